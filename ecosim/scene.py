@@ -1,0 +1,128 @@
+"""What there is to see, as plain data. A live run and a replay both give it, and the window draws it.
+
+Lengths are in the world's units, with y downwards. Colours are "#rrggbb" or "#rrggbbaa".
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from ecosim.kernels.compiler import Array
+
+Shape = Literal["circle", "diamond", "square", "obstacle"]
+MarkKind = Literal["circles", "rings", "lines", "rects", "tint", "caption"]
+
+
+@dataclass(frozen=True)
+class Colouring:
+    """A column that entities can be coloured by: a scale from `low` to `high`, or named categories."""
+
+    name: str
+    low: float
+    high: float
+    labels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Look:
+    """How the entities of one prefab are drawn.
+
+    `radius` serves when the frame has no such column. An "obstacle" also has the columns `end` and `box`: it
+    is the rectangle from `position` to `end` where `box` is 1, and otherwise all within `radius` of that line.
+    """
+
+    prefab: str
+    shape: Shape
+    colour: str
+    radius: float
+    organism: bool
+    colourings: tuple[Colouring, ...] = ()
+
+
+@dataclass(frozen=True)
+class Series:
+    """One line of a chart. `metric` and `spread` (a band of plus and minus that much) name metrics."""
+
+    label: str
+    metric: str
+    spread: str | None = None
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Metrics over time. An end of the scale that is None follows the data."""
+
+    title: str
+    series: tuple[Series, ...]
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class Stage:
+    """All that stays the same through a run. Looks are in drawing order, from the back."""
+
+    world: str
+    seed: int
+    size: tuple[float, float]
+    dt: float
+    looks: tuple[Look, ...]
+    charts: tuple[Chart, ...]
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Shapes of one kind and colour that a plugin drew over the entities.
+
+    A row of `shapes` is x, y, radius for circles and rings; x1, y1, x2, y2 for lines; and x, y, width, height
+    for rects. A tint washes over the ground, under the entities. A caption is a line of `text` above the field.
+    """
+
+    kind: MarkKind
+    colour: str
+    shapes: Array
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One tick. Each prefab has the columns `ids` and `position`, perhaps `radius`, and one per colouring.
+
+    The arrays may be the simulation's own: read them before it moves on, and never write to them.
+    """
+
+    tick: int
+    entities: Mapping[str, Mapping[str, Array]]
+    marks: tuple[Mark, ...] = ()
+
+
+class Source(Protocol):
+    """A run that can be watched."""
+
+    @property
+    def stage(self) -> Stage: ...
+
+    @property
+    def tick(self) -> int: ...
+
+    @property
+    def ending(self) -> str | None:
+        """Why it cannot go on, as a phrase for the user, or None while it can."""
+
+    def advance(self, ticks: int, seconds: float) -> None:
+        """Go on by `ticks`, or by fewer (at least one) if they take longer than `seconds` or the run ends."""
+
+    def frame(self) -> Frame: ...
+
+    def metrics(self) -> Mapping[str, Array]:
+        """Columns of equal length, `tick` among them, up to the present tick. NaN is a missing value."""
+
+
+class Recording(Source, Protocol):
+    """A run that has already happened, so that any of its ticks can be shown."""
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """The first tick and the last."""
+
+    def seek(self, tick: int) -> None: ...
