@@ -1,0 +1,8 @@
+"""The window, and pictures and films of it. It draws `ecosim.scene` and knows no world's particulars."""
+
+from ecosim.view import edition as edition  # first, because it prepares the import of pygame
+from ecosim.view.display import display_problem
+from ecosim.view.film import export
+from ecosim.view.window import play, save_screenshot, watch
+
+__all__ = ["display_problem", "export", "play", "save_screenshot", "watch"]

@@ -1,0 +1,39 @@
+"""Reads a frame's columns, which a mod or a damaged file may have left missing or misshapen."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ecosim.kernels.compiler import Array
+from ecosim.scene import Frame, Look, Stage
+
+
+def rows_of(array: Array | None, width: int) -> Array:
+    """The array as floats if it has rows of that width, and otherwise no rows."""
+    if array is None or array.ndim != 2 or array.shape[1] != width:
+        return np.empty((0, width))
+    return np.asarray(array, np.float64)
+
+
+class Crowd:
+    """The entities of one prefab in one frame."""
+
+    def __init__(self, frame: Frame, look: Look) -> None:
+        self.look = look
+        self._columns: Mapping[str, Array] = frame.entities.get(look.prefab, {})
+        self.position = rows_of(self._columns.get("position"), 2)
+
+    def __len__(self) -> int:
+        return len(self.position)
+
+    def column(self, name: str, default: Array | float = np.nan) -> Array:
+        """One float for each entity, or one row if `default` has rows."""
+        shape = np.shape(default) or (len(self),)
+        found = self._columns.get(name)
+        if found is None or found.shape != shape:
+            return np.full(shape, default, np.float64)
+        return np.asarray(found, np.float64)
+
+
+def crowds_of(stage: Stage, frame: Frame) -> list[Crowd]:
+    return [Crowd(frame, look) for look in stage.looks]

@@ -1,0 +1,92 @@
+"""What the colours mean, and how many entities have each."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pygame
+
+from ecosim.kernels.compiler import Array
+from ecosim.view import theme
+from ecosim.view.canvas import Canvas
+from ecosim.view.columns import Crowd
+from ecosim.view.icons import icon, plate
+from ecosim.view.layout import Layout
+from ecosim.view.schemes import Scheme
+from ecosim.view.text import label, number, put
+
+Entry = tuple[str, int, str, int]  # shape, colour, name, count
+
+_BARS = 32
+
+
+def draw_legend(canvas: Canvas, layout: Layout, crowds: Sequence[Crowd], scheme: Scheme, note: str) -> None:
+    px, surface = layout.px, canvas.surface
+    canvas.begin()
+    surface.fill(theme.rgba(theme.BACKDROP))
+    plate(surface, surface.get_rect(), theme.CARD, px(8))
+    inside = surface.get_rect().inflate(-px(24), -px(18))
+    remark = put(surface, label(note, px(11), theme.FAINT), topright=(inside.right, inside.top + px(2)))
+    title = label(
+        f"Coloured by {scheme.colouring.name}", px(14), theme.INK, remark.left - inside.left - px(8)
+    )
+    put(surface, title, topleft=inside.topleft)
+    body = pygame.Rect(inside.left, inside.top + px(22), inside.width, inside.height - px(22))
+
+    shades = len(scheme.palette)
+    counts = np.zeros(shades, np.int64)
+    plain: list[Entry] = []
+    for crowd in sorted(crowds, key=lambda crowd: not crowd.look.organism):
+        look = crowd.look
+        if look.prefab in scheme.prefabs:
+            counts += np.bincount(scheme.shades(crowd), minlength=shades)[:shades]
+        elif len(crowd) or look.organism:
+            plain.append((look.shape, theme.parse(look.colour), look.prefab, len(crowd)))
+
+    if scheme.prefabs and not scheme.colouring.labels:
+        key = body.move_to(width=min(px(120), body.width // 3) if plain else 0, right=body.right)
+        _draw_entries(surface, layout, key, plain)
+        _draw_scale(
+            canvas, layout, body.move_to(width=body.width - key.width - px(18) * bool(plain)), scheme, counts
+        )
+    else:
+        named = [
+            ("circle", theme.category(index), name, int(counts[index]))
+            for index, name in enumerate(scheme.colouring.labels)
+        ]
+        _draw_entries(surface, layout, body, named + plain)
+
+
+def _draw_scale(canvas: Canvas, layout: Layout, place: pygame.Rect, scheme: Scheme, counts: Array) -> None:
+    """The scale, under a histogram of where on it the entities are."""
+    px, palette = layout.px, scheme.palette
+    strip = place.bottom - px(22)
+    edges = np.linspace(place.left, place.right, len(palette) + 1)
+    canvas.boxes(palette, edges[:-1], strip, edges[1:], strip + px(6))
+    per_bar = len(palette) // _BARS
+    totals = counts.reshape(_BARS, per_bar).sum(axis=1)
+    tops = np.where(totals, strip - 3 - totals / max(totals.max(), 1) * (strip - place.top - 3), np.nan)
+    edges = edges[::per_bar]
+    canvas.boxes(palette[per_bar // 2 :: per_bar], edges[:-1], tops, edges[1:] - px(2), strip - 2)
+    low, high = scheme.colouring.low, scheme.colouring.high
+    for anchor, value in (("bottomleft", low), ("midbottom", (low + high) / 2), ("bottomright", high)):
+        put(canvas.surface, label(number(value), px(11), theme.MUTED), **{anchor: getattr(place, anchor)})
+
+
+def _draw_entries(surface: pygame.Surface, layout: Layout, place: pygame.Rect, entries: list[Entry]) -> None:
+    px = layout.px
+    rows, gap = 4, px(18)
+    columns = max((place.width + gap) // px(125), 1)
+    pitch = (place.width + gap) // columns
+    shown = entries if len(entries) <= rows * columns else entries[: rows * columns - 1]
+
+    def slot(index: int) -> tuple[int, int]:
+        return place.left + index % columns * pitch, place.top + px(10) + index // columns * px(18)
+
+    for index, (shape, colour, name, count) in enumerate(shown):
+        x, y = slot(index)
+        put(surface, icon(shape, px(10), colour | theme.BLACK), midleft=(x, y))
+        tally = label(f"{count:,}", px(12), theme.MUTED)
+        text = label(name, px(12), theme.INK, pitch - gap - tally.width - px(22))
+        put(surface, tally, midleft=(put(surface, text, midleft=(x + px(16), y)).right + px(6), y))
+    if hidden := len(entries) - len(shown):
+        put(surface, label(f"and {hidden} more", px(12), theme.MUTED), midleft=slot(len(shown)))

@@ -1,0 +1,29 @@
+"""Writes an MP4 a frame at a time."""
+
+from collections.abc import Iterable
+from typing import BinaryIO
+
+import numpy as np
+import pygame
+
+from ecosim.errors import InputError
+
+_FRAMES_A_SECOND = 30
+
+
+def write_mp4(file: BinaryIO, size: tuple[int, int], frames: Iterable[pygame.Surface]) -> None:
+    try:
+        import av
+    except ImportError as error:
+        raise InputError(
+            "An MP4 needs the package av, which is ecosim's `video` extra. "
+            "Run `python -m pip install av`, or export a .gif instead."
+        ) from error
+    with av.open(file, "w", format="mp4") as container:
+        stream = container.add_stream("h264", _FRAMES_A_SECOND, {"crf": "20", "preset": "veryfast"})
+        stream.width, stream.height = size
+        stream.pix_fmt = "yuv420p"  # the only one that every player reads
+        for frame in frames:
+            pixels = np.frombuffer(pygame.image.tobytes(frame, "RGB"), np.uint8).reshape(size[1], size[0], 3)
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
+        container.mux(stream.encode())

@@ -1,0 +1,121 @@
+"""When a run moves on, and by how much."""
+
+import math
+
+from ecosim.scene import Recording, Source
+
+FRAMES_A_SECOND = 60
+SPEEDS = (*(2.0**power for power in range(-4, 7)), math.inf)  # ticks a frame
+
+_SECONDS_A_FRAME = 0.035  # for the source, so that input is answered within 100 ms with drawing on top
+
+
+class Playback:
+    """Drives a live run."""
+
+    def __init__(self, source: Source, close_at: int | None = None, pause_at: int | None = None) -> None:
+        self.source = source
+        self.speed = 1.0
+        self.paused = source.tick == pause_at
+        self._close_at = close_at
+        self._pause_at = pause_at
+        self._owed = 0.0
+        self._flat_out = 1_000_000
+
+    @property
+    def ended(self) -> bool:
+        return self.source.ending is not None
+
+    @property
+    def running(self) -> bool:
+        return not self.paused and not self.ended
+
+    @property
+    def finished(self) -> bool:
+        """Whether the window should close."""
+        return self._close_at is not None and (self.source.tick >= self._close_at or self.ended)
+
+    @property
+    def notice(self) -> str | None:
+        if not self.ended and not self.finished and self.paused and self.source.tick == self._pause_at:
+            return f"Reached this world's limit of {self._pause_at:,} ticks. Press Space to go on."
+        return self.source.ending
+
+    @property
+    def speed_name(self) -> str:
+        if math.isinf(self.speed):
+            return "flat out"
+        times = "\N{MULTIPLICATION SIGN}"
+        return f"{self.speed:.0f}{times}" if self.speed >= 1 else f"1/{1 / self.speed:.0f}{times}"
+
+    def toggle(self) -> None:
+        self.paused = not self.paused
+
+    def change_speed(self, notches: int) -> None:
+        self.speed = SPEEDS[min(max(SPEEDS.index(self.speed) + notches, 0), len(SPEEDS) - 1)]
+
+    def reset_speed(self) -> None:
+        self.speed = 1.0
+
+    def step(self) -> None:
+        self.paused = True
+        self._advance(1)
+
+    def run_frame(self) -> None:
+        """Make one frame's ticks. Those that there was no time for are not made up later."""
+        if self.running:
+            ticks, self._owed = divmod(self._owed + min(self.speed, self._flat_out), 1)
+            self._advance(int(ticks))
+
+    def _advance(self, ticks: int) -> None:
+        now = self.source.tick
+        for stop in (self._close_at, self._pause_at):
+            if stop is not None and stop > now:
+                ticks = min(ticks, stop - now)
+        if ticks and not self.ended and not self.finished:
+            self.source.advance(ticks, _SECONDS_A_FRAME)
+            self.paused |= self.source.tick == self._pause_at
+
+
+class Replay(Playback):
+    """Drives a recording, which can also go back."""
+
+    def __init__(self, recording: Recording) -> None:
+        super().__init__(recording)
+        self.recording = recording
+        self.held = False
+        """True while the user holds the timeline."""
+        self._sought: int | None = None
+        # A recording can skip ticks for nothing, so flat out would reach its end in one frame.
+        first, last = recording.span
+        self._flat_out = max(128, (last - first) // (5 * FRAMES_A_SECOND))
+
+    @property
+    def ended(self) -> bool:
+        return super().ended or self.source.tick >= self.recording.span[1]
+
+    def toggle(self) -> None:
+        if self.ended:
+            self.seek(self.recording.span[0])
+            self.paused = False
+        else:
+            super().toggle()
+
+    def seek(self, tick: int) -> None:
+        """Go to a tick at the next frame. Only the last counts: a drag asks faster than a file answers."""
+        first, last = self.recording.span
+        self._sought = min(max(tick, first), last)
+
+    def step(self, ticks: int = 1) -> None:
+        self.paused = True
+        self.seek((self.source.tick if self._sought is None else self._sought) + ticks)
+
+    def run_frame(self) -> None:
+        if self._sought is not None:
+            self.recording.seek(self._sought)
+            self._sought = None
+        elif not self.held:
+            super().run_frame()
+
+    def _advance(self, ticks: int) -> None:
+        super()._advance(min(ticks, self.recording.span[1] - self.source.tick))

@@ -1,0 +1,67 @@
+"""The window's colours, as 0xAARRGGBB."""
+
+import re
+from typing import TypeVar
+
+import numpy as np
+import pygame
+
+from ecosim.kernels.compiler import Array
+
+Colours = TypeVar("Colours", int, Array)
+
+BACKDROP = 0xFF0A0E14
+PANEL = 0xFF111823
+CARD = 0xFF151E2B
+EDGE = 0xFF243143
+BUTTON = 0xFF222E40
+BUTTON_LIT = 0xFF33455F
+GROUND = 0xFF101F26
+FENCE = 0xFF2F5560
+INK = 0xFFE8EEF6
+MUTED = 0xFFAAB8CA
+FAINT = 0xFF8190A6
+ACCENT = 0xFF4FD6BE
+NOTICE = 0xFFFFC861
+WHITE = 0xFFFFFFFF
+BLACK = 0xFF000000
+UNKNOWN = 0xFF8A8F98
+
+# Okabe and Ito's colours for colour-blind readers, with the darkest lightened for a dark ground.
+_CATEGORIES = (
+    *(0xFF56B4E9, 0xFFF0A51A, 0xFFE08BBB, 0xFFF0E442),
+    *(0xFF1FBF94, 0xFFEB6A2A, 0xFF7A82FF, 0xFFF2F2F2),
+)
+# Lightness rises all the way, so the order survives any colour blindness, and a projector.
+_SCALE_STOPS = ("#3d6bff", "#a868ff", "#f76fc0", "#ff9a76", "#ffcb52", "#fbfb9a")
+
+
+def category(index: int) -> int:
+    return _CATEGORIES[index % len(_CATEGORIES)]
+
+
+def parse(colour: str) -> int:
+    """Read "#rrggbb" or "#rrggbbaa". Anything else is grey."""
+    if not re.fullmatch(r"#[0-9a-fA-F]{6}([0-9a-fA-F]{2})?", colour):
+        return UNKNOWN
+    return int((colour[7:] or "ff") + colour[1:7], 16)
+
+
+def faded(colours: Colours, opacity: float) -> Colours:
+    return colours & 0xFFFFFF | ((colours >> 24) * round(opacity * 256) >> 8) << 24
+
+
+def rgba(colour: int) -> pygame.Color:
+    return pygame.Color(colour >> 16 & 255, colour >> 8 & 255, colour & 255, colour >> 24)
+
+
+def _blend_stops(steps: int) -> Array:
+    stops = np.array([parse(stop) for stop in _SCALE_STOPS])
+    along = np.linspace(0, len(stops) - 1, steps)
+    colours = np.full(steps, BLACK)
+    for shift in (0, 8, 16):
+        colours |= np.interp(along, np.arange(len(stops)), stops >> shift & 255).astype(np.int64) << shift
+    return colours
+
+
+SCALE = _blend_stops(256)
