@@ -1,0 +1,51 @@
+"""An entity-component-system simulator of evolution. This module, `kernels` and `genetics` are its public API."""
+
+from ecosim.components import Body, Energy, Fertility, Food, Life, Mating, Meal, Motion, Sense
+from ecosim.core.app import App
+from ecosim.core.canvas import Canvas
+from ecosim.core.component import Vector, component, field
+from ecosim.core.genome import Genome
+from ecosim.core.obstacles import Obstacle, ObstacleShape
+from ecosim.core.schedule import PHASES
+from ecosim.core.settings import Settings, setting
+from ecosim.core.system import System
+from ecosim.core.views import joined
+from ecosim.core.world import World
+from ecosim.errors import EcosimError, InputError, NoSuchEntityError, RunError, SettingError
+from ecosim.loading import load
+from ecosim.simulation import Simulation
+from ecosim.version import __version__
+
+__all__ = [
+    "PHASES",
+    "App",
+    "Body",
+    "Canvas",
+    "EcosimError",
+    "Energy",
+    "Fertility",
+    "Food",
+    "Genome",
+    "InputError",
+    "Life",
+    "Mating",
+    "Meal",
+    "Motion",
+    "NoSuchEntityError",
+    "Obstacle",
+    "ObstacleShape",
+    "RunError",
+    "Sense",
+    "SettingError",
+    "Settings",
+    "Simulation",
+    "System",
+    "Vector",
+    "World",
+    "__version__",
+    "component",
+    "field",
+    "joined",
+    "load",
+    "setting",
+]

@@ -1,0 +1,1 @@
+"""The engine: entities in columns, and the systems that run on them. It knows no plugin."""

@@ -1,0 +1,1 @@
+"""Reading and writing: world files, mods, results and replays."""

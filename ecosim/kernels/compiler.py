@@ -20,8 +20,7 @@ def _cache_folder() -> Path:
 
     numba notices an edit to a kernel's own file only, not to a function or constant that it imports.
     """
-    package = Path(__file__).parents[1]
-    shared = [*sorted(package.glob("kernels/*.py")), *package.glob("components.py")]
+    shared = sorted(Path(__file__).parent.glob("*.py"))
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in shared)).hexdigest()[:16]
     return Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("ecosim")) / digest
 

@@ -1,0 +1,98 @@
+"""The components that plugins share. Lengths are in tiles, and times in seconds."""
+
+import numpy as np
+
+from ecosim.core.component import Vector, component, field
+from ecosim.core.genome import Genome
+from ecosim.core.obstacles import Obstacle
+
+
+@component
+class Body:
+    """A circle on the field."""
+
+    position: Vector = field((0.0, 0.0), "Its centre, with y downwards; anywhere free unless it is given")
+    velocity: Vector = field((0.0, 0.0), "Tiles a second, by its own effort")
+    radius: float = field(0.1, "Tiles", min=0, max=10_000)
+    mass: float = field(1.0, "The heavier of two bodies is pushed less", min=1e-9)
+
+    @property
+    def speed(self) -> float:
+        """How fast it is moving now."""
+        x, y = self.velocity if isinstance(self.velocity, tuple) else self.velocity.T
+        return np.sqrt(x * x + y * y)  # type: ignore[no-any-return]
+
+
+@component
+class Energy:
+    """What living costs and eating gives."""
+
+    level: float = field(100.0, "At zero it starves", min=0)
+    capacity: float = field(100.0, "Food beyond this is wasted", min=0)
+
+
+@component
+class Sense:
+    """What it can see. Walls block the view."""
+
+    range: float = field(3.0, "Tiles", min=0)
+    food: int = field(0, "The id of the nearest food in range, or 0")
+    food_position: Vector = field((0.0, 0.0), "Where that food is")
+    mate: int = field(0, "If it is ready to mate: the id of the nearest other that is, or 0")
+
+
+@component
+class Motion:
+    """Where it wants to go."""
+
+    speed: float = field(1.0, "Its top speed; tiles a second", min=0)
+    target: Vector = field((0.0, 0.0), "A step stops here")
+    blocked: bool = field(False, "Whether a wall took most of its last step")
+
+
+@component
+class Food:
+    """Something to eat."""
+
+    position: Vector = field((0.0, 0.0), "Its centre")
+    energy: float = field(120.0, "What its eater gains", min=0)
+
+
+@component
+class Meal:
+    """The food that it has chosen."""
+
+    food: int = field(0, "Its id, or 0")
+    position: Vector = field((0.0, 0.0), "Where that food is")
+    left: float = field(0.0, "Seconds of eating to go; 0 until it begins", min=0)
+
+
+@component
+class Fertility:
+    """What it takes to be ready to mate."""
+
+    age: float = field(10.0, "Seconds", min=0)
+    energy: float = field(150.0, "The least level", min=0)
+
+
+@component
+class Mating:
+    """How far it has got with a partner."""
+
+    ready: bool = field(False, "Whether it is fertile, rested, unpaired and not eating")
+    partner: int = field(0, "Its id, or 0")
+    left: float = field(0.0, "Seconds of mating to go; 0 until it begins", min=0)
+    rest: float = field(0.0, "Seconds until it can mate again", min=0)
+
+
+@component
+class Life:
+    """How long it has lived, and where it came from."""
+
+    age: float = field(0.0, "Seconds", min=0)
+    generation: int = field(0, "0 for founders; otherwise one more than its later parent's", min=0)
+    first_parent: int = field(0, "Its id, or 0")
+    second_parent: int = field(0, "Its id, or 0")
+
+
+SHARED = (Body, Energy, Fertility, Food, Genome, Life, Mating, Meal, Motion, Obstacle, Sense)

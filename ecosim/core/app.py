@@ -1,0 +1,151 @@
+"""What a plugin is handed, and how the plugins of a world are put together."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ecosim.core.canvas import Canvas
+from ecosim.core.component import fields_of, name_of
+from ecosim.core.esper_bridge import Processor
+from ecosim.core.genome import Genome
+from ecosim.core.plugin import Plugin
+from ecosim.core.prefab import Prefab, read_prefab
+from ecosim.core.schedule import Schedule
+from ecosim.core.settings import Document, check_name, check_table, merged, plain
+from ecosim.core.world import World
+from ecosim.errors import InputError, SettingError, describe, suggest
+
+# A prefab by name, or every prefab that has a component or all of several.
+Target = str | type | Sequence[type]
+
+
+@dataclass(frozen=True)
+class Metric:
+    plugin: str
+    measure: Callable[[World], float]
+    chart: str | None
+
+
+@dataclass(frozen=True)
+class ColouredField:
+    name: str
+    component: type
+    field: str
+    low: float
+    high: float
+
+
+class App:
+    """The world while it is being put together. What the world file says wins over what a plugin adds."""
+
+    def __init__(self, world: World, plugins: Mapping[str, Plugin], document: Document, known: Iterable[type]) -> None:
+        self.world = world
+        self.schedule = Schedule(world)
+        self.plugins = plugins
+        self.metrics: dict[str, Metric] = {}
+        self.painters: list[tuple[str, Callable[[World, Canvas], None]]] = []
+        self.colourings: list[ColouredField] = []
+        # Each plugin's table with the defaults written out.
+        self.settings: dict[str, Document] = {}
+        self._document = document
+        self._components = {name_of(component): component for component in known}
+        self._prefabs: dict[str, Document] = {}
+        self._additions: list[tuple[Target, Document]] = []
+        self._loading: list[str] = []
+
+    def add_system(self, system: Processor, phase: str = "live", *, reseed: bool = True) -> None:
+        """Run a system each tick. One that uses neither `random` nor `numpy.random` can save the reseeding."""
+        self.schedule.add(self._loading[-1], system, phase, reseed)
+
+    def add_component(self, component: type, to: Target | None = Genome, **fields: Any) -> None:
+        """Give a component to the organisms, to other prefabs, or with `to=None` only to those that list it."""
+        fields_of(component)
+        name = name_of(component)
+        if name == "look" or self._components.setdefault(name, component) is not component:
+            raise InputError(f"there is a component called '{name}' already")
+        if to is not None:
+            self._additions.append((to, {name: plain(fields)}))
+
+    def add_gene(self, name: str, to: Target = Genome, **gene: Any) -> None:
+        """Give the organisms a gene, with `min`, `max` and perhaps `start` and `step`."""
+        self._additions.append((to, {"genome": {name: plain(gene)}}))
+
+    def add_prefab(self, name: str, **components: Mapping[str, Any]) -> None:
+        """Declare a prefab, as its table in a world file would."""
+        self._prefabs[name] = merged(self._prefabs.get(name, {}), plain(components))
+
+    def add_metric(self, name: str, measure: Callable[[World], float], chart: str | None = "") -> None:
+        """Log `measure(world)` as a column of the metrics, and show it on a chart of its own, a named one or None."""
+        for part in name.split("."):
+            check_name(part, f"metric '{name}'")
+        if name in self.metrics or name == "tick":
+            raise InputError(f"there is a metric called '{name}' already")
+        self.metrics[name] = Metric(self._loading[-1], measure, name if chart == "" else chart)
+
+    def add_painter(self, paint: Callable[[World, Canvas], None]) -> None:
+        """Call `paint(world, canvas)` for each tick that is shown or recorded."""
+        self.painters.append((self._loading[-1], paint))
+
+    def add_colouring(self, name: str, component: type, field: str, low: float = 0.0, high: float = 1.0) -> None:
+        """Let entities be coloured by a field: by its choices if it has some, or else from `low` to `high`."""
+        if field not in fields_of(component) or fields_of(component)[field].shape:
+            numbers = [name for name, declared in fields_of(component).items() if not declared.shape]
+            raise InputError(f"{component.__name__} has no number '{field}'; {suggest(field, numbers)}")
+        if not low < high:
+            raise InputError(f"the colouring '{name}' needs low below high")
+        self.colourings.append(ColouredField(name, component, field, float(low), float(high)))
+
+    def require(self, *names: str) -> None:
+        """Insist that the world has these plugins, and load them first, so that within a phase they run first."""
+        for name in names:
+            if name not in self.plugins:
+                raise SettingError(self._loading[-1], f"needs the plugin '{name}': add [{name}] to the world")
+            if name in self._loading:
+                raise SettingError(name, f"plugins need each other: {' > '.join([*self._loading, name])}")
+            if name not in self.settings:
+                self._load(self.plugins[name])
+
+    def _load(self, plugin: Plugin) -> None:
+        self._loading.append(plugin.name)
+        self.world.enter(plugin.name)
+        self.world.streams.seed_globals(plugin.name, 0)
+        try:
+            arguments = plugin.arguments(self._document.get(plugin.name, {}))
+            self.settings[plugin.name] = plain({key: value for key, value in arguments.items() if value is not None})
+            plugin.function(self, **arguments)
+        except SettingError:
+            raise
+        except Exception as error:
+            raise InputError(f"{plugin.label}: {describe(error, plugin.file)}") from error
+        self._loading.pop()
+
+    def assemble(self) -> None:
+        """Load the plugins by name, so that the order of a file's tables cannot matter, and fix the prefabs."""
+        self.require(*sorted(self.plugins))
+        self.world.entities.define(self._read_prefabs())
+        self.schedule.close()
+
+    def _read_prefabs(self) -> list[Prefab]:
+        given = merged(self._prefabs, check_table(self._document.get("prefabs", {}), "prefabs"))
+        tables = {name: check_table(given[name], f"prefabs.{name}") for name in sorted(given) if given[name] is not False}
+        for to, _ in self._additions:
+            if isinstance(to, str) and to not in tables:
+                raise SettingError(f"prefabs.{to}", f"a plugin adds to this unknown prefab; {suggest(to, tables)}")
+        prefabs = []
+        for name, table in tables.items():
+            # One addition may be what lets another apply, whichever came first.
+            before = None
+            while table != before:
+                before = table
+                for to, addition in self._additions:
+                    if _is_meant(to, name, table):
+                        table = merged(addition, table)
+            prefabs.append(read_prefab(name, table, self._components))
+        return prefabs
+
+
+def _is_meant(to: Target, name: str, table: Document) -> bool:
+    if isinstance(to, str):
+        return to == name
+    components = [to] if isinstance(to, type) else to
+    return all(table.get(name_of(component), False) is not False for component in components)

@@ -1,0 +1,48 @@
+"""Working out the fields of newborn entities: their genes, what those set, and where they stand."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ecosim.core.component import Vector
+from ecosim.core.prefab import Prefab
+from ecosim.errors import SettingError
+from ecosim.kernels import Array, Walls, uniforms
+from ecosim.kernels.walls import touching_walls
+
+PLACEMENT_TRIES = 1_000
+
+
+def draw_genes(prefab: Prefab, ids: Array, values: dict[str, Array], key: Callable[[str], int]) -> None:
+    """Add to `values` each gene that it lacks, drawn as a founder's is."""
+    for name, gene in prefab.genes.items():
+        if f"genome.{name}" not in values:
+            low, high = gene.founders
+            values[f"genome.{name}"] = low + (high - low) * uniforms(key(f"gene {name}"), ids, 0)
+
+
+def express(prefab: Prefab, count: int, values: dict[str, Array]) -> dict[str, Array]:
+    """The heritable fields that the genes in `values` give."""
+    expressed: dict[str, Array] = {}
+    for (column, axis), reference in prefab.heritable.items():
+        value = values[f"genome.{reference.gene}"] * reference.scale + reference.offset
+        if axis is None:
+            expressed[column] = np.rint(value) if prefab.fields[column].kind is int else value
+        else:
+            expressed.setdefault(column, np.full((count, 2), prefab.constants[column], float))[:, axis] = value
+    return expressed
+
+
+def scatter(prefab: Prefab, ids: Array, radius: Array, size: Vector, walls: Walls, key: int) -> Array:
+    """Places all over the field, clear of obstacles."""
+    position = np.empty((len(ids), 2))
+    unplaced = np.arange(len(ids))
+    for attempt in range(PLACEMENT_TRIES):
+        for axis in (0, 1):
+            position[unplaced, axis] = size[axis] * uniforms(key, ids[unplaced], 2 * attempt + axis)
+        unplaced = unplaced[touching_walls(walls, position[unplaced], radius[unplaced])]
+        if not len(unplaced):
+            return position
+        if len(unplaced) == len(ids) and attempt * len(ids) > 100 * PLACEMENT_TRIES:
+            break
+    raise SettingError(f"spawn.{prefab.name}", "the obstacles leave no room to stand")

@@ -1,0 +1,90 @@
+"""Declaring components: named groups of fields, with no behaviour."""
+
+import enum
+import inspect
+import re
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn, TypeVar, cast
+
+import numpy as np
+
+Vector = tuple[float, float]
+Component = TypeVar("Component")
+
+RESERVED = frozenset({"id", "ids", "prefab"})
+
+
+@dataclass(frozen=True)
+class Field:
+    """One value that each entity has. `kind` is float, int, bool, Vector or an IntEnum."""
+
+    default: Any
+    description: str = ""
+    min: float | None = None
+    max: float | None = None
+    above: float | None = None
+    kind: Any = float
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype({float: np.float64, Vector: np.float64, bool: np.bool_}.get(self.kind, np.int64))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (2,) if self.kind == Vector else ()
+
+    @property
+    def choices(self) -> dict[str, int]:
+        """The numbers of an IntEnum, by their names in a world file."""
+        return {member.name.lower(): int(member) for member in self.kind} if _is_enum(self.kind) else {}
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """What to call the values 0, 1, 2 and so on, if they are choices."""
+        if self.kind is bool:
+            return "no", "yes"
+        names = {number: name.replace("_", " ") for name, number in self.choices.items()}
+        return tuple(names[number] for number in range(len(names))) if set(names) == set(range(len(names))) else ()
+
+
+def _is_enum(kind: object) -> bool:
+    return isinstance(kind, type) and issubclass(kind, enum.IntEnum)
+
+
+def field(
+    default: Any, description: str, *, min: float | None = None, max: float | None = None, above: float | None = None
+) -> Any:
+    """A field's default, with its unit and meaning, and the range that a world file may give it."""
+    return Field(default, description, min, max, above)
+
+
+def _refuse_instances(self: object, *_: object, **__: object) -> NoReturn:
+    raise TypeError(f"{type(self).__name__} lives in columns: give it to a prefab, and spawn that prefab")
+
+
+def component(cls: type[Component]) -> type[Component]:
+    """Declare a component, whose annotated attributes are kept in NumPy columns."""
+    fields = {}
+    for name, kind in inspect.get_annotations(cls, eval_str=True).items():
+        if kind not in (float, int, bool, Vector) and not _is_enum(kind):
+            raise TypeError(f"{cls.__name__}.{name} must be a float, int, bool, ecosim.Vector or IntEnum")
+        if name in RESERVED or name.startswith("_"):
+            raise TypeError(f"{cls.__name__}.{name} needs another name: that one is the engine's")
+        declared = getattr(cls, name, next(iter(kind)) if _is_enum(kind) else (0.0, 0.0) if kind == Vector else kind())
+        fields[name] = replace(declared if isinstance(declared, Field) else Field(declared), kind=kind)
+    kept = {name: value for name, value in vars(cls).items() if name not in {*fields, "__dict__", "__weakref__"}}
+    # With no slots, writing to a misspelt field is an error instead of a value that nobody reads.
+    own = {"__slots__": (), "__init__": _refuse_instances, "__fields__": fields}
+    return cast(type[Component], type(cls.__name__, cls.__bases__, kept | own))
+
+
+def fields_of(cls: type) -> dict[str, Field]:
+    fields: dict[str, Field] | None = getattr(cls, "__fields__", None)
+    if fields is None:
+        raise TypeError(f"{getattr(cls, '__name__', cls)} is not a component: mark its class with @ecosim.component")
+    return fields
+
+
+def name_of(cls: type) -> str:
+    """What a world file calls the component: `BloodType` is `blood_type`."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()

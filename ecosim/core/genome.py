@@ -1,0 +1,50 @@
+"""Genes, and the fields that they set."""
+
+from typing import Annotated, Any, Self
+
+import pydantic
+
+from ecosim.core.component import component
+from ecosim.core.settings import Settings, setting
+
+
+@component
+class Genome:
+    """What makes an entity an organism. It has a field for each gene of its prefab."""
+
+    def __getitem__(self, gene: str) -> Any:
+        return getattr(self, gene)
+
+
+class Gene(Settings):
+    """A heritable number."""
+
+    min: Annotated[float, setting("Mutation never takes it lower")]
+    max: Annotated[float, setting("Mutation never takes it higher")]
+    start: Annotated[tuple[float, float] | None, setting("Founders draw from this range; min to max")] = None
+    step: Annotated[float | None, setting("The most that one mutation changes it; a tenth of its range", min=0)] = None
+
+    @pydantic.model_validator(mode="after")
+    def _in_order(self) -> Self:
+        low, high = self.founders
+        if self.min > self.max:
+            raise ValueError(f"min {self.min:g} is above max {self.max:g}")
+        if not self.min <= low <= high <= self.max:
+            raise ValueError(f"start [{low:g}, {high:g}] must rise, within min {self.min:g} and max {self.max:g}")
+        return self
+
+    @property
+    def founders(self) -> tuple[float, float]:
+        return self.start or (self.min, self.max)
+
+    @property
+    def mutation(self) -> float:
+        return (self.max - self.min) / 10 if self.step is None else self.step
+
+
+class GeneReference(Settings):
+    """A field that is set at birth to `gene * scale + offset`."""
+
+    gene: str
+    scale: float = 1.0
+    offset: float = 0.0

@@ -1,0 +1,66 @@
+"""Obstacles: entities that nothing passes through."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Self
+
+import numpy as np
+import pydantic
+
+from ecosim.core.component import Vector, component, field
+from ecosim.core.settings import Settings, setting
+from ecosim.kernels import Array, Walls
+from ecosim.kernels.walls import index_walls
+
+Coordinate = Annotated[float, setting("Tiles", min=-1e6, max=1e6)]
+Length = Annotated[float, setting("Tiles", min=0, max=1e6)]
+
+
+@component
+class Obstacle:
+    """A rectangle, or all that is within a radius of a line: a circle or a segment."""
+
+    position: Vector = field((0.0, 0.0), "A rectangle's top left corner, or one end of the line; tiles")
+    end: Vector = field((0.0, 0.0), "The opposite corner, or the other end; tiles")
+    radius: float = field(0.0, "Tiles", min=0)
+    box: bool = field(False, "Whether it is a rectangle")
+
+
+class ObstacleShape(Settings):
+    """An obstacle as a world file gives it."""
+
+    rect: Annotated[tuple[Coordinate, Coordinate, Length, Length] | None, setting("x, y, width, height")] = None
+    circle: Annotated[tuple[Coordinate, Coordinate, Length] | None, setting("x, y, radius")] = None
+    segment: Annotated[tuple[Coordinate, Coordinate, Coordinate, Coordinate] | None, setting("x1, y1, x2, y2")] = None
+
+    @pydantic.model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if sum(kind is not None for kind in (self.rect, self.circle, self.segment)) != 1:
+            raise ValueError("an obstacle needs exactly one of rect, circle and segment")
+        return self
+
+    @property
+    def row(self) -> tuple[float, ...]:
+        """As `kernels.walls` takes it."""
+        if self.rect:
+            x, y, width, height = self.rect
+            return x, y, x + width, y + height, 0, 1
+        if self.circle:
+            x, y, radius = self.circle
+            return x, y, x, y, radius, 0
+        return *(self.segment or ()), 0, 0
+
+
+class WallIndex:
+    """The obstacles as kernels take them, indexed again whenever one is added, moved or removed."""
+
+    def __init__(self, size: Vector) -> None:
+        self._size = size
+        self._seen: list[bytes] | None = None
+
+    def of(self, obstacles: Sequence[Any]) -> Walls:
+        columns = [(each.position, each.end, each.radius, each.box) for each in obstacles if len(each.ids)]
+        seen = [column.tobytes() for group in columns for column in group]
+        if seen != self._seen:
+            shapes: Array = np.concatenate([np.empty((0, 6)), *map(np.column_stack, columns)])
+            self._seen, self._walls = seen, index_walls(shapes, *self._size)
+        return self._walls

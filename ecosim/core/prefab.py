@@ -1,0 +1,136 @@
+"""Prefabs: named sets of components, read from their tables in a world file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+import pydantic
+
+from ecosim.core.component import RESERVED, Field, Vector, fields_of
+from ecosim.core.genome import Gene, GeneReference, Genome
+from ecosim.core.settings import Document, Settings, check, check_name, check_table, plain, setting, shown
+from ecosim.errors import SettingError, suggest
+
+MOST_GENES = 1_000
+
+Colour = Annotated[str, pydantic.StringConstraints(pattern=r"^#[0-9a-fA-F]{6}([0-9a-fA-F]{2})?$")]
+
+
+class LookSettings(Settings):
+    """How a prefab is drawn. It never changes the result."""
+
+    shape: Literal["circle", "diamond", "square", "obstacle"] = "circle"
+    colour: Annotated[Colour, setting("Such as '#56b4e9'")] = "#56b4e9"
+    radius: Annotated[float, setting("Used if the prefab has no radius field", above=0)] = 0.25
+    colour_by: Annotated[str | None, setting("The gene or colouring that is shown first")] = None
+
+
+@dataclass
+class Prefab:
+    """A kind of entity. Its columns are named `component.field`."""
+
+    name: str
+    look: LookSettings
+    components: dict[type, str] = field(default_factory=dict)
+    genes: dict[str, Gene] = field(default_factory=dict)
+    fields: dict[str, Field] = field(default_factory=dict)
+    constants: dict[str, Any] = field(default_factory=dict)
+    # By column, and axis for a vector.
+    heritable: dict[tuple[str, int | None], GeneReference] = field(default_factory=dict)
+    # Its table with the defaults written out.
+    resolved: Document = field(default_factory=dict)
+    scattered: bool = True
+
+    @property
+    def is_organism(self) -> bool:
+        return Genome in self.components
+
+    def sibling(self, name: str) -> str | None:
+        """The column of this name in the component that gives the prefab its position."""
+        for column, declared in self.fields.items():
+            if column.endswith(".position") and declared.kind == Vector:
+                sibling = column.removesuffix("position") + name
+                return sibling if sibling in self.fields else None
+        return None
+
+
+def read_prefab(name: str, table: object, known: Mapping[str, type]) -> Prefab:
+    """Check a prefab's table against the `known` components."""
+    key = f"prefabs.{name}"
+    check_name(name, key)
+    table = check_table(table, key, [*known, "look"], "component")
+    prefab = Prefab(name, check(LookSettings, table.get("look", {}), f"{key}.look"))
+    prefab.resolved = {"look": plain(prefab.look)}
+    # The genome comes first, since the others may refer to it.
+    for title in sorted(table.keys() - {"look"}, key=lambda title: (known[title] is not Genome, title)):
+        prefab.resolved[title] = table[title]
+        if table[title] is False:
+            continue
+        prefab.components[known[title]] = title
+        if known[title] is Genome:
+            _read_genes(prefab, check_table(table[title], f"{key}.{title}"), f"{key}.{title}")
+            continue
+        declared = fields_of(known[title])
+        given = check_table(table[title], f"{key}.{title}", declared, "field")
+        prefab.resolved[title] = dict(given)
+        for part, spec in declared.items():
+            column = f"{title}.{part}"
+            prefab.fields[column] = spec
+            prefab.constants[column] = (
+                _read_field(prefab, column, given[part], f"{key}.{column}") if part in given else spec.default
+            )
+            if part in given and column == prefab.sibling("position"):
+                prefab.scattered = False
+    return prefab
+
+
+def _read_genes(prefab: Prefab, table: Document, key: str) -> None:
+    if len(table) > MOST_GENES:
+        raise SettingError(key, f"found {len(table):,} genes, but the limit is {MOST_GENES:,}")
+    for name in sorted(table):
+        check_name(name, f"{key}.{name}")
+        if name in RESERVED:
+            raise SettingError(f"{key}.{name}", "needs another name: that one is the engine's")
+        if table[name] is not False:
+            gene = prefab.genes[name] = check(Gene, table[name], f"{key}.{name}")
+            prefab.fields[f"genome.{name}"] = Field(0.0, "A gene", gene.min, gene.max)
+            prefab.constants[f"genome.{name}"] = 0.0
+
+
+def _read_field(prefab: Prefab, column: str, value: object, key: str) -> Any:
+    spec = prefab.fields[column]
+    if spec.kind is bool:
+        return check(bool, value, key)
+    if spec.choices:
+        if not isinstance(value, str) or value not in spec.choices:
+            raise SettingError(key, f"found {shown(value)}; {suggest(str(value), spec.choices)}")
+        return spec.choices[value]
+    if spec.kind != Vector:
+        return _read_number(prefab, column, None, value, key)
+    if not isinstance(value, list) or len(value) != 2:
+        raise SettingError(key, f"found {shown(value)}, but it should be [x, y]")
+    return tuple(_read_number(prefab, column, axis, value[axis], f"{key}[{axis}]") for axis in (0, 1))
+
+
+def _read_number(prefab: Prefab, column: str, axis: int | None, value: object, key: str) -> float:
+    spec = prefab.fields[column]
+    if not isinstance(value, dict):
+        number: float = check(int if spec.kind is int else float, value, key)
+        _check_range(spec, number, key, "found")
+        return number
+    reference = prefab.heritable[column, axis] = check(GeneReference, value, key)
+    if reference.gene not in prefab.genes:
+        raise SettingError(f"{key}.gene", f"unknown gene '{reference.gene}'; {suggest(reference.gene, prefab.genes)}")
+    gene = prefab.genes[reference.gene]
+    for end in (gene.min, gene.max):
+        _check_range(spec, end * reference.scale + reference.offset, key, f"gene '{reference.gene}' can make it")
+    return 0
+
+
+def _check_range(spec: Field, number: float, key: str, found: str) -> None:
+    if spec.min is not None and number < spec.min:
+        raise SettingError(key, f"{found} {number:g}, but it should be at least {spec.min:g}")
+    if spec.above is not None and number <= spec.above:
+        raise SettingError(key, f"{found} {number:g}, but it should be above {spec.above:g}")
+    if spec.max is not None and number > spec.max:
+        raise SettingError(key, f"{found} {number:g}, but it should be at most {spec.max:g}")

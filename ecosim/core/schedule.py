@@ -1,0 +1,88 @@
+"""The order in which systems run, and what happens around each of them."""
+
+import inspect
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from ecosim.core.esper_bridge import EsperBridge, Processor
+from ecosim.core.streams import global_chance_kept
+from ecosim.core.system import System
+from ecosim.core.world import World
+from ecosim.errors import InputError, suggest
+
+PHASES = ("sense", "decide", "move", "collide", "interact", "live", "reproduce", "record")
+
+
+@dataclass(eq=False)
+class Step(Processor):
+    """A system in its place. Its name is `plugin.Class`, which also names its stream of chance."""
+
+    name: str
+    phase: str
+    system: Processor
+    reseed: bool
+    world: World
+    bridge: EsperBridge
+
+    def __post_init__(self) -> None:
+        self._takes_dt = bool(inspect.signature(self.system.process).parameters)
+
+    def enter(self) -> None:
+        self.world.enter(self.name)
+        if self.reseed:
+            self.world.streams.seed_globals(self.name, self.world.tick)
+
+    def process(self, dt: float) -> None:
+        self.enter()
+        if self._takes_dt:
+            self.system.process(dt)
+        else:
+            self.system.process()
+        self.bridge.settle()
+
+
+class Schedule:
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.bridge = EsperBridge(world.entities)
+        self.steps: list[Step] = []
+
+    def add(self, plugin: str, system: Processor, phase: str, reseed: bool) -> None:
+        if not isinstance(system, Processor):
+            raise InputError(f"add_system takes an instance of ecosim.System or esper.Processor, not {system!r}")
+        if phase not in PHASES:
+            raise InputError(f"unknown phase '{phase}'; {suggest(phase, PHASES)}")
+        if isinstance(system, System):
+            system.world = self.world
+        name = f"{plugin}.{type(system).__name__}"
+        twins = sum(step.name.split("#")[0] == name for step in self.steps)
+        self.steps.append(Step(f"{name}#{twins + 1}" if twins else name, phase, system, reseed, self.world, self.bridge))
+
+    def close(self) -> None:
+        """Fix the order: by phase, and within a phase as they were added."""
+        self.steps.sort(key=lambda step: PHASES.index(step.phase))
+        for step in self.steps:
+            self.bridge.schedule(step, step.system)
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        """Lend this world the globals that systems use: esper's, and those of `random` if they are reseeded."""
+        with ExitStack() as stack:
+            stack.enter_context(self.bridge.active())
+            if any(step.reseed for step in self.steps):
+                stack.enter_context(global_chance_kept())
+            yield
+
+    def call(self, hook: str) -> None:
+        """Call `build` or `start` on each system."""
+        for step in self.steps:
+            if isinstance(step.system, System):
+                step.enter()
+                getattr(step.system, hook)()
+                self.bridge.settle()
+
+    def tick(self) -> None:
+        self.world.tick += 1
+        self.bridge.process(self.world.dt)
+        self.world.sort_rows()

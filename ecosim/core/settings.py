@@ -1,0 +1,93 @@
+"""Checking the values of a world file against type annotations."""
+
+import functools
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pydantic
+
+from ecosim.errors import SettingError, suggest
+
+Document = dict[str, Any]
+
+# Far beyond any sensible setting, yet its cube is still finite and it fits the kernels' integers.
+LARGEST = 1e15
+
+
+class Settings(pydantic.BaseModel):
+    """A table of a world file with fixed keys."""
+
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+def setting(description: str, *, min: float | None = None, max: float | None = None, above: float | None = None) -> Any:
+    """Describe and limit a setting: `chill: Annotated[float, setting("Energy a second", min=0)] = 0.1`."""
+    return pydantic.Field(description=description, ge=min, le=max, gt=above)
+
+
+def shown(value: object) -> str:
+    """A value as it might be typed, cut short if it is long."""
+    text = json.dumps(value, default=str, ensure_ascii=False)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def check_name(name: str, key: str) -> None:
+    """Names become parts of dotted keys, attributes and the headings of tables."""
+    if not re.fullmatch(r"[^\W\d_]\w{0,63}", name):
+        raise SettingError(key, f"{shown(name)} must start with a letter and hold only letters, digits and _")
+
+
+def check_table(table: object, key: str, known: Iterable[str] | None = None, what: str = "key") -> Document:
+    """The value itself, if it is a table and has no keys but the `known` ones."""
+    if not isinstance(table, dict):
+        raise SettingError(key, f"found {shown(table)}, but it should be a table")
+    if known is not None:
+        for name in table:
+            if name not in known:
+                raise SettingError(f"{key}.{name}", f"unknown {what}; {suggest(name, known)}")
+    return table
+
+
+@functools.lru_cache(maxsize=256)
+def _adapter(annotation: Any) -> pydantic.TypeAdapter[Any]:
+    return pydantic.TypeAdapter(annotation)
+
+
+def check(annotation: Any, value: object, key: str) -> Any:
+    """The value as the annotated type. Nothing is coerced but a whole number to a float and a list to a tuple."""
+    adapter = _adapter(annotation)
+    try:
+        return adapter.validate_json(json.dumps(value), strict=True)
+    except pydantic.ValidationError as failure:
+        # A misspelt key also shows up as a missing one, and the misspelling is the cause.
+        error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
+    where = key + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"])
+    if error["type"] == "extra_forbidden":
+        schema = adapter.json_schema()
+        tables = [schema, *schema.get("$defs", {}).values()]
+        known = [name for table in tables for name in table.get("properties", ())]
+        problem = f"unknown key; {suggest(str(error['loc'][-1]), known)}"
+    elif error["type"] == "missing":
+        problem = "is missing"
+    elif error["type"] == "value_error":
+        problem = str(error["ctx"]["error"])
+    else:
+        wanted = error["msg"].replace("Input", "it").replace("an object", "a table")
+        problem = f"found {shown(error['input'])}, but {wanted[0].lower()}{wanted[1:]}"
+    raise SettingError(where.lstrip("."), problem)
+
+
+def plain(value: object) -> Any:
+    """A checked value as TOML can hold it."""
+    return _adapter(Any).dump_python(value, mode="json", exclude_none=True)
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Document:
+    """Tables merge key by key; any other value replaces what was there."""
+    result = dict(base)
+    for name, value in changes.items():
+        old = result.get(name)
+        result[name] = merged(old if isinstance(old, dict) else {}, value) if isinstance(value, dict) else value
+    return result

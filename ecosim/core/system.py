@@ -1,0 +1,44 @@
+"""The base of systems that work on whole columns."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ecosim.core.esper_bridge import Processor
+from ecosim.core.world import World
+from ecosim.kernels import Array
+
+
+class System(Processor):
+    """Runs once a tick. What it must remember belongs in its attributes, as JSON values or arrays."""
+
+    world: World
+    # Attributes that hold nothing worth saving in a replay, such as caches and open files.
+    transient: ClassVar[tuple[str, ...]] = ()
+
+    def build(self) -> None:
+        """Called once before the founders are placed: the time to put up obstacles."""
+
+    def start(self) -> None:
+        """Called once after the founders are placed, before the first tick."""
+
+    def process(self, dt: float) -> None:
+        """Called each tick, which lasts `dt` seconds."""
+
+    def columns(self, *components: type) -> list[Any]:
+        """See `World.columns`."""
+        return self.world.entities.columns(components)
+
+    def spawn(self, prefab: str, count: int = 1, **given: Any) -> Array:
+        """See `World.spawn`."""
+        return self.world.spawn(prefab, count, **given)
+
+    def despawn(self, ids: ArrayLike, cause: str = "removed") -> None:
+        """See `World.despawn`."""
+        self.world.despawn(ids, cause)
+
+    @property
+    def random(self) -> np.random.Generator:
+        """See `World.random`."""
+        return self.world.random

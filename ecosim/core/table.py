@@ -1,0 +1,125 @@
+"""The columns of one prefab's entities."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ecosim.core.prefab import Prefab
+from ecosim.errors import NoSuchEntityError
+from ecosim.kernels import Array, rows
+
+
+class Directory:
+    """Hands out ids, which only ever rise, and knows the row of each. See `kernels.rows`."""
+
+    def __init__(self) -> None:
+        self.last = 0
+        self.count = 0
+        self.resize(1024)
+
+    def resize(self, size: int, taken: Array | None = None) -> None:
+        self.slots = np.zeros((size, 2), np.int64)
+        self.mask = size - 1
+        # Python reads single numbers from a memoryview several times faster than from an array.
+        self.ids, self.rows = self.slots[:, 0].data, self.slots[:, 1].data
+        if taken is not None:
+            self.slots[taken[:, 0] & self.mask] = taken
+
+    def claim(self, count: int) -> Array:
+        self.count += count
+        if 2 * self.count > len(self.slots):
+            self.resize(1 << (2 * self.count).bit_length(), self.slots[self.slots[:, 0] != 0])
+        ids = rows.claim_ids(self.slots, self.last, count)
+        self.last = int(ids[-1])
+        return ids
+
+    def holds(self, entity: int) -> bool:
+        return bool(entity and self.ids[entity & self.mask] == entity)
+
+    def missing(self, entity: int) -> NoSuchEntityError:
+        return NoSuchEntityError(f"entity {entity} {'has died' if 0 < entity <= self.last else 'does not exist'}")
+
+
+class _Living(dict[str, Array]):
+    """The filled part of each column, sliced when it is first asked for."""
+
+    def __init__(self, whole: dict[str, Array]) -> None:
+        self.whole = whole
+        self.count = 0
+        self.writeable = True
+
+    def __missing__(self, name: str) -> Array:
+        column = self[name] = self.whole[name][: self.count]
+        if not self.writeable:
+            column.flags.writeable = False
+        return column
+
+
+class Table:
+    """One row for each entity. Rows move whenever entities are born or die; ids do not."""
+
+    def __init__(self, prefab: Prefab, directory: Directory) -> None:
+        self.prefab = prefab
+        self.directory = directory
+        self.count = 0
+        self.births = 0
+        self.deaths: dict[str, int] = {}
+        self.position = prefab.sibling("position")
+        self.radius = prefab.sibling("radius")
+        self.whole: dict[str, Array] = {}
+        self.cells: dict[str, memoryview[Any]] = {}
+        self.columns = _Living(self.whole)
+        self._types = {"ids": (np.dtype(np.int64), ())} | {
+            name: (spec.dtype, spec.shape) for name, spec in prefab.fields.items()
+        }
+        cells = [np.array(prefab.constants.get(name, 0), dtype).tobytes() for name, (dtype, _) in self._types.items()]
+        self._template = np.frombuffer(bytearray(b"".join(cell.ljust(8, b"\0") for cell in cells)), np.uint8)
+        self.row_bytes = sum(map(len, cells))
+        self.capacity = 0
+        self.reserve(1)
+
+    def reserve(self, count: int) -> None:
+        if count <= self.capacity:
+            return
+        # Columns a power of two apart would fight over the same lines of the processor's cache.
+        self.capacity = (count * 3 // 2 // 64 | 1) * 64 + 128
+        self._buffer = np.zeros(self.capacity * self.row_bytes, np.uint8)
+        layout, offset = [], 0
+        for name, (dtype, shape) in self._types.items():
+            size = dtype.itemsize * math.prod(shape)
+            column = self._buffer[offset : offset + size * self.capacity].view(dtype).reshape(-1, *shape)
+            if self.count:
+                column[: self.count] = self.columns[name]
+            self.whole[name], self.cells[name] = column, column.reshape(-1).data
+            layout.append((offset, size))
+            offset += size * self.capacity
+        self._layout = np.array(layout)
+        self.columns.clear()
+
+    def set_count(self, count: int) -> None:
+        self.count = self.columns.count = count
+        self.columns.clear()
+
+    def append(self, ids: Array) -> slice:
+        """Add rows that hold the prefab's constants, and return where they are."""
+        added = slice(self.count, self.count + len(ids))
+        self.reserve(added.stop)
+        rows.append_rows(self._buffer, self._layout, self.count, self._template, ids, self.directory.slots)
+        self.set_count(added.stop)
+        return added
+
+    def remove(self, ids: Array) -> int:
+        """Remove those of `ids` that are here, and return how many they were."""
+        removed = self.count - rows.remove_rows(self._buffer, self._layout, self.count, ids, self.directory.slots)
+        if removed:
+            self.directory.count -= removed
+            self.set_count(self.count - removed)
+        return removed
+
+    def reorder(self, order: Array) -> None:
+        rows.reorder_rows(self._buffer, self._layout, order, self.directory.slots)
+
+    def holds(self, entity: int) -> bool:
+        row = self.directory.rows[entity & self.directory.mask]
+        return bool(row < self.count and self.cells["ids"][row] == entity)

@@ -1,0 +1,212 @@
+"""The world as systems see it: its entities, its field, its clock and its chance."""
+
+import operator
+import os
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ecosim.core import births
+from ecosim.core.component import Component, Vector
+from ecosim.core.entities import Entities
+from ecosim.core.genome import Gene
+from ecosim.core.obstacles import Obstacle, WallIndex
+from ecosim.core.streams import Streams
+from ecosim.core.table import Table
+from ecosim.errors import InputError, suggest
+from ecosim.kernels import Array, Walls, build_grid
+from ecosim.kernels.walls import slide_all
+
+# Handing work to a thread takes about as long as a kernel needs for a few thousand rows.
+ROWS_PER_THREAD = 12_000
+# Neighbours on the field are kept near each other in memory, once a table outgrows the processor's cache.
+SORTED_FROM_ROWS = 4_096
+SORTED_EVERY_TICKS = 64
+
+
+class World:
+    """`tick` is 0 at the start and 1 during the first tick. `size` is in tiles, and `dt` in seconds."""
+
+    def __init__(self, size: Vector, dt: float, seed: int, max_entities: int, threads: int | None) -> None:
+        self.size = size
+        self.dt = dt
+        self.tick = 0
+        self.max_entities = max_entities
+        self.threads = threads or min(os.cpu_count() or 1, 8)
+        self.entities = Entities()
+        self.streams = Streams(seed)
+        self.ending: str | None = None
+        self.running = ""
+        self._random: np.random.Generator | None = None
+        self._walls = WallIndex(size)
+        self._read_only = False
+        self._pool = ThreadPoolExecutor(self.threads)
+
+    def columns(self, *components: type) -> list[Any]:
+        """For each prefab that has all of these components, their columns: a tuple, unless there is only one."""
+        return self.entities.columns(components)
+
+    def get(self, entity: int, component: type[Component]) -> Component:
+        """One entity's component, to read or write."""
+        table = self.entities.table_of(entity := operator.index(entity))
+        if component not in table.prefab.components:
+            raise InputError(f"entity {entity}, of the prefab '{table.prefab.name}', has no {component.__name__}")
+        return cast(Component, self.entities.row_type(table, component)(entity))
+
+    def exists(self, entity: int) -> bool:
+        return any(table.holds(int(entity)) for table in self.entities.tables.values())
+
+    def genes(self, prefab: str) -> Mapping[str, Gene]:
+        return self.entities.table(prefab).prefab.genes
+
+    @property
+    def directory(self) -> Array:
+        """What `kernels.row_of` and `kernels.is_alive` look ids up in."""
+        return self.entities.directory.slots
+
+    @property
+    def walls(self) -> Walls:
+        """The obstacles, as the kernels take them."""
+        return self._walls.of(self.entities.columns((Obstacle,)))
+
+    def spawn(
+        self,
+        prefab: str,
+        count: int = 1,
+        *,
+        at: ArrayLike | None = None,
+        genes: Mapping[str, ArrayLike] | None = None,
+        fields: Mapping[str, ArrayLike] | None = None,
+    ) -> Array:
+        """The ids of entities that will be born when the running system returns.
+
+        `at`, each gene, and each field (named like "energy.level") is one value for all, or one for each.
+        Births that would pass the world's `max_entities` do not happen, and the run ends after this tick.
+        """
+        table = self.entities.table(prefab)
+        self._check_writeable()
+        if self.entities.directory.count + count > self.max_entities:
+            self.stop(f"it reached its limit of {self.max_entities:,} entities")
+            self.entities.refused += count
+            count = 0
+        if count <= 0:
+            return np.empty(0, np.int64)
+        given = {f"genome.{name}": value for name, value in (genes or {}).items()} | dict(fields or {})
+        if at is not None:
+            given[table.position or "position"] = at
+        values = {name: self._checked(table, name, value, count) for name, value in given.items()}
+        ids = self.entities.directory.claim(count)
+        if table.prefab.genes:
+            births.draw_genes(table.prefab, ids, values, self._birth_key)
+            values = births.express(table.prefab, count, values) | values
+        if table.position and table.prefab.scattered and table.position not in values:
+            radius = values.get(table.radius or "", table.prefab.constants.get(table.radius or "", 0.0))
+            key = self._birth_key("position")
+            values[table.position] = births.scatter(
+                table.prefab, ids, np.full(count, radius, float), self.size, self.walls, key
+            )
+        self.entities.newborn.append((table, ids.copy(), values))
+        return ids
+
+    @staticmethod
+    def _checked(table: Table, name: str, value: ArrayLike, count: int) -> Array:
+        if name not in table.prefab.fields:
+            raise InputError(f"'{table.prefab.name}' has no field '{name}'; {suggest(name, table.prefab.fields)}")
+        column = table.whole[name]
+        copied = np.array(value, column.dtype)
+        if copied.shape not in (column.shape[1:], (count, *column.shape[1:])):
+            raise InputError(f"{name} needs one value or {count}, but got an array of shape {copied.shape}")
+        return copied
+
+    def _birth_key(self, name: str) -> int:
+        return self.streams.key(f"birth {name}", 0)
+
+    def despawn(self, ids: ArrayLike, cause: str = "removed") -> None:
+        """Let entities die when the running system returns. An entity that dies twice keeps its first cause."""
+        dying = np.array(ids, ndmin=1)
+        if dying.size:
+            self._check_writeable()
+            if dying.dtype.kind not in "iu":
+                raise TypeError(f"despawn takes ids, such as body.ids[mask], but got {dying.dtype} values")
+            self.entities.dying.append((dying.astype(np.int64, copy=False).ravel(), str(cause)))
+
+    def reached(self, body: Any, steps: ArrayLike, rows: ArrayLike | slice = slice(None)) -> Array:
+        """Where the bodies in `rows` would be after one step, or a step each, that walls and edges hold back."""
+        position = np.array(body.position[rows], ndmin=2)
+        each = np.empty_like(position)
+        each[:] = steps
+        slide_all(self.walls, *self.size, position, np.array(body.radius[rows], ndmin=1), each)
+        return position
+
+    def move(self, body: Any, steps: ArrayLike, rows: ArrayLike | slice = slice(None)) -> None:
+        """Move bodies as far as they would have `reached`."""
+        body.position[rows] = self.reached(body, steps, rows)
+
+    def stop(self, reason: str) -> None:
+        """End the run after this tick."""
+        self._check_writeable()
+        self.ending = self.ending or reason
+
+    @property
+    def random(self) -> np.random.Generator:
+        """The running system's own chance for this tick."""
+        if self._random is None:
+            self._random = self.streams.generator(self.running, self.tick)
+        return self._random
+
+    def stream(self, purpose: str) -> np.random.Generator:
+        """A further generator for the running system, which starts afresh at each call within a tick."""
+        return self.streams.generator(f"{self.running} {purpose}", self.tick)
+
+    @property
+    def key(self) -> int:
+        """The running system's own chance for this tick, for `kernels.uniform`."""
+        return self.streams.key(self.running, self.tick)
+
+    def parallel(self, kernel: Callable[..., None], count: int, *arguments: Any) -> None:
+        """Call `kernel(start, stop, *arguments)` over `count` rows, on several threads if there are enough.
+
+        The kernel must write only to the rows that it is given.
+        """
+        parts = min(self.threads, count // ROWS_PER_THREAD)
+        if parts <= 1:
+            kernel(0, count, *arguments)
+            return
+        bounds = [count * part // parts for part in range(parts + 1)]
+        others = [self._pool.submit(kernel, bounds[part], bounds[part + 1], *arguments) for part in range(1, parts)]
+        kernel(0, bounds[1], *arguments)
+        for other in others:
+            other.result()
+
+    def enter(self, name: str) -> None:
+        """Say whose code runs next, which decides its chance and who is named if it fails."""
+        self.running, self._random = name, None
+
+    def sort_rows(self) -> None:
+        if self.tick % SORTED_EVERY_TICKS == 0:
+            for table in self.entities.tables.values():
+                if table.count >= SORTED_FROM_ROWS and table.position:
+                    table.reorder(build_grid(table.columns[table.position], 16.0)[1])
+
+    @contextmanager
+    def read_only(self) -> Iterator[None]:
+        """Lock the world while code that runs only when somebody looks, such as drawing, has it."""
+        self._lock(True)
+        try:
+            yield
+        finally:
+            self._lock(False)
+
+    def _lock(self, locked: bool) -> None:
+        self._read_only = locked
+        for table in self.entities.tables.values():
+            table.columns.writeable = not locked
+            table.columns.clear()
+
+    def _check_writeable(self) -> None:
+        if self._read_only:
+            raise InputError("drawing and metrics may not change the world; do that in a system")

@@ -1,0 +1,49 @@
+"""What can go wrong, and how to say it."""
+
+import difflib
+import traceback
+from collections.abc import Iterable
+
+
+class EcosimError(Exception):
+    """A problem whose message is all that the user needs."""
+
+
+class InputError(EcosimError, ValueError):
+    """A file, setting or argument is wrong. The command line exits with 2."""
+
+
+class SettingError(InputError):
+    """A key of the world is wrong. Whoever knows which file it came from adds that."""
+
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(key, problem)
+        self.key, self.problem = key, problem
+
+    def __str__(self) -> str:
+        return f"{self.key}: {self.problem}"
+
+
+class RunError(EcosimError, RuntimeError):
+    """A run failed on the way. The command line exits with 1."""
+
+
+class NoSuchEntityError(EcosimError, LookupError):
+    """An id belongs to an entity that has died, or was never born."""
+
+
+def suggest(found: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known one, or else all of them."""
+    names = {name.lower(): name for name in sorted(known)}
+    if near := difflib.get_close_matches(found.lower(), names, n=1):
+        return f"did you mean '{names[near[0]]}'?"
+    return f"the choices are {', '.join(names.values())}" if names else "there are none to choose from"
+
+
+def describe(error: BaseException, file: str | None) -> str:
+    """An exception from a plugin in one line, with the last line of its `file` that it passed through."""
+    if isinstance(error, SyntaxError):
+        return f"line {error.lineno}: {type(error).__name__}: {error.msg}"
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    what = str(error) if isinstance(error, EcosimError) else f"{type(error).__name__}: {error}"
+    return f"line {lines[-1]}: {what}" if lines else what

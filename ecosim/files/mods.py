@@ -1,0 +1,85 @@
+"""Finding plugins: in the files that the user names, among the built-in ones, and through entry points."""
+
+import importlib
+import pkgutil
+import sys
+import types
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from ecosim.core.plugin import Plugin
+from ecosim.errors import InputError, describe, suggest
+from ecosim.files import shipped
+from ecosim.files.text import read_text
+
+GROUP = "ecosim.plugins"
+MODULE_PREFIX = "ecosim_mod_"
+
+Mod = str | Path | Callable[..., object]
+
+
+def built_in() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(importlib.import_module(GROUP).__path__)]
+
+
+def _entry_points() -> dict[str, Any]:
+    from importlib.metadata import entry_points
+
+    return {point.name: point for point in entry_points(group=GROUP)}
+
+
+def installed() -> list[str]:
+    return sorted({*built_in(), *_entry_points()})
+
+
+def find_plugin(name: str) -> Plugin | None:
+    """An installed plugin. A world file can name only these, so opening one never runs code from it."""
+    label = f"the plugin '{name}'"
+    if name in built_in():
+        return _plugin(name, label, importlib.import_module(f"{GROUP}.{name}"))
+    if (point := _entry_points().get(name)) is None:
+        return None
+    try:
+        return _plugin(name, label, point.load())
+    except Exception as error:
+        raise InputError(f"{label} ({point.value}): {describe(error, None)}") from error
+
+
+def load_mods(mods: Iterable[Mod]) -> dict[str, Plugin]:
+    plugins: dict[str, Plugin] = {}
+    for mod in [mods] if isinstance(mods, str) else mods:
+        if callable(mod):
+            name = mod.__module__.rpartition(".")[2] if mod.__name__ == "plugin" else mod.__name__
+            plugin = Plugin(name, f"the mod '{name}'", mod)
+        else:
+            plugin = _load_file(str(mod))
+        if plugin.name in plugins:
+            raise InputError(f"{plugin.label}: another mod is called '{plugin.name}' too; rename one")
+        plugins[plugin.name] = plugin
+    return plugins
+
+
+def _load_file(given: str) -> Plugin:
+    path = shipped.find(given, ".py", shipped.mods())
+    if path is None:
+        raise InputError(f"there is no file or shipped mod '{given}'; {suggest(Path(given).stem, shipped.mods())}")
+    # A fresh module for each simulation, so that two do not share the mod's variables.
+    module = types.ModuleType(MODULE_PREFIX + path.stem.replace(".", "_"))
+    module.__file__ = str(path.absolute())
+    sys.modules[module.__name__] = module
+    if (folder := str(path.absolute().parent)) not in sys.path:
+        sys.path.append(folder)
+    source = read_text(path)
+    try:
+        exec(compile(source, module.__file__, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{path}: {describe(error, module.__file__)}") from error
+    return _plugin(path.stem, str(path), module)
+
+
+def _plugin(name: str, label: str, found: Any) -> Plugin:
+    function = getattr(found, "plugin", found)
+    if not callable(function):
+        raise InputError(f"{label}: it has no function plugin(app); `ecosim new NAME.py` writes a starter mod")
+    return Plugin(name, label, function)

@@ -1,0 +1,27 @@
+"""The worlds and example mods that come with ecosim."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel holds the folder inside the package; a checkout holds it alongside.
+WORLDS = _PACKAGE / "worlds" if (_PACKAGE / "worlds").is_dir() else _PACKAGE.parent / "worlds"
+
+
+def worlds() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(WORLDS.glob("*.toml"), key=lambda path: (len(path.stem), path.stem))}
+
+
+def mods() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(WORLDS.glob("mods/*.py"))}
+
+
+def find(given: str, suffix: str, shipped: dict[str, Path], folder: Path = Path()) -> Path | None:
+    """A shipped file by its name, a file in `folder`, or a shipped file by its path in a checkout."""
+    if given in shipped:
+        return shipped[given]
+    by_checkout_path = {Path("worlds") / path.relative_to(WORLDS): path for path in shipped.values()}
+    candidates = folder / given, folder / f"{given}{suffix}", by_checkout_path.get(Path(given))
+    try:
+        return next((path for path in candidates if path and path.is_file()), None)
+    except OSError:  # a name too long for a path
+        return None

@@ -1,0 +1,18 @@
+"""Reading the text files that users write."""
+
+from pathlib import Path
+
+from ecosim.errors import InputError
+
+MOST_BYTES = 16 * 2**20
+
+
+def read_text(path: Path) -> str:
+    try:
+        if (size := path.stat().st_size) > MOST_BYTES:
+            raise InputError(f"{path}: it is {size / 2**20:,.0f} MiB, but the limit is {MOST_BYTES >> 20} MiB")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: it is not UTF-8 text; save it with that encoding") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None

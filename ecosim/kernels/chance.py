@@ -1,0 +1,30 @@
+"""Chance for kernels. A draw depends only on its arguments, so row order and threads cannot change it."""
+
+import numpy as np
+
+from ecosim.kernels.compiler import Array, kernel, subroutine
+
+
+@subroutine
+def _scramble(bits: np.uint64) -> np.uint64:
+    """The SplitMix64 finaliser."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@subroutine
+def uniform(key: int, who: int, draw: int) -> float:
+    """A number in [0, 1): draw number `draw` of the entity `who`, in the stream `key`."""
+    step = np.uint64(0x9E3779B97F4A7C15)
+    bits = _scramble(_scramble(np.uint64(key) + np.uint64(who) * step) + np.uint64(draw) * step)
+    return float(np.int64(bits >> np.uint64(11))) * 2.0**-53
+
+
+@kernel
+def uniforms(key: int, ids: Array, draw: int) -> Array:
+    """`uniform` for each of `ids`."""
+    drawn = np.empty(len(ids))
+    for index in range(len(ids)):
+        drawn[index] = uniform(key, ids[index], draw)
+    return drawn

@@ -1,0 +1,117 @@
+"""Finding, adding, removing and reordering the rows of a table.
+
+A table's columns lie one after another in one buffer of bytes. Each row of `layout` is a column's offset and
+the size of one of its cells, both in bytes. A cell is one byte or a multiple of eight.
+
+The directory has a power of two of slots. Slot `id % slots` holds that id and its row, or zeros if it is free.
+"""
+
+import numpy as np
+
+from ecosim.kernels.compiler import Array, kernel, subroutine
+
+
+@subroutine
+def is_alive(directory: Array, entity: int) -> bool:
+    """Whether the entity with this id exists."""
+    return bool((entity != 0) & (directory[entity & (len(directory) - 1), 0] == entity))
+
+
+@subroutine
+def row_of(directory: Array, ids: Array, entity: int) -> int:
+    """The entity's row in the table whose id column is `ids`, or -1 if it is dead or in another table."""
+    row = np.int64(directory[entity & (len(directory) - 1), 1])
+    return int(row) if row < len(ids) and ids[row] == entity else -1
+
+
+@kernel
+def rows_of(directory: Array, ids: Array, entities: Array) -> Array:
+    """`row_of` for each of `entities`."""
+    rows = np.empty(len(entities), np.int64)
+    for index in range(len(entities)):
+        rows[index] = row_of(directory, ids, entities[index])
+    return rows
+
+
+@kernel
+def claim_ids(directory: Array, last: int, count: int) -> Array:
+    """The next ids after `last` whose slots are free. Skipping the others is what spares lookups a search."""
+    ids = np.empty(count, np.int64)
+    mask = len(directory) - 1
+    for index in range(count):
+        last += 1
+        while directory[last & mask, 0] != 0:
+            last += 1
+        directory[last & mask, 0] = ids[index] = last
+    return ids
+
+
+@subroutine
+def _copy_cell(target: Array, to: int, source: Array, start: int, width: int) -> None:
+    for part in range(width):
+        target[to + part] = source[start + part]
+
+
+@kernel
+def append_rows(buffer: Array, layout: Array, count: int, template: Array, ids: Array, directory: Array) -> None:
+    """Write a copy of `template` for each id after the first `count` rows. Ids are the first column."""
+    words, template_words = buffer.view(np.int64), template.view(np.int64)
+    start = 0
+    for column in range(len(layout)):
+        offset, size = layout[column, 0], layout[column, 1]
+        for row in range(count, count + len(ids)):
+            if size == 1:
+                buffer[offset + row] = template[8 * start]
+            else:
+                _copy_cell(words, (offset + row * size) >> 3, template_words, start, size >> 3)
+        start += (size + 7) >> 3
+    for index in range(len(ids)):
+        words[count + index] = ids[index]
+        directory[ids[index] & (len(directory) - 1), 1] = count + index
+
+
+@kernel
+def remove_rows(buffer: Array, layout: Array, count: int, ids: Array, directory: Array) -> int:
+    """Fill the row of each id that is here with the last row, and return how many rows remain."""
+    words = buffer.view(np.int64)
+    mask = len(directory) - 1
+    for entity in ids:
+        row = row_of(directory, words[:count], entity)
+        if row < 0:
+            continue
+        count -= 1
+        for column in range(len(layout)):
+            offset, size = layout[column, 0], layout[column, 1]
+            if size == 1:
+                buffer[offset + row] = buffer[offset + count]
+            else:
+                _copy_cell(words, (offset + row * size) >> 3, words, (offset + count * size) >> 3, size >> 3)
+        directory[words[row] & mask, 1] = row
+        directory[entity & mask, 0] = directory[entity & mask, 1] = 0
+    return count
+
+
+@kernel
+def reorder_rows(buffer: Array, layout: Array, order: Array, directory: Array) -> None:
+    """Make row `order[i]` the i-th row."""
+    words = buffer.view(np.int64)
+    count = len(order)
+    widest = 1
+    for column in range(len(layout)):
+        widest = max(widest, layout[column, 1] >> 3)
+    moved = np.empty(count * widest, np.int64)
+    for column in range(len(layout)):
+        offset, width = layout[column, 0], layout[column, 1] >> 3
+        if width == 0:
+            for row in range(count):
+                moved[row] = buffer[offset + order[row]]
+            _copy_cell(buffer, offset, moved, 0, count)
+            continue
+        cells = words[offset >> 3 :]
+        for part in range(width):
+            for row in range(count):
+                moved[row * width + part] = cells[order[row] * width + part]
+        for word in range(count * width):
+            cells[word] = moved[word]
+    for row in range(count):
+        directory[words[row] & (len(directory) - 1), 1] = row

@@ -1,0 +1,187 @@
+"""Swept collision of moving circles with obstacles.
+
+A row of `shapes` is x1, y1, x2, y2, radius, box. Where box is 1 it is the rectangle with those corners, the
+smaller first. Otherwise it is all within the radius of that line, which makes a circle or a segment.
+"""
+
+import math
+
+import numpy as np
+
+from ecosim.kernels.compiler import Array, kernel, subroutine
+
+# The shapes; where each cell's list begins; the lists of shapes; cells per unit of length; columns; rows.
+Walls = tuple[Array, Array, Array, float, int, int]
+
+# Even a point keeps this far from a line, so that rounding can never leave it on the other side.
+SKIN = 1e-9
+MISS = 2.0
+
+
+@subroutine
+def cell_of(coordinate: float, per_unit: float, cells: int) -> int:
+    """The cell along one axis. Anything outside, NaN included, counts as being in an outermost cell."""
+    scaled = coordinate * per_unit
+    scaled = scaled if scaled > 0.0 else 0.0
+    return int(scaled if scaled < cells - 1.0 else cells - 1.0)
+
+
+@subroutine
+def _from_line(x: float, y: float, x1: float, y1: float, x2: float, y2: float) -> tuple[float, float]:
+    """The offset of (x, y) from the nearest point of a line."""
+    along_x, along_y = x2 - x1, y2 - y1
+    squared = along_x * along_x + along_y * along_y
+    share = ((x - x1) * along_x + (y - y1) * along_y) / squared if squared > 0.0 else 0.0
+    share = min(max(share, 0.0), 1.0)
+    return x - x1 - share * along_x, y - y1 - share * along_y
+
+
+@subroutine
+def _within(shapes: Array, shape: int, x: float, y: float, distance: float) -> bool:
+    x1, y1, x2, y2 = shapes[shape, 0], shapes[shape, 1], shapes[shape, 2], shapes[shape, 3]
+    if shapes[shape, 5]:
+        off_x, off_y = max(x1 - x, x - x2, 0.0), max(y1 - y, y - y2, 0.0)
+    else:
+        off_x, off_y = _from_line(x, y, x1, y1, x2, y2)
+    reach = distance + shapes[shape, 4] + SKIN
+    return bool(off_x * off_x + off_y * off_y < reach * reach)
+
+
+@kernel
+def index_walls(shapes: Array, width: float, height: float) -> Walls:
+    """List the shapes near each cell of a grid over the field."""
+    side = max(math.sqrt(width * height / (4 * len(shapes) + 1)), max(width, height) / 512)
+    per_unit, columns, rows = 1 / side, int(width / side) + 1, int(height / side) + 1
+    starts = np.zeros(columns * rows + 2, np.int64)
+    listed = np.empty(0, np.int32)
+    for filling in range(2):
+        for shape in range(len(shapes)):
+            x1, y1, x2, y2 = shapes[shape, 0], shapes[shape, 1], shapes[shape, 2], shapes[shape, 3]
+            reach = shapes[shape, 4] + SKIN
+            left = cell_of(min(x1, x2) - reach, per_unit, columns)
+            right = cell_of(max(x1, x2) + reach, per_unit, columns)
+            top = cell_of(min(y1, y2) - reach, per_unit, rows)
+            for row in range(top, cell_of(max(y1, y2) + reach, per_unit, rows) + 1):
+                for column in range(left, right + 1):
+                    outermost = row == 0 or column == 0 or row == rows - 1 or column == columns - 1
+                    if outermost or _within(shapes, shape, (column + 0.5) * side, (row + 0.5) * side, 0.71 * side):
+                        cell = row * columns + column
+                        if filling:
+                            listed[starts[cell + 1]] = shape
+                        starts[cell + 2 - filling] += 1
+        if not filling:
+            for cell in range(1, len(starts)):
+                starts[cell] += starts[cell - 1]
+            listed = np.empty(starts[-1], np.int32)
+    return shapes, starts, listed, per_unit, columns, rows
+
+
+@subroutine
+def _hit_circle(x: float, y: float, dx: float, dy: float, reach: float) -> float:
+    """The share of a step at which a point, at (x, y) from a centre, comes within `reach` of it."""
+    squared = dx * dx + dy * dy
+    closest = -(x * dx + y * dy) / squared
+    off_x, off_y = x + closest * dx, y + closest * dy
+    spare = reach * reach - off_x * off_x - off_y * off_y
+    return max(closest - math.sqrt(spare / squared), 0.0) if closest > 0.0 and spare > 0.0 else MISS
+
+
+@subroutine
+def _hit_line(
+    x: float, y: float, dx: float, dy: float, reach: float, x1: float, y1: float, x2: float, y2: float
+) -> float:
+    """The share of a step at which a point comes within `reach` of a line. One already there may leave."""
+    off_x, off_y = _from_line(x, y, x1, y1, x2, y2)
+    if off_x * dx + off_y * dy >= 0.0:
+        return MISS
+    if off_x * off_x + off_y * off_y <= reach * reach:
+        return 0.0
+    share = min(_hit_circle(x - x1, y - y1, dx, dy, reach), _hit_circle(x - x2, y - y2, dx, dy, reach))
+    length = math.sqrt((x2 - x1) * (x2 - x1) + (y2 - y1) * (y2 - y1))
+    if length > 0.0:
+        along_x, along_y = (x2 - x1) / length, (y2 - y1) / length
+        beside, closing = (y - y1) * along_x - (x - x1) * along_y, dy * along_x - dx * along_y
+        if beside * closing < 0.0:
+            on_side = max((abs(beside) - reach) / abs(closing), 0.0)
+            if 0.0 <= (x + on_side * dx - x1) * along_x + (y + on_side * dy - y1) * along_y <= length:
+                share = min(share, on_side)
+    return share
+
+
+@subroutine
+def first_hit(walls: Walls, x: float, y: float, dx: float, dy: float, radius: float) -> tuple[float, float, float]:
+    """The share of its step at which a circle first touches a wall (over 1 if never), and the way out from it."""
+    shapes, starts, listed, per_unit, columns, rows = walls
+    first, out_x, out_y = MISS, 0.0, 0.0
+    margin = radius + SKIN
+    left, right = min(x, x + dx) - margin, max(x, x + dx) + margin
+    top, bottom = min(y, y + dy) - margin, max(y, y + dy) + margin
+    first_column, last_column = cell_of(left, per_unit, columns), cell_of(right, per_unit, columns)
+    for row in range(cell_of(top, per_unit, rows), cell_of(bottom, per_unit, rows) + 1):
+        for entry in range(starts[row * columns + first_column], starts[row * columns + last_column + 1]):
+            shape = listed[entry]
+            x1, y1, x2, y2 = shapes[shape, 0], shapes[shape, 1], shapes[shape, 2], shapes[shape, 3]
+            thick, box = shapes[shape, 4], shapes[shape, 5] != 0.0
+            if max(x1, x2) + thick < left or min(x1, x2) - thick > right:
+                continue
+            if max(y1, y2) + thick < top or min(y1, y2) - thick > bottom:
+                continue
+            for edge in range(4 if box else 1):
+                ax, ay, bx, by = x1, y1, x2, y2
+                if box:
+                    ax, ay = (x2 if edge == 1 else x1), (y2 if edge == 3 else y1)
+                    bx, by = (x1 if edge == 0 else x2), (y1 if edge == 2 else y2)
+                share = _hit_line(x, y, dx, dy, margin + thick, ax, ay, bx, by)
+                if share < first:
+                    first = share
+                    out_x, out_y = _from_line(x + share * dx, y + share * dy, ax, ay, bx, by)
+    return first, out_x, out_y
+
+
+@subroutine
+def touches_wall(walls: Walls, x: float, y: float, radius: float) -> bool:
+    """Whether a circle overlaps an obstacle, or lies inside one."""
+    shapes, starts, listed, per_unit, columns, rows = walls
+    left, right = cell_of(x - radius, per_unit, columns), cell_of(x + radius, per_unit, columns)
+    for row in range(cell_of(y - radius, per_unit, rows), cell_of(y + radius, per_unit, rows) + 1):
+        for entry in range(starts[row * columns + left], starts[row * columns + right + 1]):
+            if _within(shapes, listed[entry], x, y, radius):
+                return True
+    return False
+
+
+@kernel
+def touching_walls(walls: Walls, position: Array, radius: Array) -> Array:
+    """`touches_wall` for each circle."""
+    touching = np.empty(len(position), np.bool_)
+    for row in range(len(position)):
+        touching[row] = touches_wall(walls, position[row, 0], position[row, 1], radius[row])
+    return touching
+
+
+@subroutine
+def slide(
+    walls: Walls, width: float, height: float, x: float, y: float, dx: float, dy: float, radius: float
+) -> tuple[float, float]:
+    """Where a circle ends its step: it slides along the first wall that it meets, and its centre stays afield."""
+    for _ in range(2):
+        end_x, end_y = min(max(x + dx, 0.0), width), min(max(y + dy, 0.0), height)
+        if len(walls[0]) == 0:
+            return end_x, end_y
+        dx, dy = end_x - x, end_y - y
+        share, out_x, out_y = first_hit(walls, x, y, dx, dy, radius)
+        if share > 1.0:
+            return end_x, end_y
+        x, y = x + share * dx, y + share * dy
+        # A little more than the part that points into the wall goes, or rounding would stop the slide too.
+        inward = 1.000001 * (dx * out_x + dy * out_y) / max(out_x * out_x + out_y * out_y, 1e-300)
+        dx, dy = (1 - share) * (dx - inward * out_x), (1 - share) * (dy - inward * out_y)
+    return x, y
+
+
+@kernel
+def slide_all(walls: Walls, width: float, height: float, position: Array, radius: Array, steps: Array) -> None:
+    """Move each circle by its step, with `slide`."""
+    for row in range(len(position)):
+        x, y, dx, dy = position[row, 0], position[row, 1], steps[row, 0], steps[row, 1]
+        position[row, 0], position[row, 1] = slide(walls, width, height, x, y, dx, dy, radius[row])

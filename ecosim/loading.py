@@ -1,0 +1,99 @@
+"""From a world file and some mods to a simulation that is ready to run."""
+
+import secrets
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ecosim.components import SHARED
+from ecosim.core.app import App
+from ecosim.core.plugin import Plugin
+from ecosim.core.settings import Document, check, shown
+from ecosim.core.streams import global_chance_kept
+from ecosim.core.world import World
+from ecosim.errors import InputError, SettingError, suggest
+from ecosim.files.mods import Mod, find_plugin, installed, load_mods
+from ecosim.files.world import WorldFile, read_world
+from ecosim.simulation import Simulation
+from ecosim.world_settings import WorldSettings
+
+MOST_THREADS = 256
+MOST_BYTES = 4 * 2**30
+MOST_PREFABS = 256
+
+
+def load(
+    world: str | Path,
+    *,
+    seed: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    mods: Iterable[Mod] = (),
+    threads: int | None = None,
+) -> Simulation:
+    """A shipped world by name, or a world file, at tick 0. Mods are paths or `plugin` functions."""
+    file = read_world(world)
+    file.override({**(overrides or {}), **({} if seed is None else {"seed": seed})})
+    simulation = assemble(file, load_mods(mods), threads)
+    try:
+        _check_founders(simulation)
+        simulation.populate()
+    except SettingError as error:
+        raise file.blame(error) from None
+    return simulation
+
+
+def assemble(file: WorldFile, mods: Mapping[str, Plugin], threads: int | None) -> Simulation:
+    """A simulation with its plugins and tables, but no entities yet."""
+    if threads is not None and not 1 <= threads <= MOST_THREADS:
+        raise InputError(f"threads: found {threads}, but it should be from 1 to {MOST_THREADS}")
+    try:
+        document = file.document
+        plugins = _plugins(document, mods)
+        own = {key: value for key, value in document.items() if key in WorldSettings.model_fields}
+        settings: WorldSettings = check(WorldSettings, {"seed": secrets.randbelow(10**9)} | own, "")
+        if len(settings.prefabs) > MOST_PREFABS:
+            raise SettingError("prefabs", f"found {len(settings.prefabs):,}, but the limit is {MOST_PREFABS}")
+        assert settings.seed is not None
+        world = World(settings.size, settings.dt, settings.seed, settings.max_entities, threads)
+        app = App(world, plugins, {key: {} if value is True else value for key, value in document.items()}, SHARED)
+        with app.schedule.bridge.active(), global_chance_kept():
+            app.assemble()
+        return Simulation(file.name, settings, app)
+    except SettingError as error:
+        raise file.blame(error) from None
+
+
+def _plugins(document: Document, mods: Mapping[str, Plugin]) -> dict[str, Plugin]:
+    """Those that have a table, and the mods. A mod replaces an installed plugin of its name."""
+    keys = [*WorldSettings.model_fields, "extends"]
+    for name, mod in mods.items():
+        if name in keys:
+            raise InputError(f"{mod.label}: '{name}' is a key of every world; give the mod another name")
+    plugins = {}
+    for name, table in ({name: {} for name in mods} | document).items():
+        if name in WorldSettings.model_fields:
+            continue
+        if name == "extends":
+            raise SettingError(name, "can only be set in the file")
+        if (plugin := mods.get(name) or find_plugin(name)) is None:
+            hint = suggest(name, [*keys, *mods, *installed()])
+            advice = f" If it is a mod, add --mod {name}.py" if isinstance(table, dict) else ""
+            raise SettingError(name, f"unknown key or plugin; {hint}{'' if hint.endswith('?') else '.'}{advice}")
+        if not isinstance(table, dict | bool):
+            raise SettingError(name, f"found {shown(table)}, but it should be a table, or false to switch it off")
+        if table is not False:
+            plugins[name] = plugin
+    return plugins
+
+
+def _check_founders(simulation: Simulation) -> None:
+    tables, limit = simulation.world.entities.tables, simulation.settings.max_entities
+    count = size = 0
+    for name, founders in simulation.settings.spawn.items():
+        if name not in tables and founders:
+            raise SettingError(f"spawn.{name}", f"unknown prefab; {suggest(name, tables)}")
+        count, size = count + founders, size + (founders and founders * tables[name].row_bytes)
+        if count > limit:
+            raise SettingError(f"spawn.{name}", f"makes {count:,} entities, but the limit is {limit:,}")
+        if size > MOST_BYTES:
+            raise SettingError(f"spawn.{name}", f"needs {size / 2**30:,.1f} GiB, but the limit is {MOST_BYTES >> 30}")

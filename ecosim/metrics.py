@@ -1,0 +1,70 @@
+"""What is measured about a run. Metrics know nothing of files or windows."""
+
+import math
+from array import array
+from collections.abc import Mapping
+
+import numpy as np
+
+from ecosim.core.table import Table
+from ecosim.kernels import Array, kernel
+
+Sample = dict[str, float]
+
+MOST_ROWS = 16_384
+
+
+@kernel
+def mean_and_spread(values: Array) -> tuple[float, float]:
+    """The mean and the standard deviation, summed in row order so that every machine gives the same bits."""
+    total = squares = 0.0
+    for value in values:
+        total += value - values[0]
+        squares += (value - values[0]) * (value - values[0])
+    if len(values) == 0:
+        return math.nan, math.nan
+    shift = total / len(values)
+    return values[0] + shift, math.sqrt(max(squares / len(values) - shift * shift, 0.0))
+
+
+def measure_organisms(table: Table) -> Sample:
+    """Births and deaths are counted from the start, so that a row does not depend on how often rows are taken."""
+    name = table.prefab.name
+    sample: Sample = {
+        f"{name}.population": table.count,
+        f"{name}.births": table.births,
+        f"{name}.deaths": sum(table.deaths.values()),
+    }
+    for gene in table.prefab.genes:
+        sample[f"{name}.{gene}.mean"], sample[f"{name}.{gene}.sd"] = mean_and_spread(table.columns[f"genome.{gene}"])
+    for cause, count in table.deaths.items():
+        sample[f"{name}.deaths.{cause}"] = count
+    return sample
+
+
+class History:
+    """Samples in bounded memory: when it is full it drops every second row, and from then on keeps half as many.
+
+    A column that appears late is a cause of death, so it is 0 in the earlier rows.
+    """
+
+    def __init__(self, every: int) -> None:
+        self.every = every
+        self._columns: dict[str, array[float]] = {"tick": array("d")}
+
+    def add(self, sample: Mapping[str, float]) -> None:
+        ticks = self._columns["tick"]
+        if ticks and (sample["tick"] % self.every or sample["tick"] <= ticks[-1]):
+            return
+        rows = len(ticks)
+        for name, value in sample.items():
+            if name not in self._columns:
+                self._columns[name] = array("d", bytes(8 * rows))
+            self._columns[name].append(value)
+        if rows + 1 >= MOST_ROWS:
+            self.every *= 2
+            kept = np.array(ticks) % self.every == 0
+            self._columns = {name: array("d", column[kept].tobytes()) for name, column in self.columns().items()}
+
+    def columns(self) -> dict[str, Array]:
+        return {name: np.array(column) for name, column in self._columns.items()}

@@ -1,0 +1,163 @@
+"""The state machine that decides where an organism goes, what it eats and whom it mates with."""
+
+import enum
+import math
+from typing import Annotated
+
+import numpy as np
+
+import ecosim
+from ecosim import Body, Mating, Meal, Motion, Sense, field, setting
+from ecosim.kernels import Array, is_alive, kernel, row_of, subroutine, uniform
+
+
+class State(enum.IntEnum):
+    WANDER = 0
+    GO_TO_FOOD = 1
+    EAT = 2
+    GO_TO_MATE = 3
+    MATE = 4
+    COOLDOWN = 5
+
+
+@ecosim.component
+class Behaviour:
+    """What it is doing."""
+
+    state: State = field(State.GO_TO_FOOD, "Having no food to go to, it begins by choosing where to wander")
+    detour: float = field(0.0, "Seconds for which it only wanders, after a wall stopped it", min=0)
+
+
+@kernel
+def pair_up(directory: Array, key: int, ids: Array, seen: Array, ready: Array, partner: Array, detour: Array) -> None:
+    """Each that sees a mate takes it, if both are still free. They choose in an order drawn by lot."""
+    rows, lots = np.empty(len(ids), np.int64), np.empty(len(ids))
+    count = 0
+    for row in range(len(ids)):
+        if seen[row]:
+            rows[count], lots[count] = row, uniform(key, ids[row], 2)
+            count += 1
+    for index in np.argsort(lots[:count]):
+        row = rows[index]
+        other = row_of(directory, ids, seen[row])
+        if other >= 0 and ready[row] and ready[other] and detour[row] <= 0 and detour[other] <= 0:
+            partner[row], partner[other] = ids[other], ids[row]
+            ready[row] = ready[other] = False
+
+
+@kernel
+def court(
+    directory: Array,
+    ids: Array,
+    position: Array,
+    radius: Array,
+    speed: Array,
+    blocked: Array,
+    partner: Array,
+    left: Array,
+    target: Array,
+) -> None:
+    """Send each couple to where their bodies will just touch, and part those that cannot get there."""
+    for row in range(len(ids)):
+        if not partner[row]:
+            continue
+        other = row_of(directory, ids, partner[row])
+        if other < 0 or partner[other] != ids[row] or (left[row] == 0 and (blocked[row] or blocked[other])):
+            partner[row], left[row] = 0, 0.0
+            continue
+        dx, dy = position[other, 0] - position[row, 0], position[other, 1] - position[row, 1]
+        distance = math.sqrt(dx * dx + dy * dy)
+        gap = distance - radius[row] - radius[other]
+        share = 0.0
+        if gap > 0 and left[row] == 0 and speed[row] > 0:
+            share = gap / distance * speed[row] / (speed[row] + speed[other])
+        target[row, 0], target[row, 1] = position[row, 0] + share * dx, position[row, 1] + share * dy
+
+
+@subroutine
+def _tile_near(coordinate: float, side: float, reach: float, draw: float) -> float:
+    """The centre of a random tile along one axis, within `reach` tiles and on the field."""
+    first = np.floor(max(coordinate - reach, 0.0))
+    last = np.floor(min(coordinate + reach, side - 1))
+    return float(first + np.floor(draw * (last - first + 1)) + 0.5)
+
+
+@kernel
+def decide(
+    start: int,
+    stop: int,
+    directory: Array,
+    key: int,
+    width: float,
+    height: float,
+    reach: float,
+    dt: float,
+    patience: float,
+    ids: Array,
+    position: Array,
+    seen: Array,
+    seen_at: Array,
+    partner: Array,
+    mating_left: Array,
+    rest: Array,
+    blocked: Array,
+    food: Array,
+    food_at: Array,
+    eating_left: Array,
+    state: Array,
+    detour: Array,
+    target: Array,
+) -> None:
+    for row in range(start, stop):
+        if partner[row]:
+            state[row] = State.MATE.value if mating_left[row] > 0 else State.GO_TO_MATE.value
+            food[row] = 0
+            continue
+        x, y = position[row, 0], position[row, 1]
+        detour[row] = patience if blocked[row] else max(detour[row] - dt, 0.0)
+        if food[row] and (blocked[row] or not is_alive(directory, food[row])):
+            food[row], eating_left[row] = 0, 0.0
+        if seen[row] and (food[row] == seen[row] or (not food[row] and detour[row] <= 0)):
+            food[row], food_at[row, 0], food_at[row, 1] = seen[row], seen_at[row, 0], seen_at[row, 1]
+        if food[row]:
+            eating = eating_left[row] > 0
+            state[row] = State.EAT.value if eating else State.GO_TO_FOOD.value
+            target[row, 0], target[row, 1] = (x, y) if eating else (food_at[row, 0], food_at[row, 1])
+            continue
+        wandering = (state[row] == State.WANDER.value) | (state[row] == State.COOLDOWN.value)
+        if not wandering or blocked[row] or abs(target[row, 0] - x) + abs(target[row, 1] - y) < 1e-6:
+            target[row, 0] = _tile_near(x, width, reach, uniform(key, ids[row], 0))
+            target[row, 1] = _tile_near(y, height, reach, uniform(key, ids[row], 1))
+        state[row] = State.COOLDOWN.value if rest[row] > 0 else State.WANDER.value
+
+
+class StateMachine(ecosim.System):
+    def __init__(self, wander_range: float | None, detour: float) -> None:
+        self.wander_range = wander_range
+        self.detour = detour
+
+    def process(self, dt: float) -> None:
+        world = self.world
+        directory, key, reach = world.directory, world.key, self.wander_range or math.inf
+        for body, sense, motion, meal, mating, mind in self.columns(Body, Sense, Motion, Meal, Mating, Behaviour):
+            ids, position, partner, blocked = body.ids, body.position, mating.partner, motion.blocked
+            pair_up(directory, key, ids, sense.mate, mating.ready, partner, mind.detour)
+            court(directory, ids, position, body.radius, motion.speed, blocked, partner, mating.left, motion.target)
+            rules = directory, key, *world.size, reach, dt, self.detour
+            known = ids, position, sense.food, sense.food_position, partner, mating.left, mating.rest, blocked
+            chosen = meal.food, meal.position, meal.left, mind.state, mind.detour, motion.target
+            world.parallel(decide, len(ids), *rules, *known, *chosen)
+
+
+def plugin(
+    app: ecosim.App,
+    wander_range: Annotated[
+        float | None, setting("Tiles along each axis within which it picks where to wander; anywhere", min=1)
+    ] = None,
+    detour: Annotated[float, setting("Seconds for which it ignores food and mates after a wall stops it", min=0)] = 2.0,
+) -> None:
+    app.require("sensing", "movement")
+    for component in (Behaviour, Meal, Mating):
+        app.add_component(component, to=(Body, Sense, Motion))
+    app.add_colouring("state", Behaviour, "state")
+    app.add_system(StateMachine(wander_range, detour), phase="decide", reseed=False)

@@ -1,0 +1,242 @@
+"""A world that runs."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+
+from ecosim.core.app import App
+from ecosim.core.component import Component, Vector
+from ecosim.core.settings import Document, plain
+from ecosim.errors import EcosimError, InputError, RunError, SettingError, describe, suggest
+from ecosim.kernels import Array
+from ecosim.kernels.compiler import compilation
+from ecosim.metrics import History, Sample, measure_organisms
+from ecosim.world_settings import WorldSettings
+
+EXTINCT = "every organism has died"
+
+
+class Simulation:
+    """Made by `ecosim.load`."""
+
+    def __init__(self, name: str, settings: WorldSettings, app: App) -> None:
+        self.name = name
+        self.settings = settings
+        self.app = app
+        self.world = app.world
+        self.organisms = [table for table in self.world.entities.tables.values() if table.prefab.is_organism]
+        self.seconds = 0.0
+        self.organism_ticks = 0
+        self.history = History(settings.metrics.every)
+        # The metrics as the first tick began.
+        self.first: Sample | None = None
+        # Called after each tick, and with each row of metrics. They must not change the world.
+        self.on_tick: list[Callable[[], None]] = []
+        self.on_sample: list[Callable[[Sample], None]] = []
+        self.failed = False
+
+    @property
+    def tick(self) -> int:
+        return self.world.tick
+
+    @property
+    def seed(self) -> int:
+        return self.world.streams.seed
+
+    @property
+    def ending(self) -> str | None:
+        """Why the run cannot go on, or None while it can."""
+        if self.settings.stop_when_extinct and not self._living() and any(table.deaths for table in self.organisms):
+            return self.world.ending or EXTINCT
+        return self.world.ending
+
+    def _living(self) -> int:
+        return sum([table.count for table in self.organisms])
+
+    def populate(self) -> None:
+        """Put up the obstacles, place the founders and let the systems start."""
+        schedule = self.app.schedule
+        with schedule.active(), self._naming_failures(InputError):
+            schedule.call("build")
+            for prefab, count in sorted(self.settings.spawn.items()):
+                if count:
+                    self.world.spawn(prefab, count)
+            schedule.bridge.settle()
+            schedule.call("start")
+        if self.world.entities.refused:
+            raise SettingError("max_entities", f"the world starts with more than {self.world.max_entities:,}")
+        for table in self.world.entities.tables.values():
+            table.births = 0
+
+    def run(self, ticks: int | None = None, *, seconds: float = math.inf) -> Self:
+        """Run `ticks` further, or else to the world's own limit. It stops early at an `ending`, or after `seconds`."""
+        if self.failed:
+            raise RunError(f"this simulation was broken off in tick {self.tick + 1}, so it cannot go on")
+        if ticks is not None and ticks < 0:
+            raise InputError(f"ticks: found {ticks}, but it should be at least 0")
+        last = self.settings.ticks if ticks is None else self.tick + ticks
+        began, compiled = time.perf_counter(), compilation.seconds
+        try:
+            with self.app.schedule.active():
+                if self.first is None:
+                    self.first = self._log()
+                while self.world.tick < last and not self.ending:
+                    self._step()
+                    if time.perf_counter() - began > seconds:
+                        break
+        finally:
+            self.seconds += time.perf_counter() - began - (compilation.seconds - compiled)
+        return self
+
+    def _step(self) -> None:
+        living = self._living()
+        try:
+            self.app.schedule.tick()
+        except BaseException as error:
+            self.failed = True
+            failure = self._failure(error, RunError)
+            self.world.tick -= 1
+            if isinstance(error, KeyboardInterrupt):
+                raise
+            raise failure from error
+        self.organism_ticks += living
+        if self.world.tick % self.settings.metrics.every == 0:
+            self._log()
+        for observer in self.on_tick:
+            observer()
+
+    def _log(self) -> Sample:
+        sample = self.sample()
+        self.history.add(sample)
+        for observer in self.on_sample:
+            observer(sample)
+        return sample
+
+    def _failure(self, error: BaseException, kind: type[EcosimError]) -> EcosimError:
+        plugins = self.app.plugins
+        name = max((name for name in plugins if self.world.running.startswith(f"{name}.")), key=len, default=None)
+        if name is None:
+            return kind(f"the run failed at tick {self.tick}: {describe(error, None)}")
+        where = f"{plugins[name].label} failed at tick {self.tick}, in {self.world.running[len(name) + 1 :]}"
+        return kind(f"{where}: {describe(error, plugins[name].file)}")
+
+    @contextmanager
+    def _naming_failures(self, kind: type[EcosimError]) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            if isinstance(error, SettingError) and kind is InputError:
+                raise
+            raise self._failure(error, kind) from error
+
+    @contextmanager
+    def looking(self) -> Iterator[None]:
+        """Run plugins' code that measures or draws."""
+        with self.app.schedule.bridge.active(), self.world.read_only(), self._naming_failures(RunError):
+            yield
+
+    def sample(self) -> Sample:
+        """The metrics at this moment."""
+        sample: Sample = {"tick": self.tick}
+        for table in self.organisms:
+            sample |= measure_organisms(table)
+        if self.app.metrics:
+            with self.looking():
+                for name, metric in self.app.metrics.items():
+                    self.world.enter(f"{metric.plugin}.metric '{name}'")
+                    sample[name] = float(metric.measure(self.world))
+        return sample
+
+    def metrics(self) -> dict[str, Array]:
+        """The metrics so far, by column. `pandas.DataFrame` and `polars.DataFrame` take them as they are."""
+        columns = self.history.columns()
+        if not len(columns["tick"]):
+            columns = {name: np.array([value], float) for name, value in self.sample().items()}
+        return columns | {"tick": columns["tick"].astype(np.int64)}
+
+    def spawn(
+        self,
+        prefab: str,
+        *,
+        at: Vector | None = None,
+        genes: Mapping[str, float] | None = None,
+        fields: Mapping[str, Any] | None = None,
+    ) -> int:
+        """Add one entity now, and return its id. What is not given is as for a founder."""
+        known = self.world.genes(prefab)
+        for name, value in (genes or {}).items():
+            if name not in known:
+                raise InputError(f"'{prefab}' has no gene '{name}'; {suggest(name, known)}")
+            if not known[name].min <= value <= known[name].max:
+                limits = f"from {known[name].min:g} to {known[name].max:g}"
+                raise InputError(f"gene '{name}': found {value}, but it should be {limits}")
+        width, height = self.world.size
+        if at is not None and not (len(at) == 2 and 0 <= at[0] <= width and 0 <= at[1] <= height):
+            raise InputError(f"at: found {at}, but it should be (x, y) on the field of {width:g} x {height:g}")
+        if self.world.entities.directory.count >= self.world.max_entities:
+            raise InputError(f"the world is at its limit of {self.world.max_entities:,} entities")
+        with self.esper():
+            return int(self.world.spawn(prefab, at=at, genes=genes, fields=fields)[0])
+
+    def despawn(self, entity: int, cause: str = "removed") -> None:
+        self.world.entities.table_of(entity)
+        with self.esper():
+            self.world.despawn(entity, cause)
+
+    def get(self, entity: int, component: type[Component]) -> Component:
+        """One entity's component, to read or write. It is an error if the entity has died."""
+        return self.world.get(entity, component)
+
+    def columns(self, *components: type) -> list[Any]:
+        """See `World.columns`. The arrays are the world's own, and hold only until it next changes."""
+        return self.world.columns(*components)
+
+    @contextmanager
+    def esper(self) -> Iterator[None]:
+        """Within this block, esper's own functions see this simulation."""
+        with self.app.schedule.bridge.active():
+            try:
+                yield
+            finally:
+                self.app.schedule.bridge.settle()
+
+    def state_hash(self) -> str:
+        """A digest of the tick and of every field of every entity."""
+        return self.world.entities.digest(self.tick).hex()
+
+    def resolved(self) -> Document:
+        """The world as one document with nothing left to a default, which gives this run again."""
+        prefabs = {name: table.prefab.resolved for name, table in self.world.entities.tables.items()}
+        return {**plain(self.settings), "prefabs": prefabs, **self.app.settings}
+
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        now: Sample = {}
+        for table in self.organisms:
+            now |= measure_organisms(table)
+
+        def trait(key: str) -> dict[str, float | None]:
+            first = (self.first or now).get(f"{key}.mean", math.nan)
+            values = {"first": first, "mean": now[f"{key}.mean"], "sd": now[f"{key}.sd"]}
+            return {name: value if math.isfinite(value) else None for name, value in values.items()}
+
+        tables = {table.prefab.name: table for table in self.organisms}
+        return {
+            "world": self.name,
+            "seed": self.seed,
+            "ticks": self.tick,
+            "state_hash": self.state_hash(),
+            "seconds": self.seconds,
+            "organism_ticks": self.organism_ticks,
+            "population": {name: table.count for name, table in tables.items()},
+            "births": {name: table.births for name, table in tables.items()},
+            "deaths": {name: dict(table.deaths) for name, table in tables.items()},
+            "traits": {
+                name: {gene: trait(f"{name}.{gene}") for gene in table.prefab.genes} for name, table in tables.items()
+            },
+            **({"ending": self.ending} if self.ending else {}),
+        }

@@ -1,0 +1,98 @@
+"""A simulation as the window and the recorder see it."""
+
+from collections.abc import Mapping
+
+from ecosim.core.canvas import Canvas
+from ecosim.core.table import Table
+from ecosim.errors import SettingError, suggest
+from ecosim.kernels import Array
+from ecosim.scene import Chart, Colouring, Frame, Look, Mark, Series, Stage
+from ecosim.simulation import Simulation
+
+
+class LiveRun:
+    """The `scene.Source` of a simulation."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        self.simulation = simulation
+        world = simulation.world
+        # For each drawn table, its columns by the names that a frame gives them.
+        self.drawn: dict[Table, dict[str, str]] = {}
+        tables = sorted(world.entities.tables.values(), key=lambda table: table.prefab.is_organism)
+        looks = tuple(self._look(table) for table in tables if table.position)
+        self.stage = Stage(simulation.name, simulation.seed, world.size, world.dt, looks, _charts(simulation))
+
+    def _look(self, table: Table) -> Look:
+        prefab, look = table.prefab, table.prefab.look
+        wanted = ["position", "radius", *(("end", "box") if look.shape == "obstacle" else ())]
+        columns = {"ids": "ids"} | {name: column for name in wanted if (column := prefab.sibling(name))}
+        if look.shape == "obstacle" and "box" not in columns:
+            raise SettingError(f"prefabs.{prefab.name}.look.shape", "only a prefab with an obstacle can look like one")
+        offered = [(Colouring(name, gene.min, gene.max), f"genome.{name}") for name, gene in prefab.genes.items()]
+        for each in self.simulation.app.colourings:
+            if each.component in prefab.components:
+                column = f"{prefab.components[each.component]}.{each.field}"
+                labels = prefab.fields[column].labels
+                high = len(labels) - 1 if labels else each.high
+                offered.append((Colouring(each.name, 0 if labels else each.low, high, labels), column))
+        colourings = []
+        for colouring, column in offered:
+            # A gene may well be called "radius".
+            name = colouring.name if colouring.name not in (*columns, *wanted) else column
+            columns[name] = column
+            colourings.append(Colouring(name, colouring.low, colouring.high, colouring.labels))
+        names = [colouring.name for colouring, _ in offered]
+        if look.colour_by is not None:
+            if look.colour_by not in names:
+                problem = f"unknown gene or colouring '{look.colour_by}'; {suggest(look.colour_by, names)}"
+                raise SettingError(f"prefabs.{prefab.name}.look.colour_by", problem)
+            colourings.insert(0, colourings.pop(names.index(look.colour_by)))
+        self.drawn[table] = columns
+        return Look(prefab.name, look.shape, look.colour, look.radius, prefab.is_organism, tuple(colourings))
+
+    @property
+    def tick(self) -> int:
+        return self.simulation.tick
+
+    @property
+    def ending(self) -> str | None:
+        return self.simulation.ending
+
+    def advance(self, ticks: int, seconds: float) -> None:
+        self.simulation.run(ticks, seconds=seconds)
+
+    def marks(self) -> tuple[Mark, ...]:
+        simulation = self.simulation
+        if not simulation.app.painters:
+            return ()
+        canvas = Canvas()
+        with simulation.looking():
+            for plugin, paint in simulation.app.painters:
+                simulation.world.enter(f"{plugin}.painter")
+                paint(simulation.world, canvas)
+        return tuple(canvas.marks)
+
+    def frame(self) -> Frame:
+        marks = self.marks()
+        entities = {
+            table.prefab.name: {name: table.columns[column] for name, column in columns.items()}
+            for table, columns in self.drawn.items()
+        }
+        return Frame(self.tick, entities, marks)
+
+    def metrics(self) -> Mapping[str, Array]:
+        return self.simulation.metrics()
+
+
+def _charts(simulation: Simulation) -> tuple[Chart, ...]:
+    prefabs = [table.prefab for table in simulation.organisms]
+    charts = [Chart("population", tuple(Series(each.name, f"{each.name}.population") for each in prefabs), low=0)]
+    for gene in sorted({gene for prefab in prefabs for gene in prefab.genes}):
+        having = [prefab for prefab in prefabs if gene in prefab.genes]
+        series = tuple(Series(each.name, f"{each.name}.{gene}.mean", f"{each.name}.{gene}.sd") for each in having)
+        genes = [prefab.genes[gene] for prefab in having]
+        charts.append(Chart(gene, series, min(each.min for each in genes), max(each.max for each in genes)))
+    metrics = simulation.app.metrics
+    for title in dict.fromkeys(metric.chart for metric in metrics.values() if metric.chart):
+        charts.append(Chart(title, tuple(Series(name, name) for name in metrics if metrics[name].chart == title)))
+    return tuple(chart for chart in charts if chart.series)

@@ -1,0 +1,29 @@
+"""The keys at the top of a world file. Every other table there belongs to a plugin."""
+
+from typing import Annotated, Any
+
+from ecosim.core.settings import Settings, setting
+
+MOST_ENTITIES = 5_000_000
+LONGEST_SIDE = 10_000
+
+Side = Annotated[float, setting("Tiles", min=1, max=LONGEST_SIDE)]
+
+
+class MetricsSettings(Settings):
+    every: Annotated[int, setting("Ticks between two rows of metrics", min=1)] = 10
+
+
+class WorldSettings(Settings):
+    description: Annotated[str, setting("A line about the world")] = ""
+    seed: Annotated[int | None, setting("Decides all chance; a new one for each run", min=0, max=2**63 - 1)] = None
+    size: Annotated[tuple[Side, Side], setting("The field's width and height")] = (50.0, 50.0)
+    dt: Annotated[float, setting("Seconds in a tick", min=1e-6, max=1e6)] = 0.1
+    ticks: Annotated[int, setting("How long a run lasts", min=0)] = 1_000
+    stop_when_extinct: Annotated[bool, setting("Whether the run ends when the last organism dies")] = True
+    max_entities: Annotated[int, setting("The run ends if births would pass it", min=1, max=MOST_ENTITIES)] = (
+        MOST_ENTITIES
+    )
+    metrics: MetricsSettings = MetricsSettings.model_construct()
+    spawn: Annotated[dict[str, Annotated[int, setting("Founders", min=0)]], setting("How many of each prefab")] = {}  # noqa: RUF012
+    prefabs: Annotated[dict[str, Any], setting("Named sets of components")] = {}  # noqa: RUF012
