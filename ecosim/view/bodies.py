@@ -1,5 +1,7 @@
 """Draws the entities of one prefab."""
 
+import math
+
 import numpy as np
 
 from ecosim.kernels.compiler import Array
@@ -9,63 +11,56 @@ from ecosim.view.camera import Camera
 from ecosim.view.canvas import Canvas
 from ecosim.view.columns import Crowd
 
-_MOST_MAGNIFIED = 8.0
-_SMALLEST_RADIUS = 0.45  # pixels
-_MOST_POLISHED = 2500
+_GROWTH = 0.6  # an enlarged body's radius goes as this power of its true one, so the larger stays the larger
+_MOST_GLOSSY = 2500
 
 
-def magnification(look: Look, camera: Camera) -> float:
-    """How many times life size a prefab is drawn: enough to be seen, but no more than fills a tile.
+def _enlarged_below(look: Look, camera: Camera) -> float:
+    """The radius, in the world's units, from which bodies are drawn at their true size.
 
-    It depends on the Look and not on who is alive, so that a population that shrinks is seen to shrink.
+    It is greatest with 50 tiles in view: closer up there is no need, and further off a crowd would merge.
+    It never depends on who is alive, so that a population that shrinks is seen to shrink.
     """
-    if look.shape == "obstacle" or not look.radius > 0:
-        return 1.0
     tiles_in_view = min(camera.view) / camera.scale
-    # A power below 1 lets bodies still grow on the screen as the camera comes closer.
-    wanted = (0.5 if look.organism else 0.42) * min(tiles_in_view / 50, 1.0) ** 0.7
-    return float(min(max(wanted / look.radius, 1.0), _MOST_MAGNIFIED))
+    # Squares that fill a tile must not overlap their neighbours.
+    greatest = 0.5 if look.shape == "square" else 2.5 if look.organism else 1.0
+    return greatest * min((tiles_in_view / 50) ** 2, math.sqrt(50 / tiles_in_view))
 
 
-def draw_bodies(canvas: Canvas, camera: Camera, crowd: Crowd, colours: Array) -> None:
-    look = crowd.look
+def is_enlarged(crowd: Crowd, camera: Camera) -> bool:
+    radius = crowd.column("radius", crowd.look.radius)
+    return crowd.look.shape != "obstacle" and bool((radius < _enlarged_below(crowd.look, camera)).any())
+
+
+def draw_bodies(canvas: Canvas, camera: Camera, crowd: Crowd, colours: Array, *, glossy: bool) -> None:
+    look, (width, height) = crowd.look, camera.view
     x, y = camera.to_pixels(crowd.position)
     radius = crowd.column("radius", look.radius) * camera.scale
     if look.shape == "obstacle":
         _draw_obstacles(canvas, camera, crowd, colours, x, y, radius)
         return
-    if (gain := magnification(look, camera) - 1) > 0:
-        # A giant needs no help to be seen, and would hide its neighbours.
-        radius += gain * np.minimum(radius, 2 * look.radius * camera.scale)
-    # Far below a pixel, a body would flicker or vanish.
-    radius = np.sqrt(radius * radius + _SMALLEST_RADIUS**2)
+    threshold = _enlarged_below(look, camera) * camera.scale
+    radius = np.maximum(radius, threshold * (radius / threshold) ** _GROWTH)
+    # Far below a pixel, a body would flicker or vanish. The fewer there are, the more room each can have.
+    least = min(max(0.1 * math.sqrt(width * height / max(len(crowd), 1)), 0.45), 1.0)
+    radius = np.sqrt(radius * radius + least**2) if look.shape != "square" else radius
+    if camera.zoom > 1:
+        outside = np.maximum(abs(x - width / 2) - width / 2, abs(y - height / 2) - height / 2)
+        seen = np.flatnonzero(outside < 3 * radius)
+        colours, x, y, radius = colours[seen], x[seen], y[seen], radius[seen]
     if look.shape == "square":
         canvas.boxes(colours, x - radius, y - radius, x + radius, y + radius)
         return
-    width, height = camera.view
-    if camera.zoom > 1:
-        seen = np.flatnonzero(
-            np.maximum(abs(x - width / 2) - width / 2, abs(y - height / 2) - height / 2) < 3 * radius
-        )
-        colours, x, y, radius = colours[seen], x[seen], y[seen], radius[seen]
-    form = raster.DIAMOND if look.shape == "diamond" else raster.DISC
     # Glow and gloss fade out as the view fills, where they would only blur it.
-    polish = min(2 - 2 * len(x) / _MOST_POLISHED, 1)
-    if polish > 0:
-        canvas.spots(
-            raster.GLOW, theme.faded(colours, 0.5 * polish), x, y, np.minimum(2.5 * radius, radius + 24)
-        )
-    canvas.spots(form, colours, x, y, radius)
-    if polish > 0:
-        large = radius > 2.5
-        x, y, radius = x[large], y[large], radius[large]
-        canvas.spots(
-            raster.GLOW,
-            theme.faded(theme.WHITE, 0.6 * polish),
-            x - 0.25 * radius,
-            y - 0.25 * radius,
-            0.65 * radius,
-        )
+    gloss = min(2 - 2 * len(x) / _MOST_GLOSSY, 1) if glossy else 0
+    if gloss > 0:
+        halo = np.minimum(2.5 * radius, radius + 24)
+        canvas.spots(raster.GLOW, theme.faded(colours, 0.5 * gloss), x, y, halo)
+    canvas.spots(raster.DIAMOND if look.shape == "diamond" else raster.DISC, colours, x, y, radius)
+    if gloss > 0:
+        shine = np.where(radius > 2.5, radius, np.nan)
+        white = theme.faded(theme.WHITE, 0.6 * gloss)
+        canvas.spots(raster.GLOW, white, x - 0.25 * shine, y - 0.25 * shine, 0.65 * shine)
 
 
 def _draw_obstacles(

@@ -42,9 +42,7 @@ class Camera:
     def ground(self) -> pygame.Rect:
         """The pixels of the world, cut off a little outside the view so that they fit a Rect."""
         left, top, right, bottom = (
-            round(
-                min(max(self.origin[axis] + end * self.world[axis] * self.scale, -64), self.view[axis] + 64)
-            )
+            round(min(max(self.origin[axis] + end * self.world[axis] * self.scale, -64), self.view[axis] + 64))
             for end in (0, 1)
             for axis in (0, 1)
         )
@@ -71,6 +69,4 @@ class Camera:
         factor = min(factor, max(_CLOSEST / self.scale, 4 / self.zoom))
         self.zoom *= factor
         if pixel:
-            self.pan(
-                (pixel[0] - self.view[0] / 2) * (1 - factor), (pixel[1] - self.view[1] / 2) * (1 - factor)
-            )
+            self.pan((pixel[0] - self.view[0] / 2) * (1 - factor), (pixel[1] - self.view[1] / 2) * (1 - factor))

@@ -33,17 +33,13 @@ class Canvas:
     def spots(self, form: int, colours: Colours, x: Lengths, y: Lengths, radius: Lengths) -> None:
         self._paint(raster.paint_spots, colours, (x, y, radius), form)
 
-    def lines(
-        self, colours: Colours, x1: Lengths, y1: Lengths, x2: Lengths, y2: Lengths, radius: Lengths
-    ) -> None:
+    def lines(self, colours: Colours, x1: Lengths, y1: Lengths, x2: Lengths, y2: Lengths, radius: Lengths) -> None:
         self._paint(raster.paint_lines, colours, (x1, y1, x2, y2, radius))
 
     def boxes(self, colours: Colours, x1: Lengths, y1: Lengths, x2: Lengths, y2: Lengths) -> None:
         self._paint(raster.paint_boxes, colours, (x1, y1, x2, y2))
 
-    def _paint(
-        self, paint: Callable[..., int], colours: Colours, lengths: tuple[Lengths, ...], *options: int
-    ) -> None:
+    def _paint(self, paint: Callable[..., int], colours: Colours, lengths: tuple[Lengths, ...], *options: int) -> None:
         count = np.broadcast(colours, *lengths).size
         clip = self.surface.get_clip()
         if count and clip:

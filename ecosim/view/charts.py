@@ -108,25 +108,18 @@ class Charts:
         if known.any():
             x, top, bottom = x[known], top[known], bottom[known]
             columns = np.arange(round(x[0]), round(x[-1]))
-            self._canvas.boxes(
-                colour, columns, np.interp(columns, x, top), columns + 1, np.interp(columns, x, bottom)
-            )
+            self._canvas.boxes(colour, columns, np.interp(columns, x, top), columns + 1, np.interp(columns, x, bottom))
 
-    def _draw_heading(
-        self, inside: pygame.Rect, chart: Chart, traces: list[Trace], colours: list[int]
-    ) -> int:
+    def _draw_heading(self, inside: pygame.Rect, chart: Chart, traces: list[Trace], colours: list[int]) -> int:
         """The title and each series' latest value. Returns where they end."""
         px, surface = self._px, self._canvas.surface
         middle = inside.top + px(8)
+        heading = chart.title.capitalize() if chart.title.islower() else chart.title
         if len(traces) == 1:
             reading = label(_reading(traces[0]), px(14), colours[0], inside.width // 2)
             room = put(surface, reading, midright=(inside.right, middle)).left - inside.left - px(8)
-            return put(
-                surface, label(chart.title, px(14), theme.INK, room), midleft=(inside.left, middle)
-            ).bottom
-        title = put(
-            surface, label(chart.title, px(14), theme.INK, inside.width), midleft=(inside.left, middle)
-        )
+            return put(surface, label(heading, px(14), theme.INK, room), midleft=(inside.left, middle)).bottom
+        title = put(surface, label(heading, px(14), theme.INK, inside.width), midleft=(inside.left, middle))
         names = [series.label for series in chart.series]
         # The choice of line counts on room for a long value, so that it does not change as the values do.
         wanted = sum(label(name, px(12), theme.MUTED).width + px(66) for name in names)

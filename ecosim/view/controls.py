@@ -43,9 +43,7 @@ class Controls:
     def action_at(self, pixel: tuple[int, int]) -> str | None:
         return next((action for action, place in self.buttons.items() if place.collidepoint(pixel)), None)
 
-    def draw(
-        self, surface: pygame.Surface, playback: Playback, colouring: str, pointer: tuple[int, int]
-    ) -> None:
+    def draw(self, surface: pygame.Surface, playback: Playback, colouring: str, pointer: tuple[int, int]) -> None:
         px, bar = self._layout.px, self._layout.controls.union(self._layout.timeline)
         surface.fill(theme.rgba(theme.PANEL), bar)
         surface.fill(theme.rgba(theme.EDGE), bar.move_to(height=1))

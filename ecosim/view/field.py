@@ -16,9 +16,10 @@ from ecosim.view.schemes import Scheme
 
 
 class Field:
-    """Draws at the size that the camera's view had when it was made."""
+    """Keeps the size that the camera's view has at first. `textured` adds tiles, glow and gloss."""
 
-    def __init__(self, camera: Camera) -> None:
+    def __init__(self, camera: Camera, *, textured: bool) -> None:
+        self._textured = textured
         self._camera = camera
         self._canvas = Canvas(camera.view)
         self._ground = blank(camera.view)
@@ -27,7 +28,7 @@ class Field:
     def draw(self, crowds: Sequence[Crowd], marks: Sequence[Mark], scheme: Scheme) -> pygame.Surface:
         camera, canvas = self._camera, self._canvas
         if self._ground_shows != camera.state:
-            draw_ground(self._ground, camera)
+            draw_ground(self._ground, camera, tiled=self._textured)
             self._ground_shows = camera.state
         canvas.begin()
         canvas.surface.blit(self._ground)
@@ -36,7 +37,7 @@ class Field:
             if mark.kind == "tint":
                 canvas.boxes(theme.parse(mark.colour), *ground.topleft, *ground.bottomright)
         for crowd in crowds:
-            draw_bodies(canvas, camera, crowd, scheme.colours(crowd))
+            draw_bodies(canvas, camera, crowd, scheme.colours(crowd), glossy=self._textured)
         canvas.surface.set_clip(ground)
         for mark in marks:
             self._draw_mark(mark)

@@ -12,7 +12,7 @@ from ecosim.view.output import whole_file
 from ecosim.view.picture import Picture
 from ecosim.view.playback import Playback
 
-_DEFAULTS = {".gif": (800, 120), ".mp4": (1280, 600)}  # width, most frames
+_DEFAULTS = {".gif": (800, 120), ".mp4": (1280, 450)}  # width, most frames
 _WIDTHS = (160, 3840)
 _ASPECT = 1.6
 _WIDTH_AT_SCALE_ONE = 1024
@@ -44,7 +44,8 @@ def export(
         raise InputError(f"A film's width must be from {_WIDTHS[0]} to {_WIDTHS[1]} pixels, not {width}.")
     size = _even_size(width)
     drawn = _even_size(max(width, _NARROWEST_DRAWN))
-    picture = Picture(Playback(recording), drawn, film_scale=drawn[0] / _WIDTH_AT_SCALE_ONE)
+    # Texture would more than double the size of a GIF.
+    picture = Picture(Playback(recording), drawn, drawn[0] / _WIDTH_AT_SCALE_ONE, textured=suffix != ".gif")
 
     def still(tick: int) -> pygame.Surface:
         recording.seek(tick)

@@ -12,10 +12,13 @@ _SMALLEST_TILE = 8  # pixels; from further away, blocks of tiles are drawn as on
 _MOTTLE = (theme.GROUND & 0xFFFFFF) + 0x010101 * np.random.default_rng(0).integers(4, size=(64, 64))
 
 
-def draw_ground(surface: pygame.Surface, camera: Camera) -> None:
+def draw_ground(surface: pygame.Surface, camera: Camera, *, tiled: bool) -> None:
     surface.fill(theme.rgba(theme.BACKDROP))
     pygame.draw.rect(surface, theme.rgba(theme.FENCE), camera.ground.inflate(4, 4), 2, border_radius=3)
     place = camera.ground.clip(surface.get_rect())
+    if not tiled:
+        surface.fill(theme.rgba(theme.GROUND), place)
+        return
     blocks = max(0, math.ceil(math.log(_SMALLEST_TILE / camera.scale, 5)))
     side = camera.scale * 5**blocks
     left, top = camera.origin

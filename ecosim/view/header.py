@@ -26,7 +26,5 @@ def draw_header(surface: pygame.Surface, layout: Layout, stage: Stage, readouts:
     badge = put(surface, emblem(px(28)), midleft=(px(16), bar.centery))
     seed = label(f"seed {stage.seed}", px(13), theme.MUTED, px(190))
     room = left - badge.right - seed.width - px(48)
-    title = put(
-        surface, label(stage.world, px(22), theme.INK, room), midleft=(badge.right + px(12), bar.centery)
-    )
+    title = put(surface, label(stage.world, px(22), theme.INK, room), midleft=(badge.right + px(12), bar.centery))
     put(surface, seed, midleft=(title.right + px(12), bar.centery + px(3)))

@@ -30,9 +30,7 @@ _KEYS = {
 }
 _ACTION_OF_KEY = {key: action for action, keys in _KEYS.items() for key in keys}
 # Seconds for which a key is held before its action repeats in every frame.
-_REPEAT_AFTER = {"step": 0.4, "back": 0.4} | dict.fromkeys(
-    ("left", "right", "up", "down", "closer", "further"), 0.0
-)
+_REPEAT_AFTER = {"step": 0.4, "back": 0.4} | dict.fromkeys(("left", "right", "up", "down", "closer", "further"), 0.0)
 _PAN_PIXELS = 12
 _ZOOM_OF_KEY = 1.04
 _ZOOM_OF_WHEEL = 1.25

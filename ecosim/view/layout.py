@@ -9,9 +9,7 @@ USUAL = (1280, 800)
 class Layout:
     """`scale` sizes text and spacing, and is 1 in the usual window. `aspect` is the world's width/height."""
 
-    def __init__(
-        self, size: tuple[int, int], scale: float, aspect: float, *, controls: bool, timeline: bool
-    ) -> None:
+    def __init__(self, size: tuple[int, int], scale: float, aspect: float, *, controls: bool, timeline: bool) -> None:
         self.size = size
         self.scale = scale
         px = self.px

@@ -1,5 +1,6 @@
 """What the colours mean, and how many entities have each."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,9 +27,7 @@ def draw_legend(canvas: Canvas, layout: Layout, crowds: Sequence[Crowd], scheme:
     plate(surface, surface.get_rect(), theme.CARD, px(8))
     inside = surface.get_rect().inflate(-px(24), -px(18))
     remark = put(surface, label(note, px(11), theme.FAINT), topright=(inside.right, inside.top + px(2)))
-    title = label(
-        f"Coloured by {scheme.colouring.name}", px(14), theme.INK, remark.left - inside.left - px(8)
-    )
+    title = label(f"Coloured by {scheme.colouring.name}", px(14), theme.INK, remark.left - inside.left - px(8))
     put(surface, title, topleft=inside.topleft)
     body = pygame.Rect(inside.left, inside.top + px(22), inside.width, inside.height - px(22))
 
@@ -45,9 +44,7 @@ def draw_legend(canvas: Canvas, layout: Layout, crowds: Sequence[Crowd], scheme:
     if scheme.prefabs and not scheme.colouring.labels:
         key = body.move_to(width=min(px(120), body.width // 3) if plain else 0, right=body.right)
         _draw_entries(surface, layout, key, plain)
-        _draw_scale(
-            canvas, layout, body.move_to(width=body.width - key.width - px(18) * bool(plain)), scheme, counts
-        )
+        _draw_scale(canvas, layout, body.move_to(width=body.width - key.width - px(18) * bool(plain)), scheme, counts)
     else:
         named = [
             ("circle", theme.category(index), name, int(counts[index]))
@@ -75,12 +72,12 @@ def _draw_scale(canvas: Canvas, layout: Layout, place: pygame.Rect, scheme: Sche
 def _draw_entries(surface: pygame.Surface, layout: Layout, place: pygame.Rect, entries: list[Entry]) -> None:
     px = layout.px
     rows, gap = 4, px(18)
-    columns = max((place.width + gap) // px(125), 1)
-    pitch = (place.width + gap) // columns
+    columns = max(min((place.width + gap) // px(125), math.ceil(len(entries) / 3)), 1)
+    pitch = min((place.width + gap) // columns, px(220))
     shown = entries if len(entries) <= rows * columns else entries[: rows * columns - 1]
 
     def slot(index: int) -> tuple[int, int]:
-        return place.left + index % columns * pitch, place.top + px(10) + index // columns * px(18)
+        return place.left + index % columns * pitch, place.top + px(12) + index // columns * px(18)
 
     for index, (shape, colour, name, count) in enumerate(shown):
         x, y = slot(index)

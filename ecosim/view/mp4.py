@@ -20,7 +20,7 @@ def write_mp4(file: BinaryIO, size: tuple[int, int], frames: Iterable[pygame.Sur
             "Run `python -m pip install av`, or export a .gif instead."
         ) from error
     with av.open(file, "w", format="mp4") as container:
-        stream = container.add_stream("h264", _FRAMES_A_SECOND, {"crf": "20", "preset": "veryfast"})
+        stream = container.add_stream("h264", _FRAMES_A_SECOND, {"crf": "23", "preset": "veryfast"})
         stream.width, stream.height = size
         stream.pix_fmt = "yuv420p"  # the only one that every player reads
         for frame in frames:

@@ -12,10 +12,10 @@ from ecosim.errors import InputError
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the name `path` only once the block has succeeded."""
-    if path.is_dir():
-        raise InputError(f"{path}: cannot be written, because it is a folder.")
-    draft = path.with_name(f".{path.name[:40]}.{os.getpid()}.part")
+    draft = path.parent / f".{path.name[:40]}.{os.getpid()}.part"
     try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: cannot be written, because it is a folder or a device.")
         file = draft.open("wb")
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror}).") from error

@@ -6,11 +6,11 @@ import numpy as np
 import pygame
 
 from ecosim.view import overlays, theme
-from ecosim.view.bodies import magnification
+from ecosim.view.bodies import is_enlarged
 from ecosim.view.camera import Camera
 from ecosim.view.canvas import Canvas, blank
 from ecosim.view.charts import Charts
-from ecosim.view.columns import Crowd, crowds_of
+from ecosim.view.columns import crowds_of
 from ecosim.view.controls import Controls
 from ecosim.view.field import Field
 from ecosim.view.header import Readout, draw_header
@@ -26,7 +26,9 @@ _SECONDS_BETWEEN_CHARTS = 0.15
 class Picture:
     """Draws again only the parts that have changed. A film has no controls, and gives its own scale."""
 
-    def __init__(self, playback: Playback, size: tuple[int, int], film_scale: float | None = None) -> None:
+    def __init__(
+        self, playback: Playback, size: tuple[int, int], film_scale: float | None = None, *, textured: bool = True
+    ) -> None:
         self.playback = playback
         self.stage = playback.source.stage
         self.camera = Camera(self.stage.size)
@@ -34,6 +36,7 @@ class Picture:
         self._schemes = schemes_of(self.stage)
         self._scheme_index = 0
         self._film_scale = film_scale
+        self._textured = textured
         self._population = 0
         self.resize(size)
 
@@ -57,7 +60,7 @@ class Picture:
         self.controls = Controls(self.layout)
         self.charts = Charts(self.stage.charts, self.layout)
         self.timeline = None if recording is None else Timeline(recording, self.layout)
-        self._field = Field(self.camera)
+        self._field = Field(self.camera, textured=self._textured)
         self._legend = Canvas(self.layout.legend.size)
         self._surface = blank(size)
         self._surface.fill(theme.rgba(theme.BACKDROP))
@@ -93,7 +96,9 @@ class Picture:
             self._population = sum(len(crowd) for crowd in crowds if crowd.look.organism)
             field = self._field.draw(crowds, frame.marks, self.scheme)
             if with_side:
-                draw_legend(self._legend, layout, crowds, self.scheme, self._size_note(crowds))
+                enlarged = any(is_enlarged(crowd, self.camera) for crowd in crowds)
+                note = "small bodies enlarged" if enlarged else "true size"
+                draw_legend(self._legend, layout, crowds, self.scheme, note)
                 self._surface.blit(self._legend.surface, layout.legend)
                 self._surface.blit(self.charts.draw(source.metrics()), layout.charts)
         overlays.draw_captions(field, layout, frame.marks)
@@ -102,12 +107,6 @@ class Picture:
         if layout.controls and (notice := self.playback.notice):
             overlays.draw_notice(field, layout, notice)
         self._surface.blit(field, layout.field)
-
-    def _size_note(self, crowds: list[Crowd]) -> str:
-        times = max(
-            (magnification(crowd.look, self.camera) for crowd in crowds if crowd.look.organism), default=1
-        )
-        return f"drawn {times:.2g}\N{MULTIPLICATION SIGN} life size" if times >= 1.05 else ""
 
     def _readouts(self, frames_a_second: float | None) -> list[Readout]:
         playback = self.playback

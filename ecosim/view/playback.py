@@ -38,7 +38,7 @@ class Playback:
     @property
     def notice(self) -> str | None:
         if not self.ended and not self.finished and self.paused and self.source.tick == self._pause_at:
-            return f"Reached this world's limit of {self._pause_at:,} ticks. Press Space to go on."
+            return f"At the limit of {self._pause_at:,} ticks. Space goes on."
         return self.source.ending
 
     @property

@@ -40,9 +40,7 @@ class Buckets:
         # An axis that grows in steps stands still in between, which is easier to read.
         self.last = self.first + round_up(max(known.max(initial=self.first) - self.first, 100), _FINE_STEPS)
         self._rows = len(ticks)
-        bucket = np.fmax.accumulate(
-            np.fmax(np.floor((ticks - self.first) / (self.last - self.first) * count), 0)
-        )
+        bucket = np.fmax.accumulate(np.fmax(np.floor((ticks - self.first) / (self.last - self.first) * count), 0))
         self._starts = np.flatnonzero(np.diff(bucket, prepend=-1))
         self._ticks = self._mean(ticks)
 
@@ -59,11 +57,7 @@ class Buckets:
 
     def _column(self, name: str | None) -> Array:
         found = self._metrics.get(name) if name else None
-        return (
-            usable(found)
-            if found is not None and found.shape == (self._rows,)
-            else np.full(self._rows, np.nan)
-        )
+        return usable(found) if found is not None and found.shape == (self._rows,) else np.full(self._rows, np.nan)
 
     def _mean(self, values: Array) -> Array:
         known = ~np.isnan(values)
