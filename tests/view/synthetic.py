@@ -1,0 +1,95 @@
+"""Runs to look at that need no engine: each tick is a pure function of its number."""
+
+import numpy as np
+
+from ecosim.scene import Chart, Colouring, Frame, Look, Series, Stage
+
+SPEED = Colouring("speed", 0.5, 8)
+STATE = Colouring("state", 0, 3, ("wander", "eat", "mate", "cooldown"))
+ORGANISM = Look("organism", "circle", "#56b4e9", 0.15, True, (SPEED, STATE))
+FOOD = Look("food", "diamond", "#7ddf64", 0.15, False)
+CHARTS = (
+    Chart("Population", (Series("organisms", "population"),), low=0),
+    Chart("Speed", (Series("speed", "speed.mean", "speed.sd"),), 0.5, 8),
+    Chart("Turnover", (Series("births", "births"), Series("deaths", "deaths"))),
+)
+
+
+class Pond:
+    """A live run of circling organisms, which notes what it is asked."""
+
+    def __init__(self, count=60, side=50.0, *, ends_at=None, most_at_once=10**9, charts=CHARTS):
+        self.stage = Stage("pond", 7, (side, side), 0.1, (FOOD, ORGANISM), charts)
+        self.tick = 0
+        self.asked = []
+        self._ends_at = ends_at
+        self._most_at_once = most_at_once
+        self._draws = np.random.default_rng(1).random((count, 5))
+
+    @property
+    def ending(self):
+        return "every organism has died" if self.tick == self._ends_at else None
+
+    def advance(self, ticks, seconds):
+        assert ticks >= 1
+        assert self.ending is None
+        self.asked.append((ticks, seconds))
+        self.tick += min(ticks, self._most_at_once)
+        if self._ends_at is not None:
+            self.tick = min(self.tick, self._ends_at)
+
+    def frame(self):
+        draws, side = self._draws, self.stage.size[0]
+        angle = draws[:, 2] * 7 + self.tick / 20
+        organisms = {
+            "ids": np.arange(len(draws)),
+            "position": 2 + draws[:, :2] * (side - 4) + 2 * np.stack([np.cos(angle), np.sin(angle)], axis=1),
+            "radius": 0.05 + 0.2 * draws[:, 3] ** 2,
+            "speed": 0.5 + 7.5 * draws[:, 4] * draws[:, 2],
+            "state": (4 * draws[:, 4]).astype(np.int64),
+        }
+        food = draws[::7, 2:4] * side // 1 + 0.5
+        return Frame(self.tick, {"organism": organisms, "food": {"ids": np.arange(len(food)), "position": food}})
+
+    def metrics(self):
+        ticks = np.arange(0, self.tick + 1, 1 + self.tick // 20_000)
+        return {
+            "tick": ticks,
+            "population": 200 + 100 * np.sin(ticks / 900) + 9 * np.sin(ticks / 17),
+            "speed.mean": 2 + np.log1p(ticks / 2000),
+            "speed.sd": 0.7 + 0.2 * np.sin(ticks / 300),
+            "births": 3 + np.sin(ticks / 700),
+            "deaths": 3 + np.cos(ticks / 500),
+        }
+
+
+class RecordedPond(Pond):
+    def __init__(self, first=100, last=1100, **options):
+        super().__init__(ends_at=last, **options)
+        self.span = (first, last)
+        self.tick = first
+        self.sought = []
+
+    def seek(self, tick):
+        assert self.span[0] <= tick <= self.span[1]
+        self.sought.append(tick)
+        self.tick = tick
+
+
+class Still:
+    """One given frame."""
+
+    tick = 0
+
+    def __init__(self, looks=(), entities=None, marks=(), *, charts=(), metrics=None, **options):
+        size, world = options.get("size", (50.0, 50.0)), options.get("world", "still")
+        self.stage = Stage(world, 1, size, 0.1, tuple(looks), tuple(charts))
+        self.ending = options.get("ending")
+        self._frame = Frame(0, entities or {}, tuple(marks))
+        self._metrics = metrics or {"tick": np.zeros(1)}
+
+    def frame(self):
+        return self._frame
+
+    def metrics(self):
+        return self._metrics

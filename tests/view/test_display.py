@@ -1,0 +1,123 @@
+"""Displays, real and missing. SDL reads its environment once, so each test has a process of its own."""
+
+import os
+import select
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+PATIENCE = 120  # seconds: only a failure waits so long
+PRELUDE = f"import sys; sys.path.insert(0, {str(Path(__file__).parent)!r})\n"
+
+
+def environment(**settings):
+    ours = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_", "PYGAME_")
+    return {name: value for name, value in os.environ.items() if not name.startswith(ours)} | settings
+
+
+def run(program, **settings):
+    command = [sys.executable, "-c", PRELUDE + program]
+    return subprocess.run(command, env=environment(**settings), capture_output=True, text=True, timeout=PATIENCE)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_without_a_display_there_is_a_reason_a_screenshot_and_nothing_on_stdout(tmp_path):
+    program = f"""
+import os, pathlib, synthetic
+from ecosim import view
+assert "DISPLAY" in view.display_problem()
+view.save_screenshot(synthetic.Pond(), pathlib.Path({str(tmp_path / "shot.png")!r}))
+os.environ["WAYLAND_DISPLAY"] = {str(tmp_path / "nobody")!r}
+os.environ["DISPLAY"] = ""
+assert "does not answer" in view.display_problem()
+os.environ["SDL_VIDEODRIVER"] = "nonsense"
+assert "nonsense" in view.display_problem()
+os.environ["SDL_VIDEODRIVER"] = "dummy"
+assert view.display_problem() is None
+"""
+    result = run(program)
+    assert (result.returncode, result.stdout) == (0, ""), result.stderr
+    assert Image.open(tmp_path / "shot.png").size == (1280, 800)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_signals_are_left_alone():
+    program = """
+import signal, synthetic
+from ecosim import view
+view.watch(synthetic.Pond(), close_at=3, interrupted=lambda: signal.raise_signal(signal.SIGTERM))
+"""
+    assert run(program, SDL_VIDEODRIVER="dummy").returncode == -15
+
+
+def test_the_old_pygame_is_named(tmp_path):
+    (tmp_path / "pygame.py").write_text("")
+    last_words = run(f"sys.path.insert(0, {str(tmp_path)!r}); import ecosim.view").stderr
+    assert "InputError" in last_words
+    assert "pip uninstall -y pygame pygame-ce" in last_words
+
+
+@pytest.fixture
+def x_display():
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool")
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1000x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            assert select.select([server.stdout], [], [], PATIENCE)[0]
+            yield f":{int(server.stdout.readline())}"
+        finally:
+            server.terminate()
+
+
+def test_a_real_mouse_and_keyboard(x_display, tmp_path):
+    log, shot = tmp_path / "log", tmp_path / "shot.png"
+    program = f"""
+import pathlib, synthetic
+from ecosim import view
+class Told(synthetic.RecordedPond):
+    def frame(self):
+        print("drew", self.tick, flush=True)
+        return super().frame()
+pond = Told(0, 1000)
+pond.tick = 1000
+view.play(pond, screenshot=pathlib.Path({str(shot)!r}))
+"""
+    settings = environment(DISPLAY=x_display)
+
+    def xdotool(words):
+        return subprocess.check_output(["xdotool", *words.split()], env=settings, text=True, timeout=PATIENCE)
+
+    def until_drawn(words, tick):
+        before = len(log.read_text())
+        xdotool(words)
+        wait_for(tick, before)
+
+    def wait_for(tick, before=0):
+        deadline = time.monotonic() + PATIENCE
+        while f"drew {tick}\n" not in log.read_text()[before:]:
+            assert window.poll() is None
+            assert time.monotonic() < deadline, log.read_text()
+            time.sleep(0.02)
+
+    command = [sys.executable, "-c", PRELUDE + program]
+    with log.open("w") as out, subprocess.Popen(command, env=settings, stdout=out) as window:
+        try:
+            wait_for(1000)
+            # xdotool cannot search for SDL's titles, but the window opens in the middle of the screen.
+            name = xdotool("mousemove 801 501 getmouselocation").split("window:")[1].strip()
+            until_drawn(f"windowfocus --sync {name} mousemove --window {name} 300 300 key comma", 999)
+            until_drawn("click 4", 999)
+            until_drawn(f"mousemove --window {name} 600 733 mousedown 1 mousemove 0 0 mouseup 1", 0)
+            until_drawn(f"mousemove --window {name} 135 772 click 1", 1)
+            until_drawn(f"windowsize {name} 1100 700", 1)
+            xdotool("key q")
+            assert window.wait(PATIENCE) == 0
+        finally:
+            window.kill()
+    assert Image.open(shot).size == (1100, 700)

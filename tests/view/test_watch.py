@@ -1,0 +1,217 @@
+"""The window on a live run."""
+
+import numpy as np
+import pygame
+import pytest
+from PIL import Image
+
+from ecosim.view import watch
+
+from .synthetic import CHARTS, Pond
+
+
+def frames(count):
+    yield from range(count)
+
+
+def test_normal_speed_is_a_tick_a_frame(user):
+    pond = Pond()
+    user.drive(watch, pond, lambda: frames(7))
+    assert pond.tick == 7
+    assert not pygame.display.get_init()
+
+
+@pytest.mark.parametrize(
+    ("key", "presses", "ticks"),
+    [(pygame.K_EQUALS, 1, 32), (pygame.K_EQUALS, 6, 1024), (pygame.K_MINUS, 2, 4), (pygame.K_MINUS, 30, 1)],
+)
+def test_speed_keys(user, key, presses, ticks):
+    def script():
+        user.press(key, presses)
+        yield from frames(16)
+
+    pond = Pond()
+    user.drive(watch, pond, script)
+    assert pond.tick == ticks
+
+
+def test_a_sign_counts_whichever_key_it_is_on(user):
+    def script():
+        user.press(pygame.K_1, unicode="+")
+        yield
+
+    pond = Pond()
+    user.drive(watch, pond, script)
+    assert pond.tick == 2
+
+
+def test_flat_out_is_bounded_by_time_and_leaves_no_debt(user):
+    def script():
+        user.press(pygame.K_EQUALS, 30)
+        yield from frames(2)
+        user.press(pygame.K_1)
+        yield
+
+    pond = Pond(most_at_once=500)
+    user.drive(watch, pond, script)
+    assert pond.tick == 1001
+    assert all(seconds < 0.1 for _, seconds in pond.asked)
+
+
+def test_buttons_and_keys_pause_step_and_change_speed(user):
+    def script():
+        for act, tick in [
+            (lambda: user.click("pause"), 0),
+            (lambda: user.click("step"), 1),
+            (lambda: user.press(pygame.K_PERIOD), 2),
+            (lambda: user.press(pygame.K_COMMA), 2),
+            (lambda: user.click("faster"), 2),
+            (lambda: user.press(pygame.K_SPACE), 4),
+            (lambda: user.click("slower"), 5),
+            (lambda: user.click("step"), 6),
+            (lambda: None, 6),
+        ]:
+            act()
+            yield
+            assert pond.tick == tick
+
+    pond = Pond()
+    user.drive(watch, pond, script)
+    assert user.finished_script
+
+
+@pytest.mark.parametrize(("close_at", "ends_at", "tick"), [(100, None, 100), (100, 70, 70), (0, None, 0)])
+def test_closes_exactly_at_its_limit_or_the_end(user, tmp_path, close_at, ends_at, tick):
+    def script():
+        user.press(pygame.K_EQUALS, 6)
+        yield from frames(20)
+
+    pond = Pond(ends_at=ends_at)
+    user.drive(watch, pond, script, close_at=close_at, screenshot=tmp_path / "end.png")
+    assert (pond.tick, user.finished_script) == (tick, False)
+    assert Image.open(tmp_path / "end.png").size == user.picture.layout.size
+
+
+def test_pauses_exactly_at_the_worlds_limit_and_goes_on_when_told(user):
+    def script():
+        user.press(pygame.K_EQUALS, 3)
+        yield from frames(6)
+        assert pond.tick == 21
+        assert "limit of 21 ticks" in user.picture.playback.notice
+        user.press(pygame.K_SPACE)
+        yield
+        assert pond.tick == 29
+        assert user.picture.playback.notice is None
+
+    pond = Pond()
+    user.drive(watch, pond, script, pause_at=21)
+    assert user.finished_script
+
+
+def test_an_ending_is_shown_and_the_window_stays(user):
+    def script():
+        user.press(pygame.K_SPACE)
+        user.press(pygame.K_PERIOD, 5)
+        yield
+        seen.append(user.sees(user.picture.layout.field))
+
+    seen = []
+    user.drive(watch, Pond(ends_at=5), script)
+    assert user.finished_script
+    user.drive(watch, Pond(), script)
+    assert (seen[0] != seen[1]).any()
+
+
+@pytest.mark.parametrize("event", [pygame.Event(pygame.QUIT), pygame.Event(pygame.KEYDOWN, key=pygame.K_ESCAPE)])
+def test_closing_returns(user, event):
+    def script():
+        yield from frames(3)
+        pygame.event.post(event)
+        yield from frames(3)
+
+    pond = Pond()
+    user.drive(watch, pond, script)
+    assert (pond.tick, user.finished_script) == (3, False)
+
+
+def test_an_error_in_the_run_shuts_the_window_and_is_passed_on(user):
+    class Broken(Pond):
+        def advance(self, ticks, seconds):
+            raise KeyError("a mod")
+
+    with pytest.raises(KeyError, match="a mod"):
+        watch(Broken())
+    assert not pygame.display.get_init()
+
+
+def test_zoom_pan_and_fit(user):
+    def script():
+        camera, field = user.picture.camera, user.picture.layout.field
+        user.press(pygame.K_SPACE)
+        yield
+        whole, spot = user.sees(field), camera.to_world((200, 150))
+        user.wheel((field.left + 200, field.top + 150), 5)
+        yield
+        assert camera.zoom > 2
+        assert camera.to_world((200, 150)) == pytest.approx(spot)
+        assert (user.sees(field) != whole).any()
+        user.hold(field.center)
+        user.move(field.center, by=(-30, 20))
+        user.release()
+        user.move(field.center, by=(90, 90))
+        yield
+        assert camera.to_world((170, 170)) == pytest.approx(spot)
+        user.press(pygame.K_RIGHT)
+        yield
+        assert camera.to_world((170, 170))[0] > spot[0]
+        user.wheel(field.center, 10**6)
+        user.press(pygame.K_f)
+        yield
+        assert np.array_equal(user.sees(field), whole)
+
+    user.drive(watch, Pond(), script)
+    assert user.finished_script
+
+
+def test_colours_cycle_while_paused(user):
+    def script():
+        layout = user.picture.layout
+        user.press(pygame.K_SPACE)
+        yield
+        field, legend = user.sees(layout.field), user.sees(layout.legend)
+        user.press(pygame.K_c)
+        yield
+        assert (user.sees(layout.field) != field).any()
+        assert (user.sees(layout.legend) != legend).any()
+        user.click("colour")
+        yield
+        assert np.array_equal(user.sees(layout.field), field)
+
+    user.drive(watch, Pond(), script)
+    assert user.finished_script
+
+
+def test_the_wheel_reaches_the_last_of_many_charts(user):
+    def script():
+        yield
+        seen.append(user.sees(user.picture.layout.charts))
+        user.wheel(user.picture.layout.charts.center, -100)
+        yield
+        seen.append(user.sees(user.picture.layout.charts))
+
+    seen = []
+    for last in CHARTS[:2]:
+        user.drive(watch, Pond(charts=(*CHARTS * 9, last)), script)
+    assert np.array_equal(seen[0], seen[2])
+    assert (seen[1] != seen[3]).any()
+
+
+def test_resizing_keeps_the_world_fitted(user, tmp_path):
+    def script():
+        yield
+        user.window.size = (1900, 1100)
+        yield
+
+    user.drive(watch, Pond(), script, screenshot=tmp_path / "large.png")
+    assert Image.open(tmp_path / "large.png").size == (1900, 1100)
+    assert 0.9 < user.picture.camera.ground.height / user.picture.layout.field.height < 1
