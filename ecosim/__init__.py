@@ -9,10 +9,10 @@ from ecosim.core.obstacles import Obstacle, ObstacleShape
 from ecosim.core.schedule import PHASES
 from ecosim.core.settings import Settings, setting
 from ecosim.core.system import System
-from ecosim.core.views import joined
 from ecosim.core.world import World
 from ecosim.errors import EcosimError, InputError, NoSuchEntityError, RunError, SettingError
 from ecosim.loading import load
+from ecosim.replay import open_replay, record, resume, verify
 from ecosim.simulation import Simulation
 from ecosim.version import __version__
 
@@ -45,7 +45,10 @@ __all__ = [
     "__version__",
     "component",
     "field",
-    "joined",
     "load",
+    "open_replay",
+    "record",
+    "resume",
     "setting",
+    "verify",
 ]

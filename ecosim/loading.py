@@ -15,6 +15,7 @@ from ecosim.errors import InputError, SettingError, suggest
 from ecosim.files.mods import Mod, find_plugin, installed, load_mods
 from ecosim.files.world import WorldFile, read_world
 from ecosim.simulation import Simulation
+from ecosim.watching import LiveRun
 from ecosim.world_settings import WorldSettings
 
 MOST_THREADS = 256
@@ -33,7 +34,12 @@ def load(
     """A shipped world by name, or a world file, at tick 0. Mods are paths or `plugin` functions."""
     file = read_world(world)
     file.override({**(overrides or {}), **({} if seed is None else {"seed": seed})})
-    simulation = assemble(file, load_mods(mods), threads)
+    return begin(file, load_mods(mods), threads)
+
+
+def begin(file: WorldFile, mods: Mapping[str, Plugin], threads: int | None) -> Simulation:
+    """A simulation at tick 0."""
+    simulation = assemble(file, mods, threads)
     try:
         _check_founders(simulation)
         simulation.populate()
@@ -58,7 +64,9 @@ def assemble(file: WorldFile, mods: Mapping[str, Plugin], threads: int | None) -
         app = App(world, plugins, {key: {} if value is True else value for key, value in document.items()}, SHARED)
         with app.schedule.bridge.active(), global_chance_kept():
             app.assemble()
-        return Simulation(file.name, settings, app)
+        simulation = Simulation(file.name, settings, app)
+        LiveRun(simulation)  # a look that cannot be drawn is an error with or without a window
+        return simulation
     except SettingError as error:
         raise file.blame(error) from None
 
@@ -70,7 +78,8 @@ def _plugins(document: Document, mods: Mapping[str, Plugin]) -> dict[str, Plugin
         if name in keys:
             raise InputError(f"{mod.label}: '{name}' is a key of every world; give the mod another name")
     plugins = {}
-    for name, table in ({name: {} for name in mods} | document).items():
+    tables: Document = {**dict.fromkeys(mods, True), **document}
+    for name, table in tables.items():
         if name in WorldSettings.model_fields:
             continue
         if name == "extends":

@@ -45,11 +45,11 @@ def measure_organisms(table: Table) -> Sample:
 class History:
     """Samples in bounded memory: when it is full it drops every second row, and from then on keeps half as many.
 
-    A column that appears late is a cause of death, so it is 0 in the earlier rows.
+    A cause of death is 0 until it first appears. Any other missing value is NaN.
     """
 
-    def __init__(self, every: int) -> None:
-        self.every = every
+    def __init__(self, every: int, most_rows: int = MOST_ROWS) -> None:
+        self.every, self.most_rows = every, most_rows
         self._columns: dict[str, array[float]] = {"tick": array("d")}
 
     def add(self, sample: Mapping[str, float]) -> None:
@@ -59,12 +59,19 @@ class History:
         rows = len(ticks)
         for name, value in sample.items():
             if name not in self._columns:
-                self._columns[name] = array("d", bytes(8 * rows))
+                self._columns[name] = array("d", [0.0 if ".deaths." in name else math.nan]) * rows
             self._columns[name].append(value)
-        if rows + 1 >= MOST_ROWS:
+        if len(sample) < len(self._columns):  # a fork can leave a metric out
+            for name in self._columns.keys() - sample.keys():
+                self._columns[name].append(math.nan)
+        if rows + 1 >= self.most_rows:
             self.every *= 2
             kept = np.array(ticks) % self.every == 0
             self._columns = {name: array("d", column[kept].tobytes()) for name, column in self.columns().items()}
+
+    def extend(self, columns: Mapping[str, Array]) -> None:
+        for row in np.column_stack([*columns.values()]).astype(float).tolist():
+            self.add(dict(zip(columns, row, strict=True)))
 
     def columns(self) -> dict[str, Array]:
         return {name: np.array(column) for name, column in self._columns.items()}

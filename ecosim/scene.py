@@ -9,6 +9,8 @@ from typing import Literal, Protocol
 
 from ecosim.kernels.compiler import Array
 
+COLOUR = r"^#([0-9a-fA-F]{2}){3,4}$"
+
 Shape = Literal["circle", "diamond", "square", "obstacle"]
 MarkKind = Literal["circles", "rings", "lines", "rects", "tint", "caption"]
 

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -34,10 +34,15 @@ class Simulation:
         self.history = History(settings.metrics.every)
         # The metrics as the first tick began.
         self.first: Sample | None = None
-        # Called after each tick, and with each row of metrics. They must not change the world.
+        # Called as `run` begins, after each tick, and with each row of metrics. They must not change the world.
+        self.on_run: list[Callable[[], None]] = []
         self.on_tick: list[Callable[[], None]] = []
         self.on_sample: list[Callable[[Sample], None]] = []
         self.failed = False
+        self._loaded = ""
+        self.interrupted = False
+        # The replay that this run was resumed from, if any: its file, tick and state hash.
+        self.parent: dict[str, Any] | None = None
 
     @property
     def tick(self) -> int:
@@ -50,27 +55,39 @@ class Simulation:
     @property
     def ending(self) -> str | None:
         """Why the run cannot go on, or None while it can."""
-        if self.settings.stop_when_extinct and not self._living() and any(table.deaths for table in self.organisms):
+        if not self._living() and self.settings.stop_when_extinct and any(table.deaths for table in self.organisms):
             return self.world.ending or EXTINCT
         return self.world.ending
 
     def _living(self) -> int:
-        return sum([table.count for table in self.organisms])
+        living = 0
+        for table in self.organisms:
+            living += table.count
+        return living
 
     def populate(self) -> None:
         """Put up the obstacles, place the founders and let the systems start."""
-        schedule = self.app.schedule
-        with schedule.active(), self._naming_failures(InputError):
-            schedule.call("build")
-            for prefab, count in sorted(self.settings.spawn.items()):
-                if count:
-                    self.world.spawn(prefab, count)
-            schedule.bridge.settle()
-            schedule.call("start")
+        self.start_systems(founders=self.settings.spawn)
         if self.world.entities.refused:
             raise SettingError("max_entities", f"the world starts with more than {self.world.max_entities:,}")
         for table in self.world.entities.tables.values():
             table.births = 0
+        self._loaded = self.state_hash()
+
+    def start_systems(self, founders: Mapping[str, int] | None = None, but: Container[str] = ()) -> None:
+        schedule = self.app.schedule
+        with schedule.active(), self._naming_failures(InputError):
+            schedule.call("build", but)
+            for prefab, count in sorted((founders or {}).items()):
+                if count:
+                    self.world.spawn(prefab, count)
+            schedule.bridge.settle()
+            schedule.call("start", but)
+
+    @property
+    def pristine(self) -> bool:
+        """Whether it is just as loading its world gives it."""
+        return self.state_hash() == self._loaded
 
     def run(self, ticks: int | None = None, *, seconds: float = math.inf) -> Self:
         """Run `ticks` further, or else to the world's own limit. It stops early at an `ending`, or after `seconds`."""
@@ -82,6 +99,8 @@ class Simulation:
         began, compiled = time.perf_counter(), compilation.seconds
         try:
             with self.app.schedule.active():
+                for observer in self.on_run:
+                    observer()
                 if self.first is None:
                     self.first = self._log()
                 while self.world.tick < last and not self.ending:
@@ -147,7 +166,7 @@ class Simulation:
         if self.app.metrics:
             with self.looking():
                 for name, metric in self.app.metrics.items():
-                    self.world.enter(f"{metric.plugin}.metric '{name}'")
+                    self.world.running = f"{metric.plugin}.metric '{name}'"
                     sample[name] = float(metric.measure(self.world))
         return sample
 
@@ -225,6 +244,7 @@ class Simulation:
             return {name: value if math.isfinite(value) else None for name, value in values.items()}
 
         tables = {table.prefab.name: table for table in self.organisms}
+        ending = self.ending or ("it was interrupted" if self.interrupted else None)
         return {
             "world": self.name,
             "seed": self.seed,
@@ -238,5 +258,5 @@ class Simulation:
             "traits": {
                 name: {gene: trait(f"{name}.{gene}") for gene in table.prefab.genes} for name, table in tables.items()
             },
-            **({"ending": self.ending} if self.ending else {}),
+            **({"ending": ending} if ending else {}),
         }

@@ -68,7 +68,7 @@ class LiveRun:
         canvas = Canvas()
         with simulation.looking():
             for plugin, paint in simulation.app.painters:
-                simulation.world.enter(f"{plugin}.painter")
+                simulation.world.running = f"{plugin}.painter"
                 paint(simulation.world, canvas)
         return tuple(canvas.marks)
 

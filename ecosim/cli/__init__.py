@@ -1,0 +1,44 @@
+"""The command line."""
+
+import sys
+from collections.abc import Sequence
+
+import cyclopts
+
+from ecosim.cli import replays, runs, worlds
+from ecosim.cli.terminal import say
+from ecosim.errors import EcosimError, InputError
+from ecosim.kernels.compiler import on_first_compile
+from ecosim.version import __version__
+
+app = cyclopts.App(
+    name="ecosim",
+    version=__version__,
+    help="A simulator of evolution. Try: ecosim forage",
+    default_parameter=cyclopts.Parameter(negative=(), json_list=False, json_dict=False),
+    result_action="return_int_as_exit_code_else_zero",
+    exit_on_error=False,
+    print_error=False,
+)
+app.default(runs.run)
+app.command(replays.replay)
+app.command(runs.resume)
+app.command(worlds.check)
+app.command(worlds.list_shipped, name="list")
+app.command(worlds.new)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """0 if it ran, 1 for a failure, 2 for bad input, and 130 if it was interrupted."""
+    try:
+        with on_first_compile(lambda: say("Compiling the fast parts. Only a first run has to wait for this.")):
+            return int(app(list(sys.argv[1:] if arguments is None else arguments) or ["list"]))
+    except (EcosimError, cyclopts.CycloptsError) as error:
+        say(f"ecosim: {error}")
+        return 2 if isinstance(error, InputError | cyclopts.CycloptsError) else 1
+    except KeyboardInterrupt:
+        say("ecosim: interrupted")
+        return 130
+    except MemoryError:
+        say("ecosim: there is not enough memory for this")
+        return 1

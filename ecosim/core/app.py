@@ -107,7 +107,7 @@ class App:
 
     def _load(self, plugin: Plugin) -> None:
         self._loading.append(plugin.name)
-        self.world.enter(plugin.name)
+        self.world.running = plugin.name
         self.world.streams.seed_globals(plugin.name, 0)
         try:
             arguments = plugin.arguments(self._document.get(plugin.name, {}))
@@ -127,7 +127,9 @@ class App:
 
     def _read_prefabs(self) -> list[Prefab]:
         given = merged(self._prefabs, check_table(self._document.get("prefabs", {}), "prefabs"))
-        tables = {name: check_table(given[name], f"prefabs.{name}") for name in sorted(given) if given[name] is not False}
+        tables = {
+            name: check_table(given[name], f"prefabs.{name}") for name in sorted(given) if given[name] is not False
+        }
         for to, _ in self._additions:
             if isinstance(to, str) and to not in tables:
                 raise SettingError(f"prefabs.{to}", f"a plugin adds to this unknown prefab; {suggest(to, tables)}")

@@ -25,7 +25,11 @@ def express(prefab: Prefab, count: int, values: dict[str, Array]) -> dict[str, A
     """The heritable fields that the genes in `values` give."""
     expressed: dict[str, Array] = {}
     for (column, axis), reference in prefab.heritable.items():
-        value = values[f"genome.{reference.gene}"] * reference.scale + reference.offset
+        value = values[f"genome.{reference.gene}"]
+        if reference.scale != 1:
+            value = value * reference.scale
+        if reference.offset:
+            value = value + reference.offset
         if axis is None:
             expressed[column] = np.rint(value) if prefab.fields[column].kind is int else value
         else:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ecosim.errors import InputError
-from ecosim.scene import Mark, MarkKind
+from ecosim.scene import COLOUR, Mark, MarkKind
 
 
 class Canvas:
@@ -47,6 +47,6 @@ def _points(points: ArrayLike) -> ArrayLike:
 
 
 def _checked(colour: str) -> str:
-    if not isinstance(colour, str) or not re.fullmatch(r"#([0-9a-fA-F]{2}){3,4}", colour):
+    if not isinstance(colour, str) or not re.fullmatch(COLOUR, colour):
         raise InputError(f"found the colour {colour!r}, but it should be like '#56b4e9' or '#56b4e980'")
     return colour

@@ -4,6 +4,7 @@ import enum
 import inspect
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NoReturn, TypeVar, cast
 
 import numpy as np
@@ -25,11 +26,11 @@ class Field:
     above: float | None = None
     kind: Any = float
 
-    @property
+    @cached_property
     def dtype(self) -> np.dtype[Any]:
         return np.dtype({float: np.float64, Vector: np.float64, bool: np.bool_}.get(self.kind, np.int64))
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, ...]:
         return (2,) if self.kind == Vector else ()
 

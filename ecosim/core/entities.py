@@ -1,10 +1,10 @@
 """Who exists: the tables, the queries on them, and the births and deaths that wait for a system to finish."""
 
 import functools
+import struct
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import numpy as np
 import xxhash
 
 from ecosim.core.component import fields_of
@@ -13,6 +13,22 @@ from ecosim.core.table import Directory, Table
 from ecosim.core.views import columns_of, row_type
 from ecosim.errors import InputError, suggest
 from ecosim.kernels import Array
+
+
+class _Queries(dict[tuple[type, ...], list[Any]]):
+    """The columns that answer each query, found when it is first asked."""
+
+    def __init__(self, tables: Iterable[Table]) -> None:
+        self._tables = list(tables)
+        self._columns_of = functools.cache(columns_of)
+
+    def __missing__(self, components: tuple[type, ...]) -> list[Any]:
+        for component in components:
+            fields_of(component)
+        matching = [table for table in self._tables if table.prefab.components.keys() >= {*components}]
+        found = [tuple(self._columns_of(table, component) for component in components) for table in matching]
+        self[components] = [views[0] for views in found] if len(components) == 1 else found
+        return self[components]
 
 
 class Entities:
@@ -25,12 +41,12 @@ class Entities:
         self.on_birth: list[Callable[[Table, Array], None]] = []
         self.on_death: list[Callable[[Table, Array], None]] = []
         self.refused = 0  # births that the entity limit prevented
-        self.row_type = functools.cache(row_type)
-        self._queries: dict[tuple[type, ...], list[Any]] = {}
+        self.row_type: Callable[[Table, type], type] = functools.cache(row_type)
+        self.queries = _Queries(())
 
     def define(self, prefabs: Iterable[Prefab]) -> None:
         self.tables = {prefab.name: Table(prefab, self.directory) for prefab in prefabs}
-        self._queries.clear()
+        self.queries = _Queries(self.tables.values())
 
     def table(self, prefab: str) -> Table:
         if prefab not in self.tables:
@@ -42,15 +58,6 @@ class Entities:
             if table.holds(entity):
                 return table
         raise self.directory.missing(entity)
-
-    def columns(self, components: tuple[type, ...]) -> list[Any]:
-        if components not in self._queries:
-            for component in components:
-                fields_of(component)
-            matching = [table for table in self.tables.values() if table.prefab.components.keys() >= {*components}]
-            found = [tuple(columns_of(table, component) for component in components) for table in matching]
-            self._queries[components] = [views[0] for views in found] if len(components) == 1 else found
-        return self._queries[components]
 
     def apply_changes(self) -> None:
         """Carry out the waiting births, then the waiting deaths."""
@@ -74,9 +81,10 @@ class Entities:
 
     def digest(self, tick: int) -> bytes:
         """A hash of every field of every entity, and of what decides the ids to come."""
-        hasher = xxhash.xxh3_128(np.array([tick, self.directory.last, self.directory.mask], np.int64).data)
+        hasher = xxhash.xxh3_128(struct.pack("<3q", tick, self.directory.last, self.directory.mask))
+        add = hasher.update
         for table in self.tables.values():
             if table.count:
-                for name in table.whole:
-                    hasher.update(table.columns[name].data)
+                for column in table.columns.memory:
+                    add(column)
         return hasher.digest()

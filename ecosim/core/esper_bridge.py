@@ -62,7 +62,8 @@ class _Mirror(dict[int, dict[type, Any]]):
         self.filled = True
         _esper._entities, _esper._components = self, self.members
         tables = self.source.tables.values()
-        for entity, table in sorted((entity, table) for table in tables for entity in table.columns["ids"].tolist()):
+        living = [(entity, table) for table in tables for entity in table.columns["ids"].tolist()]
+        for entity, table in sorted(living):
             self._add(table, entity)
         self.source.on_birth.append(self._born)
         self.source.on_death.append(self._died)
@@ -216,4 +217,6 @@ class EsperBridge:
 
     def foreign_components(self) -> list[str]:
         """The components that plain esper code has added, which live outside the tables."""
-        return [kind.__name__ for kind, held in self._mirror.members.items() if held and not hasattr(kind, "__fields__")]
+        return [
+            kind.__name__ for kind, held in self._mirror.members.items() if held and not hasattr(kind, "__fields__")
+        ]

@@ -8,7 +8,7 @@ import pydantic
 
 from ecosim.core.component import Vector, component, field
 from ecosim.core.settings import Settings, setting
-from ecosim.kernels import Array, Walls
+from ecosim.kernels import Walls
 from ecosim.kernels.walls import index_walls
 
 Coordinate = Annotated[float, setting("Tiles", min=-1e6, max=1e6)]
@@ -55,12 +55,13 @@ class WallIndex:
 
     def __init__(self, size: Vector) -> None:
         self._size = size
-        self._seen: list[bytes] | None = None
+        self._seen: list[bytes] = []
+        self._walls: Walls = None
 
     def of(self, obstacles: Sequence[Any]) -> Walls:
         columns = [(each.position, each.end, each.radius, each.box) for each in obstacles if len(each.ids)]
         seen = [column.tobytes() for group in columns for column in group]
         if seen != self._seen:
-            shapes: Array = np.concatenate([np.empty((0, 6)), *map(np.column_stack, columns)])
-            self._seen, self._walls = seen, index_walls(shapes, *self._size)
+            self._seen = seen
+            self._walls = index_walls(np.vstack([*map(np.column_stack, columns)]), *self._size) if seen else None
         return self._walls

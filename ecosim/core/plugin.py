@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 from ecosim.core.settings import Document, check, check_table
@@ -16,6 +17,10 @@ class Plugin:
     name: str
     label: str
     function: Callable[..., object]
+    is_mod: bool = False
+    # Only for a mod that was loaded from a file: its module, which no other simulation shares, and its source's hash.
+    module: ModuleType | None = None
+    fingerprint: str = ""
 
     @property
     def file(self) -> str | None:

@@ -10,10 +10,11 @@ from ecosim.core.component import RESERVED, Field, Vector, fields_of
 from ecosim.core.genome import Gene, GeneReference, Genome
 from ecosim.core.settings import Document, Settings, check, check_name, check_table, plain, setting, shown
 from ecosim.errors import SettingError, suggest
+from ecosim.scene import COLOUR
 
 MOST_GENES = 1_000
 
-Colour = Annotated[str, pydantic.StringConstraints(pattern=r"^#[0-9a-fA-F]{6}([0-9a-fA-F]{2})?$")]
+Colour = Annotated[str, pydantic.StringConstraints(pattern=COLOUR)]
 
 
 class LookSettings(Settings):
@@ -79,9 +80,16 @@ def read_prefab(name: str, table: object, known: Mapping[str, type]) -> Prefab:
             prefab.constants[column] = (
                 _read_field(prefab, column, given[part], f"{key}.{column}") if part in given else spec.default
             )
-            if part in given and column == prefab.sibling("position"):
+            if column != prefab.sibling("position"):
+                prefab.resolved[title].setdefault(part, _as_written(spec))
+            elif part in given:
                 prefab.scattered = False
     return prefab
+
+
+def _as_written(spec: Field) -> Any:
+    names = {number: name for name, number in spec.choices.items()}
+    return names[spec.default] if names else plain(spec.default)
 
 
 def _read_genes(prefab: Prefab, table: Document, key: str) -> None:

@@ -1,7 +1,7 @@
 """The order in which systems run, and what happens around each of them."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
@@ -18,6 +18,7 @@ PHASES = ("sense", "decide", "move", "collide", "interact", "live", "reproduce",
 class Step(Processor):
     """A system in its place. Its name is `plugin.Class`, which also names its stream of chance."""
 
+    plugin: str
     name: str
     phase: str
     system: Processor
@@ -29,7 +30,7 @@ class Step(Processor):
         self._takes_dt = bool(inspect.signature(self.system.process).parameters)
 
     def enter(self) -> None:
-        self.world.enter(self.name)
+        self.world.running = self.name
         if self.reseed:
             self.world.streams.seed_globals(self.name, self.world.tick)
 
@@ -57,7 +58,9 @@ class Schedule:
             system.world = self.world
         name = f"{plugin}.{type(system).__name__}"
         twins = sum(step.name.split("#")[0] == name for step in self.steps)
-        self.steps.append(Step(f"{name}#{twins + 1}" if twins else name, phase, system, reseed, self.world, self.bridge))
+        self.steps.append(
+            Step(plugin, f"{name}#{twins + 1}" if twins else name, phase, system, reseed, self.world, self.bridge)
+        )
 
     def close(self) -> None:
         """Fix the order: by phase, and within a phase as they were added."""
@@ -74,10 +77,10 @@ class Schedule:
                 stack.enter_context(global_chance_kept())
             yield
 
-    def call(self, hook: str) -> None:
+    def call(self, hook: str, but: Container[str] = ()) -> None:
         """Call `build` or `start` on each system."""
         for step in self.steps:
-            if isinstance(step.system, System):
+            if isinstance(step.system, System) and step.name not in but:
                 step.enter()
                 getattr(step.system, hook)()
                 self.bridge.settle()

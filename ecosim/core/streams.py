@@ -11,26 +11,27 @@ import xxhash
 class Streams:
     def __init__(self, seed: int) -> None:
         self.seed = seed
-        self._generators: dict[str, np.random.Generator] = {}
+        self._keys: dict[str, int] = {}
+        self._generators: dict[str, tuple[np.random.Generator, int]] = {}
 
     def _bits(self, name: str, tick: int) -> int:
         return xxhash.xxh3_128_intdigest(f"{self.seed} {tick} {name}".encode())
 
     def key(self, name: str, tick: int) -> int:
         """The stream as a key for `kernels.uniform`."""
-        return self._bits(name, tick) >> 65
+        if name not in self._keys:
+            self._keys[name] = self._bits(name, 0) >> 65
+        return (self._keys[name] + tick * 0x2545F4914F6CDD1D) & 0x7FFFFFFFFFFFFFFF
 
     def generator(self, name: str, tick: int) -> np.random.Generator:
-        """The stream from its beginning. Setting a generator's state is ten times as fast as making one."""
-        if name not in self._generators:
-            self._generators[name] = np.random.Generator(np.random.PCG64(0))
-        self._generators[name].bit_generator.state = {
-            "bit_generator": "PCG64",
-            "state": {"state": self._bits(name, tick), "inc": 0xDA3E39CB94B95BDB},
-            "has_uint32": 0,
-            "uinteger": 0,
-        }
-        return self._generators[name]
+        """The stream, where it was left earlier in this tick."""
+        generator, last = self._generators.get(name) or (np.random.Generator(np.random.PCG64(0)), None)
+        if last != tick:
+            # Setting a generator's state is ten times as fast as making one.
+            state = {"state": self._bits(name, tick), "inc": 0xDA3E39CB94B95BDB}
+            generator.bit_generator.state = {"bit_generator": "PCG64", "state": state, "has_uint32": 0, "uinteger": 0}
+            self._generators[name] = generator, tick
+        return generator
 
     def seed_globals(self, name: str, tick: int) -> None:
         """Point `random` and `numpy.random` at the stream."""

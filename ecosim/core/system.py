@@ -28,7 +28,7 @@ class System(Processor):
 
     def columns(self, *components: type) -> list[Any]:
         """See `World.columns`."""
-        return self.world.entities.columns(components)
+        return self.world.entities.queries[components]
 
     def spawn(self, prefab: str, count: int = 1, **given: Any) -> Array:
         """See `World.spawn`."""

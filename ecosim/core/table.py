@@ -1,6 +1,8 @@
 """The columns of one prefab's entities."""
 
 import math
+from collections import defaultdict
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,9 @@ import numpy as np
 from ecosim.core.prefab import Prefab
 from ecosim.errors import NoSuchEntityError
 from ecosim.kernels import Array, rows
+
+COUNTS_KEPT = 128
+_set_attribute = object.__setattr__
 
 
 class Directory:
@@ -30,8 +35,8 @@ class Directory:
         self.count += count
         if 2 * self.count > len(self.slots):
             self.resize(1 << (2 * self.count).bit_length(), self.slots[self.slots[:, 0] != 0])
-        ids = rows.claim_ids(self.slots, self.last, count)
-        self.last = int(ids[-1])
+        ids = np.empty(count, np.int64)
+        self.last = rows.claim_ids(self.slots, self.last, ids)
         return ids
 
     def holds(self, entity: int) -> bool:
@@ -42,12 +47,16 @@ class Directory:
 
 
 class _Living(dict[str, Array]):
-    """The filled part of each column, sliced when it is first asked for."""
+    """The first `count` rows of each column, sliced when it is first asked for."""
 
-    def __init__(self, whole: dict[str, Array]) -> None:
-        self.whole = whole
-        self.count = 0
-        self.writeable = True
+    def __init__(self, whole: dict[str, Array], count: int, writeable: bool) -> None:
+        self.whole, self.count, self.writeable = whole, count, writeable
+        # The attributes of each of the table's views, while it has this many rows.
+        self.attributes: defaultdict[object, dict[str, Array]] = defaultdict(dict)
+
+    @cached_property
+    def memory(self) -> list[memoryview]:
+        return [self[name].data for name in self.whole]
 
     def __missing__(self, name: str) -> Array:
         column = self[name] = self.whole[name][: self.count]
@@ -69,7 +78,8 @@ class Table:
         self.radius = prefab.sibling("radius")
         self.whole: dict[str, Array] = {}
         self.cells: dict[str, memoryview[Any]] = {}
-        self.columns = _Living(self.whole)
+        self.views: list[object] = []
+        self._sliced: dict[tuple[int, bool], _Living] = {}
         self._types = {"ids": (np.dtype(np.int64), ())} | {
             name: (spec.dtype, spec.shape) for name, spec in prefab.fields.items()
         }
@@ -84,41 +94,53 @@ class Table:
             return
         # Columns a power of two apart would fight over the same lines of the processor's cache.
         self.capacity = (count * 3 // 2 // 64 | 1) * 64 + 128
-        self._buffer = np.zeros(self.capacity * self.row_bytes, np.uint8)
+        self.buffer = np.zeros(self.capacity * self.row_bytes, np.uint8)
         layout, offset = [], 0
         for name, (dtype, shape) in self._types.items():
             size = dtype.itemsize * math.prod(shape)
-            column = self._buffer[offset : offset + size * self.capacity].view(dtype).reshape(-1, *shape)
+            column = self.buffer[offset : offset + size * self.capacity].view(dtype).reshape(-1, *shape)
             if self.count:
                 column[: self.count] = self.columns[name]
             self.whole[name], self.cells[name] = column, column.reshape(-1).data
             layout.append((offset, size))
             offset += size * self.capacity
         self._layout = np.array(layout)
-        self.columns.clear()
+        self._sliced.clear()
+        self.set_count(self.count)
 
-    def set_count(self, count: int) -> None:
-        self.count = self.columns.count = count
-        self.columns.clear()
+    def set_count(self, count: int, writeable: bool = True) -> None:
+        """A small population keeps returning to the same counts, so the slices for the latest ones are kept."""
+        if (count, writeable) not in self._sliced:
+            if len(self._sliced) >= COUNTS_KEPT:
+                del self._sliced[next(iter(self._sliced))]
+            self._sliced[count, writeable] = _Living(self.whole, count, writeable)
+        self.count, self.columns = count, self._sliced[count, writeable]
+        attributes = self.columns.attributes
+        for view in self.views:
+            _set_attribute(view, "__dict__", attributes[view])
 
     def append(self, ids: Array) -> slice:
         """Add rows that hold the prefab's constants, and return where they are."""
         added = slice(self.count, self.count + len(ids))
         self.reserve(added.stop)
-        rows.append_rows(self._buffer, self._layout, self.count, self._template, ids, self.directory.slots)
+        rows.append_rows(self.buffer, self._layout, self.count, self._template, ids, self.directory.slots)
         self.set_count(added.stop)
         return added
 
     def remove(self, ids: Array) -> int:
         """Remove those of `ids` that are here, and return how many they were."""
-        removed = self.count - rows.remove_rows(self._buffer, self._layout, self.count, ids, self.directory.slots)
+        removed = self.count - rows.remove_rows(self.buffer, self._layout, self.count, ids, self.directory.slots)
         if removed:
             self.directory.count -= removed
             self.set_count(self.count - removed)
         return removed
 
     def reorder(self, order: Array) -> None:
-        rows.reorder_rows(self._buffer, self._layout, order, self.directory.slots)
+        rows.reorder_rows(self.buffer, self._layout, order, self.directory.slots)
+
+    def offset(self, column: str) -> int:
+        """Where a column begins in the buffer, in bytes. It changes with the capacity."""
+        return int(self._layout[list(self._types).index(column), 0])
 
     def holds(self, entity: int) -> bool:
         row = self.directory.rows[entity & self.directory.mask]

@@ -1,29 +1,41 @@
 """A component as systems see it: all of a table's rows at once, or the row of one entity."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from ecosim.core.component import Field, Vector
 from ecosim.core.table import Table
+from ecosim.errors import suggest
 from ecosim.kernels import Array
 from ecosim.kernels.rows import rows_of
+
+
+class _Column:
+    """Slices a column when it is first read, and leaves it in the view's own attributes until rows come or go."""
+
+    def __init__(self, name: str, column: str) -> None:
+        self.name, self.column = name, column
+
+    def __get__(self, view: "Columns", _: type) -> Array:
+        column = view.__dict__[self.name] = view._table.columns[self.column]
+        return column
 
 
 class Columns:
     """A component of all the entities of one prefab. Each field is an array with a row for each."""
 
-    __slots__ = ("_table",)
     _table: Table
+    prefab: str
+    ids = _Column("ids", "ids")
 
-    @property
-    def ids(self) -> Array:
-        return self._table.columns["ids"]
-
-    @property
-    def prefab(self) -> str:
-        return self._table.prefab.name
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "ids" or not isinstance(vars(type(self)).get(name), _Column):
+            fields = [name for name, member in vars(type(self)).items() if isinstance(member, _Column)]
+            raise AttributeError(f"{type(self).__name__} has no field '{name}' to write; {suggest(name, fields)}")
+        if value is not (column := getattr(self, name)):  # after `+=` it has been written already
+            column[...] = value
 
     def rows_of(self, ids: Array) -> Array:
         """The row of each id, or -1 where that entity is dead or of another prefab."""
@@ -41,11 +53,6 @@ class Row:
     id: int
 
 
-def joined(columns: Sequence[Array]) -> Array:
-    """The columns of several prefabs as one array, for reading. A lone column is not copied."""
-    return columns[0] if len(columns) == 1 else np.concatenate(columns)
-
-
 def _fields(table: Table, component: type) -> Iterator[tuple[str, str, Field]]:
     prefix = f"{table.prefab.components[component]}."
     for column, spec in table.prefab.fields.items():
@@ -53,21 +60,11 @@ def _fields(table: Table, component: type) -> Iterator[tuple[str, str, Field]]:
             yield column.removeprefix(prefix), column, spec
 
 
-def _column_property(table: Table, name: str) -> property:
-    columns = table.columns
-
-    def write(_: Columns, value: Any) -> None:
-        column = columns[name]
-        if value is not column:  # after `+=` it has been written already
-            column[...] = value
-
-    return property(lambda _: columns[name], write)
-
-
 def columns_of(table: Table, component: type) -> Columns:
-    fields = {name: _column_property(table, column) for name, column, _ in _fields(table, component)}
-    view: Columns = object.__new__(type(component.__name__, (Columns, component), {"__slots__": (), **fields}))
-    view._table = table
+    fields = {name: _Column(name, column) for name, column, _ in _fields(table, component)}
+    members = {"_table": table, "prefab": table.prefab.name, **fields}
+    view: Columns = object.__new__(type(component.__name__, (Columns, component), members))
+    table.views.append(view)
     return view
 
 

@@ -28,6 +28,17 @@ SORTED_FROM_ROWS = 4_096
 SORTED_EVERY_TICKS = 64
 
 
+def _copied(table: Table, name: str, value: ArrayLike, count: int) -> Array:
+    """A newborn's field, safe from the rows moving before it is born."""
+    spec = table.prefab.fields.get(name)
+    if spec is None:
+        raise InputError(f"'{table.prefab.name}' has no field '{name}'; {suggest(name, table.prefab.fields)}")
+    copied = np.array(value, spec.dtype)
+    if copied.shape != (count, *spec.shape) and copied.shape != spec.shape:
+        raise InputError(f"{name} needs one value or {count}, but got an array of shape {copied.shape}")
+    return copied
+
+
 class World:
     """`tick` is 0 at the start and 1 during the first tick. `size` is in tiles, and `dt` in seconds."""
 
@@ -40,15 +51,15 @@ class World:
         self.entities = Entities()
         self.streams = Streams(seed)
         self.ending: str | None = None
+        # Whose code is running, which decides its chance and who is named if it fails.
         self.running = ""
-        self._random: np.random.Generator | None = None
         self._walls = WallIndex(size)
         self._read_only = False
         self._pool = ThreadPoolExecutor(self.threads)
 
     def columns(self, *components: type) -> list[Any]:
         """For each prefab that has all of these components, their columns: a tuple, unless there is only one."""
-        return self.entities.columns(components)
+        return self.entities.queries[components]
 
     def get(self, entity: int, component: type[Component]) -> Component:
         """One entity's component, to read or write."""
@@ -71,7 +82,8 @@ class World:
     @property
     def walls(self) -> Walls:
         """The obstacles, as the kernels take them."""
-        return self._walls.of(self.entities.columns((Obstacle,)))
+        obstacles = self.entities.queries[Obstacle,]
+        return self._walls.of(obstacles) if obstacles else None
 
     def spawn(
         self,
@@ -95,44 +107,37 @@ class World:
             count = 0
         if count <= 0:
             return np.empty(0, np.int64)
-        given = {f"genome.{name}": value for name, value in (genes or {}).items()} | dict(fields or {})
+        values = {}
+        for name, value in (fields or {}).items():
+            values[name] = _copied(table, name, value, count)
+        for name, value in (genes or {}).items():
+            values[f"genome.{name}"] = _copied(table, f"genome.{name}", value, count)
         if at is not None:
-            given[table.position or "position"] = at
-        values = {name: self._checked(table, name, value, count) for name, value in given.items()}
+            values[table.position or ""] = _copied(table, table.position or "position", at, count)
         ids = self.entities.directory.claim(count)
         if table.prefab.genes:
-            births.draw_genes(table.prefab, ids, values, self._birth_key)
+            births.draw_genes(table.prefab, ids, values, self.birth_key)
             values = births.express(table.prefab, count, values) | values
         if table.position and table.prefab.scattered and table.position not in values:
             radius = values.get(table.radius or "", table.prefab.constants.get(table.radius or "", 0.0))
-            key = self._birth_key("position")
+            key = self.birth_key("position")
             values[table.position] = births.scatter(
                 table.prefab, ids, np.full(count, radius, float), self.size, self.walls, key
             )
         self.entities.newborn.append((table, ids.copy(), values))
         return ids
 
-    @staticmethod
-    def _checked(table: Table, name: str, value: ArrayLike, count: int) -> Array:
-        if name not in table.prefab.fields:
-            raise InputError(f"'{table.prefab.name}' has no field '{name}'; {suggest(name, table.prefab.fields)}")
-        column = table.whole[name]
-        copied = np.array(value, column.dtype)
-        if copied.shape not in (column.shape[1:], (count, *column.shape[1:])):
-            raise InputError(f"{name} needs one value or {count}, but got an array of shape {copied.shape}")
-        return copied
-
-    def _birth_key(self, name: str) -> int:
+    def birth_key(self, name: str) -> int:
         return self.streams.key(f"birth {name}", 0)
 
     def despawn(self, ids: ArrayLike, cause: str = "removed") -> None:
         """Let entities die when the running system returns. An entity that dies twice keeps its first cause."""
-        dying = np.array(ids, ndmin=1)
+        dying = np.asarray(ids)
         if dying.size:
             self._check_writeable()
             if dying.dtype.kind not in "iu":
                 raise TypeError(f"despawn takes ids, such as body.ids[mask], but got {dying.dtype} values")
-            self.entities.dying.append((dying.astype(np.int64, copy=False).ravel(), str(cause)))
+            self.entities.dying.append((dying.astype(np.int64).ravel(), str(cause)))
 
     def reached(self, body: Any, steps: ArrayLike, rows: ArrayLike | slice = slice(None)) -> Array:
         """Where the bodies in `rows` would be after one step, or a step each, that walls and edges hold back."""
@@ -154,37 +159,31 @@ class World:
     @property
     def random(self) -> np.random.Generator:
         """The running system's own chance for this tick."""
-        if self._random is None:
-            self._random = self.streams.generator(self.running, self.tick)
-        return self._random
-
-    def stream(self, purpose: str) -> np.random.Generator:
-        """A further generator for the running system, which starts afresh at each call within a tick."""
-        return self.streams.generator(f"{self.running} {purpose}", self.tick)
+        return self.streams.generator(self.running, self.tick)
 
     @property
     def key(self) -> int:
         """The running system's own chance for this tick, for `kernels.uniform`."""
         return self.streams.key(self.running, self.tick)
 
+    def key_for(self, purpose: str) -> int:
+        """A further `key`, independent of the running system's others."""
+        return self.streams.key(f"{self.running} {purpose}", self.tick)
+
     def parallel(self, kernel: Callable[..., None], count: int, *arguments: Any) -> None:
         """Call `kernel(start, stop, *arguments)` over `count` rows, on several threads if there are enough.
 
         The kernel must write only to the rows that it is given.
         """
-        parts = min(self.threads, count // ROWS_PER_THREAD)
-        if parts <= 1:
+        if count < 2 * ROWS_PER_THREAD:
             kernel(0, count, *arguments)
             return
+        parts = min(self.threads, count // ROWS_PER_THREAD)
         bounds = [count * part // parts for part in range(parts + 1)]
         others = [self._pool.submit(kernel, bounds[part], bounds[part + 1], *arguments) for part in range(1, parts)]
         kernel(0, bounds[1], *arguments)
         for other in others:
             other.result()
-
-    def enter(self, name: str) -> None:
-        """Say whose code runs next, which decides its chance and who is named if it fails."""
-        self.running, self._random = name, None
 
     def sort_rows(self) -> None:
         if self.tick % SORTED_EVERY_TICKS == 0:
@@ -204,8 +203,7 @@ class World:
     def _lock(self, locked: bool) -> None:
         self._read_only = locked
         for table in self.entities.tables.values():
-            table.columns.writeable = not locked
-            table.columns.clear()
+            table.set_count(table.count, writeable=not locked)
 
     def _check_writeable(self) -> None:
         if self._read_only:

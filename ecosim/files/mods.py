@@ -5,8 +5,11 @@ import pkgutil
 import sys
 import types
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import xxhash
 
 from ecosim.core.plugin import Plugin
 from ecosim.errors import InputError, describe, suggest
@@ -51,7 +54,7 @@ def load_mods(mods: Iterable[Mod]) -> dict[str, Plugin]:
     for mod in [mods] if isinstance(mods, str) else mods:
         if callable(mod):
             name = mod.__module__.rpartition(".")[2] if mod.__name__ == "plugin" else mod.__name__
-            plugin = Plugin(name, f"the mod '{name}'", mod)
+            plugin = Plugin(name, f"the mod '{name}'", mod, is_mod=True)
         else:
             plugin = _load_file(str(mod))
         if plugin.name in plugins:
@@ -75,7 +78,8 @@ def _load_file(given: str) -> Plugin:
         exec(compile(source, module.__file__, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         raise InputError(f"{path}: {describe(error, module.__file__)}") from error
-    return _plugin(path.stem, str(path), module)
+    fingerprint = xxhash.xxh3_64_hexdigest(source.encode())
+    return replace(_plugin(path.stem, str(path), module), is_mod=True, module=module, fingerprint=fingerprint)
 
 
 def _plugin(name: str, label: str, found: Any) -> Plugin:

@@ -1,4 +1,4 @@
-"""Genetic operators. They work on arrays with a genome in each row, and return new arrays."""
+"""Genetic operators, for kernels to call. A genome is an array, and `key` and `who` choose the chance."""
 
 from ecosim.genetics import crossover, mutation
 

@@ -1,10 +1,10 @@
 """Ways to make a child's genome from two parents'. Genes are passed on whole, never averaged."""
 
-import numpy as np
-
-from ecosim.kernels import Array
+from ecosim.kernels import Array, chance, subroutine
 
 
-def uniform(first: Array, second: Array, random: np.random.Generator) -> Array:
+@subroutine
+def uniform(first: Array, second: Array, child: Array, key: int, who: int) -> None:
     """Each gene comes from one parent by the toss of a coin."""
-    return np.where(random.random(first.shape) < 0.5, first, second)
+    for gene in range(len(child)):
+        child[gene] = first[gene] if chance.uniform(key, who, gene) < 0.5 else second[gene]

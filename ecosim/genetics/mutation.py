@@ -1,12 +1,12 @@
-"""Ways to change genomes at random."""
+"""Ways to change a genome at random."""
 
-import numpy as np
-
-from ecosim.kernels import Array
+from ecosim.kernels import Array, subroutine, uniform
 
 
-def add(genes: Array, random: np.random.Generator, chance: float, step: float, low: float, high: float) -> Array:
+@subroutine
+def add(genes: Array, key: int, who: int, chance: float, step: float, low: float, high: float) -> None:
     """Each gene, with the given chance, gains an amount from -step to step, and is held between low and high."""
-    change, toss = random.random((2, *genes.shape))
-    changed: Array = np.minimum(np.maximum(genes + (2 * change - 1) * step * (toss < chance), low), high)
-    return changed
+    for gene in range(len(genes)):
+        if uniform(key, who, 2 * gene) < chance:
+            genes[gene] += step * (2 * uniform(key, who, 2 * gene + 1) - 1)
+        genes[gene] = min(max(genes[gene], low), high)

@@ -1,9 +1,10 @@
 """Compiled loops over plain arrays, and the means to write more."""
 
 from ecosim.kernels.chance import uniform, uniforms
-from ecosim.kernels.compiler import Array, kernel, subroutine
-from ecosim.kernels.contacts import flag_overlapping, touching_bodies
-from ecosim.kernels.grid import Grid, build_grid, cells_near, nearest
+from ecosim.kernels.compiler import Array, in_place, kernel, rarely_called, signed, span, subroutine, unsigned
+from ecosim.kernels.contacts import flag_crowded, touching_bodies
+from ecosim.kernels.foreign import call_c
+from ecosim.kernels.grid import Grid, build_grid, nearest, places_near, rows_near
 from ecosim.kernels.rows import is_alive, row_of
 from ecosim.kernels.walls import Walls, first_hit, slide, touches_wall
 
@@ -16,17 +17,24 @@ __all__ = [
     "Grid",
     "Walls",
     "build_grid",
-    "cells_near",
+    "call_c",
     "first_hit",
-    "flag_overlapping",
+    "flag_crowded",
+    "in_place",
     "is_alive",
     "kernel",
     "nearest",
+    "places_near",
+    "rarely_called",
     "row_of",
+    "rows_near",
+    "signed",
     "slide",
+    "span",
     "subroutine",
     "touches_wall",
     "touching_bodies",
     "uniform",
     "uniforms",
+    "unsigned",
 ]

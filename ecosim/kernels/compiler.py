@@ -1,17 +1,20 @@
 """How ecosim compiles its hot loops, and where it keeps the machine code."""
 
 import hashlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core import event
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+# Conversions between the machine's two kinds of integer. To a type checker both kinds are `int`.
+signed, unsigned = cast(Callable[[Any], int], np.int64), cast(Callable[[Any], int], np.uint64)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -20,7 +23,9 @@ def _cache_folder() -> Path:
 
     numba notices an edit to a kernel's own file only, not to a function or constant that it imports.
     """
-    shared = sorted(Path(__file__).parent.glob("*.py"))
+    shared = [
+        path for name in ("kernels", "genetics") for path in sorted(Path(__file__).parents[1].glob(f"{name}/*.py"))
+    ]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in shared)).hexdigest()[:16]
     return Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("ecosim")) / digest
 
@@ -28,9 +33,8 @@ def _cache_folder() -> Path:
 _CACHE_FOLDER = str(_cache_folder())
 
 
-def kernel(function: Function) -> Function:
-    """Compile a loop over plain arrays on first use, and keep the result for later runs."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+def _cached(function: Function, **options: bool) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
     # With no writable folder, or no source file, the kernel still works and is compiled in every run.
     with suppress(RuntimeError):
@@ -39,12 +43,30 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def subroutine(function: Function) -> Function:
-    """Compile a function that kernels call for each row. It cannot make arrays.
+def kernel(function: Function) -> Function:
+    """Compile a loop over plain arrays on first use, and keep the result for later runs."""
+    return _cached(function, _nrt=True)
 
-    That frees it from counting references to its arguments, which would cost more than its own work.
-    """
+
+def in_place(function: Function) -> Function:
+    """A `kernel` that makes no arrays. It counts no references, so it is called in half the time."""
+    return _cached(function, _nrt=False)
+
+
+def subroutine(function: Function) -> Function:
+    """Compile a function into each kernel that calls it. It cannot make arrays."""
     return cast(Function, numba.njit(error_model="numpy", _nrt=False, forceinline=True)(function))
+
+
+def rarely_called(function: Function) -> Function:
+    """Like `subroutine`, but compiled once and not into each caller, whose own loop stays small."""
+    return cast(Function, numba.njit(error_model="numpy", _nrt=False)(function))
+
+
+@subroutine
+def span(start: int, stop: int) -> range:
+    """`range` for rows. Unsigned, it spares each array access the check for a negative index."""
+    return range(np.uint64(start), np.uint64(stop))
 
 
 class _Compilation(event.TimingListener):  # type: ignore[misc]
@@ -59,8 +81,9 @@ compilation = _Compilation()
 event.register("numba:compiler_lock", compilation)
 
 
-def on_first_compile(announce: Callable[[], None]) -> None:
-    """Call `announce` once, if a kernel has to be compiled because it is not in the cache."""
+@contextmanager
+def on_first_compile(announce: Callable[[], None]) -> Iterator[None]:
+    """Call `announce` once, if within this block a kernel has to be compiled because it is not in the cache."""
 
     class Listener(event.Listener):  # type: ignore[misc]
         announced = False
@@ -73,4 +96,5 @@ def on_first_compile(announce: Callable[[], None]) -> None:
         def on_end(self, _: object) -> None:
             pass
 
-    event.register("numba:compile", Listener())
+    with event.install_listener("numba:compile", Listener()):
+        yield

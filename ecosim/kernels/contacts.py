@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ecosim.kernels.compiler import Array, kernel, subroutine
-from ecosim.kernels.grid import Grid, cells_near
+from ecosim.kernels.compiler import Array, in_place, kernel, signed, span, subroutine, unsigned
+from ecosim.kernels.grid import CHUNK, Grid, places_near, rows_near
 
 # Circles that were pushed exactly apart must not count as overlapping again through rounding.
 TIGHT = 1 - 1e-9
@@ -18,32 +18,39 @@ def _smaller_neighbours(grid: Grid, radius: Array, place: int, found: Array) -> 
 
     The larger of each pair does the looking, so one giant does not widen everyone's search.
     """
-    points, order, starts, _, _, _, columns, _ = grid
+    points, order = grid[0], grid[1]
     x, y, own = points[place, 0], points[place, 1], radius[order[place]]
-    cell, last, length = cells_near(grid, x, y, 2 * own)
     count = 0
-    while cell <= last:
-        for other in range(np.int64(starts[cell]), np.int64(starts[cell + length])):
+    for row in rows_near(grid, y, 2 * own):
+        first, end = places_near(grid, row, x, 2 * own)
+        for other in range(signed(first), signed(end)):
             dx, dy = points[other, 0] - x, points[other, 1] - y
-            squared = dx * dx + dy * dy
-            if (squared < 4 * own * own) & (other != place):
-                theirs = radius[order[other]]
-                smaller = theirs < own or (theirs == own and other < place)
-                if smaller and squared < TIGHT * (own + theirs) * (own + theirs):
-                    found[count] = other
-                    count += 1
-                    if count == len(found):
-                        return count
-        cell += columns
+            theirs = radius[order[other]]
+            smaller = (theirs < own) | ((theirs == own) & (other < place))
+            found[count] = other
+            count += signed(smaller & (dx * dx + dy * dy < TIGHT * (own + theirs) * (own + theirs)))
+            if count == len(found):
+                return count
     return count
 
 
-@kernel
-def flag_overlapping(start: int, stop: int, grid: Grid, radius: Array, flags: Array) -> None:
-    """Flag the places, in the grid's order, of the circles that overlap a smaller one."""
-    found = np.empty(1, np.int64)
-    for place in range(start, stop):
-        flags[place] = _smaller_neighbours(grid, radius, place, found) > 0
+@in_place
+def flag_crowded(start: int, stop: int, grid: Grid, radius: Array, flags: Array) -> None:
+    """Flag the places, in the grid's order, of the circles that have another's centre within their diameter."""
+    points, order = grid[0], grid[1]
+    for place in span(start, stop):
+        x, y, reach = points[place, 0], points[place, 1], 2 * radius[order[place]]
+        near = 0
+        for row in rows_near(grid, y, reach):
+            first, end = places_near(grid, row, x, reach)
+            while True:
+                for offset in span(0, CHUNK):
+                    dx, dy = points[first + offset, 0] - x, points[first + offset, 1] - y
+                    near += (dx * dx + dy * dy < reach * reach) & (first + offset != place)
+                first += unsigned(CHUNK)
+                if (first >= end) | (near > 0):
+                    break
+        flags[place] = near > 0
 
 
 @subroutine
@@ -71,6 +78,8 @@ def touching_bodies(grid: Grid, radius: Array, flags: Array, batch: int) -> tupl
             continue
         found[0] = place
         count = _smaller_neighbours(grid, radius, place, found[1:])
+        if count == 0:
+            continue
         for other in found[: count + 1]:
             if number[other] == 0:
                 members += 1

@@ -1,94 +1,128 @@
-"""Who is near whom: a grid of points made by a counting sort, and the searches on it."""
+"""Who is near whom: a grid of points made by a counting sort, and the searches on it.
+
+A search costs little arithmetic and mostly mispredicted branches. So cells are tall, which leaves few rows
+to visit, and points are tested a few at a time whether or not the row has ended: one too many does no harm.
+"""
 
 import math
 
 import numpy as np
 
 from ecosim.kernels.chance import uniform
-from ecosim.kernels.compiler import Array, kernel, subroutine
+from ecosim.kernels.compiler import Array, kernel, rarely_called, signed, span, subroutine, unsigned
 from ecosim.kernels.walls import Walls, cell_of, first_hit
 
-# The points in cell order; the index that each had; where each cell begins; the grid's left and top edges;
-# cells per unit of length; columns; rows.
+# The points in cell order, then CHUNK of NaN; the index that each had; where each cell begins; the grid's left
+# and top edges; columns per unit of length; columns; rows.
 Grid = tuple[Array, Array, Array, float, float, float, int, int]
+
+TALL = 4.0
+CHUNK = 3
+
+
+@subroutine
+def _extent(points: Array, axis: int) -> tuple[float, float]:
+    low, high = np.inf, -np.inf
+    for index in span(0, len(points)):
+        value = points[index, axis]
+        low, high = (value if value < low else low), (value if value > high else high)
+    return low, high - low
 
 
 @kernel
 def build_grid(points: Array, per_cell: float) -> Grid:
-    """Sort points into square cells that hold about `per_cell` each, keeping their order within a cell."""
+    """Sort points into cells that hold about `per_cell` each, keeping their order within a cell."""
     count = len(points)
-    left = top = np.inf
-    right = bottom = -np.inf
-    for index in range(count):
-        x, y = points[index, 0], points[index, 1]
-        left, right = (x if x < left else left), (x if x > right else right)
-        top, bottom = (y if y < top else top), (y if y > bottom else bottom)
-    width, height = right - left, bottom - top
+    (left, width), (top, height) = _extent(points, 0), _extent(points, 1)
     per_unit, columns, rows = 1.0, 1, 1
     if 1e-100 < width + height < 1e100:
         share = per_cell / count
-        per_unit = 1 / max(math.sqrt(width * height * share), max(width, height) * share)
-        columns, rows = int(width * per_unit) + 1, int(height * per_unit) + 1
+        per_unit = 1 / max(math.sqrt(width * height * share / TALL), width * share, height * share / TALL)
+        columns, rows = int(width * per_unit) + 1, int(height * per_unit / TALL) + 1
     else:
         left = top = 0.0
-    cells = np.empty(count, np.uint32)
-    for index in range(count):
-        row = cell_of(points[index, 1] - top, per_unit, rows)
+    cells, starts = np.empty(count, np.uint32), np.zeros(columns * rows + 1, np.uint32)
+    for index in span(0, count):
+        row = cell_of(points[index, 1] - top, per_unit / TALL, rows)
         cells[index] = row * columns + cell_of(points[index, 0] - left, per_unit, columns)
-    starts = np.zeros(columns * rows + 1, np.uint32)
-    for cell in cells:
-        starts[cell] += 1
-    total = 0
-    for cell in range(len(starts)):
+        starts[cells[index]] += 1
+    total = unsigned(0)
+    for cell in span(0, len(starts)):
         total += starts[cell]
         starts[cell] = total
-    order, ordered = np.empty(count, np.uint32), np.empty((count, 2))
-    for index in range(count - 1, -1, -1):
+    order, ordered = np.empty(count, np.uint32), np.empty((count + CHUNK, 2))
+    for back in span(0, count):
+        index = unsigned(count - 1) - back
         starts[cells[index]] -= 1
         place = starts[cells[index]]
         order[place], ordered[place, 0], ordered[place, 1] = index, points[index, 0], points[index, 1]
+    for place in range(count, count + CHUNK):
+        ordered[place, 0] = ordered[place, 1] = np.nan
     return ordered, order, starts, left, top, per_unit, columns, rows
 
 
 @subroutine
-def cells_near(grid: Grid, x: float, y: float, reach: float) -> tuple[int, int, int]:
-    """The cells within `reach` along each axis: the first cell of the first and last rows, and their length."""
-    _, _, _, left, top, per_unit, columns, rows = grid
-    first = cell_of(x - reach - left, per_unit, columns)
-    length = cell_of(x + reach - left, per_unit, columns) - first + 1
-    first_row, last_row = cell_of(y - reach - top, per_unit, rows), cell_of(y + reach - top, per_unit, rows)
-    return first_row * columns + first, last_row * columns + first, max(length, 0)
+def rows_near(grid: Grid, y: float, reach: float) -> range:
+    """The grid's rows within `reach` of y."""
+    top, per_unit, rows = grid[4], grid[5] / TALL, grid[7]
+    return span(cell_of(y - reach - top, per_unit, rows), cell_of(y + reach - top, per_unit, rows) + 1)
 
 
 @subroutine
-def nearest(grid: Grid, ids: Array, walls: Walls, key: int, seeker: int, x: float, y: float, reach: float) -> int:
-    """The index of the nearest point within `reach` that is not the seeker and not behind a wall, or -1.
+def places_near(grid: Grid, row: int, x: float, reach: float) -> tuple[int, int]:
+    """Where in the grid's points those of one row within `reach` of x begin and end."""
+    _, _, starts, left, _, per_unit, columns, _ = grid
+    first = signed(row) * columns
+    begin = unsigned(first + cell_of(x - reach - left, per_unit, columns))
+    end = unsigned(first + cell_of(x + reach - left, per_unit, columns) + 1)
+    return unsigned(starts[begin]), unsigned(starts[end])
 
-    Equally near points draw lots.
-    """
-    points, order, starts, _, _, per_unit, columns, rows = grid
-    # A long reach is searched outwards, since the nearest point is seldom far.
-    radius = min(reach, 2.0 / per_unit)
-    while True:
-        cell, last, length = cells_near(grid, x, y, radius)
-        if length == columns and last - cell == (rows - 1) * columns:
-            radius = reach
-        found, least = -1, radius * radius
-        while cell <= last:
-            for place in range(starts[cell], starts[cell + length]):
+
+@subroutine
+def _scan(grid: Grid, walls: Walls, own: int, x: float, y: float, reach: float) -> int:
+    """The place of the nearest point within `reach`, or -1."""
+    points = grid[0]
+    found, least = -1, reach * reach
+    for row in rows_near(grid, y, reach):
+        first, end = places_near(grid, row, x, reach)
+        while True:
+            for offset in span(0, CHUNK):
+                place = first + offset
                 dx, dy = points[place, 0] - x, points[place, 1] - y
                 squared = dx * dx + dy * dy
-                if not squared <= least:
-                    continue
-                index = np.int64(order[place])
-                if ids[index] == seeker:
-                    continue
-                tied = squared == least and found >= 0
-                if tied and uniform(key, seeker, ids[index]) < uniform(key, seeker, ids[found]):
-                    continue
-                if len(walls[0]) == 0 or first_hit(walls, x, y, dx, dy, 0.0)[0] > 1.0:
-                    found, least = int(index), squared
-            cell += columns
-        if found >= 0 or not radius < reach:
+                nearer = (squared < least) & (signed(place) != own)
+                if walls is not None and nearer:
+                    nearer = first_hit(walls, x, y, dx, dy, 0.0)[0] > 1.0
+                found, least = (signed(place) if nearer else found), (squared if nearer else least)
+            first += unsigned(CHUNK)
+            if first >= end:
+                break
+    return found
+
+
+@rarely_called
+def _search_outwards(grid: Grid, walls: Walls, own: int, x: float, y: float, reach: float) -> int:
+    _, _, _, left, top, per_unit, columns, rows = grid
+    whole = abs(x - left) + abs(y - top) + (columns + TALL * rows) / per_unit
+    radius = min(TALL / per_unit, reach)
+    while True:
+        found = _scan(grid, walls, own, x, y, radius)
+        if found >= 0 or not radius < min(reach, whole):
             return found
-        radius = min(reach, 2.0 * radius)
+        radius = min(2 * radius, reach)
+
+
+@subroutine
+def nearest(grid: Grid, walls: Walls, key: int, own: int, x: float, y: float, reach: float) -> int:
+    """The index of the nearest point within `reach` and in sight, or -1. The one at the place `own` is left out.
+
+    The search starts a hair away in a direction that `key` draws, which settles ties whatever the points' order.
+    """
+    if len(grid[1]) == 0:
+        return -1
+    x, y, reach = x + 1e-10 * (uniform(key, 0, 0) - 0.5), y + 1e-10 * (uniform(key, 0, 1) - 0.5), reach + 1e-10
+    if reach * grid[5] > TALL:
+        found = _search_outwards(grid, walls, own, x, y, reach)
+    else:
+        found = _scan(grid, walls, own, x, y, reach)
+    return int(signed(grid[1][found]) | (found >> 63))  # -1 stays -1, with no branch

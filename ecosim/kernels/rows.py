@@ -8,7 +8,7 @@ The directory has a power of two of slots. Slot `id % slots` holds that id and i
 
 import numpy as np
 
-from ecosim.kernels.compiler import Array, kernel, subroutine
+from ecosim.kernels.compiler import Array, in_place, kernel, signed, subroutine
 
 
 @subroutine
@@ -20,7 +20,7 @@ def is_alive(directory: Array, entity: int) -> bool:
 @subroutine
 def row_of(directory: Array, ids: Array, entity: int) -> int:
     """The entity's row in the table whose id column is `ids`, or -1 if it is dead or in another table."""
-    row = np.int64(directory[entity & (len(directory) - 1), 1])
+    row = signed(directory[entity & (len(directory) - 1), 1])
     return int(row) if row < len(ids) and ids[row] == entity else -1
 
 
@@ -33,17 +33,16 @@ def rows_of(directory: Array, ids: Array, entities: Array) -> Array:
     return rows
 
 
-@kernel
-def claim_ids(directory: Array, last: int, count: int) -> Array:
-    """The next ids after `last` whose slots are free. Skipping the others is what spares lookups a search."""
-    ids = np.empty(count, np.int64)
+@in_place
+def claim_ids(directory: Array, last: int, ids: Array) -> int:
+    """Fill `ids` with the next ones after `last` whose slots are free. Skipping the others spares lookups a search."""
     mask = len(directory) - 1
-    for index in range(count):
+    for index in range(len(ids)):
         last += 1
         while directory[last & mask, 0] != 0:
             last += 1
         directory[last & mask, 0] = ids[index] = last
-    return ids
+    return last
 
 
 @subroutine
@@ -52,7 +51,7 @@ def _copy_cell(target: Array, to: int, source: Array, start: int, width: int) ->
         target[to + part] = source[start + part]
 
 
-@kernel
+@in_place
 def append_rows(buffer: Array, layout: Array, count: int, template: Array, ids: Array, directory: Array) -> None:
     """Write a copy of `template` for each id after the first `count` rows. Ids are the first column."""
     words, template_words = buffer.view(np.int64), template.view(np.int64)
@@ -70,7 +69,7 @@ def append_rows(buffer: Array, layout: Array, count: int, template: Array, ids: 
         directory[ids[index] & (len(directory) - 1), 1] = count + index
 
 
-@kernel
+@in_place
 def remove_rows(buffer: Array, layout: Array, count: int, ids: Array, directory: Array) -> int:
     """Fill the row of each id that is here with the last row, and return how many rows remain."""
     words = buffer.view(np.int64)

@@ -8,10 +8,12 @@ import math
 
 import numpy as np
 
-from ecosim.kernels.compiler import Array, kernel, subroutine
+from ecosim.kernels.compiler import Array, kernel, rarely_called, subroutine
 
 # The shapes; where each cell's list begins; the lists of shapes; cells per unit of length; columns; rows.
-Walls = tuple[Array, Array, Array, float, int, int]
+WallGrid = tuple[Array, Array, Array, float, int, int]
+# A field with no obstacles has None, for which numba compiles kernels that leave the tests out.
+Walls = WallGrid | None
 
 # Even a point keeps this far from a line, so that rounding can never leave it on the other side.
 SKIN = 1e-9
@@ -48,7 +50,7 @@ def _within(shapes: Array, shape: int, x: float, y: float, distance: float) -> b
 
 
 @kernel
-def index_walls(shapes: Array, width: float, height: float) -> Walls:
+def index_walls(shapes: Array, width: float, height: float) -> WallGrid:
     """List the shapes near each cell of a grid over the field."""
     side = max(math.sqrt(width * height / (4 * len(shapes) + 1)), max(width, height) / 512)
     per_unit, columns, rows = 1 / side, int(width / side) + 1, int(height / side) + 1
@@ -86,7 +88,7 @@ def _hit_circle(x: float, y: float, dx: float, dy: float, reach: float) -> float
     return max(closest - math.sqrt(spare / squared), 0.0) if closest > 0.0 and spare > 0.0 else MISS
 
 
-@subroutine
+@rarely_called
 def _hit_line(
     x: float, y: float, dx: float, dy: float, reach: float, x1: float, y1: float, x2: float, y2: float
 ) -> float:
@@ -108,9 +110,11 @@ def _hit_line(
     return share
 
 
-@subroutine
+@rarely_called
 def first_hit(walls: Walls, x: float, y: float, dx: float, dy: float, radius: float) -> tuple[float, float, float]:
     """The share of its step at which a circle first touches a wall (over 1 if never), and the way out from it."""
+    if walls is None:
+        return MISS, 0.0, 0.0
     shapes, starts, listed, per_unit, columns, rows = walls
     first, out_x, out_y = MISS, 0.0, 0.0
     margin = radius + SKIN
@@ -138,9 +142,11 @@ def first_hit(walls: Walls, x: float, y: float, dx: float, dy: float, radius: fl
     return first, out_x, out_y
 
 
-@subroutine
+@rarely_called
 def touches_wall(walls: Walls, x: float, y: float, radius: float) -> bool:
     """Whether a circle overlaps an obstacle, or lies inside one."""
+    if walls is None:
+        return False
     shapes, starts, listed, per_unit, columns, rows = walls
     left, right = cell_of(x - radius, per_unit, columns), cell_of(x + radius, per_unit, columns)
     for row in range(cell_of(y - radius, per_unit, rows), cell_of(y + radius, per_unit, rows) + 1):
@@ -160,23 +166,36 @@ def touching_walls(walls: Walls, position: Array, radius: Array) -> Array:
 
 
 @subroutine
-def slide(
-    walls: Walls, width: float, height: float, x: float, y: float, dx: float, dy: float, radius: float
+def _afield(x: float, y: float, width: float, height: float) -> tuple[float, float]:
+    return min(max(x, 0.0), width), min(max(y, 0.0), height)
+
+
+@rarely_called
+def _slide_among_walls(
+    walls: Walls, width: float, height: float, x: float, y: float, end_x: float, end_y: float, radius: float
 ) -> tuple[float, float]:
-    """Where a circle ends its step: it slides along the first wall that it meets, and its centre stays afield."""
     for _ in range(2):
-        end_x, end_y = min(max(x + dx, 0.0), width), min(max(y + dy, 0.0), height)
-        if len(walls[0]) == 0:
-            return end_x, end_y
         dx, dy = end_x - x, end_y - y
         share, out_x, out_y = first_hit(walls, x, y, dx, dy, radius)
         if share > 1.0:
             return end_x, end_y
-        x, y = x + share * dx, y + share * dy
+        x, y = _afield(x + share * dx, y + share * dy, width, height)
         # A little more than the part that points into the wall goes, or rounding would stop the slide too.
         inward = 1.000001 * (dx * out_x + dy * out_y) / max(out_x * out_x + out_y * out_y, 1e-300)
         dx, dy = (1 - share) * (dx - inward * out_x), (1 - share) * (dy - inward * out_y)
+        end_x, end_y = _afield(x + dx, y + dy, width, height)
     return x, y
+
+
+@subroutine
+def slide(
+    walls: Walls, width: float, height: float, x: float, y: float, dx: float, dy: float, radius: float
+) -> tuple[float, float]:
+    """Where a circle ends its step: it slides along the first wall that it meets, and its centre stays afield."""
+    end_x, end_y = _afield(x + dx, y + dy, width, height)
+    if walls is not None:
+        return _slide_among_walls(walls, width, height, x, y, end_x, end_y, radius)
+    return end_x, end_y
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 
 import ecosim
 from ecosim import Body, Mating, Meal, Motion, Sense, field, setting
-from ecosim.kernels import Array, is_alive, kernel, row_of, subroutine, uniform
+from ecosim.kernels import Array, in_place, is_alive, kernel, row_of, span, subroutine, uniform
 
 
 class State(enum.IntEnum):
@@ -33,7 +33,7 @@ def pair_up(directory: Array, key: int, ids: Array, seen: Array, ready: Array, p
     """Each that sees a mate takes it, if both are still free. They choose in an order drawn by lot."""
     rows, lots = np.empty(len(ids), np.int64), np.empty(len(ids))
     count = 0
-    for row in range(len(ids)):
+    for row in span(0, len(ids)):
         if seen[row]:
             rows[count], lots[count] = row, uniform(key, ids[row], 2)
             count += 1
@@ -45,7 +45,7 @@ def pair_up(directory: Array, key: int, ids: Array, seen: Array, ready: Array, p
             ready[row] = ready[other] = False
 
 
-@kernel
+@in_place
 def court(
     directory: Array,
     ids: Array,
@@ -58,7 +58,7 @@ def court(
     target: Array,
 ) -> None:
     """Send each couple to where their bodies will just touch, and part those that cannot get there."""
-    for row in range(len(ids)):
+    for row in span(0, len(ids)):
         if not partner[row]:
             continue
         other = row_of(directory, ids, partner[row])
@@ -82,7 +82,7 @@ def _tile_near(coordinate: float, side: float, reach: float, draw: float) -> flo
     return float(first + np.floor(draw * (last - first + 1)) + 0.5)
 
 
-@kernel
+@in_place
 def decide(
     start: int,
     stop: int,
@@ -108,7 +108,7 @@ def decide(
     detour: Array,
     target: Array,
 ) -> None:
-    for row in range(start, stop):
+    for row in span(start, stop):
         if partner[row]:
             state[row] = State.MATE.value if mating_left[row] > 0 else State.GO_TO_MATE.value
             food[row] = 0

@@ -6,30 +6,40 @@ import numpy as np
 
 import ecosim
 from ecosim import Body, Energy, Food, Meal, setting
-from ecosim.kernels import NEARLY_ZERO, Array, kernel, row_of, uniform
+from ecosim.kernels import NEARLY_ZERO, Array, in_place, row_of, span, uniform
 
 
-@kernel
+@in_place
 def finished_meals(
-    dt: float, reach: float, leash: float, duration: float, position: Array, food: Array, food_at: Array, left: Array
-) -> Array:
-    """Begin, continue or break off each meal, and return the rows of those who have finished."""
-    rows = np.empty(len(food), np.int64)
-    count = 0
-    for row in range(len(food)):
+    dt: float,
+    reach: float,
+    leash: float,
+    duration: float,
+    position: Array,
+    food: Array,
+    food_at: Array,
+    left: Array,
+    rows: Array,
+) -> int:
+    """Begin, continue or break off each meal. List the `rows` of those who have finished, and count them."""
+    near = count = 0
+    # Few are at their food. Listing them without a branch is faster than asking of each.
+    for row in span(0, len(food)):
         dx, dy = food_at[row, 0] - position[row, 0], food_at[row, 1] - position[row, 1]
         limit = leash if left[row] > 0 else reach
-        if (food[row] == 0) | (dx * dx + dy * dy > limit * limit + NEARLY_ZERO):
-            left[row] = 0.0
-            continue
+        there = (food[row] != 0) & (dx * dx + dy * dy <= limit * limit + NEARLY_ZERO)
+        left[row] *= there
+        rows[near] = row
+        near += there
+    for row in rows[:near]:
         left[row] = left[row] - dt if left[row] > 0 else duration
         if left[row] <= NEARLY_ZERO:
             left[row], rows[count] = 0.0, row
             count += 1
-    return rows[:count]
+    return count
 
 
-@kernel
+@in_place
 def enter_draw(directory: Array, key: int, rows: Array, ids: Array, food: Array, food_ids: Array, lots: Array) -> None:
     """Keep for each item the highest lot among those who finished it in this tick."""
     for row in rows:
@@ -38,7 +48,7 @@ def enter_draw(directory: Array, key: int, rows: Array, ids: Array, food: Array,
             lots[item] = max(lots[item], 1 + uniform(key, ids[row], 0))
 
 
-@kernel
+@in_place
 def award_meals(
     directory: Array,
     key: int,
@@ -50,17 +60,14 @@ def award_meals(
     worth: Array,
     capacity: Array,
     level: Array,
-) -> Array:
-    """Feed the winners of the draw, and return the ids of what they ate."""
-    eaten = np.empty(len(rows), np.int64)
-    count = 0
-    for row in rows:
+    eaten: Array,
+) -> None:
+    """Feed the winners of the draw, and note in `eaten` the id of what each of `rows` got."""
+    for index, row in enumerate(rows):
         item = row_of(directory, food_ids, food[row])
         if item >= 0 and lots[item] == 1 + uniform(key, ids[row], 0):
             level[row] = min(level[row] + worth[item], max(capacity[row], level[row]))
-            lots[item], eaten[count] = 0.0, food_ids[item]
-            count += 1
-    return eaten[:count]
+            lots[item], eaten[index] = 0.0, food_ids[item]
 
 
 class Feeding(ecosim.System):
@@ -70,19 +77,19 @@ class Feeding(ecosim.System):
         self.duration = duration
 
     def process(self, dt: float) -> None:
-        finishers = []
+        world, rules, finishers = self.world, (dt, self.reach, self.leash, self.duration), []
         for body, meal, energy in self.columns(Body, Meal, Energy):
-            rules = dt, self.reach, self.leash, self.duration
-            rows = finished_meals(*rules, body.position, meal.food, meal.position, meal.left)
-            if len(rows):
-                finishers.append(((self.world.directory, self.world.key, rows, meal.ids, meal.food), energy))
+            rows = np.empty(len(meal.food), np.int64)
+            if count := finished_meals(*rules, body.position, meal.food, meal.position, meal.left, rows):
+                finishers.append(((world.directory, world.key, rows[:count], meal.ids, meal.food), energy, count))
         for food in self.columns(Food) if finishers else ():
             lots = np.zeros(len(food.ids))
-            for eaters, _ in finishers:
+            for eaters, _, _ in finishers:
                 enter_draw(*eaters, food.ids, lots)
-            for eaters, energy in finishers:
-                eaten = award_meals(*eaters, food.ids, lots, food.energy, energy.capacity, energy.level)
-                self.despawn(eaten, cause="eaten")
+            for eaters, energy, count in finishers:
+                eaten = np.zeros(count, np.int64)
+                award_meals(*eaters, food.ids, lots, food.energy, energy.capacity, energy.level, eaten)
+                world.despawn(eaten, "eaten")
 
 
 def plugin(

@@ -37,7 +37,7 @@ def free_tiles(taken: Array, food: Array, walls: Walls, key: int, wanted: int) -
         if taken[y, x] or touches_wall(walls, x + 0.5, y + 0.5, CLEARANCE):
             misses += 1
             if misses == TRIES + untried // 8 and not len(shuffled):
-                shuffled = np.arange(0, untried, 1, np.int32)
+                shuffled = np.arange(untried, dtype=np.int32)
         else:
             taken[y, x], centres[count, 0], centres[count, 1] = True, x + 0.5, y + 0.5
             count, misses = count + 1, 0
@@ -64,13 +64,13 @@ class Regrowth(ecosim.System):
     def regrow(self) -> int:
         """Make up the count, and return how many items found no tile."""
         every = self.columns(Food)
-        grown = next(food for food in every if food.prefab == "food")
+        grown = every[0] if len(every) == 1 else next(food for food in every if food.prefab == "food")
         missing = self.count - len(grown.ids)
         if missing <= 0:
             return 0
-        positions = ecosim.joined([food.position for food in every])
+        positions = grown.position if len(every) == 1 else np.concatenate([food.position for food in every])
         tiles = free_tiles(self.taken, positions, self.world.walls, self.world.key, missing)
-        self.spawn("food", len(tiles), at=tiles)
+        self.world.spawn("food", len(tiles), at=tiles)
         return missing - len(tiles)
 
 

@@ -2,27 +2,20 @@
 
 from typing import Annotated
 
-import numpy as np
-
 import ecosim
 from ecosim import Body, Energy, setting
-from ecosim.kernels import Array, kernel
+from ecosim.kernels import Array, in_place, span
 
 
-@kernel
-def spend(dt: float, upkeep: float, effort: float, ids: Array, mass: Array, velocity: Array, level: Array) -> Array:
-    """Take the tick's costs, and return the ids of those who have nothing left."""
-    count = 0
-    for row in range(len(ids)):
+@in_place
+def spend(dt: float, upkeep: float, effort: float, mass: Array, velocity: Array, level: Array) -> bool:
+    """Take the tick's costs, and return whether anyone has nothing left."""
+    starving = False
+    for row in span(0, len(level)):
         squared = velocity[row, 0] * velocity[row, 0] + velocity[row, 1] * velocity[row, 1]
         level[row] -= (effort * mass[row] * squared + upkeep) * dt
-        count += not level[row] > 0
-    starved = np.empty(count, np.int64)
-    for row in range(len(ids) if count else 0):
-        if not level[row] > 0:
-            count -= 1
-            starved[count] = ids[row]
-    return starved
+        starving |= level[row] <= 0
+    return starving
 
 
 class Metabolism(ecosim.System):
@@ -32,8 +25,8 @@ class Metabolism(ecosim.System):
 
     def process(self, dt: float) -> None:
         for body, energy in self.columns(Body, Energy):
-            starved = spend(dt, self.upkeep, self.effort, body.ids, body.mass, body.velocity, energy.level)
-            self.despawn(starved, cause="starved")
+            if spend(dt, self.upkeep, self.effort, body.mass, body.velocity, energy.level):
+                self.despawn(energy.ids[energy.level <= 0], cause="starved")
 
 
 def plugin(

@@ -4,13 +4,13 @@ import math
 
 import ecosim
 from ecosim import Body, Motion
-from ecosim.kernels import Array, Walls, kernel, slide
+from ecosim.kernels import Array, Walls, in_place, slide, span
 
 # A body that is left with less than this share of its step counts as blocked.
 HEADWAY = 0.3
 
 
-@kernel
+@in_place
 def step_to_target(
     start: int,
     stop: int,
@@ -25,7 +25,7 @@ def step_to_target(
     velocity: Array,
     blocked: Array,
 ) -> None:
-    for row in range(start, stop):
+    for row in span(start, stop):
         x, y = position[row, 0], position[row, 1]
         dx, dy = target[row, 0] - x, target[row, 1] - y
         share = min(speed[row] * dt / math.sqrt(dx * dx + dy * dy + 1e-300), 1.0)

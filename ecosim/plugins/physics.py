@@ -5,8 +5,8 @@ space, a batch at a time. The space keeps nothing from one batch to the next, wh
 columns alone: there is no hidden state to save.
 """
 
+import itertools
 import math
-from collections import deque
 from typing import Annotated
 
 import numpy as np
@@ -15,82 +15,138 @@ from pymunk import batch
 
 import ecosim
 from ecosim import Body, setting
-from ecosim.kernels import Array, build_grid, flag_overlapping, kernel, touching_bodies, uniform
+from ecosim.kernels import (
+    Array,
+    Walls,
+    build_grid,
+    call_c,
+    flag_crowded,
+    in_place,
+    kernel,
+    slide,
+    touching_bodies,
+    uniform,
+)
 
-BATCH = 256
+BATCH = 512
 # In the space, lengths are scaled so that a typical radius is 1 and none is above LARGEST_RADIUS.
 LARGEST_RADIUS = 16.0
-CELL = 8.0
-PARKING_GAP = 40.0
+CELL = 12.0
+PARKING_GAP = 3 * CELL
+POSITION = batch.BodyFields.POSITION
 
 
-@kernel
-def stage_batch(
-    members: Array, key: int, ids: Array, position: Array, radius: Array, mass: Array, places: Array, sizes: Array
+def _address(pointer: object) -> int:
+    return int(pymunk.ffi.cast("uintptr_t", pointer))
+
+
+# `pymunk.batch` does not offer these three, and calling them from Python costs more than the step itself.
+CHIPMUNK = np.array(
+    [
+        _address(pymunk.ffi.addressof(pymunk.cp, name))
+        for name in ("cpCircleShapeSetRadius", "cpBodySetMass", "cpBodyUpdatePosition")
+    ]
+)
+SET_RADIUS, SET_MASS, UPDATE_POSITION = range(3)
+
+
+@in_place
+def lend_bodies(
+    members: Array,
+    key: int,
+    ids: Array,
+    position: Array,
+    radius: Array,
+    mass: Array,
+    chipmunk: Array,
+    handles: Array,
+    places: Array,
 ) -> float:
-    """Write the members' scaled positions to `places`, and their radii and masses to `sizes`. Return the scale.
+    """Make a pool's bodies stand for the members, and park the rest. Return the scale of lengths in the space.
 
     It is 0 if some body is unfit to be simulated, since Chipmunk would abort the whole process.
     """
     total = largest = 0.0
     for row in members:
-        if not (0 <= radius[row] < 1e100 and 1e-100 < mass[row] < 1e100):
+        afield = abs(position[row, 0]) + abs(position[row, 1]) < 1e5
+        if not (afield and 0 <= radius[row] < 1e100 and 1e-100 < mass[row] < 1e100):
             return 0.0
         total, largest = total + radius[row], max(largest, radius[row])
     scale = 1 / max(total / len(members), largest / LARGEST_RADIUS, 1e-4)
     for slot, row in enumerate(members):
+        # Without the nudge, bodies on one point would always part along the x axis, the one listed first leftwards.
         for axis in range(2):
-            if not -1.0 < position[row, axis] < 1e5:
-                return 0.0
-            # Bodies on one point would always part along the x axis, the one listed first to the left.
-            nudge = 1e-6 * (uniform(key, ids[row], axis) - 0.5)
-            places[slot, axis] = position[row, axis] * scale + nudge
-        sizes[0, slot], sizes[1, slot] = radius[row] * scale, mass[row]
+            places[slot, axis] = position[row, axis] * scale + 1e-6 * (uniform(key, ids[row], axis) - 0.5)
+        call_c(chipmunk[SET_MASS], handles[slot, 0], mass[row])
+        call_c(chipmunk[SET_RADIUS], handles[slot, 1], radius[row] * scale)
+    for slot in range(len(members), len(places)):
+        places[slot, 0], places[slot, 1] = -(slot + 0.5) * PARKING_GAP, -1.5 * PARKING_GAP
+        call_c(chipmunk[SET_RADIUS], handles[slot, 1], 0.0)
     return scale
 
 
+@in_place
+def apply_bias(chipmunk: Array, handles: Array) -> None:
+    """Move the bodies as the last step decided. Chipmunk would keep that to itself until the next one."""
+    for slot in range(len(handles)):
+        call_c(chipmunk[UPDATE_POSITION], handles[slot, 0], 1.0)
+
+
+@in_place
+def take_pushes(
+    members: Array,
+    places: Array,
+    solved: Array,
+    scale: float,
+    walls: Walls,
+    width: float,
+    height: float,
+    radius: Array,
+    position: Array,
+) -> None:
+    for slot, row in enumerate(members):
+        dx, dy = (solved[slot, 0] - places[slot, 0]) / scale, (solved[slot, 1] - places[slot, 1]) / scale
+        x, y = position[row, 0], position[row, 1]
+        position[row, 0], position[row, 1] = slide(walls, width, height, x, y, dx, dy, radius[row])
+
+
 class Pool:
-    """A pymunk space with a fixed number of bodies, which stand in for those of a batch."""
+    """A pymunk space with a fixed number of bodies. They never have a velocity, so no impulse is carried over."""
 
     def __init__(self, count: int, iterations: int) -> None:
         self.space = pymunk.Space()
-        self.space.use_spatial_hash(CELL, 4 * count)
+        self.space.use_spatial_hash(CELL, 2 * count)
         self.space.iterations = iterations
         self.space.collision_slop = 0.0
         self.space.collision_bias = 0.0  # no overlap remains after a step
         self.space.collision_persistence = 1
-        # In a square off the field, each in the middle of a cell and too far from the others to touch.
-        spots = np.stack(np.divmod(np.arange(count), math.isqrt(count)), axis=1)
-        self.parking = -(spots + 300) * PARKING_GAP - CELL / 2
-        self.places, self.sizes = self.parking.copy(), np.empty((2, count))
-        self.parked, self.placed, self.result = batch.Buffer(), batch.Buffer(), batch.Buffer()
-        self.parked.set_float_buf(self.parking)
-        self.placed.set_float_buf(self.places)
-        self.bodies, self.shapes = [], []  # Chipmunk's own handles
-        for spot in self.parking.tolist():
+        self.handles = np.empty((count, 2), np.int64)
+        for slot in range(count):
             body = pymunk.Body(1.0, math.inf)
-            body.position = spot
+            body.position = slot * PARKING_GAP, 0
             self.space.add(body, circle := pymunk.Circle(body, 1.0))
-            self.bodies.append(body._body)
-            self.shapes.append(circle._shape)
+            self.handles[slot] = _address(body._body), _address(circle._shape)
+        self.places = np.empty((count, 2))
+        self._placed, self._solved = batch.Buffer(), batch.Buffer()
+        self._placed.set_float_buf(self.places)
+        # The buffer is filled to the same length each time, so its memory stays where it is.
+        batch.get_space_bodies(self.space, POSITION, self._solved)
+        self.solved = np.frombuffer(self._solved.float_buf()).reshape(count, 2)
 
-    def separate(self, count: int) -> Array:
-        """How far each of the first `count` staged bodies must move."""
-        radii, masses = self.sizes[:, :count].tolist()
-        # `batch` cannot set these, and the properties of Body and Circle take five times as long.
-        deque(map(pymunk.cp.cpCircleShapeSetRadius, self.shapes, radii), 0)
-        deque(map(pymunk.cp.cpBodySetMass, self.bodies, masses), 0)
-        self.places[count:] = self.parking[count:]
-        batch.set_space_bodies(self.space, batch.BodyFields.POSITION, self.placed)
+    def solve(self) -> None:
+        """Push apart bodies that stand at `places`, and write where they end to `solved`."""
+        batch.set_space_bodies(self.space, POSITION, self._placed)
         self.space.step(1.0)
-        # Chipmunk applies the push at the start of the next step. Taken in the parking places, that step also
-        # makes it forget the contacts.
-        batch.set_space_bodies(self.space, batch.BodyFields.POSITION, self.parked)
-        self.space.step(1.0)
-        self.result.clear()
-        batch.get_space_bodies(self.space, batch.BodyFields.POSITION, self.result)
-        moved: Array = np.frombuffer(self.result.float_buf(), count=2 * count).reshape(-1, 2) - self.parking[:count]
-        return moved
+        apply_bias(CHIPMUNK, self.handles)
+        self._solved.clear()
+        batch.get_space_bodies(self.space, POSITION, self._solved)
+
+
+@kernel
+def clusters(position: Array, radius: Array) -> tuple[Array, Array]:
+    grid, flags = build_grid(position, 0.5), np.empty(len(radius), np.bool_)
+    flag_crowded(0, len(radius), grid, radius, flags)
+    return touching_bodies(grid, radius, flags, BATCH)
 
 
 class Pushing(ecosim.System):
@@ -102,32 +158,29 @@ class Pushing(ecosim.System):
 
     def process(self, dt: float) -> None:
         bodies = self.columns(Body)
-        if not bodies:
-            return
-        ids, position, radius, mass = (
-            ecosim.joined([getattr(body, name) for body in bodies]) for name in ("ids", "position", "radius", "mass")
-        )
-        grid, flags = build_grid(position, 0.5), np.empty(len(ids), bool)
-        self.world.parallel(flag_overlapping, len(ids), grid, radius, flags)
-        members, bounds = touching_bodies(grid, radius, flags, BATCH)
-        if not len(members):
-            return
-        key, pushes = self.world.key, np.empty((len(members), 2))
-        for start, stop in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True):
-            pool = self.pool_for(stop - start)
-            scale = stage_batch(members[start:stop], key, ids, position, radius, mass, pool.places, pool.sizes)
+        if len(bodies) == 1:
+            self.push(bodies[0].ids, bodies[0].position, bodies[0].radius, bodies[0].mass)
+        elif bodies:
+            columns = zip(*((body.ids, body.position, body.radius, body.mass) for body in bodies), strict=True)
+            ids, position, radius, mass = map(np.concatenate, columns)
+            self.push(ids, position, radius, mass)
+            for body in bodies:
+                body.position, position = position[: len(body.ids)], position[len(body.ids) :]
+
+    def push(self, ids: Array, position: Array, radius: Array, mass: Array) -> None:
+        world = self.world
+        touching, bounds = clusters(position, radius)
+        for start, stop in itertools.pairwise(bounds.tolist()):
+            pool, members = self.pool_for(stop - start), touching[start:stop]
+            scale = lend_bodies(members, world.key, ids, position, radius, mass, CHIPMUNK, pool.handles, pool.places)
             if not scale:
                 raise ecosim.RunError("a body is off the field, or has a negative radius or no mass")
-            np.divide(pool.separate(stop - start), scale, out=pushes[start:stop])
-        first = 0
-        for body in bodies:
-            own = (members >= first) & (members < first + len(body.ids)) if len(bodies) > 1 else slice(None)
-            self.world.move(body, pushes[own], members[own] - first)
-            first += len(body.ids)
+            pool.solve()
+            take_pushes(members, pool.places, pool.solved, scale, world.walls, *world.size, radius, position)
 
     def pool_for(self, count: int) -> Pool:
         """A pool whose size depends on `count` alone, since the size can change the order of the contacts."""
-        grain = max(8, 1 << max(count.bit_length() - 2, 0))
+        grain = 1 << max(count.bit_length() - 2, 3)
         kind = -(-count // grain) * grain, self.iterations
         if kind not in self.pools:
             self.pools[kind] = Pool(*kind)

@@ -7,10 +7,10 @@ import numpy as np
 import ecosim
 from ecosim import Body, Energy, Fertility, Genome, Life, Mating, Meal, setting
 from ecosim.genetics import crossover, mutation
-from ecosim.kernels import NEARLY_ZERO, Array, kernel, row_of
+from ecosim.kernels import NEARLY_ZERO, Array, Walls, in_place, kernel, row_of, slide, span, uniform
 
 
-@kernel
+@in_place
 def finished_matings(
     directory: Array,
     dt: float,
@@ -25,11 +25,11 @@ def finished_matings(
     partner: Array,
     left: Array,
     rest: Array,
-) -> Array:
-    """Begin or continue each mating. Return the rows of the couples that have finished and could both pay."""
-    couples = np.empty((len(ids) // 2, 2), np.int64)
+    couples: Array,
+) -> int:
+    """Begin or continue each mating. List the rows of the `couples` that finish and can both pay, and count them."""
     count = 0
-    for row in range(len(ids)):
+    for row in span(0, len(ids)):
         if partner[row] <= ids[row]:
             continue
         other = row_of(directory, ids, partner[row])
@@ -50,10 +50,10 @@ def finished_matings(
             level[other] -= cost
             couples[count, 0], couples[count, 1] = row, other
             count += 1
-    return couples[:count]
+    return count
 
 
-@kernel
+@in_place
 def mature(
     dt: float,
     least_age: Array,
@@ -66,12 +66,53 @@ def mature(
     ready: Array,
 ) -> None:
     """Let a tick pass, and work out who is ready to mate."""
-    for row in range(len(age)):
+    for row in span(0, len(age)):
         age[row] += dt
         rest[row] = rest[row] - dt if rest[row] > dt + NEARLY_ZERO else 0.0
-    for row in range(len(age)):
+    for row in span(0, len(age)):
         fertile = (age[row] + NEARLY_ZERO >= least_age[row]) & (level[row] >= least_energy[row])
         ready[row] = fertile & (rest[row] == 0) & (partner[row] == 0) & (eating_left[row] == 0)
+
+
+@kernel
+def families(
+    couples: Array,
+    children: int,
+    key: int,
+    walls: Walls,
+    width: float,
+    height: float,
+    ids: Array,
+    position: Array,
+    radius: Array,
+    generation: Array,
+) -> tuple[Array, Array, Array]:
+    """For each child: its parents' rows, a place near the first of them, and their ids and its generation."""
+    count = len(couples) * children
+    parents, places, lines = np.empty((count, 2), np.int64), np.empty((count, 2)), np.empty((3, count), np.int64)
+    for child in range(count):
+        first, second = couples[child // children, 0], couples[child // children, 1]
+        who, draw = ids[first], 3 * (child % children)
+        if uniform(key, who, draw) < 0.5:
+            first, second = second, first
+        x, y, spread = position[first, 0], position[first, 1], 6 * radius[first]
+        dx, dy = spread * (uniform(key, who, draw + 1) - 0.5), spread * (uniform(key, who, draw + 2) - 0.5)
+        places[child, 0], places[child, 1] = slide(walls, width, height, x, y, dx, dy, radius[first])
+        parents[child, 0], parents[child, 1] = first, second
+        lines[0, child], lines[1, child] = ids[first], ids[second]
+        lines[2, child] = max(generation[first], generation[second]) + 1
+    return parents, places, lines
+
+
+@in_place
+def inherit(
+    values: Array, parents: Array, key: int, chance: float, step: float, low: float, high: float, genes: Array
+) -> None:
+    """Write one gene of each child to `genes`."""
+    for child in range(len(parents)):
+        gene, first, second = genes[child : child + 1], parents[child, 0], parents[child, 1]
+        crossover.uniform(values[first : first + 1], values[second : second + 1], gene, key, 2 * child)
+        mutation.add(gene, key, 2 * child + 1, chance, step, low, high)
 
 
 class Reproduction(ecosim.System):
@@ -98,36 +139,39 @@ class Reproduction(ecosim.System):
         parents = self.columns(Body, Energy, Genome, Fertility, Mating, Meal, Life)
         for body, energy, genome, fertility, mating, meal, life in parents:
             level, partner, rest = energy.level, mating.partner, mating.rest
-            couples = finished_matings(*rules, body.ids, body.position, body.radius, level, partner, mating.left, rest)
+            couples = np.empty((len(level) // 2, 2), np.int64)
+            who = body.ids, body.position, body.radius
+            count = finished_matings(*rules, *who, level, partner, mating.left, rest, couples)
             mature(dt, fertility.age, fertility.energy, level, meal.left, partner, life.age, rest, mating.ready)
-            if len(couples):
-                self.give_birth(body, genome, life, *couples.repeat(self.children, axis=0).T)
+            if count:
+                self.give_birth(body, genome, life, couples[:count])
 
-    def give_birth(self, body: Any, genome: Any, life: Any, first: Array, second: Array) -> None:
+    def give_birth(self, body: Any, genome: Any, life: Any, couples: Array) -> None:
+        world, prefab = self.world, genome.prefab
+        family = body.ids, body.position, body.radius, life.generation
+        parents, places, lines = families(couples, self.children, world.key, world.walls, *world.size, *family)
         genes = {}
-        for name, gene in self.world.genes(genome.prefab).items():
+        for name, gene in world.genes(prefab).items():
             # A stream for each gene, so that adding one leaves the others' history as it was.
-            random, values = self.world.stream(f"{genome.prefab} {name}"), genome[name]
-            crossed = crossover.uniform(values[first], values[second], random)
-            genes[name] = mutation.add(crossed, random, self.mutation_chance, gene.mutation, gene.min, gene.max)
-        toss = self.random.random((3, len(first)))
-        beside = np.where(toss[0] < 0.5, first, second)
-        places = self.world.reached(body, (toss[1:].T - 0.5) * (6 * body.radius[beside, None]), beside)
+            key, genes[name] = world.key_for(f"{prefab} {name}"), np.empty(len(parents))
+            inherit(genome[name], parents, key, self.mutation_chance, gene.mutation, gene.min, gene.max, genes[name])
         fields = {
             "energy.level": self.child_energy,
             "life.age": 0.0,
-            "life.generation": np.maximum(life.generation[first], life.generation[second]) + 1,
-            "life.first_parent": body.ids[beside],
-            "life.second_parent": body.ids[first + second - beside],
+            "life.first_parent": lines[0],
+            "life.second_parent": lines[1],
+            "life.generation": lines[2],
         }
-        self.spawn(genome.prefab, len(first), at=places, genes=genes, fields=fields)
+        self.spawn(prefab, len(places), at=places, genes=genes, fields=fields)
 
 
 def plugin(
     app: ecosim.App,
     reach: Annotated[float, setting("Tiles between their bodies within which mating begins", min=0)] = 0.2,
     duration: Annotated[float, setting("Seconds that a mating takes", min=0)] = 1.0,
-    cost: Annotated[float, setting("Energy from each parent; if either cannot pay there are no children", min=0)] = 120.0,
+    cost: Annotated[
+        float, setting("Energy from each parent; if either cannot pay there are no children", min=0)
+    ] = 120.0,
     cooldown: Annotated[float, setting("Seconds before a parent can mate again", min=0)] = 5.0,
     children: Annotated[int, setting("Born of each mating", min=0, max=100)] = 2,
     child_energy: Annotated[float, setting("What each child is born with", min=0)] = 120.0,

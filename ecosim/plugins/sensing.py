@@ -4,60 +4,62 @@ import numpy as np
 
 import ecosim
 from ecosim import Body, Food, Mating, Sense
-from ecosim.kernels import Array, Grid, Walls, build_grid, kernel, nearest
+from ecosim.kernels import Array, Walls, build_grid, kernel, nearest, span
 
 
 @kernel
 def nearest_food(
     start: int,
     stop: int,
-    grid: Grid,
     food_ids: Array,
     food_position: Array,
     walls: Walls,
     key: int,
-    ids: Array,
     position: Array,
     reach: Array,
     seen: Array,
     seen_at: Array,
 ) -> None:
-    for row in range(start, stop):
-        found = nearest(grid, food_ids, walls, key, ids[row], position[row, 0], position[row, 1], reach[row])
-        seen[row] = 0
-        if found >= 0:
-            seen[row] = food_ids[found]
-            seen_at[row, 0], seen_at[row, 1] = food_position[found, 0], food_position[found, 1]
+    if len(food_ids) == 0:
+        seen[start:stop] = 0
+        return
+    grid = build_grid(food_position, 0.5)
+    for row in span(start, stop):
+        found = nearest(grid, walls, key, -1, position[row, 0], position[row, 1], reach[row])
+        seen[row] = food_ids[found] * (found >= 0)
+        seen_at[row, 0] = food_position[found, 0] * (found >= 0)
+        seen_at[row, 1] = food_position[found, 1] * (found >= 0)
 
 
 @kernel
 def nearest_mate(walls: Walls, key: int, ids: Array, position: Array, reach: Array, ready: Array, seen: Array) -> None:
     rows = np.empty(len(ids), np.int64)
     count = 0
-    for row in range(len(ids)):
+    for row in span(0, len(ids)):
         seen[row], rows[count] = 0, row
         count += ready[row]
-    points, ready_ids = np.empty((count, 2)), np.empty(count, np.int64)
+    points = np.empty((count, 2))
     for index in range(count):
-        row = rows[index]
-        points[index, 0], points[index, 1], ready_ids[index] = position[row, 0], position[row, 1], ids[row]
-    grid = build_grid(points, 1.0)
-    for index in range(count):
-        x, y = points[index, 0], points[index, 1]
-        found = nearest(grid, ready_ids, walls, key, ready_ids[index], x, y, reach[rows[index]])
+        points[index, 0], points[index, 1] = position[rows[index], 0], position[rows[index], 1]
+    grid = build_grid(points, 0.5)
+    for place, index in enumerate(grid[1]):
+        found = nearest(grid, walls, key, place, points[index, 0], points[index, 1], reach[rows[index]])
         if found >= 0:
-            seen[rows[index]] = ready_ids[found]
+            seen[rows[index]] = ids[rows[found]]
 
 
 class Sensing(ecosim.System):
     def process(self, dt: float) -> None:
-        walls, key, every = self.world.walls, self.world.key, self.columns(Food)
-        ids = ecosim.joined([food.ids for food in every] or [np.empty(0, np.int64)])
-        position = ecosim.joined([food.position for food in every] or [np.empty((0, 2))])
-        food = build_grid(position, 0.5), ids, position
+        world, foods = self.world, self.columns(Food)
+        walls, key = world.walls, world.key
+        if len(foods) == 1:
+            ids, position = foods[0].ids, foods[0].position
+        else:
+            ids = np.concatenate([np.empty(0, np.int64), *(food.ids for food in foods)])
+            position = np.concatenate([np.empty((0, 2)), *(food.position for food in foods)])
         for body, sense in self.columns(Body, Sense):
-            seekers = body.ids, body.position, sense.range, sense.food, sense.food_position
-            self.world.parallel(nearest_food, len(body.ids), *food, walls, key, *seekers)
+            seekers = body.position, sense.range, sense.food, sense.food_position
+            world.parallel(nearest_food, len(body.ids), ids, position, walls, key, *seekers)
         for body, sense, mating in self.columns(Body, Sense, Mating):
             nearest_mate(walls, key, body.ids, body.position, sense.range, mating.ready, sense.mate)
 

@@ -152,9 +152,7 @@ class Organism(CellAgent):
         model = self.model
         reach = model.wander_range
         column, row = int(self.x), int(self.y)
-        self.target_x = (
-            self.random.randint(max(column - reach, 0), min(column + reach, model.width - 1)) + 0.5
-        )
+        self.target_x = self.random.randint(max(column - reach, 0), min(column + reach, model.width - 1)) + 0.5
         self.target_y = self.random.randint(max(row - reach, 0), min(row + reach, model.height - 1)) + 0.5
 
     def wander(self) -> None:

@@ -1,0 +1,63 @@
+"""The options that several commands share."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter, validators
+
+from ecosim.errors import InputError
+from ecosim.files.world import parse_assignment
+
+Count = Annotated[int, Parameter(validator=validators.Number(gte=0))]
+Mods = Annotated[
+    list[str],
+    Parameter(help="Load a mod: a Python file, or a shipped one by name. May be repeated.", show_default=False),
+]
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class WorldOptions:
+    seed: int | None = None
+    "Decides all chance. Without it, each run is new."
+    set: Annotated[list[str], Parameter(show_default=False, metavar="KEY=VALUE")] = field(default_factory=list)
+    "Change a key of the world, such as food.count=80. May be repeated."
+    mod: Mods = field(default_factory=list)
+    threads: int | None = None
+    "The most threads to use. The result is the same for any number."
+
+    @property
+    def overrides(self) -> dict[str, Any]:
+        overrides: dict[str, Any] = {}
+        for key, value in map(parse_assignment, self.set):
+            overrides.pop(key, None)  # so that the last to be given is also applied last
+            overrides[key] = value
+        return overrides
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class RunOptions(WorldOptions):
+    headless: bool = False
+    "Run with no window."
+    ticks: Count | None = None
+    "Run this many ticks, instead of to the world's own limit."
+    record: Path | None = None
+    "Save a replay to this file."
+    out: Path | None = None
+    "Write the resolved world, the metrics and the summary to this folder."
+    screenshot: Path | None = None
+    "Save the window's last picture as a PNG. It needs no display."
+    json: bool = False
+    "Print the summary as one JSON object."
+    force: bool = False
+    "Overwrite what --record and --out name."
+
+
+def check_picture(path: Path | None, *suffixes: str) -> None:
+    """Refuse now what would otherwise fail, or overwrite some other kind of file, after a long run."""
+    if path and path.suffix.lower() not in suffixes:
+        raise InputError(f"{path}: its name should end in {' or '.join(suffixes)}")
+    if path and not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}")

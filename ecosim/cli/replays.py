@@ -1,0 +1,92 @@
+"""Watching, filming and verifying a replay."""
+
+import sys
+from contextlib import redirect_stdout
+from json import dumps
+from pathlib import Path
+
+import ecosim
+from ecosim.cli.options import Count, Mods, check_picture
+from ecosim.cli.terminal import interruptions, progress_bar, say
+from ecosim.errors import InputError
+from ecosim.replay import Replay
+from ecosim.summary import describe_run
+
+
+def replay(
+    file: Path,
+    /,
+    *,
+    tick: Count | None = None,
+    screenshot: Path | None = None,
+    export: Path | None = None,
+    until: Count | None = None,
+    every: Count | None = None,
+    width: Count | None = None,
+    json: bool = False,
+    verify: bool = False,
+    mod: Mods | None = None,
+) -> int:
+    """Watch a replay. With --screenshot, --export, --json or --verify, no window opens.
+
+    Parameters
+    ----------
+    tick
+        The tick to show, or at which a film begins.
+    screenshot
+        Save the picture of that tick, or else of the last, as a PNG.
+    export
+        Save a film: a .gif, or an .mp4 with the `video` extra.
+    until
+        The tick at which the film ends.
+    every
+        Ticks between the film's frames.
+    width
+        The film's width in pixels.
+    json
+        Print the summary as one JSON object.
+    verify
+        Simulate the run again, and name the first tick that differs. It needs the run's mods.
+    """
+    check_picture(screenshot, ".png")
+    check_picture(export, ".gif", ".mp4")
+    for picture in (screenshot, export):
+        if picture and picture.exists() and file.exists() and picture.samefile(file):
+            raise InputError(f"{picture}: that is the replay itself")
+    with ecosim.open_replay(file, warn=say) as recording:
+        if verify or (json and tick is None):
+            recording.check_whole()
+        if tick is not None:
+            recording.check_tick(tick)
+        if screenshot:
+            from ecosim.view import save_screenshot
+
+            recording.seek(recording.span[1] if tick is None else tick)
+            save_screenshot(recording, screenshot)
+        if export:
+            from ecosim import view
+
+            with progress_bar(export.name) as show:
+                view.export(recording, export, first=tick, last=until, every=every, width=width, progress=show)
+        if not (screenshot or export or json or verify) and _play(recording, tick):
+            return 0
+        summary, problem = recording.summary(tick), None
+        if verify:
+            with redirect_stdout(sys.stderr), progress_bar("verifying") as show:
+                problem = ecosim.verify(file, mods=mod or (), progress=show)
+            summary |= {"verified": not problem} | ({"first_difference": problem.tick} if problem else {})
+            say(f"{file}: {problem or 'verified: the simulation gives every recorded tick again'}")
+        print(dumps(summary) if json else describe_run(summary))
+        return 1 if problem else 0
+
+
+def _play(recording: Replay, tick: int | None) -> bool:
+    from ecosim.view import display_problem, play
+
+    if problem := display_problem():
+        say(f"There is no display ({problem}). --screenshot and --export need none.")
+        return False
+    recording.seek(recording.span[0] if tick is None else tick)
+    with interruptions() as interrupted:
+        play(recording, interrupted=interrupted)
+    return True

@@ -1,0 +1,53 @@
+"""Checking, listing and starting worlds and mods."""
+
+import ast
+from pathlib import Path
+
+import ecosim
+from ecosim.cli.options import WorldOptions
+from ecosim.errors import InputError
+from ecosim.files import shipped
+from ecosim.files.mods import installed
+from ecosim.files.text import read_text
+from ecosim.files.world import parse_toml
+
+STARTERS = {".toml": shipped.WORLDS / "forage.toml", ".py": Path(__file__).with_name("starter_mod.py")}
+
+
+def check(world: str, /, *, options: WorldOptions | None = None) -> None:
+    """Load a world without running it, and print its prefabs and the order of its systems."""
+    given = options or WorldOptions()
+    simulation = ecosim.load(world, seed=given.seed, overrides=given.overrides, mods=given.mod, threads=given.threads)
+    print(f"{simulation.name} is fine.\n\nPrefabs")
+    for name, table in simulation.world.entities.tables.items():
+        genes = f"; genes {', '.join(table.prefab.genes)}" if table.prefab.genes else ""
+        print(f"  {name} ({table.count:,}): {', '.join(table.prefab.components.values())}{genes}")
+    print("\nSystems, in order")
+    for step in simulation.app.schedule.steps:
+        print(f"  {step.phase:10} {step.name}")
+
+
+def list_shipped() -> None:
+    """List the shipped worlds, the example mods and the installed plugins."""
+    print("Worlds: ecosim NAME")
+    for name, path in shipped.worlds().items():
+        print(f"  {name:16} {parse_toml(read_text(path), name).get('description', '')}")
+    print("\nExample mods: ecosim forage --mod NAME")
+    for name, path in shipped.mods().items():
+        print(f"  {name:16} {str(ast.get_docstring(ast.parse(read_text(path)))).splitlines()[0]}")
+    print(f"\nPlugins: a table in a world file\n  {', '.join(installed())}\n\nFor the commands: ecosim --help")
+
+
+def new(file: Path = Path("my_world.toml"), /) -> None:
+    """Write a starter world (NAME.toml) or mod (NAME.py) to edit."""
+    if not file.suffix and file.name:
+        file = file.with_name({"world": "my_world.toml", "mod": "my_mod.py"}.get(file.name, f"{file.name}.toml"))
+    if file.suffix not in STARTERS:
+        raise InputError(f"{file}: its name should end in .toml for a world, or .py for a mod")
+    text = read_text(STARTERS[file.suffix]).replace("worlds/forage.toml", file.name).replace("starter_mod", file.stem)
+    try:
+        with file.open("x", encoding="utf-8") as created:
+            created.write(text.replace("ecosim forage --set", f"ecosim {file.name} --set"))
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}") from None
+    print(f"Wrote {file}. Run it with: ecosim {'forage --mod ' if file.suffix == '.py' else ''}{file}")

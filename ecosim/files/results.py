@@ -1,0 +1,80 @@
+"""The folder that `--out` writes."""
+
+import csv
+import json
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ecosim.errors import InputError, RunError
+
+
+def check_folder(path: Path, overwrite: bool) -> None:
+    """Make the folder, unless it holds something already."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        if not overwrite and any(path.iterdir()):
+            raise InputError(f"{path}: that folder is not empty; choose another, or add --force to write into it")
+    except FileExistsError:
+        raise InputError(f"{path}: that is a file, but --out needs a folder") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn a failure to write, such as a full disk, into a message."""
+    try:
+        yield
+    except OSError as error:
+        raise RunError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def write_text(path: Path, text: str) -> None:
+    with writing(path):
+        path.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=2) + "\n")
+
+
+class CsvTable:
+    """Rows that go to disk as they come. A count that first appears in a later row is 0 in the earlier ones."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.last: Mapping[str, float] = {}
+        self._columns: list[str] = []
+        with writing(path):
+            path.write_bytes(b"")
+            self._open()
+
+    def _open(self) -> None:
+        self._file = self.path.open("a", encoding="utf-8", newline="", buffering=1)
+        self._writer = csv.writer(self._file)
+
+    def add(self, row: Mapping[str, float]) -> None:
+        with writing(self.path):
+            if len(row) != len(self._columns):
+                self._widen([name for name in row if name not in self._columns])
+            self._writer.writerow(["" if math.isnan(row[name]) else row[name] for name in self._columns])
+        self.last = row
+
+    def _widen(self, added: list[str]) -> None:
+        self._file.close()
+        self._columns += added
+        draft = self.path.with_suffix(".part")
+        with self.path.open(encoding="utf-8", newline="") as old, draft.open("w", encoding="utf-8", newline="") as new:
+            reader, writer = csv.reader(old), csv.writer(new)
+            next(reader, None)
+            writer.writerow(self._columns)
+            writer.writerows(row + ["0"] * len(added) for row in reader)
+        draft.replace(self.path)
+        self._open()
+
+    def close(self) -> None:
+        with writing(self.path):
+            self._file.close()

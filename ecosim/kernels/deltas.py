@@ -1,0 +1,146 @@
+"""Coding a table's drawn columns as their changes since the last tick. docs/replays.md gives the format.
+
+`known` holds what a decoder knows of each row, as integers: its last step along x and y, its x and y, and then
+each further channel, the first of which is the id.
+"""
+
+import numpy as np
+
+from ecosim.kernels.compiler import Array, in_place, signed, span, subroutine, unsigned
+
+STEP, PLACE, CHANNELS = 0, 2, 4
+FLOAT, INTEGER, BOOL = range(3)
+# What stands for NaN and for anything too large to draw.
+MISSING = 1 << 40
+ESCAPE = 255
+# The most bytes that one row can take for its position, and for each further channel.
+POSITION_BYTES, CHANNEL_BYTES = 21, 15
+
+
+@subroutine
+def _put(out: Array, at: int, number: int) -> int:
+    """Write a signed number, seven bits to a byte, and return where the next goes."""
+    bits = unsigned((number << 1) ^ (number >> 63))
+    while bits >= 128:
+        out[at] = (bits & unsigned(127)) | unsigned(128)
+        bits >>= unsigned(7)
+        at += 1
+    out[at] = bits
+    return at + 1
+
+
+@subroutine
+def _take(coded: Array, at: int) -> tuple[int, int]:
+    """Read what `_put` wrote. Past the end it gives 0, and a place that is past the end too."""
+    bits, shift = unsigned(0), unsigned(0)
+    while at < len(coded) and shift < 64:
+        bits |= unsigned(coded[at] & 127) << shift
+        shift += unsigned(7)
+        at += 1
+        if coded[at - 1] < 128:
+            return int(signed(bits >> unsigned(1)) ^ -signed(bits & unsigned(1))), at
+    return 0, len(coded) + 1
+
+
+@subroutine
+def _whole(value: float) -> int:
+    return int(np.rint(value if abs(value) < MISSING else float(MISSING)))
+
+
+@subroutine
+def _advance(known: Array, row: int, x: int, y: int, is_new: bool) -> None:
+    known[STEP, row] = 0 if is_new else x - known[PLACE, row]
+    known[STEP + 1, row] = 0 if is_new else y - known[PLACE + 1, row]
+    known[PLACE, row], known[PLACE + 1, row] = x, y
+
+
+@in_place
+def encode_rows(
+    buffer: Array, count: int, channels: Array, scales: Array, known: Array, changed: Array, out: Array, at: int
+) -> int:
+    """Code `count` rows of a table's buffer into `out` from `at`, and return where they end.
+
+    A row of `channels` is a channel's type, its first element in the buffer and its stride; one of `scales` is what
+    to take from it and what to multiply it by. The position's x is first. `changed` is scratch space, two by count.
+    """
+    floats, integers = buffer.view(np.float64), buffer.view(np.int64)
+    at = _put(out, at, count)
+    for channel in range(len(channels) - 1, 0, -1):
+        kind, first, stride = channels[channel, 0], unsigned(channels[channel, 1]), unsigned(channels[channel, 2])
+        low, scale, old = scales[channel, 0], scales[channel, 1], known[CHANNELS + channel - 1]
+        new, rows = changed[0], changed[1]
+        if kind == BOOL:
+            for row in span(0, count):
+                new[row] = buffer[first + row]
+        elif kind == FLOAT:
+            for row in span(0, count):
+                new[row] = _whole((floats[first + row * stride] - low) * scale)
+        elif low == 0 and scale == 1:
+            for row in span(0, count):
+                new[row] = integers[first + row]
+        else:
+            for row in span(0, count):
+                new[row] = _whole((integers[first + row] - low) * scale)
+        changes = unsigned(0)
+        for row in span(0, count):
+            rows[changes] = row
+            changes += unsigned(new[row] != old[row])
+        at, previous = _put(out, at, signed(changes)), 0
+        for row in rows[:changes]:
+            at = _put(out, _put(out, at, row - previous), new[row] - old[row])
+            old[row], previous = new[row], row
+            if channel == 1:
+                known[STEP, row] = MISSING
+    codes, at = out[at : at + count], at + count
+    position, scale = floats[channels[0, 1] :], scales[0, 1]
+    for row in span(0, count):
+        x, y = _whole(position[2 * signed(row)] * scale), _whole(position[2 * signed(row) + 1] * scale)
+        is_new = known[STEP, row] == MISSING
+        off_x = x - known[PLACE, row] - (0 if is_new else known[STEP, row])
+        off_y = y - known[PLACE + 1, row] - (0 if is_new else known[STEP + 1, row])
+        _advance(known, row, x, y, is_new)
+        codes[row] = (off_x + 7) * 15 + off_y + 7
+        if (abs(off_x) > 7) | (abs(off_y) > 7):
+            codes[row] = ESCAPE
+            at = _put(out, _put(out, at, off_x), off_y)
+    return at
+
+
+@in_place
+def count_rows(coded: Array, at: int) -> int:
+    """How many rows are coded at `at`, or -1 if the bytes that remain could not hold them."""
+    count, at = _take(coded, at)
+    return count if 0 <= count <= len(coded) - at else -1
+
+
+@in_place
+def decode_rows(coded: Array, at: int, known: Array) -> int:
+    """Bring `known`, which must have room for the rows, up to date. Return where they end, or -1 if damaged."""
+    count, at = _take(coded, at)
+    for channel in range(len(known) - 1, CHANNELS - 1, -1):
+        changes, at = _take(coded, at)
+        if not 0 <= changes <= count:
+            return -1
+        row = 0
+        for _ in range(changes):
+            gap, at = _take(coded, at)
+            change, at = _take(coded, at)
+            if not 0 <= gap < count - row:
+                return -1
+            row += gap
+            known[channel, row] += change
+            if channel == CHANNELS:
+                known[STEP, row] = MISSING
+    codes, at = coded[at : at + count], at + count
+    if at > len(coded):
+        return -1
+    for row in range(count):
+        off_x, off_y = signed(codes[row]) // 15 - 7, signed(codes[row]) % 15 - 7
+        if codes[row] == ESCAPE:
+            off_x, at = _take(coded, at)
+            off_y, at = _take(coded, at)
+        is_new = known[STEP, row] == MISSING
+        x = known[PLACE, row] + off_x + (0 if is_new else known[STEP, row])
+        y = known[PLACE + 1, row] + off_y + (0 if is_new else known[STEP + 1, row])
+        _advance(known, row, x, y, is_new)
+    return at if at <= len(coded) else -1

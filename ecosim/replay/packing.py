@@ -1,0 +1,63 @@
+"""JSON values with NumPy arrays among them, as bytes. Nothing that is unpacked is ever run."""
+
+import json
+import math
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from ecosim.kernels import Array
+from ecosim.replay.log import DamageError
+
+_LENGTH = struct.Struct("<Q")
+# Booleans, integers, floats, complex numbers and text: the kinds of array that hold no Python objects.
+ARRAY_KINDS = "biufcUS"
+
+
+def pack(value: Any) -> bytes:
+    """The JSON's length, the JSON, and each array's bytes. An array appears in it as {"$array": [dtype, shape]}."""
+    arrays: list[Array] = []
+
+    def set_aside(array: Array) -> dict[str, Any]:
+        arrays.append(array)
+        return {"$array": [array.dtype.str, array.shape]}
+
+    text = json.dumps(value, default=set_aside, separators=(",", ":")).encode()
+    return b"".join([_LENGTH.pack(len(text)), text, *(array.tobytes() for array in arrays)])
+
+
+def unpack(packed: bytes) -> Any:
+    """The arrays are read-only views of `packed`."""
+    offset = 0
+
+    def take(entry: dict[str, Any]) -> Any:
+        nonlocal offset
+        if entry.keys() != {"$array"}:
+            return entry
+        name, shape = entry["$array"]
+        dtype = np.dtype(str(name))
+        if (
+            dtype.kind not in ARRAY_KINDS
+            or not dtype.itemsize
+            or not 0 <= min(shape, default=0) <= max(shape, default=0) < 2**31
+        ):
+            raise DamageError("corrupt")
+        array = np.frombuffer(packed, dtype, math.prod(shape), offset).reshape(shape)
+        offset += array.nbytes
+        return array
+
+    with trusting():
+        offset = _LENGTH.size + _LENGTH.unpack_from(packed)[0]
+        return json.loads(packed[_LENGTH.size : offset], object_hook=take)
+
+
+@contextmanager
+def trusting() -> Iterator[None]:
+    """Use what was read as if it had the right form, and call it damage if it turns out not to."""
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, struct.error) as error:
+        raise DamageError("corrupt") from error

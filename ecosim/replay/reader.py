@@ -1,0 +1,208 @@
+"""Playing a replay. It needs no mods, and simulates nothing."""
+
+import bisect
+import json
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ecosim.errors import InputError
+from ecosim.kernels import Array
+from ecosim.metrics import History
+from ecosim.replay import records
+from ecosim.replay.frames import FrameDecoder
+from ecosim.replay.header import Header
+from ecosim.replay.log import DamageError, LogReader, Record
+from ecosim.replay.packing import trusting, unpack
+from ecosim.scene import Frame
+from ecosim.summary import check_summary
+
+Warn = Callable[[str], None]
+
+
+def warn_in_python(message: str) -> None:
+    warnings.warn(message, stacklevel=2)
+
+
+@contextmanager
+def open_replay(path: str | Path, *, warn: Warn = warn_in_python) -> Iterator["Replay"]:
+    """A replay at its first tick. If it is damaged, `warn` is told how far it plays."""
+    with closing(LogReader(Path(path))) as log:
+        yield Replay(Path(path), log, warn)
+
+
+class Replay:
+    """The `scene.Recording` of a file. Records are read only when needed, so damage may shorten it later."""
+
+    _decoder: FrameDecoder
+    _coded: Array
+    _at_byte: int
+
+    def __init__(self, path: Path, log: LogReader, warn: Warn) -> None:
+        self.path, self.log, self._warn = path, log, warn
+        self.damage: str | None = None
+        self._frames: list[Record] = []
+        self._others: list[Record] = []
+        headers, damage = log.records(), None
+        try:
+            if (first := next(headers, None)) is None or first.kind != records.HEADER:
+                raise DamageError("corrupt" if first else "cut off")
+            self.header = Header.from_bytes(log.read(first))
+            for record in headers:
+                self._index(record)
+        except DamageError as error:
+            damage = str(error)
+        if damage or not self._frames:
+            self._shorten(len(self._frames), damage or "cut off")
+        elif not self.of_kind(records.SUMMARY):
+            self._shorten(len(self._frames), "unfinished, as after a crash")
+        self.stage = self.header.stage
+        self._at_record = self.tick = -1
+        self.seek(self.span[0])
+
+    def _index(self, record: Record) -> None:
+        if record.kind not in (records.RESTART, records.FRAMES):
+            self._others.append(record)
+            return
+        follows = record.first == self._frames[-1].last + 1 if self._frames else record.kind == records.RESTART
+        if not (follows and 0 <= record.first <= record.last < min(record.first + record.unpacked, 2**53)):
+            raise DamageError("corrupt")
+        self._frames.append(record)
+
+    def _shorten(self, whole: int, damage: str) -> None:
+        del self._frames[whole:]
+        if not self._frames:
+            raise InputError(f"{self.path}: the file is {damage} before its first tick")
+        self._others = [record for record in self._others if record.first <= self.span[1]]
+        self._at_record, self.damage = -1, f"the file is {damage}"
+        self._warn(f"{self.path}: {self.damage}; it plays as far as it is whole, to tick {self.span[1]}")
+
+    def skip(self, record: Record) -> None:
+        """Do without a damaged record that holds no frames."""
+        self._others.remove(record)
+        self.damage = self.damage or "the file is corrupt"
+        self._warn(f"{self.path}: the file is corrupt near tick {record.first}, but its frames there are whole")
+
+    def of_kind(self, *kinds: bytes) -> list[Record]:
+        return [record for record in self._others if record.kind in kinds]
+
+    def check_whole(self) -> None:
+        """Find all damage now, by reading the whole file once."""
+        for index, record in enumerate(self._frames):
+            try:
+                self.log.stored(record)
+            except DamageError as error:
+                self._shorten(index, str(error))
+        for record in list(self._others):
+            try:
+                self.log.stored(record)
+            except DamageError:
+                self.skip(record)
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self._frames[0].first, self._frames[-1].last
+
+    def check_tick(self, tick: int) -> None:
+        """Go to a tick, or say why it is not there."""
+        self.seek(tick)
+        if self.tick != tick:
+            parent = self.header.parent if tick < self.span[0] else None
+            earlier = f"; earlier ones are in {parent.get('file')}" if parent else ""
+            raise InputError(f"{self.path}: it has ticks {self.span[0]} to {self.span[1]}, but not {tick}{earlier}")
+
+    @property
+    def ending(self) -> str | None:
+        return (self.damage or self._summary.get("ending")) if self.tick == self.span[1] else None
+
+    def advance(self, ticks: int, seconds: float) -> None:
+        self.seek(self.tick + ticks)
+
+    def seek(self, tick: int) -> None:
+        """Go to the tick, or to the nearest that there is."""
+        while True:
+            try:
+                return self._decode_to(min(max(tick, self.span[0]), self.span[1]))
+            except DamageError as error:
+                self._shorten(self._at_record, str(error))
+
+    def _decode_to(self, tick: int) -> None:
+        if self._at_record < 0 or not self.tick <= tick <= self._frames[self._at_record].last:
+            restart = bisect.bisect_right(self._frames, tick, key=lambda record: record.first) - 1
+            while self._frames[restart].kind != records.RESTART:
+                restart -= 1
+            if self._at_record < restart or tick < self.tick:
+                self._enter(restart)
+        while self.tick < tick:
+            if self.tick == self._frames[self._at_record].last:
+                self._enter(self._at_record + 1)
+            self._at_byte = self._decoder.decode(self._coded, self._at_byte)
+            self.tick += 1
+
+    def _enter(self, index: int) -> None:
+        record = self._frames[index]
+        self._at_record, self._at_byte, self.tick = index, 0, record.first - 1
+        self._coded = np.frombuffer(self.log.read(record), np.uint8)
+        if record.kind == records.RESTART:
+            self._decoder = FrameDecoder(self.stage, self.header.channels)
+
+    def frame(self) -> Frame:
+        while True:
+            try:
+                return self._decoder.frame(self.tick)
+            except DamageError as error:
+                self._shorten(self._at_record, str(error))
+                self.seek(self.tick)
+
+    def state_hash(self) -> str:
+        """Of the present tick, as it was recorded."""
+        return self._decoder.digest.hex()
+
+    def population(self) -> dict[str, int]:
+        return {look.prefab: self._decoder.counts[look.prefab] for look in self.stage.looks if look.organism}
+
+    @cached_property
+    def _metrics(self) -> dict[str, Array]:
+        history = History(1)
+        for record in self.of_kind(records.METRICS):
+            try:
+                with trusting():
+                    history.extend(unpack(self.log.read(record)))
+            except DamageError:
+                self.skip(record)
+        return history.columns()
+
+    def metrics(self) -> dict[str, Array]:
+        rows = np.searchsorted(self._metrics["tick"], self.tick, "right")
+        return {name: column[:rows] for name, column in self._metrics.items()}
+
+    @cached_property
+    def _summary(self) -> dict[str, Any]:
+        for record in self.of_kind(records.SUMMARY):
+            try:
+                with trusting():
+                    return check_summary(json.loads(self.log.read(record)))
+            except DamageError:
+                self.skip(record)
+        return {}
+
+    def summary(self, shown: int | None = None) -> dict[str, Any]:
+        """What `replay --json` prints. A file that is not whole has only what its frames tell."""
+        self.seek(self.span[1])
+        summary = {"world": self.stage.world, "seed": self.stage.seed, "ticks": self.tick} | self._moment()
+        if self._summary.get("ticks") == self.tick:
+            summary |= self._summary
+        summary |= {"first_tick": self.span[0], "mods": list(self.header.mods)}
+        if shown is not None:
+            self.check_tick(shown)
+            summary["shown"] = {"tick": shown} | self._moment()
+        extras = {"parent": self.header.parent, "damage": self.damage}
+        return summary | {name: value for name, value in extras.items() if value}
+
+    def _moment(self) -> dict[str, Any]:
+        return {"state_hash": self.state_hash(), "population": self.population()}

@@ -1,0 +1,10 @@
+"""The kinds of record in a replay. A reader skips kinds that it does not know."""
+
+HEADER = b"HEAD"
+# Frames that can be decoded without the ones before, and frames that follow on.
+RESTART, FRAMES = b"FRST", b"FRMS"
+# The whole state: as the simulation reached it, or as it was set from outside.
+KEYFRAME, EDIT = b"KEYF", b"EDIT"
+METRICS = b"METR"
+# Only a run that ended in good order has one.
+SUMMARY = b"DONE"

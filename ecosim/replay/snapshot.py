@@ -1,0 +1,88 @@
+"""The whole state of a simulation between two ticks, as values that `packing` can store."""
+
+from typing import Any
+
+import numpy as np
+
+from ecosim.core import births
+from ecosim.core.prefab import Prefab
+from ecosim.core.table import Table
+from ecosim.kernels import Array
+from ecosim.replay import memory
+from ecosim.replay.log import DamageError
+from ecosim.simulation import Simulation
+
+Snapshot = dict[str, Any]
+
+
+def take(simulation: Simulation) -> Snapshot:
+    """Its columns are the simulation's own, so pack or restore it before that moves on."""
+    entities = simulation.world.entities
+    return {
+        "tick": simulation.tick,
+        "ending": simulation.world.ending,
+        "organism_ticks": simulation.organism_ticks,
+        "first": simulation.first,
+        "last_id": entities.directory.last,
+        "id_slots": len(entities.directory.slots),
+        "tables": {
+            name: {
+                "births": table.births,
+                "deaths": [[cause, count] for cause, count in table.deaths.items()],
+                "columns": {column: table.columns[column] for column in table.whole},
+            }
+            for name, table in entities.tables.items()
+        },
+        "memory": memory.capture(simulation.app),
+    }
+
+
+def restore(simulation: Simulation, snapshot: Snapshot) -> None:
+    """Fill a simulation that has been assembled but not populated. What the snapshot lacks is as for a founder."""
+    world = simulation.world
+    world.tick, world.ending = int(snapshot["tick"]), snapshot["ending"] and str(snapshot["ending"])
+    simulation.organism_ticks = int(snapshot["organism_ticks"])
+    simulation.first = snapshot["first"] and {str(name): float(value) for name, value in snapshot["first"].items()}
+    saved = {name: table for name, table in snapshot["tables"].items() if name in world.entities.tables}
+    ids = np.concatenate([np.empty(0, np.int64), *(table["columns"]["ids"] for table in saved.values())])
+    _restore_directory(simulation, ids, int(snapshot["last_id"]), int(snapshot["id_slots"]))
+    for name, state in saved.items():
+        table = world.entities.tables[name]
+        table.births, table.deaths = int(state["births"]), {str(cause): int(count) for cause, count in state["deaths"]}
+        ids = state["columns"]["ids"].astype(np.int64)
+        table.append(ids)
+        values = {column: cells for column, cells in state["columns"].items() if column in table.whole}
+        births.draw_genes(table.prefab, ids, values, world.birth_key)
+        for column, cells in (births.express(table.prefab, len(ids), values) | values).items():
+            table.columns[column][...] = cells
+    with simulation.app.schedule.bridge.active():
+        memory.restore(simulation.app, snapshot["memory"])
+
+
+def _restore_directory(simulation: Simulation, ids: Array, last: int, slots: int) -> None:
+    sound = ids.dtype == np.int64 and 2 * len(ids) <= slots <= 2**25 and slots & (slots - 1) == 0 and slots > 0
+    if not (sound and ids.min(initial=1) > 0 and ids.max(initial=0) <= last < 2**61):
+        raise DamageError("corrupt")
+    directory = simulation.world.entities.directory
+    directory.resize(slots, np.column_stack([ids, np.zeros_like(ids)]))
+    directory.last, directory.count = last, len(ids)
+    if np.count_nonzero(directory.slots[:, 0]) != len(ids):
+        raise DamageError("corrupt")
+
+
+def follow_prefab(table: Table, old: Prefab) -> None:
+    """After a fork has changed a prefab: a field that is still as the old one set it becomes as the new one would."""
+    genes = {f"genome.{name}": table.columns[f"genome.{name}"] for name in table.prefab.genes}
+    kept = [name for name in old.genes if name in table.prefab.genes]
+    before = old.constants | births.express(old, table.count, genes | _unknown_genes(old, kept, table.count))
+    for name, gene in table.prefab.genes.items():
+        np.clip(genes[f"genome.{name}"], gene.min, gene.max, out=genes[f"genome.{name}"])
+    after = table.prefab.constants | births.express(table.prefab, table.count, genes)
+    for column in (before.keys() & after.keys()) - genes.keys():
+        cells, was = table.columns[column], np.asarray(before[column])
+        untouched = ((cells == was) | (was != was)).reshape(table.count, -1 if table.count else 1).all(axis=1)
+        cells[untouched] = np.broadcast_to(after[column], cells.shape)[untouched]
+
+
+def _unknown_genes(old: Prefab, kept: list[str], count: int) -> dict[str, Array]:
+    return {f"genome.{name}": np.full(count, np.nan) for name in old.genes if name not in kept}

@@ -1,0 +1,29 @@
+"""A run's summary, which `--json` prints, in words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+def describe_run(summary: Mapping[str, Any]) -> str:
+    lines = [f"{summary['world']}, seed {summary['seed']}: {summary['ticks']:,} ticks"]
+    if summary.get("seconds"):
+        lines[0] += f" in {summary['seconds']:.2f} s"
+    if "ending" in summary:
+        lines.append("The run ended because " + summary["ending"] + ".")
+    for prefab, count in summary["population"].items():
+        lines.append(f"{prefab}: {count:,} alive")
+        if deaths := summary.get("deaths", {}).get(prefab):
+            lines[-1] += f"; {summary['births'][prefab]:,} born; died: "
+            lines[-1] += ", ".join(f"{number:,} {cause}" for cause, number in deaths.items())
+        traits = summary.get("traits", {}).get(prefab, {})
+        for gene, trait in traits.items():
+            if trait["mean"] is not None:
+                first = "" if trait["first"] is None else f"{trait['first']:.2f} -> "
+                lines.append(f"  {gene:{max(map(len, traits))}}  {first}{trait['mean']:.2f}  (sd {trait['sd']:.2f})")
+    return "\n".join([*lines, f"state hash {summary['state_hash']}"])
+
+
+def check_summary(summary: dict[str, Any]) -> dict[str, Any]:
+    """One that was read from a file. It raises some error unless it has the form that `describe_run` needs."""
+    describe_run(summary)
+    return summary

@@ -1,0 +1,76 @@
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from ecosim.cli import main
+
+ROOT = Path(__file__).parents[1]
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty current folder, with no display."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"):
+        monkeypatch.delenv(name, raising=False)
+    return tmp_path
+
+
+@pytest.fixture
+def write(folder):
+    def write(name, text):
+        (folder / name).write_text(textwrap.dedent(text), encoding="utf-8")
+        return name
+
+    return write
+
+
+@pytest.fixture
+def cli(folder, capsys):
+    """The command line, in this process."""
+
+    def cli(*arguments):
+        capsys.readouterr()
+        return Outcome(main([str(argument) for argument in arguments]), *capsys.readouterr())
+
+    return cli
+
+
+@pytest.fixture
+def new_process(folder):
+    """The command line, in a process of its own."""
+
+    def new_process(*arguments, **environment):
+        command = [sys.executable, "-m", "ecosim", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment, timeout=300)
+        return Outcome(done.returncode, done.stdout, done.stderr)
+
+    return new_process
+
+
+@pytest.fixture
+def public_data():
+    """Other people's mazes and maps, which are kept beside the project and not in it."""
+    data = ROOT.parent / "shared" / "data"
+    if not data.is_dir():
+        pytest.skip("the public mazes are not beside this checkout")
+    return data
