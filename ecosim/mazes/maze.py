@@ -1,0 +1,73 @@
+"""A maze of square cells, and its walls as shapes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ecosim.kernels import Array
+
+UP, DOWN, LEFT, RIGHT = 1, 2, 4, 8
+MOST_SIDE = 2048  # cells
+
+Cell = tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Maze:
+    """Arrays are [height, width]. Cells are (x, y) from the top left."""
+
+    exits: Array  # uint8: the bits of the moves that are possible from each cell
+    solid: Array  # bool
+    start: Cell | None
+    goals: tuple[Cell, ...]
+
+    def wall_shapes(self) -> Array:
+        """Rows of x1, y1, x2, y2, radius, box, where the cell (x, y) spans x..x+1 and y..y+1.
+
+        A maze with no solid cell is thin-walled, and has its outer border among the segments.
+        """
+        free, thin_walled = ~self.solid, not self.solid.any()
+        level = free[:-1] & free[1:] & (self.exits[:-1] & DOWN == 0)
+        upright = free[:, :-1] & free[:, 1:] & (self.exits[:, :-1] & RIGHT == 0)
+        y, left, right = _runs(np.pad(level, ((1, 1), (0, 0)), constant_values=thin_walled))
+        x, top, bottom = _runs(np.pad(upright.T, ((1, 1), (0, 0)), constant_values=thin_walled))
+        boxes = _rectangles(self.solid)
+        shapes = np.zeros((len(boxes) + len(y) + len(x), 6))
+        shapes[:, :4] = np.vstack([boxes, np.column_stack([left, y, right, y]), np.column_stack([x, top, x, bottom])])
+        shapes[: len(boxes), 5] = 1
+        return shapes
+
+
+def _runs(flags: Array) -> tuple[Array, Array, Array]:
+    """The row, first column and end column of each unbroken run of true flags."""
+    rows, columns = np.nonzero(np.diff(flags, axis=1, prepend=False, append=False))
+    return rows[::2], columns[::2], columns[1::2]
+
+
+def _rectangles(solid: Array) -> Array:
+    """The runs of solid cells, each joined with the equal runs right below it."""
+    runs = np.stack(_runs(solid))
+    y, left, right = runs[:, np.lexsort(runs)]
+    first = np.ones(len(y), np.bool_)
+    first[1:] = (np.diff(y) != 1) | (np.diff(left) != 0) | (np.diff(right) != 0)
+    return np.column_stack([left[first], y[first], right[first], y[np.roll(first, -1)] + 1])
+
+
+def exits_of(down: Array, right: Array) -> Array:
+    """From where the way down is open, [height - 1, width], and where the way right is, [height, width - 1]."""
+    exits = np.zeros((len(right), down.shape[1]), np.uint8)
+    exits[:-1] |= down * np.uint8(DOWN)
+    exits[1:] |= down * np.uint8(UP)
+    exits[:, :-1] |= right * np.uint8(RIGHT)
+    exits[:, 1:] |= right * np.uint8(LEFT)
+    return exits
+
+
+def exits_around(solid: Array) -> Array:
+    free = ~solid
+    return exits_of(free[:-1] & free[1:], free[:, :-1] & free[:, 1:])
+
+
+def cells_where(flags: Array) -> tuple[Cell, ...]:
+    y, x = np.nonzero(flags)
+    return tuple(zip(x.tolist(), y.tolist(), strict=True))

@@ -1,0 +1,55 @@
+"""Lehman wall lists: the number of walls, the start, a heading, the goal, and then a wall on each line."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from ecosim.kernels import Array
+from ecosim.mazes.lines import Line
+
+MOST_WALLS = 100_000
+MOST_COORDINATE = 1e6
+
+_NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
+_NUMBERS = re.compile(rf"\s*+{_NUMBER}(?:[\s,;]++{_NUMBER})*+[\s,;]*+(?:#.*)?")
+_HEAD = (("the number of walls", 1), ("the start as x y", 2), ("the heading", 1), ("the goal as x y", 2))
+
+
+@dataclass(frozen=True, eq=False)
+class WallList:
+    """Thin walls at any angle, in the file's own units."""
+
+    segments: Array  # rows of x1, y1, x2, y2
+    start: tuple[float, float]
+    goal: tuple[float, float]
+
+
+def is_row(text: str) -> bool:
+    return bool(_NUMBERS.fullmatch(text))
+
+
+def _numbers(line: Line, meaning: str, count: int) -> list[float]:
+    words = line.text.partition("#")[0].replace(",", " ").replace(";", " ").split(maxsplit=count)
+    if len(words) != count or not is_row(line.text):
+        raise line.error(f"a wall list needs {meaning} here, but the line is {line.excerpt}")
+    numbers = [float(word) for word in words]
+    if max(map(abs, numbers)) > MOST_COORDINATE:
+        raise line.error(f"{line.excerpt} is out of range; the limit is {MOST_COORDINATE:,.0f} either side of 0")
+    return numbers
+
+
+def read(lines: list[Line]) -> WallList:
+    first = next(index for index, line in enumerate(lines) if is_row(line.text))
+    rows = [line for line in lines[first:] if not line.text.lstrip().startswith("#")]
+    head = [_numbers(row, *part) for row, part in zip(rows, _HEAD, strict=False)]
+    if len(head) < len(_HEAD):
+        raise rows[-1].error(f"the wall list ends here, without {_HEAD[len(head)][0]}")
+    (count,), (start_x, start_y), _, (goal_x, goal_y) = head
+    if not (count.is_integer() and 0 <= count <= MOST_WALLS):
+        raise rows[0].error(f"the number of walls must be a whole number up to {MOST_WALLS:,}, not {rows[0].excerpt}")
+    walls = rows[len(_HEAD) :]
+    segments = [_numbers(wall, "a wall as x1 y1 x2 y2", 4) for wall in walls[: int(count) + 1]]
+    if len(walls) != count:
+        raise rows[0].error(f"the number of walls is given as {count:.0f}, but {len(walls)} follow")
+    return WallList(np.array(segments).reshape(-1, 4), (start_x, start_y), (goal_x, goal_y))
