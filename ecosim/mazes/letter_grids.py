@@ -10,6 +10,8 @@ _SEPARATORS = " \t\xa0,;\"'"
 _WITHOUT_SEPARATORS = str.maketrans("", "", _SEPARATORS)
 _FOREIGN = re.compile(f"[^{_LETTERS}{_SEPARATORS}]")
 _JOINED = re.compile(f"[{_LETTERS}]{{2}}")
+# A comment, or a size such as 10x10.
+_CLEARLY_TITLE = re.compile(r"\s*(?:# +\w\w|[1-9][0-9]* ?[xX] ?[1-9])")
 _EMPTY_CELL = re.compile(f"(?:^|[,;])[^{_LETTERS},;]*+[,;]")
 
 
@@ -19,13 +21,14 @@ def is_row(text: str) -> bool:
 
 def _resembles_row(text: str, width: int) -> bool:
     """Whether a line above the first sound row could be a mistyped row. A zero is a common slip for O."""
+    if _CLEARLY_TITLE.match(text):
+        return False
     cells = text.translate(_WITHOUT_SEPARATORS)
     stretches = re.findall(f"[{_LETTERS}0]+", cells)
     right = sum(map(len, stretches))
-    if re.match(r"# +\w\w", text):
-        return False
     return (
         (len(cells) == width and len(cells) - right <= max(1, width // 2))
+        or (len(cells) == width and len(set(cells)) == 1 and cells[0] not in "-=_~*")
         or (abs(len(cells) - width) <= 2 and 2 * right > len(cells))
         or 0 < 4 * len(cells) <= 5 * right
         or (width > 2 and any(len(stretch) == width for stretch in stretches))
