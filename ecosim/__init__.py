@@ -1,11 +1,13 @@
 """An entity-component-system simulator of evolution. This module, `kernels` and `genetics` are its public API."""
 
-from ecosim.components import Body, Energy, Fertility, Food, Life, Mating, Meal, Motion, Sense
+from ecosim.components import Body, Energy, Fertility, Food, Goal, Life, Mating, Meal, Motion, Sense, Start
 from ecosim.core.app import App
 from ecosim.core.canvas import Canvas
 from ecosim.core.component import Vector, component, field
+from ecosim.core.fixtures import Fixtures
 from ecosim.core.genome import Genome
 from ecosim.core.obstacles import Obstacle, ObstacleShape
+from ecosim.core.plugin import Replaces, TextFile
 from ecosim.core.schedule import PHASES
 from ecosim.core.settings import Settings, setting
 from ecosim.core.system import System
@@ -24,8 +26,10 @@ __all__ = [
     "EcosimError",
     "Energy",
     "Fertility",
+    "Fixtures",
     "Food",
     "Genome",
+    "Goal",
     "InputError",
     "Life",
     "Mating",
@@ -34,12 +38,15 @@ __all__ = [
     "NoSuchEntityError",
     "Obstacle",
     "ObstacleShape",
+    "Replaces",
     "RunError",
     "Sense",
     "SettingError",
     "Settings",
     "Simulation",
+    "Start",
     "System",
+    "TextFile",
     "Vector",
     "World",
     "__version__",

@@ -20,7 +20,7 @@ class Body:
     def speed(self) -> float:
         """How fast it is moving now."""
         x, y = self.velocity if isinstance(self.velocity, tuple) else self.velocity.T
-        return np.sqrt(x * x + y * y)  # type: ignore[no-any-return]
+        return np.sqrt(x * x + y * y)
 
 
 @component
@@ -95,4 +95,18 @@ class Life:
     second_parent: int = field(0, "Its id, or 0")
 
 
-SHARED = (Body, Energy, Fertility, Food, Genome, Life, Mating, Meal, Motion, Obstacle, Sense)
+@component
+class Start:
+    """Where each generation sets out from."""
+
+    position: Vector = field((0.0, 0.0), "Its centre")
+
+
+@component
+class Goal:
+    """Where a generation is trying to get to."""
+
+    position: Vector = field((0.0, 0.0), "Its centre")
+
+
+SHARED = (Body, Energy, Fertility, Food, Genome, Goal, Start, Life, Mating, Meal, Motion, Obstacle, Sense)

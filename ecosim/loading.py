@@ -61,9 +61,14 @@ def assemble(file: WorldFile, mods: Mapping[str, Plugin], threads: int | None) -
             raise SettingError("prefabs", f"found {len(settings.prefabs):,}, but the limit is {MOST_PREFABS}")
         assert settings.seed is not None
         world = World(settings.size, settings.dt, settings.seed, settings.max_entities, threads)
-        app = App(world, plugins, {key: {} if value is True else value for key, value in document.items()}, SHARED)
+        app = App(
+            world, plugins, {key: {} if value is True else value for key, value in document.items()}, file, SHARED
+        )
         with app.schedule.bridge.active(), global_chance_kept():
             app.assemble()
+        for key in ("generations", "evaluations"):
+            if getattr(settings, key) is not None and not world.generation_size:
+                raise SettingError(key, "this world does not run in generations, so limit its ticks instead")
         simulation = Simulation(file.name, settings, app)
         LiveRun(simulation)  # a look that cannot be drawn is an error with or without a window
         return simulation

@@ -48,13 +48,17 @@ class History:
     A cause of death is 0 until it first appears. Any other missing value is NaN.
     """
 
-    def __init__(self, every: int, most_rows: int = MOST_ROWS) -> None:
-        self.every, self.most_rows = every, most_rows
+    def __init__(self, most_rows: int = MOST_ROWS) -> None:
+        self.most_rows = most_rows
+        self._offered, self._one_in = 0, 1
         self._columns: dict[str, array[float]] = {"tick": array("d")}
 
     def add(self, sample: Mapping[str, float]) -> None:
         ticks = self._columns["tick"]
-        if ticks and (sample["tick"] % self.every or sample["tick"] <= ticks[-1]):
+        if ticks and sample["tick"] <= ticks[-1]:
+            return
+        self._offered += 1
+        if (self._offered - 1) % self._one_in:
             return
         rows = len(ticks)
         for name, value in sample.items():
@@ -65,9 +69,8 @@ class History:
             for name in self._columns.keys() - sample.keys():
                 self._columns[name].append(math.nan)
         if rows + 1 >= self.most_rows:
-            self.every *= 2
-            kept = np.array(ticks) % self.every == 0
-            self._columns = {name: array("d", column[kept].tobytes()) for name, column in self.columns().items()}
+            self._one_in *= 2
+            self._columns = {name: column[::2] for name, column in self._columns.items()}
 
     def extend(self, columns: Mapping[str, Array]) -> None:
         for row in np.column_stack([*columns.values()]).astype(float).tolist():

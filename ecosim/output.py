@@ -1,28 +1,33 @@
 """Writing a run's results to a folder as it goes."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from ecosim.files.results import CsvTable, write_json, write_text
+from ecosim.files.results import CsvTable, write_json, write_text, writing
 from ecosim.files.world import to_toml
+from ecosim.limits import LIMITS
 from ecosim.simulation import Simulation
 
 
 @contextmanager
 def results_in(folder: Path, simulation: Simulation) -> Iterator[None]:
     """world.toml at once, metrics.csv row by row, and summary.json if the run is not broken off."""
+    world, by_ticks = simulation.world, not simulation.world.generation_size
     write_text(folder / "world.toml", to_toml(simulation.resolved()))
     (folder / "summary.json").unlink(missing_ok=True)
-    with closing(CsvTable(folder / "metrics.csv")) as table:
-        if simulation.first is not None:
+    with ExitStack() as stack:
+        table = stack.enter_context(closing(CsvTable(folder / "metrics.csv")))
+        stack.enter_context(writing(folder))
+        for _, output in simulation.app.outputs:
+            stack.enter_context(output(world, folder))
+        if by_ticks and simulation.first is not None:
             table.add(simulation.sample())
         simulation.on_sample.append(table.add)
-        try:
-            yield
-        finally:
-            simulation.on_sample.remove(table.add)
-        if table.last.get("tick") != simulation.tick:
+        stack.callback(simulation.on_sample.remove, table.add)
+        yield
+        if by_ticks and table.last.get("tick") != simulation.tick:
             table.add(simulation.sample())
-    write_text(folder / "world.toml", to_toml(simulation.resolved() | {"ticks": simulation.tick}))
+    as_run = {key: value for key, value in simulation.resolved().items() if key not in LIMITS}
+    write_text(folder / "world.toml", to_toml({"ticks": simulation.tick} | as_run))
     write_json(folder / "summary.json", simulation.summary())

@@ -12,7 +12,7 @@ from ecosim.kernels.compiler import Array
 COLOUR = r"^#([0-9a-fA-F]{2}){3,4}$"
 
 Shape = Literal["circle", "diamond", "square", "obstacle"]
-MarkKind = Literal["circles", "rings", "lines", "rects", "tint", "caption"]
+MarkKind = Literal["circles", "rings", "lines", "rects", "tint", "caption", "counter"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Colouring:
     low: float
     high: float
     labels: tuple[str, ...] = ()
+    colours: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Chart:
     series: tuple[Series, ...]
     low: float | None = None
     high: float | None = None
+    across: str = "tick"
 
 
 @dataclass(frozen=True)
@@ -74,10 +76,11 @@ class Stage:
 
 @dataclass(frozen=True)
 class Mark:
-    """Shapes of one kind and colour that a plugin drew over the entities.
+    """Shapes of one kind and colour that a plugin drew: rects and lines under the organisms, others over them.
 
     A row of `shapes` is x, y, radius for circles and rings; x1, y1, x2, y2 for lines; and x, y, width, height
     for rects. A tint washes over the ground, under the entities. A caption is a line of `text` above the field.
+    A counter is a figure for the header, whose `text` is its label, a tab and its value.
     """
 
     kind: MarkKind
@@ -110,6 +113,10 @@ class Source(Protocol):
     @property
     def ending(self) -> str | None:
         """Why it cannot go on, as a phrase for the user, or None while it can."""
+
+    @property
+    def at_limit(self) -> str | None:
+        """The limit that it has come to, such as "500 ticks". `advance` stops there once, and can then go on."""
 
     def advance(self, ticks: int, seconds: float) -> None:
         """Go on by `ticks`, or by fewer (at least one) if they take longer than `seconds` or the run ends."""

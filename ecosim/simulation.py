@@ -14,6 +14,7 @@ from ecosim.core.settings import Document, plain
 from ecosim.errors import EcosimError, InputError, RunError, SettingError, describe, suggest
 from ecosim.kernels import Array
 from ecosim.kernels.compiler import compilation
+from ecosim.limits import LIMITS, Limit
 from ecosim.metrics import History, Sample, measure_organisms
 from ecosim.world_settings import WorldSettings
 
@@ -31,7 +32,9 @@ class Simulation:
         self.organisms = [table for table in self.world.entities.tables.values() if table.prefab.is_organism]
         self.seconds = 0.0
         self.organism_ticks = 0
-        self.history = History(settings.metrics.every)
+        self.history = History()
+        limits = {key: count for key in LIMITS if (count := getattr(settings, key)) is not None}
+        self.limit = Limit(**limits or {"ticks": 1_000})
         # The metrics as the first tick began.
         self.first: Sample | None = None
         # Called as `run` begins, after each tick, and with each row of metrics. They must not change the world.
@@ -55,7 +58,13 @@ class Simulation:
     @property
     def ending(self) -> str | None:
         """Why the run cannot go on, or None while it can."""
-        if not self._living() and self.settings.stop_when_extinct and any(table.deaths for table in self.organisms):
+        lasting = not self.world.generation_size
+        if (
+            lasting
+            and not self._living()
+            and self.settings.stop_when_extinct
+            and any(table.deaths for table in self.organisms)
+        ):
             return self.world.ending or EXTINCT
         return self.world.ending
 
@@ -89,21 +98,31 @@ class Simulation:
         """Whether it is just as loading its world gives it."""
         return self.state_hash() == self._loaded
 
-    def run(self, ticks: int | None = None, *, seconds: float = math.inf) -> Self:
-        """Run `ticks` further, or else to the world's own limit. It stops early at an `ending`, or after `seconds`."""
+    def run(
+        self,
+        ticks: int | None = None,
+        *,
+        generations: int | None = None,
+        evaluations: int | None = None,
+        seconds: float = math.inf,
+    ) -> Self:
+        """Run that much further, or else to the world's own limit. An `ending` or `seconds` stops it early."""
+        further = Limit.further(self.world, ticks, generations, evaluations)
+        return self.run_to(self.limit if further == Limit() else further, seconds)
+
+    def run_to(self, limit: Limit, seconds: float = math.inf) -> Self:
         if self.failed:
             raise RunError(f"this simulation was broken off in tick {self.tick + 1}, so it cannot go on")
-        if ticks is not None and ticks < 0:
-            raise InputError(f"ticks: found {ticks}, but it should be at least 0")
-        last = self.settings.ticks if ticks is None else self.tick + ticks
-        began, compiled = time.perf_counter(), compilation.seconds
+        world, began, compiled = self.world, time.perf_counter(), compilation.seconds
+        leaps = world.all_leap and world.generation_size and not self.on_tick
         try:
             with self.app.schedule.active():
                 for observer in self.on_run:
                     observer()
                 if self.first is None:
-                    self.first = self._log()
-                while self.world.tick < last and not self.ending:
+                    self.first = {} if world.generation_size else self._log()
+                while not limit.is_reached(world) and not self.ending:
+                    world.leap = int(min(limit.ticks - world.tick, 2**31)) if leaps else 1
                     self._step()
                     if time.perf_counter() - began > seconds:
                         break
@@ -112,18 +131,19 @@ class Simulation:
         return self
 
     def _step(self) -> None:
-        living = self._living()
+        world, living = self.world, self._living()
+        tick, generations = world.tick, world.generations
         try:
             self.app.schedule.tick()
         except BaseException as error:
             self.failed = True
             failure = self._failure(error, RunError)
-            self.world.tick -= 1
+            world.tick = tick
             if isinstance(error, KeyboardInterrupt):
                 raise
             raise failure from error
-        self.organism_ticks += living
-        if self.world.tick % self.settings.metrics.every == 0:
+        self.organism_ticks += living if world.steps is None else world.steps
+        if world.generations > generations if world.generation_size else world.tick % self.settings.metrics.every == 0:
             self._log()
         for observer in self.on_tick:
             observer()
@@ -161,8 +181,11 @@ class Simulation:
     def sample(self) -> Sample:
         """The metrics at this moment."""
         sample: Sample = {"tick": self.tick}
-        for table in self.organisms:
-            sample |= measure_organisms(table)
+        if self.world.generation_size:
+            sample |= {"generation": self.world.generations, "evaluations": self.world.evaluations}
+        else:
+            for table in self.organisms:
+                sample |= measure_organisms(table)
         if self.app.metrics:
             with self.looking():
                 for name, metric in self.app.metrics.items():
@@ -244,8 +267,7 @@ class Simulation:
             return {name: value if math.isfinite(value) else None for name, value in values.items()}
 
         tables = {table.prefab.name: table for table in self.organisms}
-        ending = self.ending or ("it was interrupted" if self.interrupted else None)
-        return {
+        summary = {
             "world": self.name,
             "seed": self.seed,
             "ticks": self.tick,
@@ -253,10 +275,19 @@ class Simulation:
             "seconds": self.seconds,
             "organism_ticks": self.organism_ticks,
             "population": {name: table.count for name, table in tables.items()},
-            "births": {name: table.births for name, table in tables.items()},
-            "deaths": {name: dict(table.deaths) for name, table in tables.items()},
-            "traits": {
-                name: {gene: trait(f"{name}.{gene}") for gene in table.prefab.genes} for name, table in tables.items()
-            },
-            **({"ending": ending} if ending else {}),
         }
+        if self.world.generation_size:
+            summary |= {"generations": self.world.generations, "evaluations": self.world.evaluations}
+        else:
+            summary["births"] = {name: table.births for name, table in tables.items()}
+            summary["deaths"] = {name: dict(table.deaths) for name, table in tables.items()}
+            summary["traits"] = {
+                name: {gene: trait(f"{name}.{gene}") for gene in table.prefab.genes} for name, table in tables.items()
+            }
+        if ending := self.ending or ("it was interrupted" if self.interrupted else None):
+            summary["ending"] = ending
+        with self.looking():
+            for plugin, report in self.app.reports:
+                self.world.running = f"{plugin}.report"
+                summary |= report(self.world)
+        return summary

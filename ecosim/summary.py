@@ -10,7 +10,17 @@ def describe_run(summary: Mapping[str, Any]) -> str:
         lines[0] += f" in {summary['seconds']:.2f} s"
     if "ending" in summary:
         lines.append("The run ended because " + summary["ending"] + ".")
-    for prefab, count in summary["population"].items():
+    if "generations" in summary:
+        lines.append(f"{summary['generations']:,} generations, {summary['evaluations']:,} evaluations")
+    if summary.get("first_arrival"):
+        lines[-1] += f"; the goal was first reached within {summary['first_arrival']:,}"
+    if best := summary.get("best"):
+        lines.append("best: fitness " + ("infinite" if best["fitness"] is None else f"{best['fitness']:.7g}"))
+        if "reached" in best:
+            lines[-1] += (
+                f"; it reached the goal in {best['steps']:,} steps" if best["reached"] else "; it did not arrive"
+            )
+    for prefab, count in () if "generations" in summary else summary["population"].items():
         lines.append(f"{prefab}: {count:,} alive")
         if deaths := summary.get("deaths", {}).get(prefab):
             lines[-1] += f"; {summary['births'][prefab]:,} born; died: "

@@ -1,11 +1,13 @@
 """A simulation as the window and the recorder see it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from ecosim.core.canvas import Canvas
 from ecosim.core.table import Table
 from ecosim.errors import SettingError, suggest
 from ecosim.kernels import Array
+from ecosim.limits import Limit
 from ecosim.scene import Chart, Colouring, Frame, Look, Mark, Series, Stage
 from ecosim.simulation import Simulation
 
@@ -13,8 +15,9 @@ from ecosim.simulation import Simulation
 class LiveRun:
     """The `scene.Source` of a simulation."""
 
-    def __init__(self, simulation: Simulation) -> None:
+    def __init__(self, simulation: Simulation, limit: Limit | None = None) -> None:
         self.simulation = simulation
+        self._limit = limit or Limit()
         world = simulation.world
         # For each drawn table, its columns by the names that a frame gives them.
         self.drawn: dict[Table, dict[str, str]] = {}
@@ -34,13 +37,13 @@ class LiveRun:
                 column = f"{prefab.components[each.component]}.{each.field}"
                 labels = prefab.fields[column].labels
                 high = len(labels) - 1 if labels else each.high
-                offered.append((Colouring(each.name, 0 if labels else each.low, high, labels), column))
+                offered.append((Colouring(each.name, 0 if labels else each.low, high, labels, each.colours), column))
         colourings = []
         for colouring, column in offered:
             # A gene may well be called "radius".
             name = colouring.name if colouring.name not in (*columns, *wanted) else column
             columns[name] = column
-            colourings.append(Colouring(name, colouring.low, colouring.high, colouring.labels))
+            colourings.append(replace(colouring, name=name))
         names = [colouring.name for colouring, _ in offered]
         if look.colour_by is not None:
             if look.colour_by not in names:
@@ -58,8 +61,14 @@ class LiveRun:
     def ending(self) -> str | None:
         return self.simulation.ending
 
+    @property
+    def at_limit(self) -> str | None:
+        return str(self._limit) if self._limit.is_reached(self.simulation.world) else None
+
     def advance(self, ticks: int, seconds: float) -> None:
-        self.simulation.run(ticks, seconds=seconds)
+        if self.at_limit:
+            self._limit = Limit()
+        self.simulation.run_to(replace(self._limit, ticks=min(self._limit.ticks, self.tick + ticks)), seconds)
 
     def marks(self) -> tuple[Mark, ...]:
         simulation = self.simulation
@@ -85,7 +94,8 @@ class LiveRun:
 
 
 def _charts(simulation: Simulation) -> tuple[Chart, ...]:
-    prefabs = [table.prefab for table in simulation.organisms]
+    across = "generation" if simulation.world.generation_size else "tick"
+    prefabs = [table.prefab for table in simulation.organisms if across == "tick"]
     charts = [Chart("population", tuple(Series(each.name, f"{each.name}.population") for each in prefabs), low=0)]
     for gene in sorted({gene for prefab in prefabs for gene in prefab.genes}):
         having = [prefab for prefab in prefabs if gene in prefab.genes]
@@ -95,4 +105,4 @@ def _charts(simulation: Simulation) -> tuple[Chart, ...]:
     metrics = simulation.app.metrics
     for title in dict.fromkeys(metric.chart for metric in metrics.values() if metric.chart):
         charts.append(Chart(title, tuple(Series(name, name) for name in metrics if metrics[name].chart == title)))
-    return tuple(chart for chart in charts if chart.series)
+    return tuple(replace(chart, across=across) for chart in charts if chart.series)

@@ -19,7 +19,9 @@ class WorldSettings(Settings):
     seed: Annotated[int | None, setting("Decides all chance; a new one for each run", min=0, max=2**63 - 1)] = None
     size: Annotated[tuple[Side, Side], setting("The field's width and height")] = (50.0, 50.0)
     dt: Annotated[float, setting("Seconds in a tick", min=1e-6, max=1e6)] = 0.1
-    ticks: Annotated[int, setting("How long a run lasts", min=0)] = 1_000
+    ticks: Annotated[int | None, setting("How long a run lasts; 1,000 if it has no other limit", min=0)] = None
+    generations: Annotated[int | None, setting("The same in generations, where there are any", min=0)] = None
+    evaluations: Annotated[int | None, setting("The same in genomes tried", min=0)] = None
     stop_when_extinct: Annotated[bool, setting("Whether the run ends when the last organism dies")] = True
     max_entities: Annotated[int, setting("The run ends if births would pass it", min=1, max=MOST_ENTITIES)] = (
         MOST_ENTITIES

@@ -43,6 +43,10 @@ class RunOptions(WorldOptions):
     "Run with no window."
     ticks: Count | None = None
     "Run this many ticks, instead of to the world's own limit."
+    generations: Count | None = None
+    "Run this many generations."
+    evaluations: Count | None = None
+    "Run as many whole generations as try no more than this many genomes."
     record: Path | None = None
     "Save a replay to this file."
     out: Path | None = None

@@ -13,6 +13,7 @@ from ecosim.cli.options import Count, RunOptions, check_picture
 from ecosim.cli.terminal import interruptions, progress_bar, say
 from ecosim.errors import InputError
 from ecosim.files.results import check_folder
+from ecosim.limits import Limit
 from ecosim.output import results_in
 from ecosim.replay.log import check_new
 from ecosim.simulation import Simulation
@@ -53,8 +54,6 @@ def resume(file: Path, /, *, from_tick: Count | None = None, options: RunOptions
         )
         if given.record:
             say(f"Going on from tick {simulation.tick:,}, and recording to {given.record}.")
-        if given.ticks is None and simulation.tick >= simulation.settings.ticks:
-            say(f"It is at the world's limit of {simulation.settings.ticks:,} ticks already; --ticks N runs N more.")
         return simulation
 
     return _conduct(restore, given)
@@ -67,12 +66,15 @@ def _conduct(prepare: Callable[[], Simulation], options: RunOptions) -> int:
         if options.json:
             stack.enter_context(redirect_stdout(sys.stderr))  # a mod may print
         simulation = prepare()
+        given = Limit.further(simulation.world, options.ticks, options.generations, options.evaluations)
+        limit = simulation.limit if given == Limit() else given
+        if limit.is_reached(simulation.world) and options.ticks != 0:
+            say(f"There is nothing to run within the limit of {limit}. Give a higher one, as with --ticks N.")
         if options.out:
             check_folder(options.out, options.force)
         check_picture(options.screenshot, ".png")
         windowed = not options.headless and _has_display()
         interrupted = stack.enter_context(interruptions())
-        last = simulation.settings.ticks if options.ticks is None else simulation.tick + options.ticks
         if options.record:
             stack.enter_context(ecosim.record(simulation, options.record, overwrite=options.force))
         if options.out:
@@ -80,11 +82,10 @@ def _conduct(prepare: Callable[[], Simulation], options: RunOptions) -> int:
         if windowed:
             from ecosim.view import watch
 
-            close_at, pause_at = (None, last) if options.ticks is None else (last, None)
-            source = LiveRun(simulation)
-            watch(source, close_at=close_at, pause_at=pause_at, screenshot=options.screenshot, interrupted=interrupted)
+            source = LiveRun(simulation, limit)
+            watch(source, close_at_limit=limit is given, screenshot=options.screenshot, interrupted=interrupted)
         else:
-            _run_headless(simulation, last, interrupted)
+            _run_headless(simulation, limit, interrupted)
             if options.screenshot:
                 from ecosim.view import save_screenshot
 
@@ -103,10 +104,8 @@ def _has_display() -> bool:
     return not problem
 
 
-def _run_headless(simulation: Simulation, last: int, interrupted: Callable[[], bool]) -> None:
-    first = simulation.tick
+def _run_headless(simulation: Simulation, limit: Limit, interrupted: Callable[[], bool]) -> None:
+    world, before = simulation.world, limit.share_done(simulation.world)
     with progress_bar(simulation.name) as show:
-        simulation.run(0)
-        while simulation.tick < last and not simulation.ending and not interrupted():
-            simulation.run(last - simulation.tick, seconds=GLANCE)
-            show(simulation.tick - first, last - first)
+        while not (limit.is_reached(simulation.run_to(limit, GLANCE).world) or simulation.ending or interrupted()):
+            show(limit.share_done(world) - before, 1 - before)

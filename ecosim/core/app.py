@@ -1,17 +1,20 @@
 """What a plugin is handed, and how the plugins of a world are put together."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from ecosim.core.canvas import Canvas
 from ecosim.core.component import fields_of, name_of
 from ecosim.core.esper_bridge import Processor
 from ecosim.core.genome import Genome
-from ecosim.core.plugin import Plugin
-from ecosim.core.prefab import Prefab, read_prefab
+from ecosim.core.offers import Offers
+from ecosim.core.plugin import Origins, Plugin
+from ecosim.core.prefab import Colour, Prefab, read_prefab
 from ecosim.core.schedule import Schedule
-from ecosim.core.settings import Document, check_name, check_table, merged, plain
+from ecosim.core.settings import Document, check, check_name, check_table, merged, plain
 from ecosim.core.world import World
 from ecosim.errors import InputError, SettingError, describe, suggest
 
@@ -33,12 +36,15 @@ class ColouredField:
     field: str
     low: float
     high: float
+    colours: tuple[str, ...]
 
 
 class App:
     """The world while it is being put together. What the world file says wins over what a plugin adds."""
 
-    def __init__(self, world: World, plugins: Mapping[str, Plugin], document: Document, known: Iterable[type]) -> None:
+    def __init__(
+        self, world: World, plugins: Mapping[str, Plugin], document: Document, origins: Origins, known: Iterable[type]
+    ) -> None:
         self.world = world
         self.schedule = Schedule(world)
         self.plugins = plugins
@@ -47,11 +53,19 @@ class App:
         self.colourings: list[ColouredField] = []
         # Each plugin's table with the defaults written out.
         self.settings: dict[str, Document] = {}
-        self._document = document
+        self.reports: list[tuple[str, Callable[[World], Mapping[str, Any]]]] = []
+        self.outputs: list[tuple[str, Callable[[World, Path], AbstractContextManager[object]]]] = []
+        self.offers = Offers()
+        self._document, self._origins = document, origins
+        self._afterwards: list[tuple[Plugin, Callable[[], None]]] = []
         self._components = {name_of(component): component for component in known}
         self._prefabs: dict[str, Document] = {}
         self._additions: list[tuple[Target, Document]] = []
         self._loading: list[str] = []
+
+    @property
+    def has_mods(self) -> bool:
+        return any(plugin.is_mod for plugin in self.plugins.values())
 
     def add_system(self, system: Processor, phase: str = "live", *, reseed: bool = True) -> None:
         """Run a system each tick. One that uses neither `random` nor `numpy.random` can save the reseeding."""
@@ -86,14 +100,34 @@ class App:
         """Call `paint(world, canvas)` for each tick that is shown or recorded."""
         self.painters.append((self._loading[-1], paint))
 
-    def add_colouring(self, name: str, component: type, field: str, low: float = 0.0, high: float = 1.0) -> None:
+    def add_colouring(
+        self, name: str, component: type, field: str, low: float = 0.0, high: float = 1.0, colours: Sequence[str] = ()
+    ) -> None:
         """Let entities be coloured by a field: by its choices if it has some, or else from `low` to `high`."""
         if field not in fields_of(component) or fields_of(component)[field].shape:
             numbers = [name for name, declared in fields_of(component).items() if not declared.shape]
             raise InputError(f"{component.__name__} has no number '{field}'; {suggest(field, numbers)}")
         if not low < high:
             raise InputError(f"the colouring '{name}' needs low below high")
-        self.colourings.append(ColouredField(name, component, field, float(low), float(high)))
+        self.colourings.append(
+            ColouredField(name, component, field, float(low), float(high), check(tuple[Colour, ...], colours, name))
+        )
+
+    def add_report(self, report: Callable[[World], Mapping[str, Any]]) -> None:
+        """Add the fields that `report(world)` gives to the run's summary."""
+        self.reports.append((self._loading[-1], report))
+
+    def add_output(self, output: Callable[[World, Path], AbstractContextManager[object]]) -> None:
+        """With `--out`, run within the context manager `output(world, folder)`, which may write files there."""
+        self.outputs.append((self._loading[-1], output))
+
+    def offer(self, kind: str, name: str, thing: Any) -> None:
+        """Let world files choose a "selection", "crossover", "mutation", "fitness" or "strategy" by this name."""
+        self.offers.add(kind, name, thing)
+
+    def after_loading(self, finish: Callable[[], None]) -> None:
+        """Call `finish` once every plugin has made its offers."""
+        self._afterwards.append((self.plugins[self._loading[-1]], finish))
 
     def require(self, *names: str) -> None:
         """Insist that the world has these plugins, and load them first, so that within a phase they run first."""
@@ -105,23 +139,31 @@ class App:
             if name not in self.settings:
                 self._load(self.plugins[name])
 
-    def _load(self, plugin: Plugin) -> None:
+    @contextmanager
+    def _as(self, plugin: Plugin) -> Iterator[None]:
         self._loading.append(plugin.name)
         self.world.running = plugin.name
         self.world.streams.seed_globals(plugin.name, 0)
         try:
-            arguments = plugin.arguments(self._document.get(plugin.name, {}))
-            self.settings[plugin.name] = plain({key: value for key, value in arguments.items() if value is not None})
-            plugin.function(self, **arguments)
+            yield
         except SettingError:
             raise
         except Exception as error:
             raise InputError(f"{plugin.label}: {describe(error, plugin.file)}") from error
         self._loading.pop()
 
+    def _load(self, plugin: Plugin) -> None:
+        with self._as(plugin):
+            arguments = plugin.arguments(self._document.get(plugin.name, {}), self._origins)
+            self.settings[plugin.name] = plain({key: value for key, value in arguments.items() if value is not None})
+            plugin.function(self, **arguments)
+
     def assemble(self) -> None:
         """Load the plugins by name, so that the order of a file's tables cannot matter, and fix the prefabs."""
         self.require(*sorted(self.plugins))
+        for plugin, finish in self._afterwards:
+            with self._as(plugin):
+                finish()
         self.world.entities.define(self._read_prefabs())
         self.schedule.close()
 

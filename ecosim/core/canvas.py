@@ -1,6 +1,7 @@
 """What a plugin draws on. It collects shapes as data, so they can be shown, saved or both."""
 
 import re
+from typing import SupportsInt
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,6 +35,10 @@ class Canvas:
     def caption(self, text: str, colour: str = "#ffffff") -> None:
         """Show a line of text above the field."""
         self.marks.append(Mark("caption", _checked(colour), np.empty((0, 0), np.float32), str(text)))
+
+    def counter(self, label: str, value: SupportsInt) -> None:
+        """Show a number in the header."""
+        self.marks.append(Mark("counter", "#ffffff", np.empty((0, 0), np.float32), f"{label}\t{int(value):,}"))
 
     def _add(self, kind: MarkKind, colour: str, first: ArrayLike, second: ArrayLike) -> None:
         (count,), width = np.broadcast_shapes(np.shape(first)[:1], np.shape(second)[:1]), np.shape(second)[1]

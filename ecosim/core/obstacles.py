@@ -1,7 +1,7 @@
 """Obstacles: entities that nothing passes through."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pydantic
@@ -29,6 +29,9 @@ class ObstacleShape(Settings):
     """An obstacle as a world file gives it."""
 
     rect: Annotated[tuple[Coordinate, Coordinate, Length, Length] | None, setting("x, y, width, height")] = None
+    anchor: Annotated[
+        Literal["corner", "centre", "right"], setting("What a rect's x and y give: its top left, centre or top right")
+    ] = "corner"
     circle: Annotated[tuple[Coordinate, Coordinate, Length] | None, setting("x, y, radius")] = None
     segment: Annotated[tuple[Coordinate, Coordinate, Coordinate, Coordinate] | None, setting("x1, y1, x2, y2")] = None
 
@@ -43,6 +46,8 @@ class ObstacleShape(Settings):
         """As `kernels.walls` takes it."""
         if self.rect:
             x, y, width, height = self.rect
+            across, down = {"corner": (0, 0), "centre": (0.5, 0.5), "right": (1, 0)}[self.anchor]
+            x, y = x - across * width, y - down * height
             return x, y, x + width, y + height, 0, 1
         if self.circle:
             x, y, radius = self.circle
@@ -53,15 +58,14 @@ class ObstacleShape(Settings):
 class WallIndex:
     """The obstacles as kernels take them, indexed again whenever one is added, moved or removed."""
 
-    def __init__(self, size: Vector) -> None:
-        self._size = size
+    def __init__(self) -> None:
         self._seen: list[bytes] = []
         self._walls: Walls = None
 
-    def of(self, obstacles: Sequence[Any]) -> Walls:
+    def of(self, obstacles: Sequence[Any], size: Vector) -> Walls:
         columns = [(each.position, each.end, each.radius, each.box) for each in obstacles if len(each.ids)]
         seen = [column.tobytes() for group in columns for column in group]
         if seen != self._seen:
             self._seen = seen
-            self._walls = index_walls(np.vstack([*map(np.column_stack, columns)]), *self._size) if seen else None
+            self._walls = index_walls(np.vstack([*map(np.column_stack, columns)]), *size) if seen else None
         return self._walls

@@ -3,11 +3,35 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import PurePath
 from types import ModuleType
-from typing import Any
+from typing import Any, Protocol, get_args
 
-from ecosim.core.settings import Document, check, check_table
+from ecosim.core.settings import Document, Settings, check, check_table
 from ecosim.errors import SettingError
+
+
+class TextFile(Settings):
+    """A setting that is given as a path. The resolved world holds the text, so that it needs no other file."""
+
+    name: str
+    text: str
+
+
+class Replaces:
+    """Marks a setting that cancels these others where it is set later, as by `--set` or a world that `extends`."""
+
+    def __init__(self, *names: str) -> None:
+        self.names = names
+
+
+class Origins(Protocol):
+    """Where the keys of a world came from."""
+
+    def rank(self, key: str) -> int:
+        """Larger for a key that was set later."""
+
+    def read_file(self, key: str, path: str) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -30,10 +54,20 @@ class Plugin:
         _, *parameters = inspect.signature(self.function, eval_str=True).parameters.values()
         return {each.name: each for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)}
 
-    def arguments(self, table: object) -> Document:
+    def arguments(self, table: object, origins: Origins) -> Document:
         """The checked value of every setting: from the table, or else its default."""
         parameters = self.parameters()
-        given = check_table(table, self.name, parameters)
+        given = dict(check_table(table, self.name, parameters))
+        for name in list(given):
+            if name not in given:
+                continue
+            key, marks = f"{self.name}.{name}", _parts(parameters[name].annotation)
+            for other in (other for mark in marks if isinstance(mark, Replaces) for other in mark.names):
+                if other in given and origins.rank(f"{self.name}.{other}") < origins.rank(key):
+                    del given[other]
+        for name, path in given.items():
+            if isinstance(path, str) and TextFile in _parts(parameters[name].annotation):
+                given[name] = {"name": PurePath(path).name, "text": origins.read_file(f"{self.name}.{name}", path)}
         arguments = {}
         for name, parameter in parameters.items():
             if name in given:
@@ -43,6 +77,10 @@ class Plugin:
             else:
                 arguments[name] = parameter.default
         return arguments
+
+
+def _parts(annotation: Any) -> list[Any]:
+    return [annotation, *(part for argument in get_args(annotation) for part in _parts(argument))]
 
 
 def _annotation(parameter: inspect.Parameter) -> Any:

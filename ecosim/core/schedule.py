@@ -65,6 +65,7 @@ class Schedule:
     def close(self) -> None:
         """Fix the order: by phase, and within a phase as they were added."""
         self.steps.sort(key=lambda step: PHASES.index(step.phase))
+        self.world.all_leap = all(getattr(step.system, "leaps", False) for step in self.steps)
         for step in self.steps:
             self.bridge.schedule(step, step.system)
 

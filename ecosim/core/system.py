@@ -16,6 +16,8 @@ class System(Processor):
     world: World
     # Attributes that hold nothing worth saving in a replay, such as caches and open files.
     transient: ClassVar[tuple[str, ...]] = ()
+    # Whether it may be skipped between a generation's first tick and its last, so that `World.leap` can be large.
+    leaps: ClassVar[bool] = False
 
     def build(self) -> None:
         """Called once before the founders are placed: the time to put up obstacles."""

@@ -51,9 +51,14 @@ class World:
         self.entities = Entities()
         self.streams = Streams(seed)
         self.ending: str | None = None
+        # In a world that runs in generations: those that have ended, the genomes tried in them, and how many each has.
+        self.generations = self.evaluations = self.generation_size = 0
+        # How many ticks the running systems may cover at once. It is 1 unless every system `leaps`.
+        self.leap, self.all_leap = 1, False
+        self.steps: int | None = None
         # Whose code is running, which decides its chance and who is named if it fails.
         self.running = ""
-        self._walls = WallIndex(size)
+        self._walls = WallIndex()
         self._read_only = False
         self._pool = ThreadPoolExecutor(self.threads)
 
@@ -83,7 +88,7 @@ class World:
     def walls(self) -> Walls:
         """The obstacles, as the kernels take them."""
         obstacles = self.entities.queries[Obstacle,]
-        return self._walls.of(obstacles) if obstacles else None
+        return self._walls.of(obstacles, self.size) if obstacles else None
 
     def spawn(
         self,
@@ -156,6 +161,25 @@ class World:
         self._check_writeable()
         self.ending = self.ending or reason
 
+    def leapt(self, ticks: int, steps: int) -> None:
+        """Say that this tick stood for `ticks`, at most `leap`, in which the organisms took `steps` between them."""
+        self.tick += max(ticks, 1) - 1
+        self.steps = steps
+
+    def end_generation(self, evaluations: int) -> None:
+        self.generations += 1
+        self.evaluations += evaluations
+
+    def state(self) -> dict[str, Any]:
+        """What it holds besides its entities."""
+        return {name: getattr(self, name) for name in ("tick", "generations", "evaluations", "ending")}
+
+    def set_state(self, state: Mapping[str, Any]) -> None:
+        self.tick, self.generations, self.evaluations = (
+            int(state[key]) for key in ("tick", "generations", "evaluations")
+        )
+        self.ending = state["ending"] and str(state["ending"])
+
     @property
     def random(self) -> np.random.Generator:
         """The running system's own chance for this tick."""
@@ -186,7 +210,8 @@ class World:
             other.result()
 
     def sort_rows(self) -> None:
-        if self.tick % SORTED_EVERY_TICKS == 0:
+        # A leap would pass over the tick, and generations are too short-lived to gain.
+        if self.tick % SORTED_EVERY_TICKS == 0 and not self.generation_size:
             for table in self.entities.tables.values():
                 if table.count >= SORTED_FROM_ROWS and table.position:
                     table.reorder(build_grid(table.columns[table.position], 16.0)[1])

@@ -6,15 +6,23 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ecosim.core.settings import LARGEST, Document, merged, shown
 from ecosim.errors import InputError, SettingError, suggest
 from ecosim.files import shipped
 from ecosim.files.text import read_text
+from ecosim.limits import LIMITS
 
 MOST_EXTENDS = 32
 MOST_NESTING = 16
+
+
+class Layer(NamedTuple):
+    origin: str
+    keys: Document
+    # Paths in it are relative to this.
+    folder: Path
 
 
 @dataclass
@@ -22,41 +30,56 @@ class WorldFile:
     """A world as layers of keys: the files that it extends, its own, then the overrides."""
 
     name: str
-    layers: list[tuple[str, Document]] = field(default_factory=list)
+    layers: list[Layer] = field(default_factory=list)
     label: str = ""
 
     @property
     def document(self) -> Document:
+        """A layer that sets any limit replaces all earlier ones."""
         document: Document = {}
-        for _, layer in self.layers:
-            document = merged(document, layer)
+        for layer in self.layers:
+            replaced = LIMITS if layer.keys.keys() & LIMITS else ()
+            document = merged({key: value for key, value in document.items() if key not in replaced}, layer.keys)
         return document
 
-    def add(self, origin: str, layer: Mapping[str, Any]) -> None:
+    def add(self, origin: str, keys: Mapping[str, Any], folder: Path = Path()) -> None:
         try:
-            self.layers.append((origin, _checked(layer, "", 0)))
+            self.layers.append(Layer(origin, _checked(keys, "", 0), folder))
         except SettingError as error:
             raise InputError(f"{origin}: {error}") from None
 
     def override(self, overrides: Mapping[str, Any]) -> None:
+        keys: Document = {}
         for key, value in overrides.items():
             for part in reversed(key.split(".")):
                 value = {part: value}
-            self.add(f"{self.label}, as overridden", value)
+            keys = merged(keys, value)
+        self.add(f"{self.label}, as overridden", keys)
 
-    def blame(self, error: SettingError) -> InputError:
-        """The error, headed by the last layer that set its key or came nearest to it."""
+    def rank(self, key: str) -> int:
+        """The number of the last layer that set the key or came nearest to it, or -1."""
 
-        def depth(layer: Any) -> int:
-            parts = re.sub(r"\[.*", "", error.key).split(".")
+        def depth(keys: Any) -> int:
+            parts = re.sub(r"\[.*", "", key).split(".")
             for count, part in enumerate(parts):
-                if not isinstance(layer, dict) or part not in layer:
+                if not isinstance(keys, dict) or part not in keys:
                     return count
-                layer = layer[part]
+                keys = keys[part]
             return len(parts)
 
-        origin, layer = max(reversed(self.layers), key=lambda entry: depth(entry[1]))
-        return InputError(f"{origin if depth(layer) else self.label}: {error}")
+        deepest, number = max((depth(layer.keys), number) for number, layer in enumerate(self.layers))
+        return number if deepest else -1
+
+    def read_file(self, key: str, path: str) -> str:
+        try:
+            return read_text(self.layers[self.rank(key)].folder / path)
+        except InputError as error:
+            raise SettingError(key, str(error)) from None
+
+    def blame(self, error: SettingError) -> InputError:
+        """The error, headed by where its key came from."""
+        number = self.rank(error.key)
+        return InputError(f"{self.layers[number].origin if number >= 0 else self.label}: {error}")
 
 
 def read_world(given: str | Path) -> WorldFile:
@@ -75,7 +98,7 @@ def read_world(given: str | Path) -> WorldFile:
             raise InputError(f"{path}: extends: found {shown(parent)}, but it should be a world's name or path")
         path = _find(parent, path.parent, f"{path}: extends: ")
     for path, document in reversed(chain):
-        world.add(str(path), document)
+        world.add(str(path), document, path.parent)
     return world
 
 

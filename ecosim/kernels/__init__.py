@@ -6,7 +6,7 @@ from ecosim.kernels.contacts import flag_crowded, touching_bodies
 from ecosim.kernels.foreign import call_c
 from ecosim.kernels.grid import Grid, build_grid, nearest, places_near, rows_near
 from ecosim.kernels.rows import is_alive, row_of
-from ecosim.kernels.walls import Walls, first_hit, slide, touches_wall
+from ecosim.kernels.walls import Walls, first_hit, index_walls, slide, touches_wall, touching_walls
 
 # A timer that counts down by dt misses zero by a rounding error.
 NEARLY_ZERO = 1e-9
@@ -21,6 +21,7 @@ __all__ = [
     "first_hit",
     "flag_crowded",
     "in_place",
+    "index_walls",
     "is_alive",
     "kernel",
     "nearest",
@@ -34,6 +35,7 @@ __all__ = [
     "subroutine",
     "touches_wall",
     "touching_bodies",
+    "touching_walls",
     "uniform",
     "uniforms",
     "unsigned",

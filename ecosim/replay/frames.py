@@ -19,7 +19,7 @@ _TICK = struct.Struct("<16sq")
 POSITIONS_A_TILE = 64
 RADII_A_TILE = 1024
 SHADES = 255
-MARK_WIDTHS = {"circles": 3, "rings": 3, "lines": 4, "rects": 4, "tint": 0, "caption": 0}
+MARK_WIDTHS = {"circles": 3, "rings": 3, "lines": 4, "rects": 4, "tint": 0, "caption": 0, "counter": 0}
 
 
 @dataclass(frozen=True)

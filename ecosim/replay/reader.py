@@ -120,6 +120,10 @@ class Replay:
     def ending(self) -> str | None:
         return (self.damage or self._summary.get("ending")) if self.tick == self.span[1] else None
 
+    @property
+    def at_limit(self) -> None:
+        return None
+
     def advance(self, ticks: int, seconds: float) -> None:
         self.seek(self.tick + ticks)
 
@@ -168,7 +172,7 @@ class Replay:
 
     @cached_property
     def _metrics(self) -> dict[str, Array]:
-        history = History(1)
+        history = History()
         for record in self.of_kind(records.METRICS):
             try:
                 with trusting():

@@ -157,7 +157,7 @@ class Recorder:
         for run in _runs(entries):
             self._log.append(run[0][0], run[0][1], run[-1][1], b"".join(content for _, _, content in run))
         if samples := [self._samples.popleft() for _ in range(len(self._samples))]:
-            table = History(1, len(samples) + 1)
+            table = History(len(samples) + 1)
             for sample in samples:
                 table.add(sample)
             self._log.append(records.METRICS, int(samples[0]["tick"]), int(samples[-1]["tick"]), pack(table.columns()))

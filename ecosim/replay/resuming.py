@@ -106,7 +106,7 @@ def resume(
             _carry_over(simulation, fork, memory.capture(recipe.empty().app))
             simulation = fork
         replay.seek(tick)
-        simulation.history = History(simulation.settings.metrics.every)
+        simulation.history = History()
         simulation.history.extend(replay.metrics())
     simulation.parent, simulation.seconds = parent, 0.0
     return simulation

@@ -19,8 +19,7 @@ def take(simulation: Simulation) -> Snapshot:
     """Its columns are the simulation's own, so pack or restore it before that moves on."""
     entities = simulation.world.entities
     return {
-        "tick": simulation.tick,
-        "ending": simulation.world.ending,
+        **simulation.world.state(),
         "organism_ticks": simulation.organism_ticks,
         "first": simulation.first,
         "last_id": entities.directory.last,
@@ -40,7 +39,7 @@ def take(simulation: Simulation) -> Snapshot:
 def restore(simulation: Simulation, snapshot: Snapshot) -> None:
     """Fill a simulation that has been assembled but not populated. What the snapshot lacks is as for a founder."""
     world = simulation.world
-    world.tick, world.ending = int(snapshot["tick"]), snapshot["ending"] and str(snapshot["ending"])
+    world.set_state(snapshot)
     simulation.organism_ticks = int(snapshot["organism_ticks"])
     simulation.first = snapshot["first"] and {str(name): float(value) for name, value in snapshot["first"].items()}
     saved = {name: table for name, table in snapshot["tables"].items() if name in world.entities.tables}

@@ -40,14 +40,15 @@ class Charts:
         surface, (across, down) = self._canvas.surface, self._pitch
         self._canvas.begin()
         surface.fill(theme.rgba(theme.BACKDROP))
-        buckets = Buckets(metrics, across // self._px(3))
+        axes = {chart.across for chart in self._charts}
+        buckets = {axis: Buckets(metrics, across // self._px(3), axis) for axis in axes}
         first = self.top_row * self._columns
         for index in range(first, min(first + self._visible_rows * self._columns, len(self._charts))):
             row, column = divmod(index - first, self._columns)
             card = pygame.Rect(column * across, row * down, across - self._gap, down - self._gap)
             if index == len(self._charts) - 1:
                 card.width = (self._columns - column) * across - self._gap
-            self._draw_chart(card, index, buckets)
+            self._draw_chart(card, index, buckets[self._charts[index].across])
         if self._hidden_rows:
             track = surface.get_rect().move_to(width=self._px(4), right=surface.width)
             per_row = track.height / (self._visible_rows + self._hidden_rows)
@@ -81,7 +82,7 @@ class Charts:
                 free = put(surface, name, midright=(plot.left - px(6), y)).top
         ends = {"topleft": buckets.first, "topright": buckets.last}
         for anchor, tick in ends.items():
-            text = f"tick {number(tick)}" if anchor == "topleft" else number(tick)
+            text = f"{chart.across} {number(tick)}" if anchor == "topleft" else number(tick)
             place = getattr(plot.move(0, plot.height + px(5)), anchor)
             put(surface, label(text, px(11), theme.FAINT, plot.width // 2), **{anchor: place})
 

@@ -22,6 +22,7 @@ _BUTTONS = (
 _HINTS = (
     ("Space", "pause"),
     (".", "step"),
+    ("S", "skip"),
     ("- +", "speed"),
     ("C", "colour"),
     ("F", "fit"),

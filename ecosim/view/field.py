@@ -36,12 +36,15 @@ class Field:
         for mark in marks:
             if mark.kind == "tint":
                 canvas.boxes(theme.parse(mark.colour), *ground.topleft, *ground.bottomright)
-        for crowd in crowds:
-            draw_bodies(canvas, camera, crowd, scheme.colours(crowd), glossy=self._textured)
-        canvas.surface.set_clip(ground)
-        for mark in marks:
-            self._draw_mark(mark)
-        canvas.surface.set_clip(None)
+        for organisms, kinds in ((False, ("rects", "lines")), (True, ("circles", "rings"))):
+            for crowd in crowds:
+                if crowd.look.organism == organisms:
+                    draw_bodies(canvas, camera, crowd, scheme.colours(crowd), glossy=self._textured)
+            canvas.surface.set_clip(ground)
+            for mark in marks:
+                if mark.kind in kinds:
+                    self._draw_mark(mark)
+            canvas.surface.set_clip(None)
         return canvas.surface
 
     def _draw_mark(self, mark: Mark) -> None:

@@ -12,6 +12,7 @@ from ecosim.view.playback import Replay
 _KEYS = {
     "pause": (pygame.K_SPACE,),
     "step": (pygame.K_PERIOD,),
+    "skip": (pygame.K_s,),
     "back": (pygame.K_COMMA,),
     "faster": (pygame.K_PLUS, pygame.K_EQUALS, pygame.K_KP_PLUS),
     "slower": (pygame.K_MINUS, pygame.K_KP_MINUS),
@@ -30,7 +31,9 @@ _KEYS = {
 }
 _ACTION_OF_KEY = {key: action for action, keys in _KEYS.items() for key in keys}
 # Seconds for which a key is held before its action repeats in every frame.
-_REPEAT_AFTER = {"step": 0.4, "back": 0.4} | dict.fromkeys(("left", "right", "up", "down", "closer", "further"), 0.0)
+_REPEAT_AFTER = {"step": 0.4, "skip": 0.2, "back": 0.4} | dict.fromkeys(
+    ("left", "right", "up", "down", "closer", "further"), 0.0
+)
 _PAN_PIXELS = 12
 _ZOOM_OF_KEY = 1.04
 _ZOOM_OF_WHEEL = 1.25
@@ -46,6 +49,7 @@ class Interaction:
         self._actions: dict[str, Callable[[], None]] = {
             "pause": playback.toggle,
             "step": playback.step,
+            "skip": playback.skip,
             "faster": partial(playback.change_speed, 1),
             "slower": partial(playback.change_speed, -1),
             "normal": playback.reset_speed,

@@ -47,7 +47,7 @@ def draw_legend(canvas: Canvas, layout: Layout, crowds: Sequence[Crowd], scheme:
         _draw_scale(canvas, layout, body.move_to(width=body.width - key.width - px(18) * bool(plain)), scheme, counts)
     else:
         named = [
-            ("circle", theme.category(index), name, int(counts[index]))
+            ("circle", int(scheme.palette[index]), name, int(counts[index]))
             for index, name in enumerate(scheme.colouring.labels)
         ]
         _draw_entries(surface, layout, body, named + plain)

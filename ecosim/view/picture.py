@@ -20,6 +20,7 @@ from ecosim.view.playback import Playback, Replay
 from ecosim.view.schemes import Scheme, schemes_of
 from ecosim.view.timeline import Timeline
 
+_MOST_COUNTERS = 3
 _SECONDS_BETWEEN_CHARTS = 0.15
 
 
@@ -37,7 +38,7 @@ class Picture:
         self._scheme_index = 0
         self._film_scale = film_scale
         self._textured = textured
-        self._population = 0
+        self._counters: list[tuple[str, str]] = []
         self.resize(size)
 
     @property
@@ -75,7 +76,9 @@ class Picture:
         side_shows = ((self.scheme, self.charts.top_row), (tick, self.camera.zoom))
         may_wait = hurried and side_shows[0] == self._side_shows[0] and time.monotonic() < self._side_due
         side_is_stale = side_shows != self._side_shows and not may_wait
-        if field_shows != self._field_shows or side_is_stale:
+        if self.playback.skipping:
+            side_is_stale = False
+        elif field_shows != self._field_shows or side_is_stale:
             self._draw_run(with_side=side_is_stale)
             self._field_shows = field_shows
         if side_is_stale:
@@ -93,7 +96,9 @@ class Picture:
         # NaN and overflow are at home here: they stand for shapes that are not drawn.
         with np.errstate(all="ignore"):
             crowds = crowds_of(self.stage, frame)
-            self._population = sum(len(crowd) for crowd in crowds if crowd.look.organism)
+            population = sum(len(crowd) for crowd in crowds if crowd.look.organism)
+            counters = [mark.text.rpartition("\t")[::2] for mark in frame.marks if mark.kind == "counter"]
+            self._counters = counters[:_MOST_COUNTERS] or [("population", f"{population:,}")]
             field = self._field.draw(crowds, frame.marks, self.scheme)
             if with_side:
                 enlarged = any(is_enlarged(crowd, self.camera) for crowd in crowds)
@@ -112,11 +117,11 @@ class Picture:
         playback = self.playback
         readouts = [
             ("tick", f"{playback.source.tick:,}", theme.INK),
-            ("population", f"{self._population:,}", theme.ACCENT),
+            *((name, value, theme.ACCENT) for name, value in self._counters),
         ]
         if self.layout.controls:
             if playback.running:
-                readouts.append(("speed", playback.speed_name, theme.INK))
+                readouts.append(("speed", "skipping" if playback.skipping else playback.speed_name, theme.INK))
             else:
                 readouts.append(("speed", "ended" if playback.ended else "paused", theme.NOTICE))
         if frames_a_second is not None:

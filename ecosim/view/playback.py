@@ -8,17 +8,18 @@ FRAMES_A_SECOND = 60
 SPEEDS = (*(2.0**power for power in range(-4, 7)), math.inf)  # ticks a frame
 
 _SECONDS_A_FRAME = 0.035  # for the source, so that input is answered within 100 ms with drawing on top
+_FRAMES_A_SKIP = 10
 
 
 class Playback:
     """Drives a live run."""
 
-    def __init__(self, source: Source, close_at: int | None = None, pause_at: int | None = None) -> None:
+    def __init__(self, source: Source, close_at_limit: bool = False) -> None:
         self.source = source
         self.speed = 1.0
-        self.paused = source.tick == pause_at
-        self._close_at = close_at
-        self._pause_at = pause_at
+        self.paused = source.at_limit is not None
+        self._close_at_limit = close_at_limit
+        self._skip_frames = 0
         self._owed = 0.0
         self._flat_out = 1_000_000
 
@@ -33,12 +34,17 @@ class Playback:
     @property
     def finished(self) -> bool:
         """Whether the window should close."""
-        return self._close_at is not None and (self.source.tick >= self._close_at or self.ended)
+        return self._close_at_limit and (self.source.at_limit is not None or self.ended)
+
+    @property
+    def skipping(self) -> bool:
+        """Whether the field goes undrawn, to leave all the time to the run."""
+        return self._skip_frames > 0 and self.running and not self.finished
 
     @property
     def notice(self) -> str | None:
-        if not self.ended and not self.finished and self.paused and self.source.tick == self._pause_at:
-            return f"At the limit of {self._pause_at:,} ticks. Space goes on."
+        if not self.ended and not self.finished and self.paused and (limit := self.source.at_limit):
+            return f"At the limit of {limit}. Space goes on."
         return self.source.ending
 
     @property
@@ -61,20 +67,24 @@ class Playback:
         self.paused = True
         self._advance(1)
 
+    def skip(self) -> None:
+        self.paused, self._skip_frames = False, _FRAMES_A_SKIP
+
     def run_frame(self) -> None:
         """Make one frame's ticks. Those that there was no time for are not made up later."""
-        if self.running:
+        if self.skipping:
+            self._skip_frames -= 1
+            self._advance(self._flat_out)
+        elif self.running:
+            self._skip_frames = 0
             ticks, self._owed = divmod(self._owed + min(self.speed, self._flat_out), 1)
             self._advance(int(ticks))
 
     def _advance(self, ticks: int) -> None:
-        now = self.source.tick
-        for stop in (self._close_at, self._pause_at):
-            if stop is not None and stop > now:
-                ticks = min(ticks, stop - now)
         if ticks and not self.ended and not self.finished:
             self.source.advance(ticks, _SECONDS_A_FRAME)
-            self.paused |= self.source.tick == self._pause_at
+            if self.source.at_limit:
+                self.paused, self._skip_frames = True, 0
 
 
 class Replay(Playback):

@@ -19,6 +19,8 @@ class Scheme:
 
     @property
     def palette(self) -> Array:
+        if self.colouring.labels and len(self.colouring.colours) == len(self.colouring.labels):
+            return np.array([theme.parse(colour) for colour in self.colouring.colours])
         if self.colouring.labels:
             return np.array([theme.category(index) for index in range(len(self.colouring.labels))])
         return theme.SCALE

@@ -32,13 +32,15 @@ def usable(values: Array) -> Array:
 class Buckets:
     """The rows of the metrics, in at most `count` + 1 groups along an axis of ticks that ends roundly."""
 
-    def __init__(self, metrics: Mapping[str, Array], count: int) -> None:
+    def __init__(self, metrics: Mapping[str, Array], count: int, across: str = "tick") -> None:
         self._metrics = metrics
-        ticks = usable(metrics.get("tick", np.empty(0)))
+        ticks = usable(metrics.get(across, np.empty(0)))
         known = ticks[~np.isnan(ticks)]
         self.first = float(known.min()) if len(known) else 0.0
         # An axis that grows in steps stands still in between, which is easier to read.
-        self.last = self.first + round_up(max(known.max(initial=self.first) - self.first, 100), _FINE_STEPS)
+        self.last = self.first + round_up(
+            max(known.max(initial=self.first) - self.first, 100 if across == "tick" else 10), _FINE_STEPS
+        )
         self._rows = len(ticks)
         bucket = np.fmax.accumulate(np.fmax(np.floor((ticks - self.first) / (self.last - self.first) * count), 0))
         self._starts = np.flatnonzero(np.diff(bucket, prepend=-1))

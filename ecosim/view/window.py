@@ -19,17 +19,16 @@ from ecosim.view.playback import Playback, Replay
 def watch(
     source: Source,
     *,
-    close_at: int | None = None,
-    pause_at: int | None = None,
+    close_at_limit: bool = False,
     screenshot: Path | None = None,
     interrupted: Callable[[], bool] = lambda: False,
 ) -> None:
     """Show a live run until the user closes the window or `interrupted`, asked once a frame, is true.
 
-    The window closes at tick `close_at`, or sooner if that is given and the run ends. At tick `pause_at` it
-    pauses, and the user may go on. `screenshot` is where to save it as it looks at the end.
+    At the source's limit it pauses, and the user may go on; with `close_at_limit` it closes there, or where the
+    run ends. `screenshot` is where to save it as it looks at the end.
     """
-    _show(Playback(source, close_at, pause_at), screenshot, interrupted)
+    _show(Playback(source, close_at_limit), screenshot, interrupted)
 
 
 def play(

@@ -18,11 +18,12 @@ CHARTS = (
 class Pond:
     """A live run of circling organisms, which notes what it is asked."""
 
-    def __init__(self, count=60, side=50.0, *, ends_at=None, most_at_once=10**9, charts=CHARTS):
+    def __init__(self, count=60, side=50.0, *, ends_at=None, limit=None, most_at_once=10**9, charts=CHARTS):
         self.stage = Stage("pond", 7, (side, side), 0.1, (FOOD, ORGANISM), charts)
         self.tick = 0
         self.asked = []
         self._ends_at = ends_at
+        self._limit = limit
         self._most_at_once = most_at_once
         self._draws = np.random.default_rng(1).random((count, 5))
 
@@ -30,10 +31,16 @@ class Pond:
     def ending(self):
         return "every organism has died" if self.tick == self._ends_at else None
 
+    @property
+    def at_limit(self):
+        return f"{self._limit} ticks" if self.tick == self._limit else None
+
     def advance(self, ticks, seconds):
         assert ticks >= 1
         assert self.ending is None
         self.asked.append((ticks, seconds))
+        if self._limit is not None and self.tick < self._limit:
+            ticks = min(ticks, self._limit - self.tick)
         self.tick += min(ticks, self._most_at_once)
         if self._ends_at is not None:
             self.tick = min(self.tick, self._ends_at)
@@ -80,6 +87,7 @@ class Still:
     """One given frame."""
 
     tick = 0
+    at_limit = None
 
     def __init__(self, looks=(), entities=None, marks=(), *, charts=(), metrics=None, **options):
         size, world = options.get("size", (50.0, 50.0)), options.get("world", "still")

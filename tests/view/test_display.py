@@ -50,7 +50,7 @@ def test_signals_are_left_alone():
     program = """
 import signal, synthetic
 from ecosim import view
-view.watch(synthetic.Pond(), close_at=3, interrupted=lambda: signal.raise_signal(signal.SIGTERM))
+view.watch(synthetic.Pond(limit=3), close_at_limit=True, interrupted=lambda: signal.raise_signal(signal.SIGTERM))
 """
     assert run(program, SDL_VIDEODRIVER="dummy").returncode == -15
 

@@ -86,8 +86,8 @@ def test_closes_exactly_at_its_limit_or_the_end(user, tmp_path, close_at, ends_a
         user.press(pygame.K_EQUALS, 6)
         yield from frames(20)
 
-    pond = Pond(ends_at=ends_at)
-    user.drive(watch, pond, script, close_at=close_at, screenshot=tmp_path / "end.png")
+    pond = Pond(ends_at=ends_at, limit=close_at)
+    user.drive(watch, pond, script, close_at_limit=True, screenshot=tmp_path / "end.png")
     assert (pond.tick, user.finished_script) == (tick, False)
     assert Image.open(tmp_path / "end.png").size == user.picture.layout.size
 
@@ -103,9 +103,27 @@ def test_pauses_exactly_at_the_worlds_limit_and_goes_on_when_told(user):
         assert pond.tick == 29
         assert user.picture.playback.notice is None
 
-    pond = Pond()
-    user.drive(watch, pond, script, pause_at=21)
+    pond = Pond(limit=21)
+    user.drive(watch, pond, script)
     assert user.finished_script
+
+
+def test_skips_ahead_without_drawing(user):
+    drawn = []
+
+    class Counted(Pond):
+        def frame(self):
+            drawn.append(self.tick)
+            return super().frame()
+
+    def script():
+        yield
+        user.press(pygame.K_s)
+        yield from frames(15)
+
+    user.drive(watch, Counted(most_at_once=1000), script)
+    assert drawn[-1] > 10_000
+    assert not [tick for tick in drawn if 100 < tick < 9_000]
 
 
 def test_an_ending_is_shown_and_the_window_stays(user):

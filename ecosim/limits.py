@@ -1,0 +1,45 @@
+"""How far a run goes."""
+
+import math
+from dataclasses import dataclass
+
+from ecosim.core.world import World
+from ecosim.errors import InputError
+
+LIMITS = ("ticks", "generations", "evaluations")
+
+
+@dataclass(frozen=True)
+class Limit:
+    """Counted from the start of the run. It is reached as soon as one of the three is."""
+
+    ticks: float = math.inf
+    generations: float = math.inf
+    evaluations: float = math.inf
+
+    @classmethod
+    def further(cls, world: World, ticks: int | None, generations: int | None, evaluations: int | None) -> "Limit":
+        """That many more than the world has run."""
+        given = {"ticks": ticks, "generations": generations, "evaluations": evaluations}
+        done = {"ticks": world.tick, "generations": world.generations, "evaluations": world.evaluations}
+        for name, count in given.items():
+            if count is not None and count < 0:
+                raise InputError(f"{name}: found {count}, but it should be at least 0")
+            if count is not None and name != "ticks" and not world.generation_size:
+                raise InputError(f"{name}: this world does not run in generations, so limit its ticks instead")
+        return cls(**{name: done[name] + count for name, count in given.items() if count is not None})
+
+    def is_reached(self, world: World) -> bool:
+        """A generation that would pass the evaluations is not begun."""
+        return (
+            world.tick >= self.ticks
+            or world.generations >= self.generations
+            or world.evaluations + world.generation_size > self.evaluations
+        )
+
+    def share_done(self, world: World) -> float:
+        done = (world.tick, self.ticks), (world.generations, self.generations), (world.evaluations, self.evaluations)
+        return max(count / max(limit, 1) for count, limit in done)
+
+    def __str__(self) -> str:
+        return " or ".join(f"{count:,} {name}" for name, count in vars(self).items() if count != math.inf)
