@@ -1,10 +1,60 @@
-"""Ways to make a child's genome from two parents'. Genes are passed on whole, never averaged."""
+"""Ways to make children from parents. Genes are passed on whole, never averaged.
 
-from ecosim.kernels import Array, chance, subroutine
+An operator takes the first and second parent of each child, and gives the children. It may change `first`.
+Children 0 and 1 are of the same two parents, the other way round, and so are 2 and 3.
+"""
+
+import numpy as np
+
+from ecosim.genetics.genomes import Brood, Kind, new_key
+from ecosim.kernels import Array, chance, in_place, subroutine
 
 
 @subroutine
-def uniform(first: Array, second: Array, child: Array, key: int, who: int) -> None:
-    """Each gene comes from one parent by the toss of a coin."""
+def toss_genes(first: Array, second: Array, child: Array, key: int, who: int) -> None:
+    """Each gene of one child comes from one parent by the toss of a coin."""
     for gene in range(len(child)):
         child[gene] = first[gene] if chance.uniform(key, who, gene) < 0.5 else second[gene]
+
+
+@in_place
+def _toss_all(first: Array, second: Array, shared: Array, key: int) -> None:
+    for child in range(len(shared)):
+        genes = first[child, : shared[child]]
+        toss_genes(genes, second[child], genes, key, child)
+
+
+@in_place
+def _join_all(first: Array, second: Array, cuts: Array, lengths: Array) -> None:
+    for child in range(len(cuts)):
+        for gene in range(cuts[child], lengths[child]):
+            first[child, gene] = second[child, gene]
+
+
+def _joined(first: Brood, second: Brood, cuts: Array) -> Brood:
+    genes = first.widened(second.genes.shape[1]).genes
+    _join_all(genes, second.genes, cuts, second.lengths)
+    return Brood(genes, second.lengths)
+
+
+def none(first: Brood, second: Brood, kind: Kind, random: np.random.Generator) -> Brood:
+    """A child is a copy of one parent."""
+    return first
+
+
+def midpoint(first: Brood, second: Brood, kind: Kind, random: np.random.Generator) -> Brood:
+    """The first parent's genes to half the shorter one's length, and then the second's."""
+    return _joined(first, second, np.minimum(first.lengths, second.lengths) // 2)
+
+
+def one_point(first: Brood, second: Brood, kind: Kind, random: np.random.Generator) -> Brood:
+    """The first parent's genes to a random cut, and then the second's. Siblings share the cut."""
+    shared = np.minimum(first.lengths, second.lengths)
+    draws = random.random(len(shared) // 2 + 1).repeat(2)[: len(shared)]
+    return _joined(first, second, np.minimum(1 + (draws * (shared - 1)).astype(np.int64), shared))
+
+
+def uniform(first: Brood, second: Brood, kind: Kind, random: np.random.Generator) -> Brood:
+    """Each gene that both parents have comes from either."""
+    _toss_all(first.genes, second.genes, np.minimum(first.lengths, second.lengths), new_key(random))
+    return first

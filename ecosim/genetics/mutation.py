@@ -1,12 +1,57 @@
-"""Ways to change a genome at random."""
+"""Ways to change single genes at random. An operator takes a brood, which it may change, and gives one back."""
 
-from ecosim.kernels import Array, subroutine, uniform
+import numpy as np
+
+from ecosim.genetics.genomes import Brood, Kind, new_key, random_gene
+from ecosim.kernels import Array, in_place, subroutine, uniform
 
 
 @subroutine
-def add(genes: Array, key: int, who: int, chance: float, step: float, low: float, high: float) -> None:
-    """Each gene, with the given chance, gains an amount from -step to step, and is held between low and high."""
+def nudge_genes(genes: Array, key: int, who: int, chance: float, step: float, low: float, high: float) -> None:
+    """Each gene of one genome, with the given chance, gains from -step to step, and is held from low to high."""
     for gene in range(len(genes)):
         if uniform(key, who, 2 * gene) < chance:
             genes[gene] += step * (2 * uniform(key, who, 2 * gene + 1) - 1)
         genes[gene] = min(max(genes[gene], low), high)
+
+
+@in_place
+def _nudge_all(genes: Array, lengths: Array, key: int, chance: float, step: float, low: float, high: float) -> None:
+    for who in range(len(lengths)):
+        nudge_genes(genes[who, : lengths[who]], key, who, chance, step, low, high)
+
+
+@in_place
+def _redraw_all(genes: Array, lengths: Array, key: int, spared: Array, symbols: int, low: float, high: float) -> None:
+    """`spared[n]` is the chance that n + 1 genes in a row are left alone, so one draw skips to the next change."""
+    for who in range(len(lengths)):
+        place = draws = 0
+        while True:
+            draws += 1
+            draw, skipped, stride = uniform(key, who, -draws), 0, len(spared) >> 1
+            while stride:
+                skipped += stride * (draw < spared[skipped + stride - 1])
+                stride >>= 1
+            place += skipped
+            if place >= lengths[who]:
+                break
+            if skipped < len(spared) - 1:
+                genes[who, place] = random_gene(key, who, place, symbols, low, high)
+                place += 1
+
+
+def redraw(brood: Brood, kind: Kind, random: np.random.Generator, chance: float) -> Brood:
+    """Each gene, with the given chance, is drawn afresh."""
+    spared = np.cumprod(np.full(128, 1 - chance))
+    _redraw_all(brood.genes, brood.lengths, new_key(random), spared, *kind.bounds)
+    return brood
+
+
+def add(brood: Brood, kind: Kind, random: np.random.Generator, chance: float, step: float) -> Brood:
+    """Each gene, with the given chance, gains from -step to step. Reals stop at their bounds, and symbols go round."""
+    if not kind.symbols:
+        _nudge_all(brood.genes, brood.lengths, new_key(random), chance, step, kind.low, kind.high)
+        return brood
+    genes = brood.genes.astype(float)
+    _nudge_all(genes, brood.lengths, new_key(random), chance, step + 0.5, -np.inf, np.inf)
+    return Brood((np.rint(genes) % kind.symbols).astype(kind.dtype), brood.lengths)

@@ -111,8 +111,8 @@ def inherit(
     """Write one gene of each child to `genes`."""
     for child in range(len(parents)):
         gene, first, second = genes[child : child + 1], parents[child, 0], parents[child, 1]
-        crossover.uniform(values[first : first + 1], values[second : second + 1], gene, key, 2 * child)
-        mutation.add(gene, key, 2 * child + 1, chance, step, low, high)
+        crossover.toss_genes(values[first : first + 1], values[second : second + 1], gene, key, 2 * child)
+        mutation.nudge_genes(gene, key, 2 * child + 1, chance, step, low, high)
 
 
 class Reproduction(ecosim.System):

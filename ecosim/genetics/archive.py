@@ -1,0 +1,238 @@
+"""A quality-diversity search, for genomes that are steps. It is blind to the map.
+
+For each cell of the field that any genome has walked into, the archive keeps the one that got there in the fewest
+steps. Parents come from the cells that were least often chosen, so the search spreads past whatever misleads the
+distance to the goal. Every child is a mutation or a crossover of genomes that were tried, and is tried in its turn.
+"""
+
+import numpy as np
+
+from ecosim.core.canvas import Canvas
+from ecosim.core.world import World
+from ecosim.errors import SettingError
+from ecosim.genetics.evolution import Results, Strategy, Task
+from ecosim.genetics.genomes import Brood, new_key
+from ecosim.genetics.segments import DEGREES, copy_genes, rejoin, reshape, wander
+from ecosim.genetics.walking import Walking
+from ecosim.kernels import Array, in_place, kernel, rarely_called, subroutine, uniform
+
+# An entry of the archive: its cell, where its genome begins in the store, how many of those genes lead into
+# the cell, and how often it has been a parent. Entry 0 is the fittest genome that reached the goal.
+CELL, FIRST, STEPS, CHOSEN = range(4)
+CHAMPION = 0
+MOST_CELLS = 2**23
+MOST_SHOWN_CELLS = 20_000
+
+
+@subroutine
+def _cell(lookup: Array, per_unit: float, x: float, y: float) -> int:
+    """Anything off the field, NaN included, counts as in the first row or column."""
+    rows, columns = lookup.shape
+    row, column = y * per_unit, x * per_unit
+    return int((int(row) if 0 <= row < rows else 0) * columns + (int(column) if 0 <= column < columns else 0))
+
+
+@in_place
+def admit(
+    genes: Array,
+    trails: Array,
+    steps: Array,
+    crowned: int,
+    per_unit: float,
+    lookup: Array,
+    entries: Array,
+    stored: Array,
+    places: Array,
+    counts: Array,
+) -> None:
+    """Store each genome that got into some cell sooner than any before it, and the `crowned` one.
+
+    `stored[i]` is a gene and `places[i]` is where it was taken. `counts` is how many entries and genes are in use.
+    """
+    entry_of = lookup.reshape(lookup.size)
+    for who in range(len(steps)):
+        needed = -1
+        for step in range(steps[who] + 1):
+            cell = _cell(lookup, per_unit, trails[who, step, 0], trails[who, step, 1])
+            entry = entry_of[cell]
+            if entry == 0:
+                entry = entry_of[cell] = counts[0]
+                counts[0] += 1
+            elif step >= entries[entry, STEPS]:
+                continue
+            entries[entry, CELL], entries[entry, FIRST], entries[entry, STEPS] = cell, counts[1], step
+            entries[entry, CHOSEN], needed = entries[entry, CHOSEN] * 3 // 4, step
+        if who == crowned:
+            needed = steps[who]
+            entries[CHAMPION, FIRST], entries[CHAMPION, STEPS] = counts[1], needed
+        for step in range(needed + 1):
+            at = counts[1] + step
+            stored[at] = genes[who, step] if step < needed else 0
+            places[at, 0], places[at, 1] = trails[who, step, 0], trails[who, step, 1]
+        counts[1] += needed + 1
+
+
+@kernel
+def compact(entries: Array, stored: Array, places: Array, used: int) -> int:
+    """Drop the genes that no entry needs any more, and return how many remain."""
+    kept = np.zeros(used + 1, np.int64)
+    for entry in entries:
+        kept[entry[FIRST]] = max(kept[entry[FIRST]], entry[STEPS] + 1)
+    count = 0
+    for first in range(used):
+        length, kept[first] = kept[first], count
+        for step in range(length):
+            stored[count + step] = stored[first + step]
+            places[count + step, 0], places[count + step, 1] = places[first + step, 0], places[first + step, 1]
+        count += length
+    for entry in entries:
+        entry[FIRST] = kept[entry[FIRST]]
+    return count
+
+
+@subroutine
+def _choose(entries: Array, key: int, who: int) -> int:
+    """The least often chosen of a few entries, some of them drawn from the newest."""
+    best = 0
+    for draw in range(8):
+        share = uniform(key, who, 100_000 + draw)
+        pool = len(entries) - 1 if draw % 2 else min(len(entries) - 1, 48)
+        entry = len(entries) - 1 - int(share * pool)
+        if best == 0 or entries[entry, CHOSEN] < entries[best, CHOSEN]:
+            best = entry
+    return best
+
+
+@rarely_called
+def _shortcut(lookup: Array, per_unit: float, entries: Array, way: Array, key: int, who: int) -> tuple[int, int]:
+    """A step of `way` at which its cell's entry came sooner, mostly by much, and that entry. Or 0 and 0."""
+    entry_of = lookup.reshape(lookup.size)
+    found = donor = last = 0
+    most = 0.0
+    for step in range(1, len(way)):
+        entry = entry_of[_cell(lookup, per_unit, way[step, 0], way[step, 1])]
+        if entry != last and step > entries[entry, STEPS] and entry:
+            gain = step - entries[entry, STEPS] + 2 * uniform(key, who, 200_000 + step)
+            if gain > most:
+                found, donor, most = step, entry, gain
+        last = entry
+    return found, donor
+
+
+@in_place
+def breed(
+    key: int,
+    symbols: int,
+    steps: Array,
+    polish: float,
+    reach: int,
+    per_unit: float,
+    lookup: Array,
+    entries: Array,
+    stored: Array,
+    places: Array,
+    genes: Array,
+    lengths: Array,
+) -> None:
+    """Write a child to each row of `genes`. `steps` is empty unless each gene stands for a fixed step."""
+    for who in range(len(genes)):
+        child, polishing = genes[who], entries[CHAMPION, STEPS] > 0 and uniform(key, who, 12) < polish
+        entry = CHAMPION if polishing else _choose(entries, key, who)
+        entries[entry, CHOSEN] += 1
+        first, length = entries[entry, FIRST], entries[entry, STEPS]
+        parent, way, draw = stored[first : first + length], places[first : first + length + 1], uniform(key, who, 13)
+        meeting = donor = 0
+        if len(steps) and (symbols != DEGREES or draw < (0.15 if polishing else 0.4)):
+            meeting, donor = _shortcut(lookup, per_unit, entries, way, key, who)
+        if donor:
+            # Crossover where two ways meet: the donor's genes to there, and the parent's from there on.
+            start, cut = entries[donor, FIRST], entries[donor, STEPS]
+            if symbols == DEGREES:
+                cut = max(cut - int(6 * uniform(key, who, 14)), 0)
+                meeting = min(meeting + 1 + int(6 * uniform(key, who, 15)), length)
+            at = copy_genes(child, 0, stored, start, start + cut)
+            if symbols == DEGREES:
+                dx, dy = way[meeting, 0] - places[start + cut, 0], way[meeting, 1] - places[start + cut, 1]
+                at = rejoin(child, at, steps, parent[meeting:], dx, dy, key, who)
+            else:
+                at = copy_genes(child, at, parent, meeting, length)
+        elif symbols == DEGREES and length > 2 and (polishing or draw < 0.8):
+            at = reshape(child, parent, steps, uniform(key, who, 14) < (0.6 if polishing else 0.3), key, who)
+        else:
+            back = uniform(key, who, 14)
+            at = copy_genes(child, 0, parent, 0, length - int(back * back * back * (length if polishing else 6)))
+        count = 1 + int(reach * uniform(key, who, 16))
+        lengths[who] = wander(child, at, max(count, length - at) if polishing else count, symbols, key, who)
+
+
+class Archive(Strategy):
+    def __init__(self, polish: float, reach: int) -> None:
+        self.polish, self.reach = polish, reach
+        self.lookup: Array | None = None
+
+    def join(self, task: Task) -> None:
+        if not isinstance(task, Walking):
+            raise SettingError("evolve.strategy", "the archive needs genomes that walk, as dots and maze walkers do")
+        if task.kind.grows:
+            raise SettingError("evolve.strategy", "the archive sets its genomes' lengths itself: set dots.grows=false")
+        self.task, self.cell, task.keeps_trails = task, task.cell, True
+
+    def forget(self) -> None:
+        self.lookup = None
+
+    def _open(self) -> Array:
+        width, height = self.world.size
+        self.side = max(self.cell, (width * height / MOST_CELLS) ** 0.5 // 1 + 1 if width * height > MOST_CELLS else 0)
+        self.entries = np.zeros((1, 4), np.int64)
+        self.stored, self.places = np.zeros(1, np.int16), np.zeros((1, 2), np.float32)
+        self.counts = np.array([1, 1])
+        self.best = -np.inf
+        return np.zeros((int(height / self.side) + 1, int(width / self.side) + 1), np.int32)
+
+    def tell(self, results: Results) -> None:
+        assert results.trails is not None
+        if self.lookup is None:
+            self.lookup = self._open()
+        steps, fitness = results.measures["steps"], np.where(results.measures["reached"], results.fitness, -np.inf)
+        crowned = int(fitness.argmax())
+        if fitness[crowned] >= self.best and fitness[crowned] > -np.inf:
+            self.best = float(fitness[crowned])
+        else:
+            crowned = -1
+        self._make_room(int(steps.sum()) + len(steps), self.lookup.size)
+        archive = 1 / self.side, self.lookup, self.entries, self.stored, self.places, self.counts
+        admit(results.brood.genes, results.trails, steps, crowned, *archive)
+
+    def _make_room(self, more: int, cells: int) -> None:
+        count, used = self.counts.tolist()
+        if len(self.entries) < min(count + more, cells + 1):
+            self.entries = _grown(self.entries, count, min(2 * (count + more), cells + 1))
+        if len(self.stored) < used + more:
+            used = self.counts[1] = compact(self.entries[:count], self.stored, self.places, used)
+            self.stored, self.places = (_grown(old, used, 2 * (used + more)) for old in (self.stored, self.places))
+
+    def ask(self, count: int, random: np.random.Generator) -> Brood:
+        kind = self.task.kind
+        if self.lookup is None:
+            return kind.founders(count, random)
+        entries = self.entries[: self.counts[0]]
+        width = min(int(entries[:, STEPS].max()) + self.reach + 16, kind.longest)
+        brood = Brood(np.zeros((count, width), np.int16), np.empty(count, np.int64))
+        steps = np.empty((0, 2)) if kind.steps is None else kind.steps
+        archive = 1 / self.side, self.lookup, entries, self.stored, self.places
+        breed(new_key(random), kind.symbols, steps, self.polish, self.reach, *archive, brood.genes, brood.lengths)
+        return brood
+
+    def paint(self, world: World, canvas: Canvas) -> None:
+        """Where the search has been, as runs of cells along each row."""
+        if self.lookup is not None:
+            edges = np.diff(self.lookup > 0, axis=1, prepend=False, append=False)
+            row, column = (axis[: 2 * MOST_SHOWN_CELLS] for axis in np.nonzero(edges))
+            sizes = np.column_stack([column[1::2] - column[::2], np.ones(len(row) // 2)])
+            canvas.rects(np.column_stack([column[::2], row[::2]]) * self.side, sizes * self.side, "#4da3ff22")
+
+
+def _grown(old: Array, used: int, room: int) -> Array:
+    grown = np.zeros((room, *old.shape[1:]), old.dtype)
+    grown[:used] = old[:used]
+    return grown

@@ -1,0 +1,50 @@
+"""The textbook genetic algorithm: selection, crossover and mutation, with elites."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ecosim.genetics import crossover, selection
+from ecosim.genetics.evolution import Results, Strategy
+from ecosim.genetics.genomes import Brood, Kind
+from ecosim.kernels import Array
+
+Selection = Callable[[Array, int, np.random.Generator], Array]
+Crossover = Callable[[Brood, Brood, Kind, np.random.Generator], Brood]
+Mutation = Callable[[Brood, Kind, np.random.Generator], Brood]
+
+
+class Classic(Strategy):
+    transient = ("select", "cross", "mutations")
+
+    def __init__(self, select: Selection, cross: Crossover, mutations: Sequence[Mutation], elites: int) -> None:
+        self.select, self.cross, self.mutations = select, cross, mutations
+        self.elites = elites
+        self.parents: tuple[Array, Array, int] | None = None
+        self.grown = self.fitness = np.empty(0)
+
+    def tell(self, results: Results) -> None:
+        brood = results.brood
+        self.parents, self.fitness = (brood.genes, brood.lengths, brood.key), results.fitness
+        self.grown = np.maximum(brood.lengths, results.measures["steps"]) if self.task.kind.grows else brood.lengths
+
+    def ask(self, count: int, random: np.random.Generator) -> Brood:
+        kind = self.task.kind
+        if self.parents is None:
+            return kind.founders(count, random)
+        parents = Brood(*self.parents)
+
+        def copies(rows: Array) -> Brood:
+            return parents.take(rows, kind, self.grown[rows])
+
+        # Children are bred for the elites' places too, which spares copying all the others to make room.
+        chosen = np.asarray(self.select(self.fitness, count + count % 2, random))
+        first = copies(chosen[:count])
+        second = first if self.cross is crossover.none else copies(chosen.reshape(-1, 2)[:, ::-1].ravel()[:count])
+        children = self.cross(first, second, kind, random)
+        for mutate in self.mutations:
+            children = mutate(children, kind, random)
+        self.parents, self.carried = None, min(self.elites, count, len(self.fitness))
+        if self.carried:
+            children = children.headed_by(copies(selection.ranked(self.fitness, random)[: self.carried]))
+        return children

@@ -1,0 +1,105 @@
+"""Kinds of genome, and a generation's worth of them."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ecosim.kernels import Array, in_place, subroutine, uniform
+
+# Rounded, because the last digits of a sine differ between machines.
+HEADINGS = np.array([(math.cos(angle), math.sin(angle)) for angle in np.radians(np.arange(360))]).round(13)
+# Up, down, left and right, with y downwards.
+MOVES = np.array([(0.0, -1.0), (0.0, 1.0), (-1.0, 0.0), (1.0, 0.0)])
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    """What a genome's genes are: whole numbers below `symbols`, or if that is 0, reals from `low` to `high`.
+
+    A founder has `length` genes, and no genome has more than `longest`. One that `grows` goes on with random
+    genes when it runs out. Where a gene stands for a step, `steps` has each symbol's displacement.
+    """
+
+    length: int
+    longest: int
+    symbols: int = 0
+    low: float = 0.0
+    high: float = 1.0
+    grows: bool = False
+    steps: Array | None = None
+
+    @property
+    def dtype(self) -> type:
+        return np.int16 if self.symbols else np.float64
+
+    @property
+    def bounds(self) -> tuple[int, float, float]:
+        """As `random_gene` takes them."""
+        return (self.symbols, 0.0, self.symbols - 1.0) if self.symbols else (0, self.low, self.high)
+
+    def founders(self, count: int, random: np.random.Generator) -> "Brood":
+        brood = Brood(np.empty((count, 0), self.dtype), np.zeros(count, np.int64), new_key(random))
+        return brood.take(np.arange(count), self, np.full(count, self.length))
+
+    def problem(self, genes: Array) -> str | None:
+        """Why these numbers are not a genome of this kind, if they are not."""
+        symbols, low, high = self.bounds
+        if not (0 if self.grows else 1) <= len(genes) <= self.longest:
+            return f"it has {len(genes):,} genes, but it should have from 1 to {self.longest:,}"
+        if ((genes < low) | (genes > high)).any() or (symbols and (genes % 1).any()):
+            return f"each gene should be a {'whole ' if symbols else ''}number from {low:g} to {high:g}"
+        return None
+
+
+class Brood(NamedTuple):
+    """Genome `i` is `genes[i, :lengths[i]]`. If it grows, the genes that follow are drawn from the stream `key`."""
+
+    genes: Array
+    lengths: Array
+    key: int = 0
+
+    def take(self, rows: Array, kind: Kind, lengths: Array | None = None) -> "Brood":
+        """Copies of some genomes, grown or cut to `lengths` if those are given."""
+        lengths = self.lengths[rows] if lengths is None else lengths.astype(np.int64)
+        genes = np.zeros((len(rows), lengths.max(initial=0)), self.genes.dtype)
+        _copy_rows(self.genes, self.lengths, self.key, *kind.bounds, rows.astype(np.int64), lengths, genes)
+        return Brood(genes, lengths)
+
+    def widened(self, width: int) -> "Brood":
+        """With room for genomes this long."""
+        if width <= self.genes.shape[1]:
+            return self
+        genes = np.zeros((len(self.genes), width), self.genes.dtype)
+        genes[:, : self.genes.shape[1]] = self.genes
+        return Brood(genes, self.lengths, self.key)
+
+    def headed_by(self, others: "Brood") -> "Brood":
+        """With `others` in place of its first genomes. It may be changed in place."""
+        brood, (count, width) = self.widened(others.genes.shape[1]), others.genes.shape
+        brood.genes[:count, :width], brood.lengths[:count] = others.genes, others.lengths
+        return brood
+
+
+def new_key(random: np.random.Generator) -> int:
+    """A key for kernels, from a generator."""
+    return int(random.bit_generator.random_raw() >> 1)
+
+
+@subroutine
+def random_gene(key: int, who: int, place: int, symbols: int, low: float, high: float) -> float:
+    draw = uniform(key, who, place)
+    return float(int(draw * symbols)) if symbols else low + (high - low) * draw
+
+
+@in_place
+def _copy_rows(
+    genes: Array, had: Array, key: int, symbols: int, low: float, high: float, rows: Array, lengths: Array, out: Array
+) -> None:
+    for index, row in enumerate(rows):
+        source, copy = genes[row], out[index]
+        for place in range(min(had[row], lengths[index])):
+            copy[place] = source[place]
+        for place in range(had[row], lengths[index]):
+            copy[place] = random_gene(key, row, place, symbols, low, high)

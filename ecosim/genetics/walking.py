@@ -1,0 +1,160 @@
+"""What dots and maze walkers share: a genome is a list of steps from a start, and the aim is to reach a goal."""
+
+import enum
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from ecosim.components import Body, Goal, Start
+from ecosim.core.app import App
+from ecosim.core.canvas import Canvas
+from ecosim.core.component import component, field
+from ecosim.core.obstacles import Obstacle
+from ecosim.core.world import World
+from ecosim.errors import InputError
+from ecosim.genetics.evolution import Results, Task
+from ecosim.genetics.genomes import Brood, Kind
+from ecosim.kernels import Array
+
+# Trails that only a mod's meddling calls for are not kept past this many points.
+MOST_TRAIL_POINTS = 8_000_000
+
+# Their position, velocity, genome, state, steps and nearest.
+Walkers = tuple[Array, Array, Array, Array, Array, Array]
+
+
+class Fate(enum.IntEnum):
+    LIVING = 0
+    ELITE = 1
+    DEAD = 2
+    REACHED = 3
+
+
+@component
+class Walk:
+    """How a genome's try is going."""
+
+    genome: int = field(-1, "Its place in the generation")
+    state: Fate = field(Fate.LIVING, "Only the living and the elite move. One that has run out of genes is dead")
+    steps: int = field(0, "Taken so far", min=0)
+    nearest: float = field(0.0, "The least distance from the goal so far")
+
+
+class Walking(Task):
+    """A subclass supplies `advance`. `cell` is the side of the squares in which a strategy may tell places apart."""
+
+    prefab: str
+    cell: float
+    fitness = "shortest"
+    has_goal = True
+
+    def __init__(self, kind: Kind) -> None:
+        self.kind = kind
+        self.brood: tuple[Array, Array, int] = np.empty((0, 0), kind.dtype), np.empty(0, np.int64), 0
+        self.trails = np.empty((0, 0, 2))
+        self.followed = np.empty((0, 2))
+
+    def advance(self, brood: Brood, columns: Walkers, trails: Array, ticks: int) -> tuple[int, int, int]:
+        """Take up to `ticks` steps. Return the most ticks that any needed, all their steps, and how many still move."""
+        raise NotImplementedError
+
+    def distance(self, position: Array) -> Array:
+        """To the goal, as the crow flies."""
+        raise NotImplementedError
+
+    def origin(self) -> Array:
+        for start in self.columns(Start):
+            if len(start.ids):
+                return np.array(start.position[0])
+        raise InputError("the world has no start")
+
+    def _walkers(self) -> Any:
+        return next(pair for pair in self.columns(Body, Walk) if pair[0].prefab == self.prefab)
+
+    def _room_for_trails(self, brood: Brood) -> tuple[int, int, int]:
+        return len(brood.genes), 1 + (self.kind.longest if self.kind.grows else brood.genes.shape[1]), 2
+
+    def begin(self, brood: Brood, elites: int) -> None:
+        count, origin, room = len(brood.genes), self.origin(), self._room_for_trails(brood)
+        self.brood, self.over = (brood.genes, brood.lengths, brood.key), False
+        meddled = not self.world.all_leap and room[0] * room[1] <= MOST_TRAIL_POINTS
+        self.trails = np.zeros(room if self.keeps_trails or meddled else (0, 1, 2))
+        self.trails[:, 0] = origin
+        slots = np.arange(count)
+        fields = {"walk.genome": slots, "walk.state": slots < elites, "walk.nearest": self.distance(origin[None])[0]}
+        self.despawn(self._walkers()[0].ids, "replaced")
+        self.spawn(self.prefab, count, at=origin, fields=fields)
+
+    def process(self, dt: float) -> None:
+        body, walk = self._walkers()
+        columns = body.position, body.velocity, walk.genome, walk.state, walk.steps, walk.nearest
+        ticks, steps, moving = self.advance(Brood(*self.brood), columns, self.trails, self.world.leap)
+        self.world.leapt(ticks, steps)
+        self.over = not moving
+
+    def outcome(self) -> tuple[Brood, dict[str, Array], Array | None]:
+        (body, walk), count = self._walkers(), len(self.brood[1])
+        rows = np.full(count, -1)
+        own = np.flatnonzero((walk.genome >= 0) & (walk.genome < count))
+        rows[walk.genome[own]] = own
+        lost = rows < 0
+
+        def by_genome(column: Array) -> Array:
+            return column[rows] if len(column) else np.zeros((count, *column.shape[1:]), column.dtype)
+
+        measures = {
+            "lost": lost,
+            "reached": (by_genome(walk.state) == Fate.REACHED.value) & ~lost,
+            "steps": np.where(lost, 0, by_genome(walk.steps)).clip(0, self._room_for_trails(Brood(*self.brood))[1] - 1),
+            "position": by_genome(body.position),
+            "nearest": by_genome(walk.nearest),
+        }
+        measures["distance"] = self.distance(measures["position"])
+        return Brood(*self.brood), measures, self.trails if len(self.trails) else None
+
+    def describe(self, results: Results, index: int) -> dict[str, Any]:
+        steps, trails = int(results.measures["steps"][index]), results.trails
+        described = {"reached": bool(results.measures["reached"][index]), "steps": steps}
+        path = self._walk_again(results.brood, index, steps) if trails is None else trails[index, : steps + 1].copy()
+        if (path[-1] != results.measures["position"][index]).any() and trails is None:
+            return described  # a mod moved it, and there were too many to keep their trails
+        self.followed = path
+        return described | {"path": self.reported(path)}
+
+    def reported(self, path: Array) -> Array:
+        return path
+
+    def _walk_again(self, brood: Brood, index: int, steps: int) -> Array:
+        alone = brood.take(np.array([index]), self.kind, np.array([steps]))
+        trails = np.tile(self.origin(), (1, steps + 1, 1))
+        genome, state, taken = np.zeros((3, 1), np.int64)
+        self.advance(alone, (trails[:, 0].copy(), np.zeros((1, 2)), genome, state, taken, np.zeros(1)), trails, steps)
+        return trails[0]
+
+    def setup(self) -> str:
+        places = [each.position for component in (Start, Goal) for each in self.columns(component)]
+        walls = [column for each in self.columns(Obstacle) for column in (each.position, each.end, each.radius)]
+        return xxhash.xxh3_64_hexdigest(b"".join(column.tobytes() for column in [*places, *walls]))
+
+    def paint(self, world: World, canvas: Canvas) -> None:
+        canvas.lines(self.followed[:-1], self.followed[1:], "#ffd54ac0")
+        state = self._walkers()[1].state
+        canvas.counter("alive", np.count_nonzero(state <= Fate.ELITE.value))
+        canvas.counter("reached", np.count_nonzero(state == Fate.REACHED.value))
+
+    def install(self, app: App, radius: float) -> None:
+        """Add this task, its prefab and what there is to see of it to a world."""
+        app.add_prefab(self.prefab, genome={}, body={"radius": radius}, look={"colour": "#4cd964"})
+        app.add_component(Walk, to=self.prefab)
+        app.add_colouring("state", Walk, "state", colours=("#4cd964", "#4da3ff", "#6b7280", "#ffd54a"))
+        app.add_system(self, phase="move", reseed=False)
+        app.add_painter(self.paint)
+        app.offer("task", self.prefab, self)
+        app.offer("fitness", "shortest", self.shortest)
+
+    def shortest(self, measures: Any) -> Array:
+        """Any that arrives beats all that do not. Then fewer steps are better, and then ending nearer the centre."""
+        closeness = 1 / (2 + measures["distance"])
+        arrived = self.kind.longest - measures["steps"] + closeness
+        return np.where(measures["reached"], arrived, -measures["distance"])

@@ -1,0 +1,74 @@
+"""Where dots walk: a start, a goal and obstacles, given in the world or read from a maze file."""
+
+from typing import Annotated
+
+import numpy as np
+
+import ecosim
+from ecosim import Fixtures, Goal, Obstacle, SettingError, Start, Vector, mazes, setting
+from ecosim.kernels import Array, index_walls, touching_walls
+
+LONGEST_SIDE = 100_000
+
+
+def plugin(
+    app: ecosim.App,
+    obstacles: Annotated[tuple[ecosim.ObstacleShape, ...], setting("As for [walls]; with a file, further ones")] = (),
+    start: Annotated[Vector | None, setting("x, y; the file's own")] = None,
+    goal: Annotated[Vector | None, setting("x, y; the file's own")] = None,
+    file: Annotated[
+        ecosim.TextFile | None,
+        setting("A maze or a wall list, which also sets the field's size"),
+        ecosim.Replaces("obstacles", "start", "goal"),
+    ] = None,
+    cell: Annotated[float, setting("The side of a maze's cell", min=1)] = 30.0,
+) -> None:
+    shapes = np.array([shape.row for shape in obstacles], float).reshape(-1, 6)
+    if file:
+        walls, app.world.size, file_start, file_goal = _from_file(file, cell)
+        shapes, start, goal = np.vstack([shapes, walls]), start or file_start, goal or file_goal
+    if max(app.world.size) > LONGEST_SIDE:
+        raise SettingError(
+            "course.cell", f"makes the field {max(app.world.size):,.0f} long, but the limit is {LONGEST_SIDE:,}"
+        )
+    start = _checked("start", start, shapes, app.world.size)
+    goal = _checked("goal", goal, shapes[:0], app.world.size)
+    app.add_prefab("wall", look={"shape": "obstacle", "colour": "#77839a"})
+    app.add_prefab("start", look={"colour": "#e8ecf4", "radius": 4})
+    app.add_prefab("goal", look={"shape": "square", "colour": "#ff4d4d", "radius": 5})
+    for prefab, component in {"wall": Obstacle, "start": Start, "goal": Goal}.items():
+        app.add_component(component, to=prefab)
+    for fixtures in (Fixtures.obstacles("wall", shapes), Fixtures("start", [start]), Fixtures("goal", [goal])):
+        app.add_system(fixtures, phase="sense", reseed=False)
+
+
+def _from_file(file: ecosim.TextFile, cell: float) -> tuple[Array, Vector, Vector | None, Vector | None]:
+    """Its obstacles, size, start and goal."""
+    try:
+        found = mazes.parse(file.text, file.name)
+    except ecosim.InputError as error:
+        raise SettingError("course.file", str(error)) from None
+    if isinstance(found, mazes.WallList):
+        points = np.vstack([found.segments.reshape(-1, 2), found.start, found.goal])
+        width, height = (points.max(axis=0) + points.min(axis=0).clip(1)).clip(1).tolist()
+        # The lists were drawn for a robot with a body, and a point would slip through the cracks at their joints.
+        walls = np.column_stack([found.segments, np.ones(len(found.segments)), np.zeros(len(found.segments))])
+        return walls, (width, height), found.start, found.goal
+
+    def centre(place: tuple[int, int]) -> Vector:
+        return (place[0] + 0.5) * cell, (place[1] + 0.5) * cell
+
+    height, width = found.exits.shape
+    start, goal = found.start and centre(found.start), centre(found.goals[0]) if found.goals else None
+    return found.wall_shapes() * [cell, cell, cell, cell, cell, 1], (width * cell, height * cell), start, goal
+
+
+def _checked(name: str, place: Vector | None, shapes: Array, size: Vector) -> Vector:
+    advice = f"set one with --set 'course.{name}=[x, y]', on the field of {size[0]:g} x {size[1]:g}"
+    if place is None:
+        raise SettingError(f"course.{name}", f"the course has no {name}; {advice}")
+    if not (0 <= place[0] <= size[0] and 0 <= place[1] <= size[1]):
+        raise SettingError(f"course.{name}", f"{list(place)} is off the field; {advice}")
+    if len(shapes) and touching_walls(index_walls(shapes, *size), np.array([place], float), np.zeros(1))[0]:
+        raise SettingError(f"course.{name}", f"{list(place)} is inside an obstacle; {advice}")
+    return place

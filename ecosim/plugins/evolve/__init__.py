@@ -1,0 +1,126 @@
+"""Evolution in generations. Another plugin supplies the task: dots, a maze, birds, creatures or vectors."""
+
+import math
+from functools import partial
+from typing import Annotated, Any
+
+import ecosim
+from ecosim import genetics, setting
+from ecosim.genetics import Archive, Classic, Strategy, Task
+from ecosim.kernels import Array
+from ecosim.plugins.evolve.loop import Breeding, Scoring
+
+MOST_GENES = 1_500_000_000
+MOST_TRAILS = 100_000
+WHOLE_GENOME = {
+    "regrow": genetics.segments.regrow,
+    "straighten": genetics.segments.straighten,
+    "bend": genetics.segments.bend,
+}
+
+
+def plugin(
+    app: ecosim.App,
+    population: Annotated[int, setting("Genomes in each generation", min=1, max=2_000_000)] = 100,
+    strategy: Annotated[str, setting("'classic', 'archive', or one that a plugin offers")] = "classic",
+    fitness: Annotated[str | None, setting("One that the task or a mod offers; the task's own")] = None,
+    founders: Annotated[tuple[list[Any], ...], setting("Genomes to put in the first generation")] = (),
+    stop_on_arrival: Annotated[bool, setting("Whether the run ends once one reaches the goal")] = False,
+    selection: Annotated[str, setting("Classic: 'truncation', 'roulette' or 'tournament'")] = "tournament",
+    pool: Annotated[int, setting("Classic: how many of the fittest breed under truncation", min=1)] = 50,
+    tournament: Annotated[int, setting("Classic: entrants in a tournament", min=1, max=100)] = 3,
+    elites: Annotated[int, setting("Classic: how many of the fittest carry over unchanged", min=0)] = 0,
+    crossover: Annotated[str, setting("Classic: 'none', 'midpoint', 'one_point' or 'uniform'")] = "none",
+    mutation: Annotated[
+        str | tuple[str, ...], setting("Classic: 'redraw', 'add', 'regrow', 'straighten', 'bend', or a list of them")
+    ] = "redraw",
+    mutation_chance: Annotated[float, setting("Classic: for each gene, under redraw and add", min=0, max=1)] = 0.01,
+    mutation_step: Annotated[float, setting("Classic: the most that add changes a gene", min=0)] = 1.0,
+    segment_chance: Annotated[float, setting("Classic: for each genome, under the others", min=0, max=1)] = 0.5,
+    polish: Annotated[float, setting("Archive: the share of children bred from the champion", min=0, max=1)] = 0.3,
+    reach: Annotated[int, setting("Archive: the most random genes that a child ends with", min=1, max=10_000)] = 60,
+) -> None:
+    app.world.generation_size = population
+    offered: dict[str, dict[str, Any]] = {
+        "selection": {
+            "truncation": partial(genetics.selection.truncation, pool=pool),
+            "roulette": genetics.selection.roulette,
+            "tournament": partial(genetics.selection.tournament, size=tournament),
+        },
+        "crossover": {name: getattr(genetics.crossover, name) for name in ("none", "midpoint", "one_point", "uniform")},
+        "mutation": {
+            "redraw": partial(genetics.mutation.redraw, chance=mutation_chance),
+            "add": partial(genetics.mutation.add, chance=mutation_chance, step=mutation_step),
+            **{name: partial(operator, chance=segment_chance) for name, operator in WHOLE_GENOME.items()},
+        },
+    }
+
+    def choose(kind: str, name: str) -> Any:
+        return app.offers.choose(kind, name, f"evolve.{kind}")
+
+    def classic() -> Strategy:
+        names = (mutation,) if isinstance(mutation, str) else mutation
+        for name in WHOLE_GENOME.keys() & names:
+            if problem := genetics.segments.problem(name, _the_task(app).kind):
+                raise ecosim.SettingError("evolve.mutation", problem)
+        mutations = [choose("mutation", name) for name in names]
+        return Classic(choose("selection", selection), choose("crossover", crossover), mutations, elites)
+
+    def archive() -> Strategy:
+        if population > MOST_TRAILS:
+            raise ecosim.SettingError(
+                "evolve.population", f"found {population:,}, but the archive takes {MOST_TRAILS:,}"
+            )
+        app.add_painter((made := Archive(polish, reach)).paint)
+        return made
+
+    def connect() -> None:
+        task = _the_task(app)
+        if population > app.world.max_entities // 2 or population * task.kind.length > MOST_GENES:
+            raise ecosim.SettingError(
+                "evolve.population", f"found {population:,}, which is too many of this task's genomes"
+            )
+        chosen: Strategy = choose("strategy", strategy)()
+        chosen.join(task)
+        breeding = Breeding(task, chosen, _read_founders(task, founders, population))
+        scoring = Scoring(breeding, choose("fitness", fitness or task.fitness), stop_on_arrival)
+        app.add_system(breeding, phase="decide", reseed=app.has_mods)
+        app.add_system(scoring, phase="reproduce", reseed=app.has_mods)
+        app.add_system(chosen, phase="reproduce", reseed=False)
+        _show(app, scoring, task)
+
+    for kind, things in (offered | {"strategy": {"classic": classic, "archive": archive}}).items():
+        for name, thing in things.items():
+            app.offer(kind, name, thing)
+    app.after_loading(connect)
+
+
+def _the_task(app: ecosim.App) -> Task:
+    tasks: list[Task] = list(app.offers.of("task").values())
+    if len(tasks) != 1:
+        raise ecosim.SettingError("evolve", f"needs one task, such as [dots] or [maze], but the world has {len(tasks)}")
+    return tasks[0]
+
+
+def _read_founders(task: Task, founders: tuple[list[Any], ...], population: int) -> list[Array]:
+    if len(founders) > population:
+        raise ecosim.SettingError("evolve.founders", f"found {len(founders):,}, but the population is {population:,}")
+    genomes = []
+    for index, written in enumerate(founders):
+        try:
+            genomes.append(task.read(written))
+        except ValueError as error:
+            raise ecosim.SettingError(f"evolve.founders[{index}]", str(error)) from None
+    return genomes
+
+
+def _show(app: ecosim.App, scoring: Scoring, task: Task) -> None:
+    def latest(name: str, world: ecosim.World) -> float:
+        return scoring.latest.get(name, math.nan)
+
+    charts = {"best": "fitness", "median": "fitness", "champion": None}
+    for name, chart in (charts | ({"steps": "fewest steps", "reached": "reached"} if task.has_goal else {})).items():
+        app.add_metric(name, partial(latest, name), chart)
+    app.add_painter(lambda world, canvas: canvas.counter("generation", world.generations + (not task.over)))
+    app.add_report(scoring.report)
+    app.add_output(scoring.write_champion)

@@ -1,0 +1,126 @@
+"""The loop of every generational world: ask the strategy for genomes, let the task try them, tell it how they did."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tomlkit
+
+import ecosim
+from ecosim.genetics import Brood, Fitness, Results, Strategy, Task, new_key
+from ecosim.kernels import Array
+
+
+class Breeding(ecosim.System):
+    """Begins a generation in the tick after the last one ended, so that its end can be seen."""
+
+    leaps = True
+    transient = ("founders",)
+
+    def __init__(self, task: Task, strategy: Strategy, founders: list[Array]) -> None:
+        self.task, self.strategy, self.founders = task, strategy, founders
+        self.setup = ""
+
+    def start(self) -> None:
+        self.begin(self.founders)
+
+    def process(self, dt: float) -> None:
+        if self.task.over:
+            self.begin([])
+
+    def begin(self, founders: list[Array]) -> None:
+        brood = self.strategy.ask(self.world.generation_size, self.random)
+        for place, genes in enumerate(founders):
+            brood = brood.widened(len(genes))
+            brood.genes[place, : len(genes)], brood.lengths[place] = genes, len(genes)
+        self.setup = self.task.setup()
+        self.task.begin(
+            _checked(brood, self.task, self.world.generation_size, new_key(self.random)), self.strategy.carried
+        )
+
+
+def _checked(brood: Brood, task: Task, count: int, key: int) -> Brood:
+    """A mod's operator may have made it, and the task's kernel would read whatever its genes point at."""
+    genes: Array = np.ascontiguousarray(brood.genes, task.kind.dtype)
+    lengths = np.ascontiguousarray(brood.lengths, np.int64)
+    if genes.ndim != 2 or not len(genes) == len(lengths) == count:
+        raise ecosim.RunError(f"{count} genomes were wanted, but the operators made an array of shape {genes.shape}")
+    if lengths.min() < 0 or lengths.max() > min(genes.shape[1], task.kind.longest):
+        raise ecosim.RunError(f"an operator made a genome that is longer than its row, or than {task.kind.longest}")
+    if task.kind.symbols and genes.view(np.uint16).max(initial=0) >= task.kind.symbols:
+        raise ecosim.RunError(f"an operator made a gene outside 0 to {task.kind.symbols - 1}")
+    return Brood(genes, lengths, key)
+
+
+class Scoring(ecosim.System):
+    """Scores a generation once it is over, and keeps the best genome that was ever tried on the task as it is now."""
+
+    leaps = True
+    transient = ("score",)
+
+    def __init__(self, breeding: Breeding, score: Fitness, stop_on_arrival: bool) -> None:
+        self.breeding, self.score, self.stop_on_arrival = breeding, score, stop_on_arrival
+        self.setup = ""
+        self.best: dict[str, Any] = {}
+        self.champion = np.empty(0)
+        self.first_arrival: int | None = None
+        self.latest: dict[str, float] = {}
+
+    def process(self, dt: float) -> None:
+        task, strategy, world = self.breeding.task, self.breeding.strategy, self.world
+        if not task.over:
+            return
+        brood, measures, trails = task.outcome()
+        fitness = np.array(self.score(measures), float)
+        if fitness.shape != brood.lengths.shape:
+            raise ecosim.RunError(f"the fitness function gave the shape {fitness.shape} for {len(brood.genes)} genomes")
+        if "lost" in measures:
+            fitness[measures["lost"]] = -np.inf
+        if np.isnan(fitness).any():
+            raise ecosim.RunError("the fitness function gave NaN, so the genomes cannot be ranked")
+        results = Results(brood, fitness, measures, trails)
+        world.end_generation(len(fitness))
+        if self.setup != self.breeding.setup:
+            self.setup, self.best = self.breeding.setup, {}
+            strategy.forget()
+        self.note(results)
+        strategy.tell(results)
+
+    def note(self, results: Results) -> None:
+        task, fitness, measures = self.breeding.task, results.fitness, results.measures
+        index, ordered = int(fitness.argmax()), np.sort(fitness)
+        if not self.best or fitness[index] > self.best["fitness"]:
+            self.best = {"fitness": float(fitness[index]), **task.describe(results, index)}
+            length = max(results.brood.lengths[index], measures["steps"][index] if task.kind.grows else 0)
+            self.champion = results.brood.take(np.array([index]), task.kind, np.array([length])).genes[0]
+        middle = float(ordered[len(ordered) // 2]) / 2 + float(ordered[(len(ordered) - 1) // 2]) / 2
+        self.latest = {"best": float(ordered[-1]), "median": middle, "champion": self.best["fitness"]}
+        if "reached" in measures:
+            arrivals = measures["steps"][measures["reached"]]
+            self.latest["reached"] = len(arrivals)
+            self.latest["steps"] = float(arrivals.min()) if len(arrivals) else math.nan
+            if len(arrivals) and self.first_arrival is None:
+                self.first_arrival = self.world.evaluations
+                if self.stop_on_arrival:
+                    self.world.stop("one has reached the goal")
+
+    def report(self, world: ecosim.World) -> dict[str, Any]:
+        best = {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in self.best.items()}
+        if best and not math.isfinite(best["fitness"]):
+            best["fitness"] = None
+        arrival = {"first_arrival": self.first_arrival} if self.breeding.task.has_goal else {}
+        return arrival | ({"best": best} if best else {})
+
+    @contextmanager
+    def write_champion(self, world: ecosim.World, folder: Path) -> Iterator[None]:
+        """A world that tries the champion alone."""
+        (folder / "champion.toml").unlink(missing_ok=True)
+        yield
+        if self.best:
+            evolve = {"population": 1, "founders": [self.breeding.task.written(self.champion)]}
+            about = f"The champion of this run, with a fitness of {self.best['fitness']}."
+            document = {"extends": "world.toml", "description": about, "generations": 1, "evolve": evolve}
+            (folder / "champion.toml").write_text(tomlkit.dumps(document), encoding="utf-8")

@@ -1,0 +1,166 @@
+"""Walkers in a maze of cells. A gene is a move up, down, left or right, and a blocked move stays put."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+import numpy as np
+
+import ecosim
+from ecosim import Fixtures, Goal, Obstacle, SettingError, Start, mazes, setting
+from ecosim.genetics import MOVES, Brood, Fate, Kind, Walkers, Walking
+from ecosim.kernels import Array, in_place, kernel, span
+
+Cell = tuple[int, int]
+MOST_MOVES = 1_000_000
+
+
+@kernel
+def blocks_from(goals: Array, height: int, width: int) -> Array:
+    """Each cell's Manhattan distance from the nearest goal, straight through the walls."""
+    distance = np.full((height, width), height + width, np.int32)
+    for goal in goals:
+        if 0 <= goal[0] < width and 0 <= goal[1] < height:
+            distance[int(goal[1]), int(goal[0])] = 0
+    for way in (1, -1):
+        view = distance[::way, ::way]
+        for y in range(height):
+            for x in range(width):
+                view[y, x] = min(view[y, x], view[max(y - 1, 0), x] + 1, view[y, max(x - 1, 0)] + 1)
+    return distance
+
+
+@in_place
+def walk_maze(
+    exits: Array,
+    distance: Array,
+    genes: Array,
+    lengths: Array,
+    position: Array,
+    genome: Array,
+    state: Array,
+    steps: Array,
+    nearest: Array,
+    trails: Array,
+    ticks: int,
+) -> tuple[int, int, int]:
+    longest = taken = moving = 0
+    for row in span(0, len(state)):
+        who = genome[row]
+        if state[row] > Fate.ELITE.value or not 0 <= who < len(lengths):
+            continue
+        if not (0 <= position[row, 0] < exits.shape[1] and 0 <= position[row, 1] < exits.shape[0]):
+            state[row] = Fate.DEAD.value
+            continue
+        x, y, least = int(position[row, 0]), int(position[row, 1]), nearest[row]
+        first = step = max(steps[row], 0)
+        while step < min(first + ticks, lengths[who]) and distance[y, x]:
+            move = genes[who, step]
+            sign = (exits[y, x] >> move & 1) * (2 * (move & 1) - 1)
+            x, y, step = x + sign * (move >> 1), y + sign * (1 - (move >> 1)), step + 1
+            least = min(least, distance[y, x])
+            if len(trails):
+                trails[who, step, 0], trails[who, step, 1] = x + 0.5, y + 0.5
+        if distance[y, x] == 0 or step >= lengths[who]:
+            state[row] = Fate.DEAD.value if distance[y, x] else Fate.REACHED.value
+        position[row, 0], position[row, 1], steps[row], nearest[row] = x + 0.5, y + 0.5, step, least
+        longest, taken = max(longest, step - first), taken + step - first
+        moving += state[row] <= Fate.ELITE.value
+    return longest, taken, moving
+
+
+class MazeWalkers(Walking):
+    prefab = "walker"
+    cell = 1.0
+    transient = (*Walking.transient, "exits", "goals", "blocks")
+
+    def __init__(self, kind: Kind, exits: Array) -> None:
+        super().__init__(kind)
+        self.exits = exits
+        self.goals: bytes | None = None
+
+    def blocks_from_goal(self) -> Array:
+        goals = np.concatenate([goal.position for goal in self.columns(Goal)])
+        if goals.tobytes() != self.goals:
+            self.goals, self.blocks = goals.tobytes(), blocks_from(goals, *self.exits.shape)
+        return self.blocks
+
+    def distance(self, position: Array) -> Array:
+        x, y = np.nan_to_num(position).clip(0, np.array(self.exits.shape[::-1]) - 1).astype(int).T
+        return np.asarray(self.blocks_from_goal()[y, x], float)
+
+    def advance(self, brood: Brood, columns: Walkers, trails: Array, ticks: int) -> tuple[int, int, int]:
+        maze = self.exits, self.blocks_from_goal()
+        return walk_maze(*maze, brood.genes, brood.lengths, columns[0], *columns[2:], trails, ticks)
+
+    def reported(self, path: Array) -> Array:
+        return path.astype(int)
+
+    def classic(self, measures: Mapping[str, Array]) -> Array:
+        """(2N - the least distance on the way) squared, where 2N is the width plus the height."""
+        return np.square(sum(self.exits.shape) - measures["nearest"])
+
+
+def plugin(
+    app: ecosim.App,
+    file: Annotated[
+        ecosim.TextFile | None,
+        setting("An X/O/S/F grid, a micromouse maze or a Moving AI map"),
+        ecosim.Replaces("rows", "start", "goal"),
+    ] = None,
+    rows: Annotated[
+        tuple[str, ...],
+        setting("Without a file: the rows of an X/O/S/F grid"),
+        ecosim.Replaces("file", "start", "goal"),
+    ] = (),
+    start: Annotated[Cell | None, setting("x, y in cells from the top left; the maze's own")] = None,
+    goal: Annotated[Cell | None, setting("x, y in cells from the top left; the maze's own")] = None,
+    size: Annotated[
+        Cell, setting("Without a file or rows: the cells of a generated maze"), ecosim.Replaces("file", "rows")
+    ] = (16, 16),
+    seed: Annotated[int, setting("Which maze is generated", min=0)] = 0,
+    loops: Annotated[float, setting("The share of a generated maze's walls that are knocked out", min=0, max=1)] = 0.0,
+    length: Annotated[int | None, setting("A founder's moves; one for each cell", min=1, max=MOST_MOVES)] = None,
+) -> None:
+    app.require("evolve")
+    key = "maze.file" if file else "maze.rows" if rows else "maze.size"
+    try:
+        text = (file.text, file.name) if file else ("\n".join(rows), "its rows")
+        maze = mazes.parse(*text) if file or rows else mazes.generate(*size, seed, loops)
+    except ecosim.InputError as error:
+        raise SettingError(key, str(error)) from None
+    if not isinstance(maze, mazes.Maze):
+        raise SettingError(key, "it is a list of walls, with no cells; use it as course.file in the world 'dots'")
+    height, width = maze.exits.shape
+    app.world.size = float(width), float(height)
+    start = start or maze.start
+    starts, goals = (
+        _checked("start", [start] if start else [], maze),
+        _checked("goal", [goal] if goal else list(maze.goals), maze),
+    )
+    shapes = maze.wall_shapes()
+    shapes[shapes[:, 5] == 0, 4] = 0.06  # only to be seen
+    app.add_prefab("wall", look={"shape": "obstacle", "colour": "#77839a"})
+    app.add_prefab("start", look={"colour": "#e8ecf4", "radius": 0.25})
+    app.add_prefab("goal", look={"shape": "square", "colour": "#ff4d4d", "radius": 0.3})
+    for prefab, component in {"wall": Obstacle, "start": Start, "goal": Goal}.items():
+        app.add_component(component, to=prefab)
+    for fixtures in (Fixtures.obstacles("wall", shapes), Fixtures("start", starts), Fixtures("goal", goals)):
+        app.add_system(fixtures, phase="sense", reseed=False)
+    length = min(length or width * height, MOST_MOVES)
+    task = MazeWalkers(Kind(length, min(max(length, 4 * width * height + 100), MOST_MOVES), 4, steps=MOVES), maze.exits)
+    task.install(app, radius=0.2)
+    app.offer("fitness", "classic", task.classic)
+
+
+def _checked(name: str, cells: list[Cell], maze: mazes.Maze) -> Array:
+    """The centres of the cells."""
+    height, width = maze.exits.shape
+    advice = f"set one with --set 'maze.{name}=[x, y]', from [0, 0] at the top left to [{width - 1}, {height - 1}]"
+    if not cells:
+        raise SettingError(f"maze.{name}", f"the maze has no {name}; {advice}")
+    for x, y in cells:
+        if not (0 <= x < width and 0 <= y < height):
+            raise SettingError(f"maze.{name}", f"[{x}, {y}] is outside the maze; {advice}")
+        if maze.solid[y, x]:
+            raise SettingError(f"maze.{name}", f"[{x}, {y}] is inside a wall; {advice}")
+    return np.array(cells) + 0.5

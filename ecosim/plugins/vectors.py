@@ -1,0 +1,56 @@
+"""A task with nothing to walk: a genome is a fixed number of reals or symbols, scored at once by a fitness function.
+
+The function is given `genes`, an array with a genome in each row.
+"""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+import ecosim
+from ecosim import setting
+from ecosim.genetics import Brood, Kind, Results, Task
+from ecosim.kernels import Array
+
+
+class Vectors(Task):
+    fitness = "sum"
+
+    def __init__(self, kind: Kind) -> None:
+        self.kind = kind
+        self.genes: Array = np.empty((0, kind.length), kind.dtype)
+
+    def begin(self, brood: Brood, elites: int) -> None:
+        self.genes, self.over = brood.genes[:, : self.kind.length], False
+
+    def process(self, dt: float) -> None:
+        self.world.leapt(1, len(self.genes))
+        self.over = True
+
+    def outcome(self) -> tuple[Brood, dict[str, Array], None]:
+        genes = np.ascontiguousarray(self.genes)
+        return Brood(genes, np.full(len(genes), self.kind.length)), {"genes": genes}, None
+
+    def describe(self, results: Results, index: int) -> dict[str, Any]:
+        return {"genes": self.genes[index].copy()}
+
+    def read(self, written: list[Any]) -> Array:
+        if len(written) != self.kind.length:
+            raise ValueError(f"it has {len(written):,} genes, but it should have {self.kind.length:,}")
+        return super().read(written)
+
+
+def plugin(
+    app: ecosim.App,
+    length: Annotated[int, setting("Genes in a genome", min=1, max=1_000_000)] = 10,
+    symbols: Annotated[int, setting("Genes are whole numbers below this; 0 for reals", min=0, max=30_000)] = 0,
+    low: Annotated[float, setting("The least that a real can be")] = 0.0,
+    high: Annotated[float, setting("The most that a real can be")] = 1.0,
+) -> None:
+    if low > high:
+        raise ecosim.SettingError("vectors.low", f"found {low:g}, but it should be at most high, {high:g}")
+    app.require("evolve")
+    task = Vectors(Kind(length, length, symbols, low, high))
+    app.add_system(task, phase="move", reseed=False)
+    app.offer("task", "vectors", task)
+    app.offer("fitness", "sum", lambda measures: measures["genes"].sum(axis=1))
