@@ -122,9 +122,9 @@ class Dots(Walking):
             self.walls, self.clear = walls, clearance(walls, *size, stride)
         x, y = self.goal().tolist()
         goal = x, y, self.reach, self.square
-        rules = goal, self.table, self.top_speed, self.kind.longest * self.kind.grows
-        genes, lengths, key = brood
-        return walk_dots(walls, *self.clear, size[0], size[1], *rules, genes, lengths, key, *columns, trails, ticks)
+        (clear, per_unit), (width, height), most_steps = self.clear, size, self.kind.longest * self.kind.grows
+        course = walls, clear, per_unit, width, height, goal
+        return walk_dots(*course, self.table, self.top_speed, most_steps, *brood, *columns, trails, ticks)
 
 
 def classic(measures: Mapping[str, Array]) -> Array:
