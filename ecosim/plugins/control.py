@@ -1,0 +1,29 @@
+"""A gene that does nothing. It is inherited and mutated like the others, so it shows how far drift alone goes."""
+
+from typing import Annotated
+
+import ecosim
+from ecosim import setting
+
+FOUNDERS = 0.25, 0.75  # of the way from min to max
+
+
+def plugin(
+    app: ecosim.App,
+    min: Annotated[float, setting("Mutation never takes it lower")] = 1.0,
+    max: Annotated[float, setting("Mutation never takes it higher")] = 5.0,
+    start: Annotated[tuple[float, float] | None, setting("Founders draw from this range; the middle half")] = None,
+    step: Annotated[float, setting("The most that one mutation changes it", min=0)] = 1.0,
+) -> None:
+    if min > max:
+        raise ecosim.SettingError("control.min", f"found {min:g}, but it should be at most max, {max:g}")
+    low, high = start or (min + (max - min) * share for share in FOUNDERS)
+    if not min <= low <= high <= max:
+        raise ecosim.SettingError("control.start", f"[{low:g}, {high:g}] must rise, within min {min:g} and max {max:g}")
+    app.add_gene("control", min=min, max=max, start=(low, high), step=step)
+
+    def check() -> None:
+        if app.world.generation_size:
+            raise ecosim.SettingError("control", "a world that runs in generations has no named genes to add it to")
+
+    app.after_loading(check)
