@@ -15,8 +15,10 @@ from ecosim.core.plugin import Origins, Plugin
 from ecosim.core.prefab import Colour, Prefab, read_prefab
 from ecosim.core.schedule import Schedule
 from ecosim.core.settings import Document, check, check_name, check_table, merged, plain
+from ecosim.core.streams import global_chance_kept
 from ecosim.core.world import World
 from ecosim.errors import InputError, SettingError, describe, suggest
+from ecosim.kernels import Array
 
 # A prefab by name, or every prefab that has a component or all of several.
 Target = str | type | Sequence[type]
@@ -58,6 +60,7 @@ class App:
         self.offers = Offers()
         self._document, self._origins = document, origins
         self._afterwards: list[tuple[Plugin, Callable[[], None]]] = []
+        self._finally: list[tuple[Plugin, Callable[[], None]]] = []
         self._components = {name_of(component): component for component in known}
         self._prefabs: dict[str, Document] = {}
         self._additions: list[tuple[Target, Document]] = []
@@ -121,6 +124,25 @@ class App:
         """With `--out`, run within the context manager `output(world, folder)`, which may write files there."""
         self.outputs.append((self._loading[-1], output))
 
+    def on_birth(self, listener: Callable[[str, Array], None]) -> None:
+        """Call `listener(prefab, rows)` once organisms have been born. It must not change the world."""
+        self.world.entities.birth_listeners.append(self._named(listener))
+
+    def on_death(self, listener: Callable[[str, Array, str], None]) -> None:
+        """Call `listener(prefab, rows, cause)` just before organisms' rows go. It must not change the world."""
+        self.world.entities.death_listeners.append(self._named(listener))
+
+    def _named(self, listener: Callable[..., None]) -> Callable[..., None]:
+        """If it fails, its own plugin is named, and not the system that caused the birth or death."""
+        world, name = self.world, f"{self._loading[-1]}.listener"
+
+        def tell(*news: Any) -> None:
+            running, world.running = world.running, name
+            listener(*news)
+            world.running = running
+
+        return tell
+
     def offer(self, kind: str, name: str, thing: Any) -> None:
         """Let world files choose a "selection", "crossover", "mutation", "fitness" or "strategy" by this name."""
         self.offers.add(kind, name, thing)
@@ -128,6 +150,17 @@ class App:
     def after_loading(self, finish: Callable[[], None]) -> None:
         """Call `finish` once every plugin has made its offers."""
         self._afterwards.append((self.plugins[self._loading[-1]], finish))
+
+    def after_prefabs(self, finish: Callable[[], None]) -> None:
+        """Call `finish` once the prefabs are fixed, and their genes known. It can still add metrics."""
+        self._finally.append((self.plugins[self._loading[-1]], finish))
+
+    def include(self, plugin: Plugin) -> None:
+        """Load a plugin that only watches into a finished world, unless the world has it or has switched it off."""
+        if plugin.name not in self.plugins and plugin.name not in self._document:
+            self.plugins = {**self.plugins, plugin.name: plugin}
+            with global_chance_kept():
+                self._load(plugin)
 
     def require(self, *names: str) -> None:
         """Insist that the world has these plugins, and load them first, so that within a phase they run first."""
@@ -165,6 +198,9 @@ class App:
             with self._as(plugin):
                 finish()
         self.world.entities.define(self._read_prefabs())
+        for plugin, finish in self._finally:
+            with self._as(plugin):
+                finish()
         self.schedule.close()
 
     def _read_prefabs(self) -> list[Prefab]:

@@ -5,6 +5,7 @@ import struct
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
 import xxhash
 
 from ecosim.core.component import fields_of
@@ -13,6 +14,7 @@ from ecosim.core.table import Directory, Table
 from ecosim.core.views import columns_of, row_type
 from ecosim.errors import InputError, suggest
 from ecosim.kernels import Array
+from ecosim.kernels.rows import rows_of
 
 
 class _Queries(dict[tuple[type, ...], list[Any]]):
@@ -40,13 +42,18 @@ class Entities:
         # Told of each change once it is made: the table, and the ids that were born or those that may have died.
         self.on_birth: list[Callable[[Table, Array], None]] = []
         self.on_death: list[Callable[[Table, Array], None]] = []
+        # Told of organisms while they have rows: the prefab's name, those rows, and the cause of a death.
+        self.birth_listeners: list[Callable[[str, Array], None]] = []
+        self.death_listeners: list[Callable[[str, Array, str], None]] = []
         self.refused = 0  # births that the entity limit prevented
         self.row_type: Callable[[Table, type], type] = functools.cache(row_type)
         self.queries = _Queries(())
+        self._organisms: list[Table] = []
 
     def define(self, prefabs: Iterable[Prefab]) -> None:
         self.tables = {prefab.name: Table(prefab, self.directory) for prefab in prefabs}
         self.queries = _Queries(self.tables.values())
+        self._organisms = [table for table in self.tables.values() if table.prefab.is_organism]
 
     def table(self, prefab: str) -> Table:
         if prefab not in self.tables:
@@ -68,8 +75,13 @@ class Entities:
                 table.whole[name][rows] = value
             for listener in self.on_birth:
                 listener(table, ids)
+            if self.birth_listeners and table.prefab.is_organism:
+                for tell in self.birth_listeners:
+                    tell(table.prefab.name, np.arange(rows.start, rows.stop))
         self.newborn.clear()
         for ids, cause in self.dying:
+            if self.death_listeners:
+                self._announce_deaths(ids, cause)
             left = len(ids)
             for table in self.tables.values():
                 if left and (removed := table.remove(ids)):
@@ -78,6 +90,14 @@ class Entities:
                     for listener in self.on_death:
                         listener(table, ids)
         self.dying.clear()
+
+    def _announce_deaths(self, ids: Array, cause: str) -> None:
+        """`ids` may hold repeats, and entities that are dead already."""
+        for table in self._organisms:
+            if found := set(rows_of(self.directory.slots, table.columns["ids"], ids).tolist()) - {-1}:
+                rows = np.array(sorted(found))
+                for tell in self.death_listeners:
+                    tell(table.prefab.name, rows, cause)
 
     def digest(self, tick: int) -> bytes:
         """A hash of every field of every entity, and of what decides the ids to come."""

@@ -1,12 +1,16 @@
 """Evolution in generations. Another plugin supplies the task: dots, a maze, birds, creatures or vectors."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any
 
+import numpy as np
+
 import ecosim
-from ecosim import genetics, setting
+from ecosim import Replaces, genetics, setting
 from ecosim.genetics import Archive, Classic, Strategy, Task
+from ecosim.genetics.classic import Selection
 from ecosim.kernels import Array
 from ecosim.plugins.evolve.loop import Breeding, Scoring
 
@@ -24,7 +28,12 @@ def plugin(
     population: Annotated[int, setting("Genomes in each generation", min=1, max=2_000_000)] = 100,
     strategy: Annotated[str, setting("'classic', 'archive', or one that a plugin offers")] = "classic",
     fitness: Annotated[str | None, setting("One that the task or a mod offers; the task's own")] = None,
-    founders: Annotated[tuple[list[Any], ...], setting("Genomes to put in the first generation")] = (),
+    founders: Annotated[
+        tuple[list[Any], ...], setting("Genomes to put in the first generation"), Replaces("copies")
+    ] = (),
+    copies: Annotated[
+        tuple[Annotated[int, setting("Copies", min=0)], ...], setting("How many of each of the founders; one")
+    ] = (),
     stop_on_arrival: Annotated[bool, setting("Whether the run ends once one reaches the goal")] = False,
     selection: Annotated[str, setting("Classic: 'truncation', 'roulette' or 'tournament'")] = "tournament",
     pool: Annotated[int, setting("Classic: how many of the fittest breed under truncation", min=1)] = 50,
@@ -64,7 +73,8 @@ def plugin(
             if problem := genetics.segments.problem(name, _the_task(app).kind):
                 raise ecosim.SettingError("evolve.mutation", problem)
         mutations = [choose("mutation", name) for name in names]
-        return Classic(choose("selection", selection), choose("crossover", crossover), mutations, elites)
+        select = _watched(choose("selection", selection), list(app.offers.of("parents").values()))
+        return Classic(select, choose("crossover", crossover), mutations, elites)
 
     def archive() -> Strategy:
         if population > MOST_TRAILS:
@@ -82,7 +92,7 @@ def plugin(
             )
         chosen: Strategy = choose("strategy", strategy)()
         chosen.join(task)
-        breeding = Breeding(task, chosen, _read_founders(task, founders, population))
+        breeding = Breeding(task, chosen, _read_founders(task, founders, copies, population))
         scoring = Scoring(breeding, choose("fitness", fitness or task.fitness), stop_on_arrival)
         app.add_system(breeding, phase="decide", reseed=app.has_mods)
         app.add_system(scoring, phase="reproduce", reseed=app.has_mods)
@@ -102,13 +112,30 @@ def _the_task(app: ecosim.App) -> Task:
     return tasks[0]
 
 
-def _read_founders(task: Task, founders: tuple[list[Any], ...], population: int) -> list[Array]:
-    if len(founders) > population:
-        raise ecosim.SettingError("evolve.founders", f"found {len(founders):,}, but the population is {population:,}")
+def _watched(select: Selection, watchers: list[Callable[[Array, Array], None]]) -> Selection:
+    """Whatever is offered as "parents" is told each generation's fitnesses, and which were chosen to breed."""
+
+    def watched(fitness: Array, count: int, random: np.random.Generator) -> Array:
+        chosen = select(fitness, count, random)
+        for watcher in watchers:
+            watcher(fitness, chosen)
+        return chosen
+
+    return watched
+
+
+def _read_founders(
+    task: Task, founders: tuple[list[Any], ...], copies: tuple[int, ...], population: int
+) -> list[Array]:
+    if copies and len(copies) != len(founders):
+        raise ecosim.SettingError("evolve.copies", f"found {len(copies):,} numbers for {len(founders):,} founders")
+    if (count := sum(copies) if copies else len(founders)) > population:
+        key = "evolve.copies" if copies else "evolve.founders"
+        raise ecosim.SettingError(key, f"found {count:,}, but the population is {population:,}")
     genomes = []
     for index, written in enumerate(founders):
         try:
-            genomes.append(task.read(written))
+            genomes += [task.read(written)] * (copies[index] if copies else 1)
         except ValueError as error:
             raise ecosim.SettingError(f"evolve.founders[{index}]", str(error)) from None
     return genomes
