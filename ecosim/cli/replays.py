@@ -54,7 +54,7 @@ def replay(
         if picture and picture.exists() and file.exists() and picture.samefile(file):
             raise InputError(f"{picture}: that is the replay itself")
     with ecosim.open_replay(file, warn=say) as recording:
-        if verify or (json and tick is None):
+        if verify or export or ((json or screenshot) and tick is None):
             recording.check_whole()
         if tick is not None:
             recording.check_tick(tick)

@@ -13,6 +13,8 @@ FLOAT, INTEGER, BOOL = range(3)
 # What stands for NaN and for anything too large to draw.
 MISSING = 1 << 40
 ESCAPE = 255
+# What an encoder has seen of a row that it has not coded yet: as a float, a NaN that no arithmetic gives.
+UNSEEN = -0xBAD5EED
 # The most bytes that one row can take for its position, and for each further channel.
 POSITION_BYTES, CHANNEL_BYTES = 21, 15
 
@@ -54,45 +56,59 @@ def _advance(known: Array, row: int, x: int, y: int, is_new: bool) -> None:
     known[PLACE, row], known[PLACE + 1, row] = x, y
 
 
+@subroutine
+def _unseen(cells: Array, stride: int, count: int, seen: Array, rows: Array) -> int:
+    """List the rows whose bits are not as they were last seen. Most columns stay the same for many ticks."""
+    differences = 0
+    if stride == 1:
+        for row in span(0, count):
+            differences |= cells[row] ^ seen[row]
+        if not differences:
+            return 0
+    found = unsigned(0)
+    for row in span(0, count):
+        if (cell := cells[row * unsigned(stride)]) != seen[row]:
+            seen[row], rows[found] = cell, row
+            found += unsigned(1)
+    return signed(found)
+
+
 @in_place
-def encode_rows(
-    buffer: Array, count: int, channels: Array, scales: Array, known: Array, changed: Array, out: Array, at: int
-) -> int:
+def encode_rows(buffer: Array, count: int, channels: Array, memory: Array, out: Array, at: int) -> int:
     """Code `count` rows of a table's buffer into `out` from `at`, and return where they end.
 
-    A row of `channels` is a channel's type, its first element in the buffer and its stride; one of `scales` is what
-    to take from it and what to multiply it by. The position's x is first. `changed` is scratch space, two by count.
+    A row of `channels` is a channel's type, its first element in the buffer, its stride, what to take from it and
+    what to multiply it by. The position's x is first. `memory` is `known`, then each further channel's bits as they
+    were last seen, then two rows of scratch space.
     """
     floats, integers = buffer.view(np.float64), buffer.view(np.int64)
+    known, rows, new = memory, memory[-1], memory[-2]
     at = _put(out, at, count)
     for channel in range(len(channels) - 1, 0, -1):
-        kind, first, stride = channels[channel, 0], unsigned(channels[channel, 1]), unsigned(channels[channel, 2])
-        low, scale, old = scales[channel, 0], scales[channel, 1], known[CHANNELS + channel - 1]
-        new, rows = changed[0], changed[1]
+        kind, first, stride = int(channels[channel, 0]), int(channels[channel, 1]), int(channels[channel, 2])
+        low, scale = channels[channel, 3], channels[channel, 4]
+        old, seen = known[CHANNELS + channel - 1], memory[CHANNELS + len(channels) + channel - 2]
         if kind == BOOL:
-            for row in span(0, count):
-                new[row] = buffer[first + row]
-        elif kind == FLOAT:
-            for row in span(0, count):
-                new[row] = _whole((floats[first + row * stride] - low) * scale)
-        elif low == 0 and scale == 1:
-            for row in span(0, count):
-                new[row] = integers[first + row]
+            unseen = _unseen(buffer[first:], stride, count, seen, rows)
         else:
-            for row in span(0, count):
-                new[row] = _whole((integers[first + row] - low) * scale)
-        changes = unsigned(0)
-        for row in span(0, count):
-            rows[changes] = row
-            changes += unsigned(new[row] != old[row])
-        at, previous = _put(out, at, signed(changes)), 0
-        for row in rows[:changes]:
-            at = _put(out, _put(out, at, row - previous), new[row] - old[row])
-            old[row], previous = new[row], row
+            unseen = _unseen(integers[first:], stride, count, seen, rows)
+        changes = 0
+        for row in rows[:unseen]:
+            if kind == FLOAT:
+                whole = _whole((floats[first + row * stride] - low) * scale)
+            else:
+                whole = seen[row] if low == 0 and scale == 1 else _whole((seen[row] - low) * scale)
+            rows[changes], new[changes] = row, whole
+            changes += whole != old[row]
+        at, previous = _put(out, at, changes), 0
+        for change in range(changes):
+            row = rows[change]
+            at = _put(out, _put(out, at, row - previous), new[change] - old[row])
+            old[row], previous = new[change], row
             if channel == 1:
                 known[STEP, row] = MISSING
     codes, at = out[at : at + count], at + count
-    position, scale = floats[channels[0, 1] :], scales[0, 1]
+    position, scale = floats[int(channels[0, 1]) :], channels[0, 4]
     for row in span(0, count):
         x, y = _whole(position[2 * signed(row)] * scale), _whole(position[2 * signed(row) + 1] * scale)
         is_new = known[STEP, row] == MISSING

@@ -3,15 +3,18 @@
 import json
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cache
 from typing import Any
 
 import pydantic
 
+from ecosim.errors import InputError
 from ecosim.replay.frames import Channel, channels_of
 from ecosim.replay.log import DamageError
 from ecosim.replay.packing import trusting
-from ecosim.scene import COLOUR, Stage
+from ecosim.scene import COLOUR, Look, Stage
+from ecosim.world_settings import LONGEST_SIDE
 
 
 @dataclass(frozen=True)
@@ -25,33 +28,40 @@ class Header:
     stage: Stage
     channels: dict[str, list[Channel]]
 
+    # A setting may be infinite.
+    __pydantic_config__ = pydantic.ConfigDict(ser_json_inf_nan="constants")
+
     def to_bytes(self) -> bytes:
-        return pydantic.TypeAdapter(Header).dump_json(self)
+        try:
+            return _adapter().dump_json(self)
+        except ValueError as error:
+            raise InputError(f"this run cannot be recorded: a setting is not a TOML value ({error})") from None
 
     @staticmethod
     def from_bytes(content: bytes) -> "Header":
         with trusting():
-            header = pydantic.TypeAdapter(Header).validate_python(json.loads(content, parse_constant=_refuse))
-            if not header._can_be_drawn():
+            header = _adapter().validate_python(json.loads(content))
+            # This raises at a number that is not finite, or at half a character.
+            json.dumps([asdict(header.stage), header.mods, header.parent], allow_nan=False, ensure_ascii=False).encode()
+            looks = header.stage.looks
+            sound = len({look.prefab for look in looks}) == len(looks) and all(map(header._can_be_drawn, looks))
+            if not (sound and all(1 <= side <= LONGEST_SIDE for side in header.stage.size)):
                 raise DamageError("corrupt")
         return header
 
-    def _can_be_drawn(self) -> bool:
-        stage = self.stage
-        fine = all(1 <= side <= 1e6 for side in stage.size) and len({*(look.prefab for look in stage.looks)}) == len(
-            stage.looks
+    def _can_be_drawn(self, look: Look) -> bool:
+        channels = self.channels[look.prefab]
+        parts = [(channel.name, channel.axis) for channel in channels]
+        needed = [(channel.name, channel.axis) for channel in channels_of(look, ("radius", None) in parts)]
+        names = [name for name, axis in parts if not axis]
+        return (
+            parts == needed
+            and len({*names}) == len(names)
+            and all(0 < channel.scale < math.inf and math.isfinite(channel.low) for channel in channels)
+            and bool(re.fullmatch(COLOUR, look.colour))
         )
-        for look in stage.looks:
-            channels = self.channels[look.prefab]
-            needed = channels_of(look, ["radius", "end", "box"] if look.shape == "obstacle" else [])
-            parts = [(channel.name, channel.axis) for channel in channels]
-            fine &= parts[:2] == [("position", 0), ("ids", None)] and len(set(parts)) == len(parts)
-            fine &= {*parts} - {("radius", None)} == {(each.name, each.axis) for each in needed} - {("radius", None)}
-            fine &= all(0 < channel.scale < math.inf for channel in channels) and bool(
-                re.fullmatch(COLOUR, look.colour)
-            )
-        return fine
 
 
-def _refuse(constant: str) -> None:
-    raise ValueError(constant)
+@cache
+def _adapter() -> pydantic.TypeAdapter[Header]:
+    return pydantic.TypeAdapter(Header)

@@ -6,7 +6,7 @@ Whatever happens to the end of such a file, the records before that point are wh
 import os
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,9 @@ _CHECK = struct.Struct("<I")
 # A record is padded so as to unpack to no more than this many times its size. So a small file cannot fill memory.
 MOST_EXPANSION = 128
 MOST_BYTES = 6 * 2**30
+
+# A kind of record, its first and last tick, and what it holds.
+Content = tuple[bytes, int, int, bytes]
 
 
 class DamageError(Exception):
@@ -47,22 +50,41 @@ def check_new(path: Path, overwrite: bool) -> None:
         raise InputError(f"{path}: that file exists; choose another name, or add --force to overwrite it")
 
 
+def framed(kind: bytes, first: int, last: int, content: bytes, compressor: zstandard.ZstdCompressor) -> bytes:
+    """A record as it stands in the file."""
+    stored = compressor.compress(content).ljust(-(-len(content) // MOST_EXPANSION), b"\0")
+    header = _HEADER.pack(kind, first, last, len(stored), len(content), zlib.crc32(stored))
+    return b"".join([header, _CHECK.pack(zlib.crc32(header)), stored])
+
+
 class LogWriter:
-    def __init__(self, path: Path, overwrite: bool) -> None:
+    """The file is made only when its first records are ready, so that a kill leaves none that is empty."""
+
+    def __init__(self, path: Path, overwrite: bool, first: Iterable[Content]) -> None:
         check_new(path, overwrite)
+        self._compressor = zstandard.ZstdCompressor(level=1)
+        opening = _OPENING.pack(MAGIC, VERSION) + self._framed(first)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             self._file = path.open("wb" if overwrite or path.exists() else "xb", buffering=0)
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None
-        self._compressor = zstandard.ZstdCompressor(level=1)
-        self._unwritten = _OPENING.pack(MAGIC, VERSION)
+        try:
+            self._write(opening)
+        except OSError:
+            self.close()
+            if path.is_file():
+                path.unlink()
+            raise
 
-    def append(self, kind: bytes, first: int, last: int, content: bytes) -> None:
-        stored = self._compressor.compress(content).ljust(-(-len(content) // MOST_EXPANSION), b"\0")
-        header = _HEADER.pack(kind, first, last, len(stored), len(content), zlib.crc32(stored))
-        rest = memoryview(b"".join([self._unwritten, header, _CHECK.pack(zlib.crc32(header)), stored]))
-        self._unwritten = b""
+    def _framed(self, contents: Iterable[Content]) -> bytes:
+        return b"".join(framed(*content, self._compressor) for content in contents)
+
+    def append(self, contents: Iterable[Content]) -> None:
+        self._write(self._framed(contents))
+
+    def _write(self, whole: bytes) -> None:
+        rest = memoryview(whole)
         while rest:
             rest = rest[self._file.write(rest) :]
 

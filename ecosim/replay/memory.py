@@ -1,175 +1,183 @@
-"""What plugins remember from tick to tick, found and saved without their authors' help.
+"""What plugins remember from tick to tick, saved and put back without their authors' help.
 
-That is their systems' attributes; for a mod, also its classes' attributes, its functions' closures and its
-module's variables. A value is saved as JSON, with a tag around whatever JSON would not give back unchanged.
+A value is saved as JSON, with a tag around whatever JSON would not give back unchanged.
 """
 
 import enum
-import inspect
 import random
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Container, Iterator, MutableMapping, MutableSequence, MutableSet
+from itertools import chain, repeat
 from pathlib import PurePath
-from types import FunctionType, ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from ecosim.core.app import App
-from ecosim.core.plugin import Plugin
 from ecosim.core.settings import Settings
-from ecosim.core.world import World
 from ecosim.errors import InputError
-from ecosim.replay.packing import ARRAY_KINDS
+from ecosim.replay.packing import ARRAY_KINDS, pack
+from ecosim.replay.places import Holder, holders
 
+# Loading the world gives these back.
+_FIXED = (Settings, type, ModuleType, PurePath)
 # Outside a system's attributes most objects are imports and tools, so only these kinds are taken for state.
-_STATEFUL = (
-    set,
-    deque,
-    Counter,
-    defaultdict,
-    bytearray,
-    Iterator,
-    random.Random,
-    np.random.Generator,
-    np.random.RandomState,
-)
+_COLLECTIONS = (MutableMapping, MutableSequence, MutableSet, Iterator, SimpleNamespace, np.ndarray)
+_GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
+_PLAIN = frozenset({type(None), bool, int, float, str})
+_LOADED = {"loaded": None}
+_ABSENT = object()
+MOST_DEPTH = 64
 
 
 class _UnsavableError(Exception):
     pass
 
 
-@dataclass(frozen=True)
-class _Slot:
-    """A place that holds a value."""
-
-    name: str
-    owner: Plugin
-    value: Any
-    write: Callable[[Any], None]
-    strict: bool
+def _parts(app: App) -> dict[str, Any]:
+    """What a value may refer to by name."""
+    return {"app": app, "world": app.world} | {step.name: step.system for step in app.schedule.steps}
 
 
-def _encode(value: Any, depth: int = 0) -> Any:
-    kind = type(value)
-    if depth > 64:
-        raise _UnsavableError("a list or dict that holds itself")
-    if value is None or kind in (bool, int, float, str):
+class _Encoder:
+    """Lists, dicts and arrays are numbered as they are met, so that one which is shared is saved once."""
+
+    def __init__(self, app: App) -> None:
+        self._parts = {id(part): name for name, part in _parts(app).items()}
+        self._numbers: dict[int, int] = {}
+
+    def place(self, holder: Holder, name: str) -> Any:
+        try:
+            return self._encode(holder.values[name], holder, 0)
+        except _UnsavableError as found:
+            raise InputError(
+                f"{holder.owner.label} cannot be recorded: {holder.label}.{name} holds {found}. A replay saves "
+                "numbers, text, lists, tuples, dicts and NumPy arrays. Use those, take chance from self.random, or "
+                f"list what needs no saving beside it, as in transient = ('{name}',)"
+            ) from None
+
+    def _encode(self, value: Any, holder: Holder, depth: int) -> Any:
+        kind = type(value)
+        if kind in _PLAIN:
+            return value
+        if id(value) in self._parts:
+            return {"part": self._parts[id(value)]}
+        if id(value) in self._numbers:
+            return {"same": self._numbers[id(value)]}
+        if depth > MOST_DEPTH:
+            raise _UnsavableError(f"values nested more than {MOST_DEPTH} deep")
+        if isinstance(value, np.generic) and value.dtype.kind in ARRAY_KINDS and value.dtype.itemsize:
+            return {"scalar": np.array(value)}
+        if kind is tuple:
+            return {"tuple": [self._encode(each, holder, depth + 1) for each in value]}
+        if not (kind in (list, dict) or (kind is np.ndarray and value.dtype.kind in ARRAY_KINDS)):
+            if _is_state(value, holder):
+                raise _UnsavableError(f"a value of the type {kind.__name__}")
+            return _LOADED
+        self._numbers[id(value)] = len(self._numbers)
+        if kind is list:
+            return [self._encode(each, holder, depth + 1) for each in value]
+        if kind is dict:
+            return {"dict": [[self._encode(each, holder, depth + 1) for each in pair] for pair in value.items()]}
         return value
-    if kind is np.ndarray and value.dtype.kind in ARRAY_KINDS:
-        return value.copy()
-    if isinstance(value, np.generic) and value.dtype.kind in ARRAY_KINDS:
-        return {"scalar": np.array(value)}
-    if kind is list:
-        return [_encode(each, depth + 1) for each in value]
-    if kind is tuple:
-        return {"tuple": [_encode(each, depth + 1) for each in value]}
-    if kind is dict:
-        return {"dict": [[_encode(key, depth + 1), _encode(each, depth + 1)] for key, each in value.items()]}
-    raise _UnsavableError(f"a {kind.__name__}")
 
 
-def _decode(saved: Any) -> Any:
-    if isinstance(saved, np.ndarray):
-        return saved.copy()
-    if isinstance(saved, list):
-        return [_decode(each) for each in saved]
-    if not isinstance(saved, dict):
+def _is_state(value: Any, holder: Holder) -> bool:
+    if isinstance(value, _FIXED):
+        return False
+    own = type(value).__module__ == holder.owner.function.__module__ and not isinstance(value, enum.Enum)
+    return holder.is_system or own or isinstance(value, _COLLECTIONS + _GENERATORS)
+
+
+class _Decoder:
+    """It refills the list, dict or array that loading gave, in case something unseen shares it."""
+
+    def __init__(self, app: App) -> None:
+        self._parts = _parts(app)
+        self._numbered: list[Any] = []
+        self._refilled: set[int] = set()
+
+    def decode(self, saved: Any, old: Any, refill: bool) -> Any:
+        """`old` is what loading put in this place."""
+        match saved:
+            case np.ndarray():
+                fits = type(old) is np.ndarray and (old.shape, old.dtype) == (saved.shape, saved.dtype)
+                array = self._numbered_one(np.empty_like(saved), old, refill and fits and _is_its_own(old))
+                array[...] = saved
+                return array
+            case list():
+                items = self._numbered_one([], old, refill)
+                items[:] = self._each(saved, old, refill)
+                return items
+            case {"dict": pairs}:
+                olds = dict(old) if type(old) is dict else {}
+                entries = self._numbered_one({}, old, refill)
+                entries.clear()
+                for (saved_key, value), old_key in zip(pairs, chain(olds, repeat(_ABSENT)), strict=False):
+                    key = self.decode(saved_key, old_key, refill)
+                    entries[key] = self.decode(value, olds.get(key, _ABSENT), refill)
+                return entries
+            case {"tuple": parts}:
+                return tuple(self._each(parts, old, refill))
+            case {"scalar": array}:
+                return array[()]
+            case {"same": number}:
+                return self._numbered[number]
+            case {"part": name}:
+                return self._parts.get(name, None if old is _ABSENT else old)  # a fork may leave a system out
+            case dict():
+                if refill and (old is _ABSENT or type(old) in _PLAIN):
+                    raise _UnsavableError
+                return old
         return saved
-    if "scalar" in saved:
-        return saved["scalar"][()]
-    if "tuple" in saved:
-        return tuple(map(_decode, saved["tuple"]))
-    return {_decode(key): _decode(each) for key, each in saved["dict"]}
+
+    def _each(self, saved: list[Any], old: Any, refill: bool) -> list[Any]:
+        olds = chain(tuple(old) if type(old) in (list, tuple) else (), repeat(_ABSENT))
+        return [self.decode(each, was, refill) for each, was in zip(saved, olds, strict=False)]
+
+    def _numbered_one(self, new: Any, old: Any, refill: bool) -> Any:
+        """Two places that shared a value at load may have parted since, so a value is refilled only once."""
+        chosen = old if refill and type(old) is type(new) and id(old) not in self._refilled else new
+        self._refilled.add(id(chosen))
+        self._numbered.append(chosen)
+        return chosen
 
 
-def _is_wiring(value: Any, app: App) -> bool:
-    """Whether it is something that loading the world gives back."""
-    if isinstance(value, tuple | list) and value:
-        return all(_is_wiring(each, app) for each in value)
-    fixed = (App, World, Settings, type, ModuleType, PurePath)
-    return isinstance(value, fixed) or any(value is step.system for step in app.schedule.steps)
-
-
-def _attributes(holder: Any) -> dict[str, Any]:
-    slots = [name for kind in type(holder).__mro__ for name in vars(kind).get("__slots__", ())]
-    return dict(vars(holder)) | {name: getattr(holder, name) for name in slots if hasattr(holder, name)}
-
-
-def _slots(app: App) -> Iterator[_Slot]:
-    functions: list[tuple[str, Plugin, Any]] = []
-    for step in app.schedule.steps:
-        owner, system = app.plugins[step.plugin], step.system
-        skipped = ("priority", *getattr(system, "transient", ()))
-        for name, value in _attributes(system).items():
-            if name not in skipped:
-                yield _Slot(f"{step.name}.{name}", owner, value, partial(setattr, system, name), strict=True)
-        for name, value in vars(type(system)).items() if owner.is_mod else ():
-            if isinstance(value, FunctionType):
-                functions.append((f"{step.name}.{name}", owner, value))
-            elif not name.startswith("__") and name not in (*skipped, "transient"):
-                yield _Slot(f"{step.name} class.{name}", owner, value, partial(setattr, type(system), name), False)
-    functions += [(f"metric {name}", app.plugins[each.plugin], each.measure) for name, each in app.metrics.items()]
-    for label, owner, function in functions:
-        if owner.module and isinstance(function, FunctionType):
-            for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-                write = partial(setattr, cell, "cell_contents")
-                yield _Slot(f"{label} closure.{name}", owner, cell.cell_contents, write, strict=False)
-    for plugin in app.plugins.values():
-        for name, value in vars(plugin.module).items() if plugin.module else ():
-            if not name.startswith("__"):
-                yield _Slot(f"{plugin.name} module.{name}", plugin, value, partial(setattr, plugin.module, name), False)
+def _is_its_own(array: np.ndarray[Any, Any]) -> bool:
+    return bool(array.flags.writeable and array.flags.owndata)
 
 
 def capture(app: App) -> dict[str, Any]:
-    """Every value that the plugins hold, by the name of its place."""
-    memory = {}
-    for slot in _slots(app):
-        if _is_wiring(slot.value, app):
-            continue
-        try:
-            memory[slot.name] = _encode(slot.value)
-        except _UnsavableError as found:
-            own = slot.owner.module and type(slot.value).__module__ == slot.owner.module.__name__
-            is_state = isinstance(slot.value, _STATEFUL) or (own and not isinstance(slot.value, enum.Enum))
-            if slot.strict or (is_state and not inspect.isroutine(slot.value)):
-                raise InputError(
-                    f"{slot.owner.label} cannot be recorded: {slot.name} holds {found}. A replay saves numbers, text, "
-                    "lists, tuples, dicts and NumPy arrays. Use those, take chance from self.random, or name what "
-                    "needs no saving in the system's `transient`."
-                ) from None
+    """Every value that the plugins hold, by the name of its place. The arrays are the plugins' own."""
     if foreign := app.schedule.bridge.foreign_components():
         raise InputError(
             f"this run cannot be recorded: {', '.join(foreign)} was added through esper, outside the world's tables. "
             "Declare it with @ecosim.component and app.add_component."
         )
-    return memory
+    encoder = _Encoder(app)
+    saved = {f"{each.label}.{name}": encoder.place(each, name) for each in holders(app) for name in each.values}
+    return {name: value for name, value in saved.items() if value is not _LOADED}
 
 
-def restore(app: App, memory: dict[str, Any]) -> None:
-    """Put captured values back. A list, dict or array is refilled in place, in case two systems share it."""
-    slots = {slot.name: slot for slot in _slots(app)}
-    holders: dict[str, Any] = {step.name: step.system for step in app.schedule.steps}
-    holders |= {f"{name} module": plugin.module for name, plugin in app.plugins.items() if plugin.module}
-    for name, saved in memory.items():
-        value, (holder, _, attribute) = _decode(saved), name.rpartition(".")
-        old = slots[name].value if name in slots else None
-        if type(old) is type(value) is list:
-            old[:] = value
-        elif type(old) is type(value) is dict:
-            old.clear()
-            old.update(value)
-        elif _same_form(old, value):
-            old[...] = value  # type: ignore[index]
-        elif name in slots:
-            slots[name].write(value)
-        elif holder in holders and not attribute.startswith("__") and not hasattr(holders[holder], attribute):
-            setattr(holders[holder], attribute, value)
+def differences(one: App, other: App) -> set[str]:
+    """The places that both have, but with different values."""
+    first, second = (
+        {f"{each.label}.{name}": pack(_Encoder(app).place(each, name)) for each in holders(app) for name in each.values}
+        for app in (one, other)
+    )
+    return {name for name in first.keys() & second.keys() if first[name] != second[name]}
 
 
-def _same_form(old: Any, new: Any) -> bool:
-    both = type(old) is type(new) is np.ndarray
-    return both and old.shape == new.shape and old.dtype == new.dtype and old.flags.writeable
+def restore(app: App, memory: dict[str, Any], but: Container[str] = ()) -> None:
+    """Put captured values back, but for those in some places."""
+    decoder, found = _Decoder(app), {holder.label: holder for holder in holders(app)}
+    for place, saved in memory.items():
+        label, _, name = place.rpartition(".")
+        if label not in found or place in but:
+            decoder.decode(saved, _ABSENT, refill=False)  # another place may share it
+            continue
+        try:
+            found[label].write(name, decoder.decode(saved, found[label].values.get(name, _ABSENT), refill=True))
+        except _UnsavableError:
+            problem = "held an object that a replay does not save, and that loading the world does not give back"
+            raise InputError(f"{found[label].owner.label} cannot be resumed: {place} {problem}") from None

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from ecosim.replay.log import DamageError
 _LENGTH = struct.Struct("<Q")
 # Booleans, integers, floats, complex numbers and text: the kinds of array that hold no Python objects.
 ARRAY_KINDS = "biufcUS"
+_TYPE = re.compile(f"[<>|][{ARRAY_KINDS}][1-9][0-9]{{0,8}}")
 
 
 def pack(value: Any) -> bytes:
@@ -38,14 +40,9 @@ def unpack(packed: bytes) -> Any:
         if entry.keys() != {"$array"}:
             return entry
         name, shape = entry["$array"]
-        dtype = np.dtype(str(name))
-        if (
-            dtype.kind not in ARRAY_KINDS
-            or not dtype.itemsize
-            or not 0 <= min(shape, default=0) <= max(shape, default=0) < 2**31
-        ):
+        if not _TYPE.fullmatch(name) or not all(type(side) is int and 0 <= side < 2**31 for side in shape):
             raise DamageError("corrupt")
-        array = np.frombuffer(packed, dtype, math.prod(shape), offset).reshape(shape)
+        array = np.frombuffer(packed, name, math.prod(shape), offset).reshape(shape)
         offset += array.nbytes
         return array
 

@@ -13,12 +13,12 @@ import numpy as np
 
 from ecosim.errors import InputError
 from ecosim.kernels import Array
-from ecosim.metrics import History
-from ecosim.replay import records
+from ecosim.metrics import MOST_ROWS
+from ecosim.replay import records, samples
 from ecosim.replay.frames import FrameDecoder
 from ecosim.replay.header import Header
 from ecosim.replay.log import DamageError, LogReader, Record
-from ecosim.replay.packing import trusting, unpack
+from ecosim.replay.packing import trusting
 from ecosim.scene import Frame
 from ecosim.summary import check_summary
 
@@ -103,6 +103,7 @@ class Replay:
                 self.log.stored(record)
             except DamageError:
                 self.skip(record)
+        self.seek(self.tick)
 
     @property
     def span(self) -> tuple[int, int]:
@@ -172,25 +173,31 @@ class Replay:
 
     @cached_property
     def _metrics(self) -> dict[str, Array]:
-        history = History()
+        blocks = []
         for record in self.of_kind(records.METRICS):
             try:
-                with trusting():
-                    history.extend(unpack(self.log.read(record)))
+                blocks.append(samples.Block.from_bytes(self.log.read(record)))
             except DamageError:
                 self.skip(record)
-        return history.columns()
+        try:
+            return samples.joined(blocks)
+        except DamageError as error:
+            raise InputError(f"{self.path}: the file is {error}") from None
 
-    def metrics(self) -> dict[str, Array]:
-        rows = np.searchsorted(self._metrics["tick"], self.tick, "right")
-        return {name: column[:rows] for name, column in self._metrics.items()}
+    def metrics(self, most_rows: int | None = MOST_ROWS) -> dict[str, Array]:
+        """Up to the present tick. Of more than `most_rows` it gives every second row, or fourth, and so on."""
+        rows = int(np.searchsorted(self._metrics["tick"], self.tick, "right"))
+        step = 1 << (rows // most_rows).bit_length() if most_rows else 1
+        return {name: column[:rows:step] for name, column in self._metrics.items()}
 
     @cached_property
     def _summary(self) -> dict[str, Any]:
         for record in self.of_kind(records.SUMMARY):
             try:
                 with trusting():
-                    return check_summary(json.loads(self.log.read(record)))
+                    summary = check_summary(json.loads(self.log.read(record)))
+                    json.dumps(summary, allow_nan=False, ensure_ascii=False).encode()  # raises if it cannot be printed
+                    return summary
             except DamageError:
                 self.skip(record)
         return {}

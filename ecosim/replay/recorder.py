@@ -7,42 +7,61 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ecosim.errors import InputError, RunError
 from ecosim.files.results import writing
-from ecosim.metrics import History, Sample
-from ecosim.replay import memory, records, snapshot
+from ecosim.kernels.compiler import compilation
+from ecosim.metrics import Sample
+from ecosim.replay import memory, records, samples, snapshot
 from ecosim.replay.frames import FrameEncoder
 from ecosim.replay.header import Header
-from ecosim.replay.log import LogWriter
+from ecosim.replay.log import Content, LogWriter
 from ecosim.replay.packing import pack
+from ecosim.replay.resuming import SOURCES
 from ecosim.simulation import Simulation
 from ecosim.version import __version__
 from ecosim.watching import LiveRun
 
-# Resuming simulates on from the last keyframe, and seeking decodes on from the last restart.
-KEYFRAME_TICKS = 1_000
-RESTART_TICKS = 256
-RESTART_BYTES = 2**22
+# Seeking decodes on from the last restart, and resuming simulates on from the last keyframe. Either is due once the
+# frames since the last one are this many times its size, or sooner if going on from there would be slow.
+OUTWEIGHED = 4
+FEWEST_TICKS = 256
+RESTART_TICKS, RESTART_BYTES = 4_096, 2**22
+KEYFRAME_TICKS, KEYFRAME_SECONDS = 1_024, 10.0
+# How often to ask whether one is due, in ticks.
+GLANCE = 32
 FLUSH_SECONDS = 0.8
 # Past this many unwritten bytes the simulation waits for the disk.
 MOST_WAITING = 2**24
-
 
 # A kind of record, a tick, and the content.
 Entry = tuple[bytes, int, bytes]
 
 
-def _runs(entries: list[Entry]) -> list[list[Entry]]:
+class _Milestone(NamedTuple):
+    """A restart or a keyframe: its size, and the bytes of frames and the run's time up to it."""
+
+    tick: int
+    size: int
+    frame_bytes: int
+    seconds: float
+
+
+def _contents(entries: list[Entry]) -> list[Content]:
     """Each entry makes a record, but for frames, which join the frames before them."""
-    runs: list[list[Entry]] = []
-    for entry in entries:
-        if runs and entry[0] == records.FRAMES and runs[-1][0][0] in (records.RESTART, records.FRAMES):
-            runs[-1].append(entry)
+    runs: list[tuple[bytes, int, list[bytes]]] = []
+    for kind, tick, content in entries:
+        if kind == records.FRAMES and runs and runs[-1][0] in (records.RESTART, records.FRAMES):
+            runs[-1][2].append(content)
         else:
-            runs.append([entry])
-    return runs
+            runs.append((kind, tick, [content]))
+    return [(kind, first, first + len(parts) - 1, b"".join(parts)) for kind, first, parts in runs]
+
+
+def _metrics(blocks: list[samples.Block]) -> list[Content]:
+    filled = [block for block in blocks if len(block.rows)]
+    return [(records.METRICS, int(block.ticks[0]), int(block.ticks[-1]), block.to_bytes()) for block in filled]
 
 
 @contextmanager
@@ -62,79 +81,108 @@ class Recorder:
 
     def __init__(self, simulation: Simulation, path: Path, overwrite: bool) -> None:
         self.simulation, self.path = simulation, path
-        state = pack(snapshot.take(simulation))
-        live = LiveRun(simulation)
+        if (source := SOURCES.get(simulation)) and source.exists() and path.exists() and path.samefile(source):
+            raise InputError(f"{path}: this run goes on from that replay, which is never changed; choose a new name")
+        live, tick = LiveRun(simulation), simulation.tick
         self._encoder = FrameEncoder(live)
         mods = {name: plugin.fingerprint for name, plugin in simulation.app.plugins.items() if plugin.is_mod}
         header = Header(__version__, simulation.resolved(), mods, simulation.parent, live.stage, self._encoder.channels)
-        self._waiting: deque[Entry] = deque([(records.HEADER, simulation.tick, header.to_bytes())])
+        opening = [(records.HEADER, tick, tick, header.to_bytes())]
+        self._waiting: deque[Entry] = deque()
         self._samples: deque[Sample] = deque()
-        self._bytes = self._flushed = self._restart_bytes = 0
-        self._restart_tick = self._kept = simulation.tick
-        self._first = simulation.tick
-        self._add_frame(records.RESTART)
-        # A run that has begun may have been changed by hand, so loading its world would not give this state.
-        self._waiting.append((records.KEYFRAME if simulation.pristine else records.EDIT, simulation.tick, state))
-        if len((earlier := simulation.history.columns())["tick"]):
-            self._waiting.append((records.METRICS, simulation.tick, pack(earlier)))
-        self._log = LogWriter(path, overwrite)
+        self._frame_bytes = self._flushed = 0
+        self._first, self._next_glance = tick, tick + 1
+        self._run_began = time.perf_counter()
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._failure: RunError | None = None
-        self._flush()
+        with self._timed(), writing(path):
+            # A run that has begun may have been changed by hand, so loading its world would not give this state.
+            self._add_keyframe(records.KEYFRAME if simulation.pristine else records.EDIT)
+            self._restart()
+            opening += _metrics([samples.block_of(simulation.history.columns())])
+            self._log = LogWriter(path, overwrite, opening + _contents([*self._waiting]))
+            self._waiting.clear()
         self._thread = threading.Thread(target=self._keep_flushing, daemon=True)
         self._thread.start()
         self._hooks: list[tuple[list[Any], Any]] = [
-            (simulation.on_run, self._notice_edits),
+            (simulation.on_run, self._before_run),
             (simulation.on_tick, self._after_tick),
-            (simulation.on_sample, self._add_sample),
+            (simulation.on_sample, self._samples.append),
         ]
         for observers, hook in self._hooks:
             observers.append(hook)
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        """Count work that is done outside `Simulation.run` in the run's time."""
+        began, compiled = time.perf_counter(), compilation.seconds
+        yield
+        self.simulation.seconds += time.perf_counter() - began - (compilation.seconds - compiled)
+
+    def _busy(self) -> float:
+        """The run's time so far, in which a paused window does not count."""
+        return self.simulation.seconds + time.perf_counter() - self._run_began
 
     def _add_frame(self, kind: bytes) -> None:
         world = self.simulation.world
         self._digest = world.entities.digest(world.tick)
         coded = self._encoder.encode(self._digest)
-        self._bytes += len(coded)
+        self._frame_bytes += len(coded)
         self._waiting.append((kind, world.tick, coded))
 
-    def _add_sample(self, sample: Sample) -> None:
-        self._samples.append(sample)
+    def _restart(self) -> None:
+        before = self._frame_bytes
+        self._encoder.restart()
+        self._add_frame(records.RESTART)
+        self._restarted = _Milestone(self.simulation.tick, self._frame_bytes - before, self._frame_bytes, self._busy())
 
     def _add_keyframe(self, kind: bytes) -> None:
-        try:
-            state = pack(snapshot.take(self.simulation))
-        except InputError as error:
-            raise RunError(f"at tick {self.simulation.tick}, {error}") from None
-        self._kept = self.simulation.tick
-        self._bytes += len(state)
-        self._waiting.append((kind, self._kept, state))
+        state = pack(snapshot.take(self.simulation))
+        self._kept = _Milestone(self.simulation.tick, len(state), self._frame_bytes, self._busy())
+        self._waiting.append((kind, self._kept.tick, state))
+        self._flushed -= len(state)
 
-    def _notice_edits(self) -> None:
+    @contextmanager
+    def _under_way(self) -> Iterator[None]:
+        """State that cannot be saved is bad input at the start, and a failure of the run after its first tick."""
+        try:
+            yield
+        except InputError as error:
+            kind = InputError if self.simulation.tick <= self._first + 1 else RunError
+            raise kind(f"at tick {self.simulation.tick}, {error}") from None
+
+    def _before_run(self) -> None:
+        self._run_began = time.perf_counter()
         if (digest := self.simulation.world.entities.digest(self.simulation.tick)) != self._digest:
             self._digest = digest
-            self._add_keyframe(records.EDIT)
+            with self._under_way():
+                self._add_keyframe(records.EDIT)
 
     def _after_tick(self) -> None:
-        tick = self.simulation.world.tick
-        age = tick - self._restart_tick
-        if age >= RESTART_TICKS or (age >= 32 and self._bytes - self._restart_bytes > RESTART_BYTES):
-            self._restart_tick, self._restart_bytes = tick, self._bytes
-            self._encoder.restart()
-        self._add_frame(records.RESTART if tick == self._restart_tick else records.FRAMES)
-        if tick - self._kept >= KEYFRAME_TICKS:
-            self._add_keyframe(records.KEYFRAME)
-        elif tick == self._first + 1:
-            self._check_memory()
-        if self._failure or self._bytes - self._flushed > MOST_WAITING:
+        if self.simulation.world.tick < self._next_glance:
+            self._add_frame(records.FRAMES)
+        else:
+            self._glance(self.simulation.tick)
+        if self._failure or self._frame_bytes - self._flushed > MOST_WAITING:
             self._flush()
 
-    def _check_memory(self) -> None:
-        """Many systems make their attributes in the first tick."""
-        try:
-            memory.capture(self.simulation.app)
-        except InputError as error:
-            raise InputError(f"at tick {self.simulation.tick}, {error}") from None
+    def _glance(self, tick: int) -> None:
+        # Large tables are sorted at multiples of GLANCE, when a frame is as large as a restart anyway.
+        self._next_glance = (tick // GLANCE + 1) * GLANCE
+        last, since = self._restarted, self._frame_bytes - self._restarted.frame_bytes
+        outweighed = tick - last.tick >= FEWEST_TICKS and since >= OUTWEIGHED * last.size
+        if outweighed or tick - last.tick >= RESTART_TICKS or since >= max(RESTART_BYTES, OUTWEIGHED * last.size):
+            self._restart()
+        else:
+            self._add_frame(records.FRAMES)
+        last, since = self._kept, self._frame_bytes - self._kept.frame_bytes
+        outweighed = tick - last.tick >= KEYFRAME_TICKS and since >= OUTWEIGHED * last.size
+        if outweighed or (tick - last.tick >= FEWEST_TICKS and self._busy() - last.seconds >= KEYFRAME_SECONDS):
+            with self._under_way():
+                self._add_keyframe(records.KEYFRAME)
+        elif tick == self._first + 1:
+            with self._under_way():
+                memory.capture(self.simulation.app)  # many systems make their attributes in the first tick
 
     def _keep_flushing(self) -> None:
         with suppress(RunError):  # the next tick raises it again
@@ -145,39 +193,37 @@ class Recorder:
         with self._lock:
             if self._failure:
                 raise self._failure
-            self._flushed = self._bytes
+            self._flushed = self._frame_bytes
+            entries = [self._waiting.popleft() for _ in range(len(self._waiting))]
+            blocks = samples.blocks_of([self._samples.popleft() for _ in range(len(self._samples))])
             try:
                 with writing(self.path):
-                    self._write([self._waiting.popleft() for _ in range(len(self._waiting))])
+                    # Metrics go first, so that wherever the file is cut, no whole frame lacks its own.
+                    self._log.append(_metrics(blocks) + _contents(entries))
             except RunError as error:
                 self._failure = RunError(f"{error}. The run was stopped, and what was written still plays.")
                 raise self._failure from None
 
-    def _write(self, entries: list[Entry]) -> None:
-        for run in _runs(entries):
-            self._log.append(run[0][0], run[0][1], run[-1][1], b"".join(content for _, _, content in run))
-        if samples := [self._samples.popleft() for _ in range(len(self._samples))]:
-            table = History(len(samples) + 1)
-            for sample in samples:
-                table.add(sample)
-            self._log.append(records.METRICS, int(samples[0]["tick"]), int(samples[-1]["tick"]), pack(table.columns()))
-
     def close(self, finished: bool) -> None:
         """`finished` is False if an error is on its way, after which the state may be that of half a tick."""
-        simulation, began = self.simulation, time.perf_counter()
+        simulation, finished = self.simulation, finished and not self.simulation.failed
         for observers, hook in self._hooks:
             observers.remove(hook)
-        self._closing.set()
-        self._thread.join()
         with closing(self._log):
-            try:
-                if finished and not simulation.failed:
-                    self._notice_edits()
-                    if self._kept != simulation.tick:
-                        self._add_keyframe(records.KEYFRAME)
-            finally:
-                self._flush()
-            simulation.seconds += time.perf_counter() - began
-            if finished and not simulation.failed:
+            with self._timed():
+                self._closing.set()
+                try:
+                    if finished:
+                        self._keep_last_state()
+                finally:
+                    self._thread.join()
+                    self._flush()
+            if finished:
                 self._waiting.append((records.SUMMARY, simulation.tick, json.dumps(simulation.summary()).encode()))
                 self._flush()
+
+    def _keep_last_state(self) -> None:
+        self._before_run()
+        if self._kept.tick != self.simulation.tick:
+            with self._under_way():
+                self._add_keyframe(records.KEYFRAME)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from ecosim.core.plugin import Plugin
 from ecosim.errors import InputError, RunError, SettingError
@@ -13,10 +14,17 @@ from ecosim.loading import assemble
 from ecosim.metrics import History
 from ecosim.replay import memory, records, snapshot
 from ecosim.replay.log import DamageError, Record
-from ecosim.replay.packing import pack, trusting, unpack
+from ecosim.replay.packing import trusting, unpack
 from ecosim.replay.reader import Replay, Warn, open_replay, warn_in_python
 from ecosim.simulation import Simulation
 from ecosim.version import __version__
+
+# The replay that each resumed simulation came from, so that it is never recorded over.
+SOURCES: WeakKeyDictionary[Simulation, Path] = WeakKeyDictionary()
+
+
+class _DifferenceError(Exception):
+    pass
 
 
 @dataclass
@@ -57,12 +65,20 @@ class Recipe:
 
     def first_difference(self, simulation: Simulation, last: int) -> int | None:
         """Run to the tick `last`, unless an earlier one is not as it was recorded."""
-        with simulation.app.schedule.active():
-            while simulation.tick < last:
-                self.replay.check_tick(simulation.tick + 1)
-                if simulation.run(1).state_hash() != self.replay.state_hash():
-                    return self.replay.tick
-        return None
+
+        def compare() -> None:
+            self.replay.check_tick(simulation.tick)
+            if simulation.state_hash() != self.replay.state_hash():
+                raise _DifferenceError
+
+        simulation.on_tick.append(compare)
+        try:
+            simulation.run(last - simulation.tick)
+        except _DifferenceError:
+            return simulation.tick
+        finally:
+            simulation.on_tick.remove(compare)
+        return simulation.tick + 1 if simulation.tick < last else None
 
     def likely_cause(self) -> str:
         header = self.replay.header
@@ -103,11 +119,12 @@ def resume(
         if recipe.edited:
             warn(f"{path}: the mod {', '.join(recipe.edited)} has been edited since this was recorded")
         if fork:
-            _carry_over(simulation, fork, memory.capture(recipe.empty().app))
+            _carry_over(simulation, fork, recipe.empty())
             simulation = fork
         replay.seek(tick)
-        simulation.history = History()
-        simulation.history.extend(replay.metrics())
+        simulation.history = History(simulation.settings.metrics.every)
+        simulation.history.extend(replay.metrics(most_rows=None))
+    SOURCES[simulation] = Path(path).absolute()
     simulation.parent, simulation.seconds = parent, 0.0
     return simulation
 
@@ -142,12 +159,11 @@ def _empty_fork(recipe: Recipe, changes: Mapping[str, Any]) -> Simulation:
     return fork
 
 
-def _carry_over(old: Simulation, fork: Simulation, old_at_load: dict[str, Any]) -> None:
+def _carry_over(old: Simulation, fork: Simulation, old_at_load: Simulation) -> None:
     """Give the fork the old run's state, but for the values that the changed settings make different at load."""
-    state, at_load = snapshot.take(old), memory.capture(fork.app)
-    changed = {name for name in old_at_load if name in at_load and pack(at_load[name]) != pack(old_at_load[name])}
-    state["memory"] = {name: value for name, value in state["memory"].items() if name not in changed}
-    snapshot.restore(fork, state)
+    snapshot.restore(fork, snapshot.take(old), but=memory.differences(old_at_load.app, fork.app))
+    if fork.world.max_entities > old.world.max_entities:
+        fork.world.ending = None
     for name, table in fork.world.entities.tables.items():
         if name in old.world.entities.tables:
             snapshot.follow_prefab(table, old.world.entities.tables[name].prefab)

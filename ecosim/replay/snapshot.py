@@ -1,5 +1,6 @@
 """The whole state of a simulation between two ticks, as values that `packing` can store."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ from ecosim.core.prefab import Prefab
 from ecosim.core.table import Table
 from ecosim.kernels import Array
 from ecosim.replay import memory
-from ecosim.replay.log import DamageError
+from ecosim.replay.log import MOST_BYTES, DamageError
 from ecosim.simulation import Simulation
+from ecosim.world_settings import MOST_ENTITIES
 
 Snapshot = dict[str, Any]
 
@@ -36,14 +38,20 @@ def take(simulation: Simulation) -> Snapshot:
     }
 
 
-def restore(simulation: Simulation, snapshot: Snapshot) -> None:
-    """Fill a simulation that has been assembled but not populated. What the snapshot lacks is as for a founder."""
+def restore(simulation: Simulation, snapshot: Snapshot, but: Container[str] = ()) -> None:
+    """Fill a simulation that has been assembled but not populated. What the snapshot lacks is as for a founder.
+
+    `but` names the places in the plugins' memory that keep their values.
+    """
     world = simulation.world
     world.set_state(snapshot)
     simulation.organism_ticks = int(snapshot["organism_ticks"])
     simulation.first = snapshot["first"] and {str(name): float(value) for name, value in snapshot["first"].items()}
     saved = {name: table for name, table in snapshot["tables"].items() if name in world.entities.tables}
     ids = np.concatenate([np.empty(0, np.int64), *(table["columns"]["ids"] for table in saved.values())])
+    size = sum(len(table["columns"]["ids"]) * world.entities.tables[name].row_bytes for name, table in saved.items())
+    if size > MOST_BYTES:
+        raise DamageError("corrupt")
     _restore_directory(simulation, ids, int(snapshot["last_id"]), int(snapshot["id_slots"]))
     for name, state in saved.items():
         table = world.entities.tables[name]
@@ -55,11 +63,12 @@ def restore(simulation: Simulation, snapshot: Snapshot) -> None:
         for column, cells in (births.express(table.prefab, len(ids), values) | values).items():
             table.columns[column][...] = cells
     with simulation.app.schedule.bridge.active():
-        memory.restore(simulation.app, snapshot["memory"])
+        memory.restore(simulation.app, snapshot["memory"], but)
 
 
 def _restore_directory(simulation: Simulation, ids: Array, last: int, slots: int) -> None:
-    sound = ids.dtype == np.int64 and 2 * len(ids) <= slots <= 2**25 and slots & (slots - 1) == 0 and slots > 0
+    most_slots = max(len(simulation.world.directory), 4 * min(last, MOST_ENTITIES))
+    sound = ids.dtype == np.int64 and max(2 * len(ids), 1) <= slots <= most_slots and slots & (slots - 1) == 0
     if not (sound and ids.min(initial=1) > 0 and ids.max(initial=0) <= last < 2**61):
         raise DamageError("corrupt")
     directory = simulation.world.entities.directory

@@ -44,7 +44,7 @@ def verify(
 def _verify(recipe: Recipe, progress: Callable[[float, float], None]) -> Difference | None:
     replay = recipe.replay
     first, last = replay.span
-    edits = {record.first: record for record in replay.of_kind(records.EDIT)}
+    edits = {record.first: record for record in replay.of_kind(records.EDIT) if first <= record.first <= last}
     if first in edits:
         simulation = recipe.at_keyframe(edits[first])
     else:

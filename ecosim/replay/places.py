@@ -1,0 +1,104 @@
+"""Where plugins can keep values from tick to tick.
+
+That is their systems' attributes; for a mod, also its module's variables, its classes' attributes, and its
+functions' closures, defaults and attributes.
+"""
+
+import enum
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from types import CellType, FunctionType, MemberDescriptorType
+from typing import Any
+
+from ecosim.core.app import App
+from ecosim.core.plugin import Plugin
+
+
+@dataclass(frozen=True)
+class Holder:
+    """Something that holds values by name. `write` ignores a name that is no place for state."""
+
+    label: str
+    owner: Plugin
+    values: dict[str, Any]
+    write: Callable[[str, Any], None]
+    is_system: bool = False
+
+
+def holders(app: App) -> Iterator[Holder]:
+    for step in app.schedule.steps:
+        yield _attributes(step.name, app.plugins[step.plugin], step.system, is_system=True)
+    for plugin in app.plugins.values():
+        if plugin.is_mod:
+            yield from _within_mod(app, plugin)
+
+
+def _attributes(label: str, owner: Plugin, thing: Any, is_system: bool = False) -> Holder:
+    skipped = {"transient", *getattr(thing, "transient", ()), *(("priority", "world") if is_system else ())}
+    values = dict(vars(thing))
+    if is_system:
+        slots = [name for kind in type(thing).__mro__ for name in vars(kind).get("__slots__", ())]
+        values |= {name: getattr(thing, name) for name in slots if hasattr(thing, name)}
+
+    def is_place(name: str) -> bool:
+        return name not in skipped and not name.startswith("__")
+
+    def write(name: str, value: Any) -> None:
+        inherited = getattr(type(thing), name, None)
+        if is_place(name) and (isinstance(inherited, MemberDescriptorType) or not hasattr(inherited, "__get__")):
+            setattr(thing, name, value)
+
+    return Holder(label, owner, {name: value for name, value in values.items() if is_place(name)}, write, is_system)
+
+
+def _within_mod(app: App, mod: Plugin) -> Iterator[Holder]:
+    """Its module, and every class and function of its own that can be reached from what it gave the app."""
+    waiting: list[Any] = [type(step.system) for step in app.schedule.steps if step.plugin == mod.name]
+    waiting += [metric.measure for metric in app.metrics.values() if metric.plugin == mod.name]
+    waiting += [paint for plugin, paint in app.painters if plugin == mod.name]
+    if mod.module:
+        yield (holder := _attributes(f"{mod.name} module", mod, mod.module))
+        waiting += holder.values.values()
+    seen: set[int] = set()
+    labels: dict[str, int] = {}
+    for thing in waiting:
+        if not isinstance(thing, type | FunctionType) or thing.__module__ != mod.function.__module__:
+            continue
+        if id(thing) in seen or isinstance(thing, enum.EnumType):
+            continue
+        seen.add(id(thing))
+        twins = labels[thing.__qualname__] = labels.get(thing.__qualname__, 0) + 1
+        label = f"{mod.name} {thing.__qualname__}{f'#{twins}' if twins > 1 else ''}"
+        if isinstance(thing, type):
+            found = [_attributes(label, mod, thing)]
+            waiting += [*thing.__bases__, *(getattr(each, "__func__", each) for each in vars(thing).values())]
+        else:
+            found = [_attributes(label, mod, thing), *_within_function(label, mod, thing)]
+            waiting += [value for holder in found for value in holder.values.values()]
+        yield from found
+
+
+def _within_function(label: str, mod: Plugin, function: FunctionType) -> Iterator[Holder]:
+    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+    values = {}
+    for name, cell in cells.items():
+        with suppress(ValueError):  # it has no value yet
+            values[name] = cell.cell_contents
+    yield Holder(f"{label} closure", mod, values, partial(_fill_cell, cells))
+    # The plugin's own defaults are settings.
+    if function is not mod.function:
+        defaults = {name: getattr(function, f"__{name}__") for name in ("defaults", "kwdefaults")}
+        given = {name: value for name, value in defaults.items() if value}
+        yield Holder(f"{label} arguments", mod, given, partial(_set_defaults, function, given))
+
+
+def _fill_cell(cells: Mapping[str, CellType], name: str, value: Any) -> None:
+    if name in cells:
+        cells[name].cell_contents = value
+
+
+def _set_defaults(function: FunctionType, given: Mapping[str, Any], name: str, value: Any) -> None:
+    if name in given:
+        setattr(function, f"__{name}__", value)
