@@ -67,7 +67,8 @@ def _unseen(cells: Array, stride: int, count: int, seen: Array, rows: Array) -> 
             return 0
     found = unsigned(0)
     for row in span(0, count):
-        if (cell := cells[row * unsigned(stride)]) != seen[row]:
+        cell = cells[signed(row) * stride]
+        if cell != seen[row]:
             seen[row], rows[found] = cell, row
             found += unsigned(1)
     return signed(found)

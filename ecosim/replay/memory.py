@@ -5,17 +5,19 @@ A value is saved as JSON, with a tag around whatever JSON would not give back un
 
 import enum
 import random
+from collections import Counter
 from collections.abc import Container, Iterator, MutableMapping, MutableSequence, MutableSet
 from itertools import chain, repeat
 from pathlib import PurePath
 from types import ModuleType, SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ecosim.core.app import App
 from ecosim.core.settings import Settings
 from ecosim.errors import InputError
+from ecosim.kernels import Array
 from ecosim.replay.packing import ARRAY_KINDS, pack
 from ecosim.replay.places import Holder, holders
 
@@ -42,9 +44,12 @@ def _parts(app: App) -> dict[str, Any]:
 class _Encoder:
     """Lists, dicts and arrays are numbered as they are met, so that one which is shared is saved once."""
 
-    def __init__(self, app: App) -> None:
+    def __init__(self, app: App, overlapping: Container[int] = ()) -> None:
         self._parts = {id(part): name for name, part in _parts(app).items()}
         self._numbers: dict[int, int] = {}
+        # How many arrays lie in the memory of each base. Those of an `overlapping` base are saved as views of it.
+        self.bases: Counter[int] = Counter()
+        self._overlapping = overlapping
 
     def place(self, holder: Holder, name: str) -> Any:
         try:
@@ -74,12 +79,24 @@ class _Encoder:
             if _is_state(value, holder):
                 raise _UnsavableError(f"a value of the type {kind.__name__}")
             return _LOADED
+        if kind is np.ndarray:
+            base = _base(value)
+            self.bases[id(base)] += 1
+            if base is not value and id(base) in self._overlapping:
+                offset = value.ctypes.data - base.ctypes.data
+                return {"view": [self._encode(base, holder, depth + 1), offset, value.shape, value.strides]}
         self._numbers[id(value)] = len(self._numbers)
         if kind is list:
             return [self._encode(each, holder, depth + 1) for each in value]
         if kind is dict:
             return {"dict": [[self._encode(each, holder, depth + 1) for each in pair] for pair in value.items()]}
         return value
+
+
+def _base(array: Array) -> Array:
+    base = array.base
+    usable = type(base) is np.ndarray and base.dtype == array.dtype and base.flags.c_contiguous and array.size
+    return cast(Array, base) if usable else array
 
 
 def _is_state(value: Any, holder: Holder) -> bool:
@@ -119,6 +136,9 @@ class _Decoder:
                 return entries
             case {"tuple": parts}:
                 return tuple(self._each(parts, old, refill))
+            case {"view": [whole, offset, shape, strides]}:
+                base = self.decode(whole, _ABSENT, refill)
+                return np.ndarray(shape, base.dtype, base, offset, strides)
             case {"scalar": array}:
                 return array[()]
             case {"same": number}:
@@ -143,7 +163,7 @@ class _Decoder:
         return chosen
 
 
-def _is_its_own(array: np.ndarray[Any, Any]) -> bool:
+def _is_its_own(array: Array) -> bool:
     return bool(array.flags.writeable and array.flags.owndata)
 
 
@@ -154,8 +174,13 @@ def capture(app: App) -> dict[str, Any]:
             f"this run cannot be recorded: {', '.join(foreign)} was added through esper, outside the world's tables. "
             "Declare it with @ecosim.component and app.add_component."
         )
-    encoder = _Encoder(app)
-    saved = {f"{each.label}.{name}": encoder.place(each, name) for each in holders(app) for name in each.values}
+
+    def encoded(encoder: _Encoder) -> dict[str, Any]:
+        return {f"{each.label}.{name}": encoder.place(each, name) for each in holders(app) for name in each.values}
+
+    saved = encoded(first := _Encoder(app))
+    if overlapping := {base for base, arrays in first.bases.items() if arrays > 1}:
+        saved = encoded(_Encoder(app, overlapping))
     return {name: value for name, value in saved.items() if value is not _LOADED}
 
 
