@@ -39,7 +39,8 @@ def cost(file: Path, repeats: int) -> bool:
             plain, recorded = [], []
             for _ in range(repeats):
                 plain.append(run(world, ticks, *threads))
-                recorded.append(run(world, ticks, *threads, "--record", file, "--force"))
+                file.unlink(missing_ok=True)
+                recorded.append(run(world, ticks, *threads, "--record", file))
             without, with_it = (min(each["seconds"] for each in runs) for runs in (plain, recorded))
             added, size = with_it / without - 1, file.stat().st_size / recorded[-1]["organism_ticks"]
             met &= added <= MOST_ADDED and size <= MOST_BYTES

@@ -16,7 +16,7 @@ _COUNT = struct.Struct("<i")
 # How many of the bytes of the last tick's mark in this place are kept, and how many follow.
 _CHANGE = struct.Struct("<II")
 AS_BEFORE = _COUNT.pack(-1)
-_WIDTHS = {"circles": 3, "rings": 3, "lines": 4, "rects": 4, "tint": 0, "caption": 0}
+_WIDTHS = {"circles": 3, "rings": 3, "lines": 4, "rects": 4, "tint": 0, "caption": 0, "counter": 0}
 
 
 def _to_bytes(mark: Mark) -> bytes:

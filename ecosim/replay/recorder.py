@@ -5,7 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -209,18 +209,20 @@ class Recorder:
         simulation, finished = self.simulation, finished and not self.simulation.failed
         for observers, hook in self._hooks:
             observers.remove(hook)
-        with closing(self._log):
+        try:
             with self._timed():
-                self._closing.set()
                 try:
                     if finished:
                         self._keep_last_state()
                 finally:
-                    self._thread.join()
                     self._flush()
             if finished:
                 self._waiting.append((records.SUMMARY, simulation.tick, json.dumps(simulation.summary()).encode()))
                 self._flush()
+        finally:
+            self._closing.set()
+            self._thread.join()
+            self._log.close()
 
     def _keep_last_state(self) -> None:
         self._before_run()

@@ -1,0 +1,189 @@
+"""Bad files, full disks and killed runs."""
+
+import json
+import random
+import resource
+import runpy
+import struct
+import tracemalloc
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+import ecosim
+from ecosim.replay import recorder
+
+from .files import recorded, records_of, small, with_checksums, write_records
+
+pytestmark = pytest.mark.usefixtures("folder")
+COMMANDS = [
+    ("replay", "bad.ecosim", "--json"),
+    ("replay", "bad.ecosim", "--screenshot", "a.png"),
+    ("replay", "bad.ecosim", "--verify"),
+    ("resume", "bad.ecosim", "--headless", "--ticks", 2),
+]
+OPENING = b"\x89ecosim\n\x01\0\0\0"
+REFUSED = {
+    "is empty": b"",
+    "not an ecosim replay": b"SQLite format 3\0" + bytes(99),
+    "cut off": OPENING[:5],
+    "cut off before its first tick": OPENING,
+    "corrupt": OPENING + bytes(99),
+    "corrupt before": OPENING + with_checksums(b"HEAD", 0, 0, bytes(10**7)),
+    "is corrupt before": OPENING + with_checksums(b"HEAD", 0, 0, b"{}", claimed=2**60),
+    "format 2, from a newer ecosim": b"\x89ecosim\n\x02\0\0\0" + bytes(99),
+}
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_a_file_that_cannot_play_is_refused(cli, message):
+    Path("bad.ecosim").write_bytes(REFUSED[message])
+    for command in COMMANDS:
+        outcome = cli(*command)
+        assert (outcome.code, outcome.out) == (2, "") and "bad.ecosim: " in outcome.err and message in outcome.err
+
+
+@pytest.mark.parametrize("harm", ["cut off", "corrupt"])
+def test_a_damaged_file_plays_as_far_as_it_is_whole(cli, harm):
+    simulation, hashes = small(), {}
+    simulation.on_tick.append(lambda: hashes.update({simulation.tick: simulation.state_hash()}))
+    recorded(simulation, 800)
+    whole, reached = Path("run.ecosim").read_bytes(), set()
+    for at in range(len(whole) // 5, len(whole), len(whole) // 9):
+        rest = bytes([whole[at] ^ 1]) + whole[at + 1 :] if harm == "corrupt" else b""
+        Path("bad.ecosim").write_bytes(whole[:at] + rest)
+        outcome = cli("replay", "bad.ecosim", "--json")
+        assert f"bad.ecosim: the file is {harm}" in outcome.err and harm in outcome.json["damage"]
+        reached.add(tick := outcome.json["ticks"])
+        assert outcome.json["state_hash"] == hashes[tick]
+        resumed = ecosim.resume("bad.ecosim", warn=lambda _: None)
+        assert resumed.tick >= tick and resumed.state_hash() == hashes[resumed.tick]
+    assert len(reached) >= 3
+
+
+NASTY = [None, True, -1, 0, 3, 2**24, 2**62, 10**30, -0.5, 1e300, float("nan"), "", "x\0", "\ud800", [], [[]], {}]
+
+
+def spoilt_json(text, chance):
+    def places(value):
+        for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+            yield value, key
+            yield from places(value[key])
+
+    document = json.loads(text)
+    holder, key = chance.choice([*places(document)])
+    if chance.random() < 0.15:
+        del holder[key]
+    else:
+        holder[key] = chance.choice(NASTY)
+    return json.dumps(document).encode()
+
+
+def spoil(records, chance):
+    """Change one record. Its checksums will be right, so only its reader's own care protects it."""
+    record = chance.choice(records)
+    kind, content, way = record[0], record[3], chance.random()
+    if way < 0.1:
+        record[chance.choice([1, 2])] = chance.choice([-1, 0, 1, 7, 2**40, 2**63 - 1])
+    elif way < 0.15:
+        record[0] = chance.choice(records)[0]
+    elif way < 0.2:
+        record[3] = content[: chance.randrange(len(content))]
+    elif way < 0.7 and kind in (b"HEAD", b"DONE"):
+        record[3] = spoilt_json(content, chance)
+    elif way < 0.7 and kind in (b"KEYF", b"METR"):
+        end = 8 + struct.unpack_from("<Q", content)[0]
+        text = spoilt_json(content[8:end], chance)
+        record[3] = struct.pack("<Q", len(text)) + text + content[end:]
+    else:
+        at, new = chance.randrange(len(content)), chance.choice([b"\xff" * 8, b"\x7f" * 8, chance.randbytes(2)])
+        record[3] = content[:at] + new + content[at + len(new) :]
+
+
+def spoilt_files(seeds):
+    recorded(small(**{"walls.obstacles": [{"rect": [7, 0, 1, 5]}]}), 12)
+    for seed in seeds:
+        spoil(records := records_of("run.ecosim"), random.Random(seed))
+        write_records("bad.ecosim", records)
+        yield seed
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_records_that_lie_give_a_result_or_a_message(cli):
+    codes = {cli(*command).code for _ in spoilt_files(range(60)) for command in COMMANDS}
+    assert codes >= {0, 2} and codes <= {0, 1, 2}
+
+
+@pytest.mark.parametrize(
+    ("kind", "old", "new"),
+    [
+        (b"KEYF", b'"id_slots":1024,', b'"id_slots":33554432,'),
+        (b"KEYF", b"[20]", b"[2000000000]"),
+        (b"METR", b",1]", b",2000000000]"),
+        (b"FRST", b"\xff\xff\xff\xff", b"\xff\xff\xff\x7f"),
+        (b"FRST", b"\xff\xff\xff\xff\x18", b"\xff\xff\xff\xff\xfe\xff\xff\x7f"),
+    ],
+)
+def test_sizes_are_checked_before_anything_is_allocated(cli, kind, old, new):
+    recorded(small(), 0)
+    records = records_of("run.ecosim")
+    record = next(record for record in records if record[0] == kind and old in record[3])
+    record[3] = record[3].replace(old, new, 1)
+    if kind != b"FRST":
+        record[3] = struct.pack("<Q", struct.unpack_from("<Q", record[3])[0] + len(new) - len(old)) + record[3][8:]
+    write_records("bad.ecosim", records)
+    tracemalloc.start()
+    outcome, (_, peak) = cli(*COMMANDS[3]), tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert "corrupt" in outcome.err and peak < 2**25
+
+
+@contextmanager
+def disk_of(size):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+def test_a_full_disk_stops_the_run_and_leaves_a_file_that_plays(cli, monkeypatch):
+    monkeypatch.setattr(recorder, "FLUSH_SECONDS", 0.01)
+    recorded(small(), 1)  # so that no kernel is cached while the disk is full
+    with disk_of(60_000):
+        outcome = cli("forage", "--seed", 1, "--headless", "--ticks", 10**9, "--record", "full.ecosim")
+    assert outcome.code == 1 and "cannot write full.ecosim" in outcome.err and "still plays" in outcome.err
+    resumed = cli("resume", "full.ecosim", "--ticks", 5, "--headless", "--json").json
+    assert resumed["ticks"] > 100
+    assert resumed["state_hash"] == ecosim.load("forage", seed=1).run(resumed["ticks"]).state_hash()
+
+
+def test_a_disk_that_is_full_from_the_start_gets_no_file():
+    simulation = small()
+    with disk_of(100), pytest.raises(ecosim.RunError, match="cannot write"):
+        recorded(simulation, 1)
+    assert not Path("run.ecosim").exists()
+
+
+def test_a_mod_that_raises_leaves_every_whole_tick():
+    def failing(app):
+        class Fail(ecosim.System):
+            def process(self, dt):
+                assert self.world.tick < 37
+
+        app.add_system(Fail())
+
+    with pytest.raises(ecosim.RunError, match="tick 37"):
+        recorded(small([failing]), 99)
+    with pytest.warns(UserWarning, match="unfinished"):
+        assert ecosim.resume("run.ecosim", mods=[failing]).state_hash() == small().run(36).state_hash()
+
+
+@pytest.mark.parametrize(("mode", "after"), [("headless", 0.3), ("paused", 2.0)])
+def test_a_killed_run_plays_and_resumes(folder, mode, after):
+    tool = runpy.run_path(str(Path(__file__).parents[2] / "tools" / "kill_replay.py"))
+    kill = tool["kill"](folder, "forage", mode, after)
+    assert kill.resumes
+    assert mode != "paused" or kill.kept == kill.ran == tool["PAUSE_AT"]

@@ -1,0 +1,161 @@
+"""Going on from a replay, unchanged or as a fork."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ecosim
+from ecosim.files import shipped
+
+from .files import WINTER, recorded, small, system
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+
+def timeless(simulation):
+    return simulation.summary() | {"seconds": 0}
+
+
+@pytest.mark.parametrize("world", shipped.worlds())
+def test_every_shipped_world_resumes_to_where_a_straight_run_ends(world):
+    straight = ecosim.load(world, seed=3)
+    ticks = int(np.clip(700_000 // max(straight.world.entities.directory.count, 1), 7, 700))
+    cut = recorded(ecosim.load(world, seed=3), ticks * 5 // 7).tick
+    straight.run(ticks)
+    # The end has a keyframe, and any other tick is reached by simulating on from an earlier one.
+    for tick in (None, cut // 3):
+        resumed = ecosim.resume("run.ecosim", tick)
+        assert resumed.tick == (cut if tick is None else tick)
+        assert timeless(resumed.run(ticks - resumed.tick)) == timeless(straight)
+        np.testing.assert_equal(resumed.metrics(), straight.metrics())
+
+
+def test_a_cut_in_mid_collision_resumes_in_a_new_process(new_process):
+    crowd = {"size": [5, 5], "spawn.organism": 300}
+    (body,) = recorded(small(**crowd), 13).columns(ecosim.Body)
+    gaps = np.linalg.norm(body.position[:, None] - body.position, axis=2) - body.radius[:, None] - body.radius
+    assert (gaps[np.triu_indices(len(gaps), 1)] < -0.01).sum() > 20
+    resumed = new_process("resume", "run.ecosim", "--ticks", 40, "--headless", "--json", PYTHONHASHSEED="7").json
+    assert (resumed["ticks"], resumed["state_hash"]) == (53, small(**crowd).run(53).state_hash())
+
+
+@pytest.mark.parametrize("mod", shipped.mods())
+def test_every_shipped_mod_resumes(mod):
+    overrides = {"ageing.lifespan": 3} if mod == "ageing" else {}
+    recorded(small([mod], **overrides), 130)
+    assert timeless(ecosim.resume("run.ecosim", mods=[mod]).run(100)) == timeless(small([mod], **overrides).run(230))
+
+
+@pytest.mark.parametrize("change", [(), ("--set", "food.count=12"), ("--seed", 1)])
+def test_a_fork_with_no_change_equals_the_original(cli, change):
+    original, before = recorded(small(), 150), Path("run.ecosim").read_bytes()
+    fork = cli("resume", "run.ecosim", "--from-tick", 67, "--ticks", 83, "--headless", "--json", *change).json
+    assert fork | {"seconds": 0} == timeless(original)
+    assert Path("run.ecosim").read_bytes() == before
+    shown = cli("replay", "run-fork1.ecosim", "--json", "--verify").json
+    assert (shown["first_tick"], shown["ticks"], shown["verified"]) == (67, 150, True)
+    assert shown["parent"] == {"file": "run.ecosim", "tick": 67, "state_hash": small().run(67).state_hash()}
+    with ecosim.open_replay("run-fork1.ecosim") as replay:
+        replay.seek(150)
+        np.testing.assert_equal(replay.metrics(), original.metrics())
+    assert "earlier ones are in run.ecosim" in cli("resume", "run-fork1.ecosim", "--from-tick", 5).err
+
+
+def fork_of_small(mods=(), added=(), **changes):
+    """It differs from the original after the fork, and its own replay verifies and resumes."""
+    original = recorded(small(mods), 80)
+    mods = [*mods, *added]
+    fork = recorded(ecosim.resume("run.ecosim", 40, mods=mods, **changes), 40, "fork.ecosim")
+    assert fork.tick == 80 and fork.state_hash() != original.state_hash()
+    assert ecosim.verify("fork.ecosim", mods=mods) is None
+    assert ecosim.resume("fork.ecosim", 61, mods=mods).run(19).state_hash() == fork.state_hash()
+    return fork
+
+
+def test_a_fork_changes_a_plugins_setting():
+    (food,) = fork_of_small(overrides={"food.count": 50}).columns(ecosim.Food)
+    assert len(food.ids) == 50
+
+
+def test_a_fork_changes_a_mods_setting_and_keeps_its_memory(write):
+    mods = [write("winter.py", WINTER)]
+    fork = fork_of_small(mods, overrides={"winter.chill": 9})
+    by_hand = small(mods).run(40)
+    system(by_hand, "Winter").chill = 9
+    assert fork.state_hash() == by_hand.run(40).state_hash()
+    assert system(fork, "Winter").ticks == 80
+
+
+def test_a_fork_changes_the_living_where_they_are_as_their_prefab_made_them():
+    changes = {"energy.capacity": 900, "energy.level": 1, "body.radius.scale": 0.1}
+    fork = fork_of_small(overrides={f"prefabs.organism.{key}": value for key, value in changes.items()})
+    ((energy, body, genome),) = fork.columns(ecosim.Energy, ecosim.Body, ecosim.Genome)
+    assert set(energy.capacity) == {900} and energy.level.min() > 100
+    np.testing.assert_array_equal(body.radius, genome["size"] * 0.1)
+
+
+def test_a_fork_puts_up_walls_and_a_further_one_moves_them():
+    fork_of_small(overrides={"walls.obstacles": [{"rect": [7, 0, 1, 9]}]})
+    moved = ecosim.resume("fork.ecosim", overrides={"walls.obstacles": [{"circle": [3, 4, 1]}]}).run(1)
+    assert moved.columns(ecosim.Obstacle)[0].position.tolist() == [[3, 4]]
+    assert not ecosim.resume("fork.ecosim", overrides={"walls": False}).run(1).columns(ecosim.Obstacle)
+
+
+def test_a_fork_takes_a_new_seed():
+    assert fork_of_small(seed=2).seed == 2
+    assert ecosim.resume("run.ecosim", 40, seed=2).state_hash() == small().run(40).state_hash()
+
+
+def test_a_fork_adds_a_mod_with_a_gene_and_a_component():
+    (genome,) = fork_of_small(added=["disease"]).columns(ecosim.Genome)
+    assert 0 < genome["resistance"].std() < 0.2
+
+
+def test_a_fork_with_a_higher_limit_goes_on_where_the_run_stopped():
+    stopped = recorded(small(max_entities=33), 2_000)
+    assert "limit" in stopped.ending and ecosim.resume("run.ecosim").ending == stopped.ending
+    assert ecosim.resume("run.ecosim", overrides={"max_entities": 999}).run(5).tick == stopped.tick + 5
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("--set", "spawn.organism=5"), "only sets the founders"),
+        (("--set", "size=[9,9]"), "cannot shrink"),
+        (("--set", "food.cont=5"), "did you mean 'count'"),
+        (("--from-tick", 11), "ticks 0 to 10, but not 11"),
+        (("--record", "run.ecosim", "--force"), "never changed"),
+        (("--record", "link.ecosim", "--force"), "never changed"),
+    ],
+)
+def test_a_bad_fork_is_refused_and_writes_nothing(cli, folder, options, message):
+    recorded(small(), 10)
+    Path("link.ecosim").symlink_to("run.ecosim")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    outcome = cli("resume", "run.ecosim", "--headless", *options)
+    assert outcome.code == 2 and message in outcome.err
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_python_cannot_record_over_the_source():
+    recorded(small(), 10)
+    resumed = ecosim.resume("run.ecosim")
+    with pytest.raises(ecosim.InputError, match="never changed"), ecosim.record(resumed, "run.ecosim", overwrite=True):
+        pass
+    assert ecosim.verify("run.ecosim") is None
+
+
+def test_a_missing_mod_is_named_but_playing_needs_none(cli, write):
+    original = recorded(small([write("winter.py", WINTER)]), 20)
+    Path("winter.py").unlink()
+    for command in (("resume", "run.ecosim", "--headless"), ("replay", "run.ecosim", "--verify")):
+        outcome = cli(*command)
+        assert outcome.code == 2 and "--mod winter.py" in outcome.err
+    assert cli("replay", "run.ecosim", "--json", "--screenshot", "a.png").json["state_hash"] == original.state_hash()
+
+
+def test_an_infinite_setting_survives(write):
+    mods = [write("winter.py", WINTER.replace("chill=0.1", "chill=0.1, until: float = float('inf')"))]
+    recorded(small(mods), 5)
+    assert ecosim.resume("run.ecosim", mods=mods).resolved()["winter"]["until"] == float("inf")
