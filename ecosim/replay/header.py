@@ -28,13 +28,10 @@ class Header:
     stage: Stage
     channels: dict[str, list[Channel]]
 
-    # A setting may be infinite.
-    __pydantic_config__ = pydantic.ConfigDict(ser_json_inf_nan="constants")
-
     def to_bytes(self) -> bytes:
         try:
-            return _adapter().dump_json(self)
-        except ValueError as error:
+            return json.dumps(asdict(self), separators=(",", ":")).encode()
+        except TypeError as error:
             raise InputError(f"this run cannot be recorded: a setting is not a TOML value ({error})") from None
 
     @staticmethod

@@ -86,7 +86,9 @@ class Recorder:
         live, tick = LiveRun(simulation), simulation.tick
         self._encoder = FrameEncoder(live)
         mods = {name: plugin.fingerprint for name, plugin in simulation.app.plugins.items() if plugin.is_mod}
-        header = Header(__version__, simulation.resolved(), mods, simulation.parent, live.stage, self._encoder.channels)
+        # Prefabs stay as they were given. Written out, they would overrule what a fork's plugins add to them.
+        world = simulation.resolved() | {"prefabs": simulation.settings.prefabs}
+        header = Header(__version__, world, mods, simulation.parent, live.stage, self._encoder.channels)
         opening = [(records.HEADER, tick, tick, header.to_bytes())]
         self._waiting: deque[Entry] = deque()
         self._samples: deque[Sample] = deque()

@@ -122,7 +122,7 @@ def resume(
             _carry_over(simulation, fork, recipe.empty())
             simulation = fork
         replay.seek(tick)
-        simulation.history = History(simulation.settings.metrics.every)
+        simulation.history = History()
         simulation.history.extend(replay.metrics(most_rows=None))
     SOURCES[simulation] = Path(path).absolute()
     simulation.parent, simulation.seconds = parent, 0.0

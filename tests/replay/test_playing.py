@@ -107,12 +107,17 @@ def hoard(app):
     app.add_painter(paint)
 
 
+def frame_bytes(name):
+    return sum(len(content) for kind, _, _, content in records_of(name) if kind in (b"FRST", b"FRMS"))
+
+
 def test_large_state_and_steady_marks_are_stored_rarely(monkeypatch):
     monkeypatch.setattr(recorder, "KEYFRAME_SECONDS", np.inf)
     recorded(small([hoard]), 1_100)
-    records = records_of("run.ecosim")
-    assert [first for kind, first, _, _ in records if kind == b"KEYF"] == [0, 1_100]
-    assert sum(len(content) for kind, _, _, content in records if kind in (b"FRST", b"FRMS")) < 300 * 1_100
+    recorded(small(), 1_100, "bare.ecosim")
+    assert [first for kind, first, _, _ in records_of("run.ecosim") if kind == b"KEYF"] == [0, 1_100]
+    # The cells alone are 32,000 bytes or more in each tick.
+    assert frame_bytes("run.ecosim") - frame_bytes("bare.ecosim") < 200 * 1_100
     with ecosim.open_replay("run.ecosim") as replay:
         replay.seek(901)
         caption, cells = replay.frame().marks

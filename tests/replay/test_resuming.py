@@ -102,6 +102,35 @@ def test_a_fork_puts_up_walls_and_a_further_one_moves_them():
     assert not ecosim.resume("fork.ecosim", overrides={"walls": False}).run(1).columns(ecosim.Obstacle)
 
 
+def test_a_fork_changes_a_setting_that_a_plugin_puts_into_a_prefab():
+    def roomy(app, capacity=5.0):
+        app.add_component(ecosim.Energy, to="food", capacity=capacity)
+
+    (food,) = fork_of_small([roomy], overrides={"roomy.capacity": 8}).columns(ecosim.Food, ecosim.Energy)
+    assert set(food[1].capacity) == {8}
+
+
+@pytest.mark.parametrize(
+    ("world", "changes"),
+    [
+        ("dots", {"course.obstacles": []}),
+        ("dots_classic", {"evolve.population": 31}),
+        ("dots_classic", {"evolve.mutation_chance": 0.5}),
+        ("maze", {"seed": 9}),
+    ],
+)
+def test_a_generational_world_forks_in_mid_generation(world, changes):
+    original = ecosim.load(world, seed=1, overrides={"evolve.population": 20})
+    with ecosim.record(original, "run.ecosim"):
+        middle = original.run(generations=1).run(3).tick
+        original.run(generations=2)
+    fork = ecosim.resume("run.ecosim", middle, overrides=changes)
+    with ecosim.record(fork, "fork.ecosim"):
+        fork.run(generations=2)
+    assert fork.metrics()["generation"].tolist() == [1, 2, 3] and fork.state_hash() != original.state_hash()
+    assert ecosim.verify("run.ecosim") is None and ecosim.verify("fork.ecosim") is None
+
+
 def test_a_fork_takes_a_new_seed():
     assert fork_of_small(seed=2).seed == 2
     assert ecosim.resume("run.ecosim", 40, seed=2).state_hash() == small().run(40).state_hash()
