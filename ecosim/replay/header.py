@@ -4,16 +4,17 @@ import json
 import math
 import re
 from dataclasses import asdict, dataclass
-from functools import cache
 from typing import Any
 
 import pydantic
 
 from ecosim.errors import InputError
+from ecosim.files.world import WorldFile
 from ecosim.replay.frames import Channel, channels_of
 from ecosim.replay.log import DamageError
 from ecosim.replay.packing import trusting
 from ecosim.scene import COLOUR, Look, Stage
+from ecosim.simulation import Simulation
 from ecosim.world_settings import LONGEST_SIDE
 
 
@@ -29,15 +30,12 @@ class Header:
     channels: dict[str, list[Channel]]
 
     def to_bytes(self) -> bytes:
-        try:
-            return json.dumps(asdict(self), separators=(",", ":")).encode()
-        except TypeError as error:
-            raise InputError(f"this run cannot be recorded: a setting is not a TOML value ({error})") from None
+        return json.dumps(asdict(self), separators=(",", ":")).encode()
 
     @staticmethod
     def from_bytes(content: bytes) -> "Header":
         with trusting():
-            header = _adapter().validate_python(json.loads(content))
+            header = pydantic.TypeAdapter(Header).validate_python(json.loads(content))
             # This raises at a number that is not finite, or at half a character.
             json.dumps([asdict(header.stage), header.mods, header.parent], allow_nan=False, ensure_ascii=False).encode()
             looks = header.stage.looks
@@ -59,6 +57,18 @@ class Header:
         )
 
 
-@cache
-def _adapter() -> pydantic.TypeAdapter[Header]:
-    return pydantic.TypeAdapter(Header)
+def world_of(simulation: Simulation) -> dict[str, Any]:
+    """The resolved world, but with its prefabs as given. Written out, they would overrule a fork's plugins."""
+    world = simulation.resolved() | {"prefabs": simulation.settings.prefabs}
+    for plugin in simulation.app.settings:
+        world[plugin] = {key: value for key, value in world[plugin].items() if _can_be_set(key, value)}
+    return world
+
+
+def _can_be_set(key: str, value: Any) -> bool:
+    """A default such as infinity cannot, and is left to be the default again."""
+    try:
+        WorldFile("", label="").add("", {key: value})
+    except InputError:
+        return False
+    return True

@@ -15,7 +15,7 @@ from ecosim.kernels.compiler import compilation
 from ecosim.metrics import Sample
 from ecosim.replay import memory, records, samples, snapshot
 from ecosim.replay.frames import FrameEncoder
-from ecosim.replay.header import Header
+from ecosim.replay.header import Header, world_of
 from ecosim.replay.log import Content, LogWriter
 from ecosim.replay.packing import pack
 from ecosim.replay.resuming import SOURCES
@@ -86,9 +86,7 @@ class Recorder:
         live, tick = LiveRun(simulation), simulation.tick
         self._encoder = FrameEncoder(live)
         mods = {name: plugin.fingerprint for name, plugin in simulation.app.plugins.items() if plugin.is_mod}
-        # Prefabs stay as they were given. Written out, they would overrule what a fork's plugins add to them.
-        world = simulation.resolved() | {"prefabs": simulation.settings.prefabs}
-        header = Header(__version__, world, mods, simulation.parent, live.stage, self._encoder.channels)
+        header = Header(__version__, world_of(simulation), mods, simulation.parent, live.stage, self._encoder.channels)
         opening = [(records.HEADER, tick, tick, header.to_bytes())]
         self._waiting: deque[Entry] = deque()
         self._samples: deque[Sample] = deque()

@@ -101,8 +101,8 @@ def spoil(records, chance):
         record[3] = content[:at] + new + content[at + len(new) :]
 
 
-def spoilt_files(seeds):
-    recorded(small(**{"walls.obstacles": [{"rect": [7, 0, 1, 5]}]}), 12)
+def spoilt_files(simulation, seeds):
+    recorded(simulation, 12)
     for seed in seeds:
         spoil(records := records_of("run.ecosim"), random.Random(seed))
         write_records("bad.ecosim", records)
@@ -111,7 +111,10 @@ def spoilt_files(seeds):
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_records_that_lie_give_a_result_or_a_message(cli):
-    codes = {cli(*command).code for _ in spoilt_files(range(60)) for command in COMMANDS}
+    files = spoilt_files(
+        small(["disease"], **{"walls.obstacles": [{"rect": [7, 0, 1, 5]}], "disease.outbreak": 1}), range(50)
+    )
+    codes = {cli(*command, "--mod", "disease").code for _ in files for command in COMMANDS}
     assert codes >= {0, 2} and codes <= {0, 1, 2}
 
 

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
+from view.conftest import user  # noqa: F401
 
 import ecosim
 from ecosim.kernels import deltas
@@ -16,11 +17,9 @@ from ecosim.replay import log, recorder
 from ecosim.view import play
 from ecosim.watching import LiveRun
 
-from view.conftest import user  # noqa: F401
 from .files import recorded, records_of, small
 
 pytestmark = pytest.mark.usefixtures("folder")
-VERSION_1 = Path(__file__).with_name("version1.ecosim")
 
 
 def plainly(marks):

@@ -184,7 +184,6 @@ def test_a_missing_mod_is_named_but_playing_needs_none(cli, write):
     assert cli("replay", "run.ecosim", "--json", "--screenshot", "a.png").json["state_hash"] == original.state_hash()
 
 
-def test_an_infinite_setting_survives(write):
-    mods = [write("winter.py", WINTER.replace("chill=0.1", "chill=0.1, until: float = float('inf')"))]
-    recorded(small(mods), 5)
-    assert ecosim.resume("run.ecosim", mods=mods).resolved()["winter"]["until"] == float("inf")
+def test_a_default_that_no_world_file_could_give_does_not_stop_a_resume(write):
+    mods = [write("winter.py", WINTER.replace("chill=0.1", "chill=0.1, until=float('inf')"))]
+    assert recorded(small(mods), 5).state_hash() == ecosim.resume("run.ecosim", mods=mods).state_hash()
