@@ -41,32 +41,35 @@ def plugin(app):
 
 
 KEEPERS = {
-    "attribute made late": dict(step="self.n = getattr(self, 'n', 0) + 1; self.n"),
-    "attribute over a class default": dict(body="n = 0", step="self.n += 1; self.n"),
-    "slot": dict(body="__slots__ = ('n',)", start="self.n = 0", step="self.n += 1; self.n"),
-    "class attribute": dict(body="n = 0", step="Drain.n += 1; Drain.n"),
-    "other class": dict(top="class Tally:\n    n = 0", step="Tally.n += 1; Tally.n"),
-    "module variable": dict(top="n = 0", step="global n; n += 1; n"),
-    "list beside a function": dict(top="KIT = {'f': len, 'log': []}", step="KIT['log'] += [1]; KIT['f'](KIT['log'])"),
-    "default argument": dict(top="def count(log=[]):\n    log += [1]\n    return len(log)", step="count()"),
-    "function attribute": dict(top="def f(): pass\nf.n = 0", step="f.n += 1; f.n"),
-    "closure": dict(
-        top="def counter(n):\n    def count():\n        nonlocal n\n        return (n := n + 1)\n    return count\n"
+    "attribute made late": {"step": "self.n = getattr(self, 'n', 0) + 1; self.n"},
+    "attribute over a class default": {"body": "n = 0", "step": "self.n += 1; self.n"},
+    "slot": {"body": "__slots__ = ('n',)", "start": "self.n = 0", "step": "self.n += 1; self.n"},
+    "class attribute": {"body": "n = 0", "step": "Drain.n += 1; Drain.n"},
+    "other class": {"top": "class Tally:\n    n = 0", "step": "Tally.n += 1; Tally.n"},
+    "module variable": {"top": "n = 0", "step": "global n; n += 1; n"},
+    "list beside a function": {"top": "KIT = {'f': len, 'log': []}", "step": "KIT['log'] += [1]; KIT['f'](KIT['log'])"},
+    "default argument": {"top": "def count(log=[]):\n    log += [1]\n    return len(log)", "step": "count()"},
+    "function attribute": {"top": "def f(): pass\nf.n = 0", "step": "f.n += 1; f.n"},
+    "closure": {
+        "top": "def counter(n):\n    def count():\n        nonlocal n\n        return (n := n + 1)\n    return count\n"
         "one, two = counter(0), counter(9)",
-        step="one() + one() * two()",
-    ),
-    "shared since start": dict(start="self.a = []; self.b = {'a': self.a}", step="self.a += [1]; len(self.b['a'])"),
-    "parted since loading": dict(
-        init="self.a = self.b = np.ones(2)", step="self.a = self.a + 1; self.b += 3; self.a[0] * self.b[1] - self.b[0]"
-    ),
-    "view": dict(start="self.a = np.ones((2, 3)); self.b = self.a[:, 1]", step="self.b += 1; self.a.sum()"),
-    "system found at the start": dict(
-        init="self.n = 0", start="self.us = {'me': esper.get_processor(Drain)}", step="self.us['me'].n += 1; self.n"
-    ),
-    "list shared with another system": dict(
-        init="self.log = []",
-        step="len(self.log)",
-        plugin="""
+        "step": "one() + one() * two()",
+    },
+    "shared since start": {"start": "self.a = []; self.b = {'a': self.a}", "step": "self.a += [1]; len(self.b['a'])"},
+    "parted since loading": {
+        "init": "self.a = self.b = np.ones(2)",
+        "step": "self.a = self.a + 1; self.b += 3; self.a[0] * self.b[1] - self.b[0]",
+    },
+    "view": {"start": "self.a = np.ones((2, 3)); self.b = self.a[:, 1]", "step": "self.b += 1; self.a.sum()"},
+    "system found at the start": {
+        "init": "self.n = 0",
+        "start": "self.us = {'me': esper.get_processor(Drain)}",
+        "step": "self.us['me'].n += 1; self.n",
+    },
+    "list shared with another system": {
+        "init": "self.log = []",
+        "step": "len(self.log)",
+        "plugin": """
         log = drain.log
         class Logger(esper.Processor):
             def process(self):
@@ -74,8 +77,8 @@ KEEPERS = {
         app.add_system(Logger())
         app.add_metric("logged", lambda world: sum(log))
         """,
-    ),
-    "transient": dict(body="transient = ('tool',)", init="self.tool = object()", step="self.random.random()"),
+    },
+    "transient": {"body": "transient = ('tool',)", "init": "self.tool = object()", "step": "self.random.random()"},
 }
 
 
@@ -113,14 +116,14 @@ def test_values_come_back_with_their_types():
 
 
 UNSAVABLE = {
-    "Drain.seen": dict(init="self.seen = set()"),
-    "Drain.rng": dict(start="self.rng = np.random.default_rng(1)"),
-    "Drain.rule": dict(init="self.rule = lambda: 1"),
-    "Drain.cells": dict(init="self.cells = np.array([None])"),
-    "module.ids": dict(top="ids = itertools.count()"),
-    "module.nested": dict(top="nested = {'a': [collections.deque()]}"),
-    "module.herd": dict(top="class Cow: pass\nherd = [Cow()]"),
-    "Tag was added through esper": dict(top="class Tag: pass", start="esper.create_entity(Tag())"),
+    "Drain.seen": {"init": "self.seen = set()"},
+    "Drain.rng": {"start": "self.rng = np.random.default_rng(1)"},
+    "Drain.rule": {"init": "self.rule = lambda: 1"},
+    "Drain.cells": {"init": "self.cells = np.array([None])"},
+    "module.ids": {"top": "ids = itertools.count()"},
+    "module.nested": {"top": "nested = {'a': [collections.deque()]}"},
+    "module.herd": {"top": "class Cow: pass\nherd = [Cow()]"},
+    "Tag was added through esper": {"top": "class Tag: pass", "start": "esper.create_entity(Tag())"},
 }
 
 
