@@ -20,6 +20,8 @@ def describe_run(summary: Mapping[str, Any]) -> str:
             lines[-1] += (
                 f"; it reached the goal in {best['steps']:,} steps" if best["reached"] else "; it did not arrive"
             )
+        if "dna" in best:
+            lines.append(f"DNA: {best['dna']}".replace(", ", ","))
     for prefab, count in () if "generations" in summary else summary["population"].items():
         lines.append(f"{prefab}: {count:,} alive")
         if deaths := summary.get("deaths", {}).get(prefab):

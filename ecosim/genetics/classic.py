@@ -17,9 +17,11 @@ Mutation = Callable[[Brood, Kind, np.random.Generator], Brood]
 class Classic(Strategy):
     transient = ("select", "cross", "mutations")
 
-    def __init__(self, select: Selection, cross: Crossover, mutations: Sequence[Mutation], elites: int) -> None:
+    def __init__(
+        self, select: Selection, cross: Crossover, mutations: Sequence[Mutation], elites: int, immigrants: int = 0
+    ) -> None:
         self.select, self.cross, self.mutations = select, cross, mutations
-        self.elites = elites
+        self.elites, self.immigrants = elites, immigrants
         self.parents: tuple[Array, Array, int] | None = None
         self.grown = self.fitness = np.empty(0)
 
@@ -45,6 +47,8 @@ class Classic(Strategy):
         for mutate in self.mutations:
             children = mutate(children, kind, random)
         self.parents, self.carried = None, min(self.elites, count, len(self.fitness))
+        if newcomers := min(self.immigrants, count - self.carried):
+            children = children.headed_by(kind.founders(self.carried + newcomers, random))
         if self.carried:
             children = children.headed_by(copies(selection.ranked(self.fitness, random)[: self.carried]))
         return children

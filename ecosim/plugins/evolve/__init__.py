@@ -39,6 +39,7 @@ def plugin(
     pool: Annotated[int, setting("Classic: how many of the fittest breed under truncation", min=1)] = 50,
     tournament: Annotated[int, setting("Classic: entrants in a tournament", min=1, max=100)] = 3,
     elites: Annotated[int, setting("Classic: how many of the fittest carry over unchanged", min=0)] = 0,
+    immigrants: Annotated[int, setting("Classic: how many of each generation are drawn afresh", min=0)] = 0,
     crossover: Annotated[str, setting("Classic: 'none', 'midpoint', 'one_point' or 'uniform'")] = "none",
     mutation: Annotated[
         str | tuple[str, ...], setting("Classic: 'redraw', 'add', 'regrow', 'straighten', 'bend', or a list of them")
@@ -74,7 +75,7 @@ def plugin(
                 raise ecosim.SettingError("evolve.mutation", problem)
         mutations = [choose("mutation", name) for name in names]
         select = _watched(choose("selection", selection), list(app.offers.of("parents").values()))
-        return Classic(select, choose("crossover", crossover), mutations, elites)
+        return Classic(select, choose("crossover", crossover), mutations, elites, immigrants)
 
     def archive() -> Strategy:
         if population > MOST_TRAILS:
