@@ -200,6 +200,33 @@ class Simulation:
             columns = {name: np.array([value], float) for name, value in self.sample().items()}
         return columns | {"tick": columns["tick"].astype(np.int64)}
 
+    def population(self, prefab: str | None = None) -> dict[str, Array]:
+        """The living of one prefab, as a table like `metrics`, in order of id. A vector is a column for each axis."""
+        if prefab is None and len(self.organisms) != 1:
+            raise InputError(f"population: name a prefab; {suggest('', self.world.entities.tables)}")
+        table = self.organisms[0] if prefab is None else self.world.entities.table(prefab)
+        order = np.argsort(table.columns["ids"])
+        columns = {"id": table.columns["ids"][order]}
+        for name, field in table.prefab.fields.items():
+            cells = table.columns[name][order]
+            if field.shape:
+                columns |= {f"{name}.x": cells[:, 0].copy(), f"{name}.y": cells[:, 1].copy()}
+            else:
+                columns[name] = cells
+        return columns
+
+    def _repr_png_(self) -> bytes:
+        """The window's picture of this moment, which a notebook shows."""
+        import tempfile
+        from pathlib import Path
+
+        from ecosim.view import save_screenshot
+        from ecosim.watching import LiveRun
+
+        with tempfile.TemporaryDirectory() as folder:
+            save_screenshot(LiveRun(self), path := Path(folder, "world.png"))
+            return path.read_bytes()
+
     def spawn(
         self,
         prefab: str,
