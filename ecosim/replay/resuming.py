@@ -12,7 +12,7 @@ from ecosim.files.mods import Mod, load_mods
 from ecosim.files.world import WorldFile
 from ecosim.loading import assemble
 from ecosim.metrics import History
-from ecosim.replay import memory, records, snapshot
+from ecosim.replay import memory, records, samples, snapshot
 from ecosim.replay.log import DamageError, Record
 from ecosim.replay.packing import trusting, unpack
 from ecosim.replay.reader import Replay, Warn, open_replay, warn_in_python
@@ -123,7 +123,7 @@ def resume(
             simulation = fork
         replay.seek(tick)
         simulation.history = History()
-        simulation.history.extend(replay.metrics(most_rows=None))
+        simulation.history.extend(samples.without_later_causes(replay.metrics(most_rows=None)))
     SOURCES[simulation] = Path(path).absolute()
     simulation.parent, simulation.seconds = parent, 0.0
     return simulation

@@ -58,3 +58,8 @@ def joined(blocks: list[Block]) -> dict[str, Array]:
         at += len(block.rows)
     rising = np.diff(np.maximum.accumulate(columns["tick"]), prepend=-1) > 0
     return {name: column[rising] for name, column in columns.items()}
+
+
+def without_later_causes(columns: Mapping[str, Array]) -> dict[str, Array]:
+    """The first rows of `joined`, less the causes of death that only appear after them."""
+    return {name: column for name, column in columns.items() if ".deaths." not in name or column.any()}
