@@ -10,6 +10,7 @@ import numpy as np
 from ecosim.core.canvas import Canvas
 from ecosim.core.world import World
 from ecosim.errors import SettingError
+from ecosim.genetics import segments
 from ecosim.genetics.evolution import Results, Strategy, Task
 from ecosim.genetics.genomes import Brood, new_key
 from ecosim.genetics.segments import DEGREES, copy_genes, rejoin, reshape, wander
@@ -20,6 +21,7 @@ from ecosim.kernels import Array, in_place, kernel, rarely_called, subroutine, u
 # the cell, and how often it has been a parent. Entry 0 is the fittest genome that reached the goal.
 CELL, FIRST, STEPS, CHOSEN = range(4)
 CHAMPION = 0
+PATIENCE = 3_000
 MOST_CELLS = 2**23
 MOST_SHOWN_CELLS = 20_000
 
@@ -64,6 +66,7 @@ def admit(
             entries[entry, CHOSEN], needed = entries[entry, CHOSEN] * 3 // 4, step
         if who == crowned:
             needed = steps[who]
+            entries[CHAMPION, CHOSEN] *= needed == entries[CHAMPION, STEPS]
             entries[CHAMPION, FIRST], entries[CHAMPION, STEPS] = counts[1], needed
         for step in range(needed + 1):
             at = counts[1] + step
@@ -92,14 +95,14 @@ def compact(entries: Array, stored: Array, places: Array, used: int) -> int:
 
 @subroutine
 def _choose(entries: Array, key: int, who: int) -> int:
-    """The least often chosen of a few entries, some of them drawn from the newest."""
-    best = 0
-    for draw in range(8):
-        share = uniform(key, who, 100_000 + draw)
-        pool = len(entries) - 1 if draw % 2 else min(len(entries) - 1, 48)
-        entry = len(entries) - 1 - int(share * pool)
-        if best == 0 or entries[entry, CHOSEN] < entries[best, CHOSEN]:
-            best = entry
+    """The least often chosen of a few entries. Until one has arrived, half are drawn from the newest."""
+    best, least, arrival = 0, 2**62, entries[CHAMPION, STEPS]
+    for draw in range(4 if arrival else 8):
+        pool = len(entries) - 1 if arrival or draw % 2 else min(len(entries) - 1, 48)
+        entry = len(entries) - 1 - int(uniform(key, who, 100_000 + draw) * pool)
+        # One that is longer than the champion already is of little promise.
+        chosen = entries[entry, CHOSEN] * (4 if 0 < arrival < entries[entry, STEPS] * 0.9 else 1)
+        best, least = (entry, chosen) if chosen < least else (best, least)
     return best
 
 
@@ -108,13 +111,13 @@ def _shortcut(lookup: Array, per_unit: float, entries: Array, way: Array, key: i
     """A step of `way` at which its cell's entry came sooner, mostly by much, and that entry. Or 0 and 0."""
     entry_of = lookup.reshape(lookup.size)
     found = donor = last = 0
-    most = 0.0
+    most, favoured = 0.0, uniform(key, who, 17)
     for step in range(1, len(way)):
         entry = entry_of[_cell(lookup, per_unit, way[step, 0], way[step, 1])]
-        if entry != last and step > entries[entry, STEPS] and entry:
-            gain = step - entries[entry, STEPS] + 2 * uniform(key, who, 200_000 + step)
-            if gain > most:
-                found, donor, most = step, entry, gain
+        # A random step is favoured, so that among equal gains any may be taken.
+        gain = step - entries[entry, STEPS] + 2 - 2 * abs(step * (1 / len(way)) - favoured)
+        better = (entry != last) & (entry != 0) & (step > entries[entry, STEPS]) & (gain > most)
+        found, donor, most = (step if better else found), (entry if better else donor), (gain if better else most)
         last = entry
     return found, donor
 
@@ -214,13 +217,17 @@ class Archive(Strategy):
     def ask(self, count: int, random: np.random.Generator) -> Brood:
         kind = self.task.kind
         if self.lookup is None:
-            return kind.founders(count, random)
+            return segments.wanderers(count, min(2 * self.reach, kind.longest), kind, random)
         entries = self.entries[: self.counts[0]]
-        width = min(int(entries[:, STEPS].max()) + self.reach + 16, kind.longest)
+        # Long tails cover new ground before any has arrived. After that they mostly cost time.
+        reach = self.reach // 2 + 1 if entries[CHAMPION, STEPS] else 2 * self.reach
+        # A champion that has long stopped getting shorter leaves more children for the other ways.
+        polish = self.polish / (1 + entries[CHAMPION, CHOSEN] / PATIENCE)
+        width = min(int(entries[:, STEPS].max()) + reach + 16, kind.longest)
         brood = Brood(np.zeros((count, width), np.int16), np.empty(count, np.int64))
         steps = np.empty((0, 2)) if kind.steps is None else kind.steps
         archive = 1 / self.side, self.lookup, entries, self.stored, self.places
-        breed(new_key(random), kind.symbols, steps, self.polish, self.reach, *archive, brood.genes, brood.lengths)
+        breed(new_key(random), kind.symbols, steps, polish, reach, *archive, brood.genes, brood.lengths)
         return brood
 
     def paint(self, world: World, canvas: Canvas) -> None:

@@ -28,7 +28,7 @@ class Classic(Strategy):
     def tell(self, results: Results) -> None:
         brood = results.brood
         self.parents, self.fitness = (brood.genes, brood.lengths, brood.key), results.fitness
-        self.grown = np.maximum(brood.lengths, results.measures["steps"]) if self.task.kind.grows else brood.lengths
+        self.grown = results.lengths(self.task.kind)
 
     def ask(self, count: int, random: np.random.Generator) -> Brood:
         kind = self.task.kind

@@ -24,6 +24,12 @@ class Results:
     measures: Mapping[str, Array]
     trails: Array | None = None
 
+    def lengths(self, kind: Kind) -> Array:
+        """Each genome's length, with the genes that it grew: one for each step, and the one that it died of."""
+        if not kind.grows:
+            return self.brood.lengths
+        return np.maximum(self.brood.lengths, np.minimum(self.measures["steps"] + 1, kind.longest))
+
 
 Fitness = Callable[[Mapping[str, Array]], Array]
 

@@ -1,9 +1,13 @@
 """Ways to change single genes at random. An operator takes a brood, which it may change, and gives one back."""
 
+import functools
+
 import numpy as np
 
 from ecosim.genetics.genomes import Brood, Kind, new_key, random_gene
 from ecosim.kernels import Array, in_place, subroutine, uniform
+
+LONGEST_GAP = 256
 
 
 @subroutine
@@ -21,29 +25,37 @@ def _nudge_all(genes: Array, lengths: Array, key: int, chance: float, step: floa
         nudge_genes(genes[who, : lengths[who]], key, who, chance, step, low, high)
 
 
+@functools.lru_cache(maxsize=16)
+def _gaps(chance: float) -> tuple[Array, Array]:
+    """The chance that n + 1 genes in a row are left alone; and for each slice of 0 to 1, how many of those top it."""
+    spared = np.append(np.cumprod(np.full(LONGEST_GAP, 1 - chance)), 0.0)
+    return spared, np.searchsorted(-spared, -np.arange(1, 1025) / 1024, "right")
+
+
 @in_place
-def _redraw_all(genes: Array, lengths: Array, key: int, spared: Array, symbols: int, low: float, high: float) -> None:
-    """`spared[n]` is the chance that n + 1 genes in a row are left alone, so one draw skips to the next change."""
+def _redraw_all(
+    genes: Array, lengths: Array, key: int, spared: Array, guide: Array, symbols: int, low: float, high: float
+) -> None:
+    """One draw skips to the next gene that changes."""
     for who in range(len(lengths)):
         place = draws = 0
         while True:
             draws += 1
-            draw, skipped, stride = uniform(key, who, -draws), 0, len(spared) >> 1
-            while stride:
-                skipped += stride * (draw < spared[skipped + stride - 1])
-                stride >>= 1
-            place += skipped
+            draw = uniform(key, who, -draws)
+            gap = guide[int(draw * len(guide))]
+            while draw < spared[gap]:
+                gap += 1
+            place += gap
             if place >= lengths[who]:
                 break
-            if skipped < len(spared) - 1:
+            if gap < LONGEST_GAP:
                 genes[who, place] = random_gene(key, who, place, symbols, low, high)
                 place += 1
 
 
 def redraw(brood: Brood, kind: Kind, random: np.random.Generator, chance: float) -> Brood:
     """Each gene, with the given chance, is drawn afresh."""
-    spared = np.cumprod(np.full(128, 1 - chance))
-    _redraw_all(brood.genes, brood.lengths, new_key(random), spared, *kind.bounds)
+    _redraw_all(brood.genes, brood.lengths, new_key(random), *_gaps(chance), *kind.bounds)
     return brood
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ecosim.errors import InputError
 from ecosim.genetics.genomes import Brood, Kind, new_key
-from ecosim.kernels import Array, in_place, rarely_called, subroutine, uniform
+from ecosim.kernels import Array, in_place, rarely_called, span, subroutine, uniform, unsigned
 
 DEGREES = 360
 
@@ -38,7 +38,8 @@ def wander(child: Array, at: int, count: int, symbols: int, key: int, who: int) 
             swerve = draw / fickleness * 2 - 1
             gene = (gene + int(swerve * symbols * (0.3 if symbols == DEGREES else 0.5))) % symbols
             turn = int(uniform(key, who, -place - 16) * 9) - 4 if symbols == DEGREES else 0
-        gene = (gene + turn) % symbols
+        gene += turn
+        gene += symbols * ((gene < 0) - (gene >= symbols))
         child[place] = gene
     return max(stop, at)
 
@@ -47,7 +48,7 @@ def wander(child: Array, at: int, count: int, symbols: int, key: int, who: int) 
 def copy_genes(child: Array, at: int, genes: Array, start: int, stop: int) -> int:
     count = max(min(stop - start, len(child) - at), 0)
     source, target = genes[start:], child[at:]
-    for place in range(count):
+    for place in span(0, count):
         target[place] = source[place]
     return at + count
 
@@ -55,16 +56,12 @@ def copy_genes(child: Array, at: int, genes: Array, start: int, stop: int) -> in
 @rarely_called
 def head_for(child: Array, at: int, steps: Array, dx: float, dy: float, spare: float) -> tuple[int, float, float]:
     """Headings straight along (dx, dy) until less than `spare` of a step is left. Also returns what is left."""
-    stride = steps[0, 0]
-    for _ in range(int(math.sqrt(dx * dx + dy * dy) / stride + 1 - spare)):
-        if at == len(child):
-            break
-        # The last step may be longer than what is left, where aiming afresh would turn it aside.
-        if at == 0 or dx * dx + dy * dy > stride * stride / 4:
-            child[at] = heading_of(dx, dy)
-        else:
-            child[at] = child[at - 1]
-        dx, dy, at = dx - steps[child[at], 0], dy - steps[child[at], 1], at + 1
+    stride, heading = steps[0, 0], heading_of(dx, dy)
+    for left in range(min(int(math.sqrt(dx * dx + dy * dy) / stride + 1 - spare), len(child) - at), 0, -1):
+        # Whole degrees drift off the line, so it aims afresh: seldom, and not when the end is close enough to turn it.
+        if left & (left - 1) == 0 and left > 1:
+            heading = heading_of(dx, dy)
+        child[at], dx, dy, at = heading, dx - steps[heading, 0], dy - steps[heading, 1], at + 1
     return at, dx, dy
 
 
@@ -91,7 +88,7 @@ def follow(child: Array, at: int, steps: Array, genes: Array, dx: float, dy: flo
         dx, dy = dx + steps[genes[place], 0], dy + steps[genes[place], 1]
         if place + 1 == len(genes):
             return head_for(child, at, steps, dx, dy, 0.0)[0]
-        if (genes[place + 1] - genes[run] + 2) % DEGREES > 4:
+        if 2 < abs(genes[place + 1] - genes[run]) < DEGREES - 2:
             at, dx, dy = head_for(child, at, steps, dx, dy, spare)
             run = place + 1
     return at
@@ -100,16 +97,16 @@ def follow(child: Array, at: int, steps: Array, genes: Array, dx: float, dy: flo
 @subroutine
 def _displacement(steps: Array, genes: Array, start: int, stop: int) -> tuple[float, float]:
     x = y = 0.0
-    for place in range(start, stop):
-        x, y = x + steps[genes[place], 0], y + steps[genes[place], 1]
+    for place in span(start, stop):
+        x, y = x + steps[unsigned(genes[place]), 0], y + steps[unsigned(genes[place]), 1]
     return x, y
 
 
 @rarely_called
 def reshape(child: Array, genes: Array, steps: Array, bent: bool, key: int, who: int) -> int:
     """A copy of `genes` with a random stretch made straight, or `bent` into two lines with a corner near its way."""
-    span = uniform(key, who, 1)
-    count = min(2 + int(span * span * span * min(len(genes), 150)), len(genes))
+    share = uniform(key, who, 1)
+    count = min(2 + int(share * share * share * min(len(genes), 150)), len(genes))
     start = int(uniform(key, who, 2) * (len(genes) + count)) - count
     start, stop = max(start, 0), min(start + count + 1, len(genes))
     at = copy_genes(child, 0, genes, 0, start)
@@ -146,6 +143,19 @@ def _mutate_all(
             wander(child, cut, len(old) - cut, symbols, key, who)
         else:
             lengths[who] = reshape(child, old, steps, way == 2, key, who)
+
+
+@in_place
+def _wander_all(genes: Array, symbols: int, key: int) -> None:
+    for who in range(len(genes)):
+        wander(genes[who], 0, genes.shape[1], symbols, key, who)
+
+
+def wanderers(count: int, length: int, kind: Kind, random: np.random.Generator) -> Brood:
+    """Founders whose random genes come in runs."""
+    genes: Array = np.empty((count, length), kind.dtype)
+    _wander_all(genes, kind.symbols, new_key(random))
+    return Brood(genes, np.full(count, length))
 
 
 def problem(name: str, kind: Kind) -> str | None:

@@ -15,7 +15,7 @@ from ecosim.core.world import World
 from ecosim.errors import InputError
 from ecosim.genetics.evolution import Results, Task
 from ecosim.genetics.genomes import Brood, Kind
-from ecosim.kernels import Array
+from ecosim.kernels import Array, in_place
 
 # Trails that only a mod's meddling calls for are not kept past this many points.
 MOST_TRAIL_POINTS = 8_000_000
@@ -41,6 +41,30 @@ class Walk:
     nearest: float = field(0.0, "The least distance from the goal so far")
 
 
+@in_place
+def _by_genome(
+    genome: Array,
+    state: Array,
+    taken: Array,
+    place: Array,
+    least: Array,
+    most_steps: int,
+    lost: Array,
+    reached: Array,
+    steps: Array,
+    position: Array,
+    nearest: Array,
+) -> None:
+    """Copy the walkers' columns into the order of their genomes. One is lost if a mod has removed its walker."""
+    for who in range(len(lost)):
+        lost[who] = True
+    for row, who in enumerate(genome):
+        if 0 <= who < len(lost):
+            lost[who], reached[who] = False, state[row] == Fate.REACHED.value
+            steps[who], nearest[who] = min(max(taken[row], 0), most_steps), least[row]
+            position[who, 0], position[who, 1] = place[row, 0], place[row, 1]
+
+
 class Walking(Task):
     """A subclass supplies `advance`. `cell` is the side of the squares in which a strategy may tell places apart."""
 
@@ -63,23 +87,27 @@ class Walking(Task):
         """To the goal, as the crow flies."""
         raise NotImplementedError
 
-    def origin(self) -> Array:
-        for start in self.columns(Start):
-            if len(start.ids):
-                return np.array(start.position[0])
-        raise InputError("the world has no start")
+    def place_of(self, component: type) -> Array:
+        """Where the first Start or Goal is."""
+        for found in self.columns(component):
+            if len(found.ids):
+                return found.position[0]
+        raise InputError(f"the world has no {component.__name__}")
 
     def _walkers(self) -> Any:
         return next(pair for pair in self.columns(Body, Walk) if pair[0].prefab == self.prefab)
 
-    def _room_for_trails(self, brood: Brood) -> tuple[int, int, int]:
-        return len(brood.genes), 1 + (self.kind.longest if self.kind.grows else brood.genes.shape[1]), 2
+    def _most_steps(self, brood: Brood) -> int:
+        return self.kind.longest if self.kind.grows else brood.genes.shape[1]
 
     def begin(self, brood: Brood, elites: int) -> None:
-        count, origin, room = len(brood.genes), self.origin(), self._room_for_trails(brood)
+        count, origin, room = len(brood.genes), self.place_of(Start), self._most_steps(brood) + 1
         self.brood, self.over = (brood.genes, brood.lengths, brood.key), False
-        meddled = not self.world.all_leap and room[0] * room[1] <= MOST_TRAIL_POINTS
-        self.trails = np.zeros(room if self.keeps_trails or meddled else (0, 1, 2))
+        meddled = not self.world.all_leap and count * room <= MOST_TRAIL_POINTS
+        if not (self.keeps_trails or meddled):
+            self.trails = np.empty((0, 1, 2))
+        elif len(self.trails) != count or self.trails.shape[1] < room:
+            self.trails = np.zeros((count, room + 32, 2))
         self.trails[:, 0] = origin
         slots = np.arange(count)
         fields = {"walk.genome": slots, "walk.state": slots < elites, "walk.nearest": self.distance(origin[None])[0]}
@@ -94,24 +122,14 @@ class Walking(Task):
         self.over = not moving
 
     def outcome(self) -> tuple[Brood, dict[str, Array], Array | None]:
-        (body, walk), count = self._walkers(), len(self.brood[1])
-        rows = np.full(count, -1)
-        own = np.flatnonzero((walk.genome >= 0) & (walk.genome < count))
-        rows[walk.genome[own]] = own
-        lost = rows < 0
-
-        def by_genome(column: Array) -> Array:
-            return column[rows] if len(column) else np.zeros((count, *column.shape[1:]), column.dtype)
-
-        measures = {
-            "lost": lost,
-            "reached": (by_genome(walk.state) == Fate.REACHED.value) & ~lost,
-            "steps": np.where(lost, 0, by_genome(walk.steps)).clip(0, self._room_for_trails(Brood(*self.brood))[1] - 1),
-            "position": by_genome(body.position),
-            "nearest": by_genome(walk.nearest),
-        }
-        measures["distance"] = self.distance(measures["position"])
-        return Brood(*self.brood), measures, self.trails if len(self.trails) else None
+        (body, walk), brood = self._walkers(), Brood(*self.brood)
+        count = len(brood.lengths)
+        (lost, reached), steps = np.zeros((2, count), bool), np.zeros(count, np.int64)
+        position, nearest = np.zeros((count, 2)), np.zeros(count)
+        seen = walk.genome, walk.state, walk.steps, body.position, walk.nearest
+        _by_genome(*seen, self._most_steps(brood), lost, reached, steps, position, nearest)
+        measures = {"lost": lost, "reached": reached, "steps": steps, "position": position, "nearest": nearest}
+        return brood, measures | {"distance": self.distance(position)}, self.trails if len(self.trails) else None
 
     def describe(self, results: Results, index: int) -> dict[str, Any]:
         steps, trails = int(results.measures["steps"][index]), results.trails
@@ -127,7 +145,7 @@ class Walking(Task):
 
     def _walk_again(self, brood: Brood, index: int, steps: int) -> Array:
         alone = brood.take(np.array([index]), self.kind, np.array([steps]))
-        trails = np.tile(self.origin(), (1, steps + 1, 1))
+        trails = np.tile(self.place_of(Start), (1, steps + 1, 1))
         genome, state, taken = np.zeros((3, 1), np.int64)
         self.advance(alone, (trails[:, 0].copy(), np.zeros((1, 2)), genome, state, taken, np.zeros(1)), trails, steps)
         return trails[0]

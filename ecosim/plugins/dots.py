@@ -97,6 +97,15 @@ def walk_dots(
     return longest, taken, moving
 
 
+@kernel
+def distances(position: Array, x: float, y: float) -> Array:
+    found = np.empty(len(position))
+    for row in range(len(position)):
+        dx, dy = position[row, 0] - x, position[row, 1] - y
+        found[row] = math.sqrt(dx * dx + dy * dy)
+    return found
+
+
 class Dots(Walking):
     prefab = "dot"
     transient = (*Walking.transient, "walls", "clear")
@@ -108,19 +117,15 @@ class Dots(Walking):
         self.walls: Walls = None
         self.clear: tuple[Array, float] | None = None
 
-    def goal(self) -> Array:
-        return next((goal.position[0] for goal in self.columns(Goal) if len(goal.ids)), np.full(2, 1e9))
-
     def distance(self, position: Array) -> Array:
-        x, y = (position - self.goal()).T
-        return np.asarray(np.sqrt(x * x + y * y))
+        return distances(position, *self.place_of(Goal).tolist())
 
     def advance(self, brood: Brood, columns: Walkers, trails: Array, ticks: int) -> tuple[int, int, int]:
         walls, size = self.world.walls, self.world.size
         if self.clear is None or walls is not self.walls:
             stride = 1.42 * self.top_speed or 1.01 * self.table[0, 0]
             self.walls, self.clear = walls, clearance(walls, *size, stride)
-        x, y = self.goal().tolist()
+        x, y = self.place_of(Goal).tolist()
         goal = x, y, self.reach, self.square
         (clear, per_unit), (width, height), most_steps = self.clear, size, self.kind.longest * self.kind.grows
         course = walls, clear, per_unit, width, height, goal
@@ -128,7 +133,7 @@ class Dots(Walking):
 
 
 def classic(measures: Mapping[str, Array]) -> Array:
-    return np.asarray(np.where(measures["reached"], 100.0, -measures["distance"]) + 1 / measures["steps"].clip(1))
+    return np.where(measures["reached"], 100.0, -measures["distance"]) + 1 / measures["steps"].clip(1)
 
 
 def inertia(measures: Mapping[str, Array]) -> Array:

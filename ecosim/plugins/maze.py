@@ -85,8 +85,8 @@ class MazeWalkers(Walking):
         return self.blocks
 
     def distance(self, position: Array) -> Array:
-        x, y = np.nan_to_num(position).clip(0, np.array(self.exits.shape[::-1]) - 1).astype(int).T
-        return np.asarray(self.blocks_from_goal()[y, x], float)
+        x, y = position.astype(np.int64).T
+        return self.blocks_from_goal().take(y * self.exits.shape[1] + x, mode="clip").astype(float)
 
     def advance(self, brood: Brood, columns: Walkers, trails: Array, ticks: int) -> tuple[int, int, int]:
         maze = self.exits, self.blocks_from_goal()

@@ -13,7 +13,7 @@ import time
 SIZE = 600.0
 START, GOAL, REACH = (300.0, 570.0), (300.0, 50.0), 8.0
 WALLS = [(100.0, 290.0, 500.0, 310.0)]  # left, top, right, bottom
-STEP, STEP_LIMIT = 5.0, 10_000
+STEP, STEP_LIMIT = 5.0, 5_000
 POPULATION, POOL, ELITES, MUTATION = 500, 50, 15, 0.05
 MOVES = [(STEP * math.cos(math.radians(angle)), STEP * math.sin(math.radians(angle))) for angle in range(360)]
 

@@ -94,8 +94,9 @@ class Scoring(ecosim.System):
         index, ordered = int(fitness.argmax()), np.sort(fitness)
         if not self.best or fitness[index] > self.best["fitness"]:
             self.best = {"fitness": float(fitness[index]), **task.describe(results, index)}
-            length = max(results.brood.lengths[index], measures["steps"][index] if task.kind.grows else 0)
-            self.champion = results.brood.take(np.array([index]), task.kind, np.array([length])).genes[0]
+            self.champion = results.brood.take(np.array([index]), task.kind, results.lengths(task.kind)[[index]]).genes[
+                0
+            ]
         middle = float(ordered[len(ordered) // 2]) / 2 + float(ordered[(len(ordered) - 1) // 2]) / 2
         self.latest = {"best": float(ordered[-1]), "median": middle, "champion": self.best["fitness"]}
         if "reached" in measures:
