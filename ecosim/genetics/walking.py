@@ -12,7 +12,7 @@ from ecosim.core.canvas import Canvas
 from ecosim.core.component import component, field
 from ecosim.core.obstacles import Obstacle
 from ecosim.core.world import World
-from ecosim.errors import InputError
+from ecosim.errors import InputError, RunError
 from ecosim.genetics.evolution import Results, Task
 from ecosim.genetics.genomes import Brood, Kind
 from ecosim.kernels import Array, in_place
@@ -106,6 +106,8 @@ class Walking(Task):
         meddled = not self.world.all_leap and count * room <= MOST_TRAIL_POINTS
         if not (self.keeps_trails or meddled):
             self.trails = np.empty((0, 1, 2))
+        elif count * room > 16 * MOST_TRAIL_POINTS:
+            raise RunError(f"{count:,} trails of {room:,} steps are too many to keep; lower evolve.population")
         elif len(self.trails) != count or self.trails.shape[1] < room:
             self.trails = np.zeros((count, room + 32, 2))
         self.trails[:, 0] = origin

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import numpy as np
 
+import numpy as np
+
 import ecosim
 from ecosim import Replaces, genetics, setting
 from ecosim.genetics import Archive, Classic, Strategy, Task
@@ -14,7 +16,7 @@ from ecosim.genetics.classic import Selection
 from ecosim.kernels import Array
 from ecosim.plugins.evolve.loop import Breeding, Scoring
 
-MOST_GENES = 1_500_000_000
+MOST_GENOME_BYTES = 2**31
 MOST_TRAILS = 100_000
 WHOLE_GENOME = {
     "regrow": genetics.segments.regrow,
@@ -87,10 +89,11 @@ def plugin(
 
     def connect() -> None:
         task = _the_task(app)
-        if population > app.world.max_entities // 2 or population * task.kind.length > MOST_GENES:
-            raise ecosim.SettingError(
-                "evolve.population", f"found {population:,}, which is too many of this task's genomes"
-            )
+        kind = task.kind
+        genome_bytes = np.dtype(kind.dtype).itemsize * (kind.longest if kind.grows else kind.length)
+        if population > (most := min(app.world.max_entities // 2, MOST_GENOME_BYTES // max(genome_bytes, 1))):
+            problem = f"found {population:,}, which is too many of these genomes; the limit is {most:,}"
+            raise ecosim.SettingError("evolve.population", problem)
         chosen: Strategy = choose("strategy", strategy)()
         chosen.join(task)
         breeding = Breeding(task, chosen, _read_founders(task, founders, copies, population))
