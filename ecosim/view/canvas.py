@@ -1,5 +1,6 @@
 """A surface that shapes are painted on in bulk."""
 
+import gc
 from collections.abc import Callable
 
 import numpy as np
@@ -53,3 +54,6 @@ class Canvas:
                 *columns,
                 *options,
             )
+            # Compiling leaves the call's arguments in a cycle of garbage, and the pixels among them lock the surface.
+            if self.surface.get_locked():
+                gc.collect()
