@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from ecosim.files.results import CsvTable, write_json, write_text, writing
+from ecosim.files.mods import find_plugin
+from ecosim.files.results import PEDIGREE, CsvTable, write_json, write_text, writing
 from ecosim.files.world import to_toml
 from ecosim.limits import LIMITS
 from ecosim.simulation import Simulation
@@ -12,10 +13,13 @@ from ecosim.simulation import Simulation
 
 @contextmanager
 def results_in(folder: Path, simulation: Simulation) -> Iterator[None]:
-    """world.toml at once, metrics.csv row by row, and summary.json if the run is not broken off."""
+    """world.toml at once, metrics.csv and the pedigree as they grow, and summary.json if the run is not broken off."""
     world, by_ticks = simulation.world, not simulation.world.generation_size
+    if by_ticks and (pedigree := find_plugin("pedigree")):
+        simulation.app.include(pedigree)
     write_text(folder / "world.toml", to_toml(simulation.resolved()))
-    (folder / "summary.json").unlink(missing_ok=True)
+    for stale in ("summary.json", PEDIGREE):
+        (folder / stale).unlink(missing_ok=True)
     with ExitStack() as stack:
         table = stack.enter_context(closing(CsvTable(folder / "metrics.csv")))
         stack.enter_context(writing(folder))

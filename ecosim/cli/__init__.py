@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import cyclopts
 
-from ecosim.cli import replays, runs, worlds
+from ecosim.cli import pedigrees, replays, runs, worlds
 from ecosim.cli.terminal import say
 from ecosim.errors import EcosimError, InputError
 from ecosim.kernels.compiler import on_first_compile
@@ -23,6 +23,7 @@ app = cyclopts.App(
 app.default(runs.run)
 app.command(replays.replay)
 app.command(runs.resume)
+app.command(pedigrees.pedigree)
 app.command(worlds.check)
 app.command(worlds.list_shipped, name="list")
 app.command(worlds.new)

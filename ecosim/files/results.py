@@ -10,6 +10,8 @@ from typing import Any
 
 from ecosim.errors import InputError, RunError
 
+PEDIGREE = "pedigree.parquet"
+
 
 def check_folder(path: Path, overwrite: bool) -> None:
     """Make the folder, unless it holds something already."""

@@ -1,0 +1,53 @@
+"""Exporting a run's pedigree."""
+
+from pathlib import Path
+
+from ecosim.errors import InputError
+from ecosim.files.results import writing
+
+
+def pedigree(
+    run: Path, /, *, alife: Path | None = None, newick: Path | None = None, living: bool = False, force: bool = False
+) -> None:
+    """Export the pedigree in a folder that --out wrote. By default, to phylogeny.csv and tree.nwk there.
+
+    Parameters
+    ----------
+    alife
+        Write a phylogeny table of the ALife Data Standards to this CSV file.
+    newick
+        Write the tree of first parents to this file.
+    living
+        Keep only those that were alive at the end, and their ancestors.
+    force
+        Overwrite those files.
+    """
+    from ecosim.files import phylogeny
+
+    found = phylogeny.read_pedigree(run)
+    if not alife and not newick:
+        folder = run if run.is_dir() else run.parent
+        alife, newick = folder / "phylogeny.csv", folder / "tree.nwk"
+    if alife and newick and alife.resolve() == newick.resolve():
+        raise InputError(f"{alife}: --alife and --newick need a file each")
+    asked = (alife, phylogeny.write_alife, "organisms"), (newick, phylogeny.write_newick, "tips")
+    exports = [(path, write, things) for path, write, things in asked if path]
+    for path, _, _ in exports:
+        _check_new(path, force)
+    if not len(found.table):
+        raise InputError(f"{run}: the run had no organisms, so there is nothing to export")
+    if living and not found.table["died"].null_count:
+        raise InputError(f"{run}: none was alive at the end, so --living leaves nothing to export")
+    for path, write, things in exports:
+        with writing(path), path.open("w", encoding="utf-8", newline="") as file:
+            count = write(found, file, living)
+        print(f"Wrote {path}: {count:,} {things}")
+
+
+def _check_new(path: Path, force: bool) -> None:
+    if path.is_dir() or path.suffix.lower() == ".parquet":
+        raise InputError(f"{path}: give the name of a text file, such as phylogeny.csv or tree.nwk")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}")
+    if path.exists() and not force:
+        raise InputError(f"{path}: that file exists; choose another, or add --force to overwrite it")

@@ -1,0 +1,131 @@
+"""With `--out`, a row for every organism: its parents, its birth, its death and the cause, and its genes.
+
+A row is written when the organism dies, or when the run ends. Nothing here is part of the world's state.
+"""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+
+import ecosim
+from ecosim import Genome, Life, setting
+from ecosim.kernels import Array
+
+if TYPE_CHECKING:
+    from ecosim.plugins.pedigree.parquet import PedigreeFile
+
+UNKNOWN = -1
+LINES = ("first_parent", "second_parent", "generation")
+
+
+class BirthTicks:
+    """Ids only ever rise, so the first id of each litter is enough to date them all."""
+
+    def __init__(self, ids: Array, ticks: Array) -> None:
+        order = ids.argsort()
+        self._ids, self._ticks = ids[order].tolist(), ticks[order].tolist()
+
+    def add(self, first_id: int, tick: int) -> None:
+        self._ids.append(first_id)
+        self._ticks.append(tick)
+
+    def of(self, ids: Array) -> Array:
+        return np.array(self._ticks, np.int64)[np.searchsorted(self._ids, ids, "right") - 1]
+
+
+class Pedigree:
+    def __init__(self, world: ecosim.World, file: "PedigreeFile") -> None:
+        self.world, self.file = world, file
+        self.genomes = {genome.prefab: genome for genome in world.columns(Genome)}
+        self.lives = {life.prefab: life for life in world.columns(Life)}
+        born = np.concatenate([self.born_before(prefab) for prefab in self.genomes])
+        self.births = BirthTicks(self.living(), born)
+        self.last_dead = np.empty(0, np.int64)
+
+    def living(self) -> Array:
+        return np.concatenate([genome.ids for genome in self.genomes.values()])
+
+    def born_before(self, prefab: str) -> Array:
+        """When those were born that are alive as the pedigree begins. In a resumed run only their age tells."""
+        tick = self.world.tick
+        if prefab in self.lives:
+            return np.maximum(tick - np.rint(self.lives[prefab].age / self.world.dt), 0).astype(np.int64)
+        return np.full(len(self.genomes[prefab].ids), UNKNOWN if tick else 0)
+
+    def note_births(self, prefab: str, rows: Array) -> None:
+        self.births.add(int(self.genomes[prefab].ids[rows[0]]), self.world.tick)
+
+    def note_deaths(self, prefab: str, rows: Array, cause: str) -> None:
+        self.make_room()
+        self.last_dead = self.genomes[prefab].ids[rows]
+        self.add(prefab, rows, self.world.tick, cause)
+
+    def add(self, prefab: str, rows: Array, died: int | None, cause: str | None) -> None:
+        genome = self.genomes[prefab]
+        columns = {"id": genome.ids[rows]}
+        for name in LINES if prefab in self.lives else ():
+            columns[name] = getattr(self.lives[prefab], name)[rows]
+        for name in self.file.genes[prefab]:
+            columns[f"genome.{name}"] = genome[name][rows]
+        self.file.add(prefab, died, cause, columns)
+
+    def make_room(self) -> None:
+        if self.file.is_full:
+            self.file.flush(self.births.of)
+            living = self.living()
+            self.births = BirthTicks(living, self.births.of(living))
+
+    def close(self) -> None:
+        with closing(self.file):
+            for prefab, genome in self.genomes.items():
+                # A run that is broken off may have announced a death without carrying it out.
+                rows = np.flatnonzero(~np.isin(genome.ids, self.last_dead))
+                self.add(prefab, rows, None, None)
+            self.file.flush(self.births.of)
+
+
+def plugin(
+    app: ecosim.App,
+    arrays: Annotated[bool, setting("Whether genes that are arrays, such as a brain's weights, are kept")] = True,
+) -> None:
+    writing: list[Pedigree] = []
+
+    def note_births(prefab: str, rows: Array) -> None:
+        for pedigree in writing:
+            pedigree.note_births(prefab, rows)
+
+    def note_deaths(prefab: str, rows: Array, cause: str) -> None:
+        for pedigree in writing:
+            pedigree.note_deaths(prefab, rows, cause)
+
+    @contextmanager
+    def write(world: ecosim.World, folder: Path) -> Iterator[None]:
+        if not world.columns(Genome):
+            yield
+            return
+        from ecosim.plugins.pedigree.parquet import PedigreeFile
+
+        genes = {
+            genome.prefab: {
+                name: genome[name].ndim > 1 for name in world.genes(genome.prefab) if arrays or genome[name].ndim == 1
+            }
+            for genome in world.columns(Genome)
+        }
+        with closing(Pedigree(world, PedigreeFile(folder / "pedigree.parquet", genes))) as pedigree:
+            writing.append(pedigree)
+            try:
+                yield
+            finally:
+                writing.remove(pedigree)
+
+    def check() -> None:
+        if app.world.generation_size:
+            raise ecosim.SettingError("pedigree", "a world that runs in generations keeps no record of parents")
+
+    app.on_birth(note_births)
+    app.on_death(note_deaths)
+    app.add_output(write)
+    app.after_loading(check)
