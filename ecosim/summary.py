@@ -32,7 +32,26 @@ def describe_run(summary: Mapping[str, Any]) -> str:
             if trait["mean"] is not None:
                 first = "" if trait["first"] is None else f"{trait['first']:.2f} -> "
                 lines.append(f"  {gene:{max(map(len, traits))}}  {first}{trait['mean']:.2f}  (sd {trait['sd']:.2f})")
+        lines += _describe_heredity(summary.get("heredity", {}).get(prefab, {}))
+    for lesson in ("alleles", "breeder"):
+        if found := summary.get(lesson):
+            lines.append(", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in found.items()))
     return "\n".join([*lines, f"state hash {summary['state_hash']}"])
+
+
+def _describe_heredity(genes: Mapping[str, Mapping[str, float | None]]) -> list[str]:
+    if not genes:
+        return []
+    keys = {name: name for name in ("change", "selection", "transmission", "arrivals")}
+    keys |= {"differential": "selection_differential", "heritability": "heritability"}
+    if not any(terms["arrivals"] for terms in genes.values()):
+        del keys["arrivals"]
+    rows = {"": list(keys)} | {
+        gene: ["-" if terms[key] is None else f"{terms[key]:.3f}" for key in keys.values()]
+        for gene, terms in genes.items()
+    }
+    width = max(map(len, rows))
+    return [f"  {gene:{width}}{''.join(f'{cell:>14}' for cell in cells)}" for gene, cells in rows.items()]
 
 
 def check_summary(summary: dict[str, Any]) -> dict[str, Any]:

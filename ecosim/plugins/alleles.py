@@ -1,0 +1,80 @@
+"""Two alleles, 0 and 1, at each locus of a `vectors` genome: how common allele 1 is, and what it is worth."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import numpy as np
+
+import ecosim
+from ecosim import setting
+from ecosim.genetics import Task
+from ecosim.kernels import Array
+
+COLOURS = "#56b4e9", "#e69f00"
+MOST_DRAWN = 10_000
+
+
+class Alleles(ecosim.System):
+    leaps = True
+
+    def __init__(self, task: Task, stop_when_fixed: bool) -> None:
+        self.task, self.stop_when_fixed = task, stop_when_fixed
+
+    @property
+    def genes(self) -> Array:
+        return self.task.outcome()[0].genes
+
+    def frequencies(self) -> Array:
+        genes = self.genes
+        return genes.sum(axis=0) / len(genes)
+
+    def process(self, dt: float) -> None:
+        if self.stop_when_fixed and not self.heterozygosity(self.world):
+            endings = {0.0: "allele 1 has been lost", 1.0: "allele 1 has become fixed"}
+            self.world.stop(endings.get(self.frequency(self.world), "every locus has become fixed"))
+
+    def frequency(self, world: ecosim.World) -> float:
+        genes = self.genes
+        return int(np.count_nonzero(genes)) / genes.size
+
+    def heterozygosity(self, world: ecosim.World) -> float:
+        """The chance that two genomes, drawn with replacement, differ at a locus."""
+        shares = self.frequencies()
+        return 2 * float((shares * (1 - shares)).sum()) / len(shares)
+
+    def report(self, world: ecosim.World) -> dict[str, Any]:
+        return {"alleles": {"frequency": self.frequency(world), "heterozygosity": self.heterozygosity(world)}}
+
+    def paint(self, world: ecosim.World, canvas: ecosim.Canvas) -> None:
+        """A disc for each genome, in which allele 1 has its share of the area. Those with most of it come first."""
+        shares = np.sort(self.genes[:MOST_DRAWN].mean(axis=1))[::-1]
+        across = math.isqrt(len(shares) - 1) + 1
+        side = min(world.size) / across
+        places = (np.column_stack(np.divmod(np.arange(len(shares)), across)[::-1]) + 0.5) * side
+        canvas.circles(places[shares < 1], 0.42 * side, COLOURS[0])
+        canvas.circles(places[shares > 0], 0.42 * side * np.sqrt(shares[shares > 0]), COLOURS[1])
+
+
+def plugin(
+    app: ecosim.App,
+    advantage: Annotated[
+        float, setting("Under the fitness 'alleles': what all 1s add to a fitness of 1", min=-1)
+    ] = 0.0,
+    stop_when_fixed: Annotated[bool, setting("Whether the run ends once all genomes are alike")] = False,
+) -> None:
+    app.require("vectors")
+    task: Task = app.offers.of("task")["vectors"]
+    if task.kind.symbols != 2:
+        raise ecosim.SettingError("vectors.symbols", f"found {task.kind.symbols}, but [alleles] needs 2")
+
+    def fitness(measures: Mapping[str, Array]) -> Array:
+        return 1 + advantage * measures["genes"].sum(axis=1) / task.kind.length
+
+    alleles = Alleles(task, stop_when_fixed)
+    app.offer("fitness", "alleles", fitness)
+    app.add_system(alleles, phase="record", reseed=False)
+    app.add_metric("heterozygosity", alleles.heterozygosity, "alleles")
+    app.add_metric("frequency", alleles.frequency, "alleles")  # a chart's second line has the colour of allele 1
+    app.add_painter(alleles.paint)
+    app.add_report(alleles.report)

@@ -1,0 +1,71 @@
+"""A trait that is part genes and part luck, and how it responds when only some breed.
+
+The trait is the number of 1s in a genome, plus an effect of the environment that is not inherited.
+"""
+
+import math
+from collections.abc import Mapping
+from functools import partial
+from typing import Annotated, Any
+
+import ecosim
+from ecosim import setting
+from ecosim.kernels import Array
+
+# The sum of twelve uniform draws is near normal with a variance of 1, and has the same bits on every machine.
+DRAWS = 12
+CHARTS = {
+    "trait": "trait",
+    "selection_differential": "S and R",
+    "response": "S and R",
+    "realised_heritability": "realised heritability",
+}
+
+
+class Breeder(ecosim.System):
+    leaps = True
+
+    def __init__(self, spread: float) -> None:
+        self.spread = spread
+        self.latest: dict[str, float] = {}
+        self.selected = self.gained = 0.0
+
+    def trait(self, measures: Mapping[str, Array]) -> Array:
+        genes = measures["genes"]
+        luck = sum(self.random.random(len(genes)) for _ in range(DRAWS)) - DRAWS / 2
+        trait: Array = genes.sum(axis=1) + self.spread * luck
+        mean = float(trait.mean())
+        if "selection_differential" in self.latest:
+            self.latest["response"] = mean - self.latest["trait"]
+            self.selected += self.latest["selection_differential"]
+            self.gained += self.latest["response"]
+            if self.selected:
+                self.latest["realised_heritability"] = self.gained / self.selected
+        self.latest["trait"] = mean
+        return trait
+
+    def note_parents(self, trait: Array, chosen: Array) -> None:
+        self.latest["selection_differential"] = float(trait[chosen].mean() - trait.mean())
+
+    def measure(self, name: str, world: ecosim.World) -> float:
+        return self.latest.get(name, math.nan)
+
+    def report(self, world: ecosim.World) -> dict[str, Any]:
+        return {"breeder": dict(self.latest)}
+
+
+def plugin(
+    app: ecosim.App,
+    heritability: Annotated[
+        float, setting("The genes' share of the trait's variance among random founders", above=0, max=1)
+    ] = 0.5,
+) -> None:
+    app.require("alleles")
+    genetic_variance = app.offers.of("task")["vectors"].kind.length / 4
+    breeder = Breeder(math.sqrt(genetic_variance * (1 - heritability) / heritability))
+    app.add_system(breeder, phase="record", reseed=False)
+    app.offer("fitness", "trait", breeder.trait)
+    app.offer("parents", "breeder", breeder.note_parents)
+    for name, chart in CHARTS.items():
+        app.add_metric(name, partial(breeder.measure, name), chart)
+    app.add_report(breeder.report)

@@ -1,0 +1,34 @@
+"""A fitness that depends on the others: allele 1 at the first locus makes a hawk, and allele 0 a dove.
+
+A hawk takes the prize from a dove. Two doves share it. Two hawks fight, so each wins it or is hurt, at even odds.
+"""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+import numpy as np
+
+import ecosim
+from ecosim import setting
+from ecosim.kernels import Array
+
+
+def plugin(
+    app: ecosim.App,
+    value: Annotated[float, setting("What the prize is worth", min=0)] = 2.0,
+    cost: Annotated[float, setting("What losing a fight costs", min=0)] = 6.0,
+    base: Annotated[float, setting("Fitness before any contest", min=0)] = 4.0,
+) -> None:
+    fight = (value - cost) / 2
+    if base + fight < 0:
+        problem = f"found {base:g}, but it should be at least {-fight:g}, so that no fitness is negative"
+        raise ecosim.SettingError("hawk_dove.base", problem)
+    app.require("alleles")
+
+    def fitness(measures: Mapping[str, Array]) -> Array:
+        """The mean of a contest with each of the others."""
+        is_hawk = measures["genes"][:, 0] == 1
+        hawks_met = (is_hawk.sum() - is_hawk) / max(len(is_hawk) - 1, 1)
+        return base + np.where(is_hawk, hawks_met * fight + (1 - hawks_met) * value, (1 - hawks_met) * value / 2)
+
+    app.offer("fitness", "hawk_dove", fitness)

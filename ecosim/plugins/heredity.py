@@ -1,0 +1,132 @@
+"""Why each gene's mean has moved: the terms of Price's equation, the selection differential and the heritability.
+
+The equation is applied to each tick, and its terms are summed. An organism's fitness in a tick is 1 if it survives,
+plus a half for each child, or a whole for a child that has no other parent. So the covariance of fitness and gene
+falls into one sum over the deaths and one over the births, and needs no pass over the living.
+"""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import ecosim
+from ecosim import Genome, Life
+from ecosim.kernels import Array
+
+TERMS = ("survival", "reproduction", "transmission", "arrivals")
+# Over all children: x is the mean of a child's parents and y is the child, both less the population's mean.
+SUMS = ("children", "x", "y", "xx", "xy")
+CHARTED = ("selection", "transmission")
+LOGGED = (*CHARTED, "selection_differential", "heritability")
+
+Tally = dict[str, float]
+
+
+def scalar_genes(world: ecosim.World, genome: Any) -> list[str]:
+    return [name for name in world.genes(genome.prefab) if genome[name].ndim == 1]
+
+
+class Heredity(ecosim.System):
+    def __init__(self) -> None:
+        # By prefab and gene: since the start, and since the last tick ended.
+        self.totals: dict[str, dict[str, Tally]] = {}
+        self.latest: dict[str, dict[str, Tally]] = {}
+
+    def start(self) -> None:
+        self.process(0.0)
+
+    def process(self, dt: float) -> None:
+        for genome in self.columns(Genome):
+            totals, latest = self.totals.setdefault(genome.prefab, {}), self.latest.setdefault(genome.prefab, {})
+            count = len(genome.ids)
+            for name in scalar_genes(self.world, genome):
+                if count:
+                    mean = float(genome[name].sum()) / count
+                    if name not in totals:
+                        totals[name] = dict.fromkeys((*TERMS, *SUMS), 0.0) | {"first": mean}
+                    totals[name]["mean"] = mean
+                    for term, amount in latest.get(name, {}).items():
+                        totals[name][term] += amount / count
+                latest[name] = dict.fromkeys(TERMS, 0.0)
+
+    def tallies(self, prefab: str) -> list[tuple[Array, Tally, Tally]]:
+        genome = next(genome for genome in self.columns(Genome) if genome.prefab == prefab)
+        totals = self.totals.get(prefab, {})
+        names = [name for name in scalar_genes(self.world, genome) if name in totals]
+        return [(genome[name], totals[name], self.latest[prefab][name]) for name in names]
+
+    def note_deaths(self, prefab: str, rows: Array, cause: str) -> None:
+        for values, total, latest in self.tallies(prefab):
+            latest["survival"] -= float((values[rows] - total["mean"]).sum())
+
+    def note_births(self, prefab: str, rows: Array) -> None:
+        first, second = self.parents(prefab, rows)
+        bred = first >= 0
+        children, arrivals, first, second = rows[bred], rows[~bred], first[bred], second[bred]
+        for values, total, latest in self.tallies(prefab):
+            x, y = (values[first] + values[second]) / 2 - total["mean"], values[children] - total["mean"]
+            sums = len(x), float(x.sum()), float(y.sum()), float((x * x).sum()), float((x * y).sum())
+            for name, amount in zip(SUMS, sums, strict=True):
+                total[name] += amount
+            latest["reproduction"] += sums[1]
+            latest["transmission"] += sums[2] - sums[1]
+            latest["arrivals"] += float((values[arrivals] - total["mean"]).sum())
+
+    def parents(self, prefab: str, rows: Array) -> tuple[Array, Array]:
+        """The rows of each one's living parents: the same twice if it has one, and -1 if it has none."""
+        for life in self.columns(Life):
+            if life.prefab == prefab:
+                first, second = life.rows_of(life.first_parent[rows]), life.rows_of(life.second_parent[rows])
+                return np.where(first < 0, second, first), np.where(second < 0, first, second)
+        return np.full(len(rows), -1), np.full(len(rows), -1)
+
+    def measure(self, prefab: str, gene: str, name: str, world: ecosim.World) -> float:
+        total = self.totals.get(prefab, {}).get(gene)
+        value = analysis(total)[name] if total else None
+        return math.nan if value is None else value
+
+    def report(self, world: ecosim.World) -> dict[str, Any]:
+        found = {
+            prefab: {gene: analysis(total) for gene, total in totals.items()} for prefab, totals in self.totals.items()
+        }
+        return {"heredity": found}
+
+
+def analysis(total: Tally) -> dict[str, float | None]:
+    change, children = total["mean"] - total["first"], total["children"]
+    variance = children * total["xx"] - total["x"] * total["x"]
+    covariance = children * total["xy"] - total["x"] * total["y"]
+    # Parents that are all alike leave only rounding errors to regress on.
+    varied = variance > 1e-12 * children * (total["xx"] + children * 1e-12 * total["mean"] * total["mean"])
+    return {
+        "change": change,
+        "selection": total["survival"] + total["reproduction"],
+        **{term: total[term] for term in TERMS},
+        "residual": change - sum(total[term] for term in TERMS),
+        "selection_differential": total["x"] / children if children else None,
+        "response": total["y"] / children if children else None,
+        "heritability": covariance / variance if varied else None,
+    }
+
+
+def plugin(app: ecosim.App) -> None:
+    heredity = Heredity()
+
+    def add_metrics() -> None:
+        if app.world.generation_size:
+            raise ecosim.SettingError("heredity", "a world that runs in generations has no named genes to follow")
+        for genome in app.world.columns(Genome):
+            for gene in scalar_genes(app.world, genome):
+                for name in LOGGED:
+                    measure = partial(heredity.measure, genome.prefab, gene, name)
+                    chart = f"why {gene} moved" if name in CHARTED else None
+                    # The term comes first, since a narrow chart cuts off the end of a name.
+                    app.add_metric(f"{name}.{genome.prefab}.{gene}", measure, chart)
+
+    app.add_system(heredity, phase="record", reseed=False)
+    app.on_birth(heredity.note_births)
+    app.on_death(heredity.note_deaths)
+    app.add_report(heredity.report)
+    app.after_prefabs(add_metrics)
