@@ -7,8 +7,6 @@ from typing import Annotated, Any
 
 import numpy as np
 
-import numpy as np
-
 import ecosim
 from ecosim import Replaces, genetics, setting
 from ecosim.genetics import Archive, Classic, Strategy, Task
