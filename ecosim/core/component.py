@@ -12,7 +12,7 @@ import numpy as np
 Vector = tuple[float, float]
 Component = TypeVar("Component")
 
-RESERVED = frozenset({"id", "ids", "prefab"})
+RESERVED = frozenset({"id", "ids", "prefab", "rows_of"})
 
 
 @dataclass(frozen=True)

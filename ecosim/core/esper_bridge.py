@@ -37,11 +37,22 @@ class _Members(dict[int, None]):
         self.pop(entity, None)
 
 
+class _Holders(dict[type, _Members]):
+    """esper's table of who has each component."""
+
+    def clear(self) -> None:
+        raise InputError("esper.clear_database cannot empty a simulation: delete its entities, or load it again")
+
+
 class _Parts(dict[type, Any]):
     """The components of a mirrored entity."""
 
+    __slots__ = ("members",)
+    members: _Holders
+
     def pop(self, kind: type, *default: Any) -> Any:
-        if isinstance(self.get(kind), Row):
+        if isinstance(row := self.get(kind), Row):
+            self.members.setdefault(kind, _Members()).add(row.id)  # esper has struck it off already
             raise InputError(f"{kind.__name__} cannot be removed: a prefab's components are fixed, so use a field")
         return super().pop(kind, *default)
 
@@ -51,7 +62,7 @@ class _Mirror(dict[int, dict[type, Any]]):
 
     def __init__(self, source: Entities) -> None:
         self.source = source
-        self.members: dict[type, _Members] = {}
+        self.members = _Holders()
         self.answers: dict[Any, dict[int, tuple[int, Any]]] = {}
         self.lists: dict[Any, list[tuple[int, Any]]] = {}
         self.filled = False
@@ -89,7 +100,8 @@ class _Mirror(dict[int, dict[type, Any]]):
         self.lists.pop(query, None)
 
     def _add(self, table: Table, entity: int) -> None:
-        self[entity] = _Parts({kind: self.source.row_type(table, kind)(entity) for kind in table.prefab.components})
+        parts = _Parts({kind: self.source.row_type(table, kind)(entity) for kind in table.prefab.components})
+        self[entity], parts.members = parts, self.members
         for kind in table.prefab.components:
             self.members.setdefault(kind, _Members()).add(entity)
         for query in self.answers:
@@ -145,6 +157,9 @@ class _OnDemand(MutableMapping[Any, Any]):
     def __len__(self) -> int:
         return len(self._filled())
 
+    def clear(self) -> None:
+        self._filled().clear()
+
 
 class _QueryCache(dict[Any, Any]):
     """One of esper's caches. The mirror answers for ecosim's components, and esper for any others."""
@@ -168,6 +183,7 @@ class EsperBridge:
         self._mirror = _Mirror(entities)
         self._dead: set[int] = set()
         self._context: Any = None
+        self._scheduled = 0
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -194,9 +210,12 @@ class EsperBridge:
                 # Left in esper's registry, it would keep a finished simulation in memory for ever.
                 self._context = _esper._context_map.pop(self._name)
 
-    @staticmethod
-    def schedule(step: Processor, system: Processor) -> None:
+    def schedule(self, step: Processor, system: Processor) -> None:
         """Have esper run `step` after those scheduled so far, and find `system` by its type."""
+        if strays := _esper._processors[self._scheduled :]:
+            # It would have no phase and no seeded chance, so the run could not be repeated.
+            raise InputError(f"{type(strays[0]).__name__} was given to esper.add_processor; use app.add_system instead")
+        self._scheduled += 1
         esper.add_processor(step)
         _esper._processors_dict[type(system)] = system
 

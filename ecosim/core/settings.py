@@ -9,6 +9,7 @@ from typing import Any
 import pydantic
 
 from ecosim.errors import SettingError, suggest
+from ecosim.scene import COLOUR
 
 Document = dict[str, Any]
 
@@ -73,6 +74,8 @@ def check(annotation: Any, value: object, key: str) -> Any:
         problem = "is missing"
     elif error["type"] == "value_error":
         problem = str(error["ctx"]["error"])
+    elif error["type"] == "string_pattern_mismatch" and error["ctx"]["pattern"] == COLOUR:
+        problem = f"found {shown(error['input'])}, but it should be a colour like '#56b4e9' or '#56b4e980'"
     else:
         wanted = error["msg"].replace("Input", "it").replace("an object", "a table")
         problem = f"found {shown(error['input'])}, but {wanted[0].lower()}{wanted[1:]}"

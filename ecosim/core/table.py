@@ -32,7 +32,7 @@ class Directory:
             self.slots[taken[:, 0] & self.mask] = taken
 
     def claim(self, count: int) -> Array:
-        self.count += count
+        self.count += int(count)  # it may be one of NumPy's integers
         if 2 * self.count > len(self.slots):
             self.resize(1 << (2 * self.count).bit_length(), self.slots[self.slots[:, 0] != 0])
         ids = np.empty(count, np.int64)

@@ -86,7 +86,11 @@ def _cell_property(table: Table, name: str, spec: Field) -> property:
         cells[name][start], cells[name][start + 1] = value
 
     def write(view: Row, value: float) -> None:
-        cells[name][row(view)] = value
+        try:
+            cells[name][row(view)] = value
+        except TypeError:
+            wanted = "a number" if kind is float else "a whole number"
+            raise TypeError(f"{name}: found {value!r}, but it should be {wanted}") from None
 
     if kind == Vector:
         return property(read_vector, write_vector)

@@ -1,6 +1,7 @@
 """Finding plugins: in the files that the user names, among the built-in ones, and through entry points."""
 
 import importlib
+import inspect
 import pkgutil
 import sys
 import types
@@ -51,9 +52,12 @@ def find_plugin(name: str) -> Plugin | None:
 
 def load_mods(mods: Iterable[Mod]) -> dict[str, Plugin]:
     plugins: dict[str, Plugin] = {}
-    for mod in [mods] if isinstance(mods, str) else mods:
+    for mod in [mods] if isinstance(mods, str | Path) or callable(mods) else mods:
         if callable(mod):
-            name = mod.__module__.rpartition(".")[2] if mod.__name__ == "plugin" else mod.__name__
+            if not (name := getattr(mod, "__name__", "")).isidentifier():
+                raise InputError(f"mods: found {mod!r}, but a mod's function needs a name, which names its settings")
+            if name == "plugin":
+                name = mod.__module__.rpartition(".")[2]
             plugin = Plugin(name, f"the mod '{name}'", mod, is_mod=True)
         else:
             plugin = _load_file(str(mod))
@@ -86,4 +90,6 @@ def _plugin(name: str, label: str, found: Any) -> Plugin:
     function = getattr(found, "plugin", found)
     if not callable(function):
         raise InputError(f"{label}: it has no function plugin(app); `ecosim new NAME.py` writes a starter mod")
+    if not inspect.signature(function).parameters:
+        raise InputError(f"{label}: its function must take the app, as in plugin(app)")
     return Plugin(name, label, function)

@@ -104,7 +104,8 @@ def _scan(grid: Grid, walls: Walls, own: int, x: float, y: float, reach: float) 
 def _search_outwards(grid: Grid, walls: Walls, own: int, x: float, y: float, reach: float) -> int:
     _, _, _, left, top, per_unit, columns, rows = grid
     whole = abs(x - left) + abs(y - top) + (columns + TALL * rows) / per_unit
-    radius = min(TALL / per_unit, reach)
+    # A grid of one cell says nothing about where its points are.
+    radius = reach if columns * rows == 1 else min(TALL / per_unit, reach)
     while True:
         found = _scan(grid, walls, own, x, y, radius)
         if found >= 0 or not radius < min(reach, whole):

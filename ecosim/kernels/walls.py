@@ -34,8 +34,13 @@ def _from_line(x: float, y: float, x1: float, y1: float, x2: float, y2: float) -
     along_x, along_y = x2 - x1, y2 - y1
     squared = along_x * along_x + along_y * along_y
     share = ((x - x1) * along_x + (y - y1) * along_y) / squared if squared > 0.0 else 0.0
-    share = min(max(share, 0.0), 1.0)
-    return x - x1 - share * along_x, y - y1 - share * along_y
+    if share <= 0.0:
+        return x - x1, y - y1
+    if share >= 1.0:
+        return x - x2, y - y2
+    # Subtracting the nearest point would tilt an offset as short as SKIN, and a slide would drift through the line.
+    beside = ((y - y1) * along_x - (x - x1) * along_y) / squared
+    return -beside * along_y, beside * along_x
 
 
 @subroutine

@@ -32,7 +32,7 @@ def free_tiles(taken: Array, food: Array, walls: Walls, key: int, wanted: int) -
         tile = int(uniform(key, 0, draw) * untried)
         if len(shuffled):
             untried -= 1
-            tile, shuffled[tile] = shuffled[tile], shuffled[untried]
+            shuffled[tile], tile = shuffled[untried], shuffled[tile]
         x, y = tile % width, tile // width
         if taken[y, x] or touches_wall(walls, x + 0.5, y + 0.5, CLEARANCE):
             misses += 1
@@ -54,6 +54,8 @@ class Regrowth(ecosim.System):
         self.taken = np.zeros((height, width), bool)
 
     def start(self) -> None:
+        if not any(food.prefab == "food" for food in self.columns(Food)):
+            raise ecosim.SettingError("prefabs.food.food", "the plugin 'food' needs it; for no food, set food.count=0")
         if (short := self.regrow()) and not self.world.ending:
             problem = f"found {self.count:,}, but the walls leave only {self.count - short:,} tiles free"
             raise ecosim.SettingError("food.count", problem)

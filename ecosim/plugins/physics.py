@@ -58,6 +58,7 @@ def lend_bodies(
     position: Array,
     radius: Array,
     mass: Array,
+    dominance: int,
     chipmunk: Array,
     handles: Array,
     places: Array,
@@ -66,18 +67,21 @@ def lend_bodies(
 
     It is 0 if some body is unfit to be simulated, since Chipmunk would abort the whole process.
     """
-    total = largest = 0.0
+    total = largest = heaviest = 0.0
     for row in members:
         afield = abs(position[row, 0]) + abs(position[row, 1]) < 1e5
         if not (afield and 0 <= radius[row] < 1e100 and 1e-100 < mass[row] < 1e100):
             return 0.0
-        total, largest = total + radius[row], max(largest, radius[row])
+        total, largest, heaviest = total + radius[row], max(largest, radius[row]), max(heaviest, mass[row])
     scale = 1 / max(total / len(members), largest / LARGEST_RADIUS, 1e-4)
     for slot, row in enumerate(members):
         # Without the nudge, bodies on one point would always part along the x axis, the one listed first leftwards.
         for axis in range(2):
             places[slot, axis] = position[row, axis] * scale + 1e-6 * (uniform(key, ids[row], axis) - 0.5)
-        call_c(chipmunk[SET_MASS], handles[slot, 0], mass[row])
+        weight = mass[row]
+        for _ in range(1, dominance):  # only ratios matter, and the plain power could overflow
+            weight = max(weight * mass[row] / heaviest, 1e-200)
+        call_c(chipmunk[SET_MASS], handles[slot, 0], weight)
         call_c(chipmunk[SET_RADIUS], handles[slot, 1], radius[row] * scale)
     for slot in range(len(members), len(places)):
         places[slot, 0], places[slot, 1] = -(slot + 0.5) * PARKING_GAP, -1.5 * PARKING_GAP
@@ -152,8 +156,9 @@ def clusters(position: Array, radius: Array) -> tuple[Array, Array]:
 class Pushing(ecosim.System):
     transient = ("pools",)
 
-    def __init__(self, iterations: int) -> None:
+    def __init__(self, iterations: int, dominance: int) -> None:
         self.iterations = iterations
+        self.dominance = dominance
         self.pools: dict[tuple[int, int], Pool] = {}
 
     def process(self, dt: float) -> None:
@@ -170,9 +175,10 @@ class Pushing(ecosim.System):
     def push(self, ids: Array, position: Array, radius: Array, mass: Array) -> None:
         world = self.world
         touching, bounds = clusters(position, radius)
+        bodies = world.key, ids, position, radius, mass, self.dominance
         for start, stop in itertools.pairwise(bounds.tolist()):
             pool, members = self.pool_for(stop - start), touching[start:stop]
-            scale = lend_bodies(members, world.key, ids, position, radius, mass, CHIPMUNK, pool.handles, pool.places)
+            scale = lend_bodies(members, *bodies, CHIPMUNK, pool.handles, pool.places)
             if not scale:
                 raise ecosim.RunError("a body is off the field, or has a negative radius or no mass")
             pool.solve()
@@ -190,5 +196,6 @@ class Pushing(ecosim.System):
 def plugin(
     app: ecosim.App,
     iterations: Annotated[int, setting("Passes of the solver; more make a crowd firmer", min=1, max=1000)] = 5,
+    dominance: Annotated[int, setting("A push is shared by mass to this power", min=1, max=100)] = 1,
 ) -> None:
-    app.add_system(Pushing(iterations), phase="collide", reseed=False)
+    app.add_system(Pushing(iterations, dominance), phase="collide", reseed=False)

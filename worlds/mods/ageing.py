@@ -28,5 +28,6 @@ def plugin(
     app: ecosim.App,
     lifespan: Annotated[float, ecosim.setting("Seconds after which a tenth die each second", min=0)] = 80.0,
 ) -> None:
+    app.require("reproduction")  # which keeps each organism's age
     app.add_system(Ageing(app.world, lifespan), phase="live")
     app.add_colouring("age", ecosim.Life, "age", low=0, high=lifespan + 20)
