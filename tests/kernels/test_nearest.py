@@ -1,0 +1,113 @@
+"""The grid's searches against brute force, through the kernels that sensing runs."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ecosim.kernels import build_grid
+from ecosim.kernels.walls import index_walls
+from ecosim.plugins.sensing import nearest_food, nearest_mate
+
+
+def find(food, seekers, reach, walls=None, key=1):
+    food, seekers = np.array(food, float).reshape(-1, 2), np.array(seekers, float).reshape(-1, 2)
+    seen, seen_at = np.full(len(seekers), -7), np.empty_like(seekers)
+    ids = np.arange(1, len(food) + 1)
+    nearest_food(0, len(seekers), ids, food, walls, key, seekers, np.full(len(seekers), reach, float), seen, seen_at)
+    assert np.array_equal(seen_at[seen > 0], food[seen[seen > 0] - 1])
+    return seen - 1
+
+
+def distances(seekers, points):
+    offsets = np.reshape(seekers, (-1, 1, 2)) - np.reshape(points, (1, -1, 2))
+    return np.nan_to_num(np.hypot(*offsets.T).T, nan=np.inf, posinf=np.inf)
+
+
+def assert_nearest(found, apart, reach):
+    for index, row, limit in zip(found, apart, np.broadcast_to(reach, len(found)), strict=True):
+        least = row.min(initial=np.inf)
+        if index < 0:
+            assert least > limit
+        else:
+            assert row[index] <= min(least, limit) + 1e-9
+
+
+LAYOUTS = {
+    "scattered": lambda random: random.uniform(0, 50, (300, 2)),
+    "on whole numbers": lambda random: random.integers(0, 21, (300, 2)).astype(float),
+    "on the edges": lambda random: np.clip(random.uniform(-40, 90, (300, 2)), 0, 50),
+    "in a row": lambda random: random.uniform(0, 50, (300, 2)) * [1, 0],
+    "in a column": lambda random: random.uniform(0, 50, (300, 2)) * [0, 1],
+    "on one point": lambda random: np.full((300, 2), 7.0),
+    "a clump and an outlier": lambda random: np.vstack([random.normal(5, 0.01, (299, 2)), [9000, 9000]]),
+    "one": lambda random: random.uniform(0, 50, (1, 2)),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("reach", [0, 0.5, 1, 5, 1e6])
+def test_nearest_equals_brute_force(layout, reach):
+    random = np.random.default_rng(1)
+    food = LAYOUTS[layout](random)
+    seekers = np.vstack([LAYOUTS[layout](random), random.uniform(-5, 55, (100, 2)), food[:20]])
+    assert_nearest(find(food, seekers, reach), distances(seekers, food), reach)
+
+
+def test_nearest_on_the_borders_of_cells():
+    corners = [[0.0, 0.0], [50.0, 50.0]]
+    food = np.vstack([corners, np.random.default_rng(2).uniform(0, 50, (198, 2))])
+    side = 1 / build_grid(food, 0.5)[5]
+    food[2:] = np.floor(food[2:] / side) * side
+    assert build_grid(food, 0.5)[5] == 1 / side
+    for reach in (side, 4 * side):
+        seekers = np.vstack([food + step for step in np.array([[side, 0], [0, -side], [-side, 4 * side]]) * 0.999999])
+        assert_nearest(find(food, seekers, reach), distances(seekers, food), reach)
+
+
+POINTS = st.lists(st.tuples(*[st.floats(0, 100) | st.integers(0, 4).map(float)] * 2), max_size=25)
+
+
+@settings(derandomize=True, deadline=None, max_examples=100, database=None)
+@given(POINTS, POINTS, st.floats(0, 300))
+def test_nearest_for_any_points(food, seekers, reach):
+    assert_nearest(find(food, seekers, reach), distances(seekers, food), reach)
+
+
+@pytest.mark.parametrize("odd", [np.nan, np.inf, -np.inf, 1e300])
+@pytest.mark.parametrize("reach", [3, 1e6])
+def test_a_point_that_is_nowhere_hides_no_other(odd, reach):
+    random = np.random.default_rng(3)
+    food, seekers = random.uniform(0, 50, (100, 2)), random.uniform(0, 50, (100, 2))
+    food[::10, 0] = food[5, 1] = odd
+    assert_nearest(find(food, seekers, reach), distances(seekers, food), reach)
+    assert find(food[1:5], [odd, 5], reach) == -1
+
+
+def test_exactly_at_the_limit_is_within_reach():
+    assert [find([3, 4], [0, 0], reach, key=key)[0] for key in range(20) for reach in (5, 4.999)] == [0, -1] * 20
+
+
+def test_a_tie_favours_no_place_in_the_list():
+    wins = np.bincount([find([[4, 5], [6, 5], [5, 4], [5, 6]], [5, 5], 2, key=key)[0] for key in range(400)])
+    assert len(wins) == 4 and wins.min() > 70
+
+
+def test_a_wall_hides_what_is_behind_it():
+    random = np.random.default_rng(4)
+    food, seekers = random.uniform(0, 50, (60, 2)), random.uniform(0, 50, (300, 2))
+    walls = index_walls(np.array([[25.0, -1, 25, 51, 0, 0]]), 50.0, 50.0)
+    apart = np.where((seekers[:, :1] < 25) == (food[:, 0] < 25), distances(seekers, food), np.inf)
+    for reach in (6, 1000):
+        assert_nearest(find(food, seekers, reach, walls), apart, reach)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_nearest_mate_is_another_that_is_ready(layout):
+    random = np.random.default_rng(5)
+    position = LAYOUTS[layout](random)
+    count = len(position)
+    ready, reach, seen = random.random(count) < 0.6, random.uniform(0, 6, count), np.full(count, -7)
+    nearest_mate(None, 1, np.arange(1, count + 1), position, reach, ready, seen)
+    allowed = ready[:, None] & ready & ~np.eye(count, dtype=bool)
+    assert_nearest(seen - 1, np.where(allowed, distances(position, position), np.inf), reach)

@@ -1,0 +1,97 @@
+"""Rows move and ids do not: the tables against a dictionary."""
+
+import numpy as np
+import pytest
+
+import ecosim
+from ecosim import Body, Energy, Motion
+
+WORLD = """
+stop_when_extinct = false
+[prefabs.ant]
+body = {}
+energy = {}
+motion = {}
+[prefabs.bee]
+body = {}
+energy = {}
+motion = { speed = 3 }
+genome = { wings = { min = 0, max = 1 } }
+"""
+
+
+@pytest.fixture
+def sim(write):
+    return ecosim.load(write("insects.toml", WORLD), seed=1)
+
+
+def assert_holds(sim, model):
+    found = {}
+    for body, energy, motion in sim.columns(Body, Energy, Motion):
+        assert np.array_equal(body.rows_of(body.ids), np.arange(len(body.ids)))
+        assert np.array_equal(body.position[:, 1], energy.level)
+        assert np.array_equal(motion.blocked, energy.level > 25)
+        assert (motion.speed == {"ant": 1, "bee": 3}[body.prefab]).all()
+        found |= {id: (body.prefab, level) for id, level in zip(body.ids.tolist(), energy.level, strict=True)}
+    assert found == model
+
+
+def give_birth(sim, random, prefab, count):
+    at = random.uniform(0, 50, (count, 2))
+    ids = sim.world.spawn(prefab, count, at=at, fields={"energy.level": at[:, 1], "motion.blocked": at[:, 1] > 25})
+    return {id: (prefab, level) for id, level in zip(ids.tolist(), at[:, 1], strict=True)}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_births_and_deaths(sim, seed):
+    random, model, ever = np.random.default_rng(seed), {}, [0]
+    for _ in range(80):
+        with sim.esper():
+            born = give_birth(sim, random, random.choice(["ant", "bee"]), random.choice([0, 1, 5, 60, 700]))
+            assert min(born, default=np.inf) > ever[-1]
+            ever += born
+            model |= born
+            # Among them are some twice over, some newborn, and some long dead.
+            dying = random.choice(ever, random.choice([0, 3, 200, len(ever)]))
+            sim.world.despawn(dying)
+        for id in dying.tolist():
+            model.pop(id, None)
+        assert_holds(sim, model)
+        for id in random.choice(ever, 10).tolist():
+            assert sim.world.exists(id) == (id in model)
+            assert id not in model or sim.get(id, Energy).level == model[id][1]
+    assert sum(table.deaths["removed"] for table in sim.world.entities.tables.values()) == len(ever) - 1 - len(model)
+
+
+def test_sorting_a_large_table_keeps_each_entity_whole(sim):
+    with sim.esper():
+        model = give_birth(sim, np.random.default_rng(1), "ant", 5000)
+    held, before = sim.get(17, Energy), sim.columns(Body)[0].ids.copy()
+    sim.run(64)
+    assert not np.array_equal(sim.columns(Body)[0].ids, before)
+    assert_holds(sim, model)
+    assert held.level == model[17][1]
+
+
+def test_a_stale_id_never_finds_a_later_entity(sim):
+    first, keeper = sim.spawn("ant"), sim.spawn("ant")
+    held = sim.get(first, Energy)
+    sim.despawn(first)
+    for _ in range(12):
+        with sim.esper():
+            ids = sim.world.spawn("ant", 300)
+        assert sim.columns(Body)[0].rows_of([first, 0, -1, keeper]).tolist() == [-1, -1, -1, 0]
+        with pytest.raises(ecosim.NoSuchEntityError, match="has died"):
+            held.level = 1
+        with sim.esper():
+            sim.world.despawn(ids)
+
+
+def test_a_misspelt_or_mistyped_write_is_an_error(sim):
+    row, columns = sim.get(sim.spawn("ant"), Energy), sim.columns(Energy)[0]
+    with pytest.raises(AttributeError, match="did you mean 'level'"):
+        columns.levle = 3
+    with pytest.raises(AttributeError, match="levle"):
+        row.levle = 3
+    with pytest.raises(TypeError, match=r"energy\.level: found 'full', but it should be a number"):
+        row.level = "full"
