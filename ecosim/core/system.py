@@ -25,6 +25,9 @@ class System(Processor):
     def start(self) -> None:
         """Called once after the founders are placed, before the first tick."""
 
+    def resumed(self) -> None:
+        """Called once its attributes are back from a replay. It raises ValueError if they would mislead a kernel."""
+
     def process(self, dt: float) -> None:
         """Called each tick, which lasts `dt` seconds."""
 

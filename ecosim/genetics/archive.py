@@ -15,7 +15,8 @@ from ecosim.genetics.evolution import Results, Strategy, Task
 from ecosim.genetics.genomes import Brood, new_key
 from ecosim.genetics.segments import DEGREES, copy_genes, rejoin, reshape, wander
 from ecosim.genetics.walking import Walking
-from ecosim.kernels import Array, in_place, kernel, rarely_called, subroutine, uniform
+from ecosim.kernels import Array, checked, uniform
+from ecosim.scene import Mark
 
 # An entry of the archive: its cell, where its genome begins in the store, how many of those genes lead into
 # the cell, and how often it has been a parent. Entry 0 is the fittest genome that reached the goal.
@@ -26,7 +27,7 @@ MOST_CELLS = 2**23
 MOST_SHOWN_CELLS = 20_000
 
 
-@subroutine
+@checked
 def _cell(lookup: Array, per_unit: float, x: float, y: float) -> int:
     """Anything off the field, NaN included, counts as in the first row or column."""
     rows, columns = lookup.shape
@@ -34,7 +35,7 @@ def _cell(lookup: Array, per_unit: float, x: float, y: float) -> int:
     return int((int(row) if 0 <= row < rows else 0) * columns + (int(column) if 0 <= column < columns else 0))
 
 
-@in_place
+@checked
 def admit(
     genes: Array,
     trails: Array,
@@ -75,14 +76,13 @@ def admit(
         counts[1] += needed + 1
 
 
-@kernel
-def compact(entries: Array, stored: Array, places: Array, used: int) -> int:
-    """Drop the genes that no entry needs any more, and return how many remain."""
-    kept = np.zeros(used + 1, np.int64)
+@checked
+def compact(entries: Array, stored: Array, places: Array, kept: Array) -> int:
+    """Drop the genes that no entry needs any more, and return how many remain. `kept` is a zero for each gene."""
     for entry in entries:
         kept[entry[FIRST]] = max(kept[entry[FIRST]], entry[STEPS] + 1)
     count = 0
-    for first in range(used):
+    for first in range(len(kept)):
         length, kept[first] = kept[first], count
         for step in range(length):
             stored[count + step] = stored[first + step]
@@ -93,7 +93,7 @@ def compact(entries: Array, stored: Array, places: Array, used: int) -> int:
     return count
 
 
-@subroutine
+@checked
 def _choose(entries: Array, key: int, who: int) -> int:
     """The least often chosen of a few entries. Until one has arrived, half are drawn from the newest."""
     best, least, arrival = 0, 2**62, entries[CHAMPION, STEPS]
@@ -106,7 +106,7 @@ def _choose(entries: Array, key: int, who: int) -> int:
     return best
 
 
-@rarely_called
+@checked
 def _shortcut(lookup: Array, per_unit: float, entries: Array, way: Array, key: int, who: int) -> tuple[int, int]:
     """A step of `way` at which its cell's entry came sooner, mostly by much, and that entry. Or 0 and 0."""
     entry_of = lookup.reshape(lookup.size)
@@ -122,7 +122,7 @@ def _shortcut(lookup: Array, per_unit: float, entries: Array, way: Array, key: i
     return found, donor
 
 
-@in_place
+@checked
 def breed(
     key: int,
     symbols: int,
@@ -169,9 +169,12 @@ def breed(
 
 
 class Archive(Strategy):
+    transient = ("painted",)
+
     def __init__(self, polish: float, reach: int) -> None:
         self.polish, self.reach = polish, reach
         self.lookup: Array | None = None
+        self.painted: tuple[int, list[Mark]] = -1, []
 
     def join(self, task: Task) -> None:
         if not isinstance(task, Walking):
@@ -182,6 +185,15 @@ class Archive(Strategy):
 
     def forget(self) -> None:
         self.lookup = None
+
+    def resumed(self) -> None:
+        """The mutations take genes as indices, unchecked."""
+        if self.lookup is not None:
+            Brood(self.stored[None], np.array([0])).check(self.task.kind, 1)
+            if self.stored.dtype != np.int16 or not 0 <= self.counts.min() <= self.counts.max() <= len(self.stored):
+                raise ValueError("the archive does not add up")
+            if not 0 <= self.entries.min() <= self.entries[:, FIRST:CHOSEN].max() <= len(self.stored):
+                raise ValueError("the archive points outside itself")
 
     def _open(self) -> Array:
         width, height = self.world.size
@@ -211,7 +223,7 @@ class Archive(Strategy):
         if len(self.entries) < min(count + more, cells + 1):
             self.entries = _grown(self.entries, count, min(2 * (count + more), cells + 1))
         if len(self.stored) < used + more:
-            used = self.counts[1] = compact(self.entries[:count], self.stored, self.places, used)
+            used = self.counts[1] = compact(self.entries[:count], self.stored, self.places, np.zeros(used, np.int64))
             self.stored, self.places = (_grown(old, used, 2 * (used + more)) for old in (self.stored, self.places))
 
     def ask(self, count: int, random: np.random.Generator) -> Brood:
@@ -232,11 +244,17 @@ class Archive(Strategy):
 
     def paint(self, world: World, canvas: Canvas) -> None:
         """Where the search has been, as runs of cells along each row."""
-        if self.lookup is not None:
+        if self.lookup is None:
+            return
+        if self.painted[0] != world.generations:
             edges = np.diff(self.lookup > 0, axis=1, prepend=False, append=False)
             row, column = (axis[: 2 * MOST_SHOWN_CELLS] for axis in np.nonzero(edges))
             sizes = np.column_stack([column[1::2] - column[::2], np.ones(len(row) // 2)])
-            canvas.rects(np.column_stack([column[::2], row[::2]]) * self.side, sizes * self.side, "#4da3ff22")
+            (kept := Canvas()).rects(
+                np.column_stack([column[::2], row[::2]]) * self.side, sizes * self.side, "#4da3ff22"
+            )
+            self.painted = world.generations, kept.marks
+        canvas.marks += self.painted[1]
 
 
 def _grown(old: Array, used: int, room: int) -> Array:

@@ -25,6 +25,15 @@ class Classic(Strategy):
         self.parents: tuple[Array, Array, int] | None = None
         self.grown = self.fitness = np.empty(0)
 
+    def resumed(self) -> None:
+        if self.parents is not None:
+            Brood(*self.parents).check(self.task.kind, len(self.fitness))
+            if (
+                self.grown.shape != self.fitness.shape
+                or not 0 <= self.grown.min() <= self.grown.max() <= self.task.kind.longest
+            ):
+                raise ValueError("the parents' lengths do not add up")
+
     def tell(self, results: Results) -> None:
         brood = results.brood
         self.parents, self.fitness = (brood.genes, brood.lengths, brood.key), results.fitness

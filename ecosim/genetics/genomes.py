@@ -67,6 +67,16 @@ class Brood(NamedTuple):
         _copy_rows(self.genes, self.lengths, self.key, *kind.bounds, rows.astype(np.int64), lengths, genes)
         return Brood(genes, lengths)
 
+    def check(self, kind: Kind, count: int) -> None:
+        """Raise ValueError unless it is `count` genomes of that kind. Kernels take genes and lengths as indices."""
+        genes, lengths = self.genes, self.lengths
+        if genes.ndim != 2 or genes.dtype != kind.dtype or (len(genes),) != lengths.shape or len(genes) != count:
+            raise ValueError(f"{count} genomes were wanted, but there is an array of shape {genes.shape}")
+        if lengths.dtype != np.int64 or lengths.view(np.uint64).max(initial=0) > min(genes.shape[1], kind.longest):
+            raise ValueError(f"a genome is longer than its row, or than {kind.longest}")
+        if kind.symbols and genes.view(np.uint16).max(initial=0) >= kind.symbols:
+            raise ValueError(f"a gene is outside 0 to {kind.symbols - 1}")
+
     def widened(self, width: int) -> "Brood":
         """With room for genomes this long."""
         if width <= self.genes.shape[1]:

@@ -55,7 +55,8 @@ def _redraw_all(
 
 def redraw(brood: Brood, kind: Kind, random: np.random.Generator, chance: float) -> Brood:
     """Each gene, with the given chance, is drawn afresh."""
-    _redraw_all(brood.genes, brood.lengths, new_key(random), *_gaps(chance), *kind.bounds)
+    spared, guide = _gaps(chance)
+    _redraw_all(brood.genes, brood.lengths, new_key(random), spared, guide, *kind.bounds)
     return brood
 
 

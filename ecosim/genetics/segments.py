@@ -46,8 +46,8 @@ def wander(child: Array, at: int, count: int, symbols: int, key: int, who: int) 
 
 @subroutine
 def copy_genes(child: Array, at: int, genes: Array, start: int, stop: int) -> int:
-    count = max(min(stop - start, len(child) - at), 0)
-    source, target = genes[start:], child[at:]
+    source, target = genes[start:stop], child[at:]
+    count = min(len(source), len(target))
     for place in span(0, count):
         target[place] = source[place]
     return at + count

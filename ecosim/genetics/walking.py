@@ -1,7 +1,7 @@
 """What dots and maze walkers share: a genome is a list of steps from a start, and the aim is to reach a goal."""
 
 import enum
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import xxhash
@@ -16,6 +16,7 @@ from ecosim.errors import InputError, RunError
 from ecosim.genetics.evolution import Results, Task
 from ecosim.genetics.genomes import Brood, Kind
 from ecosim.kernels import Array, in_place
+from ecosim.scene import Mark
 
 # Trails that only a mod's meddling calls for are not kept past this many points.
 MOST_TRAIL_POINTS = 8_000_000
@@ -72,12 +73,14 @@ class Walking(Task):
     cell: float
     fitness = "shortest"
     has_goal = True
+    transient: ClassVar[tuple[str, ...]] = (*Task.transient, "painted")
 
     def __init__(self, kind: Kind) -> None:
         self.kind = kind
         self.brood: tuple[Array, Array, int] = np.empty((0, 0), kind.dtype), np.empty(0, np.int64), 0
         self.trails = np.empty((0, 0, 2))
         self.followed = np.empty((0, 2))
+        self.painted: tuple[Array | None, list[Mark]] = None, []
 
     def advance(self, brood: Brood, columns: Walkers, trails: Array, ticks: int) -> tuple[int, int, int]:
         """Take up to `ticks` steps. Return the most ticks that any needed, all their steps, and how many still move."""
@@ -115,6 +118,13 @@ class Walking(Task):
         fields = {"walk.genome": slots, "walk.state": slots < elites, "walk.nearest": self.distance(origin[None])[0]}
         self.despawn(self._walkers()[0].ids, "replaced")
         self.spawn(self.prefab, count, at=origin, fields=fields)
+
+    def resumed(self) -> None:
+        brood = Brood(*self.brood)
+        brood.check(self.kind, len(brood.lengths))
+        count, room, axes = self.trails.shape
+        if count and not (count == len(brood.lengths) and room > self._most_steps(brood) and axes == 2):
+            raise ValueError("the trails do not fit the genomes")
 
     def process(self, dt: float) -> None:
         body, walk = self._walkers()
@@ -158,7 +168,10 @@ class Walking(Task):
         return xxhash.xxh3_64_hexdigest(b"".join(column.tobytes() for column in [*places, *walls]))
 
     def paint(self, world: World, canvas: Canvas) -> None:
-        canvas.lines(self.followed[:-1], self.followed[1:], "#ffd54ac0")
+        if self.painted[0] is not self.followed:
+            (kept := Canvas()).lines(self.followed[:-1], self.followed[1:], "#ffd54ac0")
+            self.painted = self.followed, kept.marks
+        canvas.marks += self.painted[1]
         state = self._walkers()[1].state
         canvas.counter("alive", np.count_nonzero(state <= Fate.ELITE.value))
         canvas.counter("reached", np.count_nonzero(state == Fate.REACHED.value))

@@ -1,7 +1,7 @@
 """Compiled loops over plain arrays, and the means to write more."""
 
 from ecosim.kernels.chance import uniform, uniforms
-from ecosim.kernels.compiler import Array, in_place, kernel, rarely_called, signed, span, subroutine, unsigned
+from ecosim.kernels.compiler import Array, checked, in_place, kernel, rarely_called, signed, span, subroutine, unsigned
 from ecosim.kernels.contacts import flag_crowded, touching_bodies
 from ecosim.kernels.foreign import call_c
 from ecosim.kernels.grid import Grid, build_grid, nearest, places_near, rows_near
@@ -18,6 +18,7 @@ __all__ = [
     "Walls",
     "build_grid",
     "call_c",
+    "checked",
     "first_hit",
     "flag_crowded",
     "in_place",

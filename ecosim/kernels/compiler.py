@@ -53,6 +53,11 @@ def in_place(function: Function) -> Function:
     return _cached(function, _nrt=False)
 
 
+def checked(function: Function) -> Function:
+    """An `in_place` kernel that raises IndexError at a bad index: for indices that a replay may have supplied."""
+    return _cached(function, _nrt=False, boundscheck=True)
+
+
 def subroutine(function: Function) -> Function:
     """Compile a function into each kernel that calls it. It cannot make arrays."""
     return cast(Function, numba.njit(error_model="numpy", _nrt=False, forceinline=True)(function))

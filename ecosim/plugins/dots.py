@@ -108,7 +108,7 @@ def distances(position: Array, x: float, y: float) -> Array:
 
 class Dots(Walking):
     prefab = "dot"
-    transient = (*Walking.transient, "walls", "clear")
+    transient = (*Walking.transient, "table", "walls", "clear")
 
     def __init__(self, kind: Kind, table: Array, top_speed: float, reach: float, square: bool, cell: float) -> None:
         super().__init__(kind)

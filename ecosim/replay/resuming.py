@@ -161,7 +161,10 @@ def _empty_fork(recipe: Recipe, changes: Mapping[str, Any]) -> Simulation:
 
 def _carry_over(old: Simulation, fork: Simulation, old_at_load: Simulation) -> None:
     """Give the fork the old run's state, but for the values that the changed settings make different at load."""
-    snapshot.restore(fork, snapshot.take(old), but=memory.differences(old_at_load.app, fork.app))
+    try:
+        snapshot.restore(fork, snapshot.take(old), but=memory.differences(old_at_load.app, fork.app))
+    except ValueError as error:
+        raise InputError(f"the run so far does not fit the changed settings: {error}") from None
     if fork.world.max_entities > old.world.max_entities:
         fork.world.ending = None
     for name, table in fork.world.entities.tables.items():

@@ -7,6 +7,7 @@ import numpy as np
 
 from ecosim.core import births
 from ecosim.core.prefab import Prefab
+from ecosim.core.system import System
 from ecosim.core.table import Table
 from ecosim.kernels import Array
 from ecosim.replay import memory
@@ -64,6 +65,9 @@ def restore(simulation: Simulation, snapshot: Snapshot, but: Container[str] = ()
             table.columns[column][...] = cells
     with simulation.app.schedule.bridge.active():
         memory.restore(simulation.app, snapshot["memory"], but)
+        for step in simulation.app.schedule.steps:
+            if isinstance(step.system, System):
+                step.system.resumed()
 
 
 def _restore_directory(simulation: Simulation, ids: Array, last: int, slots: int) -> None:

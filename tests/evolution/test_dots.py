@@ -255,3 +255,20 @@ def test_bad_settings_are_refused(cli, world, setting, message):
     outcome = cli(world, "--headless", "--set", setting)
     assert outcome.code == 2
     assert message in outcome.err
+
+
+def test_a_fork_that_its_genomes_do_not_fit_is_refused(cli):
+    cli("dots_classic", "--headless", "--generations", 2, "--record", "run.replay", "--set", "dots.most_steps=50")
+    outcome = cli("resume", "run.replay", "--headless", "--ticks", 9, "--set", "dots.genome=accelerations")
+    assert outcome.code == 2
+    assert "does not fit the changed settings" in outcome.err
+
+
+@pytest.mark.parametrize("array", ["lookup", "entries", "stored", "counts"])
+def test_a_keyframe_whose_archive_points_anywhere_is_an_error(cli, array):
+    simulation = ecosim.load("dots", seed=1).run(generations=2)
+    [archive] = [step.system for step in simulation.app.schedule.steps if step.name == "evolve.Archive"]
+    getattr(archive, array)[...] = 30_000
+    with ecosim.record(simulation, "forged.replay"):
+        pass
+    assert cli("resume", "forged.replay", "--headless", "--generations", 2).code in (1, 2)

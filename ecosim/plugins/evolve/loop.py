@@ -43,16 +43,12 @@ class Breeding(ecosim.System):
 
 
 def _checked(brood: Brood, task: Task, count: int, key: int) -> Brood:
-    """A mod's operator may have made it, and the task's kernel would read whatever its genes point at."""
-    genes: Array = np.ascontiguousarray(brood.genes, task.kind.dtype)
-    lengths = np.ascontiguousarray(brood.lengths, np.int64)
-    if genes.ndim != 2 or not len(genes) == len(lengths) == count:
-        raise ecosim.RunError(f"{count} genomes were wanted, but the operators made an array of shape {genes.shape}")
-    if lengths.min() < 0 or lengths.max() > min(genes.shape[1], task.kind.longest):
-        raise ecosim.RunError(f"an operator made a genome that is longer than its row, or than {task.kind.longest}")
-    if task.kind.symbols and genes.view(np.uint16).max(initial=0) >= task.kind.symbols:
-        raise ecosim.RunError(f"an operator made a gene outside 0 to {task.kind.symbols - 1}")
-    return Brood(genes, lengths, key)
+    """A mod's operator may have made it."""
+    brood = Brood(
+        np.ascontiguousarray(brood.genes, task.kind.dtype), np.ascontiguousarray(brood.lengths, np.int64), key
+    )
+    brood.check(task.kind, count)
+    return brood
 
 
 class Scoring(ecosim.System):
