@@ -23,8 +23,8 @@ class Limit:
         given = {"ticks": ticks, "generations": generations, "evaluations": evaluations}
         done = {"ticks": world.tick, "generations": world.generations, "evaluations": world.evaluations}
         for name, count in given.items():
-            if count is not None and count < 0:
-                raise InputError(f"{name}: found {count}, but it should be at least 0")
+            if count is not None and not (count >= 0 and count % 1 == 0):
+                raise InputError(f"{name}: found {count}, but it should be a whole number, at least 0")
             if count is not None and name != "ticks" and not world.generation_size:
                 raise InputError(f"{name}: this world does not run in generations, so limit its ticks instead")
         return cls(**{name: done[name] + count for name, count in given.items() if count is not None})

@@ -42,6 +42,7 @@ def begin(file: WorldFile, mods: Mapping[str, Plugin], threads: int | None) -> S
     simulation = assemble(file, mods, threads)
     try:
         _check_founders(simulation)
+        _check_places(simulation)
         simulation.populate()
     except SettingError as error:
         raise file.blame(error) from None
@@ -98,6 +99,15 @@ def _plugins(document: Document, mods: Mapping[str, Plugin]) -> dict[str, Plugin
         if table is not False:
             plugins[name] = plugin
     return plugins
+
+
+def _check_places(simulation: Simulation) -> None:
+    size = simulation.world.size
+    for name, table in simulation.world.entities.tables.items():
+        place = table.prefab.constants.get(table.position or "", (0, 0))
+        if not all(0 <= along <= side for along, side in zip(place, size, strict=True)):
+            problem = f"found {list(place)}, but it should be on the field of {size[0]:g} x {size[1]:g}"
+            raise SettingError(f"prefabs.{name}.{table.position}", problem)
 
 
 def _check_founders(simulation: Simulation) -> None:

@@ -243,6 +243,11 @@ class Simulation:
             if not known[name].min <= value <= known[name].max:
                 limits = f"from {known[name].min:g} to {known[name].max:g}"
                 raise InputError(f"gene '{name}': found {value}, but it should be {limits}")
+        declared = self.world.entities.table(prefab).prefab.fields
+        for name in declared.keys() & (fields or {}).keys():
+            low, high, value = declared[name].min, declared[name].max, np.array((fields or {})[name], float)
+            if not (np.isfinite(value) & (low is None or value >= low) & (high is None or value <= high)).all():
+                raise InputError(f"{name}: found {value}, which is outside the range of that field")
         width, height = self.world.size
         if at is not None and not (len(at) == 2 and 0 <= at[0] <= width and 0 <= at[1] <= height):
             raise InputError(f"at: found {at}, but it should be (x, y) on the field of {width:g} x {height:g}")

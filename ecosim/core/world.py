@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ecosim.core import births
-from ecosim.core.component import Component, Vector
+from ecosim.core.component import Component, Vector, fields_of
 from ecosim.core.entities import Entities
 from ecosim.core.genome import Gene
 from ecosim.core.obstacles import Obstacle, WallIndex
@@ -70,6 +70,7 @@ class World:
         """One entity's component, to read or write."""
         table = self.entities.table_of(entity := operator.index(entity))
         if component not in table.prefab.components:
+            fields_of(component)
             raise InputError(f"entity {entity}, of the prefab '{table.prefab.name}', has no {component.__name__}")
         return cast(Component, self.entities.row_type(table, component)(entity))
 

@@ -92,6 +92,8 @@ def read_world(given: str | Path) -> WorldFile:
             problem = f"goes more than {MOST_EXTENDS} deep" if len(chain) > MOST_EXTENDS else f"makes a cycle: {route}"
             raise InputError(f"{chain[-1][0]}: extends: {problem}")
         chain.append((path, document := parse_toml(read_text(path), str(path))))
+        if not document:
+            raise InputError(f"{path}: it sets nothing; `ecosim new` writes a world to start from")
         if (parent := document.pop("extends", None)) is None:
             break
         if not isinstance(parent, str):

@@ -78,9 +78,8 @@ def lend_bodies(
         # Without the nudge, bodies on one point would always part along the x axis, the one listed first leftwards.
         for axis in range(2):
             places[slot, axis] = position[row, axis] * scale + 1e-6 * (uniform(key, ids[row], axis) - 0.5)
-        weight = mass[row]
-        for _ in range(1, dominance):  # only ratios matter, and the plain power could overflow
-            weight = max(weight * mass[row] / heaviest, 1e-200)
+        # Only ratios matter, and the plain power could overflow. A whole power is made of multiplications.
+        weight = max(mass[row] * (mass[row] / heaviest) ** (dominance - 1), 1e-200)
         call_c(chipmunk[SET_MASS], handles[slot, 0], weight)
         call_c(chipmunk[SET_RADIUS], handles[slot, 1], radius[row] * scale)
     for slot in range(len(members), len(places)):

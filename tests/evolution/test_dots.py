@@ -268,7 +268,7 @@ def test_a_fork_that_its_genomes_do_not_fit_is_refused(cli):
 def test_a_keyframe_whose_archive_points_anywhere_is_an_error(cli, array):
     simulation = ecosim.load("dots", seed=1).run(generations=2)
     [archive] = [step.system for step in simulation.app.schedule.steps if step.name == "evolve.Archive"]
-    getattr(archive, array)[...] = 30_000
+    getattr(archive, array)[...] = 30_000 if array == "stored" else 10**9
     with ecosim.record(simulation, "forged.replay"):
         pass
     assert cli("resume", "forged.replay", "--headless", "--generations", 2).code in (1, 2)

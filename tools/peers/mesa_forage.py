@@ -35,7 +35,6 @@ from mesa.discrete_space import Cell, CellAgent, OrthogonalMooreGrid
 DT = 0.1  # seconds a tick
 RADIUS_PER_SIZE = 0.05  # tiles
 UPKEEP = 1.0  # energy a second
-FOUNDER_ENERGY = 400.0
 MAX_ENERGY = 600.0
 FOOD_ENERGY = 120.0
 EATING_REACH = 0.1  # tiles from the item, to start eating
@@ -306,6 +305,7 @@ class Forage(mesa.Model):
         self,
         size: tuple[int, int] = (50, 50),
         founders: int = 80,
+        founder_energy: float = 400.0,
         food: int = 40,
         wander_range: int | None = None,
         ticks: int = 20_000,
@@ -334,7 +334,7 @@ class Forage(mesa.Model):
         for _ in range(founders):
             genome = {name: self.random.uniform(*gene.founders) for name, gene in GENES.items()}
             x, y = self.random.randrange(self.width) + 0.5, self.random.randrange(self.height) + 0.5
-            Organism(self, x, y, FOUNDER_ENERGY, **genome)
+            Organism(self, x, y, founder_energy, **genome)
         self.organisms = self.agents_by_type[Organism]
         self.datacollector = mesa.DataCollector(
             {"population": lambda model: len(model.organisms)}
@@ -379,6 +379,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Time the forage world in Mesa.")
     parser.add_argument("--size", type=int, nargs=2, default=(50, 50), metavar=("W", "H"), help="in tiles")
     parser.add_argument("--founders", type=int, default=80)
+    parser.add_argument("--founder-energy", type=float, default=400.0)
     parser.add_argument("--food", type=int, default=40)
     parser.add_argument("--wander-range", type=int, help="in tiles on each axis (default: the whole field)")
     parser.add_argument("--ticks", type=int, default=20_000)
