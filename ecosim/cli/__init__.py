@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import cyclopts
 
-from ecosim.cli import pedigrees, replays, runs, worlds
+from ecosim.cli import experiments, pedigrees, replays, runs, worlds
 from ecosim.cli.terminal import say
 from ecosim.errors import EcosimError, InputError
 from ecosim.kernels.compiler import on_first_compile
@@ -24,6 +24,9 @@ app.default(runs.run)
 app.command(replays.replay)
 app.command(runs.resume)
 app.command(pedigrees.pedigree)
+app.command(experiments.sweep)
+app.command(experiments.report)
+app.command(experiments.rerun)
 app.command(worlds.check)
 app.command(worlds.list_shipped, name="list")
 app.command(worlds.new)

@@ -1,0 +1,119 @@
+"""Sweeping an experiment, reporting on it, and running one of its rows again."""
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from datetime import timedelta
+from pathlib import Path
+from shlex import quote
+
+from ecosim.cli.options import Count, Mods, RunOptions
+from ecosim.cli.runs import _conduct
+from ecosim.cli.terminal import interruptions, progress_bar, say
+from ecosim.errors import InputError
+
+# Between two lines of progress in a log.
+LOG_SECONDS = 10
+MOST_ERRORS = 5
+
+
+def sweep(
+    experiment: str,
+    /,
+    *,
+    out: Path,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    mod: Mods | None = None,
+    csv: bool = False,
+    force: bool = False,
+) -> int:
+    """Do every run of an experiment: a TOML file, or a shipped one by name.
+
+    Parameters
+    ----------
+    out
+        The folder for the results. A sweep that was interrupted continues in it.
+    workers
+        How many processes to use. Without it, one for each core.
+    scheduler
+        Run on the Dask cluster at this address instead.
+    csv
+        Write the tables as CSV too.
+    force
+        Discard the results that the folder holds.
+    """
+    from ecosim.lab import sweeping
+    from ecosim.lab.cluster import dask_workers
+    from ecosim.lab.experiment import read_experiment
+    from ecosim.lab.planning import plan
+    from ecosim.lab.workers import local_workers
+
+    if scheduler is not None and workers is not None:
+        raise InputError("--workers counts processes on this machine, so it cannot go with --scheduler")
+    given = read_experiment(experiment)
+    with local_workers(workers) if scheduler is None else dask_workers(scheduler, say) as pool:
+        with redirect_stdout(sys.stderr), progress_bar("checking") as show:
+            planned = plan(given, mod or (), show, say)
+        with interruptions() as interrupted, _progress() as show:
+            tally = sweeping.sweep(planned, out, pool, progress=show, interrupted=interrupted, as_csv=csv, force=force)
+    total, done = planned.design.runs, len(tally.outcomes)
+    errors = Counter(each.error for each in tally.outcomes if each.error)
+    extinct = sum(bool(each.row.get("extinct")) for each in tally.outcomes)
+    counts = {"were there already": tally.kept, "went extinct": extinct, "failed": errors.total()}
+    notes = "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
+    print(f"{done:,} of {total:,} runs are in {out}{notes}.")
+    for error, count in errors.most_common(MOST_ERRORS):
+        say(f"ecosim: {count:,} failed, such as run {next(o.run for o in tally.outcomes if o.error == error)}: {error}")
+    if done < total:
+        say("ecosim: interrupted. The same command continues the sweep.")
+        return 130
+    for finding in tally.findings:
+        print(f"{'Holds' if finding.holds else 'Does not hold'}: {finding.says} ({finding.evidence})")
+    print(f"For the report: ecosim report {quote(str(out))}")
+    return 1 if errors else 0
+
+
+def report(folder: Path, /) -> None:
+    """Write report.html, one page that needs no other file, in the folder of a sweep or a run."""
+    from ecosim.lab.reporting import write_report
+
+    print(f"Wrote {write_report(folder)}")
+
+
+def rerun(folder: Path, run: Count, /, *, options: RunOptions | None = None) -> int:
+    """Run one row of a sweep again alone, given its number in the column `run`."""
+    from ecosim.lab.rerunning import restart
+
+    given = options or RunOptions()
+    return _conduct(lambda: restart(folder, run, given.mod, given.seed, given.overrides, given.threads), given)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[float, float], None]]:
+    """A line that is rewritten on a terminal, and repeated now and then in a log."""
+    live, due, last = sys.stderr.isatty(), 0.0, ""
+    kept: float | None = None
+    # The pace is taken from the first finished run on, since that one also waits for a worker to start.
+    first: tuple[float, float] | None = None
+
+    def show(done: float, total: float) -> None:
+        nonlocal kept, first, due, last
+        now, kept = time.monotonic(), done if kept is None else kept
+        line = f"{done:,} of {total:,} runs ({done / total:.0%})"
+        if first is None and done > kept:
+            first = now, done
+        elif first and first[1] < done < total:
+            seconds = (now - first[0]) * (total - done) / (done - first[1])
+            line += f", about {timedelta(seconds=round(seconds))} remaining"
+        if line != last and (now >= due or done == total):
+            print(f"\r{line:70}" if live else line, end="" if live else "\n", file=sys.stderr, flush=True)
+            due, last = now + (0.2 if live else LOG_SECONDS if "remaining" in line else 0), line
+
+    try:
+        yield show
+    finally:
+        if live:
+            say("")

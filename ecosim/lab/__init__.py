@@ -1,0 +1,1 @@
+"""Experiments: many runs of a world, their tables, and a report on them."""

@@ -1,0 +1,65 @@
+"""Running jobs on a Dask cluster."""
+
+import itertools
+import queue
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
+
+from ecosim.errors import InputError, RunError, describe
+from ecosim.lab.running import Job, Outcome, perform
+from ecosim.lab.workers import DIED, GLANCE, Workers
+
+CONNECT_SECONDS = 5
+COUNT_SECONDS = 2
+
+
+@contextmanager
+def dask_workers(address: str, warn: Callable[[str], None]) -> Iterator[Workers]:
+    if not address.strip():
+        raise InputError("--scheduler: it is empty, but it should be an address such as tcp://head:8786")
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: pip install 'ecosim[cluster]'") from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except Exception as error:
+        raise InputError(f"--scheduler: no Dask scheduler answers at {address} ({describe(error, None)})") from None
+    with client:
+        yield partial(_outcomes, client, address, warn)
+
+
+def _outcomes(client: Any, address: str, warn: Callable[[str], None], jobs: Iterable[Job]) -> Iterator[list[Outcome]]:
+    """Only twice as many jobs as the cluster has threads are sent ahead, since each carries its files."""
+    from distributed import KilledWorker
+
+    waiting, busy, done = iter(jobs), dict[Any, int](), queue.SimpleQueue[Any]()
+    threads, counted = None, -float("inf")
+    try:
+        while True:
+            if time.monotonic() > counted + COUNT_SECONDS:
+                before, threads, counted = threads, sum(client.nthreads().values()), time.monotonic()
+                if not threads and before != 0:
+                    warn(f"The scheduler at {address} has no workers. Waiting for some; Ctrl-C stops the sweep.")
+            for job in itertools.islice(waiting, max(2 * (threads or 1) - len(busy), 0)):
+                future = client.submit(perform, job, pure=False)
+                busy[future] = job.run
+                future.add_done_callback(done.put)
+            if not busy:
+                return
+            finished = []
+            with suppress(queue.Empty):
+                run = busy.pop(future := done.get(timeout=GLANCE))
+                try:
+                    finished.append(future.result())
+                except KilledWorker:
+                    finished.append(Outcome(run, error=DIED))
+            yield finished
+    except Exception as error:
+        raise RunError(
+            f"the cluster at {address} failed ({describe(error, None).strip().splitlines()[0]}). Its scheduler and "
+            "workers all need ecosim installed. The finished runs are kept, and the same command continues the sweep."
+        ) from None

@@ -1,0 +1,58 @@
+"""Which combinations of a sweep are shown together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ecosim.core.settings import shown
+from ecosim.lab.claims import label
+from ecosim.lab.design import Design
+from ecosim.lab.statistics import figure
+from ecosim.lab.variation import identity
+
+MOST_LINES = 8
+MOST_LEVELS = 16
+BINS = 4
+
+
+@dataclass(frozen=True)
+class Group:
+    label: str
+    combinations: list[int]
+    # The key's value, or the mean of a bin's, if it is a number.
+    value: float | None = None
+
+
+def levels(design: Design, key: str, most: int = MOST_LEVELS) -> list[Group]:
+    """A group for each value of a key. Numbers are put in order, and into bins if they were drawn or are many."""
+    values = [each[key] for each in design.combinations]
+    members: dict[str, list[int]] = {}
+    for number, value in enumerate(values):
+        members.setdefault(identity(value), []).append(number)
+    if not all(type(value) in (int, float) for value in values):
+        return [Group(shown(values[each[0]]), each) for each in members.values()]
+    ordered = sorted(members.values(), key=lambda each: values[each[0]])
+    if len(ordered) <= (BINS if key in design.sampled else most):
+        return [Group(shown(values[each[0]]), each, values[each[0]]) for each in ordered]
+    bins = [
+        [number for place in part for number in ordered[place]] for part in np.array_split(range(len(ordered)), BINS)
+    ]
+    return [
+        Group(
+            f"{figure(values[each[0]])} to {figure(values[each[-1]])}", each, float(np.mean([values[n] for n in each]))
+        )
+        for each in bins
+    ]
+
+
+def lines(design: Design) -> tuple[str, list[Group]]:
+    """Each combination if they are few; or else the levels of the first key that has few; or else all together.
+
+    The groups come with the key whose values their labels are, if there is one such key.
+    """
+    if len(design.combinations) <= MOST_LINES and (len(design.keys) > 1 or design.sampled):
+        return "", [Group(label(values), [number]) for number, values in enumerate(design.combinations)]
+    for key in design.keys:
+        if 1 < len(groups := levels(design, key, MOST_LINES)) <= MOST_LINES:
+            return key, groups
+    return "", [Group("all runs", list(range(len(design.combinations))))]

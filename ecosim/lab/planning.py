@@ -1,0 +1,180 @@
+"""From an experiment to its runs. Every combination is loaded once here, so that no run starts on a bad one."""
+
+import json
+import platform
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import xxhash
+
+from ecosim.core.settings import Document, merged
+from ecosim.errors import InputError, suggest
+from ecosim.files import shipped
+from ecosim.files.mods import load_mods
+from ecosim.files.world import WorldFile, read_world
+from ecosim.lab import controls
+from ecosim.lab.claims import check_claim, label
+from ecosim.lab.design import Design
+from ecosim.lab.experiment import Experiment, blaming
+from ecosim.lab.parcel import START, Parcel, pack
+from ecosim.lab.running import Job, Setting, measure
+from ecosim.limits import LIMITS, Limit
+from ecosim.loading import assemble, begin
+from ecosim.replay import open_replay, record, resume
+from ecosim.simulation import Simulation
+from ecosim.version import __version__
+
+Progress = Callable[[float, float], None]
+_LIBRARIES = ("numpy", "numba", "pymunk")
+
+
+@dataclass(frozen=True)
+class Plan:
+    design: Design
+    settings: list[Setting]
+    parcel: Parcel
+
+    def job(self, run: int) -> Job:
+        combination, place = divmod(run, len(self.design.seeds))
+        return Job(run, self.design.seeds[place], self.settings[combination], self.parcel, __version__)
+
+    def fingerprint(self) -> dict[str, str]:
+        """All that decides the results, by the words that name it in a message. Titles and claims do not."""
+        design = self.design
+        parts = {
+            "seeds": design.seeds,
+            "varied keys": [design.keys, design.combinations],
+            "world or limit": [[each.world | {"description": ""}, each.further, each.added] for each in self.settings],
+            "mods": {name: content.decode() for name, content in self.parcel.files.items() if name != START},
+            "replay": design.start and design.start["state_hash"],
+            "versions of ecosim or its libraries": [design.versions[name] for name in ("ecosim", *_LIBRARIES)],
+        }
+        return {
+            name: xxhash.xxh3_128_hexdigest(json.dumps(part, sort_keys=True).encode()) for name, part in parts.items()
+        }
+
+
+def plan(experiment: Experiment, mods: Sequence[str], progress: Progress, warn: Callable[[str], None]) -> Plan:
+    given, combinations = experiment.settings, experiment.variation.combinations()
+    with tempfile.TemporaryDirectory() as scratch:
+        planner = _Planner(experiment, mods, Path(scratch, START), warn)
+        settings = []
+        for values in combinations:
+            settings.append(planner.setting(values))
+            progress(len(settings), len(combinations))
+        parcel = pack(load_mods(mods), planner.replay)
+    with blaming(experiment.path):
+        for number, claim in enumerate(given.claims):
+            check_claim(claim, f"claims[{number}]", combinations, len(experiment.seeds), planner.metrics)
+    design = Design(
+        title=given.title or experiment.path.stem,
+        description=given.description,
+        world=settings[0].name,
+        start=planner.parent,
+        limit=" or ".join(planner.limits),
+        seeds=experiment.seeds,
+        combinations=combinations,
+        sampled=experiment.variation.sampled,
+        fixed=given.set,
+        mods=[Path(name).name for name in parcel.mods],
+        genes={prefab: list(genes) for prefab, genes in planner.genes.items()},
+        claims=given.claims,
+        versions={"ecosim": __version__, "Python": platform.python_version()}
+        | {name: version(name) for name in _LIBRARIES},
+        source=experiment.text,
+    )
+    return Plan(design, settings, parcel)
+
+
+class _Planner:
+    """Resolves each combination, and notes what its runs will measure. Dicts stand in for ordered sets."""
+
+    def __init__(self, experiment: Experiment, mods: Sequence[str], start: Path, warn: Callable[[str], None]) -> None:
+        self.experiment, self.mods = experiment, mods
+        self.metrics: set[str] = set()
+        self.genes: dict[str, dict[str, None]] = {}
+        self.limits: dict[str, None] = {}
+        self.replay: Path | None = None
+        self.parent: dict[str, Any] | None = None
+        self._controlled: dict[str, Setting] = {}
+        given, folder = experiment.settings, experiment.path.parent
+        if given.replay is not None:
+            # A replay of that one tick is all that has to travel.
+            origin = resume(folder / given.replay, given.from_tick, mods=self._recorded_mods(), threads=1, warn=warn)
+            with record(origin, start):
+                self.replay, self.parent = start, origin.parent
+            self._base = WorldFile(origin.name, label=given.replay)
+            self._base.add(given.replay, origin.resolved())
+        elif path := shipped.find(str(given.world), ".toml", shipped.worlds(), folder):
+            self._base = read_world(path)
+        else:
+            hint = suggest(Path(str(given.world)).stem, shipped.worlds())
+            raise InputError(f"{experiment.path}: world: there is no file or shipped world '{given.world}'; {hint}")
+
+    def _recorded_mods(self) -> list[str]:
+        """Any other mod joins each run as it forks."""
+        with open_replay(
+            self.experiment.path.parent / str(self.experiment.settings.replay), warn=lambda _: None
+        ) as replay:
+            return [mod for mod in self.mods if Path(mod).stem in replay.header.mods]
+
+    def setting(self, values: Document) -> Setting:
+        path, given, seed = self.experiment.path, self.experiment.settings, self.experiment.seeds[0]
+        limits = {key: count for key in LIMITS if (count := getattr(given, key)) is not None}
+        further = {key: count for key, count in (given.set | limits | values).items() if key in LIMITS}
+        file = replace(self._base, layers=list(self._base.layers))
+        origin = f"{path}, with {label(values)}" if values else str(path)
+        for name, keys in ((str(path), given.set | further | {"seed": seed}), (origin, values | further)):
+            file.override(keys)
+            file.layers[-1] = file.layers[-1]._replace(origin=name, folder=path.parent)
+        try:
+            simulation = (assemble if self.replay else begin)(file, load_mods(self.mods), 1)
+            setting = Setting(simulation.name, _resolved(simulation, file), further)
+            if self.replay:
+                setting.start(seed, self.mods, self.replay)
+            self.limits[str(Limit(**further) if further else simulation.limit)] = None
+            return self._with_controls(setting, simulation)
+        except InputError as error:
+            if str(error).startswith(str(path)):
+                raise
+            raise InputError(f"{origin}: {error}") from None
+
+    def _with_controls(self, setting: Setting, plain: Simulation) -> Setting:
+        """Worlds with the same genes and metrics share the work of finding theirs."""
+        genomes = {prefab: plain.world.genes(prefab) for prefab in controls.genes_of(plain)}
+        kind = repr((genomes, list(plain.app.metrics), setting.world.get(controls.CONTROL)))
+        if kind not in self._controlled:
+            known = self._controlled[kind] = self._add_controls(setting, plain)
+            simulation = known.start(self.experiment.seeds[0], self.mods, self.replay)
+            self.metrics |= measure(simulation, known, None)[0].keys() - {"state_hash", "ending"}
+            for prefab, genes in controls.genes_of(simulation).items():
+                twins = known.twins.get(prefab, {}).values()
+                self.genes.setdefault(prefab, {}).update({gene: None for gene in genes if gene not in twins})
+        return replace(self._controlled[kind], world=setting.world, further=setting.further)
+
+    def _add_controls(self, setting: Setting, plain: Simulation) -> Setting:
+        genes = controls.genes_of(plain)
+        if not (self.experiment.settings.control and any(genes.values())):
+            return setting
+        seed = self.experiment.seeds[0]
+        if controls.CONTROL not in setting.world and not any(controls.CONTROL in names for names in genes.values()):
+            setting = replace(setting, controls={controls.CONTROL: {}})
+        controlled = setting.start(seed, self.mods, self.replay)
+        twins, keys = controls.twins_for(controlled)
+        added = {
+            prefab: [name for name in names if name not in genes[prefab]] + list(twins.get(prefab, {}).values())
+            for prefab, names in controls.genes_of(controlled).items()
+        }
+        return replace(setting, controls=merged(setting.controls, keys), added=added, twins=twins)
+
+
+def _resolved(simulation: Simulation, file: WorldFile) -> Document:
+    """What is switched off is written down too, or a mod or a replay would switch it on again."""
+    document, world = file.document, simulation.resolved()
+    world["prefabs"] |= {name: False for name, table in document.get("prefabs", {}).items() if table is False}
+    del world["seed"]
+    return {name: False for name, table in document.items() if table is False} | world

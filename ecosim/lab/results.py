@@ -1,0 +1,159 @@
+"""Reading the folder of a sweep, or of one run, for its report."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv, parquet
+
+from ecosim.errors import InputError, describe
+from ecosim.files.text import read_text
+from ecosim.files.world import parse_toml
+from ecosim.kernels import Array
+from ecosim.lab.design import DESIGN, LABELS, Design
+from ecosim.lab.running import summary_columns, trait_columns
+from ecosim.lab.tables import RUNS, SERIES
+
+Series = Iterator[tuple[int, Mapping[str, Array]]]
+
+
+@dataclass(frozen=True)
+class Results:
+    """Arrays have a row for each combination and a column for each seed. NaN is a value that a run did not give."""
+
+    design: Design
+    metrics: dict[str, Array]
+    # Of the runs that have ended, well or not: `run`, `state_hash`, `ending`, `extinct` and `error`.
+    rows: list[dict[str, Any]]
+    series_names: list[str]
+    # The named columns of each run's time series.
+    series: Callable[[Sequence[str]], Series]
+
+    @property
+    def clock(self) -> str:
+        return "generation" if "generation" in self.series_names else "tick"
+
+    def metric(self, name: str) -> Array:
+        """A cause of death that never came is 0."""
+        if name in self.metrics:
+            return self.metrics[name]
+        return np.where(self.where(lambda row: row["error"] is None and ".deaths." in name), 0.0, np.nan)
+
+    def where(self, test: Callable[[dict[str, Any]], object]) -> Array:
+        chosen = np.zeros(self.design.runs, bool)
+        chosen[[row["run"] for row in self.rows if test(row)]] = True
+        return chosen.reshape(-1, len(self.design.seeds))
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, pa.ArrowException) as error:
+        cause = describe(error, None).splitlines()[0]
+        raise InputError(f"{path}: it is missing, or is not as ecosim wrote it ({cause})") from None
+
+
+def read_design(folder: Path) -> Design:
+    if not (folder / DESIGN).is_file():
+        raise InputError(f"{folder}: that is not the folder of a sweep, since it has no {DESIGN}")
+    with reading(folder / DESIGN):
+        return Design.model_validate_json(read_text(folder / DESIGN))
+
+
+def read_results(folder: Path) -> Results:
+    if (folder / DESIGN).is_file():
+        return _read_sweep(folder)
+    if (folder / "metrics.csv").is_file():
+        return _read_run(folder)
+    problem = "it holds no results" if folder.is_dir() else "there is no such folder"
+    raise InputError(f"{folder}: {problem}; give the --out folder of a sweep or a run")
+
+
+def _read_sweep(folder: Path) -> Results:
+    design = read_design(folder)
+    if not (folder / RUNS).is_file() or not (folder / SERIES).is_file():
+        raise InputError(f"{folder}: its sweep is still running or was killed; the same sweep command continues it")
+    with reading(folder / RUNS):
+        table, metrics = parquet.read_table(folder / RUNS), {}
+        for column, name in (_metric_names(design, table.column_names) | {"extinct": "extinct"}).items():
+            values = np.full(design.runs, np.nan)
+            values[table["run"].to_numpy()] = _floats(table[column])
+            metrics[name] = values.reshape(-1, len(design.seeds))
+        rows = table.select(LABELS).to_pylist()
+    with reading(folder / SERIES):
+        names = _metric_names(design, parquet.read_schema(folder / SERIES).names)
+    return Results(design, metrics, rows, list(names.values()), partial(_series, folder / SERIES, design))
+
+
+def _metric_names(design: Design, columns: Sequence[str]) -> dict[str, str]:
+    names = {column: column for column in columns if column not in LABELS and column not in design.keys}
+    return names | {design.column(name): name for name in (*design.keys, *LABELS) if design.column(name) in names}
+
+
+def _floats(column: pa.ChunkedArray) -> Array:
+    values = np.array(column.cast(pa.float64(), safe=False).fill_null(np.nan))
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _series(path: Path, design: Design, names: Sequence[str]) -> Series:
+    """A run's rows are together, and within one row group."""
+    with reading(path), parquet.ParquetFile(path) as file:
+        for group in range(file.num_row_groups):
+            table = file.read_row_group(group, ["run", *map(design.column, names)])
+            columns = {name: _floats(table[design.column(name)]) for name in names}
+            runs, starts, counts = np.unique(table["run"].to_numpy(), return_index=True, return_counts=True)
+            for run, start, count in zip(runs, starts, counts, strict=True):
+                yield int(run), {name: column[start : start + count] for name, column in columns.items()}
+
+
+def _read_run(folder: Path) -> Results:
+    """A run that was broken off has no summary, but its metrics so far are whole."""
+    with reading(folder / "metrics.csv"):
+        table = csv.read_csv(folder / "metrics.csv")
+        series = {name: _floats(table[name]) for name in table.column_names}
+        row: dict[str, Any] = {
+            name: column[-1] for name, column in series.items() if name not in ("tick", "generation")
+        }
+        row["ticks"] = int(series["tick"][-1])
+    summary = {"ending": "it was broken off"}
+    with reading(folder / "summary.json"):
+        if (folder / "summary.json").exists():
+            summary = json.loads(read_text(folder / "summary.json"))
+        row |= summary_columns(summary)
+    prefabs = [name.removesuffix(".population") for name in series if name.endswith(".population")]
+    genes = {
+        prefab: [name.split(".")[1] for name in series if name.startswith(f"{prefab}.") and name.endswith(".sd")]
+        for prefab in prefabs
+        if f"{prefab}.births" in series
+    }
+    for prefab, names in genes.items():
+        for gene in names:
+            row |= trait_columns(series, f"{prefab}.{gene}")
+    with reading(folder / "world.toml"):
+        text = read_text(folder / "world.toml")
+        world = parse_toml(text, str(folder / "world.toml"))
+        name, seed = summary.get("world", folder.absolute().name), world["seed"]
+        design = Design(
+            title=f"{name}, seed {seed}",
+            description=world.get("description", ""),
+            world=name,
+            limit=f"{row['generations']:,} generations" if "generations" in row else f"{row['ticks']:,} ticks",
+            seeds=[seed],
+            combinations=[{}],
+            genes=genes,
+            source=text,
+        )
+    extinct = bool(genes) and not any(row[f"{prefab}.population"] for prefab in genes)
+    labels = {"run": 0, "seed": seed, "error": None, "extinct": extinct}
+    labels |= {key: summary.get(key) for key in ("state_hash", "ending")}
+    metrics = {name: np.array([[value]], float) for name, value in row.items()}
+    return Results(design, metrics, [labels], list(series), lambda _: iter([(0, series)]))

@@ -1,0 +1,150 @@
+"""One run of a sweep, as a worker does it."""
+
+import math
+import os
+import sys
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ecosim.core.settings import Document, merged
+from ecosim.errors import describe
+from ecosim.files.mods import load_mods
+from ecosim.files.world import WorldFile
+from ecosim.kernels import Array
+from ecosim.lab import controls
+from ecosim.lab.controls import Twins
+from ecosim.lab.parcel import START, Parcel, shelf
+from ecosim.limits import LIMITS, Limit
+from ecosim.loading import begin
+from ecosim.metrics import History
+from ecosim.replay import resume
+from ecosim.simulation import Simulation
+from ecosim.version import __version__
+
+# What a summary holds that a row has in another form, or that differs from one machine to the next.
+_NOT_IN_ROWS = {"world", "seed", "seconds", "state_hash", "ending", "population", "births", "deaths", "traits"}
+# esper's world and the `random` modules belong to the process, and a Dask worker may have several threads.
+_one_at_a_time = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One combination of the varied keys, as a resolved world."""
+
+    name: str
+    world: Document
+    # Counted from where the run starts. With none, it runs to the world's own limit.
+    further: dict[str, int]
+    # The keys that add the neutral genes, and the names of those genes by prefab.
+    controls: Document = field(default_factory=dict)
+    added: dict[str, list[str]] = field(default_factory=dict)
+    twins: Twins = field(default_factory=dict)
+
+    def start(self, seed: int, mods: Sequence[str], replay: Path | None, threads: int | None = 1) -> Simulation:
+        world = merged(self.world, self.controls)
+        if replay:
+            simulation = resume(replay, seed=seed, overrides=world, mods=mods, threads=threads, warn=lambda _: None)
+        else:
+            file = WorldFile(self.name, label=self.name)
+            file.add(self.name, world | {"seed": seed})
+            simulation = begin(file, load_mods(mods), threads)
+        controls.deal(simulation, self.twins, shuffled=not replay)
+        if self.further:
+            simulation.limit = Limit.further(simulation.world, *map(self.further.get, LIMITS))
+        return simulation
+
+
+@dataclass(frozen=True)
+class Job:
+    run: int
+    seed: int
+    setting: Setting
+    parcel: Parcel
+    version: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    run: int
+    row: dict[str, Any] = field(default_factory=dict)
+    series: dict[str, Array] = field(default_factory=dict)
+    error: str | None = None
+
+
+def perform(job: Job) -> Outcome:
+    """Whatever goes wrong in the run is its outcome."""
+    if job.version != __version__:
+        return Outcome(job.run, error=f"the sweep has ecosim {job.version}, but a worker has {__version__}")
+    with _one_at_a_time, shelf.opened(job.parcel) as folder, redirect_stdout(sys.stderr):
+        try:
+            mods = [str(folder / name) for name in job.parcel.mods]
+            simulation = job.setting.start(job.seed, mods, folder / START if START in job.parcel.files else None)
+            return Outcome(job.run, *measure(simulation, job.setting, simulation.limit))
+        except Exception as error:
+            message = describe(error, None)
+            for name in job.parcel.mods:
+                message = message.replace(f"{(folder / name).parent}{os.sep}", "")
+            return Outcome(job.run, error=message)
+
+
+def measure(simulation: Simulation, setting: Setting, limit: Limit | None) -> tuple[dict[str, Any], dict[str, Array]]:
+    """Run to the limit, and give the run's row and its time series. With no limit, they are those of this moment."""
+    generational = bool(simulation.world.generation_size)
+    history = simulation.history = History()
+    if not generational:
+        history.add(simulation.sample())
+    if limit:
+        simulation.run_to(limit)
+    last = simulation.sample()
+    series = history.columns()
+    if not len(series["tick"]) or (series["tick"][-1] < last["tick"] and not generational):
+        series = _appended(series, last)
+    controls.name_twins(last, setting.twins)
+    controls.name_twins(series, setting.twins)
+    founded = [table for table in simulation.organisms if table.count or table.deaths]
+    row = {
+        "state_hash": controls.hash_without(simulation, setting.added),
+        "ending": simulation.ending,
+        "extinct": bool(founded) and not generational and not any(table.count for table in founded),
+        **summary_columns(simulation.summary()),
+        **{name: value for name, value in last.items() if name not in ("tick", "generation")},
+    }
+    for prefab, genes in controls.genes_of(simulation).items():
+        for gene in genes:
+            row |= trait_columns(series, f"{prefab}.{gene}")
+    return row, series
+
+
+def summary_columns(summary: Mapping[str, Any]) -> dict[str, Any]:
+    return dict(_numbers({key: value for key, value in summary.items() if key not in _NOT_IN_ROWS}, ""))
+
+
+def trait_columns(series: Mapping[str, Array], trait: str) -> dict[str, float]:
+    """Where a trait began, and how far it and its twin had moved by the last count at which any were alive."""
+    columns: dict[str, float] = {}
+    for name, column in (("twin_change", "twin"), ("change", "mean")):
+        if (values := series.get(f"{trait}.{column}")) is not None:
+            alive = values[np.isfinite(values)]
+            first, last = (float(alive[0]), float(alive[-1])) if len(alive) else (math.nan, math.nan)
+            columns |= {f"{trait}.first": first, f"{trait}.{name}": last - first}
+    return columns
+
+
+def _appended(series: Mapping[str, Array], sample: Mapping[str, float]) -> dict[str, Array]:
+    """A cause of death is 0 until it first appears."""
+    none = np.zeros(len(series["tick"]))
+    return {name: np.append(series.get(name, none), value) for name, value in sample.items()}
+
+
+def _numbers(table: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for name, value in table.items():
+        if isinstance(value, Mapping):
+            yield from _numbers(value, f"{prefix}{name}.")
+        elif value is None or isinstance(value, int | float | np.integer | np.floating | np.bool_):
+            yield f"{prefix}{name}", value.item() if isinstance(value, np.generic) else value
