@@ -28,13 +28,16 @@ def check(world: str, /, *, options: WorldOptions | None = None) -> None:
 
 
 def list_shipped() -> None:
-    """List the shipped worlds, the example mods and the installed plugins."""
+    """List the shipped worlds, the example mods, the experiments and the installed plugins."""
     print("Worlds: ecosim NAME")
     for name, path in shipped.worlds().items():
         print(f"  {name:16} {parse_toml(read_text(path), name).get('description', '')}")
     print("\nExample mods: ecosim forage --mod NAME")
     for name, path in shipped.mods().items():
         print(f"  {name:16} {str(ast.get_docstring(ast.parse(read_text(path)))).splitlines()[0]}")
+    print("\nExperiments: ecosim sweep NAME --out DIR")
+    for name, path in shipped.experiments().items():
+        print(f"  {name:16} {parse_toml(read_text(path), name).get('title', '')}")
     print(f"\nPlugins: a table in a world file\n  {', '.join(installed())}\n\nFor the commands: ecosim --help")
 
 

@@ -1,4 +1,4 @@
-"""The worlds and example mods that come with ecosim."""
+"""The worlds, example mods and experiments that come with ecosim."""
 
 from pathlib import Path
 
@@ -13,6 +13,10 @@ def worlds() -> dict[str, Path]:
 
 def mods() -> dict[str, Path]:
     return {path.stem: path for path in sorted(WORLDS.glob("mods/*.py"))}
+
+
+def experiments() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(WORLDS.glob("experiments/*.toml"))}
 
 
 def find(given: str, suffix: str, shipped: dict[str, Path], folder: Path = Path()) -> Path | None:
