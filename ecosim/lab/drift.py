@@ -93,7 +93,11 @@ def sentences(of_trait: Sequence[Verdict], name: str, key: str) -> list[str]:
     parts = []
     for (conclusion, _), members in alike.items():
         *others, last = (each.group for each in members)
-        where = f" with {key} = {', '.join(others)}{' or ' * bool(others)}{last}" if key else f" with {'; or '.join([*others, last])}"
+        where = (
+            f" with {key} = {', '.join(others)}{' or ' * bool(others)}{last}"
+            if key
+            else f" with {'; or '.join([*others, last])}"
+        )
         if len(alike) == 1:
             where = " in every setting" * bool(others)
         parts.append(f"{name} {_movement(members)}{where}. {conclusion}")

@@ -37,7 +37,7 @@ _TITLES = {
     "first_arrival": "Evaluations until the first arrival",
     "best.fitness": "The champion's fitness",
     "best.reached": "Share of runs whose champion arrived",
-    "best.steps": "Steps that the champion took",
+    "best.steps": "The champion's steps, arrived or not",
 }
 
 
@@ -111,7 +111,9 @@ class _Report:
             "findings": [
                 judge(each, design.combinations, results.metric(each.metric).tolist()) for each in design.claims
             ],
-            "traits": [(self._name(each[0]), drift.sentences(each, self._name(each[0]), self.key), each) for each in traits],
+            "traits": [
+                (self._name(each[0]), drift.sentences(each, self._name(each[0]), self.key), each) for each in traits
+            ],
             "twins": any(each.gap.seeds for each in verdicts),
             "error_rate": drift.ERROR_RATE,
             "fewest_seeds": drift.FEWEST_SEEDS,
