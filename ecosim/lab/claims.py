@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from ecosim.core.settings import Document, Settings, setting, shown
 from ecosim.errors import SettingError, suggest
-from ecosim.lab.variation import identity
+from ecosim.lab.variation import dotted, identity
 
 
 class Claim(Settings):
@@ -58,6 +58,7 @@ def check_claim(claim: Claim, key: str, combinations: Sequence[Document], seeds:
     comes_later = family in metrics and (family == "best" or family.endswith(".deaths"))
     if claim.metric not in metrics and not comes_later:
         raise SettingError(f"{key}.metric", f"unknown metric {shown(claim.metric)}; {suggest(claim.metric, metrics)}")
+    claim = _in_full(claim, combinations[0])
     for part, values in ((f"{key}.where", claim.where), (side, claim.bound)):
         for name in values if isinstance(values, dict) else ():
             if name not in combinations[0]:
@@ -70,7 +71,7 @@ def check_claim(claim: Claim, key: str, combinations: Sequence[Document], seeds:
 
 def judge(claim: Claim, combinations: Sequence[Document], values: Sequence[Sequence[float]]) -> Finding:
     """`values` has a row for each combination and a column for each seed. NaN counts against the claim."""
-    seeds, tallies = len(values[0]), []
+    claim, seeds, tallies = _in_full(claim, combinations[0]), len(values[0]), []
     for own, other in _pairs(claim, combinations):
         bounds = [claim.bound] * seeds if other is None else values[other]
         gaps = [value - bound for value, bound in zip(values[own], bounds, strict=True)]
@@ -82,6 +83,13 @@ def judge(claim: Claim, combinations: Sequence[Document], values: Sequence[Seque
     test = f"With {label(claim.where)}, {test}" if claim.where else test
     test += f" in at least {wanted} of {seeds} seeds" + (f", in each of {len(tallies)} settings" * (len(tallies) > 1))
     return Finding(claim.says or test, test, agreeing >= wanted, agreeing, missing, seeds)
+
+
+def _in_full(claim: Claim, varied: Collection[str]) -> Claim:
+    tables = {name: table for name, table in claim if isinstance(table, dict)}
+    return claim.model_copy(
+        update={name: dict(dotted(table, lambda key, _: key in varied)) for name, table in tables.items()}
+    )
 
 
 def _pairs(claim: Claim, combinations: Sequence[Document]) -> list[tuple[int, int | None]]:

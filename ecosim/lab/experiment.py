@@ -13,7 +13,7 @@ from ecosim.files import shipped
 from ecosim.files.text import read_text
 from ecosim.files.world import WorldFile, parse_toml
 from ecosim.lab.claims import Claim
-from ecosim.lab.variation import Variation
+from ecosim.lab.variation import Variation, dotted
 from ecosim.limits import LIMITS
 
 MOST_RUNS = 100_000
@@ -96,7 +96,7 @@ def _check_keys(settings: ExperimentSettings, varied: list[str]) -> None:
     for key in varied:
         if not all(key.split(".")):
             raise SettingError("vary", f"found {shown(key)}, but a key should be like food.count")
-        if key in settings.set or (key in LIMITS and getattr(settings, key) is not None):
+        if key in dict(dotted(settings.set)) or (key in LIMITS and getattr(settings, key) is not None):
             raise SettingError(f"vary.{key}", "is also given one fixed value; remove one of the two")
 
 
