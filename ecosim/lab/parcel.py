@@ -77,11 +77,14 @@ class Shelf:
             return
         if parcel != self._parcel:
             self._unpack(parcel)
+        imports = [Path(name).parts for name in parcel.files if name != START and name not in parcel.mods]
+        # Ahead of the originals, which a worker may see too, and which the user may edit while the sweep runs.
+        sys.path[:0] = sorted({str(self._folder / parts[0]) for parts in imports})
         try:
             yield self._folder
         finally:
             folder = str(self._folder)
-            names = {Path(name).parts[1].removesuffix(".py") for name in parcel.files if name != START}
+            names = {parts[1].removesuffix(".py") for parts in imports}
             for name in [name for name in sys.modules if name.partition(".")[0] in names]:
                 module = sys.modules[name]
                 if folder in str(getattr(module, "__file__", None) or getattr(module, "__path__", "")):

@@ -176,7 +176,7 @@ def test_a_dask_cluster_with_other_folders_gives_the_same_tables(
     assert same_as_one_worker("killed")
 
     request.getfixturevalue("no_processes")
-    write("room.txt", "#######\n#S..#G#\n#.#...#\n#######\n")
+    write("room.txt", "XXXXXXX\nXSOOXFX\nXOXOOOX\nXXXXXXX\n")
     cli("forage", "--headless", "--ticks", 20, "--record", "past.replay")
     mazes = 'world = "maze"\ngenerations = 2\nseeds = 2\n[set]\nmaze.file = "room.txt"'
     for name, text in {"room.txt": mazes, "past.replay": 'replay = "past.replay"\nticks = 20\nseeds = 2'}.items():
