@@ -11,8 +11,22 @@ from ecosim.kernels.compiler import Array
 
 COLOUR = r"^#([0-9a-fA-F]{2}){3,4}$"
 
-Shape = Literal["circle", "diamond", "square", "obstacle"]
-MarkKind = Literal["circles", "rings", "lines", "rects", "tint", "caption", "counter"]
+Shape = Literal["circle", "diamond", "square", "obstacle", "rod"]
+MarkKind = Literal[
+    "circles",
+    "rings",
+    "lines",
+    "rects",
+    "rods",
+    "tint",
+    "caption",
+    "counter",
+    "focus",
+    "ruler",
+    "pane",
+    "plot",
+    "close",
+]
 
 
 @dataclass(frozen=True)
@@ -32,6 +46,7 @@ class Look:
 
     `radius` serves when the frame has no such column. An "obstacle" also has the columns `end` and `box`: it
     is the rectangle from `position` to `end` where `box` is 1, and otherwise all within `radius` of that line.
+    A "rod" has `end` alone, and is always the latter.
     """
 
     prefab: str
@@ -78,9 +93,12 @@ class Stage:
 class Mark:
     """Shapes of one kind and colour that a plugin drew: rects and lines under the organisms, others over them.
 
-    A row of `shapes` is x, y, radius for circles and rings; x1, y1, x2, y2 for lines; and x, y, width, height
-    for rects. A tint washes over the ground, under the entities. A caption is a line of `text` above the field.
-    A counter is a figure for the header, whose `text` is its label, a tab and its value.
+    A row of `shapes` is x, y, radius for circles and rings; x1, y1, x2, y2 for lines, and with a radius for rods; and
+    x, y, width, height for rects. A tint washes over the ground, under the entities. A caption is a line of `text`
+    above the field. A counter is a figure for the header, whose `text` is its label, a tab and its value.
+
+    A focus is the rect that the camera follows. A ruler's `text` is its axis, a tab and its unit. A pane or a plot
+    is an inset that shows a rect, with `text` as its title. It holds the marks from there to the next "close".
     """
 
     kind: MarkKind

@@ -8,7 +8,7 @@ from ecosim.core.table import Table
 from ecosim.errors import SettingError, suggest
 from ecosim.kernels import Array
 from ecosim.limits import Limit
-from ecosim.scene import Chart, Colouring, Frame, Look, Mark, Series, Stage
+from ecosim.scene import Chart, Colouring, Frame, Look, Mark, Series, Shape, Stage
 from ecosim.simulation import Simulation
 
 
@@ -27,7 +27,10 @@ class LiveRun:
 
     def _look(self, table: Table) -> Look:
         prefab, look = table.prefab, table.prefab.look
-        wanted = ["position", "radius", *(("end", "box") if look.shape == "obstacle" else ())]
+        # A circle that has a second point is swept along the line to it.
+        has_end = (end := prefab.sibling("end")) and prefab.fields[end].shape
+        shape: Shape = "rod" if look.shape == "circle" and has_end else look.shape
+        wanted = ["position", "radius", *{"obstacle": ("end", "box"), "rod": ("end",)}.get(shape, ())]
         columns = {"ids": "ids"} | {name: column for name in wanted if (column := prefab.sibling(name))}
         if look.shape == "obstacle" and "box" not in columns:
             raise SettingError(f"prefabs.{prefab.name}.look.shape", "only a prefab with an obstacle can look like one")
@@ -51,7 +54,7 @@ class LiveRun:
                 raise SettingError(f"prefabs.{prefab.name}.look.colour_by", problem)
             colourings.insert(0, colourings.pop(names.index(look.colour_by)))
         self.drawn[table] = columns
-        return Look(prefab.name, look.shape, look.colour, look.radius, prefab.is_organism, tuple(colourings))
+        return Look(prefab.name, shape, look.colour, look.radius, prefab.is_organism, tuple(colourings))
 
     @property
     def tick(self) -> int:

@@ -1,6 +1,8 @@
 """What a plugin draws on. It collects shapes as data, so they can be shown, saved or both."""
 
 import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import SupportsInt
 
 import numpy as np
@@ -28,6 +30,36 @@ class Canvas:
     def rects(self, corner: ArrayLike, size: ArrayLike, colour: str) -> None:
         self._add("rects", colour, _points(corner), _points(size))
 
+    def rods(self, start: ArrayLike, end: ArrayLike, radius: ArrayLike, colour: str) -> None:
+        """Thick lines with round ends, over the organisms."""
+        self._add("rods", colour, _points(start), _points(end), np.reshape(radius, (-1, 1)))
+
+    def follow(self, centre: ArrayLike, side: float) -> None:
+        """Have the camera show a square, which may lie outside the field, in place of the whole field."""
+        self.marks.append(_region("focus", "", np.subtract(centre, side / 2), side))
+
+    def ruler(self, axis: str, unit: str = "") -> None:
+        """A scale along "x", or along "y" that counts upwards from y = 0."""
+        if axis not in ("x", "y"):
+            raise InputError(f"found the axis {axis!r}, but it should be 'x' or 'y'")
+        self.marks.append(Mark("ruler", "#ffffff", np.empty((0, 0), np.float32), f"{axis}\t{unit}"))
+
+    def pane(self, title: str, centre: ArrayLike, side: float) -> AbstractContextManager[None]:
+        """Within this block, draw in a small picture of a square. Panes stand side by side below the field."""
+        return self._inset(_region("pane", title, np.subtract(centre, side / 2), side))
+
+    def plot(self, title: str, corner: ArrayLike, size: ArrayLike) -> AbstractContextManager[None]:
+        """Within this block, draw on a small chart, which is stretched to show a rect. Captions are its key."""
+        return self._inset(_region("plot", title, corner, size))
+
+    @contextmanager
+    def _inset(self, opening: Mark) -> Iterator[None]:
+        self.marks.append(opening)
+        try:
+            yield
+        finally:
+            self.marks.append(Mark("close", "#ffffff", np.empty((0, 0), np.float32)))
+
     def tint(self, colour: str) -> None:
         """Wash the ground with a colour."""
         self.marks.append(Mark("tint", _checked(colour), np.empty((0, 0), np.float32)))
@@ -40,11 +72,18 @@ class Canvas:
         """Show a number in the header."""
         self.marks.append(Mark("counter", "#ffffff", np.empty((0, 0), np.float32), f"{label}\t{int(value):,}"))
 
-    def _add(self, kind: MarkKind, colour: str, first: ArrayLike, second: ArrayLike) -> None:
-        (count,), width = np.broadcast_shapes(np.shape(first)[:1], np.shape(second)[:1]), np.shape(second)[1]
-        shapes = np.empty((count, 2 + width), np.float32)
-        shapes[:, :2], shapes[:, 2:] = first, second
+    def _add(self, kind: MarkKind, colour: str, *parts: ArrayLike) -> None:
+        (count,) = np.broadcast_shapes(*(np.shape(part)[:1] for part in parts))
+        shapes = np.empty((count, sum(np.shape(part)[1] for part in parts)), np.float32)
+        for index, part in enumerate(parts):
+            shapes[:, 2 * index : 2 * index + 2] = part
         self.marks.append(Mark(kind, _checked(colour), shapes))
+
+
+def _region(kind: MarkKind, title: str, corner: ArrayLike, size: ArrayLike) -> Mark:
+    shapes = np.empty((1, 4), np.float32)
+    shapes[0, :2], shapes[0, 2:] = corner, size
+    return Mark(kind, "#ffffff", shapes, str(title))
 
 
 def _points(points: ArrayLike) -> ArrayLike:

@@ -31,11 +31,15 @@ class Channel:
 
 def channels_of(look: Look, with_radius: bool) -> list[Channel]:
     """The position, the id, and then the other columns."""
-    channels = [Channel("position", 0, scale=POSITIONS_A_TILE), Channel("ids")]
+    # A limb's slant would show the rounding of its ends.
+    fineness = RADII_A_TILE if look.shape == "rod" else POSITIONS_A_TILE
+    channels = [Channel("position", 0, scale=fineness), Channel("ids")]
     if with_radius or look.shape == "obstacle":
         channels.append(Channel("radius", scale=RADII_A_TILE))
+    if look.shape in ("obstacle", "rod"):
+        channels += [Channel("end", axis, scale=fineness) for axis in (0, 1)]
     if look.shape == "obstacle":
-        channels += [*(Channel("end", axis, scale=POSITIONS_A_TILE) for axis in (0, 1)), Channel("box")]
+        channels.append(Channel("box"))
     for each in look.colourings:
         scale = 1.0 if each.labels or each.high == each.low else SHADES / (each.high - each.low)
         channels.append(Channel(each.name, None, each.low, scale))

@@ -17,6 +17,10 @@ _COUNT = struct.Struct("<i")
 _CHANGE = struct.Struct("<II")
 AS_BEFORE = _COUNT.pack(-1)
 _WIDTHS = {"circles": 3, "rings": 3, "lines": 4, "rects": 4, "tint": 0, "caption": 0, "counter": 0}
+_WIDTHS |= {"rods": 5, "ruler": 0, "close": 0}
+# These have a text and then one row of four numbers.
+_REGIONS = ("focus", "pane", "plot")
+_REGION_BYTES = 16
 
 
 def _to_bytes(mark: Mark) -> bytes:
@@ -28,6 +32,9 @@ def _from_bytes(content: bytes) -> Mark:
     kind: Any = name.decode()
     if not re.fullmatch(COLOUR, colour.decode()):
         raise DamageError("corrupt")
+    if kind in _REGIONS:
+        region = np.frombuffer(rest[-_REGION_BYTES:], np.float32).reshape(1, 4).copy()
+        return Mark(kind, colour.decode(), region, rest[:-_REGION_BYTES].decode())
     if not _WIDTHS[kind]:
         return Mark(kind, colour.decode(), np.empty((0, 0), np.float32), rest.decode())
     return Mark(kind, colour.decode(), np.frombuffer(rest, np.float32).reshape(-1, _WIDTHS[kind]).copy())

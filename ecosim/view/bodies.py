@@ -21,6 +21,8 @@ def _enlarged_below(look: Look, camera: Camera) -> float:
     It is greatest with 50 tiles in view: closer up there is no need, and further off a crowd would merge.
     It never depends on who is alive, so that a population that shrinks is seen to shrink.
     """
+    if camera.following:
+        return 1e-12  # the plugin has chosen a distance that suits its bodies
     tiles_in_view = min(camera.view) / camera.scale
     # Squares that fill a tile must not overlap their neighbours.
     greatest = 0.5 if look.shape == "square" else 2.5 if look.organism else 1.0
@@ -29,14 +31,14 @@ def _enlarged_below(look: Look, camera: Camera) -> float:
 
 def is_enlarged(crowd: Crowd, camera: Camera) -> bool:
     radius = crowd.column("radius", crowd.look.radius)
-    return crowd.look.shape != "obstacle" and bool((radius < _enlarged_below(crowd.look, camera)).any())
+    return crowd.look.shape not in ("obstacle", "rod") and bool((radius < _enlarged_below(crowd.look, camera)).any())
 
 
 def draw_bodies(canvas: Canvas, camera: Camera, crowd: Crowd, colours: Array, *, glossy: bool) -> None:
     look, (width, height) = crowd.look, camera.view
     x, y = camera.to_pixels(crowd.position)
     radius = crowd.column("radius", look.radius) * camera.scale
-    if look.shape == "obstacle":
+    if look.shape in ("obstacle", "rod"):
         _draw_obstacles(canvas, camera, crowd, colours, x, y, radius)
         return
     threshold = _enlarged_below(look, camera) * camera.scale

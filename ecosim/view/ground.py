@@ -13,6 +13,9 @@ _MOTTLE = (theme.GROUND & 0xFFFFFF) + 0x010101 * np.random.default_rng(0).intege
 
 
 def draw_ground(surface: pygame.Surface, camera: Camera, *, tiled: bool) -> None:
+    if camera.following:
+        surface.fill(theme.rgba(theme.GROUND))
+        return
     surface.fill(theme.rgba(theme.BACKDROP))
     pygame.draw.rect(surface, theme.rgba(theme.FENCE), camera.ground.inflate(4, 4), 2, border_radius=3)
     place = camera.ground.clip(surface.get_rect())

@@ -5,7 +5,7 @@ import time
 import numpy as np
 import pygame
 
-from ecosim.view import overlays, theme
+from ecosim.view import insets, overlays, theme
 from ecosim.view.bodies import is_enlarged
 from ecosim.view.camera import Camera
 from ecosim.view.canvas import Canvas, blank
@@ -55,13 +55,13 @@ class Picture:
             size = (max(size[0], SMALLEST[0]), max(size[1], SMALLEST[1]))
         scale = self._film_scale or max(min(size[0] / USUAL[0], size[1] / USUAL[1]), 1)
         recording = self.playback.recording if interactive and isinstance(self.playback, Replay) else None
-        aspect = self.camera.world[0] / self.camera.world[1]
+        aspect = self.camera.field[0] / self.camera.field[1]
         self.layout = Layout(size, scale, aspect, controls=interactive, timeline=recording is not None)
         self.camera.view = self.layout.field.size
         self.controls = Controls(self.layout)
         self.charts = Charts(self.stage.charts, self.layout)
         self.timeline = None if recording is None else Timeline(recording, self.layout)
-        self._field = Field(self.camera, textured=self._textured)
+        self._field = Field(self.camera, self.layout, textured=self._textured)
         self._legend = Canvas(self.layout.legend.size)
         self._surface = blank(size)
         self._surface.fill(theme.rgba(theme.BACKDROP))
@@ -106,8 +106,8 @@ class Picture:
                 draw_legend(self._legend, layout, crowds, self.scheme, note)
                 self._surface.blit(self._legend.surface, layout.legend)
                 self._surface.blit(self.charts.draw(source.metrics()), layout.charts)
-        overlays.draw_captions(field, layout, frame.marks)
-        if self.camera.zoom > 1:
+        overlays.draw_captions(field, layout, insets.split(frame.marks)[0])
+        if self.camera.zoom > 1 and not self.camera.following:
             overlays.draw_map(field, layout, self.camera)
         if layout.controls and (notice := self.playback.notice):
             overlays.draw_notice(field, layout, notice)
