@@ -1,0 +1,199 @@
+"""What birds and jointed creatures share: a periodic genome moves some limbs for a fixed number of ticks."""
+
+import enum
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated, Any, Self
+
+import numpy as np
+import pydantic
+
+from ecosim.components import Body
+from ecosim.core.app import App
+from ecosim.core.canvas import Canvas
+from ecosim.core.component import Vector, component, field
+from ecosim.core.settings import Settings, setting
+from ecosim.errors import SettingError
+from ecosim.genetics import rhythms
+from ecosim.genetics.evolution import Results, Task
+from ecosim.genetics.genomes import Brood
+from ecosim.genetics.periodic import Periodic, Range
+from ecosim.kernels import Array, in_place
+
+MOST_LIMBS = 1_000_000
+GHOST = "#9fc4e824"
+
+Period = Annotated[float, setting("A period", min=1e-3, max=1e6)]
+Count = Annotated[int, setting("Points", min=1, max=1000)]
+
+
+class CurveSettings(Settings):
+    """The periodic genome, as a world file gives it."""
+
+    periods: Annotated[tuple[Period, Period], setting("The shortest and the longest")]
+    most_points: Annotated[int, setting("In one curve", min=2, max=1000)] = 10
+    start_periods: Annotated[tuple[Period, Period], setting("A founder's")]
+    start_points: Annotated[tuple[Count, Count], setting("The fewest and the most in a founder's curve")] = (2, 10)
+    start_in_step: Annotated[bool, setting("Whether all of a founder's curves have one period")] = False
+    changes: Annotated[float, setting("The mutation reshape: the mean number in a child", min=1, max=100)] = 2.0
+
+    @pydantic.model_validator(mode="after")
+    def _is_in_order(self) -> Self:
+        if not self.periods[0] <= self.start_periods[0] <= self.start_periods[1] <= self.periods[1]:
+            raise ValueError("periods and start_periods should be [least, most], and the second within the first")
+        if not self.start_points[0] <= self.start_points[1] <= self.most_points:
+            raise ValueError(f"start_points should be [least, most], and at most most_points, {self.most_points}")
+        return self
+
+    def kind(self, curves: dict[str, Range], traits: dict[str, Range], grain: float) -> Periodic:
+        return Periodic(curves=curves, traits=traits, grain=grain, **self.model_dump(exclude={"changes"}))
+
+
+class Standing(enum.IntEnum):
+    NEW = 0
+    ELITE = 1
+    BROKEN = 2
+
+
+@component
+class Trial:
+    """How a genome's try is going."""
+
+    genome: int = field(-1, "Its place in the generation")
+    state: Standing = field(Standing.NEW, "An elite is an unchanged parent. A broken one scores worst")
+    peak: float = field(0.0, "The greatest height so far")
+
+
+@component
+class Limb:
+    """A rod with round ends. The task writes where it is in each tick, and never reads that back."""
+
+    position: Vector = field((0.0, 0.0), "The end that is nearer the body")
+    end: Vector = field((0.0, 0.0), "The other end")
+    radius: float = field(0.0, "Half its thickness", min=0)
+    genome: int = field(-1, "Its owner's place in the generation")
+    part: int = field(0, "Which of its owner's limbs it is, counted from 0")
+
+
+@in_place
+def _place_limbs(poses: Array, genome: Array, part: Array, position: Array, end: Array) -> None:
+    for row in range(len(genome)):
+        if 0 <= genome[row] < poses.shape[0] and 0 <= part[row] < poses.shape[1]:
+            for axis in range(2):
+                position[row, axis] = poses[genome[row], part[row], axis]
+                end[row, axis] = poses[genome[row], part[row], 2 + axis]
+
+
+class Moving(Task):
+    """The ground is at y = 0, so heights are negative y. A pose has a row of x1, y1, x2, y2 for each limb."""
+
+    transient = (*Task.transient, "radii", "colours")
+
+    kind: Periodic
+    prefab: str
+    limb_prefab: str
+    # For the window: how much of the world is in view, along which axes it is ruled, and what the units are.
+    view: float
+    ruled = "y"
+    length_unit = time_unit = ""
+
+    def __init__(self, kind: Periodic, ticks: int, tick: float, radii: Array, colours: Sequence[str]) -> None:
+        """A try lasts `ticks`, each of which is `tick` long in the unit of the genome's periods."""
+        self.kind, self.ticks, self.tick, self.radii, self.colours = kind, ticks, tick, radii, colours
+        self.genes = np.empty((0, 0))
+        self.elapsed = self.elites = 0
+        # The generation, fitness and genes of the champion as it stood after 1, 3, 7, 15... generations, and now.
+        self.champions: list[tuple[int, float, Array]] = []
+        self.champions_setup = ""
+
+    def first_poses(self, genes: Array) -> tuple[Array, Array]:
+        """Where each genome's body starts, and its pose."""
+        raise NotImplementedError
+
+    def advance(self, body: Any, trial: Any, ticks: int) -> Array:
+        """Go on from `elapsed` by `ticks`, and return each genome's pose."""
+        raise NotImplementedError
+
+    def film(self, genes: Array) -> tuple[Array, Array]:
+        """Where one genome's body is at each tick of a try, from 0, and its poses. It leaves the world alone."""
+        raise NotImplementedError
+
+    def measures(self, rows: Array, body: Any, trial: Any) -> dict[str, Array]:
+        """What each genome did, given its row in the columns."""
+        raise NotImplementedError
+
+    def paint_ground(self, canvas: Canvas, left: float, right: float) -> None:
+        canvas.rects((left, 0), (right - left, 20 * self.view), "#24483f")
+
+    def paint_trimmings(self, canvas: Canvas, centre: Array, pose: Array) -> None:
+        """Draw whatever a champion has besides its limbs."""
+
+    def bodies(self) -> Any:
+        return next(pair for pair in self.columns(Body, Trial) if pair[0].prefab == self.prefab)
+
+    def limbs(self) -> Any:
+        return next(limb for limb in self.columns(Limb) if limb.prefab == self.limb_prefab)
+
+    def genomes(self) -> Array:
+        """The generation's genes. After a fork they may have been bred for another body."""
+        return self.kind.held(self.genes).genes
+
+    def begin(self, brood: Brood, elites: int) -> None:
+        self.genes, self.elapsed, self.elites, self.over = self.kind.held(brood.genes).genes, 0, elites, False
+        centres, poses = self.first_poses(self.genes)
+        slots, poses = np.arange(len(centres)), poses.reshape(-1, 4)
+        genome, part = np.divmod(np.arange(len(poses)), len(self.radii))
+        self.despawn(self.bodies()[0].ids, "replaced")
+        self.despawn(self.limbs().ids, "replaced")
+        fields = {"trial.genome": slots, "trial.state": slots < elites, "trial.peak": -centres[:, 1]}
+        self.spawn(self.prefab, len(slots), at=centres, fields=fields)
+        fields = {"limb.end": poses[:, 2:], "limb.radius": self.radii[part], "limb.genome": genome, "limb.part": part}
+        self.spawn(self.limb_prefab, len(poses), at=poses[:, :2], fields=fields)
+
+    def process(self, dt: float) -> None:
+        (body, trial), limb = self.bodies(), self.limbs()
+        ticks = max(min(self.world.leap, self.ticks - self.elapsed), 1)
+        _place_limbs(self.advance(body, trial, ticks), limb.genome, limb.part, limb.position, limb.end)
+        self.world.leapt(ticks, ticks * len(body.ids))
+        self.elapsed += ticks
+        self.over = self.elapsed >= self.ticks
+
+    def outcome(self) -> tuple[Brood, dict[str, Array], None]:
+        (body, trial), brood = self.bodies(), self.kind.held(self.genes)
+        rows = np.full(len(brood.genes), -1)
+        own = np.flatnonzero((trial.genome >= 0) & (trial.genome < len(rows)) & (trial.state != Standing.BROKEN.value))
+        rows[trial.genome[own]] = own
+        return brood, {"lost": rows < 0, **self.measures(rows, body, trial)}, None
+
+    @staticmethod
+    def by_genome(column: Array, rows: Array) -> Array:
+        """A column in the genomes' order. What it gives for a lost one means nothing."""
+        return column[rows] if len(column) else np.zeros((len(rows), *column.shape[1:]))
+
+    def describe(self, results: Results, index: int) -> dict[str, Any]:
+        generation, fitness, genes = self.world.generations, float(results.fitness[index]), results.brood.genes[index]
+        earlier, self.champions_setup = self.champions if self.champions_setup == self.setup() else [], self.setup()
+        self.champions = [each for each in earlier if each[0].bit_length() < generation.bit_length()]
+        self.champions.append((generation, fitness, genes.copy()))
+        seen = {name: float(column[index]) for name, column in results.measures.items() if name != "lost"}
+        return {**({} if results.measures["lost"][index] else seen), "dna": self.written(genes)}
+
+    def written(self, genes: Array) -> list[Any]:
+        return self.kind.written(genes)
+
+    def read(self, written: list[Any]) -> Array:
+        return self.kind.read(written)
+
+    def install(self, app: App, curves: CurveSettings, radius: float, most: int) -> None:
+        """Add this task and its prefabs to a world, in which a generation may have `most` genomes."""
+        app.require("evolve")
+        if app.world.generation_size > (most := min(most, MOST_LIMBS // len(self.radii))):
+            raise SettingError("evolve.population", f"found {app.world.generation_size:,}, but the limit is {most:,}")
+        app.add_prefab(self.prefab, genome={}, body={"radius": radius}, look={"colour": GHOST})
+        app.add_prefab(self.limb_prefab, look={"colour": GHOST})
+        app.add_component(Trial, to=self.prefab)
+        app.add_component(Limb, to=self.limb_prefab)
+        app.add_colouring("state", Trial, "state", colours=("#9fc4e850", "#4cd96490", "#ff5a5a"))
+        app.add_system(self, phase="move", reseed=False)
+        app.offer("task", self.prefab, self)
+        app.offer("mutation", "reshape", partial(rhythms.reshape, changes=curves.changes))

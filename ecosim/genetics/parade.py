@@ -1,0 +1,83 @@
+"""What there is to see of a moving task, besides the generation itself: its champions."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from ecosim.core.canvas import Canvas
+from ecosim.core.world import World
+from ecosim.genetics.moving import Moving
+from ecosim.genetics.periodic import PERIOD
+from ecosim.kernels import Array
+
+PANES = 4
+CURVE_COLOURS = ("#56b4e9", "#ff7a6b", "#f0e442", "#1fbf94", "#e08bbb", "#f0a51a", "#7a82ff", "#f2f2f2")
+_CURVE_SAMPLES = 120
+# The ground is drawn this many views to each side, which covers the widest window.
+_VIEWS_OF_GROUND = 4
+
+
+class Parade:
+    """A painter. Earlier champions are tried again only when somebody looks, so a headless run pays nothing."""
+
+    def __init__(self, task: Moving) -> None:
+        self.task = task
+        self._film: Callable[[bytes], tuple[Array, Array]] = lru_cache(2 * PANES)(
+            lambda genes: task.film(task.kind.held(np.frombuffer(genes)[None]).genes[0])
+        )
+
+    def __call__(self, world: World, canvas: Canvas) -> None:
+        self._paint_first(canvas)
+        self._paint_curves(canvas)
+        self._paint_champions(canvas)
+
+    def _paint_first(self, canvas: Canvas) -> None:
+        """The first of a generation is the last one's best, or else a founder: a pasted DNA, if there is one."""
+        task = self.task
+        (body, trial), limb = task.bodies(), task.limbs()
+        centre = next(iter(body.position[trial.genome == 0]), np.zeros(2))
+        own = np.flatnonzero((limb.genome == 0) & (limb.part >= 0) & (limb.part < len(task.radii)))
+        pose = np.full((len(task.radii), 4), np.nan)
+        pose[limb.part[own]] = np.hstack([limb.position[own], limb.end[own]])
+        canvas.follow(centre - (0, task.view / 8), task.view)
+        self._paint_figure(canvas, centre, pose)
+
+    def _paint_figure(self, canvas: Canvas, centre: Array, pose: Array) -> None:
+        task = self.task
+        # In whole views, so that the ground seldom changes from one frame of a replay to the next.
+        middle, reach = np.rint(centre[0] / task.view) * task.view, _VIEWS_OF_GROUND * task.view
+        task.paint_ground(canvas, middle - reach, middle + reach)
+        for axis in task.ruled:
+            canvas.ruler(axis, task.length_unit)
+        for colour in dict.fromkeys(reversed(task.colours)):
+            parts = [part for part, own in enumerate(task.colours) if own == colour]
+            canvas.rods(pose[parts, :2], pose[parts, 2:], task.radii[parts], colour)
+        task.paint_trimmings(canvas, centre, pose)
+
+    def _paint_curves(self, canvas: Canvas) -> None:
+        task, kind = self.task, self.task.kind
+        genes = kind.held(task.genes[:1]).genes[0]
+        longest = genes[PERIOD : len(kind.curves) * kind.stride : kind.stride].max()
+        span, now = min(longest, task.ticks * task.tick), task.elapsed * task.tick
+        start = now // span * span
+        times = np.linspace(start, start + span, _CURVE_SAMPLES + 1)
+        low, high = min(low for low, _ in kind.curves.values()), max(high for _, high in kind.curves.values())
+        whose = "The champion's" if task.elites else "The first one's"
+        with canvas.plot(f"{whose} angles", (start, -high - 10), (span, high - low + 20)):
+            canvas.ruler("x", task.time_unit)
+            canvas.ruler("y", "\N{DEGREE SIGN}")
+            for name, angles, colour in zip(kind.curves, kind.traced(genes, times), CURVE_COLOURS, strict=False):
+                points = np.column_stack([times, -angles])
+                canvas.lines(points[:-1], points[1:], colour)
+                canvas.caption(name, colour)
+            canvas.lines((now, -low), (now, -high), "#ffffffa0")
+
+    def _paint_champions(self, canvas: Canvas) -> None:
+        task = self.task
+        for place in np.linspace(0, len(task.champions) - 1, min(len(task.champions), PANES)):
+            generation, fitness, genes = task.champions[round(place)]
+            centre, pose = (frames[min(task.elapsed, task.ticks)] for frames in self._film(genes.tobytes()))
+            score = f"{fitness:,.0f}" if abs(fitness) >= 100 else f"{fitness:.1f}"
+            with canvas.pane(f"Generation {generation:,}: {score}", centre, task.view / 2):
+                self._paint_figure(canvas, centre, pose)

@@ -1,0 +1,155 @@
+"""A genome of curves that repeat. Each has a period, and some points that are evenly spaced over it.
+
+Its written form, the DNA, has a list for each curve: `[count, period, point..., first point again]`. If there are
+traits, such as the lengths of limbs, a last list holds them.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ecosim.core.settings import shown
+from ecosim.genetics.genomes import Brood, Kind
+from ecosim.kernels import Array, in_place, span, subroutine
+
+Range = tuple[float, float]
+# Where a curve's genes are. Each curve has room for the most points, and those past its count mean nothing.
+COUNT, PERIOD, POINTS = range(3)
+
+
+@subroutine
+def curve_at(genes: Array, first: int, time: float) -> float:
+    """The value of the curve whose genes begin at `first`: its points are joined by straight lines."""
+    count, period = int(genes[first + COUNT]), genes[first + PERIOD]
+    # In this order, whole times that are a whole period apart give the very same value.
+    along = (time - math.floor(time / period) * period) * (count / period)
+    point = min(max(int(along), 0), count - 1)
+    before = genes[np.uint64(first + POINTS + point)]
+    after = genes[np.uint64(first + POINTS + (point + 1 if point + 1 < count else 0))]
+    return before + (after - before) * (along - point)
+
+
+@in_place
+def _trace(genes: Array, stride: int, times: Array, values: Array) -> None:
+    for curve in range(len(values)):
+        for moment in range(len(times)):
+            values[curve, moment] = curve_at(genes, curve * stride, times[moment])
+
+
+@in_place
+def _hold(genes: Array, limits: Array, held: Array) -> None:
+    for who in range(len(held)):
+        for gene in span(0, held.shape[1]):
+            value = genes[who, gene]
+            held[who, gene] = min(value, limits[1, gene]) if value > limits[0, gene] else limits[0, gene]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Periodic(Kind):
+    """`curves` and `traits` give each one's range by name. Bred genes are whole multiples of 1 / `grain`."""
+
+    length: int = field(init=False)
+    longest: int = field(init=False)
+    curves: Mapping[str, Range]
+    traits: Mapping[str, Range]
+    periods: Range
+    most_points: int
+    grain: float
+    start_periods: Range
+    start_points: tuple[int, int]
+    # Whether a founder's curves all have the same period.
+    start_in_step: bool
+
+    def __post_init__(self) -> None:
+        lows, highs = self.limits
+        for name, value in {"length": len(lows), "longest": len(lows), "low": lows.min(), "high": highs.max()}.items():
+            object.__setattr__(self, name, value)
+
+    @property
+    def stride(self) -> int:
+        """Genes from one curve to the next."""
+        return POINTS + self.most_points
+
+    def _ranges(self, counts: Range, periods: Range) -> Array:
+        curves = [each for points in self.curves.values() for each in (counts, periods, *[points] * self.most_points)]
+        return np.array([*curves, *self.traits.values()], float).T.copy()
+
+    @cached_property
+    def limits(self) -> Array:
+        """A row of each gene's least value, and a row of its greatest."""
+        return self._ranges((1, self.most_points), self.periods)
+
+    @cached_property
+    def start_limits(self) -> Array:
+        # Rounding would halve the chance of the counts at the ends.
+        return self._ranges((self.start_points[0], self.start_points[1] + 1), self.start_periods)
+
+    def founders(self, count: int, random: np.random.Generator) -> Brood:
+        lows, highs = self.start_limits
+        drawn = lows + (highs - lows) * random.random((count, self.length))
+        genes, end = np.rint(drawn * self.grain) / self.grain, len(self.curves) * self.stride
+        genes[:, COUNT : end : self.stride] = np.floor(drawn[:, COUNT : end : self.stride])
+        if self.start_in_step:
+            genes[:, PERIOD : end : self.stride] = genes[:, PERIOD, None]
+        return self.held(genes)
+
+    def held(self, genes: Array) -> Brood:
+        """Copies that a kernel can trust, whichever operator made them: each gene is there, and within its limits."""
+        brood = Brood(np.empty((len(genes), self.length)), np.full(len(genes), self.length))
+        _hold(Brood(genes, brood.lengths).widened(self.length).genes, self.limits, brood.genes)
+        return brood
+
+    def traced(self, genes: Array, times: Array) -> Array:
+        """A row for each curve of one genome, with its values at these times."""
+        values = np.empty((len(self.curves), len(times)))
+        _trace(genes, self.stride, times, values)
+        return values
+
+    def written(self, genes: Array) -> list[Any]:
+        numbers, dna = [int(gene) if gene % 1 == 0 else gene for gene in genes.tolist()], []
+        for first in range(0, end := len(self.curves) * self.stride, self.stride):
+            count = int(numbers[first + COUNT])
+            points = numbers[first + POINTS : first + POINTS + count]
+            dna.append([count, numbers[first + PERIOD], *points, points[0]])
+        return [*dna, numbers[end:]] if self.traits else dna
+
+    def read(self, dna: list[Any]) -> Array:
+        """The genome that a DNA stands for. It raises ValueError, saying why, if that is none."""
+        parts = [*self.curves, *["the traits"] * bool(self.traits)]
+        if not all(isinstance(part, list) for part in dna):
+            raise ValueError(f"found {shown(dna)}, but a DNA is a list of lists, and founders is a list of DNAs")
+        if len(dna) != len(parts):
+            raise ValueError(f"it has {len(dna):,} lists, but it should have {len(parts)}: {', '.join(parts)}")
+        for name, part in zip(parts, dna, strict=True):
+            if not all(type(number) in (int, float) for number in part):
+                raise ValueError(f"{name}: found {shown(part)}, but it should hold only numbers")
+        genes = [gene for name, part in zip(self.curves, dna, strict=False) for gene in self._read_curve(name, part)]
+        if self.traits:
+            if len(dna[-1]) != len(self.traits):
+                raise ValueError(f"it has {len(dna[-1]):,} traits, but it should have: {', '.join(self.traits)}")
+            genes += [_within(value, *trait) for value, trait in zip(dna[-1], self.traits.items(), strict=True)]
+        return np.array(genes, float)
+
+    def _read_curve(self, name: str, curve: list[float]) -> list[float]:
+        if len(curve) < 4:
+            raise ValueError(f"{name}: found {curve}, but it should be [count, period, point..., first point again]")
+        count, period, *points, again = curve
+        if count != len(points):
+            raise ValueError(f"{name}: its count is {count}, but there are {len(points):,} points before the last")
+        if again != points[0]:
+            raise ValueError(f"{name}: its last point is {again}, but it should repeat the first, {points[0]}")
+        if count > self.most_points:
+            raise ValueError(f"{name}: it has {count:,} points, but most_points is {self.most_points}")
+        points = [_within(point, f"{name}: a point", self.curves[name]) for point in points]
+        spare = [points[0]] * (self.most_points - len(points))
+        return [count, _within(period, f"{name}: the period", self.periods), *points, *spare]
+
+
+def _within(value: float, what: str, limits: Range) -> float:
+    if not limits[0] <= value <= limits[1]:
+        raise ValueError(f"{what} is {value}, but it should be from {limits[0]:g} to {limits[1]:g}")
+    return value
