@@ -3,7 +3,7 @@
 from ecosim.kernels.chance import uniform, uniforms
 from ecosim.kernels.compiler import Array, checked, in_place, kernel, rarely_called, signed, span, subroutine, unsigned
 from ecosim.kernels.contacts import flag_crowded, touching_bodies
-from ecosim.kernels.foreign import call_c
+from ecosim.kernels.foreign import call_c, number_from_c, pair_from_c, pair_to_c
 from ecosim.kernels.grid import Grid, build_grid, nearest, places_near, rows_near
 from ecosim.kernels.rows import is_alive, row_of
 from ecosim.kernels.walls import Walls, first_hit, index_walls, slide, touches_wall, touching_walls
@@ -26,6 +26,9 @@ __all__ = [
     "is_alive",
     "kernel",
     "nearest",
+    "number_from_c",
+    "pair_from_c",
+    "pair_to_c",
     "places_near",
     "rarely_called",
     "row_of",

@@ -1,23 +1,79 @@
-"""Calling a C library from a kernel. numba's own way, through ctypes, cannot be cached."""
+"""Calling a C library from a kernel. numba's own way, through ctypes, cannot be cached.
 
+Each takes the address of a function and the address of what it acts on. A pair is a C struct of two doubles.
+"""
+
+import platform
 from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
+
+_NUMBER, _NOTHING = ir.DoubleType(), ir.VoidType()
+_PAIR = ir.LiteralStructType([_NUMBER, _NUMBER])
+# Windows on x86-64 passes and returns a pair through memory. Other 64-bit systems use two registers.
+_PAIRS_IN_MEMORY = platform.machine() == "AMD64"
+
+
+def _call(builder: Any, function: Any, result: Any, *arguments: Any) -> Any:
+    shape = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(builder.inttoptr(function, shape.as_pointer()), arguments)
+
+
+def _pointer(builder: Any, address: Any) -> Any:
+    return builder.inttoptr(address, cgutils.voidptr_t)
 
 
 def _call_c(_: Any, function: Any, pointer: Any, number: Any) -> Any:
-    """`call_c(function, pointer, number)` calls `void function(void *, double)`. The first two are addresses."""
+    """`call_c(function, pointer, number)` calls `void function(void *, double)`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = context.get_value_type(types.voidptr)
-        shape = ir.FunctionType(ir.VoidType(), [address, ir.DoubleType()])
-        callee = builder.inttoptr(arguments[0], shape.as_pointer())
-        builder.call(callee, [builder.inttoptr(arguments[1], address), arguments[2]])
+        _call(builder, arguments[0], _NOTHING, _pointer(builder, arguments[1]), arguments[2])
         return context.get_dummy_value()
 
     return types.void(types.int64, types.int64, types.float64), generate
 
 
+def _number_from_c(_: Any, function: Any, pointer: Any) -> Any:
+    """`number_from_c(function, pointer)` calls `double function(void *)`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _call(builder, arguments[0], _NUMBER, _pointer(builder, arguments[1]))
+
+    return types.float64(types.int64, types.int64), generate
+
+
+def _pair_from_c(_: Any, function: Any, pointer: Any) -> Any:
+    """`x, y = pair_from_c(function, pointer)` calls `pair function(void *)`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if _PAIRS_IN_MEMORY:
+            room = cgutils.alloca_once(builder, _PAIR)
+            _call(builder, arguments[0], _NOTHING, room, _pointer(builder, arguments[1]))
+            pair = builder.load(room)
+        else:
+            pair = _call(builder, arguments[0], _PAIR, _pointer(builder, arguments[1]))
+        return context.make_tuple(builder, signature.return_type, cgutils.unpack_tuple(builder, pair, 2))
+
+    return types.UniTuple(types.float64, 2)(types.int64, types.int64), generate
+
+
+def _pair_to_c(_: Any, function: Any, pointer: Any, x: Any, y: Any) -> Any:
+    """`pair_to_c(function, pointer, x, y)` calls `void function(void *, pair)`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pair = arguments[2:]
+        if _PAIRS_IN_MEMORY:
+            pair = [cgutils.alloca_once_value(builder, cgutils.pack_struct(builder, pair))]
+        _call(builder, arguments[0], _NOTHING, _pointer(builder, arguments[1]), *pair)
+        return context.get_dummy_value()
+
+    return types.void(types.int64, types.int64, types.float64, types.float64), generate
+
+
 call_c: Any = intrinsic(_call_c)
+number_from_c: Any = intrinsic(_number_from_c)
+pair_from_c: Any = intrinsic(_pair_from_c)
+pair_to_c: Any = intrinsic(_pair_to_c)
