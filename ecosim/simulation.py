@@ -245,9 +245,9 @@ class Simulation:
                 raise InputError(f"gene '{name}': found {value}, but it should be {limits}")
         declared = self.world.entities.table(prefab).prefab.fields
         for name in declared.keys() & (fields or {}).keys():
-            low, high, value = declared[name].min, declared[name].max, np.array((fields or {})[name], float)
-            if not (np.isfinite(value) & (low is None or value >= low) & (high is None or value <= high)).all():
-                raise InputError(f"{name}: found {value}, which is outside the range of that field")
+            low, high, given = declared[name].min, declared[name].max, np.array((fields or {})[name], float)
+            if not (np.isfinite(given) & (low is None or given >= low) & (high is None or given <= high)).all():
+                raise InputError(f"{name}: found {given}, which is outside the range of that field")
         width, height = self.world.size
         if at is not None and not (len(at) == 2 and 0 <= at[0] <= width and 0 <= at[1] <= height):
             raise InputError(f"at: found {at}, but it should be (x, y) on the field of {width:g} x {height:g}")
@@ -285,7 +285,8 @@ class Simulation:
     def resolved(self) -> Document:
         """The world as one document with nothing left to a default, which gives this run again."""
         prefabs = {name: table.prefab.resolved for name, table in self.world.entities.tables.items()}
-        return {**plain(self.settings), "prefabs": prefabs, **self.app.settings}
+        switched_off = dict.fromkeys(self.app.switched_off, False)
+        return {**switched_off, **plain(self.settings), "prefabs": prefabs, **self.app.settings}
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""

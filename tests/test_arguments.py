@@ -28,3 +28,19 @@ def test_arguments_of_the_wrong_kind_are_explained():
         simulation.run(1.5)
     with pytest.raises(TypeError, match="not a component"):
         simulation.get(simulation.spawn("organism"), "body")
+
+
+def test_a_default_that_no_file_could_give_stays_a_default(cli, write):
+    mod = write(
+        "odd.py",
+        """
+        import math
+        import numpy as np
+
+        def plugin(app, most=math.inf, shape=np.ones(3), rule=max, corner=(1, 2), chill=0.5):
+            assert most == math.inf and rule is max and corner == (1, 2) and shape.sum() == 3
+        """,
+    )
+    first = cli("forage", "--headless", "--json", "--ticks", 3, "--mod", mod, "--out", "out").json
+    assert cli("out/world.toml", "--headless", "--json", "--mod", mod).json["state_hash"] == first["state_hash"]
+    assert ecosim.load("forage", mods=[mod]).resolved()["odd"] == {"corner": [1, 2], "chill": 0.5}

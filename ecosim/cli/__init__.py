@@ -19,6 +19,7 @@ app = cyclopts.App(
     result_action="return_int_as_exit_code_else_zero",
     exit_on_error=False,
     print_error=False,
+    suppress_keyboard_interrupt=False,
 )
 app.default(runs.run)
 app.command(replays.replay)

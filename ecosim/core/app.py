@@ -55,6 +55,7 @@ class App:
         self.colourings: list[ColouredField] = []
         # Each plugin's table with the defaults written out.
         self.settings: dict[str, Document] = {}
+        self.switched_off = [name for name, table in document.items() if table is False]
         self.reports: list[tuple[str, Callable[[World], Mapping[str, Any]]]] = []
         self.outputs: list[tuple[str, Callable[[World, Path], AbstractContextManager[object]]]] = []
         self.offers = Offers()
@@ -188,7 +189,7 @@ class App:
     def _load(self, plugin: Plugin) -> None:
         with self._as(plugin):
             arguments = plugin.arguments(self._document.get(plugin.name, {}), self._origins)
-            self.settings[plugin.name] = plain({key: value for key, value in arguments.items() if value is not None})
+            self.settings[plugin.name] = plugin.as_table(arguments)
             plugin.function(self, **arguments)
 
     def assemble(self) -> None:

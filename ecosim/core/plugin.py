@@ -2,12 +2,15 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
 from types import ModuleType
 from typing import Any, Protocol, get_args
 
-from ecosim.core.settings import Document, Settings, check, check_table
+import pydantic
+
+from ecosim.core.settings import Document, Settings, check, check_table, check_writable, plain
 from ecosim.errors import SettingError
 
 
@@ -78,6 +81,19 @@ class Plugin:
                 arguments[name] = parameter.default
         return arguments
 
+    def as_table(self, arguments: Document) -> Document:
+        """The table that gives these arguments again. It leaves out a default that a world file could not give."""
+        table = {}
+        for name, parameter in self.parameters().items():
+            with suppress(ValueError, pydantic.PydanticUserError):
+                value = plain(arguments[name])
+                if arguments[name] is parameter.default:
+                    check_writable(value, name)
+                    if check(_annotation(parameter), value, name) != parameter.default:
+                        continue
+                table[name] = value
+        return table
+
 
 def _parts(annotation: Any) -> list[Any]:
     return [annotation, *(part for argument in get_args(annotation) for part in _parts(argument))]
@@ -86,5 +102,5 @@ def _parts(annotation: Any) -> list[Any]:
 def _annotation(parameter: inspect.Parameter) -> Any:
     if parameter.annotation is not parameter.empty:
         return parameter.annotation
-    guesses = {bool: bool, int: int | float, float: float, str: str}
+    guesses = {bool: bool, int: int | float, float: float, str: str, tuple: tuple[Any, ...]}
     return guesses.get(type(parameter.default), Any)

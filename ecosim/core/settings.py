@@ -2,8 +2,10 @@
 
 import functools
 import json
+import math
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import pydantic
@@ -15,6 +17,7 @@ Document = dict[str, Any]
 
 # Far beyond any sensible setting, yet its cube is still finite and it fits the kernels' integers.
 LARGEST = 1e15
+MOST_NESTING = 16
 
 
 class Settings(pydantic.BaseModel):
@@ -80,6 +83,27 @@ def check(annotation: Any, value: object, key: str) -> Any:
         wanted = error["msg"].replace("Input", "it").replace("an object", "a table")
         problem = f"found {shown(error['input'])}, but {wanted[0].lower()}{wanted[1:]}"
     raise SettingError(where.lstrip("."), problem)
+
+
+def check_writable(value: Any, key: str, depth: int = 0) -> Any:
+    """A copy in plain Python values, if a world file could hold it and some setting could use it."""
+    if depth > MOST_NESTING:
+        raise SettingError(key, f"is nested more than {MOST_NESTING} deep")
+    if isinstance(value, Mapping):
+        return {str(name): check_writable(each, f"{key}.{name}".lstrip("."), depth + 1) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [check_writable(each, f"{key}[{index}]", depth + 1) for index, each in enumerate(value)]
+    if hasattr(value, "tolist"):
+        return check_writable(value.tolist(), key, depth + 1)
+    if isinstance(value, str | Path):
+        return str(value)
+    if not isinstance(value, int | float):
+        raise SettingError(key, f"found {value}, but it should be a number, text, true or false, a list or a table")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise SettingError(key, f"found {value}, but it should be a finite number")
+    if abs(value) > LARGEST and key != "seed":
+        raise SettingError(key, f"found a number beyond the limit of {LARGEST:g}")
+    return value
 
 
 def plain(value: object) -> Any:

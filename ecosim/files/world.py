@@ -1,6 +1,5 @@
 """World files: following `extends`, applying overrides, and remembering where each key came from."""
 
-import math
 import re
 import tomllib
 from collections.abc import Mapping
@@ -8,14 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ecosim.core.settings import LARGEST, Document, merged, shown
+from ecosim.core.settings import Document, check_writable, merged, shown
 from ecosim.errors import InputError, SettingError, suggest
 from ecosim.files import shipped
 from ecosim.files.text import read_text
 from ecosim.limits import LIMITS
 
 MOST_EXTENDS = 32
-MOST_NESTING = 16
 
 
 class Layer(NamedTuple):
@@ -44,7 +42,7 @@ class WorldFile:
 
     def add(self, origin: str, keys: Mapping[str, Any], folder: Path = Path()) -> None:
         try:
-            self.layers.append(Layer(origin, _checked(keys, "", 0), folder))
+            self.layers.append(Layer(origin, check_writable(keys, ""), folder))
         except SettingError as error:
             raise InputError(f"{origin}: {error}") from None
 
@@ -129,27 +127,6 @@ def parse_assignment(text: str) -> tuple[str, Any]:
         if value.startswith(("[", "{", '"', "'")):
             raise
         return key, value
-
-
-def _checked(value: Any, key: str, depth: int) -> Any:
-    """A copy in plain Python values, with none that no setting could use."""
-    if depth > MOST_NESTING:
-        raise SettingError(key, f"is nested more than {MOST_NESTING} deep")
-    if isinstance(value, Mapping):
-        return {str(name): _checked(each, f"{key}.{name}".lstrip("."), depth + 1) for name, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_checked(each, f"{key}[{index}]", depth + 1) for index, each in enumerate(value)]
-    if hasattr(value, "tolist"):
-        return _checked(value.tolist(), key, depth + 1)
-    if isinstance(value, str | Path):
-        return str(value)
-    if not isinstance(value, int | float):
-        raise SettingError(key, f"found {value}, but it should be a number, text, true or false, a list or a table")
-    if isinstance(value, float) and not math.isfinite(value):
-        raise SettingError(key, f"found {value}, but it should be a finite number")
-    if abs(value) > LARGEST and key != "seed":
-        raise SettingError(key, f"found a number beyond the limit of {LARGEST:g}")
-    return value
 
 
 def to_toml(document: Document) -> str:
