@@ -29,6 +29,8 @@ from ecosim.kernels import (
 )
 
 BATCH = 512
+# Freeing a pymunk space takes quadratic time. So a larger cluster is cut into bands, at other places in each tick.
+LARGEST_CLUSTER = 4_096
 # In the space, lengths are scaled so that a typical radius is 1 and none is above LARGEST_RADIUS.
 LARGEST_RADIUS = 16.0
 CELL = 12.0
@@ -146,10 +148,18 @@ class Pool:
 
 
 @kernel
-def clusters(position: Array, radius: Array) -> tuple[Array, Array]:
+def clusters(position: Array, radius: Array, key: int) -> tuple[Array, Array]:
     grid, flags = build_grid(position, 0.5), np.empty(len(radius), np.bool_)
     flag_crowded(0, len(radius), grid, radius, flags)
-    return touching_bodies(grid, radius, flags, BATCH)
+    members, bounds = touching_bodies(grid, radius, flags, BATCH)
+    cuts, count = np.zeros(2 * len(bounds) + len(members) // LARGEST_CLUSTER, np.int64), 1
+    for index in range(1, len(bounds)):
+        if bounds[index] - bounds[index - 1] > LARGEST_CLUSTER:
+            first = bounds[index - 1] + 1 + int(uniform(key, 0, index) * LARGEST_CLUSTER)
+            for cut in range(first, bounds[index], LARGEST_CLUSTER):
+                cuts[count], count = cut, count + 1
+        cuts[count], count = bounds[index], count + 1
+    return members, cuts[:count]
 
 
 class Pushing(ecosim.System):
@@ -173,8 +183,8 @@ class Pushing(ecosim.System):
 
     def push(self, ids: Array, position: Array, radius: Array, mass: Array) -> None:
         world = self.world
-        touching, bounds = clusters(position, radius)
-        bodies = world.key, ids, position, radius, mass, self.dominance
+        touching, bounds = clusters(position, radius, key := world.key)
+        bodies = key, ids, position, radius, mass, self.dominance
         for start, stop in itertools.pairwise(bounds.tolist()):
             pool, members = self.pool_for(stop - start), touching[start:stop]
             scale = lend_bodies(members, *bodies, CHIPMUNK, pool.handles, pool.places)
