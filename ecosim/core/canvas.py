@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ecosim.errors import InputError
+from ecosim.kernels import Array
 from ecosim.scene import COLOUR, Mark, MarkKind
 
 
@@ -19,10 +20,10 @@ class Canvas:
         self.marks: list[Mark] = []
 
     def circles(self, at: ArrayLike, radius: ArrayLike, colour: str) -> None:
-        self._add("circles", colour, _points(at), np.reshape(radius, (-1, 1)))
+        self._add("circles", colour, _points(at), _column(radius))
 
     def rings(self, at: ArrayLike, radius: ArrayLike, colour: str) -> None:
-        self._add("rings", colour, _points(at), np.reshape(radius, (-1, 1)))
+        self._add("rings", colour, _points(at), _column(radius))
 
     def lines(self, start: ArrayLike, end: ArrayLike, colour: str) -> None:
         self._add("lines", colour, _points(start), _points(end))
@@ -32,7 +33,7 @@ class Canvas:
 
     def rods(self, start: ArrayLike, end: ArrayLike, radius: ArrayLike, colour: str) -> None:
         """Thick lines with round ends, over the organisms."""
-        self._add("rods", colour, _points(start), _points(end), np.reshape(radius, (-1, 1)))
+        self._add("rods", colour, _points(start), _points(end), _column(radius))
 
     def follow(self, centre: ArrayLike, side: float) -> None:
         """Have the camera show a square, which may lie outside the field, in place of the whole field."""
@@ -72,9 +73,9 @@ class Canvas:
         """Show a number in the header."""
         self.marks.append(Mark("counter", "#ffffff", np.empty((0, 0), np.float32), f"{label}\t{int(value):,}"))
 
-    def _add(self, kind: MarkKind, colour: str, *parts: ArrayLike) -> None:
-        (count,) = np.broadcast_shapes(*(np.shape(part)[:1] for part in parts))
-        shapes = np.empty((count, sum(np.shape(part)[1] for part in parts)), np.float32)
+    def _add(self, kind: MarkKind, colour: str, *parts: Array) -> None:
+        count = next((len(part) for part in parts if len(part) != 1), 1)
+        shapes = np.empty((count, 2 * len(parts) - 2 + parts[-1].shape[1]), np.float32)
         for index, part in enumerate(parts):
             shapes[:, 2 * index : 2 * index + 2] = part
         self.marks.append(Mark(kind, _checked(colour), shapes))
@@ -86,8 +87,12 @@ def _region(kind: MarkKind, title: str, corner: ArrayLike, size: ArrayLike) -> M
     return Mark(kind, "#ffffff", shapes, str(title))
 
 
-def _points(points: ArrayLike) -> ArrayLike:
-    return np.reshape(points, (-1, 2))
+def _points(points: ArrayLike) -> Array:
+    return np.asarray(points).reshape(-1, 2)
+
+
+def _column(numbers: ArrayLike) -> Array:
+    return np.asarray(numbers).reshape(-1, 1)
 
 
 def _checked(colour: str) -> str:

@@ -106,3 +106,15 @@ def test_a_replay_looks_as_the_run_did(tmp_path, world, short):
         replay.seek(110)
         seen, played = (pixels(Picture(Playback(source), SMALLEST, film_scale=1)) for source in (live, replay))
     assert (abs(seen - played) > 24).mean() < 1e-4
+
+
+def test_the_window_follows_the_champion_and_replays_earlier_ones_beside_it():
+    simulation = ecosim.load("birds", seed=1).run(generations=20)
+    champion, first = simulation.summary()["best"], simulation.metrics()["best"][0]
+    marks = LiveRun(simulation.run(300)).marks()
+    titles = [mark.text for mark in marks if mark.kind == "pane"]
+    assert (len(titles), titles[0]) == (4, f"Generation 1: {first:,.0f}")
+    (focus,) = (mark.shapes[0] for mark in marks if mark.kind == "focus")
+    assert focus[1] < -champion["height"] < focus[1] + focus[3]
+    latest = [mark.shapes[0] for mark in marks if mark.kind == "pane"][-1]
+    assert -(latest[1] + latest[3] / 2) == pytest.approx(simulation.summary()["best"]["height"])

@@ -36,7 +36,7 @@ class Creatures(Moving):
         colours = [limb.colour for limb in conditions.anatomy.limbs]
         super().__init__(conditions.kind, conditions.ticks, world.dt, conditions.radii, colours)
         self.conditions, self.settings = conditions, settings
-        self.view = 4 * float(Troupe(conditions, self.kind.limits[1:]).sizes[0])
+        self.view = 3 * float(Troupe(conditions, self.kind.limits[1:]).sizes[0])
         self.troupe: Troupe | None = None
         self.threads = ThreadPoolExecutor(world.threads)
         # The ticks of this generation in which mods changed the pushes, and the force on every limb from then on.
