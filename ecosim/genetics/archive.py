@@ -23,6 +23,7 @@ from ecosim.scene import Mark
 CELL, FIRST, STEPS, CHOSEN = range(4)
 CHAMPION = 0
 PATIENCE = 3_000
+DETOUR = 16
 MOST_CELLS = 2**23
 MOST_SHOWN_CELLS = 20_000
 
@@ -94,7 +95,7 @@ def compact(entries: Array, stored: Array, places: Array, kept: Array) -> int:
 
 
 @checked
-def _choose(entries: Array, key: int, who: int) -> int:
+def _choose(lookup: Array, entries: Array, key: int, who: int) -> int:
     """The least often chosen of a few entries. Until one has arrived, half are drawn from the newest."""
     best, least, arrival = 0, 2**62, entries[CHAMPION, STEPS]
     for draw in range(4 if arrival else 8):
@@ -102,6 +103,15 @@ def _choose(entries: Array, key: int, who: int) -> int:
         entry = len(entries) - 1 - int(uniform(key, who, 100_000 + draw) * pool)
         # One that is longer than the champion already is of little promise.
         chosen = entries[entry, CHOSEN] * (4 if 0 < arrival < entries[entry, STEPS] * 0.9 else 1)
+        # One near a cell that took far longer to reach may lie at the mouth of a gap.
+        row, column = divmod(entries[entry, CELL], lookup.shape[1])
+        down, across = divmod(int(uniform(key, who, 100_010 + draw) * 49), 7)
+        row, column = (
+            min(max(row + down - 3, 0), len(lookup) - 1),
+            min(max(column + across - 3, 0), lookup.shape[1] - 1),
+        )
+        if lookup[row, column] and entries[lookup[row, column], STEPS] > entries[entry, STEPS] + DETOUR:
+            chosen //= 16
         best, least = (entry, chosen) if chosen < least else (best, least)
     return best
 
@@ -140,7 +150,7 @@ def breed(
     """Write a child to each row of `genes`. `steps` is empty unless each gene stands for a fixed step."""
     for who in range(len(genes)):
         child, polishing = genes[who], entries[CHAMPION, STEPS] > 0 and uniform(key, who, 12) < polish
-        entry = CHAMPION if polishing else _choose(entries, key, who)
+        entry = CHAMPION if polishing else _choose(lookup, entries, key, who)
         entries[entry, CHOSEN] += 1
         first, length = entries[entry, FIRST], entries[entry, STEPS]
         parent, way, draw = stored[first : first + length], places[first : first + length + 1], uniform(key, who, 13)
