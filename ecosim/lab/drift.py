@@ -99,7 +99,7 @@ def sentences(of_trait: Sequence[Verdict], name: str, key: str) -> list[str]:
             else f" with {'; or '.join([*others, last])}"
         )
         if len(alike) == 1:
-            where = " in every setting" * bool(others)
+            where = (f", depending on {key or 'the setting'}") * bool(others)
         parts.append(f"{name} {_movement(members)}{where}. {conclusion}")
     return parts
 

@@ -8,17 +8,20 @@ import numpy as np
 from ecosim.kernels import Array
 from ecosim.lab.design import Design
 from ecosim.lab.grouping import Group
-from ecosim.lab.statistics import Estimate, average, estimate
+from ecosim.lab.statistics import Estimate, average, estimate, rate
 from ecosim.lab.variation import identity
 
 
 @dataclass(frozen=True)
 class Effect:
-    """A metric at one level of a key, and its difference from the first level. `runs` of `out_of` had a value."""
+    """A metric at one level of a key, which `runs` of `out_of` had a value for.
+
+    The baseline, which has no difference, is the first of the levels that lack the fewest values.
+    """
 
     level: Group
     value: Estimate
-    difference: Estimate
+    difference: Estimate | None
     runs: int
     out_of: int
 
@@ -36,11 +39,16 @@ def effects(design: Design, key: str, levels: Sequence[Group], values: Array) ->
             members.setdefault(tuple(identity(design.combinations[number][name]) for name in others), []).append(number)
         return {rest: average(values[numbers]) for rest, numbers in members.items()}
 
-    first, found = cells(levels[0]), []
-    for level in levels:
-        gaps = np.array([by_seed - first[rest] for rest, by_seed in cells(level).items()])
+    counts = [int(np.isfinite(values[level.combinations]).sum()) for level in levels]
+    shares = [count / len(level.combinations) for count, level in zip(counts, levels, strict=True)]
+    baseline = levels[shares.index(max(shares))]
+    yes_or_no = np.isin(values[np.isfinite(values)], (0, 1)).all()
+    base, found = cells(baseline), []
+    for level, count in zip(levels, counts, strict=True):
+        gaps = np.array([by_seed - base[rest] for rest, by_seed in cells(level).items()])
         own = values[level.combinations]
-        found.append(Effect(level, estimate(average(own)), estimate(average(gaps)), np.isfinite(own).sum(), own.size))
+        value = rate(own[0]) if yes_or_no and len(own) == 1 and count else estimate(average(own))
+        found.append(Effect(level, value, None if level is baseline else estimate(average(gaps)), count, own.size))
     return found
 
 

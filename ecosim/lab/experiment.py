@@ -91,6 +91,8 @@ def _check_keys(settings: ExperimentSettings, varied: list[str]) -> None:
         raise SettingError("world", 'give either a world, such as world = "forage", or a replay')
     if settings.from_tick is not None and settings.replay is None:
         raise SettingError("from_tick", "needs a replay")
+    if settings.replay is not None and not any(getattr(settings, key) is not None or key in varied for key in LIMITS):
+        raise SettingError("ticks", "is missing: say how much further than the replay each run goes")
     if "seed" in settings.set or "seed" in varied:
         raise SettingError("seed", "cannot be set or varied; give seeds = [1, 2, 3] at the top of the file")
     for key in varied:

@@ -60,8 +60,8 @@ def by_level(key: str, effects: Sequence[Effect]) -> str:
     """The levels are evenly spaced, in order."""
     page, axes = _blank(2.1)
     means = np.array([each.value.mean for each in effects])
-    ordered = effects[0].level.value is not None
-    errors = np.array([each.value.high for each in effects]) - means
+    ordered = effects[0].level.numeric
+    errors = np.abs(np.array([(each.value.low, each.value.high) for each in effects]).T - means)
     axes.errorbar(range(len(means)), means, errors, fmt="o-" if ordered else "o", color=COLOURS[0], capsize=3, lw=1.2)
     _fit(axes, [each.value for each in effects])
     axes.set_xlim(-0.5, len(means) - 0.5)
@@ -104,7 +104,9 @@ def _fit(axes: Axes, estimates: Sequence[Estimate]) -> None:
 
 def _name_columns(axes: Axes, key: str, levels: Sequence[Group]) -> None:
     labels = [_short(each.label) for each in levels]
-    crowded = len(labels) * (max(map(len, labels)) + 1) > 48
+    if levels[0].numeric:
+        labels = [label.replace(" to ", " to\n") for label in labels]
+    crowded = len(labels) * (max(len(line) for label in labels for line in label.split("\n")) + 1) > 48
     axes.set_xticks(range(len(labels)), labels, rotation=35 if crowded else 0, ha="right" if crowded else "center")
     axes.set_xlabel(key)
 

@@ -19,8 +19,7 @@ BINS = 4
 class Group:
     label: str
     combinations: list[int]
-    # The key's value, or the mean of a bin's, if it is a number.
-    value: float | None = None
+    numeric: bool = False
 
 
 def levels(design: Design, key: str, most: int = MOST_LEVELS) -> list[Group]:
@@ -33,16 +32,13 @@ def levels(design: Design, key: str, most: int = MOST_LEVELS) -> list[Group]:
         return [Group(shown(values[each[0]]), each) for each in members.values()]
     ordered = sorted(members.values(), key=lambda each: values[each[0]])
     if len(ordered) <= (BINS if key in design.sampled else most):
-        return [Group(shown(values[each[0]]), each, values[each[0]]) for each in ordered]
-    bins = [
-        [number for place in part for number in ordered[place]] for part in np.array_split(range(len(ordered)), BINS)
-    ]
-    return [
-        Group(
-            f"{figure(values[each[0]])} to {figure(values[each[-1]])}", each, float(np.mean([values[n] for n in each]))
-        )
-        for each in bins
-    ]
+        return [Group(shown(values[each[0]]), each, numeric=True) for each in ordered]
+    groups = []
+    for part in np.array_split(range(len(ordered)), BINS):
+        numbers = [number for place in part for number in ordered[place]]
+        ends = dict.fromkeys(figure(values[numbers[end]]) for end in (0, -1))
+        groups.append(Group(" to ".join(ends), numbers, numeric=True))
+    return groups
 
 
 def lines(design: Design) -> tuple[str, list[Group]]:

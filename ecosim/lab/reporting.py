@@ -18,7 +18,7 @@ from ecosim.lab.courses import courses
 from ecosim.lab.effects import Effect, effects, surface
 from ecosim.lab.grouping import Group
 from ecosim.lab.results import Results, read_results
-from ecosim.lab.statistics import average, estimate, figure, rate_interval
+from ecosim.lab.statistics import Estimate, average, estimate, figure, rate
 from ecosim.lab.tables import whole
 
 MOST_COURSES = 24
@@ -149,7 +149,7 @@ class _Report:
     def _measures(self) -> list[str]:
         """What the claims are about comes first."""
         claimed = [claim.metric for claim in self.design.claims if claim.metric != "extinct"]
-        others = [name for name in self.results.metrics if self._is_shown(name) and f".{CONTROL}." not in name]
+        others = [name for name in self.results.metrics if self._is_shown(name) and CONTROL not in name.split(".")]
         names = dict.fromkeys([*claimed, *sorted(others, key=lambda name: name not in self.titles)])
         return [name for name in names if np.isfinite(self.results.metric(name)).any()]
 
@@ -166,11 +166,15 @@ class _Report:
             return []
         known = self.results.series_names
         names = sorted(
-            filter(self._is_shown, known), key=lambda name: (name not in self.titles, f".{CONTROL}." in name)
+            filter(self._is_shown, known), key=lambda name: (name not in self.titles, CONTROL in name.split("."))
         )
         names = self._first(MOST_COURSES, names, "the course of")
         twins = {name: twin for name in names if (twin := name.removesuffix("mean") + "twin") in known}
         times, lines = courses(self.results, self.groups, [*names, *twins.values()])
+        if {"best", "champion"} <= lines.keys() and all(
+            np.array_equal(one.mean, other.mean) for one, other in zip(lines["best"], lines["champion"], strict=True)
+        ):
+            names.remove("champion")
         return [
             Chart(
                 self._title(name),
@@ -192,18 +196,11 @@ class _Report:
             means = {name: surface(across, down, self.results.metric(name)) for name in names}
             yield keys, [Chart(self._title(n), n, figures.heat_map(keys, across, down, means[n])) for n in names]
 
-    def _extinctions(self) -> Iterator[tuple[Group, str, int, int, tuple[float, float] | None]]:
-        """Runs that share a seed are not independent, so a pooled rate gets no interval."""
+    def _extinctions(self) -> Iterator[tuple[Group, str, Estimate]]:
+        """Of the runs that ever had the prefab. The interval holds only where no two of them share a seed."""
         for prefab in self.design.genes:
             population, deaths = (self.results.metric(f"{prefab}.{name}") for name in ("population", "deaths"))
+            gone = np.where(population + deaths > 0, population == 0, np.nan)
             for group in self.groups:
-                runs = int((population + deaths > 0)[group.combinations].sum())
-                count = int(((population == 0) & (deaths > 0))[group.combinations].sum())
-                if runs:
-                    yield (
-                        group,
-                        prefab,
-                        count,
-                        runs,
-                        rate_interval(count, runs) if len(group.combinations) == 1 else None,
-                    )
+                if np.isfinite(runs := gone[group.combinations]).any():
+                    yield group, prefab, rate(runs)

@@ -36,10 +36,11 @@ def estimate(by_seed: Array) -> Estimate:
     return Estimate(mean, mean - half, mean + half, seeds)
 
 
-def rate_interval(count: int, seeds: int) -> tuple[float, float]:
-    """Clopper and Pearson's exact interval."""
+def rate(by_seed: Array) -> Estimate:
+    """The share of ones among ones and zeros, and Clopper and Pearson's exact interval."""
+    count, seeds = int((by_seed == 1).sum()), int(np.isfinite(by_seed).sum())
     low, high = stats.binomtest(count, seeds).proportion_ci(CONFIDENCE)
-    return low, high
+    return Estimate(np.array(count / seeds), np.array(low), np.array(high), np.array(seeds))
 
 
 def holm(p_values: Array) -> Array:

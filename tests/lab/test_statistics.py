@@ -10,7 +10,7 @@ from ecosim.lab.courses import courses
 from ecosim.lab.design import Design
 from ecosim.lab.effects import effects, surface
 from ecosim.lab.results import read_results
-from ecosim.lab.statistics import estimate, figure, holm, rate_interval
+from ecosim.lab.statistics import estimate, figure, holm, rate
 
 NAN = np.nan
 
@@ -32,7 +32,8 @@ def test_an_interval_is_students_and_skips_what_is_missing():
 
 
 def test_no_extinction_in_eight_seeds_still_allows_a_third():
-    assert rate_interval(0, 8) == pytest.approx((0, 1 - 0.025 ** (1 / 8)))
+    found = rate(np.array([0] * 8 + [NAN]))
+    assert (found.low, found.high) == pytest.approx((0, 1 - 0.025 ** (1 / 8)))
 
 
 def test_holms_correction():
@@ -108,6 +109,12 @@ def test_an_effect_is_paired_by_seed_and_more_settings_are_not_more_seeds():
     first, second = effects(grid, "a", grouping.levels(grid, "a"), values)
     assert (first.level.label, second.value.seeds, second.runs) == ("1", 3, 150)
     assert vars(second.difference) == pytest.approx(vars(estimate(np.array([1.0, 2, 6]))))
+
+
+def test_the_baseline_is_a_level_that_has_values():
+    grid = design([{"a": a} for a in (1, 2, 3)], 2)
+    found = effects(grid, "a", grouping.levels(grid, "a"), np.array([[NAN, NAN], [1, 2], [4, 7]]))
+    assert (found[0].difference.seeds, found[1].difference, found[2].difference.mean) == (0, None, 4)
 
 
 def test_a_setting_that_died_out_is_not_mistaken_for_an_effect():
