@@ -173,8 +173,8 @@ class _Planner:
 
 
 def _resolved(simulation: Simulation, file: WorldFile) -> Document:
-    """What is switched off is written down too, or a mod or a replay would switch it on again."""
-    document, world = file.document, simulation.resolved()
-    world["prefabs"] |= {name: False for name, table in document.get("prefabs", {}).items() if table is False}
+    """With no seed. A prefab that is switched off is written down too, or a replay would bring it back."""
+    world = simulation.resolved()
+    world["prefabs"] |= {name: False for name, table in file.document.get("prefabs", {}).items() if table is False}
     del world["seed"]
-    return {name: False for name, table in document.items() if table is False} | world
+    return world
