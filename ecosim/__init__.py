@@ -1,6 +1,22 @@
 """An entity-component-system simulator of evolution. This module, `kernels` and `genetics` are its public API."""
 
-from ecosim.components import Body, Energy, Fertility, Food, Goal, Life, Mating, Meal, Motion, Sense, Start
+from ecosim.components import (
+    Body,
+    Brain,
+    Costs,
+    Danger,
+    Energy,
+    Fertility,
+    Food,
+    Goal,
+    Life,
+    Mating,
+    Meal,
+    Motion,
+    Patch,
+    Sense,
+    Start,
+)
 from ecosim.core.app import App
 from ecosim.core.canvas import Canvas
 from ecosim.core.component import Vector, component, field
@@ -9,7 +25,7 @@ from ecosim.core.genome import Genome
 from ecosim.core.obstacles import Obstacle, ObstacleShape
 from ecosim.core.plugin import Replaces, TextFile
 from ecosim.core.schedule import PHASES
-from ecosim.core.settings import Settings, setting
+from ecosim.core.settings import OR_FALSE, Settings, check_name, setting
 from ecosim.core.system import System
 from ecosim.core.world import World
 from ecosim.errors import EcosimError, InputError, NoSuchEntityError, RunError, SettingError
@@ -19,10 +35,14 @@ from ecosim.simulation import Simulation
 from ecosim.version import __version__
 
 __all__ = [
+    "OR_FALSE",
     "PHASES",
     "App",
     "Body",
+    "Brain",
     "Canvas",
+    "Costs",
+    "Danger",
     "EcosimError",
     "Energy",
     "Fertility",
@@ -38,6 +58,7 @@ __all__ = [
     "NoSuchEntityError",
     "Obstacle",
     "ObstacleShape",
+    "Patch",
     "Replaces",
     "RunError",
     "Sense",
@@ -50,6 +71,7 @@ __all__ = [
     "Vector",
     "World",
     "__version__",
+    "check_name",
     "component",
     "field",
     "load",

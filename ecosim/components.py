@@ -42,6 +42,30 @@ class Sense:
 
 
 @component
+class Danger:
+    """The nearest hunter in sight that could eat it."""
+
+    hunter: int = field(0, "Its id, or 0")
+    position: Vector = field((0.0, 0.0), "Where that hunter is")
+
+
+@component
+class Costs:
+    """What the costs of metabolism are multiplied by."""
+
+    living: float = field(1.0, "Times metabolism.upkeep", min=0)
+    moving: float = field(1.0, "Times metabolism.effort", min=0)
+    sensing: float = field(1.0, "Times metabolism.sense_cost", min=0)
+
+
+@component
+class Brain:
+    """Something other than the state machine decides what it does."""
+
+    heading: Vector = field((0.0, 0.0), "The way that it faces, of length 1; drawn at random until it is")
+
+
+@component
 class Motion:
     """Where it wants to go."""
 
@@ -56,6 +80,17 @@ class Food:
 
     position: Vector = field((0.0, 0.0), "Its centre")
     energy: float = field(120.0, "What its eater gains", min=0)
+
+
+@component
+class Patch:
+    """A rectangle of whole tiles that grows its own food."""
+
+    corner: Vector = field((0.0, 0.0), "Its top left")
+    size: Vector = field((1.0, 1.0), "Its width and height")
+    count: int = field(0, "Items in it; with a rate, those at the start", min=0)
+    rate: float = field(-1.0, "Items a second; below 0 for a constant count")
+    energy: float = field(-1.0, "What an item gives; below 0 for what the prefab 'food' says")
 
 
 @component
@@ -109,4 +144,22 @@ class Goal:
     position: Vector = field((0.0, 0.0), "Its centre")
 
 
-SHARED = (Body, Energy, Fertility, Food, Genome, Goal, Start, Life, Mating, Meal, Motion, Obstacle, Sense)
+SHARED = (
+    Body,
+    Brain,
+    Costs,
+    Danger,
+    Energy,
+    Fertility,
+    Food,
+    Genome,
+    Goal,
+    Start,
+    Life,
+    Mating,
+    Meal,
+    Motion,
+    Obstacle,
+    Patch,
+    Sense,
+)

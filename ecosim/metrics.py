@@ -35,7 +35,7 @@ def measure_organisms(table: Table) -> Sample:
         f"{name}.births": table.births,
         f"{name}.deaths": sum(table.deaths.values()),
     }
-    for gene in table.prefab.genes:
+    for gene in table.prefab.traits:
         sample[f"{name}.{gene}.mean"], sample[f"{name}.{gene}.sd"] = mean_and_spread(table.columns[f"genome.{gene}"])
     for cause, count in table.deaths.items():
         sample[f"{name}.deaths.{cause}"] = count

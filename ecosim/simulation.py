@@ -201,7 +201,7 @@ class Simulation:
         return columns | {"tick": columns["tick"].astype(np.int64)}
 
     def population(self, prefab: str | None = None) -> dict[str, Array]:
-        """The living of one prefab, as a table like `metrics`, in order of id. A vector is a column for each axis."""
+        """The living of one prefab, as a table like `metrics`, in order of id. A vector or array is several columns."""
         if prefab is None and len(self.organisms) != 1:
             raise InputError(f"population: name a prefab; {suggest('', self.world.entities.tables)}")
         table = self.organisms[0] if prefab is None else self.world.entities.table(prefab)
@@ -209,7 +209,9 @@ class Simulation:
         columns = {"id": table.columns["ids"][order]}
         for name, field in table.prefab.fields.items():
             cells = table.columns[name][order]
-            if field.shape:
+            if field.length:
+                columns |= {f"{name}.{index}": cells[:, index].copy() for index in range(field.length)}
+            elif field.shape:
                 columns |= {f"{name}.x": cells[:, 0].copy(), f"{name}.y": cells[:, 1].copy()}
             else:
                 columns[name] = cells
@@ -232,7 +234,7 @@ class Simulation:
         prefab: str,
         *,
         at: Vector | None = None,
-        genes: Mapping[str, float] | None = None,
+        genes: Mapping[str, Any] | None = None,
         fields: Mapping[str, Any] | None = None,
     ) -> int:
         """Add one entity now, and return its id. What is not given is as for a founder."""
@@ -240,7 +242,7 @@ class Simulation:
         for name, value in (genes or {}).items():
             if name not in known:
                 raise InputError(f"'{prefab}' has no gene '{name}'; {suggest(name, known)}")
-            if not known[name].min <= value <= known[name].max:
+            if not known[name].min <= np.min(value) <= np.max(value) <= known[name].max:
                 limits = f"from {known[name].min:g} to {known[name].max:g}"
                 raise InputError(f"gene '{name}': found {value}, but it should be {limits}")
         declared = self.world.entities.table(prefab).prefab.fields
@@ -277,6 +279,15 @@ class Simulation:
                 yield
             finally:
                 self.app.schedule.bridge.settle()
+
+    def warnings(self) -> list[str]:
+        """What `ecosim check` warns of: settings that are allowed, but seldom meant."""
+        found: list[str] = []
+        with self.looking():
+            for plugin, find in self.app.warnings:
+                self.world.running = f"{plugin}.warnings"
+                found += find(self.world)
+        return found
 
     def state_hash(self) -> str:
         """A digest of the tick and of every field of every entity."""
@@ -315,7 +326,7 @@ class Simulation:
             summary["births"] = {name: table.births for name, table in tables.items()}
             summary["deaths"] = {name: dict(table.deaths) for name, table in tables.items()}
             summary["traits"] = {
-                name: {gene: trait(f"{name}.{gene}") for gene in table.prefab.genes} for name, table in tables.items()
+                name: {gene: trait(f"{name}.{gene}") for gene in table.prefab.traits} for name, table in tables.items()
             }
         if ending := self.ending or ("it was interrupted" if self.interrupted else None):
             summary["ending"] = ending

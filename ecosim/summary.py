@@ -1,5 +1,6 @@
 """A run's summary, which `--json` prints, in words."""
 
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
@@ -27,12 +28,18 @@ def describe_run(summary: Mapping[str, Any]) -> str:
         if deaths := summary.get("deaths", {}).get(prefab):
             lines[-1] += f"; {summary['births'][prefab]:,} born; died: "
             lines[-1] += ", ".join(f"{number:,} {cause}" for cause, number in deaths.items())
+        if explanation := summary.get("explanations", {}).get(prefab):
+            lines += textwrap.wrap(f"It {explanation}", 100, initial_indent="  ", subsequent_indent="  ")
         traits = summary.get("traits", {}).get(prefab, {})
         for gene, trait in traits.items():
             if trait["mean"] is not None:
                 first = "" if trait["first"] is None else f"{trait['first']:.2f} -> "
                 lines.append(f"  {gene:{max(map(len, traits))}}  {first}{trait['mean']:.2f}  (sd {trait['sd']:.2f})")
         lines += _describe_heredity(summary.get("heredity", {}).get(prefab, {}))
+    for region, species in summary.get("regions", {}).items():
+        for prefab, living in species.items():
+            means = "".join(f", {gene} {mean:.2f}" for gene, mean in living["traits"].items())
+            lines.append(f"{region}: {living['population']:,} {prefab}{means}")
     for lesson in ("alleles", "breeder"):
         if found := summary.get(lesson):
             lines.append(", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in found.items()))

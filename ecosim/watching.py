@@ -34,7 +34,7 @@ class LiveRun:
         columns = {"ids": "ids"} | {name: column for name in wanted if (column := prefab.sibling(name))}
         if look.shape == "obstacle" and "box" not in columns:
             raise SettingError(f"prefabs.{prefab.name}.look.shape", "only a prefab with an obstacle can look like one")
-        offered = [(Colouring(name, gene.min, gene.max), f"genome.{name}") for name, gene in prefab.genes.items()]
+        offered = [(Colouring(name, gene.min, gene.max), f"genome.{name}") for name, gene in prefab.traits.items()]
         for each in self.simulation.app.colourings:
             if each.component in prefab.components:
                 column = f"{prefab.components[each.component]}.{each.field}"
@@ -100,10 +100,10 @@ def _charts(simulation: Simulation) -> tuple[Chart, ...]:
     across = "generation" if simulation.world.generation_size else "tick"
     prefabs = [table.prefab for table in simulation.organisms if across == "tick"]
     charts = [Chart("population", tuple(Series(each.name, f"{each.name}.population") for each in prefabs), low=0)]
-    for gene in sorted({gene for prefab in prefabs for gene in prefab.genes}):
-        having = [prefab for prefab in prefabs if gene in prefab.genes]
+    for gene in sorted({gene for prefab in prefabs for gene in prefab.traits}):
+        having = [prefab for prefab in prefabs if gene in prefab.traits]
         series = tuple(Series(each.name, f"{each.name}.{gene}.mean", f"{each.name}.{gene}.sd") for each in having)
-        genes = [prefab.genes[gene] for prefab in having]
+        genes = [prefab.traits[gene] for prefab in having]
         charts.append(Chart(gene, series, min(each.min for each in genes), max(each.max for each in genes)))
     metrics = simulation.app.metrics
     for title in dict.fromkeys(metric.chart for metric in metrics.values() if metric.chart):

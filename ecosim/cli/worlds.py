@@ -15,10 +15,14 @@ STARTERS = {".toml": shipped.WORLDS / "forage.toml", ".py": Path(__file__).with_
 
 
 def check(world: str, /, *, options: WorldOptions | None = None) -> None:
-    """Load a world without running it, and print its prefabs and the order of its systems."""
+    """Load a world without running it, and print any warnings, its prefabs and the order of its systems."""
     given = options or WorldOptions()
     simulation = ecosim.load(world, seed=given.seed, overrides=given.overrides, mods=given.mod, threads=given.threads)
-    print(f"{simulation.name} is fine.\n\nPrefabs")
+    warnings = simulation.warnings()
+    print(f"{simulation.name} {'loads, but may not do what you mean' if warnings else 'is fine'}.")
+    for warning in warnings:
+        print(f"Warning: {warning}")
+    print("\nPrefabs")
     for name, table in simulation.world.entities.tables.items():
         genes = f"; genes {', '.join(table.prefab.genes)}" if table.prefab.genes else ""
         print(f"  {name} ({table.count:,}): {', '.join(table.prefab.components.values())}{genes}")

@@ -58,6 +58,7 @@ class App:
         self.switched_off = [name for name, table in document.items() if table is False]
         self.reports: list[tuple[str, Callable[[World], Mapping[str, Any]]]] = []
         self.outputs: list[tuple[str, Callable[[World, Path], AbstractContextManager[object]]]] = []
+        self.warnings: list[tuple[str, Callable[[World], Iterable[str]]]] = []
         self.offers = Offers()
         self._document, self._origins = document, origins
         self._afterwards: list[tuple[Plugin, Callable[[], None]]] = []
@@ -85,7 +86,7 @@ class App:
             self._additions.append((to, {name: plain(fields)}))
 
     def add_gene(self, name: str, to: Target = Genome, **gene: Any) -> None:
-        """Give the organisms a gene, with `min`, `max` and perhaps `start` and `step`."""
+        """Give the organisms a gene, with `min`, `max` and perhaps `start`, `step` and `length`."""
         self._additions.append((to, {"genome": {name: plain(gene)}}))
 
     def add_prefab(self, name: str, **components: Mapping[str, Any]) -> None:
@@ -121,6 +122,10 @@ class App:
         """Add the fields that `report(world)` gives to the run's summary."""
         self.reports.append((self._loading[-1], report))
 
+    def add_warnings(self, find: Callable[[World], Iterable[str]]) -> None:
+        """Let `ecosim check` print what `find(world)` has to say about the world at tick 0."""
+        self.warnings.append((self._loading[-1], find))
+
     def add_output(self, output: Callable[[World, Path], AbstractContextManager[object]]) -> None:
         """With `--out`, run within the context manager `output(world, folder)`, which may write files there."""
         self.outputs.append((self._loading[-1], output))
@@ -155,6 +160,11 @@ class App:
     def after_prefabs(self, finish: Callable[[], None]) -> None:
         """Call `finish` once the prefabs are fixed, and their genes known. It can still add metrics."""
         self._finally.append((self.plugins[self._loading[-1]], finish))
+
+    def check_prefab(self, name: str, key: str) -> None:
+        """Insist that the setting `key` names a prefab. Call it `after_loading`, when plugins have added theirs."""
+        if name not in (known := self._prefab_tables()):
+            raise SettingError(key, f"unknown species or prefab '{name}'; {suggest(name, known)}")
 
     def include(self, plugin: Plugin) -> None:
         """Load a plugin that only watches into a finished world, unless the world has it or has switched it off."""
@@ -204,11 +214,12 @@ class App:
                 finish()
         self.schedule.close()
 
-    def _read_prefabs(self) -> list[Prefab]:
+    def _prefab_tables(self) -> dict[str, Document]:
         given = merged(self._prefabs, check_table(self._document.get("prefabs", {}), "prefabs"))
-        tables = {
-            name: check_table(given[name], f"prefabs.{name}") for name in sorted(given) if given[name] is not False
-        }
+        return {name: check_table(given[name], f"prefabs.{name}") for name in sorted(given) if given[name] is not False}
+
+    def _read_prefabs(self) -> list[Prefab]:
+        tables = self._prefab_tables()
         for to, _ in self._additions:
             if isinstance(to, str) and to not in tables:
                 raise SettingError(f"prefabs.{to}", f"a plugin adds to this unknown prefab; {suggest(to, tables)}")

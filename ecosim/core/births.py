@@ -1,10 +1,9 @@
 """Working out the fields of newborn entities: their genes, what those set, and where they stand."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ecosim.core.component import Vector
 from ecosim.core.prefab import Prefab
 from ecosim.errors import SettingError
 from ecosim.kernels import Array, Walls, uniforms
@@ -18,7 +17,8 @@ def draw_genes(prefab: Prefab, ids: Array, values: dict[str, Array], key: Callab
     for name, gene in prefab.genes.items():
         if f"genome.{name}" not in values:
             low, high = gene.founders
-            values[f"genome.{name}"] = low + (high - low) * uniforms(key(f"gene {name}"), ids, 0)
+            draws = [uniforms(key(f"gene {name}"), ids, draw) for draw in range(gene.length or 1)]
+            values[f"genome.{name}"] = low + (high - low) * (np.column_stack(draws) if gene.length else draws[0])
 
 
 def express(prefab: Prefab, count: int, values: dict[str, Array]) -> dict[str, Array]:
@@ -37,13 +37,13 @@ def express(prefab: Prefab, count: int, values: dict[str, Array]) -> dict[str, A
     return expressed
 
 
-def scatter(prefab: Prefab, ids: Array, radius: Array, size: Vector, walls: Walls, key: int) -> Array:
-    """Places all over the field, clear of obstacles."""
+def scatter(prefab: Prefab, ids: Array, radius: Array, rect: Sequence[float], walls: Walls, key: int) -> Array:
+    """Places all over an x, y, width and height, clear of obstacles."""
     position = np.empty((len(ids), 2))
     unplaced = np.arange(len(ids))
     for attempt in range(PLACEMENT_TRIES):
         for axis in (0, 1):
-            position[unplaced, axis] = size[axis] * uniforms(key, ids[unplaced], 2 * attempt + axis)
+            position[unplaced, axis] = rect[axis] + rect[2 + axis] * uniforms(key, ids[unplaced], 2 * attempt + axis)
         unplaced = unplaced[touching_walls(walls, position[unplaced], radius[unplaced])]
         if not len(unplaced):
             return position

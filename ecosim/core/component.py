@@ -25,6 +25,7 @@ class Field:
     max: float | None = None
     above: float | None = None
     kind: Any = float
+    length: int | None = None  # of a gene that is an array
 
     @cached_property
     def dtype(self) -> np.dtype[Any]:
@@ -32,7 +33,7 @@ class Field:
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
-        return (2,) if self.kind == Vector else ()
+        return (2,) if self.kind == Vector else (self.length,) if self.length else ()
 
     @property
     def choices(self) -> dict[str, int]:

@@ -16,9 +16,12 @@ class Fixtures(System):
     leaps = True
     transient = ("fields",)
 
-    def __init__(self, prefab: str, places: ArrayLike, fields: Mapping[str, Array] | None = None) -> None:
+    def __init__(
+        self, prefab: str, places: ArrayLike, fields: Mapping[str, Array] | None = None, column: str = "at"
+    ) -> None:
+        """The places go to `column`, if that is not the prefab's position."""
         self.prefab = prefab
-        self.fields = {"at": np.array(places, float).reshape(-1, 2), **(fields or {})}
+        self.fields = {column: np.array(places, float).reshape(-1, 2), **(fields or {})}
         self.wanted = xxhash.xxh3_64_hexdigest(b"".join(column.tobytes() for column in self.fields.values()))
         self.standing = ""
         self.ids = np.empty(0, np.int64)
@@ -32,9 +35,9 @@ class Fixtures(System):
 
     def build(self) -> None:
         fields = dict(self.fields)
-        places = fields.pop("at")
+        count, places = len(next(iter(fields.values()))), fields.pop("at", None)
         self.despawn(self.ids)
-        self.ids, self.standing = self.spawn(self.prefab, len(places), at=places, fields=fields), self.wanted
+        self.ids, self.standing = self.spawn(self.prefab, count, at=places, fields=fields), self.wanted
 
     def process(self, dt: float) -> None:
         if self.standing != self.wanted:

@@ -7,6 +7,8 @@ import pydantic
 from ecosim.core.component import component
 from ecosim.core.settings import Settings, setting
 
+LONGEST_GENE = 10_000
+
 
 @component
 class Genome:
@@ -17,12 +19,15 @@ class Genome:
 
 
 class Gene(Settings):
-    """A heritable number."""
+    """A heritable number, or an array of them that are each inherited and mutated alone."""
 
     min: Annotated[float, setting("Mutation never takes it lower")]
     max: Annotated[float, setting("Mutation never takes it higher")]
     start: Annotated[tuple[float, float] | None, setting("Founders draw from this range; min to max")] = None
     step: Annotated[float | None, setting("The most that one mutation changes it; a tenth of its range", min=0)] = None
+    length: Annotated[int | None, setting("How many numbers it holds, if it is an array", min=1, max=LONGEST_GENE)] = (
+        None
+    )
 
     @pydantic.model_validator(mode="after")
     def _in_order(self) -> Self:

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import pydantic
 
 from ecosim.core.component import RESERVED, Field, Vector, fields_of
-from ecosim.core.genome import Gene, GeneReference, Genome
+from ecosim.core.genome import LONGEST_GENE, Gene, GeneReference, Genome
 from ecosim.core.settings import Document, Settings, check, check_name, check_table, plain, setting, shown
 from ecosim.errors import SettingError, suggest
 from ecosim.scene import COLOUR
@@ -45,6 +46,11 @@ class Prefab:
     @property
     def is_organism(self) -> bool:
         return Genome in self.components
+
+    @cached_property
+    def traits(self) -> dict[str, Gene]:
+        """The genes that are single numbers. Only these are measured, charted and shown as colours."""
+        return {name: gene for name, gene in self.genes.items() if gene.length is None}
 
     def sibling(self, name: str) -> str | None:
         """The column of this name in the component that gives the prefab its position."""
@@ -101,8 +107,10 @@ def _read_genes(prefab: Prefab, table: Document, key: str) -> None:
             raise SettingError(f"{key}.{name}", "needs another name: that one is the engine's")
         if table[name] is not False:
             gene = prefab.genes[name] = check(Gene, table[name], f"{key}.{name}")
-            prefab.fields[f"genome.{name}"] = Field(0.0, "A gene", gene.min, gene.max)
+            prefab.fields[f"genome.{name}"] = Field(0.0, "A gene", gene.min, gene.max, length=gene.length)
             prefab.constants[f"genome.{name}"] = 0.0
+    if (numbers := sum(gene.length or 0 for gene in prefab.genes.values())) > LONGEST_GENE:
+        raise SettingError(key, f"its arrays hold {numbers:,} numbers, but the limit is {LONGEST_GENE:,}")
 
 
 def _read_field(prefab: Prefab, column: str, value: object, key: str) -> Any:
@@ -130,6 +138,8 @@ def _read_number(prefab: Prefab, column: str, axis: int | None, value: object, k
     if reference.gene not in prefab.genes:
         raise SettingError(f"{key}.gene", f"unknown gene '{reference.gene}'; {suggest(reference.gene, prefab.genes)}")
     gene = prefab.genes[reference.gene]
+    if gene.length:
+        raise SettingError(f"{key}.gene", f"'{reference.gene}' is an array, but this field takes one number")
     for end in (gene.min, gene.max):
         _check_range(spec, end * reference.scale + reference.offset, key, f"gene '{reference.gene}' can make it")
     return 0

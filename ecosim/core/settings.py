@@ -31,6 +31,10 @@ def setting(description: str, *, min: float | None = None, max: float | None = N
     return pydantic.Field(description=description, ge=min, le=max, gt=above)
 
 
+# Lets `false` take back an inherited setting that may be None: `Annotated[float | None, setting(...), OR_FALSE]`.
+OR_FALSE = pydantic.BeforeValidator(lambda value: None if value is False else value)
+
+
 def shown(value: object) -> str:
     """A value as it might be typed, cut short if it is long."""
     text = json.dumps(value, default=str, ensure_ascii=False)

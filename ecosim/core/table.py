@@ -83,7 +83,10 @@ class Table:
         self._types = {"ids": (np.dtype(np.int64), ())} | {
             name: (spec.dtype, spec.shape) for name, spec in prefab.fields.items()
         }
-        cells = [np.array(prefab.constants.get(name, 0), dtype).tobytes() for name, (dtype, _) in self._types.items()]
+        cells = [
+            np.full(shape, prefab.constants.get(name, 0), dtype).tobytes()
+            for name, (dtype, shape) in self._types.items()
+        ]
         self._template = np.frombuffer(bytearray(b"".join(cell.ljust(8, b"\0") for cell in cells)), np.uint8)
         self.row_bytes = sum(map(len, cells))
         self.capacity = 0

@@ -92,6 +92,12 @@ def _cell_property(table: Table, name: str, spec: Field) -> property:
             wanted = "a number" if kind is float else "a whole number"
             raise TypeError(f"{name}: found {value!r}, but it should be {wanted}") from None
 
+    def write_array(view: Row, value: Array) -> None:
+        table.whole[name][row(view)] = value
+
+    if spec.length:
+        # A tuple, since rows move and a slice of the column would soon be another organism's.
+        return property(lambda view: tuple(table.whole[name][row(view)].tolist()), write_array)
     if kind == Vector:
         return property(read_vector, write_vector)
     if spec.choices:

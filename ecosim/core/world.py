@@ -2,6 +2,7 @@
 
 import operator
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -51,6 +52,8 @@ class World:
         self.entities = Entities()
         self.streams = Streams(seed)
         self.ending: str | None = None
+        # Energy gained (+) or lost (-) so far, by prefab and account. Whatever changes a level posts the amount here.
+        self.ledger: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
         # In a world that runs in generations: those that have ended, the genomes tried in them, and how many each has.
         self.generations = self.evaluations = self.generation_size = 0
         # How many ticks the running systems may cover at once. It is 1 unless every system `leaps`.
@@ -80,6 +83,10 @@ class World:
     def genes(self, prefab: str) -> Mapping[str, Gene]:
         return self.entities.table(prefab).prefab.genes
 
+    def traits(self, prefab: str) -> Mapping[str, Gene]:
+        """The genes that are single numbers."""
+        return self.entities.table(prefab).prefab.traits
+
     @property
     def directory(self) -> Array:
         """What `kernels.row_of` and `kernels.is_alive` look ids up in."""
@@ -97,12 +104,14 @@ class World:
         count: int = 1,
         *,
         at: ArrayLike | None = None,
+        within: tuple[float, float, float, float] | None = None,
         genes: Mapping[str, ArrayLike] | None = None,
         fields: Mapping[str, ArrayLike] | None = None,
     ) -> Array:
         """The ids of entities that will be born when the running system returns.
 
         `at`, each gene, and each field (named like "energy.level") is one value for all, or one for each.
+        With no `at` they stand anywhere free, on the field or `within` an x, y, width and height.
         Births that would pass the world's `max_entities` do not happen, and the run ends after this tick.
         """
         table = self.entities.table(prefab)
@@ -124,11 +133,11 @@ class World:
         if table.prefab.genes:
             births.draw_genes(table.prefab, ids, values, self.birth_key)
             values = births.express(table.prefab, count, values) | values
-        if table.position and table.prefab.scattered and table.position not in values:
+        if table.position and (table.prefab.scattered or within) and table.position not in values:
             radius = values.get(table.radius or "", table.prefab.constants.get(table.radius or "", 0.0))
             key = self.birth_key("position")
             values[table.position] = births.scatter(
-                table.prefab, ids, np.full(count, radius, float), self.size, self.walls, key
+                table.prefab, ids, np.full(count, radius, float), within or (0, 0, *self.size), self.walls, key
             )
         self.entities.newborn.append((table, ids.copy(), values))
         return ids
@@ -173,13 +182,21 @@ class World:
 
     def state(self) -> dict[str, Any]:
         """What it holds besides its entities."""
-        return {name: getattr(self, name) for name in ("tick", "generations", "evaluations", "ending")}
+        ledger = {
+            prefab: {name: float(amount) for name, amount in accounts.items()}
+            for prefab, accounts in self.ledger.items()
+        }
+        return {name: getattr(self, name) for name in ("tick", "generations", "evaluations", "ending")} | {
+            "ledger": ledger
+        }
 
     def set_state(self, state: Mapping[str, Any]) -> None:
         self.tick, self.generations, self.evaluations = (
             int(state[key]) for key in ("tick", "generations", "evaluations")
         )
         self.ending = state["ending"] and str(state["ending"])
+        for prefab, accounts in dict(state.get("ledger", {})).items():
+            self.ledger[str(prefab)].update({str(name): float(amount) for name, amount in dict(accounts).items()})
 
     @property
     def random(self) -> np.random.Generator:

@@ -9,6 +9,7 @@ from ecosim.core import births
 from ecosim.core.prefab import Prefab
 from ecosim.core.system import System
 from ecosim.core.table import Table
+from ecosim.errors import InputError
 from ecosim.kernels import Array
 from ecosim.replay import memory
 from ecosim.replay.log import MOST_BYTES, DamageError
@@ -60,6 +61,9 @@ def restore(simulation: Simulation, snapshot: Snapshot, but: Container[str] = ()
         ids = state["columns"]["ids"].astype(np.int64)
         table.append(ids)
         values = {column: cells for column, cells in state["columns"].items() if column in table.whole}
+        for column in (f"genome.{gene}" for gene in table.prefab.genes):
+            if column in values and values[column].shape[1:] != table.whole[column].shape[1:]:
+                raise InputError(f"prefabs.{name}.{column}: a run that has begun cannot change the length of a gene")
         births.draw_genes(table.prefab, ids, values, world.birth_key)
         for column, cells in (births.express(table.prefab, len(ids), values) | values).items():
             table.columns[column][...] = cells
