@@ -4,7 +4,7 @@ from ecosim.kernels.chance import uniform, uniforms
 from ecosim.kernels.compiler import Array, checked, in_place, kernel, rarely_called, signed, span, subroutine, unsigned
 from ecosim.kernels.contacts import flag_crowded, touching_bodies
 from ecosim.kernels.foreign import call_c, number_from_c, pair_from_c, pair_to_c
-from ecosim.kernels.grid import Grid, build_grid, nearest, places_near, rows_near
+from ecosim.kernels.grid import Grid, build_grid, nearest, nearest_up_to, places_near, rows_near
 from ecosim.kernels.rows import is_alive, row_of
 from ecosim.kernels.walls import Walls, first_hit, index_walls, slide, touches_wall, touching_walls
 
@@ -26,6 +26,7 @@ __all__ = [
     "is_alive",
     "kernel",
     "nearest",
+    "nearest_up_to",
     "number_from_c",
     "pair_from_c",
     "pair_to_c",

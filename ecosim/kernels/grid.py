@@ -16,6 +16,9 @@ from ecosim.kernels.walls import Walls, cell_of, first_hit
 # and top edges; columns per unit of length; columns; rows.
 Grid = tuple[Array, Array, Array, float, float, float, int, int]
 
+# Only the points whose value, by index, is at most a limit. For None, numba compiles a search without the test.
+Filter = tuple[Array, float] | None
+
 TALL = 4.0
 CHUNK = 3
 
@@ -79,7 +82,7 @@ def places_near(grid: Grid, row: int, x: float, reach: float) -> tuple[int, int]
 
 
 @subroutine
-def _scan(grid: Grid, walls: Walls, own: int, x: float, y: float, reach: float) -> int:
+def _scan(grid: Grid, walls: Walls, only: Filter, own: int, x: float, y: float, reach: float) -> int:
     """The place of the nearest point within `reach`, or -1."""
     points = grid[0]
     found, least = -1, reach * reach
@@ -91,6 +94,8 @@ def _scan(grid: Grid, walls: Walls, own: int, x: float, y: float, reach: float) 
                 dx, dy = points[place, 0] - x, points[place, 1] - y
                 squared = dx * dx + dy * dy
                 nearer = (squared < least) & (signed(place) != own)
+                if only is not None and nearer:
+                    nearer = only[0][grid[1][place]] <= only[1]
                 if walls is not None and nearer:
                     nearer = first_hit(walls, x, y, dx, dy, 0.0)[0] > 1.0
                 found, least = (signed(place) if nearer else found), (squared if nearer else least)
@@ -101,29 +106,40 @@ def _scan(grid: Grid, walls: Walls, own: int, x: float, y: float, reach: float) 
 
 
 @rarely_called
-def _search_outwards(grid: Grid, walls: Walls, own: int, x: float, y: float, reach: float) -> int:
+def _search_outwards(grid: Grid, walls: Walls, only: Filter, own: int, x: float, y: float, reach: float) -> int:
     _, _, _, left, top, per_unit, columns, rows = grid
     whole = abs(x - left) + abs(y - top) + (columns + TALL * rows) / per_unit
     # A grid of one cell says nothing about where its points are.
     radius = reach if columns * rows == 1 else min(TALL / per_unit, reach)
     while True:
-        found = _scan(grid, walls, own, x, y, radius)
+        found = _scan(grid, walls, only, own, x, y, radius)
         if found >= 0 or not radius < min(reach, whole):
             return found
         radius = min(2 * radius, reach)
 
 
 @subroutine
-def nearest(grid: Grid, walls: Walls, key: int, own: int, x: float, y: float, reach: float) -> int:
-    """The index of the nearest point within `reach` and in sight, or -1. The one at the place `own` is left out.
-
-    The search starts a hair away in a direction that `key` draws, which settles ties whatever the points' order.
-    """
+def _nearest(grid: Grid, walls: Walls, only: Filter, key: int, own: int, x: float, y: float, reach: float) -> int:
+    """The search starts a hair away in a direction that `key` draws, which settles ties whatever the points' order."""
     if len(grid[1]) == 0:
         return -1
     x, y, reach = x + 1e-10 * (uniform(key, 0, 0) - 0.5), y + 1e-10 * (uniform(key, 0, 1) - 0.5), reach + 1e-10
     if reach * grid[5] > TALL:
-        found = _search_outwards(grid, walls, own, x, y, reach)
+        found = _search_outwards(grid, walls, only, own, x, y, reach)
     else:
-        found = _scan(grid, walls, own, x, y, reach)
+        found = _scan(grid, walls, only, own, x, y, reach)
     return int(signed(grid[1][found]) | (found >> 63))  # -1 stays -1, with no branch
+
+
+@subroutine
+def nearest(grid: Grid, walls: Walls, key: int, own: int, x: float, y: float, reach: float) -> int:
+    """The index of the nearest point within `reach` and in sight, or -1. The one at the place `own` is left out."""
+    return _nearest(grid, walls, None, key, own, x, y, reach)
+
+
+@subroutine
+def nearest_up_to(
+    grid: Grid, walls: Walls, key: int, x: float, y: float, reach: float, values: Array, limit: float
+) -> int:
+    """Like `nearest`, among the points whose value is at most `limit`."""
+    return _nearest(grid, walls, (values, limit), key, -1, x, y, reach)

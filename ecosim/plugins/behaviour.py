@@ -2,12 +2,13 @@
 
 import enum
 import math
-from typing import Annotated
+from functools import cached_property
+from typing import Annotated, Any
 
 import numpy as np
 
 import ecosim
-from ecosim import Body, Mating, Meal, Motion, Sense, field, setting
+from ecosim import Body, Brain, Danger, Mating, Meal, Motion, Sense, field, setting
 from ecosim.kernels import Array, in_place, is_alive, kernel, row_of, span, subroutine, uniform
 
 
@@ -18,6 +19,7 @@ class State(enum.IntEnum):
     GO_TO_MATE = 3
     MATE = 4
     COOLDOWN = 5
+    FLEE = 6
 
 
 @ecosim.component
@@ -131,15 +133,49 @@ def decide(
         state[row] = State.COOLDOWN.value if rest[row] > 0 else State.WANDER.value
 
 
+@in_place
+def flee(
+    dt: float,
+    hunter: Array,
+    hunter_at: Array,
+    position: Array,
+    speed: Array,
+    partner: Array,
+    mating_left: Array,
+    food: Array,
+    eating_left: Array,
+    state: Array,
+    target: Array,
+) -> None:
+    """Whoever sees a hunter leaves its food and its partner, and runs straight away from it."""
+    for row in span(0, len(hunter)):
+        if hunter[row]:
+            dx, dy = position[row, 0] - hunter_at[row, 0], position[row, 1] - hunter_at[row, 1]
+            share = speed[row] * dt / math.sqrt(dx * dx + dy * dy + 1e-18)
+            target[row, 0], target[row, 1] = position[row, 0] + share * dx, position[row, 1] + share * dy
+            partner[row], mating_left[row], food[row], eating_left[row] = 0, 0.0, 0, 0.0
+            state[row] = State.FLEE.value
+
+
 class StateMachine(ecosim.System):
+    transient = ("species",)
+
     def __init__(self, wander_range: float | None, detour: float) -> None:
         self.wander_range = wander_range
         self.detour = detour
 
+    @cached_property
+    def species(self) -> list[tuple[Any, ...]]:
+        """The columns of each that has no brain, ending with its danger or None."""
+        thinking = {brain.prefab for brain in self.columns(Brain)}
+        dangers = {danger.prefab: danger for danger in self.columns(Danger)}
+        every = self.columns(Body, Sense, Motion, Meal, Mating, Behaviour)
+        return [(*each, dangers.get(each[0].prefab)) for each in every if each[0].prefab not in thinking]
+
     def process(self, dt: float) -> None:
         world = self.world
         directory, key, reach = world.directory, world.key, self.wander_range or math.inf
-        for body, sense, motion, meal, mating, mind in self.columns(Body, Sense, Motion, Meal, Mating, Behaviour):
+        for body, sense, motion, meal, mating, mind, danger in self.species:
             ids, position, partner, blocked = body.ids, body.position, mating.partner, motion.blocked
             pair_up(directory, key, ids, sense.mate, mating.ready, partner, mind.detour)
             court(directory, ids, position, body.radius, motion.speed, blocked, partner, mating.left, motion.target)
@@ -147,6 +183,9 @@ class StateMachine(ecosim.System):
             known = ids, position, sense.food, sense.food_position, partner, mating.left, mating.rest, blocked
             chosen = meal.food, meal.position, meal.left, mind.state, mind.detour, motion.target
             world.parallel(decide, len(ids), *rules, *known, *chosen)
+            if danger is not None:
+                dropped = partner, mating.left, meal.food, meal.left
+                flee(dt, danger.hunter, danger.position, position, motion.speed, *dropped, mind.state, motion.target)
 
 
 def plugin(

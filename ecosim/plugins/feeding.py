@@ -61,13 +61,16 @@ def award_meals(
     capacity: Array,
     level: Array,
     eaten: Array,
-) -> None:
-    """Feed the winners of the draw, and note in `eaten` the id of what each of `rows` got."""
+) -> tuple[float, float]:
+    """Feed the winners, and note in `eaten` the id of what each of `rows` got. Return its energy, and the waste."""
+    total = wasted = 0.0
     for index, row in enumerate(rows):
         item = row_of(directory, food_ids, food[row])
         if item >= 0 and lots[item] == 1 + uniform(key, ids[row], 0):
+            total, wasted = total + worth[item], wasted + max(worth[item] - max(capacity[row] - level[row], 0.0), 0.0)
             level[row] = min(level[row] + worth[item], max(capacity[row], level[row]))
             lots[item], eaten[index] = 0.0, food_ids[item]
+    return total, wasted
 
 
 class Feeding(ecosim.System):
@@ -88,7 +91,10 @@ class Feeding(ecosim.System):
                 enter_draw(*eaters, food.ids, lots)
             for eaters, energy, count in finishers:
                 eaten = np.zeros(count, np.int64)
-                award_meals(*eaters, food.ids, lots, food.energy, energy.capacity, energy.level, eaten)
+                total, wasted = award_meals(*eaters, food.ids, lots, food.energy, energy.capacity, energy.level, eaten)
+                accounts = world.ledger[energy.prefab]
+                accounts["eaten"] += total
+                accounts["lost_at_cap"] -= wasted
                 world.despawn(eaten, "eaten")
 
 

@@ -1,21 +1,27 @@
-"""The field holds a constant number of food items, at most one a tile."""
+"""Food grows, at most one item a tile: up to a constant count, or at a fixed rate."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 import numpy as np
 
 import ecosim
-from ecosim import Food, setting
-from ecosim.kernels import Array, Walls, kernel, touches_wall, uniform
+from ecosim import Food, Patch, setting
+from ecosim.kernels import NEARLY_ZERO, Array, Walls, in_place, kernel, touches_wall, uniform
 
 # A tile is free of walls if this much around its centre is.
 CLEARANCE = 0.49
 TRIES = 64
 
+# Left, top, right and bottom, in whole tiles.
+Plot = Sequence[int]
+
 
 @kernel
-def free_tiles(taken: Array, food: Array, walls: Walls, key: int, wanted: int) -> Array:
-    """The centres of up to `wanted` random tiles with no food or wall. `taken` is all False before and after."""
+def free_tiles(
+    taken: Array, food: Array, walls: Walls, key: int, wanted: int, left: int, top: int, right: int, bottom: int
+) -> Array:
+    """The centres of up to `wanted` random tiles of a plot that have no food or wall, and are not `taken`."""
     height, width = taken.shape
     centres = np.empty((len(food) + wanted, 2))
     count = 0
@@ -26,14 +32,14 @@ def free_tiles(taken: Array, food: Array, walls: Walls, key: int, wanted: int) -
             count += 1
     old, misses, draw = count, 0, 0
     # Random tiles are tried until too many in a row are taken; then the rest are drawn without replacement.
-    shuffled, untried = np.empty(0, np.int32), width * height
+    shuffled, untried = np.empty(0, np.int32), max(right - left, 0) * max(bottom - top, 0)
     while count < old + wanted and untried:
         draw += 1
         tile = int(uniform(key, 0, draw) * untried)
         if len(shuffled):
             untried -= 1
             shuffled[tile], tile = shuffled[untried], shuffled[tile]
-        x, y = tile % width, tile // width
+        x, y = left + tile % (right - left), top + tile // (right - left)
         if taken[y, x] or touches_wall(walls, x + 0.5, y + 0.5, CLEARANCE):
             misses += 1
             if misses == TRIES + untried // 8 and not len(shuffled):
@@ -46,37 +52,104 @@ def free_tiles(taken: Array, food: Array, walls: Walls, key: int, wanted: int) -
     return centres[old:count]
 
 
+@in_place
+def count_within(food: Array, left: int, top: int, right: int, bottom: int) -> int:
+    count = 0
+    for row in range(len(food)):
+        count += (left <= food[row, 0]) & (food[row, 0] < right) & (top <= food[row, 1]) & (food[row, 1] < bottom)
+    return count
+
+
 class Regrowth(ecosim.System):
+    """Each patch grows its own food, and the settings apply to the rest of the field."""
+
     transient = ("taken",)
 
-    def __init__(self, count: int, width: int, height: int) -> None:
+    def __init__(self, count: int, rate: float | None, width: int, height: int) -> None:
         self.count = count
+        self.rate = rate
         self.taken = np.zeros((height, width), bool)
 
     def start(self) -> None:
         if not any(food.prefab == "food" for food in self.columns(Food)):
             raise ecosim.SettingError("prefabs.food.food", "the plugin 'food' needs it; for no food, set food.count=0")
-        if (short := self.regrow()) and not self.world.ending:
-            problem = f"found {self.count:,}, but the walls leave only {self.count - short:,} tiles free"
-            raise ecosim.SettingError("food.count", problem)
+        self.regrow(starting=True)
 
     def process(self, dt: float) -> None:
-        self.regrow()
+        self.regrow(False)
 
-    def regrow(self) -> int:
-        """Make up the count, and return how many items found no tile."""
-        every = self.columns(Food)
+    def regrow(self, starting: bool) -> None:
+        every, world = self.columns(Food), self.world
         grown = every[0] if len(every) == 1 else next(food for food in every if food.prefab == "food")
-        missing = self.count - len(grown.ids)
-        if missing <= 0:
+        present = len(grown.ids)
+        plots: list[Plot] = []
+        for patches in self.columns(Patch):
+            rules = patches.count.tolist(), patches.rate.tolist(), patches.energy.tolist()
+            for plot, count, rate, energy in zip(self.plots(patches), *rules, strict=True):
+                inside = count_within(grown.position, *plot)
+                present -= inside
+                if wanted := self.due(count - inside, rate if rate >= 0 and not starting else None):
+                    fields = {"food.energy": energy} if energy >= 0 else None
+                    sown = self.sow(every, plot, world.key_for(f"patch {len(plots)}"), wanted, inside, fields)
+                    if starting and sown < wanted:
+                        raise _no_room(f"food.count of the region at {list(plot[:2])}", count, inside + sown)
+                plots.append(plot)
+        if wanted := self.due(self.count - present, None if starting else self.rate):
+            height, width = self.taken.shape
+            sown = self.sow(every, (0, 0, width, height), world.key, wanted, present, None, plots)
+            if starting and sown < wanted:
+                raise _no_room("food.count", self.count, present + sown, "walls and regions" if plots else "walls")
+
+    def plots(self, patches: Any) -> list[Plot]:
+        """On the field, whatever their columns hold."""
+        height, width = self.taken.shape
+        edges = np.concatenate([patches.corner, patches.corner + patches.size], axis=1)
+        return np.fmin(np.fmax(edges, 0), (width, height, width, height)).astype(np.int64).tolist()
+
+    def due(self, missing: int, rate: float | None) -> int:
+        """How many items should appear in this tick."""
+        if rate is None:
+            return missing if missing > 0 else 0
+        each, tick = min(rate * self.world.dt, self.taken.size), self.world.tick
+        return int(each * tick + NEARLY_ZERO) - int(each * (tick - 1) + NEARLY_ZERO)
+
+    def sow(
+        self,
+        every: list[Any],
+        plot: Plot,
+        key: int,
+        wanted: int,
+        present: int,
+        fields: dict[str, float] | None,
+        but: Sequence[Plot] = (),
+    ) -> int:
+        """Put food on free tiles of a plot, and return how many items found one."""
+        room = (plot[2] - plot[0]) * (plot[3] - plot[1]) - present
+        for left, top, right, bottom in but:
+            room -= (right - left) * (bottom - top)
+        if room <= 0:
             return 0
-        positions = grown.position if len(every) == 1 else np.concatenate([food.position for food in every])
-        tiles = free_tiles(self.taken, positions, self.world.walls, self.world.key, missing)
-        self.world.spawn("food", len(tiles), at=tiles)
-        return missing - len(tiles)
+        for left, top, right, bottom in but:
+            self.taken[top:bottom, left:right] = True
+        positions = every[0].position if len(every) == 1 else np.concatenate([food.position for food in every])
+        tiles = free_tiles(self.taken, positions, self.world.walls, key, wanted if wanted < room else room, *plot)
+        for left, top, right, bottom in but:
+            self.taken[top:bottom, left:right] = False
+        self.world.spawn("food", len(tiles), at=tiles, fields=fields)
+        return len(tiles)
 
 
-def plugin(app: ecosim.App, count: Annotated[int, setting("Items on the field", min=0)] = 40) -> None:
+def _no_room(key: str, count: int, free: int, cause: str = "walls") -> ecosim.SettingError:
+    return ecosim.SettingError(key, f"found {count:,}, but the {cause} leave only {free:,} tiles free")
+
+
+def plugin(
+    app: ecosim.App,
+    count: Annotated[int, setting("Items on the field; with a rate, those at the start", min=0)] = 40,
+    rate: Annotated[
+        float | None, setting("Items a second, instead of a constant count", min=0), ecosim.OR_FALSE
+    ] = None,
+) -> None:
     width, height = map(int, app.world.size)
     if count > width * height:
         raise ecosim.SettingError("food.count", f"found {count:,}, but the field has only {width * height:,} tiles")
@@ -84,4 +157,4 @@ def plugin(app: ecosim.App, count: Annotated[int, setting("Items on the field", 
         raise ecosim.SettingError("food.count", f"found {count:,}, but max_entities is {app.world.max_entities:,}")
     app.add_prefab("food", look={"shape": "diamond", "colour": "#7ddc6a", "radius": 0.22})
     app.add_component(Food, to="food")
-    app.add_system(Regrowth(count, width, height), phase="live", reseed=False)
+    app.add_system(Regrowth(count, rate, width, height), phase="live", reseed=False)

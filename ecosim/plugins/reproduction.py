@@ -1,5 +1,6 @@
 """Couples that meet mate for a while, pay for it, and have children whose genes are crossed and mutated."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import numpy as np
@@ -108,10 +109,12 @@ def families(
 def inherit(
     values: Array, parents: Array, key: int, chance: float, step: float, low: float, high: float, genes: Array
 ) -> None:
-    """Write one gene of each child to `genes`."""
+    """Write one gene of each child to `genes`. The gene is a number or an array."""
+    length = genes.size // len(genes) if len(genes) else 0
+    numbers, new = values.reshape(values.size), genes.reshape(genes.size)
     for child in range(len(parents)):
-        gene, first, second = genes[child : child + 1], parents[child, 0], parents[child, 1]
-        crossover.toss_genes(values[first : first + 1], values[second : second + 1], gene, key, 2 * child)
+        gene, first, second = new[child * length : (child + 1) * length], parents[child, 0], parents[child, 1]
+        crossover.toss_genes(numbers[first * length :], numbers[second * length :], gene, key, 2 * child)
         mutation.nudge_genes(gene, key, 2 * child + 1, chance, step, low, high)
 
 
@@ -153,7 +156,10 @@ class Reproduction(ecosim.System):
         genes = {}
         for name, gene in world.genes(prefab).items():
             # A stream for each gene, so that adding one leaves the others' history as it was.
-            key, genes[name] = world.key_for(f"{prefab} {name}"), np.empty(len(parents))
+            key, genes[name] = (
+                world.key_for(f"{prefab} {name}"),
+                np.empty((len(parents), gene.length) if gene.length else len(parents)),
+            )
             inherit(genome[name], parents, key, self.mutation_chance, gene.mutation, gene.min, gene.max, genes[name])
         fields = {
             "energy.level": self.child_energy,
@@ -162,7 +168,10 @@ class Reproduction(ecosim.System):
             "life.second_parent": lines[1],
             "life.generation": lines[2],
         }
-        self.spawn(prefab, len(places), at=places, genes=genes, fields=fields)
+        born = self.spawn(prefab, len(places), at=places, genes=genes, fields=fields)
+        accounts = world.ledger[prefab]
+        accounts["mating"] -= 2 * len(couples) * self.cost
+        accounts["born"] += len(born) * self.child_energy
 
 
 def plugin(
@@ -177,6 +186,14 @@ def plugin(
     child_energy: Annotated[float, setting("What each child is born with", min=0)] = 120.0,
     mutation_chance: Annotated[float, setting("For each gene of each child", min=0, max=1)] = 1.0,
 ) -> None:
+    def warnings(world: ecosim.World) -> Iterator[str]:
+        if children * child_energy > 2 * cost and world.columns(Fertility):
+            yield (
+                f"mating creates energy: parents pay {2 * cost:g} and their children get {children * child_energy:g}, "
+                "so the population can grow without food. Raise reproduction.cost or lower reproduction.child_energy."
+            )
+
+    app.add_warnings(warnings)
     for component in (Life, Mating, Meal):
         app.add_component(component, to=Fertility)
     system = Reproduction(reach, duration, cost, cooldown, children, child_energy, mutation_chance)

@@ -1,0 +1,165 @@
+"""What a brain can be told. Directions are seen from the organism: how far ahead, and how far to its right."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import ecosim
+from ecosim import Danger, Energy, Mating
+from ecosim.kernels import (
+    Array,
+    Grid,
+    Walls,
+    build_grid,
+    first_hit,
+    in_place,
+    nearest,
+    row_of,
+    span,
+    subroutine,
+    uniforms,
+)
+
+# The cosine and sine of the angle between the heading and each whisker.
+WHISKER_AHEAD, WHISKER_ASIDE = 0.8, 0.6
+
+
+class Thinkers(NamedTuple):
+    """The columns of one species that has brains."""
+
+    body: Any
+    sense: Any
+    motion: Any
+    meal: Any
+    mating: Any
+    genome: Any
+    brain: Any
+
+    def columns(self, world: ecosim.World, component: type) -> Any:
+        return next(each for each in world.columns(component) if each.prefab == self.body.prefab)
+
+
+class Input(NamedTuple):
+    """`fill(world, thinkers, out)` writes `width` rows of `out`, which has a column for each organism."""
+
+    width: int
+    fill: Callable[[ecosim.World, Thinkers, Array], None]
+    needs: type = ecosim.Body
+
+
+@subroutine
+def _point(out: Array, row: int, heading: Array, seen: bool, dx: float, dy: float) -> None:
+    scale = seen / math.sqrt(dx * dx + dy * dy + 1e-18)
+    out[0, row] = (dx * heading[row, 0] + dy * heading[row, 1]) * scale
+    out[1, row] = (dy * heading[row, 0] - dx * heading[row, 1]) * scale
+
+
+@in_place
+def point_to_places(seen: Array, seen_at: Array, position: Array, heading: Array, out: Array) -> None:
+    for row in span(0, len(seen)):
+        dx, dy = seen_at[row, 0] - position[row, 0], seen_at[row, 1] - position[row, 1]
+        _point(out, row, heading, seen[row] != 0, dx, dy)
+
+
+@in_place
+def point_to_mates(directory: Array, ids: Array, seen: Array, position: Array, heading: Array, out: Array) -> None:
+    for row in span(0, len(seen)):
+        out[0, row] = out[1, row] = 0.0
+        other = row_of(directory, ids, seen[row]) if seen[row] else -1
+        if other >= 0:
+            dx, dy = position[other, 0] - position[row, 0], position[other, 1] - position[row, 1]
+            _point(out, row, heading, True, dx, dy)
+
+
+@in_place
+def point_to_neighbours(
+    start: int, stop: int, grid: Grid, walls: Walls, key: int, position: Array, reach: Array, heading: Array, out: Array
+) -> None:
+    for place in range(start, stop):
+        row, x, y = grid[1][place], grid[0][place, 0], grid[0][place, 1]
+        other = nearest(grid, walls, key, place, x, y, reach[row])
+        _point(out, row, heading, other >= 0, position[other, 0] - x, position[other, 1] - y)
+
+
+@in_place
+def feel_walls(
+    walls: Walls, width: float, height: float, position: Array, reach: Array, heading: Array, out: Array
+) -> None:
+    """For the left whisker and the right: the share of its length that lies beyond a wall or the field's edge."""
+    for row in span(0, len(reach)):
+        x, y, length = position[row, 0], position[row, 1], reach[row]
+        out[0, row] = out[1, row] = 0.0
+        if walls is None and min(x, y, width - x, height - y) >= length:
+            continue
+        for side in range(2):
+            aside = (2 * side - 1) * WHISKER_ASIDE
+            dx = length * (WHISKER_AHEAD * heading[row, 0] - aside * heading[row, 1])
+            dy = length * (WHISKER_AHEAD * heading[row, 1] + aside * heading[row, 0])
+            free = min(first_hit(walls, x, y, dx, dy, 0.0)[0], 1.0)
+            if not 0 <= x + dx <= width:
+                free = min(free, (width * (dx > 0) - x) / dx)
+            if not 0 <= y + dy <= height:
+                free = min(free, (height * (dy > 0) - y) / dy)
+            out[side, row] = 1 - free
+
+
+def _food(world: ecosim.World, own: Thinkers, out: Array) -> None:
+    point_to_places(own.sense.food, own.sense.food_position, own.body.position, own.brain.heading, out)
+
+
+def _danger(world: ecosim.World, own: Thinkers, out: Array) -> None:
+    danger = own.columns(world, Danger)
+    point_to_places(danger.hunter, danger.position, own.body.position, own.brain.heading, out)
+
+
+def _mate(world: ecosim.World, own: Thinkers, out: Array) -> None:
+    point_to_mates(world.directory, own.body.ids, own.sense.mate, own.body.position, own.brain.heading, out)
+
+
+def _neighbour(world: ecosim.World, own: Thinkers, out: Array) -> None:
+    position = own.body.position
+    search = build_grid(position, 0.5), world.walls, world.key
+    world.parallel(point_to_neighbours, len(position), *search, position, own.sense.range, own.brain.heading, out)
+
+
+def _walls(world: ecosim.World, own: Thinkers, out: Array) -> None:
+    feel_walls(world.walls, *world.size, own.body.position, own.sense.range, own.brain.heading, out)
+
+
+def _energy(world: ecosim.World, own: Thinkers, out: Array) -> None:
+    energy = own.columns(world, Energy)
+    np.divide(energy.level, energy.capacity + 1e-9, out=out[0])
+
+
+def _ready(world: ecosim.World, own: Thinkers, out: Array) -> None:
+    out[0] = own.mating.ready
+
+
+def _noise(world: ecosim.World, own: Thinkers, out: Array) -> None:
+    out[0] = 2 * uniforms(world.key_for("noise"), own.body.ids, 0) - 1
+
+
+def offered(name: str, read: Callable[[ecosim.World, str], Any]) -> Input:
+    """A mod's input: one number for all of a prefab's organisms, or one for each."""
+
+    def fill(world: ecosim.World, own: Thinkers, out: Array) -> None:
+        values = np.asarray(read(world, own.body.prefab), float)
+        if values.shape not in ((), out[0].shape) or not np.isfinite(values).all():
+            raise ecosim.RunError(f"the brain input '{name}' should give one finite number, or one for each organism")
+        out[0] = values
+
+    return Input(1, fill)
+
+
+INPUTS = {
+    "food": Input(2, _food),
+    "mate": Input(2, _mate),
+    "neighbour": Input(2, _neighbour),
+    "danger": Input(2, _danger, Danger),
+    "walls": Input(2, _walls),
+    "energy": Input(1, _energy, Energy),
+    "ready": Input(1, _ready, Mating),
+    "noise": Input(1, _noise),
+}

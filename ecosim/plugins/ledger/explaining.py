@@ -1,0 +1,76 @@
+"""Saying in words what happened to a species between two readings of its books."""
+
+from collections.abc import Mapping
+from typing import Any, TypedDict
+
+
+class Books(TypedDict):
+    tick: int
+    population: int
+    births: int
+    deaths: dict[str, int]
+    energy: dict[str, float]
+
+
+def _changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
+    """Largest first."""
+    changes = {name: value - before.get(name, 0) for name, value in after.items()}
+    return dict(sorted(changes.items(), key=lambda change: (-abs(change[1]), change[0])))
+
+
+def _flows(before: Books, after: Books) -> tuple[dict[str, float], dict[str, float]]:
+    """Income and spending by account. What parents pay and children get is one account, and so is food and waste."""
+    flows = _changes(before["energy"], after["energy"])
+    flows["mating"] = flows.get("mating", 0.0) + flows.pop("born", 0.0)
+    flows["eaten"] = flows.get("eaten", 0.0) + flows.pop("lost_at_cap", 0.0)
+    for name in ("start", "held", "lost_at_death"):
+        flows.pop(name, None)
+    flows, least = _changes({}, flows), 1e-6 * sum(map(abs, flows.values()))
+    income = {name: amount for name, amount in flows.items() if amount > least}
+    return income, {name: -amount for name, amount in flows.items() if amount < -least}
+
+
+def _listed(amounts: Mapping[str, float]) -> str:
+    return ", ".join(f"{amount:,.0f} {name}" for name, amount in amounts.items() if amount) or "none"
+
+
+def _figures(before: Books, after: Books) -> str:
+    income, spending = _flows(before, after)
+    births, deaths = after["births"] - before["births"], _changes(before["deaths"], after["deaths"])
+    return (
+        f"Since tick {before['tick']:,}, with {before['population']:,} alive: {births:,} born; "
+        f"died: {_listed(deaths)}. Energy in: {_listed(income)}; out: {_listed(spending)}."
+    )
+
+
+def explain_extinction(before: Books, after: Books) -> str:
+    income, spending = _flows(before, after)
+    cause = next(iter(_changes(before["deaths"], after["deaths"])), "")
+    earned, spent = sum(income.values()), sum(spending.values())
+    if cause == "hunted":
+        why = "they were hunted faster than they bred"
+    elif cause != "starved":
+        why = f"births did not make up for the deaths, most of them '{cause}'"
+    elif not income.get("eaten"):
+        why = "they ate nothing"
+    elif earned < spent:
+        largest = next(iter(spending))
+        went = "was taken by a mod" if largest == "unposted" else f"went on {largest}"
+        why = f"food paid for only {income['eaten'] / spent:.0%} of their costs, of which the most {went}"
+    else:
+        why = "most starved, and the rest died with the energy that they had gathered"
+    return f"died out because {why}. {_figures(before, after)}"
+
+
+def explain_boom(before: Books, after: Books) -> str:
+    income, spending = _flows(before, after)
+    eaten, spent = income.pop("eaten", 0.0), sum(spending.values())
+    source, created = next(iter(income.items()), ("", 0.0))
+    if created > max(eaten - spent, 0):
+        maker = "a mod" if source == "unposted" else source
+        why = f"{maker} created energy"
+    elif eaten > spent:
+        why = f"food gave {eaten - spent:,.0f} more energy than they spent"
+    else:
+        why = "they turned the energy that they started with into children"
+    return f"grew to {after['population']:,} because {why}. {_figures(before, after)}"

@@ -1,0 +1,215 @@
+"""Parts of the field with their own food, costs and founders, walls between them, and metrics for each."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Annotated, Any
+
+import numpy as np
+
+import ecosim
+from ecosim import Body, Costs, Energy, Food, Genome, Obstacle, Patch, setting
+from ecosim.kernels import Array, in_place, span
+
+MOST_REGIONS = 64
+TINTS = "#56b4e914", "#e69f0014", "#cc79a714", "#009e7314"
+
+Corner = Annotated[int, setting("Tiles", min=0)]
+Side = Annotated[int, setting("Tiles", min=1)]
+
+
+class RegionFood(ecosim.Settings):
+    count: Annotated[int, setting("Items in the region; with a rate, those at the start", min=0)] = 0
+    rate: Annotated[float | None, setting("Items a second, instead of a constant count", min=0), ecosim.OR_FALSE] = None
+    energy: Annotated[float | None, setting("What an item gives; as the prefab 'food' says", min=0)] = None
+
+
+class RegionCosts(ecosim.Settings):
+    living: Annotated[float, setting("Times metabolism.upkeep", min=0)] = 1.0
+    moving: Annotated[float, setting("Times metabolism.effort", min=0)] = 1.0
+    sensing: Annotated[float, setting("Times metabolism.sense_cost", min=0)] = 1.0
+
+
+class Region(ecosim.Settings):
+    rect: Annotated[tuple[Corner, Corner, Side, Side], setting("x, y, width, height, in whole tiles")]
+    food: Annotated[RegionFood | None, setting("Its own food; a share of the field's"), ecosim.OR_FALSE] = None
+    costs: Annotated[RegionCosts | None, ecosim.OR_FALSE] = None
+    spawn: Annotated[dict[str, Annotated[int, setting("Founders", min=0)]], setting("Who starts here")] = {}  # noqa: RUF012
+
+    @property
+    def edges(self) -> tuple[int, int, int, int]:
+        x, y, width, height = self.rect
+        return x, y, x + width, y + height
+
+    def holds(self, world: ecosim.World, position: Array) -> Array:
+        left, top, right, bottom = _bounds(world, self)
+        x, y = position.T
+        return (left <= x) & (x < right) & (top <= y) & (y < bottom)
+
+
+def _bounds(world: ecosim.World, region: Region) -> tuple[float, float, float, float]:
+    """A region has its left and top edges. It has the other two only where they are the field's."""
+    (left, top, right, bottom), (width, height) = region.edges, world.size
+    return left, top, right if right < width else math.inf, bottom if bottom < height else math.inf
+
+
+@in_place
+def look_up_costs(bounds: Array, factors: Array, position: Array, living: Array, moving: Array, sensing: Array) -> None:
+    """`factors` has a row for each region, and a last one for the rest of the field."""
+    for row in span(0, len(living)):
+        x, y, found = position[row, 0], position[row, 1], len(bounds)
+        for region in range(len(bounds)):
+            across = (bounds[region, 0] <= x) & (x < bounds[region, 2])
+            found = region if across & (bounds[region, 1] <= y) & (y < bounds[region, 3]) else found
+        living[row], moving[row], sensing[row] = factors[found, 0], factors[found, 1], factors[found, 2]
+
+
+class LocalCosts(ecosim.System):
+    transient = ("bounds", "factors")
+
+    def __init__(self, bounds: Array, factors: Array) -> None:
+        self.bounds = bounds
+        self.factors = factors
+
+    def start(self) -> None:
+        self.process(0.0)
+
+    def process(self, dt: float) -> None:
+        for body, costs in self.columns(Body, Costs):
+            look_up_costs(self.bounds, self.factors, body.position, costs.living, costs.moving, costs.sensing)
+
+
+class Settlers(ecosim.System):
+    transient = ("areas",)
+
+    def __init__(self, areas: Mapping[str, Region]) -> None:
+        self.areas = areas
+
+    def start(self) -> None:
+        for region in self.areas.values() if self.world.tick == 0 else ():
+            for prefab, count in sorted(region.spawn.items()):
+                self.spawn(prefab, count, within=region.rect)
+
+
+def _shared(one: Region, other: Region) -> tuple[int, int, int, int]:
+    """The x, y, width and height of what two regions share. A side is negative if they are apart."""
+    left, top = map(max, one.edges[:2], other.edges[:2])
+    right, bottom = map(min, one.edges[2:], other.edges[2:])
+    return left, top, right - left, bottom - top
+
+
+def _borders(areas: Mapping[str, Region], thickness: float, gap: float) -> Iterator[tuple[float, ...]]:
+    """A wall on either side of the gap in the middle of each border, as `Fixtures.obstacles` takes them."""
+    for one, other in itertools.combinations(areas.values(), 2):
+        x, y, width, height = _shared(one, other)
+        length, half = width + height, thickness / 2
+        if min(width, height) == 0 and length > gap:
+            for start, end in [(0, (length - gap) / 2), ((length + gap) / 2, length)] if gap else [(0, length)]:
+                box = (x - half, y + start, x + half, y + end) if height else (x + start, y - half, x + end, y + half)
+                yield *box, 0, 1
+
+
+def _check_places(world: ecosim.World, areas: Mapping[str, Region]) -> None:
+    if len(areas) > MOST_REGIONS:
+        raise ecosim.SettingError("regions.areas", f"found {len(areas):,}, but the limit is {MOST_REGIONS}")
+    width, height = world.size
+    for name, region in areas.items():
+        key, tiles = f"regions.areas.{name}", region.rect[2] * region.rect[3]
+        ecosim.check_name(name, key)
+        if region.edges[2] > width or region.edges[3] > height:
+            problem = f"found {list(region.rect)}, which reaches outside the field of {width:g} x {height:g}"
+            raise ecosim.SettingError(f"{key}.rect", problem)
+        if region.food and region.food.count > tiles:
+            problem = f"found {region.food.count:,}, but the region has only {tiles:,} tiles"
+            raise ecosim.SettingError(f"{key}.food.count", problem)
+    for one, other in itertools.combinations(areas, 2):
+        if min(_shared(areas[one], areas[other])[2:]) > 0:
+            raise ecosim.SettingError(f"regions.areas.{other}.rect", f"overlaps the region '{one}'")
+
+
+def _add_patches(app: ecosim.App, areas: Mapping[str, Region]) -> None:
+    grown = [(region.rect, region.food) for region in areas.values() if region.food]
+    if grown:
+        app.require("food")
+    fields = {
+        "patch.size": np.array([rect[2:] for rect, _ in grown], float),
+        "patch.count": np.array([food.count for _, food in grown]),
+        "patch.rate": np.array([-1.0 if food.rate is None else food.rate for _, food in grown]),
+        "patch.energy": np.array([-1.0 if food.energy is None else food.energy for _, food in grown]),
+    }
+    app.add_prefab("patch")
+    app.add_component(Patch, to="patch")
+    system = ecosim.Fixtures("patch", [rect[:2] for rect, _ in grown], fields, column="patch.corner")
+    app.add_system(system, phase="sense", reseed=False)
+
+
+def _count(region: Region, placed: Any, world: ecosim.World) -> int:
+    return int(np.count_nonzero(region.holds(world, placed.position)))
+
+
+def _mean(region: Region, body: Any, genome: Any, gene: str, world: ecosim.World) -> float:
+    values = genome[gene][region.holds(world, body.position)]
+    return float(values.cumsum()[-1] / len(values)) if len(values) else math.nan
+
+
+def _add_measures(app: ecosim.App, areas: Mapping[str, Region]) -> None:
+    world = app.world
+    for name, region in areas.items():
+        for body, genome in world.columns(Body, Genome):
+            title = f"{name}.{body.prefab}"
+            app.add_metric(f"{title}.population", partial(_count, region, body), "population by region")
+            for gene in world.traits(body.prefab):
+                app.add_metric(f"{title}.{gene}.mean", partial(_mean, region, body, genome, gene), f"{gene} by region")
+        for food in world.columns(Food):
+            app.add_metric(f"{name}.{food.prefab}.count", partial(_count, region, food), None)
+
+
+def _report(areas: Mapping[str, Region], world: ecosim.World) -> dict[str, Any]:
+    def living(region: Region, body: Any, genome: Any) -> dict[str, Any]:
+        count = _count(region, body, world)
+        genes = world.traits(body.prefab) if count else ()
+        return {"population": count, "traits": {gene: _mean(region, body, genome, gene, world) for gene in genes}}
+
+    species = world.columns(Body, Genome)
+    return {
+        "regions": {name: {each[0].prefab: living(area, *each) for each in species} for name, area in areas.items()}
+    }
+
+
+def plugin(
+    app: ecosim.App,
+    areas: Annotated[dict[str, Region], setting("The regions, by name")],
+    wall: Annotated[
+        float, setting("The thickness of a wall wherever two regions meet; 0 for none", min=0, max=100)
+    ] = 0.0,
+    gap: Annotated[float, setting("Tiles left open in the middle of each such wall", min=0)] = 0.0,
+) -> None:
+    world, areas = app.world, dict(sorted(areas.items()))
+    _check_places(world, areas)
+
+    def check_founders() -> None:
+        for name, region in areas.items():
+            for prefab in region.spawn:
+                app.check_prefab(prefab, f"regions.areas.{name}.spawn.{prefab}")
+
+    def paint(world: ecosim.World, canvas: ecosim.Canvas) -> None:
+        for region, tint in zip(areas.values(), itertools.cycle(TINTS)):
+            canvas.rects(region.rect[:2], region.rect[2:], tint)
+
+    _add_patches(app, areas)
+    app.add_prefab("border", look={"shape": "obstacle", "colour": "#77839a"})
+    app.add_component(Obstacle, to="border")
+    borders = list(_borders(areas, wall, gap)) if wall else []
+    app.add_system(ecosim.Fixtures.obstacles("border", borders), phase="sense", reseed=False)
+    app.add_system(Settlers(areas), phase="sense", reseed=False)
+    if costly := [(_bounds(world, region), region.costs) for region in areas.values() if region.costs]:
+        app.require("metabolism")
+        app.add_component(Costs, to=(Body, Energy))
+        factors = [*((costs.living, costs.moving, costs.sensing) for _, costs in costly), (1, 1, 1)]
+        system = LocalCosts(np.array([bounds for bounds, _ in costly], float), np.array(factors, float))
+        app.add_system(system, phase="interact", reseed=False)
+    app.after_loading(check_founders)
+    app.after_prefabs(partial(_add_measures, app, areas))
+    app.add_report(partial(_report, areas))
+    app.add_painter(paint)
