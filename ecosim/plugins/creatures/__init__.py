@@ -17,7 +17,7 @@ from ecosim.plugins.creatures.troupe import Conditions
 
 __all__ = ["Push", "plugin"]
 
-# While it is watched, each creature holds a space of about 200 kB.
+# While it is watched, each creature holds a space of about 250 kB.
 MOST_CREATURES = 5_000
 MOST_TICKS = 100_000
 LONGEST_STEP = 0.05
