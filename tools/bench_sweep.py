@@ -11,8 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
-FOOD = [30, 50]
-# A process of its own, so that Mesa pays for its start-up too. Both take a row of data every 10 ticks.
+FOOD = [40, 80]
+# A process of its own, so that Mesa pays for its start-up too. Both keep a row of data for every 10 ticks.
 MESA = """
 import mesa, pandas
 from mesa_forage import Forage
@@ -71,7 +71,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=("scaling", "overhead", "mesa"))
     parser.add_argument("--ticks", type=int, default=3000, help="of each run, for the scaling")
-    parser.add_argument("--mesa-ticks", type=int, default=1500, help="of each run, against Mesa")
+    parser.add_argument("--mesa-ticks", type=int, default=1000, help="of each run, against Mesa")
     parser.add_argument("--mesa-workers", type=int, default=2, help="processes on both sides")
     given = parser.parse_args()
     sweep("filling the cache of kernels", 1, 500, 1)
