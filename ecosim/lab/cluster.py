@@ -1,6 +1,8 @@
 """Running jobs on a Dask cluster."""
 
+import asyncio
 import itertools
+import logging
 import queue
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -25,11 +27,24 @@ def dask_workers(address: str, warn: Callable[[str], None]) -> Iterator[Workers]
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'ecosim[cluster]'") from None
     try:
+        asyncio.run(asyncio.wait_for(_greet(address), CONNECT_SECONDS))
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as error:
-        raise InputError(f"--scheduler: no Dask scheduler answers at {address} ({describe(error, None)})") from None
+        cause = f"within {CONNECT_SECONDS} s" if isinstance(error, TimeoutError) else f"({describe(error, None)})"
+        raise InputError(f"--scheduler: no Dask scheduler answers at {address} {cause}") from None
+    # It would print a traceback when the scheduler goes away, which the sweep reports in one line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     with client:
         yield partial(_outcomes, client, address, warn)
+
+
+async def _greet(address: str) -> None:
+    """A client's own timeout does not cover a port that accepts the connection and then says nothing."""
+    from distributed import Security, rpc
+
+    async with rpc(address, connection_args=Security().get_connection_args("client")) as scheduler:
+        if (await scheduler.identity())["type"] != "Scheduler":
+            raise InputError("that is a worker's address")
 
 
 def _outcomes(client: Any, address: str, warn: Callable[[str], None], jobs: Iterable[Job]) -> Iterator[list[Outcome]]:

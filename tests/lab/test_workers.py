@@ -143,6 +143,7 @@ def test_a_dask_cluster_with_other_folders_gives_the_same_tables(
     scheduler = "--scheduler", json.loads(address.read_text())["address"]
     with pytest.importorskip("distributed").Client(scheduler[1], set_as_default=False) as client:
         client.wait_for_workers(2, timeout=240)
+        assert "a worker's address" in cli(*SWEEP, "no", "--scheduler", next(iter(client.nthreads()))).err
 
     # The user's files go as soon as the sweep has read them, so the workers can only have what they were sent.
     def without_files(*files):
@@ -185,12 +186,15 @@ def test_a_dask_cluster_with_other_folders_gives_the_same_tables(
         assert rows(f"dask-{name}/runs.parquet") == rows(f"local-{name}/runs.parquet")
 
 
-def test_an_unreachable_scheduler_is_an_error(cli, write, folder, monkeypatch):
+@pytest.mark.parametrize("open_but_silent", [False, True])
+def test_an_unreachable_scheduler_is_an_error(open_but_silent, cli, write, folder, monkeypatch):
     assert cluster.CONNECT_SECONDS <= 7
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+    with socket.socket() as port:
+        port.bind(("127.0.0.1", 0))
+        if open_but_silent:
+            port.listen()
+        address = f"tcp://127.0.0.1:{port.getsockname()[1]}"
         outcome = cli("sweep", write("trial.toml", EXPERIMENT), "--out", "out", "--scheduler", address)
     assert (outcome.code, f"no Dask scheduler answers at {address}" in outcome.err) == (2, True)
     assert not (folder / "out").exists()
