@@ -3,7 +3,9 @@
 import asyncio
 import itertools
 import logging
+import multiprocessing
 import queue
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,11 +13,12 @@ from functools import partial
 from typing import Any
 
 from ecosim.errors import InputError, RunError, describe
-from ecosim.lab.running import Job, Outcome, perform
-from ecosim.lab.workers import DIED, GLANCE, Workers
+from ecosim.lab.running import Job, Outcome
+from ecosim.lab.workers import DIED, GLANCE, Pool, Workers
 
 CONNECT_SECONDS = 5
 COUNT_SECONDS = 2
+_thread = threading.local()
 
 
 @contextmanager
@@ -47,6 +50,19 @@ async def _greet(address: str) -> None:
             raise InputError("that is a worker's address")
 
 
+def perform_apart(job: Job) -> Outcome:
+    """Do the job in a process that this thread of a Dask worker keeps for the purpose.
+
+    A run needs `random` to itself, and the worker's own threads draw from it at times that nothing controls.
+    """
+    if (pool := getattr(_thread, "pool", None)) is None:
+        # Python lets a daemon, as most Dask workers are, start no process. This one ends with its parent anyway.
+        multiprocessing.current_process().daemon = False
+        pool = _thread.pool = Pool(1)
+    [outcome] = itertools.chain.from_iterable(pool.outcomes([job]))
+    return outcome
+
+
 def _outcomes(client: Any, address: str, warn: Callable[[str], None], jobs: Iterable[Job]) -> Iterator[list[Outcome]]:
     """Only twice as many jobs as the cluster has threads are sent ahead, since each carries its files."""
     from distributed import KilledWorker
@@ -60,7 +76,7 @@ def _outcomes(client: Any, address: str, warn: Callable[[str], None], jobs: Iter
                 if not threads and before != 0:
                     warn(f"The scheduler at {address} has no workers. Waiting for some; Ctrl-C stops the sweep.")
             for job in itertools.islice(waiting, max(2 * (threads or 1) - len(busy), 0)):
-                future = client.submit(perform, job, pure=False)
+                future = client.submit(perform_apart, job, pure=False)
                 busy[future] = job.run
                 future.add_done_callback(done.put)
             if not busy:

@@ -19,9 +19,9 @@ Twins = dict[str, dict[str, str]]
 
 
 def genes_of(simulation: Simulation) -> dict[str, list[str]]:
-    """A generational world has no named genes."""
+    """Those that are single numbers. A generational world has none."""
     lasting = not simulation.world.generation_size
-    return {table.prefab.name: list(table.prefab.genes) for table in simulation.organisms if lasting}
+    return {table.prefab.name: list(table.prefab.traits) for table in simulation.organisms if lasting}
 
 
 def twins_for(simulation: Simulation) -> tuple[Twins, Document]:

@@ -3,7 +3,6 @@
 import math
 import os
 import sys
-import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
@@ -29,8 +28,6 @@ from ecosim.version import __version__
 
 # What a summary holds that a row has in another form, or that differs from one machine to the next.
 _NOT_IN_ROWS = {"world", "seed", "seconds", "state_hash", "ending", "population", "births", "deaths", "traits"}
-# esper's world and the `random` modules belong to the process, and a Dask worker may have several threads.
-_one_at_a_time = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -81,7 +78,7 @@ def perform(job: Job) -> Outcome:
     """Whatever goes wrong in the run is its outcome."""
     if job.version != __version__:
         return Outcome(job.run, error=f"the sweep has ecosim {job.version}, but a worker has {__version__}")
-    with _one_at_a_time, shelf.opened(job.parcel) as folder, redirect_stdout(sys.stderr):
+    with shelf.opened(job.parcel) as folder, redirect_stdout(sys.stderr):
         try:
             mods = [str(folder / name) for name in job.parcel.mods]
             simulation = job.setting.start(job.seed, mods, folder / START if START in job.parcel.files else None)
@@ -105,6 +102,7 @@ def measure(simulation: Simulation, setting: Setting, limit: Limit | None) -> tu
     series = history.columns()
     if not len(series["tick"]) or (series["tick"][-1] < last["tick"] and not generational):
         series = _appended(series, last)
+    last = summary_columns(simulation.summary()) | last
     controls.name_twins(last, setting.twins)
     controls.name_twins(series, setting.twins)
     founded = [table for table in simulation.organisms if table.count or table.deaths]
@@ -112,7 +110,6 @@ def measure(simulation: Simulation, setting: Setting, limit: Limit | None) -> tu
         "state_hash": controls.hash_without(simulation, setting.added),
         "ending": simulation.ending,
         "extinct": bool(founded) and not generational and not any(table.count for table in founded),
-        **summary_columns(simulation.summary()),
         **{name: value for name, value in last.items() if name not in ("tick", "generation")},
     }
     for prefab, genes in controls.genes_of(simulation).items():

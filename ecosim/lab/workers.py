@@ -31,14 +31,14 @@ def local_workers(count: int | None) -> Iterator[Workers]:
     if count is not None and not 1 <= count <= MOST_WORKERS:
         raise InputError(f"--workers: found {count}, but it should be from 1 to {MOST_WORKERS}")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    pool = _Pool(count or min(cores, MOST_WORKERS))
+    pool = Pool(count or min(cores, MOST_WORKERS))
     try:
         yield pool.outcomes
     finally:
         pool.close()
 
 
-class _Pool:
+class Pool:
     """An executor for each process: a death breaks its whole executor, and would hide which run was the cause."""
 
     def __init__(self, count: int) -> None:

@@ -135,10 +135,7 @@ def test_a_dask_cluster_with_other_folders_gives_the_same_tables(
     address, quiet = away / "scheduler.json", {"cwd": away, "stderr": subprocess.DEVNULL}
     local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", address
     start("dask", "scheduler", "--port", 0, *local, **quiet)
-    workers = [
-        start("dask", "worker", "--no-nanny", "--nthreads", 2, "--local-directory", away, *local, **quiet)
-        for _ in range(2)
-    ]
+    workers = [start("dask", "worker", "--nthreads", 1, "--local-directory", away, *local, **quiet) for _ in range(2)]
     wait_for(lambda: address.exists() and address.read_text().endswith("}"))
     scheduler = "--scheduler", json.loads(address.read_text())["address"]
     with pytest.importorskip("distributed").Client(scheduler[1], set_as_default=False) as client:
@@ -166,12 +163,14 @@ def test_a_dask_cluster_with_other_folders_gives_the_same_tables(
             patch.undo()
 
     assert without_files("own").code == 0
-    assert {path.name for path in away.glob("seen-*")} == {f"seen-{worker.pid}" for worker in workers}
+    runners = [psutil.Process(int(path.name.removeprefix("seen-"))) for path in away.glob("seen-*")]
+    assert sorted(each.parent().ppid() for each in runners) == sorted(worker.pid for worker in workers)
     assert same_as_one_worker("dask-own")
 
     (away / "hold-3").touch()
     sweep = start("ecosim", *SWEEP, "killed", *scheduler)
-    held(away).kill()
+    (runner := held(away)).parent().kill()
+    wait_for(lambda: has_ended(runner))
     (away / "hold-3").unlink()
     assert sweep.wait(timeout=240) == 0
     assert same_as_one_worker("killed")
