@@ -123,9 +123,9 @@ class World:
         if count <= 0:
             return np.empty(0, np.int64)
         values = {}
-        for name, value in (fields or {}).items():
+        for name, value in fields.items() if fields else ():
             values[name] = _copied(table, name, value, count)
-        for name, value in (genes or {}).items():
+        for name, value in genes.items() if genes else ():
             values[f"genome.{name}"] = _copied(table, f"genome.{name}", value, count)
         if at is not None:
             values[table.position or ""] = _copied(table, table.position or "position", at, count)
