@@ -1,5 +1,6 @@
 """Who eats whom. A hunter sees the nearest prey that it could eat as food, and prey see the nearest such hunter."""
 
+import enum
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple
@@ -34,10 +35,18 @@ class Diet(ecosim.Settings):
     territory: Annotated[float, setting("It does not hunt with another of its kind within so many tiles", min=0)] = 0.0
 
 
+class Hunt(enum.IntEnum):
+    HUNTING = 0
+    DIGESTING = 1
+    CROWDED = 2
+    GRAZING = 3
+
+
 @ecosim.component
 class Hunter:
     """An organism with a diet of its own."""
 
+    state: Hunt = field(Hunt.HUNTING, "Whether it looks for prey, or why not")
     quarry: int = field(0, "The id of the prey that it sees as its nearest food, or 0")
     rest: float = field(0.0, "Seconds until it hunts again", min=0)
 
@@ -174,10 +183,15 @@ class Spotting(FoodWeb):
                 for food in foods:
                     self.look(food, food.energy, np.full(len(body.ids), np.inf), seeing)
             if not prey:
+                hunter.state.fill(Hunt.GRAZING.value)
                 continue
-            plant, hungry = sense.food.copy(), np.where(hunter.rest > 0, -np.inf, body.mass)
+            hunter.state.fill(Hunt.HUNTING.value)
             if diet.territory:
-                hungry[crowded(self.world.walls, self.world.key, body.position, diet.territory)] = -np.inf
+                hunter.state[crowded(self.world.walls, self.world.key, body.position, diet.territory)] = (
+                    Hunt.CROWDED.value
+                )
+            hunter.state[hunter.rest > 0] = Hunt.DIGESTING.value
+            plant, hungry = sense.food.copy(), np.where(hunter.state == Hunt.HUNTING.value, body.mass, -np.inf)
             for their_body, _ in prey:
                 needed = diet.size_advantage * their_body.mass
                 self.look(their_body, needed, hungry, seeing)
@@ -253,6 +267,7 @@ def plugin(
 
     app.require("sensing")
     app.add_component(Danger, to=(Body, Sense))
+    app.add_colouring("hunt", Hunter, "state", colours=("#ff4040", "#ffd24a", "#ff9a66", "#56b4e9"))
     app.after_loading(equip)
     app.after_prefabs(check)
     app.add_system(Spotting(species), phase="sense", reseed=False)

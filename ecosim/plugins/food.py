@@ -63,83 +63,73 @@ def count_within(food: Array, left: int, top: int, right: int, bottom: int) -> i
 class Regrowth(ecosim.System):
     """Each patch grows its own food, and the settings apply to the rest of the field."""
 
-    transient = ("taken",)
+    transient = ("taken", "field")
 
     def __init__(self, count: int, rate: float | None, width: int, height: int) -> None:
         self.count = count
         self.rate = rate
         self.taken = np.zeros((height, width), bool)
+        self.field = 0, 0, width, height
 
     def start(self) -> None:
         if not any(food.prefab == "food" for food in self.columns(Food)):
             raise ecosim.SettingError("prefabs.food.food", "the plugin 'food' needs it; for no food, set food.count=0")
-        self.regrow(starting=True)
+        self.process(0.0, starting=True)
 
-    def process(self, dt: float) -> None:
-        self.regrow(False)
-
-    def regrow(self, starting: bool) -> None:
-        every, world = self.columns(Food), self.world
+    def process(self, dt: float, starting: bool = False) -> None:
+        world = self.world
+        every = world.columns(Food)
         grown = every[0] if len(every) == 1 else next(food for food in every if food.prefab == "food")
-        present = len(grown.ids)
+        present, plots = self.grow_patches(every, grown, starting) if world.columns(Patch) else (len(grown.ids), ())
+        wanted = self.count - present if self.rate is None or starting else self.due(self.rate)
+        if wanted <= 0:
+            return
+        room = self.taken.size - present
+        for left, top, right, bottom in plots:
+            self.taken[top:bottom, left:right] = True
+            room -= (right - left) * (bottom - top)
+        sown = self.sow(every, self.field, world.key, wanted if wanted < room else room, None)
+        for left, top, right, bottom in plots:
+            self.taken[top:bottom, left:right] = False
+        if starting and sown < wanted:
+            raise _no_room("food.count", self.count, present + sown, "walls and regions" if plots else "walls")
+
+    def grow_patches(self, every: list[Any], grown: Any, starting: bool) -> tuple[int, Sequence[Plot]]:
+        """Return how many items lie outside them, and where they are."""
+        outside = len(grown.ids)
         plots: list[Plot] = []
         for patches in self.columns(Patch):
+            # They are kept on the field, whatever their columns hold.
+            edges = np.concatenate([patches.corner, patches.corner + patches.size], axis=1)
+            places = np.fmin(np.fmax(edges, 0), 2 * self.field[2:]).astype(np.int64).tolist()
             rules = patches.count.tolist(), patches.rate.tolist(), patches.energy.tolist()
-            for plot, count, rate, energy in zip(self.plots(patches), *rules, strict=True):
-                inside = count_within(grown.position, *plot)
-                present -= inside
-                if wanted := self.due(count - inside, rate if rate >= 0 and not starting else None):
-                    fields = {"food.energy": energy} if energy >= 0 else None
-                    sown = self.sow(every, plot, world.key_for(f"patch {len(plots)}"), wanted, inside, fields)
-                    if starting and sown < wanted:
-                        raise _no_room(f"food.count of the region at {list(plot[:2])}", count, inside + sown)
+            for plot, count, rate, energy in zip(places, *rules, strict=True):
+                inside, key = count_within(grown.position, *plot), self.world.key_for(f"patch {len(plots)}")
+                wanted = self.due(rate) if rate >= 0 and not starting else count - inside
+                room = (plot[2] - plot[0]) * (plot[3] - plot[1]) - inside
+                sown = self.sow(every, plot, key, min(wanted, room), {"food.energy": energy} if energy >= 0 else None)
+                if starting and sown < wanted:
+                    raise _no_room(f"food.count of the region at {list(plot[:2])}", count, inside + sown, "walls")
+                outside -= inside
                 plots.append(plot)
-        if wanted := self.due(self.count - present, None if starting else self.rate):
-            height, width = self.taken.shape
-            sown = self.sow(every, (0, 0, width, height), world.key, wanted, present, None, plots)
-            if starting and sown < wanted:
-                raise _no_room("food.count", self.count, present + sown, "walls and regions" if plots else "walls")
+        return outside, plots
 
-    def plots(self, patches: Any) -> list[Plot]:
-        """On the field, whatever their columns hold."""
-        height, width = self.taken.shape
-        edges = np.concatenate([patches.corner, patches.corner + patches.size], axis=1)
-        return np.fmin(np.fmax(edges, 0), (width, height, width, height)).astype(np.int64).tolist()
-
-    def due(self, missing: int, rate: float | None) -> int:
-        """How many items should appear in this tick."""
-        if rate is None:
-            return missing if missing > 0 else 0
+    def due(self, rate: float) -> int:
+        """How many items a rate gives in this tick."""
         each, tick = min(rate * self.world.dt, self.taken.size), self.world.tick
         return int(each * tick + NEARLY_ZERO) - int(each * (tick - 1) + NEARLY_ZERO)
 
-    def sow(
-        self,
-        every: list[Any],
-        plot: Plot,
-        key: int,
-        wanted: int,
-        present: int,
-        fields: dict[str, float] | None,
-        but: Sequence[Plot] = (),
-    ) -> int:
+    def sow(self, every: list[Any], plot: Plot, key: int, wanted: int, fields: dict[str, float] | None) -> int:
         """Put food on free tiles of a plot, and return how many items found one."""
-        room = (plot[2] - plot[0]) * (plot[3] - plot[1]) - present
-        for left, top, right, bottom in but:
-            room -= (right - left) * (bottom - top)
-        if room <= 0:
+        if wanted <= 0:
             return 0
-        for left, top, right, bottom in but:
-            self.taken[top:bottom, left:right] = True
         positions = every[0].position if len(every) == 1 else np.concatenate([food.position for food in every])
-        tiles = free_tiles(self.taken, positions, self.world.walls, key, wanted if wanted < room else room, *plot)
-        for left, top, right, bottom in but:
-            self.taken[top:bottom, left:right] = False
+        tiles = free_tiles(self.taken, positions, self.world.walls, key, wanted, *plot)
         self.world.spawn("food", len(tiles), at=tiles, fields=fields)
         return len(tiles)
 
 
-def _no_room(key: str, count: int, free: int, cause: str = "walls") -> ecosim.SettingError:
+def _no_room(key: str, count: int, free: int, cause: str) -> ecosim.SettingError:
     return ecosim.SettingError(key, f"found {count:,}, but the {cause} leave only {free:,} tiles free")
 
 

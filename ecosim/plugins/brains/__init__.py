@@ -18,6 +18,8 @@ from ecosim.plugins.brains.network import think, weights_needed
 # What each counts as in a brain that lacks it.
 OUTPUTS = {"turn": 0.0, "speed": 1.0, "eat": 1.0, "mate": 1.0}
 WEIGHT_LIMIT = 8.0
+# Large brains lower the entity limit, so that a run stops cleanly before their weights fill the memory.
+MOST_WEIGHTS = 2**29
 
 Output = Callable[[ecosim.World, str, Array], None]
 
@@ -185,6 +187,7 @@ def plugin(
 
     def check() -> None:
         world = app.world
+        world.max_entities = min(world.max_entities, MOST_WEIGHTS // length())
         needs: dict[str, tuple[type, ...]] = {"a brain": (Genome, Body, Sense, Motion, Meal, Mating)}
         needs |= {f"the input '{name}'": (each.needs,) for name, each in zip(inputs, system.inputs, strict=True)}
         for prefab in (brain.prefab for brain in world.columns(Brain)):

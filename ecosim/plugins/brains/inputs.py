@@ -79,7 +79,13 @@ def point_to_neighbours(
 ) -> None:
     for place in range(start, stop):
         row, x, y = grid[1][place], grid[0][place, 0], grid[0][place, 1]
-        other = nearest(grid, walls, key, place, x, y, reach[row])
+        least = reach[row] * reach[row]
+        # The nearest is no further than those beside it in the grid's order, which spares most of the search.
+        for beside in range(max(place - 2, 0), place + 3 if walls is None else 0):
+            dx, dy = grid[0][beside, 0] - x, grid[0][beside, 1] - y
+            squared = dx * dx + dy * dy
+            least = squared if (squared < least) & (beside != place) else least
+        other = nearest(grid, walls, key, place, x, y, min(math.sqrt(least) + 1e-6, reach[row]))
         _point(out, row, heading, other >= 0, position[other, 0] - x, position[other, 1] - y)
 
 

@@ -12,15 +12,15 @@ from ecosim.plugins.ledger.explaining import Books, explain_boom, explain_extinc
 from ecosim.plugins.ledger.forecast import hungry_founders
 
 # Ticks between two looks at the populations.
-GLANCE = 50
+GLANCE = 100
 # A population that is this many times what it once was has exploded.
 EXPLOSION = 10
 
 
 class Bookkeeping(ecosim.System):
     def __init__(self) -> None:
-        self.peak: dict[str, int] = {}
-        # Each species' books when it was first seen alive, and when it was last at half its peak or more.
+        self.peak: dict[str, float] = {}
+        # Each species' books when it was first seen alive, and when it last held half its peak of energy.
         self.opening: dict[str, Books] = {}
         self.thriving: dict[str, Books] = {}
 
@@ -35,11 +35,12 @@ class Bookkeeping(ecosim.System):
 
     def glance(self) -> None:
         for _, energy in self.columns(Genome, Energy):
-            name, count = energy.prefab, len(energy.ids)
-            self.peak[name] = max(self.peak.get(name, 1), count)
-            if 2 * count >= self.peak[name]:
-                self.thriving[name] = self.books(energy)
-                self.opening.setdefault(name, self.thriving[name])
+            if len(energy.ids):
+                name, books = energy.prefab, self.books(energy)
+                self.peak[name] = max(self.peak.get(name, 0.0), books["energy"]["held"])
+                if name not in self.opening or 2 * books["energy"]["held"] >= self.peak[name]:
+                    self.thriving[name] = books
+                    self.opening.setdefault(name, books)
 
     def books(self, energy: Any) -> Books:
         table, posted = self.world.entities.tables[energy.prefab], dict(self.world.ledger.get(energy.prefab, ()))

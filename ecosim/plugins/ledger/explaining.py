@@ -52,7 +52,7 @@ def explain_extinction(before: Books, after: Books) -> str:
     elif cause != "starved":
         why = f"births did not make up for the deaths, most of them '{cause}'"
     elif not income.get("eaten"):
-        why = "they ate nothing"
+        why = f"they ate nothing after tick {before['tick']:,}"
     elif earned < spent:
         largest = next(iter(spending))
         went = "was taken by a mod" if largest == "unposted" else f"went on {largest}"
