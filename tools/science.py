@@ -116,8 +116,25 @@ def price(ticks: int = 20_000) -> list[Result]:
     ]
 
 
+def imbalance(accounts: dict[str, float]) -> float:
+    """What the posted accounts leave unexplained, as a share of what the living hold."""
+    gained = accounts["start"] + accounts["eaten"] + accounts["born"]
+    spent = sum(accounts.get(name, 0) for name in ("living", "moving", "sensing", "mating"))
+    return (
+        abs(gained + spent + accounts["lost_at_cap"] + accounts["lost_at_death"] - accounts["held"]) / accounts["held"]
+    )
+
+
+def energy(ticks: int = 20_000) -> list[Result]:
+    results = []
+    for world in ("forage", "predators"):
+        ledger = ecosim.load(world, seed=1).run(ticks).summary()["ledger"]
+        results.append(Result(f"Energy: imbalance in {world}", 0, 1e-6, max(map(imbalance, ledger.values()))))
+    return results
+
+
 ROWS: dict[str, Callable[[], list[Result]]] = {
-    row.__name__: row for row in (drift, fixation, breeder, hawk_dove, price)
+    row.__name__: row for row in (drift, fixation, breeder, hawk_dove, price, energy)
 }
 
 
