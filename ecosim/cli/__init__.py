@@ -1,5 +1,6 @@
 """The command line."""
 
+import os
 import sys
 from collections.abc import Sequence
 
@@ -44,6 +45,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         say("ecosim: interrupted")
         return 130
+    except BrokenPipeError:
+        # Whoever was reading has gone, as after `| head`. Python would try once more to write at its exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except MemoryError:
         say("ecosim: there is not enough memory for this")
         return 1
