@@ -181,7 +181,7 @@ class EsperBridge:
         self._source = entities
         self._name = next(_names)
         self._mirror = _Mirror(entities)
-        self._dead: set[int] = set()
+        self.dead: set[int] = set()
         self._context: Any = None
         self._scheduled = 0
 
@@ -201,7 +201,7 @@ class EsperBridge:
             _esper._entities = _OnDemand(self._mirror, self._mirror.fill)
             _esper._components = _OnDemand(self._mirror.members, self._mirror.fill)
             _esper._get_component_cache = _esper._get_components_cache = _QueryCache(self._mirror)
-            _esper._dead_entities = self._dead
+            _esper._dead_entities = self.dead
         try:
             yield
         finally:
@@ -226,10 +226,10 @@ class EsperBridge:
     def settle(self) -> None:
         """Apply the births and deaths that are waiting, those asked of esper among them."""
         source = self._source
-        if self._dead:
-            own = sorted(entity for entity in self._dead if 0 < entity < FIRST_FOREIGN_ID)
+        if self.dead:
+            own = sorted(entity for entity in self.dead if 0 < entity < FIRST_FOREIGN_ID)
             source.dying.append((np.array(own, np.int64), "removed"))
-            self._dead.difference_update(own)
+            self.dead.difference_update(own)
             esper.clear_dead_entities()
         if source.newborn or source.dying:
             source.apply_changes()

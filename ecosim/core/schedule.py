@@ -35,12 +35,17 @@ class Step(Processor):
             self.world.streams.seed_globals(self.name, self.world.tick)
 
     def process(self, dt: float) -> None:
-        self.enter()
+        # In a small world this is a tenth of the tick, so it makes no call that it can spare.
+        if self.reseed:
+            self.enter()
+        self.world.running = self.name
         if self._takes_dt:
             self.system.process(dt)
         else:
             self.system.process()
-        self.bridge.settle()
+        entities = self.world.entities
+        if entities.dying or entities.newborn or self.bridge.dead:
+            self.bridge.settle()
 
 
 class Schedule:

@@ -13,14 +13,19 @@ from ecosim.kernels.rows import rows_of
 
 
 class _Column:
-    """Slices a column when it is first read, and leaves it in the view's own attributes until rows come or go."""
+    """Slices a view's columns when one is first read, and leaves them in its attributes until rows come or go."""
 
-    def __init__(self, name: str, column: str) -> None:
-        self.name, self.column = name, column
+    def __init__(self, name: str) -> None:
+        self.name = name
 
     def __get__(self, view: "Columns", _: type) -> Array:
-        column = view.__dict__[self.name] = view._table.columns[self.column]
-        return column
+        table = view._table
+        view._read[self.name] = view._names[self.name]
+        rows, whole, attributes = slice(table.count), table.whole, view.__dict__
+        # What was read at other counts will be read again, and all at once is several times as fast as one by one.
+        for name, column in view._read.items():
+            attributes[name] = whole[column][rows] if table.columns.writeable else table.columns[column]
+        return attributes[self.name]
 
 
 class Columns:
@@ -28,7 +33,9 @@ class Columns:
 
     _table: Table
     prefab: str
-    ids = _Column("ids", "ids")
+    _names: dict[str, str]
+    _read: dict[str, str]
+    ids = _Column("ids")
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "ids" or not isinstance(vars(type(self)).get(name), _Column):
@@ -61,8 +68,9 @@ def _fields(table: Table, component: type) -> Iterator[tuple[str, str, Field]]:
 
 
 def columns_of(table: Table, component: type) -> Columns:
-    fields = {name: _Column(name, column) for name, column, _ in _fields(table, component)}
-    members = {"_table": table, "prefab": table.prefab.name, **fields}
+    names = {name: column for name, column, _ in _fields(table, component)}
+    members = {"_table": table, "prefab": table.prefab.name, "_names": {"ids": "ids", **names}, "_read": {}}
+    members |= {name: _Column(name) for name in names}
     view: Columns = object.__new__(type(component.__name__, (Columns, component), members))
     table.views.append(view)
     return view

@@ -5,13 +5,14 @@ space, a batch at a time. The space keeps nothing from one batch to the next, wh
 columns alone: there is no hidden state to save.
 """
 
+import functools
 import itertools
 import math
+import threading
 from typing import Annotated
 
 import numpy as np
 import pymunk
-from pymunk import batch
 
 import ecosim
 from ecosim import Body, setting
@@ -23,6 +24,8 @@ from ecosim.kernels import (
     flag_crowded,
     in_place,
     kernel,
+    pair_from_c,
+    pair_to_c,
     slide,
     touching_bodies,
     uniform,
@@ -35,21 +38,16 @@ LARGEST_CLUSTER = 4_096
 LARGEST_RADIUS = 16.0
 CELL = 12.0
 PARKING_GAP = 3 * CELL
-POSITION = batch.BodyFields.POSITION
 
 
 def _address(pointer: object) -> int:
     return int(pymunk.ffi.cast("uintptr_t", pointer))
 
 
-# `pymunk.batch` does not offer these three, and calling them from Python costs more than the step itself.
-CHIPMUNK = np.array(
-    [
-        _address(pymunk.ffi.addressof(pymunk.cp, name))
-        for name in ("cpCircleShapeSetRadius", "cpBodySetMass", "cpBodyUpdatePosition")
-    ]
-)
-SET_RADIUS, SET_MASS, UPDATE_POSITION = range(3)
+# pymunk's own C functions, for the kernels. Calling them from Python would cost more than the step itself.
+_FUNCTIONS = "cpCircleShapeSetRadius", "cpBodySetMass", "cpBodySetPosition", "cpBodyUpdatePosition", "cpBodyGetPosition"
+CHIPMUNK = np.array([_address(pymunk.ffi.addressof(pymunk.cp, name)) for name in _FUNCTIONS])
+SET_RADIUS, SET_MASS, SET_POSITION, UPDATE_POSITION, GET_POSITION = range(len(_FUNCTIONS))
 
 
 @in_place
@@ -82,26 +80,21 @@ def lend_bodies(
             places[slot, axis] = position[row, axis] * scale + 1e-6 * (uniform(key, ids[row], axis) - 0.5)
         # Only ratios matter, and the plain power could overflow. A whole power is made of multiplications.
         weight = max(mass[row] * (mass[row] / heaviest) ** (dominance - 1), 1e-200)
+        pair_to_c(chipmunk[SET_POSITION], handles[slot, 0], places[slot, 0], places[slot, 1])
         call_c(chipmunk[SET_MASS], handles[slot, 0], weight)
         call_c(chipmunk[SET_RADIUS], handles[slot, 1], radius[row] * scale)
     for slot in range(len(members), len(places)):
-        places[slot, 0], places[slot, 1] = -(slot + 0.5) * PARKING_GAP, -1.5 * PARKING_GAP
+        pair_to_c(chipmunk[SET_POSITION], handles[slot, 0], -(slot + 0.5) * PARKING_GAP, -1.5 * PARKING_GAP)
         call_c(chipmunk[SET_RADIUS], handles[slot, 1], 0.0)
     return scale
 
 
 @in_place
-def apply_bias(chipmunk: Array, handles: Array) -> None:
-    """Move the bodies as the last step decided. Chipmunk would keep that to itself until the next one."""
-    for slot in range(len(handles)):
-        call_c(chipmunk[UPDATE_POSITION], handles[slot, 0], 1.0)
-
-
-@in_place
 def take_pushes(
     members: Array,
+    chipmunk: Array,
+    handles: Array,
     places: Array,
-    solved: Array,
     scale: float,
     walls: Walls,
     width: float,
@@ -110,7 +103,10 @@ def take_pushes(
     position: Array,
 ) -> None:
     for slot, row in enumerate(members):
-        dx, dy = (solved[slot, 0] - places[slot, 0]) / scale, (solved[slot, 1] - places[slot, 1]) / scale
+        # Chipmunk would keep the push to itself until the next step.
+        call_c(chipmunk[UPDATE_POSITION], handles[slot, 0], 1.0)
+        pushed_x, pushed_y = pair_from_c(chipmunk[GET_POSITION], handles[slot, 0])
+        dx, dy = (pushed_x - places[slot, 0]) / scale, (pushed_y - places[slot, 1]) / scale
         x, y = position[row, 0], position[row, 1]
         position[row, 0], position[row, 1] = slide(walls, width, height, x, y, dx, dy, radius[row])
 
@@ -132,19 +128,12 @@ class Pool:
             self.space.add(body, circle := pymunk.Circle(body, 1.0))
             self.handles[slot] = _address(body._body), _address(circle._shape)
         self.places = np.empty((count, 2))
-        self._placed, self._solved = batch.Buffer(), batch.Buffer()
-        self._placed.set_float_buf(self.places)
-        # The buffer is filled to the same length each time, so its memory stays where it is.
-        batch.get_space_bodies(self.space, POSITION, self._solved)
-        self.solved = np.frombuffer(self._solved.float_buf()).reshape(count, 2)
 
-    def solve(self) -> None:
-        """Push apart bodies that stand at `places`, and write where they end to `solved`."""
-        batch.set_space_bodies(self.space, POSITION, self._placed)
-        self.space.step(1.0)
-        apply_bias(CHIPMUNK, self.handles)
-        self._solved.clear()
-        batch.get_space_bodies(self.space, POSITION, self._solved)
+
+@functools.lru_cache(maxsize=64)
+def _pool(count: int, iterations: int, thread: int) -> Pool:
+    """Pools remember nothing, so all the simulations of a thread can share them."""
+    return Pool(count, iterations)
 
 
 @kernel
@@ -163,12 +152,9 @@ def clusters(position: Array, radius: Array, key: int) -> tuple[Array, Array]:
 
 
 class Pushing(ecosim.System):
-    transient = ("pools",)
-
     def __init__(self, iterations: int, dominance: int) -> None:
         self.iterations = iterations
         self.dominance = dominance
-        self.pools: dict[tuple[int, int], Pool] = {}
 
     def process(self, dt: float) -> None:
         bodies = self.columns(Body)
@@ -186,20 +172,14 @@ class Pushing(ecosim.System):
         touching, bounds = clusters(position, radius, key := world.key)
         bodies = key, ids, position, radius, mass, self.dominance
         for start, stop in itertools.pairwise(bounds.tolist()):
-            pool, members = self.pool_for(stop - start), touching[start:stop]
-            scale = lend_bodies(members, *bodies, CHIPMUNK, pool.handles, pool.places)
-            if not scale:
+            # The pool's size can change the order of the contacts, so it depends on nothing but the batch's.
+            grain = 1 << max((stop - start).bit_length() - 2, 3)
+            pool = _pool(-((start - stop) // grain) * grain, self.iterations, threading.get_ident())
+            members, lent = touching[start:stop], (CHIPMUNK, pool.handles, pool.places)
+            if not (scale := lend_bodies(members, *bodies, *lent)):
                 raise ecosim.RunError("a body is off the field, or has a negative radius or no mass")
-            pool.solve()
-            take_pushes(members, pool.places, pool.solved, scale, world.walls, *world.size, radius, position)
-
-    def pool_for(self, count: int) -> Pool:
-        """A pool whose size depends on `count` alone, since the size can change the order of the contacts."""
-        grain = 1 << max(count.bit_length() - 2, 3)
-        kind = -(-count // grain) * grain, self.iterations
-        if kind not in self.pools:
-            self.pools[kind] = Pool(*kind)
-        return self.pools[kind]
+            pool.space.step(1.0)
+            take_pushes(members, *lent, scale, world.walls, *world.size, radius, position)
 
 
 def plugin(
