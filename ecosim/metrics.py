@@ -2,7 +2,8 @@
 
 import math
 from array import array
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +41,34 @@ def measure_organisms(table: Table) -> Sample:
     for cause, count in table.deaths.items():
         sample[f"{name}.deaths.{cause}"] = count
     return sample
+
+
+def summarise_organisms(tables: Sequence[Table], first: Sample | None) -> dict[str, Any]:
+    """Their part of a run's summary. `first` is the sample at its start, if it has begun."""
+    summary: dict[str, Any] = {"births": {}, "deaths": {}, "traits": {}}
+    for table in tables:
+        name, now = table.prefab.name, measure_organisms(table)
+        summary["births"][name], summary["deaths"][name], summary["traits"][name] = table.births, dict(table.deaths), {}
+        for gene in table.prefab.traits:
+            mean, spread = f"{name}.{gene}.mean", f"{name}.{gene}.sd"
+            values = {"first": (first or now).get(mean, math.nan), "mean": now[mean], "sd": now[spread]}
+            summary["traits"][name][gene] = {key: each if math.isfinite(each) else None for key, each in values.items()}
+    return summary
+
+
+def list_living(table: Table) -> dict[str, Array]:
+    """Every field of its entities, in order of id."""
+    order = np.argsort(table.columns["ids"])
+    columns = {"id": table.columns["ids"][order]}
+    for name, field in table.prefab.fields.items():
+        cells = table.columns[name][order]
+        if field.length:
+            columns |= {f"{name}.{index}": cells[:, index].copy() for index in range(field.length)}
+        elif field.shape:
+            columns |= {f"{name}.x": cells[:, 0].copy(), f"{name}.y": cells[:, 1].copy()}
+        else:
+            columns[name] = cells
+    return columns
 
 
 class History:

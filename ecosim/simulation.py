@@ -9,13 +9,14 @@ from typing import Any, Self
 import numpy as np
 
 from ecosim.core.app import App
+from ecosim.core.births import check_given
 from ecosim.core.component import Component, Vector
 from ecosim.core.settings import Document, plain
 from ecosim.errors import EcosimError, InputError, RunError, SettingError, describe, suggest
 from ecosim.kernels import Array
 from ecosim.kernels.compiler import compilation
 from ecosim.limits import LIMITS, Limit
-from ecosim.metrics import History, Sample, measure_organisms
+from ecosim.metrics import History, Sample, list_living, measure_organisms, summarise_organisms
 from ecosim.world_settings import WorldSettings
 
 EXTINCT = "every organism has died"
@@ -205,17 +206,7 @@ class Simulation:
         if prefab is None and len(self.organisms) != 1:
             raise InputError(f"population: name a prefab; {suggest('', self.world.entities.tables)}")
         table = self.organisms[0] if prefab is None else self.world.entities.table(prefab)
-        order = np.argsort(table.columns["ids"])
-        columns = {"id": table.columns["ids"][order]}
-        for name, field in table.prefab.fields.items():
-            cells = table.columns[name][order]
-            if field.length:
-                columns |= {f"{name}.{index}": cells[:, index].copy() for index in range(field.length)}
-            elif field.shape:
-                columns |= {f"{name}.x": cells[:, 0].copy(), f"{name}.y": cells[:, 1].copy()}
-            else:
-                columns[name] = cells
-        return columns
+        return list_living(table)
 
     def _repr_png_(self) -> bytes:
         """The window's picture of this moment, which a notebook shows."""
@@ -238,21 +229,7 @@ class Simulation:
         fields: Mapping[str, Any] | None = None,
     ) -> int:
         """Add one entity now, and return its id. What is not given is as for a founder."""
-        known = self.world.genes(prefab)
-        for name, value in (genes or {}).items():
-            if name not in known:
-                raise InputError(f"'{prefab}' has no gene '{name}'; {suggest(name, known)}")
-            if not known[name].min <= np.min(value) <= np.max(value) <= known[name].max:
-                limits = f"from {known[name].min:g} to {known[name].max:g}"
-                raise InputError(f"gene '{name}': found {value}, but it should be {limits}")
-        declared = self.world.entities.table(prefab).prefab.fields
-        for name in declared.keys() & (fields or {}).keys():
-            low, high, given = declared[name].min, declared[name].max, np.array((fields or {})[name], float)
-            if not (np.isfinite(given) & (low is None or given >= low) & (high is None or given <= high)).all():
-                raise InputError(f"{name}: found {given}, which is outside the range of that field")
-        width, height = self.world.size
-        if at is not None and not (len(at) == 2 and 0 <= at[0] <= width and 0 <= at[1] <= height):
-            raise InputError(f"at: found {at}, but it should be (x, y) on the field of {width:g} x {height:g}")
+        check_given(self.world.entities.table(prefab).prefab, self.world.size, at, genes or {}, fields or {})
         if self.world.entities.directory.count >= self.world.max_entities:
             raise InputError(f"the world is at its limit of {self.world.max_entities:,} entities")
         with self.esper():
@@ -301,16 +278,6 @@ class Simulation:
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
-        now: Sample = {}
-        for table in self.organisms:
-            now |= measure_organisms(table)
-
-        def trait(key: str) -> dict[str, float | None]:
-            first = (self.first or now).get(f"{key}.mean", math.nan)
-            values = {"first": first, "mean": now[f"{key}.mean"], "sd": now[f"{key}.sd"]}
-            return {name: value if math.isfinite(value) else None for name, value in values.items()}
-
-        tables = {table.prefab.name: table for table in self.organisms}
         summary = {
             "world": self.name,
             "seed": self.seed,
@@ -318,16 +285,12 @@ class Simulation:
             "state_hash": self.state_hash(),
             "seconds": self.seconds,
             "organism_ticks": self.organism_ticks,
-            "population": {name: table.count for name, table in tables.items()},
+            "population": {table.prefab.name: table.count for table in self.organisms},
         }
         if self.world.generation_size:
             summary |= {"generations": self.world.generations, "evaluations": self.world.evaluations}
         else:
-            summary["births"] = {name: table.births for name, table in tables.items()}
-            summary["deaths"] = {name: dict(table.deaths) for name, table in tables.items()}
-            summary["traits"] = {
-                name: {gene: trait(f"{name}.{gene}") for gene in table.prefab.traits} for name, table in tables.items()
-            }
+            summary |= summarise_organisms(self.organisms, self.first)
         if ending := self.ending or ("it was interrupted" if self.interrupted else None):
             summary["ending"] = ending
         with self.looking():

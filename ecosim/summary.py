@@ -32,7 +32,7 @@ def describe_run(summary: Mapping[str, Any]) -> str:
             lines += textwrap.wrap(f"It {explanation}", 100, initial_indent="  ", subsequent_indent="  ")
         traits = summary.get("traits", {}).get(prefab, {})
         for gene, trait in traits.items():
-            if trait["mean"] is not None:
+            if trait["mean"] is not None and trait["sd"] is not None:
                 first = "" if trait["first"] is None else f"{trait['first']:.2f} -> "
                 lines.append(f"  {gene:{max(map(len, traits))}}  {first}{trait['mean']:.2f}  (sd {trait['sd']:.2f})")
         lines += _describe_heredity(summary.get("heredity", {}).get(prefab, {}))

@@ -10,7 +10,7 @@ from pathlib import Path
 from shlex import quote
 
 from ecosim.cli.options import Count, Mods, RunOptions
-from ecosim.cli.runs import _conduct
+from ecosim.cli.runs import conduct
 from ecosim.cli.terminal import interruptions, progress_bar, say
 from ecosim.errors import InputError
 
@@ -88,7 +88,7 @@ def rerun(folder: Path, run: Count, /, *, options: RunOptions | None = None) -> 
     from ecosim.lab.rerunning import restart
 
     given = options or RunOptions()
-    return _conduct(lambda: restart(folder, run, given.mod, given.seed, given.overrides, given.threads), given)
+    return conduct(lambda: restart(folder, run, given.mod, given.seed, given.overrides, given.threads), given)
 
 
 @contextmanager

@@ -27,7 +27,7 @@ GLANCE = 0.1
 def run(world: str, /, *, options: RunOptions | None = None) -> int:
     """Run a world: a TOML file, or a shipped world by name."""
     given = options or RunOptions()
-    return _conduct(
+    return conduct(
         lambda: ecosim.load(world, seed=given.seed, overrides=given.overrides, mods=given.mod, threads=given.threads),
         given,
     )
@@ -56,10 +56,10 @@ def resume(file: Path, /, *, from_tick: Count | None = None, options: RunOptions
             say(f"Going on from tick {simulation.tick:,}, and recording to {given.record}.")
         return simulation
 
-    return _conduct(restore, given)
+    return conduct(restore, given)
 
 
-def _conduct(prepare: Callable[[], Simulation], options: RunOptions) -> int:
+def conduct(prepare: Callable[[], Simulation], options: RunOptions) -> int:
     if options.record:
         check_new(options.record, options.force)
     with ExitStack() as stack:

@@ -1,11 +1,13 @@
 """Working out the fields of newborn entities: their genes, what those set, and where they stand."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
+from ecosim.core.component import Vector
 from ecosim.core.prefab import Prefab
-from ecosim.errors import SettingError
+from ecosim.errors import InputError, SettingError, suggest
 from ecosim.kernels import Array, Walls, uniforms
 from ecosim.kernels.walls import touching_walls
 
@@ -50,3 +52,24 @@ def scatter(prefab: Prefab, ids: Array, radius: Array, rect: Sequence[float], wa
         if len(unplaced) == len(ids) and attempt * len(ids) > 100 * PLACEMENT_TRIES:
             break
     raise SettingError(f"spawn.{prefab.name}", "the obstacles leave no room to stand")
+
+
+def check_given(
+    prefab: Prefab, size: Vector, at: Vector | None, genes: Mapping[str, Any], fields: Mapping[str, Any]
+) -> None:
+    """What a user asks of one newborn. Systems, which spawn many in each tick, are not checked so closely."""
+    known = prefab.genes
+    for name, value in genes.items():
+        if name not in known:
+            raise InputError(f"'{prefab.name}' has no gene '{name}'; {suggest(name, known)}")
+        if not known[name].min <= np.min(value) <= np.max(value) <= known[name].max:
+            limits = f"from {known[name].min:g} to {known[name].max:g}"
+            raise InputError(f"gene '{name}': found {value}, but it should be {limits}")
+    declared = prefab.fields
+    for name in declared.keys() & fields.keys():
+        low, high, given = declared[name].min, declared[name].max, np.array(fields[name], float)
+        if not (np.isfinite(given) & (low is None or given >= low) & (high is None or given <= high)).all():
+            raise InputError(f"{name}: found {given}, which is outside the range of that field")
+    width, height = size
+    if at is not None and not (len(at) == 2 and 0 <= at[0] <= width and 0 <= at[1] <= height):
+        raise InputError(f"at: found {at}, but it should be (x, y) on the field of {width:g} x {height:g}")

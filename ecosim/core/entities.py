@@ -2,7 +2,7 @@
 
 import functools
 import struct
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -99,12 +99,10 @@ class Entities:
                 for tell in self.death_listeners:
                     tell(table.prefab.name, rows, cause)
 
-    def digest(self, tick: int) -> bytes:
-        """A hash of every field of every entity, and of what decides the ids to come."""
+    def digest(self, tick: int, but: Mapping[str, Container[str]] | None = None) -> bytes:
+        """A hash of what decides the ids to come, and of every column `but` these of each prefab."""
         hasher = xxhash.xxh3_128(struct.pack("<3q", tick, self.directory.last, self.directory.mask))
-        add = hasher.update
-        for table in self.tables.values():
-            if table.count:
-                for column in table.columns.memory:
-                    add(column)
+        for name, table in self.tables.items():
+            for piece in table.contents(but.get(name, ()) if but else ()) if table.count else ():
+                hasher.update(piece.data)
         return hasher.digest()

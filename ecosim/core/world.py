@@ -35,7 +35,7 @@ def _copied(table: Table, name: str, value: ArrayLike, count: int) -> Array:
     if spec is None:
         raise InputError(f"'{table.prefab.name}' has no field '{name}'; {suggest(name, table.prefab.fields)}")
     copied = np.array(value, spec.dtype)
-    if copied.shape != (count, *spec.shape) and copied.shape != spec.shape:
+    if (shape := copied.shape) != spec.shape and shape != (count, *spec.shape):
         raise InputError(f"{name} needs one value or {count}, but got an array of shape {copied.shape}")
     return copied
 

@@ -8,7 +8,7 @@ The directory has a power of two of slots. Slot `id % slots` holds that id and i
 
 import numpy as np
 
-from ecosim.kernels.compiler import Array, in_place, kernel, signed, subroutine
+from ecosim.kernels.compiler import Array, in_place, kernel, signed, span, subroutine
 
 
 @subroutine
@@ -88,6 +88,18 @@ def remove_rows(buffer: Array, layout: Array, count: int, ids: Array, directory:
         directory[words[row] & mask, 1] = row
         directory[entity & mask, 0] = directory[entity & mask, 1] = 0
     return count
+
+
+@in_place
+def gather_columns(buffer: Array, layout: Array, count: int, out: Array) -> None:
+    """Copy the first `count` rows of each column to `out`, one column after another."""
+    at = 0
+    for column in range(len(layout)):
+        size = layout[column, 1] * count
+        source, target = buffer[layout[column, 0] :], out[at:]
+        for byte in span(0, size):
+            target[byte] = source[byte]
+        at += size
 
 
 @kernel

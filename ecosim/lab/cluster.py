@@ -28,7 +28,7 @@ def dask_workers(address: str, warn: Callable[[str], None]) -> Iterator[Workers]
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'ecosim[cluster]'") from None
+        raise InputError("--scheduler needs Dask: in ecosim's folder, run pip install '.[cluster]'") from None
     try:
         asyncio.run(asyncio.wait_for(_greet(address), CONNECT_SECONDS))
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

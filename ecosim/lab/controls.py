@@ -62,13 +62,5 @@ def name_twins(sample: dict[str, Any], twins: Twins) -> None:
 
 def hash_without(simulation: Simulation, added: dict[str, list[str]]) -> str:
     """The state hash that the run would have had without these genes."""
-    narrowed = []
-    for prefab, genes in added.items():
-        table, left_out = simulation.world.entities.table(prefab), {f"genome.{gene}" for gene in genes}
-        table.columns.memory = [table.columns[name].data for name in table.whole if name not in left_out]
-        narrowed.append(table.columns)
-    try:
-        return simulation.state_hash()
-    finally:
-        for columns in narrowed:
-            del columns.memory
+    left_out = {prefab: {f"genome.{gene}" for gene in genes} for prefab, genes in added.items()}
+    return simulation.world.entities.digest(simulation.tick, left_out).hex()
