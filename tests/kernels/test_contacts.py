@@ -1,12 +1,17 @@
 """Clusters of overlapping circles against brute force."""
 
+import functools
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ecosim.kernels.contacts import PILE, PILE_GROUP
-from ecosim.plugins.physics import BATCH, clusters
+from ecosim.plugins import physics
+from ecosim.plugins.physics import BATCH
+
+clusters = functools.partial(physics.clusters, key=1)
 
 
 def assert_clusters(position, radius, slack=1e-8):

@@ -202,4 +202,4 @@ def test_an_unreachable_scheduler_is_an_error(open_but_silent, cli, write, folde
 def test_without_dask_the_message_names_the_extra(cli, write, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     outcome = cli("sweep", write("trial.toml", EXPERIMENT), "--out", "out", "--scheduler", "tcp://127.0.0.1:1")
-    assert (outcome.code, "ecosim[cluster]" in outcome.err) == (2, True)
+    assert (outcome.code, ".[cluster]" in outcome.err) == (2, True)
