@@ -22,21 +22,23 @@ def plugin(app):
 
 
 def mesa() -> None:
-    large = "--size", 200, 200, "--founders", 10_000, "--food", 640, "--wander-range", 25, "--founder-energy", 150
-    for world, ticks, options in (("forage", 5_000, ()), ("forage_10k", 150, large)):
-        ours, theirs = [], []
+    large = "--size", 290, 290, "--founders", 10_000, "--food", 780, "--wander-range", 25, "--founder-energy", 150
+    for world, ticks, options in (("forage", 5_000, ()), ("forage_10k", 300, large)):
+        ours: dict[int, list[dict[str, float]]] = {1: [], 2: []}
+        theirs, unit = [], "organism_ticks"
         for seed in (1, 2, 3) if world == "forage" else (1,):
-            ours += [ecosim(world, "--seed", seed, "--ticks", ticks, "--threads", 1) for _ in range(3)]
+            for threads in [*ours] * 3:
+                ours[threads].append(ecosim(world, "--seed", seed, "--ticks", ticks, "--threads", threads))
             theirs.append(peer("mesa_forage", "--seed", seed, "--ticks", ticks, *options))
-        unit = "organism_ticks"
-        compare(f"{world} and Mesa, {ticks:,} ticks", unit, rate(ours, unit), rate(theirs, unit))
+        for threads, runs in ours.items():
+            compare(f"{world} on {threads} and Mesa, {ticks:,} ticks", unit, rate(runs, unit), rate(theirs, unit))
 
 
 def scale() -> None:
     small = [ecosim("forage_10k", "--seed", 1, "--ticks", 500, "--threads", 1) for _ in range(3)]
     one, two = (ecosim("forage_100k", "--seed", 1, "--ticks", 500, "--threads", threads) for threads in (1, 2))
     bodies = one["organism_ticks"] // one["ticks"]
-    step = peer("bare_pymunk", "--bodies", bodies, "--size", 632, 632)["seconds_per_step"]
+    step = peer("bare_pymunk", "--bodies", bodies, "--size", 917, 917)["seconds_per_step"]
     tick, costs = one["seconds"] / one["ticks"], [1e9 / rate(runs, "organism_ticks") for runs in (small, [one])]
     print(f"forage_100k, {bodies:,} bodies: a tick {tick * 1e3:.1f} ms, a bare step {step * 1e3:.1f} ms")
     print(f"ns an organism-tick: {costs[0]:.0f} at 10k, {costs[1]:.0f} at 100k; peak memory {one['peak']:.0f} MB")

@@ -212,20 +212,22 @@ class World:
         """A further `key`, independent of the running system's others."""
         return self.streams.key(f"{self.running} {purpose}", self.tick)
 
-    def parallel(self, kernel: Callable[..., None], count: int, *arguments: Any) -> None:
-        """Call `kernel(start, stop, *arguments)` over `count` rows, on several threads if there are enough.
+    def parallel(self, kernel: Callable[..., None], count: int, *arguments: Any, least: int = ROWS_PER_THREAD) -> None:
+        """Call `kernel(start, stop, *arguments)` over `count` rows, on threads that each get `least` rows.
 
         The kernel must write only to the rows that it is given.
         """
-        if count < 2 * ROWS_PER_THREAD:
+        if count < 2 * least:
             kernel(0, count, *arguments)
             return
-        parts = min(self.threads, count // ROWS_PER_THREAD)
+        parts = min(self.threads, count // least)
         bounds = [count * part // parts for part in range(parts + 1)]
         others = [self._pool.submit(kernel, bounds[part], bounds[part + 1], *arguments) for part in range(1, parts)]
-        kernel(0, bounds[1], *arguments)
-        for other in others:
-            other.result()
+        try:
+            kernel(0, bounds[1], *arguments)
+        finally:
+            for other in others:
+                other.result()
 
     def sort_rows(self) -> None:
         # A leap would pass over the tick, and generations are too short-lived to gain.

@@ -110,16 +110,19 @@ def encode_rows(buffer: Array, count: int, channels: Array, memory: Array, out: 
                 known[STEP, row] = MISSING
     codes, at = out[at : at + count], at + count
     position, scale = floats[int(channels[0, 1]) :], channels[0, 4]
+    escapes = unsigned(0)
     for row in span(0, count):
         x, y = _whole(position[2 * signed(row)] * scale), _whole(position[2 * signed(row) + 1] * scale)
         is_new = known[STEP, row] == MISSING
         off_x = x - known[PLACE, row] - (0 if is_new else known[STEP, row])
         off_y = y - known[PLACE + 1, row] - (0 if is_new else known[STEP + 1, row])
         _advance(known, row, x, y, is_new)
-        codes[row] = (off_x + 7) * 15 + off_y + 7
-        if (abs(off_x) > 7) | (abs(off_y) > 7):
-            codes[row] = ESCAPE
-            at = _put(out, _put(out, at, off_x), off_y)
+        # Which rows escape cannot be predicted, so they are listed without a branch.
+        far = (abs(off_x) > 7) | (abs(off_y) > 7)
+        codes[row], rows[escapes], new[escapes] = ((off_x + 7) * 15 + off_y + 7) | (ESCAPE * far), off_x, off_y
+        escapes += unsigned(far)
+    for escape in span(0, escapes):
+        at = _put(out, _put(out, at, rows[escape]), new[escape])
     return at
 
 

@@ -5,10 +5,9 @@ space, a batch at a time. The space keeps nothing from one batch to the next, wh
 columns alone: there is no hidden state to save.
 """
 
-import functools
 import itertools
 import math
-import threading
+from collections import defaultdict
 from typing import Annotated
 
 import numpy as np
@@ -38,6 +37,9 @@ LARGEST_CLUSTER = 4_096
 LARGEST_RADIUS = 16.0
 CELL = 12.0
 PARKING_GAP = 3 * CELL
+
+# The key, ids, position, radius, mass and dominance.
+Bodies = tuple[int, Array, Array, Array, Array, int]
 
 
 def _address(pointer: object) -> int:
@@ -130,10 +132,8 @@ class Pool:
         self.places = np.empty((count, 2))
 
 
-@functools.lru_cache(maxsize=64)
-def _pool(count: int, iterations: int, thread: int) -> Pool:
-    """Pools remember nothing, so all the simulations of a thread can share them."""
-    return Pool(count, iterations)
+# Pools remember nothing and are slow to make, so all simulations share those not in use, by size and iterations.
+_IDLE: defaultdict[tuple[int, int], list[Pool]] = defaultdict(list)
 
 
 @kernel
@@ -171,15 +171,25 @@ class Pushing(ecosim.System):
         world = self.world
         touching, bounds = clusters(position, radius, key := world.key)
         bodies = key, ids, position, radius, mass, self.dominance
-        for start, stop in itertools.pairwise(bounds.tolist()):
+        world.parallel(self.solve, len(bounds) - 1, bounds.tolist(), touching, bodies, world.walls, least=1)
+
+    def solve(self, first: int, last: int, bounds: list[int], touching: Array, bodies: Bodies, walls: Walls) -> None:
+        """Push apart some of the batches. No body is in two, so threads can share them out."""
+        (width, height), (_, _, position, radius, _, _) = self.world.size, bodies
+        for start, stop in itertools.pairwise(bounds[first : last + 1]):
             # The pool's size can change the order of the contacts, so it depends on nothing but the batch's.
             grain = 1 << max((stop - start).bit_length() - 2, 3)
-            pool = _pool(-((start - stop) // grain) * grain, self.iterations, threading.get_ident())
+            kind = -((start - stop) // grain) * grain, self.iterations
+            try:
+                pool = _IDLE[kind].pop()
+            except IndexError:
+                pool = Pool(*kind)
             members, lent = touching[start:stop], (CHIPMUNK, pool.handles, pool.places)
             if not (scale := lend_bodies(members, *bodies, *lent)):
                 raise ecosim.RunError("a body is off the field, or has a negative radius or no mass")
             pool.space.step(1.0)
-            take_pushes(members, *lent, scale, world.walls, *world.size, radius, position)
+            take_pushes(members, *lent, scale, walls, width, height, radius, position)
+            _IDLE[kind].append(pool)
 
 
 def plugin(

@@ -59,7 +59,7 @@ class Sensing(ecosim.System):
             position = np.concatenate([np.empty((0, 2)), *(food.position for food in foods)])
         for body, sense in self.columns(Body, Sense):
             seekers = body.position, sense.range, sense.food, sense.food_position
-            world.parallel(nearest_food, len(body.ids), ids, position, walls, key, *seekers)
+            world.parallel(nearest_food, len(body.ids), ids, position, walls, key, *seekers, least=4_000)
         for body, sense, mating in self.columns(Body, Sense, Mating):
             nearest_mate(walls, key, body.ids, body.position, sense.range, mating.ready, sense.mate)
 

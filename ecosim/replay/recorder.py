@@ -31,6 +31,7 @@ RESTART_TICKS, RESTART_BYTES = 4_096, 2**22
 KEYFRAME_TICKS, KEYFRAME_SECONDS = 1_024, 10.0
 # How often to ask whether one is due, in ticks.
 GLANCE = 32
+FLUSH_BYTES = 2**19
 FLUSH_SECONDS = 0.8
 # Past this many unwritten bytes the simulation waits for the disk.
 MOST_WAITING = 2**24
@@ -93,7 +94,7 @@ class Recorder:
         self._frame_bytes = self._flushed = 0
         self._first, self._next_glance = tick, tick + 1
         self._run_began = time.perf_counter()
-        self._lock, self._closing = threading.Lock(), threading.Event()
+        self._lock, self._wake, self._closing = threading.Lock(), threading.Event(), False
         self._failure: RunError | None = None
         with self._timed(), writing(path):
             # A run that has begun may have been changed by hand, so loading its world would not give this state.
@@ -163,8 +164,11 @@ class Recorder:
             self._add_frame(records.FRAMES)
         else:
             self._glance(self.simulation.tick)
-        if self._failure or self._frame_bytes - self._flushed > MOST_WAITING:
+        waiting = self._frame_bytes - self._flushed
+        if self._failure or waiting > MOST_WAITING:
             self._flush()
+        elif waiting > FLUSH_BYTES:
+            self._wake.set()
 
     def _glance(self, tick: int) -> None:
         # Large tables are sorted at multiples of GLANCE, when a frame is as large as a restart anyway.
@@ -186,7 +190,9 @@ class Recorder:
 
     def _keep_flushing(self) -> None:
         with suppress(RunError):  # the next tick raises it again
-            while not self._closing.wait(FLUSH_SECONDS):
+            while not self._closing:
+                self._wake.wait(FLUSH_SECONDS)
+                self._wake.clear()
                 self._flush()
 
     def _flush(self) -> None:
@@ -220,7 +226,8 @@ class Recorder:
                 self._waiting.append((records.SUMMARY, simulation.tick, json.dumps(simulation.summary()).encode()))
                 self._flush()
         finally:
-            self._closing.set()
+            self._closing = True
+            self._wake.set()
             self._thread.join()
             self._log.close()
 

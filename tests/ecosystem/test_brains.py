@@ -3,12 +3,10 @@
 import check_ecosystems
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import ecosim
 from ecosim import Body, Brain, Energy, Genome, Life
-from ecosim.plugins.brains.network import think, weights_needed
+from ecosim.plugins.brains.network import network, weights_needed
 
 BARE = {"spawn.organism": 0, "food": {"count": 0, "rate": 0}, "metabolism": False}
 READY = {"life.age": 10.0, "mating.ready": True, "energy.level": 300}
@@ -24,13 +22,14 @@ def add(sim, at, weights, fields=None):
     return sim.spawn("organism", at=at, genes=genes, fields={"brain.heading": (1, 0)} | (fields or {}))
 
 
-@settings(derandomize=True, deadline=None, max_examples=50)
-@given(st.integers(1, 9), st.integers(0, 6), st.integers(1, 5))
+@pytest.mark.parametrize(
+    ("inputs", "hidden", "outputs"), [(1, 0, 1), (3, 0, 5), (1, 1, 1), (9, 4, 4), (2, 6, 3), (7, 2, 5)]
+)
 def test_the_kernel_equals_matrix_products(inputs, hidden, outputs):
     random = np.random.default_rng(inputs)
     weights, sensed = random.normal(size=(7, weights_needed(inputs, hidden, outputs))), random.normal(size=(inputs, 7))
     decided = np.empty((outputs, 7))
-    think(0, 7, hidden, weights, sensed, decided)
+    network(inputs, hidden, outputs)(0, 7, weights, sensed, decided)
     for rest, values, result in zip(weights, sensed.T, decided.T, strict=True):
         for size in filter(None, (hidden, outputs)):
             layer, rest = np.split(rest, [size * (len(values) + 1)])

@@ -13,7 +13,7 @@ import ecosim
 from ecosim import Body, Brain, Genome, Mating, Meal, Motion, Sense, setting
 from ecosim.kernels import Array, in_place, is_alive, kernel, row_of, span, uniform
 from ecosim.plugins.brains.inputs import INPUTS, Input, Thinkers, offered
-from ecosim.plugins.brains.network import think, weights_needed
+from ecosim.plugins.brains.network import network, weights_needed
 
 # What each counts as in a brain that lacks it.
 OUTPUTS = {"turn": 0.0, "speed": 1.0, "eat": 1.0, "mate": 1.0}
@@ -133,7 +133,7 @@ class Thinking(ecosim.System):
             fill(self.world, own, sensed[first : first + width])
             first += width
         decided = np.empty((len(self.outputs), count))
-        self.world.parallel(think, count, self.hidden, own.genome.weights, sensed, decided)
+        self.world.parallel(network(len(sensed), self.hidden, len(decided)), count, own.genome.weights, sensed, decided)
         return dict(zip(self.outputs, decided, strict=True))
 
     def obey(self, own: Thinkers, decided: Mapping[str, Array], dt: float) -> None:

@@ -15,6 +15,7 @@ from ecosim.kernels import (
     build_grid,
     first_hit,
     in_place,
+    kernel,
     nearest,
     row_of,
     span,
@@ -73,20 +74,30 @@ def point_to_mates(directory: Array, ids: Array, seen: Array, position: Array, h
             _point(out, row, heading, True, dx, dy)
 
 
-@in_place
-def point_to_neighbours(
-    start: int, stop: int, grid: Grid, walls: Walls, key: int, position: Array, reach: Array, heading: Array, out: Array
-) -> None:
+@kernel
+def nearest_others(start: int, stop: int, grid: Grid, walls: Walls, key: int, reach: Array, found: Array) -> None:
+    """For those at these places of the grid. It is two loops, so that a search does not wait for a square root."""
+    points, order, within = grid[0], grid[1], np.empty(stop - start)
     for place in range(start, stop):
-        row, x, y = grid[1][place], grid[0][place, 0], grid[0][place, 1]
-        least = reach[row] * reach[row]
+        least = reach[order[place]] * reach[order[place]]
         # The nearest is no further than those beside it in the grid's order, which spares most of the search.
-        for beside in range(max(place - 2, 0), place + 3 if walls is None else 0):
-            dx, dy = grid[0][beside, 0] - x, grid[0][beside, 1] - y
+        # The points end in NaN, which is also what an index below 0 finds.
+        for offset in range(-2, 3 if walls is None else -2):
+            dx, dy = points[place + offset, 0] - points[place, 0], points[place + offset, 1] - points[place, 1]
             squared = dx * dx + dy * dy
-            least = squared if (squared < least) & (beside != place) else least
-        other = nearest(grid, walls, key, place, x, y, min(math.sqrt(least) + 1e-6, reach[row]))
-        _point(out, row, heading, other >= 0, position[other, 0] - x, position[other, 1] - y)
+            least = squared if (squared < least) & (offset != 0) else least
+        within[place - start] = min(math.sqrt(least) + 1e-6, reach[order[place]])
+    for place in range(start, stop):
+        found[order[place]] = nearest(
+            grid, walls, key, place, points[place, 0], points[place, 1], within[place - start]
+        )
+
+
+@in_place
+def point_to_rows(others: Array, position: Array, heading: Array, out: Array) -> None:
+    for row in span(0, len(others)):
+        dx, dy = position[others[row], 0] - position[row, 0], position[others[row], 1] - position[row, 1]
+        _point(out, row, heading, others[row] >= 0, dx, dy)
 
 
 @in_place
@@ -127,7 +138,9 @@ def _mate(world: ecosim.World, own: Thinkers, out: Array) -> None:
 def _neighbour(world: ecosim.World, own: Thinkers, out: Array) -> None:
     position = own.body.position
     search = build_grid(position, 0.5), world.walls, world.key
-    world.parallel(point_to_neighbours, len(position), *search, position, own.sense.range, own.brain.heading, out)
+    others = np.empty(len(position), np.int64)
+    world.parallel(nearest_others, len(position), *search, own.sense.range, others)
+    point_to_rows(others, position, own.brain.heading, out)
 
 
 def _walls(world: ecosim.World, own: Thinkers, out: Array) -> None:
