@@ -122,17 +122,22 @@ class Simulation:
                     observer()
                 if self.first is None:
                     self.first = {} if world.generation_size else self._log()
-                while not limit.is_reached(world) and not self.ending:
-                    world.leap = int(min(limit.ticks - world.tick, 2**31)) if leaps else 1
-                    self._step()
+                world.leap = 1
+                while not limit.is_reached(world):
+                    living = self._living()
+                    if (world.ending or not living) and self.ending:
+                        break
+                    if leaps:
+                        world.leap = int(min(limit.ticks - world.tick, 2**31))
+                    self._step(living)
                     if time.perf_counter() - began > seconds:
                         break
         finally:
             self.seconds += time.perf_counter() - began - (compilation.seconds - compiled)
         return self
 
-    def _step(self) -> None:
-        world, living = self.world, self._living()
+    def _step(self, living: int) -> None:
+        world = self.world
         tick, generations = world.tick, world.generations
         try:
             self.app.schedule.tick()

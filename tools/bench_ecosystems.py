@@ -22,7 +22,7 @@ ORGANISMS = 10_000
 EVOLVING, SETTLING, TURN, TURNS = 6_000, 400, 128, 9
 
 
-def enlarged(world: str) -> ecosim.Simulation:
+def enlarged(world: str, threads: int | None) -> ecosim.Simulation:
     small = ecosim.load(world, seed=1).run(EVOLVING)
     counts, food = small.summary()["population"], small.resolved()["food"]
     times = ORGANISMS / sum(counts.values())
@@ -31,7 +31,7 @@ def enlarged(world: str) -> ecosim.Simulation:
         "food": {"count": round(times * len(small.columns(ecosim.Food)[0].ids)), "rate": times * food["rate"]},
         "spawn": dict.fromkeys(counts, 0),
     }
-    large, random = ecosim.load(world, seed=1, overrides=changes, threads=1), np.random.default_rng(1)
+    large, random = ecosim.load(world, seed=1, overrides=changes, threads=threads), np.random.default_rng(1)
     for genome, energy, life in small.columns(ecosim.Genome, ecosim.Energy, ecosim.Life):
         rows = random.integers(len(genome.ids), size=round(times * len(genome.ids)))
         genes = {name: genome[name][rows] for name in small.world.genes(genome.prefab)}
@@ -42,9 +42,9 @@ def enlarged(world: str) -> ecosim.Simulation:
 
 
 def nanoseconds(simulation: ecosim.Simulation) -> float:
-    before, began = simulation.organism_ticks, time.process_time()
+    before, began = simulation.organism_ticks, time.perf_counter()
     simulation.run(TURN)
-    return 1e9 * (time.process_time() - began) / (simulation.organism_ticks - before)
+    return 1e9 * (time.perf_counter() - began) / (simulation.organism_ticks - before)
 
 
 def resumes_exactly(simulation: ecosim.Simulation) -> bool:
@@ -55,8 +55,9 @@ def resumes_exactly(simulation: ecosim.Simulation) -> bool:
 
 
 def main() -> int:
-    worlds = {"forage_10k": ecosim.load("forage_10k", seed=1, threads=1)}
-    worlds |= {name: enlarged(name) for name in ("predators", "brains")}
+    threads = int(sys.argv[1]) if len(sys.argv) > 1 else None
+    worlds = {"forage_10k": ecosim.load("forage_10k", seed=1, threads=threads)}
+    worlds |= {name: enlarged(name, threads) for name in ("predators", "brains")}
     for simulation in worlds.values():
         simulation.run(SETTLING)
     turns = [{name: nanoseconds(simulation) for name, simulation in worlds.items()} for _ in range(TURNS)]

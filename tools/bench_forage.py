@@ -23,11 +23,11 @@ def plugin(app):
 
 def mesa() -> None:
     large = "--size", 290, 290, "--founders", 10_000, "--food", 780, "--wander-range", 25, "--founder-energy", 150
-    for world, ticks, options in (("forage", 5_000, ()), ("forage_10k", 300, large)):
+    for world, ticks, options in (("forage", 20_000, ()), ("forage_10k", 300, large)):
         ours: dict[int, list[dict[str, float]]] = {1: [], 2: []}
         theirs, unit = [], "organism_ticks"
-        for seed in (1, 2, 3) if world == "forage" else (1,):
-            for threads in [*ours] * 3:
+        for seed in (1, 2) if world == "forage" else (1,):
+            for threads in [*ours] * (1 if world == "forage" else 3):
                 ours[threads].append(ecosim(world, "--seed", seed, "--ticks", ticks, "--threads", threads))
             theirs.append(peer("mesa_forage", "--seed", seed, "--ticks", ticks, *options))
         for threads, runs in ours.items():

@@ -9,12 +9,16 @@ import numpy as np
 import xxhash
 
 from ecosim.core.component import fields_of
+from ecosim.core.obstacles import Obstacle
 from ecosim.core.prefab import Prefab
 from ecosim.core.table import Directory, Table
 from ecosim.core.views import columns_of, row_type
 from ecosim.errors import InputError, suggest
 from ecosim.kernels import Array
 from ecosim.kernels.rows import rows_of
+
+MOST_GATHERED_BYTES = 2**19
+_COUNTERS = struct.Struct("<3q")
 
 
 class _Queries(dict[tuple[type, ...], list[Any]]):
@@ -48,11 +52,15 @@ class Entities:
         self.refused = 0  # births that the entity limit prevented
         self.row_type: Callable[[Table, type], type] = functools.cache(row_type)
         self.queries = _Queries(())
+        self.has_obstacles = False
         self._organisms: list[Table] = []
+        self._gathered = np.empty(MOST_GATHERED_BYTES, np.uint8)
+        self._gathered_bytes = self._gathered.data
 
     def define(self, prefabs: Iterable[Prefab]) -> None:
         self.tables = {prefab.name: Table(prefab, self.directory) for prefab in prefabs}
         self.queries = _Queries(self.tables.values())
+        self.has_obstacles = bool(self.queries[Obstacle,])
         self._organisms = [table for table in self.tables.values() if table.prefab.is_organism]
 
     def table(self, prefab: str) -> Table:
@@ -101,8 +109,15 @@ class Entities:
 
     def digest(self, tick: int, but: Mapping[str, Container[str]] | None = None) -> bytes:
         """A hash of what decides the ids to come, and of every column `but` these of each prefab."""
-        hasher = xxhash.xxh3_128(struct.pack("<3q", tick, self.directory.last, self.directory.mask))
+        _COUNTERS.pack_into(self._gathered_bytes, 0, tick, self.directory.last, self.directory.mask)
+        at, hasher = _COUNTERS.size, None
         for name, table in self.tables.items():
-            for piece in table.contents(but.get(name, ()) if but else ()) if table.count else ():
-                hasher.update(piece.data)
-        return hasher.digest()
+            # Small tables are quicker to copy together and hash at once.
+            if not (but or hasher) and at + table.count * table.row_bytes <= MOST_GATHERED_BYTES:
+                at = table.gather(self._gathered, at)
+            elif table.count:
+                hasher = hasher or xxhash.xxh3_128(self._gathered_bytes[:at])
+                for column in table.whole:
+                    if not but or column not in but.get(name, ()):
+                        hasher.update(table.columns[column].data)
+        return hasher.digest() if hasher else xxhash.xxh3_128_digest(self._gathered_bytes[:at])

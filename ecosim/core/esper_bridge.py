@@ -219,9 +219,7 @@ class EsperBridge:
         esper.add_processor(step)
         _esper._processors_dict[type(system)] = system
 
-    @staticmethod
-    def process(dt: float) -> None:
-        esper.process(dt)
+    process = staticmethod(esper.process)
 
     def settle(self) -> None:
         """Apply the births and deaths that are waiting, those asked of esper among them."""

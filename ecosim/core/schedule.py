@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ecosim.core.esper_bridge import EsperBridge, Processor
 from ecosim.core.streams import global_chance_kept
 from ecosim.core.system import System
-from ecosim.core.world import World
+from ecosim.core.world import SORTED_FROM_ROWS, World
 from ecosim.errors import InputError, suggest
 
 PHASES = ("sense", "decide", "move", "collide", "interact", "live", "reproduce", "record")
@@ -92,6 +92,8 @@ class Schedule:
                 self.bridge.settle()
 
     def tick(self) -> None:
-        self.world.tick += 1
-        self.bridge.process(self.world.dt)
-        self.world.sort_rows()
+        world = self.world
+        world.tick += 1
+        self.bridge.process(world.dt)
+        if world.entities.directory.count >= SORTED_FROM_ROWS:
+            world.sort_rows()

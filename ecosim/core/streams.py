@@ -8,20 +8,23 @@ import numpy as np
 import xxhash
 
 
-class Streams:
+class Streams(dict[str, int]):
+    """By name, where each stream's keys begin."""
+
     def __init__(self, seed: int) -> None:
         self.seed = seed
-        self._keys: dict[str, int] = {}
         self._generators: dict[str, tuple[np.random.Generator, int]] = {}
+
+    def __missing__(self, name: str) -> int:
+        self[name] = self._bits(name, 0) >> 65
+        return self[name]
 
     def _bits(self, name: str, tick: int) -> int:
         return xxhash.xxh3_128_intdigest(f"{self.seed} {tick} {name}".encode())
 
     def key(self, name: str, tick: int) -> int:
         """The stream as a key for `kernels.uniform`."""
-        if name not in self._keys:
-            self._keys[name] = self._bits(name, 0) >> 65
-        return (self._keys[name] + tick * 0x2545F4914F6CDD1D) & 0x7FFFFFFFFFFFFFFF
+        return (self[name] + tick * 0x2545F4914F6CDD1D) & 0x7FFFFFFFFFFFFFFF
 
     def generator(self, name: str, tick: int) -> np.random.Generator:
         """The stream, where it was left earlier in this tick."""

@@ -2,8 +2,6 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Container
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,6 @@ from ecosim.core.prefab import Prefab
 from ecosim.errors import NoSuchEntityError
 from ecosim.kernels import Array, rows
 
-MOST_GATHERED_BYTES = 2**18
 COUNTS_KEPT = 128
 _set_attribute = object.__setattr__
 
@@ -139,17 +136,9 @@ class Table:
     def reorder(self, order: Array) -> None:
         rows.reorder_rows(self.buffer, self._layout, order, self.directory.slots)
 
-    @cached_property
-    def _gathered(self) -> Array:
-        return np.empty(MOST_GATHERED_BYTES, np.uint8)
-
-    def contents(self, but: Container[str] = ()) -> list[Array]:
-        """The bytes of its columns, in order. Those of a small table come in one piece, which is quicker to hash."""
-        size = self.count * self.row_bytes
-        if but or size > MOST_GATHERED_BYTES:
-            return [self.columns[name] for name in self.whole if name not in but]
-        rows.gather_columns(self.buffer, self._layout, self.count, self._gathered)
-        return [self._gathered[:size]]
+    def gather(self, out: Array, at: int) -> int:
+        """Copy the bytes of its columns to `out` from `at`, and return where they end."""
+        return rows.gather_columns(self.buffer, self._layout, self.count, out, at)
 
     def offset(self, column: str) -> int:
         """Where a column begins in the buffer, in bytes. It changes with the capacity."""

@@ -95,8 +95,7 @@ class World:
     @property
     def walls(self) -> Walls:
         """The obstacles, as the kernels take them."""
-        obstacles = self.entities.queries[Obstacle,]
-        return self._walls.of(obstacles, self.size) if obstacles else None
+        return self._walls.of(self.entities.queries[Obstacle,], self.size) if self.entities.has_obstacles else None
 
     def spawn(
         self,

@@ -175,14 +175,18 @@ class StateMachine(ecosim.System):
     def process(self, dt: float) -> None:
         world = self.world
         directory, key, reach = world.directory, world.key, self.wander_range or math.inf
+        width, height = world.size
         for body, sense, motion, meal, mating, mind, danger in self.species:
             ids, position, partner, blocked = body.ids, body.position, mating.partner, motion.blocked
             pair_up(directory, key, ids, sense.mate, mating.ready, partner, mind.detour)
             court(directory, ids, position, body.radius, motion.speed, blocked, partner, mating.left, motion.target)
-            rules = directory, key, *world.size, reach, dt, self.detour
-            known = ids, position, sense.food, sense.food_position, partner, mating.left, mating.rest, blocked
-            chosen = meal.food, meal.position, meal.left, mind.state, mind.detour, motion.target
-            world.parallel(decide, len(ids), *rules, *known, *chosen)
+            # fmt: off
+            world.parallel(
+                decide, len(ids), directory, key, width, height, reach, dt, self.detour,
+                ids, position, sense.food, sense.food_position, partner, mating.left, mating.rest, blocked,
+                meal.food, meal.position, meal.left, mind.state, mind.detour, motion.target,
+            )
+            # fmt: on
             if danger is not None:
                 dropped = partner, mating.left, meal.food, meal.left
                 flee(dt, danger.hunter, danger.position, position, motion.speed, *dropped, mind.state, motion.target)

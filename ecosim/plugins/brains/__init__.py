@@ -133,7 +133,8 @@ class Thinking(ecosim.System):
             fill(self.world, own, sensed[first : first + width])
             first += width
         decided = np.empty((len(self.outputs), count))
-        self.world.parallel(network(len(sensed), self.hidden, len(decided)), count, own.genome.weights, sensed, decided)
+        think = network(len(sensed), self.hidden, len(decided))
+        self.world.parallel(think, count, own.genome.weights, sensed, decided, least=3_000)
         return dict(zip(self.outputs, decided, strict=True))
 
     def obey(self, own: Thinkers, decided: Mapping[str, Array], dt: float) -> None:

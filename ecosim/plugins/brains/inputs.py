@@ -139,7 +139,7 @@ def _neighbour(world: ecosim.World, own: Thinkers, out: Array) -> None:
     position = own.body.position
     search = build_grid(position, 0.5), world.walls, world.key
     others = np.empty(len(position), np.int64)
-    world.parallel(nearest_others, len(position), *search, own.sense.range, others)
+    world.parallel(nearest_others, len(position), *search, own.sense.range, others, least=3_000)
     point_to_rows(others, position, own.brain.heading, out)
 
 
