@@ -1,9 +1,9 @@
 """What an organism-tick costs in `predators` and `brains` with 10,000 organisms, beside `forage_10k`.
 
-    python tools/bench_ecosystems.py
+    python tools/bench_ecosystems.py [THREADS]
 
 Each world first evolves at its own size. Its field, food and survivors are then multiplied up to 10,000 organisms,
-which keeps their density. The three take turns on one thread. Each large world is also recorded and resumed. The exit
+which keeps their density. The three take turns. Each large world is also recorded and resumed. The exit
 code is 1 if a world costs more than twice as much as `forage_10k`, or resumes to another state.
 """
 

@@ -38,11 +38,10 @@ def step_to_target(
 
 class Movement(ecosim.System):
     def process(self, dt: float) -> None:
-        world = self.world
+        world, (width, height) = self.world, self.world.size
         for body, motion in self.columns(Body, Motion):
-            intent = body.radius, motion.speed, motion.target
-            outcome = body.position, body.velocity, motion.blocked
-            world.parallel(step_to_target, len(body.ids), world.walls, *world.size, dt, *intent, *outcome)
+            columns = body.radius, motion.speed, motion.target, body.position, body.velocity, motion.blocked
+            world.parallel(step_to_target, len(body.ids), world.walls, width, height, dt, *columns)
 
 
 def plugin(app: ecosim.App) -> None:

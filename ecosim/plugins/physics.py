@@ -5,10 +5,9 @@ space, a batch at a time. The space keeps nothing from one batch to the next, wh
 columns alone: there is no hidden state to save.
 """
 
-import itertools
 import math
 from collections import defaultdict
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pymunk
@@ -26,20 +25,24 @@ from ecosim.kernels import (
     pair_from_c,
     pair_to_c,
     slide,
+    subroutine,
     touching_bodies,
     uniform,
 )
 
 BATCH = 512
-# Freeing a pymunk space takes quadratic time. So a larger cluster is cut into bands, at other places in each tick.
+# This bounds the memory that pools keep. A larger cluster is cut into bands, at other places in each tick.
 LARGEST_CLUSTER = 4_096
 # In the space, lengths are scaled so that a typical radius is 1 and none is above LARGEST_RADIUS.
 LARGEST_RADIUS = 16.0
 CELL = 12.0
 PARKING_GAP = 3 * CELL
 
-# The key, ids, position, radius, mass and dominance.
-Bodies = tuple[int, Array, Array, Array, Array, int]
+# The key, ids, position, radius, mass, dominance, walls, width and height.
+Bodies = tuple[int, Array, Array, Array, Array, int, Walls, float, float]
+
+
+cp: Any = pymunk.cp
 
 
 def _address(pointer: object) -> int:
@@ -47,13 +50,16 @@ def _address(pointer: object) -> int:
 
 
 # pymunk's own C functions, for the kernels. Calling them from Python would cost more than the step itself.
-_FUNCTIONS = "cpCircleShapeSetRadius", "cpBodySetMass", "cpBodySetPosition", "cpBodyUpdatePosition", "cpBodyGetPosition"
-CHIPMUNK = np.array([_address(pymunk.ffi.addressof(pymunk.cp, name)) for name in _FUNCTIONS])
-SET_RADIUS, SET_MASS, SET_POSITION, UPDATE_POSITION, GET_POSITION = range(len(_FUNCTIONS))
+_FUNCTIONS = (
+    *("cpCircleShapeSetRadius", "cpBodySetMass", "cpBodySetPosition"),
+    *("cpSpaceStep", "cpBodyUpdatePosition", "cpBodyGetPosition"),
+)
+CHIPMUNK = np.array([_address(pymunk.ffi.addressof(cp, name)) for name in _FUNCTIONS])
+SET_RADIUS, SET_MASS, SET_POSITION, STEP, UPDATE_POSITION, GET_POSITION = range(len(_FUNCTIONS))
 
 
-@in_place
-def lend_bodies(
+@subroutine
+def _lend_bodies(
     members: Array,
     key: int,
     ids: Array,
@@ -92,18 +98,30 @@ def lend_bodies(
 
 
 @in_place
-def take_pushes(
-    members: Array,
-    chipmunk: Array,
-    handles: Array,
-    places: Array,
-    scale: float,
+def push_apart(
+    touching: Array,
+    start: int,
+    stop: int,
+    key: int,
+    ids: Array,
+    position: Array,
+    radius: Array,
+    mass: Array,
+    dominance: int,
     walls: Walls,
     width: float,
     height: float,
-    radius: Array,
-    position: Array,
-) -> None:
+    chipmunk: Array,
+    space: int,
+    handles: Array,
+    places: Array,
+) -> bool:
+    """Solve one batch in a pool's space. Return whether its bodies were fit for that."""
+    members = touching[start:stop]
+    scale = _lend_bodies(members, key, ids, position, radius, mass, dominance, chipmunk, handles, places)
+    if not scale:
+        return False
+    call_c(chipmunk[STEP], space, 1.0)
     for slot, row in enumerate(members):
         # Chipmunk would keep the push to itself until the next step.
         call_c(chipmunk[UPDATE_POSITION], handles[slot, 0], 1.0)
@@ -111,29 +129,33 @@ def take_pushes(
         dx, dy = (pushed_x - places[slot, 0]) / scale, (pushed_y - places[slot, 1]) / scale
         x, y = position[row, 0], position[row, 1]
         position[row, 0], position[row, 1] = slide(walls, width, height, x, y, dx, dy, radius[row])
+    return True
 
 
 class Pool:
-    """A pymunk space with a fixed number of bodies. They never have a velocity, so no impulse is carried over."""
+    """A pymunk space with a fixed number of bodies. They never have a velocity, so no impulse is carried over.
 
-    def __init__(self, count: int, iterations: int) -> None:
-        self.space = pymunk.Space()
-        self.space.use_spatial_hash(CELL, 2 * count)
-        self.space.iterations = iterations
-        self.space.collision_slop = 0.0
-        self.space.collision_bias = 0.0  # no overlap remains after a step
-        self.space.collision_persistence = 1
-        self.handles = np.empty((count, 2), np.int64)
+    It is made with pymunk's C functions, in a tenth of the time that Python objects take, and is never freed.
+    """
+
+    def __init__(self, count: int) -> None:
+        self.space = space = cp.cpSpaceNew()
+        cp.cpSpaceUseSpatialHash(space, CELL, 2 * count)
+        cp.cpSpaceSetCollisionSlop(space, 0.0)
+        cp.cpSpaceSetCollisionBias(space, 0.0)  # no overlap remains after a step
+        cp.cpSpaceSetCollisionPersistence(space, 1)
+        handles = []
         for slot in range(count):
-            body = pymunk.Body(1.0, math.inf)
-            body.position = slot * PARKING_GAP, 0
-            self.space.add(body, circle := pymunk.Circle(body, 1.0))
-            self.handles[slot] = _address(body._body), _address(circle._shape)
-        self.places = np.empty((count, 2))
+            body = cp.cpSpaceAddBody(space, cp.cpBodyNew(1.0, math.inf))
+            cp.cpBodySetPosition(body, (slot * PARKING_GAP, 0))
+            circle = cp.cpSpaceAddShape(space, cp.cpCircleShapeNew(body, 1.0, (0, 0)))
+            handles.append((_address(body), _address(circle)))
+        self.iterations = 0
+        self.parts = CHIPMUNK, _address(space), np.array(handles), np.empty((count, 2))
 
 
-# Pools remember nothing and are slow to make, so all simulations share those not in use, by size and iterations.
-_IDLE: defaultdict[tuple[int, int], list[Pool]] = defaultdict(list)
+# Pools remember nothing and are slow to make, so all simulations share those not in use, by size.
+_IDLE: defaultdict[int, list[Pool]] = defaultdict(list)
 
 
 @kernel
@@ -170,26 +192,27 @@ class Pushing(ecosim.System):
     def push(self, ids: Array, position: Array, radius: Array, mass: Array) -> None:
         world = self.world
         touching, bounds = clusters(position, radius, key := world.key)
-        bodies = key, ids, position, radius, mass, self.dominance
-        world.parallel(self.solve, len(bounds) - 1, bounds.tolist(), touching, bodies, world.walls, least=1)
+        bodies = key, ids, position, radius, mass, self.dominance, world.walls, *world.size
+        world.parallel(self.solve, len(bounds) - 1, bounds.tolist(), touching, bodies, least=1)
 
-    def solve(self, first: int, last: int, bounds: list[int], touching: Array, bodies: Bodies, walls: Walls) -> None:
+    def solve(self, first: int, last: int, bounds: list[int], touching: Array, bodies: Bodies) -> None:
         """Push apart some of the batches. No body is in two, so threads can share them out."""
-        (width, height), (_, _, position, radius, _, _) = self.world.size, bodies
-        for start, stop in itertools.pairwise(bounds[first : last + 1]):
+        for batch in range(first, last):
+            start, stop = bounds[batch], bounds[batch + 1]
             # The pool's size can change the order of the contacts, so it depends on nothing but the batch's.
             grain = 1 << max((stop - start).bit_length() - 2, 3)
-            kind = -((start - stop) // grain) * grain, self.iterations
+            idle = _IDLE[size := -((start - stop) // grain) * grain]
             try:
-                pool = _IDLE[kind].pop()
+                pool = idle.pop()
             except IndexError:
-                pool = Pool(*kind)
-            members, lent = touching[start:stop], (CHIPMUNK, pool.handles, pool.places)
-            if not (scale := lend_bodies(members, *bodies, *lent)):
+                pool = Pool(size)
+            if pool.iterations != self.iterations:
+                cp.cpSpaceSetIterations(pool.space, self.iterations)
+                pool.iterations = self.iterations
+            fit = push_apart(touching, start, stop, *bodies, *pool.parts)
+            idle.append(pool)
+            if not fit:
                 raise ecosim.RunError("a body is off the field, or has a negative radius or no mass")
-            pool.space.step(1.0)
-            take_pushes(members, *lent, scale, walls, width, height, radius, position)
-            _IDLE[kind].append(pool)
 
 
 def plugin(
