@@ -135,7 +135,7 @@ def push_apart(
 class Pool:
     """A pymunk space with a fixed number of bodies. They never have a velocity, so no impulse is carried over.
 
-    It is made with pymunk's C functions, in a tenth of the time that Python objects take, and is never freed.
+    It is made with pymunk's C functions, since its Python objects are slow to make, and is never freed.
     """
 
     def __init__(self, count: int) -> None:
