@@ -19,6 +19,7 @@ from ecosim.core.streams import global_chance_kept
 from ecosim.core.world import World
 from ecosim.errors import InputError, SettingError, describe, suggest
 from ecosim.kernels import Array
+from ecosim.workbench import Gesture, Stroke, Tool
 
 # A prefab by name, or every prefab that has a component or all of several.
 Target = str | type | Sequence[type]
@@ -59,6 +60,7 @@ class App:
         self.reports: list[tuple[str, Callable[[World], Mapping[str, Any]]]] = []
         self.outputs: list[tuple[str, Callable[[World, Path], AbstractContextManager[object]]]] = []
         self.warnings: list[tuple[str, Callable[[World], Iterable[str]]]] = []
+        self.tools: dict[Tool, Callable[[Stroke], Mapping[str, Any]]] = {}
         self.offers = Offers()
         self._document, self._origins = document, origins
         self._afterwards: list[tuple[Plugin, Callable[[], None]]] = []
@@ -117,6 +119,12 @@ class App:
         self.colourings.append(
             ColouredField(name, component, field, float(low), float(high), check(tuple[Colour, ...], colours, name))
         )
+
+    def add_tool(
+        self, name: str, description: str, gesture: Gesture, edit: Callable[[Stroke], Mapping[str, Any]]
+    ) -> None:
+        """Offer a tool in the window and the editor. `edit(stroke)` gives the settings to change, by dotted key."""
+        self.tools[Tool(name, description, gesture)] = edit
 
     def add_report(self, report: Callable[[World], Mapping[str, Any]]) -> None:
         """Add the fields that `report(world)` gives to the run's summary."""

@@ -1,0 +1,99 @@
+"""What a person can do to a world from the window, as plain data. Plugins say what they offer."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from ecosim.scene import Recording, Source
+
+Point = tuple[float, float]
+Value = bool | int | float | str
+# A click and a brush use one point; a brush is used again as the pointer moves. The others are dragged from a start
+# to an end, and are named after what is shown meanwhile.
+Gesture = Literal["click", "brush", "line", "rect", "circle", "arrow"]
+
+
+@dataclass(frozen=True)
+class Dial:
+    """A setting that can change during a run: a switch, one of `choices`, or a slider from `low` to `high`."""
+
+    key: str
+    description: str
+    value: Value
+    low: float = 0.0
+    high: float = 1.0
+    choices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    gesture: Gesture
+
+
+@dataclass(frozen=True)
+class Stroke:
+    """One use of a tool, in the world's units. `reach` is how far from a thing the pointer still means it."""
+
+    start: Point
+    end: Point
+    reach: float
+
+
+@dataclass(frozen=True)
+class Set:
+    key: str
+    value: Value
+
+
+@dataclass(frozen=True)
+class Use:
+    tool: str
+    stroke: Stroke
+
+
+Command = Set | Use
+
+
+class Workbench(Recording, Protocol):
+    """A live run that can be changed and rewound.
+
+    Its `span` is from the earliest tick that is still kept to the present. After a `seek` into the past, `advance`
+    plays the past and then carries the run on. A command, a fork or a seek may give it another `stage`.
+    """
+
+    def dials(self) -> Sequence[Dial]: ...
+
+    def tools(self) -> Sequence[Tool]: ...
+
+    def submit(self, command: Command) -> None:
+        """Queue an intervention. One that is made in the past forks the run there."""
+
+    def settle(self) -> list[str]:
+        """Apply the queue, even while paused. Gives the reason for each command that was refused."""
+
+    def interventions(self) -> Sequence[tuple[int, str]]:
+        """The tick of each so far, and a few words on it."""
+
+    @property
+    def failure(self) -> str | None:
+        """What a mod raised, if that broke the run off. The past can still be watched, saved and forked."""
+
+    def fork(self) -> None:
+        """Go on from the tick that is shown, and keep the future that was as `other`."""
+
+    @property
+    def other(self) -> Source | None:
+        """The future that the last fork left. It follows this one's tick, so never `advance` it."""
+
+    def choose(self, *, other: bool) -> None:
+        """Keep one of the two futures, and drop the second."""
+
+    def save(self, path: Path) -> None:
+        """Write the run so far as a replay, to a new file."""
+
+    def recording(self) -> AbstractContextManager[Recording]:
+        """The run so far, to be read by another thread while this one goes on."""
