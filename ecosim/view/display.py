@@ -13,6 +13,7 @@ from ecosim.view.layout import SMALLEST, USUAL
 from ecosim.view.text import printable
 
 _INVISIBLE_DRIVERS = ("offscreen", "dummy", "evdev")
+_open: list[pygame.Window] = []  # the one window, while there is one
 
 
 def display_problem() -> str | None:
@@ -36,7 +37,11 @@ def display_problem() -> str | None:
 
 @contextmanager
 def open_window(title: str) -> Iterator[pygame.Window]:
-    """A resizable window that fits the desktop, shut however the block ends."""
+    """A resizable window that fits the desktop, shut however the block ends. A block within it has the same one."""
+    if _open:
+        _open[0].title = printable(title)
+        yield _open[0]
+        return
     if problem := display_problem():
         raise InputError(f"No window can open: {problem}.")
     try:
@@ -53,8 +58,28 @@ def open_window(title: str) -> Iterator[pygame.Window]:
         try:
             window.minimum_size = SMALLEST
             window.set_icon(emblem(64))
+            window.get_surface()  # pygame_gui converts its pictures to this surface's format
+            _open.append(window)
             yield window
         finally:
+            _open.clear()
             window.destroy()
     finally:
         pygame.display.quit()
+
+
+@contextmanager
+def offscreen() -> Iterator[None]:
+    """Let widgets be drawn where there may be no display. pygame_gui needs one, if only SDL's pretence."""
+    if _open:
+        yield
+        return
+    theirs = os.environ.get("SDL_VIDEODRIVER")
+    os.environ["SDL_VIDEODRIVER"] = "dummy"
+    try:
+        with open_window(""):
+            yield
+    finally:
+        del os.environ["SDL_VIDEODRIVER"]
+        if theirs is not None:
+            os.environ["SDL_VIDEODRIVER"] = theirs

@@ -6,6 +6,16 @@ SMALLEST = (1024, 640)
 USUAL = (1280, 800)
 
 
+def at_least_smallest(size: tuple[int, int]) -> tuple[int, int]:
+    """Not every desktop holds a window to its minimum size."""
+    return max(size[0], SMALLEST[0]), max(size[1], SMALLEST[1])
+
+
+def scale_of(size: tuple[int, int]) -> float:
+    """By how much text and spacing grow in a window of this size."""
+    return max(min(size[0] / USUAL[0], size[1] / USUAL[1]), 1)
+
+
 class Layout:
     """`scale` sizes text and spacing, and is 1 in the usual window. `aspect` is the world's width/height."""
 

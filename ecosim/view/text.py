@@ -8,6 +8,8 @@ import pygame
 
 from ecosim.view import theme
 
+FONT_FILE = Path(pygame.__file__).with_name(pygame.font.get_default_font())
+
 _LONGEST = 600
 # SDL places letters on whole pixels, which spaces small type unevenly unless it is drawn large and shrunk.
 _OVERSAMPLING = 3
@@ -22,7 +24,7 @@ def printable(text: str) -> str:
 def _font(size: int) -> pygame.Font:
     pygame.font.init()
     # By its path the bundled font keeps its size in pixels, which Font(None, size) would shrink.
-    return pygame.Font(Path(pygame.__file__).with_name(pygame.font.get_default_font()), size * _OVERSAMPLING)
+    return pygame.Font(FONT_FILE, size * _OVERSAMPLING)
 
 
 def _width(text: str, size: int) -> int:

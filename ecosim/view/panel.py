@@ -1,0 +1,54 @@
+"""What a tab of the side bar is given, and what it must do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import pygame
+
+from ecosim.scene import Frame, Source
+from ecosim.view.camera import Camera
+from ecosim.view.columns import Crowd
+from ecosim.view.schemes import Scheme
+from ecosim.view.widgets import Kit
+
+
+@dataclass
+class Selection:
+    """Shared by the field and the panels, and changed by either."""
+
+    entity: int | None = None
+    followed: bool = False
+    in_other: bool = False
+    """Whether it was picked in the second future. After a fork, one id may mean two entities."""
+
+
+@dataclass(frozen=True)
+class Sight:
+    """The run at the moment of drawing. `other` is the future that a fork left, at the same tick."""
+
+    source: Source
+    other: Source | None
+    frame: Frame
+    crowds: Sequence[Crowd]
+    scheme: Scheme
+    camera: Camera
+    selection: Selection
+
+
+class Panel(Protocol):
+    @property
+    def title(self) -> str:
+        """A short word for its tab."""
+
+    def place(self, kit: Kit, area: pygame.Rect) -> None:
+        """Take this part of the window. Called whenever the tab is opened or moved, with a new and empty kit."""
+
+    def handle(self, event: pygame.Event) -> None:
+        """A mouse event over the area that no widget took. Its `pos`, and `kit.pointer`, are in the window's pixels."""
+
+    def draw(self, sight: Sight) -> pygame.Surface:
+        """A picture of the area's size, over which the widgets are drawn.
+
+        It is asked for after any input, and otherwise a few times a second while the run moves.
+        """
