@@ -19,6 +19,7 @@ from ecosim.components import (
 )
 from ecosim.core.app import App
 from ecosim.core.canvas import Canvas
+from ecosim.core.card import Card
 from ecosim.core.component import Vector, component, field
 from ecosim.core.fixtures import Fixtures
 from ecosim.core.genome import Genome
@@ -41,6 +42,7 @@ __all__ = [
     "Body",
     "Brain",
     "Canvas",
+    "Card",
     "Costs",
     "Danger",
     "EcosimError",

@@ -26,18 +26,24 @@ MarkKind = Literal[
     "pane",
     "plot",
     "close",
+    "histogram",
 ]
 
 
 @dataclass(frozen=True)
 class Colouring:
-    """A column that entities can be coloured by: a scale from `low` to `high`, or named categories."""
+    """A column that entities can be coloured by: a scale from `low` to `high`, or named categories.
+
+    With `groups` it holds the id of the entity after which each one's group is named, or 0 for its own.
+    """
 
     name: str
     low: float
     high: float
     labels: tuple[str, ...] = ()
     colours: tuple[str, ...] = ()
+    unit: str = ""
+    groups: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,7 @@ class Series:
     label: str
     metric: str
     spread: str | None = None
+    colour: str | None = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +82,21 @@ class Chart:
     low: float | None = None
     high: float | None = None
     across: str = "tick"
+    unit: str = ""
+
+
+@dataclass(frozen=True)
+class Census:
+    """The metrics that tell how a prefab's entities are shared among the groups of a colouring.
+
+    `count` is how many groups there are. `largest` has, from the largest down, a group's id and its share.
+    """
+
+    prefab: str
+    colouring: str
+    description: str
+    count: str
+    largest: tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -87,6 +109,7 @@ class Stage:
     dt: float
     looks: tuple[Look, ...]
     charts: tuple[Chart, ...]
+    censuses: tuple[Census, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -99,6 +122,8 @@ class Mark:
 
     A focus is the rect that the camera follows. A ruler's `text` is its axis, a tab and its unit. A pane or a plot
     is an inset that shows a rect, with `text` as its title. It holds the marks from there to the next "close".
+
+    A histogram has a row for each value, and its `text` is its title, a tab and what is along its axis.
     """
 
     kind: MarkKind
@@ -117,6 +142,55 @@ class Frame:
     tick: int
     entities: Mapping[str, Mapping[str, Array]]
     marks: tuple[Mark, ...] = ()
+
+
+@dataclass(frozen=True)
+class Link:
+    """Another entity. It has no prefab once it has died."""
+
+    entity: int
+    prefab: str | None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Words or numbers. `full` makes it a meter, and `trait` names the frame's column that holds everyone's."""
+
+    name: str
+    value: str | tuple[float, ...]
+    unit: str = ""
+    description: str = ""
+    full: float | None = None
+    trait: str | None = None
+    links: tuple[Link, ...] = ()
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Neurons. But for the first layer's, each has a row of `weights`: its bias, then the last layer's neurons."""
+
+    names: tuple[str, ...]
+    activity: Array
+    weights: Array
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    description: str = ""
+    readings: tuple[Reading, ...] = ()
+    layers: tuple[Layer, ...] = ()
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """One entity at a tick. If it died in that tick, `fate` is the cause."""
+
+    entity: int
+    prefab: str
+    tick: int
+    sections: tuple[Section, ...]
+    fate: str | None = None
 
 
 class Source(Protocol):
@@ -143,6 +217,12 @@ class Source(Protocol):
 
     def metrics(self) -> Mapping[str, Array]:
         """Columns of equal length, `tick` among them, up to the present tick. NaN is a missing value."""
+
+    def inspect(self, entity: int) -> Inspection | None:
+        """The entity now, or as it died if it was the last one asked about. None if only the frame can tell."""
+
+    def highlight(self, entity: int) -> tuple[Mark, ...]:
+        """What plugins draw on the field while this entity is selected. It is quick enough for every frame."""
 
 
 class Recording(Source, Protocol):

@@ -6,9 +6,10 @@ from dataclasses import replace
 from ecosim.core.canvas import Canvas
 from ecosim.core.table import Table
 from ecosim.errors import SettingError, suggest
+from ecosim.inspecting import Inspector
 from ecosim.kernels import Array
 from ecosim.limits import Limit
-from ecosim.scene import Chart, Colouring, Frame, Look, Mark, Series, Shape, Stage
+from ecosim.scene import Chart, Colouring, Frame, Inspection, Look, Mark, Series, Shape, Stage
 from ecosim.simulation import Simulation
 
 
@@ -24,6 +25,7 @@ class LiveRun:
         tables = sorted(world.entities.tables.values(), key=lambda table: table.prefab.is_organism)
         looks = tuple(self._look(table) for table in tables if table.position)
         self.stage = Stage(simulation.name, simulation.seed, world.size, world.dt, looks, _charts(simulation))
+        self._inspector = Inspector(simulation, self.drawn)
 
     def _look(self, table: Table) -> Look:
         prefab, look = table.prefab, table.prefab.look
@@ -94,6 +96,12 @@ class LiveRun:
 
     def metrics(self) -> Mapping[str, Array]:
         return self.simulation.metrics()
+
+    def inspect(self, entity: int) -> Inspection | None:
+        return self._inspector.inspect(entity)
+
+    def highlight(self, entity: int) -> tuple[Mark, ...]:
+        return self._inspector.highlight(entity)
 
 
 def _charts(simulation: Simulation) -> tuple[Chart, ...]:

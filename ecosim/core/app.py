@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from ecosim.core.canvas import Canvas
+from ecosim.core.card import Card
 from ecosim.core.component import fields_of, name_of
 from ecosim.core.esper_bridge import Processor
 from ecosim.core.genome import Genome
@@ -23,6 +24,7 @@ from ecosim.workbench import Gesture, Stroke, Tool
 
 # A prefab by name, or every prefab that has a component or all of several.
 Target = str | type | Sequence[type]
+Sheet = TypeVar("Sheet")
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,17 @@ class Metric:
     plugin: str
     measure: Callable[[World], float]
     chart: str | None
+    unit: str = ""
+    colour: str | None = None
+
+
+@dataclass(frozen=True)
+class Viewer(Generic[Sheet]):
+    """A plugin's way to show the selected entity, if that has the components that it `needs`."""
+
+    plugin: str
+    show: Callable[[World, int, Sheet], None]
+    needs: tuple[type, ...]
 
 
 @dataclass(frozen=True)
@@ -53,6 +66,10 @@ class App:
         self.plugins = plugins
         self.metrics: dict[str, Metric] = {}
         self.painters: list[tuple[str, Callable[[World, Canvas], None]]] = []
+        self.inspectors: list[Viewer[Card]] = []
+        self.highlights: list[Viewer[Canvas]] = []
+        # What the world's lengths are called, wherever a unit says "tiles".
+        self.length_unit = "tiles"
         self.colourings: list[ColouredField] = []
         # Each plugin's table with the defaults written out.
         self.settings: dict[str, Document] = {}
@@ -95,17 +112,43 @@ class App:
         """Declare a prefab, as its table in a world file would."""
         self._prefabs[name] = merged(self._prefabs.get(name, {}), plain(components))
 
-    def add_metric(self, name: str, measure: Callable[[World], float], chart: str | None = "") -> None:
+    def add_metric(
+        self,
+        name: str,
+        measure: Callable[[World], float],
+        chart: str | None = "",
+        *,
+        unit: str = "",
+        colour: str | None = None,
+    ) -> None:
         """Log `measure(world)` as a column of the metrics, and show it on a chart of its own, a named one or None."""
         for part in name.split("."):
             check_name(part, f"metric '{name}'")
         if name in self.metrics or name == "tick":
             raise InputError(f"there is a metric called '{name}' already")
-        self.metrics[name] = Metric(self._loading[-1], measure, name if chart == "" else chart)
+        colour = None if colour is None else check(tuple[Colour, ...], [colour], f"metric '{name}'")[0]
+        self.metrics[name] = Metric(self._loading[-1], measure, name if chart == "" else chart, str(unit), colour)
 
     def add_painter(self, paint: Callable[[World, Canvas], None]) -> None:
         """Call `paint(world, canvas)` for each tick that is shown or recorded."""
         self.painters.append((self._loading[-1], paint))
+
+    def add_inspector(self, describe: Callable[[World, int, Card], None], *components: type) -> None:
+        """Call `describe(world, entity, card)` a few times a second, while one with these components is selected."""
+        self.inspectors.append(self._viewer(describe, components))
+
+    def add_highlight(self, paint: Callable[[World, int, Canvas], None], *components: type) -> None:
+        """Call `paint(world, entity, canvas)` for each tick that is shown, while one with these is selected."""
+        self.highlights.append(self._viewer(paint, components))
+
+    def _viewer(self, show: Callable[[World, int, Sheet], None], components: tuple[type, ...]) -> Viewer[Sheet]:
+        for component in components:
+            fields_of(component)
+        return Viewer(self._loading[-1], show, components)
+
+    def unit(self, declared: str) -> str:
+        """What a unit is called in this world."""
+        return declared.replace("tiles", self.length_unit)
 
     def add_colouring(
         self, name: str, component: type, field: str, low: float = 0.0, high: float = 1.0, colours: Sequence[str] = ()

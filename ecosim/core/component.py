@@ -26,6 +26,8 @@ class Field:
     above: float | None = None
     kind: Any = float
     length: int | None = None  # of a gene that is an array
+    unit: str = ""
+    entity: bool = False  # whether it holds the id of one, or 0
 
     @cached_property
     def dtype(self) -> np.dtype[Any]:
@@ -54,10 +56,20 @@ def _is_enum(kind: object) -> bool:
 
 
 def field(
-    default: Any, description: str, *, min: float | None = None, max: float | None = None, above: float | None = None
+    default: Any,
+    description: str,
+    *,
+    min: float | None = None,
+    max: float | None = None,
+    above: float | None = None,
+    unit: str = "",
+    entity: bool = False,
 ) -> Any:
-    """A field's default, with its unit and meaning, and the range that a world file may give it."""
-    return Field(default, description, min, max, above)
+    """A field's default, with its meaning and unit, and the range that a world file may give it.
+
+    With `entity` it holds the id of one, or 0, and the inspector links to that.
+    """
+    return Field(default, description, min, max, above, unit=str(unit), entity=entity)
 
 
 def _refuse_instances(self: object, *_: object, **__: object) -> NoReturn:
@@ -74,6 +86,8 @@ def component(cls: type[Component]) -> type[Component]:
             raise TypeError(f"{cls.__name__}.{name} needs another name: that one is the engine's")
         declared = getattr(cls, name, next(iter(kind)) if _is_enum(kind) else (0.0, 0.0) if kind == Vector else kind())
         fields[name] = replace(declared if isinstance(declared, Field) else Field(declared), kind=kind)
+        if fields[name].entity and kind is not int:
+            raise TypeError(f"{cls.__name__}.{name} holds the id of an entity, so it must be an int")
     kept = {name: value for name, value in vars(cls).items() if name not in {*fields, "__dict__", "__weakref__"}}
     # With no slots, writing to a misspelt field is an error instead of a value that nobody reads.
     own = {"__slots__": (), "__init__": _refuse_instances, "__fields__": fields}

@@ -49,6 +49,8 @@ class Entities:
         # Told of organisms while they have rows: the prefab's name, those rows, and the cause of a death.
         self.birth_listeners: list[Callable[[str, Array], None]] = []
         self.death_listeners: list[Callable[[str, Array, str], None]] = []
+        # Told of the ids and the cause while they still have rows, whatever their prefab.
+        self.before_deaths: Callable[[Array, str], None] | None = None
         self.refused = 0  # births that the entity limit prevented
         self.row_type: Callable[[Table, type], type] = functools.cache(row_type)
         self.queries = _Queries(())
@@ -88,6 +90,8 @@ class Entities:
                     tell(table.prefab.name, np.arange(rows.start, rows.stop))
         self.newborn.clear()
         for ids, cause in self.dying:
+            if self.before_deaths:
+                self.before_deaths(ids, cause)
             if self.death_listeners:
                 self._announce_deaths(ids, cause)
             left = len(ids)

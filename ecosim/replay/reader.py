@@ -19,7 +19,7 @@ from ecosim.replay.frames import FrameDecoder
 from ecosim.replay.header import Header
 from ecosim.replay.log import DamageError, LogReader, Record
 from ecosim.replay.packing import trusting
-from ecosim.scene import Frame
+from ecosim.scene import Frame, Mark
 from ecosim.summary import check_summary
 
 Warn = Callable[[str], None]
@@ -163,6 +163,12 @@ class Replay:
             except DamageError as error:
                 self._shorten(self._at_record, str(error))
                 self.seek(self.tick)
+
+    def inspect(self, entity: int) -> None:
+        return None
+
+    def highlight(self, entity: int) -> tuple[Mark, ...]:
+        return ()
 
     def state_hash(self) -> str:
         """Of the present tick, as it was recorded."""
