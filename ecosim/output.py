@@ -5,9 +5,10 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from ecosim.files.mods import find_plugin
-from ecosim.files.results import PEDIGREE, CsvTable, write_json, write_text, writing
+from ecosim.files.results import PEDIGREE, CsvTable, write_json, write_text
 from ecosim.files.world import to_toml
 from ecosim.limits import LIMITS
+from ecosim.saving import writing
 from ecosim.simulation import Simulation
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ecosim.errors import InputError
-from ecosim.files.results import writing
+from ecosim.saving import writing
 
 
 def pedigree(

@@ -3,12 +3,12 @@
 import csv
 import json
 import math
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ecosim.errors import InputError, RunError
+from ecosim.errors import InputError
+from ecosim.saving import writing
 
 PEDIGREE = "pedigree.parquet"
 
@@ -23,15 +23,6 @@ def check_folder(path: Path, overwrite: bool) -> None:
         raise InputError(f"{path}: that is a file, but --out needs a folder") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[None]:
-    """Turn a failure to write, such as a full disk, into a message."""
-    try:
-        yield
-    except OSError as error:
-        raise RunError(f"cannot write {path}: {error.strerror or error}") from None
 
 
 def write_text(path: Path, text: str) -> None:

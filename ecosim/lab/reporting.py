@@ -19,7 +19,7 @@ from ecosim.lab.effects import Effect, effects, surface
 from ecosim.lab.grouping import Group
 from ecosim.lab.results import Results, read_results
 from ecosim.lab.statistics import Estimate, average, estimate, figure, rate
-from ecosim.lab.tables import whole
+from ecosim.saving import whole_file
 
 MOST_COURSES = 24
 MOST_MEASURES = 8
@@ -65,8 +65,8 @@ def write_report(folder: Path) -> Path:
     pages.filters |= {"figure": figure, "label": label, "shown": shown}
     with figures.drawing():
         page = pages.get_template("report.html.jinja").render(_Report(results).contents())
-    with whole(path := folder / "report.html") as draft:
-        draft.write_text(page, encoding="utf-8")
+    with whole_file(path := folder / "report.html") as draft:
+        draft.write(page.encode())
     return path
 
 

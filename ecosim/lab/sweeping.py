@@ -17,6 +17,7 @@ from ecosim.lab.parcel import START
 from ecosim.lab.planning import Plan, Progress
 from ecosim.lab.running import Outcome
 from ecosim.lab.workers import Workers
+from ecosim.saving import whole_file
 
 # They describe the runs so far, so they go when there are more.
 _DERIVED = (tables.RUNS, tables.SERIES, "runs.csv", "series.csv", "report.html")
@@ -75,8 +76,8 @@ def _describe(folder: Path, plan: Plan) -> None:
     if START in plan.parcel.files:
         files[START] = plan.parcel.files[START]
     for name, content in files.items():
-        with tables.whole(folder / name) as draft:
-            draft.write_bytes(content)
+        with whole_file(folder / name) as draft:
+            draft.write(content)
     tables.write_worlds(folder, plan.design, plan.settings)
 
 

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -11,29 +11,17 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv, parquet
 
-from ecosim.files.results import writing
 from ecosim.kernels import Array
 from ecosim.lab.design import Design
 from ecosim.lab.journal import Journal
 from ecosim.lab.running import Outcome, Setting
+from ecosim.saving import whole_file
 
 RUNS, SERIES, WORLDS = "runs.parquet", "series.parquet", "worlds.parquet"
 BATCH_CELLS = 2_000_000
 _CLOCKS = ("tick", "generation", "evaluations")
 # A spreadsheet runs a cell that begins with one of these as a formula.
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
-
-
-@contextmanager
-def whole(path: Path) -> Iterator[Path]:
-    """A draft that takes the name `path` once it is written."""
-    draft = path.with_name(f".{path.name}.part")
-    with writing(path):
-        try:
-            yield draft
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
 
 
 def write_worlds(folder: Path, design: Design, settings: Sequence[Setting]) -> None:
@@ -43,7 +31,7 @@ def write_worlds(folder: Path, design: Design, settings: Sequence[Setting]) -> N
         "world": [json.dumps(each.world) for each in settings],
         "limit": [json.dumps(each.further) for each in settings],
     }
-    with whole(folder / WORLDS) as draft:
+    with whole_file(folder / WORLDS) as draft:
         parquet.write_table(pa.table(columns), draft, compression="zstd")
 
 
@@ -120,14 +108,14 @@ def _write(path: Path, tables: Iterable[pa.Table], as_csv: bool) -> None:
         writer = text = None
         for table in tables:
             if writer is None:
-                draft = stack.enter_context(whole(path))
+                draft = stack.enter_context(whole_file(path))
                 writer = stack.enter_context(parquet.ParquetWriter(draft, table.schema, compression="zstd"))
             writer.write_table(table, row_group_size=max(len(table), 1))
             if as_csv:
                 safe = _as_text(table)
                 if text is None:
-                    draft = stack.enter_context(whole(path.with_suffix(".csv")))
-                    text = stack.enter_context(csv.CSVWriter(str(draft), safe.schema))
+                    draft = stack.enter_context(whole_file(path.with_suffix(".csv")))
+                    text = stack.enter_context(csv.CSVWriter(draft, safe.schema))
                 text.write_table(safe)
 
 

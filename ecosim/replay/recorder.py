@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ecosim.errors import InputError, RunError
-from ecosim.files.results import writing
 from ecosim.kernels.compiler import compilation
 from ecosim.metrics import Sample
 from ecosim.replay import memory, records, samples, snapshot
@@ -19,6 +18,7 @@ from ecosim.replay.header import Header, world_of
 from ecosim.replay.log import Content, LogWriter
 from ecosim.replay.packing import pack
 from ecosim.replay.resuming import SOURCES
+from ecosim.saving import writing
 from ecosim.simulation import Simulation
 from ecosim.version import __version__
 from ecosim.watching import LiveRun

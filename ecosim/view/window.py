@@ -6,11 +6,11 @@ from typing import cast
 
 import pygame
 
+from ecosim.saving import whole_file
 from ecosim.scene import Recording, Source
 from ecosim.view.display import open_window
 from ecosim.view.interaction import Interaction
 from ecosim.view.layout import USUAL
-from ecosim.view.output import whole_file
 from ecosim.view.pace import Pace
 from ecosim.view.picture import Picture
 from ecosim.view.playback import Playback, Replay
