@@ -23,10 +23,12 @@ from ecosim.core.card import Card
 from ecosim.core.component import Vector, component, field
 from ecosim.core.fixtures import Fixtures
 from ecosim.core.genome import Genome
+from ecosim.core.obstacle_tools import add_obstacle_tools
 from ecosim.core.obstacles import Obstacle, ObstacleShape
 from ecosim.core.plugin import Replaces, TextFile
 from ecosim.core.schedule import PHASES
 from ecosim.core.settings import OR_FALSE, Settings, check_name, setting
+from ecosim.core.strokes import grabs, tidy, tidy_point, tidy_shift
 from ecosim.core.system import System
 from ecosim.core.world import World
 from ecosim.errors import EcosimError, InputError, NoSuchEntityError, RunError, SettingError
@@ -34,6 +36,7 @@ from ecosim.loading import load
 from ecosim.replay import open_replay, record, resume, verify
 from ecosim.simulation import Simulation
 from ecosim.version import __version__
+from ecosim.workbench import Stroke
 
 __all__ = [
     "OR_FALSE",
@@ -68,18 +71,24 @@ __all__ = [
     "Settings",
     "Simulation",
     "Start",
+    "Stroke",
     "System",
     "TextFile",
     "Vector",
     "World",
     "__version__",
+    "add_obstacle_tools",
     "check_name",
     "component",
     "field",
+    "grabs",
     "load",
     "open_replay",
     "record",
     "resume",
     "setting",
+    "tidy",
+    "tidy_point",
+    "tidy_shift",
     "verify",
 ]

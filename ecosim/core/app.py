@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, get_args
 
 from ecosim.core.canvas import Canvas
 from ecosim.core.card import Card
@@ -78,6 +78,7 @@ class App:
         self.outputs: list[tuple[str, Callable[[World, Path], AbstractContextManager[object]]]] = []
         self.warnings: list[tuple[str, Callable[[World], Iterable[str]]]] = []
         self.tools: dict[Tool, Callable[[Stroke], Mapping[str, Any]]] = {}
+        self.clearings: list[Callable[[], Mapping[str, Any]]] = []
         self.offers = Offers()
         self._document, self._origins = document, origins
         self._afterwards: list[tuple[Plugin, Callable[[], None]]] = []
@@ -166,8 +167,21 @@ class App:
     def add_tool(
         self, name: str, description: str, gesture: Gesture, edit: Callable[[Stroke], Mapping[str, Any]]
     ) -> None:
-        """Offer a tool in the window and the editor. `edit(stroke)` gives the settings to change, by dotted key."""
-        self.tools[Tool(name, description, gesture)] = edit
+        """Offer a tool in the window and the editor. `edit(stroke)` gives the settings to change, by dotted key.
+
+        It may refuse with an `InputError`. Tools of one name are one tool: the first that changes anything wins.
+        """
+        if gesture not in get_args(Gesture):
+            raise InputError(f"the tool '{name}' has an unknown gesture; {suggest(gesture, get_args(Gesture))}")
+        tool = next((tool for tool in self.tools if tool.name == name), Tool(name, description, gesture))
+        if tool.gesture != gesture:
+            raise InputError(f"there is a tool called '{name}' already, and its gesture is '{tool.gesture}'")
+        earlier = self.tools.get(tool)
+        self.tools[tool] = (lambda stroke: earlier(stroke) or edit(stroke)) if earlier else edit
+
+    def add_clearing(self, clear: Callable[[], Mapping[str, Any]]) -> None:
+        """Let the editor's Clear take away what a tool can draw. `clear()` gives the settings to change."""
+        self.clearings.append(clear)
 
     def add_report(self, report: Callable[[World], Mapping[str, Any]]) -> None:
         """Add the fields that `report(world)` gives to the run's summary."""

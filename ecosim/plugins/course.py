@@ -1,5 +1,7 @@
 """Where dots walk: a start, a goal and obstacles, given in the world or read from a maze file."""
 
+import math
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -9,6 +11,7 @@ from ecosim import Fixtures, Goal, Obstacle, SettingError, Start, Vector, mazes,
 from ecosim.kernels import Array, index_walls, touching_walls
 
 LONGEST_SIDE = 100_000
+MARK = 5  # the radius with which the goal is drawn
 
 
 def plugin(
@@ -20,6 +23,7 @@ def plugin(
         ecosim.TextFile | None,
         setting("A maze or a wall list, which also sets the field's size"),
         ecosim.Replaces("obstacles", "start", "goal"),
+        ecosim.OR_FALSE,
     ] = None,
     cell: Annotated[float, setting("The side of a maze's cell", min=1)] = 30.0,
 ) -> None:
@@ -35,11 +39,25 @@ def plugin(
     goal = _checked("goal", goal, shapes[:0], app.world.size)
     app.add_prefab("wall", look={"shape": "obstacle", "colour": "#77839a"})
     app.add_prefab("start", look={"colour": "#e8ecf4", "radius": 4})
-    app.add_prefab("goal", look={"shape": "square", "colour": "#ff4d4d", "radius": 5})
+    app.add_prefab("goal", look={"shape": "square", "colour": "#ff4d4d", "radius": MARK})
     for prefab, component in {"wall": Obstacle, "start": Start, "goal": Goal}.items():
         app.add_component(component, to=prefab)
     for fixtures in (Fixtures.obstacles("wall", shapes), Fixtures("start", [start]), Fixtures("goal", [goal])):
         app.add_system(fixtures, phase="sense", reseed=False)
+    app.add_tool(
+        "move", "Drag the start, the goal or an obstacle", "arrow", partial(_move, app.world.size, start, goal)
+    )
+    ecosim.add_obstacle_tools(app, "course.obstacles", obstacles)
+    if file:
+        kept = {"size": list(app.world.size), "course.start": list(start), "course.goal": list(goal)}
+        app.add_clearing(lambda: {"course.file": False, "course.obstacles": [], **kept})
+
+
+def _move(size: Vector, start: Vector, goal: Vector, stroke: ecosim.Stroke) -> dict[str, list[float]]:
+    name, place = min(("goal", goal), ("start", start), key=lambda each: math.dist(each[1], stroke.start))
+    if not ecosim.grabs(stroke, place, MARK) or not any(ecosim.tidy_shift(stroke)):
+        return {}
+    return {f"course.{name}": ecosim.tidy_point(stroke.end, stroke.reach, size)}
 
 
 def _from_file(file: ecosim.TextFile, cell: float) -> tuple[Array, Vector, Vector | None, Vector | None]:

@@ -46,3 +46,6 @@ class Movement(ecosim.System):
 
 def plugin(app: ecosim.App) -> None:
     app.add_system(Movement(), phase="move", reseed=False)
+    if "walls" not in (*app.plugins, *app.switched_off):
+        # The first obstacle that is drawn switches that plugin on.
+        ecosim.add_obstacle_tools(app, "walls.obstacles", ())

@@ -16,3 +16,4 @@ def plugin(
     app.add_prefab("wall", look={"shape": "obstacle", "colour": "#77839a"})
     app.add_component(Obstacle, to="wall")
     app.add_system(ecosim.Fixtures.obstacles("wall", [shape.row for shape in obstacles]), phase="sense", reseed=False)
+    ecosim.add_obstacle_tools(app, "walls.obstacles", obstacles)
