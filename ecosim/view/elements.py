@@ -122,12 +122,12 @@ class Button(UIButton):
             self.drawable_shape.set_active_state(self._get_appropriate_state_name())
 
     def rebuild(self) -> None:
-        inks = [ink for _, ink in BUTTONS[self._style]] + [theme.BUTTON_LIT]
-        faces = [[self._draw_face(ink)] for ink in inks]
+        states = BUTTONS[self._style]
+        faces = [[self._draw_face(*colours)] for colours in (*states, (states[0][0], theme.DISABLED))]
         self.normal_images, self.hovered_images, self.selected_images, self.disabled_images = faces
         super().rebuild()
 
-    def _draw_face(self, ink: int) -> pygame.Surface:
+    def _draw_face(self, ground: int, ink: int) -> pygame.Surface:
         px, (text, symbol) = self._px, self.face
         face = clear_sheet((int(self.rect.width), int(self.rect.height)))
         parts = [icon(symbol, px(16), ink)] if symbol else []
@@ -136,7 +136,8 @@ class Button(UIButton):
         left = (face.width - sum(part.width + px(7) for part in parts) + px(7)) // 2
         for part in parts:
             left = put(face, part, midleft=(left, face.height // 2)).right + px(7)
-        return face
+        # On a clear ground it is copied as it is, into a picture whose alpha is premultiplied.
+        return face if ground else face.premul_alpha()
 
 
 class Slider(UIHorizontalSlider):

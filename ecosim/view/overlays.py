@@ -9,7 +9,7 @@ from ecosim.view import theme
 from ecosim.view.camera import Camera
 from ecosim.view.icons import plate
 from ecosim.view.layout import Layout
-from ecosim.view.text import label, paragraph, put
+from ecosim.view.text import capitalised, label, paragraph, put
 
 _MOST_CAPTIONS = 6
 _GLASS = theme.faded(theme.BACKDROP, 0.85)
@@ -38,7 +38,7 @@ def draw_captions(surface: pygame.Surface, layout: Layout, marks: Sequence[Mark]
 
 def draw_notice(surface: pygame.Surface, layout: Layout, notice: str) -> None:
     px = layout.px
-    lines = paragraph(notice[:1].upper() + notice[1:], px(17), theme.NOTICE, surface.width - px(100), 4)
+    lines = paragraph(capitalised(notice), px(17), theme.NOTICE, surface.width - px(100), 4)
     _placard(surface, layout, lines, midbottom=(surface.width // 2, surface.height - px(28)))
 
 

@@ -20,6 +20,10 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text[:_LONGEST])
 
 
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 @lru_cache(maxsize=32)
 def _font(size: int) -> pygame.Font:
     pygame.font.init()

@@ -1,0 +1,70 @@
+"""A column of buttons from which to choose a tool."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import pygame
+
+from ecosim.view import theme
+from ecosim.view.gestures import Gestures
+from ecosim.view.text import capitalised, label, paragraph, put
+from ecosim.view.widgets import Kit
+from ecosim.workbench import Tool
+
+WIDTH = 156  # pixels at scale 1
+
+_MOST_LINES = 8
+
+
+class Palette:
+    """Sets the tool of `gestures`. The first button is for no tool, and `bare_hand` is its name and description."""
+
+    def __init__(self, gestures: Gestures, bare_hand: tuple[str, str] = ("look", "Drag to pan.")) -> None:
+        self._gestures, self._bare_hand = gestures, bare_hand
+        self.tools: Sequence[Tool] = ()
+
+    def place(self, kit: Kit, area: pygame.Rect, tools: Sequence[Tool]) -> None:
+        px, self._area, self.tools = kit.px, area, tools
+        self._px = px
+        chosen = self._gestures.tool
+        self.choose(next((tool for tool in tools if chosen and tool.name == chosen.name), None))
+        pitch, described = px(34), px(16) * _MOST_LINES + px(14)
+        height = pitch * (len(tools) + 1)
+        self._list = pygame.Rect(
+            0, area.top + px(32), area.width - px(10), min(height, area.height - px(32) - described)
+        )
+        self._list.left = area.left + px(8)
+        self._scroller = kit.scroller(self._list)
+        self._scroller.hold(height)
+        width = self._list.width - px(10 if height > self._list.height else 6)
+        self._kit = kit.sliding_part(self._list.move_to(width=width), height)
+        self.buttons = {
+            tool: self._kit.button(
+                pygame.Rect(0, index * pitch, width, pitch - px(4)),
+                partial(self.choose, tool),
+                capitalised(tool.name if tool else self._bare_hand[0]),
+                tip=tool.description if tool else self._bare_hand[1],
+            )
+            for index, tool in enumerate((None, *tools))
+        }
+
+    def choose(self, tool: Tool | None) -> None:
+        self._gestures.cancel()
+        self._gestures.tool = tool
+
+    def cycle(self, places: int) -> None:
+        order = [None, *self.tools]
+        self.choose(order[(order.index(self._gestures.tool) + places) % len(order)])
+
+    def draw(self, surface: pygame.Surface) -> None:
+        """The background, and what the chosen tool does."""
+        px, area, chosen = self._px, self._area, self._gestures.tool
+        for tool, button in self.buttons.items():
+            button.present(chosen=tool == chosen)
+        self._kit.slide(self._scroller.offset)
+        surface.fill(theme.rgba(theme.PANEL), area)
+        surface.fill(theme.rgba(theme.EDGE), area.move_to(width=1, right=area.right))
+        put(surface, label("TOOLS", px(10), theme.FAINT), topleft=(area.left + px(12), area.top + px(13)))
+        words = capitalised(chosen.description if chosen else self._bare_hand[1])
+        for index, line in enumerate(paragraph(words, px(12), theme.MUTED, area.width - px(22), _MOST_LINES)):
+            put(surface, line, topleft=(area.left + px(12), self._list.bottom + px(8) + index * px(16)))
