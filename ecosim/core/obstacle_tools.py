@@ -17,8 +17,6 @@ Changes = dict[str, Any]
 def add_obstacle_tools(app: App, key: str, obstacles: Sequence[ObstacleShape]) -> None:
     """Offer wall, box, disc, move and erase, for the setting `key`, whose value is now `obstacles`."""
 
-    size = app.world.size
-
     def listed() -> list[Changes]:
         return [_entry(shape) for shape in obstacles]
 

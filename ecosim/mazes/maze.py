@@ -21,14 +21,18 @@ class Maze:
     start: Cell | None
     goals: tuple[Cell, ...]
 
+    def ways(self) -> tuple[Array, Array]:
+        """Where the way down is open, and where the way right is, as `exits_of` takes them."""
+        return self.exits[:-1] & DOWN != 0, self.exits[:, :-1] & RIGHT != 0
+
     def wall_shapes(self) -> Array:
         """Rows of x1, y1, x2, y2, radius, box, where the cell (x, y) spans x..x+1 and y..y+1.
 
         A maze with no solid cell is thin-walled, and has its outer border among the segments.
         """
         free, thin_walled = ~self.solid, not self.solid.any()
-        level = free[:-1] & free[1:] & (self.exits[:-1] & DOWN == 0)
-        upright = free[:, :-1] & free[:, 1:] & (self.exits[:, :-1] & RIGHT == 0)
+        downwards, rightwards = self.ways()
+        level, upright = free[:-1] & free[1:] & ~downwards, free[:, :-1] & free[:, 1:] & ~rightwards
         y, left, right = _runs(np.pad(level, ((1, 1), (0, 0)), constant_values=thin_walled))
         x, top, bottom = _runs(np.pad(upright.T, ((1, 1), (0, 0)), constant_values=thin_walled))
         boxes = _rectangles(self.solid)

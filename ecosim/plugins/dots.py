@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 import ecosim
-from ecosim import Goal, setting
+from ecosim import Goal, Start, mazes, setting
 from ecosim.genetics import HEADINGS, Brood, Fate, Kind, Walkers, Walking, random_gene
 from ecosim.kernels import Array, Walls, first_hit, in_place, kernel, span, touches_wall, unsigned
 
@@ -120,6 +120,9 @@ class Dots(Walking):
     def distance(self, position: Array) -> Array:
         return distances(position, *self.place_of(Goal).tolist())
 
+    def warnings(self, world: ecosim.World) -> list[str]:
+        return mazes.course_warnings(world.walls, world.size, self.place_of(Start), self.place_of(Goal), self.reach)
+
     def advance(self, brood: Brood, columns: Walkers, trails: Array, ticks: int) -> tuple[int, int, int]:
         walls, size = self.world.walls, self.world.size
         if self.clear is None or walls is not self.walls:
@@ -164,6 +167,8 @@ def plugin(
     else:
         table = np.column_stack(np.divmod(np.arange((2 * push + 1) ** 2), 2 * push + 1)) - float(push)
     kind = Kind(min(length, most_steps), most_steps, len(table), grows=grows, steps=None if top_speed else table)
-    Dots(kind, table, top_speed, reach, square_goal, cell or 2.4 * (top_speed or step)).install(app, radius=3)
+    task = Dots(kind, table, top_speed, reach, square_goal, cell or 2.4 * (top_speed or step))
+    task.install(app, radius=3)
+    app.add_warnings(task.warnings)
     app.offer("fitness", "classic", classic)
     app.offer("fitness", "inertia", inertia)

@@ -1,6 +1,7 @@
 """Walkers in a maze of cells. A gene is a move up, down, left or right, and a blocked move stays put."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -9,6 +10,7 @@ import ecosim
 from ecosim import Fixtures, Goal, Obstacle, SettingError, Start, mazes, setting
 from ecosim.genetics import MOVES, Brood, Fate, Kind, Walkers, Walking
 from ecosim.kernels import Array, in_place, kernel, span
+from ecosim.plugins.maze.tools import MazeTools
 
 Cell = tuple[int, int]
 MOST_MOVES = 1_000_000
@@ -109,7 +111,7 @@ def plugin(
     ] = None,
     rows: Annotated[
         tuple[str, ...],
-        setting("Without a file: the rows of an X/O/S/F grid"),
+        setting("Without a file: the rows of an X/O/S/F grid or of micromouse text"),
         ecosim.Replaces("file", "start", "goal"),
     ] = (),
     start: Annotated[Cell | None, setting("x, y in cells from the top left; the maze's own")] = None,
@@ -132,11 +134,11 @@ def plugin(
         raise SettingError(key, "it is a list of walls, with no cells; use it as course.file in the world 'dots'")
     height, width = maze.exits.shape
     app.world.size = float(width), float(height)
-    start = start or maze.start
-    starts, goals = (
-        _checked("start", [start] if start else [], maze),
-        _checked("goal", [goal] if goal else list(maze.goals), maze),
-    )
+    maze = replace(maze, start=start or maze.start, goals=(goal,) if goal else maze.goals)
+    starts, goals = _checked("start", [maze.start] if maze.start else [], maze), _checked("goal", [*maze.goals], maze)
+    blocks = bool(maze.solid.any() or (rows and not file and "-" not in rows[-1]))
+    MazeTools(maze, blocks, from_rows=key == "maze.rows").offer(app)
+    app.add_warnings(lambda world: mazes.maze_warnings(maze))
     shapes = maze.wall_shapes()
     shapes[shapes[:, 5] == 0, 4] = 0.06  # only to be seen
     app.add_prefab("wall", look={"shape": "obstacle", "colour": "#77839a"})

@@ -7,16 +7,24 @@ from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
+import pydantic
 
 import ecosim
 from ecosim import Body, Costs, Energy, Food, Genome, Obstacle, Patch, setting
 from ecosim.kernels import Array, in_place, span
+from ecosim.plugins.regions.tools import RegionTools
 
 MOST_REGIONS = 64
 TINTS = "#56b4e914", "#e69f0014", "#cc79a714", "#009e7314"
 
 Corner = Annotated[int, setting("Tiles", min=0)]
 Side = Annotated[int, setting("Tiles", min=1)]
+# Lets `false` take back an inherited region.
+BUT_FALSE = pydantic.BeforeValidator(
+    lambda areas: {name: each for name, each in areas.items() if each is not False} if type(areas) is dict else areas
+)
+# Below such a validator, pydantic no longer takes a list for a tuple.
+AS_TUPLE = pydantic.BeforeValidator(lambda value: tuple(value) if isinstance(value, list) else value)
 
 
 class RegionFood(ecosim.Settings):
@@ -32,7 +40,7 @@ class RegionCosts(ecosim.Settings):
 
 
 class Region(ecosim.Settings):
-    rect: Annotated[tuple[Corner, Corner, Side, Side], setting("x, y, width, height, in whole tiles")]
+    rect: Annotated[tuple[Corner, Corner, Side, Side], setting("x, y, width, height, in whole tiles"), AS_TUPLE]
     food: Annotated[RegionFood | None, setting("Its own food; a share of the field's"), ecosim.OR_FALSE] = None
     costs: Annotated[RegionCosts | None, ecosim.OR_FALSE] = None
     spawn: Annotated[dict[str, Annotated[int, setting("Founders", min=0)]], setting("Who starts here")] = {}  # noqa: RUF012
@@ -179,7 +187,7 @@ def _report(areas: Mapping[str, Region], world: ecosim.World) -> dict[str, Any]:
 
 def plugin(
     app: ecosim.App,
-    areas: Annotated[dict[str, Region], setting("The regions, by name")],
+    areas: Annotated[dict[str, Region], setting("The regions, by name"), BUT_FALSE] = {},  # noqa: B006
     wall: Annotated[
         float, setting("The thickness of a wall wherever two regions meet; 0 for none", min=0, max=100)
     ] = 0.0,
@@ -196,6 +204,8 @@ def plugin(
     def paint(world: ecosim.World, canvas: ecosim.Canvas) -> None:
         for region, tint in zip(areas.values(), itertools.cycle(TINTS)):
             canvas.rects(region.rect[:2], region.rect[2:], tint)
+            corners = np.take(region.edges, [(0, 1), (2, 1), (2, 3), (0, 3), (0, 1)])
+            canvas.lines(corners[:-1], corners[1:], tint[:7] + "70")
 
     _add_patches(app, areas)
     app.add_prefab("border", look={"shape": "obstacle", "colour": "#77839a"})
@@ -213,3 +223,4 @@ def plugin(
     app.after_prefabs(partial(_add_measures, app, areas))
     app.add_report(partial(_report, areas))
     app.add_painter(paint)
+    RegionTools({name: region.edges for name, region in areas.items()}, world.size).offer(app)

@@ -1,0 +1,47 @@
+"""Whether there is any way to a goal, for a warning. It finds no route, and nothing that evolves can ask it."""
+
+import math
+
+import numpy as np
+
+from ecosim.kernels import Array, Walls, touching_walls
+from ecosim.mazes.maze import Maze
+
+_SAMPLES = 300  # along the longer side of a course
+
+
+def _joined(free: Array, start: Array, goal: Array) -> bool:
+    from scipy import ndimage
+
+    parts, _ = ndimage.label(free)
+    return bool(np.intersect1d(parts[start & free], parts[goal & free]).size)
+
+
+def maze_warnings(maze: Maze) -> list[str]:
+    height, width = maze.exits.shape
+    free, starts, ends = np.zeros((3, 2 * height - 1, 2 * width - 1), np.bool_)
+    free[::2, ::2] = True
+    free[1::2, ::2], free[::2, 1::2] = maze.ways()
+    for marked, cells in ((starts, [maze.start] if maze.start else []), (ends, maze.goals)):
+        for x, y in cells:
+            marked[2 * y, 2 * x] = True
+    return [] if _joined(free, starts, ends) else ["the goal cannot be reached from the start"]
+
+
+def course_warnings(walls: Walls, size: tuple[float, float], start: Array, goal: Array, reach: float) -> list[str]:
+    """A grid of samples can miss a narrow gap, so the warning says how narrow."""
+    if walls is None:
+        return []
+    side = max(size) / _SAMPLES
+    x, y = np.meshgrid(*(np.linspace(0, length, math.ceil(length / side) + 1) for length in size))
+    points = np.column_stack([x.ravel(), y.ravel()])
+    free = ~touching_walls(walls, points, np.full(len(points), side / 2)).reshape(x.shape)
+
+    def near(place: Array, radius: float) -> Array:
+        return np.hypot(x - place[0], y - place[1]) <= radius
+
+    # The nearest free sample, since a wider choice could take in one that is beyond a thin wall.
+    nearest = np.hypot(x - start[0], y - start[1])[free].min(initial=math.inf)
+    if _joined(free, near(start, nearest), near(goal, max(reach, 2 * side))):
+        return []
+    return [f"the goal cannot be reached from the start, unless by a gap narrower than {2.5 * side:.2g}"]
