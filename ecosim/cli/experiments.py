@@ -54,7 +54,8 @@ def sweep(
     if scheduler is not None and workers is not None:
         raise InputError("--workers counts processes on this machine, so it cannot go with --scheduler")
     given = read_experiment(experiment)
-    with local_workers(workers) if scheduler is None else dask_workers(scheduler, say) as pool:
+    runs = given.variation.count * len(given.seeds)
+    with local_workers(workers, runs) if scheduler is None else dask_workers(scheduler, say) as pool:
         with redirect_stdout(sys.stderr), progress_bar("checking") as show:
             planned = plan(given, mod or (), show, say)
         with interruptions() as interrupted, _progress() as show:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ecosim.kernels.chance import uniform
 from ecosim.kernels.compiler import Array, kernel, rarely_called, signed, span, subroutine, unsigned
-from ecosim.kernels.walls import Walls, cell_of, first_hit
+from ecosim.kernels.walls import Walls, cell_of, in_sight
 
 # The points in cell order, then CHUNK of NaN; the index that each had; where each cell begins; the grid's left
 # and top edges; columns per unit of length; columns; rows.
@@ -82,8 +82,8 @@ def places_near(grid: Grid, row: int, x: float, reach: float) -> tuple[int, int]
 
 
 @subroutine
-def _scan(grid: Grid, walls: Walls, only: Filter, own: int, x: float, y: float, reach: float) -> int:
-    """The place of the nearest point within `reach`, or -1."""
+def _scan(grid: Grid, walls: Walls, only: Filter, own: int, x: float, y: float, tried: float, reach: float) -> int:
+    """The place of the nearest point within `reach`, or -1. Those nearer than `tried` are known to be hidden."""
     points = grid[0]
     found, least = -1, reach * reach
     for row in rows_near(grid, y, reach):
@@ -97,7 +97,7 @@ def _scan(grid: Grid, walls: Walls, only: Filter, own: int, x: float, y: float, 
                 if only is not None and nearer:
                     nearer = only[0][grid[1][place]] <= only[1]
                 if walls is not None and nearer:
-                    nearer = first_hit(walls, x, y, dx, dy, 0.0)[0] > 1.0
+                    nearer = squared >= tried * tried and in_sight(walls, x, y, dx, dy)
                 found, least = (signed(place) if nearer else found), (squared if nearer else least)
             first += unsigned(CHUNK)
             if first >= end:
@@ -111,11 +111,12 @@ def _search_outwards(grid: Grid, walls: Walls, only: Filter, own: int, x: float,
     whole = abs(x - left) + abs(y - top) + (columns + TALL * rows) / per_unit
     # A grid of one cell says nothing about where its points are.
     radius = reach if columns * rows == 1 else min(TALL / per_unit, reach)
+    tried = 0.0
     while True:
-        found = _scan(grid, walls, only, own, x, y, radius)
+        found = _scan(grid, walls, only, own, x, y, tried, radius)
         if found >= 0 or not radius < min(reach, whole):
             return found
-        radius = min(2 * radius, reach)
+        tried, radius = radius, min(2 * radius, reach)
 
 
 @subroutine
@@ -127,7 +128,7 @@ def _nearest(grid: Grid, walls: Walls, only: Filter, key: int, own: int, x: floa
     if reach * grid[5] > TALL:
         found = _search_outwards(grid, walls, only, own, x, y, reach)
     else:
-        found = _scan(grid, walls, only, own, x, y, reach)
+        found = _scan(grid, walls, only, own, x, y, 0.0, reach)
     return int(signed(grid[1][found]) | (found >> 63))  # -1 stays -1, with no branch
 
 

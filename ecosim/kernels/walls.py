@@ -148,6 +148,19 @@ def first_hit(walls: Walls, x: float, y: float, dx: float, dy: float, radius: fl
 
 
 @rarely_called
+def in_sight(walls: Walls, x: float, y: float, dx: float, dy: float) -> bool:
+    """Whether no wall crosses a line. It is followed a cell at a time, so a near wall spares the rest."""
+    if walls is None:
+        return True
+    pieces = int(min(max(abs(dx), abs(dy)) * walls[3], walls[4] + walls[5])) + 1
+    dx, dy = dx / pieces, dy / pieces
+    for piece in range(pieces):  # noqa: SIM110, since numba has no generator expressions
+        if first_hit(walls, x + piece * dx, y + piece * dy, dx, dy, 0.0)[0] <= 1.0:
+            return False
+    return True
+
+
+@rarely_called
 def touches_wall(walls: Walls, x: float, y: float, radius: float) -> bool:
     """Whether a circle overlaps an obstacle, or lies inside one."""
     if walls is None:

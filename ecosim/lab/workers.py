@@ -1,5 +1,6 @@
 """Running jobs in worker processes on this machine."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -26,13 +27,14 @@ Workers = Callable[[Iterable[Job]], Iterator[list[Outcome]]]
 
 
 @contextmanager
-def local_workers(count: int | None) -> Iterator[Workers]:
-    """Up to `count` processes, or one for each core. They start when needed, and end with this block or process."""
+def local_workers(count: int | None, runs: int) -> Iterator[Workers]:
+    """Up to `count` processes, or one for each core. They end with this block or process."""
     if count is not None and not 1 <= count <= MOST_WORKERS:
         raise InputError(f"--workers: found {count}, but it should be from 1 to {MOST_WORKERS}")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     pool = Pool(count or min(cores, MOST_WORKERS))
     try:
+        pool.warm_up(min(cores, runs))
         yield pool.outcomes
     finally:
         pool.close()
@@ -47,6 +49,12 @@ class Pool:
         self._their_end, self._lifeline = self._context.Pipe(duplex=False)
         self._idle: list[ProcessPoolExecutor] = []
         self._busy: dict[Future[Outcome], tuple[ProcessPoolExecutor, Job]] = {}
+
+    def warm_up(self, count: int) -> None:
+        """Start some now, so that they load while the sweep is being planned. The others start when needed."""
+        self._idle = [self._new() for _ in range(min(count, self._count))]
+        for worker in self._idle:
+            worker.submit(gc.freeze)  # what the imports made need never be searched for garbage
 
     def outcomes(self, jobs: Iterable[Job]) -> Iterator[list[Outcome]]:
         waiting, deaths, finished = deque(jobs), Counter[int](), list[Outcome]()

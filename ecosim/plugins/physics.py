@@ -16,6 +16,7 @@ import ecosim
 from ecosim import Body, setting
 from ecosim.kernels import (
     Array,
+    Grid,
     Walls,
     build_grid,
     call_c,
@@ -31,6 +32,8 @@ from ecosim.kernels import (
 )
 
 BATCH = 512
+PER_CELL = 0.5
+ROWS_PER_THREAD = 5_000
 # This bounds the memory that pools keep. A larger cluster is cut into bands, at other places in each tick.
 LARGEST_CLUSTER = 4_096
 # In the space, lengths are scaled so that a typical radius is 1 and none is above LARGEST_RADIUS.
@@ -159,9 +162,8 @@ _IDLE: defaultdict[int, list[Pool]] = defaultdict(list)
 
 
 @kernel
-def clusters(position: Array, radius: Array, key: int) -> tuple[Array, Array]:
-    grid, flags = build_grid(position, 0.5), np.empty(len(radius), np.bool_)
-    flag_crowded(0, len(radius), grid, radius, flags)
+def cut_clusters(grid: Grid, radius: Array, flags: Array, key: int) -> tuple[Array, Array]:
+    """The rows of the bodies that overlap, and the bounds of their batches."""
     members, bounds = touching_bodies(grid, radius, flags, BATCH)
     cuts, count = np.zeros(2 * len(bounds) + len(members) // LARGEST_CLUSTER, np.int64), 1
     for index in range(1, len(bounds)):
@@ -171,6 +173,13 @@ def clusters(position: Array, radius: Array, key: int) -> tuple[Array, Array]:
                 cuts[count], count = cut, count + 1
         cuts[count], count = bounds[index], count + 1
     return members, cuts[:count]
+
+
+@kernel
+def clusters(position: Array, radius: Array, key: int) -> tuple[Array, Array]:
+    grid, flags = build_grid(position, PER_CELL), np.empty(len(radius), np.bool_)
+    flag_crowded(0, len(radius), grid, radius, flags)
+    return cut_clusters(grid, radius, flags, key)
 
 
 class Pushing(ecosim.System):
@@ -191,7 +200,13 @@ class Pushing(ecosim.System):
 
     def push(self, ids: Array, position: Array, radius: Array, mass: Array) -> None:
         world = self.world
-        touching, bounds = clusters(position, radius, key := world.key)
+        key = world.key
+        if len(ids) < 2 * ROWS_PER_THREAD:
+            touching, bounds = clusters(position, radius, key)
+        else:
+            grid, flags = build_grid(position, PER_CELL), np.empty(len(ids), bool)
+            world.parallel(flag_crowded, len(ids), grid, radius, flags, least=ROWS_PER_THREAD)
+            touching, bounds = cut_clusters(grid, radius, flags, key)
         bodies = key, ids, position, radius, mass, self.dominance, world.walls, *world.size
         world.parallel(self.solve, len(bounds) - 1, bounds.tolist(), touching, bodies, least=1)
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ecosim.kernels import build_grid
-from ecosim.kernels.walls import index_walls
+from ecosim.kernels.walls import first_hit, index_walls
 from ecosim.plugins.sensing import nearest_food, nearest_mate
 
 
@@ -100,6 +100,19 @@ def test_a_wall_hides_what_is_behind_it():
     apart = np.where((seekers[:, :1] < 25) == (food[:, 0] < 25), distances(seekers, food), np.inf)
     for reach in (6, 1000):
         assert_nearest(find(food, seekers, reach, walls), apart, reach)
+
+
+@pytest.mark.parametrize("reach", [3, 1e6])
+def test_sight_among_many_walls_equals_trying_every_line(reach):
+    random = np.random.default_rng(4)
+    food, seekers, starts = (random.uniform(0, 50, (count, 2)) for count in (60, 150, 400))
+    boxes = random.random(400) < 0.3
+    ends = starts + np.where(boxes[:, None], random.uniform(0, 1, (400, 2)), random.uniform(-4, 4, (400, 2)))
+    walls = index_walls(np.column_stack([starts, ends, np.zeros(400), boxes]), 50.0, 50.0)
+    hidden = np.array([[first_hit(walls, *eye, *(item - eye), 0.0)[0] <= 1 for item in food] for eye in seekers])
+    found = find(food, seekers, reach, walls)
+    assert_nearest(found, np.where(hidden, np.inf, distances(seekers, food)), reach)
+    assert 0.2 < np.mean(found >= 0) < 0.9
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -16,9 +16,9 @@ def no_processes(monkeypatch):
         def __init__(self, *_):
             pass
 
-        def submit(self, function, job):
+        def submit(self, function, *job):
             future = Future()
-            future.set_result(function(job))
+            future.set_result(function(*job))
             return future
 
         def shutdown(self):
