@@ -11,10 +11,10 @@ from ecosim.core.obstacles import Obstacle
 class Body:
     """A circle on the field."""
 
-    position: Vector = field((0.0, 0.0), "Its centre, with y downwards; anywhere free unless it is given")
-    velocity: Vector = field((0.0, 0.0), "Tiles a second, by its own effort")
-    radius: float = field(0.1, "Tiles", min=0, max=10_000)
-    mass: float = field(1.0, "The heavier of two bodies is pushed less", min=1e-9)
+    position: Vector = field((0.0, 0.0), "Its centre, with y downwards; anywhere free unless it is given", unit="tiles")
+    velocity: Vector = field((0.0, 0.0), "By its own effort", unit="tiles/s")
+    radius: float = field(0.1, "From its centre to its edge", min=0, max=10_000, unit="tiles")
+    mass: float = field(1.0, "The heavier of two bodies is pushed less", min=1e-9, unit="mass units")
 
     @property
     def speed(self) -> float:
@@ -27,26 +27,26 @@ class Body:
 class Energy:
     """What living costs and eating gives."""
 
-    level: float = field(100.0, "At zero it starves", min=0)
-    capacity: float = field(100.0, "Food beyond this is wasted", min=0)
+    level: float = field(100.0, "At zero it starves", min=0, unit="energy")
+    capacity: float = field(100.0, "Food beyond this is wasted", min=0, unit="energy")
 
 
 @component
 class Sense:
     """What it can see. Walls block the view."""
 
-    range: float = field(3.0, "Tiles", min=0)
-    food: int = field(0, "The id of the nearest food in range, or 0")
-    food_position: Vector = field((0.0, 0.0), "Where that food is")
-    mate: int = field(0, "If it is ready to mate: the id of the nearest other that is, or 0")
+    range: float = field(3.0, "How far it sees", min=0, unit="tiles")
+    food: int = field(0, "The id of the nearest food in range, or 0", entity=True)
+    food_position: Vector = field((0.0, 0.0), "Where that food is", unit="tiles")
+    mate: int = field(0, "If it is ready to mate: the id of the nearest other that is, or 0", entity=True)
 
 
 @component
 class Danger:
     """The nearest hunter in sight that could eat it."""
 
-    hunter: int = field(0, "Its id, or 0")
-    position: Vector = field((0.0, 0.0), "Where that hunter is")
+    hunter: int = field(0, "Its id, or 0", entity=True)
+    position: Vector = field((0.0, 0.0), "Where that hunter is", unit="tiles")
 
 
 @component
@@ -69,8 +69,8 @@ class Brain:
 class Motion:
     """Where it wants to go."""
 
-    speed: float = field(1.0, "Its top speed; tiles a second", min=0)
-    target: Vector = field((0.0, 0.0), "A step stops here")
+    speed: float = field(1.0, "Its top speed", min=0, unit="tiles/s")
+    target: Vector = field((0.0, 0.0), "A step stops here", unit="tiles")
     blocked: bool = field(False, "Whether a wall took most of its last step")
 
 
@@ -78,36 +78,36 @@ class Motion:
 class Food:
     """Something to eat."""
 
-    position: Vector = field((0.0, 0.0), "Its centre")
-    energy: float = field(120.0, "What its eater gains", min=0)
+    position: Vector = field((0.0, 0.0), "Its centre", unit="tiles")
+    energy: float = field(120.0, "What its eater gains", min=0, unit="energy")
 
 
 @component
 class Patch:
     """A rectangle of whole tiles that grows its own food."""
 
-    corner: Vector = field((0.0, 0.0), "Its top left")
-    size: Vector = field((1.0, 1.0), "Its width and height")
-    count: int = field(0, "Items in it; with a rate, those at the start", min=0)
-    rate: float = field(-1.0, "Items a second; below 0 for a constant count")
-    energy: float = field(-1.0, "What an item gives; below 0 for what the prefab 'food' says")
+    corner: Vector = field((0.0, 0.0), "Its top left", unit="tiles")
+    size: Vector = field((1.0, 1.0), "Its width and height", unit="tiles")
+    count: int = field(0, "Items in it; with a rate, those at the start", min=0, unit="items")
+    rate: float = field(-1.0, "Items a second; below 0 for a constant count", unit="items/s")
+    energy: float = field(-1.0, "What an item gives; below 0 for what the prefab 'food' says", unit="energy")
 
 
 @component
 class Meal:
     """The food that it has chosen."""
 
-    food: int = field(0, "Its id, or 0")
-    position: Vector = field((0.0, 0.0), "Where that food is")
-    left: float = field(0.0, "Seconds of eating to go; 0 until it begins", min=0)
+    food: int = field(0, "Its id, or 0", entity=True)
+    position: Vector = field((0.0, 0.0), "Where that food is", unit="tiles")
+    left: float = field(0.0, "Seconds of eating to go; 0 until it begins", min=0, unit="s")
 
 
 @component
 class Fertility:
     """What it takes to be ready to mate."""
 
-    age: float = field(10.0, "Seconds", min=0)
-    energy: float = field(150.0, "The least level", min=0)
+    age: float = field(10.0, "The least age", min=0, unit="s")
+    energy: float = field(150.0, "The least level", min=0, unit="energy")
 
 
 @component
@@ -115,33 +115,33 @@ class Mating:
     """How far it has got with a partner."""
 
     ready: bool = field(False, "Whether it is fertile, rested, unpaired and not eating")
-    partner: int = field(0, "Its id, or 0")
-    left: float = field(0.0, "Seconds of mating to go; 0 until it begins", min=0)
-    rest: float = field(0.0, "Seconds until it can mate again", min=0)
+    partner: int = field(0, "Its id, or 0", entity=True)
+    left: float = field(0.0, "Seconds of mating to go; 0 until it begins", min=0, unit="s")
+    rest: float = field(0.0, "Seconds until it can mate again", min=0, unit="s")
 
 
 @component
 class Life:
     """How long it has lived, and where it came from."""
 
-    age: float = field(0.0, "Seconds", min=0)
+    age: float = field(0.0, "Since its birth", min=0, unit="s")
     generation: int = field(0, "0 for founders; otherwise one more than its later parent's", min=0)
-    first_parent: int = field(0, "Its id, or 0")
-    second_parent: int = field(0, "Its id, or 0")
+    first_parent: int = field(0, "Its id, or 0", entity=True)
+    second_parent: int = field(0, "Its id, or 0", entity=True)
 
 
 @component
 class Start:
     """Where each generation sets out from."""
 
-    position: Vector = field((0.0, 0.0), "Its centre")
+    position: Vector = field((0.0, 0.0), "Its centre", unit="tiles")
 
 
 @component
 class Goal:
     """Where a generation is trying to get to."""
 
-    position: Vector = field((0.0, 0.0), "Its centre")
+    position: Vector = field((0.0, 0.0), "Its centre", unit="tiles")
 
 
 SHARED = (

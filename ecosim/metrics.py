@@ -1,5 +1,6 @@
 """What is measured about a run. Metrics know nothing of files or windows."""
 
+import functools
 import math
 from array import array
 from collections.abc import Mapping, Sequence
@@ -7,12 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from ecosim.core.app import Grouping
 from ecosim.core.table import Table
 from ecosim.kernels import Array, kernel
+from ecosim.scene import Census
 
 Sample = dict[str, float]
 
 MOST_ROWS = 16_384
+LARGEST_GROUPS = 10
 
 
 @kernel
@@ -40,6 +44,25 @@ def measure_organisms(table: Table) -> Sample:
         sample[f"{name}.{gene}.mean"], sample[f"{name}.{gene}.sd"] = mean_and_spread(table.columns[f"genome.{gene}"])
     for cause, count in table.deaths.items():
         sample[f"{name}.deaths.{cause}"] = count
+    return sample
+
+
+@functools.cache
+def census_of(grouping: Grouping, prefab: str) -> Census:
+    title = f"{prefab}.{grouping.name}"
+    largest = tuple((f"{title}.{rank}.id", f"{title}.{rank}.share") for rank in range(1, LARGEST_GROUPS + 1))
+    return Census(prefab, grouping.name, grouping.description, f"{title}.count", largest)
+
+
+def measure_groups(grouping: Grouping, table: Table) -> Sample:
+    """Of two that are equally large, the one with the lower id comes first. A place that nobody has holds zeros."""
+    census, noted = census_of(grouping, table.prefab.name), table.columns[grouping.column]
+    groups, sizes = np.unique(np.where(noted, noted, table.columns["ids"]), return_counts=True)
+    order = np.argsort(-sizes, kind="stable")[:LARGEST_GROUPS]
+    found = zip(groups[order].tolist(), (sizes[order] / max(table.count, 1)).tolist(), strict=True)
+    sample: Sample = {census.count: len(groups)}
+    for group, share in census.largest:
+        sample[group], sample[share] = next(found, (0, 0.0))
     return sample
 
 

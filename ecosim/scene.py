@@ -10,6 +10,8 @@ from typing import Literal, Protocol
 from ecosim.kernels.compiler import Array
 
 COLOUR = r"^#([0-9a-fA-F]{2}){3,4}$"
+# For a dark ground. Any two differ in lightness or hue enough to survive each of the common colour blindnesses.
+PALETTE = ("#56b4e9", "#f69905", "#fff254", "#b77ba6", "#53fbc1", "#d45c17", "#7275ec", "#ecf1f5")
 
 Shape = Literal["circle", "diamond", "square", "obstacle", "rod"]
 MarkKind = Literal[
@@ -61,6 +63,8 @@ class Look:
     radius: float
     organism: bool
     colourings: tuple[Colouring, ...] = ()
+    # Whether the world asks for the first of them to be shown at the start.
+    chosen: bool = False
 
 
 @dataclass(frozen=True)

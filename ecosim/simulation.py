@@ -16,7 +16,7 @@ from ecosim.errors import EcosimError, InputError, RunError, SettingError, descr
 from ecosim.kernels import Array
 from ecosim.kernels.compiler import compilation
 from ecosim.limits import LIMITS, Limit
-from ecosim.metrics import History, Sample, list_living, measure_organisms, summarise_organisms
+from ecosim.metrics import History, Sample, list_living, measure_groups, measure_organisms, summarise_organisms
 from ecosim.world_settings import WorldSettings
 
 EXTINCT = "every organism has died"
@@ -192,6 +192,9 @@ class Simulation:
         else:
             for table in self.organisms:
                 sample |= measure_organisms(table)
+        for grouping in self.app.groupings:
+            for prefab in grouping.prefabs:
+                sample |= measure_groups(grouping, self.world.entities.tables[prefab])
         if self.app.metrics:
             with self.looking():
                 for name, metric in self.app.metrics.items():

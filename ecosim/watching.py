@@ -1,14 +1,18 @@
 """A simulation as the window and the recorder see it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from ecosim.components import Life
 from ecosim.core.canvas import Canvas
+from ecosim.core.genome import Genome
 from ecosim.core.table import Table
 from ecosim.errors import SettingError, suggest
+from ecosim.files.mods import find_plugin
 from ecosim.inspecting import Inspector
 from ecosim.kernels import Array
 from ecosim.limits import Limit
+from ecosim.metrics import census_of
 from ecosim.scene import Chart, Colouring, Frame, Inspection, Look, Mark, Series, Shape, Stage
 from ecosim.simulation import Simulation
 
@@ -24,11 +28,12 @@ class LiveRun:
         self.drawn: dict[Table, dict[str, str]] = {}
         tables = sorted(world.entities.tables.values(), key=lambda table: table.prefab.is_organism)
         looks = tuple(self._look(table) for table in tables if table.position)
-        self.stage = Stage(simulation.name, simulation.seed, world.size, world.dt, looks, _charts(simulation))
+        censuses = tuple(census_of(each, prefab) for each in simulation.app.groupings for prefab in each.prefabs)
+        self.stage = Stage(simulation.name, simulation.seed, world.size, world.dt, looks, _charts(simulation), censuses)
         self._inspector = Inspector(simulation, self.drawn)
 
     def _look(self, table: Table) -> Look:
-        prefab, look = table.prefab, table.prefab.look
+        app, prefab, look = self.simulation.app, table.prefab, table.prefab.look
         # A circle that has a second point is swept along the line to it.
         has_end = (end := prefab.sibling("end")) and prefab.fields[end].shape
         shape: Shape = "rod" if look.shape == "circle" and has_end else look.shape
@@ -37,12 +42,16 @@ class LiveRun:
         if look.shape == "obstacle" and "box" not in columns:
             raise SettingError(f"prefabs.{prefab.name}.look.shape", "only a prefab with an obstacle can look like one")
         offered = [(Colouring(name, gene.min, gene.max), f"genome.{name}") for name, gene in prefab.traits.items()]
-        for each in self.simulation.app.colourings:
+        for each in app.colourings:
             if each.component in prefab.components:
                 column = f"{prefab.components[each.component]}.{each.field}"
                 labels = prefab.fields[column].labels
                 high = len(labels) - 1 if labels else each.high
                 offered.append((Colouring(each.name, 0 if labels else each.low, high, labels, each.colours), column))
+        offered = [(replace(each, unit=app.unit(prefab.fields[column].unit)), column) for each, column in offered]
+        for grouping in app.groupings:
+            if prefab.name in grouping.prefabs:
+                offered.append((Colouring(grouping.name, 0, 0, groups=True), grouping.column))
         colourings = []
         for colouring, column in offered:
             # A gene may well be called "radius".
@@ -56,7 +65,8 @@ class LiveRun:
                 raise SettingError(f"prefabs.{prefab.name}.look.colour_by", problem)
             colourings.insert(0, colourings.pop(names.index(look.colour_by)))
         self.drawn[table] = columns
-        return Look(prefab.name, shape, look.colour, look.radius, prefab.is_organism, tuple(colourings))
+        chosen = look.colour_by is not None
+        return Look(prefab.name, shape, look.colour, look.radius, prefab.is_organism, tuple(colourings), chosen)
 
     @property
     def tick(self) -> int:
@@ -104,16 +114,34 @@ class LiveRun:
         return self._inspector.highlight(entity)
 
 
+def follow_lines(simulation: Simulation) -> None:
+    """Have a run that will be watched keep track of its founders' lines. Call it before recording begins."""
+    if simulation.world.columns(Genome, Life) and (lines := find_plugin("lines")):
+        simulation.app.include(lines)
+
+
 def _charts(simulation: Simulation) -> tuple[Chart, ...]:
-    across = "generation" if simulation.world.generation_size else "tick"
+    app, across = simulation.app, "generation" if simulation.world.generation_size else "tick"
     prefabs = [table.prefab for table in simulation.organisms if across == "tick"]
-    charts = [Chart("population", tuple(Series(each.name, f"{each.name}.population") for each in prefabs), low=0)]
+    counts = tuple(Series(each.name, f"{each.name}.population", colour=each.look.colour) for each in prefabs)
+    charts = [Chart("population", counts, low=0, unit="organisms")]
     for gene in sorted({gene for prefab in prefabs for gene in prefab.traits}):
         having = [prefab for prefab in prefabs if gene in prefab.traits]
-        series = tuple(Series(each.name, f"{each.name}.{gene}.mean", f"{each.name}.{gene}.sd") for each in having)
-        genes = [prefab.traits[gene] for prefab in having]
-        charts.append(Chart(gene, series, min(each.min for each in genes), max(each.max for each in genes)))
-    metrics = simulation.app.metrics
-    for title in dict.fromkeys(metric.chart for metric in metrics.values() if metric.chart):
-        charts.append(Chart(title, tuple(Series(name, name) for name in metrics if metrics[name].chart == title)))
-    return tuple(replace(chart, across=across) for chart in charts if chart.series)
+        series = tuple(
+            Series(each.name, f"{each.name}.{gene}.mean", f"{each.name}.{gene}.sd", each.look.colour) for each in having
+        )
+        genes, unit = (
+            [prefab.traits[gene] for prefab in having],
+            _shared(each.fields[f"genome.{gene}"].unit for each in having),
+        )
+        low, high = min(each.min for each in genes), max(each.max for each in genes)
+        charts.append(Chart(gene, series, low, high, unit=unit))
+    for title in dict.fromkeys(metric.chart for metric in app.metrics.values() if metric.chart):
+        metrics = {name: metric for name, metric in app.metrics.items() if metric.chart == title}
+        series = tuple(Series(name, name, colour=metric.colour) for name, metric in metrics.items())
+        charts.append(Chart(title, series, unit=_shared(metric.unit for metric in metrics.values())))
+    return tuple(replace(chart, across=across, unit=app.unit(chart.unit)) for chart in charts if chart.series)
+
+
+def _shared(units: Iterable[str]) -> str:
+    return ", ".join(dict.fromkeys(filter(None, units)))

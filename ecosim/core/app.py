@@ -55,6 +55,19 @@ class ColouredField:
     colours: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Grouping:
+    """A note, in the tables of these prefabs, of the group that each entity is in."""
+
+    name: str
+    description: str
+    prefabs: tuple[str, ...]
+
+    @property
+    def column(self) -> str:
+        return f"note {self.name}"
+
+
 class App:
     """The world while it is being put together. What the world file says wins over what a plugin adds."""
 
@@ -70,6 +83,7 @@ class App:
         self.highlights: list[Viewer[Canvas]] = []
         # What the world's lengths are called, wherever a unit says "tiles".
         self.length_unit = "tiles"
+        self.groupings: list[Grouping] = []
         self.colourings: list[ColouredField] = []
         # Each plugin's table with the defaults written out.
         self.settings: dict[str, Document] = {}
@@ -87,6 +101,7 @@ class App:
         self._prefabs: dict[str, Document] = {}
         self._additions: list[tuple[Target, Document]] = []
         self._loading: list[str] = []
+        self._prefabs_fixed = False
 
     @property
     def has_mods(self) -> bool:
@@ -164,6 +179,25 @@ class App:
             ColouredField(name, component, field, float(low), float(high), check(tuple[Colour, ...], colours, name))
         )
 
+    def add_groups(self, name: str, description: str, *components: type) -> Callable[[str], Array]:
+        """Colour, log and chart the largest groups among those with these components. Call it `after_prefabs`.
+
+        It returns what gives a prefab's column, for a listener to fill: the id of the entity after which each one's
+        group is named, or 0 for its own. That is saved in replays but not hashed, so no system may act on it.
+        """
+        check_name(name, f"groups '{name}'")
+        if not self._prefabs_fixed:
+            raise InputError(f"the groups '{name}' need the prefabs: add them within app.after_prefabs")
+        if any(each.name == name for each in self.groupings):
+            raise InputError(f"there are groups called '{name}' already")
+        tables = self.world.entities.tables
+        having = tuple(prefab for prefab, table in tables.items() if table.prefab.components.keys() >= {*components})
+        self.groupings.append(grouping := Grouping(name, str(description), having))
+        column = grouping.column
+        for prefab in having:
+            tables[prefab].add_note(column)
+        return lambda prefab: tables[prefab].columns[column]
+
     def add_tool(
         self, name: str, description: str, gesture: Gesture, edit: Callable[[Stroke], Mapping[str, Any]]
     ) -> None:
@@ -224,7 +258,10 @@ class App:
 
     def after_prefabs(self, finish: Callable[[], None]) -> None:
         """Call `finish` once the prefabs are fixed, and their genes known. It can still add metrics."""
-        self._finally.append((self.plugins[self._loading[-1]], finish))
+        if self._prefabs_fixed:
+            finish()
+        else:
+            self._finally.append((self.plugins[self._loading[-1]], finish))
 
     def check_prefab(self, name: str, key: str) -> None:
         """Insist that the setting `key` names a prefab. Call it `after_loading`, when plugins have added theirs."""
@@ -274,6 +311,7 @@ class App:
             with self._as(plugin):
                 finish()
         self.world.entities.define(self._read_prefabs())
+        self._prefabs_fixed = True
         for plugin, finish in self._finally:
             with self._as(plugin):
                 finish()

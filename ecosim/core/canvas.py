@@ -73,6 +73,12 @@ class Canvas:
         """Show a number in the header."""
         self.marks.append(Mark("counter", "#ffffff", np.empty((0, 0), np.float32), f"{label}\t{int(value):,}"))
 
+    def histogram(self, title: str, values: ArrayLike, axis: str = "") -> None:
+        """Chart how some values are distributed. `axis` says what they are, and in which unit."""
+        with np.errstate(over="ignore"):
+            shapes = _column(values).astype(np.float32)
+        self.marks.append(Mark("histogram", "#ffffff", shapes, f"{title}\t{axis}".replace("\0", " ")))
+
     def _add(self, kind: MarkKind, colour: str, *parts: Array) -> None:
         count = next((len(part) for part in parts if len(part) != 1), 1)
         shapes = np.empty((count, 2 * len(parts) - 2 + parts[-1].shape[1]), np.float32)

@@ -121,7 +121,7 @@ class Entities:
                 at = table.gather(self._gathered, at)
             elif table.count:
                 hasher = hasher or xxhash.xxh3_128(self._gathered_bytes[:at])
-                for column in table.whole:
+                for column in table.state:
                     if not but or column not in but.get(name, ()):
                         hasher.update(table.columns[column].data)
         return hasher.digest() if hasher else xxhash.xxh3_128_digest(self._gathered_bytes[:at])

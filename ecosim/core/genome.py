@@ -28,6 +28,7 @@ class Gene(Settings):
     length: Annotated[int | None, setting("How many numbers it holds, if it is an array", min=1, max=LONGEST_GENE)] = (
         None
     )
+    unit: Annotated[str | None, setting("For charts; that of a field which it sets unscaled")] = None
 
     @pydantic.model_validator(mode="after")
     def _in_order(self) -> Self:

@@ -19,9 +19,9 @@ Length = Annotated[float, setting("Tiles", min=0, max=1e6)]
 class Obstacle:
     """A rectangle, or all that is within a radius of a line: a circle or a segment."""
 
-    position: Vector = field((0.0, 0.0), "A rectangle's top left corner, or one end of the line; tiles")
-    end: Vector = field((0.0, 0.0), "The opposite corner, or the other end; tiles")
-    radius: float = field(0.0, "Tiles", min=0)
+    position: Vector = field((0.0, 0.0), "A rectangle's top left corner, or one end of the line", unit="tiles")
+    end: Vector = field((0.0, 0.0), "The opposite corner, or the other end", unit="tiles")
+    radius: float = field(0.0, "Half the line's thickness", min=0, unit="tiles")
     box: bool = field(False, "Whether it is a rectangle")
 
 

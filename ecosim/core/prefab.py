@@ -1,7 +1,7 @@
 """Prefabs: named sets of components, read from their tables in a world file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
@@ -90,7 +90,16 @@ def read_prefab(name: str, table: object, known: Mapping[str, type]) -> Prefab:
                 prefab.resolved[title].setdefault(part, _as_written(spec))
             elif part in given:
                 prefab.scattered = False
+    _lend_units(prefab)
     return prefab
+
+
+def _lend_units(prefab: Prefab) -> None:
+    """A gene that names no unit has that of a field which it sets unscaled."""
+    for (column, _), reference in prefab.heritable.items():
+        gene = f"genome.{reference.gene}"
+        if (reference.scale, reference.offset) == (1, 0) and not prefab.fields[gene].unit:
+            prefab.fields[gene] = replace(prefab.fields[gene], unit=prefab.fields[column].unit)
 
 
 def _as_written(spec: Field) -> Any:
@@ -107,7 +116,9 @@ def _read_genes(prefab: Prefab, table: Document, key: str) -> None:
             raise SettingError(f"{key}.{name}", "needs another name: that one is the engine's")
         if table[name] is not False:
             gene = prefab.genes[name] = check(Gene, table[name], f"{key}.{name}")
-            prefab.fields[f"genome.{name}"] = Field(0.0, "A gene", gene.min, gene.max, length=gene.length)
+            prefab.fields[f"genome.{name}"] = Field(
+                0.0, "A gene", gene.min, gene.max, length=gene.length, unit=gene.unit or ""
+            )
             prefab.constants[f"genome.{name}"] = 0.0
     if (numbers := sum(gene.length or 0 for gene in prefab.genes.values())) > LONGEST_GENE:
         raise SettingError(key, f"its arrays hold {numbers:,} numbers, but the limit is {LONGEST_GENE:,}")

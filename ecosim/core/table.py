@@ -84,8 +84,18 @@ class Table:
         ]
         self._template = np.frombuffer(bytearray(b"".join(cell.ljust(8, b"\0") for cell in cells)), np.uint8)
         self.row_bytes = sum(map(len, cells))
+        # The columns that decide what happens, and so are hashed. Any others come after them.
+        self.state = tuple(self._types)
         self.capacity = 0
         self.reserve(1)
+
+    def add_note(self, name: str) -> None:
+        """Add a column of whole numbers, 0 at birth, which moves and is saved with the rows but is not hashed."""
+        self._types[name] = np.dtype(np.int64), ()
+        self._template = np.append(self._template, np.zeros(8, np.uint8))
+        self.row_bytes += 8
+        self.whole[name] = np.zeros(self.capacity, np.int64)
+        self.reserve(self.capacity + 1)
 
     def reserve(self, count: int) -> None:
         if count <= self.capacity:
@@ -103,6 +113,7 @@ class Table:
             layout.append((offset, size))
             offset += size * self.capacity
         self._layout = np.array(layout)
+        self._state_layout = self._layout[: len(self.state)]
         self._sliced.clear()
         self.set_count(self.count)
 
@@ -137,8 +148,8 @@ class Table:
         rows.reorder_rows(self.buffer, self._layout, order, self.directory.slots)
 
     def gather(self, out: Array, at: int) -> int:
-        """Copy the bytes of its columns to `out` from `at`, and return where they end."""
-        return rows.gather_columns(self.buffer, self._layout, self.count, out, at)
+        """Copy the bytes of its state to `out` from `at`, and return where they end."""
+        return rows.gather_columns(self.buffer, self._state_layout, self.count, out, at)
 
     def offset(self, column: str) -> int:
         """Where a column begins in the buffer, in bytes. It changes with the capacity."""

@@ -87,6 +87,10 @@ class World:
         """The genes that are single numbers."""
         return self.entities.table(prefab).prefab.traits
 
+    def unit(self, prefab: str, column: str) -> str:
+        """That of a field or gene, which is named like "genome.speed"."""
+        return self.entities.table(prefab).prefab.fields[column].unit
+
     @property
     def directory(self) -> Array:
         """What `kernels.row_of` and `kernels.is_alive` look ids up in."""
@@ -211,7 +215,9 @@ class World:
         """A further `key`, independent of the running system's others."""
         return self.streams.key(f"{self.running} {purpose}", self.tick)
 
-    def parallel(self, kernel: Callable[..., None], count: int, *arguments: Any, least: int = ROWS_PER_THREAD) -> None:
+    def parallel(
+        self, kernel: Callable[..., object], count: int, *arguments: Any, least: int = ROWS_PER_THREAD
+    ) -> None:
         """Call `kernel(start, stop, *arguments)` over `count` rows, on threads that each get `least` rows.
 
         The kernel must write only to the rows that it is given.

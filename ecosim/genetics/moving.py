@@ -11,8 +11,10 @@ import pydantic
 from ecosim.components import Body
 from ecosim.core.app import App
 from ecosim.core.canvas import Canvas
+from ecosim.core.card import Card
 from ecosim.core.component import Vector, component, field
 from ecosim.core.settings import Settings, setting
+from ecosim.core.world import World
 from ecosim.errors import SettingError
 from ecosim.genetics import rhythms
 from ecosim.genetics.evolution import Results, Task
@@ -61,16 +63,16 @@ class Trial:
 
     genome: int = field(-1, "Its place in the generation")
     state: Standing = field(Standing.NEW, "An elite is an unchanged parent. A broken one scores worst")
-    peak: float = field(0.0, "The greatest height so far")
+    peak: float = field(0.0, "The greatest height so far", unit="tiles")
 
 
 @component
 class Limb:
     """A rod with round ends. The task writes where it is in each tick, and never reads that back."""
 
-    position: Vector = field((0.0, 0.0), "The end that is nearer the body")
-    end: Vector = field((0.0, 0.0), "The other end")
-    radius: float = field(0.0, "Half its thickness", min=0)
+    position: Vector = field((0.0, 0.0), "The end that is nearer the body", unit="tiles")
+    end: Vector = field((0.0, 0.0), "The other end", unit="tiles")
+    radius: float = field(0.0, "Half its thickness", min=0, unit="tiles")
     genome: int = field(-1, "Its owner's place in the generation")
     part: int = field(0, "Which of its owner's limbs it is, counted from 0")
 
@@ -178,6 +180,16 @@ class Moving(Task):
         seen = {name: float(column[index]) for name, column in results.measures.items() if name != "lost"}
         return {**({} if results.measures["lost"][index] else seen), "dna": self.written(genes)}
 
+    def describe_limb(self, world: World, entity: int, card: Card) -> None:
+        body, trial = self.bodies()
+        card.links("belongs to", body.ids[trial.genome == world.get(entity, Limb).genome])
+
+    def paint_limbs(self, world: World, entity: int, canvas: Canvas) -> None:
+        """The selected one would be a ghost among many."""
+        limb = self.limbs()
+        own = limb.genome == world.get(entity, Trial).genome
+        canvas.rods(limb.position[own], limb.end[own], limb.radius[own], "#ffffffb0")
+
     def written(self, genes: Array) -> list[Any]:
         return self.kind.written(genes)
 
@@ -193,7 +205,10 @@ class Moving(Task):
         app.add_prefab(self.limb_prefab, look={"colour": GHOST})
         app.add_component(Trial, to=self.prefab)
         app.add_component(Limb, to=self.limb_prefab)
-        app.add_colouring("state", Trial, "state", colours=("#9fc4e850", "#4cd96490", "#ff5a5a"))
+        app.add_colouring("state", Trial, "state", colours=("#9fc4e850", "#ffde65", "#ef2f32"))
+        app.add_inspector(self.describe_limb, Limb)
+        app.add_highlight(self.paint_limbs, Trial)
+        app.length_unit = self.length_unit.strip() or "units"
         app.add_system(self, phase="move", reseed=False)
         app.offer("task", self.prefab, self)
         app.offer("mutation", "reshape", partial(rhythms.reshape, changes=curves.changes))

@@ -10,9 +10,9 @@ from ecosim.core.world import World
 from ecosim.genetics.moving import Moving
 from ecosim.genetics.periodic import PERIOD
 from ecosim.kernels import Array
+from ecosim.scene import PALETTE
 
 PANES = 4
-CURVE_COLOURS = ("#56b4e9", "#ff7a6b", "#f0e442", "#1fbf94", "#e08bbb", "#f0a51a", "#7a82ff", "#f2f2f2")
 _CURVE_SAMPLES = 120
 # The ground is drawn this many views to each side, which covers the widest window.
 _VIEWS_OF_GROUND = 4
@@ -67,7 +67,7 @@ class Parade:
         with canvas.plot(f"{whose} angles", (start, -high - 10), (span, high - low + 20)):
             canvas.ruler("x", task.time_unit)
             canvas.ruler("y", "\N{DEGREE SIGN}")
-            for name, angles, colour in zip(kind.curves, kind.traced(genes, times), CURVE_COLOURS, strict=False):
+            for name, angles, colour in zip(kind.curves, kind.traced(genes, times), PALETTE, strict=False):
                 points = np.column_stack([times, -angles])
                 canvas.lines(points[:-1], points[1:], colour)
                 canvas.caption(name, colour)

@@ -39,7 +39,7 @@ class Walk:
     genome: int = field(-1, "Its place in the generation")
     state: Fate = field(Fate.LIVING, "Only the living and the elite move. One that has run out of genes is dead")
     steps: int = field(0, "Taken so far", min=0)
-    nearest: float = field(0.0, "The least distance from the goal so far")
+    nearest: float = field(0.0, "The least distance from the goal so far", unit="tiles")
 
 
 @in_place
@@ -169,7 +169,7 @@ class Walking(Task):
 
     def paint(self, world: World, canvas: Canvas) -> None:
         if self.painted[0] is not self.followed:
-            (kept := Canvas()).lines(self.followed[:-1], self.followed[1:], "#ffd54ac0")
+            (kept := Canvas()).lines(self.followed[:-1], self.followed[1:], "#ffde65c0")
             self.painted = self.followed, kept.marks
         canvas.marks += self.painted[1]
         state = self._walkers()[1].state
@@ -178,9 +178,9 @@ class Walking(Task):
 
     def install(self, app: App, radius: float) -> None:
         """Add this task, its prefab and what there is to see of it to a world."""
-        app.add_prefab(self.prefab, genome={}, body={"radius": radius}, look={"colour": "#4cd964"})
+        app.add_prefab(self.prefab, genome={}, body={"radius": radius}, look={"colour": "#4cc191"})
         app.add_component(Walk, to=self.prefab)
-        app.add_colouring("state", Walk, "state", colours=("#4cd964", "#4da3ff", "#6b7280", "#ffd54a"))
+        app.add_colouring("state", Walk, "state", colours=("#4cc191", "#4d71e3", "#5b6270", "#ffde65"))
         app.add_system(self, phase="move", reseed=False)
         app.add_painter(self.paint)
         app.offer("task", self.prefab, self)

@@ -74,7 +74,7 @@ def plugin(
     alleles = Alleles(task, stop_when_fixed)
     app.offer("fitness", "alleles", fitness)
     app.add_system(alleles, phase="record", reseed=False)
-    app.add_metric("heterozygosity", alleles.heterozygosity, "alleles")
-    app.add_metric("frequency", alleles.frequency, "alleles")  # a chart's second line has the colour of allele 1
+    app.add_metric("heterozygosity", alleles.heterozygosity, "alleles", unit="share", colour="#f2f2f2")
+    app.add_metric("frequency", alleles.frequency, "alleles", unit="share", colour=COLOURS[1])
     app.add_painter(alleles.paint)
     app.add_report(alleles.report)

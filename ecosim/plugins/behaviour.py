@@ -27,7 +27,7 @@ class Behaviour:
     """What it is doing."""
 
     state: State = field(State.GO_TO_FOOD, "Having no food to go to, it begins by choosing where to wander")
-    detour: float = field(0.0, "Seconds for which it only wanders, after a wall stopped it", min=0)
+    detour: float = field(0.0, "Seconds for which it only wanders, after a wall stopped it", min=0, unit="s")
 
 
 @kernel

@@ -18,7 +18,7 @@ from ecosim.kernels import Array, in_place, span, subroutine
 MOST_BIRDS = 200_000
 # Frames are worked out this many at a time, which lets the processor take the sines of several at once.
 BLOCK = 320
-BODY, ELBOW, HAND, BONE = "#4cd964", "#4da3ff", "#ff5a5a", "#e8eef6"
+BODY, ELBOW, HAND, BONE = "#4cc191", "#4d71e3", "#ef2f32", "#e8eef6"
 # A series, because the last digits of a library's sine differ between machines. It is right to 12 places.
 SINE = tuple((-1) ** power / math.factorial(2 * power + 1) for power in range(8, -1, -1))
 COSINE = tuple((-1) ** power / math.factorial(2 * power) for power in range(8, -1, -1))

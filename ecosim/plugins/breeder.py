@@ -67,5 +67,10 @@ def plugin(
     app.offer("fitness", "trait", breeder.trait)
     app.offer("parents", "breeder", breeder.note_parents)
     for name, chart in CHARTS.items():
-        app.add_metric(name, partial(breeder.measure, name), chart)
+        app.add_metric(
+            name,
+            partial(breeder.measure, name),
+            chart,
+            unit="R/S" if name == "realised_heritability" else "trait units",
+        )
     app.add_report(breeder.report)

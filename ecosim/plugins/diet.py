@@ -47,8 +47,8 @@ class Hunter:
     """An organism with a diet of its own."""
 
     state: Hunt = field(Hunt.HUNTING, "Whether it looks for prey, or why not")
-    quarry: int = field(0, "The id of the prey that it sees as its nearest food, or 0")
-    rest: float = field(0.0, "Seconds until it hunts again", min=0)
+    quarry: int = field(0, "The id of the prey that it sees as its nearest food, or 0", entity=True)
+    rest: float = field(0.0, "Seconds until it hunts again", min=0, unit="s")
 
 
 @in_place
@@ -267,7 +267,7 @@ def plugin(
 
     app.require("sensing")
     app.add_component(Danger, to=(Body, Sense))
-    app.add_colouring("hunt", Hunter, "state", colours=("#ff4040", "#ffd24a", "#ff9a66", "#56b4e9"))
+    app.add_colouring("hunt", Hunter, "state", colours=("#ef2f32", "#ffeb51", "#ff9a86", "#56b4e9"))
     app.after_loading(equip)
     app.after_prefabs(check)
     app.add_system(Spotting(species), phase="sense", reseed=False)

@@ -145,6 +145,6 @@ def plugin(
         raise ecosim.SettingError("food.count", f"found {count:,}, but the field has only {width * height:,} tiles")
     if count > app.world.max_entities:
         raise ecosim.SettingError("food.count", f"found {count:,}, but max_entities is {app.world.max_entities:,}")
-    app.add_prefab("food", look={"shape": "diamond", "colour": "#7ddc6a", "radius": 0.22})
+    app.add_prefab("food", look={"shape": "diamond", "colour": "#a6f57a", "radius": 0.22})
     app.add_component(Food, to="food")
     app.add_system(Regrowth(count, rate, width, height), phase="live", reseed=False)

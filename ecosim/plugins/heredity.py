@@ -122,8 +122,9 @@ def plugin(app: ecosim.App) -> None:
                 for name in LOGGED:
                     measure = partial(heredity.measure, genome.prefab, gene, name)
                     chart = f"why {gene} moved" if name in CHARTED else None
+                    unit = "" if name == "heritability" else app.world.unit(genome.prefab, f"genome.{gene}")
                     # The term comes first, since a narrow chart cuts off the end of a name.
-                    app.add_metric(f"{name}.{genome.prefab}.{gene}", measure, chart)
+                    app.add_metric(f"{name}.{genome.prefab}.{gene}", measure, chart, unit=unit)
 
     app.add_system(heredity, phase="record", reseed=False)
     app.on_birth(heredity.note_births)

@@ -83,10 +83,16 @@ class Metabolism(ecosim.System):
                 self.world.despawn(starved[:count], "starved")
 
 
+def describe(world: ecosim.World, entity: int, card: ecosim.Card) -> None:
+    energy = world.get(entity, Energy)
+    card.meter("energy", energy.level, energy.capacity, description="At zero it starves")
+
+
 def plugin(
     app: ecosim.App,
     upkeep: Annotated[float, setting("Energy a second, just to stay alive", min=0)] = 1.0,
     effort: Annotated[float, setting("Moving costs effort x mass x speed x speed a second", min=0)] = 0.5,
     sense_cost: Annotated[float, setting("Energy a second for each tile of its sense's range", min=0)] = 0.0,
 ) -> None:
+    app.add_inspector(describe, Energy)
     app.add_system(Metabolism(upkeep, effort, sense_cost), phase="live", reseed=False)

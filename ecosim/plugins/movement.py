@@ -44,7 +44,16 @@ class Movement(ecosim.System):
             world.parallel(step_to_target, len(body.ids), world.walls, width, height, dt, *columns)
 
 
+def paint_target(world: ecosim.World, entity: int, canvas: ecosim.Canvas) -> None:
+    # One that has neither moved nor been stopped may have no target yet.
+    body, motion = world.get(entity, Body), world.get(entity, Motion)
+    if body.speed or motion.blocked:
+        canvas.lines(body.position, motion.target, "#ffffffc0")
+        canvas.circles(motion.target, 0.1, "#ffffff")
+
+
 def plugin(app: ecosim.App) -> None:
+    app.add_highlight(paint_target, Body, Motion)
     app.add_system(Movement(), phase="move", reseed=False)
     if "walls" not in (*app.plugins, *app.switched_off):
         # The first obstacle that is drawn switches that plugin on.

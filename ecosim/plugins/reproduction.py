@@ -174,6 +174,16 @@ class Reproduction(ecosim.System):
         accounts["born"] += len(born) * self.child_energy
 
 
+def describe_family(world: ecosim.World, entity: int, card: ecosim.Card) -> None:
+    own = world.get(entity, Life)
+    children = [
+        life.ids[(life.first_parent == entity) | (life.second_parent == entity)] for life in world.columns(Life)
+    ]
+    card.section("family")
+    card.links("parents", [own.first_parent, own.second_parent], "The first, and then the second. A founder has none")
+    card.links("living children", np.sort(np.concatenate(children)), "The eldest first")
+
+
 def plugin(
     app: ecosim.App,
     reach: Annotated[float, setting("Tiles between their bodies within which mating begins", min=0)] = 0.2,
@@ -194,6 +204,7 @@ def plugin(
             )
 
     app.add_warnings(warnings)
+    app.add_inspector(describe_family, Life)
     for component in (Life, Mating, Meal):
         app.add_component(component, to=Fertility)
     system = Reproduction(reach, duration, cost, cooldown, children, child_energy, mutation_chance)

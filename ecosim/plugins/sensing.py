@@ -64,5 +64,12 @@ class Sensing(ecosim.System):
             nearest_mate(walls, key, body.ids, body.position, sense.range, mating.ready, sense.mate)
 
 
+def paint_range(world: ecosim.World, entity: int, canvas: ecosim.Canvas) -> None:
+    at, reach = world.get(entity, Body).position, world.get(entity, Sense).range
+    canvas.circles(at, reach, "#ffffff12")
+    canvas.rings(at, reach, "#ffffff90")
+
+
 def plugin(app: ecosim.App) -> None:
+    app.add_highlight(paint_range, Body, Sense)
     app.add_system(Sensing(), phase="sense", reseed=False)

@@ -24,7 +24,8 @@ _REGION_BYTES = 16
 
 
 def _to_bytes(mark: Mark) -> bytes:
-    return f"{mark.kind} {mark.colour} {mark.text}".encode(errors="replace") + mark.shapes.tobytes()
+    end = "\0" if mark.kind == "histogram" else ""  # neither its text nor its values have a fixed length
+    return f"{mark.kind} {mark.colour} {mark.text}{end}".encode(errors="replace") + mark.shapes.tobytes()
 
 
 def _from_bytes(content: bytes) -> Mark:
@@ -35,6 +36,9 @@ def _from_bytes(content: bytes) -> Mark:
     if kind in _REGIONS:
         region = np.frombuffer(rest[-_REGION_BYTES:], np.float32).reshape(1, 4).copy()
         return Mark(kind, colour.decode(), region, rest[:-_REGION_BYTES].decode())
+    if kind == "histogram":
+        text, values = rest.split(b"\0", 1)
+        return Mark(kind, colour.decode(), np.frombuffer(values, np.float32).reshape(-1, 1).copy(), text.decode())
     if not _WIDTHS[kind]:
         return Mark(kind, colour.decode(), np.empty((0, 0), np.float32), rest.decode())
     return Mark(kind, colour.decode(), np.frombuffer(rest, np.float32).reshape(-1, _WIDTHS[kind]).copy())

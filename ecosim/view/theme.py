@@ -7,6 +7,7 @@ import numpy as np
 import pygame
 
 from ecosim.kernels.compiler import Array
+from ecosim.scene import PALETTE
 
 Colours = TypeVar("Colours", int, Array)
 
@@ -28,17 +29,12 @@ WHITE = 0xFFFFFFFF
 BLACK = 0xFF000000
 UNKNOWN = 0xFF8A8F98
 
-# Okabe and Ito's colours for colour-blind readers, with the darkest lightened for a dark ground.
-_CATEGORIES = (
-    *(0xFF56B4E9, 0xFFF0A51A, 0xFFE08BBB, 0xFFF0E442),
-    *(0xFF1FBF94, 0xFFEB6A2A, 0xFF7A82FF, 0xFFF2F2F2),
-)
 # Lightness rises all the way, so the order survives any colour blindness, and a projector.
 _SCALE_STOPS = ("#3d6bff", "#a868ff", "#f76fc0", "#ff9a76", "#ffcb52", "#fbfb9a")
 
 
 def category(index: int) -> int:
-    return _CATEGORIES[index % len(_CATEGORIES)]
+    return parse(PALETTE[index % len(PALETTE)])
 
 
 def parse(colour: str) -> int:

@@ -49,9 +49,9 @@ def plugin(
     drain: Annotated[float, setting("Energy a second while sick", min=0)] = 4.0,
     price: Annotated[float, setting("Energy a second for full resistance", min=0)] = 0.3,
 ) -> None:
-    app.add_gene("resistance", min=0, max=1, start=(0, 0.2), step=0.1)
+    app.add_gene("resistance", min=0, max=1, start=(0, 0.2), step=0.1, unit="share")
     app.add_component(Health, resistance={"gene": "resistance"})
     app.add_system(Disease(outbreak, contagion, recovery, drain, price), phase="live")
-    app.add_metric("sick", lambda world: sum(health.sick.sum() for health in world.columns(Health)))
+    app.add_metric("sick", lambda world: sum(health.sick.sum() for health in world.columns(Health)), unit="organisms")
     app.add_colouring("sick", Health, "sick")
     app.add_painter(paint)

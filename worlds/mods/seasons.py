@@ -43,5 +43,5 @@ def plugin(
 
     app.add_component(Seasonal, to=ecosim.Food)
     app.add_system(Seasons(year, depth), phase="sense")
-    app.add_metric("warmth", lambda world: warmth(world, year))
+    app.add_metric("warmth", lambda world: warmth(world, year), unit="-1 to 1")
     app.add_painter(paint)

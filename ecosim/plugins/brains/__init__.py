@@ -109,13 +109,16 @@ def act(
 
 class Thinking(ecosim.System):
     # The kernels rely on the network's shape, so it comes from the world's settings and never from a replay.
-    transient = ("hidden", "inputs", "outputs", "effects")
+    transient = ("hidden", "inputs", "outputs", "effects", "input_names", "last_sensed")
 
     def __init__(self, hidden: int, outputs: Sequence[str], agility: float) -> None:
         self.hidden = hidden
         self.outputs = outputs
         self.agility = agility
         self.inputs: list[Input] = []
+        self.input_names: list[str] = []
+        # For the inspector: who thought in the last tick, and what they were told, by prefab.
+        self.last_sensed: dict[str, tuple[Array, Array]] = {}
         self.effects: dict[str, Output] = {}
         self.mating_reach = 0.0
 
@@ -129,13 +132,34 @@ class Thinking(ecosim.System):
     def decide(self, own: Thinkers) -> dict[str, Array]:
         count, first = len(own.body.ids), 0
         sensed = np.empty((sum(each.width for each in self.inputs), count))
-        for width, fill, _ in self.inputs:
+        for width, fill, *_ in self.inputs:
             fill(self.world, own, sensed[first : first + width])
             first += width
+        self.last_sensed[own.body.prefab] = own.body.ids.copy(), sensed
         decided = np.empty((len(self.outputs), count))
         think = network(len(sensed), self.hidden, len(decided))
         self.world.parallel(think, count, own.genome.weights, sensed, decided, least=3_000)
         return dict(zip(self.outputs, decided, strict=True))
+
+    def describe(self, world: ecosim.World, entity: int, card: ecosim.Card) -> None:
+        """Think one organism's last thought again, to see its neurons."""
+        genome = world.get(entity, Genome)
+        card.section("network", "What its brain was told in the last tick, and what it made of that")
+        ids, told = self.last_sensed.get(genome.prefab, (np.empty(0), np.empty(0)))  # type: ignore[attr-defined]
+        if not len(found := np.flatnonzero(ids == entity)):
+            card.value("activity", "from the next tick")
+            return
+        sensed, weights, decided = (
+            told[:, found].copy(),
+            np.array([genome["weights"]]),
+            np.empty((len(self.outputs), 1)),
+        )
+        middle = network(len(sensed), self.hidden, len(decided))(0, 1, weights, sensed, decided)
+        first, last = np.split(weights[0], [self.hidden * (len(sensed) + 1)])
+        card.layer(self.input_names, sensed[:, 0])
+        if self.hidden:
+            card.layer([f"h{neuron + 1}" for neuron in range(self.hidden)], middle, first.reshape(self.hidden, -1))
+        card.layer(self.outputs, decided[:, 0], last.reshape(len(decided), -1))
 
     def obey(self, own: Thinkers, decided: Mapping[str, Array], dt: float) -> None:
         world, (body, sense, motion, meal, mating, _, brain) = self.world, own
@@ -169,6 +193,7 @@ def plugin(
         for name in inputs:
             chosen = app.offers.choose("brain input", name, "brains.inputs")
             system.inputs.append(chosen if isinstance(chosen, Input) else offered(name, chosen))
+            system.input_names += system.inputs[-1].names(name)
         for name in outputs:
             if effect := app.offers.choose("brain output", name, "brains.outputs"):
                 system.effects[name] = effect
@@ -207,6 +232,7 @@ def plugin(
         for name, thing in own.items():
             if name not in app.offers.of(kind):
                 app.offer(kind, name, thing)
+    app.add_inspector(system.describe, Brain)
     app.after_loading(wire)
     app.after_prefabs(check)
     app.add_system(system, phase="decide", reseed=False)

@@ -48,6 +48,11 @@ class Input(NamedTuple):
     width: int
     fill: Callable[[ecosim.World, Thinkers, Array], None]
     needs: type = ecosim.Body
+    # What tells its rows apart, if it has two.
+    parts: tuple[str, str] = ("ahead", "right")
+
+    def names(self, name: str) -> list[str]:
+        return [name] if self.width == 1 else [f"{name} {part}" for part in self.parts]
 
 
 @subroutine
@@ -177,7 +182,7 @@ INPUTS = {
     "mate": Input(2, _mate),
     "neighbour": Input(2, _neighbour),
     "danger": Input(2, _danger, Danger),
-    "walls": Input(2, _walls),
+    "walls": Input(2, _walls, parts=("left", "right")),
     "energy": Input(1, _energy, Energy),
     "ready": Input(1, _ready, Mating),
     "noise": Input(1, _noise),

@@ -22,13 +22,16 @@ def _fire(weights: Array, row: int, first: int, values: Array, count: int) -> fl
 
 
 @functools.cache
-def network(senses: int, hidden: int, decisions: int) -> Callable[[int, int, Array, Array, Array], None]:
+def network(senses: int, hidden: int, decisions: int) -> Callable[[int, int, Array, Array, Array], Array]:
     """The kernel for networks of one shape. Knowing the shape lets the compiler unroll it, which halves its time."""
     last = hidden or senses
 
     @kernel
-    def think(start: int, stop: int, weights: Array, inputs: Array, outputs: Array) -> None:
-        """`inputs` and `outputs` have a column for each organism, and `weights` a row."""
+    def think(start: int, stop: int, weights: Array, inputs: Array, outputs: Array) -> Array:
+        """`inputs` and `outputs` have a column for each organism, and `weights` a row.
+
+        It returns what the last organism's output neurons were fed.
+        """
         sensed = np.empty(senses)
         middle = np.empty(hidden) if hidden else sensed
         for row in span(start, stop):
@@ -38,5 +41,6 @@ def network(senses: int, hidden: int, decisions: int) -> Callable[[int, int, Arr
                 middle[neuron] = _fire(weights, row, neuron * (senses + 1), sensed, senses)
             for neuron in range(decisions):
                 outputs[neuron, row] = _fire(weights, row, hidden * (senses + 1) + neuron * (last + 1), middle, last)
+        return middle
 
     return think

@@ -29,7 +29,7 @@ class LimbSettings(ecosim.Settings):
     radius: Annotated[float, setting("Half its thickness", min=0.001, max=10)] = 0.04
     mass: Annotated[float, setting("Kilograms at `length`; it grows with the limb", min=0.001, max=1e4)] = 1.0
     breadth: Annotated[float | None, setting("What the air meets; twice its radius", min=0, max=100)] = None
-    colour: Annotated[str, pydantic.StringConstraints(pattern="^#[0-9a-fA-F]{6}$")] = "#4cd964"
+    colour: Annotated[str, pydantic.StringConstraints(pattern="^#[0-9a-fA-F]{6}$")] = "#53fbc1"
 
 
 class JointSettings(ecosim.Settings):

@@ -21,7 +21,7 @@ EARTH = "#24483f"
 class Push:
     """A force on the middle of a limb, which a mod may set. It lasts until it is changed."""
 
-    force: ecosim.Vector = ecosim.field((0.0, 0.0), "Newtons, with y downwards")
+    force: ecosim.Vector = ecosim.field((0.0, 0.0), "Newtons, with y downwards", unit="N")
 
 
 class Creatures(Moving):

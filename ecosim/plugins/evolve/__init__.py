@@ -149,7 +149,9 @@ def _show(app: ecosim.App, scoring: Scoring, task: Task) -> None:
 
     charts = {"best": "fitness", "median": "fitness", "champion": None}
     for name, chart in (charts | ({"steps": "fewest steps", "reached": "reached"} if task.has_goal else {})).items():
-        app.add_metric(name, partial(latest, name), chart)
+        unit = {"steps": "steps", "reached": "genomes"}.get(name, "score")
+        app.add_metric(name, partial(latest, name), chart, unit=unit)
+    app.add_painter(scoring.paint)
     app.add_painter(lambda world, canvas: canvas.counter("generation", world.generations + (not task.over)))
     app.add_report(scoring.report)
     app.add_output(scoring.write_champion)

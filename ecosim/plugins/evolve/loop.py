@@ -13,6 +13,9 @@ import ecosim
 from ecosim.genetics import Brood, Fitness, Results, Strategy, Task, new_key
 from ecosim.kernels import Array
 
+# A larger generation is charted by evenly spaced ranks.
+MOST_CHARTED = 2_000
+
 
 class Breeding(ecosim.System):
     """Begins a generation in the tick after the last one ended, so that its end can be seen."""
@@ -64,6 +67,7 @@ class Scoring(ecosim.System):
         self.champion = np.empty(0)
         self.first_arrival: int | None = None
         self.latest: dict[str, float] = {}
+        self.scores = np.empty(0)
 
     def process(self, dt: float) -> None:
         task, strategy, world = self.breeding.task, self.breeding.strategy, self.world
@@ -95,6 +99,7 @@ class Scoring(ecosim.System):
             ]
         middle = float(ordered[len(ordered) // 2]) / 2 + float(ordered[(len(ordered) - 1) // 2]) / 2
         self.latest = {"best": float(ordered[-1]), "median": middle, "champion": self.best["fitness"]}
+        self.scores = ordered[:: 1 + (len(ordered) - 1) // MOST_CHARTED]
         if "reached" in measures:
             arrivals = measures["steps"][measures["reached"]]
             self.latest["reached"] = len(arrivals)
@@ -103,6 +108,10 @@ class Scoring(ecosim.System):
                 self.first_arrival = self.world.evaluations
                 if self.stop_on_arrival:
                     self.world.stop("one has reached the goal")
+
+    def paint(self, world: ecosim.World, canvas: ecosim.Canvas) -> None:
+        title = f"Fitness in generation {world.generations:,}" if world.generations else "Fitness"
+        canvas.histogram(title, self.scores, "fitness (score)")
 
     def report(self, world: ecosim.World) -> dict[str, Any]:
         best = {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in self.best.items()}

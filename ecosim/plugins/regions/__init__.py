@@ -166,9 +166,12 @@ def _add_measures(app: ecosim.App, areas: Mapping[str, Region]) -> None:
     for name, region in areas.items():
         for body, genome in world.columns(Body, Genome):
             title = f"{name}.{body.prefab}"
-            app.add_metric(f"{title}.population", partial(_count, region, body), "population by region")
+            app.add_metric(
+                f"{title}.population", partial(_count, region, body), "population by region", unit="organisms"
+            )
             for gene in world.traits(body.prefab):
-                app.add_metric(f"{title}.{gene}.mean", partial(_mean, region, body, genome, gene), f"{gene} by region")
+                mean, unit = partial(_mean, region, body, genome, gene), world.unit(body.prefab, f"genome.{gene}")
+                app.add_metric(f"{title}.{gene}.mean", mean, f"{gene} by region", unit=unit)
         for food in world.columns(Food):
             app.add_metric(f"{name}.{food.prefab}.count", partial(_count, region, food), None)
 
