@@ -20,6 +20,7 @@ MarkKind = Literal[
     "lines",
     "rects",
     "rods",
+    "cells",
     "tint",
     "caption",
     "counter",
@@ -123,6 +124,7 @@ class Mark:
     A row of `shapes` is x, y, radius for circles and rings; x1, y1, x2, y2 for lines, and with a radius for rods; and
     x, y, width, height for rects. A tint washes over the ground, under the entities. A caption is a line of `text`
     above the field. A counter is a figure for the header, whose `text` is its label, a tab and its value.
+    For cells, `shapes` is a byte for each tile, indexed [x, y]: how strongly it is coloured, under the organisms.
 
     A focus is the rect that the camera follows. A ruler's `text` is its axis, a tab and its unit. A pane or a plot
     is an inset that shows a rect, with `text` as its title. It holds the marks from there to the next "close".

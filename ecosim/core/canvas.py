@@ -35,6 +35,13 @@ class Canvas:
         """Thick lines with round ends, over the organisms."""
         self._add("rods", colour, _points(start), _points(end), _column(radius))
 
+    def cells(self, layer: ArrayLike, colour: str) -> None:
+        """Colour each cell of the field as strongly as its value, from 0 to 1, in an array that is indexed [x, y]."""
+        if (values := np.asarray(layer)).ndim != 2 or not values.size:
+            raise InputError(f"cells takes a value for each x and y, but got an array of shape {values.shape}")
+        shares = values if values.dtype == bool else np.fmin(np.fmax(values, 0), 1)
+        self.marks.append(Mark("cells", _checked(colour), (shares * np.uint8(255)).astype(np.uint8)))
+
     def follow(self, centre: ArrayLike, side: float) -> None:
         """Have the camera show a square, which may lie outside the field, in place of the whole field."""
         self.marks.append(_region("focus", "", np.subtract(centre, side / 2), side))

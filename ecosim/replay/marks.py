@@ -24,8 +24,9 @@ _REGION_BYTES = 16
 
 
 def _to_bytes(mark: Mark) -> bytes:
+    text = f"{len(mark.shapes)} " if mark.kind == "cells" else mark.text
     end = "\0" if mark.kind == "histogram" else ""  # neither its text nor its values have a fixed length
-    return f"{mark.kind} {mark.colour} {mark.text}{end}".encode(errors="replace") + mark.shapes.tobytes()
+    return f"{mark.kind} {mark.colour} {text}{end}".encode(errors="replace") + mark.shapes.tobytes()
 
 
 def _from_bytes(content: bytes) -> Mark:
@@ -33,6 +34,9 @@ def _from_bytes(content: bytes) -> Mark:
     kind: Any = name.decode()
     if not re.fullmatch(COLOUR, colour.decode()):
         raise DamageError("corrupt")
+    if kind == "cells":
+        width, cells = rest.split(b" ", 1)
+        return Mark(kind, colour.decode(), np.frombuffer(cells, np.uint8).reshape(int(width), -1).copy())
     if kind in _REGIONS:
         region = np.frombuffer(rest[-_REGION_BYTES:], np.float32).reshape(1, 4).copy()
         return Mark(kind, colour.decode(), region, rest[:-_REGION_BYTES].decode())

@@ -15,7 +15,7 @@ from ecosim.view.columns import rows_of
 from ecosim.view.text import label, number, put
 from ecosim.view.traces import round_up
 
-UNDER, OVER = ("rects", "lines"), ("rods", "circles", "rings")
+UNDER, OVER = ("cells", "rects", "lines"), ("rods", "circles", "rings")
 _RULE = theme.faded(theme.MUTED, 0.16)
 _MOST_RULERS = 4
 
@@ -45,6 +45,8 @@ def draw_shapes(canvas: Canvas, lens: Lens, marks: Sequence[Mark], kinds: Contai
         if mark.kind in ("circles", "rings"):
             shapes, form = rows_of(mark.shapes, 3), raster.DISC if mark.kind == "circles" else raster.RING
             canvas.spots(form, colour, *lens.to_pixels(shapes), _visible(shapes[:, 2] * lens.scale[0]))
+        elif mark.kind == "cells":
+            _draw_cells(canvas.surface, lens, mark.shapes, colour)
         elif mark.kind == "rects":
             shapes = rows_of(mark.shapes, 4)
             canvas.boxes(colour, *lens.to_pixels(shapes), *lens.to_pixels(shapes[:, :2] + shapes[:, 2:]))
@@ -52,6 +54,22 @@ def draw_shapes(canvas: Canvas, lens: Lens, marks: Sequence[Mark], kinds: Contai
             shapes = rows_of(mark.shapes, 5 if mark.kind == "rods" else 4)
             radius = _visible(shapes[:, 4] * lens.scale[0]) if mark.kind == "rods" else 0.75
             canvas.lines(colour, *lens.to_pixels(shapes), *lens.to_pixels(shapes[:, 2:]), radius)
+
+
+def _draw_cells(surface: pygame.Surface, lens: Lens, strengths: Array, colour: int) -> None:
+    """Each pixel looks up its cell, so the cost does not depend on how many cells there are."""
+    clip, corner, under = surface.get_clip(), [], []
+    for axis, (first, stop) in enumerate(zip(clip.topleft, clip.bottomright, strict=True)):
+        cells = (np.arange(first, stop) + 0.5 - lens.origin[axis]) / lens.scale[axis]
+        pixels = np.flatnonzero((cells >= 0) & (cells < strengths.shape[axis]))
+        if not len(pixels):
+            return
+        corner.append(first + pixels[0])
+        under.append(cells[pixels].astype(np.int64))
+    shades = (np.arange(256) * (colour >> 24) // 255 << 24 | colour & 0xFFFFFF).astype(np.uint32)
+    rows, repeats = np.unique(under[1], return_counts=True)
+    picture = shades[strengths[under[0]][:, rows].T].repeat(repeats, axis=0)
+    surface.blit(pygame.image.frombuffer(picture.tobytes(), (len(under[0]), len(under[1])), "BGRA"), corner)
 
 
 def _visible(radius: Array) -> Array:
