@@ -128,6 +128,10 @@ class App:
         """Declare a prefab, as its table in a world file would."""
         self._prefabs[name] = merged(self._prefabs.get(name, {}), plain(components))
 
+    def add_layer(self, name: str, value: float = 0.0) -> None:
+        """Give each cell of the field a float, int or bool, which starts as `value`. It is `world.layers[name]`."""
+        self.world.layers.add(name, self.world.size, value)
+
     def add_metric(
         self,
         name: str,

@@ -9,6 +9,7 @@ import numpy as np
 import xxhash
 
 from ecosim.core.component import fields_of
+from ecosim.core.layers import Layers
 from ecosim.core.obstacles import Obstacle
 from ecosim.core.prefab import Prefab
 from ecosim.core.table import Directory, Table
@@ -41,7 +42,9 @@ class Entities:
     def __init__(self) -> None:
         self.directory = Directory()
         self.tables: dict[str, Table] = {}
-        self.newborn: list[tuple[Table, Array, dict[str, Array]]] = []
+        self.layers = Layers()
+        # Their table, ids and fields, and the rows that they are copies of, if they are.
+        self.newborn: list[tuple[Table, Array, dict[str, Array], Array | None]] = []
         self.dying: list[tuple[Array, str]] = []
         # Told of each change once it is made: the table, and the ids that were born or those that may have died.
         self.on_birth: list[Callable[[Table, Array], None]] = []
@@ -78,8 +81,8 @@ class Entities:
 
     def apply_changes(self) -> None:
         """Carry out the waiting births, then the waiting deaths."""
-        for table, ids, values in self.newborn:
-            rows = table.append(ids)
+        for table, ids, values, originals in self.newborn:
+            rows = table.append(ids, originals)
             table.births += len(ids)
             for name, value in values.items():
                 table.whole[name][rows] = value
@@ -112,7 +115,7 @@ class Entities:
                     tell(table.prefab.name, rows, cause)
 
     def digest(self, tick: int, but: Mapping[str, Container[str]] | None = None) -> bytes:
-        """A hash of what decides the ids to come, and of every column `but` these of each prefab."""
+        """A hash of what decides the ids to come, of the layers, and of every column `but` these of each prefab."""
         _COUNTERS.pack_into(self._gathered_bytes, 0, tick, self.directory.last, self.directory.mask)
         at, hasher = _COUNTERS.size, None
         for name, table in self.tables.items():
@@ -124,4 +127,7 @@ class Entities:
                 for column in table.state:
                     if not but or column not in but.get(name, ()):
                         hasher.update(table.columns[column].data)
+        for layer in self.layers.arrays.values():
+            hasher = hasher or xxhash.xxh3_128(self._gathered_bytes[:at])
+            hasher.update(layer.data)
         return hasher.digest() if hasher else xxhash.xxh3_128_digest(self._gathered_bytes[:at])

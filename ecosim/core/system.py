@@ -39,6 +39,10 @@ class System(Processor):
         """See `World.spawn`."""
         return self.world.spawn(prefab, count, **given)
 
+    def hatch(self, parents: Any, rows: ArrayLike, **given: Any) -> Array:
+        """See `World.hatch`."""
+        return self.world.hatch(parents, rows, **given)
+
     def despawn(self, ids: ArrayLike, cause: str = "removed") -> None:
         """See `World.despawn`."""
         self.world.despawn(ids, cause)

@@ -128,11 +128,14 @@ class Table:
         for view in self.views:
             _set_attribute(view, "__dict__", attributes[view])
 
-    def append(self, ids: Array) -> slice:
-        """Add rows that hold the prefab's constants, and return where they are."""
+    def append(self, ids: Array, originals: Array | None = None) -> slice:
+        """Add rows that hold the prefab's constants, or copies of some rows, and return where they are."""
         added = slice(self.count, self.count + len(ids))
         self.reserve(added.stop)
-        rows.append_rows(self.buffer, self._layout, self.count, self._template, ids, self.directory.slots)
+        if originals is None:
+            rows.append_rows(self.buffer, self._layout, self.count, self._template, ids, self.directory.slots)
+        else:
+            rows.append_copies(self.buffer, self._layout, self.count, originals, ids, self.directory.slots)
         self.set_count(added.stop)
         return added
 

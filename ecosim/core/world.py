@@ -20,6 +20,7 @@ from ecosim.core.streams import Streams
 from ecosim.core.table import Table
 from ecosim.errors import InputError, suggest
 from ecosim.kernels import Array, Walls, build_grid
+from ecosim.kernels.vicinity import neighbourhood, pairs_within
 from ecosim.kernels.walls import slide_all
 
 # Handing work to a thread takes about as long as a kernel needs for a few thousand rows.
@@ -27,6 +28,7 @@ ROWS_PER_THREAD = 12_000
 # Neighbours on the field are kept near each other in memory, once a table outgrows the processor's cache.
 SORTED_FROM_ROWS = 4_096
 SORTED_EVERY_TICKS = 64
+MOST_PAIRS = 50_000_000
 
 
 def _copied(table: Table, name: str, value: ArrayLike, count: int) -> Array:
@@ -40,6 +42,22 @@ def _copied(table: Table, name: str, value: ArrayLike, count: int) -> Array:
     return copied
 
 
+def _as_rows(given: ArrayLike, table: Table) -> Array:
+    rows = np.asarray(given)
+    if rows.dtype == bool and rows.shape == (table.count,):
+        return rows.nonzero()[0]
+    if rows.size and not (rows.dtype.kind in "iu" and rows.min() >= 0 and rows.max() < table.count):
+        raise InputError(f"hatch takes a mask, or numbers, of the {table.count:,} rows of '{table.prefab.name}'")
+    return rows.astype(np.int64).ravel()
+
+
+def _as_points(given: ArrayLike, torus: Vector | None) -> Array:
+    points = np.array(given, float, order="C", ndmin=2)
+    if points.shape[1:] != (2,):
+        raise InputError(f"neighbours takes (x, y) or an array of them, but got one of shape {np.shape(given)}")
+    return points % torus if torus else points
+
+
 class World:
     """`tick` is 0 at the start and 1 during the first tick. `size` is in tiles, and `dt` in seconds."""
 
@@ -50,6 +68,7 @@ class World:
         self.max_entities = max_entities
         self.threads = threads or min(os.cpu_count() or 1, 8)
         self.entities = Entities()
+        self.layers = self.entities.layers
         self.streams = Streams(seed)
         self.ending: str | None = None
         # Energy gained (+) or lost (-) so far, by prefab and account. Whatever changes a level posts the amount here.
@@ -68,6 +87,14 @@ class World:
     def columns(self, *components: type) -> list[Any]:
         """For each prefab that has all of these components, their columns: a tuple, unless there is only one."""
         return self.entities.queries[components]
+
+    def columns_of(self, prefab: str, *components: type) -> Any:
+        """The one of `columns` that is this prefab's."""
+        for found in self.entities.queries[components]:
+            if (found if len(components) == 1 else found[0]).prefab == prefab:
+                return found
+        lacking = next(each for each in components if each not in self.entities.table(prefab).prefab.components)
+        raise InputError(f"the prefab '{prefab}' has no {lacking.__name__}")
 
     def get(self, entity: int, component: type[Component]) -> Component:
         """One entity's component, to read or write."""
@@ -118,12 +145,7 @@ class World:
         Births that would pass the world's `max_entities` do not happen, and the run ends after this tick.
         """
         table = self.entities.table(prefab)
-        self._check_writeable()
-        if self.entities.directory.count + count > self.max_entities:
-            self.stop(f"it reached its limit of {self.max_entities:,} entities")
-            self.entities.refused += count
-            count = 0
-        if count <= 0:
+        if not self._admits(count):
             return np.empty(0, np.int64)
         values = {}
         for name, value in fields.items() if fields else ():
@@ -142,8 +164,30 @@ class World:
             values[table.position] = births.scatter(
                 table.prefab, ids, np.full(count, radius, float), within or (0, 0, *self.size), self.walls, key
             )
-        self.entities.newborn.append((table, ids.copy(), values))
+        self.entities.newborn.append((table, ids.copy(), values, None))
         return ids
+
+    def hatch(self, parents: Any, rows: ArrayLike, *, fields: Mapping[str, ArrayLike] | None = None) -> Array:
+        """Like `spawn`, but each is a copy of a parent, as that is when the system returns.
+
+        `parents` is any columns of their prefab, and `rows` picks from them by number or with a mask.
+        """
+        table = self.entities.table(parents.prefab)
+        count = len(originals := _as_rows(rows, table))
+        if not self._admits(count):
+            return np.empty(0, np.int64)
+        values = {name: _copied(table, name, value, count) for name, value in fields.items()} if fields else {}
+        ids = self.entities.directory.claim(count)
+        self.entities.newborn.append((table, ids.copy(), values, originals))
+        return ids
+
+    def _admits(self, births: int) -> bool:
+        self._check_writeable()
+        if self.entities.directory.count + births > self.max_entities:
+            self.stop(f"it reached its limit of {self.max_entities:,} entities")
+            self.entities.refused += births
+            return False
+        return births > 0
 
     def birth_key(self, name: str) -> int:
         return self.streams.key(f"birth {name}", 0)
@@ -169,6 +213,23 @@ class World:
         """Move bodies as far as they would have `reached`."""
         body.position[rows] = self.reached(body, steps, rows)
 
+    def neighbours(
+        self, points: ArrayLike, radius: float, *, among: ArrayLike | None = None, wrap: bool = False
+    ) -> tuple[Array, Array, Array]:
+        """For each pair at most `radius` apart: a row of `points`, a row of `among`, and the way from one to the other.
+
+        With no `among`, points find each other but not themselves. With `wrap`, the field's opposite edges meet.
+        """
+        if not radius >= 0:
+            raise InputError(f"neighbours: found the radius {radius}, but it should be at least 0")
+        torus = self.size if wrap else None
+        seekers = _as_points(points, torus)
+        near = neighbourhood(seekers if among is None else _as_points(among, torus), float(radius), torus, 0.0)
+        rows, others, offsets, fit = pairs_within(near, seekers, among is None, MOST_PAIRS)
+        if not fit:
+            raise InputError(f"neighbours: over {MOST_PAIRS:,} pairs are within {radius:g}; search from a kernel")
+        return rows, others, offsets
+
     def stop(self, reason: str) -> None:
         """End the run after this tick."""
         self._check_writeable()
@@ -190,7 +251,8 @@ class World:
             for prefab, accounts in self.ledger.items()
         }
         return {name: getattr(self, name) for name in ("tick", "generations", "evaluations", "ending")} | {
-            "ledger": ledger
+            "ledger": ledger,
+            "layers": dict(self.layers),
         }
 
     def set_state(self, state: Mapping[str, Any]) -> None:
@@ -198,6 +260,7 @@ class World:
             int(state[key]) for key in ("tick", "generations", "evaluations")
         )
         self.ending = state["ending"] and str(state["ending"])
+        self.layers.restore(dict(state.get("layers", {})))
         for prefab, accounts in dict(state.get("ledger", {})).items():
             self.ledger[str(prefab)].update({str(name): float(amount) for name, amount in dict(accounts).items()})
 
@@ -254,6 +317,8 @@ class World:
         self._read_only = locked
         for table in self.entities.tables.values():
             table.set_count(table.count, writeable=not locked)
+        for layer in self.layers.arrays.values():
+            layer.flags.writeable = not locked
 
     def _check_writeable(self) -> None:
         if self._read_only:

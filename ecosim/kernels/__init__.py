@@ -1,32 +1,42 @@
 """Compiled loops over plain arrays, and the means to write more."""
 
-from ecosim.kernels.chance import uniform, uniforms
+from ecosim.kernels.cells import ALL_SIDES, beside, cell_at, headcount, move_to, sides_below, step_to_any
+from ecosim.kernels.chance import shuffled, uniform, uniforms
 from ecosim.kernels.compiler import Array, checked, in_place, kernel, rarely_called, signed, span, subroutine, unsigned
 from ecosim.kernels.contacts import flag_crowded, touching_bodies
 from ecosim.kernels.foreign import call_c, number_from_c, pair_from_c, pair_to_c
 from ecosim.kernels.grid import Grid, build_grid, nearest, nearest_up_to, places_near, rows_near
 from ecosim.kernels.rows import is_alive, row_of
+from ecosim.kernels.vicinity import neighbour, neighbourhood, neighbours, wrapped
 from ecosim.kernels.walls import Walls, first_hit, index_walls, slide, touches_wall, touching_walls
 
 # A timer that counts down by dt misses zero by a rounding error.
 NEARLY_ZERO = 1e-9
 
 __all__ = [
+    "ALL_SIDES",
     "NEARLY_ZERO",
     "Array",
     "Grid",
     "Walls",
+    "beside",
     "build_grid",
     "call_c",
+    "cell_at",
     "checked",
     "first_hit",
     "flag_crowded",
+    "headcount",
     "in_place",
     "index_walls",
     "is_alive",
     "kernel",
+    "move_to",
     "nearest",
     "nearest_up_to",
+    "neighbour",
+    "neighbourhood",
+    "neighbours",
     "number_from_c",
     "pair_from_c",
     "pair_to_c",
@@ -34,9 +44,12 @@ __all__ = [
     "rarely_called",
     "row_of",
     "rows_near",
+    "shuffled",
+    "sides_below",
     "signed",
     "slide",
     "span",
+    "step_to_any",
     "subroutine",
     "touches_wall",
     "touching_bodies",
@@ -44,4 +57,5 @@ __all__ = [
     "uniform",
     "uniforms",
     "unsigned",
+    "wrapped",
 ]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ecosim.kernels.compiler import Array, kernel, subroutine
+from ecosim.kernels.compiler import Array, kernel, signed, span, subroutine, unsigned
 
 
 @subroutine
@@ -28,3 +28,14 @@ def uniforms(key: int, ids: Array, draw: int) -> Array:
     for index in range(len(ids)):
         drawn[index] = uniform(key, ids[index], draw)
     return drawn
+
+
+@kernel
+def shuffled(key: int, count: int) -> Array:
+    """The rows from 0 to `count` in a random order. Its draws are those of no entity."""
+    order = np.empty(count, np.uint32)
+    for row in span(0, count):
+        place = unsigned(int(uniform(key, -1, row) * (signed(row) + 1)))
+        order[row] = order[place]
+        order[place] = row
+    return order

@@ -8,7 +8,7 @@ The directory has a power of two of slots. Slot `id % slots` holds that id and i
 
 import numpy as np
 
-from ecosim.kernels.compiler import Array, in_place, kernel, signed, span, subroutine
+from ecosim.kernels.compiler import Array, in_place, kernel, signed, span, subroutine, unsigned
 
 
 @subroutine
@@ -51,12 +51,19 @@ def _copy_cell(target: Array, to: int, source: Array, start: int, width: int) ->
         target[to + part] = source[start + part]
 
 
+@subroutine
+def _enter_ids(words: Array, count: int, ids: Array, directory: Array) -> None:
+    for index in range(len(ids)):
+        words[count + index] = ids[index]
+        directory[ids[index] & (len(directory) - 1), 1] = count + index
+
+
 @in_place
 def append_rows(buffer: Array, layout: Array, count: int, template: Array, ids: Array, directory: Array) -> None:
     """Write a copy of `template` for each id after the first `count` rows. Ids are the first column."""
     words, template_words = buffer.view(np.int64), template.view(np.int64)
-    start = 0
-    for column in range(len(layout)):
+    start = 1
+    for column in range(1, len(layout)):
         offset, size = layout[column, 0], layout[column, 1]
         for row in range(count, count + len(ids)):
             if size == 1:
@@ -64,29 +71,59 @@ def append_rows(buffer: Array, layout: Array, count: int, template: Array, ids: 
             else:
                 _copy_cell(words, (offset + row * size) >> 3, template_words, start, size >> 3)
         start += (size + 7) >> 3
-    for index in range(len(ids)):
-        words[count + index] = ids[index]
-        directory[ids[index] & (len(directory) - 1), 1] = count + index
+    _enter_ids(words, count, ids, directory)
+
+
+@subroutine
+def _copy_cells(cells: Array, width: int, rows: Array, first: int, removing: bool) -> None:
+    """Copy the cell of each of `rows` to its partner, counted from `first`; or if `removing`, back, the last first."""
+    for index in span(0, len(rows)):
+        index = unsigned(len(rows) - 1) - index if removing else index
+        row, partner = unsigned(rows[index] * width), unsigned((first + signed(index)) * width)
+        to, start = (row, partner) if removing else (partner, row)
+        for part in span(0, width):
+            cells[to + part] = cells[start + part]
+
+
+@subroutine
+def _copy_fields(buffer: Array, layout: Array, rows: Array, first: int, removing: bool) -> None:
+    """Column by column, since with a cell's width known to the compiler its copy is one or two instructions."""
+    words = buffer.view(np.int64)
+    for column in range(1, len(layout)):
+        offset, size = layout[column, 0], layout[column, 1]
+        if size == 1:
+            _copy_cells(buffer[offset:], 1, rows, first, removing)
+        elif size == 8:
+            _copy_cells(words[offset >> 3 :], 1, rows, first, removing)
+        elif size == 16:
+            _copy_cells(words[offset >> 3 :], 2, rows, first, removing)
+        else:
+            _copy_cells(words[offset >> 3 :], size >> 3, rows, first, removing)
+
+
+@in_place
+def append_copies(buffer: Array, layout: Array, count: int, rows: Array, ids: Array, directory: Array) -> None:
+    """Like `append_rows`, but each id gets a copy of one of `rows`."""
+    _copy_fields(buffer, layout, rows, count, False)
+    _enter_ids(buffer.view(np.int64), count, ids, directory)
 
 
 @in_place
 def remove_rows(buffer: Array, layout: Array, count: int, ids: Array, directory: Array) -> int:
     """Fill the row of each id that is here with the last row, and return how many rows remain."""
-    words = buffer.view(np.int64)
+    words, before = buffer.view(np.int64), count
     mask = len(directory) - 1
     for entity in ids:
         row = row_of(directory, words[:count], entity)
         if row < 0:
             continue
         count -= 1
-        for column in range(len(layout)):
-            offset, size = layout[column, 0], layout[column, 1]
-            if size == 1:
-                buffer[offset + row] = buffer[offset + count]
-            else:
-                _copy_cell(words, (offset + row * size) >> 3, words, (offset + count * size) >> 3, size >> 3)
+        words[row] = words[count]
         directory[words[row] & mask, 1] = row
         directory[entity & mask, 0] = directory[entity & mask, 1] = 0
+        words[count] = row  # the place of the id that has left says where its fields must follow
+    if count < before:
+        _copy_fields(buffer, layout, words[count:before], count, True)
     return count
 
 

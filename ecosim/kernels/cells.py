@@ -1,0 +1,74 @@
+"""The field as a torus of cells: squares of one tile, whose values are kept in arrays that are indexed [x, y].
+
+A choice among a cell's four sides is a number with a bit for each, so `&` gives the sides that two choices share.
+"""
+
+import numpy as np
+
+from ecosim.kernels.compiler import Array, kernel, signed, span, subroutine, unsigned
+from ecosim.kernels.walls import cell_of
+
+Cell = tuple[int, int]
+
+ALL_SIDES = 0b1111
+
+_SIDES = ((1, 0), (0, 1), (-1, 0), (0, -1))
+# For each choice of sides, twelve steps, since one, two, three or four sides can all share twelve equally.
+_STEPS = np.array(
+    [
+        np.resize([step for side, step in enumerate(_SIDES) if sides >> side & 1] or [(0, 0)], (12, 2))
+        for sides in range(ALL_SIDES + 1)
+    ],
+    np.int8,
+)
+
+
+@subroutine
+def cell_at(layer: Array, points: Array, row: int) -> Cell:
+    """The cell that one of the points is in, or the nearest if it is off the field."""
+    width, height = layer.shape
+    return unsigned(cell_of(points[row, 0], 1.0, width)), unsigned(cell_of(points[row, 1], 1.0, height))
+
+
+@subroutine
+def move_to(points: Array, row: int, cell: Cell) -> None:
+    """Put one of the points in the middle of a cell."""
+    points[row, 0], points[row, 1] = signed(cell[0]) + 0.5, signed(cell[1]) + 0.5
+
+
+@subroutine
+def _round_the_edge(index: int, cells: int) -> int:
+    return unsigned(index) if unsigned(index) < unsigned(cells) else unsigned(index % cells)
+
+
+@subroutine
+def beside(layer: Array, cell: Cell, dx: int, dy: int) -> Cell:
+    """The cell that is so many to the right and down."""
+    width, height = layer.shape
+    return _round_the_edge(signed(cell[0]) + dx, width), _round_the_edge(signed(cell[1]) + dy, height)
+
+
+@subroutine
+def sides_below(layer: Array, cell: Cell, limit: float) -> int:
+    """The sides on which the next cell's value is below a limit."""
+    sides = 0
+    for side in range(4):
+        dx, dy = _SIDES[side]
+        sides |= (layer[beside(layer, cell, dx, dy)] < limit) << side
+    return sides
+
+
+@subroutine
+def step_to_any(layer: Array, cell: Cell, sides: int, chance: float) -> Cell:
+    """The next cell on the one of these sides that a `uniform` draw picks. With no sides it is the same cell."""
+    sides, pick = unsigned(sides & ALL_SIDES), unsigned(cell_of(chance, 12.0, 12))
+    return beside(layer, cell, _STEPS[sides, pick, 0], _STEPS[sides, pick, 1])
+
+
+@kernel
+def headcount(layer: Array, points: Array) -> Array:
+    """An array as large as the layer, of how many of the points are in each cell."""
+    counts = np.zeros(layer.shape, np.int32)
+    for row in span(0, len(points)):
+        counts[cell_at(layer, points, row)] += 1
+    return counts
