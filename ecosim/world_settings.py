@@ -16,6 +16,7 @@ class MetricsSettings(Settings):
 
 class WorldSettings(Settings):
     description: Annotated[str, setting("A line about the world")] = ""
+    group: Annotated[str, setting("The heading under which the gallery shows a shipped world")] = ""
     seed: Annotated[int | None, setting("Decides all chance; a new one for each run", min=0, max=2**63 - 1)] = None
     size: Annotated[tuple[Side, Side], setting("The field's width and height")] = (50.0, 50.0)
     dt: Annotated[float, setting("Seconds in a tick", min=1e-6, max=1e6)] = 0.1

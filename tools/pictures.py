@@ -1,10 +1,11 @@
-"""Make the pictures in docs/pictures, with the same commands that a user would give."""
+"""Make the pictures in docs/pictures, with the same commands that a user would give, and the gallery's."""
 
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+import gallery_pictures
 from PIL import Image
 
 PICTURES = Path(__file__).parents[1] / "docs" / "pictures"
@@ -27,4 +28,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:2] != ["gallery"]:
+        main()
+    gallery_pictures.main(sys.argv[2:])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import cyclopts
 
-from ecosim.cli import experiments, pedigrees, replays, runs, worlds
+from ecosim.cli import experiments, pedigrees, replays, runs, studio, worlds
 from ecosim.cli.terminal import say
 from ecosim.errors import EcosimError, InputError
 from ecosim.kernels.compiler import on_first_compile
@@ -15,7 +15,7 @@ from ecosim.version import __version__
 app = cyclopts.App(
     name="ecosim",
     version=__version__,
-    help="A simulator of evolution. Try: ecosim forage",
+    help="A simulator of evolution. With no arguments it opens a gallery. Try: ecosim forage",
     default_parameter=cyclopts.Parameter(negative=(), json_list=False, json_dict=False),
     result_action="return_int_as_exit_code_else_zero",
     exit_on_error=False,
@@ -29,6 +29,7 @@ app.command(pedigrees.pedigree)
 app.command(experiments.sweep)
 app.command(experiments.report)
 app.command(experiments.rerun)
+app.command(studio.edit)
 app.command(worlds.check)
 app.command(worlds.list_shipped, name="list")
 app.command(worlds.new)
@@ -38,7 +39,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """0 if it ran, 1 for a failure, 2 for bad input, and 130 if it was interrupted."""
     try:
         with on_first_compile(lambda: say("Compiling the fast parts. Only a first run has to wait for this.")):
-            return int(app(list(sys.argv[1:] if arguments is None else arguments) or ["list"]))
+            words = list(sys.argv[1:] if arguments is None else arguments)
+            return int(app(words)) if words else studio.gallery()
     except (EcosimError, cyclopts.CycloptsError) as error:
         say(f"ecosim: {error}")
         return 2 if isinstance(error, InputError | cyclopts.CycloptsError) else 1

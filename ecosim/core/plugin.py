@@ -57,6 +57,15 @@ class Plugin:
         _, *parameters = inspect.signature(self.function, eval_str=True).parameters.values()
         return {each.name: each for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)}
 
+    def replaced_by(self, name: str) -> list[str]:
+        """The settings that this one cancels where it is set later."""
+        marks = _parts(getattr(self.parameters().get(name), "annotation", None))
+        return [other for mark in marks if isinstance(mark, Replaces) for other in mark.names]
+
+    def file_settings(self) -> list[str]:
+        """Those that are given as a path."""
+        return [name for name, parameter in self.parameters().items() if TextFile in _parts(parameter.annotation)]
+
     def arguments(self, table: object, origins: Origins) -> Document:
         """The checked value of every setting: from the table, or else its default."""
         parameters = self.parameters()
@@ -64,12 +73,12 @@ class Plugin:
         for name in list(given):
             if name not in given:
                 continue
-            key, marks = f"{self.name}.{name}", _parts(parameters[name].annotation)
-            for other in (other for mark in marks if isinstance(mark, Replaces) for other in mark.names):
+            key = f"{self.name}.{name}"
+            for other in self.replaced_by(name):
                 if other in given and origins.rank(f"{self.name}.{other}") < origins.rank(key):
                     del given[other]
         for name, path in given.items():
-            if isinstance(path, str) and TextFile in _parts(parameters[name].annotation):
+            if isinstance(path, str) and name in self.file_settings():
                 given[name] = {"name": PurePath(path).name, "text": origins.read_file(f"{self.name}.{name}", path)}
         arguments = {}
         for name, parameter in parameters.items():

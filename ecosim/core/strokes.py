@@ -6,9 +6,9 @@ from ecosim.workbench import Point, Stroke
 
 
 def tidy(value: float, reach: float) -> float:
-    """Rounded to steps such as 0.5, 1, 5 or 10: the largest that are within a stroke's `reach`."""
-    reach = min(max(reach, 1e-4), 1e6)
-    step = max(step for power in range(-4, 7) for step in (10.0**power, 5 * 10.0**power) if step <= reach)
+    """Rounded to steps such as 0.5, 1, 5 or 10: about half a stroke's `reach`, so finer when zoomed in."""
+    most = min(max(0.6 * reach, 1e-4), 1e6)
+    step = max(step for power in range(-4, 7) for step in (10.0**power, 5 * 10.0**power) if step <= most)
     return as_typed(round(value / step) * step)
 
 

@@ -1,10 +1,12 @@
 """The worlds, example mods and experiments that come with ecosim."""
 
+import os
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the folder inside the package; a checkout holds it alongside.
 WORLDS = _PACKAGE / "worlds" if (_PACKAGE / "worlds").is_dir() else _PACKAGE.parent / "worlds"
+PICTURES = WORLDS / "pictures"
 
 
 def worlds() -> dict[str, Path]:
@@ -17,6 +19,19 @@ def mods() -> dict[str, Path]:
 
 def experiments() -> dict[str, Path]:
     return {path.stem: path for path in sorted(WORLDS.glob("experiments/*.toml"))}
+
+
+def holds(path: Path) -> bool:
+    """Whether a file is or would be among the shipped worlds: by any link, and in this or another copy of ecosim."""
+    real = Path(os.path.realpath(path))
+    try:
+        if real.parent.name == WORLDS.name and real.stem in worlds() and real.exists():
+            beside = real.parent.parent
+            if any((package / "files" / "shipped.py").is_file() for package in (beside, beside / "ecosim")):
+                return True
+        return real.parent.samefile(WORLDS) or any(map(real.samefile, worlds().values()))
+    except OSError:
+        return False
 
 
 def find(given: str, suffix: str, shipped: dict[str, Path], folder: Path = Path()) -> Path | None:

@@ -7,11 +7,12 @@ from ecosim.errors import InputError
 MOST_BYTES = 16 * 2**20
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, *, verbatim: bool = False) -> str:
+    """`verbatim` keeps the line ends and any byte-order mark."""
     try:
         if (size := path.stat().st_size) > MOST_BYTES:
             raise InputError(f"{path}: it is {size / 2**20:,.0f} MiB, but the limit is {MOST_BYTES >> 20} MiB")
-        return path.read_text(encoding="utf-8-sig")
+        return path.read_bytes().decode() if verbatim else path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path}: it is not UTF-8 text; save it with that encoding") from None
     except OSError as error:

@@ -47,12 +47,7 @@ class WorldFile:
             raise InputError(f"{origin}: {error}") from None
 
     def override(self, overrides: Mapping[str, Any]) -> None:
-        keys: Document = {}
-        for key, value in overrides.items():
-            for part in reversed(key.split(".")):
-                value = {part: value}
-            keys = merged(keys, value)
-        self.add(f"{self.label}, as overridden", keys)
+        self.add(f"{self.label}, as overridden", nested(overrides))
 
     def rank(self, key: str) -> int:
         """The number of the last layer that set the key or came nearest to it, or -1."""
@@ -80,16 +75,34 @@ class WorldFile:
         return InputError(f"{self.layers[number].origin if number >= 0 else self.label}: {error}")
 
 
+def nested(dotted: Mapping[str, Any]) -> Document:
+    keys: Document = {}
+    for key, value in dotted.items():
+        for part in reversed(key.split(".")):
+            value = {part: value}
+        keys = merged(keys, value)
+    return keys
+
+
+def find_world(given: str | Path) -> Path:
+    return _find(str(given), Path(), "")
+
+
 def read_world(given: str | Path) -> WorldFile:
-    path = _find(str(given), Path(), "")
+    path = find_world(given)
+    return world_from(path, parse_toml(read_text(path), str(path)))
+
+
+def world_from(path: Path, document: Document) -> WorldFile:
+    """The world that a file at `path` would be if it held this document, which is used up."""
     world = WorldFile(path.stem, label=str(path))
     chain: list[tuple[Path, Document]] = []
     while True:
-        if any(path.samefile(earlier) for earlier, _ in chain) or len(chain) > MOST_EXTENDS:
+        if any(earlier.exists() and path.samefile(earlier) for earlier, _ in chain) or len(chain) > MOST_EXTENDS:
             route = " > ".join(each.name for each in [*(earlier for earlier, _ in chain), path])
             problem = f"goes more than {MOST_EXTENDS} deep" if len(chain) > MOST_EXTENDS else f"makes a cycle: {route}"
             raise InputError(f"{chain[-1][0]}: extends: {problem}")
-        chain.append((path, document := parse_toml(read_text(path), str(path))))
+        chain.append((path, document))
         if not document:
             raise InputError(f"{path}: it sets nothing; `ecosim new` writes a world to start from")
         if (parent := document.pop("extends", None)) is None:
@@ -97,6 +110,7 @@ def read_world(given: str | Path) -> WorldFile:
         if not isinstance(parent, str):
             raise InputError(f"{path}: extends: found {shown(parent)}, but it should be a world's name or path")
         path = _find(parent, path.parent, f"{path}: extends: ")
+        document = parse_toml(read_text(path), str(path))
     for path, document in reversed(chain):
         world.add(str(path), document, path.parent)
     return world

@@ -83,6 +83,10 @@ class Dialog:
         return True
 
 
+def tell(gui: Gui, title: str, problem: object) -> None:
+    gui.open(Dialog(title, str(problem), [("OK", lambda: None)], cancel=""))
+
+
 def ask_text(gui: Gui, title: str, words: str, proposal: str, verb: str, accept: Callable[[str], object]) -> None:
     """Ask for a line of text. If `accept` raises an EcosimError, ask again with its message."""
 

@@ -1,0 +1,133 @@
+"""The gallery and the editor, which lead to runs and back in one window."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ecosim.cli import replays, runs, worlds
+from ecosim.cli.options import RunOptions, WorldOptions
+from ecosim.cli.terminal import interruptions, say
+from ecosim.errors import EcosimError, InputError
+from ecosim.files import shipped
+from ecosim.files.world import find_world
+
+if TYPE_CHECKING:
+    from ecosim.editing.edited import EditedWorld
+    from ecosim.view.screens import Screen
+
+INTERRUPTED = 130
+# What a new file can begin as.
+STARTERS = {"A course": "dots", "A maze": "maze", "An ecosystem": "forage"}
+
+
+def gallery() -> int:
+    """With no display, the list of worlds."""
+    from ecosim.view import display_problem
+
+    if display_problem():
+        worlds.list_shipped()
+        return 0
+    from ecosim.editing.exhibits import own_exhibits, shipped_exhibits
+    from ecosim.view.display import open_window
+    from ecosim.view.gallery import Gallery
+
+    screen, exhibits, problem = Gallery(), shipped_exhibits(), ""
+    with open_window(screen.title):
+        while True:
+            screen.offer([*own_exhibits(Path()), *exhibits], problem)
+            _show(screen)
+            if not screen.choice:
+                return 0
+            problem = _problem_of(partial(_open, *screen.choice))
+
+
+def _open(path: Path, to_edit: bool) -> int:
+    if to_edit:
+        return edit(str(path))
+    if not path.is_file():
+        raise InputError(f"{path}: it is not a file")
+    return runs.run(str(path)) if path.suffix.lower() == ".toml" else replays.replay(path)
+
+
+def edit(world: str, /, *, options: WorldOptions | None = None) -> int:
+    """Draw a world's obstacles, regions, start and goal, or its maze. A new NAME.toml starts a new world."""
+    from ecosim.editing.edited import EditedWorld
+    from ecosim.view import display_problem
+    from ecosim.view.display import open_window
+    from ecosim.view.editor import Starting
+
+    given, (path, exists) = options or WorldOptions(), _to_edit(world)
+    opening = partial(
+        EditedWorld, path, overrides=given.overrides, mods=given.mod, seed=given.seed, threads=given.threads
+    )
+    editing = _with_tools(opening()) if exists else None
+    if problem := display_problem():
+        raise InputError(f"the editor needs a display, but {problem}. {path} is plain text, for any text editor.")
+    with open_window(path.name):
+        if not editing:
+            _show(question := Starting(path, list(STARTERS)))
+            if not question.chosen:
+                return 0
+            editing = opening(starter=shipped.worlds()[STARTERS[question.chosen]])
+        try:
+            _edit(editing)
+        except KeyboardInterrupt:
+            if editing.unsaved and editing.can_undo:
+                say(f"`ecosim edit {editing.path}` will offer your unsaved work again.")
+            raise
+    return 0
+
+
+def _to_edit(world: str) -> tuple[Path, bool]:
+    """Its file, and whether that exists. Only a name that ends in .toml is taken for a new one, and not for a slip."""
+    try:
+        return find_world(world), True
+    except InputError as error:
+        if not world.lower().endswith(".toml"):
+            raise InputError(f"{error}\nTo start a new world, give a name that ends in .toml") from None
+    path = Path(world)
+    if os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises for a name that is too long)
+        raise InputError(f"{path}: that is a folder")
+    if not os.path.isdir(path.parent):  # noqa: PTH112
+        raise InputError(f"{path}: there is no folder {path.parent}")
+    return path, False
+
+
+def _with_tools(editing: "EditedWorld") -> "EditedWorld":
+    if not editing.tools():
+        raise InputError(f"{editing.path}: its plugins offer nothing to draw; change it in a text editor")
+    return editing
+
+
+def _edit(editing: "EditedWorld") -> None:
+    from ecosim.view.editor import Editor
+
+    screen = Editor(editing)
+    while True:
+        _show(screen)
+        if not screen.wants_run:
+            return
+        screen.resume(_problem_of(partial(runs.conduct, editing.simulation, RunOptions())))
+
+
+def _show(screen: "Screen") -> None:
+    from ecosim.view.screens import show
+
+    with interruptions() as interrupted:
+        show(screen, interrupted)
+    if interrupted():
+        raise KeyboardInterrupt
+
+
+def _problem_of(visit: Callable[[], int]) -> str:
+    """What went wrong with it, to be shown in the screen that it came from."""
+    try:
+        if visit() == INTERRUPTED:
+            raise KeyboardInterrupt
+    except EcosimError as error:
+        return str(error)
+    except MemoryError:
+        return "there is not enough memory for this"
+    return ""

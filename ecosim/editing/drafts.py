@@ -1,0 +1,56 @@
+"""Unsaved work, kept in the user's state folder until it is saved or discarded."""
+
+import json
+import os
+import secrets
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+import xxhash
+
+from ecosim.saving import whole_file, writing
+
+
+class Draft(NamedTuple):
+    file: Path
+    written: float
+    text: str
+    # The digest of the world's file as that editor knew it.
+    base: str
+
+
+def digest(content: bytes) -> str:
+    return xxhash.xxh3_128_hexdigest(content)
+
+
+class Drafts:
+    """Those of one world. Each editor has its own, so that two do not overwrite each other's."""
+
+    def __init__(self, world: Path) -> None:
+        self._world = os.path.realpath(world)
+        self._folder = platformdirs.user_state_path("ecosim", appauthor=False) / "drafts"
+        self._prefix = digest(os.fsencode(self._world))
+        self._own = self._folder / f"{self._prefix}-{secrets.token_hex(4)}.json"
+
+    def keep(self, text: str, base: str) -> None:
+        with writing(self._folder):
+            self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with whole_file(self._own) as file:
+            file.write(json.dumps({"world": self._world, "base": base, "text": text}).encode())
+
+    def drop(self, draft: Draft | None = None) -> None:
+        """That one, or else this editor's own."""
+        with suppress(OSError):
+            (draft.file if draft else self._own).unlink()
+
+    def left_over(self) -> Draft | None:
+        """The newest by another editor."""
+        found = []
+        with suppress(OSError):
+            for file in set(self._folder.glob(f"{self._prefix}-*.json")) - {self._own}:
+                with suppress(OSError, ValueError, KeyError, TypeError):
+                    held = json.loads(file.read_bytes())
+                    found.append(Draft(file, file.stat().st_mtime, str(held["text"]), str(held["base"])))
+        return max(found, key=lambda draft: draft.written, default=None)

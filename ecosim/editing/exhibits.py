@@ -1,0 +1,62 @@
+"""What the gallery offers: the user's own files in a folder, and the shipped worlds."""
+
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from ecosim.errors import InputError
+from ecosim.files import shipped
+from ecosim.files.mods import built_in
+from ecosim.files.text import read_text
+from ecosim.files.world import parse_toml, read_world
+from ecosim.studio import Exhibit
+
+OWN = "In this folder"
+FIRST = "forage"
+MOST_OWN = 48
+# tools/pictures.py writes it. Loading every world to ask for its tools would take too long.
+WITH_TOOLS = shipped.PICTURES / "with_tools.txt"
+_MOST_BYTES_PEEKED = 200_000
+
+
+def shipped_exhibits() -> list[Exhibit]:
+    """The group of the world to begin with comes first, and then the larger groups."""
+    editable, exhibits = read_text(WITH_TOOLS).split(), []
+    for name, path in shipped.worlds().items():
+        keys, picture = read_world(path).document, shipped.PICTURES / f"{name}.webp"
+        group = keys.get("group", "Other worlds")
+        exhibits.append(Exhibit(path, name, keys.get("description", ""), group, name in editable, picture))
+    sizes = Counter(each.group for each in exhibits)
+    first = next(each.group for each in exhibits if each.name == FIRST)
+    return sorted(
+        exhibits,
+        key=lambda each: (each.group != first, -sizes[each.group], each.group, each.name != FIRST, each.name),
+    )
+
+
+def own_exhibits(folder: Path) -> list[Exhibit]:
+    """The newest worlds and replays there."""
+    files = []
+    with suppress(OSError):
+        for path in folder.iterdir():
+            with suppress(OSError):
+                if path.suffix.lower() in (".toml", ".ecosim") and path.is_file():
+                    files.append((path.stat(), path))
+    exhibits: list[Exhibit] = []
+    for status, path in sorted(files, key=lambda file: (-file[0].st_mtime, file[1]))[: 4 * MOST_OWN]:
+        when = time.strftime("%d %B %Y, %H:%M", time.localtime(status.st_mtime))
+        if path.suffix.lower() == ".ecosim":
+            exhibits.append(Exhibit(path, path.name, f"A replay. {when}", OWN))
+        elif not shipped.holds(path) and (status.st_size > _MOST_BYTES_PEEKED or _may_be_world(path)):
+            exhibits.append(Exhibit(path, path.name, f"A world. {when}", OWN, editable=True))
+    return exhibits[:MOST_OWN]
+
+
+def _may_be_world(path: Path) -> bool:
+    """One that cannot be read is offered, so that opening it says what is wrong."""
+    try:
+        keys = parse_toml(read_text(path), path.name)
+    except InputError:
+        return True
+    return "world" not in keys and bool(keys.keys() & {"extends", "prefabs", "spawn", *built_in()})

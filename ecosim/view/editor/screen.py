@@ -1,0 +1,218 @@
+"""The editor: a world at tick 0, its plugins' tools, and a bar of commands."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pygame
+
+from ecosim.errors import EcosimError
+from ecosim.studio import Editing
+from ecosim.view import overlays, palette, theme
+from ecosim.view.camera import Camera
+from ecosim.view.columns import crowds_of
+from ecosim.view.dialogs import tell
+from ecosim.view.editor import questions
+from ecosim.view.field import Field
+from ecosim.view.gestures import Gestures
+from ecosim.view.help import Help
+from ecosim.view.icons import emblem
+from ecosim.view.keys import Binding, Keyboard
+from ecosim.view.layout import Layout, scale_of
+from ecosim.view.schemes import schemes_of
+from ecosim.view.text import label, number, paragraph, put
+from ecosim.view.widgets import Gui
+from ecosim.workbench import Stroke, Tool
+
+# The words on each button, and the key that does the same.
+_BUTTONS = {"Undo": "Ctrl+Z", "Redo": "Ctrl+Y", "Clear": "Delete", "Save": "Ctrl+S", "Save as…": "Ctrl+Shift+S"}
+_BUTTONS |= {"Keys": "H", "Close": "Esc", "Run": "R"}
+
+
+class Editor:
+    """A `Screen` that is done when it is closed, or when it `wants_run`. After a run, `resume` and show it again."""
+
+    def __init__(self, editing: Editing) -> None:
+        self.editing = editing
+        self.camera = Camera(editing.source.stage.size)
+        self.gestures = Gestures(self.camera, self._use, on_lift=editing.lift)
+        self.palette = palette.Palette(self.gestures)
+        self._keyboard = Keyboard(self._bindings())
+        self.gui: Gui
+        self._begun = False
+        self.resume()
+
+    def resume(self, problem: str = "") -> None:
+        """`problem` is what went wrong with the run."""
+        self.done = self.wants_run = False
+        self.notice = ""
+        self._refused = False
+        self._problem = problem
+
+    @property
+    def title(self) -> str:
+        return f"{self.editing.path.name} - ecosim editor"
+
+    def _bindings(self) -> list[Binding]:
+        editing, zoom = self.editing, lambda factor: self.camera.zoom_by(factor)
+        return [
+            Binding("Edit", ("Left button",), "Use the chosen tool"),
+            Binding("Edit", ("T",), "The next tool", partial(self.palette.cycle, 1)),
+            Binding("Edit", ("Shift+T",), "The tool before", partial(self.palette.cycle, -1)),
+            Binding("Edit", ("Ctrl+Z",), "Undo", partial(self._command, editing.undo)),
+            Binding("Edit", ("Ctrl+Y", "Ctrl+Shift+Z"), "Redo", partial(self._command, editing.redo)),
+            Binding("Edit", ("Delete",), "Take away every wall", partial(self._command, editing.clear)),
+            Binding("World", ("R", "F5"), "Run it as it is, saved or not", self._run),
+            Binding("World", ("Ctrl+S",), "Save", partial(self._save, questions.save)),
+            Binding("World", ("Ctrl+Shift+S",), "Save under another name", partial(self._save, questions.save_as)),
+            Binding("World", ("Esc", "Q"), "Close the editor", self._escape),
+            Binding("View", ("Right button",), "Drag to pan"),
+            Binding("View", ("Wheel",), "Zoom; a closer view draws in finer steps"),
+            Binding("View", ("Page Up",), "Zoom in", partial(zoom, 1.25)),
+            Binding("View", ("Page Down",), "Zoom out", partial(zoom, 0.8)),
+            Binding("View", ("F",), "Show the whole field", lambda: self.camera.fit()),
+            Binding("View", ("H", "?", "F1"), "List the keys", lambda: self.gui.open(Help(self._keyboard.bindings))),
+        ]
+
+    def _attempt(self, change: Callable[[], None]) -> None:
+        try:
+            change()
+        except EcosimError as error:
+            self.notice, self._refused = f"Not done: {error}", True
+        else:
+            self.notice, self._refused = "", False
+
+    def _use(self, tool: Tool, stroke: Stroke) -> None:
+        self._attempt(partial(self.editing.use, tool.name, stroke))
+
+    def _command(self, change: Callable[[], None]) -> None:
+        self.gestures.cancel()
+        self._attempt(change)
+
+    def _save(self, ask: Callable[[Gui, Editing, questions.Then], None]) -> None:
+        def saved() -> None:
+            self.notice, self._refused = f"Saved as {self.editing.path.absolute()}", False
+
+        self.gestures.cancel()
+        ask(self.gui, self.editing, saved)
+
+    def _run(self) -> None:
+        self.gestures.cancel()
+        self.done = self.wants_run = True
+
+    def _escape(self) -> None:
+        if not self.gestures.cancel():
+            self._close()
+
+    def _close(self) -> None:
+        self.gestures.cancel()
+        questions.before_closing(self.gui, self.editing, partial(setattr, self, "done", True))
+
+    def resize(self, size: tuple[int, int]) -> None:
+        self.gestures.cancel()
+        if not self._begun:
+            self.gui = Gui(size)
+            questions.offer_left_over(self.gui, self.editing)
+        self.gui.resize(size)
+        if self._problem:
+            tell(self.gui, "The run failed", self._problem)
+        kit, px = self.gui.kit, self.gui.kit.px
+        self._begun, self._problem = True, ""
+        self._header = pygame.Rect(0, 0, size[0], px(56))
+        self._tools = pygame.Rect(0, px(56), px(palette.WIDTH), size[1] - px(56))
+        self._status = pygame.Rect(self._tools.right, size[1] - px(48), size[0] - self._tools.right, px(48))
+        self.field = self._status.move_to(top=px(56), height=self._status.top - px(56))
+        self._layout = Layout(size, scale_of(size), 1.0, controls=False, timeline=False)
+        self.camera.view = self.field.size
+        self._field = Field(self.camera, self._layout, textured=True)
+        self._field_shows: object = None
+        self.gestures.place([self.field], px)
+        self._palette_kit = kit.part()
+        self._place_tools()
+        self.buttons, right = {}, size[0] - px(12)
+        for words, key in reversed(_BUTTONS.items()):
+            binding, symbol = self._keyboard[key], "play" * (words == "Run")
+            spot = pygame.Rect(0, 0, kit.width_for(words, symbol), px(36)).move_to(midright=(right, px(28)))
+            assert binding.act
+            self.buttons[words] = kit.button(
+                spot, binding.act, words, symbol=symbol, tip=binding.tip, style="primary" if symbol else "plain"
+            )
+            right = spot.left - px(20 if words in ("Save", "Keys", "Run") else 6)
+        self._title_room = right - px(56)
+
+    def _place_tools(self) -> None:
+        self._palette_kit.clear()
+        self.palette.place(self._palette_kit, self._tools, self.editing.tools())
+
+    def handle(self, event: pygame.Event) -> None:
+        if event.type == pygame.QUIT:
+            self._close()
+        elif not self.gui.handle(event):
+            self.gestures.handle(event)
+            self._keyboard.handle(event)
+        elif event.type == pygame.MOUSEBUTTONUP:
+            self.gestures.cancel()
+
+    def frame(self, surface: pygame.Surface) -> None:
+        editing = self.editing
+        if editing.tools() != self.palette.tools:
+            self._place_tools()
+        self.buttons["Undo"].present(enabled=editing.can_undo)
+        self.buttons["Redo"].present(enabled=editing.can_redo)
+        self.buttons["Clear"].present(enabled=editing.can_clear)
+        self._draw_field(surface)
+        self.gestures.draw(surface)
+        self.palette.draw(surface)
+        self._draw_header(surface)
+        self._draw_status(surface)
+        self.gui.draw(surface)
+
+    def _draw_field(self, surface: pygame.Surface) -> None:
+        source, camera = self.editing.source, self.camera
+        if camera.field != source.stage.size:
+            camera.field = camera.world = source.stage.size
+            camera.fit()
+            self._field = Field(camera, self._layout, textured=True)
+        if self._field_shows != (source, camera.state):
+            try:
+                frame = source.frame()
+            except EcosimError as error:  # from a mod's painter
+                self.notice, self._refused = str(error), True
+                self._picture = pygame.Surface(self.field.size)
+            else:
+                with np.errstate(all="ignore"):
+                    crowds = crowds_of(source.stage, frame)
+                    self._picture = self._field.draw(crowds, frame.marks, schemes_of(source.stage)[0])
+            if camera.zoom > 1 and not camera.following:
+                overlays.draw_map(self._picture, self._layout, camera)
+            self._field_shows = source, camera.state
+        surface.blit(self._picture, self.field)
+
+    def _draw_header(self, surface: pygame.Surface) -> None:
+        px, bar, editing = self._layout.px, self._header, self.editing
+        surface.fill(theme.rgba(theme.PANEL), bar)
+        surface.fill(theme.rgba(theme.EDGE), (0, bar.bottom - 1, bar.width, 1))
+        badge = put(surface, emblem(px(28)), midleft=(px(16), bar.centery))
+        state = "not saved" if editing.unsaved else "a shipped world" if editing.shipped else "saved"
+        note = label(state, px(13), theme.NOTICE if editing.unsaved else theme.MUTED)
+        name = label(editing.path.stem, px(22), theme.INK, self._title_room - note.width - px(12))
+        title = put(surface, name, midleft=(badge.right + px(12), bar.centery))
+        put(surface, note, midleft=(title.right + px(12), bar.centery + px(3)))
+
+    def _draw_status(self, surface: pygame.Surface) -> None:
+        """What has just happened, or else the warnings; and where the pointer is."""
+        px, bar, pointer = self._layout.px, self._status, self.gui.kit.pointer
+        surface.fill(theme.rgba(theme.PANEL), bar)
+        surface.fill(theme.rgba(theme.EDGE), bar.move_to(height=1))
+        warnings = [f"Warning: {warning.rstrip('.')}." for warning in self.editing.warnings()]
+        hint = "" if self.gestures.tool or warnings else "Choose a tool on the left, and use it on the field."
+        news = (self.notice or hint, theme.NOTICE if self._refused else theme.MUTED)
+        parts = [part for part in (news, (" ".join(warnings), theme.NOTICE)) if part[0]]
+        room = bar.width - px(150)
+        lines = [line for words, colour in parts for line in paragraph(words, px(14), colour, room, 2 // len(parts))]
+        for index, line in enumerate(lines):
+            put(surface, line, midleft=(bar.left + px(16), bar.centery + px(9) * (2 * index + 1 - len(lines))))
+        if self.field.collidepoint(pointer):
+            x, y = self.camera.to_world((pointer[0] - self.field.left, pointer[1] - self.field.top))
+            place = label(f"{number(round(x, 2))}, {number(round(y, 2))}", px(13), theme.FAINT, px(116))
+            put(surface, place, midright=(bar.right - px(16), bar.centery))

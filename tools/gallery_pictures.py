@@ -1,0 +1,76 @@
+"""The gallery's pictures, from short real runs: `python tools/pictures.py gallery [WORLD...]`."""
+
+import numpy as np
+from PIL import Image
+
+import ecosim
+import ecosim.view
+from ecosim.editing.exhibits import WITH_TOOLS
+from ecosim.files import shipped
+from ecosim.view.camera import Camera
+from ecosim.view.cards import ASPECT
+from ecosim.view.charts import Charts
+from ecosim.view.columns import crowds_of
+from ecosim.view.field import Field
+from ecosim.view.layout import USUAL, Layout
+from ecosim.view.schemes import schemes_of
+from ecosim.watching import LiveRun
+
+SIZE = (640, round(640 / ASPECT))
+# Generations and then ticks to run, and how many times larger than a field that fills the picture to show it.
+USUAL_SHOT = (0, 300, 1)
+SHOTS = {
+    "forage": (0, 1_500, 2),
+    "forage_10k": (0, 100, 3),
+    "forage_100k": (0, 30, 3),
+    "price": (0, 3_000, 3),
+    "brains": (0, 1_500, 2),
+    "predators": (0, 300, 2),
+    "wolf_sheep": (0, 40, 2),
+    "boids": (0, 100, 1.5),
+    "split": (0, 2_000, 0),
+    "birds": (30, 100, 0),
+    "birds_classic": (100, 100, 0),
+    "walkers": (3, 200, 0),
+    "flyers": (3, 120, 0),
+    "maze": (150, 25, 0),
+    "maze_classic": (10, 40, 0),
+    "drift": (200, 0, 0),
+    "fixation": (200, 0, 0),
+    "hawk_dove": (150, 0, 0),
+    "breeder": (20, 0, 0),
+    "onemax": (50, 0, 0),
+} | {name: (40, 45, 0) for name in shipped.worlds() if name.startswith("dots")}
+
+
+def picture_of(simulation: ecosim.Simulation, name: str) -> Image.Image:
+    generations, ticks, closeness = SHOTS.get(name, USUAL_SHOT)
+    if generations:
+        simulation.run(generations=generations)
+    source = LiveRun(simulation.run(ticks))
+    stage, frame = source.stage, source.frame()
+    layout = Layout(USUAL, 2, 1, controls=False, timeline=False)
+    if stage.looks:
+        camera = Camera(stage.size)
+        camera.view = SIZE
+        if closeness:
+            camera.zoom = closeness * max(np.divide(SIZE, stage.size)) / camera.scale
+        inset = [index for index, mark in enumerate(frame.marks) if mark.kind in ("pane", "plot")]
+        marks = [mark for mark in frame.marks[: min(inset, default=None)] if mark.kind != "ruler"]
+        with np.errstate(all="ignore"):
+            surface = Field(camera, layout, textured=True).draw(crowds_of(stage, frame), marks, schemes_of(stage)[0])
+    else:
+        layout.charts.size = SIZE
+        surface = Charts(stage.charts[:1], layout).draw(source.metrics())
+    return Image.frombuffer("RGB", surface.size, surface.get_buffer().raw, "raw", "BGRX")
+
+
+def main(names: list[str]) -> None:
+    shipped.PICTURES.mkdir(exist_ok=True)
+    with_tools = []
+    for name in shipped.worlds():
+        simulation = ecosim.load(name, seed=1)
+        with_tools += [name] * bool(simulation.app.tools)
+        if name in names or not names:
+            picture_of(simulation, name).save(shipped.PICTURES / f"{name}.webp", quality=80)
+    WITH_TOOLS.write_text("".join(f"{name}\n" for name in with_tools), encoding="utf-8")
