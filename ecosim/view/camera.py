@@ -11,6 +11,11 @@ _CLOSEST = 400.0  # pixels to a unit of the world
 _FURTHEST = 0.25  # the least zoom, while following
 
 
+def _usable(size: tuple[float, float]) -> tuple[float, float]:
+    width, height = (min(max(side, 1e-6), 1e12) if math.isfinite(side) else 1.0 for side in size)
+    return width, height
+
+
 class Camera:
     """Pixels count from the top left of the view. Zoom 1 shows the whole `world`, at any size of view.
 
@@ -18,8 +23,7 @@ class Camera:
     """
 
     def __init__(self, world: tuple[float, float]) -> None:
-        width, height = (min(max(side, 1e-6), 1e12) if math.isfinite(side) else 1.0 for side in world)
-        self.field = self.world = (width, height)
+        self.field = self.world = _usable(world)
         self.corner = (0.0, 0.0)
         self.following = False
         self._covered = 0
@@ -29,6 +33,10 @@ class Camera:
     def fit(self) -> None:
         self.zoom = 1.0
         self.centre = (self.world[0] / 2, self.world[1] / 2)
+
+    def enclose(self, field: tuple[float, float]) -> None:
+        """Take a field of another size."""
+        self.field = _usable(field)
 
     def follow(self, region: tuple[float, float, float, float] | None, covered: int) -> None:
         """Take a region for the world, or else the field, above the `covered` pixels at the bottom of the view."""

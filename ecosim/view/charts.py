@@ -1,7 +1,7 @@
 """The charts beside the field, which scroll if there are more than fit."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pygame
@@ -11,18 +11,17 @@ from ecosim.scene import Chart
 from ecosim.view import raster, theme
 from ecosim.view.canvas import Canvas
 from ecosim.view.icons import icon, plate
-from ecosim.view.layout import Layout
 from ecosim.view.text import label, number, put
 from ecosim.view.traces import Buckets, Trace, value_axis
 
 
 class Charts:
-    def __init__(self, charts: Sequence[Chart], layout: Layout) -> None:
+    def __init__(self, charts: Sequence[Chart], size: tuple[int, int], px: Callable[[float], int]) -> None:
         self._charts = charts
-        self._px = px = layout.px
-        self._canvas = Canvas(layout.charts.size)
+        self._px = px
+        self._canvas = Canvas(size)
         self._gap = gap = px(8)
-        width, height = layout.charts.width + gap, layout.charts.height + gap
+        width, height = size[0] + gap, size[1] + gap
         rows_that_fit = max(height // px(104), 1)
         self._columns = max(min(math.ceil(len(charts) / rows_that_fit), width // px(210)), 1)
         rows = math.ceil(len(charts) / self._columns)

@@ -13,17 +13,21 @@ from ecosim.view.text import label, put
 Readout = tuple[str, str, int]  # name, value, colour
 
 
-def draw_header(surface: pygame.Surface, layout: Layout, stage: Stage, readouts: Sequence[Readout]) -> None:
+def draw_header(
+    surface: pygame.Surface, layout: Layout, stage: Stage, readouts: Sequence[Readout], indent: int
+) -> None:
+    """`indent` leaves room at the left for a button."""
     px, bar = layout.px, layout.header
     surface.fill(theme.rgba(theme.PANEL), bar)
     surface.fill(theme.rgba(theme.EDGE), (0, bar.bottom - 1, bar.width, 1))
     left = bar.right
     for name, value, colour in reversed(readouts):
         figure = label(value, px(20), colour, px(180))
-        left -= max(px(116), figure.width + px(16))
-        put(surface, label(name.upper(), px(10), theme.FAINT), topleft=(left, px(11)))
+        heading = label(name.upper(), px(10), theme.FAINT, px(130))
+        left -= max(px(60 if name == "fps" else 104), max(figure.width, heading.width) + px(16))
+        put(surface, heading, topleft=(left, px(11)))
         put(surface, figure, topleft=(left, px(25)))
-    badge = put(surface, emblem(px(28)), midleft=(px(16), bar.centery))
+    badge = put(surface, emblem(px(28)), midleft=(indent + px(16), bar.centery))
     seed = label(f"seed {stage.seed}", px(13), theme.MUTED, px(190))
     room = left - badge.right - seed.width - px(48)
     title = put(surface, label(stage.world, px(22), theme.INK, room), midleft=(badge.right + px(12), bar.centery))

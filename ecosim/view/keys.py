@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import pygame
 
+Act = Callable[[], object]
+
 # Signs go by the character that is typed, because on many keyboards they share a key with another.
 _SIGNS = "+=-.,?[]"
 _NAMES = {
@@ -22,14 +24,18 @@ _NAMES = {
 class Binding:
     """`keys` are written as they are shown: "Space", "Page Up", "Shift+C", "Ctrl+S". Ctrl is also a Mac's Command.
 
-    A row with no `act` explains the mouse. A key held for `repeat_after` seconds acts again in every frame.
+    `act` serves all the keys, or is one for each. A row with none explains the mouse.
+    A key held for `repeat_after` seconds acts again in every frame.
     """
 
     group: str
     keys: tuple[str, ...]
     words: str
-    act: Callable[[], object] | None = None
+    act: Act | tuple[Act, ...] | None = None
     repeat_after: float | None = None
+
+    def act_of(self, key: str) -> Act | None:
+        return self.act[self.keys.index(key)] if isinstance(self.act, tuple) else self.act
 
     @property
     def tip(self) -> str:
@@ -49,19 +55,19 @@ class Keyboard:
     def __init__(self, bindings: Sequence[Binding]) -> None:
         self.bindings = bindings
         self._bound = {key: binding for binding in bindings if binding.act for key in binding.keys}
-        self._held: dict[int, tuple[Callable[[], object], float]] = {}
+        self._held: dict[int, tuple[Act, float]] = {}
 
-    def __getitem__(self, key: str) -> Binding:
-        return self._bound[key]
+    def get(self, key: str) -> Binding | None:
+        return self._bound.get(key)
 
     def handle(self, event: pygame.Event) -> None:
         if event.type != pygame.KEYDOWN:
             return
-        binding = next((self._bound[name] for name in _names(event) if name in self._bound), None)
-        if binding and binding.act:
-            binding.act()
+        key = next((name for name in _names(event) if name in self._bound), "")
+        if (binding := self.get(key)) and (act := binding.act_of(key)):
+            act()
             if binding.repeat_after is not None:
-                self._held[event.key] = (binding.act, time.monotonic() + binding.repeat_after)
+                self._held[event.key] = (act, time.monotonic() + binding.repeat_after)
 
     def repeat(self) -> None:
         """Call this once a frame."""

@@ -1,9 +1,15 @@
 """Where each part of the picture goes."""
 
+from dataclasses import dataclass
+from typing import Literal
+
 from pygame import Rect
 
 SMALLEST = (1024, 640)
 USUAL = (1280, 800)
+PALETTE_WIDTH = 156
+
+Room = Literal["none", "small", "full"]
 
 
 def at_least_smallest(size: tuple[int, int]) -> tuple[int, int]:
@@ -16,24 +22,58 @@ def scale_of(size: tuple[int, int]) -> float:
     return max(min(size[0] / USUAL[0], size[1] / USUAL[1]), 1)
 
 
-class Layout:
-    """`scale` sizes text and spacing, and is 1 in the usual window. `aspect` is the world's width/height."""
+@dataclass(frozen=True)
+class Parts:
+    """What there is to lay out. `field` is how much room the field deserves."""
 
-    def __init__(self, size: tuple[int, int], scale: float, aspect: float, *, controls: bool, timeline: bool) -> None:
-        self.size = size
-        self.scale = scale
+    field: Room = "full"
+    legend: bool = True
+    side: bool = True
+    forked: bool = False
+    controls: bool = False
+    timeline: bool = False
+    palette: bool = False
+    tabs: bool = False
+
+
+class Layout:
+    """`scale` sizes text and spacing, and is 1 in the usual window. `aspect` is the world's width/height.
+
+    A part that is left out has no area. `names` are the strips over two futures, or over their charts.
+    """
+
+    def __init__(self, size: tuple[int, int], scale: float, aspect: float, parts: Parts) -> None:
+        self.size, self.scale, self.parts = size, scale, parts
         px = self.px
         width, height = size
         self.header = Rect(0, 0, width, px(56))
-        self.controls = Rect(0, 0, width, px(56) * controls).move_to(bottom=height)
-        self.timeline = Rect(0, 0, width, px(30) * timeline).move_to(bottom=self.controls.top)
-        middle = self.timeline.top - self.header.bottom
-        # The field takes the width that its world can fill, within reason, and the charts have the rest.
-        split = round(min(max(middle * aspect + px(8), 0.54 * width), width - max(px(340), 0.28 * width)))
-        self.field = Rect(0, self.header.bottom, split - px(8), middle)
-        side = Rect(split, self.header.bottom + px(12), width - split - px(12), middle - px(24))
-        self.legend = side.move_to(height=px(112))
-        self.charts = Rect(split, self.legend.bottom + px(8), side.width, side.height - px(112) - px(8))
+        self.controls = Rect(0, 0, width, px(52) * parts.controls).move_to(bottom=height)
+        self.timeline = Rect(0, 0, width, px(34) * parts.timeline).move_to(bottom=self.controls.top)
+        top, middle = self.header.bottom, self.timeline.top - self.header.bottom
+        self.palette = Rect(0, top, px(PALETTE_WIDTH) * parts.palette, middle)
+        self.middle = Rect(self.palette.right, top, width - self.palette.width, middle)
+        futures, named = 1 + parts.forked, px(44) * parts.forked
+        if parts.field == "none":
+            split = self.middle.left + px(12)
+        elif not parts.side:
+            split = width + px(8)
+        elif parts.field == "small":
+            split = self.middle.left + round(self.middle.width * (0.46 if parts.forked else 0.3))
+        else:
+            # The field takes the width that its world can fill, within reason, and the side bar has the rest.
+            wanted = self.middle.left + max(futures * middle * aspect + px(8), 0.54 * self.middle.width)
+            split = round(min(wanted, width - max(px(350), 0.28 * width)))
+        across = (self.middle.width if parts.field == "none" else split - px(8) - self.middle.left) // futures
+        columns = [Rect(self.middle.left + index * across, top, across, middle) for index in range(futures)]
+        self.names = [column.move_to(height=named) for column in columns if parts.forked]
+        self.fields = [Rect(c.left, top + named, across, middle - named) for c in columns if parts.field != "none"]
+        self.field = self.fields[0] if self.fields else Rect(self.middle.topleft, (0, 0))
+        side = Rect(split, top + px(10), max(width - split - px(12), 0), 0)
+        side.top += named * (parts.field == "none")
+        self.tabs = side.move_to(height=px(32) * parts.tabs)
+        self.legend = side.move_to(top=self.tabs.bottom + px(8) * parts.tabs, height=px(112) * parts.legend)
+        self.panel = side.move_to(top=self.legend.bottom + px(8) * parts.legend)
+        self.panel.height = self.middle.bottom - px(10) - self.panel.top
 
     def px(self, length: float) -> int:
         return round(length * self.scale)

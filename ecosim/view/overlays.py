@@ -36,10 +36,14 @@ def draw_captions(surface: pygame.Surface, layout: Layout, marks: Sequence[Mark]
         top = _placard(surface, layout, [line], midtop=(surface.width // 2, top)).bottom + px(6)
 
 
-def draw_notice(surface: pygame.Surface, layout: Layout, notice: str) -> None:
+def draw_notices(surface: pygame.Surface, layout: Layout, notices: Sequence[tuple[str, int]]) -> None:
+    """Words and their colours, upwards from the bottom of the field."""
     px = layout.px
-    lines = paragraph(capitalised(notice), px(17), theme.NOTICE, surface.width - px(100), 4)
-    _placard(surface, layout, lines, midbottom=(surface.width // 2, surface.height - px(28)))
+    over = layout.field.unionall(layout.fields) if layout.parts.field == "full" else layout.middle
+    bottom = over.bottom - px(20)
+    for words, colour in notices:
+        lines = paragraph(capitalised(words), px(15), colour, min(over.width - px(60), px(720)), 5)
+        bottom = _placard(surface, layout, lines, midbottom=(over.centerx, bottom)).top - px(8)
 
 
 def draw_map(surface: pygame.Surface, layout: Layout, camera: Camera) -> None:

@@ -11,8 +11,6 @@ from ecosim.view.text import capitalised, label, paragraph, put
 from ecosim.view.widgets import Kit
 from ecosim.workbench import Tool
 
-WIDTH = 156  # pixels at scale 1
-
 _MOST_LINES = 8
 
 

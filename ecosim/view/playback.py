@@ -1,18 +1,21 @@
 """When a run moves on, and by how much."""
 
 import math
+import time
 
 from ecosim.scene import Recording, Source
+from ecosim.workbench import Workbench
 
 FRAMES_A_SECOND = 60
 SPEEDS = (*(2.0**power for power in range(-4, 7)), math.inf)  # ticks a frame
 
-_SECONDS_A_FRAME = 0.035  # for the source, so that input is answered within 100 ms with drawing on top
+# An event waits for the frame in hand and then for its own, and the two must take less than 100 ms.
+_SECONDS_A_FRAME = 0.025  # for the source
 _FRAMES_A_SKIP = 10
 
 
 class Playback:
-    """Drives a live run."""
+    """Drives a run that only goes forwards."""
 
     def __init__(self, source: Source, close_at_limit: bool = False) -> None:
         self.source = source
@@ -22,6 +25,13 @@ class Playback:
         self._skip_frames = 0
         self._owed = 0.0
         self._flat_out = 1_000_000
+        self._seconds_a_tick = 0.0
+        self._gave_way = False
+
+    @property
+    def other(self) -> Source | None:
+        """The future that a fork left."""
+        return None
 
     @property
     def ended(self) -> bool:
@@ -70,8 +80,14 @@ class Playback:
     def skip(self) -> None:
         self.paused, self._skip_frames = False, _FRAMES_A_SKIP
 
-    def run_frame(self) -> None:
-        """Make one frame's ticks. Those that there was no time for are not made up later."""
+    def run_frame(self, *, answering: bool = False) -> None:
+        """Make one frame's ticks. Those that there was no time for are not made up later.
+
+        A frame that is `answering` the user leaves out a slow tick, though never two frames running.
+        """
+        self._gave_way = answering and self._seconds_a_tick > _SECONDS_A_FRAME / 2 and not self._gave_way
+        if self._gave_way:
+            return
         if self.skipping:
             self._skip_frames -= 1
             self._advance(self._flat_out)
@@ -82,20 +98,50 @@ class Playback:
 
     def _advance(self, ticks: int) -> None:
         if ticks and not self.ended and not self.finished:
-            self.source.advance(ticks, _SECONDS_A_FRAME)
+            before, began = self.source.tick, time.perf_counter()
+            # The source finishes the tick that it has begun, so that one must fit too.
+            self.source.advance(ticks, max(_SECONDS_A_FRAME - self._seconds_a_tick, 0))
+            self._seconds_a_tick = (time.perf_counter() - began) / max(self.source.tick - before, 1)
             if self.source.at_limit:
                 self.paused, self._skip_frames = True, 0
 
 
-class Replay(Playback):
-    """Drives a recording, which can also go back."""
+class Rewindable(Playback):
+    """Drives a run that can also go back."""
 
-    def __init__(self, recording: Recording) -> None:
-        super().__init__(recording)
+    def __init__(self, recording: Recording, close_at_limit: bool = False) -> None:
+        super().__init__(recording, close_at_limit)
         self.recording = recording
         self.held = False
         """True while the user holds the timeline."""
         self._sought: int | None = None
+
+    def seek(self, tick: int) -> None:
+        """Go to a tick at the next frame. Only the last counts: a drag asks faster than a file answers."""
+        first, last = self.recording.span
+        self._sought = min(max(tick, first), last)
+
+    def step(self, ticks: int = 1) -> None:
+        self.paused = True
+        self.seek((self.source.tick if self._sought is None else self._sought) + ticks)
+
+    def catch_up(self) -> bool:
+        """Make the seek that is waiting, if there is one."""
+        sought, self._sought = self._sought, None
+        if sought is not None:
+            self.recording.seek(sought)
+        return sought is not None
+
+    def run_frame(self, *, answering: bool = False) -> None:
+        if not self.catch_up() and not self.held:
+            super().run_frame(answering=answering)
+
+
+class Replay(Rewindable):
+    """Drives a finished recording."""
+
+    def __init__(self, recording: Recording) -> None:
+        super().__init__(recording)
         # A recording can skip ticks for nothing, so flat out would reach its end in one frame.
         first, last = recording.span
         self._flat_out = max(128, (last - first) // (5 * FRAMES_A_SECOND))
@@ -111,21 +157,46 @@ class Replay(Playback):
         else:
             super().toggle()
 
-    def seek(self, tick: int) -> None:
-        """Go to a tick at the next frame. Only the last counts: a drag asks faster than a file answers."""
-        first, last = self.recording.span
-        self._sought = min(max(tick, first), last)
-
-    def step(self, ticks: int = 1) -> None:
-        self.paused = True
-        self.seek((self.source.tick if self._sought is None else self._sought) + ticks)
-
-    def run_frame(self) -> None:
-        if self._sought is not None:
-            self.recording.seek(self._sought)
-            self._sought = None
-        elif not self.held:
-            super().run_frame()
-
     def _advance(self, ticks: int) -> None:
         super()._advance(min(ticks, self.recording.span[1] - self.source.tick))
+
+
+class Steered(Rewindable):
+    """Drives a live run that can be changed and rewound."""
+
+    def __init__(self, bench: Workbench, close_at_limit: bool = False) -> None:
+        super().__init__(bench, close_at_limit)
+        self.bench = bench
+
+    @property
+    def other(self) -> Source | None:
+        return self.bench.other
+
+    @property
+    def in_past(self) -> bool:
+        return self.bench.tick < self.bench.span[1]
+
+    @property
+    def ended(self) -> bool:
+        return super().ended or (self.bench.failure is not None and not self.in_past)
+
+    @property
+    def notice(self) -> str | None:
+        if self.in_past:
+            dropped = ", in place of the old future" if self.other else ""
+            return f"This is the past. A change here forks the run{dropped}."
+        if self.bench.failure is not None:
+            return f"{self.bench.failure} (Rewind to go on from an earlier tick.)"
+        return super().notice
+
+    def seek(self, tick: int) -> None:
+        """Rewinding pauses, so that there is time to change something."""
+        self.paused = self.paused or tick < self.bench.span[1]
+        super().seek(tick)
+
+    def step(self, ticks: int = 1) -> None:
+        if ticks < 0:
+            super().step(ticks)
+        else:
+            self.catch_up()
+            Playback.step(self)

@@ -1,70 +1,81 @@
-"""The window's loop, for live runs and for recordings."""
+"""Showing a live run or a recording."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import cast
 
-import pygame
-
-from ecosim.saving import whole_file
 from ecosim.scene import Recording, Source
-from ecosim.view.display import open_window
-from ecosim.view.interaction import Interaction
+from ecosim.view.canvas import blank
+from ecosim.view.captures import Reopen, save_png
+from ecosim.view.display import offscreen, open_window
 from ecosim.view.layout import USUAL
-from ecosim.view.pace import Pace
-from ecosim.view.picture import Picture
-from ecosim.view.playback import Playback, Replay
+from ecosim.view.playback import Playback, Replay, Steered
+from ecosim.view.screens import show
+from ecosim.view.shell import Outcome, Shell
+from ecosim.workbench import Workbench
 
 
 def watch(
     source: Source,
     *,
     close_at_limit: bool = False,
+    recorded: bool = False,
+    back: str | None = None,
+    again: bool = False,
     screenshot: Path | None = None,
     interrupted: Callable[[], bool] = lambda: False,
-) -> None:
-    """Show a live run until the user closes the window or `interrupted`, asked once a frame, is true.
+) -> Outcome:
+    """Show a live run until the user leaves it or `interrupted`, asked once a frame, is true.
 
     At the source's limit it pauses, and the user may go on; with `close_at_limit` it closes there, or where the
-    run ends. `screenshot` is where to save it as it looks at the end.
+    run ends. A `Workbench` can also be changed and rewound, and then leaving asks about saving it, unless it is
+    being `recorded` or closes at its limit. `back` names the screen to offer a way back to, and `again` offers a
+    new seed; the caller does either. `screenshot` is where to save the window as it looks at the end.
     """
-    _show(Playback(source, close_at_limit), screenshot, interrupted)
+    playback = _playback_of(source, close_at_limit)
+    reopen = playback.bench.recording if isinstance(playback, Steered) else None
+    guarded = not (recorded or close_at_limit)
+    return _show(
+        lambda: Shell(playback, reopen=reopen, back=back, again=again, guarded=guarded), screenshot, interrupted
+    )
 
 
 def play(
-    recording: Recording, *, interrupted: Callable[[], bool] = lambda: False, screenshot: Path | None = None
+    recording: Recording,
+    *,
+    reopen: Reopen | None = None,
+    interrupted: Callable[[], bool] = lambda: False,
+    screenshot: Path | None = None,
 ) -> None:
-    """Show a recording from its present tick, with a timeline."""
-    _show(Replay(recording), screenshot, interrupted)
+    """Show a recording from its present tick. `reopen` gives a second reader of it, from which to make a GIF."""
+    _show(lambda: Shell(Replay(recording), reopen=reopen), screenshot, interrupted)
 
 
 def save_screenshot(source: Source, path: Path) -> None:
     """Save the window's picture of the present tick as a PNG. It needs no display."""
-    playback = Replay(cast(Recording, source)) if hasattr(source, "seek") else Playback(source)
-    _save(Picture(playback, USUAL).draw(), path)
+    with offscreen():
+        _save(Shell(_playback_of(source, False)), USUAL, path)
 
 
-def _save(surface: pygame.Surface, path: Path) -> None:
-    with whole_file(path) as file:
-        pygame.image.save(surface, file, "png")
+def _playback_of(source: Source, close_at_limit: bool) -> Playback:
+    if hasattr(source, "submit"):
+        return Steered(cast(Workbench, source), close_at_limit)
+    return Replay(cast(Recording, source)) if hasattr(source, "seek") else Playback(source, close_at_limit)
 
 
-def _show(playback: Playback, screenshot: Path | None, interrupted: Callable[[], bool]) -> None:
-    with open_window(f"{playback.source.stage.world} - ecosim") as window:
-        size = window.size
-        picture = Picture(playback, size)
-        interaction = Interaction(picture)
-        pace = Pace()
-        while not (playback.finished or interrupted()):
-            interaction.answer()
-            if interaction.closed:
-                break
-            if window.size != size:
-                size = window.size
-                picture.resize(size)
-            playback.run_frame()
-            window.get_surface().blit(picture.draw(pace.frames_a_second, hurried=playback.running))
-            window.flip()
-            pace.wait()
+def _save(shell: Shell, size: tuple[int, int], path: Path) -> None:
+    shell.resize(size)
+    shell.draw(surface := blank(size))
+    save_png(surface, path)
+
+
+def _show(make: Callable[[], Shell], screenshot: Path | None, interrupted: Callable[[], bool]) -> Outcome:
+    with open_window("ecosim"):
+        shell = make()
+        try:
+            show(shell, interrupted)
+        finally:
+            shell.captures.finish()
         if screenshot is not None:
-            _save(picture.draw(pace.frames_a_second), screenshot)
+            _save(shell, shell.gui.size, screenshot)
+    return shell.outcome or "closed"

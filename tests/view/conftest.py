@@ -4,13 +4,17 @@ import pytest
 
 from ecosim.view import window
 from ecosim.view.pace import Pace
-from ecosim.view.picture import Picture
+from ecosim.view.shell import Shell
 
 
 class User:
     """Works a real window through SDL's event queue. A script is a generator, and each `yield` is a frame."""
 
-    picture: Picture
+    shell: Shell
+
+    @property
+    def picture(self):
+        return self.shell.picture
 
     def drive(self, show, source, script, **options):
         frames = script()
@@ -21,28 +25,47 @@ class User:
             self.finished_script = next(frames, done) is done
             return self.finished_script
 
-        show(source, interrupted=interrupted, **options)
+        return show(source, interrupted=interrupted, **options)
 
     def post(self, kind, **details):
         pygame.event.post(pygame.Event(kind, details))
 
     def press(self, key, times=1, **details):
+        details.setdefault("mod", 0)
         for _ in range(times):
             self.post(pygame.KEYDOWN, key=key, **details)
             self.post(pygame.KEYUP, key=key)
 
-    def move(self, to, by=(0, 0)):
-        self.post(pygame.MOUSEMOTION, pos=to, rel=by)
+    def type(self, text):
+        self.post(pygame.TEXTINPUT, text=text)
+        self.press(pygame.K_RETURN)
 
-    def hold(self, at):
-        self.post(pygame.MOUSEBUTTONDOWN, pos=at, button=pygame.BUTTON_LEFT)
+    def move(self, to):
+        self.pointer = tuple(to)
+        self.post(pygame.MOUSEMOTION, pos=self.pointer)
 
-    def release(self):
-        self.post(pygame.MOUSEBUTTONUP, pos=(0, 0), button=pygame.BUTTON_LEFT)
+    def hold(self, at, button=pygame.BUTTON_LEFT):
+        self.move(at)
+        self.post(pygame.MOUSEBUTTONDOWN, pos=self.pointer, button=button)
 
-    def click(self, button):
-        self.hold(self.picture.controls.buttons[button].center)
+    def release(self, button=pygame.BUTTON_LEFT):
+        self.post(pygame.MOUSEBUTTONUP, pos=self.pointer, button=button)
+
+    def drag(self, start, end, button=pygame.BUTTON_LEFT):
+        self.hold(start, button)
+        self.move(end)
+        self.release(button)
+
+    def click(self, target):
+        """A pixel, a widget, or the button along the bottom that stands for a key."""
+        target = self.shell.controls.buttons[target] if isinstance(target, str) else target
+        self.hold(target.rect.center if hasattr(target, "rect") else target)
         self.release()
+
+    def pixel_of(self, point, future=0):
+        x, y = self.picture.camera.to_pixels(np.array([point], float))
+        field = self.picture.layout.fields[future]
+        return round(field.left + x[0]), round(field.top + y[0])
 
     def wheel(self, at, notches):
         self.move(at)
@@ -64,7 +87,7 @@ def user(monkeypatch):
 
         return made
 
-    monkeypatch.setattr(window, "Picture", noting("picture", Picture))
+    monkeypatch.setattr(window, "Shell", noting("shell", Shell))
     monkeypatch.setattr(pygame, "Window", noting("window", pygame.Window))
     monkeypatch.setattr(Pace, "wait", lambda pace: None)
     return user

@@ -1,8 +1,13 @@
 """Runs to look at that need no engine: each tick is a pure function of its number."""
 
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import get_args
+
 import numpy as np
 
 from ecosim.scene import Chart, Colouring, Frame, Look, Series, Stage
+from ecosim.workbench import Dial, Gesture, Set, Tool
 
 SPEED = Colouring("speed", 0.5, 8)
 STATE = Colouring("state", 0, 3, ("wander", "eat", "mate", "cooldown"))
@@ -58,6 +63,12 @@ class Pond:
         food = draws[::7, 2:4] * side // 1 + 0.5
         return Frame(self.tick, {"organism": organisms, "food": {"ids": np.arange(len(food)), "position": food}})
 
+    def inspect(self, entity):
+        return None
+
+    def highlight(self, entity):
+        return ()
+
     def metrics(self):
         ticks = np.arange(0, self.tick + 1, 1 + self.tick // 20_000)
         return {
@@ -81,6 +92,74 @@ class RecordedPond(Pond):
         assert self.span[0] <= tick <= self.span[1]
         self.sought.append(tick)
         self.tick = tick
+
+
+class SteeredPond(Pond):
+    """A workbench that notes its commands."""
+
+    def __init__(self, **options):
+        super().__init__(**options)
+        self.latest, self.failure, self.other = 0, None, None
+        self.queue, self.made, self.kept = [], [], []
+        self.settings = {
+            "food.count": Dial("food.count", "Items of food on the field", 40, 0, 200),
+            "food.energy": Dial("food.energy", "What one item gives", 2.5, 0, 10),
+            "food.rots": Dial("food.rots", "Whether old food goes bad", False),
+            "mating.way": Dial("mating.way", "Who may mate", "any", choices=("any", "alike", "unlike")),
+        }
+
+    @property
+    def span(self):
+        return 0, self.latest
+
+    def advance(self, ticks, seconds):
+        super().advance(ticks, seconds)
+        self.latest = max(self.latest, self.tick)
+        if self.other:
+            self.other.tick = self.tick
+
+    def seek(self, tick):
+        assert 0 <= tick <= self.latest
+        self.tick = tick
+
+    def dials(self):
+        return list(self.settings.values())
+
+    def tools(self):
+        return [Tool(gesture, f"Use the {gesture}.", gesture) for gesture in get_args(Gesture)]
+
+    def submit(self, command):
+        self.queue.append(command)
+
+    def settle(self):
+        queue, self.queue = self.queue, []
+        refused = [command for command in queue if getattr(command, "value", None) == 13]
+        for command in (command for command in queue if command not in refused):
+            if self.tick < self.latest:
+                self.fork()
+            self.made.append((self.tick, command))
+            if isinstance(command, Set):
+                self.settings[command.key] = replace(self.settings[command.key], value=command.value)
+        return ["13 is unlucky" for _ in refused]
+
+    def interventions(self):
+        return [(tick, str(command)) for tick, command in self.made]
+
+    def fork(self):
+        self.other = Pond(count=20)
+        self.other.tick = self.latest = self.tick
+        self.failure = None
+
+    def choose(self, *, other):
+        self.kept.append(other)
+        self.other = None
+
+    def save(self, path):
+        with path.open("x") as file:
+            file.write(str(self.made))
+
+    def recording(self):
+        return nullcontext(RecordedPond(0, self.latest))
 
 
 class Still:

@@ -80,11 +80,12 @@ def test_a_real_mouse_and_keyboard(x_display, tmp_path):
     program = f"""
 import pathlib, synthetic
 from ecosim import view
-class Told(synthetic.RecordedPond):
-    def frame(self):
-        print("drew", self.tick, flush=True)
-        return super().frame()
-pond = Told(0, 1000)
+from ecosim.view.shell import Shell
+def told(shell, surface, frame=Shell.frame):
+    frame(shell, surface)
+    print("drew", pond.tick, shell.picture.camera.zoom > 1, surface.width, flush=True)
+Shell.frame = told
+pond = synthetic.RecordedPond(0, 1000)
 pond.tick = 1000
 view.play(pond, screenshot=pathlib.Path({str(shot)!r}))
 """
@@ -93,29 +94,29 @@ view.play(pond, screenshot=pathlib.Path({str(shot)!r}))
     def xdotool(words):
         return subprocess.check_output(["xdotool", *words.split()], env=settings, text=True, timeout=PATIENCE)
 
-    def until_drawn(words, tick):
+    def until_drawn(words, state):
         before = len(log.read_text())
         xdotool(words)
-        wait_for(tick, before)
+        wait_for(state, before)
 
-    def wait_for(tick, before=0):
+    def wait_for(state, before=0):
         deadline = time.monotonic() + PATIENCE
-        while f"drew {tick}\n" not in log.read_text()[before:]:
+        while f"drew {state}\n" not in log.read_text()[before:]:
             assert window.poll() is None
-            assert time.monotonic() < deadline, log.read_text()
+            assert time.monotonic() < deadline, log.read_text()[-200:]
             time.sleep(0.02)
 
     command = [sys.executable, "-c", PRELUDE + program]
     with log.open("w") as out, subprocess.Popen(command, env=settings, stdout=out) as window:
         try:
-            wait_for(1000)
+            wait_for("1000 False 1280")
             # xdotool cannot search for SDL's titles, but the window opens in the middle of the screen.
             name = xdotool("mousemove 801 501 getmouselocation").split("window:")[1].strip()
-            until_drawn(f"windowfocus --sync {name} mousemove --window {name} 300 300 key comma", 999)
-            until_drawn("click 4", 999)
-            until_drawn(f"mousemove --window {name} 600 733 mousedown 1 mousemove 0 0 mouseup 1", 0)
-            until_drawn(f"mousemove --window {name} 135 772 click 1", 1)
-            until_drawn(f"windowsize {name} 1100 700", 1)
+            until_drawn(f"windowfocus --sync {name} mousemove --window {name} 300 300 key comma", "999 False 1280")
+            until_drawn("click 4", "999 True 1280")
+            until_drawn(f"mousemove --window {name} 600 737 mousedown 1 mousemove 0 0 mouseup 1", "0 True 1280")
+            until_drawn(f"mousemove --window {name} 129 772 click 1", "1 True 1280")
+            until_drawn(f"windowsize {name} 1100 700", "1 True 1100")
             xdotool("key q")
             assert window.wait(PATIENCE) == 0
         finally:

@@ -53,7 +53,7 @@ def test_the_camera_follows_far_outside_the_field_and_keeps_the_users_zoom_and_p
 
 
 def test_a_ruler_draws_lines_at_round_values():
-    plain, ruled = drawn(lambda canvas: None), drawn(lambda canvas: canvas.ruler("x", " m"))
+    plain, ruled = drawn(lambda canvas: canvas.caption("")), drawn(lambda canvas: canvas.ruler("x", " m"))
     (columns,) = np.nonzero((pixels(ruled) != pixels(plain)).any(axis=2)[:, 100])
     assert [ruled.camera.to_world((column, 0))[0] for column in columns] == pytest.approx(range(0, 51, 10), abs=0.2)
     with pytest.raises(ecosim.InputError, match="'x' or 'y'"):
@@ -104,7 +104,7 @@ def test_a_replay_looks_as_the_run_did(tmp_path, world, short):
     assert {"focus", "ruler", "rods", "plot", "pane"} <= {mark.kind for mark in live.marks()}
     with ecosim.open_replay(tmp_path / "run.replay") as replay:
         replay.seek(110)
-        seen, played = (pixels(Picture(Playback(source), SMALLEST, film_scale=1)) for source in (live, replay))
+        seen, played = (pixels(Picture(Playback(source), SMALLEST)) for source in (live, replay))
     assert (abs(seen - played) > 24).mean() < 1e-4
 
 

@@ -46,7 +46,7 @@ def test_flat_out_still_shows_the_way_to_the_end(user):
 
 def test_dragging_the_timeline_seeks_once_a_frame_and_holds_the_playback(user):
     def script():
-        track = user.picture.timeline.track
+        track = user.shell.timeline.track
         user.hold(track.center)
         yield from range(3)
         assert abs(pond.tick - 600) <= 1
@@ -68,7 +68,7 @@ def test_charts_follow_the_timeline(user):
         for key in (pygame.K_COMMA, pygame.K_END, pygame.K_HOME):
             user.press(key)
             yield
-            seen.append(user.sees(user.picture.layout.charts))
+            seen.append(user.sees(user.picture.layout.panel))
 
     seen = []
     user.drive(play, RecordedPond(), script)

@@ -61,14 +61,14 @@ def test_flat_out_is_bounded_by_time_and_leaves_no_debt(user):
 def test_buttons_and_keys_pause_step_and_change_speed(user):
     def script():
         for act, tick in [
-            (lambda: user.click("pause"), 0),
-            (lambda: user.click("step"), 1),
+            (lambda: user.click("Space"), 0),
+            (lambda: user.click("."), 1),
             (lambda: user.press(pygame.K_PERIOD), 2),
             (lambda: user.press(pygame.K_COMMA), 2),
-            (lambda: user.click("faster"), 2),
+            (lambda: user.click("+"), 2),
             (lambda: user.press(pygame.K_SPACE), 4),
-            (lambda: user.click("slower"), 5),
-            (lambda: user.click("step"), 6),
+            (lambda: user.click("-"), 5),
+            (lambda: user.click("."), 6),
             (lambda: None, 6),
         ]:
             act()
@@ -173,10 +173,8 @@ def test_zoom_pan_and_fit(user):
         assert camera.zoom > 2
         assert camera.to_world((200, 150)) == pytest.approx(spot)
         assert (user.sees(field) != whole).any()
-        user.hold(field.center)
-        user.move(field.center, by=(-30, 20))
-        user.release()
-        user.move(field.center, by=(90, 90))
+        user.drag(field.center, field.move(-30, 20).center)
+        user.move(field.topleft)
         yield
         assert camera.to_world((170, 170)) == pytest.approx(spot)
         user.press(pygame.K_RIGHT)
@@ -201,7 +199,7 @@ def test_colours_cycle_while_paused(user):
         yield
         assert (user.sees(layout.field) != field).any()
         assert (user.sees(layout.legend) != legend).any()
-        user.click("colour")
+        user.click("C")
         yield
         assert np.array_equal(user.sees(layout.field), field)
 
@@ -212,10 +210,10 @@ def test_colours_cycle_while_paused(user):
 def test_the_wheel_reaches_the_last_of_many_charts(user):
     def script():
         yield
-        seen.append(user.sees(user.picture.layout.charts))
-        user.wheel(user.picture.layout.charts.center, -100)
+        seen.append(user.sees(user.picture.layout.panel))
+        user.wheel(user.picture.layout.panel.center, -100)
         yield
-        seen.append(user.sees(user.picture.layout.charts))
+        seen.append(user.sees(user.picture.layout.panel))
 
     seen = []
     for last in CHARTS[:2]:

@@ -1,0 +1,84 @@
+"""The tab of settings, grouped by plugin."""
+
+from collections.abc import Callable, Sequence
+
+import pygame
+
+from ecosim.view import theme
+from ecosim.view.canvas import blank
+from ecosim.view.dials import DialRow
+from ecosim.view.icons import plate
+from ecosim.view.panel import Sight
+from ecosim.view.text import label, put
+from ecosim.view.widgets import Gui, Kit
+from ecosim.workbench import Dial, Value, Workbench
+
+
+class SettingsPanel:
+    title = "Settings"
+
+    def __init__(self, gui: Gui, bench: Workbench, apply: Callable[[str, Value], None]) -> None:
+        self._gui, self._bench, self._apply = gui, bench, apply
+        self._starts = {dial.key: dial.value for dial in bench.dials()}
+        self._offset = 0.0
+        self.rows: dict[str, DialRow] = {}
+
+    def place(self, kit: Kit, area: pygame.Rect) -> None:
+        self._kit, self._area = kit, area
+        self._surface = blank(area.size)
+        self._lay_out(self._bench.dials())
+
+    def _lay_out(self, dials: Sequence[Dial]) -> None:
+        px, area = self._kit.px, self._area
+        self._kit.clear()
+        self.rows, self._cards = {}, {}
+        groups: dict[str, list[Dial]] = {}
+        for dial in dials:
+            groups.setdefault(dial.key.partition(".")[0] if "." in dial.key else "world", []).append(dial)
+        bottoms = [0] * max(area.width // px(360), 1)
+        pitch = (area.width - px(6)) // len(bottoms)
+        for name, members in groups.items():
+            column = bottoms.index(min(bottoms))
+            card = pygame.Rect(column * pitch, bottoms[column], pitch - px(8), px(30))
+            for dial in members:
+                place = pygame.Rect(card.left + px(12), card.bottom, card.width - px(24), 0)
+                start = self._starts.setdefault(dial.key, dial.value)
+                self.rows[dial.key] = row = DialRow(self._gui, dial, start, place, self._apply)
+                card.height += row.place.height
+            self._cards[name], bottoms[column] = card, card.bottom + px(8)
+        self.scroller = self._kit.scroller(area)
+        self.scroller.hold(max(bottoms))
+        self.scroller.scroll_to(px(self._offset))
+        self._sliding = self._kit.sliding_part(area.move_to(width=area.width - px(12)), max(bottoms))
+
+    def handle(self, event: pygame.Event) -> None:
+        """Its widgets take all that matters."""
+
+    def rest(self) -> None:
+        for row in self.rows.values():
+            row.rest()
+
+    def draw(self, sight: Sight) -> pygame.Surface:
+        px, surface, dials = self._kit.px, self._surface, self._bench.dials()
+        if {dial.key for dial in dials} != self.rows.keys():
+            self._lay_out(dials)
+        offset = self.scroller.offset
+        self._offset = offset / px(1000) * 1000
+        self._sliding.slide(offset)
+        seen = surface.get_rect(top=offset)
+        surface.fill(theme.rgba(theme.BACKDROP))
+        for name, card in self._cards.items():
+            if card.colliderect(seen):
+                plate(surface, card := card.move(0, -offset), theme.CARD, px(8))
+                heading = label(name.upper(), px(11), theme.ACCENT, card.width - px(24))
+                put(surface, heading, topleft=(card.left + px(12), card.top + px(11)))
+        for dial in dials:
+            row = self.rows[dial.key]
+            row.dial = dial
+            if row.place.colliderect(seen):
+                if not row.buttons:
+                    row.build(self._sliding)
+                row.draw(surface, offset)
+        if not dials:
+            put(surface, label("Nothing here can be changed during a run.", px(13), theme.MUTED), topleft=(0, px(8)))
+        return surface

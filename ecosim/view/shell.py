@@ -1,0 +1,209 @@
+"""The screen of a run or a replay: it places the parts, and routes events to them."""
+
+from functools import partial
+from typing import Literal
+
+import pygame
+
+from ecosim.view import overlays, theme
+from ecosim.view.bindings import bindings_of
+from ecosim.view.captures import Captures, Reopen
+from ecosim.view.controls import Controls
+from ecosim.view.desk import Desk
+from ecosim.view.futures import Futures
+from ecosim.view.gestures import Gestures
+from ecosim.view.help import Help
+from ecosim.view.keys import Keyboard
+from ecosim.view.layout import USUAL, Parts, scale_of
+from ecosim.view.messages import Messages
+from ecosim.view.pace import Rate
+from ecosim.view.palette import Palette
+from ecosim.view.picture import Picture
+from ecosim.view.playback import Playback, Rewindable, Steered
+from ecosim.view.settings import SettingsPanel
+from ecosim.view.sidebar import SideBar
+from ecosim.view.tabs import panels_for
+from ecosim.view.text import capitalised
+from ecosim.view.timeline import Timeline
+from ecosim.view.widgets import Gui
+from ecosim.workbench import Point, Stroke, Tool
+
+Outcome = Literal["closed", "back", "again"]
+
+_PRESSES = (pygame.KEYDOWN, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP, pygame.MOUSEWHEEL)
+_MOUSE = (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP, pygame.MOUSEWHEEL, pygame.MOUSEMOTION)
+
+
+class Shell:
+    """`back` names the screen that it was opened from. If `guarded`, it asks before changes are lost."""
+
+    def __init__(
+        self,
+        playback: Playback,
+        *,
+        reopen: Reopen | None = None,
+        back: str | None = None,
+        again: bool = False,
+        guarded: bool = False,
+    ) -> None:
+        self.playback, self._back, self._guarded = playback, back, guarded
+        self.can_start_again, self.can_film = again, reopen is not None
+        self.title = f"{playback.source.stage.world} - ecosim"
+        self.outcome: Outcome | None = None
+        self.gui, self.messages, self._rate = Gui(USUAL), Messages(), Rate()
+        self.picture = Picture(playback, USUAL)
+        self.captures = Captures(playback.source, reopen, self.messages)
+        self.gestures = Gestures(self.picture.camera, self._use, self._select)
+        self.palette = Palette(self.gestures, ("inspect", "Click anything to inspect it. Drag to pan."))
+        self.timeline = Timeline(playback) if isinstance(playback, Rewindable) else None
+        self.desk, self.settings = None, None
+        panels = panels_for(playback.source)
+        if isinstance(playback, Steered):
+            self.desk = Desk(playback, self.picture, self.gui, self.messages)
+            self.settings = SettingsPanel(self.gui, playback.bench, self.desk.set)
+            panels.append(self.settings)
+        self.side = SideBar(panels)
+        self.picture.draw_panel = lambda sight: self.side.panel.draw(sight)
+        self.keyboard = Keyboard(bindings_of(self))
+        self._placed: object = None
+        self._answering = self._wants_screenshot = False
+
+    @property
+    def done(self) -> bool:
+        return self.outcome is not None or self.playback.finished
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        return self._guarded and self.desk is not None and self.desk.unsaved
+
+    def leave(self, outcome: Outcome) -> None:
+        def go() -> None:
+            self.outcome = outcome
+
+        if self.desk and self.has_unsaved_work:
+            self.desk.ask_before(go)
+        else:
+            go()
+
+    def escape(self) -> None:
+        selection = self.picture.selection
+        if self.gestures.cancel():
+            return
+        if self.gestures.tool:
+            self.palette.choose(None)
+        elif selection.entity is not None:
+            selection.entity, selection.followed = None, False
+        else:
+            self.leave("back" if self._back else "closed")
+
+    def show_help(self) -> None:
+        self.gui.open(Help(self.keyboard.bindings))
+
+    def ask_for_screenshot(self) -> None:
+        self._wants_screenshot = True
+
+    def _use(self, tool: Tool, stroke: Stroke) -> None:
+        if self.desk:
+            self.desk.use(tool, stroke)
+
+    def _keep(self, other: bool) -> None:
+        if self.desk:
+            self.desk.keep(other)
+
+    def _select(self, future: int, point: Point, reach: float) -> None:
+        pass
+
+    def resize(self, size: tuple[int, int]) -> None:
+        if size != self.gui.size:
+            self.gui.resize(size)
+        self.picture.resize(size, scale_of(size))
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """Make the widgets again, if anything has moved."""
+        picture, side, kit = self.picture, self.side, self.gui.kit
+        tools = list(self.playback.bench.tools()) if isinstance(self.playback, Steered) else []
+        picture.wanted = Parts(
+            legend=side.panel is side.panels[0],
+            side=not side.hidden,
+            controls=True,
+            timeline=self.timeline is not None,
+            palette=bool(tools),
+            tabs=True,
+        )
+        picture.arrange()
+        layout, px = picture.layout, kit.px
+        if (placed := (layout, side.panel, tools)) == self._placed:
+            return
+        self._placed = placed
+        kit.clear()
+        self.controls = Controls(kit, layout, self.keyboard)
+        self.futures = Futures(kit, layout, self._keep)
+        self.gestures.place(layout.fields, px)
+        side.place(kit, layout)
+        picture.refresh_panel()
+        if tools:
+            self.palette.place(kit, layout.palette, tools)
+        if self.timeline:
+            self.timeline.place(layout)
+        if self._back:
+            name = capitalised(self._back)
+            place = pygame.Rect(px(10), px(11), kit.width_for(name, "leave"), px(34))
+            kit.button(place, partial(self.leave, "back"), name, symbol="leave", tip=f"Back to the {self._back} (Esc)")
+            picture.indent = place.right
+
+    def handle(self, event: pygame.Event) -> None:
+        if event.type == pygame.QUIT:
+            self.leave("closed")
+            return
+        layout = self.picture.layout
+        pressed = event.type in _PRESSES
+        taken = self.gui.handle(event)
+        if pressed or (event.type == pygame.MOUSEMOTION and (taken or any(getattr(event, "buttons", ())))):
+            self._answering = True
+        if pressed or (event.type in _MOUSE and layout.panel.collidepoint(self.gui.kit.pointer)) or taken:
+            self.picture.refresh_panel()
+        # A drag must end even if it is let go over a widget.
+        if not taken or event.type == pygame.MOUSEBUTTONUP:
+            self.gestures.handle(event)
+            if self.timeline:
+                self.timeline.handle(event)
+        if not taken:
+            self.keyboard.handle(event)
+            if event.type in _MOUSE:
+                self.side.handle(event)
+            if event.type == pygame.MOUSEBUTTONDOWN and event.button == 1 and layout.legend.collidepoint(event.pos):
+                self.picture.cycle_colours(1)
+        if pressed and not self.done:
+            self._arrange()
+
+    def frame(self, surface: pygame.Surface) -> None:
+        self.keyboard.repeat()
+        if self.settings and self.desk:
+            self.settings.rest()
+            self.desk.settle()
+        if not self.gui.modal:
+            self.playback.run_frame(answering=self._answering)
+        self._answering = False
+        if self.desk:
+            self.desk.report_failure()
+        self._rate.count()
+        self.draw(surface, hurried=self.playback.running)
+        if self._wants_screenshot:
+            self._wants_screenshot = False
+            self.captures.screenshot(surface)
+
+    def draw(self, surface: pygame.Surface, *, hurried: bool = False) -> None:
+        self._arrange()
+        picture, playback, layout = self.picture, self.playback, self.picture.layout
+        surface.blit(picture.draw(self._rate.a_second, hurried=hurried))
+        self.gestures.draw(surface)
+        self.futures.draw(surface, picture.viewports)
+        if layout.palette:
+            self.palette.draw(surface)
+        self.controls.draw(surface, playback, picture.scheme.colouring.name)
+        if self.timeline:
+            self.timeline.draw(surface, self.gui.kit.pointer)
+        notices = [(notice, theme.NOTICE)] if (notice := playback.notice) else []
+        overlays.draw_notices(surface, layout, notices + ([] if self._wants_screenshot else self.messages.showing))
+        self.gui.draw(surface)

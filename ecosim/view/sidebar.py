@@ -1,0 +1,43 @@
+"""The tabs beside the field, of which one panel is open."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import pygame
+
+from ecosim.view.layout import Layout
+from ecosim.view.panel import Panel
+from ecosim.view.widgets import Kit
+
+
+class SideBar:
+    def __init__(self, panels: Sequence[Panel]) -> None:
+        self.panels = panels
+        self.panel = panels[0]
+        self.hidden = False
+        self._area = pygame.Rect()
+
+    def open(self, panel: Panel) -> None:
+        self.panel, self.hidden = panel, False
+
+    def toggle(self) -> None:
+        self.hidden = not self.hidden
+
+    def cycle(self, places: int) -> None:
+        self.open(self.panels[(self.panels.index(self.panel) + places * (not self.hidden)) % len(self.panels)])
+
+    def place(self, kit: Kit, layout: Layout) -> None:
+        self._kit, self.tabs = kit, {}
+        self._area = layout.panel if layout.parts.side else pygame.Rect()
+        if not self._area:
+            return
+        pitch = min(layout.tabs.width // len(self.panels), kit.px(130))
+        for index, panel in enumerate(self.panels):
+            place = layout.tabs.move_to(width=pitch - kit.px(2)).move(index * pitch, 0)
+            self.tabs[panel.title] = tab = kit.button(place, partial(self.open, panel), panel.title, style="tab")
+            tab.present(chosen=panel is self.panel)
+        self.panel.place(kit.part(), self._area)
+
+    def handle(self, event: pygame.Event) -> None:
+        if self._area.collidepoint(self._kit.pointer):
+            self.panel.handle(event)
