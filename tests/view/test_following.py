@@ -11,13 +11,13 @@ from ecosim.view.picture import Picture
 from ecosim.view.playback import Playback
 from ecosim.watching import LiveRun
 
-from .synthetic import Still
+from .synthetic import ORGANISM, Still
 from .test_picture import RED, has, picture_of, red_pixels
 
 
 def drawn(paint):
     paint(canvas := ecosim.Canvas())
-    picture = picture_of(Still(marks=canvas.marks))
+    picture = picture_of(Still([ORGANISM], marks=canvas.marks))
     picture.draw()
     return picture
 
@@ -53,7 +53,7 @@ def test_the_camera_follows_far_outside_the_field_and_keeps_the_users_zoom_and_p
 
 
 def test_a_ruler_draws_lines_at_round_values():
-    plain, ruled = drawn(lambda canvas: canvas.caption("")), drawn(lambda canvas: canvas.ruler("x", " m"))
+    plain, ruled = drawn(lambda canvas: None), drawn(lambda canvas: canvas.ruler("x", " m"))
     (columns,) = np.nonzero((pixels(ruled) != pixels(plain)).any(axis=2)[:, 100])
     assert [ruled.camera.to_world((column, 0))[0] for column in columns] == pytest.approx(range(0, 51, 10), abs=0.2)
     with pytest.raises(ecosim.InputError, match="'x' or 'y'"):

@@ -166,7 +166,7 @@ def test_any_text_stays_in_its_place(text):
     charts = [Chart(text, (Series(text, text),) * count) for count in (1, 2, 30)]
     marks = [Mark("caption", "#ffffff", np.empty(0), text)] * 50
     wordy = picture_of(Still([look], {}, marks, charts=charts, world=text, ending=text))
-    readouts = wordy.layout.header.move_to(left=SMALLEST[0] - 340, width=340)
+    readouts = wordy.layout.header.move_to(left=SMALLEST[0] - 208, width=208)
     plain = picture_of(Still(ending="over"))
     assert np.array_equal(*(pygame.surfarray.array3d(p.draw().subsurface(readouts)) for p in (wordy, plain)))
 
