@@ -1,10 +1,7 @@
-"""What an organism-tick costs in `predators` and `brains` with 10,000 organisms, beside `forage_10k`.
+"""What `predators`, `brains` and the pedigree cost with 10,000 organisms, beside `forage_10k`.
 
-    python tools/bench_ecosystems.py [THREADS]
-
-Each world first evolves at its own size. Its field, food and survivors are then multiplied up to 10,000 organisms,
-which keeps their density. The three take turns. Each large world is also recorded and resumed. The exit
-code is 1 if a world costs more than twice as much as `forage_10k`, or resumes to another state.
+Each world first evolves at its own size. Its field, food and survivors are then multiplied up, which keeps their
+density. The three take turns.
 """
 
 import math
@@ -12,17 +9,20 @@ import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from timing import Figure, command
 
 import ecosim
 
+COMPARED = "predators", "brains"
 ORGANISMS = 10_000
 EVOLVING, SETTLING, TURN, TURNS = 6_000, 400, 128, 9
 
 
-def enlarged(world: str, threads: int | None) -> ecosim.Simulation:
+def enlarged(world: str) -> ecosim.Simulation:
     small = ecosim.load(world, seed=1).run(EVOLVING)
     counts, food = small.summary()["population"], small.resolved()["food"]
     times = ORGANISMS / sum(counts.values())
@@ -31,7 +31,7 @@ def enlarged(world: str, threads: int | None) -> ecosim.Simulation:
         "food": {"count": round(times * len(small.columns(ecosim.Food)[0].ids)), "rate": times * food["rate"]},
         "spawn": dict.fromkeys(counts, 0),
     }
-    large, random = ecosim.load(world, seed=1, overrides=changes, threads=threads), np.random.default_rng(1)
+    large, random = ecosim.load(world, seed=1, overrides=changes), np.random.default_rng(1)
     for genome, energy, life in small.columns(ecosim.Genome, ecosim.Energy, ecosim.Life):
         rows = random.integers(len(genome.ids), size=round(times * len(genome.ids)))
         genes = {name: genome[name][rows] for name in small.world.genes(genome.prefab)}
@@ -54,23 +54,25 @@ def resumes_exactly(simulation: ecosim.Simulation) -> bool:
         return ecosim.resume(path, simulation.tick - 15).run(85).state_hash() == simulation.run(70).state_hash()
 
 
-def main() -> int:
-    threads = int(sys.argv[1]) if len(sys.argv) > 1 else None
-    worlds = {"forage_10k": ecosim.load("forage_10k", seed=1, threads=threads)}
-    worlds |= {name: enlarged(name, threads) for name in ("predators", "brains")}
+def ecosystems() -> Iterator[Figure]:
+    worlds = {"forage_10k": ecosim.load("forage_10k", seed=1)} | {name: enlarged(name) for name in COMPARED}
     for simulation in worlds.values():
         simulation.run(SETTLING)
     turns = [{name: nanoseconds(simulation) for name, simulation in worlds.items()} for _ in range(TURNS)]
-    print(f"{'':12}{'organisms':>10}{'ns':>7}{'times':>7}  resumes")
-    missed = False
-    for name, simulation in worlds.items():
-        cost = statistics.median(turn[name] for turn in turns)
+    costs = {name: statistics.median(turn[name] for turn in turns) for name in worlds}
+    for name in COMPARED:
+        if not resumes_exactly(worlds[name]):
+            sys.exit(f"{name} resumed to another state")
         ratio = statistics.median(turn[name] / turn["forage_10k"] for turn in turns)
-        living, exact = simulation.organism_ticks / simulation.tick, resumes_exactly(simulation)
-        print(f"{name:12}{living:10,.0f}{cost:7.0f}{ratio:7.2f}  {'exactly' if exact else 'DIFFERENTLY'}")
-        missed |= ratio > 2 or not exact
-    return int(missed)
+        behind = f"{costs[name]:.0f} against {costs['forage_10k']:.0f} ns"
+        yield Figure(f"`{name}`: an organism's cost against `forage_10k`", ratio, "{:.2f}x", most=2, behind=behind)
 
 
-if __name__ == "__main__":
-    sys.exit(main())
+def _whole_command(pedigree: str) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        return command("forage_10k", "--ticks", 2_000, "--out", folder, "--set", f"pedigree={pedigree}")["wall"]
+
+
+def pedigree() -> Iterator[Figure]:
+    added = statistics.median(_whole_command("true") / _whole_command("false") - 1 for _ in range(3))
+    yield Figure("The pedigree, added to `forage_10k --out`", added, "{:.0%}", most=0.15, behind="whole commands")

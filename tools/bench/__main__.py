@@ -1,0 +1,66 @@
+"""Times ecosim beside other tools, and prints the tables of docs/performance.md.
+
+    python tools/bench [PART]...
+
+It needs the `bench` extra, Linux and an idle machine. With no PART it runs all. It exits with 1 if a target is missed.
+"""
+
+import argparse
+import os
+import platform
+import re
+import sys
+from pathlib import Path
+
+from birds import birds, creatures
+from dots import dots
+from ecosystems import ecosystems, pedigree
+from forage import mesa, million, scale, start
+from inputs import inputs
+from paths import paths
+from replays import recording, seeking
+from sweeps import batch_run, sweeps
+from timing import print_head, print_row
+
+TARGETS = (
+    start,
+    mesa,
+    scale,
+    million,
+    recording,
+    seeking,
+    dots,
+    birds,
+    creatures,
+    ecosystems,
+    pedigree,
+    sweeps,
+    batch_run,
+)
+TABLES = paths, inputs
+
+
+def main() -> int:
+    names = [part.__name__ for part in (*TARGETS, *TABLES)]
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(names))
+    wanted = parser.parse_args().parts or names
+    if unknown := set(wanted) - set(names):
+        parser.error(f"unknown part {min(unknown)}; choose from {', '.join(names)}")
+    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [platform.machine()]
+    print(f"{os.cpu_count()} cores of {processor[0]}, Python {platform.python_version()}")
+    met = True
+    if targets := [part for part in TARGETS if part.__name__ in wanted]:
+        print_head("Part", "Measure", "Target", "Measured", "Behind it")
+    for part in targets:
+        for figure in part():
+            print_row([f"`{part.__name__}`", *figure.cells()])
+            met &= figure.met
+    for table in TABLES:
+        if table.__name__ in wanted:
+            table()
+    return int(not met)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,60 @@
+"""Forage beside Mesa and bare pymunk, from 80 organisms to a million."""
+
+import statistics
+import sys
+from collections.abc import Iterator
+
+from timing import Figure, command, peer, rate, times
+
+FORAGE_10K = "--size", 290, 290, "--founders", 10_000, "--food", 780, "--wander-range", 25, "--founder-energy", 150
+# A hundred times the area, founders and food of forage_10k.
+MILLION = "--set", "size=[2900, 2900]", "--set", "spawn.organism=1000000", "--set", "food.count=78000"
+
+
+def mesa() -> Iterator[Figure]:
+    ours, theirs = [], []
+    for seed in (1, 2):
+        ours.append(command("forage", "--ticks", 20_000, seed=seed))
+        theirs.append(peer("mesa_forage", "--seed", seed, "--ticks", 20_000))
+    yield times("`forage` against Mesa, 20,000 ticks", rate(ours), rate(theirs), "organism-ticks", least=10)
+    one, two = ([command("forage_10k", "--ticks", 300, "--threads", count) for _ in range(5)] for count in (1, 2))
+    other = rate([peer("mesa_forage", "--seed", 1, "--ticks", 300, *FORAGE_10K)])
+    yield times("`forage_10k` against Mesa, 300 ticks", rate(two), other, "organism-ticks", least=50)
+    yield times("The same on one thread", rate(one), other, "organism-ticks")
+
+
+def _against_10k(what: str, large: dict, most: float) -> Figure:
+    small = rate(command("forage_10k", "--ticks", large["ticks"], "--threads", 1) for _ in range(3))
+    behind = f"{1e9 / rate([large]):.0f} against {1e9 / small:.0f} ns, one thread"
+    return Figure(
+        f"{what}: an organism's cost against `forage_10k`", small / rate([large]), "{:.2f}x", most=most, behind=behind
+    )
+
+
+def scale() -> Iterator[Figure]:
+    large = command("forage_100k", "--ticks", 500, "--threads", 1)
+    bodies, tick = large["organism_ticks"] // large["ticks"], large["seconds"] / large["ticks"]
+    step = peer("bare_pymunk", "--bodies", bodies, "--size", 917, 917)["seconds_per_step"]
+    behind = f"{tick * 1e3:.1f} against {step * 1e3:.1f} ms, {bodies:,} bodies"
+    yield Figure(
+        "`forage_100k`: a whole tick against a bare pymunk step", tick / step, "{:.2f}x", most=1, behind=behind
+    )
+    yield _against_10k("`forage_100k`", large, most=1.5)
+    yield Figure("`forage_100k`: peak memory", large["peak"], "{:,.0f} MB", most=600)
+
+
+def million() -> Iterator[Figure]:
+    one, two = (command("forage_10k", *MILLION, "--ticks", 300, "--threads", count) for count in (1, 2))
+    if one["state_hash"] != two["state_hash"]:
+        sys.exit("two threads gave another run than one")
+    behind = f"300 ticks, ending with {one['population']['organism']:,}"
+    yield Figure(
+        "A million foragers: peak memory", max(one["peak"], two["peak"]), "{:,.0f} MB", most=2500, behind=behind
+    )
+    yield _against_10k("A million foragers", one, most=2)
+    yield times("A million foragers: two threads against one", rate([two]), rate([one]), "organism-ticks", least=1.3)
+
+
+def start() -> Iterator[Figure]:
+    walls = [command("forage", "--ticks", 1)["wall"] for _ in range(5)]
+    yield Figure("A warm start, one tick and the exit", statistics.median(walls), "{:.2f} s", most=1.5)
