@@ -16,7 +16,7 @@ _FIRST_CELL = re.compile(f"[{_POSTS}](?:-+| +)(?=[{_POSTS}])")
 
 
 def is_row(text: str) -> bool:
-    return bool(_WALLED.search(text)) and not _FOREIGN.search(text.rstrip())
+    return bool(_WALLED.search(text)) and not _FOREIGN.search(text.strip())
 
 
 def _resembles_row(text: str) -> bool:
