@@ -34,6 +34,7 @@ from ecosim.core.world import World
 from ecosim.errors import EcosimError, InputError, NoSuchEntityError, RunError, SettingError
 from ecosim.loading import load
 from ecosim.replay import open_replay, record, resume, verify
+from ecosim.saving import whole_file
 from ecosim.simulation import Simulation
 from ecosim.version import __version__
 from ecosim.workbench import Stroke
@@ -91,4 +92,5 @@ __all__ = [
     "tidy_point",
     "tidy_shift",
     "verify",
+    "whole_file",
 ]

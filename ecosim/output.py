@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from ecosim.files.mods import find_plugin
-from ecosim.files.results import PEDIGREE, CsvTable, write_json, write_text
+from ecosim.files.results import PEDIGREE, UNFINISHED_PEDIGREE, CsvTable, write_json, write_text
 from ecosim.files.world import to_toml
 from ecosim.limits import LIMITS
 from ecosim.saving import writing
@@ -19,7 +19,7 @@ def results_in(folder: Path, simulation: Simulation) -> Iterator[None]:
     if by_ticks and (pedigree := find_plugin("pedigree")):
         simulation.app.include(pedigree)
     write_text(folder / "world.toml", to_toml(simulation.resolved()))
-    for stale in ("summary.json", PEDIGREE):
+    for stale in ("summary.json", PEDIGREE, UNFINISHED_PEDIGREE):
         (folder / stale).unlink(missing_ok=True)
     with ExitStack() as stack:
         table = stack.enter_context(closing(CsvTable(folder / "metrics.csv")))

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ecosim.cli.terminal import say
 from ecosim.errors import InputError
 from ecosim.saving import writing
 
@@ -25,6 +26,8 @@ def pedigree(
     from ecosim.files import phylogeny
 
     found = phylogeny.read_pedigree(run)
+    if not found.finished:
+        say(f"{run}: its run was killed or is still going, so the living and the last to die are missing.")
     if not alife and not newick:
         folder = run if run.is_dir() else run.parent
         alife, newick = folder / "phylogeny.csv", folder / "tree.nwk"

@@ -2,16 +2,17 @@
 
 import csv
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ecosim.errors import InputError
-from ecosim.files.results import PEDIGREE
+from ecosim.files.results import PEDIGREE, UNFINISHED_PEDIGREE
 from ecosim.kernels import Array
 
 PARENTS = ("first_parent", "second_parent")
@@ -24,6 +25,8 @@ class Pedigree:
     """In order of id, so that parents come before their children. Genes that are arrays are left out."""
 
     table: Any
+    # One that is not finished lacks the living, and the last to die.
+    finished: bool = True
 
     def numbers(self, name: str, missing: int = -1) -> Array:
         return self.table[name].fill_null(missing).to_numpy()
@@ -38,22 +41,45 @@ class Pedigree:
 def read_pedigree(path: Path) -> Pedigree:
     """From its file, or from the folder of a run."""
     if path.is_dir():
-        path /= PEDIGREE
+        path /= (
+            PEDIGREE if (path / PEDIGREE).exists() or not (path / UNFINISHED_PEDIGREE).exists() else UNFINISHED_PEDIGREE
+        )
     if not path.is_file():
         raise InputError(f"{path}: there is no such file; an open-ended world writes it when it is run with --out")
+    finished = path.suffix != Path(UNFINISHED_PEDIGREE).suffix
     try:
-        with pq.ParquetFile(path) as file:
-            types = {field.name: field.type for field in file.schema_arrow}
-            wanted = dict.fromkeys(NUMBERS, pa.int64()) | dict.fromkeys(("prefab", "cause"), pa.string())
-            if wrong := [name for name, kind in wanted.items() if types.get(name) != kind]:
-                raise InputError(f"{path}: it is not a pedigree: it has no column '{wrong[0]}' of {wanted[wrong[0]]}")
-            genes = [name for name, kind in types.items() if name.startswith("genome.") and kind == pa.float64()]
-            table = file.read([*wanted, *genes]).sort_by("id")
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(
-            f"{path}: it is not a whole pedigree; is its run still going, or was it killed? {error}"
-        ) from None
-    return Pedigree(table)
+        with path.open("rb") as file:
+            table = _read_parquet(file, path) if finished else _read_stream(file, path)
+        table.validate(full=True)
+        return Pedigree(table.sort_by("id"), finished)
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise InputError(f"{path}: it is not a whole pedigree: {error}") from None
+
+
+def _read_parquet(file: BinaryIO, path: Path) -> Any:
+    parquet = pq.ParquetFile(file, page_checksum_verification=True)
+    table = parquet.read(_wanted(parquet.schema_arrow, path))
+    if len(table) != parquet.metadata.num_rows:
+        raise InputError(f"{path}: it is not a whole pedigree: some of its rows are missing")
+    return table
+
+
+def _read_stream(file: BinaryIO, path: Path) -> Any:
+    stream = pa.ipc.open_stream(file)
+    tables = [stream.schema.empty_table().select(names := _wanted(stream.schema, path))]
+    with suppress(pa.ArrowInvalid, OSError):  # a kill may cut the last rows short
+        for batch in stream:
+            # A copy, or it would keep the arrays that it came with in memory.
+            tables.append(pa.table(batch.select(names).take(np.arange(len(batch)))))
+    return pa.concat_tables(tables)
+
+
+def _wanted(schema: Any, path: Path) -> list[str]:
+    types = {field.name: field.type for field in schema}
+    needed = dict.fromkeys(NUMBERS, pa.int64()) | dict.fromkeys(("prefab", "cause"), pa.string())
+    if wrong := [name for name, kind in needed.items() if types.get(name) != kind]:
+        raise InputError(f"{path}: it is not a pedigree: it has no column '{wrong[0]}' of {needed[wrong[0]]}")
+    return [*needed, *(name for name, kind in types.items() if name.startswith("genome.") and kind == pa.float64())]
 
 
 def write_alife(pedigree: Pedigree, file: TextIO, living: bool) -> int:

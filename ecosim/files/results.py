@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from ecosim.errors import InputError
-from ecosim.saving import writing
+from ecosim.saving import whole_file, writing
 
 PEDIGREE = "pedigree.parquet"
+# The same rows as an Arrow stream, while the run goes on or after it was killed.
+UNFINISHED_PEDIGREE = "pedigree.arrows"
 
 
 def check_folder(path: Path, overwrite: bool) -> None:
@@ -26,8 +28,8 @@ def check_folder(path: Path, overwrite: bool) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
-    with writing(path):
-        path.write_text(text, encoding="utf-8")
+    with whole_file(path) as file:
+        file.write(text.encode())
 
 
 def write_json(path: Path, value: Any) -> None:

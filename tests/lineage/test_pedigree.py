@@ -32,6 +32,7 @@ def assert_whole(rows, summary):
 @pytest.fixture
 def small_row_groups(monkeypatch):
     monkeypatch.setattr(parquet, "MOST_BYTES_WAITING", 20_000)
+    monkeypatch.setattr(parquet, "BYTES_IN_A_ROW_GROUP", 2_000)
 
 
 def test_it_equals_a_census_that_is_taken_every_tick(folder, small_row_groups):

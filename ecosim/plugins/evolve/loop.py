@@ -1,7 +1,8 @@
 """The loop of every generational world: ask the strategy for genomes, let the task try them, tell it how they did."""
 
 import math
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,9 @@ from ecosim.kernels import Array
 
 # A larger generation is charted by evenly spaced ranks.
 MOST_CHARTED = 2_000
+
+# A new champion is saved no more often than this, and at the end.
+SECONDS_BETWEEN_SAVES = 5.0
 
 
 class Breeding(ecosim.System):
@@ -58,11 +62,12 @@ class Scoring(ecosim.System):
     """Scores a generation once it is over, and keeps the best genome that was ever tried on the task as it is now."""
 
     leaps = True
-    transient = ("score",)
+    transient = ("score", "savers")
 
     def __init__(self, breeding: Breeding, score: Fitness, stop_on_arrival: bool) -> None:
         self.breeding, self.score, self.stop_on_arrival = breeding, score, stop_on_arrival
         self.setup = ""
+        self.savers: list[Callable[[], None]] = []
         self.best: dict[str, Any] = {}
         self.champion = np.empty(0)
         self.first_arrival: int | None = None
@@ -88,6 +93,8 @@ class Scoring(ecosim.System):
             strategy.forget()
         self.note(results)
         strategy.tell(results)
+        for save in self.savers:
+            save()
 
     def note(self, results: Results) -> None:
         task, fitness, measures = self.breeding.task, results.fitness, results.measures
@@ -123,10 +130,22 @@ class Scoring(ecosim.System):
     @contextmanager
     def write_champion(self, world: ecosim.World, folder: Path) -> Iterator[None]:
         """A world that tries the champion alone."""
-        (folder / "champion.toml").unlink(missing_ok=True)
-        yield
-        if self.best:
-            evolve = {"population": 1, "founders": [self.breeding.task.written(self.champion)]}
-            about = f"The champion of this run, with a fitness of {self.best['fitness']}."
-            document = {"extends": "world.toml", "description": about, "generations": 1, "evolve": evolve}
-            (folder / "champion.toml").write_text(tomlkit.dumps(document), encoding="utf-8")
+        (path := folder / "champion.toml").unlink(missing_ok=True)
+        saved, due = None, time.monotonic() + SECONDS_BETWEEN_SAVES
+
+        def save(now: bool = False) -> None:
+            nonlocal saved, due
+            if self.best and self.best is not saved and (now or time.monotonic() >= due):
+                evolve = {"population": 1, "founders": [self.breeding.task.written(self.champion)]}
+                about = f"The champion of this run, with a fitness of {self.best['fitness']}."
+                document = {"extends": "world.toml", "description": about, "generations": 1, "evolve": evolve}
+                with ecosim.whole_file(path) as file:
+                    file.write(tomlkit.dumps(document).encode())
+                saved, due = self.best, time.monotonic() + SECONDS_BETWEEN_SAVES
+
+        self.savers.append(save)
+        try:
+            yield
+        finally:
+            self.savers.remove(save)
+            save(now=True)

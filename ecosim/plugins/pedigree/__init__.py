@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from ecosim.plugins.pedigree.parquet import PedigreeFile
 
 UNKNOWN = -1
+# A kill loses the deaths of no more ticks than this.
+MOST_TICKS_WAITING = 1_000
 LINES = ("first_parent", "second_parent", "generation")
 
 
@@ -44,6 +46,7 @@ class Pedigree:
         born = np.concatenate([self.born_before(prefab) for prefab in self.genomes])
         self.births = BirthTicks(self.living(), born)
         self.last_dead = np.empty(0, np.int64)
+        self.written_at = world.tick
 
     def living(self) -> Array:
         return np.concatenate([genome.ids for genome in self.genomes.values()])
@@ -73,7 +76,8 @@ class Pedigree:
         self.file.add(prefab, died, cause, columns)
 
     def make_room(self) -> None:
-        if self.file.is_full:
+        if self.file.is_full or self.world.tick - self.written_at >= MOST_TICKS_WAITING:
+            self.written_at = self.world.tick
             self.file.flush(self.births.of)
             living = self.living()
             self.births = BirthTicks(living, self.births.of(living))

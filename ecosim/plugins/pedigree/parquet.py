@@ -1,6 +1,6 @@
-"""The pedigree's file. Rows wait in memory until there are enough of them for a row group."""
+"""The pedigree's file. Parquet cannot be read until it is closed, so until then the rows go to an Arrow stream."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import ecosim
 from ecosim.kernels import Array
 
-MOST_BYTES_WAITING = 8 * 2**20
+MOST_BYTES_WAITING = BYTES_IN_A_ROW_GROUP = 8 * 2**20
 BYTES_OF_AN_EMPTY_ARRAY = 200
 
 COLUMNS = {
@@ -45,7 +45,9 @@ class PedigreeFile:
             is_array = any(own.get(name) for own in genes.values())
             columns[f"genome.{name}"] = pa.large_list(pa.float64()) if is_array else pa.float64()
         self._schema = pa.schema(columns)
-        self._writer = pq.ParquetWriter(path, self._schema, use_dictionary=["prefab", "cause"])
+        self._journal = path.with_suffix(".arrows")
+        self._file = self._journal.open("wb")
+        self._writer = pa.ipc.new_stream(self._file, self._schema)
         self._waiting: dict[str, list[Batch]] = {}
         self._bytes = 0
 
@@ -66,8 +68,9 @@ class PedigreeFile:
         if table is not None:
             try:
                 self._writer.write_table(table)
+                self._file.flush()
             except OSError as error:
-                raise ecosim.RunError(f"cannot write {self.path}: {error.strerror or error}") from None
+                raise ecosim.RunError(f"cannot write {self._journal}: {error.strerror or error}") from None
 
     def _table(self, prefab: str, batches: Sequence[Batch], born: Callable[[Array], Array]) -> Any:
         values = {name: np.concatenate([batch.columns[name] for batch in batches]) for name in batches[0].columns}
@@ -86,7 +89,30 @@ class PedigreeFile:
         return pa.Table.from_arrays(whole, schema=self._schema)
 
     def close(self) -> None:
-        self._writer.close()
+        """The stream goes only once the Parquet file is whole."""
+        with self._file:
+            self._writer.close()
+        with (
+            self._journal.open("rb") as stream,
+            ecosim.whole_file(self.path) as file,
+            pq.ParquetWriter(
+                file, self._schema, use_dictionary=["prefab", "cause"], write_page_checksum=True
+            ) as writer,
+        ):
+            for group in _row_groups(pa.ipc.open_stream(stream)):
+                writer.write_table(pa.Table.from_batches(group))
+        self._journal.unlink()
+
+
+def _row_groups(batches: Iterable[Any]) -> Iterator[list[Any]]:
+    group, size = [], 0
+    for batch in batches:
+        group.append(batch)
+        if (size := size + batch.get_total_buffer_size()) >= BYTES_IN_A_ROW_GROUP:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
 
 
 def _numbers(values: Array, least: int | None = None) -> Any:
