@@ -42,7 +42,7 @@ def suggest(found: str, known: Iterable[str]) -> str:
 
 def describe(error: BaseException, file: str | None) -> str:
     """An exception from a plugin in one line, with the last line of its `file` that it passed through."""
-    if isinstance(error, SyntaxError):
+    if isinstance(error, SyntaxError) and error.lineno:
         return f"line {error.lineno}: {type(error).__name__}: {error.msg}"
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
     what = str(error) if isinstance(error, EcosimError) else f"{type(error).__name__}: {error}"

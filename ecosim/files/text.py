@@ -10,6 +10,10 @@ MOST_BYTES = 16 * 2**20
 def read_text(path: Path, *, verbatim: bool = False) -> str:
     """`verbatim` keeps the line ends and any byte-order mark."""
     try:
+        if "\0" in str(path):
+            raise InputError(f"{str(path)!r}: a path cannot hold the character NUL")
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: it is a folder, a device or a pipe, but it should be a file")
         if (size := path.stat().st_size) > MOST_BYTES:
             raise InputError(f"{path}: it is {size / 2**20:,.0f} MiB, but the limit is {MOST_BYTES >> 20} MiB")
         return path.read_bytes().decode() if verbatim else path.read_text(encoding="utf-8-sig")

@@ -7,13 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ecosim.core.settings import Document, check_writable, merged, shown
+from ecosim.core.settings import MOST_NESTING, Document, check_writable, merged, shown
 from ecosim.errors import InputError, SettingError, suggest
 from ecosim.files import shipped
 from ecosim.files.text import read_text
 from ecosim.limits import LIMITS
 
 MOST_EXTENDS = 32
+_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+# tomllib's time and memory grow with the square of the parts in a dotted key.
+_ENDLESS_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_PART}\.){{{MOST_NESTING},}}+{_PART}[=\]]", re.MULTILINE)
 
 
 class Layer(NamedTuple):
@@ -47,6 +50,9 @@ class WorldFile:
             raise InputError(f"{origin}: {error}") from None
 
     def override(self, overrides: Mapping[str, Any]) -> None:
+        for key in overrides:
+            if key.count(".") >= MOST_NESTING:
+                raise InputError(f"{self.label}, as overridden: {shown(key)} is nested more than {MOST_NESTING} deep")
         self.add(f"{self.label}, as overridden", nested(overrides))
 
     def rank(self, key: str) -> int:
@@ -124,10 +130,23 @@ def _find(given: str, folder: Path, context: str) -> Path:
 
 
 def parse_toml(text: str, origin: str) -> Document:
+    if found := _ENDLESS_KEY.search(text):
+        line = text.count("\n", 0, found.end()) + 1
+        raise InputError(f"{origin}: line {line}: a key is nested more than {MOST_NESTING} deep")
     try:
         return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{origin}: it is not valid TOML: {error}") from None
+    except RecursionError:
+        raise InputError(f"{origin}: it is nested more than {MOST_NESTING} deep") from None
+    except ValueError as error:
+        raise InputError(f"{origin}: it is not valid TOML: {error}{_culprit(text, str(error))}") from None
+
+
+def _culprit(text: str, complaint: str) -> str:
+    """What stands where tomllib stopped, escaped so that a no-break space or a curly quote can be told apart."""
+    if not (place := re.search(r"at line (\d+), column (\d+)\)$", complaint)):
+        return ""
+    line, column = text.split("\n", int(place[1]))[int(place[1]) - 1], int(place[2])
+    return f", in {line[max(column - 30, 0) : column + 30]!a}"
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:
