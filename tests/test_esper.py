@@ -182,6 +182,26 @@ def test_clearing_the_database_is_refused(sim, mirrored):
         assert len(list(esper.get_entities())) == 120 and len(esper._components[Body]) == 80
 
 
+def test_one_of_ecosims_components_cannot_be_added(sim):
+    with sim.esper(), pytest.raises(ecosim.InputError, match="esper cannot add Energy"):
+        esper.create_entity(Energy())
+
+
+def test_a_component_that_is_kept_follows_its_entity_as_rows_move(sim):
+    ids = sim.columns(Energy)[0].ids.tolist()
+    kept = {entity: sim.get(entity, Energy) for entity in ids}
+    for entity, energy in kept.items():
+        energy.level = entity
+    for entity in ids[::-3]:
+        sim.despawn(entity)
+        with pytest.raises(ecosim.NoSuchEntityError):
+            kept.pop(entity).level  # noqa: B018
+    for energy in kept.values():
+        energy.level += 1
+    columns = sim.columns(Energy)[0]
+    assert (columns.level == columns.ids + 1).all()
+
+
 def test_a_processor_given_straight_to_esper_is_refused():
     class Stray(esper.Processor):
         def process(self, dt):
@@ -224,7 +244,7 @@ def test_the_callers_own_esper_world_is_left_alone(scratch):
 
 
 def test_nothing_is_mirrored_until_somebody_asks(sim):
-    assert not sim.run(20).app.schedule.bridge._mirror.filled
+    assert not sim.run(20).world.entities.on_birth
 
 
 def test_esper_keeps_no_finished_simulation():

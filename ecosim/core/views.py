@@ -56,8 +56,9 @@ class Columns:
 class Row:
     """A component of one entity. It follows the entity from row to row, and fails once that has died."""
 
-    __slots__ = ("id",)
+    __slots__ = ("_row", "id")
     id: int
+    _row: int  # where it was last found
 
 
 def _fields(table: Table, component: type) -> Iterator[tuple[str, str, Field]]:
@@ -80,25 +81,28 @@ def _cell_property(table: Table, name: str, spec: Field) -> property:
     directory, cells, kind = table.directory, table.cells, spec.kind
 
     def row(view: Row) -> int:
-        slot = view.id & directory.mask
-        if directory.ids[slot] != view.id:
+        if not table.holds(view.id):
             raise directory.missing(view.id)
-        return directory.rows[slot]
+        view._row = directory.rows[view.id & directory.mask]
+        return view._row
+
+    def read(view: Row) -> Any:
+        return cells[name][view._row if cells["ids"][view._row] == view.id else row(view)]
+
+    def write(view: Row, value: float) -> None:
+        try:
+            cells[name][view._row if cells["ids"][view._row] == view.id else row(view)] = value
+        except TypeError:
+            wanted = "a number" if kind is float else "a whole number"
+            raise TypeError(f"{name}: found {value!r}, but it should be {wanted}") from None
 
     def read_vector(view: Row) -> Vector:
-        start = 2 * row(view)
+        start = 2 * (view._row if cells["ids"][view._row] == view.id else row(view))
         return cells[name][start], cells[name][start + 1]
 
     def write_vector(view: Row, value: Vector) -> None:
         start = 2 * row(view)
         cells[name][start], cells[name][start + 1] = value
-
-    def write(view: Row, value: float) -> None:
-        try:
-            cells[name][row(view)] = value
-        except TypeError:
-            wanted = "a number" if kind is float else "a whole number"
-            raise TypeError(f"{name}: found {value!r}, but it should be {wanted}") from None
 
     def write_array(view: Row, value: Array) -> None:
         table.whole[name][row(view)] = value
@@ -109,8 +113,8 @@ def _cell_property(table: Table, name: str, spec: Field) -> property:
     if kind == Vector:
         return property(read_vector, write_vector)
     if spec.choices:
-        return property(lambda view: kind(cells[name][row(view)]), write)
-    return property(lambda view: cells[name][row(view)], write)
+        return property(lambda view: kind(read(view)), write)
+    return property(read, write)
 
 
 def row_type(table: Table, component: type) -> type:
@@ -119,6 +123,7 @@ def row_type(table: Table, component: type) -> type:
 
     def __init__(view: Row, entity: int) -> None:
         view.id = entity
+        view._row = 0
 
     def __repr__(view: Row) -> str:
         values = ", ".join(f"{name}={getattr(view, name)!r}" for name in fields) if table.holds(view.id) else "dead"

@@ -124,6 +124,8 @@ def remove_rows(buffer: Array, layout: Array, count: int, ids: Array, directory:
         words[count] = row  # the place of the id that has left says where its fields must follow
     if count < before:
         _copy_fields(buffer, layout, words[count:before], count, True)
+    for row in range(count, before):
+        words[row] = 0  # so that whoever remembers a row can tell by its id whether it is still theirs
     return count
 
 
