@@ -184,7 +184,7 @@ def test_clearing_the_database_is_refused(sim, mirrored):
 
 def test_one_of_ecosims_components_cannot_be_added(sim):
     with sim.esper(), pytest.raises(ecosim.InputError, match="esper cannot add Energy"):
-        esper.create_entity(Energy())
+        esper.add_component(esper.create_entity(), esper.get_component(Energy)[0][1], Energy)
 
 
 def test_a_component_that_is_kept_follows_its_entity_as_rows_move(sim):
