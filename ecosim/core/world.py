@@ -288,6 +288,8 @@ class World:
         if count < 2 * least:
             kernel(0, count, *arguments)
             return
+        if getattr(kernel, "signatures", None) == []:
+            kernel(0, 0, *arguments)  # compiles it in this thread, which can keep a window alive meanwhile
         parts = min(self.threads, count // least)
         bounds = [count * part // parts for part in range(parts + 1)]
         others = [self._pool.submit(kernel, bounds[part], bounds[part + 1], *arguments) for part in range(1, parts)]

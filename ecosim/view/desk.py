@@ -17,14 +17,18 @@ class Desk:
     def __init__(self, playback: Steered, picture: Picture, gui: Gui, messages: Messages) -> None:
         self._playback, self._picture, self._gui, self._messages = playback, picture, gui, messages
         self._bench = playback.bench
-        self._saved = list(self._bench.interventions())
-        self._queued = False
+        self._saved = [list(self._bench.interventions())]
+        self._queued = self._other_changed = False
         self._failure: str | None = None
 
     @property
     def unsaved(self) -> bool:
+        return self._queued or self._changed or (self._other_changed and self._bench.other is not None)
+
+    @property
+    def _changed(self) -> bool:
         made = list(self._bench.interventions())
-        return self._queued or made != self._saved[: len(made)]
+        return not any(made == saved[: len(made)] for saved in self._saved)
 
     def set(self, key: str, value: Value) -> None:
         self.settle()
@@ -50,8 +54,9 @@ class Desk:
     def fork(self) -> None:
         self.settle()
         self._playback.catch_up()
-        if self._attempt(self._bench.fork):
-            self._messages.say("Forked. Tools and settings change the new future.")
+        self._messages.say("Forked. Tools and settings change the new future.")
+        self._queued = self._attempt(self._bench.fork)
+        self.settle()
 
     def keep(self, other: bool) -> None:
         self.settle()
@@ -63,18 +68,23 @@ class Desk:
 
     def _attempt(self, act: Callable[[], object]) -> bool:
         self._picture.refresh()
+        other, changed = self._bench.other, self._changed
         try:
             act()
         except EcosimError as error:
             self._messages.warn(str(error))
             return False
+        if self._bench.other is not other:
+            self._other_changed, selection = changed, self._picture.selection
+            if selection.in_other and self._bench.other is not None:
+                selection.entity, selection.followed, selection.in_other = None, False, False
         return True
 
     def save(self, then: Callable[[], None] = lambda: None) -> None:
         def write(path: Path) -> None:
             self.settle()
             self._bench.save(path)
-            self._saved = list(self._bench.interventions())
+            self._saved.append(list(self._bench.interventions()))
             self._messages.say(f"Saved {path}")
             then()
 
@@ -83,6 +93,8 @@ class Desk:
 
     def ask_before(self, leave: Callable[[], None]) -> None:
         words = "You have changed this run. A replay keeps it, with all that you did."
+        if self._bench.other is not None:
+            words += " It holds the new future. To save the old one, cancel and keep that."
         self._gui.open(
             Dialog("Save the run first?", words, [("Save", lambda: self.save(leave)), ("Don't save", leave)])
         )

@@ -35,6 +35,10 @@ def display_problem() -> str | None:
     return None
 
 
+def window_if_open() -> pygame.Window | None:
+    return _open[0] if _open else None
+
+
 @contextmanager
 def open_window(title: str) -> Iterator[pygame.Window]:
     """A resizable window that fits the desktop, shut however the block ends. A block within it has the same one."""

@@ -8,6 +8,7 @@ import pygame
 from ecosim.view.display import open_window
 from ecosim.view.layout import at_least_smallest
 from ecosim.view.pace import Pace
+from ecosim.view.waiting import alive_while_compiling, come_back
 
 
 class Screen(Protocol):
@@ -32,7 +33,7 @@ def show(screen: Screen, interrupted: Callable[[], bool] = lambda: False) -> Non
 
     Within a block of `open_window` the window stays open for the next screen.
     """
-    with open_window(screen.title) as window:
+    with open_window(screen.title) as window, alive_while_compiling():
         screen.resize(size := at_least_smallest(window.size))
         pace = Pace()
         while not (screen.done or interrupted()):
@@ -41,6 +42,7 @@ def show(screen: Screen, interrupted: Callable[[], bool] = lambda: False) -> Non
                 screen.handle(event)
             if screen.done:
                 break
+            come_back()
             if at_least_smallest(window.size) != size:
                 screen.resize(size := at_least_smallest(window.size))
             screen.frame(window.get_surface())

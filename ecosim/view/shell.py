@@ -46,7 +46,7 @@ class Shell:
         again: bool = False,
         guarded: bool = False,
     ) -> None:
-        self.playback, self._back, self._guarded = playback, back, guarded
+        self.playback, self.back, self._guarded = playback, back, guarded
         self.can_start_again, self.can_film = again, reopen is not None
         self.title = f"{playback.source.stage.world} - ecosim"
         self.outcome: Outcome | None = None
@@ -94,7 +94,7 @@ class Shell:
         elif selection.entity is not None:
             selection.entity, selection.followed = None, False
         else:
-            self.leave("back" if self._back else "closed")
+            self.leave("back" if self.back else "closed")
 
     def show_help(self) -> None:
         self.gui.open(Help(self.keyboard.bindings))
@@ -146,10 +146,10 @@ class Shell:
             self.palette.place(kit, layout.palette, tools)
         if self.timeline:
             self.timeline.place(layout)
-        if self._back:
-            name = capitalised(self._back)
+        if self.back:
+            name = capitalised(self.back)
             place = pygame.Rect(px(10), px(11), kit.width_for(name, "leave"), px(34))
-            kit.button(place, partial(self.leave, "back"), name, symbol="leave", tip=f"Back to the {self._back} (Esc)")
+            kit.button(place, partial(self.leave, "back"), name, symbol="leave", tip=f"Back to the {self.back} (Esc)")
             picture.indent = place.right
 
     def handle(self, event: pygame.Event) -> None:

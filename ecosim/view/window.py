@@ -4,6 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import cast
 
+import pygame
+
 from ecosim.scene import Recording, Source
 from ecosim.view.canvas import blank
 from ecosim.view.captures import Reopen, save_png
@@ -12,6 +14,7 @@ from ecosim.view.layout import USUAL
 from ecosim.view.playback import Playback, Replay, Steered
 from ecosim.view.screens import show
 from ecosim.view.shell import Outcome, Shell
+from ecosim.view.waiting import alive_while_compiling
 from ecosim.workbench import Workbench
 
 
@@ -44,11 +47,12 @@ def play(
     recording: Recording,
     *,
     reopen: Reopen | None = None,
+    back: str | None = None,
     interrupted: Callable[[], bool] = lambda: False,
     screenshot: Path | None = None,
 ) -> None:
     """Show a recording from its present tick. `reopen` gives a second reader of it, from which to make a GIF."""
-    _show(lambda: Shell(Replay(recording), reopen=reopen), screenshot, interrupted)
+    _show(lambda: Shell(Replay(recording), reopen=reopen, back=back), screenshot, interrupted)
 
 
 def save_screenshot(source: Source, path: Path) -> None:
@@ -70,7 +74,7 @@ def _save(shell: Shell, size: tuple[int, int], path: Path) -> None:
 
 
 def _show(make: Callable[[], Shell], screenshot: Path | None, interrupted: Callable[[], bool]) -> Outcome:
-    with open_window("ecosim"):
+    with open_window("ecosim"), alive_while_compiling():
         shell = make()
         try:
             show(shell, interrupted)
@@ -78,4 +82,6 @@ def _show(make: Callable[[], Shell], screenshot: Path | None, interrupted: Calla
             shell.captures.finish()
         if screenshot is not None:
             _save(shell, shell.gui.size, screenshot)
+        if shell.back and shell.outcome == "closed":
+            pygame.event.post(pygame.Event(pygame.QUIT))  # for the screen that it came from
     return shell.outcome or "closed"
