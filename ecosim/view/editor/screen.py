@@ -18,7 +18,7 @@ from ecosim.view.gestures import Gestures
 from ecosim.view.help import Help
 from ecosim.view.icons import emblem
 from ecosim.view.keys import Binding, Keyboard
-from ecosim.view.layout import Layout, scale_of
+from ecosim.view.layout import PALETTE_WIDTH, Layout, Parts, scale_of
 from ecosim.view.schemes import schemes_of
 from ecosim.view.text import label, number, paragraph, put
 from ecosim.view.widgets import Gui
@@ -119,10 +119,10 @@ class Editor:
         kit, px = self.gui.kit, self.gui.kit.px
         self._begun, self._problem = True, ""
         self._header = pygame.Rect(0, 0, size[0], px(56))
-        self._tools = pygame.Rect(0, px(56), px(palette.WIDTH), size[1] - px(56))
+        self._tools = pygame.Rect(0, px(56), px(PALETTE_WIDTH), size[1] - px(56))
         self._status = pygame.Rect(self._tools.right, size[1] - px(48), size[0] - self._tools.right, px(48))
         self.field = self._status.move_to(top=px(56), height=self._status.top - px(56))
-        self._layout = Layout(size, scale_of(size), 1.0, controls=False, timeline=False)
+        self._layout = Layout(size, scale_of(size), 1.0, Parts())
         self.camera.view = self.field.size
         self._field = Field(self.camera, self._layout, textured=True)
         self._field_shows: object = None
@@ -131,11 +131,13 @@ class Editor:
         self._place_tools()
         self.buttons, right = {}, size[0] - px(12)
         for words, key in reversed(_BUTTONS.items()):
-            binding, symbol = self._keyboard[key], "play" * (words == "Run")
+            binding, symbol = self._keyboard.get(key), "play" * (words == "Run")
             spot = pygame.Rect(0, 0, kit.width_for(words, symbol), px(36)).move_to(midright=(right, px(28)))
-            assert binding.act
+            assert binding
+            act = binding.act_of(key)
+            assert act
             self.buttons[words] = kit.button(
-                spot, binding.act, words, symbol=symbol, tip=binding.tip, style="primary" if symbol else "plain"
+                spot, act, words, symbol=symbol, tip=binding.tip, style="primary" if symbol else "plain"
             )
             right = spot.left - px(20 if words in ("Save", "Keys", "Run") else 6)
         self._title_room = right - px(56)
