@@ -33,7 +33,7 @@ from ecosim.core.system import System
 from ecosim.core.world import World
 from ecosim.errors import EcosimError, InputError, NoSuchEntityError, RunError, SettingError
 from ecosim.loading import load
-from ecosim.replay import open_replay, record, resume, verify
+from ecosim.replay import change, open_replay, record, resume, verify
 from ecosim.saving import whole_file
 from ecosim.simulation import Simulation
 from ecosim.version import __version__
@@ -79,6 +79,7 @@ __all__ = [
     "World",
     "__version__",
     "add_obstacle_tools",
+    "change",
     "check_name",
     "component",
     "field",

@@ -1,5 +1,6 @@
 """What is measured about a run. Metrics know nothing of files or windows."""
 
+import bisect
 import functools
 import math
 from array import array
@@ -127,6 +128,14 @@ class History:
     def extend(self, columns: Mapping[str, Array]) -> None:
         for row in np.column_stack([*columns.values()]).astype(float).tolist():
             self.add(dict(zip(columns, row, strict=True)))
+
+    def until(self, tick: int) -> "History":
+        """A copy of its rows up to a tick, less the causes of death that only appear later."""
+        earlier, rows = History(self.most_rows), bisect.bisect_right(self._columns["tick"], tick)
+        cut = {name: column[:rows] for name, column in self._columns.items()}
+        earlier._columns = {name: column for name, column in cut.items() if ".deaths." not in name or any(column)}
+        earlier._one_in = self._one_in
+        return earlier
 
     def columns(self) -> dict[str, Array]:
         return {name: np.array(column) for name, column in self._columns.items()}

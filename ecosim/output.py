@@ -1,9 +1,14 @@
 """Writing a run's results to a folder as it goes."""
 
-from collections.abc import Iterator
+import csv
+import json
+import shutil
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from itertools import chain
 from pathlib import Path
 
+from ecosim.core.app import App
 from ecosim.files.mods import find_plugin
 from ecosim.files.results import PEDIGREE, UNFINISHED_PEDIGREE, CsvTable, write_json, write_text
 from ecosim.files.world import to_toml
@@ -11,21 +16,25 @@ from ecosim.limits import LIMITS
 from ecosim.saving import writing
 from ecosim.simulation import Simulation
 
+START, INTERVENTIONS, LATER = "start.toml", "interventions.csv", "from-tick-"
+
 
 @contextmanager
 def results_in(folder: Path, simulation: Simulation) -> Iterator[None]:
     """world.toml at once, metrics.csv and the pedigree as they grow, and summary.json if the run is not broken off."""
-    world, by_ticks = simulation.world, not simulation.world.generation_size
+    by_ticks, earlier = not simulation.world.generation_size, len(simulation.interventions)
     if by_ticks and (pedigree := find_plugin("pedigree")):
         simulation.app.include(pedigree)
-    write_text(folder / "world.toml", to_toml(simulation.resolved()))
-    for stale in ("summary.json", PEDIGREE, UNFINISHED_PEDIGREE):
+    write_text(folder / "world.toml", start := to_toml(simulation.resolved()))
+    for stale in ("summary.json", PEDIGREE, UNFINISHED_PEDIGREE, START, INTERVENTIONS):
         (folder / stale).unlink(missing_ok=True)
+    for later in folder.glob(f"{LATER}[0-9]*/"):
+        shutil.rmtree(later)
     with ExitStack() as stack:
         table = stack.enter_context(closing(CsvTable(folder / "metrics.csv")))
         stack.enter_context(writing(folder))
-        for _, output in simulation.app.outputs:
-            stack.enter_context(output(world, folder))
+        stack.callback(_write_interventions, folder, simulation, earlier, start)
+        stack.enter_context(_outputs(folder, simulation))
         if by_ticks and simulation.first is not None:
             table.add(simulation.sample())
         simulation.on_sample.append(table.add)
@@ -34,5 +43,44 @@ def results_in(folder: Path, simulation: Simulation) -> Iterator[None]:
         if by_ticks and table.last.get("tick") != simulation.tick:
             table.add(simulation.sample())
     as_run = {key: value for key, value in simulation.resolved().items() if key not in LIMITS}
-    write_text(folder / "world.toml", to_toml({"ticks": simulation.tick} | as_run))
+    note = f"# As it ended. It began as {START}, and was changed as {INTERVENTIONS} says.\n"
+    changed = len(simulation.interventions) > earlier
+    write_text(folder / "world.toml", note * changed + to_toml({"ticks": simulation.tick} | as_run))
     write_json(folder / "summary.json", simulation.summary())
+
+
+@contextmanager
+def _outputs(folder: Path, simulation: Simulation) -> Iterator[None]:
+    """The plugins' own, through every change of the settings."""
+    followers: dict[str, list[Callable[[App], None]]] = {}
+    with ExitStack() as lasting, ExitStack() as passing:
+
+        def begin(place: Path) -> None:
+            for plugin, output in [each for each in simulation.app.outputs if each[0] not in followers]:
+                place.mkdir(exist_ok=True)
+                follow = (own := ExitStack()).enter_context(output(simulation.world, place))
+                (lasting if callable(follow) else passing).enter_context(own)
+                if callable(follow):
+                    followers.setdefault(plugin, []).append(follow)
+
+        def change() -> None:
+            with writing(folder):
+                passing.close()
+                for follow in chain(*followers.values()):
+                    follow(simulation.app)
+                begin(folder / f"{LATER}{simulation.tick}")
+
+        begin(folder)
+        simulation.on_change.append(change)
+        lasting.callback(simulation.on_change.remove, change)
+        yield
+
+
+def _write_interventions(folder: Path, simulation: Simulation, earlier: int, start: str) -> None:
+    if made := simulation.interventions[earlier:]:
+        write_text(folder / START, start)
+        with (folder / INTERVENTIONS).open("w", encoding="utf-8", newline="") as file:
+            rows = (
+                [each.tick, each.what, *map(json.dumps, (each.settings, each.added, each.removed))] for each in made
+            )
+            csv.writer(file).writerows([["tick", "what", "settings", "added", "removed"], *rows])

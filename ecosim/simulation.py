@@ -13,6 +13,7 @@ from ecosim.core.births import check_given
 from ecosim.core.component import Component, Vector
 from ecosim.core.settings import Document, plain
 from ecosim.errors import EcosimError, InputError, RunError, SettingError, describe, suggest
+from ecosim.intervention import Intervention, summarise_interventions
 from ecosim.kernels import Array
 from ecosim.kernels.compiler import compilation
 from ecosim.limits import LIMITS, Limit
@@ -27,10 +28,7 @@ class Simulation:
 
     def __init__(self, name: str, settings: WorldSettings, app: App) -> None:
         self.name = name
-        self.settings = settings
-        self.app = app
-        self.world = app.world
-        self.organisms = [table for table in self.world.entities.tables.values() if table.prefab.is_organism]
+        self._take(settings, app)
         self.seconds = 0.0
         self.organism_ticks = 0
         self.history = History()
@@ -38,15 +36,29 @@ class Simulation:
         self.limit = Limit(**limits or {"ticks": 1_000})
         # The metrics as the first tick began.
         self.first: Sample | None = None
-        # Called as `run` begins, after each tick, and with each row of metrics. They must not change the world.
+        # Called as `run` or an intervention begins, after each tick, and with each row of metrics.
         self.on_run: list[Callable[[], None]] = []
         self.on_tick: list[Callable[[], None]] = []
         self.on_sample: list[Callable[[Sample], None]] = []
+        # Called once other settings have given it another app and world. None of these may change the world.
+        self.on_change: list[Callable[[], None]] = []
+        self.interventions: list[Intervention] = []
         self.failed = False
         self._loaded = ""
         self.interrupted = False
         # The replay that this run was resumed from, if any: its file, tick and state hash.
         self.parent: dict[str, Any] | None = None
+
+    def _take(self, settings: WorldSettings, app: App) -> None:
+        self.settings, self.app, self.world = settings, app, app.world
+        self.organisms = [table for table in self.world.entities.tables.values() if table.prefab.is_organism]
+
+    def become(self, fork: "Simulation") -> None:
+        """Go on with the settings and the world of a fork of this moment."""
+        self._take(fork.settings, fork.app)
+        self._loaded = ""
+        for observer in self.on_change:
+            observer()
 
     @property
     def tick(self) -> int:
@@ -86,7 +98,7 @@ class Simulation:
 
     def start_systems(self, founders: Mapping[str, int] | None = None, but: Container[str] = ()) -> None:
         schedule = self.app.schedule
-        with schedule.active(), self._naming_failures(InputError):
+        with self.changing(InputError):
             schedule.call("build", but)
             for prefab, count in sorted((founders or {}).items()):
                 if count:
@@ -177,6 +189,13 @@ class Simulation:
             if isinstance(error, SettingError) and kind is InputError:
                 raise
             raise self._failure(error, kind) from error
+
+    @contextmanager
+    def changing(self, failure: type[EcosimError]) -> Iterator[None]:
+        """Run plugins' code that may change the world, between two ticks."""
+        with self.app.schedule.active(), self._naming_failures(failure):
+            yield
+            self.app.schedule.bridge.settle()
 
     @contextmanager
     def looking(self) -> Iterator[None]:
@@ -301,6 +320,7 @@ class Simulation:
             summary |= summarise_organisms(self.organisms, self.first)
         if ending := self.ending or ("it was interrupted" if self.interrupted else None):
             summary["ending"] = ending
+        summary |= summarise_interventions(self.interventions)
         with self.looking():
             for plugin, report in self.app.reports:
                 self.world.running = f"{plugin}.report"

@@ -11,6 +11,8 @@ def describe_run(summary: Mapping[str, Any]) -> str:
         lines[0] += f" in {summary['seconds']:.2f} s"
     if "ending" in summary:
         lines.append("The run ended because " + summary["ending"] + ".")
+    if made := summary.get("interventions"):
+        lines.append(f"interventions: {len(made):,}; the last at tick {made[-1]['tick']:,}: {made[-1]['what']}")
     if "generations" in summary:
         lines.append(f"{summary['generations']:,} generations, {summary['evaluations']:,} evaluations")
     if summary.get("first_arrival"):

@@ -22,7 +22,7 @@ class LiveRun:
 
     def __init__(self, simulation: Simulation, limit: Limit | None = None) -> None:
         self.simulation = simulation
-        self._limit = limit or Limit()
+        self._limit, self._app = limit or Limit(), simulation.app
         world = simulation.world
         # For each drawn table, its columns by the names that a frame gives them.
         self.drawn: dict[Table, dict[str, str]] = {}
@@ -69,6 +69,11 @@ class LiveRun:
         return Look(prefab.name, shape, look.colour, look.radius, prefab.is_organism, tuple(colourings), chosen)
 
     @property
+    def is_current(self) -> bool:
+        """False once the simulation's settings have changed, which calls for a new one."""
+        return self._app is self.simulation.app
+
+    @property
     def tick(self) -> int:
         return self.simulation.tick
 
@@ -96,8 +101,8 @@ class LiveRun:
                 paint(simulation.world, canvas)
         return tuple(canvas.marks)
 
-    def frame(self) -> Frame:
-        marks = self.marks()
+    def frame(self, *, painted: bool = True) -> Frame:
+        marks = self.marks() if painted else ()
         entities = {
             table.prefab.name: {name: table.columns[column] for name, column in columns.items()}
             for table, columns in self.drawn.items()

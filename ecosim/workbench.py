@@ -83,7 +83,7 @@ class Workbench(Recording, Protocol):
         """What a mod raised, if that broke the run off. The past can still be watched, saved and forked."""
 
     def fork(self) -> None:
-        """Go on from the tick that is shown, and keep the future that was as `other`."""
+        """Go on from the tick that is shown, and keep the future that was as `other`; or else `settle` says why not."""
 
     @property
     def other(self) -> Source | None:
@@ -93,7 +93,7 @@ class Workbench(Recording, Protocol):
         """Keep one of the two futures, and drop the second."""
 
     def save(self, path: Path) -> None:
-        """Write the run so far as a replay, to a new file."""
+        """Write the run so far as a replay, to a new file. It raises an `EcosimError` if it cannot."""
 
     def recording(self) -> AbstractContextManager[Recording]:
         """The run so far, to be read by another thread while this one goes on."""

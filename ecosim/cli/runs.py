@@ -1,6 +1,5 @@
 """Running a world, or going on from a replay."""
 
-import itertools
 import json
 import sys
 from collections.abc import Callable
@@ -11,12 +10,13 @@ from pathlib import Path
 import ecosim
 from ecosim.cli.options import Count, RunOptions, check_picture
 from ecosim.cli.terminal import interruptions, progress_bar, say
-from ecosim.errors import InputError
+from ecosim.errors import EcosimError, InputError, RunError
 from ecosim.files.results import check_folder
 from ecosim.limits import Limit
 from ecosim.output import results_in
 from ecosim.replay.log import check_new
 from ecosim.simulation import Simulation
+from ecosim.steering import Future, free_name, steer
 from ecosim.summary import describe_run
 from ecosim.watching import LiveRun
 
@@ -45,8 +45,7 @@ def resume(file: Path, /, *, from_tick: Count | None = None, options: RunOptions
     if given.record and given.record.exists() and file.exists() and given.record.samefile(file):
         raise InputError(f"{file}: a replay is never changed; give --record a new name")
     if not given.record and (from_tick is not None or given.set or given.seed is not None):
-        names = (file.with_stem(f"{file.stem}-fork{number}") for number in itertools.count(1))
-        given = replace(given, record=next(name for name in names if not name.exists()))
+        given = replace(given, record=free_name(file, "fork"))
 
     def restore() -> Simulation:
         simulation = ecosim.resume(
@@ -75,25 +74,43 @@ def conduct(prepare: Callable[[], Simulation], options: RunOptions) -> int:
         check_picture(options.screenshot, ".png")
         windowed = not options.headless and _has_display()
         interrupted = stack.enter_context(interruptions())
-        if options.record:
-            stack.enter_context(ecosim.record(simulation, options.record, overwrite=options.force))
-        if options.out:
-            stack.enter_context(results_in(options.out, simulation))
+        errors: list[EcosimError] = []
         if windowed:
-            from ecosim.view import watch
-
-            source = LiveRun(simulation, limit)
-            watch(source, close_at_limit=limit is given, screenshot=options.screenshot, interrupted=interrupted)
+            kept, errors = _run_in_window(simulation, limit, limit is given, options, interrupted)
+            if kept.error:
+                raise kept.error
+            simulation = kept.simulation
         else:
+            if options.record:
+                stack.enter_context(ecosim.record(simulation, options.record, overwrite=options.force))
+            if options.out:
+                stack.enter_context(results_in(options.out, simulation))
             _run_headless(simulation, limit, interrupted)
             if options.screenshot:
                 from ecosim.view import save_screenshot
 
                 save_screenshot(LiveRun(simulation), options.screenshot)
-        if interrupted():
-            simulation.interrupted = True
+            simulation.interrupted = interrupted()
     print(json.dumps(simulation.summary()) if options.json else describe_run(simulation.summary()))
+    if errors:
+        raise RunError(f"in a future that was not kept, {errors[0]}")
     return 130 if interrupted() else 0
+
+
+def run_in_window(simulation: Simulation, interrupted: Callable[[], bool] = lambda: False) -> list[EcosimError]:
+    """Run a world in the window that is open, or else in a new one, until it is left. Gives what broke it off."""
+    return _run_in_window(simulation, simulation.limit, False, RunOptions(), interrupted)[1]
+
+
+def _run_in_window(
+    simulation: Simulation, limit: Limit, close_at_limit: bool, options: RunOptions, interrupted: Callable[[], bool]
+) -> tuple[Future, list[EcosimError]]:
+    from ecosim.view import watch
+
+    with steer(simulation, limit, record=options.record, overwrite=options.force, out=options.out, say=say) as bench:
+        watch(bench, close_at_limit=close_at_limit, screenshot=options.screenshot, interrupted=interrupted)
+        bench.kept.simulation.interrupted = interrupted()
+    return bench.kept, bench.errors
 
 
 def _has_display() -> bool:

@@ -93,6 +93,7 @@ class App:
         self.warnings: list[tuple[str, Callable[[World], Iterable[str]]]] = []
         self.tools: dict[Tool, Callable[[Stroke], Mapping[str, Any]]] = {}
         self.clearings: list[Callable[[], Mapping[str, Any]]] = []
+        self.undialled: list[str] = []
         self.offers = Offers()
         self._document, self._origins = document, origins
         self._afterwards: list[tuple[Plugin, Callable[[], None]]] = []
@@ -221,6 +222,10 @@ class App:
         """Let the editor's Clear take away what a tool can draw. `clear()` gives the settings to change."""
         self.clearings.append(clear)
 
+    def without_dials(self, *settings: str) -> None:
+        """Offer no dial for these settings, which cannot act on a run that has begun. A * stands for any text."""
+        self.undialled += [f"{self._loading[-1]}.{setting}" for setting in settings]
+
     def add_report(self, report: Callable[[World], Mapping[str, Any]]) -> None:
         """Add the fields that `report(world)` gives to the run's summary."""
         self.reports.append((self._loading[-1], report))
@@ -230,7 +235,11 @@ class App:
         self.warnings.append((self._loading[-1], find))
 
     def add_output(self, output: Callable[[World, Path], AbstractContextManager[object]]) -> None:
-        """With `--out`, run within the context manager `output(world, folder)`, which may write files there."""
+        """With `--out`, run within the context manager `output(world, folder)`, which may write files there.
+
+        If that gives a function, it is called with the new app whenever the settings change. Otherwise the output
+        is ended there, and begun again in a folder such as from-tick-500.
+        """
         self.outputs.append((self._loading[-1], output))
 
     def on_birth(self, listener: Callable[[str, Array], None]) -> None:

@@ -39,6 +39,9 @@ class Fixtures(System):
         self.despawn(self.ids)
         self.ids, self.standing = self.spawn(self.prefab, count, at=places, fields=fields), self.wanted
 
+    def retuned(self, changed: frozenset[str]) -> None:
+        self.process(0.0)
+
     def process(self, dt: float) -> None:
         if self.standing != self.wanted:
             self.build()

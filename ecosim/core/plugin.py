@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, Protocol, get_args
 
 import pydantic
@@ -48,6 +48,7 @@ class Plugin:
     # Only for a mod that was loaded from a file: its module, which no other simulation shares, and its source's hash.
     module: ModuleType | None = None
     fingerprint: str = ""
+    code: CodeType | None = None
 
     @property
     def file(self) -> str | None:

@@ -83,12 +83,12 @@ class Schedule:
                 stack.enter_context(global_chance_kept())
             yield
 
-    def call(self, hook: str, but: Container[str] = ()) -> None:
-        """Call `build` or `start` on each system."""
+    def call(self, hook: str, but: Container[str] = (), *arguments: object) -> None:
+        """Call `build`, `start` or `retuned` on each system."""
         for step in self.steps:
             if isinstance(step.system, System) and step.name not in but:
                 step.enter()
-                getattr(step.system, hook)()
+                getattr(step.system, hook)(*arguments)
                 self.bridge.settle()
 
     def tick(self) -> None:

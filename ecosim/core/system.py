@@ -28,6 +28,9 @@ class System(Processor):
     def resumed(self) -> None:
         """Called once its attributes are back from a replay. It raises ValueError if they would mislead a kernel."""
 
+    def retuned(self, changed: frozenset[str]) -> None:
+        """Called once settings such as "food.count" have changed in a run that has begun. It may change the world."""
+
     def process(self, dt: float) -> None:
         """Called each tick, which lasts `dt` seconds."""
 

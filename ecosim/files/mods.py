@@ -7,6 +7,7 @@ import sys
 import types
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ MODULE_PREFIX = "ecosim_mod_"
 Mod = str | Path | Callable[..., object]
 
 
+@cache
 def built_in() -> list[str]:
     return [module.name for module in pkgutil.iter_modules(importlib.import_module(GROUP).__path__)]
 
@@ -71,19 +73,32 @@ def _load_file(given: str) -> Plugin:
     path = shipped.find(given, ".py", shipped.mods())
     if path is None:
         raise InputError(f"there is no file or shipped mod '{given}'; {suggest(Path(given).stem, shipped.mods())}")
-    # A fresh module for each simulation, so that two do not share the mod's variables.
-    module = types.ModuleType(MODULE_PREFIX + path.stem.replace(".", "_"))
-    module.__file__ = str(path.absolute())
-    sys.modules[module.__name__] = module
     if (folder := str(path.absolute().parent)) not in sys.path:
         sys.path.append(folder)
-    source = read_text(path)
+    source, file = read_text(path), str(path.absolute())
     try:
-        exec(compile(source, module.__file__, "exec"), vars(module))
+        code = compile(source, file, "exec")
+    except Exception as error:
+        raise InputError(f"{path}: {describe(error, file)}") from error
+    return _run_module(path, code, xxhash.xxh3_64_hexdigest(source.encode()))
+
+
+def afresh(mod: Plugin) -> Plugin:
+    """The mod as loading it gave it, whatever has happened to its variables or its file since."""
+    return _run_module(Path(mod.label), mod.code, mod.fingerprint) if mod.code else mod
+
+
+def _run_module(path: Path, code: types.CodeType, fingerprint: str) -> Plugin:
+    # A fresh module for each simulation, so that two do not share the mod's variables.
+    module = types.ModuleType(MODULE_PREFIX + path.stem.replace(".", "_"))
+    module.__file__ = code.co_filename
+    sys.modules[module.__name__] = module
+    try:
+        exec(code, vars(module))
     except (Exception, SystemExit) as error:
         raise InputError(f"{path}: {describe(error, module.__file__)}") from error
-    fingerprint = xxhash.xxh3_64_hexdigest(source.encode())
-    return replace(_plugin(path.stem, str(path), module), is_mod=True, module=module, fingerprint=fingerprint)
+    plugin = _plugin(path.stem, str(path), module)
+    return replace(plugin, is_mod=True, module=module, fingerprint=fingerprint, code=code)
 
 
 def _plugin(name: str, label: str, found: Any) -> Plugin:

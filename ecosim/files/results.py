@@ -37,7 +37,7 @@ def write_json(path: Path, value: Any) -> None:
 
 
 class CsvTable:
-    """Rows that go to disk as they come. A count that first appears in a later row is 0 in the earlier ones."""
+    """Rows that go to disk as they come. A cause of death is 0 in the rows before it first appears."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -53,9 +53,10 @@ class CsvTable:
 
     def add(self, row: Mapping[str, float]) -> None:
         with writing(self.path):
-            if len(row) != len(self._columns):
-                self._widen([name for name in row if name not in self._columns])
-            self._writer.writerow(["" if math.isnan(row[name]) else row[name] for name in self._columns])
+            if row.keys() != self.last.keys() and (added := [name for name in row if name not in self._columns]):
+                self._widen(added)
+            cells = (row.get(name, math.nan) for name in self._columns)
+            self._writer.writerow(["" if math.isnan(cell) else cell for cell in cells])
         self.last = row
 
     def _widen(self, added: list[str]) -> None:
@@ -66,7 +67,7 @@ class CsvTable:
             reader, writer = csv.reader(old), csv.writer(new)
             next(reader, None)
             writer.writerow(self._columns)
-            writer.writerows(row + ["0"] * len(added) for row in reader)
+            writer.writerows(row + ["0" if ".deaths." in name else "" for name in added] for row in reader)
         draft.replace(self.path)
         self._open()
 

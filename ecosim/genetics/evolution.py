@@ -56,6 +56,10 @@ class Task(System):
         """The ended generation's genomes, measures and trails. A genome with `lost` among them true scores worst."""
         raise NotImplementedError
 
+    def latest(self) -> Brood:
+        """The genomes that it last began, whether or not they have ended."""
+        return self.outcome()[0]
+
     def describe(self, results: Results, index: int) -> dict[str, Any]:
         """What the summary tells about a champion, besides its fitness: JSON values and arrays."""
         return {}
@@ -63,6 +67,9 @@ class Task(System):
     def setup(self) -> str:
         """Anything that changes when the task does, as when a wall is moved, so that old scores no longer hold."""
         return ""
+
+    def forget(self) -> None:
+        """The task has changed, so drop what it shows of its champions."""
 
     def written(self, genes: Array) -> list[Any]:
         """A genome as a world file gives it."""

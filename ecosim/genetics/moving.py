@@ -160,8 +160,11 @@ class Moving(Task):
         self.elapsed += ticks
         self.over = self.elapsed >= self.ticks
 
+    def latest(self) -> Brood:
+        return self.kind.held(self.genes)
+
     def outcome(self) -> tuple[Brood, dict[str, Array], None]:
-        (body, trial), brood = self.bodies(), self.kind.held(self.genes)
+        (body, trial), brood = self.bodies(), self.latest()
         rows = np.full(len(brood.genes), -1)
         own = np.flatnonzero((trial.genome >= 0) & (trial.genome < len(rows)) & (trial.state != Standing.BROKEN.value))
         rows[trial.genome[own]] = own
@@ -190,6 +193,9 @@ class Moving(Task):
         own = limb.genome == world.get(entity, Trial).genome
         canvas.rods(limb.position[own], limb.end[own], limb.radius[own], "#ffffffb0")
 
+    def forget(self) -> None:
+        self.champions = []
+
     def written(self, genes: Array) -> list[Any]:
         return self.kind.written(genes)
 
@@ -199,6 +205,7 @@ class Moving(Task):
     def install(self, app: App, curves: CurveSettings, radius: float, most: int) -> None:
         """Add this task and its prefabs to a world, in which a generation may have `most` genomes."""
         app.require("evolve")
+        app.without_dials("curves.start_*", "curves.most_points")
         if app.world.generation_size > (most := min(most, MOST_LIMBS // len(self.radii))):
             raise SettingError("evolve.population", f"found {app.world.generation_size:,}, but the limit is {most:,}")
         app.add_prefab(self.prefab, genome={}, body={"radius": radius}, look={"colour": GHOST})

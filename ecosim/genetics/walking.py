@@ -152,6 +152,9 @@ class Walking(Task):
         self.followed = path
         return described | {"path": self.reported(path)}
 
+    def forget(self) -> None:
+        self.followed = np.empty((0, 2))
+
     def reported(self, path: Array) -> Array:
         return path
 

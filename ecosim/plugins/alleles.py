@@ -71,6 +71,8 @@ def plugin(
     def fitness(measures: Mapping[str, Array]) -> Array:
         return 1 + advantage * measures["genes"].sum(axis=1) / task.kind.length
 
+    if app.settings["evolve"]["fitness"] != "alleles":
+        app.without_dials("advantage")
     alleles = Alleles(task, stop_when_fixed)
     app.offer("fitness", "alleles", fitness)
     app.add_system(alleles, phase="record", reseed=False)

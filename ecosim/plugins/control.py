@@ -15,6 +15,7 @@ def plugin(
     start: Annotated[tuple[float, float] | None, setting("Founders draw from this range; the middle half")] = None,
     step: Annotated[float, setting("The most that one mutation changes it", min=0)] = 1.0,
 ) -> None:
+    app.without_dials("min", "max")
     if min > max:
         raise ecosim.SettingError("control.min", f"found {min:g}, but it should be at most max, {max:g}")
     low, high = start or (min + (max - min) * share for share in FOUNDERS)

@@ -27,6 +27,7 @@ def plugin(
     ] = None,
     cell: Annotated[float, setting("The side of a maze's cell", min=1)] = 30.0,
 ) -> None:
+    app.without_dials("cell")
     shapes = np.array([shape.row for shape in obstacles], float).reshape(-1, 6)
     if file:
         walls, app.world.size, file_start, file_goal = _from_file(file, cell)

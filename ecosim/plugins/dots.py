@@ -159,6 +159,9 @@ def plugin(
     square_goal: Annotated[bool, setting("Whether that is measured along each axis")] = False,
     cell: Annotated[float | None, setting("The side of the archive's cells; 2.4 steps", min=1e-3)] = None,
 ) -> None:
+    app.without_dials(
+        "genome", "length", "grows", "most_steps", "push", "top_speed" if genome == "headings" else "step"
+    )
     app.require("course", "evolve")
     if not (length or grows):
         raise ecosim.SettingError("dots.length", "found 0, but a genome that does not grow needs at least 1 gene")

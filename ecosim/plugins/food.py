@@ -94,6 +94,17 @@ class Regrowth(ecosim.System):
         if starting and sown < wanted:
             raise _no_room("food.count", self.count, present + sown, "walls and regions" if plots else "walls")
 
+    def retuned(self, changed: frozenset[str]) -> None:
+        """A new constant count holds at once, and does not wait for the surplus to be eaten."""
+        if self.rate is None and "food.count" in changed:
+            grown = next(food for food in self.columns(Food) if food.prefab == "food")
+            outside, place = np.ones(len(grown.ids), bool), grown.position
+            for patches in self.columns(Patch):
+                for corner, size in zip(patches.corner, patches.size, strict=True):
+                    outside &= ((place < corner) | (place >= corner + size)).any(axis=1)
+            self.despawn(self.random.permutation(grown.ids[outside])[self.count :])
+            self.process(0.0)
+
     def grow_patches(self, every: list[Any], grown: Any, starting: bool) -> tuple[int, Sequence[Plot]]:
         """Return how many items lie outside them, and where they are."""
         outside = len(grown.ids)
@@ -147,4 +158,6 @@ def plugin(
         raise ecosim.SettingError("food.count", f"found {count:,}, but max_entities is {app.world.max_entities:,}")
     app.add_prefab("food", look={"shape": "diamond", "colour": "#a6f57a", "radius": 0.22})
     app.add_component(Food, to="food")
+    if rate is not None:
+        app.without_dials("count")
     app.add_system(Regrowth(count, rate, width, height), phase="live", reseed=False)

@@ -47,6 +47,7 @@ def plugin(
     low: Annotated[float, setting("The least that a real can be")] = 0.0,
     high: Annotated[float, setting("The most that a real can be")] = 1.0,
 ) -> None:
+    app.without_dials("*")
     if low > high:
         raise ecosim.SettingError("vectors.low", f"found {low:g}, but it should be at most high, {high:g}")
     app.require("evolve")

@@ -6,13 +6,11 @@ import re
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import pydantic
-
 from ecosim.errors import InputError
 from ecosim.files.world import WorldFile
 from ecosim.replay.frames import Channel, channels_of
 from ecosim.replay.log import DamageError
-from ecosim.replay.packing import trusting
+from ecosim.replay.packing import from_json, trusting
 from ecosim.scene import COLOUR, Look, Stage
 from ecosim.simulation import Simulation
 from ecosim.world_settings import LONGEST_SIDE
@@ -29,13 +27,10 @@ class Header:
     stage: Stage
     channels: dict[str, list[Channel]]
 
-    def to_bytes(self) -> bytes:
-        return json.dumps(asdict(self), separators=(",", ":")).encode()
-
     @staticmethod
     def from_bytes(content: bytes) -> "Header":
         with trusting():
-            header = pydantic.TypeAdapter(Header).validate_python(json.loads(content))
+            header = from_json(Header, content)
             # This raises at a number that is not finite, or at half a character.
             json.dumps([asdict(header.stage), header.mods, header.parent], allow_nan=False, ensure_ascii=False).encode()
             looks = header.stage.looks

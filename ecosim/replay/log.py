@@ -3,12 +3,14 @@
 Whatever happens to the end of such a file, the records before that point are whole.
 """
 
+import io
 import os
 import struct
+import threading
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import zstandard
 
@@ -16,7 +18,7 @@ from ecosim.errors import InputError
 from ecosim.version import __version__
 
 MAGIC = b"\x89ecosim\n"
-VERSION = 1
+VERSION = 2
 _OPENING = struct.Struct("<8sI")
 # Kind, first tick, last tick, bytes stored, bytes unpacked, and the stored bytes' CRC-32. Its own CRC-32 follows.
 _HEADER = struct.Struct("<4sqqQQI")
@@ -41,70 +43,52 @@ class Record(NamedTuple):
     unpacked: int
     checksum: int
     offset: int
+    log: "LogReader"
+
+    def content(self) -> bytes:
+        return self.log.read(self)
 
 
-def check_new(path: Path, overwrite: bool) -> None:
+def check_new(path: Path, overwrite: bool, advice: str = "choose another name, or add --force to overwrite it") -> None:
     if path.is_dir():
         raise InputError(f"{path}: that is a folder, but a replay is a file")
     if path.is_file() and not overwrite:
-        raise InputError(f"{path}: that file exists; choose another name, or add --force to overwrite it")
+        raise InputError(f"{path}: that file exists; {advice}")
 
 
-def framed(kind: bytes, first: int, last: int, content: bytes, compressor: zstandard.ZstdCompressor) -> bytes:
-    """A record as it stands in the file."""
-    stored = compressor.compress(content).ljust(-(-len(content) // MOST_EXPANSION), b"\0")
-    header = _HEADER.pack(kind, first, last, len(stored), len(content), zlib.crc32(stored))
-    return b"".join([header, _CHECK.pack(zlib.crc32(header)), stored])
+def _header(kind: bytes, first: int, last: int, stored: int, unpacked: int, checksum: int) -> bytes:
+    header = _HEADER.pack(kind, first, last, stored, unpacked, checksum)
+    return header + _CHECK.pack(zlib.crc32(header))
 
 
-class LogWriter:
-    """The file is made only when its first records are ready, so that a kill leaves none that is empty."""
-
-    def __init__(self, path: Path, overwrite: bool, first: Iterable[Content]) -> None:
-        check_new(path, overwrite)
-        self._compressor = zstandard.ZstdCompressor(level=1)
-        opening = _OPENING.pack(MAGIC, VERSION) + self._framed(first)
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = path.open("wb" if overwrite or path.exists() else "xb", buffering=0)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
-        try:
-            self._write(opening)
-        except OSError:
-            self.close()
-            if path.is_file():
-                path.unlink()
-            raise
-
-    def _framed(self, contents: Iterable[Content]) -> bytes:
-        return b"".join(framed(*content, self._compressor) for content in contents)
-
-    def append(self, contents: Iterable[Content]) -> None:
-        self._write(self._framed(contents))
-
-    def _write(self, whole: bytes) -> None:
-        rest = memoryview(whole)
-        while rest:
-            rest = rest[self._file.write(rest) :]
-
-    def close(self) -> None:
-        self._file.close()
+def copy_records(records: Iterable[Record], file: BinaryIO) -> None:
+    """Write a log of other logs' records, which are not unpacked on the way."""
+    file.write(_OPENING.pack(MAGIC, VERSION))
+    for record in records:
+        file.write(_header(*record[:6]))
+        file.write(record.log.stored(record))
 
 
 class LogReader:
-    def __init__(self, path: Path) -> None:
+    """Several threads may read its records at once."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._lock = file, threading.Lock()
+        self.size = 0
+
+    @staticmethod
+    def open(path: Path) -> "LogReader":
         if not path.is_file():
             raise InputError(f"{path}: {'that is not a file' if path.exists() else 'there is no such file'}")
         try:
-            self._file = path.open("rb", buffering=0)
+            log = LogReader(file := path.open("rb", buffering=0))
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None
-        self._size = os.fstat(self._file.fileno()).st_size
-        if problem := self._foreign(self._file.read(_OPENING.size)):
-            self.close()
+        log.size = os.fstat(file.fileno()).st_size
+        if problem := log._foreign(file.read(_OPENING.size)):
+            log.close()
             raise InputError(f"{path}: {problem}")
-        self._decompressor = zstandard.ZstdDecompressor()
+        return log
 
     @staticmethod
     def _foreign(opening: bytes) -> str | None:
@@ -121,25 +105,27 @@ class LogReader:
     def records(self) -> Iterator[Record]:
         """Each record's header. The contents are skipped, not read."""
         offset = _OPENING.size
-        while offset < self._size:
+        while offset < self.size:
             self._file.seek(offset)
             header, check = self._file.read(_HEADER.size), self._file.read(_CHECK.size)
             if len(check) < _CHECK.size:
                 raise DamageError("cut off")
             if check != _CHECK.pack(zlib.crc32(header)):
                 raise DamageError("corrupt")
-            record = Record._make((*_HEADER.unpack(header), offset + _HEADER.size + _CHECK.size))
+            record = Record._make((*_HEADER.unpack(header), offset + _HEADER.size + _CHECK.size, self))
             if record.unpacked > min(record.stored * MOST_EXPANSION, MOST_BYTES):
                 raise DamageError("corrupt")
-            if (offset := record.offset + record.stored) > self._size:
+            if (offset := record.offset + record.stored) > self.size:
                 raise DamageError("cut off")
             yield record
 
     def stored(self, record: Record) -> bytes:
-        self._file.seek(record.offset)
         stored = b""
-        while len(stored) < record.stored and (more := self._file.read(record.stored - len(stored))):
-            stored += more
+        with self._lock:
+            self._file.seek(record.offset)
+            while len(stored) < record.stored and (more := self._file.read(record.stored - len(stored))):
+                stored += more
+            self._file.seek(self.size)  # where a writer goes on
         if zlib.crc32(stored) != record.checksum:
             raise DamageError("corrupt")
         return stored
@@ -149,9 +135,59 @@ class LogReader:
         try:
             if zstandard.frame_content_size(stored) != record.unpacked:
                 raise DamageError("corrupt")
-            return self._decompressor.decompress(stored, allow_extra_data=True)
+            return zstandard.ZstdDecompressor().decompress(stored, allow_extra_data=True)
         except zstandard.ZstdError:
             raise DamageError("corrupt") from None
 
     def close(self) -> None:
         self._file.close()
+
+
+class LogWriter(LogReader):
+    """What it has written can be read at once."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        super().__init__(file)
+        self._compressor = zstandard.ZstdCompressor(level=1)
+
+    @staticmethod
+    def create(path: Path, overwrite: bool, first: Iterable[Content]) -> tuple["LogWriter", list[Record]]:
+        """The file is made only when its first records are ready, so that a kill leaves none that is empty."""
+        check_new(path, overwrite)
+        records, whole = (log := LogWriter(io.BytesIO()))._framed(first)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            log._file = path.open("w+b" if overwrite or path.exists() else "x+b", buffering=0)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+        try:
+            log._write(whole)
+        except OSError:
+            log.close()
+            if path.is_file():
+                path.unlink()
+            raise
+        return log, records
+
+    def append(self, contents: Iterable[Content]) -> list[Record]:
+        records, whole = self._framed(contents)
+        self._write(whole)
+        return records
+
+    def _framed(self, contents: Iterable[Content]) -> tuple[list[Record], bytes]:
+        records, parts = [], [] if self.size else [_OPENING.pack(MAGIC, VERSION)]
+        offset = self.size or _OPENING.size
+        for kind, first, last, content in contents:
+            stored = self._compressor.compress(content).ljust(-(-len(content) // MOST_EXPANSION), b"\0")
+            fields = kind, first, last, len(stored), len(content), zlib.crc32(stored)
+            parts += (header := _header(*fields)), stored
+            records.append(Record(*fields, offset + len(header), self))
+            offset += len(header) + len(stored)
+        return records, b"".join(parts)
+
+    def _write(self, whole: bytes) -> None:
+        rest = memoryview(whole)
+        with self._lock:
+            while rest:
+                rest = rest[self._file.write(rest) :]
+            self.size += len(whole)

@@ -6,9 +6,11 @@ import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
+import pydantic
 
 from ecosim.kernels import Array
 from ecosim.replay.log import DamageError
@@ -17,6 +19,9 @@ _LENGTH = struct.Struct("<Q")
 # Booleans, integers, floats, complex numbers and text: the kinds of array that hold no Python objects.
 ARRAY_KINDS = "biufcUS"
 _TYPE = re.compile(f"[<>|][{ARRAY_KINDS}][1-9][0-9]{{0,8}}")
+_adapter = cache(pydantic.TypeAdapter)
+
+Plain = TypeVar("Plain")
 
 
 def pack(value: Any) -> bytes:
@@ -28,7 +33,7 @@ def pack(value: Any) -> bytes:
         return {"$array": [array.dtype.str, array.shape]}
 
     text = json.dumps(value, default=set_aside, separators=(",", ":")).encode()
-    return b"".join([_LENGTH.pack(len(text)), text, *(array.tobytes() for array in arrays)])
+    return b"".join([_LENGTH.pack(len(text)), text, *(np.ascontiguousarray(each).data for each in arrays)])
 
 
 def unpack(packed: bytes) -> Any:
@@ -49,6 +54,16 @@ def unpack(packed: bytes) -> Any:
     with trusting():
         offset = _LENGTH.size + _LENGTH.unpack_from(packed)[0]
         return json.loads(packed[_LENGTH.size : offset], object_hook=take)
+
+
+def as_json(value: Any) -> bytes:
+    """Of a dataclass."""
+    return json.dumps(value, default=vars, separators=(",", ":")).encode()
+
+
+def from_json(kind: type[Plain], content: bytes) -> Plain:
+    with trusting():
+        return _adapter(kind).validate_python(json.loads(content))  # type: ignore[arg-type]
 
 
 @contextmanager

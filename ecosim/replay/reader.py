@@ -3,22 +3,25 @@
 import bisect
 import json
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ecosim.errors import InputError
+from ecosim.intervention import Intervention, summarise_interventions
 from ecosim.kernels import Array
 from ecosim.metrics import MOST_ROWS
 from ecosim.replay import records, samples
 from ecosim.replay.frames import FrameDecoder
 from ecosim.replay.header import Header
 from ecosim.replay.log import DamageError, LogReader, Record
-from ecosim.replay.packing import trusting
+from ecosim.replay.packing import from_json, trusting
 from ecosim.scene import Frame, Mark
 from ecosim.summary import check_summary
 
@@ -32,8 +35,8 @@ def warn_in_python(message: str) -> None:
 @contextmanager
 def open_replay(path: str | Path, *, warn: Warn = warn_in_python) -> Iterator["Replay"]:
     """A replay at its first tick. If it is damaged, `warn` is told how far it plays."""
-    with closing(LogReader(Path(path))) as log:
-        yield Replay(Path(path), log, warn)
+    with closing(LogReader.open(Path(path))) as log:
+        yield Replay(Path(path), log.records(), warn)
 
 
 class Replay:
@@ -43,34 +46,40 @@ class Replay:
     _coded: Array
     _at_byte: int
 
-    def __init__(self, path: Path, log: LogReader, warn: Warn) -> None:
-        self.path, self.log, self._warn = path, log, warn
+    def __init__(self, path: Path, log: Iterable[Record], warn: Warn, *, unfinished: bool = False) -> None:
+        """`unfinished` is for the records of a run that is still going on."""
+        self.path, self._warn = path, warn
         self.damage: str | None = None
         self._frames: list[Record] = []
         self._others: list[Record] = []
-        headers, damage = log.records(), None
+        # The header that holds for each record.
+        self._heads: dict[Record, Record] = {}
+        self._read_header = lru_cache(8)(lambda record: Header.from_bytes(record.content()))
+        headers, damage = iter(log), None
         try:
-            if (first := next(headers, None)) is None or first.kind != records.HEADER:
-                raise DamageError("corrupt" if first else "cut off")
-            self.header = Header.from_bytes(log.read(first))
-            for record in headers:
+            if (head := next(headers, None)) is None or head.kind != records.HEADER:
+                raise DamageError("corrupt" if head else "cut off")
+            self.header: Header = self._read_header(head)
+            for record in chain([head], headers):
+                head = self._heads[record] = record if record.kind == records.HEADER else head
                 self._index(record)
         except DamageError as error:
             damage = str(error)
         if damage or not self._frames:
             self._shorten(len(self._frames), damage or "cut off")
-        elif not self.of_kind(records.SUMMARY):
+        elif not (unfinished or self.of_kind(records.SUMMARY)):
             self._shorten(len(self._frames), "unfinished, as after a crash")
         self.stage = self.header.stage
-        self._at_record = self.tick = -1
+        self._at_record = self.tick = self._drawn = -1
         self.seek(self.span[0])
 
     def _index(self, record: Record) -> None:
-        if record.kind not in (records.RESTART, records.FRAMES):
+        if record.kind not in records.TICKS:
             self._others.append(record)
             return
         follows = record.first == self._frames[-1].last + 1 if self._frames else record.kind == records.RESTART
-        if not (follows and 0 <= record.first <= record.last < min(record.first + record.unpacked, 2**53)):
+        end = 2**53 if record.kind == records.SKIPPED else min(record.first + record.unpacked, 2**53)
+        if not (follows and 0 <= record.first <= record.last < end):
             raise DamageError("corrupt")
         self._frames.append(record)
 
@@ -84,23 +93,57 @@ class Replay:
 
     def skip(self, record: Record) -> None:
         """Do without a damaged record that holds no frames."""
-        self._others.remove(record)
+        if record.kind != records.HEADER:  # no other can stand in for it
+            self._others.remove(record)
         self.damage = self.damage or "the file is corrupt"
         self._warn(f"{self.path}: the file is corrupt near tick {record.first}, but its frames there are whole")
 
-    def of_kind(self, *kinds: bytes) -> list[Record]:
-        return [record for record in self._others if record.kind in kinds]
+    def of_kind(self, *kinds: bytes, after: Record | None = None) -> list[Record]:
+        later = self._others[self._others.index(after) + 1 :] if after else self._others
+        return [record for record in later if record.kind in kinds]
+
+    def head_of(self, record: Record) -> Record:
+        return self._heads[record]
+
+    def header_at(self, record: Record) -> Header:
+        return self._read_header(self.head_of(record))
+
+    def frames_at(self, tick: int) -> Record:
+        return self._frames[self._place_of(tick)]
+
+    def _place_of(self, tick: int) -> int:
+        return bisect.bisect_right(self._frames, tick, key=lambda record: record.first) - 1
+
+    def intervention(self, record: Record) -> Intervention:
+        intervention = from_json(Intervention, record.content())
+        with trusting():
+            intervention.what.encode()  # raises at half a character
+        return replace(intervention, tick=record.first)
+
+    @cached_property
+    def made(self) -> list[Intervention]:
+        """All the interventions."""
+        found = []
+        for record in self.of_kind(records.INTERVENTION):
+            try:
+                found.append(self.intervention(record))
+            except DamageError:
+                self.skip(record)
+        return found
+
+    def interventions(self) -> list[tuple[int, str]]:
+        return [(each.tick, each.what) for each in self.made]
 
     def check_whole(self) -> None:
         """Find all damage now, by reading the whole file once."""
         for index, record in enumerate(self._frames):
             try:
-                self.log.stored(record)
+                record.log.stored(record)
             except DamageError as error:
                 self._shorten(index, str(error))
         for record in list(self._others):
             try:
-                self.log.stored(record)
+                record.log.stored(record)
             except DamageError:
                 self.skip(record)
         self.seek(self.tick)
@@ -126,7 +169,9 @@ class Replay:
         return None
 
     def advance(self, ticks: int, seconds: float) -> None:
-        self.seek(self.tick + ticks)
+        """Ticks that have no frames are passed over."""
+        stretch = self.frames_at(tick := self.tick + ticks)
+        self.seek(max(stretch.last + 1, tick) if stretch.kind == records.SKIPPED else tick)
 
     def seek(self, tick: int) -> None:
         """Go to the tick, or to the nearest that there is."""
@@ -138,7 +183,7 @@ class Replay:
 
     def _decode_to(self, tick: int) -> None:
         if self._at_record < 0 or not self.tick <= tick <= self._frames[self._at_record].last:
-            restart = bisect.bisect_right(self._frames, tick, key=lambda record: record.first) - 1
+            restart = self._place_of(tick)
             while self._frames[restart].kind != records.RESTART:
                 restart -= 1
             if self._at_record < restart or tick < self.tick:
@@ -146,20 +191,26 @@ class Replay:
         while self.tick < tick:
             if self.tick == self._frames[self._at_record].last:
                 self._enter(self._at_record + 1)
-            self._at_byte = self._decoder.decode(self._coded, self._at_byte)
-            self.tick += 1
+            if (record := self._frames[self._at_record]).kind == records.SKIPPED:
+                self.tick = min(tick, record.last)
+            else:
+                self._at_byte = self._decoder.decode(self._coded, self._at_byte)
+                self._drawn = self.tick = self.tick + 1
 
     def _enter(self, index: int) -> None:
         record = self._frames[index]
         self._at_record, self._at_byte, self.tick = index, 0, record.first - 1
-        self._coded = np.frombuffer(self.log.read(record), np.uint8)
+        self._coded = np.frombuffer(record.content(), np.uint8)
         if record.kind == records.RESTART:
-            self._decoder = FrameDecoder(self.stage, self.header.channels)
+            header = self.header_at(record)
+            self.stage = self.stage if self.stage == header.stage else header.stage
+            self._decoder = FrameDecoder(self.stage, header.channels)
 
     def frame(self) -> Frame:
+        """Of a tick that has none, it is the last before."""
         while True:
             try:
-                return self._decoder.frame(self.tick)
+                return self._decoder.frame(self._drawn)
             except DamageError as error:
                 self._shorten(self._at_record, str(error))
                 self.seek(self.tick)
@@ -170,9 +221,9 @@ class Replay:
     def highlight(self, entity: int) -> tuple[Mark, ...]:
         return ()
 
-    def state_hash(self) -> str:
-        """Of the present tick, as it was recorded."""
-        return self._decoder.digest.hex()
+    def state_hash(self) -> str | None:
+        """Of the present tick as it ended, if it has a frame."""
+        return self._decoder.digest.hex() if self._drawn == self.tick else None
 
     def population(self) -> dict[str, int]:
         return {look.prefab: self._decoder.counts[look.prefab] for look in self.stage.looks if look.organism}
@@ -182,7 +233,7 @@ class Replay:
         blocks = []
         for record in self.of_kind(records.METRICS):
             try:
-                blocks.append(samples.Block.from_bytes(self.log.read(record)))
+                blocks.append(samples.Block.from_bytes(record.content()).until(record.last))
             except DamageError:
                 self.skip(record)
         try:
@@ -201,7 +252,7 @@ class Replay:
         for record in self.of_kind(records.SUMMARY):
             try:
                 with trusting():
-                    summary = check_summary(json.loads(self.log.read(record)))
+                    summary = check_summary(json.loads(record.content()))
                     json.dumps(summary, allow_nan=False, ensure_ascii=False).encode()  # raises if it cannot be printed
                     return summary
             except DamageError:
@@ -212,6 +263,9 @@ class Replay:
         """What `replay --json` prints. A file that is not whole has only what its frames tell."""
         self.seek(self.span[1])
         summary = {"world": self.stage.world, "seed": self.stage.seed, "ticks": self.tick} | self._moment()
+        summary |= summarise_interventions(self.made)
+        if self.made and self.made[-1].tick == self.tick:
+            summary["state_hash"] = self.made[-1].state_hash
         if self._summary.get("ticks") == self.tick:
             summary |= self._summary
         summary |= {"first_tick": self.span[0], "mods": list(self.header.mods)}
@@ -222,4 +276,5 @@ class Replay:
         return summary | {name: value for name, value in extras.items() if value}
 
     def _moment(self) -> dict[str, Any]:
-        return {"state_hash": self.state_hash(), "population": self.population()}
+        drawn = {} if self._drawn == self.tick else {"frame_of_tick": self._drawn}
+        return {"state_hash": self.state_hash(), "population": self.population()} | drawn

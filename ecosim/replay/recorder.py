@@ -5,9 +5,9 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from ecosim.errors import InputError, RunError
 from ecosim.kernels.compiler import compilation
@@ -15,8 +15,8 @@ from ecosim.metrics import Sample
 from ecosim.replay import memory, records, samples, snapshot
 from ecosim.replay.frames import FrameEncoder
 from ecosim.replay.header import Header, world_of
-from ecosim.replay.log import Content, LogWriter
-from ecosim.replay.packing import pack
+from ecosim.replay.log import Content, LogWriter, Record
+from ecosim.replay.packing import as_json, pack
 from ecosim.replay.resuming import SOURCES
 from ecosim.saving import writing
 from ecosim.simulation import Simulation
@@ -34,10 +34,44 @@ GLANCE = 32
 FLUSH_BYTES = 2**19
 FLUSH_SECONDS = 0.8
 # Past this many unwritten bytes the simulation waits for the disk.
-MOST_WAITING = 2**24
+MOST_WAITING = 2**26
 
-# A kind of record, a tick, and the content.
-Entry = tuple[bytes, int, bytes]
+# Somebody who watches a run may go back at any moment, and should not have to wait. But no more than one part in
+# this many of the run's time goes on keyframes.
+WATCHED_RESTART_TICKS, WATCHED_KEYFRAME_SECONDS, KEYFRAME_SHARE = 256, 0.25, 30
+
+
+class Sink(Protocol):
+    """Where records go. The first that it is given are enough to watch and to resume their tick."""
+
+    def append(self, contents: list[Content]) -> object: ...
+
+
+class FileSink:
+    def __init__(self, path: Path, overwrite: bool) -> None:
+        self.path, self._overwrite = path, overwrite
+        self.log: LogWriter | None = None
+
+    def append(self, contents: list[Content]) -> list[Record]:
+        if self.log is None:
+            with writing(self.path):
+                self.log, written = LogWriter.create(self.path, self._overwrite, contents)
+            return written
+        try:
+            with writing(self.path):
+                return self.log.append(contents)
+        except RunError as error:
+            raise RunError(f"{error}. The run was stopped, and what was written still plays.") from None
+
+    def close(self) -> None:
+        if self.log:
+            self.log.close()
+
+
+def file_for(simulation: Simulation, path: Path, overwrite: bool) -> FileSink:
+    if (source := SOURCES.get(simulation)) and source.exists() and path.exists() and path.samefile(source):
+        raise InputError(f"{path}: this run goes on from that replay, which is never changed; choose a new name")
+    return FileSink(path, overwrite)
 
 
 class _Milestone(NamedTuple):
@@ -49,15 +83,15 @@ class _Milestone(NamedTuple):
     seconds: float
 
 
-def _contents(entries: list[Entry]) -> list[Content]:
+def _joined(entries: list[Content]) -> list[Content]:
     """Each entry makes a record, but for frames, which join the frames before them."""
-    runs: list[tuple[bytes, int, list[bytes]]] = []
-    for kind, tick, content in entries:
-        if kind == records.FRAMES and runs and runs[-1][0] in (records.RESTART, records.FRAMES):
-            runs[-1][2].append(content)
+    runs: list[list[Content]] = []
+    for entry in entries:
+        if entry[0] == records.FRAMES and runs and runs[-1][0][0] in (records.RESTART, records.FRAMES):
+            runs[-1].append(entry)
         else:
-            runs.append((kind, tick, [content]))
-    return [(kind, first, first + len(parts) - 1, b"".join(parts)) for kind, first, parts in runs]
+            runs.append([entry])
+    return [(run[0][0], run[0][1], run[-1][2], b"".join([entry[3] for entry in run])) for run in runs]
 
 
 def _metrics(blocks: list[samples.Block]) -> list[Content]:
@@ -68,45 +102,52 @@ def _metrics(blocks: list[samples.Block]) -> list[Content]:
 @contextmanager
 def record(simulation: Simulation, path: str | Path, *, overwrite: bool = False) -> Iterator[None]:
     """Save every tick that the simulation runs within this block."""
-    recorder = Recorder(simulation, Path(path), overwrite)
-    try:
-        yield
-    except BaseException:
-        recorder.close(finished=False)
-        raise
-    recorder.close(finished=True)
+    with closing(file_for(simulation, Path(path), overwrite)) as sink:
+        recorder = Recorder(simulation, sink)
+        try:
+            yield
+        except BaseException:
+            recorder.close(finished=False)
+            raise
+        recorder.close(finished=True)
+
+
+def summary_of(simulation: Simulation) -> Content:
+    return records.SUMMARY, simulation.tick, simulation.tick, json.dumps(simulation.summary()).encode()
 
 
 class Recorder:
-    """Codes each tick, and leaves compressing and writing to a thread, which keeps time even if the run is paused."""
+    """Codes each tick, and leaves compressing and writing to a thread, which keeps time even if the run is paused.
 
-    def __init__(self, simulation: Simulation, path: Path, overwrite: bool) -> None:
-        self.simulation, self.path = simulation, path
-        if (source := SOURCES.get(simulation)) and source.exists() and path.exists() and path.samefile(source):
-            raise InputError(f"{path}: this run goes on from that replay, which is never changed; choose a new name")
-        live, tick = LiveRun(simulation), simulation.tick
-        self._encoder = FrameEncoder(live)
-        mods = {name: plugin.fingerprint for name, plugin in simulation.app.plugins.items() if plugin.is_mod}
-        header = Header(__version__, world_of(simulation), mods, simulation.parent, live.stage, self._encoder.channels)
-        opening = [(records.HEADER, tick, tick, header.to_bytes())]
-        self._waiting: deque[Entry] = deque()
+    A run that is `watched` has restarts and keyframes close together, and its second frame is a restart too, so that
+    its records can follow on from those of an earlier recorder. One that nobody `asked` to record does without
+    keyframes if its state cannot be saved.
+    """
+
+    def __init__(self, simulation: Simulation, sink: Sink, *, watched: bool = False, asked: bool = True) -> None:
+        self.simulation, self._sink, self._watched, self._asked = simulation, sink, watched, asked
+        # The last tick that has a frame.
+        self.tick = self._first = simulation.tick
+        self._waiting: deque[Content] = deque()
         self._samples: deque[Sample] = deque()
         self._frame_bytes = self._flushed = 0
-        self._first, self._next_glance = tick, tick + 1
-        self._run_began = time.perf_counter()
+        self._interventions = len(simulation.interventions)
+        self._next_glance, self._restart_due = self.tick + 1, watched
+        self._run_began, self._keyframe_seconds = time.perf_counter(), 0.0
         self._lock, self._wake, self._closing = threading.Lock(), threading.Event(), False
         self._failure: RunError | None = None
-        with self._timed(), writing(path):
+        with self._timed():
+            self._add_header()
             # A run that has begun may have been changed by hand, so loading its world would not give this state.
             self._add_keyframe(records.KEYFRAME if simulation.pristine else records.EDIT)
             self._restart()
-            opening += _metrics([samples.block_of(simulation.history.columns())])
-            self._log = LogWriter(path, overwrite, opening + _contents([*self._waiting]))
+            head, *opening = self._waiting
+            sink.append([head, *_metrics([samples.block_of(simulation.history.columns())]), *opening])
             self._waiting.clear()
         self._thread = threading.Thread(target=self._keep_flushing, daemon=True)
         self._thread.start()
         self._hooks: list[tuple[list[Any], Any]] = [
-            (simulation.on_run, self._before_run),
+            (simulation.on_run, self.catch_up),
             (simulation.on_tick, self._after_tick),
             (simulation.on_sample, self._samples.append),
         ]
@@ -124,12 +165,25 @@ class Recorder:
         """The run's time so far, in which a paused window does not count."""
         return self.simulation.seconds + time.perf_counter() - self._run_began
 
+    def _add(self, kind: bytes, content: bytes) -> None:
+        self._waiting.append((kind, self.simulation.world.tick, self.simulation.world.tick, content))
+
+    def _add_header(self) -> None:
+        simulation, live = self.simulation, LiveRun(self.simulation)
+        self._app, self._encoder = simulation.app, FrameEncoder(live)
+        mods = {name: plugin.fingerprint for name, plugin in simulation.app.plugins.items() if plugin.is_mod}
+        header = Header(__version__, world_of(simulation), mods, simulation.parent, live.stage, self._encoder.channels)
+        self._add(records.HEADER, as_json(header))
+
     def _add_frame(self, kind: bytes) -> None:
         world = self.simulation.world
         self._digest = world.entities.digest(world.tick)
         coded = self._encoder.encode(self._digest)
         self._frame_bytes += len(coded)
-        self._waiting.append((kind, world.tick, coded))
+        if world.tick > self.tick + 1:
+            self._waiting.append((records.SKIPPED, self.tick + 1, world.tick - 1, b""))
+        self.tick = tick = world.tick
+        self._waiting.append((kind, tick, tick, coded))
 
     def _restart(self) -> None:
         before = self._frame_bytes
@@ -138,10 +192,12 @@ class Recorder:
         self._restarted = _Milestone(self.simulation.tick, self._frame_bytes - before, self._frame_bytes, self._busy())
 
     def _add_keyframe(self, kind: bytes) -> None:
-        state = pack(snapshot.take(self.simulation))
+        began, state = time.thread_time(), b""
+        with suppress(*() if self._asked else (InputError,)):
+            self._add(kind, state := pack(snapshot.take(self.simulation)))
         self._kept = _Milestone(self.simulation.tick, len(state), self._frame_bytes, self._busy())
-        self._waiting.append((kind, self._kept.tick, state))
         self._flushed -= len(state)
+        self._keyframe_seconds = time.thread_time() - began
 
     @contextmanager
     def _under_way(self) -> Iterator[None]:
@@ -152,12 +208,34 @@ class Recorder:
             kind = InputError if self.simulation.tick <= self._first + 1 else RunError
             raise kind(f"at tick {self.simulation.tick}, {error}") from None
 
-    def _before_run(self) -> None:
-        self._run_began = time.perf_counter()
-        if (digest := self.simulation.world.entities.digest(self.simulation.tick)) != self._digest:
+    def catch_up(self, by_hand: bool = True) -> None:
+        """Note what has been done to the run since its last tick."""
+        simulation, self._run_began = self.simulation, time.perf_counter()
+        for intervention in simulation.interventions[self._interventions :]:
+            self._add(records.INTERVENTION, as_json(intervention))
+            self._digest = bytes.fromhex(intervention.state_hash)
+        self._interventions = len(simulation.interventions)
+        if simulation.app is not self._app:
+            self._add_header()
+            self._next_glance, self._restart_due = 0, True
+        # Nobody can change a watched run by hand.
+        looking = by_hand and not self._watched
+        if looking and (digest := simulation.world.entities.digest(simulation.tick)) != self._digest:
             self._digest = digest
             with self._under_way():
                 self._add_keyframe(records.EDIT)
+
+    @contextmanager
+    def skipping(self) -> Iterator[None]:
+        """Of the ticks within this block only the last has a frame, so that a generation can be leapt."""
+        self.simulation.on_tick.remove(self._after_tick)
+        try:
+            yield
+        finally:
+            self.simulation.on_tick.append(self._after_tick)
+        if self.simulation.tick > self.tick:
+            self._run_began = time.perf_counter()
+            self._after_tick()
 
     def _after_tick(self) -> None:
         if self.simulation.world.tick < self._next_glance:
@@ -166,7 +244,7 @@ class Recorder:
             self._glance(self.simulation.tick)
         waiting = self._frame_bytes - self._flushed
         if self._failure or waiting > MOST_WAITING:
-            self._flush()
+            self.flush()
         elif waiting > FLUSH_BYTES:
             self._wake.set()
 
@@ -175,16 +253,20 @@ class Recorder:
         self._next_glance = (tick // GLANCE + 1) * GLANCE
         last, since = self._restarted, self._frame_bytes - self._restarted.frame_bytes
         outweighed = tick - last.tick >= FEWEST_TICKS and since >= OUTWEIGHED * last.size
-        if outweighed or tick - last.tick >= RESTART_TICKS or since >= max(RESTART_BYTES, OUTWEIGHED * last.size):
+        distant = tick - last.tick >= (WATCHED_RESTART_TICKS if self._watched else RESTART_TICKS)
+        if self._restart_due or outweighed or distant or since >= max(RESTART_BYTES, OUTWEIGHED * last.size):
             self._restart()
+            self._restart_due = False
         else:
             self._add_frame(records.FRAMES)
         last, since = self._kept, self._frame_bytes - self._kept.frame_bytes
         outweighed = tick - last.tick >= KEYFRAME_TICKS and since >= OUTWEIGHED * last.size
-        if outweighed or (tick - last.tick >= FEWEST_TICKS and self._busy() - last.seconds >= KEYFRAME_SECONDS):
+        seconds = self._busy() - last.seconds
+        soon = self._watched and seconds >= max(WATCHED_KEYFRAME_SECONDS, KEYFRAME_SHARE * self._keyframe_seconds)
+        if soon or outweighed or (tick - last.tick >= FEWEST_TICKS and seconds >= KEYFRAME_SECONDS):
             with self._under_way():
                 self._add_keyframe(records.KEYFRAME)
-        elif tick == self._first + 1:
+        elif self._asked and tick == self._first + 1:
             with self._under_way():
                 memory.capture(self.simulation.app)  # many systems make their attributes in the first tick
 
@@ -193,9 +275,9 @@ class Recorder:
             while not self._closing:
                 self._wake.wait(FLUSH_SECONDS)
                 self._wake.clear()
-                self._flush()
+                self.flush()
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
         with self._lock:
             if self._failure:
                 raise self._failure
@@ -203,36 +285,35 @@ class Recorder:
             entries = [self._waiting.popleft() for _ in range(len(self._waiting))]
             blocks = samples.blocks_of([self._samples.popleft() for _ in range(len(self._samples))])
             try:
-                with writing(self.path):
-                    # Metrics go first, so that wherever the file is cut, no whole frame lacks its own.
-                    self._log.append(_metrics(blocks) + _contents(entries))
+                # Metrics go first, so that wherever the file is cut, no whole frame lacks its own.
+                self._sink.append(_metrics(blocks) + _joined(entries))
             except RunError as error:
-                self._failure = RunError(f"{error}. The run was stopped, and what was written still plays.")
-                raise self._failure from None
+                self._failure = error
+                raise
 
     def close(self, finished: bool) -> None:
         """`finished` is False if an error is on its way, after which the state may be that of half a tick."""
         simulation, finished = self.simulation, finished and not self.simulation.failed
         for observers, hook in self._hooks:
             observers.remove(hook)
+        self._hooks = []
         try:
             with self._timed():
                 try:
+                    self.catch_up(by_hand=finished)
                     if finished:
                         self._keep_last_state()
                 finally:
-                    self._flush()
+                    self.flush()
             if finished:
-                self._waiting.append((records.SUMMARY, simulation.tick, json.dumps(simulation.summary()).encode()))
-                self._flush()
+                self._waiting.append(summary_of(simulation))
+                self.flush()
         finally:
             self._closing = True
             self._wake.set()
             self._thread.join()
-            self._log.close()
 
     def _keep_last_state(self) -> None:
-        self._before_run()
         if self._kept.tick != self.simulation.tick:
             with self._under_way():
                 self._add_keyframe(records.KEYFRAME)

@@ -22,6 +22,9 @@ class Block(NamedTuple):
     def ticks(self) -> Array:
         return self.rows[:, self.names.index("tick")]
 
+    def until(self, tick: int) -> "Block":
+        return Block(self.names, self.rows[self.ticks <= tick])
+
     def to_bytes(self) -> bytes:
         return pack({"names": self.names, "columns": self.rows.T})
 

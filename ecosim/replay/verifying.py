@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ecosim.errors import InputError
-from ecosim.files.mods import Mod
+from ecosim.files.mods import Mod, load_mods
 from ecosim.loading import begin
 from ecosim.replay import records, snapshot
 from ecosim.replay.log import DamageError
 from ecosim.replay.packing import pack, unpack
 from ecosim.replay.reader import open_replay
-from ecosim.replay.resuming import Recipe
+from ecosim.replay.rerunning import Recipe, Rerun
 
-TICKS_A_GLANCE = 100
+TICKS_A_GLANCE, MOST_GLANCES = 100, 200
 RESUMED_TICKS = 200
 
 
@@ -32,7 +33,7 @@ def verify(
     """The first tick that does not come out as it was recorded, either straight through or resumed half way."""
     with open_replay(path, warn=lambda _: None) as replay:
         replay.check_whole()
-        recipe = Recipe(replay, [mods] if isinstance(mods, str) else list(mods), None)
+        recipe = Recipe(replay, partial(load_mods, [mods] if isinstance(mods, str) else list(mods)), None)
         if recipe.added:
             raise InputError(f"{path}: it was recorded without the mod {', '.join(recipe.added)}")
         try:
@@ -44,27 +45,25 @@ def verify(
 def _verify(recipe: Recipe, progress: Callable[[float, float], None]) -> Difference | None:
     replay = recipe.replay
     first, last = replay.span
-    edits = {record.first: record for record in replay.of_kind(records.EDIT) if first <= record.first <= last}
-    if first in edits:
-        simulation = recipe.at_keyframe(edits[first])
+    start, *_ = replay.of_kind(records.HEADER)
+    opening = next(iter(replay.of_kind(records.KEYFRAME, records.EDIT, records.INTERVENTION)), start)
+    if opening.kind == records.EDIT and opening.first == first:
+        rerun = Rerun(recipe, recipe.at_keyframe(opening), opening)
     else:
-        simulation = begin(recipe.file(), recipe.recorded_mods(), None)
-        replay.seek(first)
-        if simulation.state_hash() != replay.state_hash():
-            return Difference(first, recipe.likely_cause())
-    middle, resumed = (first + last) // 2, None
-    for stop in sorted({*range(first + TICKS_A_GLANCE, last, TICKS_A_GLANCE), *edits, middle, last}):
-        if (tick := recipe.first_difference(simulation, stop)) is not None:
+        rerun = Rerun(recipe, begin(recipe.file(start), recipe.recorded_mods(), None), start)
+    replay.seek(first)
+    if rerun.simulation.state_hash() != replay.state_hash():
+        return Difference(first, recipe.likely_cause())
+    middle, resumed, glance = (first + last) // 2, None, max(TICKS_A_GLANCE, (last - first) // MOST_GLANCES)
+    for stop in sorted({*range(first + glance, last, glance), middle, last}):
+        if (tick := rerun.first_difference(stop, intervened=True)) is not None:
             return Difference(tick, recipe.likely_cause())
-        if stop in edits and stop != first:
-            simulation = recipe.at_keyframe(edits[stop])
         if stop == middle:
-            resumed = pack(snapshot.take(simulation))
+            resumed = Rerun(recipe, recipe.empty(rerun.passed), rerun.passed)
+            snapshot.restore(resumed.simulation, unpack(pack(snapshot.take(rerun.simulation))))
         progress(stop - first, last - first)
     assert resumed
-    snapshot.restore(simulation := recipe.empty(), unpack(resumed))
-    stop = min(middle + RESUMED_TICKS, last, *(tick for tick in edits if tick > middle))
-    if (tick := recipe.first_difference(simulation, stop)) is not None:
+    if (tick := resumed.first_difference(min(middle + RESUMED_TICKS, last), intervened=True)) is not None:
         hidden = (
             "A straight run is reproducible, but one resumed from tick {} is not: {} keeps state that is not saved."
         )

@@ -32,7 +32,7 @@ REFUSED = {
     "corrupt": OPENING + bytes(99),
     "corrupt before": OPENING + with_checksums(b"HEAD", 0, 0, bytes(10**7)),
     "is corrupt before": OPENING + with_checksums(b"HEAD", 0, 0, b"{}", claimed=2**60),
-    "format 2, from a newer ecosim": b"\x89ecosim\n\x02\0\0\0" + bytes(99),
+    "format 3, from a newer ecosim": b"\x89ecosim\n\x03\0\0\0" + bytes(99),
 }
 
 

@@ -184,6 +184,7 @@ def plugin(
     step: Annotated[float, setting("The most that one mutation changes a weight", min=0)] = 0.3,
     agility: Annotated[float, setting("Its fastest turn, in about radians a second", min=0)] = 10.0,
 ) -> None:
+    app.without_dials("hidden")
     system = Thinking(hidden, outputs, agility)
 
     def wire() -> None:

@@ -100,11 +100,28 @@ def plugin(
         app.add_system(scoring, phase="reproduce", reseed=app.has_mods)
         app.add_system(chosen, phase="reproduce", reseed=False)
         _show(app, scoring, task)
+        app.without_dials(*_idle(task, strategy, selection, (mutation,) if isinstance(mutation, str) else mutation))
 
     for kind, things in (offered | {"strategy": {"classic": classic, "archive": archive}}).items():
         for name, thing in things.items():
             app.offer(kind, name, thing)
     app.after_loading(connect)
+
+
+def _idle(task: Task, strategy: str, selection: str, mutations: tuple[str, ...]) -> list[str]:
+    """The settings that mean nothing to this task and these operators."""
+    classic = {
+        **dict.fromkeys(("selection", "elites", "immigrants", "crossover", "mutation"), True),
+        "pool": selection == "truncation",
+        "tournament": selection == "tournament",
+        "mutation_chance": "redraw" in mutations or "add" in mutations,
+        "mutation_step": "add" in mutations,
+        "segment_chance": not WHOLE_GENOME.keys().isdisjoint(mutations),
+    }
+    acts = {name: matters and strategy != "archive" for name, matters in classic.items()}
+    acts |= dict.fromkeys(("polish", "reach"), strategy == "archive")
+    acts |= {"stop_on_arrival": task.has_goal, "strategy": task.has_goal}
+    return [name for name, matters in acts.items() if not matters]
 
 
 def _the_task(app: ecosim.App) -> Task:

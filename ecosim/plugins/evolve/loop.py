@@ -96,6 +96,18 @@ class Scoring(ecosim.System):
         for save in self.savers:
             save()
 
+    def retuned(self, changed: frozenset[str]) -> None:
+        """If the task has changed, no score holds any longer, and the latest generation is tried again."""
+        breeding, task = self.breeding, self.breeding.task
+        own = {key for key in changed if key.startswith("evolve.")} - {"evolve.fitness", "evolve.strategy"}
+        if changed - own or task.setup() != breeding.setup:
+            brood = task.latest()
+            self.best, self.latest, self.first_arrival, self.world.ending = {}, {}, None, None
+            breeding.strategy.forget()
+            task.forget()
+            self.setup = breeding.setup = task.setup()
+            task.begin(_checked(brood, task, len(brood.lengths), brood.key), breeding.strategy.carried)
+
     def note(self, results: Results) -> None:
         task, fitness, measures = self.breeding.task, results.fitness, results.measures
         index, ordered = int(fitness.argmax()), np.sort(fitness)
@@ -128,24 +140,32 @@ class Scoring(ecosim.System):
         return arrival | ({"best": best} if best else {})
 
     @contextmanager
-    def write_champion(self, world: ecosim.World, folder: Path) -> Iterator[None]:
+    def write_champion(self, world: ecosim.World, folder: Path) -> Iterator[Callable[[ecosim.App], None]]:
         """A world that tries the champion alone."""
         (path := folder / "champion.toml").unlink(missing_ok=True)
-        saved, due = None, time.monotonic() + SECONDS_BETWEEN_SAVES
+        latest, saved, due = self, None, time.monotonic() + SECONDS_BETWEEN_SAVES
 
         def save(now: bool = False) -> None:
             nonlocal saved, due
-            if self.best and self.best is not saved and (now or time.monotonic() >= due):
-                evolve = {"population": 1, "founders": [self.breeding.task.written(self.champion)]}
-                about = f"The champion of this run, with a fitness of {self.best['fitness']}."
+            if latest.best and latest.best is not saved and (now or time.monotonic() >= due):
+                evolve = {"population": 1, "founders": [latest.breeding.task.written(latest.champion)]}
+                about = f"The champion of this run, with a fitness of {latest.best['fitness']}."
                 document = {"extends": "world.toml", "description": about, "generations": 1, "evolve": evolve}
                 with ecosim.whole_file(path) as file:
                     file.write(tomlkit.dumps(document).encode())
-                saved, due = self.best, time.monotonic() + SECONDS_BETWEEN_SAVES
+                saved, due = latest.best, time.monotonic() + SECONDS_BETWEEN_SAVES
+
+        def follow(app: ecosim.App) -> None:
+            nonlocal latest
+            latest.savers.remove(save)
+            latest = next(step.system for step in app.schedule.steps if isinstance(step.system, Scoring))
+            latest.savers.append(save)
+            if not latest.best:
+                path.unlink(missing_ok=True)
 
         self.savers.append(save)
         try:
-            yield
+            yield follow
         finally:
-            self.savers.remove(save)
+            latest.savers.remove(save)
             save(now=True)

@@ -123,6 +123,7 @@ def plugin(
     loops: Annotated[float, setting("The share of a generated maze's walls that are knocked out", min=0, max=1)] = 0.0,
     length: Annotated[int | None, setting("A founder's moves; one for each cell", min=1, max=MOST_MOVES)] = None,
 ) -> None:
+    app.without_dials("length", *(("seed", "loops") if file or rows else ()))
     app.require("evolve")
     key = "maze.file" if file else "maze.rows" if rows else "maze.size"
     try:

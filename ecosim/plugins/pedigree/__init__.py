@@ -3,7 +3,7 @@
 A row is written when the organism dies, or when the run ends. Nothing here is part of the world's state.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -40,13 +40,22 @@ class BirthTicks:
 
 class Pedigree:
     def __init__(self, world: ecosim.World, file: "PedigreeFile") -> None:
-        self.world, self.file = world, file
-        self.genomes = {genome.prefab: genome for genome in world.columns(Genome)}
-        self.lives = {life.prefab: life for life in world.columns(Life)}
+        self.file = file
+        self.look_at(world)
         born = np.concatenate([self.born_before(prefab) for prefab in self.genomes])
         self.births = BirthTicks(self.living(), born)
         self.last_dead = np.empty(0, np.int64)
         self.written_at = world.tick
+
+    def look_at(self, world: ecosim.World) -> None:
+        self.world = world
+        self.genomes = {genome.prefab: genome for genome in world.columns(Genome)}
+        self.lives = {life.prefab: life for life in world.columns(Life)}
+
+    def follow(self, app: ecosim.App) -> None:
+        self.look_at(app.world)
+        app.world.entities.birth_listeners.append(self.note_births)
+        app.world.entities.death_listeners.append(self.note_deaths)
 
     def living(self) -> Array:
         return np.concatenate([genome.ids for genome in self.genomes.values()])
@@ -106,9 +115,9 @@ def plugin(
             pedigree.note_deaths(prefab, rows, cause)
 
     @contextmanager
-    def write(world: ecosim.World, folder: Path) -> Iterator[None]:
+    def write(world: ecosim.World, folder: Path) -> Iterator[Callable[[ecosim.App], None]]:
         if not world.columns(Genome):
-            yield
+            yield lambda app: None
             return
         from ecosim.plugins.pedigree.parquet import PedigreeFile
 
@@ -121,7 +130,7 @@ def plugin(
         with closing(Pedigree(world, PedigreeFile(folder / "pedigree.parquet", genes))) as pedigree:
             writing.append(pedigree)
             try:
-                yield
+                yield pedigree.follow
             finally:
                 writing.remove(pedigree)
 
@@ -132,4 +141,5 @@ def plugin(
     app.on_birth(note_births)
     app.on_death(note_deaths)
     app.add_output(write)
+    app.without_dials("*")
     app.after_loading(check)

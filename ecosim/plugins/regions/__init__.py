@@ -196,6 +196,8 @@ def plugin(
     ] = 0.0,
     gap: Annotated[float, setting("Tiles left open in the middle of each such wall", min=0)] = 0.0,
 ) -> None:
+    app.without_dials("areas.*.spawn.*")
+    app.without_dials(*(f"areas.{name}.food.count" for name, area in areas.items() if area.food and area.food.rate))
     world, areas = app.world, dict(sorted(areas.items()))
     _check_places(world, areas)
 

@@ -1,0 +1,26 @@
+"""Keeping entities out of obstacles that they did not walk into."""
+
+import numpy as np
+
+from ecosim.core.world import World
+from ecosim.errors import InputError
+from ecosim.kernels import Array
+from ecosim.kernels.walls import touching_walls
+
+_AROUND = np.array([(x, y) for x in range(-2, 3) for y in range(-2, 3) if 2 in (abs(x), abs(y))], float)
+_DIRECTIONS = _AROUND / np.sqrt(np.square(_AROUND).sum(axis=1))[:, None]
+FIRST_STEP, GROWTH = 0.02, 1.15
+
+
+def free_places(world: World, position: Array, radius: Array) -> Array:
+    """Each circle's own place if no obstacle is there, and otherwise about the nearest that is free."""
+    places, walls, distance = position.copy(), world.walls, FIRST_STEP
+    stuck = np.flatnonzero(touching_walls(walls, places, radius))
+    while len(stuck):
+        if distance > sum(world.size):
+            raise InputError("the obstacles would leave no room to stand")
+        for direction in _DIRECTIONS:
+            places[stuck] = (position[stuck] + distance * direction).clip(0, world.size)
+            stuck = stuck[touching_walls(walls, places[stuck], radius[stuck])]
+        distance *= GROWTH
+    return places

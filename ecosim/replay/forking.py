@@ -1,0 +1,96 @@
+"""Carrying a run's state over into a world with other settings."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ecosim.components import Body, Food
+from ecosim.core.obstacles import Obstacle
+from ecosim.core.plugin import Plugin
+from ecosim.core.room import free_places
+from ecosim.core.world import World
+from ecosim.errors import InputError, SettingError
+from ecosim.files.mods import afresh
+from ecosim.files.world import WorldFile
+from ecosim.kernels.walls import touching_walls
+from ecosim.loading import assemble
+from ecosim.replay import memory, snapshot
+from ecosim.replay.header import world_of
+from ecosim.simulation import Simulation
+
+
+def world_file(name: str, label: str, world: Mapping[str, Any]) -> WorldFile:
+    file = WorldFile(name, label=label)
+    file.add(label, world)
+    return file
+
+
+def mods_of(simulation: Simulation) -> dict[str, Plugin]:
+    """For another simulation, which is to share none of their variables."""
+    return {name: afresh(plugin) for name, plugin in simulation.app.plugins.items() if plugin.is_mod}
+
+
+def empty_fork(old: Simulation, file: WorldFile, changes: Mapping[str, Any], mods: Mapping[str, Plugin]) -> Simulation:
+    """The world of `file` with these changes, unless no run that has begun can take them."""
+    file.override(changes)
+    fork = assemble(file, mods, old.world.threads)
+    if fork.settings.spawn != old.settings.spawn:
+        raise file.blame(SettingError("spawn", "only sets the founders, so it cannot change a run that has begun"))
+    if any(new < side for new, side in zip(fork.settings.size, old.settings.size, strict=True)):
+        raise file.blame(SettingError("size", "a fork's field can grow, but cannot shrink"))
+    return fork
+
+
+def forked(old: Simulation, changes: Mapping[str, Any]) -> Simulation:
+    """A second simulation in the same state, but with these settings. The first stays as it is."""
+    file = world_file(old.name, old.name, world_of(old))
+    at_load = assemble(file, mods_of(old), old.world.threads)
+    if not changes:
+        snapshot.restore(at_load, snapshot.take(old))
+        return at_load
+    carry_over(old, fork := empty_fork(old, file, changes, mods_of(old)), at_load)
+    return fork
+
+
+def carry_over(old: Simulation, fork: Simulation, old_at_load: Simulation) -> None:
+    """Give the fork the old run's state, but for the values that the changed settings make different at load."""
+    try:
+        snapshot.restore(fork, snapshot.take(old), but=memory.differences(old_at_load.app, fork.app))
+    except ValueError as error:
+        raise InputError(f"the run so far does not fit the changed settings: {error}") from None
+    if fork.world.max_entities > old.world.max_entities:
+        fork.world.ending = None
+    for name, table in fork.world.entities.tables.items():
+        if (before := old.world.entities.tables.get(name)) and before.prefab.resolved != table.prefab.resolved:
+            snapshot.follow_prefab(table, before.prefab)
+    fork.start_systems(but={step.name for step in old.app.schedule.steps})
+    with fork.changing(InputError):
+        fork.app.schedule.call("retuned", (), _changed_keys(old_at_load.app.settings, fork.app.settings))
+    # A generation is begun again instead.
+    if not fork.world.generation_size and _obstacles(fork.world) - _obstacles(old.world):
+        with fork.esper():
+            _clear_obstacles(fork.world)
+
+
+def _changed_keys(old: Mapping[str, Any], new: Mapping[str, Any]) -> frozenset[str]:
+    """A plugin that only one of them has counts by its name alone."""
+    settings = (
+        f"{plugin}.{key}"
+        for plugin in old.keys() & new.keys()
+        for key in old[plugin].keys() | new[plugin].keys()
+        if old[plugin].get(key) != new[plugin].get(key)
+    )
+    return frozenset({*settings, *(old.keys() ^ new.keys())})
+
+
+def _obstacles(world: World) -> set[int]:
+    return {entity for obstacle in world.columns(Obstacle) for entity in obstacle.ids.tolist()}
+
+
+def _clear_obstacles(world: World) -> None:
+    """Bodies step aside, and food that is covered goes."""
+    for body in world.columns(Body):
+        body.position = free_places(world, body.position, body.radius)
+    for food in world.columns(Food):
+        world.despawn(food.ids[touching_walls(world.walls, food.position, np.zeros(len(food.ids)))])

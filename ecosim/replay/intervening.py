@@ -1,0 +1,90 @@
+"""Making an intervention. The window, Python, `resume` and `verify` all make theirs here."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ecosim.components import Energy
+from ecosim.core.births import check_given
+from ecosim.core.room import free_places
+from ecosim.core.settings import check_writable, shown
+from ecosim.core.table import Table
+from ecosim.errors import InputError, RunError
+from ecosim.intervention import Intervention
+from ecosim.replay.forking import forked
+from ecosim.simulation import Simulation
+
+
+def change(simulation: Simulation, settings: Mapping[str, Any]) -> None:
+    """Give a run other settings from now on, by the dotted keys of `--set`. If they are refused, nothing changes."""
+    intervene(simulation, setting_of(settings))
+
+
+def setting_of(settings: Mapping[str, Any], what: str | None = None) -> Intervention:
+    plain = check_writable(settings, "")
+    words = (f"{key} = {f'{value:.4g}' if type(value) is float else shown(value)}" for key, value in plain.items())
+    return Intervention(what or ", ".join(words), plain)
+
+
+def intervene(simulation: Simulation, intervention: Intervention, undoing: Simulation | None = None) -> None:
+    """An `InputError` means that nothing has changed.
+
+    With `undoing`, a shallow copy from before the last intervention, it takes that one's place. Both must be of
+    settings alone, which leave the world that they replace as it was.
+    """
+    if simulation.failed:
+        raise InputError("the run was broken off, so it cannot be changed")
+    changed = forked(undoing or simulation, intervention.settings) if intervention.settings else simulation
+    _check_entities(changed, intervention)
+    if undoing:
+        simulation.interventions.pop()
+    else:
+        for observer in simulation.on_run:
+            observer()
+    if changed is not simulation:
+        simulation.become(changed)
+    try:
+        _remove(simulation, intervention.removed)
+        for prefab, x, y in intervention.added:
+            _add(simulation, simulation.world.entities.tables[prefab], x, y)
+    except RunError:
+        simulation.failed = True
+        raise
+    # If its cause is still there, it stops the run again.
+    simulation.world.ending = None
+    simulation.interventions.append(replace(intervention, tick=simulation.tick, state_hash=simulation.state_hash()))
+
+
+def _check_entities(simulation: Simulation, intervention: Intervention) -> None:
+    world = simulation.world
+    if world.entities.directory.count + len(intervention.added) > world.max_entities:
+        raise InputError(f"the world is at its limit of {world.max_entities:,} entities")
+    for prefab, x, y in intervention.added:
+        check_given(world.entities.table(prefab).prefab, world.size, (x, y), {}, {})
+    if not all(0 < entity < 2**62 and world.exists(entity) for entity in intervention.removed):
+        raise InputError("it is not there any more")
+
+
+def _remove(simulation: Simulation, entities: tuple[int, ...]) -> None:
+    with simulation.changing(RunError):
+        for entity in entities:
+            _post(simulation, entity, "removed", -1)
+        simulation.world.despawn(entities, "removed")
+
+
+def _add(simulation: Simulation, table: Table, x: float, y: float) -> None:
+    """It is like a founder: it has no parents, and is no birth."""
+    with simulation.changing(RunError):
+        simulation.world.spawn(table.prefab.name, at=(x, y))
+        table.births -= 1
+    _post(simulation, int(table.columns["ids"][-1]), "added", 1)
+    place = table.columns[table.position or ""][-1:]
+    place[:] = free_places(simulation.world, place, table.columns[table.radius][-1:] if table.radius else np.zeros(1))
+
+
+def _post(simulation: Simulation, entity: int, account: str, sign: int) -> None:
+    prefab = simulation.world.entities.table_of(entity).prefab
+    if prefab.is_organism and Energy in prefab.components:
+        simulation.world.ledger[prefab.name][account] += sign * simulation.get(entity, Energy).level

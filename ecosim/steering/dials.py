@@ -1,0 +1,140 @@
+"""Dials for the settings that plugins declare, and for the numbers that a world file gives its prefabs."""
+
+import math
+import typing
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import pydantic
+from pydantic.fields import FieldInfo
+
+from ecosim.core.app import App
+from ecosim.core.prefab import Prefab
+from ecosim.simulation import Simulation
+from ecosim.workbench import Dial
+
+# A slider reaches about this many times its first value, unless the setting has a maximum that is no more than
+# SMALL_MAXIMUM, or not far beyond.
+HEADROOM, SMALL_MAXIMUM = 4, 100
+# What founders start with, and nobody else.
+FOUNDERS_FIELDS = ("energy.level",)
+
+
+@dataclass
+class _Declared:
+    description: str = ""
+    ge: float | None = None
+    gt: float | None = None
+    le: float | None = None
+    lt: float | None = None
+
+
+class Dials:
+    """A slider keeps the range that it first had, so that it does not shift under the pointer."""
+
+    def __init__(self) -> None:
+        self._first: dict[str, Dial] = {}
+        self._app: App | None = None
+        self._dials: tuple[Dial, ...] = ()
+
+    def of(self, simulation: Simulation) -> tuple[Dial, ...]:
+        if simulation.app is not self._app:
+            self._app = app = simulation.app
+            found = [*_of_plugins(app), *_of_prefabs(simulation)]
+            offered = (dial for dial in found if not any(fnmatchcase(dial.key, key) for key in app.undialled))
+            self._dials = tuple(map(self._steady, offered))
+        return self._dials
+
+    def _steady(self, dial: Dial) -> Dial:
+        first = self._first.setdefault(dial.key, dial)
+        if isinstance(dial.value, bool | str):
+            return dial
+        return replace(dial, low=min(first.low, dial.value), high=max(first.high, dial.value))
+
+
+def _of_plugins(app: App) -> Iterator[Dial]:
+    for name, plugin in sorted(app.plugins.items(), key=lambda each: (not each[1].is_mod, each[0])):
+        for key, parameter in plugin.parameters().items():
+            yield from _of_setting(app, f"{name}.{key}", parameter.annotation, app.settings[name].get(key))
+
+
+def _unwrapped(annotation: Any, declared: _Declared) -> Iterator[Any]:
+    """The types that it allows. What is said about them goes into `declared`."""
+    if get_origin(annotation) is Annotated:
+        inner, *marks = get_args(annotation)
+        for mark in marks:
+            if isinstance(mark, FieldInfo):
+                declared.description = declared.description or mark.description or ""
+                marks += mark.metadata
+            for bound in ("ge", "gt", "le", "lt"):
+                setattr(declared, bound, getattr(mark, bound, getattr(declared, bound)))
+        yield from _unwrapped(inner, declared)
+    elif get_origin(annotation) in (typing.Union, type(int | str)):
+        for each in get_args(annotation):
+            yield from _unwrapped(each, declared)
+    else:
+        yield annotation
+
+
+@cache
+def _fields(model: type) -> dict[str, Any]:
+    return typing.get_type_hints(model, include_extras=True)
+
+
+def _of_setting(app: App, key: str, annotation: Any, value: Any) -> Iterator[Dial]:
+    kinds = list(_unwrapped(annotation, declared := _Declared()))
+    choices = tuple(choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind))
+    if isinstance(value, dict):
+        for kind in kinds:
+            is_model = isinstance(kind, type) and issubclass(kind, pydantic.BaseModel)
+            for name, inner in value.items() if is_model or get_origin(kind) is dict else ():
+                part = _fields(kind).get(name) if is_model else get_args(kind)[1]
+                yield from _of_setting(app, f"{key}.{name}", part, inner) if "." not in name else ()
+    elif isinstance(value, bool):
+        yield Dial(key, declared.description, value)
+    elif isinstance(value, str):
+        choices = choices or tuple(app.offers.of(key.rpartition(".")[2]))
+        if value in choices and len(choices) > 1 and all(isinstance(choice, str) for choice in choices):
+            yield Dial(key, declared.description, value, choices=choices)
+    elif isinstance(value, int | float) and not choices and math.isfinite(value):
+        yield from _slider(key, float(value) if float in kinds else value, declared)
+
+
+def _of_prefabs(simulation: Simulation) -> Iterator[Dial]:
+    if not simulation.world.generation_size:
+        for name, table in simulation.world.entities.tables.items():
+            yield from _of_prefab(table.prefab, simulation.settings.prefabs.get(name, {}))
+
+
+def _of_prefab(prefab: Prefab, given: dict[str, Any]) -> Iterator[Dial]:
+    for column, field in prefab.fields.items():
+        (component, name), key = column.split("."), f"prefabs.{prefab.name}.{column}"
+        value = (given.get(component) or {}).get(name)
+        if component == "genome" and value and (gene := prefab.genes[name]).min < gene.max:
+            about = f"The most that one mutation changes the gene {name}"
+            yield Dial(f"{key}.step", about, float(gene.mutation), 0.0, max(gene.max - gene.min, gene.mutation))
+        elif type(value) in (int, float) and column not in FOUNDERS_FIELDS:
+            yield from _slider(key, field.kind(value), _Declared(field.description, field.min, field.above, field.max))
+
+
+def _slider(key: str, value: float, declared: _Declared) -> Iterator[Dial]:
+    whole = isinstance(value, int)
+    reach = _round_up(HEADROOM * abs(value)) if value else 10 if whole else 1
+    reach = max(reach, 10) if whole else reach
+    most = next((bound for bound in (declared.le, declared.lt) if bound is not None), math.inf)
+    least = next((bound for bound in (declared.ge, declared.gt) if bound is not None), -math.inf)
+    high = most if most <= max(2 * reach, SMALL_MAXIMUM if whole else 1) else reach
+    low = least if least >= -2 * reach else 0 if value > 0 else -reach
+    margin = 1 if whole else (high - low) / 100
+    low, high = low + margin * (low == declared.gt), high - margin * (high == declared.lt)
+    if low < high:
+        kind = type(value)
+        yield Dial(key, declared.description, value, kind(min(low, value)), kind(max(high, value)))
+
+
+def _round_up(number: float) -> float:
+    power = 10.0 ** math.floor(math.log10(number))
+    return next(step * power for step in (1, 2, 3, 4, 5, 6, 8, 10, 20) if step * power >= number * (1 - 1e-9))

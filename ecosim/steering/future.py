@@ -1,0 +1,194 @@
+"""One future of a watched run: its simulation, its replay, and the tick of it that is shown."""
+
+import copy
+import math
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
+
+import numpy as np
+
+from ecosim.errors import EcosimError, InputError
+from ecosim.intervention import Intervention
+from ecosim.kernels import Array
+from ecosim.limits import Limit
+from ecosim.replay import records, snapshot
+from ecosim.replay.forking import forked
+from ecosim.replay.intervening import intervene
+from ecosim.replay.log import Content, Record
+from ecosim.replay.packing import pack
+from ecosim.replay.recorder import FileSink, Recorder, summary_of
+from ecosim.scene import Frame, Inspection, Mark, Stage
+from ecosim.simulation import Simulation
+from ecosim.steering.past import Past
+from ecosim.steering.reel import Piece, Reel, Scratch
+from ecosim.watching import LiveRun
+
+# A generational world that is asked for this many ticks at once keeps a frame of the last alone.
+SKIPS_FROM_TICKS = 16
+
+
+class Future:
+    """A `scene.Source`. Whatever breaks it off becomes its `error`, and its last whole tick its present."""
+
+    def __init__(self, simulation: Simulation, earlier: Reel, file: FileSink | None) -> None:
+        self.simulation, self.reel, self.file = simulation, earlier, file
+        self.tick = simulation.tick
+        self.error: EcosimError | None = None
+        self._live = LiveRun(simulation)
+        self._past: Past | None = None
+        # The run as it was before the latest intervention, while another move of the same dial can replace that.
+        self._undo: Simulation | None = None
+        self._recorder = self._record()
+
+    def _record(self) -> Recorder:
+        piece = Piece(self.file or Scratch())
+        recorder = Recorder(self.simulation, piece, watched=True, asked=self.file is not None)
+        self.reel.pieces.append(piece)
+        return recorder
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except EcosimError as error:
+            self.error = self.error or error
+
+    @property
+    def present(self) -> int:
+        return self._recorder.tick
+
+    @property
+    def is_live(self) -> bool:
+        """Whether what is shown is the simulation itself."""
+        return self.tick == self.present and not self.error
+
+    def records(self) -> list[Record]:
+        self._undo = None
+        with self._guarded():
+            self._recorder.catch_up()
+            self._recorder.flush()
+        return self.reel.records()
+
+    @property
+    def past(self) -> Past:
+        if self._past is None or self._past.replay.span[1] < self.tick:
+            self._past = Past(self.records(), self.simulation)
+        self._past.replay.seek(self.tick)
+        return self._past
+
+    def seek(self, tick: int) -> None:
+        self.tick = min(max(tick, self.reel.first), self.present)
+
+    @property
+    def stage(self) -> Stage:
+        return self._live.stage if self.is_live else self.past.replay.stage
+
+    @property
+    def ending(self) -> str | None:
+        if self.tick < self.present:
+            return None
+        return str(self.error) if self.error else self.simulation.ending
+
+    @property
+    def at_limit(self) -> None:
+        return None
+
+    def advance(self, ticks: int, seconds: float, limit: Limit | None = None) -> None:
+        """It plays the past up to the present, or else simulates."""
+        if self.tick < self.present:
+            self.seek(self.tick + ticks)
+        elif not self.error:
+            limit, self._past, self._undo = limit or Limit(), None, None
+            skips = self.simulation.world.generation_size and ticks >= SKIPS_FROM_TICKS and not self.file
+            with self._guarded():
+                with self._recorder.skipping() if skips else nullcontext():
+                    self.simulation.run_to(replace(limit, ticks=min(limit.ticks, self.tick + ticks)), seconds)
+                if self.reel.pieces[-1].is_full:
+                    self._recorder.close(finished=False)
+                    self.reel.drop_oldest()
+                    self._recorder = self._record()
+            self.tick = self.present
+
+    def follow(self, tick: int) -> None:
+        self.seek(tick)
+        if tick > self.tick:
+            self.advance(tick - self.tick, math.inf)
+
+    def frame(self) -> Frame:
+        if self.is_live:
+            with self._guarded():
+                return self._live.frame()
+            # Its stage has been given out, and may differ from that of the last recorded frame.
+            return self._live.frame(painted=False)
+        with self._guarded():
+            return self.past.frame()
+        return self.past.replay.frame()
+
+    def metrics(self) -> Mapping[str, Array]:
+        if self.is_live:
+            with self._guarded():
+                return self._live.metrics()
+        columns = self.simulation.history.columns()
+        rows = np.searchsorted(columns["tick"], self.tick, "right")
+        return {name: column[:rows] for name, column in columns.items()}
+
+    def _in_full(self) -> LiveRun | None:
+        return None if self.error else self._live if self.is_live else self.past.looked_at()
+
+    def inspect(self, entity: int) -> Inspection | None:
+        with self._guarded():
+            return live.inspect(entity) if (live := self._in_full()) else None
+        return None
+
+    def highlight(self, entity: int) -> tuple[Mark, ...]:
+        with self._guarded():
+            return live.highlight(entity) if (live := self._in_full()) else ()
+        return ()
+
+    def intervene(self, intervention: Intervention, *, dial: bool) -> None:
+        """At the present. An `InputError` means that it was refused."""
+        simulation, began = self.simulation, time.perf_counter()
+        again = dial and self._undo and simulation.interventions[-1].settings.keys() == intervention.settings.keys()
+        before = self._undo if again else copy.copy(simulation)
+        try:
+            intervene(simulation, intervention, before if again else None)
+        except InputError:
+            raise
+        except EcosimError as error:
+            self.error = error
+        self._undo = before if dial else None
+        # Going over this tick again will take as long, so it counts towards the next keyframe.
+        simulation.seconds += 0 if again else time.perf_counter() - began
+        if not self._live.is_current:
+            self._live = LiveRun(simulation)
+
+    def shown(self) -> Simulation:
+        """In the state that is shown. It is not to be changed."""
+        return self.simulation if self.is_live else self.past.simulation()
+
+    def fork(self, file: FileSink | None) -> "Future":
+        old, live = self.simulation, self.is_live
+        simulation = forked(old, {}) if live else self.past.simulation()
+        self.records()
+        self._past = None  # its simulation is the fork's now
+        simulation.history = old.history.until(-1 if simulation.first is None else self.tick)
+        simulation.interventions = [each for each in old.interventions if live or each.tick < self.tick]
+        simulation.parent, simulation.seconds = old.parent, old.seconds
+        return Future(simulation, self.reel.copy() if live else self.reel.until(self.tick), file)
+
+    def ending_records(self) -> list[Content]:
+        """What a replay of it ends with, if it has not been broken off."""
+        simulation, ending = self.simulation, []
+        if not self.error:
+            with self._guarded():
+                ending.append(summary_of(simulation))
+            with suppress(InputError):  # a state that cannot be saved can still be watched
+                ending.insert(0, (records.KEYFRAME, simulation.tick, simulation.tick, pack(snapshot.take(simulation))))
+        return ending
+
+    def close(self, *, finished: bool = True) -> None:
+        """A file that was asked for is left as a whole replay of its own."""
+        with self._guarded():
+            self._recorder.close(finished=finished and self.file is not None and not self.error)

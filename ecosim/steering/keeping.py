@@ -1,0 +1,107 @@
+"""Seeing to it that what `--record` and `--out` name is of the future that was kept."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+from ecosim.errors import InputError, RunError
+from ecosim.limits import Limit
+from ecosim.output import results_in
+from ecosim.replay import records
+from ecosim.replay.forking import forked
+from ecosim.replay.intervening import intervene
+from ecosim.replay.recorder import FileSink, file_for
+from ecosim.saving import writing
+from ecosim.simulation import Simulation
+from ecosim.steering import reel
+from ecosim.steering.bench import Bench
+from ecosim.steering.future import Future
+
+
+class _UnfinishedError(Exception):
+    """Makes `results_in` leave out the summary."""
+
+
+def free_name(path: Path, word: str) -> Path:
+    """Such as run-fork1.ecosim, or the next that is free."""
+    names = (path.with_stem(f"{path.stem}-{word}{number}") for number in itertools.count(1))
+    return next(name for name in names if not name.exists())
+
+
+@contextmanager
+def steer(
+    simulation: Simulation,
+    limit: Limit | None = None,
+    *,
+    record: Path | None = None,
+    overwrite: bool = False,
+    out: Path | None = None,
+    say: Callable[[str], None] = lambda message: None,
+) -> Iterator[Bench]:
+    """Afterwards, the bench's `kept` future is the result, and its `errors` are still to be reported."""
+    start = None
+    with suppress(_UnfinishedError), ExitStack() as stack:
+        if out:
+            with suppress(InputError):  # a run that cannot be copied cannot fork either
+                start = forked(simulation, {})
+                start.interventions = [*simulation.interventions]
+            stack.enter_context(results_in(out, simulation))
+        with _recorded(simulation, limit or Limit(), record, overwrite, say) as bench:
+            yield bench
+        if bench.kept.error or bench.kept.simulation is not simulation:
+            raise _UnfinishedError
+    if out and bench.kept.simulation is not simulation:
+        assert start
+        say(f"Running the future that was kept again, to write its results to {out}.")
+        _write_again(start, bench.kept, out)
+
+
+@contextmanager
+def _recorded(
+    simulation: Simulation, limit: Limit, record: Path | None, overwrite: bool, say: Callable[[str], None]
+) -> Iterator[Bench]:
+    """Each future goes to a file of its own as it runs. At the end, the one that was kept takes the name `record`."""
+    files: list[FileSink] = []
+    with ExitStack() as stack:
+
+        def new_file() -> FileSink | None:
+            if record is None:
+                return None
+            file = FileSink(free_name(record, "fork"), False) if files else file_for(simulation, record, overwrite)
+            files.append(stack.enter_context(closing(file)))
+            return file
+
+        bench = Bench(simulation, limit, new_file)
+        try:
+            yield bench
+        except BaseException:
+            bench.close(finished=False)
+            raise
+        bench.close(finished=True)
+        kept = bench.kept
+        if kept.file and kept.file is not files[0]:
+            whole = [each for each in kept.records() if each.kind != records.SUMMARY]
+            reel.write_new(draft := free_name(files[0].path, "kept"), whole, kept.ending_records())
+    if kept.file and kept.file is not files[0]:
+        with writing(name := files[0].path):
+            files[0].path = name.rename(free_name(name, "first"))
+            draft.rename(name)
+            kept.file.path.unlink()
+    if left := [str(file.path) for file in files if file is not kept.file and file.log]:
+        say(f"{record} has the future that was kept. The others are in {', '.join(left)}.")
+
+
+def _write_again(start: Simulation, kept: Future, out: Path) -> None:
+    """What plugins write cannot be taken back to the tick of a fork."""
+    with suppress(_UnfinishedError), results_in(out, start):
+        for intervention in kept.simulation.interventions[len(start.interventions) :]:
+            if intervention.tick > start.tick:
+                start.run(intervention.tick - start.tick)
+            intervene(start, intervention)
+        start.run(kept.present - start.tick)
+        if kept.error:
+            raise _UnfinishedError
+        if start.state_hash() != kept.simulation.state_hash():
+            raise RunError(f"{out}: these are not the results of what was watched, since a mod is not reproducible")
+        start.seconds, start.interrupted = kept.simulation.seconds, kept.simulation.interrupted

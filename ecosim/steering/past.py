@@ -1,0 +1,85 @@
+"""A future's past: its frames, and where those do not tell enough, a simulation that goes over it again."""
+
+import math
+from functools import partial
+from pathlib import Path
+
+from ecosim.errors import EcosimError
+from ecosim.replay.forking import mods_of
+from ecosim.replay.log import DamageError, Record
+from ecosim.replay.reader import Replay
+from ecosim.replay.rerunning import Recipe, Rerun
+from ecosim.scene import Frame
+from ecosim.simulation import Simulation
+from ecosim.watching import LiveRun
+
+# Further on than this, it is quicker to begin again from a keyframe.
+NEAR_TICKS = 256
+# For catching up, in each call that the window makes.
+SECONDS = 0.015
+
+
+def replay_of(reel: list[Record]) -> Replay:
+    return Replay(Path("the run so far"), reel, warn=lambda _: None, unfinished=True)
+
+
+class Past:
+    def __init__(self, reel: list[Record], present: Simulation) -> None:
+        self.replay = replay_of(reel)
+        self._reel, self._present = reel, present
+        self._recipe: Recipe | None = None
+        self._rerun: Rerun | None = None
+        self._wanted = self._asked = -1
+        self._live: LiveRun | None = None
+        self._repeatable = True
+        self._setting: tuple[Record, Simulation] | None = None
+
+    @property
+    def recipe(self) -> Recipe:
+        """It has a replay of its own, since checking a tick moves that."""
+        present = self._present
+        self._recipe = self._recipe or Recipe(replay_of(self._reel), partial(mods_of, present), present.world.threads)
+        return self._recipe
+
+    def frame(self) -> Frame:
+        """A tick that was skipped shows the last frame before it, until it has been simulated."""
+        live = self._caught_up() if self.replay.state_hash() is None else None
+        return (live if live and live.stage == self.replay.stage else self.replay).frame()
+
+    def looked_at(self) -> LiveRun | None:
+        """The shown tick in full, if it is quick to reach, or the viewer has stayed there for long enough."""
+        tick, asked, self._asked = self.replay.tick, self._asked, self.replay.tick
+        return self._caught_up() if tick == asked or self._is_near(tick) else None
+
+    def _is_near(self, tick: int) -> bool:
+        return self._rerun is not None and self._rerun.simulation.tick <= tick <= self._wanted + NEAR_TICKS
+
+    def _caught_up(self) -> LiveRun | None:
+        if not self._repeatable:
+            return None
+        try:
+            simulation = self.simulation(SECONDS)
+        except (EcosimError, DamageError):
+            self._repeatable, self._rerun = False, None
+            return None
+        if self._live is None or self._live.simulation is not simulation or not self._live.is_current:
+            self._live = LiveRun(simulation)
+        return self._live if simulation.tick == self.replay.tick else None
+
+    def simulation(self, seconds: float = math.inf) -> Simulation:
+        """As the shown tick ended, or as near to it as there is time for."""
+        tick, rerun = self.replay.tick, self._rerun
+        if rerun is None or not self._is_near(tick):
+            rerun = self.recipe.near(tick, intervened=False)
+        self._rerun, self._wanted = None, tick  # one that has failed is of no use
+        simulation = rerun.reach(tick, intervened=False, seconds=seconds)
+        self._rerun = rerun
+        return simulation
+
+    def setting(self) -> Simulation:
+        """One with the settings of the shown tick, but no entities."""
+        replay = self.replay
+        head = replay.head_of(replay.frames_at(replay.tick))
+        if self._setting is None or self._setting[0] != head:
+            self._setting = head, self.recipe.empty(head)
+        return self._setting[1]

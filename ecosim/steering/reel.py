@@ -1,0 +1,140 @@
+"""The replay of one future, as a list of records that may lie in several files and be shared with other futures."""
+
+import io
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ecosim.replay import records
+from ecosim.replay.log import Content, LogWriter, Record, check_new, copy_records
+from ecosim.replay.recorder import OUTWEIGHED, FileSink
+from ecosim.saving import whole_file, writing
+
+MOST_BYTES = 2**29
+PIECES = 8
+# A byte in memory counts as this many on the disk.
+DEARER = 8
+
+
+class Scratch:
+    """A temporary file that has no name, so that not even a kill leaves it behind. Failing that, memory."""
+
+    def __init__(self) -> None:
+        self.log: LogWriter | None = None
+        self.weight = 0
+        self._in_memory = False
+
+    def append(self, contents: list[Content]) -> list[Record]:
+        if not self._in_memory:
+            with suppress(OSError):
+                return self._append(self.log or self._open(), contents)
+            self.log, self._in_memory = LogWriter(io.BytesIO()), True
+        assert self.log
+        return self._append(self.log, contents)
+
+    def _open(self) -> LogWriter:
+        self.log = LogWriter(file := tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
+        # It goes with the last record that anybody holds.
+        weakref.finalize(self.log, file.close)
+        return self.log
+
+    def _append(self, log: LogWriter, contents: list[Content]) -> list[Record]:
+        size, written = log.size, log.append(contents)
+        self.weight += (log.size - size) * (DEARER if self._in_memory else 1)
+        return written
+
+
+@dataclass
+class Piece:
+    """What one recorder wrote. With its `opening` it is a replay of its own."""
+
+    file: Scratch | FileSink
+    opening: list[Record] = field(default_factory=list)
+    body: list[Record] = field(default_factory=list)
+
+    def append(self, contents: list[Content]) -> None:
+        (self.body if self.opening else self.opening).extend(self.file.append(contents))
+
+    @property
+    def weight(self) -> int:
+        return self.file.weight if isinstance(self.file, Scratch) else 0
+
+    @property
+    def is_full(self) -> bool:
+        opening = sum(record.stored for record in self.opening)
+        return self.weight > MOST_BYTES // PIECES and sum(record.stored for record in self.body) > opening
+
+
+class Reel:
+    def __init__(self, pieces: list[Piece]) -> None:
+        self.pieces = pieces
+
+    @property
+    def first(self) -> int:
+        return self.pieces[0].opening[0].first
+
+    def records(self) -> list[Record]:
+        joined = [*self.pieces[0].opening, *self.pieces[0].body]
+        for piece in self.pieces[1:]:
+            # The state was reached by simulating, so it is not one to be taken on trust.
+            states = (record for record in piece.opening if record.kind in (records.KEYFRAME, records.EDIT))
+            joined += [*(record._replace(kind=records.KEYFRAME) for record in states), *piece.body]
+        return joined
+
+    def copy(self) -> "Reel":
+        return Reel([Piece(piece.file, piece.opening, [*piece.body]) for piece in self.pieces])
+
+    def until(self, tick: int) -> "Reel":
+        """As it was when that tick ended, before any intervention in it."""
+        first, *others = self.pieces
+        kept = [first, *(piece for piece in others if piece.opening[0].first < tick)]
+        return Reel([Piece(piece.file, piece.opening, [*_until(piece.body, tick)]) for piece in kept])
+
+    def drop_oldest(self) -> None:
+        """Make room for one more piece."""
+        while len(self.pieces) > 1 and sum(piece.weight for piece in self.pieces) > MOST_BYTES - MOST_BYTES // PIECES:
+            del self.pieces[0]
+
+
+def _until(body: list[Record], tick: int) -> Iterator[Record]:
+    intervened = False
+    for record in body:
+        intervened |= record.kind == records.INTERVENTION and record.first >= tick
+        # The metrics of tick 0 are taken as tick 1 begins.
+        earlier = tick > 0 if record.kind == records.METRICS else not intervened
+        if earlier and record.first <= tick:
+            yield record._replace(last=tick) if record.last > tick else record
+
+
+def write(path: Path, reel: list[Record], ending: list[Content]) -> None:
+    """One replay, whole or not at all."""
+    with whole_file(path) as file:
+        copy_records([*_thinned(reel), *LogWriter(io.BytesIO()).append(ending)], file)
+
+
+def write_new(path: Path, reel: list[Record], ending: list[Content]) -> None:
+    check_new(path, overwrite=False, advice="choose another name")
+    # The name is claimed first, because renaming would replace a file that appeared meanwhile.
+    with writing(path):
+        path.touch(exist_ok=False)
+    try:
+        write(path, reel, ending)
+    except BaseException:
+        path.unlink()
+        raise
+
+
+def _thinned(reel: list[Record]) -> Iterator[Record]:
+    """A window's keyframes are closer together than a file needs."""
+    since = None
+    for record in reel:
+        if record.kind in (records.KEYFRAME, records.EDIT):
+            if since is not None and since < OUTWEIGHED * record.stored:
+                continue
+            since = 0
+        elif since is not None:
+            since += record.stored
+        yield record
