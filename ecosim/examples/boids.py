@@ -15,7 +15,7 @@ from ecosim.kernels import Array, kernel, neighbour, neighbourhood, neighbours, 
 @ecosim.component
 class Boid:
     heading: ecosim.Vector = ecosim.field((0.0, 0.0), "The way that it flies; a founder's is drawn at random")
-    neighbours: int = ecosim.field(0, "How many others it saw in its last turn", min=0)
+    neighbours: int = ecosim.field(0, "How many others it saw in its last turn", min=0, unit="birds")
 
 
 @kernel
@@ -86,7 +86,7 @@ def plugin(
     app.add_component(Boid, to=None)
     app.add_prefab("boid", genome={}, body={}, boid={})
     app.add_system(Flocking(speed, vision, separation, cohere, separate, match), phase="move", reseed=False)
-    app.add_metric("neighbours", mean_neighbours)
-    app.add_metric("alignment", alignment)
+    app.add_metric("neighbours", mean_neighbours, unit="birds in sight")
+    app.add_metric("alignment", alignment, unit="0 to 1")
     app.add_colouring("neighbours", Boid, "neighbours", 0, 200)
     app.add_painter(paint_tails)

@@ -136,5 +136,5 @@ def plugin(
     app.add_layer("grass", 0)  # the tick by whose end it has grown
     app.add_system(Sheep(sheep_gain, sheep_reproduce, regrowth), phase="interact", reseed=False)
     app.add_system(Wolves("wolf", wolf_gain, wolf_reproduce), phase="interact", reseed=False)
-    app.add_metric("grass", lambda world: float(np.count_nonzero(grown(world))))
+    app.add_metric("grass", lambda world: float(np.count_nonzero(grown(world))), unit="cells")
     app.add_painter(lambda world, canvas: canvas.cells(grown(world), "#2f7a4a80"))

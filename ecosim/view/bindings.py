@@ -51,6 +51,7 @@ def _view(shell: "Shell") -> Iterator[Binding]:
 
     pans = tuple(partial(camera.pan, x * _PAN_PIXELS, y * _PAN_PIXELS) for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1)))
     yield row(("Click",), "Inspect what is there")
+    yield row(("L",), "Follow what is selected, or let go", picture.toggle_following)
     yield row(("Drag",), "Pan; with a tool in hand, use the right button")
     yield row(("Wheel",), "Zoom at the pointer, or scroll")
     yield row(("Left", "Right", "Up", "Down"), "Pan", pans, 0)

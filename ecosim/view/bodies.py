@@ -34,18 +34,25 @@ def is_enlarged(crowd: Crowd, camera: Camera) -> bool:
     return crowd.look.shape not in ("obstacle", "rod") and bool((radius < _enlarged_below(crowd.look, camera)).any())
 
 
-def draw_bodies(canvas: Canvas, camera: Camera, crowd: Crowd, colours: Array, *, glossy: bool) -> None:
+def drawn_radius(crowd: Crowd, camera: Camera) -> Array:
+    """In pixels."""
     look, (width, height) = crowd.look, camera.view
-    x, y = camera.to_pixels(crowd.position)
     radius = crowd.column("radius", look.radius) * camera.scale
-    if look.shape in ("obstacle", "rod"):
-        _draw_obstacles(canvas, camera, crowd, colours, x, y, radius)
-        return
     threshold = _enlarged_below(look, camera) * camera.scale
     radius = np.maximum(radius, threshold * (radius / threshold) ** _GROWTH)
     # Far below a pixel, a body would flicker or vanish. The fewer there are, the more room each can have.
     least = min(max(0.1 * math.sqrt(width * height / max(len(crowd), 1)), 0.45), 1.0)
-    radius = np.sqrt(radius * radius + least**2) if look.shape != "square" else radius
+    return np.sqrt(radius * radius + least**2) if look.shape != "square" else radius
+
+
+def draw_bodies(canvas: Canvas, camera: Camera, crowd: Crowd, colours: Array, *, glossy: bool) -> None:
+    look, (width, height) = crowd.look, camera.view
+    x, y = camera.to_pixels(crowd.position)
+    if look.shape in ("obstacle", "rod"):
+        radius = crowd.column("radius", look.radius) * camera.scale
+        _draw_obstacles(canvas, camera, crowd, colours, x, y, radius)
+        return
+    radius = drawn_radius(crowd, camera)
     if camera.zoom > 1:
         outside = np.maximum(abs(x - width / 2) - width / 2, abs(y - height / 2) - height / 2)
         seen = np.flatnonzero(outside < 3 * radius)

@@ -26,6 +26,16 @@ class Crowd:
     def __len__(self) -> int:
         return len(self.position)
 
+    @property
+    def ids(self) -> Array:
+        """One for each entity, or none at all."""
+        found = self._columns.get("ids")
+        return found if found is not None and found.shape == (len(self),) else np.empty(0, np.int64)
+
+    def only(self, row: int) -> "Crowd":
+        columns = {name: column[row : row + 1] for name, column in self._columns.items() if column.ndim}
+        return Crowd(Frame(0, {self.look.prefab: columns}), self.look)
+
     def column(self, name: str, default: Array | float = np.nan) -> Array:
         """One float for each entity, or one row if `default` has rows."""
         shape = np.shape(default) or (len(self),)

@@ -13,6 +13,7 @@ from ecosim.view.columns import Crowd
 from ecosim.view.ground import draw_ground
 from ecosim.view.layout import Layout
 from ecosim.view.marks import OVER, UNDER, Lens, draw_rulers, draw_shapes, region_of
+from ecosim.view.picking import Spotlight, draw_halo
 from ecosim.view.schemes import Scheme
 
 
@@ -27,11 +28,15 @@ class Field:
         self._ground = blank(camera.view)
         self._ground_shows: object = None
 
-    def draw(self, crowds: Sequence[Crowd], marks: Sequence[Mark], scheme: Scheme) -> pygame.Surface:
+    def draw(
+        self, crowds: Sequence[Crowd], marks: Sequence[Mark], scheme: Scheme, spotlight: Spotlight | None = None
+    ) -> pygame.Surface:
         camera, canvas, layout = self._camera, self._canvas, self._layout
-        marks, panes, plots = insets.split(marks)
+        marks, panes, plots = insets.split((*marks, *(spotlight.marks if spotlight else ())))
         focus = next((region_of(mark) for mark in reversed(marks) if mark.kind == "focus"), None)
         camera.follow(focus, insets.pane_room(layout) if panes else 0)
+        if spotlight and spotlight.follower:
+            spotlight.follower.follow(spotlight.crowd, spotlight.row)
         if self._ground_shows != camera.state:
             draw_ground(self._ground, camera, tiled=self._textured)
             self._ground_shows = camera.state
@@ -48,6 +53,8 @@ class Field:
             canvas.surface.set_clip(ground)
             draw_shapes(canvas, lens, marks, kinds)
             canvas.surface.set_clip(None)
+        if spotlight:
+            draw_halo(canvas, camera, spotlight.crowd, spotlight.row, layout.scale)
         draw_rulers(canvas, lens, marks, pygame.Rect((0, 0), camera.clear), layout.px(12))
         insets.draw_insets(canvas, layout, panes, plots)
         return canvas.surface

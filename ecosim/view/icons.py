@@ -59,6 +59,9 @@ _POLYGONS: dict[str, tuple[Polygon, ...]] = {
     ),
     "diamond": (((0.5, 0.0), (1.0, 0.5), (0.5, 1.0), (0.0, 0.5)),),
     "square": (_bar(0.1, 0.1, 0.9, 0.9),),
+    "down": (((0.0, 0.1), (1.0, 0.1), (0.5, 0.95)),),
+    "cross": (_bar(0.0, 0.36, 1.0, 0.64), _bar(0.36, 0.0, 0.64, 1.0)),
+    "hourglass": (((0.05, 0.05), (0.95, 0.05), (0.05, 0.95), (0.95, 0.95)),),
     "obstacle": (_bar(0.0, 0.3, 1.0, 0.7),),
 }
 
@@ -73,11 +76,11 @@ def _smooth(size: tuple[int, int], colour: int, draw: Callable[[pygame.Surface],
 
 @lru_cache(maxsize=128)
 def icon(name: str, size: int, colour: int) -> pygame.Surface:
-    """A button's symbol or a Look's shape. Any other name is a circle."""
+    """A button's symbol or a Look's shape. Any other name is a circle, or a "ring"."""
 
     def draw(surface: pygame.Surface) -> None:
         if name not in _POLYGONS:
-            pygame.draw.ellipse(surface, theme.rgba(colour), surface.get_rect())
+            pygame.draw.ellipse(surface, theme.rgba(colour), surface.get_rect(), surface.width // 6 * (name == "ring"))
         for polygon in _POLYGONS.get(name, ()):
             points = [(x * (surface.width - 1), y * (surface.height - 1)) for x, y in polygon]
             pygame.draw.polygon(surface, theme.rgba(colour), points)

@@ -12,6 +12,7 @@ from ecosim.view.canvas import Canvas
 from ecosim.view.columns import Crowd
 from ecosim.view.icons import icon, plate
 from ecosim.view.layout import Layout
+from ecosim.view.plots import with_unit
 from ecosim.view.schemes import Scheme
 from ecosim.view.text import label, number, put
 
@@ -27,7 +28,12 @@ def draw_legend(canvas: Canvas, layout: Layout, crowds: Sequence[Crowd], scheme:
     plate(surface, surface.get_rect(), theme.CARD, px(8))
     inside = surface.get_rect().inflate(-px(24), -px(18))
     remark = put(surface, label(note, px(11), theme.FAINT), topright=(inside.right, inside.top + px(2)))
-    title = label(f"Coloured by {scheme.colouring.name}", px(14), theme.INK, remark.left - inside.left - px(8))
+    title = label(
+        f"Coloured by {with_unit(scheme.colouring.name, scheme.colouring.unit)}",
+        px(14),
+        theme.INK,
+        remark.left - inside.left - px(8),
+    )
     put(surface, title, topleft=inside.topleft)
     body = pygame.Rect(inside.left, inside.top + px(22), inside.width, inside.height - px(22))
 
@@ -41,14 +47,15 @@ def draw_legend(canvas: Canvas, layout: Layout, crowds: Sequence[Crowd], scheme:
         elif len(crowd) or look.organism:
             plain.append((look.shape, theme.parse(look.colour), look.prefab, len(crowd)))
 
-    if scheme.prefabs and not scheme.colouring.labels:
+    if scheme.is_scale:
         key = body.move_to(width=min(px(120), body.width // 3) if plain else 0, right=body.right)
         _draw_entries(surface, layout, key, plain)
         _draw_scale(canvas, layout, body.move_to(width=body.width - key.width - px(18) * bool(plain)), scheme, counts)
     else:
         named = [
             ("circle", int(scheme.palette[index]), name, int(counts[index]))
-            for index, name in enumerate(scheme.colouring.labels)
+            for index, name in enumerate(scheme.labels)
+            if name
         ]
         _draw_entries(surface, layout, body, named + plain)
 

@@ -1,6 +1,6 @@
 """What a tab of the side bar is given, and what it must do."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -9,6 +9,7 @@ import pygame
 from ecosim.scene import Frame, Source
 from ecosim.view.camera import Camera
 from ecosim.view.columns import Crowd
+from ecosim.view.leaders import Leaders
 from ecosim.view.schemes import Scheme
 from ecosim.view.widgets import Kit
 
@@ -34,6 +35,14 @@ class Sight:
     scheme: Scheme
     camera: Camera
     selection: Selection
+    other_frame: Frame | None
+    other_crowds: Sequence[Crowd]
+    leaders: Leaders
+    colour_by: Callable[[str | None], None]
+    """Colour the field by the colouring of this name, or as it was at first."""
+
+    def crowds_in(self, *, other: bool) -> Sequence[Crowd]:
+        return self.other_crowds if other and self.other else self.crowds
 
 
 class Panel(Protocol):

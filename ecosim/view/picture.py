@@ -1,27 +1,31 @@
 """A run as a picture, with no widgets, on a surface that needs no display."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import astuple, replace
 
 import numpy as np
 import pygame
 
-from ecosim.scene import Mark
 from ecosim.view import theme
 from ecosim.view.bodies import is_enlarged
 from ecosim.view.camera import Camera
 from ecosim.view.canvas import Canvas, blank
-from ecosim.view.charts import Charts
+from ecosim.view.charts import draw_charts
 from ecosim.view.header import Readout, draw_header
 from ecosim.view.layout import Layout, Parts, Room
+from ecosim.view.leaders import Leaders
 from ecosim.view.legend import draw_legend
 from ecosim.view.panel import Selection, Sight
+from ecosim.view.paper import Paper
+from ecosim.view.picking import Follower, Spotlight, find, pick
 from ecosim.view.playback import Playback
 from ecosim.view.schemes import Scheme, schemes_of
 from ecosim.view.viewport import Viewport
+from ecosim.workbench import Point
 
 _SECONDS_BETWEEN_PANELS = 0.15
+_SECONDS_BETWEEN_LEADERS = 0.5
 _ROOMS: tuple[Room, ...] = ("none", "small", "full")
 
 
@@ -42,6 +46,9 @@ class Picture:
         self._size, self._scale, self._textured = size, scale, textured
         self._schemes = schemes_of(self.stage)
         self._scheme_index = 0
+        self._follower, self._leaders = Follower(self.camera), Leaders(self.stage.censuses)
+        self._leaders_show: object = None
+        self._leaders_due = 0.0
         self._room: Room = "none"
         self._arranged: object = None
         self._field_shows: object = None
@@ -51,7 +58,24 @@ class Picture:
 
     @property
     def scheme(self) -> Scheme:
-        return self._schemes[self._scheme_index % len(self._schemes)]
+        scheme = self._schemes[self._scheme_index % len(self._schemes)]
+        groups = scheme.colouring.name if scheme.colouring.groups else None
+        return replace(scheme, leaders=self._leaders.by_colour(groups)) if groups else scheme
+
+    def colour_by(self, name: str | None) -> None:
+        self._scheme_index = next((index for index, each in enumerate(self._schemes) if each.colouring.name == name), 0)
+
+    def select(self, future: int, point: Point, reach: float) -> bool:
+        """Select what is drawn within `reach` of a point of the world, or else nothing. True if there was something."""
+        self._read()
+        selection, x, y = self.selection, *self.camera.to_pixels(np.array([point]))
+        crowds = self.viewports[future].crowds if future < len(self.viewports) else ()
+        selection.entity = pick(crowds, self.camera, (x[0], y[0]), reach * self.camera.scale)
+        selection.in_other = bool(future)
+        return selection.entity is not None
+
+    def toggle_following(self) -> None:
+        self.selection.followed = not self.selection.followed
 
     def cycle_colours(self, places: int) -> None:
         self._scheme_index += places
@@ -66,11 +90,13 @@ class Picture:
     def refresh_panel(self) -> None:
         self._side_shows: tuple[object, object] = (None, None)
 
-    def sight(self, future: int = 0) -> Sight:
-        """The run as it is now, with the frame of the first future or of the second."""
+    def sight(self) -> Sight:
+        """The run as it is now."""
         self._read()
-        seen, playback = self.viewports[future], self.playback
-        return Sight(playback.source, playback.other, seen.frame, seen.crowds, self.scheme, self.camera, self.selection)
+        (seen, *others), playback = self.viewports, self.playback
+        own = playback.source, playback.other, seen.frame, seen.crowds, self.scheme, self.camera, self.selection
+        frame, crowds = (others[0].frame, others[0].crowds) if others else (None, [])
+        return Sight(*own, frame, crowds, self._leaders, self.colour_by)
 
     def _read(self) -> None:
         sources = [source for source in (self.playback.source, self.playback.other) if source is not None]
@@ -88,6 +114,8 @@ class Picture:
         if (stage := sources[0].stage) is not self.stage:
             self.stage, self._schemes = stage, schemes_of(stage)
             self.camera.enclose(stage.size)
+            if stage.censuses != self._leaders.censuses:
+                self._leaders = Leaders(stage.censuses)
         # A field that has once been needed stays, so that the layout does not jump to and fro.
         self._room = max(self._room, *(viewport.room for viewport in self.viewports), key=_ROOMS.index)
 
@@ -109,7 +137,7 @@ class Picture:
             for viewport in self.viewports:
                 viewport.place(self.camera, layout, textured=self._textured)
         self._legend = Canvas(layout.legend.size)
-        self._charts: Charts | None = None
+        self._paper: Paper | None = None
         self._surface = blank(self._size)
         self._surface.fill(theme.rgba(theme.BACKDROP))
         self._field_shows = None
@@ -123,25 +151,36 @@ class Picture:
         if not self.playback.skipping:
             # NaN and overflow are at home here: they stand for shapes that are not drawn.
             with np.errstate(all="ignore"):
+                self._find_leaders(hurried)
                 self._draw_fields()
                 self._draw_side(hurried)
         draw_header(self._surface, self.layout, self.stage, self._readouts(frames_a_second), self.indent)
         return self._surface
 
-    def _draw_fields(self) -> None:
-        if (self.camera.state, self.scheme, astuple(self.selection)) != self._field_shows:
-            for future, (viewport, place) in enumerate(zip(self.viewports, self.layout.fields, strict=False)):
-                self._surface.blit(viewport.draw(self.scheme, self._spotlight(future)), place)
-            self._field_shows = (self.camera.state, self.scheme, astuple(self.selection))
+    def _find_leaders(self, hurried: bool) -> None:
+        may_wait = hurried and time.monotonic() < self._leaders_due
+        if self.scheme.colouring.groups and self._leaders_show != self._read_at and not may_wait:
+            self._leaders.update([viewport.source.metrics() for viewport in self.viewports])
+            self._leaders_show, self._leaders_due = self._read_at, time.monotonic() + _SECONDS_BETWEEN_LEADERS
 
-    def _spotlight(self, future: int) -> Sequence[Mark]:
-        """What the selection adds to a future's field."""
-        entity = self.selection.entity
-        return (
-            ()
-            if entity is None or future != self.selection.in_other
-            else self.viewports[future].source.highlight(entity)
-        )
+    def _draw_fields(self) -> None:
+        selection = self.selection
+        if selection.in_other and len(self.viewports) < 2:
+            selection.entity, selection.in_other = None, False
+        selection.followed = self._follower.holds(selection.followed and selection.entity is not None)
+        if (self.camera.state, self.scheme, astuple(selection)) != self._field_shows:
+            # The one with the selection goes first, since it may move the camera that they share.
+            for future in sorted(range(len(self.layout.fields)), key=lambda future: future != selection.in_other):
+                field = self.viewports[future].draw(self.scheme, self._spotlight(future))
+                self._surface.blit(field, self.layout.fields[future])
+            self._field_shows = (self.camera.state, self.scheme, astuple(selection))
+
+    def _spotlight(self, future: int) -> Spotlight | None:
+        selection, viewport = self.selection, self.viewports[future]
+        if selection.entity is None or future != selection.in_other:
+            return None
+        marks, found = viewport.source.highlight(selection.entity), find(viewport.crowds, selection.entity)
+        return Spotlight(*found, marks, self._follower if selection.followed else None) if found else None
 
     def _draw_side(self, hurried: bool) -> None:
         layout = self.layout
@@ -159,8 +198,10 @@ class Picture:
         self._side_shows, self._side_due = shows, time.monotonic() + _SECONDS_BETWEEN_PANELS
 
     def _draw_charts(self, sight: Sight) -> pygame.Surface:
-        self._charts = self._charts or Charts(self.stage.charts, self.layout.panel.size, self.layout.px)
-        return self._charts.draw(sight.source.metrics())
+        paper = self._paper = self._paper or Paper(self.layout.panel.size, self.layout.px)
+        paper.begin((-1, -1))
+        draw_charts(paper, paper.surface.get_rect(), 0, sight)
+        return paper.finish()
 
     def _readouts(self, frames_a_second: float | None) -> list[Readout]:
         playback = self.playback

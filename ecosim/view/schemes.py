@@ -12,13 +12,30 @@ from ecosim.view.columns import Crowd
 
 @dataclass(frozen=True)
 class Scheme:
-    """One colouring, and the prefabs that have it. All others keep their Look's colour."""
+    """One colouring, and the prefabs that have it. All others keep their Look's colour.
+
+    For a colouring of groups, `leaders` has the group that each colour of the palette stands for, or 0.
+    """
 
     colouring: Colouring
     prefabs: tuple[str, ...] = ()
+    leaders: tuple[int, ...] = ()
+
+    @property
+    def is_scale(self) -> bool:
+        return bool(self.prefabs) and not (self.colouring.labels or self.colouring.groups)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """What to call each colour, unless it is a scale. One that is not in use has no name."""
+        if self.colouring.groups:
+            return *(f"#{group}" if group else "" for group in self.leaders), "others"
+        return self.colouring.labels
 
     @property
     def palette(self) -> Array:
+        if self.colouring.groups:
+            return np.array([*map(theme.category, range(len(self.leaders))), theme.OTHERS])
         if self.colouring.labels and len(self.colouring.colours) == len(self.colouring.labels):
             return np.array([theme.parse(colour) for colour in self.colouring.colours])
         if self.colouring.labels:
@@ -28,6 +45,12 @@ class Scheme:
     def shades(self, crowd: Crowd) -> Array:
         """Each entity's place in the palette, or one past its end if it has no usable value."""
         values, count = crowd.column(self.colouring.name), len(self.palette)
+        if self.colouring.groups:
+            groups = np.where(values == 0, crowd.column("ids"), values)
+            shades = np.full(len(crowd), count - 1, np.uint8)
+            for shade, group in enumerate(self.leaders):
+                shades[groups == (group or np.nan)] = shade
+            return shades
         if self.colouring.labels:
             return np.where((values >= 0) & (values < count), values, count).astype(np.int64)
         low, high = self.colouring.low, self.colouring.high
@@ -43,15 +66,19 @@ class Scheme:
 
 
 def schemes_of(stage: Stage) -> list[Scheme]:
-    """Prefabs with a colouring of the same name share a scale wide enough for all. There is at least one."""
-    found: dict[tuple[str, tuple[str, ...]], Scheme] = {}
-    for look in sorted(stage.looks, key=lambda look: not look.organism):
+    """Prefabs with a colouring of the same name share a scale wide enough for all. There is at least one.
+
+    Several species are shown by kind at first, unless the world has chosen otherwise.
+    """
+    found: dict[tuple[object, ...], Scheme] = {}
+    for look in sorted(stage.looks, key=lambda look: (not look.organism, not look.chosen)):
         for colouring in look.colourings:
-            key = (colouring.name, colouring.labels)
+            key = (colouring.name, colouring.labels, colouring.groups)
             known = found.get(key, Scheme(colouring))
             low, high = min(colouring.low, known.colouring.low), max(colouring.high, known.colouring.high)
             found[key] = Scheme(replace(colouring, low=low, high=high), (*known.prefabs, look.prefab))
     schemes = list(found.values())
-    if not schemes or sum(look.organism for look in stage.looks) > 1:
-        schemes.append(Scheme(Colouring("kind", 0, 1)))
+    species = [look for look in stage.looks if look.organism]
+    if len(species) > 1 or all(each.colouring.groups for each in schemes):
+        schemes.insert(len(schemes) if any(look.chosen for look in species) else 0, Scheme(Colouring("kind", 0, 1)))
     return schemes

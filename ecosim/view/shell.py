@@ -13,6 +13,7 @@ from ecosim.view.desk import Desk
 from ecosim.view.futures import Futures
 from ecosim.view.gestures import Gestures
 from ecosim.view.help import Help
+from ecosim.view.inspector import Inspector
 from ecosim.view.keys import Keyboard
 from ecosim.view.layout import USUAL, Parts, scale_of
 from ecosim.view.messages import Messages
@@ -111,7 +112,9 @@ class Shell:
             self.desk.keep(other)
 
     def _select(self, future: int, point: Point, reach: float) -> None:
-        pass
+        if self.picture.select(future, point, reach):
+            for inspector in (panel for panel in self.side.panels if isinstance(panel, Inspector)):
+                self.side.open(inspector)
 
     def resize(self, size: tuple[int, int]) -> None:
         if size != self.gui.size:

@@ -1,30 +1,22 @@
-"""The tabs that every run and replay has."""
-
-import pygame
+"""The tabs that a run or a replay has. Those are left out that would have nothing to show."""
 
 from ecosim.scene import Source
 from ecosim.view.charts import Charts
-from ecosim.view.panel import Panel, Sight
-from ecosim.view.widgets import Kit
+from ecosim.view.groups import Groups
+from ecosim.view.inspector import Inspector
+from ecosim.view.panel import Panel
+from ecosim.view.traits import Traits, traits_of
 
-
-class ChartsPanel:
-    title = "Charts"
-
-    def __init__(self, source: Source) -> None:
-        self._source = source
-
-    def place(self, kit: Kit, area: pygame.Rect) -> None:
-        self._charts = Charts(self._source.stage.charts, area.size, kit.px)
-
-    def handle(self, event: pygame.Event) -> None:
-        if event.type == pygame.MOUSEWHEEL:
-            self._charts.scroll(-event.y)
-
-    def draw(self, sight: Sight) -> pygame.Surface:
-        return self._charts.draw(sight.source.metrics())
+_MOST_GROUPINGS = 2
 
 
 def panels_for(source: Source) -> list[Panel]:
     """In their order. The legend stands over the first."""
-    return [ChartsPanel(source)]
+    stage = source.stage
+    panels: list[Panel] = [Charts()]
+    if traits_of(stage):
+        panels.append(Traits())
+    panels += [Groups(name) for name in dict.fromkeys(each.colouring for each in stage.censuses)][:_MOST_GROUPINGS]
+    if stage.looks:
+        panels.append(Inspector())
+    return panels

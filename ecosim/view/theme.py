@@ -1,6 +1,8 @@
 """The window's colours, as 0xAARRGGBB."""
 
+import itertools
 import re
+from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -28,6 +30,7 @@ NOTICE = 0xFFFFC861
 WHITE = 0xFFFFFFFF
 BLACK = 0xFF000000
 UNKNOWN = 0xFF8A8F98
+OTHERS = 0xFF4A525E
 
 # Lightness rises all the way, so the order survives any colour blindness, and a projector.
 _SCALE_STOPS = ("#3d6bff", "#a868ff", "#f76fc0", "#ff9a76", "#ffcb52", "#fbfb9a")
@@ -42,6 +45,18 @@ def parse(colour: str) -> int:
     if not re.fullmatch(r"#[0-9a-fA-F]{6}([0-9a-fA-F]{2})?", colour):
         return UNKNOWN
     return int((colour[7:] or "ff") + colour[1:7], 16)
+
+
+def told_apart(wanted: Sequence[str | None]) -> list[int]:
+    """Opaque colours for the lines of one chart. One that has none, or the same as an earlier one, gets a spare one."""
+    own = [None if colour is None else parse(colour) | BLACK for colour in wanted]
+    spare = itertools.cycle([parse(each) for each in PALETTE if parse(each) not in own] or [INK])
+    return [each if each is not None and own.index(each) == index else next(spare) for index, each in enumerate(own)]
+
+
+def paler(colour: int) -> int:
+    """Half way to white."""
+    return BLACK | (colour & 0xFEFEFE) // 2 + 0x7F7F7F
 
 
 def faded(colours: Colours, opacity: float) -> Colours:

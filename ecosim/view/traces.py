@@ -35,12 +35,7 @@ class Buckets:
     def __init__(self, metrics: Mapping[str, Array], count: int, across: str = "tick") -> None:
         self._metrics = metrics
         ticks = usable(metrics.get(across, np.empty(0)))
-        known = ticks[~np.isnan(ticks)]
-        self.first = float(known.min()) if len(known) else 0.0
-        # An axis that grows in steps stands still in between, which is easier to read.
-        self.last = self.first + round_up(
-            max(known.max(initial=self.first) - self.first, 100 if across == "tick" else 10), _FINE_STEPS
-        )
+        self.first, self.last = time_axis(ticks, across)
         self._rows = len(ticks)
         bucket = np.fmax.accumulate(np.fmax(np.floor((ticks - self.first) / (self.last - self.first) * count), 0))
         self._starts = np.flatnonzero(np.diff(bucket, prepend=-1))
@@ -76,23 +71,39 @@ def round_up(value: float, steps: tuple[float, ...] = (1, 2, 5, 10)) -> float:
     return next(step * power for step in steps if step * power >= value * (1 - 1e-9))
 
 
-def value_axis(
-    traces: list[Trace], low: float | None, high: float | None, intervals: int
-) -> tuple[float, float, list[float]]:
-    """The ends of the scale, and round values on it to rule lines at."""
+def time_axis(times: Array, across: str) -> tuple[float, float]:
+    """An axis that grows in steps stands still in between, which is easier to read."""
+    known = times[~np.isnan(times)]
+    first = float(known.min()) if len(known) else 0.0
+    length = max(known.max(initial=first) - first, 100 if across == "tick" else 10, 1e-6 * abs(first))
+    return first, first + round_up(length, _FINE_STEPS)
+
+
+def ends_of(low: float, high: float, intervals: int = 0) -> tuple[float, float]:
+    """Ends that a scale can have: apart, finite, and with so many `intervals` also round."""
+    low, high = (float(end) if abs(end) < _LARGEST else 0.0 for end in (low, high))
+    if high - low <= max(1e-9 * abs(high), 1 / _LARGEST):
+        room = abs(low) / 10 if abs(low) > 1 / _LARGEST else 1.0
+        low, high = low - room, low + room
+    if intervals:
+        step = round_up((high - low) / intervals)
+        return math.floor(low / step) * step, math.ceil(high / step) * step
+    return low, high
+
+
+def value_axis(traces: list[Trace], low: float | None, high: float | None) -> tuple[float, float]:
+    """The ends of the scale. One that is None follows the data."""
     low, high = (end if end is not None and abs(end) < _LARGEST else None for end in (low, high))
     parts = [part for t in traces for part in (t.least, t.most, t.mean - t.spread, t.mean + t.spread)]
     values = np.concatenate([*parts, [end for end in (low, high) if end is not None]])
     values = values[~np.isnan(values)]
-    bottom = low if low is not None else float(values.min()) if len(values) else 0.0
-    top = high if high is not None else float(values.max(initial=bottom))
-    if top - bottom <= max(1e-9 * abs(top), 1 / _LARGEST):
-        room = abs(bottom) / 10 if abs(bottom) > 1 / _LARGEST else 1.0
-        bottom, top = (bottom - room, bottom + room) if low is None else (bottom, bottom + room)
-    step = round_up((top - bottom) / intervals)
-    if low is None:
-        bottom = math.floor(bottom / step) * step
-    if high is None:
-        top = math.ceil(top / step) * step
-    rules = range(math.ceil(bottom / step - 1e-6), math.floor(top / step + 1e-6) + 1)
-    return bottom, top, [rule * step for rule in rules] if len(rules) > 1 else [bottom, top]
+    least = low if low is not None else float(values.min()) if len(values) else 0.0
+    bottom, top = ends_of(least, high if high is not None else values.max(initial=least), 4 * (None in (low, high)))
+    return ends_of(bottom if low is None else low, high if high is not None and high > least else top)
+
+
+def rules_between(low: float, high: float, intervals: int) -> list[float]:
+    """Round values to rule lines at."""
+    step = round_up((high - low) / intervals)
+    rules = range(math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6) + 1)
+    return [rule * step for rule in rules] if len(rules) > 1 else [low, high]

@@ -1,16 +1,15 @@
 """One future's field, drawn again only when something in it has changed."""
 
-from collections.abc import Sequence
-
 import pygame
 
-from ecosim.scene import Mark, Source
+from ecosim.scene import Source
 from ecosim.view import insets, overlays
 from ecosim.view.camera import Camera
 from ecosim.view.columns import crowds_of
 from ecosim.view.field import Field
 from ecosim.view.layout import Layout, Room
 from ecosim.view.marks import OVER, UNDER
+from ecosim.view.picking import Spotlight
 from ecosim.view.schemes import Scheme
 
 _MOST_COUNTERS = 3
@@ -42,9 +41,9 @@ class Viewport:
         self._camera, self._layout = camera, layout
         self._field = Field(camera, layout, textured=textured)
 
-    def draw(self, scheme: Scheme, more: Sequence[Mark]) -> pygame.Surface:
+    def draw(self, scheme: Scheme, spotlight: Spotlight | None) -> pygame.Surface:
         camera, layout = self._camera, self._layout
-        surface = self._field.draw(self.crowds, (*self.frame.marks, *more), scheme)
+        surface = self._field.draw(self.crowds, self.frame.marks, scheme, spotlight)
         overlays.draw_captions(surface, layout, insets.split(self.frame.marks)[0])
         if camera.zoom > 1 and not camera.following:
             overlays.draw_map(surface, layout, camera)

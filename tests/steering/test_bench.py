@@ -98,7 +98,11 @@ def shrunk(world):
     if "_10" in world:
         return ecosim.load(world, seed=1, overrides={"size": [30, 30], "spawn.organism": 40, "food.count": 20})
     simulation = ecosim.load(world, seed=1)
-    return few(world, **{"evolve.population": 6}) if simulation.organisms and simulation.world.generation_size else simulation
+    return (
+        few(world, **{"evolve.population": 6})
+        if simulation.organisms and simulation.world.generation_size
+        else simulation
+    )
 
 
 @pytest.mark.parametrize("world", shipped.worlds())

@@ -14,7 +14,7 @@ from ecosim.view.layout import SMALLEST
 from ecosim.view.picture import Picture
 from ecosim.view.playback import Playback
 from ecosim.view.text import label, paragraph
-from ecosim.view.traces import Buckets, value_axis
+from ecosim.view.traces import Buckets, rules_between, value_axis
 
 from .synthetic import CHARTS, ORGANISM, Pond, RecordedPond, Still
 
@@ -103,7 +103,7 @@ def test_small_bodies_are_enlarged_in_order_from_afar_and_true_close_up():
     assert drawn_radius(0.25, 20) == pytest.approx(0.25, rel=0.03)
 
 
-def test_colourings_in_turn_and_then_plain_colours_if_there_are_several_kinds():
+def test_several_species_are_coloured_by_kind_and_then_by_each_colouring():
     prey = replace(ORGANISM, shape="square", radius=2, colour="#ff0000")
     columns = {
         "position": np.array([[10, 10], [20, 10], [30, 10]]),
@@ -112,9 +112,9 @@ def test_colourings_in_turn_and_then_plain_colours_if_there_are_several_kinds():
     }
     picture = picture_of(Still([prey, Look("wolf", "circle", "#00ff00", 1, True)], {"organism": columns}))
     for expected in [
+        (RED, RED, RED),
         (theme.SCALE[0], theme.SCALE[-1], theme.UNKNOWN),
         (theme.category(2), theme.category(0), theme.UNKNOWN),
-        (RED, RED, RED),
     ]:
         assert [colour_at(picture, x, 10) for x in (10, 20, 30)] == [colour & 0xFFFFFF for colour in expected]
         picture.cycle_colours(1)
@@ -180,7 +180,8 @@ def test_thinning_keeps_spikes_and_gaps():
     assert len(trace.mean) <= 101
     assert trace.most[np.argmin(abs(trace.ticks - 12_345))] == 90
     assert np.array_equal(np.isnan(trace.mean), (trace.ticks > 5000) & (trace.ticks < 7000))
-    assert value_axis([trace], None, None, 5) == (0, 100, [0, 20, 40, 60, 80, 100])
+    assert value_axis([trace], None, None) == (0, 100)
+    assert rules_between(0, 100, 5) == [0, 20, 40, 60, 80, 100]
     assert value_axis([trace], 0.5, 8, 4) == (0.5, 8, [2, 4, 6, 8])
 
 
