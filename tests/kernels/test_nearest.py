@@ -121,6 +121,7 @@ def test_the_nearest_mate_is_another_that_is_ready(layout):
     position = LAYOUTS[layout](random)
     count = len(position)
     ready, reach, seen = random.random(count) < 0.6, random.uniform(0, 6, count), np.full(count, -7)
-    nearest_mate(None, 1, np.arange(1, count + 1), position, reach, ready, seen)
+    for start, stop in ((0, count // 3), (count // 3, count)):
+        nearest_mate(start, stop, None, 1, np.arange(1, count + 1), position, reach, ready, seen)
     allowed = ready[:, None] & ready & ~np.eye(count, dtype=bool)
     assert_nearest(seen - 1, np.where(allowed, distances(position, position), np.inf), reach)

@@ -56,27 +56,30 @@ class Input(NamedTuple):
 
 
 @subroutine
-def _point(out: Array, row: int, heading: Array, seen: bool, dx: float, dy: float) -> None:
-    scale = seen / math.sqrt(dx * dx + dy * dy + 1e-18)
-    out[0, row] = (dx * heading[row, 0] + dy * heading[row, 1]) * scale
-    out[1, row] = (dy * heading[row, 0] - dx * heading[row, 1]) * scale
+def _as_seen(heading: Array, out: Array) -> None:
+    """Turn the offsets in `out` into directions. With flat arrays the compiler does several rows at once."""
+    across, down, facing = out[0], out[1], heading.reshape(heading.size)
+    for row in range(len(across)):
+        dx, dy, x, y = across[row], down[row], facing[2 * row], facing[2 * row + 1]
+        scale = 1 / math.sqrt(dx * dx + dy * dy + 1e-18)
+        across[row], down[row] = (dx * x + dy * y) * scale, (dy * x - dx * y) * scale
 
 
 @in_place
 def point_to_places(seen: Array, seen_at: Array, position: Array, heading: Array, out: Array) -> None:
     for row in span(0, len(seen)):
-        dx, dy = seen_at[row, 0] - position[row, 0], seen_at[row, 1] - position[row, 1]
-        _point(out, row, heading, seen[row] != 0, dx, dy)
+        for axis in range(2):
+            out[axis, row] = (seen_at[row, axis] - position[row, axis]) * (seen[row] != 0)
+    _as_seen(heading, out)
 
 
 @in_place
 def point_to_mates(directory: Array, ids: Array, seen: Array, position: Array, heading: Array, out: Array) -> None:
     for row in span(0, len(seen)):
-        out[0, row] = out[1, row] = 0.0
         other = row_of(directory, ids, seen[row]) if seen[row] else -1
-        if other >= 0:
-            dx, dy = position[other, 0] - position[row, 0], position[other, 1] - position[row, 1]
-            _point(out, row, heading, True, dx, dy)
+        for axis in range(2):
+            out[axis, row] = (position[other, axis] - position[row, axis]) * (other >= 0)
+    _as_seen(heading, out)
 
 
 @kernel
@@ -101,8 +104,9 @@ def nearest_others(start: int, stop: int, grid: Grid, walls: Walls, key: int, re
 @in_place
 def point_to_rows(others: Array, position: Array, heading: Array, out: Array) -> None:
     for row in span(0, len(others)):
-        dx, dy = position[others[row], 0] - position[row, 0], position[others[row], 1] - position[row, 1]
-        _point(out, row, heading, others[row] >= 0, dx, dy)
+        for axis in range(2):
+            out[axis, row] = (position[others[row], axis] - position[row, axis]) * (others[row] >= 0)
+    _as_seen(heading, out)
 
 
 @in_place

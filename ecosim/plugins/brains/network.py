@@ -5,7 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ecosim.kernels import Array, kernel, span, subroutine
+from ecosim.kernels import Array, kernel, span, subroutine, unsigned
+
+# Organisms think a layer at a time in blocks of this many, so that no sum waits for a division.
+BLOCK = 32
 
 
 def weights_needed(inputs: int, hidden: int, outputs: int) -> int:
@@ -13,12 +16,18 @@ def weights_needed(inputs: int, hidden: int, outputs: int) -> int:
 
 
 @subroutine
-def _fire(weights: Array, row: int, first: int, values: Array, count: int) -> float:
-    total = weights[row, first]
-    for index in range(count):
-        total += weights[row, first + 1 + index] * values[index]
-    # Shaped like tanh, whose last digits differ between machines.
-    return float(total / (1 + abs(total)))
+def _fire(weights: Array, first: int, values: Array, width: int, neurons: int, out: Array) -> None:
+    """One layer, whose weights begin at `first`. `values` and `out` begin with a column for each row of `weights`."""
+    for row in span(0, len(weights)):
+        for neuron in range(neurons):
+            bias = first + neuron * (width + 1)
+            total = weights[row, bias]
+            for index in range(width):
+                total += weights[row, bias + 1 + index] * values[index, row]
+            out[neuron, row] = total
+    for neuron in range(neurons):
+        for row in span(0, len(weights)):
+            out[neuron, row] /= 1 + abs(out[neuron, row])  # shaped like tanh, whose last digits differ between machines
 
 
 @functools.cache
@@ -30,17 +39,20 @@ def network(senses: int, hidden: int, decisions: int) -> Callable[[int, int, Arr
     def think(start: int, stop: int, weights: Array, inputs: Array, outputs: Array) -> Array:
         """`inputs` and `outputs` have a column for each organism, and `weights` a row.
 
-        It returns what the last organism's output neurons were fed.
+        It returns what the first organism's output neurons were fed, if there are at most a BLOCK of them.
         """
-        sensed = np.empty(senses)
-        middle = np.empty(hidden) if hidden else sensed
-        for row in span(start, stop):
+        sensed, decided = np.empty((senses, BLOCK)), np.empty((decisions, BLOCK))
+        middle = np.empty((hidden, BLOCK)) if hidden else sensed
+        for first in range(start, stop, BLOCK):
+            block = weights[first : min(first + BLOCK, stop)]
             for index in range(senses):
-                sensed[index] = inputs[index, row]
-            for neuron in range(hidden):
-                middle[neuron] = _fire(weights, row, neuron * (senses + 1), sensed, senses)
-            for neuron in range(decisions):
-                outputs[neuron, row] = _fire(weights, row, hidden * (senses + 1) + neuron * (last + 1), middle, last)
-        return middle
+                for row in span(0, len(block)):
+                    sensed[index, row] = inputs[index, unsigned(first) + row]
+            _fire(block, 0, sensed, senses, hidden, middle)
+            _fire(block, hidden * (senses + 1), middle, last, decisions, decided)
+            for index in range(decisions):
+                for row in span(0, len(block)):
+                    outputs[index, unsigned(first) + row] = decided[index, row]
+        return middle[:, 0]
 
     return think
