@@ -182,7 +182,8 @@ def test_thinning_keeps_spikes_and_gaps():
     assert np.array_equal(np.isnan(trace.mean), (trace.ticks > 5000) & (trace.ticks < 7000))
     assert value_axis([trace], None, None) == (0, 100)
     assert rules_between(0, 100, 5) == [0, 20, 40, 60, 80, 100]
-    assert value_axis([trace], 0.5, 8, 4) == (0.5, 8, [2, 4, 6, 8])
+    assert value_axis([trace], 0.5, 8) == (0.5, 8)
+    assert rules_between(0.5, 8, 4) == [2, 4, 6, 8]
 
 
 def test_a_screenshot_changes_nothing_and_shows_a_recordings_timeline(tmp_path):
