@@ -129,7 +129,12 @@ class Bench:
                 with _reading():
                     self._apply(command)
             except EcosimError as error:
-                self._refusals.append(_in_few_words(error))
+                self._refusals.append(self._in_few_words(error))
+
+    def _in_few_words(self, error: EcosimError) -> str:
+        """Without the file that it would have come from, and the advice for the command line."""
+        problem = re.sub(f"^{re.escape(self.kept.simulation.name)}(, as overridden)?: ", "", str(error))
+        return re.split(r"; |\. (?=[A-Z])", problem)[0]
 
     def _apply(self, command: Command) -> None:
         if (intervention := self._meaning(command)) is None:
@@ -156,7 +161,7 @@ class Bench:
             with _reading():
                 self._fork()
         except EcosimError as error:
-            self._refusals.append(f"It cannot fork here: {_in_few_words(error)}")
+            self._refusals.append(f"It cannot fork here: {self._in_few_words(error)}")
 
     def _fork(self) -> None:
         fork = self.kept.fork(self._new_file())
@@ -198,8 +203,3 @@ def _reading() -> Iterator[None]:
         yield
     except DamageError as error:
         raise InputError(f"the recording of this run is {error}") from None
-
-
-def _in_few_words(error: EcosimError) -> str:
-    """Without the file that it would have come from, and the advice for the command line."""
-    return re.split(r"; |\. (?=[A-Z])", str(error).rpartition(", as overridden: ")[2])[0]

@@ -379,13 +379,13 @@ def test_save_never_overwrites_and_another_thread_can_read_the_run():
 
 @pytest.mark.parametrize("temporary", ["there", "missing"])
 def test_the_temporary_file_is_bounded_and_has_no_name(monkeypatch, folder, temporary):
-    monkeypatch.setattr(reel, "MOST_BYTES", most := 200_000)
+    monkeypatch.setattr(reel, "MOST_BYTES", most := 1_000_000)
     monkeypatch.setattr(tempfile, "tempdir", str(folder if temporary == "there" else folder / "none"))
     with steer(small()) as bench:
         for step in range(60):
             go(bench, 40)
             do(bench, Set("food.count", 20 + step % 2))
-            assert sum(record.stored for record in bench.kept.records()) < 1.2 * most
+            assert sum(record.stored for record in bench.kept.records()) < 1.1 * most
         assert not list(folder.iterdir()) and 0 < bench.span[0] < bench.span[1] == 2_400
         bench.seek(0)
         assert bench.tick == bench.frame().tick == bench.span[0]

@@ -94,7 +94,7 @@ def plugin(
             raise ecosim.SettingError("evolve.population", problem)
         chosen: Strategy = choose("strategy", strategy)()
         chosen.join(task)
-        breeding = Breeding(task, chosen, _read_founders(task, founders, copies, population))
+        breeding = Breeding(task, chosen, partial(_read_founders, task, founders, copies, population))
         scoring = Scoring(breeding, choose("fitness", fitness or task.fitness), stop_on_arrival)
         app.add_system(breeding, phase="decide", reseed=app.has_mods)
         app.add_system(scoring, phase="reproduce", reseed=app.has_mods)

@@ -27,12 +27,13 @@ class Breeding(ecosim.System):
     leaps = True
     transient = ("founders",)
 
-    def __init__(self, task: Task, strategy: Strategy, founders: list[Array]) -> None:
+    def __init__(self, task: Task, strategy: Strategy, founders: Callable[[], list[Array]]) -> None:
+        """The founders are read only at the start, since a run that has begun may shrink to fewer genomes."""
         self.task, self.strategy, self.founders = task, strategy, founders
         self.setup = ""
 
     def start(self) -> None:
-        self.begin(self.founders)
+        self.begin(self.founders())
 
     def process(self, dt: float) -> None:
         if self.task.over:
