@@ -23,6 +23,10 @@ MOST_BYTES = 4 * 2**30
 MOST_PREFABS = 256
 
 
+def new_seed() -> int:
+    return secrets.randbelow(10**9)
+
+
 def load(
     world: str | Path,
     *,
@@ -57,7 +61,7 @@ def assemble(file: WorldFile, mods: Mapping[str, Plugin], threads: int | None) -
         document = file.document
         plugins = _plugins(document, mods)
         own = {key: value for key, value in document.items() if key in WorldSettings.model_fields}
-        settings: WorldSettings = check(WorldSettings, {"seed": secrets.randbelow(10**9)} | own, "")
+        settings: WorldSettings = check(WorldSettings, {"seed": new_seed()} | own, "")
         if len(settings.prefabs) > MOST_PREFABS:
             raise SettingError("prefabs", f"found {len(settings.prefabs):,}, but the limit is {MOST_PREFABS}")
         assert settings.seed is not None

@@ -3,7 +3,7 @@
 Lengths are in the world's units, with y downwards. Colours are "#rrggbb" or "#rrggbbaa".
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -239,3 +239,6 @@ class Recording(Source, Protocol):
         """The first tick and the last."""
 
     def seek(self, tick: int) -> None: ...
+
+    def interventions(self) -> Sequence[tuple[int, str]]:
+        """The tick of each change that a person made, and a few words on it."""

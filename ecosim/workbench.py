@@ -75,9 +75,6 @@ class Workbench(Recording, Protocol):
     def settle(self) -> list[str]:
         """Apply the queue, even while paused. Gives the reason for each command that was refused."""
 
-    def interventions(self) -> Sequence[tuple[int, str]]:
-        """The tick of each so far, and a few words on it."""
-
     @property
     def failure(self) -> str | None:
         """What a mod raised, if that broke the run off. The past can still be watched, saved and forked."""

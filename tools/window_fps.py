@@ -89,7 +89,9 @@ def measure(world: str, options: argparse.Namespace) -> str:
         waits.clear()
         with steer(simulation, Limit()) as bench:
             shell = Shell(Steered(bench))
-            script = itertools.chain(frame_rates(shell, clock, seconds, rates), answers(shell, clock, 3 * seconds, waits))
+            script = itertools.chain(
+                frame_rates(shell, clock, seconds, rates), answers(shell, clock, 3 * seconds, waits)
+            )
             show(shell, lambda script=script: next(script, True) is True)
     tabs = "  ".join(f"{title} {rate:.0f}" for title, rate in rates.items())
     most, worst = 1000 * np.percentile(waits or [np.nan], [99, 100])

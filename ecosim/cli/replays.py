@@ -68,7 +68,8 @@ def replay(
 
             with progress_bar(export.name) as show:
                 view.export(recording, export, first=tick, last=until, every=every, width=width, progress=show)
-        if not (screenshot or export or json or verify) and _play(recording, tick):
+        if not (screenshot or export or json or verify) and _has_display():
+            show_in_window(recording, file, tick)
             return 0
         summary, problem = recording.summary(tick), None
         if verify:
@@ -80,13 +81,19 @@ def replay(
         return 1 if problem else 0
 
 
-def _play(recording: Replay, tick: int | None) -> bool:
-    from ecosim.view import display_problem, play
+def _has_display() -> bool:
+    from ecosim.view import display_problem
 
     if problem := display_problem():
         say(f"There is no display ({problem}). --screenshot and --export need none.")
-        return False
+    return not problem
+
+
+def show_in_window(recording: Replay, file: Path, tick: int | None = None, back: str | None = None) -> bool:
+    """True if it was interrupted."""
+    from ecosim.view import play
+
     recording.seek(recording.span[0] if tick is None else tick)
     with interruptions() as interrupted:
-        play(recording, interrupted=interrupted)
-    return True
+        play(recording, reopen=lambda: ecosim.open_replay(file), back=back, interrupted=interrupted)
+    return interrupted()

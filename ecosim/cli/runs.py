@@ -13,6 +13,7 @@ from ecosim.cli.terminal import interruptions, progress_bar, say
 from ecosim.errors import EcosimError, InputError, RunError
 from ecosim.files.results import check_folder
 from ecosim.limits import Limit
+from ecosim.loading import new_seed
 from ecosim.output import results_in
 from ecosim.replay.log import check_new
 from ecosim.simulation import Simulation
@@ -26,11 +27,14 @@ GLANCE = 0.1
 
 def run(world: str, /, *, options: RunOptions | None = None) -> int:
     """Run a world: a TOML file, or a shipped world by name."""
-    given = options or RunOptions()
-    return conduct(
-        lambda: ecosim.load(world, seed=given.seed, overrides=given.overrides, mods=given.mod, threads=given.threads),
-        given,
-    )
+    return start(world, options or RunOptions())
+
+
+def start(world: str, given: RunOptions, back: str | None = None) -> int:
+    def load(seed: int | None = given.seed) -> Simulation:
+        return ecosim.load(world, seed=seed, overrides=given.overrides, mods=given.mod, threads=given.threads)
+
+    return conduct(load, given, back, load)
 
 
 def resume(file: Path, /, *, from_tick: Count | None = None, options: RunOptions | None = None) -> int:
@@ -58,12 +62,19 @@ def resume(file: Path, /, *, from_tick: Count | None = None, options: RunOptions
     return conduct(restore, given)
 
 
-def conduct(prepare: Callable[[], Simulation], options: RunOptions) -> int:
+def conduct(
+    prepare: Callable[[], Simulation],
+    options: RunOptions,
+    back: str | None = None,
+    reseed: Callable[[int], Simulation] | None = None,
+) -> int:
+    """`back` names the screen that it was opened from, and `reseed` starts the world again."""
     if options.record:
         check_new(options.record, options.force)
     with ExitStack() as stack:
         if options.json:
             stack.enter_context(redirect_stdout(sys.stderr))  # a mod may print
+        problem = None if options.headless else _ready_display(stack)
         simulation = prepare()
         given = Limit.further(simulation.world, options.ticks, options.generations, options.evaluations)
         limit = simulation.limit if given == Limit() else given
@@ -72,11 +83,12 @@ def conduct(prepare: Callable[[], Simulation], options: RunOptions) -> int:
         if options.out:
             check_folder(options.out, options.force)
         check_picture(options.screenshot, ".png")
-        windowed = not options.headless and _has_display()
+        if problem:
+            say(f"There is no display ({problem}), so the run goes on headless.")
         interrupted = stack.enter_context(interruptions())
         errors: list[EcosimError] = []
-        if windowed:
-            kept, errors = _run_in_window(simulation, limit, limit is given, options, interrupted)
+        if not (options.headless or problem):
+            kept, errors = _run_in_window(simulation, limit, limit is given, options, interrupted, back, reseed)
             if kept.error:
                 raise kept.error
             simulation = kept.simulation
@@ -97,28 +109,48 @@ def conduct(prepare: Callable[[], Simulation], options: RunOptions) -> int:
     return 130 if interrupted() else 0
 
 
-def run_in_window(simulation: Simulation, interrupted: Callable[[], bool] = lambda: False) -> list[EcosimError]:
-    """Run a world in the window that is open, or else in a new one, until it is left. Gives what broke it off."""
-    return _run_in_window(simulation, simulation.limit, False, RunOptions(), interrupted)[1]
-
-
 def _run_in_window(
-    simulation: Simulation, limit: Limit, close_at_limit: bool, options: RunOptions, interrupted: Callable[[], bool]
+    simulation: Simulation,
+    limit: Limit,
+    close_at_limit: bool,
+    options: RunOptions,
+    interrupted: Callable[[], bool],
+    back: str | None,
+    reseed: Callable[[int], Simulation] | None,
 ) -> tuple[Future, list[EcosimError]]:
-    from ecosim.view import watch
+    from ecosim.view import open_window, watch
 
-    with steer(simulation, limit, record=options.record, overwrite=options.force, out=options.out, say=say) as bench:
-        watch(bench, close_at_limit=close_at_limit, screenshot=options.screenshot, interrupted=interrupted)
-        bench.kept.simulation.interrupted = interrupted()
-    return bench.kept, bench.errors
+    errors: list[EcosimError] = []
+    # Files and limits that were asked for belong to one run.
+    again = reseed is not None and not (options.record or options.out or close_at_limit)
+    with open_window("ecosim"):
+        while True:
+            with steer(
+                simulation, limit, record=options.record, overwrite=options.force, out=options.out, say=say
+            ) as bench:
+                outcome = watch(
+                    bench,
+                    close_at_limit=close_at_limit,
+                    recorded=options.record is not None,
+                    back=back,
+                    again=again,
+                    screenshot=options.screenshot,
+                    interrupted=interrupted,
+                )
+                bench.kept.simulation.interrupted = interrupted()
+            errors += bench.errors
+            if outcome != "again" or not reseed:
+                return bench.kept, errors
+            simulation = reseed(new_seed())
 
 
-def _has_display() -> bool:
-    from ecosim.view import display_problem
+def _ready_display(stack: ExitStack) -> str | None:
+    """Why no window can open. If one can, it opens as soon as loading has to compile, to say so."""
+    from ecosim.view import alive_while_compiling, display_problem
 
-    if problem := display_problem():
-        say(f"There is no display ({problem}), so the run goes on headless.")
-    return not problem
+    if not (problem := display_problem()):
+        stack.enter_context(alive_while_compiling())
+    return problem
 
 
 def _run_headless(simulation: Simulation, limit: Limit, interrupted: Callable[[], bool]) -> None:

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import ecosim
 from ecosim.cli import replays, runs, worlds
 from ecosim.cli.options import RunOptions, WorldOptions
 from ecosim.cli.terminal import interruptions, say
@@ -48,7 +49,10 @@ def _open(path: Path, to_edit: bool) -> int:
         return edit(str(path))
     if not path.is_file():
         raise InputError(f"{path}: it is not a file")
-    return runs.run(str(path)) if path.suffix.lower() == ".toml" else replays.replay(path)
+    if path.suffix.lower() == ".toml":
+        return runs.start(str(path), RunOptions(), back="gallery")
+    with ecosim.open_replay(path, warn=say) as recording:
+        return INTERRUPTED if replays.show_in_window(recording, path, back="gallery") else 0
 
 
 def edit(world: str, /, *, options: WorldOptions | None = None) -> int:
@@ -109,7 +113,7 @@ def _edit(editing: "EditedWorld") -> None:
         _show(screen)
         if not screen.wants_run:
             return
-        screen.resume(_problem_of(partial(runs.conduct, editing.simulation, RunOptions())))
+        screen.resume(_problem_of(partial(runs.conduct, editing.simulation, RunOptions(), "editor")))
 
 
 def _show(screen: "Screen") -> None:

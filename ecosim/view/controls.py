@@ -27,11 +27,11 @@ _FROM_RIGHT = (
     ("Ctrl+S", "save", "Save", 84, 4),
     ("B", "fork", "Fork", 84, 4),
 )
-_FOR_THE_FIELD = ("C", "F", "Tab")
 
 
 class Controls:
-    def __init__(self, kit: Kit, layout: Layout, keyboard: Keyboard) -> None:
+    def __init__(self, kit: Kit, layout: Layout, keyboard: Keyboard, *, coloured: bool) -> None:
+        useless = [*([] if coloured else ["C"]), *([] if layout.fields else ["F", "Tab"])]
         self._layout = layout
         self.buttons: dict[str, Button] = {}
         px, bar = layout.px, layout.controls
@@ -39,7 +39,7 @@ class Controls:
             used = 0
             for key, symbol, words, width, gap in row:
                 binding = keyboard.get(key)
-                if binding and (act := binding.act_of(key)) and (layout.fields or key not in _FOR_THE_FIELD):
+                if binding and (act := binding.act_of(key)) and key not in useless:
                     used += px(gap + width)
                     left = used - px(width) if row is _FROM_LEFT else bar.right - used
                     self.buttons[key] = kit.button(

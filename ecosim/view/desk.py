@@ -89,7 +89,7 @@ class Desk:
             then()
 
         title = "Save the run as a replay" if self._bench.other is None else "Save the new future as a replay"
-        ask_file(self._gui, title, fresh_name(self._bench, ".replay"), write)
+        ask_file(self._gui, title, fresh_name(self._bench, ".ecosim"), write)
 
     def ask_before(self, leave: Callable[[], None]) -> None:
         words = "You have changed this run. A replay keeps it, with all that you did."

@@ -21,6 +21,13 @@ _REST = 0.2  # seconds for which a held slider is still before it is applied
 _MOST_LINES = 4
 
 
+def named(dial: Dial) -> tuple[str, str]:
+    """Its group and its own name. A long key, such as a prefab's, gives two of its parts to the group."""
+    parts = dial.key.replace("_", " ").split(".")
+    cut = min(len(parts) - 1, 2 if len(parts) > 3 else 1)
+    return ": ".join(parts[:cut]) or "world", " ".join(parts[cut:])
+
+
 def written(value: Value) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
@@ -116,8 +123,7 @@ class DialRow:
     def draw(self, surface: pygame.Surface, offset: int) -> None:
         px, dial, place = self._px, self.dial, self.place.move(0, -offset)
         value = self._held[0] if self._held else dial.value
-        name = dial.key.partition(".")[2] or dial.key
-        words = label(name.replace("_", " "), px(14), theme.INK, place.width - px(114))
+        words = label(named(dial)[1], px(14), theme.INK, place.width - px(114))
         put(surface, words, midleft=(place.left, place.top + px(13)))
         for index, line in enumerate(self._lines):
             put(surface, line, topleft=(place.left, place.top + px(29) + index * px(16)))

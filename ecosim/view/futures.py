@@ -36,7 +36,10 @@ class Futures:
         ):
             plate(surface, card, theme.CARD, px(8))
             source, room = viewport.source, card.width - px(76)
-            state = ", ".join(" ".join(counter) for counter in viewport.counters)
+            counters = [" ".join(counter) for counter in viewport.counters]
+            while len(counters) > 1 and label(", ".join(counters), px(11), theme.MUTED).width > room:
+                counters.pop()
+            state = ", ".join(counters)
             if source.tick != viewports[0].source.tick:
                 state = f"ended at tick {source.tick:,}" if source.ending else f"at tick {source.tick:,}"
             put(surface, label(name, px(14), colour, room), topleft=(card.left + px(10), card.top + px(4)))

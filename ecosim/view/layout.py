@@ -7,7 +7,7 @@ from pygame import Rect
 
 SMALLEST = (1024, 640)
 USUAL = (1280, 800)
-PALETTE_WIDTH = 156
+PALETTE_WIDTH = 164
 
 Room = Literal["none", "small", "full"]
 

@@ -39,7 +39,7 @@ def draw_captions(surface: pygame.Surface, layout: Layout, marks: Sequence[Mark]
 def draw_notices(surface: pygame.Surface, layout: Layout, notices: Sequence[tuple[str, int]]) -> None:
     """Words and their colours, upwards from the bottom of the field."""
     px = layout.px
-    over = layout.field.unionall(layout.fields) if layout.parts.field == "full" else layout.middle
+    over = layout.field.unionall(layout.fields) if layout.fields else layout.middle
     bottom = over.bottom - px(20)
     for words, colour in notices:
         lines = paragraph(capitalised(words), px(15), colour, min(over.width - px(60), px(720)), 5)

@@ -26,7 +26,8 @@ class Palette:
         self._px = px
         chosen = self._gestures.tool
         self.choose(next((tool for tool in tools if chosen and tool.name == chosen.name), None))
-        pitch, described = px(34), px(16) * _MOST_LINES + px(14)
+        longest = max(len(self._described(tool)) for tool in (None, *tools))
+        pitch, described = px(33), px(16) * longest + px(16)
         height = pitch * (len(tools) + 1)
         self._list = pygame.Rect(
             0, area.top + px(32), area.width - px(10), min(height, area.height - px(32) - described)
@@ -63,6 +64,9 @@ class Palette:
         surface.fill(theme.rgba(theme.PANEL), area)
         surface.fill(theme.rgba(theme.EDGE), area.move_to(width=1, right=area.right))
         put(surface, label("TOOLS", px(10), theme.FAINT), topleft=(area.left + px(12), area.top + px(13)))
-        words = capitalised(chosen.description if chosen else self._bare_hand[1])
-        for index, line in enumerate(paragraph(words, px(12), theme.MUTED, area.width - px(22), _MOST_LINES)):
+        for index, line in enumerate(self._described(chosen)):
             put(surface, line, topleft=(area.left + px(12), self._list.bottom + px(8) + index * px(16)))
+
+    def _described(self, tool: Tool | None) -> tuple[pygame.Surface, ...]:
+        words = capitalised(tool.description if tool else self._bare_hand[1])
+        return paragraph(words, self._px(12), theme.MUTED, self._area.width - self._px(22), _MOST_LINES)

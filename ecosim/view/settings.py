@@ -6,7 +6,7 @@ import pygame
 
 from ecosim.view import theme
 from ecosim.view.canvas import blank
-from ecosim.view.dials import DialRow
+from ecosim.view.dials import DialRow, named
 from ecosim.view.icons import plate
 from ecosim.view.panel import Sight
 from ecosim.view.text import label, put
@@ -34,7 +34,7 @@ class SettingsPanel:
         self.rows, self._cards = {}, {}
         groups: dict[str, list[Dial]] = {}
         for dial in dials:
-            groups.setdefault(dial.key.partition(".")[0] if "." in dial.key else "world", []).append(dial)
+            groups.setdefault(named(dial)[0], []).append(dial)
         bottoms = [0] * max(area.width // px(360), 1)
         pitch = (area.width - px(6)) // len(bottoms)
         for name, members in groups.items():

@@ -140,7 +140,7 @@ class Shell:
             return
         self._placed = placed
         kit.clear()
-        self.controls = Controls(kit, layout, self.keyboard)
+        self.controls = Controls(kit, layout, self.keyboard, coloured=bool(picture.stage.looks))
         self.futures = Futures(kit, layout, self._keep)
         self.gestures.place(layout.fields, px)
         side.place(kit, layout)
@@ -208,5 +208,6 @@ class Shell:
         if self.timeline:
             self.timeline.draw(surface, self.gui.kit.pointer)
         notices = [(notice, theme.NOTICE)] if (notice := playback.notice) else []
-        overlays.draw_notices(surface, layout, notices + ([] if self._wants_screenshot else self.messages.showing))
         self.gui.draw(surface)
+        if not self.gui.modal:
+            overlays.draw_notices(surface, layout, notices + ([] if self._wants_screenshot else self.messages.showing))

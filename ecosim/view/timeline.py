@@ -41,7 +41,7 @@ class Timeline:
         pitch = track.width / max(last - first, 1)
         return {
             track.left + round((tick - first) * pitch): (tick, words)
-            for tick, words in getattr(self._playback.recording, "interventions", tuple)()
+            for tick, words in self._playback.recording.interventions()
             if first <= tick <= last
         }
 

@@ -88,6 +88,9 @@ class RecordedPond(Pond):
         self.tick = first
         self.sought = []
 
+    def interventions(self):
+        return []
+
     def seek(self, tick):
         assert self.span[0] <= tick <= self.span[1]
         self.sought.append(tick)

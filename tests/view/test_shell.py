@@ -43,12 +43,12 @@ def play(user, pond, tmp_path, monkeypatch):
             user.press(pygame.K_SPACE)
             yield
             yield from script()
-            user.got_to_the_end = True
+            ended.append(True)
             yield
 
-        user.got_to_the_end = False
+        ended = []
         outcome = user.drive(watch, pond, paused, **options)
-        assert user.finished_script != leaves
+        assert (bool(ended), user.finished_script) == (True, not leaves)
         return outcome
 
     return play
@@ -182,7 +182,6 @@ def test_escape_gives_up_a_stroke_then_the_tool_then_goes_back(user, pond, play)
         user.press(pygame.K_ESCAPE)
 
     assert play(script, leaves=True, back="gallery") == "back"
-    assert user.got_to_the_end
 
 
 def test_rewinding_pauses_and_warns_and_a_change_there_shows_two_futures(user, pond, play):
@@ -226,39 +225,39 @@ def test_saving_proposes_a_fresh_name_and_overwrites_nothing(user, pond, play, t
     def script():
         user.press(pygame.K_s, mod=CONTROL)
         yield
-        assert (user.shell.gui.modal.typed, pond.tick) == ("pond-1000-2.replay", 1000)
+        assert (user.shell.gui.modal.typed, pond.tick) == ("pond-1000-2.ecosim", 1000)
         for typed, complaint in [("pond-1000", "exists"), ("nowhere/a", "cannot be written"), ("a" * 300, "name")]:
             user.type(typed)
             yield
             assert complaint in user.shell.gui.modal.words
         user.type("lesson")
         yield
-        assert user.shell.messages.showing[0][0] == f"Saved {tmp_path / 'lesson.replay'}"
+        assert user.shell.messages.showing[0][0] == f"Saved {tmp_path / 'lesson.ecosim'}"
 
-    (tmp_path / "pond-1000.replay").write_text("mine")
+    (tmp_path / "pond-1000.ecosim").write_text("mine")
     play(script)
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {
-        "pond-1000.replay": "mine",
-        "lesson.replay": "[]",
+        "pond-1000.ecosim": "mine",
+        "lesson.ecosim": "[]",
     }
 
 
 def change_and_close(user):
     choose(user, "click")
     user.click(user.pixel_of((9, 9)))
-    user.post(pygame.QUIT)
     yield
+    user.post(pygame.QUIT)
 
 
 @pytest.mark.parametrize("answer", ["Save", "Don't save", "Cancel"])
 def test_closing_a_changed_run_asks_first(user, play, tmp_path, answer):
     def script():
         yield from change_and_close(user)
+        yield
         user.click(user.shell.gui.modal.buttons[answer])
         user.press(pygame.K_RETURN)
 
     play(script, leaves=answer != "Cancel")
-    assert user.got_to_the_end
     assert len(list(tmp_path.iterdir())) == (answer == "Save")
 
 
