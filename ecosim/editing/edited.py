@@ -13,7 +13,7 @@ from ecosim.core.settings import Document
 from ecosim.editing.changes import changed, drawn, rehomed
 from ecosim.editing.drafts import Drafts, digest
 from ecosim.editing.rewriting import keys_of, rewritten
-from ecosim.errors import EcosimError, InputError, describe
+from ecosim.errors import EcosimError, InputError, SettingError, describe
 from ecosim.files import shipped
 from ecosim.files.mods import Mod, load_mods
 from ecosim.files.text import MOST_BYTES, read_text
@@ -237,4 +237,5 @@ class EditedWorld:
 
 def _reason(error: InputError) -> str:
     """Without the file, which is not what was wrong, or the advice for a command line."""
-    return str(error.__context__ or error).partition("; set one with --set")[0]
+    cause = error.__context__ if isinstance(error.__context__, SettingError) else error
+    return str(cause).partition("; set one with --set")[0]

@@ -25,7 +25,7 @@ def holds(path: Path) -> bool:
     """Whether a file is or would be among the shipped worlds: by any link, and in this or another copy of ecosim."""
     real = Path(os.path.realpath(path))
     try:
-        if real.parent.name == WORLDS.name and real.stem in worlds() and real.exists():
+        if real.parent.name == "worlds" and real.stem in worlds() and real.exists():
             beside = real.parent.parent
             if any((package / "files" / "shipped.py").is_file() for package in (beside, beside / "ecosim")):
                 return True
