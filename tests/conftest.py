@@ -1,5 +1,7 @@
 import json
 import os
+import select
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -74,3 +76,16 @@ def public_data():
     if not data.is_dir():
         pytest.skip("the public mazes are not beside this checkout")
     return data
+
+
+@pytest.fixture
+def x_display():
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool")
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1000x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            assert select.select([server.stdout], [], [], 120)[0]
+            yield f":{int(server.stdout.readline())}"
+        finally:
+            server.terminate()

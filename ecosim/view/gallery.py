@@ -33,7 +33,7 @@ class Gallery:
     def __init__(self) -> None:
         self.exhibits: Sequence[Exhibit] = ()
         self.focus = 0
-        self._gui: Gui | None = None
+        self.gui: Gui | None = None
         self._offset = 0.0  # in pixels at scale 1
         moves = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1), "Page Up": (0, -3)}
         moves |= {"Page Down": (0, 3), "Tab": (1, 0), "Shift+Tab": (-1, 0), "Home": (-9999, 0), "End": (9999, 0)}
@@ -56,7 +56,7 @@ class Gallery:
         self._problem = problem
 
     def resize(self, size: tuple[int, int]) -> None:
-        gui = self._gui = self._gui or Gui(size)
+        gui = self.gui = self.gui or Gui(size)
         gui.resize(size)
         px = self._px = gui.kit.px
         self._area = pygame.Rect(0, px(56), size[0], size[1] - px(56))
@@ -119,14 +119,14 @@ class Gallery:
         self.done, self.choice = True, None
 
     def handle(self, event: pygame.Event) -> None:
-        assert self._gui
+        assert self.gui
         left = getattr(event, "button", None) == pygame.BUTTON_LEFT
         if event.type == pygame.QUIT:
             self._leave()
         elif event.type == pygame.DROPFILE:
-            self._gui.close()
+            self.gui.close()
             self.choice = Choice(Path(event.file), edit=False)
-        elif self.choice or self._gui.handle(event):
+        elif self.choice or self.gui.handle(event):
             self._pressed = -1
         elif event.type == pygame.MOUSEBUTTONDOWN and left:
             self._pressed = self._card_at(event.pos)
@@ -137,14 +137,14 @@ class Gallery:
             self._keyboard.handle(event)
 
     def frame(self, surface: pygame.Surface) -> None:
-        assert self._gui
+        assert self.gui
         px, area, offset = self._px, self._area, self._scroller.offset
         self._offset = offset * 1000 / px(1000)
         surface.fill(theme.rgba(theme.BACKDROP))
         for group, top in self._headings:
             heading = label(group, px(18), theme.INK, area.width - px(48))
             put(surface, heading, topleft=(px(24), area.top + top - offset))
-        pointed = -1 if self._gui.modal else self._card_at(self._gui.kit.pointer)
+        pointed = -1 if self.gui.modal else self._card_at(self.gui.kit.pointer)
         for index, exhibit in enumerate(self.exhibits):
             if (place := self.place_of(index)).colliderect(area):
                 if index not in self._cards:
@@ -155,7 +155,7 @@ class Gallery:
                 surface.blit(self._cards[index], place)
         self._draw_header(surface)
         self._sliding.slide(offset)
-        self._gui.draw(surface)
+        self.gui.draw(surface)
         # Loading can take a while, so one frame first says that it has begun.
         self.done = self.done or self.choice is not None
 

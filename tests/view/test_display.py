@@ -1,8 +1,6 @@
 """Displays, real and missing. SDL reads its environment once, so each test has a process of its own."""
 
 import os
-import select
-import shutil
 import subprocess
 import sys
 import time
@@ -60,19 +58,6 @@ def test_the_old_pygame_is_named(tmp_path):
     last_words = run(f"sys.path.insert(0, {str(tmp_path)!r}); import ecosim.view").stderr
     assert "InputError" in last_words
     assert "pip uninstall -y pygame pygame-ce" in last_words
-
-
-@pytest.fixture
-def x_display():
-    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
-        pytest.skip("needs Xvfb and xdotool")
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1000x24", "-nolisten", "tcp", "-noreset"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        try:
-            assert select.select([server.stdout], [], [], PATIENCE)[0]
-            yield f":{int(server.stdout.readline())}"
-        finally:
-            server.terminate()
 
 
 def test_a_real_mouse_and_keyboard(x_display, tmp_path):
