@@ -31,7 +31,8 @@ def rewritten(text: str, keys: Document, origin: str) -> str:
         with suppress(TOMLKitError, ValueError):
             document = tomlkit.parse("".join(_bare(line) + "\n" for line in lines))
             _change_table(document, old, keys, headings)
-            result = text[: len(text) - len(body)] + _with_old_lines(lines, document.as_string())
+            _keep_with_headings([*map(_bare, lines)], new := document.as_string().removesuffix("\n").split("\n"))
+            result = text[: len(text) - len(body)] + _with_old_lines(lines, new)
             if _same(keys_of(result, origin), keys):
                 return result
     raise InputError(f"{origin}: this change cannot be written without spoiling the file's layout")
@@ -111,20 +112,27 @@ def _bare(line: str) -> str:
     return line.removesuffix("\n").removesuffix("\r")
 
 
-def _with_old_lines(old: list[str], text: str) -> str:
-    """Lines that are unchanged have their own ends again, and others the commoner end.
-
-    tomlkit takes the comments above a heading to be the end of the table before, so they are put back if that goes.
-    """
-    new, result = text.removesuffix("\n").split("\n"), []
+def _with_old_lines(old: list[str], new: list[str]) -> str:
+    """Lines that are unchanged have their own ends again, and others the commoner end."""
     end = "\r\n" if 2 * sum(line.endswith("\r\n") for line in old) > sum(line.endswith("\n") for line in old) else "\n"
-    matcher = difflib.SequenceMatcher(None, [*map(_bare, old)], new)
-    for kind, first, stop, new_first, new_stop in matcher.get_opcodes():
-        if kind != "equal":
-            result += new[new_first:new_stop]
-            gone, first = range(first, stop), stop
-            while first - 1 in gone and old[first - 1].lstrip().startswith("#") and _bare(old[first - 1]) not in new:
-                first -= 1
-        result += old[first:stop]
+    result: list[str] = []
+    for kind, first, stop, new_first, new_stop in difflib.SequenceMatcher(None, [*map(_bare, old)], new).get_opcodes():
+        result += old[first:stop] if kind == "equal" else new[new_first:new_stop]
     joined = "".join(line if line.endswith("\n") else line + end for line in result)
     return joined if not old or old[-1].endswith("\n") else _bare(joined)
+
+
+def _keep_with_headings(old: list[str], new: list[str]) -> None:
+    """tomlkit takes the comments above a heading for the end of the table before. It drops them with that table, and
+    adds to it below them, so they are put back."""
+    for heading, line in enumerate(old):
+        first = heading
+        while line.lstrip().startswith("[") and first and old[first - 1].lstrip().startswith("#"):
+            first -= 1
+        if not (comments := old[first:heading]) or old.count(line) != 1 or new.count(line) != 1:
+            continue
+        places = [at for at in range(new.index(line)) if new[at : at + len(comments)] == comments]
+        if places and new.count(comments[0]) >= old.count(comments[0]):
+            del new[places[-1] : places[-1] + len(comments)]
+        at = new.index(line)
+        new[at:at] = comments
