@@ -57,15 +57,14 @@ def boids(seed: int) -> Example:
 
 def main(name: str, seed: str, steps: str) -> None:
     step, measure = {"wolf_sheep": wolf_sheep, "boids": boids}[name](int(seed))
-    seconds = cpu_seconds = 0.0
+    seconds = 0.0
     metrics = {}
     for tick in range(1, int(steps) + 1):
-        began, cpu_began = time.perf_counter(), time.process_time()
+        began = time.perf_counter()
         step()
         seconds += time.perf_counter() - began
-        cpu_seconds += time.process_time() - cpu_began
         metrics[tick] = measure()
-    print(json.dumps({"ticks": int(steps), "seconds": seconds, "cpu_seconds": cpu_seconds, "metrics": metrics}))
+    print(json.dumps({"ticks": int(steps), "seconds": seconds, "metrics": metrics}))
 
 
 if __name__ == "__main__":
