@@ -37,25 +37,24 @@ def move_to(points: Array, row: int, cell: Cell) -> None:
 
 
 @subroutine
-def _round_the_edge(index: int, cells: int) -> int:
-    return unsigned(index) if unsigned(index) < unsigned(cells) else unsigned(index % cells)
+def _round_the_edge(index: int, step: int, cells: int) -> int:
+    moved = unsigned(signed(index) + step)
+    return moved if moved < unsigned(cells) else unsigned((step >> 63) & (cells - 1))
 
 
 @subroutine
 def beside(layer: Array, cell: Cell, dx: int, dy: int) -> Cell:
-    """The cell that is so many to the right and down."""
+    """One of the eight cells around a cell: `dx` and `dy` are each -1, 0 or 1."""
     width, height = layer.shape
-    return _round_the_edge(signed(cell[0]) + dx, width), _round_the_edge(signed(cell[1]) + dy, height)
+    return _round_the_edge(cell[0], dx, width), _round_the_edge(cell[1], dy, height)
 
 
 @subroutine
 def sides_below(layer: Array, cell: Cell, limit: float) -> int:
     """The sides on which the next cell's value is below a limit."""
-    sides = 0
-    for side in range(4):
-        dx, dy = _SIDES[side]
-        sides |= (layer[beside(layer, cell, dx, dy)] < limit) << side
-    return sides
+    (x, y), (right, down), (left, up) = cell, beside(layer, cell, 1, 1), beside(layer, cell, -1, -1)
+    across = (layer[right, y] < limit) + 4 * (layer[left, y] < limit)
+    return across + 2 * (layer[x, down] < limit) + 8 * (layer[x, up] < limit)
 
 
 @subroutine
