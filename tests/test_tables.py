@@ -95,3 +95,37 @@ def test_a_misspelt_or_mistyped_write_is_an_error(sim):
         row.levle = 3
     with pytest.raises(TypeError, match=r"energy\.level: found 'full', but it should be a number"):
         row.level = "full"
+
+
+@pytest.mark.parametrize("count", [5, 900])
+def test_the_hatched_are_copies_of_their_parents_even_if_those_die(sim, count):
+    random = np.random.default_rng(count)
+    with sim.esper():
+        model = give_birth(sim, random, "bee", count) | give_birth(sim, random, "ant", 3)
+    for picking in (np.flatnonzero, np.asarray, lambda mask: np.flatnonzero(mask).repeat(2)):
+        bees = sim.world.columns_of("bee", Energy)
+        rows = picking(random.random(len(bees.ids)) < 0.6)
+        parents = bees.ids[rows].tolist()
+        wings = [sim.get(parent, ecosim.Genome)["wings"] for parent in parents]
+        with sim.esper():
+            sim.world.despawn(parents[::2])
+            children = sim.world.hatch(bees, rows, fields={"energy.capacity": 7}).tolist()
+        model |= {child: model[parent] for child, parent in zip(children, parents, strict=True)}
+        model = {id: entity for id, entity in model.items() if id not in parents[::2]}
+        assert_holds(sim, model)
+        assert [sim.get(child, ecosim.Genome)["wings"] for child in children] == wings
+        assert {sim.get(child, Energy).capacity for child in children} == {7}
+
+
+@pytest.mark.parametrize("rows", [[1], [-1], [0.0], [True, False]])
+def test_hatching_from_rows_that_are_not_there_is_an_error(sim, rows):
+    sim.spawn("ant")
+    with pytest.raises(ecosim.InputError, match="the 1 rows of 'ant'"):
+        sim.world.hatch(sim.world.columns_of("ant", Body), rows)
+
+
+def test_asking_a_prefab_for_what_it_lacks_is_an_error(sim):
+    with pytest.raises(ecosim.InputError, match="'ant' has no Genome"):
+        sim.world.columns_of("ant", Body, ecosim.Genome)
+    with pytest.raises(ecosim.InputError, match="unknown prefab 'bea'"):
+        sim.world.columns_of("bea", Body)

@@ -11,6 +11,7 @@ from ecosim.errors import NoSuchEntityError
 from ecosim.kernels import Array, rows
 
 COUNTS_KEPT = 128
+MOST_ROWS_KEPT = 512
 _set_attribute = object.__setattr__
 
 
@@ -119,11 +120,20 @@ class Table:
 
     def set_count(self, count: int, writeable: bool = True) -> None:
         """A small population keeps returning to the same counts, so the slices for the latest ones are kept."""
+        if min(count, self.count) > MOST_ROWS_KEPT:
+            living = self.columns
+            living.clear()
+            living.count, living.writeable, self.count = count, writeable, count
+            for view in self.views:
+                view.__dict__.clear()
+            return
         if (count, writeable) not in self._sliced:
             if len(self._sliced) >= COUNTS_KEPT:
                 del self._sliced[next(iter(self._sliced))]
             self._sliced[count, writeable] = _Living(self.whole, count, writeable)
         self.count, self.columns = count, self._sliced[count, writeable]
+        if count > MOST_ROWS_KEPT:
+            del self._sliced[count, writeable]
         attributes = self.columns.attributes
         for view in self.views:
             _set_attribute(view, "__dict__", attributes[view])

@@ -199,7 +199,7 @@ class World:
             self._check_writeable()
             if dying.dtype.kind not in "iu":
                 raise TypeError(f"despawn takes ids, such as body.ids[mask], but got {dying.dtype} values")
-            self.entities.dying.append((dying.astype(np.int64).ravel(), str(cause)))
+            self.entities.dying.append((dying.flatten().astype(np.int64, copy=False), str(cause)))
 
     def reached(self, body: Any, steps: ArrayLike, rows: ArrayLike | slice = slice(None)) -> Array:
         """Where the bodies in `rows` would be after one step, or a step each, that walls and edges hold back."""

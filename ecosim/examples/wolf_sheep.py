@@ -17,11 +17,12 @@ from ecosim.kernels import (
     headcount,
     kernel,
     move_to,
+    occupants,
+    roll,
     shuffled,
     sides_below,
     span,
     step_to_any,
-    uniform,
 )
 
 
@@ -32,7 +33,7 @@ def graze(key: int, tick: int, regrowth: int, grown_at: Array, wolves: Array, po
     for sheep in shuffled(key, len(position)):
         cell = cell_at(wolves, position, sheep)
         safe, grassy = sides_below(wolves, cell, 1), sides_below(grown_at, cell, tick)
-        cell = step_to_any(wolves, cell, safe & grassy or safe, uniform(key, sheep, 0))
+        cell = step_to_any(wolves, cell, safe & grassy or safe, roll(key, sheep))
         move_to(position, sheep, cell)
         fed[sheep] = eats = grown_at[cell] < tick
         grown_at[cell] = max(grown_at[cell], eats * (tick + regrowth))
@@ -40,28 +41,19 @@ def graze(key: int, tick: int, regrowth: int, grown_at: Array, wolves: Array, po
 
 
 @kernel
-def hunt(key: int, sheep: Array, position: Array) -> Array:
-    """Move each wolf, to a sheep if it can, and return which have eaten. It takes their meals off `sheep`."""
-    fed = np.empty(len(position), np.bool_)
+def hunt(key: int, first_sheep: Array, next_sheep: Array, position: Array) -> tuple[Array, Array]:
+    """Move each wolf, to a sheep if it can, and return which have eaten, and the rows of the sheep that they ate."""
+    fed, eaten, meals = np.empty(len(position), np.bool_), np.empty(len(position), np.int64), 0
     for wolf in shuffled(key, len(position)):
-        cell = cell_at(sheep, position, wolf)
-        with_sheep = ALL_SIDES - sides_below(sheep, cell, 1)
-        cell = step_to_any(sheep, cell, with_sheep or ALL_SIDES, uniform(key, wolf, 0))
+        cell = cell_at(first_sheep, position, wolf)
+        with_sheep = ALL_SIDES - sides_below(first_sheep, cell, 0)
+        cell = step_to_any(first_sheep, cell, with_sheep or ALL_SIDES, roll(key, wolf))
         move_to(position, wolf, cell)
-        fed[wolf] = eats = with_sheep > 0
-        sheep[cell] -= eats
-    return fed
-
-
-@kernel
-def victims(key: int, survivors: Array, position: Array) -> Array:
-    """Which sheep were eaten: in a random order, those that come after their cell's survivors have been counted off."""
-    eaten = np.empty(len(position), np.bool_)
-    for sheep in shuffled(key, len(position)):
-        cell = cell_at(survivors, position, sheep)
-        survivors[cell] -= 1
-        eaten[sheep] = survivors[cell] < 0
-    return eaten
+        eaten[meals] = sheep = first_sheep[cell]  # -1 if there is none, which the next wolf writes over
+        first_sheep[cell] = next_sheep[sheep]
+        fed[wolf] = with_sheep > 0
+        meals += with_sheep > 0
+    return fed, eaten[:meals]
 
 
 @kernel
@@ -70,7 +62,7 @@ def digest(key: int, gain: float, reproduce: float, fed: Array, level: Array, ca
     starves, splits = np.empty_like(fed), np.empty_like(fed)
     for row in span(0, len(fed)):
         left = min(level[row] - 1 + gain * fed[row], capacity[row])
-        starves[row], splits[row] = left < 0, (left >= 0) & (uniform(key, row, 1) < reproduce)
+        starves[row], splits[row] = left < 0, (left >= 0) & (roll(key, row) < reproduce)
         level[row] = left / 2 if splits[row] else left
     return starves, splits
 
@@ -87,7 +79,8 @@ class Animals(ecosim.System):
         energy.level = self.random.uniform(0, 2 * self.gain, len(body.ids))
 
     def live(self, energy: Any, fed: Array) -> None:
-        starves, splits = digest(self.world.key, self.gain, self.reproduce, fed, energy.level, energy.capacity)
+        key = self.world.key_for("births")
+        starves, splits = digest(key, self.gain, self.reproduce, fed, energy.level, energy.capacity)
         self.hatch(energy, splits)
         self.despawn(energy.ids.compress(starves), "starved")
 
@@ -114,9 +107,10 @@ class Wolves(Animals):
     def process(self, dt: float) -> None:
         world, prey = self.world, self.world.columns_of("sheep", Body)
         body, energy = world.columns_of("wolf", Body, Energy)
-        sheep = headcount(world.layers["grass"], prey.position)
-        self.live(energy, hunt(world.key, sheep, body.position))
-        self.despawn(prey.ids.compress(victims(world.key_for("victims"), sheep, prey.position)), "eaten")
+        first_sheep, next_sheep = occupants(world.key_for("prey"), world.layers["grass"], prey.position)
+        fed, eaten = hunt(world.key, first_sheep, next_sheep, body.position)
+        self.despawn(prey.ids[eaten], "eaten")
+        self.live(energy, fed)
 
 
 def grown(world: ecosim.World) -> Array:
@@ -136,5 +130,5 @@ def plugin(
     app.add_layer("grass", 0)  # the tick by whose end it has grown
     app.add_system(Sheep(sheep_gain, sheep_reproduce, regrowth), phase="interact", reseed=False)
     app.add_system(Wolves("wolf", wolf_gain, wolf_reproduce), phase="interact", reseed=False)
-    app.add_metric("grass", lambda world: float(np.count_nonzero(grown(world))), unit="cells")
+    app.add_metric("grass", lambda world: float(np.count_nonzero(grown(world))), unit="cells", colour="#1fbf94")
     app.add_painter(lambda world, canvas: canvas.cells(grown(world), "#2f7a4a80"))

@@ -1,7 +1,7 @@
 """Compiled loops over plain arrays, and the means to write more."""
 
-from ecosim.kernels.cells import ALL_SIDES, beside, cell_at, headcount, move_to, sides_below, step_to_any
-from ecosim.kernels.chance import shuffled, uniform, uniforms
+from ecosim.kernels.cells import ALL_SIDES, beside, cell_at, headcount, move_to, occupants, sides_below, step_to_any
+from ecosim.kernels.chance import roll, shuffled, uniform, uniforms
 from ecosim.kernels.compiler import Array, checked, in_place, kernel, rarely_called, signed, span, subroutine, unsigned
 from ecosim.kernels.contacts import flag_crowded, touching_bodies
 from ecosim.kernels.foreign import call_c, number_from_c, pair_from_c, pair_to_c
@@ -38,10 +38,12 @@ __all__ = [
     "neighbourhood",
     "neighbours",
     "number_from_c",
+    "occupants",
     "pair_from_c",
     "pair_to_c",
     "places_near",
     "rarely_called",
+    "roll",
     "row_of",
     "rows_near",
     "shuffled",

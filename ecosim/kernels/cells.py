@@ -5,6 +5,7 @@ A choice among a cell's four sides is a number with a bit for each, so `&` gives
 
 import numpy as np
 
+from ecosim.kernels.chance import shuffled
 from ecosim.kernels.compiler import Array, kernel, signed, span, subroutine, unsigned
 from ecosim.kernels.walls import cell_of
 
@@ -59,8 +60,8 @@ def sides_below(layer: Array, cell: Cell, limit: float) -> int:
 
 @subroutine
 def step_to_any(layer: Array, cell: Cell, sides: int, chance: float) -> Cell:
-    """The next cell on the one of these sides that a `uniform` draw picks. With no sides it is the same cell."""
-    sides, pick = unsigned(sides & ALL_SIDES), unsigned(cell_of(chance, 12.0, 12))
+    """The next cell on the one of these sides that a chance below 1 picks. With no sides it is the same cell."""
+    sides, pick = unsigned(sides & ALL_SIDES), min(unsigned(int(chance * 12)), unsigned(11))
     return beside(layer, cell, _STEPS[sides, pick, 0], _STEPS[sides, pick, 1])
 
 
@@ -71,3 +72,16 @@ def headcount(layer: Array, points: Array) -> Array:
     for row in span(0, len(points)):
         counts[cell_at(layer, points, row)] += 1
     return counts
+
+
+@kernel
+def occupants(key: int, layer: Array, points: Array) -> tuple[Array, Array]:
+    """The points of each cell, queued in a random order: the first row in each cell, and the row after each row.
+
+    -1 stands for none, and the row after -1 is -1.
+    """
+    first, after = np.full(layer.shape, -1, np.int32), np.full(len(points) + 1, -1, np.int32)
+    for row in shuffled(key, len(points)):
+        cell = cell_at(layer, points, row)
+        after[row], first[cell] = first[cell], row
+    return first, after
