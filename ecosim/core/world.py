@@ -82,6 +82,7 @@ class World:
         self.running = ""
         self._walls = WallIndex()
         self._read_only = False
+        self._columns_of: dict[tuple[str, tuple[type, ...]], Any] = {}
         self._pool = ThreadPoolExecutor(self.threads)
 
     def columns(self, *components: type) -> list[Any]:
@@ -90,11 +91,12 @@ class World:
 
     def columns_of(self, prefab: str, *components: type) -> Any:
         """The one of `columns` that is this prefab's."""
-        for found in self.entities.queries[components]:
-            if (found if len(components) == 1 else found[0]).prefab == prefab:
-                return found
-        lacking = next(each for each in components if each not in self.entities.table(prefab).prefab.components)
-        raise InputError(f"the prefab '{prefab}' has no {lacking.__name__}")
+        if (found := self._columns_of.get(query := (prefab, components))) is None:
+            if lacking := [each for each in components if each not in self.entities.table(prefab).prefab.components]:
+                raise InputError(f"the prefab '{prefab}' has no {lacking[0].__name__}")
+            found = next(each for each in self.columns(*components) if next(iter(each)).prefab == prefab)
+            self._columns_of[query] = found
+        return found
 
     def get(self, entity: int, component: type[Component]) -> Component:
         """One entity's component, to read or write."""

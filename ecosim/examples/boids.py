@@ -21,10 +21,10 @@ class Boid:
 @kernel
 def fly(key: int, size: ecosim.Vector, rules: tuple[float, ...], position: Array, heading: Array, seen: Array) -> None:
     speed, vision, separation, cohere, separate, match = rules
-    longest = 1.0  # a heading's length is 1 only once its bird has met another
+    squared = 1.0  # of the longest heading, which is 1 only once every bird has met another
     for bird in range(len(heading)):
-        longest = max(longest, math.sqrt(heading[bird, 0] * heading[bird, 0] + heading[bird, 1] * heading[bird, 1]))
-    flock = neighbourhood(position, vision, size, slack=speed * longest)
+        squared = max(squared, heading[bird, 0] * heading[bird, 0] + heading[bird, 1] * heading[bird, 1])
+    flock = neighbourhood(position, vision, size, slack=speed * math.sqrt(squared))
     for bird in shuffled(key, len(position)):
         x, y, ahead_x, ahead_y = position[bird, 0], position[bird, 1], heading[bird, 0], heading[bird, 1]
         others = neighbours(flock, x, y, bird)

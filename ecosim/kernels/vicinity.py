@@ -1,7 +1,5 @@
 """Every point within a radius, on a plain field or on a torus, whose opposite edges meet."""
 
-import math
-
 import numpy as np
 
 from ecosim.kernels.compiler import Array, kernel, span, subroutine, unsigned
@@ -11,10 +9,10 @@ from ecosim.kernels.grid import Grid, build_grid, places_near, rows_near
 Torus = tuple[float, float] | None
 
 # The grid; the points, as they are now; the radius; how far the grid is searched; the torus's width and height, which
-# are infinite if there is none; room for the indices and the offsets that one search finds.
-Neighbourhood = tuple[Grid, Array, float, float, float, float, Array, Array]
+# are infinite if there is none; room for the indices, and the offsets along x and y, that one search finds.
+Neighbourhood = tuple[Grid, Array, float, float, float, float, Array, Array, Array]
 
-PER_CELL = 0.5
+PER_CELL = 1.0
 
 
 @subroutine
@@ -32,26 +30,25 @@ def neighbourhood(points: Array, radius: float, torus: Torus, slack: float) -> N
     width, height = (np.inf, np.inf) if torus is None else (float(torus[0]), float(torus[1]))
     # The margin is for rounding, so that the test of distance alone decides who is a neighbour.
     reach = (radius + slack) * (1 + 1e-9) + 1e-9
-    found, offsets = np.empty(len(points), np.uint32), np.empty((len(points), 2))
-    return build_grid(points, PER_CELL), points, float(radius), reach, width, height, found, offsets
+    found, along_x, along_y = np.empty(len(points), np.uint32), np.empty(len(points)), np.empty(len(points))
+    return build_grid(points, PER_CELL), points, float(radius), reach, width, height, found, along_x, along_y
 
 
 @subroutine
 def _shortest(offset: float, side: float) -> float:
-    other_way = offset - math.copysign(side, offset)
-    return other_way if abs(other_way) < abs(offset) else offset
+    return offset - side * np.rint(offset * (1 / side))
 
 
 @subroutine
 def _collect(near: Neighbourhood, places: range, x: float, y: float, but: int, wraps: bool, count: int) -> int:
     """Each point is written down, and kept only if it is near: a branch here would often be mispredicted."""
-    grid, points, radius, _, width, height, found, offsets = near
+    grid, points, radius, _, width, height, found, along_x, along_y = near
     for place in places:
         index = grid[1][place]
         dx, dy = points[index, 0] - x, points[index, 1] - y
         if wraps:
             dx, dy = _shortest(dx, width), _shortest(dy, height)
-        found[count], offsets[count, 0], offsets[count, 1] = index, dx, dy
+        found[count], along_x[count], along_y[count] = index, dx, dy
         count += unsigned((dx * dx + dy * dy <= radius * radius) & (index != but))
     return count
 
@@ -70,7 +67,7 @@ def neighbours(near: Neighbourhood, x: float, y: float, but: int) -> range:
 
     The neighbourhood keeps them until its next search, so each thread needs its own.
     """
-    grid, _, _, reach, width, height, _, _ = near
+    grid, _, _, reach, width, height, _, _, _ = near
     image_x, image_y, count = _image(x, reach, width), _image(y, reach, height), unsigned(0)
     if image_x == x and image_y == y:
         for row in rows_near(grid, y, reach):
@@ -91,7 +88,7 @@ def neighbours(near: Neighbourhood, x: float, y: float, but: int) -> range:
 @subroutine
 def neighbour(near: Neighbourhood, each: int) -> tuple[int, float, float]:
     """One of those that `neighbours` found: its index, and the shortest way to it."""
-    return near[6][each], near[7][each, 0], near[7][each, 1]
+    return near[6][each], near[7][each], near[8][each]
 
 
 @kernel
