@@ -120,7 +120,7 @@ def test_the_hatched_are_copies_of_their_parents_even_if_those_die(sim, count):
 @pytest.mark.parametrize("rows", [[1], [-1], [0.0], [True, False]])
 def test_hatching_from_rows_that_are_not_there_is_an_error(sim, rows):
     sim.spawn("ant")
-    with pytest.raises(ecosim.InputError, match="the 1 rows of 'ant'"):
+    with pytest.raises(ecosim.InputError, match="of rows; 'ant' has 1"):
         sim.world.hatch(sim.world.columns_of("ant", Body), rows)
 
 

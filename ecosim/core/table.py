@@ -75,6 +75,7 @@ class Table:
         self.whole: dict[str, Array] = {}
         self.cells: dict[str, memoryview[Any]] = {}
         self.views: list[object] = []
+        self.columns: _Living
         self._sliced: dict[tuple[int, bool], _Living] = {}
         self._types = {"ids": (np.dtype(np.int64), ())} | {
             name: (spec.dtype, spec.shape) for name, spec in prefab.fields.items()

@@ -47,7 +47,7 @@ def _as_rows(given: ArrayLike, table: Table) -> Array:
     if rows.dtype == bool and rows.shape == (table.count,):
         return rows.nonzero()[0]
     if rows.size and not (rows.dtype.kind in "iu" and rows.min() >= 0 and rows.max() < table.count):
-        raise InputError(f"hatch takes a mask, or numbers, of the {table.count:,} rows of '{table.prefab.name}'")
+        raise InputError(f"hatch takes a mask, or numbers, of rows; '{table.prefab.name}' has {table.count:,}")
     return rows.astype(np.int64).ravel()
 
 
