@@ -7,7 +7,7 @@ import math
 import statistics
 import sys
 
-from timing import peer
+from bench.timing import peer
 
 import ecosim
 

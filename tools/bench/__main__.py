@@ -17,6 +17,7 @@ from dots import dots
 from ecosystems import ecosystems, pedigree
 from forage import mesa, million, scale, start
 from inputs import inputs
+from mesa_models import mesa_models
 from paths import paths
 from replays import recording, seeking
 from sweeps import batch_run, sweeps
@@ -25,6 +26,7 @@ from timing import print_head, print_row
 TARGETS = (
     start,
     mesa,
+    mesa_models,
     scale,
     million,
     recording,
