@@ -10,7 +10,8 @@ import numpy as np
 
 from ecosim.kernels.chance import uniform
 from ecosim.kernels.compiler import Array, kernel, rarely_called, signed, span, subroutine, unsigned
-from ecosim.kernels.walls import Walls, cell_of, in_sight
+from ecosim.kernels.sight import horizon, in_sight
+from ecosim.kernels.walls import Walls, cell_of
 
 # The points in cell order, then CHUNK of NaN; the index that each had; where each cell begins; the grid's left
 # and top edges; columns per unit of length; columns; rows.
@@ -111,9 +112,12 @@ def _search_outwards(grid: Grid, walls: Walls, only: Filter, own: int, x: float,
     whole = abs(x - left) + abs(y - top) + (columns + TALL * rows) / per_unit
     # A grid of one cell says nothing about where its points are.
     radius = reach if columns * rows == 1 else min(TALL / per_unit, reach)
-    tried = 0.0
+    tried, rounds = 0.0, 0
     while True:
-        found = _scan(grid, walls, only, own, x, y, tried, radius)
+        found, rounds = _scan(grid, walls, only, own, x, y, tried, radius), rounds + 1
+        # One who is walled in would otherwise try the line to every point within reach.
+        if walls is not None and found < 0 and rounds == 2 and reach > 2 * radius:
+            reach = horizon(walls, x, y, min(reach, whole))
         if found >= 0 or not radius < min(reach, whole):
             return found
         tried, radius = radius, min(2 * radius, reach)

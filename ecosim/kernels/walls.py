@@ -14,6 +14,8 @@ from ecosim.kernels.compiler import Array, kernel, rarely_called, subroutine
 WallGrid = tuple[Array, Array, Array, float, int, int]
 # A field with no obstacles has None, for which numba compiles kernels that leave the tests out.
 Walls = WallGrid | None
+# The ends of a segment, or of one side of a rectangle.
+Edge = tuple[float, float, float, float]
 
 # Even a point keeps this far from a line, so that rounding can never leave it on the other side.
 SKIN = 1e-9
@@ -116,12 +118,10 @@ def _hit_line(
 
 
 @rarely_called
-def first_hit(walls: Walls, x: float, y: float, dx: float, dy: float, radius: float) -> tuple[float, float, float]:
-    """The share of its step at which a circle first touches a wall (over 1 if never), and the way out from it."""
-    if walls is None:
-        return MISS, 0.0, 0.0
+def first_edge(walls: WallGrid, x: float, y: float, dx: float, dy: float, radius: float) -> tuple[float, Edge]:
+    """The share of its step at which a circle first touches a wall (over 1 if never), and the line that it meets."""
     shapes, starts, listed, per_unit, columns, rows = walls
-    first, out_x, out_y = MISS, 0.0, 0.0
+    first, met = MISS, (0.0, 0.0, 0.0, 0.0)
     margin = radius + SKIN
     left, right = min(x, x + dx) - margin, max(x, x + dx) + margin
     top, bottom = min(y, y + dy) - margin, max(y, y + dy) + margin
@@ -142,22 +142,20 @@ def first_hit(walls: Walls, x: float, y: float, dx: float, dy: float, radius: fl
                     bx, by = (x1 if edge == 0 else x2), (y1 if edge == 2 else y2)
                 share = _hit_line(x, y, dx, dy, margin + thick, ax, ay, bx, by)
                 if share < first:
-                    first = share
-                    out_x, out_y = _from_line(x + share * dx, y + share * dy, ax, ay, bx, by)
-    return first, out_x, out_y
+                    first, met = share, (ax, ay, bx, by)
+    return first, met
 
 
-@rarely_called
-def in_sight(walls: Walls, x: float, y: float, dx: float, dy: float) -> bool:
-    """Whether no wall crosses a line. It is followed a cell at a time, so a near wall spares the rest."""
+@subroutine
+def first_hit(walls: Walls, x: float, y: float, dx: float, dy: float, radius: float) -> tuple[float, float, float]:
+    """The share of its step at which a circle first touches a wall (over 1 if never), and the way out from it."""
     if walls is None:
-        return True
-    pieces = int(min(max(abs(dx), abs(dy)) * walls[3], walls[4] + walls[5])) + 1
-    dx, dy = dx / pieces, dy / pieces
-    for piece in range(pieces):  # noqa: SIM110, since numba has no generator expressions
-        if first_hit(walls, x + piece * dx, y + piece * dy, dx, dy, 0.0)[0] <= 1.0:
-            return False
-    return True
+        return MISS, 0.0, 0.0
+    share, edge = first_edge(walls, x, y, dx, dy, radius)
+    if share == MISS:
+        return MISS, 0.0, 0.0
+    out_x, out_y = _from_line(x + share * dx, y + share * dy, *edge)
+    return share, out_x, out_y
 
 
 @rarely_called

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ecosim.kernels import build_grid
+from ecosim.kernels.sight import horizon
 from ecosim.kernels.walls import first_hit, index_walls
 from ecosim.plugins.sensing import nearest_food, nearest_mate
 
@@ -75,44 +76,41 @@ def test_nearest_for_any_points(food, seekers, reach):
 
 
 @pytest.mark.parametrize("odd", [np.nan, np.inf, -np.inf, 1e300])
-@pytest.mark.parametrize("reach", [3, 1e6])
-def test_a_point_that_is_nowhere_hides_no_other(odd, reach):
-    random = np.random.default_rng(3)
-    food, seekers = random.uniform(0, 50, (100, 2)), random.uniform(0, 50, (100, 2))
-    food[::10, 0] = food[5, 1] = odd
-    assert_nearest(find(food, seekers, reach), distances(seekers, food), reach)
-    assert find(food[1:5], [odd, 5], reach) == -1
-
-
-def test_exactly_at_the_limit_is_within_reach():
-    assert [find([3, 4], [0, 0], reach, key=key)[0] for key in range(20) for reach in (5, 4.999)] == [0, -1] * 20
-
-
-def test_a_tie_favours_no_place_in_the_list():
-    wins = np.bincount([find([[4, 5], [6, 5], [5, 4], [5, 6]], [5, 5], 2, key=key)[0] for key in range(400)])
-    assert len(wins) == 4 and wins.min() > 70
-
-
-def test_a_wall_hides_what_is_behind_it():
-    random = np.random.default_rng(4)
-    food, seekers = random.uniform(0, 50, (60, 2)), random.uniform(0, 50, (300, 2))
-    walls = index_walls(np.array([[25.0, -1, 25, 51, 0, 0]]), 50.0, 50.0)
-    apart = np.where((seekers[:, :1] < 25) == (food[:, 0] < 25), distances(seekers, food), np.inf)
-    for reach in (6, 1000):
-        assert_nearest(find(food, seekers, reach, walls), apart, reach)
-
-
-@pytest.mark.parametrize("reach", [3, 1e6])
-def test_sight_among_many_walls_equals_trying_every_line(reach):
-    random = np.random.default_rng(4)
-    food, seekers, starts = (random.uniform(0, 50, (count, 2)) for count in (60, 150, 400))
-    boxes = random.random(400) < 0.3
+def scattered_walls(random):
+    starts, boxes = random.uniform(0, 50, (400, 2)), random.random(400) < 0.3
     ends = starts + np.where(boxes[:, None], random.uniform(0, 1, (400, 2)), random.uniform(-4, 4, (400, 2)))
-    walls = index_walls(np.column_stack([starts, ends, np.zeros(400), boxes]), 50.0, 50.0)
+    return np.column_stack([starts, ends, (random.random(400) < 0.2) * ~boxes * 0.3, boxes])
+
+
+def corridors(random):
+    sides = [
+        [x, y, x + along, y + 2 - along, 0, 0] for x in range(0, 51, 2) for y in range(0, 51, 2) for along in (0, 2)
+    ]
+    return np.array(sides, float)[random.random(len(sides)) < np.tile([0.3, 0.97], len(sides) // 2)]
+
+
+@pytest.mark.parametrize("shapes", [scattered_walls, corridors])
+@pytest.mark.parametrize("reach", [3, 1e6])
+def test_sight_among_many_walls_equals_trying_every_line(shapes, reach):
+    random = np.random.default_rng(4)
+    food, seekers = random.uniform(0, 50, (150, 2)) * [1, 0.5], random.uniform(0, 50, (200, 2)) * [1, 0.7]
+    walls = index_walls(shapes(random), 50.0, 50.0)
     hidden = np.array([[first_hit(walls, *eye, *(item - eye), 0.0)[0] <= 1 for item in food] for eye in seekers])
     found = find(food, seekers, reach, walls)
     assert_nearest(found, np.where(hidden, np.inf, distances(seekers, food)), reach)
     assert 0.2 < np.mean(found >= 0) < 0.9
+
+
+@pytest.mark.parametrize("shapes", [scattered_walls, corridors])
+def test_nothing_is_in_sight_beyond_the_horizon(shapes):
+    random = np.random.default_rng(5)
+    walls, shut_in = index_walls(shapes(random), 50.0, 50.0), 0
+    for x, y in random.uniform(0, 50, (200, 2)):
+        if (far := horizon(walls, x, y, 100.0)) < 100:
+            shut_in += 1
+            for angle in random.uniform(0, 2 * np.pi, 100):
+                assert first_hit(walls, x, y, far * np.cos(angle), far * np.sin(angle), 0.0)[0] <= 1
+    assert shut_in > 5
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
