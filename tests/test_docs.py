@@ -23,7 +23,7 @@ def page(name):
     return (DOCS / f"{name}.md").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("name", ["worlds", "mods", "commands", "python", "evolution", "benchmark-worlds"])
+@pytest.mark.parametrize("name", ["worlds", "mods", "commands", "python", "evolution", "editor", "benchmark-worlds"])
 def test_examples_run(name, cli, write, folder, monkeypatch):
     blocks = re.findall(r"^```(\w*)\n(.*?)^```", page(name), re.MULTILINE | re.DOTALL)
     plain = ecosim.load("forage", seed=1).run(20).state_hash()
@@ -69,7 +69,7 @@ def test_the_reference_lists_every_option_and_field_of_the_summary():
     assert [name for name in options + fields if name not in page("commands")] == []
 
 
-@pytest.mark.parametrize("name", ["worlds", "mods", "commands", "python", "evolution", "benchmark-worlds"])
+@pytest.mark.parametrize("name", ["worlds", "mods", "commands", "python", "evolution", "editor", "benchmark-worlds"])
 def test_links_lead_somewhere(name):
     links = re.findall(r"\]\(([^)#]+)", page(name))
     assert links and [link for link in links if not (DOCS / link).exists()] == []

@@ -1,38 +1,47 @@
 """The gallery's pictures, from short real runs: `python tools/pictures.py gallery [WORLD...]`."""
 
+from pathlib import Path
+
 import numpy as np
 from PIL import Image
 
 import ecosim
 import ecosim.view
-from ecosim.editing.exhibits import WITH_TOOLS
+from ecosim.editing.edited import EditedWorld
+from ecosim.editing.exhibits import WITH_TOOLS, shipped_exhibits
 from ecosim.files import shipped
 from ecosim.view.camera import Camera
+from ecosim.view.canvas import blank
 from ecosim.view.cards import ASPECT
-from ecosim.view.charts import Charts
 from ecosim.view.columns import crowds_of
+from ecosim.view.display import offscreen
+from ecosim.view.editor import Editor
 from ecosim.view.field import Field
-from ecosim.view.layout import USUAL, Layout
+from ecosim.view.gallery import Gallery
+from ecosim.view.layout import USUAL, Layout, Parts
+from ecosim.view.paper import Paper
+from ecosim.view.past import Past
 from ecosim.view.schemes import schemes_of
+from ecosim.view.series import draw_series
 from ecosim.watching import LiveRun
 
 SIZE = (640, round(640 / ASPECT))
 # Generations and then ticks to run, and how many times larger than a field that fills the picture to show it.
 USUAL_SHOT = (0, 300, 1)
 SHOTS = {
-    "forage": (0, 1_500, 2),
+    "forage": (0, 1_500, 2.5),
     "forage_10k": (0, 100, 3),
     "forage_100k": (0, 30, 3),
     "price": (0, 3_000, 3),
-    "brains": (0, 1_500, 2),
+    "brains": (0, 1_500, 2.5),
     "predators": (0, 300, 2),
-    "wolf_sheep": (0, 40, 2),
+    "wolf_sheep": (0, 25, 2),
     "boids": (0, 100, 1.5),
     "split": (0, 2_000, 0),
-    "birds": (30, 100, 0),
-    "birds_classic": (100, 100, 0),
-    "walkers": (3, 200, 0),
-    "flyers": (3, 120, 0),
+    "birds": (30, 20, 1.2),
+    "birds_classic": (100, 100, 1.3),
+    "walkers": (3, 400, 1.2),
+    "flyers": (3, 60, 1.6),
     "maze": (150, 25, 0),
     "maze_classic": (10, 40, 0),
     "drift": (200, 0, 0),
@@ -41,6 +50,8 @@ SHOTS = {
     "breeder": (20, 0, 0),
     "onemax": (50, 0, 0),
 } | {name: (40, 45, 0) for name in shipped.worlds() if name.startswith("dots")}
+# Which chart says the most, where it is not the first; `price` has a field, but it is forage's.
+CHARTED = {"price": -1, "breeder": 1}
 
 
 def picture_of(simulation: ecosim.Simulation, name: str) -> Image.Image:
@@ -49,20 +60,23 @@ def picture_of(simulation: ecosim.Simulation, name: str) -> Image.Image:
         simulation.run(generations=generations)
     source = LiveRun(simulation.run(ticks))
     stage, frame = source.stage, source.frame()
-    layout = Layout(USUAL, 2, 1, controls=False, timeline=False)
-    if stage.looks:
-        camera = Camera(stage.size)
-        camera.view = SIZE
-        if closeness:
-            camera.zoom = closeness * max(np.divide(SIZE, stage.size)) / camera.scale
-        inset = [index for index, mark in enumerate(frame.marks) if mark.kind in ("pane", "plot")]
-        marks = [mark for mark in frame.marks[: min(inset, default=None)] if mark.kind != "ruler"]
-        with np.errstate(all="ignore"):
+    layout = Layout(USUAL, 2, 1, Parts())
+    with np.errstate(all="ignore"):
+        if stage.looks and name not in CHARTED:
+            camera = Camera(stage.size)
+            camera.view = SIZE
+            inset = [index for index, mark in enumerate(frame.marks) if mark.kind in ("pane", "plot")]
+            marks = [mark for mark in frame.marks[: min(inset, default=None)] if mark.kind != "ruler"]
+            if any(mark.kind == "focus" for mark in marks):
+                camera.zoom = closeness
+            elif closeness:
+                camera.zoom = closeness * max(np.divide(SIZE, stage.size)) / camera.scale
             surface = Field(camera, layout, textured=True).draw(crowds_of(stage, frame), marks, schemes_of(stage)[0])
-    else:
-        layout.charts.size = SIZE
-        surface = Charts(stage.charts[:1], layout).draw(source.metrics())
-    return Image.frombuffer("RGB", surface.size, surface.get_buffer().raw, "raw", "BGRX")
+        else:
+            paper = Paper(SIZE, layout.px)
+            draw_series(paper, paper.surface.get_rect(), stage.charts[CHARTED.get(name, 0)], Past.of(source, None))
+            surface = paper.surface
+    return _image(surface)
 
 
 def main(names: list[str]) -> None:
@@ -74,3 +88,25 @@ def main(names: list[str]) -> None:
         if name in names or not names:
             picture_of(simulation, name).save(shipped.PICTURES / f"{name}.webp", quality=80)
     WITH_TOOLS.write_text("".join(f"{name}\n" for name in with_tools), encoding="utf-8")
+
+
+def screens(folder: Path) -> None:
+    """The gallery and the editor, for the docs."""
+    editing = EditedWorld(shipped.worlds()["dots_zigzag"])
+    for tool, start, end in [("disc", (130, 110), (185, 110)), ("wall", (600, 480), (400, 560))]:
+        editing.use(tool, ecosim.Stroke(start, end, 10))
+    editing.lift()
+    editing.discard()
+    with offscreen():
+        gallery, editor = Gallery(), Editor(editing)
+        gallery.offer(shipped_exhibits())
+        for name, screen in {"gallery": gallery, "editor": editor}.items():
+            screen.resize(USUAL)
+            editor.gestures.tool = editing.tools()[1]
+            for _ in range(3):  # pygame_gui draws a button's states a frame at a time
+                screen.frame(surface := blank(USUAL))
+            _image(surface).quantize(dither=Image.Dither.NONE).save(folder / f"{name}.png", optimize=True)
+
+
+def _image(surface) -> Image.Image:
+    return Image.frombuffer("RGB", surface.size, surface.get_buffer().raw, "raw", "BGRX")

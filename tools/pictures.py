@@ -31,3 +31,4 @@ if __name__ == "__main__":
     if sys.argv[1:2] != ["gallery"]:
         main()
     gallery_pictures.main(sys.argv[2:])
+    gallery_pictures.screens(PICTURES)

@@ -33,9 +33,10 @@ def gallery() -> int:
     from ecosim.editing.exhibits import own_exhibits, shipped_exhibits
     from ecosim.view.display import open_window
     from ecosim.view.gallery import Gallery
+    from ecosim.view.waiting import alive_while_compiling
 
     screen, exhibits, problem = Gallery(), shipped_exhibits(), ""
-    with open_window(screen.title):
+    with open_window(screen.title), alive_while_compiling():
         while True:
             screen.offer([*own_exhibits(Path()), *exhibits], problem)
             _show(screen)
@@ -61,6 +62,7 @@ def edit(world: str, /, *, options: WorldOptions | None = None) -> int:
     from ecosim.view import display_problem
     from ecosim.view.display import open_window
     from ecosim.view.editor import Starting
+    from ecosim.view.waiting import alive_while_compiling
 
     given, (path, exists) = options or WorldOptions(), _to_edit(world)
     opening = partial(
@@ -69,7 +71,7 @@ def edit(world: str, /, *, options: WorldOptions | None = None) -> int:
     editing = _with_tools(opening()) if exists else None
     if problem := display_problem():
         raise InputError(f"the editor needs a display, but {problem}. {path} is plain text, for any text editor.")
-    with open_window(path.name):
+    with open_window(path.name), alive_while_compiling():
         if not editing:
             _show(question := Starting(path, list(STARTERS)))
             if not question.chosen:

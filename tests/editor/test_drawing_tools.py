@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 import ecosim
 from ecosim import Stroke, mazes
+from ecosim.steering import steer
+from ecosim.workbench import Use
 
 BOX, DISC, WALL = {"rect": [100, 290, 400, 20]}, {"circle": [60, 60, 30]}, {"segment": [400, 400, 500, 500]}
 
@@ -146,3 +148,26 @@ def test_a_mod_joins_a_tool_of_the_same_name_and_gesture():
     assert use("dots", "erase", (30, 30), mods=[mine]) == {"dots.step": 7}
     with pytest.raises(ecosim.InputError, match="'erase' already"):
         ecosim.load("dots", mods=[clashing])
+
+
+@pytest.mark.parametrize(
+    ("world", "uses"),
+    [
+        ("dots", [("box", (0, 400), (200, 420)), ("move", (300, 50), (100, 50)), ("move", (300, 570), (500, 570))]),
+        ("maze", [("move", (15.5, 0.5), (8.5, 8.5)), ("toggle", (5.5, 5.9), (0, 0)), ("wall", (0, 3), (4, 3))]),
+        (
+            "split",
+            [("resize region", (1, 25), (20, 25)), ("region", (0, 0), (9, 9)), ("erase region", (70, 9), (0, 0))],
+        ),
+    ],
+)
+def test_the_tools_work_in_a_live_run_that_then_verifies(folder, world, uses):
+    with steer(ecosim.load(world, seed=1)) as bench:
+        for tool, start, end in uses:
+            bench.advance(10, 60)
+            before = bench.kept.simulation.resolved()
+            bench.submit(Use(tool, Stroke(start, end, 0.2)))
+            assert bench.settle() == [] and bench.kept.simulation.resolved() != before
+        bench.advance(10, 60)
+        bench.save(folder / "run.ecosim")
+    assert ecosim.verify("run.ecosim") is None

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import stat
 from contextlib import suppress
@@ -116,6 +117,15 @@ def test_an_edit_that_would_not_load_is_refused_with_its_reason(course):
     with pytest.raises(InputError, match=r"^course.start: .* is inside an obstacle$"):
         draw(editing, "disc", (300, 560), (300, 590))
     assert not (editing.unsaved or editing.can_undo)
+
+
+def test_the_manuals_tool_works(write):
+    page = (Path(__file__).parents[2] / "docs" / "mods.md").read_text(encoding="utf-8")
+    mod = write("springs.py", re.search(r"# springs.py\n.*?(?=```)", page, re.DOTALL)[0])
+    editing = EditedWorld(Path(write("w.toml", 'extends = "forage"\n')), mods=[mod])
+    for place in [(25, 27), (10.1, 39.8)]:
+        draw(editing, "spring", place, place, 1).source.frame()
+    assert editing.text == 'extends = "forage"\n\n[springs]\nplaces = [[10, 40]]\n'
 
 
 def test_a_tool_that_raises_changes_nothing(course):

@@ -18,7 +18,7 @@ from ecosim.view.gestures import Gestures
 from ecosim.view.help import Help
 from ecosim.view.icons import emblem
 from ecosim.view.keys import Binding, Keyboard
-from ecosim.view.layout import PALETTE_WIDTH, Layout, Parts, scale_of
+from ecosim.view.layout import Layout, Parts, scale_of
 from ecosim.view.schemes import schemes_of
 from ecosim.view.text import label, number, paragraph, put
 from ecosim.view.widgets import Gui
@@ -118,11 +118,9 @@ class Editor:
             tell(self.gui, "The run failed", self._problem)
         kit, px = self.gui.kit, self.gui.kit.px
         self._begun, self._problem = True, ""
-        self._header = pygame.Rect(0, 0, size[0], px(56))
-        self._tools = pygame.Rect(0, px(56), px(PALETTE_WIDTH), size[1] - px(56))
-        self._status = pygame.Rect(self._tools.right, size[1] - px(48), size[0] - self._tools.right, px(48))
-        self.field = self._status.move_to(top=px(56), height=self._status.top - px(56))
-        self._layout = Layout(size, scale_of(size), 1.0, Parts())
+        layout = self._layout = Layout(size, scale_of(size), 1.0, Parts(palette=True))
+        self.field = layout.middle.move_to(height=layout.middle.height - px(48))
+        self._status = layout.middle.move_to(top=self.field.bottom, height=px(48))
         self.camera.view = self.field.size
         self._field = Field(self.camera, self._layout, textured=True)
         self._field_shows: object = None
@@ -133,9 +131,8 @@ class Editor:
         for words, key in reversed(_BUTTONS.items()):
             binding, symbol = self._keyboard.get(key), "play" * (words == "Run")
             spot = pygame.Rect(0, 0, kit.width_for(words, symbol), px(36)).move_to(midright=(right, px(28)))
-            assert binding
-            act = binding.act_of(key)
-            assert act
+            act = binding and binding.act_of(key)
+            assert binding and act
             self.buttons[words] = kit.button(
                 spot, act, words, symbol=symbol, tip=binding.tip, style="primary" if symbol else "plain"
             )
@@ -144,7 +141,7 @@ class Editor:
 
     def _place_tools(self) -> None:
         self._palette_kit.clear()
-        self.palette.place(self._palette_kit, self._tools, self.editing.tools())
+        self.palette.place(self._palette_kit, self._layout.palette, self.editing.tools())
 
     def handle(self, event: pygame.Event) -> None:
         if event.type == pygame.QUIT:
@@ -191,7 +188,7 @@ class Editor:
         surface.blit(self._picture, self.field)
 
     def _draw_header(self, surface: pygame.Surface) -> None:
-        px, bar, editing = self._layout.px, self._header, self.editing
+        px, bar, editing = self._layout.px, self._layout.header, self.editing
         surface.fill(theme.rgba(theme.PANEL), bar)
         surface.fill(theme.rgba(theme.EDGE), (0, bar.bottom - 1, bar.width, 1))
         badge = put(surface, emblem(px(28)), midleft=(px(16), bar.centery))
