@@ -210,7 +210,7 @@ def plugin(
         for region, tint in zip(areas.values(), itertools.cycle(TINTS)):
             canvas.rects(region.rect[:2], region.rect[2:], tint)
             corners = np.take(region.edges, [(0, 1), (2, 1), (2, 3), (0, 3), (0, 1)])
-            canvas.lines(corners[:-1], corners[1:], tint[:7] + "70")
+            canvas.lines(corners[:-1], corners[1:], tint[:7] + "30")
 
     _add_patches(app, areas)
     app.add_prefab("border", look={"shape": "obstacle", "colour": "#77839a"})
