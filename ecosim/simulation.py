@@ -94,6 +94,7 @@ class Simulation:
             raise SettingError("max_entities", f"the world starts with more than {self.world.max_entities:,}")
         for table in self.world.entities.tables.values():
             table.births = 0
+        self.world.sort_rows()
         self._loaded = self.state_hash()
 
     def start_systems(self, founders: Mapping[str, int] | None = None, but: Container[str] = ()) -> None:

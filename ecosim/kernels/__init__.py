@@ -4,7 +4,7 @@ from ecosim.kernels.cells import ALL_SIDES, beside, cell_at, headcount, move_to,
 from ecosim.kernels.chance import roll, shuffled, uniform, uniforms
 from ecosim.kernels.compiler import Array, checked, in_place, kernel, rarely_called, signed, span, subroutine, unsigned
 from ecosim.kernels.contacts import flag_crowded, touching_bodies
-from ecosim.kernels.foreign import call_c, number_from_c, pair_from_c, pair_to_c
+from ecosim.kernels.foreign import addresses, call_c, functions, number_from_c, pair_from_c, pair_to_c
 from ecosim.kernels.grid import Grid, build_grid, nearest, nearest_up_to, places_near, rows_near
 from ecosim.kernels.rows import is_alive, row_of
 from ecosim.kernels.vicinity import neighbour, neighbourhood, neighbours, wrapped
@@ -19,6 +19,7 @@ __all__ = [
     "Array",
     "Grid",
     "Walls",
+    "addresses",
     "beside",
     "build_grid",
     "call_c",
@@ -26,6 +27,7 @@ __all__ = [
     "checked",
     "first_hit",
     "flag_crowded",
+    "functions",
     "headcount",
     "in_place",
     "index_walls",

@@ -4,17 +4,30 @@ Each takes the address of a function and the address of what it acts on. A pair 
 """
 
 import platform
+from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from ecosim.kernels.compiler import Array
+
 _NUMBER, _NOTHING = ir.DoubleType(), ir.VoidType()
 _PAIR = ir.LiteralStructType([_NUMBER, _NUMBER])
 # Windows on x86-64 passes and returns a pair through memory. Other 64-bit systems use two registers.
 _PAIRS_IN_MEMORY = platform.machine() == "AMD64"
+
+
+def addresses(ffi: Any, pointers: Iterable[object]) -> Array:
+    """Pointers of a cffi library, as the numbers that these calls take."""
+    return np.array([int(ffi.cast("uintptr_t", pointer)) for pointer in pointers], np.int64)
+
+
+def functions(ffi: Any, library: object, names: Iterable[str]) -> Array:
+    return addresses(ffi, (ffi.addressof(library, name) for name in names))
 
 
 def _call(builder: Any, function: Any, result: Any, *arguments: Any) -> Any:

@@ -18,9 +18,11 @@ from ecosim.kernels import (
     Array,
     Grid,
     Walls,
+    addresses,
     build_grid,
     call_c,
     flag_crowded,
+    functions,
     in_place,
     kernel,
     pair_from_c,
@@ -47,17 +49,12 @@ Bodies = tuple[int, Array, Array, Array, Array, int, Walls, float, float]
 
 cp: Any = pymunk.cp
 
-
-def _address(pointer: object) -> int:
-    return int(pymunk.ffi.cast("uintptr_t", pointer))
-
-
 # pymunk's own C functions, for the kernels. Calling them from Python would cost more than the step itself.
 _FUNCTIONS = (
     *("cpCircleShapeSetRadius", "cpBodySetMass", "cpBodySetPosition"),
     *("cpSpaceStep", "cpBodyUpdatePosition", "cpBodyGetPosition"),
 )
-CHIPMUNK = np.array([_address(pymunk.ffi.addressof(cp, name)) for name in _FUNCTIONS])
+CHIPMUNK = functions(pymunk.ffi, cp, _FUNCTIONS)
 SET_RADIUS, SET_MASS, SET_POSITION, STEP, UPDATE_POSITION, GET_POSITION = range(len(_FUNCTIONS))
 
 
@@ -152,9 +149,9 @@ class Pool:
             body = cp.cpSpaceAddBody(space, cp.cpBodyNew(1.0, math.inf))
             cp.cpBodySetPosition(body, (slot * PARKING_GAP, 0))
             circle = cp.cpSpaceAddShape(space, cp.cpCircleShapeNew(body, 1.0, (0, 0)))
-            handles.append((_address(body), _address(circle)))
+            handles.append(addresses(pymunk.ffi, (body, circle)))
         self.iterations = 0
-        self.parts = CHIPMUNK, _address(space), np.array(handles), np.empty((count, 2))
+        self.parts = CHIPMUNK, int(addresses(pymunk.ffi, [space])[0]), np.array(handles), np.empty((count, 2))
 
 
 # Pools remember nothing and are slow to make, so all simulations share those not in use, by size.

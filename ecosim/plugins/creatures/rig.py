@@ -7,10 +7,9 @@ import math
 import weakref
 from typing import Any
 
-import numpy as np
 import pymunk
 
-from ecosim.kernels import Array
+from ecosim.kernels import Array, addresses
 from ecosim.plugins.creatures import terrain
 from ecosim.plugins.creatures.anatomy import Anatomy
 
@@ -18,10 +17,6 @@ cp: Any = pymunk.cp
 # Limbs of one group pass through each other, as the near and far legs of an animal seen from the side do.
 LIMBS = (1, 1, 1)
 SLOP = 0.002
-
-
-def address(pointer: object) -> int:
-    return int(pymunk.ffi.cast("uintptr_t", pointer))
 
 
 def _free(space: object, shapes: list[object], constraints: list[object], bodies: list[object]) -> None:
@@ -55,9 +50,8 @@ class Rig:
             cp.cpConstraintSetMaxForce(motor, joint.torque * strength)
             self._join(cp.cpRotaryLimitJointNew(*pair, *map(math.radians, joint.limits)))
             self._join(cp.cpPivotJointNew(*pair, ends[child][:2]))
-        self.space = address(space)
-        self.bodies = np.array([address(body) for body in self._bodies])
-        self.motors = np.array([address(motor) for motor in motors])
+        self.space = int(addresses(pymunk.ffi, [space])[0])
+        self.bodies, self.motors = addresses(pymunk.ffi, self._bodies), addresses(pymunk.ffi, motors)
 
     def _add_limb(self, middle: tuple[float, float], half: tuple[float, float], radius: float, mass: float) -> None:
         back = -half[0], -half[1]

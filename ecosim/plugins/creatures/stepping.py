@@ -3,18 +3,16 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
 import pymunk
 
 from ecosim.genetics import curve_at
-from ecosim.kernels import Array, call_c, in_place, number_from_c, pair_from_c, pair_to_c, subroutine
-from ecosim.plugins.creatures.rig import address
+from ecosim.kernels import Array, call_c, functions, in_place, number_from_c, pair_from_c, pair_to_c, subroutine
 
 _FUNCTIONS = (
     *("cpSpaceStep", "cpSimpleMotorSetRate", "cpConstraintGetImpulse", "cpBodySetForce", "cpBodySetTorque"),
     *("cpBodyGetPosition", "cpBodyGetRotation", "cpBodyGetAngle", "cpBodyGetVelocity", "cpBodyGetAngularVelocity"),
 )
-CHIPMUNK = np.array([address(pymunk.ffi.addressof(pymunk.cp, name)) for name in _FUNCTIONS])
+CHIPMUNK = functions(pymunk.ffi, pymunk.cp, _FUNCTIONS)
 STEP, SET_RATE, IMPULSE, SET_FORCE, SET_TORQUE, POSITION, ROTATION, ANGLE, VELOCITY, SPIN = range(len(_FUNCTIONS))
 
 RADIANS = math.pi / 180
