@@ -51,6 +51,7 @@ class Picture:
         self._leaders_due = 0.0
         self._room: Room = "none"
         self._arranged: object = None
+        self._placed: object = None
         self._field_shows: object = None
         self.viewports: list[Viewport] = []
         self.refresh()
@@ -132,8 +133,8 @@ class Picture:
             return False
         self._arranged = arranged
         self.layout = layout = Layout(self._size, self._scale, aspect, parts)
-        if layout.fields:
-            self.camera.view = layout.field.size
+        if layout.fields and (placed := (layout.fields, self._scale, [*self.viewports])) != self._placed:
+            self._placed, self.camera.view = placed, layout.field.size
             for viewport in self.viewports:
                 viewport.place(self.camera, layout, textured=self._textured)
         self._legend = Canvas(layout.legend.size)

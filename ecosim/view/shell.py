@@ -135,16 +135,21 @@ class Shell:
             tabs=True,
         )
         picture.arrange()
+        layout, coloured = picture.layout, bool(picture.stage.looks)
+        if (placed := (kit, layout.fields, layout.names, layout.tabs, tools, coloured)) != self._placed:
+            self._placed = placed
+            self._place_widgets(tools, coloured)
+        if side.place_panel(layout):
+            picture.refresh_panel()
+
+    def _place_widgets(self, tools: list[Tool], coloured: bool) -> None:
+        picture, kit = self.picture, self.gui.kit
         layout, px = picture.layout, kit.px
-        if (placed := (layout, side.panel, tools)) == self._placed:
-            return
-        self._placed = placed
         kit.clear()
-        self.controls = Controls(kit, layout, self.keyboard, coloured=bool(picture.stage.looks))
+        self.controls = Controls(kit, layout, self.keyboard, coloured=coloured)
         self.futures = Futures(kit, layout, self._keep)
         self.gestures.place(layout.fields, px)
-        side.place(kit, layout)
-        picture.refresh_panel()
+        self.side.place_tabs(kit, layout)
         if tools:
             self.palette.place(kit, layout.palette, tools)
         if self.timeline:

@@ -16,6 +16,7 @@ class SideBar:
         self.panel = panels[0]
         self.hidden = False
         self._area = pygame.Rect()
+        self._placed: object = None
 
     def open(self, panel: Panel) -> None:
         self.panel, self.hidden = panel, False
@@ -26,17 +27,25 @@ class SideBar:
     def cycle(self, places: int) -> None:
         self.open(self.panels[(self.panels.index(self.panel) + places * (not self.hidden)) % len(self.panels)])
 
-    def place(self, kit: Kit, layout: Layout) -> None:
-        self._kit, self.tabs = kit, {}
-        self._area = layout.panel if layout.parts.side else pygame.Rect()
-        if not self._area:
-            return
+    def place_tabs(self, kit: Kit, layout: Layout) -> None:
+        self._kit, self.tabs, self._placed = kit.part(), {}, None
         pitch = min(layout.tabs.width // len(self.panels), kit.px(130))
-        for index, panel in enumerate(self.panels):
+        for index, panel in enumerate(self.panels if layout.parts.side else ()):
             place = layout.tabs.move_to(width=pitch - kit.px(2)).move(index * pitch, 0)
-            self.tabs[panel.title] = tab = kit.button(place, partial(self.open, panel), panel.title, style="tab")
-            tab.present(chosen=panel is self.panel)
-        self.panel.place(kit.part(), self._area)
+            self.tabs[panel.title] = kit.button(place, partial(self.open, panel), panel.title, style="tab")
+
+    def place_panel(self, layout: Layout) -> bool:
+        """True if it is another panel or has moved."""
+        self._area = layout.panel if layout.parts.side else pygame.Rect()
+        if (self.panel, self._area) == self._placed:
+            return False
+        self._placed = (self.panel, self._area)
+        self._kit.clear()
+        for title, tab in self.tabs.items():
+            tab.present(chosen=title == self.panel.title)
+        if self._area:
+            self.panel.place(self._kit.part(), self._area)
+        return True
 
     def handle(self, event: pygame.Event) -> None:
         if self._area.collidepoint(self._kit.pointer):
