@@ -102,8 +102,10 @@ class Table:
     def reserve(self, count: int) -> None:
         if count <= self.capacity:
             return
+        # Spare room costs a small table little, and each move to a new buffer costs as much as a tick.
+        room = max(count * 3 // 2, min(count * 4, 16_384))
         # Columns a power of two apart would fight over the same lines of the processor's cache.
-        self.capacity = (count * 3 // 2 // 64 | 1) * 64 + 128
+        self.capacity = (room // 64 | 1) * 64 + 128
         self.buffer = np.zeros(self.capacity * self.row_bytes, np.uint8)
         layout, offset = [], 0
         for name, (dtype, shape) in self._types.items():
