@@ -18,6 +18,7 @@ import numpy as np
 import ecosim
 from ecosim import view
 from ecosim.files import shipped
+from ecosim.kernels.compiler import compilation
 from ecosim.limits import Limit
 from ecosim.steering import steer
 from ecosim.view.display import open_window
@@ -29,6 +30,7 @@ from ecosim.view.shell import Shell
 Clock = Callable[[], float]
 
 WARM_UP_FRAMES = 10
+MOST_ROUNDS = 4
 SECONDS_BETWEEN_INPUTS = 0.1  # on average
 
 
@@ -83,16 +85,19 @@ def measure(world: str, options: argparse.Namespace) -> str:
     clock: Clock = time.process_time if options.cpu else time.perf_counter
     rates: dict[str, float] = {}
     waits: list[float] = []
-    # The first, short round loads or compiles the kernels.
-    for seconds in (0.3, options.seconds):
+    # A round in which a kernel is loaded or compiled does not count. The first is short, since it surely is one.
+    for seconds in (0.2, *[options.seconds] * MOST_ROUNDS):
         simulation = ecosim.load(world, seed=options.seed, threads=1 if options.cpu else None)
         waits.clear()
+        compiling = compilation.seconds
         with steer(simulation, Limit()) as bench:
             shell = Shell(Steered(bench))
             script = itertools.chain(
                 frame_rates(shell, clock, seconds, rates), answers(shell, clock, 3 * seconds, waits)
             )
             show(shell, lambda script=script: next(script, True) is True)
+        if seconds == options.seconds and compilation.seconds == compiling:
+            break
     tabs = "  ".join(f"{title} {rate:.0f}" for title, rate in rates.items())
     most, worst = 1000 * np.percentile(waits or [np.nan], [99, 100])
     return f"{world:16} {len(waits):6} {most:7.0f} {worst:8.0f}   {tabs}"

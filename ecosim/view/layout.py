@@ -52,7 +52,7 @@ class Layout:
         top, middle = self.header.bottom, self.timeline.top - self.header.bottom
         self.palette = Rect(0, top, px(PALETTE_WIDTH) * parts.palette, middle)
         self.middle = Rect(self.palette.right, top, width - self.palette.width, middle)
-        futures, named = 1 + parts.forked, px(44) * parts.forked
+        futures, named, gap = 1 + parts.forked, px(44) * parts.forked, px(6) * parts.forked
         if parts.field == "none":
             split = self.middle.left + px(12)
         elif not parts.side:
@@ -66,7 +66,8 @@ class Layout:
         across = (self.middle.width if parts.field == "none" else split - px(8) - self.middle.left) // futures
         columns = [Rect(self.middle.left + index * across, top, across, middle) for index in range(futures)]
         self.names = [column.move_to(height=named) for column in columns if parts.forked]
-        self.fields = [Rect(c.left, top + named, across, middle - named) for c in columns if parts.field != "none"]
+        field = Rect(0, top + named + gap, across - gap, middle - named - gap)
+        self.fields = [field.move_to(centerx=column.centerx) for column in columns if parts.field != "none"]
         self.field = self.fields[0] if self.fields else Rect(self.middle.topleft, (0, 0))
         side = Rect(split, top + px(10), max(width - split - px(12), 0), 0)
         side.top += named * (parts.field == "none")

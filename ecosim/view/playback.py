@@ -12,6 +12,7 @@ SPEEDS = (*(2.0**power for power in range(-4, 7)), math.inf)  # ticks a frame
 # An event waits for the frame in hand and then for its own, and the two must take less than 100 ms.
 _SECONDS_A_FRAME = 0.025  # for the source
 _FRAMES_A_SKIP = 10
+_FIRST_STRIDE = 16  # ticks
 
 
 class Playback:
@@ -167,6 +168,7 @@ class Steered(Rewindable):
     def __init__(self, bench: Workbench, close_at_limit: bool = False) -> None:
         super().__init__(bench, close_at_limit)
         self.bench = bench
+        self._flat_out = _FIRST_STRIDE
 
     @property
     def other(self) -> Source | None:
@@ -200,3 +202,10 @@ class Steered(Rewindable):
         else:
             self.catch_up()
             Playback.step(self)
+
+    def _advance(self, ticks: int) -> None:
+        """A world may leap over all the ticks that are asked for without looking at the clock, so ask for what fits."""
+        super()._advance(ticks)
+        if ticks:
+            fitting = _SECONDS_A_FRAME / max(self._seconds_a_tick, 1e-7)
+            self._flat_out = max(int(min(fitting, max(2 * ticks, self._flat_out))), 1)

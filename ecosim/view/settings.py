@@ -35,21 +35,22 @@ class SettingsPanel:
         groups: dict[str, list[Dial]] = {}
         for dial in dials:
             groups.setdefault(named(dial)[0], []).append(dial)
-        bottoms = [0] * max(area.width // px(360), 1)
-        pitch = (area.width - px(6)) // len(bottoms)
+        card = pygame.Rect(0, -px(8), area.width - px(14), 0)
+        columns = max(card.width // px(320), 1)
+        pitch = card.width // columns
         for name, members in groups.items():
-            column = bottoms.index(min(bottoms))
-            card = pygame.Rect(column * pitch, bottoms[column], pitch - px(8), px(30))
-            for dial in members:
-                place = pygame.Rect(card.left + px(12), card.bottom, card.width - px(24), 0)
+            self._cards[name] = card = card.move_to(top=card.bottom + px(8), height=px(30))
+            for index, dial in enumerate(members):
+                if index % columns == 0:
+                    top = card.bottom
+                place = pygame.Rect(index % columns * pitch + px(12), top, pitch - px(24), 0)
                 start = self._starts.setdefault(dial.key, dial.value)
                 self.rows[dial.key] = row = DialRow(self._gui, dial, start, place, self._apply)
-                card.height += row.place.height
-            self._cards[name], bottoms[column] = card, card.bottom + px(8)
+                card.height = max(card.bottom, row.place.bottom) - card.top
         self.scroller = self._kit.scroller(area)
-        self.scroller.hold(max(bottoms))
+        self.scroller.hold(card.bottom)
         self.scroller.scroll_to(px(self._offset))
-        self._sliding = self._kit.sliding_part(area.move_to(width=area.width - px(12)), max(bottoms))
+        self._sliding = self._kit.sliding_part(area.move_to(width=area.width - px(12)), card.bottom)
 
     def handle(self, event: pygame.Event) -> None:
         """Its widgets take all that matters."""

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numba
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 from PIL import Image
 
 from ecosim.scene import Mark
-from ecosim.view import captures, dials, waiting, watch
+from ecosim.view import captures, dials, playback, waiting, watch
 from ecosim.view.canvas import blank
 from ecosim.view.dials import value_at
 from ecosim.view.display import offscreen
@@ -210,6 +211,18 @@ def test_rewinding_pauses_and_warns_and_a_change_there_shows_two_futures(user, p
     play(script)
 
 
+def test_flat_out_asks_for_no_more_ticks_than_fit_a_frame(user, pond, play, monkeypatch):
+    def script():
+        user.press(pygame.K_EQUALS, 9)
+        user.press(pygame.K_SPACE)
+        yield from range(9)
+        assert pond.asked[-1][0] == pytest.approx(250, abs=1)
+
+    # A clock by which a tick takes 0.1 ms.
+    monkeypatch.setattr(playback, "time", SimpleNamespace(perf_counter=lambda: pond.tick / 10_000))
+    play(script)
+
+
 def test_a_mark_on_the_timeline_leads_to_its_tick(user, pond, play):
     def script():
         track = user.shell.timeline.track
@@ -352,8 +365,8 @@ def test_the_window_says_that_it_is_compiling_and_goes_at_once_if_closed(user, p
 
 @pytest.fixture
 def pictures():
-    def shell_of(playback, size, **options):
-        shell = Shell(playback, **options)
+    def shell_of(driver, size, **options):
+        shell = Shell(driver, **options)
         shell.resize(size)
         shell.draw(blank(size))
         return shell
