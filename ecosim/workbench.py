@@ -86,6 +86,10 @@ class Workbench(Recording, Protocol):
     def other(self) -> Source | None:
         """The future that the last fork left. It follows this one's tick, so never `advance` it."""
 
+    @property
+    def forked_at(self) -> int:
+        """The tick at which the two futures parted, while there are two."""
+
     def choose(self, *, other: bool) -> None:
         """Keep one of the two futures, and drop the second."""
 

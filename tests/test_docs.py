@@ -14,6 +14,7 @@ from ecosim.cli.options import RunOptions
 from ecosim.core.genome import Gene
 from ecosim.core.prefab import LookSettings
 from ecosim.files.mods import GROUP
+from ecosim.watching import LiveRun
 from ecosim.world_settings import WorldSettings
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -23,7 +24,9 @@ def page(name):
     return (DOCS / f"{name}.md").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("name", ["worlds", "mods", "commands", "python", "evolution", "editor", "benchmark-worlds"])
+@pytest.mark.parametrize(
+    "name", ["worlds", "mods", "commands", "python", "evolution", "editor", "benchmark-worlds", "inspecting"]
+)
 def test_examples_run(name, cli, write, folder, monkeypatch):
     blocks = re.findall(r"^```(\w*)\n(.*?)^```", page(name), re.MULTILINE | re.DOTALL)
     plain = ecosim.load("forage", seed=1).run(20).state_hash()
@@ -39,6 +42,10 @@ def test_examples_run(name, cli, write, folder, monkeypatch):
         elif language == "python" and file:
             options = "--seed", 1, "--ticks", 20, "--headless", "--json", "--screenshot", "picture.png"
             assert cli("forage", "--mod", write(file[1], code), *options).json["state_hash"] != plain
+            if "add_inspector" in code:
+                live = LiveRun(ecosim.load("forage", seed=1, mods=[folder / file[1]]))
+                assert file[1].removesuffix(".py") in [section.title for section in live.inspect(1).sections]
+                assert any(mark.colour in code for mark in live.highlight(1))
         elif language == "python":
             exec(code, {})
         elif file:
@@ -69,7 +76,9 @@ def test_the_reference_lists_every_option_and_field_of_the_summary():
     assert [name for name in options + fields if name not in page("commands")] == []
 
 
-@pytest.mark.parametrize("name", ["worlds", "mods", "commands", "python", "evolution", "editor", "benchmark-worlds"])
+@pytest.mark.parametrize(
+    "name", ["worlds", "mods", "commands", "python", "evolution", "editor", "benchmark-worlds", "inspecting"]
+)
 def test_links_lead_somewhere(name):
     links = re.findall(r"\]\(([^)#]+)", page(name))
     assert links and [link for link in links if not (DOCS / link).exists()] == []

@@ -116,10 +116,16 @@ class Table:
             self.whole[name], self.cells[name] = column, column.reshape(-1).data
             layout.append((offset, size))
             offset += size * self.capacity
+        self._cells_by_lock = dict(self.cells), {name: cells.toreadonly() for name, cells in self.cells.items()}
         self._layout = np.array(layout)
         self._state_layout = self._layout[: len(self.state)]
         self._sliced.clear()
         self.set_count(self.count)
+
+    def lock(self, locked: bool) -> None:
+        """While it is locked, neither its columns nor one entity's fields can be written."""
+        self.set_count(self.count, writeable=not locked)
+        self.cells.update(self._cells_by_lock[locked])
 
     def set_count(self, count: int, writeable: bool = True) -> None:
         """A small population keeps returning to the same counts, so the slices for the latest ones are kept."""

@@ -93,6 +93,8 @@ def _cell_property(table: Table, name: str, spec: Field) -> property:
         try:
             cells[name][view._row if cells["ids"][view._row] == view.id else row(view)] = value
         except TypeError:
+            if cells[name].readonly:
+                raise
             wanted = "a number" if kind is float else "a whole number"
             raise TypeError(f"{name}: found {value!r}, but it should be {wanted}") from None
 
@@ -105,7 +107,7 @@ def _cell_property(table: Table, name: str, spec: Field) -> property:
         cells[name][start], cells[name][start + 1] = value
 
     def write_array(view: Row, value: Array) -> None:
-        table.whole[name][row(view)] = value
+        table.columns[name][row(view)] = value
 
     if spec.length:
         # A tuple, since rows move and a slice of the column would soon be another organism's.

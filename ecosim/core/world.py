@@ -320,7 +320,7 @@ class World:
     def _lock(self, locked: bool) -> None:
         self._read_only = locked
         for table in self.entities.tables.values():
-            table.set_count(table.count, writeable=not locked)
+            table.lock(locked)
         for layer in self.layers.arrays.values():
             layer.flags.writeable = not locked
 

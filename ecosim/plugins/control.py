@@ -21,7 +21,7 @@ def plugin(
     low, high = start or (min + (max - min) * share for share in FOUNDERS)
     if not min <= low <= high <= max:
         raise ecosim.SettingError("control.start", f"[{low:g}, {high:g}] must rise, within min {min:g} and max {max:g}")
-    app.add_gene("control", min=min, max=max, start=(low, high), step=step)
+    app.add_gene("control", min=min, max=max, start=(low, high), step=step, unit="arbitrary units")
 
     def check() -> None:
         if app.world.generation_size:

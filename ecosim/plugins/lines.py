@@ -15,8 +15,7 @@ def inherit_line(directory: Array, born: Array, ids: Array, first_parent: Array,
     """One whose first parent is not among the living of its species founds a line."""
     for row in born:
         parent = row_of(directory, ids, first_parent[row]) if first_parent[row] else -1
-        if parent >= 0:
-            founder[row] = founder[parent] or ids[parent]
+        founder[row] = (founder[parent] or ids[parent]) if parent >= 0 else 0
 
 
 def plugin(app: ecosim.App) -> None:

@@ -31,6 +31,7 @@ class Bench:
         self._limit, self._new_file = limit, new_file
         self.kept = Future(simulation, Reel([]), new_file())
         self.other: Future | None = None
+        self.forked_at = 0
         # What has broken off a future that is closed.
         self.errors: list[EcosimError] = []
         self._queue: list[Command] = []
@@ -167,6 +168,7 @@ class Bench:
         fork = self.kept.fork(self._new_file())
         self._drop_other()
         self.kept, self.other, self._stride = fork, self.kept, 1
+        self.forked_at = fork.tick
 
     def choose(self, *, other: bool) -> None:
         self._apply_queue()

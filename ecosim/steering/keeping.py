@@ -17,6 +17,7 @@ from ecosim.simulation import Simulation
 from ecosim.steering import reel
 from ecosim.steering.bench import Bench
 from ecosim.steering.future import Future
+from ecosim.watching import follow_lines
 
 
 class _UnfinishedError(Exception):
@@ -41,6 +42,7 @@ def steer(
 ) -> Iterator[Bench]:
     """Afterwards, the bench's `kept` future is the result, and its `errors` are still to be reported."""
     start = None
+    follow_lines(simulation)
     with suppress(_UnfinishedError), ExitStack() as stack:
         if out:
             with suppress(InputError):  # a run that cannot be copied cannot fork either

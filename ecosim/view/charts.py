@@ -42,7 +42,9 @@ def draw_charts(paper: Paper, window: pygame.Rect, offset: int, sight: Sight) ->
     ]
     if not cards:
         paper.remark(window, "This world has nothing to chart.")
-    return draw_cards(paper, window, offset, cards)
+    # The key of two futures, or any key in a narrow card, needs a line of its own.
+    roomy = not sight.other and paper.surface.width >= paper.px(400)
+    return draw_cards(paper, window, offset, cards, least=116 if roomy else 132)
 
 
 def draw_cards(

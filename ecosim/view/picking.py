@@ -16,6 +16,7 @@ from ecosim.view.columns import Crowd
 # A camera that begins to follow comes so close that the view is this many of the entity's radii across.
 _RADII_IN_VIEW = 200
 _LEAST_ZOOM = 2.0
+_FURTHEST = 1e7
 
 
 def pick(crowds: Sequence[Crowd], camera: Camera, pixel: tuple[float, float], reach: float) -> int | None:
@@ -79,12 +80,14 @@ class Follower:
     def follow(self, crowd: Crowd, row: int) -> None:
         camera, one = self._camera, crowd.only(row)
         middle = (one.position[0] + one.column("end", one.position)[0]) / 2
-        if not np.isfinite(middle).all():
+        if not (abs(middle) < _FURTHEST).all():
             return
         if self._left is None and camera.zoom == 1 and not camera.following:
             radius = float(np.fmax(one.column("radius", one.look.radius)[0], 1e-3))
             camera.zoom_by(max(min(camera.world) / (_RADII_IN_VIEW * radius), _LEAST_ZOOM))
         camera.centre = float(middle[0] - camera.corner[0]), float(middle[1] - camera.corner[1])
+        if not camera.following:
+            camera.pan(0, 0)  # which keeps it over the field
         self._left = camera.zoom, camera.centre
 
 

@@ -19,7 +19,7 @@ from ecosim.view.legend import draw_legend
 from ecosim.view.panel import Selection, Sight
 from ecosim.view.paper import Paper
 from ecosim.view.picking import Follower, Spotlight, find, pick
-from ecosim.view.playback import Playback
+from ecosim.view.playback import Playback, Steered
 from ecosim.view.schemes import Scheme, schemes_of
 from ecosim.view.viewport import Viewport
 from ecosim.workbench import Point
@@ -49,6 +49,7 @@ class Picture:
         self._follower, self._leaders = Follower(self.camera), Leaders(self.stage.censuses)
         self._leaders_show: object = None
         self._leaders_due = 0.0
+        self._known_in_full: object = None
         self._room: Room = "none"
         self._arranged: object = None
         self._placed: object = None
@@ -148,6 +149,7 @@ class Picture:
 
     def draw(self, frames_a_second: float | None = None, *, hurried: bool = False) -> pygame.Surface:
         """The picture as of now. If `hurried`, the panel and legend may be a moment behind."""
+        self._await_the_past()
         self.arrange()
         if not self.playback.skipping:
             # NaN and overflow are at home here: they stand for shapes that are not drawn.
@@ -157,6 +159,18 @@ class Picture:
                 self._draw_side(hurried)
         draw_header(self._surface, self.layout, self.stage, self._readouts(frames_a_second), self.indent)
         return self._surface
+
+    def _await_the_past(self) -> None:
+        """A live run works out a past tick in full bit by bit, for as long as it is asked about it."""
+        playback, selection = self.playback, self.selection
+        if not (isinstance(playback, Steered) and playback.in_past and not playback.running):
+            return
+        source = playback.other if selection.in_other and playback.other else playback.source
+        if selection.entity is not None and (asked := (source, source.tick, selection.entity)) != self._known_in_full:
+            crowds = self.sight().crowds_in(other=selection.in_other)
+            if not find(crowds, selection.entity) or source.inspect(selection.entity):
+                self._known_in_full = asked
+                self.refresh()
 
     def _find_leaders(self, hurried: bool) -> None:
         may_wait = hurried and time.monotonic() < self._leaders_due

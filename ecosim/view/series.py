@@ -27,7 +27,7 @@ def draw_series(paper: Paper, card: pygame.Rect, chart: Chart, past: Past) -> No
         Entry(series.label, number(trace.latest) if len(lines) > 1 else "", colour, marker(index))
         for index, (series, trace, colour) in enumerate(zip(lines, own, colours, strict=True))
     ]
-    band = [Entry("band: \N{PLUS-MINUS SIGN}1 sd")] * any(series.spread for series in lines)
+    band = [Entry("\N{PLUS-MINUS SIGN}1 sd")] * any(series.spread for series in lines)
     up = Axis(chart.unit, *value_axis([*own, *(trace for each in others for trace in each)], chart.low, chart.high))
     across = Axis(chart.across, buckets[0].first, max(each.last for each in buckets))
     note = _reading(own[0].latest, own[0].spread[-1:].sum()) if len(own) == 1 else ""

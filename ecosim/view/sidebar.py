@@ -29,9 +29,11 @@ class SideBar:
 
     def place_tabs(self, kit: Kit, layout: Layout) -> None:
         self._kit, self.tabs, self._placed = kit.part(), {}, None
-        pitch = min(layout.tabs.width // len(self.panels), kit.px(130))
-        for index, panel in enumerate(self.panels if layout.parts.side else ()):
-            place = layout.tabs.move_to(width=pitch - kit.px(2)).move(index * pitch, 0)
+        widths, left = [kit.width_for(panel.title) for panel in self.panels], layout.tabs.left
+        spare = min((layout.tabs.width - sum(widths)) // len(widths), kit.px(50))
+        for width, panel in zip(widths, self.panels if layout.parts.side else (), strict=False):
+            place = layout.tabs.move_to(left=left, width=width + spare - kit.px(2))
+            left += width + spare
             self.tabs[panel.title] = kit.button(place, partial(self.open, panel), panel.title, style="tab")
 
     def place_panel(self, layout: Layout) -> bool:
