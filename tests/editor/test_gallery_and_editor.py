@@ -143,19 +143,22 @@ def test_from_the_gallery_to_a_run_and_to_the_editor_and_its_run_and_back_in_one
         window, gallery = visitor.window, visitor.gallery
         visitor.drag(gallery.place_of(0).center, gallery.place_of(0).center)
         yield from visitor.reach("forage - ecosim")
-        visitor.post(pygame.QUIT)
+        visitor.press(pygame.K_ESCAPE)
         yield from visitor.reach("ecosim")
         visitor.click(gallery.edit_buttons["forage"])
         yield from visitor.reach("forage.toml - ecosim editor")
         yield from visitor.draw_wall()
         visitor.click(visitor.editor.buttons["Run"])
         yield from visitor.reach("forage - ecosim")
-        visitor.post(pygame.QUIT)
+        visitor.press(pygame.K_ESCAPE)
         yield from visitor.reach("forage.toml - ecosim editor")
         assert visitor.editor.editing.simulation().world.walls is not None
-        for answer in ("Cancel", "Discard"):
-            visitor.post(pygame.QUIT)
-            yield from visitor.answer("Save your changes?", answer)
+        visitor.press(pygame.K_r)
+        yield from visitor.reach("forage - ecosim")
+        visitor.post(pygame.QUIT)
+        yield from visitor.answer("Save your changes?", "Cancel")
+        visitor.press(pygame.K_ESCAPE)
+        yield from visitor.answer("Save your changes?", "Discard")
         yield from visitor.reach("ecosim")
         assert visitor.window is window
         visitor.post(pygame.QUIT)
@@ -176,7 +179,7 @@ def test_a_dropped_file_opens_or_says_what_is_wrong(visitor, write):
             assert words in gui.modal.words
         visitor.post(pygame.DROPFILE, file="run.ecosim")
         yield from visitor.reach("onemax - ecosim")
-        visitor.post(pygame.QUIT)
+        visitor.press(pygame.K_ESCAPE)
         yield from visitor.reach("ecosim")
         visitor.post(pygame.QUIT)
 
