@@ -59,7 +59,9 @@ def measure_groups(grouping: Grouping, table: Table) -> Sample:
     """Of two that are equally large, the one with the lower id comes first. A place that nobody has holds zeros."""
     census, noted = census_of(grouping, table.prefab.name), table.columns[grouping.column]
     groups, sizes = np.unique(np.where(noted, noted, table.columns["ids"]), return_counts=True)
-    order = np.argsort(-sizes, kind="stable")[:LARGEST_GROUPS]
+    # One number ranks by size and then by id, so that only the largest need sorting.
+    ranks = np.arange(len(groups)) - sizes * len(groups)
+    order = np.sort(np.partition(ranks, min(LARGEST_GROUPS, len(ranks)) - 1)[:LARGEST_GROUPS]) % max(len(groups), 1)
     found = zip(groups[order].tolist(), (sizes[order] / max(table.count, 1)).tolist(), strict=True)
     sample: Sample = {census.count: len(groups)}
     for group, share in census.largest:

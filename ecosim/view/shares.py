@@ -12,7 +12,7 @@ from ecosim.view.leaders import Standings
 from ecosim.view.paper import Entry, Paper
 from ecosim.view.past import Past
 from ecosim.view.plots import Axis, Plot
-from ecosim.view.traces import time_axis
+from ecosim.view.traces import round_up, time_axis
 
 
 def draw_shares(
@@ -29,12 +29,14 @@ def draw_shares(
             return []
         # Only the largest are logged, so of another it is known only that it was no larger than those.
         unlogged = standings.counts[row] > len(standings.shares) > 0
-        zero = f"\N{LESS-THAN OR EQUAL TO}{_percent(100 * standings.shares[-1, row])}" if unlogged else "0%"
+        zero = f"\N{LESS-THAN OR EQUAL TO}{max(100 * standings.shares[-1, row], 0.1):.1f}%" if unlogged else "0%"
         return [
             Entry(name, _percent(each[row]) if each[row] else zero, colour, "square") for name, colour, each in bands
         ]
 
-    across, up = Axis("tick", *time_axis(standings.ticks, "tick")), Axis("% of them", 0, 100)
+    # While even the largest are slivers, the scale shows only the foot of the stack.
+    highest = min(round_up(max(2 * (100 - rest[standings.counts > 0].min(initial=100)), 1e-4), (1, 2.5, 5, 10)), 100)
+    across, up = Axis("tick", *time_axis(standings.ticks, "tick")), Axis("% of them", 0, highest)
     left = f"{standings.counts[-1]:,.0f} left" if len(standings.counts) else ""
     plot = Plot(paper, paper.card(card), title, key_at(-1), across, up, left)
     if not len(standings.ticks):
@@ -43,7 +45,7 @@ def draw_shares(
     for (_, colour, shares), top in zip(bands, tops, strict=True):
         plot.shade(colour, x, plot.y(top), plot.y(top - shares))
     for (name, _, shares), top in zip(bands[:-1], tops, strict=False):
-        y = np.where(shares / 100 * plot.area.height > px(2), plot.y(top), np.nan)
+        y = np.where(shares / highest * plot.area.height > px(2), plot.y(top), np.nan)
         paper.canvas.lines(theme.CARD, x[:-1], y[:-1], x[1:], y[1:], px(5) / 10)
         _name_band(paper, name, x, plot.y(top), plot.y(top - shares))
     near = past.mark(plot) if not future else []
@@ -55,7 +57,7 @@ def draw_shares(
 
 
 def _percent(share: float) -> str:
-    return f"{share:.0f}%" if share >= 9.5 else f"{share:.2g}%"
+    return f"{share:.0f}%" if share >= 9.5 else f"{share:.1f}%" if share >= 0.1 else "<0.1%"
 
 
 def _name_band(paper: Paper, name: str, x: Array, top: Array, bottom: Array) -> None:
