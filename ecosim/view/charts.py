@@ -29,10 +29,13 @@ class Charts(ScrollingPanel):
     title = "Charts"
 
     def paint(self, sight: Sight) -> int:
-        return draw_charts(self.paper, self.window, self.offset, sight)
+        # The key of two futures, or any key in a narrow card, needs a line of its own.
+        roomy = not sight.other and self.area.width >= self.paper.px(400)
+        return draw_charts(self.paper, self.window, self.offset, sight, least=116 if roomy else 132)
 
 
-def draw_charts(paper: Paper, window: pygame.Rect, offset: int, sight: Sight) -> int:
+def draw_charts(paper: Paper, window: pygame.Rect, offset: int, sight: Sight, least: int) -> int:
+    """`least` is how low a card may be."""
     past = Past.of(sight.source, sight.other)
     cards: list[Card] = [partial(draw_series, paper, chart=each, past=past) for each in sight.source.stage.charts]
     futures = [_histograms(frame) for frame in (sight.frame, sight.other_frame) if frame]
@@ -42,9 +45,7 @@ def draw_charts(paper: Paper, window: pygame.Rect, offset: int, sight: Sight) ->
     ]
     if not cards:
         paper.remark(window, "This world has nothing to chart.")
-    # The key of two futures, or any key in a narrow card, needs a line of its own.
-    roomy = not sight.other and paper.surface.width >= paper.px(400)
-    return draw_cards(paper, window, offset, cards, least=116 if roomy else 132)
+    return draw_cards(paper, window, offset, cards, least)
 
 
 def draw_cards(

@@ -215,7 +215,7 @@ class Picture:
     def _draw_charts(self, sight: Sight) -> pygame.Surface:
         paper = self._paper = self._paper or Paper(self.layout.panel.size, self.layout.px)
         paper.begin((-1, -1))
-        draw_charts(paper, paper.surface.get_rect(), 0, sight)
+        draw_charts(paper, paper.surface.get_rect(), 0, sight, least=100)  # a film cannot be scrolled
         return paper.finish()
 
     def _readouts(self, frames_a_second: float | None) -> list[Readout]:
