@@ -95,5 +95,5 @@ def show_in_window(recording: Replay, file: Path, tick: int | None = None, back:
 
     recording.seek(recording.span[0] if tick is None else tick)
     with interruptions() as interrupted:
-        play(recording, reopen=lambda: ecosim.open_replay(file), back=back, interrupted=interrupted)
+        play(recording, reopen=lambda: ecosim.open_replay(file, warn=say), back=back, interrupted=interrupted)
     return interrupted()

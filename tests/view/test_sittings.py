@@ -1,0 +1,94 @@
+"""The command line's ways into the window and out of it."""
+
+import re
+from pathlib import Path
+
+import pygame
+import pytest
+from PIL import Image
+
+from ecosim.view.pace import Pace
+
+MOD = """
+import ecosim
+
+class Brittle(ecosim.System):
+    def process(self, dt):
+        if self.world.tick == 3:
+            raise ValueError("<b>too cold")
+
+def plugin(app):
+    app.add_system(Brittle(), phase="live")
+"""
+
+
+@pytest.fixture
+def sit(user, cli, monkeypatch):
+    """Run a command, and a step of the script after each frame. The script must close the window."""
+
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+
+    def sit(script, *arguments):
+        steps = script()
+        monkeypatch.setattr(Pace, "wait", lambda pace: next(steps))
+        return cli(*arguments)
+
+    return sit
+
+
+def test_a_new_seed_starts_again_in_the_same_window(user, sit):
+    def script():
+        window, first = user.window, user.shell
+        listed = re.findall(r"`([^`]+)`", "".join(re.findall(r"(?m)^\| (`.*?) \|", manual)))
+        assert sorted(listed) == sorted(key for binding in first.keyboard.bindings for key in binding.keys)
+        user.click("Ctrl+N")
+        yield
+        assert (user.window, user.shell.playback.source.tick) == (window, 1)
+        assert user.shell is not first
+        user.press(pygame.K_q)
+        yield
+
+    manual = (Path(__file__).parents[2] / "docs" / "window.md").read_text().partition("## Changing")[0]
+    assert sit(script, "forage", "--seed", 1, "--json").json["seed"] != 1
+
+
+def test_a_run_leads_back_to_the_gallery_and_closing_it_closes_that_too(user, sit):
+    def script():
+        for leave in (lambda: user.press(pygame.K_ESCAPE), lambda: user.post(pygame.QUIT)):
+            user.shell = None
+            user.press(pygame.K_RETURN)
+            while not user.shell:
+                yield
+            opened.append(user.shell.back)
+            leave()
+            yield
+
+    opened = []
+    assert sit(script).code == 0
+    assert opened == ["gallery"] * 2
+
+
+def test_a_mods_error_is_shown_and_the_run_before_it_is_saved_and_filmed(user, sit, write, folder):
+    def script():
+        while not user.shell.gui.modal:
+            yield
+        assert "<b>too cold" in user.shell.gui.modal.words
+        user.press(pygame.K_RETURN)
+        user.press(pygame.K_s, mod=pygame.KMOD_LCTRL)
+        user.type("before")
+        user.press(pygame.K_g)
+        user.press(pygame.K_q)
+        yield
+
+    def watching():
+        user.press(pygame.K_END)
+        yield
+        assert "Settings" not in user.shell.side.tabs
+        user.press(pygame.K_g)
+        user.press(pygame.K_q)
+        yield
+
+    write("brittle.py", MOD)
+    assert sit(script, "forage", "--mod", "brittle.py").code == 1
+    assert sit(watching, "replay", "before.ecosim").code == 0
+    assert [Image.open(film).n_frames > 1 for film in folder.glob("*.gif")] == [True, True]
