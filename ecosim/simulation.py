@@ -45,6 +45,7 @@ class Simulation:
         self.interventions: list[Intervention] = []
         self.failed = False
         self._loaded = ""
+        self._stride = 1
         self.interrupted = False
         # The replay that this run was resumed from, if any: its file, tick and state hash.
         self.parent: dict[str, Any] | None = None
@@ -124,7 +125,8 @@ class Simulation:
         further = Limit.further(self.world, ticks, generations, evaluations)
         return self.run_to(self.limit if further == Limit() else further, seconds)
 
-    def run_to(self, limit: Limit, seconds: float = math.inf) -> Self:
+    def run_to(self, limit: Limit, seconds: float = math.inf, *, punctual: bool = False) -> Self:
+        """A run that is `punctual` takes a slow generation in several leaps, so as to keep to its `seconds`."""
         if self.failed:
             raise RunError(f"this simulation was broken off in tick {self.tick + 1}, so it cannot go on")
         world, began, compiled = self.world, time.perf_counter(), compilation.seconds
@@ -141,13 +143,22 @@ class Simulation:
                     if (world.ending or not living) and self.ending:
                         break
                     if leaps:
-                        world.leap = int(min(limit.ticks - world.tick, 2**31))
-                    self._step(living)
+                        world.leap = int(min(limit.ticks - world.tick, self._stride if punctual else 2**31))
+                    if leaps and punctual:
+                        self._step_within(living, seconds / 3)
+                    else:
+                        self._step(living)
                     if time.perf_counter() - began > seconds:
                         break
         finally:
             self.seconds += time.perf_counter() - began - (compilation.seconds - compiled)
         return self
+
+    def _step_within(self, living: int, seconds: float) -> None:
+        tick, began = self.tick, time.perf_counter()
+        self._step(living)
+        fitting = (self.tick - tick) * seconds / max(time.perf_counter() - began, 1e-9)
+        self._stride = int(max(min(fitting, 4 * self._stride, 2**31), 1))
 
     def _step(self, living: int) -> None:
         world = self.world

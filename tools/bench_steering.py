@@ -16,7 +16,7 @@ from ecosim.steering import Bench, steer
 from ecosim.workbench import Set, Stroke, Use
 
 WORLDS = "forage", "forage_10k", "forage_100k", "dots", "birds", "walkers"
-FLAT_OUT_SECONDS, SECONDS_A_FRAME, REPEATS = 4.0, 0.035, 9
+FLAT_OUT_SECONDS, SECONDS_A_FRAME, REPEATS, WARM_UP_TICKS = 4.0, 0.035, 9, 250
 
 
 def milliseconds(call: Callable[[], object]) -> float:
@@ -62,7 +62,9 @@ def measure(world: str, folder: Path) -> None:
             bench.seek(chance.randint(*bench.span))
             bench.frame()
 
-        report("tick and frame", [milliseconds(tick) for _ in range(200)][20:])
+        for _ in range(3):  # kernels are loaded when they are first needed
+            bench.advance(WARM_UP_TICKS, 60)
+        report("tick and frame", [milliseconds(tick) for _ in range(200)])
         flat_out(bench)
         dial = next(dial for dial in bench.dials() if isinstance(dial.value, float) and dial.value)
         each("slider", lambda: do(Set(dial.key, dial.value * chance.uniform(0.9, 1))), tick)

@@ -38,7 +38,7 @@ MOST_WAITING = 2**26
 
 # Somebody who watches a run may go back at any moment, and should not have to wait. But no more than one part in
 # this many of the run's time goes on keyframes.
-WATCHED_RESTART_TICKS, WATCHED_KEYFRAME_SECONDS, KEYFRAME_SHARE = 256, 0.25, 30
+WATCHED_RESTART_TICKS, WATCHED_KEYFRAME_SECONDS, KEYFRAME_SHARE = 256, 0.25, 60
 
 
 class Sink(Protocol):
@@ -142,8 +142,10 @@ class Recorder:
             self._add_keyframe(records.KEYFRAME if simulation.pristine else records.EDIT)
             self._restart()
             head, *opening = self._waiting
-            sink.append([head, *_metrics([samples.block_of(simulation.history.columns())]), *opening])
+            self._opening = [head, *_metrics([samples.block_of(simulation.history.columns())]), *opening]
             self._waiting.clear()
+            if asked:
+                self.flush()  # a file that cannot be made is bad input
         self._thread = threading.Thread(target=self._keep_flushing, daemon=True)
         self._thread.start()
         self._hooks: list[tuple[list[Any], Any]] = [
@@ -285,6 +287,9 @@ class Recorder:
             entries = [self._waiting.popleft() for _ in range(len(self._waiting))]
             blocks = samples.blocks_of([self._samples.popleft() for _ in range(len(self._samples))])
             try:
+                if opening := self._opening:
+                    self._opening = []
+                    self._sink.append(opening)
                 # Metrics go first, so that wherever the file is cut, no whole frame lacks its own.
                 self._sink.append(_metrics(blocks) + _joined(entries))
             except RunError as error:

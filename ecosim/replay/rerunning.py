@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from ecosim.core.plugin import Plugin
 from ecosim.errors import InputError, RunError
 from ecosim.files.world import WorldFile
+from ecosim.limits import Limit
 from ecosim.loading import assemble
 from ecosim.replay import intervening, records, snapshot
 from ecosim.replay.forking import world_file
@@ -146,7 +147,7 @@ class Rerun:
         stretch = replay.frames_at(began + 1)
         simulation.on_tick += [] if stretch.kind == records.SKIPPED else [compare]
         try:
-            simulation.run(min(last, stretch.last) - began, seconds=deadline - time.perf_counter())
+            simulation.run_to(Limit(min(last, stretch.last)), deadline - time.perf_counter(), punctual=True)
         finally:
             simulation.on_tick.clear()
         if simulation.tick == began:

@@ -43,7 +43,7 @@ class Future:
         self._recorder = self._record()
 
     def _record(self) -> Recorder:
-        piece = Piece(self.file or Scratch())
+        piece = Piece(self.file or Scratch(), self.simulation.tick)
         recorder = Recorder(self.simulation, piece, watched=True, asked=self.file is not None)
         self.reel.pieces.append(piece)
         return recorder
@@ -53,7 +53,14 @@ class Future:
         try:
             yield
         except EcosimError as error:
-            self.error = self.error or error
+            self._break_off(error)
+
+    def _break_off(self, error: EcosimError) -> None:
+        if not self.error:
+            self.error, self._past = error, None
+            # On a full disk the file ends before the run does.
+            self._recorder.tick = max(record.last for record in self.records() if record.kind in records.TICKS)
+            self.seek(self.tick)
 
     @property
     def present(self) -> int:
@@ -104,7 +111,8 @@ class Future:
             skips = self.simulation.world.generation_size and ticks >= SKIPS_FROM_TICKS and not self.file
             with self._guarded():
                 with self._recorder.skipping() if skips else nullcontext():
-                    self.simulation.run_to(replace(limit, ticks=min(limit.ticks, self.tick + ticks)), seconds)
+                    limit = replace(limit, ticks=min(limit.ticks, self.tick + ticks))
+                    self.simulation.run_to(limit, seconds, punctual=True)
                 if self.reel.pieces[-1].is_full:
                     self._recorder.close(finished=False)
                     self.reel.drop_oldest()
@@ -157,7 +165,7 @@ class Future:
         except InputError:
             raise
         except EcosimError as error:
-            self.error = error
+            self._break_off(error)
         self._undo = before if dial else None
         # Going over this tick again will take as long, so it counts towards the next keyframe.
         simulation.seconds += 0 if again else time.perf_counter() - began

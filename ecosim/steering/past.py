@@ -29,7 +29,7 @@ class Past:
         self._reel, self._present = reel, present
         self._recipe: Recipe | None = None
         self._rerun: Rerun | None = None
-        self._wanted = self._asked = -1
+        self._wanted = self._asked = -math.inf
         self._live: LiveRun | None = None
         self._repeatable = True
         self._setting: tuple[Record, Simulation] | None = None
@@ -43,13 +43,13 @@ class Past:
 
     def frame(self) -> Frame:
         """A tick that was skipped shows the last frame before it, until it has been simulated."""
-        live = self._caught_up() if self.replay.state_hash() is None else None
+        live = self.looked_at(NEAR_TICKS) if self.replay.state_hash() is None else None
         return (live if live and live.stage == self.replay.stage else self.replay).frame()
 
-    def looked_at(self) -> LiveRun | None:
-        """The shown tick in full, if it is quick to reach, or the viewer has stayed there for long enough."""
+    def looked_at(self, pace: int = 0) -> LiveRun | None:
+        """The shown tick in full, once it is reached. That begins when the viewer goes on by no more than `pace`."""
         tick, asked, self._asked = self.replay.tick, self._asked, self.replay.tick
-        return self._caught_up() if tick == asked or self._is_near(tick) else None
+        return self._caught_up() if asked <= tick <= asked + pace or self._is_near(tick) else None
 
     def _is_near(self, tick: int) -> bool:
         return self._rerun is not None and self._rerun.simulation.tick <= tick <= self._wanted + NEAR_TICKS

@@ -5,7 +5,7 @@ import tempfile
 import weakref
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ecosim.replay import records
@@ -13,7 +13,7 @@ from ecosim.replay.log import Content, LogWriter, Record, check_new, copy_record
 from ecosim.replay.recorder import OUTWEIGHED, FileSink
 from ecosim.saving import whole_file, writing
 
-MOST_BYTES = 2**29
+MOST_BYTES = 2**30
 PIECES = 8
 # A byte in memory counts as this many on the disk.
 DEARER = 8
@@ -52,6 +52,7 @@ class Piece:
     """What one recorder wrote. With its `opening` it is a replay of its own."""
 
     file: Scratch | FileSink
+    first: int
     opening: list[Record] = field(default_factory=list)
     body: list[Record] = field(default_factory=list)
 
@@ -74,7 +75,7 @@ class Reel:
 
     @property
     def first(self) -> int:
-        return self.pieces[0].opening[0].first
+        return self.pieces[0].first
 
     def records(self) -> list[Record]:
         joined = [*self.pieces[0].opening, *self.pieces[0].body]
@@ -85,13 +86,13 @@ class Reel:
         return joined
 
     def copy(self) -> "Reel":
-        return Reel([Piece(piece.file, piece.opening, [*piece.body]) for piece in self.pieces])
+        return Reel([replace(piece, body=[*piece.body]) for piece in self.pieces])
 
     def until(self, tick: int) -> "Reel":
         """As it was when that tick ended, before any intervention in it."""
         first, *others = self.pieces
-        kept = [first, *(piece for piece in others if piece.opening[0].first < tick)]
-        return Reel([Piece(piece.file, piece.opening, [*_until(piece.body, tick)]) for piece in kept])
+        kept = [first, *(piece for piece in others if piece.first < tick)]
+        return Reel([replace(piece, body=[*_until(piece.body, tick)]) for piece in kept])
 
     def drop_oldest(self) -> None:
         """Make room for one more piece."""
