@@ -37,8 +37,9 @@ def flat_out(bench: Bench) -> None:
         times.append(milliseconds(lambda: (bench.advance(10**6, SECONDS_A_FRAME), bench.frame())))
     seconds, size = time.process_time() - began, sum(record.stored for record in bench.kept.records())
     report("flat out", times)
-    rates = (bench.tick - tick) / seconds, (world.generations - generations) / seconds, size / seconds / 1e6
-    print("  a second: {:,.0f} ticks, {:,.1f} generations, {:.1f} MB".format(*rates))
+    ticks, generations = (bench.tick - tick) / seconds, (world.generations - generations) / seconds
+    kept = size / (bench.span[1] - bench.span[0])
+    print(f"  {ticks:,.0f} ticks and {generations:,.1f} generations a second; {kept:,.0f} bytes a tick")
 
 
 def measure(world: str, folder: Path) -> None:
@@ -73,7 +74,10 @@ def measure(world: str, folder: Path) -> None:
             each("add an organism", lambda: do(Use("add organism", Stroke((5, 5), (5, 5), 0.1))), tick)
         each("seek and frame", rewind, lambda: bench.seek(bench.span[1]))
         each("fork", bench.fork, lambda: (bench.choose(other=True), rewind()))
-        bench.choose(other=True)
+        print("  two futures:")
+        bench.seek(bench.span[1])
+        bench.fork()
+        flat_out(bench)
         report("save", [milliseconds(lambda: bench.save(folder / f"{world}.ecosim"))])
 
 

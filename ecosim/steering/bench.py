@@ -23,6 +23,9 @@ from ecosim.steering.reel import Reel, write_new
 from ecosim.steering.tools import tools_of
 from ecosim.workbench import Command, Dial, Set, Tool
 
+# A generational world that is asked for this many ticks at once keeps a frame of the last alone.
+HURRIED_TICKS = 16
+
 
 class Bench:
     """`new_file` gives the file to which a future is recorded, or None for a temporary one."""
@@ -86,14 +89,15 @@ class Bench:
         self._apply_queue()
         if self.at_limit:
             self._limit = Limit()
+        hurried = ticks >= HURRIED_TICKS
         if self.other is None:
-            self.kept.advance(ticks, seconds, self._limit)
+            self.kept.advance(ticks, seconds, self._limit, hurried=hurried)
             return
         last, deadline = self.tick + ticks, time.perf_counter() + seconds
         while True:
             began, before = time.perf_counter(), self.tick
-            self.kept.advance(min(self._stride, last - before), seconds / 4, self._limit)
-            self.other.follow(self.tick)
+            self.kept.advance(min(self._stride, last - before), seconds / 4, self._limit, hurried=hurried)
+            self.other.follow(self.tick, hurried=hurried)
             # The other has to keep up, however slow it is, so a stride is kept to a part of the time.
             taken = time.perf_counter() - began
             self._stride = int(max(min((self.tick - before) * seconds / 3 / max(taken, 1e-6), 2 * self._stride), 1))

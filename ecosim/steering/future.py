@@ -25,9 +25,6 @@ from ecosim.steering.past import Past
 from ecosim.steering.reel import Piece, Reel, Scratch
 from ecosim.watching import LiveRun
 
-# A generational world that is asked for this many ticks at once keeps a frame of the last alone.
-SKIPS_FROM_TICKS = 16
-
 
 class Future:
     """A `scene.Source`. Whatever breaks it off becomes its `error`, and its last whole tick its present."""
@@ -102,13 +99,13 @@ class Future:
     def at_limit(self) -> None:
         return None
 
-    def advance(self, ticks: int, seconds: float, limit: Limit | None = None) -> None:
-        """It plays the past up to the present, or else simulates."""
+    def advance(self, ticks: int, seconds: float, limit: Limit | None = None, *, hurried: bool = False) -> None:
+        """It plays the past up to the present, or else simulates. A `hurried` generational world skips frames."""
         if self.tick < self.present:
             self.seek(self.tick + ticks)
         elif not self.error:
             limit, self._past, self._undo = limit or Limit(), None, None
-            skips = self.simulation.world.generation_size and ticks >= SKIPS_FROM_TICKS and not self.file
+            skips = self.simulation.world.generation_size and hurried and not self.file
             with self._guarded():
                 with self._recorder.skipping() if skips else nullcontext():
                     limit = replace(limit, ticks=min(limit.ticks, self.tick + ticks))
@@ -119,10 +116,10 @@ class Future:
                     self._recorder = self._record()
             self.tick = self.present
 
-    def follow(self, tick: int) -> None:
+    def follow(self, tick: int, *, hurried: bool) -> None:
         self.seek(tick)
         if tick > self.tick:
-            self.advance(tick - self.tick, math.inf)
+            self.advance(tick - self.tick, math.inf, hurried=hurried)
 
     def frame(self) -> Frame:
         if self.is_live:

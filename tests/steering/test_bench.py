@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from replay.files import WINTER, records_of, small, system, write_records
+from replay.test_damage import disk_of
 
 import ecosim
 from ecosim.files import shipped
@@ -77,9 +78,7 @@ def check_saved(bench, name="saved.ecosim", mods=()):
     with ecosim.open_replay(name) as replay:
         assert (replay.span, replay.damage) == (bench.span, None)
         assert replay.summary()["state_hash"] == live_hash(bench)
-        assert replay.interventions() == [each for each in bench.interventions() if each[0] >= bench.span[0]] or (
-            bench.span[0] > 0
-        )
+        assert bench.span[0] or replay.interventions() == bench.interventions()
     resumed = ecosim.resume(name, mods=mods)
     assert resumed.state_hash() == live_hash(bench)
     np.testing.assert_equal(resumed.metrics(), bench.kept.simulation.metrics())
@@ -392,6 +391,32 @@ def test_the_temporary_file_is_bounded_and_has_no_name(monkeypatch, folder, temp
         bench.fork()
         go(bench, 5)
         check_saved(bench)
+
+
+def test_a_full_temporary_folder_does_not_stop_the_run():
+    with steer(small()) as bench:
+        go(bench, 1)
+        with disk_of(30_000):
+            go(bench, 400)
+            bench.seek(390)
+            assert (bench.failure, bench.frame().tick) == (None, 390)
+        check_saved(bench)
+
+
+def test_a_full_disk_breaks_off_a_recorded_run_where_its_file_ends():
+    with steer(small(), record=Path("run.ecosim")) as bench:
+        go(bench, 20)
+        bench.kept.records()
+        with disk_of(Path("run.ecosim").stat().st_size + 100):
+            go(bench, 50)
+            bench.seek(60)
+            assert bench.frame().tick == 20
+        assert "cannot write run.ecosim" in bench.failure and bench.span == (0, 20)
+        bench.fork()
+        go(bench, 10)
+    assert (
+        ecosim.verify("run.ecosim") is None and ecosim.resume("run.ecosim").state_hash() == small().run(30).state_hash()
+    )
 
 
 def test_a_mod_whose_state_cannot_be_saved_can_still_be_watched_and_rewound(write):
