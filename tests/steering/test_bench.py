@@ -106,21 +106,22 @@ def shrunk(world):
 
 @pytest.mark.parametrize("world", shipped.worlds())
 def test_every_dial_of_every_shipped_world_can_be_moved(world):
-    chance, moved = random.Random(world), 0
+    chance, refused = random.Random(world), []
     with steer(shrunk(world)) as bench:
         go(bench, 3)
-        for key in (keys := [dial.key for dial in bench.dials()]):
+        # A choice can take other dials away, so choices come last.
+        for key in [dial.key for dial in sorted(bench.dials(), key=lambda dial: bool(dial.choices))]:
             for dial in (dial for dial in bench.dials() if dial.key == key):
                 wanted, before = some_value(dial, chance), live_hash(bench)
                 bench.submit(Set(key, wanted))
                 if bench.settle():
                     assert (value(bench, key), live_hash(bench)) == (dial.value, before)
+                    refused.append(key)
                 else:
-                    moved += 1
                     assert key not in [each.key for each in bench.dials()] or value(bench, key) == wanted
                 go(bench, 1)
                 assert bench.failure is None, key
-        assert moved >= 0.75 * len(keys)
+        assert len(refused) <= 3
 
 
 def test_dials_have_ranges_and_descriptions_and_leave_out_what_cannot_act(write):
