@@ -33,6 +33,7 @@ class Bench:
     def __init__(self, simulation: Simulation, limit: Limit, new_file: Callable[[], FileSink | None]) -> None:
         self._limit, self._new_file = limit, new_file
         self.kept = Future(simulation, Reel([]), new_file())
+        self._stage = self.kept.stage
         self.other: Future | None = None
         self.forked_at = 0
         # What has broken off a future that is closed.
@@ -45,7 +46,10 @@ class Bench:
 
     @property
     def stage(self) -> Stage:
-        return self.kept.stage
+        """It stays the same object while it is equal, so that the window need not be laid out again."""
+        if (stage := self.kept.stage) is not self._stage and stage != self._stage:
+            self._stage = stage
+        return self._stage
 
     @property
     def tick(self) -> int:

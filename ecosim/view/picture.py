@@ -102,7 +102,9 @@ class Picture:
 
     def _read(self) -> None:
         sources = [source for source in (self.playback.source, self.playback.other) if source is not None]
-        if (now := [(source, source.tick) for source in sources]) == self._read_at:
+        now = [(source, source.tick) for source in sources]
+        # A tick that was skipped shows an earlier frame until the run has worked it out.
+        if now == self._read_at and all(each.frame.tick == each.source.tick for each in self.viewports):
             return
         if self._read_at is None:
             self.refresh_panel()
