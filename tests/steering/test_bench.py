@@ -269,7 +269,7 @@ def test_the_first_wall_changes_the_stage_and_traps_nothing():
 @pytest.mark.parametrize("world", ["dots", "dots_classic"])
 @pytest.mark.parametrize("live", [True, False])
 def test_a_changed_course_is_scored_afresh(world, live):
-    simulation, goal = few(world), {"course.goal": [20, 20]}
+    simulation, goal = few(world, **{"dots.most_steps": 60}), {"course.goal": [20, 20]}
     with ecosim.record(simulation, "run.ecosim"):
         simulation.run(generations=4).run(7)
     assert "path" in simulation.summary()["best"]
@@ -379,9 +379,9 @@ def test_save_never_overwrites_and_another_thread_can_read_the_run():
 
 @pytest.mark.parametrize("temporary", ["there", "missing"])
 def test_the_temporary_file_is_bounded_and_has_no_name(monkeypatch, folder, temporary):
-    monkeypatch.setattr(reel, "MOST_BYTES", most := 1_000_000)
+    monkeypatch.setattr(reel, "MOST_BYTES", most := 400_000)
     monkeypatch.setattr(tempfile, "tempdir", str(folder if temporary == "there" else folder / "none"))
-    with steer(small()) as bench:
+    with steer(small(**{"reproduction.children": 0, "metabolism.effort": 0})) as bench:
         for step in range(60):
             go(bench, 40)
             do(bench, Set("food.count", 20 + step % 2))
