@@ -46,7 +46,9 @@ def small(world: str) -> dict[str, Any]:
         if prefab and prefab.get("fertility"):
             overrides |= {f"prefabs.{name}.fertility.{field}": 0 for field in ("age", "energy")}
     if document.get("reproduction"):
-        overrides |= {"reproduction.duration": 0.2, "size": [min(side, 60) for side in document["size"]]}
+        overrides["reproduction.duration"] = 0.2
+    if document.get("food") and not document.get("regions"):
+        overrides["size"] = [min(side, 60) for side in document["size"]]
     if "copies" in document.get("evolve", {}):
         overrides["evolve.copies"] = [1] * len(document["evolve"]["copies"])
     return overrides
@@ -155,7 +157,7 @@ def _next_row(
 
 
 def cover(world: str) -> Coverage:
-    """Try rows of choices until each pair has been in one that ran, or has been refused by itself."""
+    """Try rows of choices until each pair has been in one that ran, or holds choices that are refused by themselves."""
     trials, chance = Trials(world), Random(world)
     if isinstance(plain := trials.load([]), Exception):
         raise plain
