@@ -12,13 +12,14 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-import zstandard
 
 import ecosim
 from ecosim.cli import main
 from ecosim.files.phylogeny import read_pedigree
+from ecosim.intervention import Intervention
 from ecosim.replay import Replay
-from ecosim.replay.log import Content, LogReader, framed
+from ecosim.replay.intervening import intervene
+from ecosim.replay.log import Content, LogReader, LogWriter
 from fuzzing.cases import Case
 from fuzzing.spoiling import VALUES, spoil_bytes, spoil_list, spoil_value
 
@@ -36,6 +37,7 @@ RUNS = [
     ("onemax", {"evolve.population": 6, "vectors.length": 8}, []),
 ]
 TICKS = 12
+KINDS = [kind for kind in vars(ecosim.replay.records).values() if isinstance(kind, bytes)]
 JSON_VALUES = [*VALUES, None, "\ud800", {"$array": ["<f8", [0]]}, {"$array": ["<i8", [1, 1]]}, "|b1", "<U1", ">f2"]
 RUN_ON = ("--headless", "--ticks", 7, "--threads", 1, "--force")
 
@@ -62,7 +64,6 @@ def shown(replay: Replay) -> Iterator[tuple[int, Any]]:
 @dataclass
 class Original:
     content: bytes
-    opening: bytes
     records: list[Content]
     mods: list[str]
     ticks: dict[int, Any]
@@ -71,17 +72,17 @@ class Original:
 
     @staticmethod
     def of(path: Path, mods: list[str]) -> "Original":
-        with closing(LogReader(path)) as log:
+        with closing(LogReader.open(path)) as log:
             records = [(record.kind, record.first, record.last, log.read(record)) for record in log.records()]
         with ecosim.open_replay(path) as replay:
             ticks = dict(shown(replay))
-        content = path.read_bytes()
         states = {tick: ecosim.resume(path, tick, mods=mods, threads=1).state_hash() for tick in [*ticks][::6]}
-        return Original(content, content[: content.index(records[0][0])], records, mods, ticks, states)
+        return Original(path.read_bytes(), records, mods, ticks, states)
 
-    def holding(self, records: list[Content]) -> bytes:
-        compressor = zstandard.ZstdCompressor(level=1)
-        return self.opening + b"".join(framed(*record, compressor) for record in records)
+
+def with_checksums(records: list[Content]) -> bytes:
+    LogWriter(file := io.BytesIO()).append(records)
+    return file.getvalue()
 
 
 def forged(content: bytes, chance: Random) -> bytes:
@@ -110,7 +111,13 @@ class Replays:
                 simulation.run(TICKS // 2 - 1)
                 if world == "forage":
                     simulation.spawn("organism", at=(3, 3))
-                simulation.run(TICKS // 2 + 1)
+                simulation.run(3)
+                ecosim.change(simulation, {"evolve.mutation_chance" if "evolve.population" in overrides else "dt": 0.2})
+                simulation.run(1)
+                if world == "forage":
+                    eldest = int(simulation.population()["id"][0])
+                    intervene(simulation, Intervention("a swap", added=(("food", 2.5, 2.5),), removed=(eldest,)))
+                simulation.run(TICKS - simulation.tick)
             self.originals.append(Original.of(path, mods))
         forking = "--from-tick", 3, "--seed", 2, "--record", "fork.ecosim"
         assert command("resume", path, *forking, *RUN_ON, *(f"--mod={mod}" for mod in mods)) == 0
@@ -130,10 +137,10 @@ class Replays:
             if (part := chance.choice([0, 1, 2, *[3] * 17])) == 3:
                 record[3] = forged(record[3], chance)
             else:
-                ticks = [-1, 0, 1, 7, TICKS, 2**40, 2**63 - 1] if part else []
-                record[part] = chance.choice([*ticks, chance.choice(records)[part]])
+                others = [-1, 0, 1, 7, TICKS, 2**40, 2**63 - 1] if part else KINDS
+                record[part] = chance.choice([*others, chance.choice(records)[part]])
             records[at] = tuple(record)
-        return Case("run.ecosim", original.holding(records), (original, tick, False))
+        return Case("run.ecosim", with_checksums(records), (original, tick, False))
 
     def check(self, case: Case) -> None:
         original, tick, damaged = case.known
