@@ -5,6 +5,8 @@ steps. Parents come from the cells that were least often chosen, so the search s
 distance to the goal. Every child is a mutation or a crossover of genomes that were tried, and is tried in its turn.
 """
 
+import math
+
 import numpy as np
 
 from ecosim.core.canvas import Canvas
@@ -207,7 +209,8 @@ class Archive(Strategy):
 
     def _open(self) -> Array:
         width, height = self.world.size
-        self.side = max(self.cell, (width * height / MOST_CELLS) ** 0.5 // 1 + 1 if width * height > MOST_CELLS else 0)
+        least = math.sqrt(width * height / MOST_CELLS)
+        self.side = max(self.cell, least // 1 + 1 if least > 1 else least)
         self.entries = np.zeros((1, 4), np.int64)
         self.stored, self.places = np.zeros(1, np.int16), np.zeros((1, 2), np.float32)
         self.counts = np.array([1, 1])

@@ -20,6 +20,8 @@ Edge = tuple[float, float, float, float]
 # Even a point keeps this far from a line, so that rounding can never leave it on the other side.
 SKIN = 1e-9
 MISS = 2.0
+# Many large shapes get a coarser grid, in which their bounding boxes cover about this many cells in all.
+MOST_COVERED = 2**25
 
 
 @subroutine
@@ -60,6 +62,12 @@ def _within(shapes: Array, shape: int, x: float, y: float, distance: float) -> b
 def index_walls(shapes: Array, width: float, height: float) -> WallGrid:
     """List the shapes near each cell of a grid over the field."""
     side = max(math.sqrt(width * height / (4 * len(shapes) + 1)), max(width, height) / 512)
+    covered = 0.0
+    for shape in range(len(shapes)):
+        across = min(abs(shapes[shape, 2] - shapes[shape, 0]) + 2 * shapes[shape, 4], width)
+        down = min(abs(shapes[shape, 3] - shapes[shape, 1]) + 2 * shapes[shape, 4], height)
+        covered += across * down
+    side = max(side, math.sqrt(covered / MOST_COVERED)) if covered > 0.0 else side
     per_unit, columns, rows = 1 / side, int(width / side) + 1, int(height / side) + 1
     starts = np.zeros(columns * rows + 2, np.int64)
     listed = np.empty(0, np.int32)

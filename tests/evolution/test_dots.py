@@ -157,6 +157,10 @@ def test_a_walled_off_goal_ends_at_its_budget(cli):
     assert (summary["evaluations"], summary["first_arrival"], summary["best"]["reached"]) == (3000, None, False)
 
 
+def test_the_archive_takes_coarser_cells_than_would_fill_memory():
+    assert ecosim.load("dots", seed=1, overrides={"dots.cell": 0.001}).run(generations=2).world.generations == 2
+
+
 def test_thousands_of_obstacles_are_all_felt():
     centres = np.random.default_rng(1).uniform((0, 70), (600, 550), (3000, 2))
     posts = [{"circle": [x, y, 1.5]} for x, y in centres.tolist()]
