@@ -6,11 +6,19 @@ The function is given `genes`, an array with a genome in each row.
 from typing import Annotated, Any
 
 import numpy as np
+import xxhash
 
 import ecosim
 from ecosim import setting
 from ecosim.genetics import Brood, Kind, Results, Task
 from ecosim.kernels import Array
+
+
+@ecosim.component
+class GenePool:
+    """The genomes are not entities, so one entity stands for them all in the state hash."""
+
+    digest: int = ecosim.field(0, "A hash of the generation's genes")
 
 
 class Vectors(Task):
@@ -22,6 +30,11 @@ class Vectors(Task):
 
     def begin(self, brood: Brood, elites: int) -> None:
         self.genes, self.over = brood.genes[:, : self.kind.length], False
+        digest = xxhash.xxh3_64_intdigest(np.ascontiguousarray(self.genes).data) >> 1
+        if len((pool := self.columns(GenePool)[0]).ids):
+            pool.digest[:] = digest
+        else:
+            self.spawn(pool.prefab, fields={"gene_pool.digest": digest})
 
     def process(self, dt: float) -> None:
         self.world.leapt(1, len(self.genes))
@@ -52,6 +65,8 @@ def plugin(
         raise ecosim.SettingError("vectors.low", f"found {low:g}, but it should be at most high, {high:g}")
     app.require("evolve")
     task = Vectors(Kind(length, length, symbols, low, high))
+    app.add_prefab("gene_pool")
+    app.add_component(GenePool, to="gene_pool")
     app.add_system(task, phase="move", reseed=False)
     app.offer("task", "vectors", task)
     app.offer("fitness", "sum", lambda measures: measures["genes"].sum(axis=1))
