@@ -1,7 +1,7 @@
 """Try each limit of docs/limits.md under a cap on memory and time: python tools/check_limits.py [CASE]...
 
 Just above a limit, the command must be refused quickly with a message. At the limit it must run, and cost no more
-than twice what a job of a quarter of the work predicts. Times are CPU seconds. It needs Linux, and 8 GB of memory.
+than twice what a job of a quarter of the work predicts. Times are CPU seconds. It needs Linux, and 9 GB of memory.
 """
 
 import os
@@ -16,7 +16,7 @@ from fuzzing.cases import INTERNAL
 from limit_cases import CASES, Case
 
 MOST_BYTES = 12 * 2**30
-MOST_SECONDS = 45
+MOST_SECONDS = 120
 SECONDS_TO_REFUSE = 3
 # Differences below these are noise.
 SLACK = {"seconds": 2.0, "megabytes": 150.0}

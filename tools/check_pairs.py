@@ -23,7 +23,7 @@ TICKS = 12
 # For a number with no upper limit, and for one that must be above its lower limit.
 HUGE, TINY = 1e6, 1e-6
 SHORT = {"evolve.population": 6, "dots.most_steps": 4, "dots.length": 4, "birds.frames": 4, "creatures.seconds": 0.08}
-SHORT |= {"maze.length": 4, "food.count": 20}
+SHORT |= {"maze.length": 4}
 
 # A key, and its value as JSON.
 Choice = tuple[str, str]
@@ -48,6 +48,7 @@ def small(world: str) -> dict[str, Any]:
     if document.get("reproduction"):
         overrides["reproduction.duration"] = 0.2
     if document.get("food") and not document.get("regions"):
+        overrides["food.count"] = 20
         overrides["size"] = [min(side, 60) for side in document["size"]]
     if "copies" in document.get("evolve", {}):
         overrides["evolve.copies"] = [1] * len(document["evolve"]["copies"])

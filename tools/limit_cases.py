@@ -131,6 +131,7 @@ CASES = [
     Case("extends", 32, extending),
     Case("nesting", 16, nested),
     Case("number", 10**15, lambda n: run("forage", {"behaviour.wander_range": n}), power=0),
+    Case("layers", 5_000, lambda n: run("wolf_sheep", {"size": [n, n]}), power=2),
     Case("regions", 64, regions),
     Case("neurons", 64, lambda n: run("brains", {"brains.hidden": n})),
     Case("children", 100, lambda n: run("forage", {"reproduction.children": n}, "--ticks", 200)),
