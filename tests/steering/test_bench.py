@@ -379,7 +379,7 @@ def test_save_never_overwrites_and_another_thread_can_read_the_run():
 
 @pytest.mark.parametrize("temporary", ["there", "missing"])
 def test_the_temporary_file_is_bounded_and_has_no_name(monkeypatch, folder, temporary):
-    monkeypatch.setattr(reel, "MOST_BYTES", most := 400_000)
+    monkeypatch.setattr(reel, "MOST_BYTES", most := 200_000)
     monkeypatch.setattr(tempfile, "tempdir", str(folder if temporary == "there" else folder / "none"))
     with steer(small(**{"reproduction.children": 0, "metabolism.effort": 0})) as bench:
         for step in range(60):
