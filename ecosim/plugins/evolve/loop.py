@@ -63,7 +63,7 @@ class Scoring(ecosim.System):
     """Scores a generation once it is over, and keeps the best genome that was ever tried on the task as it is now."""
 
     leaps = True
-    transient = ("score", "savers")
+    transient = ("charted", "score", "savers")
 
     def __init__(self, breeding: Breeding, score: Fitness, stop_on_arrival: bool) -> None:
         self.breeding, self.score, self.stop_on_arrival = breeding, score, stop_on_arrival
@@ -74,6 +74,8 @@ class Scoring(ecosim.System):
         self.first_arrival: int | None = None
         self.latest: dict[str, float] = {}
         self.scores = np.empty(0)
+        # A recorder paints every tick, and the scores change only once a generation.
+        self.charted: tuple[Array | None, ecosim.Canvas] = None, ecosim.Canvas()
 
     def process(self, dt: float) -> None:
         task, strategy, world = self.breeding.task, self.breeding.strategy, self.world
@@ -130,8 +132,11 @@ class Scoring(ecosim.System):
                     self.world.stop("one has reached the goal")
 
     def paint(self, world: ecosim.World, canvas: ecosim.Canvas) -> None:
-        title = f"Fitness in generation {world.generations:,}" if world.generations else "Fitness"
-        canvas.histogram(title, self.scores, "fitness (score)")
+        if self.charted[0] is not self.scores:
+            self.charted = self.scores, ecosim.Canvas()
+            title = f"Fitness in generation {world.generations:,}" if world.generations else "Fitness"
+            self.charted[1].histogram(title, self.scores, "fitness (score)")
+        canvas.marks += self.charted[1].marks
 
     def report(self, world: ecosim.World) -> dict[str, Any]:
         best = {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in self.best.items()}
