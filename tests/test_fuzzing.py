@@ -1,5 +1,6 @@
 """A few seconds of each fuzzer in tools/fuzz.py, proof that they can fail, and what they have found."""
 
+import gc
 import os
 from collections import Counter
 
@@ -53,6 +54,25 @@ def test_a_replay_reader_that_hides_damage_is_caught(folder, monkeypatch):
 
     with pytest.raises(AssertionError, match="shorter, and does not say so"):
         judge(reader, case)
+
+
+def test_screenshots_leave_no_screens_behind(cli):
+    def screens():
+        assert cli("onemax", "--headless", "--ticks", 1, "--screenshot", "a.png").code == 0
+        gc.collect()
+        return sum(type(each).__name__ == "Shell" for each in gc.get_objects())
+
+    assert screens() >= screens()
+
+
+def test_a_saved_champion_of_the_wrong_form_is_damage(folder):
+    simulation = ecosim.load("onemax", seed=1).run(2)
+    scoring = next(step.system for step in simulation.app.schedule.steps if hasattr(step.system, "champion"))
+    scoring.champion = 7
+    with ecosim.record(simulation, "run.ecosim"):
+        simulation.run(0)
+    with pytest.raises(ecosim.InputError, match="no whole state"):
+        ecosim.resume("run.ecosim", warn=lambda _: None)
 
 
 def test_micromouse_text_may_be_indented_by_tabs():

@@ -7,6 +7,7 @@ It exits with 1 if it found anything. It needs Linux.
 
 import argparse
 import faulthandler
+import gc
 import multiprocessing
 import os
 import resource
@@ -54,6 +55,8 @@ def work(options: argparse.Namespace, first: int, seconds: float, scratch: Path,
             pipe.send((outcome, details, time.process_time() - began))
             pipe.recv()  # the file stays until it has been saved
             number += 1
+            if number % 10 == 0 and options.reader == "replay":
+                gc.collect()  # a screen's pictures are large, but too few objects to prompt it
 
 
 def fuzz(options: argparse.Namespace, scratch: Path) -> int:

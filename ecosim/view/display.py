@@ -67,6 +67,7 @@ def open_window(title: str) -> Iterator[pygame.Window]:
             yield window
         finally:
             _open.clear()
+            pygame.event.get()  # an event left in SDL's queue would keep its widget, and so the whole screen, for ever
             window.destroy()
     finally:
         pygame.display.quit()

@@ -111,6 +111,10 @@ class Scoring(ecosim.System):
             self.setup = breeding.setup = task.setup()
             task.begin(_checked(brood, task, len(brood.lengths), brood.key), breeding.strategy.carried)
 
+    def resumed(self) -> None:
+        if self.best and not (isinstance(self.best["fitness"], float) and self.champion.ndim == 1):
+            raise ValueError("the champion is no genome with a fitness")
+
     def note(self, results: Results) -> None:
         task, fitness, measures = self.breeding.task, results.fitness, results.measures
         index, ordered = int(fitness.argmax()), np.sort(fitness)
