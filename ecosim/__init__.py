@@ -33,11 +33,11 @@ from ecosim.core.system import System
 from ecosim.core.world import World
 from ecosim.errors import EcosimError, InputError, NoSuchEntityError, RunError, SettingError
 from ecosim.loading import load
+from ecosim.protocols.workbench import Stroke
 from ecosim.replay import change, open_replay, record, resume, verify
+from ecosim.run.simulation import Simulation
 from ecosim.saving import whole_file
-from ecosim.simulation import Simulation
 from ecosim.version import __version__
-from ecosim.workbench import Stroke
 
 __all__ = [
     "OR_FALSE",

@@ -14,8 +14,8 @@ from ecosim.core.world import World
 from ecosim.errors import InputError, SettingError, suggest
 from ecosim.files.mods import Mod, find_plugin, installed, load_mods
 from ecosim.files.world import WorldFile, read_world
-from ecosim.simulation import Simulation
-from ecosim.watching import LiveRun
+from ecosim.run.simulation import Simulation
+from ecosim.run.watching import LiveRun
 from ecosim.world_settings import WorldSettings
 
 MOST_THREADS = 256

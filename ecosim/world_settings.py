@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from ecosim.core.settings import Settings, setting
 
+LIMITS = ("ticks", "generations", "evaluations")
 MOST_ENTITIES = 5_000_000
 LONGEST_SIDE = 10_000
 

@@ -11,7 +11,7 @@ import pytest
 
 import ecosim
 from ecosim.files import shipped
-from ecosim.metrics import History
+from ecosim.run.metrics import History
 
 RUN = "forage", "--headless", "--seed", 1
 AT_TICK_37 = """

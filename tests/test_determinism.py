@@ -10,7 +10,7 @@ import tomlkit
 import ecosim
 from ecosim.core.world import ROWS_PER_THREAD
 from ecosim.files import shipped
-from ecosim.watching import LiveRun
+from ecosim.run.watching import LiveRun
 
 MODS = ["ageing", "disease", "seasons"]
 

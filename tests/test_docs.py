@@ -14,7 +14,7 @@ from ecosim.cli.options import RunOptions
 from ecosim.core.genome import Gene
 from ecosim.core.prefab import LookSettings
 from ecosim.files.mods import GROUP
-from ecosim.watching import LiveRun
+from ecosim.run.watching import LiveRun
 from ecosim.world_settings import WorldSettings
 
 DOCS = Path(__file__).parents[1] / "docs"

@@ -12,9 +12,9 @@ import pytest
 import ecosim
 from ecosim.files import shipped
 from ecosim.files.world import read_world, to_toml
-from ecosim.metrics import History
-from ecosim.output import results_in
 from ecosim.plugins import pedigree
+from ecosim.run.metrics import History
+from ecosim.run.output import results_in
 
 
 def _one_of_each_kind():

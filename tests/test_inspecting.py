@@ -8,8 +8,8 @@ import pytest
 
 import ecosim
 from ecosim import Body, Energy, Life, Motion, Sense
-from ecosim.scene import Link
-from ecosim.watching import LiveRun
+from ecosim.protocols.scene import Link
+from ecosim.run.watching import LiveRun
 
 
 def readings(inspection):

@@ -10,9 +10,9 @@ import pytest
 
 import ecosim
 from ecosim.files.phylogeny import read_pedigree
-from ecosim.output import results_in
 from ecosim.plugins import pedigree
 from ecosim.plugins.evolve import loop
+from ecosim.run.output import results_in
 
 KILL = """
     import os

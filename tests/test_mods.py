@@ -8,7 +8,7 @@ import pytest
 
 import ecosim
 from ecosim import Body, Energy, Life
-from ecosim.watching import LiveRun
+from ecosim.run.watching import LiveRun
 
 WINTER = """
 import ecosim

@@ -12,8 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import ecosim
+from ecosim.protocols.workbench import Set, Stroke, Use
 from ecosim.steering import Bench, steer
-from ecosim.workbench import Set, Stroke, Use
 
 WORLDS = "forage", "forage_10k", "forage_100k", "dots", "birds", "walkers"
 FLAT_OUT_SECONDS, SECONDS_A_FRAME, REPEATS, WARM_UP_TICKS = 4.0, 0.035, 9, 250

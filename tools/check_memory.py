@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 
 import ecosim
-from ecosim.output import results_in
+from ecosim.run.output import results_in
 
 STAGES, TICKS = 10, 50_000
 MOST_GROWTH = 10  # MB, after the first stage

@@ -10,6 +10,7 @@ import ecosim.view
 from ecosim.editing.edited import EditedWorld
 from ecosim.editing.exhibits import WITH_TOOLS, shipped_exhibits
 from ecosim.files import shipped
+from ecosim.run.watching import LiveRun
 from ecosim.view.camera import Camera
 from ecosim.view.canvas import blank
 from ecosim.view.cards import ASPECT
@@ -23,7 +24,6 @@ from ecosim.view.paper import Paper
 from ecosim.view.past import Past
 from ecosim.view.schemes import schemes_of
 from ecosim.view.series import draw_series
-from ecosim.watching import LiveRun
 
 SIZE = (640, round(640 / ASPECT))
 # Generations and then ticks to run, and how many times larger than a field that fills the picture to show it.

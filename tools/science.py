@@ -19,7 +19,7 @@ import numpy as np
 import pyarrow.parquet as pq
 
 import ecosim
-from ecosim.output import results_in
+from ecosim.run.output import results_in
 
 
 class Result(NamedTuple):

@@ -19,7 +19,7 @@ import ecosim
 from ecosim import view
 from ecosim.files import shipped
 from ecosim.kernels.compiler import compilation
-from ecosim.limits import Limit
+from ecosim.run.limits import Limit
 from ecosim.steering import steer
 from ecosim.view.display import open_window
 from ecosim.view.edition import pygame

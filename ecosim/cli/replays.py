@@ -10,7 +10,7 @@ from ecosim.cli.options import Count, Mods, check_picture
 from ecosim.cli.terminal import interruptions, progress_bar, say
 from ecosim.errors import InputError
 from ecosim.replay import Replay
-from ecosim.summary import describe_run
+from ecosim.run.summary import describe_run
 
 
 def replay(

@@ -12,14 +12,14 @@ from ecosim.cli.options import Count, RunOptions, check_picture
 from ecosim.cli.terminal import interruptions, progress_bar, say
 from ecosim.errors import EcosimError, InputError, RunError
 from ecosim.files.results import check_folder
-from ecosim.limits import Limit
 from ecosim.loading import new_seed
-from ecosim.output import results_in
 from ecosim.replay.log import check_new
-from ecosim.simulation import Simulation
+from ecosim.run.limits import Limit
+from ecosim.run.output import results_in
+from ecosim.run.simulation import Simulation
+from ecosim.run.summary import describe_run
+from ecosim.run.watching import LiveRun
 from ecosim.steering import Future, free_name, steer
-from ecosim.summary import describe_run
-from ecosim.watching import LiveRun
 
 # How often a headless run looks up from its work, in seconds.
 GLANCE = 0.1

@@ -20,7 +20,7 @@ from ecosim.core.streams import global_chance_kept
 from ecosim.core.world import World
 from ecosim.errors import InputError, SettingError, describe, suggest
 from ecosim.kernels import Array
-from ecosim.workbench import Gesture, Stroke, Tool
+from ecosim.protocols.workbench import Gesture, Stroke, Tool
 
 # A prefab by name, or every prefab that has a component or all of several.
 Target = str | type | Sequence[type]

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ecosim.errors import InputError
 from ecosim.kernels import Array
-from ecosim.scene import COLOUR, Mark, MarkKind
+from ecosim.protocols.scene import COLOUR, Mark, MarkKind
 
 
 class Canvas:

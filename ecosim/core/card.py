@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ecosim.core.entities import Entities
 from ecosim.errors import InputError, NoSuchEntityError
-from ecosim.scene import Layer, Link, Reading, Section
+from ecosim.protocols.scene import Layer, Link, Reading, Section
 
 
 class Card:

@@ -9,7 +9,7 @@ import numpy as np
 from ecosim.core.app import App
 from ecosim.core.obstacles import ObstacleShape
 from ecosim.core.strokes import as_typed, tidy, tidy_point, tidy_shift
-from ecosim.workbench import Stroke
+from ecosim.protocols.workbench import Stroke
 
 Changes = dict[str, Any]
 

@@ -11,7 +11,7 @@ from ecosim.core.component import RESERVED, Field, Vector, fields_of
 from ecosim.core.genome import LONGEST_GENE, Gene, GeneReference, Genome
 from ecosim.core.settings import Document, Settings, check, check_name, check_table, plain, setting, shown
 from ecosim.errors import SettingError, suggest
-from ecosim.scene import COLOUR
+from ecosim.protocols.scene import COLOUR
 
 MOST_GENES = 1_000
 

@@ -11,7 +11,7 @@ from typing import Any
 import pydantic
 
 from ecosim.errors import SettingError, suggest
-from ecosim.scene import COLOUR
+from ecosim.protocols.scene import COLOUR
 
 Document = dict[str, Any]
 

@@ -2,7 +2,7 @@
 
 import math
 
-from ecosim.workbench import Point, Stroke
+from ecosim.protocols.workbench import Point, Stroke
 
 
 def tidy(value: float, reach: float) -> float:

@@ -10,7 +10,7 @@ from ecosim.core.plugin import Plugin
 from ecosim.core.settings import Document, check_writable, merged
 from ecosim.files import shipped
 from ecosim.files.world import nested
-from ecosim.limits import LIMITS
+from ecosim.world_settings import LIMITS
 
 Plugins = Mapping[str, Plugin]
 

@@ -19,11 +19,11 @@ from ecosim.files.mods import Mod, load_mods
 from ecosim.files.text import MOST_BYTES, read_text
 from ecosim.files.world import WorldFile, world_from
 from ecosim.loading import begin
+from ecosim.protocols.studio import ConflictError
+from ecosim.protocols.workbench import Stroke, Tool
+from ecosim.run.simulation import Simulation
+from ecosim.run.watching import LiveRun
 from ecosim.saving import whole_file
-from ecosim.simulation import Simulation
-from ecosim.studio import ConflictError
-from ecosim.watching import LiveRun
-from ecosim.workbench import Stroke, Tool
 
 MOST_STEPS = 500
 _NO_FILE = ""

@@ -10,7 +10,7 @@ from ecosim.files import shipped
 from ecosim.files.mods import built_in
 from ecosim.files.text import read_text
 from ecosim.files.world import parse_toml, read_world
-from ecosim.studio import Exhibit
+from ecosim.protocols.studio import Exhibit
 
 OWN = "In this folder"
 FIRST = "forage"

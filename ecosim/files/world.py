@@ -11,7 +11,7 @@ from ecosim.core.settings import MOST_NESTING, Document, check_writable, merged,
 from ecosim.errors import InputError, SettingError, suggest
 from ecosim.files import shipped
 from ecosim.files.text import read_text
-from ecosim.limits import LIMITS
+from ecosim.world_settings import LIMITS
 
 MOST_EXTENDS = 32
 _PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""

@@ -18,7 +18,7 @@ from ecosim.genetics.genomes import Brood, new_key
 from ecosim.genetics.segments import DEGREES, copy_genes, rejoin, reshape, wander
 from ecosim.genetics.walking import Walking
 from ecosim.kernels import Array, checked, uniform
-from ecosim.scene import Mark
+from ecosim.protocols.scene import Mark
 
 # An entry of the archive: its cell, where its genome begins in the store, how many of those genes lead into
 # the cell, and how often it has been a parent. Entry 0 is the fittest genome that reached the goal.

@@ -10,7 +10,7 @@ from ecosim.core.world import World
 from ecosim.genetics.moving import Moving
 from ecosim.genetics.periodic import PERIOD
 from ecosim.kernels import Array
-from ecosim.scene import PALETTE
+from ecosim.protocols.scene import PALETTE
 
 PANES = 4
 _CURVE_SAMPLES = 120

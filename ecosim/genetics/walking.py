@@ -16,7 +16,7 @@ from ecosim.errors import InputError, RunError
 from ecosim.genetics.evolution import Results, Task
 from ecosim.genetics.genomes import Brood, Kind
 from ecosim.kernels import Array, in_place
-from ecosim.scene import Mark
+from ecosim.protocols.scene import Mark
 
 # Trails that only a mod's meddling calls for are not kept past this many points.
 MOST_TRAIL_POINTS = 8_000_000

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ecosim.core.settings import Document, plain
-from ecosim.simulation import Simulation
+from ecosim.run.simulation import Simulation
 
 CONTROL = "control"
 MOST_TWINS = 200

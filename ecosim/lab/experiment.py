@@ -14,7 +14,7 @@ from ecosim.files.text import read_text
 from ecosim.files.world import WorldFile, parse_toml
 from ecosim.lab.claims import Claim
 from ecosim.lab.variation import Variation, dotted
-from ecosim.limits import LIMITS
+from ecosim.world_settings import LIMITS
 
 MOST_RUNS = 100_000
 MOST_COMBINATIONS = 10_000

@@ -22,11 +22,12 @@ from ecosim.lab.design import Design
 from ecosim.lab.experiment import Experiment, blaming
 from ecosim.lab.parcel import START, Parcel, pack
 from ecosim.lab.running import Job, Setting, measure
-from ecosim.limits import LIMITS, Limit
 from ecosim.loading import assemble, begin
 from ecosim.replay import open_replay, record, resume
-from ecosim.simulation import Simulation
+from ecosim.run.limits import Limit
+from ecosim.run.simulation import Simulation
 from ecosim.version import __version__
+from ecosim.world_settings import LIMITS
 
 Progress = Callable[[float, float], None]
 _LIBRARIES = ("numpy", "numba", "pymunk")

@@ -14,7 +14,7 @@ from ecosim.lab.parcel import START
 from ecosim.lab.results import read_design, reading
 from ecosim.lab.running import Setting
 from ecosim.lab.tables import WORLDS
-from ecosim.simulation import Simulation
+from ecosim.run.simulation import Simulation
 
 
 def restart(

@@ -19,12 +19,13 @@ from ecosim.kernels import Array
 from ecosim.lab import controls
 from ecosim.lab.controls import Twins
 from ecosim.lab.parcel import START, Parcel, shelf
-from ecosim.limits import LIMITS, Limit
 from ecosim.loading import begin
-from ecosim.metrics import History
 from ecosim.replay import resume
-from ecosim.simulation import Simulation
+from ecosim.run.limits import Limit
+from ecosim.run.metrics import History
+from ecosim.run.simulation import Simulation
 from ecosim.version import __version__
+from ecosim.world_settings import LIMITS
 
 # What a summary holds that a row has in another form, or that differs from one machine to the next.
 _NOT_IN_ROWS = {"world", "seed", "seconds", "state_hash", "ending", "population", "births", "deaths", "traits"}

@@ -17,7 +17,7 @@ from ecosim.kernels.walls import touching_walls
 from ecosim.loading import assemble
 from ecosim.replay import memory, snapshot
 from ecosim.replay.header import world_of
-from ecosim.simulation import Simulation
+from ecosim.run.simulation import Simulation
 
 
 def world_file(name: str, label: str, world: Mapping[str, Any]) -> WorldFile:

@@ -7,10 +7,10 @@ import numpy as np
 
 from ecosim.core.table import Table
 from ecosim.kernels import Array, deltas
+from ecosim.protocols.scene import Frame, Look, Stage
 from ecosim.replay.log import MOST_BYTES, DamageError
 from ecosim.replay.marks import AS_BEFORE, MarkDecoder, MarkEncoder
-from ecosim.scene import Frame, Look, Stage
-from ecosim.watching import LiveRun
+from ecosim.run.watching import LiveRun
 from ecosim.world_settings import MOST_ENTITIES
 
 _DIGEST = struct.Struct("16s")

@@ -8,11 +8,11 @@ from typing import Any
 
 from ecosim.errors import InputError
 from ecosim.files.world import WorldFile
+from ecosim.protocols.scene import COLOUR, Look, Stage
 from ecosim.replay.frames import Channel, channels_of
 from ecosim.replay.log import DamageError
 from ecosim.replay.packing import from_json, trusting
-from ecosim.scene import COLOUR, Look, Stage
-from ecosim.simulation import Simulation
+from ecosim.run.simulation import Simulation
 from ecosim.world_settings import LONGEST_SIDE
 
 

@@ -12,9 +12,9 @@ from ecosim.core.room import free_places
 from ecosim.core.settings import check_writable, shown
 from ecosim.core.table import Table
 from ecosim.errors import InputError, RunError
-from ecosim.intervention import Intervention
 from ecosim.replay.forking import forked
-from ecosim.simulation import Simulation
+from ecosim.run.intervention import Intervention
+from ecosim.run.simulation import Simulation
 
 
 def change(simulation: Simulation, settings: Mapping[str, Any]) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ecosim.protocols.scene import COLOUR, Mark
 from ecosim.replay.log import DamageError
 from ecosim.replay.packing import trusting
-from ecosim.scene import COLOUR, Mark
 
 _COUNT = struct.Struct("<i")
 # How many of the bytes of the last tick's mark in this place are kept, and how many follow.

@@ -14,16 +14,16 @@ from typing import Any
 import numpy as np
 
 from ecosim.errors import InputError
-from ecosim.intervention import Intervention, summarise_interventions
 from ecosim.kernels import Array
-from ecosim.metrics import MOST_ROWS
+from ecosim.protocols.scene import Frame, Mark
 from ecosim.replay import records, samples
 from ecosim.replay.frames import FrameDecoder
 from ecosim.replay.header import Header
 from ecosim.replay.log import DamageError, LogReader, Record
 from ecosim.replay.packing import from_json, trusting
-from ecosim.scene import Frame, Mark
-from ecosim.summary import check_summary
+from ecosim.run.intervention import Intervention, summarise_interventions
+from ecosim.run.metrics import MOST_ROWS
+from ecosim.run.summary import check_summary
 
 Warn = Callable[[str], None]
 

@@ -11,17 +11,17 @@ from typing import Any, NamedTuple, Protocol
 
 from ecosim.errors import InputError, RunError
 from ecosim.kernels.compiler import compilation
-from ecosim.metrics import Sample
 from ecosim.replay import memory, records, samples, snapshot
 from ecosim.replay.frames import FrameEncoder
 from ecosim.replay.header import Header, world_of
 from ecosim.replay.log import Content, LogWriter, Record
 from ecosim.replay.packing import as_json, pack
 from ecosim.replay.resuming import SOURCES
+from ecosim.run.metrics import Sample
+from ecosim.run.simulation import Simulation
+from ecosim.run.watching import LiveRun
 from ecosim.saving import writing
-from ecosim.simulation import Simulation
 from ecosim.version import __version__
-from ecosim.watching import LiveRun
 
 # Seeking decodes on from the last restart, and resuming simulates on from the last keyframe. Either is due once the
 # frames since the last one are this many times its size, or sooner if going on from there would be slow.

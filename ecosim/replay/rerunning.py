@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from ecosim.core.plugin import Plugin
 from ecosim.errors import InputError, RunError
 from ecosim.files.world import WorldFile
-from ecosim.limits import Limit
 from ecosim.loading import assemble
 from ecosim.replay import intervening, records, snapshot
 from ecosim.replay.forking import world_file
 from ecosim.replay.log import DamageError, Record
 from ecosim.replay.packing import trusting, unpack
 from ecosim.replay.reader import Replay
-from ecosim.simulation import Simulation
+from ecosim.run.limits import Limit
+from ecosim.run.simulation import Simulation
 from ecosim.version import __version__
 
 

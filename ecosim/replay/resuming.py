@@ -8,13 +8,13 @@ from weakref import WeakKeyDictionary
 
 from ecosim.errors import InputError
 from ecosim.files.mods import Mod, load_mods
-from ecosim.metrics import History
 from ecosim.replay import records, samples
 from ecosim.replay.forking import carry_over, empty_fork
 from ecosim.replay.log import DamageError
 from ecosim.replay.reader import Warn, open_replay, warn_in_python
 from ecosim.replay.rerunning import Recipe
-from ecosim.simulation import Simulation
+from ecosim.run.metrics import History
+from ecosim.run.simulation import Simulation
 
 # The replay that each resumed simulation came from, so that it is never recorded over.
 SOURCES: WeakKeyDictionary[Simulation, Path] = WeakKeyDictionary()

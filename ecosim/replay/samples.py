@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ecosim.kernels import Array
-from ecosim.metrics import Sample
 from ecosim.replay.log import MOST_BYTES, DamageError
 from ecosim.replay.packing import pack, trusting, unpack
+from ecosim.run.metrics import Sample
 
 
 class Block(NamedTuple):

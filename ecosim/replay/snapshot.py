@@ -13,7 +13,7 @@ from ecosim.errors import InputError
 from ecosim.kernels import Array
 from ecosim.replay import memory
 from ecosim.replay.log import MOST_BYTES, DamageError
-from ecosim.simulation import Simulation
+from ecosim.run.simulation import Simulation
 from ecosim.world_settings import MOST_ENTITIES
 
 Snapshot = dict[str, Any]

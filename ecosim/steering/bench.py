@@ -7,21 +7,21 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from ecosim.errors import EcosimError, InputError, suggest
-from ecosim.intervention import Intervention
 from ecosim.kernels import Array
-from ecosim.limits import Limit
+from ecosim.protocols.scene import Frame, Inspection, Mark, Recording, Stage
+from ecosim.protocols.workbench import Command, Dial, Set, Tool
 from ecosim.replay.forking import forked
 from ecosim.replay.intervening import intervene, setting_of
 from ecosim.replay.log import DamageError
 from ecosim.replay.recorder import FileSink
-from ecosim.scene import Frame, Inspection, Mark, Recording, Stage
-from ecosim.simulation import Simulation
+from ecosim.run.intervention import Intervention
+from ecosim.run.limits import Limit
+from ecosim.run.simulation import Simulation
 from ecosim.steering.dials import Dials
 from ecosim.steering.future import Future
 from ecosim.steering.past import replay_of
 from ecosim.steering.reel import Reel, write_new
 from ecosim.steering.tools import tools_of
-from ecosim.workbench import Command, Dial, Set, Tool
 
 # A generational world that is asked for this many ticks at once keeps a frame of the last alone.
 HURRIED_TICKS = 16

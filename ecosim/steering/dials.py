@@ -13,8 +13,8 @@ from pydantic.fields import FieldInfo
 
 from ecosim.core.app import App
 from ecosim.core.prefab import Prefab
-from ecosim.simulation import Simulation
-from ecosim.workbench import Dial
+from ecosim.protocols.workbench import Dial
+from ecosim.run.simulation import Simulation
 
 # A slider reaches about this many times its first value, unless the setting has a maximum that is no more than
 # SMALL_MAXIMUM, or not far beyond.

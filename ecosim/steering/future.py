@@ -10,20 +10,20 @@ from dataclasses import replace
 import numpy as np
 
 from ecosim.errors import EcosimError, InputError
-from ecosim.intervention import Intervention
 from ecosim.kernels import Array
-from ecosim.limits import Limit
+from ecosim.protocols.scene import Frame, Inspection, Mark, Stage
 from ecosim.replay import records, snapshot
 from ecosim.replay.forking import forked
 from ecosim.replay.intervening import intervene
 from ecosim.replay.log import Content, Record
 from ecosim.replay.packing import pack
 from ecosim.replay.recorder import FileSink, Recorder, summary_of
-from ecosim.scene import Frame, Inspection, Mark, Stage
-from ecosim.simulation import Simulation
+from ecosim.run.intervention import Intervention
+from ecosim.run.limits import Limit
+from ecosim.run.simulation import Simulation
+from ecosim.run.watching import LiveRun
 from ecosim.steering.past import Past
 from ecosim.steering.reel import Piece, Reel, Scratch
-from ecosim.watching import LiveRun
 
 
 class Future:

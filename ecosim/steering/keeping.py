@@ -6,18 +6,18 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from ecosim.errors import InputError, RunError
-from ecosim.limits import Limit
-from ecosim.output import results_in
 from ecosim.replay import records
 from ecosim.replay.forking import forked
 from ecosim.replay.intervening import intervene
 from ecosim.replay.recorder import FileSink, file_for
+from ecosim.run.limits import Limit
+from ecosim.run.output import results_in
+from ecosim.run.simulation import Simulation
+from ecosim.run.watching import follow_lines
 from ecosim.saving import writing
-from ecosim.simulation import Simulation
 from ecosim.steering import reel
 from ecosim.steering.bench import Bench
 from ecosim.steering.future import Future
-from ecosim.watching import follow_lines
 
 
 class _UnfinishedError(Exception):

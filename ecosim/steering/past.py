@@ -5,13 +5,13 @@ from functools import partial
 from pathlib import Path
 
 from ecosim.errors import EcosimError
+from ecosim.protocols.scene import Frame
 from ecosim.replay.forking import mods_of
 from ecosim.replay.log import DamageError, Record
 from ecosim.replay.reader import Replay
 from ecosim.replay.rerunning import Recipe, Rerun
-from ecosim.scene import Frame
-from ecosim.simulation import Simulation
-from ecosim.watching import LiveRun
+from ecosim.run.simulation import Simulation
+from ecosim.run.watching import LiveRun
 
 # Further on than this, it is quicker to begin again from a keyframe.
 NEAR_TICKS = 256

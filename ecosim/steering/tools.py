@@ -9,11 +9,11 @@ import numpy as np
 from ecosim.components import Food
 from ecosim.core.table import Table
 from ecosim.errors import EcosimError, InputError, describe
-from ecosim.intervention import Intervention
 from ecosim.kernels.walls import touching_walls
+from ecosim.protocols.workbench import Stroke, Tool
 from ecosim.replay.intervening import setting_of
-from ecosim.simulation import Simulation
-from ecosim.workbench import Stroke, Tool
+from ecosim.run.intervention import Intervention
+from ecosim.run.simulation import Simulation
 
 # It gives None for a stroke that comes to nothing.
 Hand = Callable[[Stroke], Intervention | None]

@@ -1,4 +1,4 @@
-"""The window, and pictures and films of it. It draws `ecosim.scene` and knows no world's particulars."""
+"""The window, and pictures and films of it. It draws `ecosim.protocols.scene` and knows no world's particulars."""
 
 from ecosim.view import edition as edition  # first, because it prepares the import of pygame
 from ecosim.view.display import display_problem, open_window

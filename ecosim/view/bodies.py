@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ecosim.kernels.compiler import Array
-from ecosim.scene import Look
+from ecosim.protocols.scene import Look
 from ecosim.view import raster, theme
 from ecosim.view.camera import Camera
 from ecosim.view.canvas import Canvas

@@ -10,8 +10,8 @@ from pathlib import Path
 import pygame
 
 from ecosim.errors import EcosimError
+from ecosim.protocols.scene import Recording, Source
 from ecosim.saving import whole_file
-from ecosim.scene import Recording, Source
 from ecosim.view.film import export
 from ecosim.view.messages import Messages
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pygame
 
-from ecosim.studio import Exhibit
+from ecosim.protocols.studio import Exhibit
 from ecosim.view import theme
 from ecosim.view.elements import clear_sheet
 from ecosim.view.icons import plate

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pygame
 
-from ecosim.scene import Frame, Mark
+from ecosim.protocols.scene import Frame, Mark
 from ecosim.view import theme
 from ecosim.view.columns import rows_of
 from ecosim.view.distributions import Sample, draw_histogram

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ecosim.kernels.compiler import Array
-from ecosim.scene import Frame, Look, Stage
+from ecosim.protocols.scene import Frame, Look, Stage
 
 
 def rows_of(array: Array | None, width: int) -> Array:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ecosim.errors import EcosimError
+from ecosim.protocols.workbench import Command, Set, Stroke, Tool, Use, Value
 from ecosim.view.captures import fresh_name
 from ecosim.view.dialogs import Dialog, ask_file
 from ecosim.view.messages import Messages
 from ecosim.view.picture import Picture
 from ecosim.view.playback import Steered
 from ecosim.view.widgets import Gui
-from ecosim.workbench import Command, Set, Stroke, Tool, Use, Value
 
 
 class Desk:

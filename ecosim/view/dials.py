@@ -8,13 +8,13 @@ from functools import partial
 import pygame
 
 from ecosim.errors import InputError
+from ecosim.protocols.workbench import Dial, Value
 from ecosim.view import theme
 from ecosim.view.dialogs import ask_text
 from ecosim.view.elements import Button, Slider
 from ecosim.view.text import capitalised, label, paragraph, put
 from ecosim.view.traces import round_up
 from ecosim.view.widgets import Gui, Kit
-from ecosim.workbench import Dial, Value
 
 _NOTCHES = 200  # at most, along a slider
 _REST = 0.2  # seconds for which a held slider is still before it is applied

@@ -7,8 +7,8 @@ from pathlib import Path
 import pygame
 
 from ecosim.errors import InputError
+from ecosim.protocols.scene import Recording
 from ecosim.saving import whole_file
-from ecosim.scene import Recording
 from ecosim.view.picture import Picture
 from ecosim.view.playback import Playback
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pygame
 
-from ecosim.studio import Exhibit
+from ecosim.protocols.studio import Exhibit
 from ecosim.view import theme
 from ecosim.view.cards import CARD_WIDTH, card_height, draw_card
 from ecosim.view.dialogs import tell

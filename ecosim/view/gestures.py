@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pygame
 
+from ecosim.protocols.workbench import Point, Stroke, Tool
 from ecosim.view import theme
 from ecosim.view.camera import Camera
-from ecosim.workbench import Point, Stroke, Tool
 
 Pixel = tuple[int, int]
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ecosim.scene import Chart, Series
+from ecosim.protocols.scene import Chart, Series
 from ecosim.view import theme
 from ecosim.view.charts import Card, draw_cards
 from ecosim.view.futures import NAMES

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pygame
 
-from ecosim.scene import Stage
+from ecosim.protocols.scene import Stage
 from ecosim.view import theme
 from ecosim.view.icons import emblem
 from ecosim.view.layout import Layout

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pygame
 
-from ecosim.scene import Mark
+from ecosim.protocols.scene import Mark
 from ecosim.view import theme
 from ecosim.view.canvas import Canvas
 from ecosim.view.icons import plate

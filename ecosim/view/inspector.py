@@ -7,7 +7,7 @@ import numpy as np
 import pygame
 
 from ecosim.kernels.compiler import Array
-from ecosim.scene import Colouring, Inspection, Reading, Section
+from ecosim.protocols.scene import Colouring, Inspection, Reading, Section
 from ecosim.view import theme
 from ecosim.view.columns import Crowd
 from ecosim.view.distributions import BARS, tally

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ecosim.kernels.compiler import Array
-from ecosim.scene import PALETTE, Census
+from ecosim.protocols.scene import PALETTE, Census
 from ecosim.view.traces import usable
 
 _MOST_ROWS = 400

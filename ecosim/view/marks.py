@@ -8,7 +8,7 @@ import numpy as np
 import pygame
 
 from ecosim.kernels.compiler import Array
-from ecosim.scene import Mark
+from ecosim.protocols.scene import Mark
 from ecosim.view import raster, theme
 from ecosim.view.canvas import Canvas
 from ecosim.view.columns import rows_of

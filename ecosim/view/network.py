@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pygame
 
-from ecosim.scene import Layer
+from ecosim.protocols.scene import Layer
 from ecosim.view import raster, theme
 from ecosim.view.paper import Entry, Paper
 

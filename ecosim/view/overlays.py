@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pygame
 
-from ecosim.scene import Mark
+from ecosim.protocols.scene import Mark
 from ecosim.view import theme
 from ecosim.view.camera import Camera
 from ecosim.view.icons import plate

@@ -5,11 +5,11 @@ from functools import partial
 
 import pygame
 
+from ecosim.protocols.workbench import Tool
 from ecosim.view import theme
 from ecosim.view.gestures import Gestures
 from ecosim.view.text import capitalised, label, paragraph, put
 from ecosim.view.widgets import Kit
-from ecosim.workbench import Tool
 
 _MOST_LINES = 8
 

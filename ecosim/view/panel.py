@@ -6,7 +6,7 @@ from typing import Protocol
 
 import pygame
 
-from ecosim.scene import Frame, Source
+from ecosim.protocols.scene import Frame, Source
 from ecosim.view.camera import Camera
 from ecosim.view.columns import Crowd
 from ecosim.view.leaders import Leaders

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ecosim.kernels.compiler import Array
-from ecosim.scene import Source
+from ecosim.protocols.scene import Source
 from ecosim.view import theme
 from ecosim.view.paper import Entry
 from ecosim.view.plots import OTHER_FUTURE, Plot

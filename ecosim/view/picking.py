@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ecosim.kernels.compiler import Array
-from ecosim.scene import Mark
+from ecosim.protocols.scene import Mark
 from ecosim.view import raster, theme
 from ecosim.view.bodies import drawn_radius
 from ecosim.view.camera import Camera

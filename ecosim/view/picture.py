@@ -7,6 +7,7 @@ from dataclasses import astuple, replace
 import numpy as np
 import pygame
 
+from ecosim.protocols.workbench import Point
 from ecosim.view import theme
 from ecosim.view.bodies import is_enlarged
 from ecosim.view.camera import Camera
@@ -22,7 +23,6 @@ from ecosim.view.picking import Follower, Spotlight, find, pick
 from ecosim.view.playback import Playback, Steered
 from ecosim.view.schemes import Scheme, schemes_of
 from ecosim.view.viewport import Viewport
-from ecosim.workbench import Point
 
 _SECONDS_BETWEEN_PANELS = 0.15
 _SECONDS_BETWEEN_LEADERS = 0.5

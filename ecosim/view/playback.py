@@ -3,8 +3,8 @@
 import math
 import time
 
-from ecosim.scene import Recording, Source
-from ecosim.workbench import Workbench
+from ecosim.protocols.scene import Recording, Source
+from ecosim.protocols.workbench import Workbench
 
 FRAMES_A_SECOND = 60
 SPEEDS = (*(2.0**power for power in range(-4, 7)), math.inf)  # ticks a frame

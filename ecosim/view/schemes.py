@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ecosim.kernels.compiler import Array
-from ecosim.scene import Colouring, Stage
+from ecosim.protocols.scene import Colouring, Stage
 from ecosim.view import theme
 from ecosim.view.columns import Crowd
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pygame
 
-from ecosim.scene import Chart
+from ecosim.protocols.scene import Chart
 from ecosim.view import theme
 from ecosim.view.paper import Entry, Paper
 from ecosim.view.past import Past

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import pygame
 
+from ecosim.protocols.workbench import Dial, Value, Workbench
 from ecosim.view import theme
 from ecosim.view.canvas import blank
 from ecosim.view.dials import DialRow, named
@@ -11,7 +12,6 @@ from ecosim.view.icons import plate
 from ecosim.view.panel import Sight
 from ecosim.view.text import label, put
 from ecosim.view.widgets import Gui, Kit
-from ecosim.workbench import Dial, Value, Workbench
 
 
 class SettingsPanel:

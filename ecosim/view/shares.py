@@ -6,7 +6,7 @@ import numpy as np
 import pygame
 
 from ecosim.kernels.compiler import Array
-from ecosim.scene import Census
+from ecosim.protocols.scene import Census
 from ecosim.view import theme
 from ecosim.view.leaders import Standings
 from ecosim.view.paper import Entry, Paper

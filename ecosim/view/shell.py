@@ -5,6 +5,7 @@ from typing import Literal
 
 import pygame
 
+from ecosim.protocols.workbench import Point, Stroke, Tool
 from ecosim.view import overlays, theme
 from ecosim.view.bindings import bindings_of
 from ecosim.view.captures import Captures, Reopen
@@ -27,7 +28,6 @@ from ecosim.view.tabs import panels_for
 from ecosim.view.text import capitalised
 from ecosim.view.timeline import Timeline
 from ecosim.view.widgets import Gui
-from ecosim.workbench import Point, Stroke, Tool
 
 Outcome = Literal["closed", "back", "again"]
 

@@ -1,6 +1,6 @@
 """The tabs that a run or a replay has. Those are left out that would have nothing to show."""
 
-from ecosim.scene import Source
+from ecosim.protocols.scene import Source
 from ecosim.view.charts import Charts
 from ecosim.view.groups import Groups
 from ecosim.view.inspector import Inspector

@@ -9,7 +9,7 @@ import numpy as np
 import pygame
 
 from ecosim.kernels.compiler import Array
-from ecosim.scene import PALETTE
+from ecosim.protocols.scene import PALETTE
 
 Colours = TypeVar("Colours", int, Array)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ecosim.kernels.compiler import Array
-from ecosim.scene import Series
+from ecosim.protocols.scene import Series
 
 _LARGEST = 1e100  # sums of such values stay finite
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import pygame
 
-from ecosim.scene import Stage
+from ecosim.protocols.scene import Stage
 from ecosim.view import theme
 from ecosim.view.charts import draw_cards
 from ecosim.view.columns import Crowd

@@ -2,7 +2,7 @@
 
 import pygame
 
-from ecosim.scene import Source
+from ecosim.protocols.scene import Source
 from ecosim.view import insets, overlays
 from ecosim.view.camera import Camera
 from ecosim.view.columns import crowds_of

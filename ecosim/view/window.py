@@ -6,7 +6,8 @@ from typing import cast
 
 import pygame
 
-from ecosim.scene import Recording, Source
+from ecosim.protocols.scene import Recording, Source
+from ecosim.protocols.workbench import Workbench
 from ecosim.view.canvas import blank
 from ecosim.view.captures import Reopen, save_png
 from ecosim.view.display import offscreen, open_window
@@ -15,7 +16,6 @@ from ecosim.view.playback import Playback, Replay, Steered
 from ecosim.view.screens import show
 from ecosim.view.shell import Outcome, Shell
 from ecosim.view.waiting import alive_while_compiling
-from ecosim.workbench import Workbench
 
 
 def watch(

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import ecosim
 from ecosim import Stroke, mazes
+from ecosim.protocols.workbench import Use
 from ecosim.steering import steer
-from ecosim.workbench import Use
 
 BOX, DISC, WALL = {"rect": [100, 290, 400, 20]}, {"circle": [60, 60, 30]}, {"segment": [400, 400, 500, 500]}
 

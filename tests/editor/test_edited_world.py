@@ -16,7 +16,7 @@ import ecosim
 from ecosim import EcosimError, InputError, Stroke
 from ecosim.editing.edited import EditedWorld
 from ecosim.files import shipped
-from ecosim.studio import ConflictError
+from ecosim.protocols.studio import ConflictError
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links and permissions")
 quick = settings(derandomize=True, deadline=None, max_examples=8, suppress_health_check=list(HealthCheck))

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import ecosim
+from ecosim.protocols.workbench import Set
+from ecosim.run.watching import LiveRun, follow_lines
 from ecosim.steering import steer
-from ecosim.watching import LiveRun, follow_lines
-from ecosim.workbench import Set
 
 
 def lines_in(source, prefab="organism"):

@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import ecosim
-from ecosim.output import results_in
 from ecosim.plugins.pedigree import parquet
+from ecosim.run.output import results_in
 
 RUN = "--headless", "--json", "--seed", 1, "--ticks"
 

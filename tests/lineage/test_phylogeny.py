@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 import ecosim
 from ecosim.files.phylogeny import Pedigree, write_alife, write_newick
-from ecosim.output import results_in
 from ecosim.plugins.pedigree.parquet import COLUMNS
+from ecosim.run.output import results_in
 
 
 @pytest.fixture(scope="module")

@@ -14,8 +14,8 @@ from view.conftest import user  # noqa: F401
 import ecosim
 from ecosim.kernels import deltas
 from ecosim.replay import log, recorder
+from ecosim.run.watching import LiveRun
 from ecosim.view import play
-from ecosim.watching import LiveRun
 
 from .files import recorded, records_of, small
 

@@ -16,9 +16,9 @@ from replay.test_damage import disk_of
 import ecosim
 from ecosim.files import shipped
 from ecosim.kernels.walls import touching_walls
+from ecosim.protocols.workbench import Set, Stroke, Use
 from ecosim.replay import recorder
 from ecosim.steering import reel, steer
-from ecosim.workbench import Set, Stroke, Use
 
 pytestmark = pytest.mark.usefixtures("folder")
 

@@ -6,8 +6,8 @@ from typing import get_args
 
 import numpy as np
 
-from ecosim.scene import Chart, Colouring, Frame, Look, Series, Stage
-from ecosim.workbench import Dial, Gesture, Set, Tool
+from ecosim.protocols.scene import Chart, Colouring, Frame, Look, Series, Stage
+from ecosim.protocols.workbench import Dial, Gesture, Set, Tool
 
 SPEED = Colouring("speed", 0.5, 8)
 STATE = Colouring("state", 0, 3, ("wander", "eat", "mate", "cooldown"))

@@ -9,10 +9,10 @@ from coloraide import Color
 
 import ecosim
 from ecosim.files import shipped
-from ecosim.scene import PALETTE
+from ecosim.protocols.scene import PALETTE
+from ecosim.run.watching import LiveRun
 from ecosim.view import theme
 from ecosim.view.schemes import schemes_of
-from ecosim.watching import LiveRun
 
 # In CIEDE2000, where about 2 can just be seen.
 LEAST = 12

@@ -5,11 +5,11 @@ import pygame
 import pytest
 
 import ecosim
-from ecosim.scene import Look, Mark
+from ecosim.protocols.scene import Look, Mark
+from ecosim.run.watching import LiveRun
 from ecosim.view.layout import SMALLEST
 from ecosim.view.picture import Picture
 from ecosim.view.playback import Playback
-from ecosim.watching import LiveRun
 
 from .synthetic import ORGANISM, Still
 from .test_picture import RED, has, picture_of, red_pixels

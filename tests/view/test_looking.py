@@ -8,7 +8,9 @@ import pytest
 
 import ecosim
 from ecosim import Body, Life
-from ecosim.scene import Census, Chart, Look, Mark, Series
+from ecosim.protocols.scene import Census, Chart, Look, Mark, Series
+from ecosim.protocols.workbench import Set
+from ecosim.run.watching import LiveRun
 from ecosim.steering import steer
 from ecosim.view import play, theme, watch
 from ecosim.view.camera import Camera
@@ -19,8 +21,6 @@ from ecosim.view.paper import Paper
 from ecosim.view.picking import pick
 from ecosim.view.plots import Axis
 from ecosim.view.schemes import schemes_of
-from ecosim.watching import LiveRun
-from ecosim.workbench import Set
 
 from .synthetic import FOOD, ORGANISM, Still
 

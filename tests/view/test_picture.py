@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from ecosim.errors import InputError
-from ecosim.scene import Chart, Colouring, Look, Mark, Series
+from ecosim.protocols.scene import Chart, Colouring, Look, Mark, Series
 from ecosim.view import save_screenshot, theme
 from ecosim.view.layout import SMALLEST
 from ecosim.view.picture import Picture

@@ -10,7 +10,8 @@ import pygame
 import pytest
 from PIL import Image
 
-from ecosim.scene import Mark
+from ecosim.protocols.scene import Mark
+from ecosim.protocols.workbench import Dial, Set
 from ecosim.view import captures, dials, playback, waiting, watch
 from ecosim.view.canvas import blank
 from ecosim.view.dials import value_at
@@ -18,7 +19,6 @@ from ecosim.view.display import offscreen
 from ecosim.view.layout import SMALLEST
 from ecosim.view.playback import Playback, Steered
 from ecosim.view.shell import Shell
-from ecosim.workbench import Dial, Set
 
 from .synthetic import CHARTS, SteeredPond, Still
 from .test_picture import AWKWARD_TEXT

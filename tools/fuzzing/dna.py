@@ -8,7 +8,7 @@ from typing import Any
 
 import ecosim
 from ecosim.files.world import parse_assignment, to_toml
-from ecosim.output import results_in
+from ecosim.run.output import results_in
 from fuzzing.cases import Case
 from fuzzing.spoiling import spoil_text, spoil_value
 

@@ -16,10 +16,10 @@ import pyarrow.parquet as pq
 import ecosim
 from ecosim.cli import main
 from ecosim.files.phylogeny import read_pedigree
-from ecosim.intervention import Intervention
 from ecosim.replay import Replay
 from ecosim.replay.intervening import intervene
 from ecosim.replay.log import Content, LogReader, LogWriter
+from ecosim.run.intervention import Intervention
 from fuzzing.cases import Case
 from fuzzing.spoiling import VALUES, spoil_bytes, spoil_list, spoil_value
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from ecosim.errors import EcosimError
-from ecosim.studio import ConflictError, Editing
+from ecosim.protocols.studio import ConflictError, Editing
 from ecosim.view.dialogs import Answer, Dialog, ask_file, tell
 from ecosim.view.widgets import Gui
 

@@ -7,7 +7,8 @@ import numpy as np
 import pygame
 
 from ecosim.errors import EcosimError
-from ecosim.studio import Editing
+from ecosim.protocols.studio import Editing
+from ecosim.protocols.workbench import Stroke, Tool
 from ecosim.view import overlays, palette, theme
 from ecosim.view.camera import Camera
 from ecosim.view.columns import crowds_of
@@ -22,7 +23,6 @@ from ecosim.view.layout import Layout, Parts, scale_of
 from ecosim.view.schemes import schemes_of
 from ecosim.view.text import label, number, paragraph, put
 from ecosim.view.widgets import Gui
-from ecosim.workbench import Stroke, Tool
 
 # The words on each button, and the key that does the same.
 _BUTTONS = {"Undo": "Ctrl+Z", "Redo": "Ctrl+Y", "Clear": "Delete", "Save": "Ctrl+S", "Save as…": "Ctrl+Shift+S"}

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from ecosim.core.world import World
 from ecosim.errors import InputError
 
-LIMITS = ("ticks", "generations", "evaluations")
-
 
 @dataclass(frozen=True)
 class Limit:

@@ -12,7 +12,7 @@ import numpy as np
 from ecosim.core.app import Grouping
 from ecosim.core.table import Table
 from ecosim.kernels import Array, kernel
-from ecosim.scene import Census
+from ecosim.protocols.scene import Census
 
 Sample = dict[str, float]
 

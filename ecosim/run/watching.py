@@ -9,12 +9,12 @@ from ecosim.core.genome import Genome
 from ecosim.core.table import Table
 from ecosim.errors import SettingError, suggest
 from ecosim.files.mods import find_plugin
-from ecosim.inspecting import Inspector
 from ecosim.kernels import Array
-from ecosim.limits import Limit
-from ecosim.metrics import census_of
-from ecosim.scene import Chart, Colouring, Frame, Inspection, Look, Mark, Series, Shape, Stage
-from ecosim.simulation import Simulation
+from ecosim.protocols.scene import Chart, Colouring, Frame, Inspection, Look, Mark, Series, Shape, Stage
+from ecosim.run.inspecting import Inspector
+from ecosim.run.limits import Limit
+from ecosim.run.metrics import census_of
+from ecosim.run.simulation import Simulation
 
 
 class LiveRun:

@@ -14,8 +14,8 @@ from ecosim.core.component import Field
 from ecosim.core.genome import Genome
 from ecosim.core.table import Table
 from ecosim.kernels import Array
-from ecosim.scene import Inspection, Mark, Reading
-from ecosim.simulation import Simulation
+from ecosim.protocols.scene import Inspection, Mark, Reading
+from ecosim.run.simulation import Simulation
 
 Sheet = TypeVar("Sheet", Card, Canvas)
 

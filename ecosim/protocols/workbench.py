@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
-from ecosim.scene import Recording, Source
+from ecosim.protocols.scene import Recording, Source
 
 Point = tuple[float, float]
 Value = bool | int | float | str

@@ -13,12 +13,12 @@ from ecosim.core.births import check_given
 from ecosim.core.component import Component, Vector
 from ecosim.core.settings import Document, plain
 from ecosim.errors import EcosimError, InputError, RunError, SettingError, describe, suggest
-from ecosim.intervention import Intervention, summarise_interventions
 from ecosim.kernels import Array
 from ecosim.kernels.compiler import compilation
-from ecosim.limits import LIMITS, Limit
-from ecosim.metrics import History, Sample, list_living, measure_groups, measure_organisms, summarise_organisms
-from ecosim.world_settings import WorldSettings
+from ecosim.run.intervention import Intervention, summarise_interventions
+from ecosim.run.limits import Limit
+from ecosim.run.metrics import History, Sample, list_living, measure_groups, measure_organisms, summarise_organisms
+from ecosim.world_settings import LIMITS, WorldSettings
 
 EXTINCT = "every organism has died"
 
@@ -252,8 +252,8 @@ class Simulation:
         import tempfile
         from pathlib import Path
 
+        from ecosim.run.watching import LiveRun
         from ecosim.view import save_screenshot
-        from ecosim.watching import LiveRun
 
         with tempfile.TemporaryDirectory() as folder:
             save_screenshot(LiveRun(self), path := Path(folder, "world.png"))

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Protocol
 
 from ecosim.errors import EcosimError
-from ecosim.scene import Source
-from ecosim.workbench import Stroke, Tool
+from ecosim.protocols.scene import Source
+from ecosim.protocols.workbench import Stroke, Tool
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from ecosim.core.app import App
 from ecosim.files.mods import find_plugin
 from ecosim.files.results import PEDIGREE, UNFINISHED_PEDIGREE, CsvTable, write_json, write_text
 from ecosim.files.world import to_toml
-from ecosim.limits import LIMITS
+from ecosim.run.simulation import Simulation
 from ecosim.saving import writing
-from ecosim.simulation import Simulation
+from ecosim.world_settings import LIMITS
 
 START, INTERVENTIONS, LATER = "start.toml", "interventions.csv", "from-tick-"
 
