@@ -12,7 +12,7 @@ class Body:
     """A circle on the field."""
 
     position: Vector = field((0.0, 0.0), "Its centre, with y downwards; anywhere free unless it is given", unit="tiles")
-    velocity: Vector = field((0.0, 0.0), "By its own effort", unit="tiles/s")
+    velocity: Vector = field((0.0, 0.0), "Its last step by its own effort", unit="tiles/s")
     radius: float = field(0.1, "From its centre to its edge", min=0, max=10_000, unit="tiles")
     mass: float = field(1.0, "The heavier of two bodies is pushed less", min=1e-9, unit="mass units")
 
@@ -35,7 +35,7 @@ class Energy:
 class Sense:
     """What it can see. Walls block the view."""
 
-    range: float = field(3.0, "How far it sees", min=0, unit="tiles")
+    range: float = field(3.0, "How far it sees, from centre to centre", min=0, unit="tiles")
     food: int = field(0, "The id of the nearest food in range, or 0", entity=True)
     food_position: Vector = field((0.0, 0.0), "Where that food is", unit="tiles")
     mate: int = field(0, "If it is ready to mate: the id of the nearest other that is, or 0", entity=True)
@@ -70,7 +70,7 @@ class Motion:
     """Where it wants to go."""
 
     speed: float = field(1.0, "Its top speed", min=0, unit="tiles/s")
-    target: Vector = field((0.0, 0.0), "A step stops here", unit="tiles")
+    target: Vector = field((0.0, 0.0), "Where it is going; a step stops here", unit="tiles")
     blocked: bool = field(False, "Whether a wall took most of its last step")
 
 

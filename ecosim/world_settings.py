@@ -18,8 +18,8 @@ class MetricsSettings(Settings):
 class WorldSettings(Settings):
     description: Annotated[str, setting("A line about the world")] = ""
     group: Annotated[str, setting("The heading under which the gallery shows a shipped world")] = ""
-    seed: Annotated[int | None, setting("Decides all chance; a new one for each run", min=0, max=2**63 - 1)] = None
-    size: Annotated[tuple[Side, Side], setting("The field's width and height")] = (50.0, 50.0)
+    seed: Annotated[int | None, setting("Decides all chance; unset, each run is new", min=0, max=2**63 - 1)] = None
+    size: Annotated[tuple[Side, Side], setting("The field's width and height, in tiles")] = (50.0, 50.0)
     dt: Annotated[float, setting("Seconds in a tick", min=1e-6, max=1e6)] = 0.1
     ticks: Annotated[int | None, setting("How long a run lasts; 1,000 if it has no other limit", min=0)] = None
     generations: Annotated[int | None, setting("The same in generations, where there are any", min=0)] = None
@@ -28,6 +28,6 @@ class WorldSettings(Settings):
     max_entities: Annotated[int, setting("The run ends if births would pass it", min=1, max=MOST_ENTITIES)] = (
         MOST_ENTITIES
     )
-    metrics: MetricsSettings = MetricsSettings.model_construct()
-    spawn: Annotated[dict[str, Annotated[int, setting("Founders", min=0)]], setting("How many of each prefab")] = {}  # noqa: RUF012
+    metrics: Annotated[MetricsSettings, setting("What is logged and charted")] = MetricsSettings.model_construct()
+    spawn: Annotated[dict[str, Annotated[int, setting("Founders", min=0)]], setting("Founders of each prefab")] = {}  # noqa: RUF012
     prefabs: Annotated[dict[str, Any], setting("Named sets of components")] = {}  # noqa: RUF012

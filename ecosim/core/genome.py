@@ -23,12 +23,14 @@ class Gene(Settings):
 
     min: Annotated[float, setting("Mutation never takes it lower")]
     max: Annotated[float, setting("Mutation never takes it higher")]
-    start: Annotated[tuple[float, float] | None, setting("Founders draw from this range; min to max")] = None
-    step: Annotated[float | None, setting("The most that one mutation changes it; a tenth of its range", min=0)] = None
+    start: Annotated[tuple[float, float] | None, setting("Founders draw from this range; unset, min to max")] = None
+    step: Annotated[
+        float | None, setting("The most that one mutation changes it; unset, a tenth of its range", min=0)
+    ] = None
     length: Annotated[int | None, setting("How many numbers it holds, if it is an array", min=1, max=LONGEST_GENE)] = (
         None
     )
-    unit: Annotated[str | None, setting("For charts; that of a field which it sets unscaled")] = None
+    unit: Annotated[str | None, setting("For charts; unset, that of a field which it sets unscaled")] = None
 
     @pydantic.model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -51,6 +53,6 @@ class Gene(Settings):
 class GeneReference(Settings):
     """A field that is set at birth to `gene * scale + offset`."""
 
-    gene: str
-    scale: float = 1.0
-    offset: float = 0.0
+    gene: Annotated[str, setting("A gene of the same prefab")]
+    scale: Annotated[float, setting("What the gene is multiplied by")] = 1.0
+    offset: Annotated[float, setting("What is then added")] = 0.0

@@ -21,9 +21,9 @@ Colour = Annotated[str, pydantic.StringConstraints(pattern=COLOUR)]
 class LookSettings(Settings):
     """How a prefab is drawn. It never changes the result."""
 
-    shape: Literal["circle", "diamond", "square", "obstacle"] = "circle"
-    colour: Annotated[Colour, setting("Such as '#56b4e9'")] = "#56b4e9"
-    radius: Annotated[float, setting("Used if the prefab has no radius field", above=0)] = 0.25
+    shape: Annotated[Literal["circle", "diamond", "square", "obstacle"], setting("Its outline")] = "circle"
+    colour: Annotated[Colour, setting("'#rrggbb' or '#rrggbbaa'")] = "#56b4e9"
+    radius: Annotated[float, setting("The size drawn, if the prefab has no radius field", above=0)] = 0.25
     colour_by: Annotated[str | None, setting("The gene or colouring that is shown first")] = None
 
 

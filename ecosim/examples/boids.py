@@ -14,6 +14,8 @@ from ecosim.kernels import Array, kernel, neighbour, neighbourhood, neighbours, 
 
 @ecosim.component
 class Boid:
+    """A bird of the flock."""
+
     heading: ecosim.Vector = ecosim.field((0.0, 0.0), "The way that it flies; a founder's is drawn at random")
     neighbours: int = ecosim.field(0, "How many others it saw in its last turn", min=0, unit="birds")
 

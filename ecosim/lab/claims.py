@@ -15,8 +15,8 @@ class Claim(Settings):
     metric: Annotated[str, setting("A column of runs.parquet")]
     where: Annotated[Document, setting("Values of varied keys; it must hold in every setting that has them")] = {}  # noqa: RUF012
     above: Annotated[Any, setting("A number, or other values of varied keys to compare with, seed by seed")] = None
-    below: Any = None
-    at_least: Annotated[int | None, setting("How many seeds; all of them", min=1)] = None
+    below: Annotated[Any, setting("The same, the other way round")] = None
+    at_least: Annotated[int | None, setting("How many seeds must bear it out; unset, all of them", min=1)] = None
 
     @property
     def bound(self) -> Any:

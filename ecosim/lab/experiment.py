@@ -24,11 +24,11 @@ Count = Annotated[int | None, setting("Replaces the world's own limit", min=0)]
 
 
 class ExperimentSettings(Settings):
-    title: Annotated[str, setting("The question; it heads the report")] = ""
+    title: Annotated[str, setting("The question that heads the report; unset, the file's name")] = ""
     description: Annotated[str, setting("A paragraph under the title")] = ""
     world: Annotated[str | None, setting("A shipped world, or a file")] = None
     replay: Annotated[str | None, setting("Instead of a world: start every run from this replay")] = None
-    from_tick: Annotated[int | None, setting("The replay's tick to start from; its last", min=0)] = None
+    from_tick: Annotated[int | None, setting("The replay's tick to start from; unset, its last", min=0)] = None
     ticks: Count = None
     generations: Count = None
     evaluations: Count = None
@@ -38,7 +38,7 @@ class ExperimentSettings(Settings):
     control: Annotated[bool, setting("Whether organisms carry the neutral genes that measure drift")] = True
     set: Annotated[Document, setting("Keys of the world that are changed in every run")] = {}  # noqa: RUF012
     vary: Annotated[Document, setting("Keys of the world, and the values to try")] = {}  # noqa: RUF012
-    claims: tuple[Claim, ...] = ()
+    claims: Annotated[tuple[Claim, ...], setting("What you expect to find")] = ()
 
 
 @dataclass(frozen=True)

@@ -195,7 +195,7 @@ class StateMachine(ecosim.System):
 def plugin(
     app: ecosim.App,
     wander_range: Annotated[
-        float | None, setting("Tiles along each axis within which it picks where to wander; anywhere", min=1)
+        float | None, setting("How far it may wander at a time, along each axis; unset, anywhere", min=1)
     ] = None,
     detour: Annotated[float, setting("Seconds for which it ignores food and mates after a wall stops it", min=0)] = 2.0,
 ) -> None:

@@ -161,7 +161,7 @@ def plugin(
     limb: Annotated[float, setting("The length of the arm, and of the forearm", min=1, max=1e4)] = 100.0,
     lift: Annotated[float, setting("Height gained, per unit out and unit down of a hand", min=0, max=1e3)] = 0.005,
     sink: Annotated[float, setting("Height lost in each frame", min=0, max=1e6)] = 1.0,
-    drift: DriftSettings = USUAL_DRIFT,
+    drift: Annotated[DriftSettings, setting("The amounts of the mutation drift")] = USUAL_DRIFT,
 ) -> None:
     task = Birds(curves, frames, height, (limb, lift, sink))
     task.install(app, curves, radius=limb / 5, most=MOST_BIRDS)

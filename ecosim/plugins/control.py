@@ -12,7 +12,9 @@ def plugin(
     app: ecosim.App,
     min: Annotated[float, setting("Mutation never takes it lower")] = 1.0,
     max: Annotated[float, setting("Mutation never takes it higher")] = 5.0,
-    start: Annotated[tuple[float, float] | None, setting("Founders draw from this range; the middle half")] = None,
+    start: Annotated[
+        tuple[float, float] | None, setting("Founders draw from this range; unset, the middle half")
+    ] = None,
     step: Annotated[float, setting("The most that one mutation changes it", min=0)] = 1.0,
 ) -> None:
     app.without_dials("min", "max")

@@ -17,8 +17,8 @@ MARK = 5  # the radius with which the goal is drawn
 def plugin(
     app: ecosim.App,
     obstacles: Annotated[tuple[ecosim.ObstacleShape, ...], setting("As for [walls]; with a file, further ones")] = (),
-    start: Annotated[Vector | None, setting("x, y; the file's own")] = None,
-    goal: Annotated[Vector | None, setting("x, y; the file's own")] = None,
+    start: Annotated[Vector | None, setting("x, y; unset, the file's own")] = None,
+    goal: Annotated[Vector | None, setting("x, y; unset, the file's own")] = None,
     file: Annotated[
         ecosim.TextFile | None,
         setting("A maze or a wall list, which also sets the field's size"),

@@ -32,7 +32,9 @@ class Diet(ecosim.Settings):
     efficiency: Annotated[float, setting("The share of its prey's energy that it gains", min=0, max=1)] = 0.8
     reach: Annotated[float, setting("Tiles between their bodies within which it catches its prey", min=0)] = 0.2
     digestion: Annotated[float, setting("Seconds after a kill for which it does not hunt", min=0)] = 2.0
-    territory: Annotated[float, setting("It does not hunt with another of its kind within so many tiles", min=0)] = 0.0
+    territory: Annotated[
+        float, setting("It does not hunt with another of its kind in sight within so many tiles", min=0)
+    ] = 0.0
 
 
 class Hunt(enum.IntEnum):

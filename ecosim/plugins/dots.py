@@ -149,15 +149,15 @@ def plugin(
     genome: Annotated[
         Literal["headings", "accelerations"], setting("A gene is a whole degree, or a whole push along each axis")
     ] = "headings",
-    length: Annotated[int, setting("A founder's genes", min=0, max=1_000_000)] = 60,
+    length: Annotated[int, setting("A founder's genes, under the classic strategy", min=0, max=1_000_000)] = 60,
     grows: Annotated[bool, setting("Whether one that runs out of genes gains random ones, or stops")] = False,
     most_steps: Annotated[int, setting("No dot walks further", min=1, max=1_000_000)] = 10_000,
     step: Annotated[float, setting("Headings: the length of a step", min=1e-3, max=1e4)] = 5.0,
-    push: Annotated[int, setting("Accelerations: the most along an axis", min=1, max=80)] = 5,
-    top_speed: Annotated[float, setting("Accelerations: the most along an axis", above=0, max=1e4)] = 10.0,
+    push: Annotated[int, setting("Accelerations: the largest push along an axis", min=1, max=80)] = 5,
+    top_speed: Annotated[float, setting("Accelerations: the fastest along an axis", above=0, max=1e4)] = 10.0,
     reach: Annotated[float, setting("How near the goal's centre counts as arriving", above=0)] = 8.0,
     square_goal: Annotated[bool, setting("Whether that is measured along each axis")] = False,
-    cell: Annotated[float | None, setting("The side of the archive's cells; 2.4 steps", min=1e-3)] = None,
+    cell: Annotated[float | None, setting("The side of the archive's cells; unset, 2.4 steps", min=1e-3)] = None,
 ) -> None:
     app.without_dials(
         "genome", "length", "grows", "most_steps", "push", "top_speed" if genome == "headings" else "step"

@@ -148,7 +148,9 @@ def plugin(
     app: ecosim.App,
     count: Annotated[int, setting("Items on the field; with a rate, those at the start", min=0)] = 40,
     rate: Annotated[
-        float | None, setting("Items a second, instead of a constant count", min=0), ecosim.OR_FALSE
+        float | None,
+        setting("Items a second, instead of a constant count; false takes it back", min=0),
+        ecosim.OR_FALSE,
     ] = None,
 ) -> None:
     width, height = map(int, app.world.size)

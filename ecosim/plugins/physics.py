@@ -230,6 +230,8 @@ class Pushing(ecosim.System):
 def plugin(
     app: ecosim.App,
     iterations: Annotated[int, setting("Passes of the solver; more make a crowd firmer", min=1, max=1000)] = 5,
-    dominance: Annotated[int, setting("A push is shared by mass to this power", min=1, max=100)] = 1,
+    dominance: Annotated[
+        int, setting("A push is shared by mass to this power; at 100 the heavier hardly yields", min=1, max=100)
+    ] = 1,
 ) -> None:
     app.add_system(Pushing(iterations, dominance), phase="collide", reseed=False)

@@ -193,8 +193,8 @@ def plugin(
     ] = 120.0,
     cooldown: Annotated[float, setting("Seconds before a parent can mate again", min=0)] = 5.0,
     children: Annotated[int, setting("Born of each mating", min=0, max=100)] = 2,
-    child_energy: Annotated[float, setting("What each child is born with", min=0)] = 120.0,
-    mutation_chance: Annotated[float, setting("For each gene of each child", min=0, max=1)] = 1.0,
+    child_energy: Annotated[float, setting("The energy that each child is born with", min=0)] = 120.0,
+    mutation_chance: Annotated[float, setting("The chance for each gene of each child", min=0, max=1)] = 1.0,
 ) -> None:
     def warnings(world: ecosim.World) -> Iterator[str]:
         if children * child_energy > 2 * cost and world.columns(Fertility):

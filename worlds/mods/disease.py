@@ -13,6 +13,8 @@ from ecosim import Body, Energy, Mating, field, setting
 
 @ecosim.component
 class Health:
+    """How it stands with the infection."""
+
     sick: bool = field(False, "Whether it is infected")
     resistance: float = field(0.0, "The share of infections that it shrugs off", min=0, max=1)
 

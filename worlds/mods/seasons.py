@@ -11,6 +11,8 @@ from ecosim import setting
 
 @ecosim.component
 class Seasonal:
+    """Food whose energy follows the seasons."""
+
     usual: float = ecosim.field(0.0, "The food's energy in spring and autumn; 0 until it is known")
 
 
@@ -33,7 +35,7 @@ class Seasons(ecosim.System):
 
 def plugin(
     app: ecosim.App,
-    year: Annotated[float, setting("Seconds", above=0)] = 200.0,
+    year: Annotated[float, setting("Seconds from one summer to the next", above=0)] = 200.0,
     depth: Annotated[float, setting("The share of its energy that food gains in summer", min=0, max=1)] = 0.5,
 ) -> None:
     def paint(world: ecosim.World, canvas: ecosim.Canvas) -> None:

@@ -177,7 +177,9 @@ class Thinking(ecosim.System):
 
 def plugin(
     app: ecosim.App,
-    species: Annotated[tuple[str, ...] | None, setting("Who has a brain; every organism that senses and moves")] = None,
+    species: Annotated[
+        tuple[str, ...] | None, setting("Who has a brain; unset, every organism that senses and moves")
+    ] = None,
     inputs: Annotated[tuple[str, ...], setting("What it is told")] = ("food", "mate", "neighbour", "walls", "energy"),
     outputs: Annotated[tuple[str, ...], setting("What it decides")] = tuple(OUTPUTS),
     hidden: Annotated[int, setting("Neurons between the two; with 0 they are joined directly", min=0, max=64)] = 4,

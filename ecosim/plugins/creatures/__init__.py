@@ -1,4 +1,7 @@
-"""Jointed creatures in pymunk's physics, whose motors follow a periodic genome. See docs/birds.md."""
+"""Jointed creatures in pymunk's physics, whose motors follow a periodic genome.
+
+See docs/birds.md.
+"""
 
 from collections.abc import Mapping
 from typing import Annotated
@@ -47,7 +50,7 @@ def plugin(
     joints: Annotated[tuple[JointSettings, ...], setting("One for each limb but the first")],
     curves: Annotated[CurveSettings, setting("The genome; its periods are in seconds")],
     goal: Annotated[Goal, setting("The weight of each measure in the fitness")],
-    ground: Ground = FLAT,
+    ground: Annotated[Ground, setting("What it stands on")] = FLAT,
     seconds: Annotated[float, setting("How long a try lasts", above=0)] = 10.0,
     height: Annotated[float, setting("Metres from the ground to its lowest point, at the start", min=0, max=1e4)] = 0.0,
     gravity: Annotated[float, setting("Metres a second, each second", min=0, max=1e3)] = 9.81,

@@ -22,24 +22,31 @@ Angle = Annotated[float, setting("Degrees", min=-360, max=360)]
 
 
 class LimbSettings(ecosim.Settings):
-    name: str
+    name: Annotated[str, setting("What the joints call it")]
     length: Length
     heritable: Annotated[tuple[Length, Length] | None, setting("Its length evolves within these limits")] = None
     angle: Annotated[Angle, setting("Where it points at rest: 0 is right, and 90 is up")] = 0.0
     radius: Annotated[float, setting("Half its thickness", min=0.001, max=10)] = 0.04
     mass: Annotated[float, setting("Kilograms at `length`; it grows with the limb", min=0.001, max=1e4)] = 1.0
-    breadth: Annotated[float | None, setting("What the air meets; twice its radius", min=0, max=100)] = None
-    colour: Annotated[str, pydantic.StringConstraints(pattern="^#[0-9a-fA-F]{6}$")] = "#53fbc1"
+    breadth: Annotated[
+        float | None, setting("Its size into the screen, which the air meets; unset, twice its radius", min=0, max=100)
+    ] = None
+    colour: Annotated[str, setting("On the champion"), pydantic.StringConstraints(pattern="^#[0-9a-fA-F]{6}$")] = (
+        "#53fbc1"
+    )
 
 
 class JointSettings(ecosim.Settings):
     """It pins the start of the child to the parent, and takes its name from the child."""
 
-    parent: str
-    child: str
+    parent: Annotated[str, setting("The limb that it is on")]
+    child: Annotated[str, setting("The limb whose start it pins there")]
     at: Annotated[float, setting("Where on the parent: 0 is its start, and 1 its end", min=0, max=1)] = 1.0
-    limits: Annotated[tuple[Angle, Angle], setting("How far it turns from rest")] = (-45.0, 45.0)
-    torque: Annotated[float, setting("The most that its motor gives, in N m; 0 for no motor", min=0, max=1e6)] = 20.0
+    limits: Annotated[tuple[Angle, Angle], setting("Degrees that it can turn from rest")] = (-45.0, 45.0)
+    torque: Annotated[
+        float,
+        setting("The most that its motor gives, in N m; with 0 it swings freely and has no curve", min=0, max=1e6),
+    ] = 20.0
     speed: Annotated[float, setting("The fastest that its motor turns; degrees a second", above=0, max=1e4)] = 360.0
     mirrors: Annotated[str | None, setting("A limb whose curve and heritable length this one takes, mirrored")] = None
 

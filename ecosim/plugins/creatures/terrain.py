@@ -18,9 +18,9 @@ CLEARING = 2.0
 
 class Ground(ecosim.Settings):
     friction: Annotated[float, setting("Between it and a limb", min=0, max=100)] = 0.8
-    bumps: Annotated[float, setting("The height of the highest; 0 for flat ground", min=0, max=10)] = 0.0
+    bumps: Annotated[float, setting("Metres to the top of the highest; 0 for flat ground", min=0, max=10)] = 0.0
     spacing: Annotated[float, setting("Metres from one bump or hollow to the next", min=0.1, max=10)] = 1.0
-    count: Annotated[int, setting("Bumps and hollows, to the right of the start", min=1, max=500)] = 60
+    count: Annotated[int, setting("Bumps and hollows, from 2 m to the right of the start", min=1, max=500)] = 60
     pattern: Annotated[int, setting("Decides the bumps' heights, whatever the run's seed", min=0)] = 0
 
     def rods(self) -> Array:

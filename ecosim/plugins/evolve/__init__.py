@@ -27,12 +27,12 @@ def plugin(
     app: ecosim.App,
     population: Annotated[int, setting("Genomes in each generation", min=1, max=2_000_000)] = 100,
     strategy: Annotated[str, setting("'classic', 'archive', or one that a plugin offers")] = "classic",
-    fitness: Annotated[str | None, setting("One that the task or a mod offers; the task's own")] = None,
+    fitness: Annotated[str | None, setting("One that the task or a mod offers; unset, the task's own")] = None,
     founders: Annotated[
         tuple[list[Any], ...], setting("Genomes to put in the first generation"), Replaces("copies")
     ] = (),
     copies: Annotated[
-        tuple[Annotated[int, setting("Copies", min=0)], ...], setting("How many of each of the founders; one")
+        tuple[Annotated[int, setting("Copies", min=0)], ...], setting("How many of each of the founders; unset, one")
     ] = (),
     stop_on_arrival: Annotated[bool, setting("Whether the run ends once one reaches the goal")] = False,
     selection: Annotated[str, setting("Classic: 'truncation', 'roulette' or 'tournament'")] = "tournament",
@@ -48,7 +48,9 @@ def plugin(
     mutation_step: Annotated[float, setting("Classic: the most that add changes a gene", min=0)] = 1.0,
     segment_chance: Annotated[float, setting("Classic: for each genome, under the others", min=0, max=1)] = 0.5,
     polish: Annotated[float, setting("Archive: the share of children bred from the champion", min=0, max=1)] = 0.3,
-    reach: Annotated[int, setting("Archive: the most random genes that a child ends with", min=1, max=10_000)] = 60,
+    reach: Annotated[
+        int, setting("Archive: a child's random tail is up to twice this, or half once one arrives", min=1, max=10_000)
+    ] = 60,
 ) -> None:
     app.world.generation_size = population
     offered: dict[str, dict[str, Any]] = {

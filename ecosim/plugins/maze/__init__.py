@@ -114,14 +114,16 @@ def plugin(
         setting("Without a file: the rows of an X/O/S/F grid or of micromouse text"),
         ecosim.Replaces("file", "start", "goal"),
     ] = (),
-    start: Annotated[Cell | None, setting("x, y in cells from the top left; the maze's own")] = None,
-    goal: Annotated[Cell | None, setting("x, y in cells from the top left; the maze's own")] = None,
+    start: Annotated[Cell | None, setting("x, y in cells from the top left; unset, the maze's own")] = None,
+    goal: Annotated[Cell | None, setting("x, y in cells from the top left; unset, the maze's own")] = None,
     size: Annotated[
         Cell, setting("Without a file or rows: the cells of a generated maze"), ecosim.Replaces("file", "rows")
     ] = (16, 16),
     seed: Annotated[int, setting("Which maze is generated", min=0)] = 0,
     loops: Annotated[float, setting("The share of a generated maze's walls that are knocked out", min=0, max=1)] = 0.0,
-    length: Annotated[int | None, setting("A founder's moves; one for each cell", min=1, max=MOST_MOVES)] = None,
+    length: Annotated[
+        int | None, setting("Classic: a founder's moves; unset, one for each cell", min=1, max=MOST_MOVES)
+    ] = None,
 ) -> None:
     app.without_dials("length", *(("seed", "loops") if file or rows else ()))
     app.require("evolve")

@@ -30,7 +30,7 @@ AS_TUPLE = pydantic.BeforeValidator(lambda value: tuple(value) if isinstance(val
 class RegionFood(ecosim.Settings):
     count: Annotated[int, setting("Items in the region; with a rate, those at the start", min=0)] = 0
     rate: Annotated[float | None, setting("Items a second, instead of a constant count", min=0), ecosim.OR_FALSE] = None
-    energy: Annotated[float | None, setting("What an item gives; as the prefab 'food' says", min=0)] = None
+    energy: Annotated[float | None, setting("What an item gives; unset, as the prefab 'food' says", min=0)] = None
 
 
 class RegionCosts(ecosim.Settings):
@@ -41,9 +41,11 @@ class RegionCosts(ecosim.Settings):
 
 class Region(ecosim.Settings):
     rect: Annotated[tuple[Corner, Corner, Side, Side], setting("x, y, width, height, in whole tiles"), AS_TUPLE]
-    food: Annotated[RegionFood | None, setting("Its own food; a share of the field's"), ecosim.OR_FALSE] = None
-    costs: Annotated[RegionCosts | None, ecosim.OR_FALSE] = None
-    spawn: Annotated[dict[str, Annotated[int, setting("Founders", min=0)]], setting("Who starts here")] = {}  # noqa: RUF012
+    food: Annotated[RegionFood | None, setting("Its own food; unset, a share of the field's"), ecosim.OR_FALSE] = None
+    costs: Annotated[RegionCosts | None, setting("For whoever is there"), ecosim.OR_FALSE] = None
+    spawn: Annotated[
+        dict[str, Annotated[int, setting("Founders", min=0)]], setting("Founders that start here, by prefab")
+    ] = {}  # noqa: RUF012
 
     @property
     def edges(self) -> tuple[int, int, int, int]:
