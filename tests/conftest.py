@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import textwrap
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -67,6 +68,25 @@ def new_process(folder):
         return Outcome(done.returncode, done.stdout, done.stderr)
 
     return new_process
+
+
+@pytest.fixture
+def no_processes(monkeypatch):
+    """Do the runs in this process, which spares each sweep the second that a worker takes to start."""
+
+    class Here:
+        def __init__(self, *_):
+            pass
+
+        def submit(self, function, *job):
+            future = Future()
+            future.set_result(function(*job))
+            return future
+
+        def shutdown(self):
+            pass
+
+    monkeypatch.setattr("ecosim.lab.workers.ProcessPoolExecutor", Here)
 
 
 @pytest.fixture

@@ -1,24 +1,16 @@
-"""Diets, regions and brains together, their bad input, and their page of the manual."""
-
-import re
-import shlex
-from pathlib import Path
+"""Diets, regions and brains together, and their bad input."""
 
 import pytest
+from manual import example
 
 import ecosim
 
-PAGE = (Path(__file__).parents[2] / "docs/ecosystems.md").read_text(encoding="utf-8")
 EAST = "regions.areas.east"
-
-
-def examples(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.parametrize("thinkers", [["prey"], ["prey", "hunter"]])
 def test_all_three_combine_balance_and_resume_exactly(write, thinkers):
-    world = write("all.toml", *examples("toml"))
+    world = write("all.toml", example("divided.toml"))
     sim = ecosim.load(world, seed=1, overrides={"brains.species": thinkers})
     with ecosim.record(sim, "run.ecosim"):
         sim.run(200)
@@ -32,13 +24,6 @@ def test_all_three_combine_balance_and_resume_exactly(write, thinkers):
 def test_threads_do_not_change_the_result(world, monkeypatch):
     monkeypatch.setattr("ecosim.core.world.ROWS_PER_THREAD", 15)
     assert len({ecosim.load(world, seed=1, threads=threads).run(40).state_hash() for threads in (1, 3)}) == 1
-
-
-def test_the_pages_examples_run(cli):
-    for line in "".join(examples("sh")).splitlines():
-        result = cli(*shlex.split(line)[1:], "--seed", 1)
-        assert result.code == 0, result.err
-    exec(*examples("python"), {})
 
 
 @pytest.mark.parametrize(

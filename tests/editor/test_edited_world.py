@@ -2,7 +2,6 @@
 
 import errno
 import os
-import re
 import shutil
 import stat
 from contextlib import suppress
@@ -11,6 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from manual import example
 
 import ecosim
 from ecosim import EcosimError, InputError, Stroke
@@ -120,8 +120,7 @@ def test_an_edit_that_would_not_load_is_refused_with_its_reason(course):
 
 
 def test_the_manuals_tool_works(write):
-    page = (Path(__file__).parents[2] / "docs" / "mods.md").read_text(encoding="utf-8")
-    mod = write("springs.py", re.search(r"# springs.py\n.*?(?=```)", page, re.DOTALL)[0])
+    mod = write("springs.py", example("springs.py"))
     editing = EditedWorld(Path(write("w.toml", 'extends = "forage"\n')), mods=[mod])
     for place in [(25, 27), (10.1, 39.8)]:
         draw(editing, "spring", place, place, 1).source.frame()

@@ -1,30 +1,8 @@
 import subprocess
 import sys
-from concurrent.futures import Future
 
 import pytest
 from pyarrow import parquet
-
-from ecosim.lab import workers
-
-
-@pytest.fixture
-def no_processes(monkeypatch):
-    """Do the runs in this process, which spares each sweep the second that a worker takes to start."""
-
-    class Here:
-        def __init__(self, *_):
-            pass
-
-        def submit(self, function, *job):
-            future = Future()
-            future.set_result(function(*job))
-            return future
-
-        def shutdown(self):
-            pass
-
-    monkeypatch.setattr(workers, "ProcessPoolExecutor", Here)
 
 
 @pytest.fixture

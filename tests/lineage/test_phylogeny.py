@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-import re
 from pathlib import Path
 
 import dendropy
@@ -144,13 +143,3 @@ def test_what_is_no_pedigree_is_refused(cli, folder, run):
         outcome = cli("pedigree", path, "--living")
         assert outcome.code == 2
         assert message in outcome.err
-
-
-def test_the_manuals_examples_run_as_printed(cli, write):
-    page = (Path(__file__).parents[2] / "docs/pedigree.md").read_text(encoding="utf-8")
-    blocks = re.findall(r"^```(\w*)\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
-    commands = [line.split()[1:] for language, code in blocks if not language for line in code.splitlines()]
-    assert [cli(*command).code for command in commands] == [0] * 4
-    reading, mod = (code for language, code in blocks if language == "python")
-    exec(reading, {})
-    assert "starved at" in cli("forage", "--headless", "--seed", 1, "--ticks", 300, "--mod", write("m.py", mod)).out
