@@ -22,8 +22,8 @@ from ecosim.cli.options import RunOptions
 from ecosim.files import shipped
 from ecosim.files.mods import GROUP
 from ecosim.lab import experiment
-from ecosim.limits import Limit
-from ecosim.watching import LiveRun
+from ecosim.run.limits import Limit
+from ecosim.run.watching import LiveRun
 
 TICKS = 20
 NOT_RUN = {
