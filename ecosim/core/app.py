@@ -1,108 +1,27 @@
-"""What a plugin is handed, and how the plugins of a world are put together."""
+"""What a plugin is handed. See docs/mods.md."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Generic, TypeVar, get_args
+from typing import Any, get_args
 
+from ecosim.core.assembly import Assembly, ColouredField, Grouping, Metric, Sheet, Viewer
 from ecosim.core.canvas import Canvas
 from ecosim.core.card import Card
-from ecosim.core.component import fields_of, name_of
+from ecosim.core.component import fields_of
 from ecosim.core.esper_bridge import Processor
 from ecosim.core.genome import Genome
-from ecosim.core.offers import Offers
-from ecosim.core.plugin import Origins, Plugin
-from ecosim.core.prefab import Colour, Prefab, read_prefab
-from ecosim.core.schedule import Schedule
-from ecosim.core.settings import Document, check, check_name, check_table, merged, plain
-from ecosim.core.streams import global_chance_kept
+from ecosim.core.prefab import Colour
+from ecosim.core.prefab_drafts import Target
+from ecosim.core.settings import check, check_name, plain
 from ecosim.core.world import World
-from ecosim.errors import InputError, SettingError, describe, suggest
+from ecosim.errors import InputError, SettingError, suggest
 from ecosim.kernels import Array
 from ecosim.protocols.workbench import Gesture, Stroke, Tool
 
-# A prefab by name, or every prefab that has a component or all of several.
-Target = str | type | Sequence[type]
-Sheet = TypeVar("Sheet")
 
-
-@dataclass(frozen=True)
-class Metric:
-    plugin: str
-    measure: Callable[[World], float]
-    chart: str | None
-    unit: str = ""
-    colour: str | None = None
-
-
-@dataclass(frozen=True)
-class Viewer(Generic[Sheet]):
-    """A plugin's way to show the selected entity, if that has the components that it `needs`."""
-
-    plugin: str
-    show: Callable[[World, int, Sheet], None]
-    needs: tuple[type, ...]
-
-
-@dataclass(frozen=True)
-class ColouredField:
-    name: str
-    component: type
-    field: str
-    low: float
-    high: float
-    colours: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Grouping:
-    """A note, in the tables of these prefabs, of the group that each entity is in."""
-
-    name: str
-    description: str
-    prefabs: tuple[str, ...]
-
-    @property
-    def column(self) -> str:
-        return f"note {self.name}"
-
-
-class App:
+class App(Assembly):
     """The world while it is being put together. What the world file says wins over what a plugin adds."""
-
-    def __init__(
-        self, world: World, plugins: Mapping[str, Plugin], document: Document, origins: Origins, known: Iterable[type]
-    ) -> None:
-        self.world = world
-        self.schedule = Schedule(world)
-        self.plugins = plugins
-        self.metrics: dict[str, Metric] = {}
-        self.painters: list[tuple[str, Callable[[World, Canvas], None]]] = []
-        self.inspectors: list[Viewer[Card]] = []
-        self.highlights: list[Viewer[Canvas]] = []
-        # What the world's lengths are called, wherever a unit says "tiles".
-        self.length_unit = "tiles"
-        self.groupings: list[Grouping] = []
-        self.colourings: list[ColouredField] = []
-        # Each plugin's table with the defaults written out.
-        self.settings: dict[str, Document] = {}
-        self.switched_off = [name for name, table in document.items() if table is False]
-        self.reports: list[tuple[str, Callable[[World], Mapping[str, Any]]]] = []
-        self.outputs: list[tuple[str, Callable[[World, Path], AbstractContextManager[object]]]] = []
-        self.warnings: list[tuple[str, Callable[[World], Iterable[str]]]] = []
-        self.tools: dict[Tool, Callable[[Stroke], Mapping[str, Any]]] = {}
-        self.clearings: list[Callable[[], Mapping[str, Any]]] = []
-        self.undialled: list[str] = []
-        self.offers = Offers()
-        self._document, self._origins = document, origins
-        self._afterwards: list[tuple[Plugin, Callable[[], None]]] = []
-        self._finally: list[tuple[Plugin, Callable[[], None]]] = []
-        self._components = {name_of(component): component for component in known}
-        self._prefabs: dict[str, Document] = {}
-        self._additions: list[tuple[Target, Document]] = []
-        self._loading: list[str] = []
-        self._prefabs_fixed = False
 
     @property
     def has_mods(self) -> bool:
@@ -114,20 +33,17 @@ class App:
 
     def add_component(self, component: type, to: Target | None = Genome, **fields: Any) -> None:
         """Give a component to the organisms, to other prefabs, or with `to=None` only to those that list it."""
-        fields_of(component)
-        name = name_of(component)
-        if name == "look" or self._components.setdefault(name, component) is not component:
-            raise InputError(f"there is a component called '{name}' already")
+        name = self._drafts.register(component)
         if to is not None:
-            self._additions.append((to, {name: plain(fields)}))
+            self._drafts.add_to(to, {name: plain(fields)})
 
     def add_gene(self, name: str, to: Target = Genome, **gene: Any) -> None:
         """Give the organisms a gene, with `min`, `max` and perhaps `start`, `step` and `length`."""
-        self._additions.append((to, {"genome": {name: plain(gene)}}))
+        self._drafts.add_to(to, {"genome": {name: plain(gene)}})
 
     def add_prefab(self, name: str, **components: Mapping[str, Any]) -> None:
         """Declare a prefab, as its table in a world file would."""
-        self._prefabs[name] = merged(self._prefabs.get(name, {}), plain(components))
+        self._drafts.declare(name, plain(components))
 
     def add_layer(self, name: str, value: float = 0.0) -> None:
         """Give each cell of the field a float, int or bool, which starts as `value`. It is `world.layers[name]`."""
@@ -166,10 +82,6 @@ class App:
         for component in components:
             fields_of(component)
         return Viewer(self._loading[-1], show, components)
-
-    def unit(self, declared: str) -> str:
-        """What a unit is called in this world."""
-        return declared.replace("tiles", self.length_unit)
 
     def add_colouring(
         self, name: str, component: type, field: str, low: float = 0.0, high: float = 1.0, colours: Sequence[str] = ()
@@ -278,82 +190,9 @@ class App:
 
     def check_prefab(self, name: str, key: str) -> None:
         """Insist that the setting `key` names a prefab. Call it `after_loading`, when plugins have added theirs."""
-        if name not in (known := self._prefab_tables()):
+        if name not in (known := self._drafts.tables()):
             raise SettingError(key, f"unknown species or prefab '{name}'; {suggest(name, known)}")
-
-    def include(self, plugin: Plugin) -> None:
-        """Load a plugin that only watches into a finished world, unless the world has it or has switched it off."""
-        if plugin.name not in self.plugins and plugin.name not in self._document:
-            self.plugins = {**self.plugins, plugin.name: plugin}
-            with global_chance_kept():
-                self._load(plugin)
 
     def require(self, *names: str) -> None:
         """Insist that the world has these plugins, and load them first, so that within a phase they run first."""
-        for name in names:
-            if name not in self.plugins:
-                raise SettingError(self._loading[-1], f"needs the plugin '{name}': add [{name}] to the world")
-            if name in self._loading:
-                raise SettingError(name, f"plugins need each other: {' > '.join([*self._loading, name])}")
-            if name not in self.settings:
-                self._load(self.plugins[name])
-
-    @contextmanager
-    def _as(self, plugin: Plugin) -> Iterator[None]:
-        self._loading.append(plugin.name)
-        self.world.running = plugin.name
-        self.world.streams.seed_globals(plugin.name, 0)
-        try:
-            yield
-        except SettingError:
-            raise
-        except Exception as error:
-            raise InputError(f"{plugin.label}: {describe(error, plugin.file)}") from error
-        self._loading.pop()
-
-    def _load(self, plugin: Plugin) -> None:
-        with self._as(plugin):
-            arguments = plugin.arguments(self._document.get(plugin.name, {}), self._origins)
-            self.settings[plugin.name] = plugin.as_table(arguments)
-            plugin.function(self, **arguments)
-
-    def assemble(self) -> None:
-        """Load the plugins by name, so that the order of a file's tables cannot matter, and fix the prefabs."""
-        self.require(*sorted(self.plugins))
-        for plugin, finish in self._afterwards:
-            with self._as(plugin):
-                finish()
-        self.world.entities.define(self._read_prefabs())
-        self._prefabs_fixed = True
-        for plugin, finish in self._finally:
-            with self._as(plugin):
-                finish()
-        self.schedule.close()
-
-    def _prefab_tables(self) -> dict[str, Document]:
-        given = merged(self._prefabs, check_table(self._document.get("prefabs", {}), "prefabs"))
-        return {name: check_table(given[name], f"prefabs.{name}") for name in sorted(given) if given[name] is not False}
-
-    def _read_prefabs(self) -> list[Prefab]:
-        tables = self._prefab_tables()
-        for to, _ in self._additions:
-            if isinstance(to, str) and to not in tables:
-                raise SettingError(f"prefabs.{to}", f"a plugin adds to this unknown prefab; {suggest(to, tables)}")
-        prefabs = []
-        for name, table in tables.items():
-            # One addition may be what lets another apply, whichever came first.
-            before = None
-            while table != before:
-                before = table
-                for to, addition in self._additions:
-                    if _is_meant(to, name, table):
-                        table = merged(addition, table)
-            prefabs.append(read_prefab(name, table, self._components))
-        return prefabs
-
-
-def _is_meant(to: Target, name: str, table: Document) -> bool:
-    if isinstance(to, str):
-        return to == name
-    components = [to] if isinstance(to, type) else to
-    return all(table.get(name_of(component), False) is not False for component in components)
+        self._load_all(names)

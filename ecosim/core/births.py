@@ -4,9 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ecosim.core.component import Vector
 from ecosim.core.prefab import Prefab
+from ecosim.core.table import Table
 from ecosim.errors import InputError, SettingError, suggest
 from ecosim.kernels import Array, Walls, uniforms
 from ecosim.kernels.walls import touching_walls
@@ -73,3 +75,24 @@ def check_given(
     width, height = size
     if at is not None and not (len(at) == 2 and 0 <= at[0] <= width and 0 <= at[1] <= height):
         raise InputError(f"at: found {at}, but it should be (x, y) on the field of {width:g} x {height:g}")
+
+
+def copied_field(table: Table, name: str, value: ArrayLike, count: int) -> Array:
+    """A newborn's field, safe from the rows moving before it is born."""
+    spec = table.prefab.fields.get(name)
+    if spec is None:
+        raise InputError(f"'{table.prefab.name}' has no field '{name}'; {suggest(name, table.prefab.fields)}")
+    copied = np.array(value, spec.dtype)
+    if (shape := copied.shape) != spec.shape and shape != (count, *spec.shape):
+        raise InputError(f"{name} needs one value or {count}, but got an array of shape {copied.shape}")
+    return copied
+
+
+def parent_rows(given: ArrayLike, table: Table) -> Array:
+    """The rows that a mask, or some numbers, pick."""
+    rows = np.asarray(given)
+    if rows.dtype == bool and rows.shape == (table.count,):
+        return rows.nonzero()[0]
+    if rows.size and not (rows.dtype.kind in "iu" and rows.min() >= 0 and rows.max() < table.count):
+        raise InputError(f"hatch takes a mask, or numbers, of rows; '{table.prefab.name}' has {table.count:,}")
+    return rows.astype(np.int64).ravel()

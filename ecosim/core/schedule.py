@@ -8,10 +8,14 @@ from dataclasses import dataclass
 from ecosim.core.esper_bridge import EsperBridge, Processor
 from ecosim.core.streams import global_chance_kept
 from ecosim.core.system import System
-from ecosim.core.world import SORTED_FROM_ROWS, World
+from ecosim.core.world import World
 from ecosim.errors import InputError, suggest
+from ecosim.kernels import build_grid
 
 PHASES = ("sense", "decide", "move", "collide", "interact", "live", "reproduce", "record")
+# Neighbours on the field are kept near each other in memory, once a table outgrows the processor's cache.
+SORTED_FROM_ROWS = 4_096
+SORTED_EVERY_TICKS = 64
 
 
 @dataclass(eq=False)
@@ -96,4 +100,11 @@ class Schedule:
         world.tick += 1
         self.bridge.process(world.dt)
         if world.entities.directory.count >= SORTED_FROM_ROWS:
-            world.sort_rows()
+            self.sort_rows()
+
+    def sort_rows(self) -> None:
+        # A leap would pass over the tick, and generations are too short-lived to gain.
+        if self.world.tick % SORTED_EVERY_TICKS == 0 and not self.world.generation_size:
+            for table in self.world.entities.tables.values():
+                if table.count >= SORTED_FROM_ROWS and table.position:
+                    table.reorder(build_grid(table.columns[table.position], 16.0)[1])

@@ -11,51 +11,19 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecosim.core import births
+from ecosim.core.births import copied_field, draw_genes, express, parent_rows, scatter
 from ecosim.core.component import Component, Vector, fields_of
 from ecosim.core.entities import Entities
 from ecosim.core.genome import Gene
+from ecosim.core.neighbours import find_neighbours
 from ecosim.core.obstacles import Obstacle, WallIndex
 from ecosim.core.streams import Streams
-from ecosim.core.table import Table
-from ecosim.errors import InputError, suggest
-from ecosim.kernels import Array, Walls, build_grid
-from ecosim.kernels.vicinity import neighbourhood, pairs_within
+from ecosim.errors import InputError
+from ecosim.kernels import Array, Walls
 from ecosim.kernels.walls import slide_all
 
 # Handing work to a thread takes about as long as a kernel needs for a few thousand rows.
 ROWS_PER_THREAD = 12_000
-# Neighbours on the field are kept near each other in memory, once a table outgrows the processor's cache.
-SORTED_FROM_ROWS = 4_096
-SORTED_EVERY_TICKS = 64
-MOST_PAIRS = 50_000_000
-
-
-def _copied(table: Table, name: str, value: ArrayLike, count: int) -> Array:
-    """A newborn's field, safe from the rows moving before it is born."""
-    spec = table.prefab.fields.get(name)
-    if spec is None:
-        raise InputError(f"'{table.prefab.name}' has no field '{name}'; {suggest(name, table.prefab.fields)}")
-    copied = np.array(value, spec.dtype)
-    if (shape := copied.shape) != spec.shape and shape != (count, *spec.shape):
-        raise InputError(f"{name} needs one value or {count}, but got an array of shape {copied.shape}")
-    return copied
-
-
-def _as_rows(given: ArrayLike, table: Table) -> Array:
-    rows = np.asarray(given)
-    if rows.dtype == bool and rows.shape == (table.count,):
-        return rows.nonzero()[0]
-    if rows.size and not (rows.dtype.kind in "iu" and rows.min() >= 0 and rows.max() < table.count):
-        raise InputError(f"hatch takes a mask, or numbers, of rows; '{table.prefab.name}' has {table.count:,}")
-    return rows.astype(np.int64).ravel()
-
-
-def _as_points(given: ArrayLike, torus: Vector | None) -> Array:
-    points = np.array(given, float, order="C", ndmin=2)
-    if points.shape[1:] != (2,):
-        raise InputError(f"neighbours takes (x, y) or an array of them, but got one of shape {np.shape(given)}")
-    return points % torus if torus else points
 
 
 class World:
@@ -151,19 +119,19 @@ class World:
             return np.empty(0, np.int64)
         values = {}
         for name, value in fields.items() if fields else ():
-            values[name] = _copied(table, name, value, count)
+            values[name] = copied_field(table, name, value, count)
         for name, value in genes.items() if genes else ():
-            values[f"genome.{name}"] = _copied(table, f"genome.{name}", value, count)
+            values[f"genome.{name}"] = copied_field(table, f"genome.{name}", value, count)
         if at is not None:
-            values[table.position or ""] = _copied(table, table.position or "position", at, count)
+            values[table.position or ""] = copied_field(table, table.position or "position", at, count)
         ids = self.entities.directory.claim(count)
         if table.prefab.genes:
-            births.draw_genes(table.prefab, ids, values, self.birth_key)
-            values = births.express(table.prefab, count, values) | values
+            draw_genes(table.prefab, ids, values, self.birth_key)
+            values = express(table.prefab, count, values) | values
         if table.position and (table.prefab.scattered or within) and table.position not in values:
             radius = values.get(table.radius or "", table.prefab.constants.get(table.radius or "", 0.0))
             key = self.birth_key("position")
-            values[table.position] = births.scatter(
+            values[table.position] = scatter(
                 table.prefab, ids, np.full(count, radius, float), within or (0, 0, *self.size), self.walls, key
             )
         self.entities.newborn.append((table, ids.copy(), values, None))
@@ -175,10 +143,10 @@ class World:
         `parents` is any columns of their prefab, and `rows` picks from them by number or with a mask.
         """
         table = self.entities.table(parents.prefab)
-        count = len(originals := _as_rows(rows, table))
+        count = len(originals := parent_rows(rows, table))
         if not self._admits(count):
             return np.empty(0, np.int64)
-        values = {name: _copied(table, name, value, count) for name, value in fields.items()} if fields else {}
+        values = {name: copied_field(table, name, value, count) for name, value in fields.items()} if fields else {}
         ids = self.entities.directory.claim(count)
         self.entities.newborn.append((table, ids.copy(), values, originals))
         return ids
@@ -222,15 +190,7 @@ class World:
 
         With no `among`, points find each other but not themselves. With `wrap`, the field's opposite edges meet.
         """
-        if not radius >= 0:
-            raise InputError(f"neighbours: found the radius {radius}, but it should be at least 0")
-        torus = self.size if wrap else None
-        seekers = _as_points(points, torus)
-        near = neighbourhood(seekers if among is None else _as_points(among, torus), float(radius), torus, 0.0)
-        rows, others, offsets, fit = pairs_within(near, seekers, among is None, MOST_PAIRS)
-        if not fit:
-            raise InputError(f"neighbours: over {MOST_PAIRS:,} pairs are within {radius:g}; search from a kernel")
-        return rows, others, offsets
+        return find_neighbours(points, radius, among, self.size if wrap else None)
 
     def stop(self, reason: str) -> None:
         """End the run after this tick."""
@@ -245,26 +205,6 @@ class World:
     def end_generation(self, evaluations: int) -> None:
         self.generations += 1
         self.evaluations += evaluations
-
-    def state(self) -> dict[str, Any]:
-        """What it holds besides its entities."""
-        ledger = {
-            prefab: {name: float(amount) for name, amount in accounts.items()}
-            for prefab, accounts in self.ledger.items()
-        }
-        return {name: getattr(self, name) for name in ("tick", "generations", "evaluations", "ending")} | {
-            "ledger": ledger,
-            "layers": dict(self.layers),
-        }
-
-    def set_state(self, state: Mapping[str, Any]) -> None:
-        self.tick, self.generations, self.evaluations = (
-            int(state[key]) for key in ("tick", "generations", "evaluations")
-        )
-        self.ending = state["ending"] and str(state["ending"])
-        self.layers.restore(dict(state.get("layers", {})))
-        for prefab, accounts in dict(state.get("ledger", {})).items():
-            self.ledger[str(prefab)].update({str(name): float(amount) for name, amount in dict(accounts).items()})
 
     @property
     def random(self) -> np.random.Generator:
@@ -300,13 +240,6 @@ class World:
         finally:
             for other in others:
                 other.result()
-
-    def sort_rows(self) -> None:
-        # A leap would pass over the tick, and generations are too short-lived to gain.
-        if self.tick % SORTED_EVERY_TICKS == 0 and not self.generation_size:
-            for table in self.entities.tables.values():
-                if table.count >= SORTED_FROM_ROWS and table.position:
-                    table.reorder(build_grid(table.columns[table.position], 16.0)[1])
 
     @contextmanager
     def read_only(self) -> Iterator[None]:

@@ -9,6 +9,7 @@ from ecosim.core import births
 from ecosim.core.prefab import Prefab
 from ecosim.core.system import System
 from ecosim.core.table import Table
+from ecosim.core.world import World
 from ecosim.errors import InputError
 from ecosim.kernels import Array
 from ecosim.replay import memory
@@ -17,13 +18,14 @@ from ecosim.run.simulation import Simulation
 from ecosim.world_settings import MOST_ENTITIES
 
 Snapshot = dict[str, Any]
+_COUNTS = ("tick", "generations", "evaluations")
 
 
 def take(simulation: Simulation) -> Snapshot:
     """Its columns are the simulation's own, so pack or restore it before that moves on."""
     entities = simulation.world.entities
     return {
-        **simulation.world.state(),
+        **_besides_entities(simulation.world),
         "organism_ticks": simulation.organism_ticks,
         "first": simulation.first,
         "last_id": entities.directory.last,
@@ -46,7 +48,7 @@ def restore(simulation: Simulation, snapshot: Snapshot, but: Container[str] = ()
     `but` names the places in the plugins' memory that keep their values.
     """
     world = simulation.world
-    world.set_state(snapshot)
+    _restore_besides_entities(world, snapshot)
     simulation.organism_ticks = int(snapshot["organism_ticks"])
     simulation.first = snapshot["first"] and {str(name): float(value) for name, value in snapshot["first"].items()}
     saved = {name: table for name, table in snapshot["tables"].items() if name in world.entities.tables}
@@ -72,6 +74,24 @@ def restore(simulation: Simulation, snapshot: Snapshot, but: Container[str] = ()
         for step in simulation.app.schedule.steps:
             if isinstance(step.system, System):
                 step.system.resumed()
+
+
+def _besides_entities(world: World) -> Snapshot:
+    ledger = {
+        prefab: {name: float(amount) for name, amount in accounts.items()} for prefab, accounts in world.ledger.items()
+    }
+    return {name: getattr(world, name) for name in (*_COUNTS, "ending")} | {
+        "ledger": ledger,
+        "layers": dict(world.layers),
+    }
+
+
+def _restore_besides_entities(world: World, snapshot: Snapshot) -> None:
+    world.tick, world.generations, world.evaluations = (int(snapshot[name]) for name in _COUNTS)
+    world.ending = snapshot["ending"] and str(snapshot["ending"])
+    world.layers.restore(dict(snapshot.get("layers", {})))
+    for prefab, accounts in dict(snapshot.get("ledger", {})).items():
+        world.ledger[str(prefab)].update({str(name): float(amount) for name, amount in dict(accounts).items()})
 
 
 def _restore_directory(simulation: Simulation, ids: Array, last: int, slots: int) -> None:

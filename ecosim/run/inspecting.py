@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ecosim.core.app import Viewer
+from ecosim.core.assembly import Viewer
 from ecosim.core.canvas import Canvas
 from ecosim.core.card import Card
 from ecosim.core.component import Field

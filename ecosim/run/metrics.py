@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ecosim.core.app import Grouping
+from ecosim.core.assembly import Grouping
 from ecosim.core.table import Table
 from ecosim.kernels import Array, kernel
 from ecosim.protocols.scene import Census

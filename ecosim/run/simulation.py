@@ -1,237 +1,23 @@
-"""A world that runs."""
+"""A running world, and what Python code can ask of it or do to it. See docs/python.md."""
 
-import math
-import time
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from ecosim.core.app import App
 from ecosim.core.births import check_given
 from ecosim.core.component import Component, Vector
 from ecosim.core.settings import Document, plain
-from ecosim.errors import EcosimError, InputError, RunError, SettingError, describe, suggest
+from ecosim.errors import InputError, suggest
 from ecosim.kernels import Array
-from ecosim.kernels.compiler import compilation
-from ecosim.run.intervention import Intervention, summarise_interventions
-from ecosim.run.limits import Limit
-from ecosim.run.metrics import History, Sample, list_living, measure_groups, measure_organisms, summarise_organisms
-from ecosim.world_settings import LIMITS, WorldSettings
-
-EXTINCT = "every organism has died"
+from ecosim.run.intervention import summarise_interventions
+from ecosim.run.loop import Loop
+from ecosim.run.metrics import list_living, summarise_organisms
 
 
-class Simulation:
+class Simulation(Loop):
     """Made by `ecosim.load`."""
-
-    def __init__(self, name: str, settings: WorldSettings, app: App) -> None:
-        self.name = name
-        self._take(settings, app)
-        self.seconds = 0.0
-        self.organism_ticks = 0
-        self.history = History()
-        limits = {key: count for key in LIMITS if (count := getattr(settings, key)) is not None}
-        self.limit = Limit(**limits or {"ticks": 1_000})
-        # The metrics as the first tick began.
-        self.first: Sample | None = None
-        # Called as `run` or an intervention begins, after each tick, and with each row of metrics.
-        self.on_run: list[Callable[[], None]] = []
-        self.on_tick: list[Callable[[], None]] = []
-        self.on_sample: list[Callable[[Sample], None]] = []
-        # Called once other settings have given it another app and world. None of these may change the world.
-        self.on_change: list[Callable[[], None]] = []
-        self.interventions: list[Intervention] = []
-        self.failed = False
-        self._loaded = ""
-        self._stride = 1
-        self.interrupted = False
-        # The replay that this run was resumed from, if any: its file, tick and state hash.
-        self.parent: dict[str, Any] | None = None
-
-    def _take(self, settings: WorldSettings, app: App) -> None:
-        self.settings, self.app, self.world = settings, app, app.world
-        self.organisms = [table for table in self.world.entities.tables.values() if table.prefab.is_organism]
-
-    def become(self, fork: "Simulation") -> None:
-        """Go on with the settings and the world of a fork of this moment."""
-        self._take(fork.settings, fork.app)
-        self._loaded = ""
-        for observer in self.on_change:
-            observer()
-
-    @property
-    def tick(self) -> int:
-        return self.world.tick
-
-    @property
-    def seed(self) -> int:
-        return self.world.streams.seed
-
-    @property
-    def ending(self) -> str | None:
-        """Why the run cannot go on, or None while it can."""
-        lasting = not self.world.generation_size
-        if (
-            lasting
-            and not self._living()
-            and self.settings.stop_when_extinct
-            and any(table.deaths for table in self.organisms)
-        ):
-            return self.world.ending or EXTINCT
-        return self.world.ending
-
-    def _living(self) -> int:
-        living = 0
-        for table in self.organisms:
-            living += table.count
-        return living
-
-    def populate(self) -> None:
-        """Put up the obstacles, place the founders and let the systems start."""
-        self.start_systems(founders=self.settings.spawn)
-        if self.world.entities.refused:
-            raise SettingError("max_entities", f"the world starts with more than {self.world.max_entities:,}")
-        for table in self.world.entities.tables.values():
-            table.births = 0
-        self.world.sort_rows()
-        self._loaded = self.state_hash()
-
-    def start_systems(self, founders: Mapping[str, int] | None = None, but: Container[str] = ()) -> None:
-        schedule = self.app.schedule
-        with self.changing(InputError):
-            schedule.call("build", but)
-            for prefab, count in sorted((founders or {}).items()):
-                if count:
-                    self.world.spawn(prefab, count)
-            schedule.bridge.settle()
-            schedule.call("start", but)
-
-    @property
-    def pristine(self) -> bool:
-        """Whether it is just as loading its world gives it."""
-        return self.state_hash() == self._loaded
-
-    def run(
-        self,
-        ticks: int | None = None,
-        *,
-        generations: int | None = None,
-        evaluations: int | None = None,
-        seconds: float = math.inf,
-    ) -> Self:
-        """Run that much further, or else to the world's own limit. An `ending` or `seconds` stops it early."""
-        further = Limit.further(self.world, ticks, generations, evaluations)
-        return self.run_to(self.limit if further == Limit() else further, seconds)
-
-    def run_to(self, limit: Limit, seconds: float = math.inf, *, punctual: bool = False) -> Self:
-        """A run that is `punctual` takes a slow generation in several leaps, so as to keep to its `seconds`."""
-        if self.failed:
-            raise RunError(f"this simulation was broken off in tick {self.tick + 1}, so it cannot go on")
-        world, began, compiled = self.world, time.perf_counter(), compilation.seconds
-        leaps = world.all_leap and world.generation_size and not self.on_tick
-        try:
-            with self.app.schedule.active():
-                for observer in self.on_run:
-                    observer()
-                if self.first is None:
-                    self.first = {} if world.generation_size else self._log()
-                world.leap = 1
-                while not limit.is_reached(world):
-                    living = self._living()
-                    if (world.ending or not living) and self.ending:
-                        break
-                    if leaps:
-                        world.leap = int(min(limit.ticks - world.tick, self._stride if punctual else 2**31))
-                    if leaps and punctual:
-                        self._step_within(living, seconds / 3)
-                    else:
-                        self._step(living)
-                    if time.perf_counter() - began > seconds:
-                        break
-        finally:
-            self.seconds += time.perf_counter() - began - (compilation.seconds - compiled)
-        return self
-
-    def _step_within(self, living: int, seconds: float) -> None:
-        tick, began = self.tick, time.perf_counter()
-        self._step(living)
-        fitting = (self.tick - tick) * seconds / max(time.perf_counter() - began, 1e-9)
-        self._stride = int(max(min(fitting, 4 * self._stride, 2**31), 1))
-
-    def _step(self, living: int) -> None:
-        world = self.world
-        tick, generations = world.tick, world.generations
-        try:
-            self.app.schedule.tick()
-        except BaseException as error:
-            self.failed = True
-            failure = self._failure(error, RunError)
-            world.tick = tick
-            if isinstance(error, KeyboardInterrupt):
-                raise
-            raise failure from error
-        self.organism_ticks += living if world.steps is None else world.steps
-        if world.generations > generations if world.generation_size else world.tick % self.settings.metrics.every == 0:
-            self._log()
-        for observer in self.on_tick:
-            observer()
-
-    def _log(self) -> Sample:
-        sample = self.sample()
-        self.history.add(sample)
-        for observer in self.on_sample:
-            observer(sample)
-        return sample
-
-    def _failure(self, error: BaseException, kind: type[EcosimError]) -> EcosimError:
-        plugins = self.app.plugins
-        name = max((name for name in plugins if self.world.running.startswith(f"{name}.")), key=len, default=None)
-        if name is None:
-            return kind(f"the run failed at tick {self.tick}: {describe(error, None)}")
-        where = f"{plugins[name].label} failed at tick {self.tick}, in {self.world.running[len(name) + 1 :]}"
-        return kind(f"{where}: {describe(error, plugins[name].file)}")
-
-    @contextmanager
-    def _naming_failures(self, kind: type[EcosimError]) -> Iterator[None]:
-        try:
-            yield
-        except (Exception, SystemExit) as error:
-            if isinstance(error, SettingError) and kind is InputError:
-                raise
-            raise self._failure(error, kind) from error
-
-    @contextmanager
-    def changing(self, failure: type[EcosimError]) -> Iterator[None]:
-        """Run plugins' code that may change the world, between two ticks."""
-        with self.app.schedule.active(), self._naming_failures(failure):
-            yield
-            self.app.schedule.bridge.settle()
-
-    @contextmanager
-    def looking(self) -> Iterator[None]:
-        """Run plugins' code that measures or draws."""
-        with self.app.schedule.bridge.active(), self.world.read_only(), self._naming_failures(RunError):
-            yield
-
-    def sample(self) -> Sample:
-        """The metrics at this moment."""
-        sample: Sample = {"tick": self.tick}
-        if self.world.generation_size:
-            sample |= {"generation": self.world.generations, "evaluations": self.world.evaluations}
-        else:
-            for table in self.organisms:
-                sample |= measure_organisms(table)
-        for grouping in self.app.groupings:
-            for prefab in grouping.prefabs:
-                sample |= measure_groups(grouping, self.world.entities.tables[prefab])
-        if self.app.metrics:
-            with self.looking():
-                for name, metric in self.app.metrics.items():
-                    self.world.running = f"{metric.plugin}.metric '{name}'"
-                    sample[name] = float(metric.measure(self.world))
-        return sample
 
     def metrics(self) -> dict[str, Array]:
         """The metrics so far, by column. `pandas.DataFrame` and `polars.DataFrame` take them as they are."""
@@ -304,10 +90,6 @@ class Simulation:
                 self.world.running = f"{plugin}.warnings"
                 found += find(self.world)
         return found
-
-    def state_hash(self) -> str:
-        """A digest of the tick and of every field of every entity."""
-        return self.world.entities.digest(self.tick).hex()
 
     def resolved(self) -> Document:
         """The world as one document with nothing left to a default, which gives this run again."""

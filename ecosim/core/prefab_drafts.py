@@ -1,0 +1,62 @@
+"""The prefabs' tables while plugins still add to them. What the world file says wins over what a plugin adds."""
+
+from collections.abc import Iterable, Sequence
+
+from ecosim.core.component import fields_of, name_of
+from ecosim.core.prefab import Prefab, read_prefab
+from ecosim.core.settings import Document, check_table, merged
+from ecosim.errors import InputError, SettingError, suggest
+
+# A prefab by name, or every prefab that has a component or all of several.
+Target = str | type | Sequence[type]
+
+
+class PrefabDrafts:
+    def __init__(self, world_file: Document, known: Iterable[type]) -> None:
+        self._world_file = world_file
+        self._components = {name_of(component): component for component in known}
+        self._declared: dict[str, Document] = {}
+        self._additions: list[tuple[Target, Document]] = []
+
+    def register(self, component: type) -> str:
+        """Let tables list a component, and return the name by which they do."""
+        fields_of(component)
+        name = name_of(component)
+        if name == "look" or self._components.setdefault(name, component) is not component:
+            raise InputError(f"there is a component called '{name}' already")
+        return name
+
+    def declare(self, name: str, table: Document) -> None:
+        self._declared[name] = merged(self._declared.get(name, {}), table)
+
+    def add_to(self, to: Target, addition: Document) -> None:
+        self._additions.append((to, addition))
+
+    def tables(self) -> dict[str, Document]:
+        """In order of name, without the additions."""
+        given = merged(self._declared, check_table(self._world_file.get("prefabs", {}), "prefabs"))
+        return {name: check_table(given[name], f"prefabs.{name}") for name in sorted(given) if given[name] is not False}
+
+    def read(self) -> list[Prefab]:
+        tables = self.tables()
+        for to, _ in self._additions:
+            if isinstance(to, str) and to not in tables:
+                raise SettingError(f"prefabs.{to}", f"a plugin adds to this unknown prefab; {suggest(to, tables)}")
+        return [read_prefab(name, self._completed(name, table), self._components) for name, table in tables.items()]
+
+    def _completed(self, name: str, table: Document) -> Document:
+        # One addition may be what lets another apply, whichever came first.
+        before = None
+        while table != before:
+            before = table
+            for to, addition in self._additions:
+                if _is_meant(to, name, table):
+                    table = merged(addition, table)
+        return table
+
+
+def _is_meant(to: Target, name: str, table: Document) -> bool:
+    if isinstance(to, str):
+        return to == name
+    components = [to] if isinstance(to, type) else to
+    return all(table.get(name_of(component), False) is not False for component in components)
