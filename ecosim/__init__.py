@@ -1,4 +1,4 @@
-"""An entity-component-system simulator of evolution. This module, `kernels` and `genetics` are its public API."""
+"""An entity-component-system simulator of evolution. Its public API: this, `kernels`, `genetics` and `mazes`."""
 
 from ecosim.components import (
     Body,
@@ -27,12 +27,13 @@ from ecosim.core.obstacle_tools import add_obstacle_tools
 from ecosim.core.obstacles import Obstacle, ObstacleShape
 from ecosim.core.plugin import Replaces, TextFile
 from ecosim.core.schedule import PHASES
-from ecosim.core.settings import OR_FALSE, Settings, check_name, setting
+from ecosim.core.settings import OR_FALSE, Settings, check_name, setting, shown
 from ecosim.core.strokes import grabs, tidy, tidy_point, tidy_shift
 from ecosim.core.system import System
 from ecosim.core.world import World
 from ecosim.errors import EcosimError, InputError, NoSuchEntityError, RunError, SettingError
 from ecosim.loading import load
+from ecosim.protocols.scene import PALETTE
 from ecosim.protocols.workbench import Stroke
 from ecosim.replay import change, open_replay, record, resume, verify
 from ecosim.run.simulation import Simulation
@@ -41,6 +42,7 @@ from ecosim.version import __version__
 
 __all__ = [
     "OR_FALSE",
+    "PALETTE",
     "PHASES",
     "App",
     "Body",
@@ -89,6 +91,7 @@ __all__ = [
     "record",
     "resume",
     "setting",
+    "shown",
     "tidy",
     "tidy_point",
     "tidy_shift",

@@ -25,7 +25,12 @@ class App(Assembly):
 
     @property
     def has_mods(self) -> bool:
+        """If so, a system that calls what others offer needs reseeding, since they may use `random`."""
         return any(plugin.is_mod for plugin in self.plugins.values())
+
+    def mentions(self, plugin: str) -> bool:
+        """Whether the world has this plugin, or has switched it off."""
+        return plugin in self.plugins or plugin in self.switched_off
 
     def add_system(self, system: Processor, phase: str = "live", *, reseed: bool = True) -> None:
         """Run a system each tick. One that uses neither `random` nor `numpy.random` can save the reseeding."""
@@ -149,8 +154,8 @@ class App(Assembly):
     def add_output(self, output: Callable[[World, Path], AbstractContextManager[object]]) -> None:
         """With `--out`, run within the context manager `output(world, folder)`, which may write files there.
 
-        If that gives a function, it is called with the new app whenever the settings change. Otherwise the output
-        is ended there, and begun again in a folder such as from-tick-500.
+        If that gives a function, it is called with the new app whenever the settings change, and may add listeners
+        to that. Otherwise the output is ended there, and begun again in a folder such as from-tick-500.
         """
         self.outputs.append((self._loading[-1], output))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from ecosim.core.canvas import Canvas
 from ecosim.core.card import Card
@@ -106,6 +106,12 @@ class Assembly:
             self.plugins = {**self.plugins, plugin.name: plugin}
             with global_chance_kept():
                 self._load(plugin)
+
+    def hand_to(self, plugin: str, follow: Callable[[Self], None]) -> None:
+        """Give a finished app to a plugin of an earlier one. What it adds goes under its own name."""
+        self._loading.append(plugin)
+        follow(self)
+        self._loading.pop()
 
     def _load_all(self, names: Iterable[str]) -> None:
         for name in names:

@@ -86,6 +86,10 @@ class Canvas:
             shapes = _column(values).astype(np.float32)
         self.marks.append(Mark("histogram", "#ffffff", shapes, f"{title}\t{axis}".replace("\0", " ")))
 
+    def paste(self, drawn: "Canvas") -> None:
+        """Add all that is on another canvas. A painter can keep one for what seldom changes."""
+        self.marks += drawn.marks
+
     def _add(self, kind: MarkKind, colour: str, *parts: Array) -> None:
         count = next((len(part) for part in parts if len(part) != 1), 1)
         shapes = np.empty((count, 2 * len(parts) - 2 + parts[-1].shape[1]), np.float32)

@@ -88,6 +88,23 @@ class World:
         """That of a field or gene, which is named like "genome.speed"."""
         return self.entities.table(prefab).prefab.fields[column].unit
 
+    def usual(self, prefab: str, column: str) -> Any:
+        """What the prefab gives a field, such as "food.energy", unless a gene or `spawn` sets it."""
+        return self.entities.table(prefab).prefab.constants[column]
+
+    def births(self, prefab: str) -> int:
+        """How many have been born since the founders."""
+        return self.entities.table(prefab).births if self.tick else 0
+
+    def deaths(self, prefab: str) -> dict[str, int]:
+        """How many have died, by cause."""
+        return dict(self.entities.table(prefab).deaths)
+
+    @property
+    def refused_births(self) -> int:
+        """How many did not happen because of `max_entities`."""
+        return self.entities.refused
+
     @property
     def directory(self) -> Array:
         """What `kernels.row_of` and `kernels.is_alive` look ids up in."""

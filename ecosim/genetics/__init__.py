@@ -2,29 +2,33 @@
 
 from ecosim.genetics import crossover, mutation, rhythms, segments, selection
 from ecosim.genetics.archive import Archive
-from ecosim.genetics.classic import Classic
+from ecosim.genetics.classic import Classic, Crossover, Mutation, Selection
 from ecosim.genetics.evolution import Fitness, Results, Strategy, Task
 from ecosim.genetics.genomes import HEADINGS, MOVES, Brood, Kind, new_key, random_gene
 from ecosim.genetics.moving import CurveSettings, Limb, Moving, Standing, Trial
 from ecosim.genetics.parade import Parade
-from ecosim.genetics.periodic import Periodic, curve_at
-from ecosim.genetics.walking import Fate, Walk, Walkers, Walking
+from ecosim.genetics.periodic import PERIOD, Periodic, curve_at
+from ecosim.genetics.walking import Fate, Walk, Walkers, Walking, lay_course
 
 __all__ = [
     "HEADINGS",
     "MOVES",
+    "PERIOD",
     "Archive",
     "Brood",
     "Classic",
+    "Crossover",
     "CurveSettings",
     "Fate",
     "Fitness",
     "Kind",
     "Limb",
     "Moving",
+    "Mutation",
     "Parade",
     "Periodic",
     "Results",
+    "Selection",
     "Standing",
     "Strategy",
     "Task",
@@ -34,6 +38,7 @@ __all__ = [
     "Walking",
     "crossover",
     "curve_at",
+    "lay_course",
     "mutation",
     "new_key",
     "random_gene",

@@ -9,16 +9,13 @@ import math
 
 import numpy as np
 
-from ecosim.core.canvas import Canvas
-from ecosim.core.world import World
-from ecosim.errors import SettingError
+from ecosim import Canvas, SettingError, World
 from ecosim.genetics import segments
 from ecosim.genetics.evolution import Results, Strategy, Task
 from ecosim.genetics.genomes import Brood, new_key
 from ecosim.genetics.segments import DEGREES, copy_genes, rejoin, reshape, wander
 from ecosim.genetics.walking import Walking
 from ecosim.kernels import Array, checked, uniform
-from ecosim.protocols.scene import Mark
 
 # An entry of the archive: its cell, where its genome begins in the store, how many of those genes lead into
 # the cell, and how often it has been a parent. Entry 0 is the fittest genome that reached the goal.
@@ -186,7 +183,7 @@ class Archive(Strategy):
     def __init__(self, polish: float, reach: int) -> None:
         self.polish, self.reach = polish, reach
         self.lookup: Array | None = None
-        self.painted: tuple[int, list[Mark]] = -1, []
+        self.painted = -1, Canvas()
 
     def join(self, task: Task) -> None:
         if not isinstance(task, Walking):
@@ -263,11 +260,9 @@ class Archive(Strategy):
             edges = np.diff(self.lookup > 0, axis=1, prepend=False, append=False)
             row, column = (axis[: 2 * MOST_SHOWN_CELLS] for axis in np.nonzero(edges))
             sizes = np.column_stack([column[1::2] - column[::2], np.ones(len(row) // 2)])
-            (kept := Canvas()).rects(
-                np.column_stack([column[::2], row[::2]]) * self.side, sizes * self.side, "#4da3ff22"
-            )
-            self.painted = world.generations, kept.marks
-        canvas.marks += self.painted[1]
+            self.painted = world.generations, Canvas()
+            self.painted[1].rects(np.column_stack([column[::2], row[::2]]) * self.side, sizes * self.side, "#4da3ff22")
+        canvas.paste(self.painted[1])
 
 
 def _grown(old: Array, used: int, room: int) -> Array:

@@ -7,14 +7,15 @@ Children 0 and 1 are of the same two parents, the other way round, and so are 2 
 import numpy as np
 
 from ecosim.genetics.genomes import Brood, Kind, new_key
-from ecosim.kernels import Array, chance, in_place, subroutine
+from ecosim.kernels import Array, in_place, subroutine
+from ecosim.kernels import uniform as draw
 
 
 @subroutine
 def toss_genes(first: Array, second: Array, child: Array, key: int, who: int) -> None:
     """Each gene of one child comes from one parent by the toss of a coin."""
     for gene in range(len(child)):
-        child[gene] = first[gene] if chance.uniform(key, who, gene) < 0.5 else second[gene]
+        child[gene] = first[gene] if draw(key, who, gene) < 0.5 else second[gene]
 
 
 @in_place

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ecosim.core.system import System
+from ecosim import System
 from ecosim.genetics.genomes import Brood, Kind
 from ecosim.kernels import Array
 

@@ -8,14 +8,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 import pydantic
 
-from ecosim.components import Body
-from ecosim.core.app import App
-from ecosim.core.canvas import Canvas
-from ecosim.core.card import Card
-from ecosim.core.component import Vector, component, field
-from ecosim.core.settings import Settings, setting
-from ecosim.core.world import World
-from ecosim.errors import SettingError
+from ecosim import App, Body, Canvas, Card, SettingError, Settings, Vector, World, component, field, setting
 from ecosim.genetics import rhythms
 from ecosim.genetics.evolution import Results, Task
 from ecosim.genetics.genomes import Brood
@@ -131,10 +124,10 @@ class Moving(Task):
         """Draw whatever a champion has besides its limbs."""
 
     def bodies(self) -> Any:
-        return next(pair for pair in self.columns(Body, Trial) if pair[0].prefab == self.prefab)
+        return self.world.columns_of(self.prefab, Body, Trial)
 
     def limbs(self) -> Any:
-        return next(limb for limb in self.columns(Limb) if limb.prefab == self.limb_prefab)
+        return self.world.columns_of(self.limb_prefab, Limb)
 
     def genomes(self) -> Array:
         """The generation's genes. After a fork they may have been bred for another body."""

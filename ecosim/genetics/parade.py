@@ -5,12 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from ecosim.core.canvas import Canvas
-from ecosim.core.world import World
+from ecosim import PALETTE, Canvas, World
 from ecosim.genetics.moving import Moving
 from ecosim.genetics.periodic import PERIOD
 from ecosim.kernels import Array
-from ecosim.protocols.scene import PALETTE
 
 PANES = 4
 _CURVE_SAMPLES = 120

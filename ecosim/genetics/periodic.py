@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ecosim.core.settings import shown
+from ecosim import shown
 from ecosim.genetics.genomes import Brood, Kind
 from ecosim.kernels import Array, in_place, span, subroutine
 

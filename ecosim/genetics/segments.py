@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from ecosim.errors import InputError
+from ecosim import InputError
 from ecosim.genetics.genomes import Brood, Kind, new_key
 from ecosim.kernels import Array, in_place, rarely_called, span, subroutine, uniform, unsigned
 

@@ -5,7 +5,7 @@ Fitness may be negative, equal or infinite, but never NaN. Equals have equal cha
 
 import numpy as np
 
-from ecosim.errors import RunError
+from ecosim import RunError
 from ecosim.kernels import Array
 
 

@@ -5,18 +5,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 import xxhash
+from numpy.typing import ArrayLike
 
-from ecosim.components import Body, Goal, Start
-from ecosim.core.app import App
-from ecosim.core.canvas import Canvas
-from ecosim.core.component import component, field
-from ecosim.core.obstacles import Obstacle
-from ecosim.core.world import World
-from ecosim.errors import InputError, RunError
+from ecosim import App, Body, Canvas, Fixtures, Goal, InputError, Obstacle, RunError, Start, World, component, field
 from ecosim.genetics.evolution import Results, Task
 from ecosim.genetics.genomes import Brood, Kind
 from ecosim.kernels import Array, in_place
-from ecosim.protocols.scene import Mark
 
 # Trails that only a mod's meddling calls for are not kept past this many points.
 MOST_TRAIL_POINTS = 8_000_000
@@ -40,6 +34,17 @@ class Walk:
     state: Fate = field(Fate.LIVING, "Only the living and the elite move. One that has run out of genes is dead")
     steps: int = field(0, "Taken so far", min=0)
     nearest: float = field(0.0, "The least distance from the goal so far", unit="tiles")
+
+
+def lay_course(app: App, walls: Array, starts: ArrayLike, goals: ArrayLike, radii: tuple[float, float]) -> None:
+    """Put up walls, as `Fixtures.obstacles` takes them, and the starts and goals, which are drawn with these radii."""
+    app.add_prefab("wall", look={"shape": "obstacle", "colour": "#77839a"})
+    app.add_prefab("start", look={"colour": "#e8ecf4", "radius": radii[0]})
+    app.add_prefab("goal", look={"shape": "square", "colour": "#ff4d4d", "radius": radii[1]})
+    for prefab, kind in {"wall": Obstacle, "start": Start, "goal": Goal}.items():
+        app.add_component(kind, to=prefab)
+    for fixtures in (Fixtures.obstacles("wall", walls), Fixtures("start", starts), Fixtures("goal", goals)):
+        app.add_system(fixtures, phase="sense", reseed=False)
 
 
 @in_place
@@ -80,7 +85,7 @@ class Walking(Task):
         self.brood: tuple[Array, Array, int] = np.empty((0, 0), kind.dtype), np.empty(0, np.int64), 0
         self.trails = np.empty((0, 0, 2))
         self.followed = np.empty((0, 2))
-        self.painted: tuple[Array | None, list[Mark]] = None, []
+        self.painted: tuple[Array | None, Canvas] = None, Canvas()
 
     def advance(self, brood: Brood, columns: Walkers, trails: Array, ticks: int) -> tuple[int, int, int]:
         """Take up to `ticks` steps. Return the most ticks that any needed, all their steps, and how many still move."""
@@ -98,7 +103,7 @@ class Walking(Task):
         raise InputError(f"the world has no {component.__name__}")
 
     def _walkers(self) -> Any:
-        return next(pair for pair in self.columns(Body, Walk) if pair[0].prefab == self.prefab)
+        return self.world.columns_of(self.prefab, Body, Walk)
 
     def _most_steps(self, brood: Brood) -> int:
         return self.kind.longest if self.kind.grows else brood.genes.shape[1]
@@ -172,9 +177,9 @@ class Walking(Task):
 
     def paint(self, world: World, canvas: Canvas) -> None:
         if self.painted[0] is not self.followed:
-            (kept := Canvas()).lines(self.followed[:-1], self.followed[1:], "#ffde65c0")
-            self.painted = self.followed, kept.marks
-        canvas.marks += self.painted[1]
+            self.painted = self.followed, Canvas()
+            self.painted[1].lines(self.followed[:-1], self.followed[1:], "#ffde65c0")
+        canvas.paste(self.painted[1])
         state = self._walkers()[1].state
         canvas.counter("alive", np.count_nonzero(state <= Fate.ELITE.value))
         canvas.counter("reached", np.count_nonzero(state == Fate.REACHED.value))

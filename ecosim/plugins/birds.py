@@ -11,8 +11,7 @@ import numpy as np
 
 import ecosim
 from ecosim import setting
-from ecosim.genetics import CurveSettings, Moving, Parade, Standing, curve_at, rhythms
-from ecosim.genetics.periodic import PERIOD
+from ecosim.genetics import PERIOD, CurveSettings, Moving, Parade, Standing, curve_at, rhythms
 from ecosim.kernels import Array, in_place, span, subroutine
 
 MOST_BIRDS = 200_000

@@ -7,7 +7,8 @@ from typing import Annotated
 import numpy as np
 
 import ecosim
-from ecosim import Fixtures, Goal, Obstacle, SettingError, Start, Vector, mazes, setting
+from ecosim import SettingError, Vector, mazes, setting
+from ecosim.genetics import lay_course
 from ecosim.kernels import Array, index_walls, touching_walls
 
 LONGEST_SIDE = 100_000
@@ -38,13 +39,7 @@ def plugin(
         )
     start = _checked("start", start, shapes, app.world.size)
     goal = _checked("goal", goal, shapes[:0], app.world.size)
-    app.add_prefab("wall", look={"shape": "obstacle", "colour": "#77839a"})
-    app.add_prefab("start", look={"colour": "#e8ecf4", "radius": 4})
-    app.add_prefab("goal", look={"shape": "square", "colour": "#ff4d4d", "radius": MARK})
-    for prefab, component in {"wall": Obstacle, "start": Start, "goal": Goal}.items():
-        app.add_component(component, to=prefab)
-    for fixtures in (Fixtures.obstacles("wall", shapes), Fixtures("start", [start]), Fixtures("goal", [goal])):
-        app.add_system(fixtures, phase="sense", reseed=False)
+    lay_course(app, shapes, [start], [goal], radii=(4, MARK))
     app.add_tool(
         "move", "Drag the start, the goal or an obstacle", "arrow", partial(_move, app.world.size, start, goal)
     )

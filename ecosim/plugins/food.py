@@ -79,7 +79,7 @@ class Regrowth(ecosim.System):
     def process(self, dt: float, starting: bool = False) -> None:
         world = self.world
         every = world.columns(Food)
-        grown = every[0] if len(every) == 1 else next(food for food in every if food.prefab == "food")
+        grown = every[0] if len(every) == 1 else world.columns_of("food", Food)
         present, plots = self.grow_patches(every, grown, starting) if world.columns(Patch) else (len(grown.ids), ())
         wanted = self.count - present if self.rate is None or starting else self.due(self.rate)
         if wanted <= 0:
@@ -97,7 +97,7 @@ class Regrowth(ecosim.System):
     def retuned(self, changed: frozenset[str]) -> None:
         """A new constant count holds at once, and does not wait for the surplus to be eaten."""
         if self.rate is None and "food.count" in changed:
-            grown = next(food for food in self.columns(Food) if food.prefab == "food")
+            grown = self.world.columns_of("food", Food)
             outside, place = np.ones(len(grown.ids), bool), grown.position
             for patches in self.columns(Patch):
                 for corner, size in zip(patches.corner, patches.size, strict=True):

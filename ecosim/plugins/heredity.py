@@ -24,10 +24,6 @@ LOGGED = (*CHARTED, "selection_differential", "heritability")
 Tally = dict[str, float]
 
 
-def scalar_genes(world: ecosim.World, genome: Any) -> list[str]:
-    return [name for name in world.genes(genome.prefab) if genome[name].ndim == 1]
-
-
 class Heredity(ecosim.System):
     def __init__(self) -> None:
         # By prefab and gene: since the start, and since the last tick ended.
@@ -41,7 +37,7 @@ class Heredity(ecosim.System):
         for genome in self.columns(Genome):
             totals, latest = self.totals.setdefault(genome.prefab, {}), self.latest.setdefault(genome.prefab, {})
             count = len(genome.ids)
-            for name in scalar_genes(self.world, genome):
+            for name in self.world.traits(genome.prefab):
                 if count:
                     mean = float(genome[name].sum()) / count
                     if name not in totals:
@@ -52,9 +48,9 @@ class Heredity(ecosim.System):
                 latest[name] = dict.fromkeys(TERMS, 0.0)
 
     def tallies(self, prefab: str) -> list[tuple[Array, Tally, Tally]]:
-        genome = next(genome for genome in self.columns(Genome) if genome.prefab == prefab)
+        genome = self.world.columns_of(prefab, Genome)
         totals = self.totals.get(prefab, {})
-        names = [name for name in scalar_genes(self.world, genome) if name in totals]
+        names = [name for name in self.world.traits(prefab) if name in totals]
         return [(genome[name], totals[name], self.latest[prefab][name]) for name in names]
 
     def note_deaths(self, prefab: str, rows: Array, cause: str) -> None:
@@ -118,7 +114,7 @@ def plugin(app: ecosim.App) -> None:
         if app.world.generation_size:
             raise ecosim.SettingError("heredity", "a world that runs in generations has no named genes to follow")
         for genome in app.world.columns(Genome):
-            for gene in scalar_genes(app.world, genome):
+            for gene in app.world.traits(genome.prefab):
                 for name in LOGGED:
                     measure = partial(heredity.measure, genome.prefab, gene, name)
                     chart = f"why {gene} moved" if name in CHARTED else None

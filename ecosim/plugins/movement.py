@@ -55,6 +55,6 @@ def paint_target(world: ecosim.World, entity: int, canvas: ecosim.Canvas) -> Non
 def plugin(app: ecosim.App) -> None:
     app.add_highlight(paint_target, Body, Motion)
     app.add_system(Movement(), phase="move", reseed=False)
-    if "walls" not in (*app.plugins, *app.switched_off):
+    if not app.mentions("walls"):
         # The first obstacle that is drawn switches that plugin on.
         ecosim.add_obstacle_tools(app, "walls.obstacles", ())

@@ -5,7 +5,6 @@ import json
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from itertools import chain
 from pathlib import Path
 
 from ecosim.core.app import App
@@ -66,8 +65,9 @@ def _outputs(folder: Path, simulation: Simulation) -> Iterator[None]:
         def change() -> None:
             with writing(folder):
                 passing.close()
-                for follow in chain(*followers.values()):
-                    follow(simulation.app)
+                for plugin, own in followers.items():
+                    for follow in own:
+                        simulation.app.hand_to(plugin, follow)
                 begin(folder / f"{LATER}{simulation.tick}")
 
         begin(folder)

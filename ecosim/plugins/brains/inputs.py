@@ -38,9 +38,6 @@ class Thinkers(NamedTuple):
     genome: Any
     brain: Any
 
-    def columns(self, world: ecosim.World, component: type) -> Any:
-        return next(each for each in world.columns(component) if each.prefab == self.body.prefab)
-
 
 class Input(NamedTuple):
     """`fill(world, thinkers, out)` writes `width` rows of `out`, which has a column for each organism."""
@@ -136,7 +133,7 @@ def _food(world: ecosim.World, own: Thinkers, out: Array) -> None:
 
 
 def _danger(world: ecosim.World, own: Thinkers, out: Array) -> None:
-    danger = own.columns(world, Danger)
+    danger = world.columns_of(own.body.prefab, Danger)
     point_to_places(danger.hunter, danger.position, own.body.position, own.brain.heading, out)
 
 
@@ -157,7 +154,7 @@ def _walls(world: ecosim.World, own: Thinkers, out: Array) -> None:
 
 
 def _energy(world: ecosim.World, own: Thinkers, out: Array) -> None:
-    energy = own.columns(world, Energy)
+    energy = world.columns_of(own.body.prefab, Energy)
     np.divide(energy.level, energy.capacity + 1e-9, out=out[0])
 
 

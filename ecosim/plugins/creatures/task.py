@@ -57,7 +57,7 @@ class Creatures(Moving):
         return troupe.poses
 
     def _note_pushes(self) -> None:
-        limb, push = next(pair for pair in self.columns(Limb, Push) if pair[0].prefab == self.limb_prefab)
+        limb, push = self.world.columns_of(self.limb_prefab, Limb, Push)
         if self.pushes or push.force.any():
             forces = np.zeros((len(self.genes), len(self.radii), 2))
             own = (limb.genome >= 0) & (limb.genome < len(forces)) & (limb.part >= 0) & (limb.part < len(self.radii))

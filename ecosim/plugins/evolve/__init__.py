@@ -9,8 +9,7 @@ import numpy as np
 
 import ecosim
 from ecosim import Replaces, genetics, setting
-from ecosim.genetics import Archive, Classic, Strategy, Task
-from ecosim.genetics.classic import Selection
+from ecosim.genetics import Archive, Classic, Selection, Strategy, Task
 from ecosim.kernels import Array
 from ecosim.plugins.evolve.loop import Breeding, Scoring
 
@@ -53,6 +52,7 @@ def plugin(
     ] = 60,
 ) -> None:
     app.world.generation_size = population
+    mutation_names = (mutation,) if isinstance(mutation, str) else mutation
     offered: dict[str, dict[str, Any]] = {
         "selection": {
             "truncation": partial(genetics.selection.truncation, pool=pool),
@@ -71,11 +71,10 @@ def plugin(
         return app.offers.choose(kind, name, f"evolve.{kind}")
 
     def classic() -> Strategy:
-        names = (mutation,) if isinstance(mutation, str) else mutation
-        for name in WHOLE_GENOME.keys() & names:
+        for name in WHOLE_GENOME.keys() & mutation_names:
             if problem := genetics.segments.problem(name, _the_task(app).kind):
                 raise ecosim.SettingError("evolve.mutation", problem)
-        mutations = [choose("mutation", name) for name in names]
+        mutations = [choose("mutation", name) for name in mutation_names]
         select = _watched(choose("selection", selection), list(app.offers.of("parents").values()))
         return Classic(select, choose("crossover", crossover), mutations, elites, immigrants)
 
@@ -102,7 +101,7 @@ def plugin(
         app.add_system(scoring, phase="reproduce", reseed=app.has_mods)
         app.add_system(chosen, phase="reproduce", reseed=False)
         _show(app, scoring, task)
-        app.without_dials(*_idle(task, strategy, selection, (mutation,) if isinstance(mutation, str) else mutation))
+        app.without_dials(*_idle(task, strategy, selection, mutation_names))
 
     for kind, things in (offered | {"strategy": {"classic": classic, "archive": archive}}).items():
         for name, thing in things.items():
@@ -174,3 +173,4 @@ def _show(app: ecosim.App, scoring: Scoring, task: Task) -> None:
     app.add_painter(lambda world, canvas: canvas.counter("generation", world.generations + (not task.over)))
     app.add_report(scoring.report)
     app.add_output(scoring.write_champion)
+    app.offer("scoring", "evolve", scoring)  # where an output that began under earlier settings finds it

@@ -140,7 +140,7 @@ class Scoring(ecosim.System):
             self.charted = self.scores, ecosim.Canvas()
             title = f"Fitness in generation {world.generations:,}" if world.generations else "Fitness"
             self.charted[1].histogram(title, self.scores, "fitness (score)")
-        canvas.marks += self.charted[1].marks
+        canvas.paste(self.charted[1])
 
     def report(self, world: ecosim.World) -> dict[str, Any]:
         best = {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in self.best.items()}
@@ -168,7 +168,7 @@ class Scoring(ecosim.System):
         def follow(app: ecosim.App) -> None:
             nonlocal latest
             latest.savers.remove(save)
-            latest = next(step.system for step in app.schedule.steps if isinstance(step.system, Scoring))
+            latest = app.offers.of("scoring")["evolve"]
             latest.savers.append(save)
             if not latest.best:
                 path.unlink(missing_ok=True)

@@ -43,14 +43,14 @@ class Bookkeeping(ecosim.System):
                     self.opening.setdefault(name, books)
 
     def books(self, energy: Any) -> Books:
-        table, posted = self.world.entities.tables[energy.prefab], dict(self.world.ledger.get(energy.prefab, ()))
-        held = float(energy.level.cumsum()[-1]) if table.count else 0.0
+        posted = dict(self.world.ledger.get(energy.prefab, ()))
+        held = float(energy.level.cumsum()[-1]) if len(energy.ids) else 0.0
         accounts = {name: float(amount) for name, amount in sorted(posted.items())}
         return {
             "tick": self.world.tick,
-            "population": table.count,
-            "births": table.births if self.world.tick else 0,
-            "deaths": dict(table.deaths),
+            "population": len(energy.ids),
+            "births": self.world.births(energy.prefab),
+            "deaths": self.world.deaths(energy.prefab),
             "energy": accounts | {"unposted": held - sum(accounts.values()), "held": held},
         }
 
@@ -61,7 +61,7 @@ class Bookkeeping(ecosim.System):
             count, first = now[name]["population"], self.opening[name]["population"]
             if count == 0:
                 explanations[name] = explain_extinction(self.thriving[name], now[name])
-            elif count >= EXPLOSION * first or (world.entities.refused and count > first):
+            elif count >= EXPLOSION * first or (world.refused_births and count > first):
                 explanations[name] = explain_boom(self.opening[name], now[name])
         ledger = {"ledger": {name: books["energy"] for name, books in now.items()}}
         return ledger | ({"explanations": explanations} if explanations else {})

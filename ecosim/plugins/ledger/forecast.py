@@ -24,7 +24,7 @@ def _menu(settings: Tables, world: ecosim.World, body: Any, lifetime: float) -> 
             if food.prefab == "food":
                 rates = [rate for patches in world.columns(Patch) for rate in patches.rate if rate > 0]
                 count += lifetime * (settings.get("food", {}).get("rate", 0) + sum(rates))
-            usual = world.entities.tables[food.prefab].prefab.constants["food.energy"]
+            usual = world.usual(food.prefab, "food.energy")
             yield count, food.energy.mean() if len(food.ids) else usual, settings["feeding"]["duration"]
     for prey, energy in world.columns(Body, Energy):
         if diet is not None and prey.prefab in diet["eats"] and len(prey.ids):

@@ -7,8 +7,8 @@ from typing import Annotated
 import numpy as np
 
 import ecosim
-from ecosim import Fixtures, Goal, Obstacle, SettingError, Start, mazes, setting
-from ecosim.genetics import MOVES, Brood, Fate, Kind, Walkers, Walking
+from ecosim import Goal, SettingError, mazes, setting
+from ecosim.genetics import MOVES, Brood, Fate, Kind, Walkers, Walking, lay_course
 from ecosim.kernels import Array, in_place, kernel, span
 from ecosim.plugins.maze.tools import MazeTools
 
@@ -144,13 +144,7 @@ def plugin(
     app.add_warnings(lambda world: mazes.maze_warnings(maze))
     shapes = maze.wall_shapes()
     shapes[shapes[:, 5] == 0, 4] = 0.06  # only to be seen
-    app.add_prefab("wall", look={"shape": "obstacle", "colour": "#77839a"})
-    app.add_prefab("start", look={"colour": "#e8ecf4", "radius": 0.25})
-    app.add_prefab("goal", look={"shape": "square", "colour": "#ff4d4d", "radius": 0.3})
-    for prefab, component in {"wall": Obstacle, "start": Start, "goal": Goal}.items():
-        app.add_component(component, to=prefab)
-    for fixtures in (Fixtures.obstacles("wall", shapes), Fixtures("start", starts), Fixtures("goal", goals)):
-        app.add_system(fixtures, phase="sense", reseed=False)
+    lay_course(app, shapes, starts, goals, radii=(0.25, 0.3))
     length = min(length or width * height, MOST_MOVES)
     task = MazeWalkers(Kind(length, min(max(length, 4 * width * height + 100), MOST_MOVES), 4, steps=MOVES), maze.exits)
     task.install(app, radius=0.2)

@@ -52,11 +52,6 @@ class Pedigree:
         self.genomes = {genome.prefab: genome for genome in world.columns(Genome)}
         self.lives = {life.prefab: life for life in world.columns(Life)}
 
-    def follow(self, app: ecosim.App) -> None:
-        self.look_at(app.world)
-        app.world.entities.birth_listeners.append(self.note_births)
-        app.world.entities.death_listeners.append(self.note_deaths)
-
     def living(self) -> Array:
         return np.concatenate([genome.ids for genome in self.genomes.values()])
 
@@ -114,6 +109,12 @@ def plugin(
         for pedigree in writing:
             pedigree.note_deaths(prefab, rows, cause)
 
+    def listen(app: ecosim.App) -> None:
+        app.on_birth(note_births)
+        app.on_death(note_deaths)
+        for pedigree in writing:
+            pedigree.look_at(app.world)
+
     @contextmanager
     def write(world: ecosim.World, folder: Path) -> Iterator[Callable[[ecosim.App], None]]:
         if not world.columns(Genome):
@@ -122,15 +123,13 @@ def plugin(
         from ecosim.plugins.pedigree.parquet import PedigreeFile
 
         genes = {
-            genome.prefab: {
-                name: genome[name].ndim > 1 for name in world.genes(genome.prefab) if arrays or genome[name].ndim == 1
-            }
-            for genome in world.columns(Genome)
+            prefab: {name: bool(gene.length) for name, gene in world.genes(prefab).items() if arrays or not gene.length}
+            for prefab in (genome.prefab for genome in world.columns(Genome))
         }
         with closing(Pedigree(world, PedigreeFile(folder / "pedigree.parquet", genes))) as pedigree:
             writing.append(pedigree)
             try:
-                yield pedigree.follow
+                yield listen
             finally:
                 writing.remove(pedigree)
 
@@ -138,8 +137,7 @@ def plugin(
         if app.world.generation_size:
             raise ecosim.SettingError("pedigree", "a world that runs in generations keeps no record of parents")
 
-    app.on_birth(note_births)
-    app.on_death(note_deaths)
+    listen(app)
     app.add_output(write)
     app.without_dials("*")
     app.after_loading(check)
