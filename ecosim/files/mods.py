@@ -14,7 +14,7 @@ from typing import Any
 import xxhash
 
 from ecosim.core.plugin import Plugin
-from ecosim.errors import InputError, describe, suggest
+from ecosim.errors import InputError, describe
 from ecosim.files import shipped
 from ecosim.files.text import read_text
 
@@ -70,9 +70,7 @@ def load_mods(mods: Iterable[Mod]) -> dict[str, Plugin]:
 
 
 def _load_file(given: str) -> Plugin:
-    path = shipped.find(given, ".py", shipped.mods())
-    if path is None:
-        raise InputError(f"there is no file or shipped mod '{given}'; {suggest(Path(given).stem, shipped.mods())}")
+    path = shipped.require("mod", given)
     if (folder := str(path.absolute().parent)) not in sys.path:
         sys.path.append(folder)
     source, file = read_text(path), str(path.absolute())

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ecosim.errors import InputError
-from ecosim.files.results import PEDIGREE, UNFINISHED_PEDIGREE
+from ecosim.files.results import PEDIGREE, UNFINISHED_PEDIGREE, inert
 from ecosim.kernels import Array
 
 PARENTS = ("first_parent", "second_parent")
@@ -94,15 +94,10 @@ def write_alife(pedigree: Pedigree, file: TextIO, living: bool) -> int:
         part = pedigree.table.take(some).to_pydict()
         couples = zip(*(np.where(each[some] < 0, 0, ids[each[some]]).tolist() for each in parents), strict=True)
         ancestors = [f"[{','.join(str(parent) for parent in dict.fromkeys(couple) if parent)}]" for couple in couples]
-        causes = map(_as_text, part["cause"])
+        causes = map(inert, part["cause"])
         others = (part[name] for name in extras)
         writer.writerows(zip(part["id"], ancestors, part["born"], part["died"], causes, *others, strict=True))
     return len(rows)
-
-
-def _as_text(cause: str | None) -> str | None:
-    """A mod names its own causes, and a spreadsheet would take some for formulas."""
-    return f"'{cause}" if cause and cause[0] in "=+-@\t\r" else cause
 
 
 def _kept(pedigree: Pedigree, parents: list[Array], living: bool) -> Array:

@@ -36,6 +36,16 @@ def write_json(path: Path, value: Any) -> None:
     write_text(path, json.dumps(value, indent=2) + "\n")
 
 
+def is_cause_of_death(metric: str) -> bool:
+    """Such a metric has no column until the cause first strikes, and counts as 0 before that."""
+    return ".deaths." in metric
+
+
+def inert(text: str | None) -> str | None:
+    """For a cell of a CSV file. A spreadsheet would run some texts as formulas."""
+    return f"'{text}" if text and text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
 class CsvTable:
     """Rows that go to disk as they come. A cause of death is 0 in the rows before it first appears."""
 
@@ -67,7 +77,7 @@ class CsvTable:
             reader, writer = csv.reader(old), csv.writer(new)
             next(reader, None)
             writer.writerow(self._columns)
-            writer.writerows(row + ["0" if ".deaths." in name else "" for name in added] for row in reader)
+            writer.writerows(row + ["0" if is_cause_of_death(name) else "" for name in added] for row in reader)
         draft.replace(self.path)
         self._open()
 

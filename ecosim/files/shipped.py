@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from ecosim.errors import InputError, suggest
+
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the folder inside the package; a checkout holds it alongside.
 WORLDS = _PACKAGE / "worlds" if (_PACKAGE / "worlds").is_dir() else _PACKAGE.parent / "worlds"
@@ -44,3 +46,11 @@ def find(given: str, suffix: str, shipped: dict[str, Path], folder: Path = Path(
         return next((path for path in candidates if path and path.is_file()), None)
     except OSError:  # a name too long for a path
         return None
+
+
+def require(kind: str, given: str, folder: Path = Path(), context: str = "") -> Path:
+    """The "world", "mod" or "experiment" that `find` gives, or else an error that begins with `context`."""
+    known = {"world": worlds, "mod": mods, "experiment": experiments}[kind]()
+    if path := find(given, ".py" if kind == "mod" else ".toml", known, folder):
+        return path
+    raise InputError(f"{context}there is no file or shipped {kind} '{given}'; {suggest(Path(given).stem, known)}")

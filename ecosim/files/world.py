@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ecosim.core.settings import MOST_NESTING, Document, check_writable, merged, shown
-from ecosim.errors import InputError, SettingError, suggest
+from ecosim.errors import InputError, SettingError
 from ecosim.files import shipped
 from ecosim.files.text import read_text
 from ecosim.world_settings import LIMITS
@@ -81,6 +81,13 @@ class WorldFile:
         return InputError(f"{self.layers[number].origin if number >= 0 else self.label}: {error}")
 
 
+def world_file(name: str, label: str, world: Mapping[str, Any]) -> WorldFile:
+    """One that is not on disk, such as a resolved world."""
+    file = WorldFile(name, label=label)
+    file.add(label, world)
+    return file
+
+
 def nested(dotted: Mapping[str, Any]) -> Document:
     keys: Document = {}
     for key, value in dotted.items():
@@ -91,7 +98,7 @@ def nested(dotted: Mapping[str, Any]) -> Document:
 
 
 def find_world(given: str | Path) -> Path:
-    return _find(str(given), Path(), "")
+    return shipped.require("world", str(given))
 
 
 def read_world(given: str | Path) -> WorldFile:
@@ -115,18 +122,11 @@ def world_from(path: Path, document: Document) -> WorldFile:
             break
         if not isinstance(parent, str):
             raise InputError(f"{path}: extends: found {shown(parent)}, but it should be a world's name or path")
-        path = _find(parent, path.parent, f"{path}: extends: ")
+        path = shipped.require("world", parent, path.parent, f"{path}: extends: ")
         document = parse_toml(read_text(path), str(path))
     for path, document in reversed(chain):
         world.add(str(path), document, path.parent)
     return world
-
-
-def _find(given: str, folder: Path, context: str) -> Path:
-    if path := shipped.find(given, ".toml", shipped.worlds(), folder):
-        return path
-    hint = suggest(Path(given).stem, shipped.worlds())
-    raise InputError(f"{context}there is no file or shipped world '{given}'; {hint}")
 
 
 def parse_toml(text: str, origin: str) -> Document:

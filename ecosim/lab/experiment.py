@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from ecosim.core.settings import Document, Settings, check, setting, shown
-from ecosim.errors import InputError, SettingError, suggest
+from ecosim.errors import InputError, SettingError
 from ecosim.files import shipped
 from ecosim.files.text import read_text
 from ecosim.files.world import WorldFile, parse_toml
@@ -60,9 +60,7 @@ def blaming(path: Path) -> Iterator[None]:
 
 def read_experiment(given: str | Path) -> Experiment:
     """A file, or a shipped experiment by name."""
-    if (path := shipped.find(str(given), ".toml", shipped.experiments())) is None:
-        hint = suggest(Path(given).stem, shipped.experiments())
-        raise InputError(f"there is no file or shipped experiment '{given}'; {hint}")
+    path = shipped.require("experiment", str(given))
     text = read_text(path)
     document = parse_toml(text, str(path))
     # It refuses dates, NaN and endless nesting, as in a world. Seeds may be larger than any other number.

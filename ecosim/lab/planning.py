@@ -12,10 +12,10 @@ from typing import Any
 import xxhash
 
 from ecosim.core.settings import Document, merged
-from ecosim.errors import InputError, suggest
+from ecosim.errors import InputError
 from ecosim.files import shipped
 from ecosim.files.mods import load_mods
-from ecosim.files.world import WorldFile, read_world
+from ecosim.files.world import WorldFile, read_world, world_file
 from ecosim.lab import controls
 from ecosim.lab.claims import check_claim, label
 from ecosim.lab.design import Design
@@ -108,13 +108,9 @@ class _Planner:
             origin = resume(folder / given.replay, given.from_tick, mods=self._recorded_mods(), threads=1, warn=warn)
             with record(origin, start):
                 self.replay, self.parent = start, origin.parent
-            self._base = WorldFile(origin.name, label=given.replay)
-            self._base.add(given.replay, origin.resolved())
-        elif path := shipped.find(str(given.world), ".toml", shipped.worlds(), folder):
-            self._base = read_world(path)
+            self._base = world_file(origin.name, given.replay, origin.resolved())
         else:
-            hint = suggest(Path(str(given.world)).stem, shipped.worlds())
-            raise InputError(f"{experiment.path}: world: there is no file or shipped world '{given.world}'; {hint}")
+            self._base = read_world(shipped.require("world", str(given.world), folder, f"{experiment.path}: world: "))
 
     def _recorded_mods(self) -> list[str]:
         """Any other mod joins each run as it forks."""

@@ -11,6 +11,7 @@ import jinja2
 import numpy as np
 
 from ecosim.core.settings import shown
+from ecosim.files.results import is_cause_of_death
 from ecosim.lab import drift, figures, grouping
 from ecosim.lab.claims import judge, label
 from ecosim.lab.controls import CONTROL
@@ -139,7 +140,7 @@ class _Report:
         return self.titles.get(metric, metric)
 
     def _is_shown(self, metric: str) -> bool:
-        return metric not in self.bookkeeping and ".deaths." not in metric
+        return metric not in self.bookkeeping and not is_cause_of_death(metric)
 
     def _first(self, most: int, names: list[str], what: str) -> list[str]:
         if len(names) > most:

@@ -13,6 +13,7 @@ import pyarrow as pa
 from pyarrow import csv, parquet
 
 from ecosim.errors import InputError, describe
+from ecosim.files.results import is_cause_of_death
 from ecosim.files.text import read_text
 from ecosim.files.world import parse_toml
 from ecosim.kernels import Array
@@ -43,7 +44,7 @@ class Results:
         """A cause of death that never came is 0."""
         if name in self.metrics:
             return self.metrics[name]
-        return np.where(self.where(lambda row: row["error"] is None and ".deaths." in name), 0.0, np.nan)
+        return np.where(self.where(lambda row: row["error"] is None and is_cause_of_death(name)), 0.0, np.nan)
 
     def where(self, test: Callable[[dict[str, Any]], object]) -> Array:
         chosen = np.zeros(self.design.runs, bool)

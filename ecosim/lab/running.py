@@ -14,7 +14,7 @@ import numpy as np
 from ecosim.core.settings import Document, merged
 from ecosim.errors import describe
 from ecosim.files.mods import load_mods
-from ecosim.files.world import WorldFile
+from ecosim.files.world import world_file
 from ecosim.kernels import Array
 from ecosim.lab import controls
 from ecosim.lab.controls import Twins
@@ -49,9 +49,7 @@ class Setting:
         if replay:
             simulation = resume(replay, seed=seed, overrides=world, mods=mods, threads=threads, warn=lambda _: None)
         else:
-            file = WorldFile(self.name, label=self.name)
-            file.add(self.name, world | {"seed": seed})
-            simulation = begin(file, load_mods(mods), threads)
+            simulation = begin(world_file(self.name, self.name, world | {"seed": seed}), load_mods(mods), threads)
         controls.deal(simulation, self.twins, shuffled=not replay)
         if self.further:
             simulation.limit = Limit.further(simulation.world, *map(self.further.get, LIMITS))

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv, parquet
 
+from ecosim.files.results import inert, is_cause_of_death
 from ecosim.kernels import Array
 from ecosim.lab.design import Design
 from ecosim.lab.journal import Journal
@@ -20,8 +21,6 @@ from ecosim.saving import whole_file
 RUNS, SERIES, WORLDS = "runs.parquet", "series.parquet", "worlds.parquet"
 BATCH_CELLS = 2_000_000
 _CLOCKS = ("tick", "generation", "evaluations")
-# A spreadsheet runs a cell that begins with one of these as a formula.
-_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_worlds(folder: Path, design: Design, settings: Sequence[Setting]) -> None:
@@ -43,7 +42,7 @@ def write_results(folder: Path, design: Design, journal: Journal, rows: Sequence
 
 def metric(row: dict[str, Any], name: str) -> Any:
     """A run's value, or None. A cause of death that never came is 0."""
-    value = row.get(name, 0 if ".deaths." in name and row else None)
+    value = row.get(name, 0 if is_cause_of_death(name) and row else None)
     return None if isinstance(value, float) and math.isnan(value) else value
 
 
@@ -86,7 +85,7 @@ def _series(design: Design, varied: dict[str, pa.Array], journal: Journal) -> It
         lengths = [len(series["tick"]) for _, series in batch]
         columns = _labels(design, varied, np.repeat(np.array([run for run, _ in batch], np.int64), lengths))
         for name in names:
-            absent = 0.0 if ".deaths." in name else np.nan
+            absent = 0.0 if is_cause_of_death(name) else np.nan
             parts = [each.get(name, np.full(count, absent)) for (_, each), count in zip(batch, lengths, strict=True)]
             cells = pa.array(np.concatenate([[], *parts]), from_pandas=True)
             columns[design.column(name)] = cells.cast(pa.int64()) if name in _CLOCKS else cells
@@ -120,9 +119,6 @@ def _write(path: Path, tables: Iterable[pa.Table], as_csv: bool) -> None:
 
 
 def _as_text(table: pa.Table) -> pa.Table:
-    def inert(text: str | None) -> str | None:
-        return f"'{text}" if text and text.lstrip(" ").startswith(_FORMULA) else text
-
     columns = [
         pa.array(map(inert, column.to_pylist()), pa.string()) if column.type == pa.string() else column
         for column in table.columns

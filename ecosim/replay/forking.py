@@ -12,18 +12,12 @@ from ecosim.core.room import free_places
 from ecosim.core.world import World
 from ecosim.errors import InputError, SettingError
 from ecosim.files.mods import afresh
-from ecosim.files.world import WorldFile
+from ecosim.files.world import WorldFile, world_file
 from ecosim.kernels.walls import touching_walls
 from ecosim.loading import assemble
 from ecosim.replay import memory, snapshot
 from ecosim.replay.header import world_of
 from ecosim.run.simulation import Simulation
-
-
-def world_file(name: str, label: str, world: Mapping[str, Any]) -> WorldFile:
-    file = WorldFile(name, label=label)
-    file.add(label, world)
-    return file
 
 
 def mods_of(simulation: Simulation) -> dict[str, Plugin]:

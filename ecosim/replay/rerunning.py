@@ -8,10 +8,9 @@ from dataclasses import dataclass
 
 from ecosim.core.plugin import Plugin
 from ecosim.errors import InputError, RunError
-from ecosim.files.world import WorldFile
+from ecosim.files.world import WorldFile, world_file
 from ecosim.loading import assemble
 from ecosim.replay import intervening, records, snapshot
-from ecosim.replay.forking import world_file
 from ecosim.replay.log import DamageError, Record
 from ecosim.replay.packing import trusting, unpack
 from ecosim.replay.reader import Replay

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ecosim.files.results import is_cause_of_death
 from ecosim.kernels import Array
 from ecosim.replay.log import MOST_BYTES, DamageError
 from ecosim.replay.packing import pack, trusting, unpack
@@ -54,7 +55,7 @@ def joined(blocks: list[Block]) -> dict[str, Array]:
     rows, at = sum(len(block.rows) for block in blocks), 0
     if rows * len(names) * 8 > MOST_BYTES:
         raise DamageError("corrupt")
-    columns = {name: np.full(rows, 0.0 if ".deaths." in name else np.nan) for name in names}
+    columns = {name: np.full(rows, 0.0 if is_cause_of_death(name) else np.nan) for name in names}
     for block in blocks:
         for name, values in zip(block.names, block.rows.T, strict=True):
             columns[name][at : at + len(values)] = values
@@ -65,4 +66,4 @@ def joined(blocks: list[Block]) -> dict[str, Array]:
 
 def without_later_causes(columns: Mapping[str, Array]) -> dict[str, Array]:
     """The first rows of `joined`, less the causes of death that only appear after them."""
-    return {name: column for name, column in columns.items() if ".deaths." not in name or column.any()}
+    return {name: column for name, column in columns.items() if not is_cause_of_death(name) or column.any()}

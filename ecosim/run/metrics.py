@@ -1,4 +1,4 @@
-"""What is measured about a run. Metrics know nothing of files or windows."""
+"""What is measured about a run. Metrics write no files and know no window."""
 
 import bisect
 import functools
@@ -11,6 +11,7 @@ import numpy as np
 
 from ecosim.core.assembly import Grouping
 from ecosim.core.table import Table
+from ecosim.files.results import is_cause_of_death
 from ecosim.kernels import Array, kernel
 from ecosim.protocols.scene import Census
 
@@ -118,7 +119,7 @@ class History:
         rows = len(ticks)
         for name, value in sample.items():
             if name not in self._columns:
-                self._columns[name] = array("d", [0.0 if ".deaths." in name else math.nan]) * rows
+                self._columns[name] = array("d", [0.0 if is_cause_of_death(name) else math.nan]) * rows
             self._columns[name].append(value)
         if len(sample) < len(self._columns):  # a fork can leave a metric out
             for name in self._columns.keys() - sample.keys():
@@ -135,7 +136,7 @@ class History:
         """A copy of its rows up to a tick, less the causes of death that only appear later."""
         earlier, rows = History(self.most_rows), bisect.bisect_right(self._columns["tick"], tick)
         cut = {name: column[:rows] for name, column in self._columns.items()}
-        earlier._columns = {name: column for name, column in cut.items() if ".deaths." not in name or any(column)}
+        earlier._columns = {name: column for name, column in cut.items() if not is_cause_of_death(name) or any(column)}
         earlier._one_in = self._one_in
         return earlier
 

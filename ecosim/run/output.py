@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ecosim.core.app import App
 from ecosim.files.mods import find_plugin
-from ecosim.files.results import PEDIGREE, UNFINISHED_PEDIGREE, CsvTable, write_json, write_text
+from ecosim.files.results import PEDIGREE, UNFINISHED_PEDIGREE, CsvTable, inert, write_json, write_text
 from ecosim.files.world import to_toml
 from ecosim.run.simulation import Simulation
 from ecosim.saving import writing
@@ -80,7 +80,8 @@ def _write_interventions(folder: Path, simulation: Simulation, earlier: int, sta
     if made := simulation.interventions[earlier:]:
         write_text(folder / START, start)
         with (folder / INTERVENTIONS).open("w", encoding="utf-8", newline="") as file:
-            rows = (
-                [each.tick, each.what, *map(json.dumps, (each.settings, each.added, each.removed))] for each in made
-            )
-            csv.writer(file).writerows([["tick", "what", "settings", "added", "removed"], *rows])
+            writer = csv.writer(file)
+            writer.writerow(["tick", "what", "settings", "added", "removed"])
+            for each in made:
+                details = each.settings, each.added, each.removed
+                writer.writerow([each.tick, inert(each.what), *map(json.dumps, details)])
