@@ -22,8 +22,10 @@ def test_all_three_combine_balance_and_resume_exactly(write, thinkers):
 
 @pytest.mark.parametrize("world", ["predators", "brains"])
 def test_threads_do_not_change_the_result(world, monkeypatch):
-    monkeypatch.setattr("ecosim.core.world.ROWS_PER_THREAD", 15)
-    assert len({ecosim.load(world, seed=1, threads=threads).run(40).state_hash() for threads in (1, 3)}) == 1
+    parallel = ecosim.World.parallel
+    monkeypatch.setattr(ecosim.World, "parallel", lambda *given, least=1: parallel(*given, least=1))
+    one, three = (ecosim.load(world, seed=1, threads=threads).run(40) for threads in (1, 3))
+    assert one.state_hash() == three.state_hash() and three.world._pool._threads
 
 
 @pytest.mark.parametrize(
