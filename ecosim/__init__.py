@@ -9,7 +9,6 @@ from ecosim.components import (
     Fertility,
     Food,
     Goal,
-    Life,
     Mating,
     Meal,
     Motion,
@@ -23,6 +22,7 @@ from ecosim.core.card import Card
 from ecosim.core.component import Vector, component, field
 from ecosim.core.fixtures import Fixtures
 from ecosim.core.genome import Genome
+from ecosim.core.life import Life
 from ecosim.core.obstacle_tools import add_obstacle_tools
 from ecosim.core.obstacles import Obstacle, ObstacleShape
 from ecosim.core.plugin import Replaces, TextFile

@@ -4,6 +4,7 @@ import numpy as np
 
 from ecosim.core.component import Vector, component, field
 from ecosim.core.genome import Genome
+from ecosim.core.life import Life
 from ecosim.core.obstacles import Obstacle
 
 
@@ -118,16 +119,6 @@ class Mating:
     partner: int = field(0, "Its id, or 0", entity=True)
     left: float = field(0.0, "Seconds of mating to go; 0 until it begins", min=0, unit="s")
     rest: float = field(0.0, "Seconds until it can mate again", min=0, unit="s")
-
-
-@component
-class Life:
-    """How long it has lived, and where it came from."""
-
-    age: float = field(0.0, "Since its birth", min=0, unit="s")
-    generation: int = field(0, "0 for founders; otherwise one more than its later parent's", min=0)
-    first_parent: int = field(0, "Its id, or 0", entity=True)
-    second_parent: int = field(0, "Its id, or 0", entity=True)
 
 
 @component

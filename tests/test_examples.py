@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from pyarrow import parquet
 
 import ecosim
 from ecosim import Body, Energy
@@ -99,6 +100,18 @@ def test_an_animal_starves_only_below_zero_and_shares_its_energy_with_its_young(
     for energy in (0.5, 1, 9):
         put(simulation, "wolf", 0, 0, energy)
     assert sorted(simulation.run(1).world.columns_of("wolf", Energy).level) == [0, 0, 4, 4]
+
+
+def test_the_pedigree_names_the_parent_that_life_would(cli, monkeypatch):
+    def pedigree(out, *more):
+        options = "--seed", 1, "--ticks", 12, "--headless", "--out", out, "--json"
+        assert cli("wolf_sheep", *options, *more).json["births"]["wolf"]
+        return parquet.read_table(f"{out}/pedigree.parquet").sort_by("id").to_pydict()
+
+    monkeypatch.setattr("ecosim.plugins.pedigree.MOST_TICKS_WAITING", 3)
+    plain, with_life = pedigree("plain"), pedigree("life", "--set", "prefabs={sheep={life={}}, wolf={life={}}}")
+    assert plain["first_parent"] == with_life["first_parent"]
+    assert [parent is None for parent in plain["first_parent"]] == [born == 0 for born in plain["born"]]
 
 
 def test_a_runaway_flock_ends_at_the_worlds_limit():

@@ -117,6 +117,17 @@ def test_the_hatched_are_copies_of_their_parents_even_if_those_die(sim, count):
         assert {sim.get(child, Energy).capacity for child in children} == {7}
 
 
+def test_the_hatched_have_a_life_of_their_own():
+    simulation = ecosim.load("forage", seed=1)
+    old = {"life.age": 30, "life.generation": 4, "life.first_parent": 1, "life.second_parent": 2}
+    parent = simulation.spawn("organism", fields=old)
+    lives = simulation.world.columns_of("organism", ecosim.Life)
+    with simulation.esper():
+        (child,) = simulation.world.hatch(lives, lives.ids == parent)
+    life = simulation.get(child, ecosim.Life)
+    assert (life.age, life.generation, life.first_parent, life.second_parent) == (0, 5, parent, 0)
+
+
 @pytest.mark.parametrize("rows", [[1], [-1], [0.0], [True, False]])
 def test_hatching_from_rows_that_are_not_there_is_an_error(sim, rows):
     sim.spawn("ant")

@@ -54,6 +54,7 @@ class Entities:
         self.death_listeners: list[Callable[[str, Array, str], None]] = []
         # Told of the ids and the cause while they still have rows, whatever their prefab.
         self.before_deaths: Callable[[Array, str], None] | None = None
+        self.hatched_from: Array | None = None  # see `World.hatched_from`
         self.refused = 0  # births that the entity limit prevented
         self.row_type: Callable[[Table, type], type] = functools.cache(row_type)
         self.queries = _Queries(())
@@ -89,6 +90,7 @@ class Entities:
             for listener in self.on_birth:
                 listener(table, ids)
             if self.birth_listeners and table.prefab.is_organism:
+                self.hatched_from = originals
                 for tell in self.birth_listeners:
                     tell(table.prefab.name, np.arange(rows.start, rows.stop))
         self.newborn.clear()

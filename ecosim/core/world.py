@@ -15,6 +15,7 @@ from ecosim.core.births import copied_field, draw_genes, express, parent_rows, s
 from ecosim.core.component import Component, Vector, fields_of
 from ecosim.core.entities import Entities
 from ecosim.core.genome import Gene
+from ecosim.core.life import Life, new_lives
 from ecosim.core.neighbours import find_neighbours
 from ecosim.core.obstacles import Obstacle, WallIndex
 from ecosim.core.streams import Streams
@@ -101,6 +102,11 @@ class World:
         return dict(self.entities.table(prefab).deaths)
 
     @property
+    def hatched_from(self) -> Array | None:
+        """Within a listener to births: the row of each one's parent, or None if they were spawned."""
+        return self.entities.hatched_from
+
+    @property
     def refused_births(self) -> int:
         """How many did not happen because of `max_entities`."""
         return self.entities.refused
@@ -155,7 +161,7 @@ class World:
         return ids
 
     def hatch(self, parents: Any, rows: ArrayLike, *, fields: Mapping[str, ArrayLike] | None = None) -> Array:
-        """Like `spawn`, but each is a copy of a parent, as that is when the system returns.
+        """Like `spawn`, but each is a copy of a parent, as that is when the system returns, with a `Life` of its own.
 
         `parents` is any columns of their prefab, and `rows` picks from them by number or with a mask.
         """
@@ -164,6 +170,8 @@ class World:
         if not self._admits(count):
             return np.empty(0, np.int64)
         values = {name: copied_field(table, name, value, count) for name, value in fields.items()} if fields else {}
+        if Life in table.prefab.components:
+            values = new_lives(table.columns, originals) | values
         ids = self.entities.directory.claim(count)
         self.entities.newborn.append((table, ids.copy(), values, originals))
         return ids

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from ecosim.components import Life
 from ecosim.core.canvas import Canvas
 from ecosim.core.genome import Genome
+from ecosim.core.life import Life
 from ecosim.core.table import Table
 from ecosim.errors import SettingError, suggest
 from ecosim.files.mods import find_plugin

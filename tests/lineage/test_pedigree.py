@@ -10,6 +10,7 @@ import pytest
 
 import ecosim
 from ecosim.plugins.pedigree import parquet
+from ecosim.plugins.pedigree.births import Births
 from ecosim.run.output import results_in
 
 RUN = "--headless", "--json", "--seed", 1, "--ticks"
@@ -161,7 +162,7 @@ def test_a_gene_that_is_an_array_is_a_list(folder):
     weights = np.arange(6.0).reshape(2, 3)
     file.add("wise", 5, "eaten", {"id": np.array([1, 2]), "genome.weights": weights})
     file.add("plain", None, None, {"id": np.array([3])})
-    file.flush(np.zeros_like)
+    file.flush(Births(np.array([1]), np.array([0])))
     file.close()
     assert [row["genome.weights"] for row in rows_in(folder).values()] == [*weights.tolist(), None]
 

@@ -13,6 +13,7 @@ import numpy as np
 import ecosim
 from ecosim import Genome, Life, setting
 from ecosim.kernels import Array
+from ecosim.plugins.pedigree.births import Births
 
 if TYPE_CHECKING:
     from ecosim.plugins.pedigree.parquet import PedigreeFile
@@ -23,27 +24,12 @@ MOST_TICKS_WAITING = 1_000
 LINES = ("first_parent", "second_parent", "generation")
 
 
-class BirthTicks:
-    """Ids only ever rise, so the first id of each litter is enough to date them all."""
-
-    def __init__(self, ids: Array, ticks: Array) -> None:
-        order = ids.argsort()
-        self._ids, self._ticks = ids[order].tolist(), ticks[order].tolist()
-
-    def add(self, first_id: int, tick: int) -> None:
-        self._ids.append(first_id)
-        self._ticks.append(tick)
-
-    def of(self, ids: Array) -> Array:
-        return np.array(self._ticks, np.int64)[np.searchsorted(self._ids, ids, "right") - 1]
-
-
 class Pedigree:
     def __init__(self, world: ecosim.World, file: "PedigreeFile") -> None:
         self.file = file
         self.look_at(world)
         born = np.concatenate([self.born_before(prefab) for prefab in self.genomes])
-        self.births = BirthTicks(self.living(), born)
+        self.births = Births(self.living(), born)
         self.last_dead = np.empty(0, np.int64)
         self.written_at = world.tick
 
@@ -63,7 +49,10 @@ class Pedigree:
         return np.full(len(self.genomes[prefab].ids), UNKNOWN if tick else 0)
 
     def note_births(self, prefab: str, rows: Array) -> None:
-        self.births.add(int(self.genomes[prefab].ids[rows[0]]), self.world.tick)
+        ids = self.genomes[prefab].ids
+        self.births.add(int(ids[rows[0]]), self.world.tick)
+        if prefab not in self.lives and (parents := self.world.hatched_from) is not None:
+            self.births.add_parents(ids[rows], ids[parents])
 
     def note_deaths(self, prefab: str, rows: Array, cause: str) -> None:
         self.make_room()
@@ -82,9 +71,8 @@ class Pedigree:
     def make_room(self) -> None:
         if self.file.is_full or self.world.tick - self.written_at >= MOST_TICKS_WAITING:
             self.written_at = self.world.tick
-            self.file.flush(self.births.of)
-            living = self.living()
-            self.births = BirthTicks(living, self.births.of(living))
+            self.file.flush(self.births)
+            self.births = self.births.only(self.living())
 
     def close(self) -> None:
         with closing(self.file):
@@ -92,7 +80,7 @@ class Pedigree:
                 # A run that is broken off may have announced a death without carrying it out.
                 rows = np.flatnonzero(~np.isin(genome.ids, self.last_dead))
                 self.add(prefab, rows, None, None)
-            self.file.flush(self.births.of)
+            self.file.flush(self.births)
 
 
 def plugin(

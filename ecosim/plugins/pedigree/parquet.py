@@ -1,6 +1,6 @@
 """The pedigree's file. Parquet cannot be read until it is closed, so until then the rows go to an Arrow stream."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 import ecosim
 from ecosim.kernels import Array
+from ecosim.plugins.pedigree.births import Births
 
 MOST_BYTES_WAITING = BYTES_IN_A_ROW_GROUP = 8 * 2**20
 BYTES_OF_AN_EMPTY_ARRAY = 200
@@ -60,8 +61,8 @@ class PedigreeFile:
             self._waiting.setdefault(prefab, []).append(Batch(died, cause, columns))
             self._bytes += sum(column.nbytes + BYTES_OF_AN_EMPTY_ARRAY for column in columns.values())
 
-    def flush(self, born: Callable[[Array], Array]) -> None:
-        tables = [self._table(prefab, batches, born) for prefab, batches in self._waiting.items()]
+    def flush(self, births: Births) -> None:
+        tables = [self._table(prefab, batches, births) for prefab, batches in self._waiting.items()]
         table = pa.concat_tables(tables) if tables else None
         # Forgotten first: Ctrl-C takes effect once the write returns, and the rows must not be written again.
         self._waiting, self._bytes = {}, 0
@@ -72,10 +73,10 @@ class PedigreeFile:
             except OSError as error:
                 raise ecosim.RunError(f"cannot write {self._journal}: {error.strerror or error}") from None
 
-    def _table(self, prefab: str, batches: Sequence[Batch], born: Callable[[Array], Array]) -> Any:
+    def _table(self, prefab: str, batches: Sequence[Batch], births: Births) -> Any:
         values = {name: np.concatenate([batch.columns[name] for batch in batches]) for name in batches[0].columns}
         counts, count = [len(batch.columns["id"]) for batch in batches], len(values["id"])
-        values["born"] = born(values["id"])
+        values = births.of(values["id"]) | values
         values["died"] = np.repeat([-1 if batch.died is None else batch.died for batch in batches], counts)
         columns = {
             name: _lists(cells)
