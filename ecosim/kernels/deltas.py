@@ -1,4 +1,4 @@
-"""Coding a table's drawn columns as their changes since the last tick. docs/replays.md gives the format.
+"""Coding a table's drawn columns as their changes since the last tick. See docs/replay-format.md.
 
 `known` holds what a decoder knows of each row, as integers: its last step along x and y, its x and y, and then
 each further channel, the first of which is the id.

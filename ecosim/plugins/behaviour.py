@@ -26,7 +26,7 @@ class State(enum.IntEnum):
 class Behaviour:
     """What it is doing."""
 
-    state: State = field(State.GO_TO_FOOD, "Having no food to go to, it begins by choosing where to wander")
+    state: State = field(State.GO_TO_FOOD, "Its task now; with no food to go to, it wanders")
     detour: float = field(0.0, "Seconds for which it only wanders, after a wall stopped it", min=0, unit="s")
 
 
