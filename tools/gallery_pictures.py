@@ -1,24 +1,18 @@
 """The gallery's pictures, from short real runs: `python tools/pictures.py gallery [WORLD...]`."""
 
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 import ecosim
 import ecosim.view
-from ecosim.editing.edited import EditedWorld
-from ecosim.editing.exhibits import WITH_TOOLS, shipped_exhibits
+from ecosim.editing.exhibits import WITH_TOOLS
 from ecosim.files import shipped
 from ecosim.run.watching import LiveRun
 from ecosim.view.camera import Camera
-from ecosim.view.canvas import blank
 from ecosim.view.cards import ASPECT
 from ecosim.view.columns import crowds_of
-from ecosim.view.display import offscreen
-from ecosim.view.editor import Editor
 from ecosim.view.field import Field
-from ecosim.view.gallery import Gallery
 from ecosim.view.layout import USUAL, Layout, Parts
 from ecosim.view.paper import Paper
 from ecosim.view.past import Past
@@ -76,7 +70,7 @@ def picture_of(simulation: ecosim.Simulation, name: str) -> Image.Image:
             paper = Paper(SIZE, layout.px)
             draw_series(paper, paper.surface.get_rect(), stage.charts[CHARTED.get(name, 0)], Past.of(source, None))
             surface = paper.surface
-    return _image(surface)
+    return image_of(surface)
 
 
 def main(names: list[str]) -> None:
@@ -90,23 +84,5 @@ def main(names: list[str]) -> None:
     WITH_TOOLS.write_text("".join(f"{name}\n" for name in with_tools), encoding="utf-8")
 
 
-def screens(folder: Path) -> None:
-    """The gallery and the editor, for the docs."""
-    editing = EditedWorld(shipped.worlds()["dots_zigzag"])
-    for tool, start, end in [("disc", (130, 110), (185, 110)), ("wall", (600, 480), (400, 560))]:
-        editing.use(tool, ecosim.Stroke(start, end, 10))
-    editing.lift()
-    editing.discard()
-    with offscreen():
-        gallery, editor = Gallery(), Editor(editing)
-        gallery.offer(shipped_exhibits())
-        for name, screen in {"gallery": gallery, "editor": editor}.items():
-            screen.resize(USUAL)
-            editor.gestures.tool = editing.tools()[1]
-            for _ in range(3):  # pygame_gui draws a button's states a frame at a time
-                screen.frame(surface := blank(USUAL))
-            _image(surface).quantize(dither=Image.Dither.NONE).save(folder / f"{name}.png", optimize=True)
-
-
-def _image(surface) -> Image.Image:
+def image_of(surface) -> Image.Image:
     return Image.frombuffer("RGB", surface.size, surface.get_buffer().raw, "raw", "BGRX")

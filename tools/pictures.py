@@ -1,4 +1,9 @@
-"""Make the pictures in docs/pictures, with the same commands that a user would give, and the gallery's."""
+"""Make pictures from real runs. With no arguments it makes the gallery's and then the docs'.
+
+python tools/pictures.py gallery [WORLD...]         the cards of the gallery
+python tools/pictures.py docs                       docs/pictures
+python tools/pictures.py survey FOLDER [WORLD...]   every world, tab and screen at several sizes, to be looked over
+"""
 
 import re
 import subprocess
@@ -7,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import gallery_pictures
+import window_pictures
 from PIL import Image
 
 PICTURES = Path(__file__).parents[1] / "docs" / "pictures"
@@ -29,8 +35,9 @@ def first_mod() -> None:
         still("fur", Path(folder, "tundra.toml"), "--mod", Path(folder, "fur.py"), "--ticks", 5_000)
 
 
-def main() -> None:
+def for_the_docs() -> None:
     PICTURES.mkdir(exist_ok=True)
+    window_pictures.for_the_docs(PICTURES)
     still("dots", "dots_slalom", "--ticks", 6_150)
     first_mod()
     with tempfile.TemporaryDirectory() as folder:
@@ -40,7 +47,15 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] != ["gallery"]:
-        main()
-    gallery_pictures.main(sys.argv[2:])
-    gallery_pictures.screens(PICTURES)
+    match sys.argv[1:]:
+        case []:
+            gallery_pictures.main([])
+            for_the_docs()
+        case ["docs"]:
+            for_the_docs()
+        case ["gallery", *worlds]:
+            gallery_pictures.main(worlds)
+        case ["survey", folder, *worlds]:
+            window_pictures.survey(Path(folder), worlds)
+        case _:
+            sys.exit(__doc__)

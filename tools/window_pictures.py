@@ -1,0 +1,168 @@
+"""The window as a user has it, some way into real runs: for the docs, and every world and tab to be looked over."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pygame
+from gallery_pictures import SHOTS, USUAL_SHOT, image_of
+from PIL import Image
+
+import ecosim
+from ecosim.editing.edited import EditedWorld
+from ecosim.editing.exhibits import shipped_exhibits
+from ecosim.files import shipped
+from ecosim.limits import Limit
+from ecosim.steering import steer
+from ecosim.view.canvas import blank
+from ecosim.view.display import offscreen
+from ecosim.view.editor import Editor
+from ecosim.view.gallery import Gallery
+from ecosim.view.layout import SMALLEST, USUAL
+from ecosim.view.playback import Replay, Steered
+from ecosim.view.screens import Screen
+from ecosim.view.shell import Shell
+
+SIZES = (SMALLEST, (1920, 1080))
+LARGEST, AT_THE_LARGEST = (3840, 2160), ("forage", "brains", "maze", "birds")
+FAILING_MOD = """
+import ecosim
+
+class Frost(ecosim.System):
+    def process(self, dt):
+        if self.world.tick == 50:
+            raise ValueError("it is <b>too</b> cold")
+
+def plugin(app):
+    app.add_system(Frost(), phase="live")
+"""
+
+
+def photograph(screen: Screen, size: tuple[int, int]) -> Image.Image:
+    screen.resize(size)
+    surface = blank(size)
+    for _ in range(3):  # pygame_gui draws a button's states a frame at a time
+        screen.draw(surface) if isinstance(screen, Shell) else screen.frame(surface)
+    return image_of(surface)
+
+
+def run_on(shell: Shell, ticks: int, generations: int = 0) -> None:
+    bench = shell.playback.source
+    while generations and not (Limit(generations=generations).is_reached(bench.kept.simulation.world) or bench.ending):
+        bench.advance(64, 1)
+    last = bench.tick + ticks
+    while bench.tick < last and not (bench.ending or bench.failure):
+        bench.advance(last - bench.tick, 1)
+
+
+@contextmanager
+def workbench(world: str, ticks: int | None = None, **loading: object) -> Iterator[Shell]:
+    """As it opens from the gallery, with the organism in the middle of the field selected."""
+    generations, usual, _ = SHOTS.get(world, USUAL_SHOT)
+    with steer(ecosim.load(world, seed=1, **loading)) as bench:
+        shell = Shell(Steered(bench), reopen=bench.recording, back="gallery", again=True)
+        shell.resize(USUAL)
+        run_on(shell, *((usual, generations) if ticks is None else (ticks,)))
+        for crowd in [each for each in shell.picture.sight().crowds if each.look.organism and len(each)][-1:]:
+            away = np.hypot(*(crowd.position - np.divide(bench.stage.size, 2)).T)
+            shell.picture.selection.entity = int(crowd.ids[np.argmin(away)])
+        yield shell
+
+
+def open_tab(shell: Shell, title: str) -> Shell:
+    shell.side.open(next(panel for panel in shell.side.panels if panel.title == title))
+    return shell
+
+
+def fork(shell: Shell, key: str, value: float) -> Shell:
+    """Go half way back, change a setting, and run as far again."""
+    shell.picture.selection.entity, tick = None, shell.playback.source.tick
+    shell.playback.seek(tick // 2)
+    shell.playback.catch_up()
+    shell.desk.set(key, value)
+    shell.desk.settle()
+    run_on(shell, tick - tick // 2)
+    shell.playback.paused = False
+    return shell
+
+
+def editor(world: str, *strokes: tuple[str, tuple[int, int], tuple[int, int]]) -> Editor:
+    editing = EditedWorld(shipped.worlds()[world], seed=1)
+    for tool, start, end in strokes:
+        editing.use(tool, ecosim.Stroke(start, end, 10))
+    editing.lift()
+    editing.discard()
+    screen = Editor(editing)
+    screen.gestures.tool = editing.tools()[1]
+    return screen
+
+
+def gallery() -> Gallery:
+    screen = Gallery()
+    screen.offer(shipped_exhibits())
+    return screen
+
+
+def _for_the_docs() -> Iterator[tuple[str, Screen]]:
+    yield "gallery", gallery()
+    yield "editor", editor("dots_zigzag", ("disc", (130, 110), (185, 110)), ("wall", (600, 480), (400, 560)))
+    with workbench("forage", 3_000) as shell:
+        yield "workbench", open_tab(shell, "Inspect")
+        yield "futures", fork(open_tab(shell, "Charts"), "food.count", 120)
+    with workbench("brains") as shell:
+        yield "brain", open_tab(shell, "Inspect")
+
+
+def for_the_docs(folder: Path) -> None:
+    with offscreen():
+        for name, screen in _for_the_docs():
+            picture = photograph(screen, USUAL)
+            picture.quantize(method=Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE).save(
+                folder / f"{name}.png", optimize=True
+            )
+
+
+def _tabs(world: str) -> Iterator[tuple[str, Screen]]:
+    with workbench(world) as shell:
+        for panel in shell.side.panels:
+            yield f"{world}-{panel.title.lower()}", open_tab(shell, panel.title)
+
+
+def _others(scratch: Path) -> Iterator[tuple[str, Screen]]:
+    yield "gallery", gallery()
+    for world in ("dots_zigzag", "maze", "maze_classic", "split", "forage"):
+        yield f"editor-{world}", (screen := editor(world))
+    for name, key in {"settings": pygame.K_s, "help": pygame.K_h}.items():
+        screen.handle(pygame.Event(pygame.KEYDOWN, key=key, mod=0))
+        yield f"editor-{name}", screen
+    for world, key, value in [("forage", "food.count", 120), ("dots", "", 0), ("drift", "", 0), ("birds", "", 0)]:
+        with workbench(world) as shell:
+            fork(shell, key, value) if key else shell.desk.fork()
+            for panel in shell.side.panels if key else shell.side.panels[:1]:
+                yield f"futures-{world}-{panel.title.lower()}", open_tab(shell, panel.title)
+    with workbench("forage") as shell:
+        for name, show in {"help": shell.show_help, "save": shell.desk.save}.items():
+            show()
+            yield name, shell
+        shell.playback.source.save(scratch / "forage.ecosim")
+    with ecosim.open_replay(scratch / "forage.ecosim") as recording:
+        recording.seek(700)
+        yield "replay", Shell(Replay(recording), back="gallery")
+    (mod := scratch / "frost.py").write_text(FAILING_MOD, encoding="utf-8")
+    with workbench("forage", mods=[str(mod)]) as shell:
+        shell.desk.report_failure()
+        yield "error", shell
+        shell.gui.close()
+        yield "error-closed", shell
+
+
+def survey(folder: Path, names: Sequence[str]) -> None:
+    """Each tab of each world, at each size. The name "others" stands for the other screens and the dialogs."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with offscreen(), tempfile.TemporaryDirectory() as scratch:
+        for name in names or [*shipped.worlds(), "others"]:
+            for title, screen in _others(Path(scratch)) if name == "others" else _tabs(name):
+                for size in [*SIZES, *[LARGEST] * (name in AT_THE_LARGEST or title in ("gallery", "help"))]:
+                    photograph(screen, size).save(folder / f"{title}-{size[0]}.png", compress_level=1)
