@@ -1,6 +1,5 @@
 """The gallery's pictures, from short real runs: `python tools/pictures.py gallery [WORLD...]`."""
 
-
 import numpy as np
 from PIL import Image
 

@@ -12,9 +12,9 @@ from PIL import Image
 
 import ecosim
 from ecosim.editing.edited import EditedWorld
-from ecosim.editing.exhibits import shipped_exhibits
+from ecosim.editing.exhibits import shipped_exhibits, shipped_mods
 from ecosim.files import shipped
-from ecosim.limits import Limit
+from ecosim.run.limits import Limit
 from ecosim.steering import steer
 from ecosim.view.canvas import blank
 from ecosim.view.display import offscreen
@@ -100,7 +100,7 @@ def editor(world: str, *strokes: tuple[str, tuple[int, int], tuple[int, int]]) -
 
 
 def gallery() -> Gallery:
-    screen = Gallery()
+    screen = Gallery(shipped_mods())
     screen.offer(shipped_exhibits())
     return screen
 
@@ -134,9 +134,8 @@ def _others(scratch: Path) -> Iterator[tuple[str, Screen]]:
     yield "gallery", gallery()
     for world in ("dots_zigzag", "maze", "maze_classic", "split", "forage"):
         yield f"editor-{world}", (screen := editor(world))
-    for name, key in {"settings": pygame.K_s, "help": pygame.K_h}.items():
-        screen.handle(pygame.Event(pygame.KEYDOWN, key=key, mod=0))
-        yield f"editor-{name}", screen
+    screen.handle(pygame.Event(pygame.KEYDOWN, key=pygame.K_h, mod=0))
+    yield "editor-help", screen
     for world, key, value in [("forage", "food.count", 120), ("dots", "", 0), ("drift", "", 0), ("birds", "", 0)]:
         with workbench(world) as shell:
             fork(shell, key, value) if key else shell.desk.fork()

@@ -30,34 +30,35 @@ def gallery() -> int:
     if display_problem():
         worlds.list_shipped()
         return 0
-    from ecosim.editing.exhibits import own_exhibits, shipped_exhibits
+    from ecosim.editing.exhibits import own_exhibits, shipped_exhibits, shipped_mods, unsaved_exhibits
     from ecosim.view.display import open_window
     from ecosim.view.gallery import Gallery
     from ecosim.view.waiting import alive_while_compiling
 
-    screen, exhibits, problem = Gallery(), shipped_exhibits(), ""
+    screen, exhibits, problem = Gallery(shipped_mods()), shipped_exhibits(), ""
     with open_window(screen.title), alive_while_compiling():
         while True:
-            screen.offer([*own_exhibits(Path()), *exhibits], problem)
+            screen.offer([*unsaved_exhibits(), *own_exhibits(Path()), *exhibits], problem)
             _show(screen)
             if not screen.choice:
                 return 0
-            problem = _problem_of(partial(_open, *screen.choice))
+            problem = _problem_of(partial(_open, *screen.choice, screen.chosen_mods))
 
 
-def _open(path: Path, to_edit: bool) -> int:
+def _open(path: Path, to_edit: bool, mods: list[str]) -> int:
     if to_edit:
-        return edit(str(path))
+        return edit(str(path), options=WorldOptions(mod=mods))
     if not path.is_file():
         raise InputError(f"{path}: it is not a file")
     if path.suffix.lower() == ".toml":
-        return runs.start(str(path), RunOptions(), back="gallery")
+        return runs.start(str(path), RunOptions(mod=mods), back="gallery")
     with ecosim.open_replay(path, warn=say) as recording:
         return INTERRUPTED if replays.show_in_window(recording, path, back="gallery") else 0
 
 
 def edit(world: str, /, *, options: WorldOptions | None = None) -> int:
     """Draw a world's obstacles, regions, start and goal, or its maze. A new NAME.toml starts a new world."""
+    from ecosim.editing.drafts import Drafts
     from ecosim.editing.edited import EditedWorld
     from ecosim.view import display_problem
     from ecosim.view.display import open_window
@@ -72,6 +73,9 @@ def edit(world: str, /, *, options: WorldOptions | None = None) -> int:
     if problem := display_problem():
         raise InputError(f"the editor needs a display, but {problem}. {path} is plain text, for any text editor.")
     with open_window(path.name), alive_while_compiling():
+        if not editing and Drafts(path).left_over():
+            # The editor offers the draft, which takes the place of whatever the world begins as.
+            editing = opening(starter=shipped.worlds()[STARTERS["An ecosystem"]])
         if not editing:
             _show(question := Starting(path, list(STARTERS)))
             if not question.chosen:

@@ -19,10 +19,27 @@ class Draft(NamedTuple):
     text: str
     # The digest of the world's file as that editor knew it.
     base: str
+    world: Path
 
 
 def digest(content: bytes) -> str:
     return xxhash.xxh3_128_hexdigest(content)
+
+
+def _folder() -> Path:
+    return platformdirs.user_state_path("ecosim", appauthor=False) / "drafts"
+
+
+def all_drafts(prefix: str = "*") -> list[Draft]:
+    """The newest first."""
+    found = []
+    with suppress(OSError):
+        for file in _folder().glob(f"{prefix}-*.json"):
+            with suppress(OSError, ValueError, KeyError, TypeError):
+                held = json.loads(file.read_bytes())
+                text, base = str(held["text"]), str(held["base"])
+                found.append(Draft(file, file.stat().st_mtime, text, base, Path(held["world"])))
+    return sorted(found, key=lambda draft: -draft.written)
 
 
 class Drafts:
@@ -30,7 +47,7 @@ class Drafts:
 
     def __init__(self, world: Path) -> None:
         self._world = os.path.realpath(world)
-        self._folder = platformdirs.user_state_path("ecosim", appauthor=False) / "drafts"
+        self._folder = _folder()
         self._prefix = digest(os.fsencode(self._world))
         self._own = self._folder / f"{self._prefix}-{secrets.token_hex(4)}.json"
 
@@ -47,10 +64,4 @@ class Drafts:
 
     def left_over(self) -> Draft | None:
         """The newest by another editor."""
-        found = []
-        with suppress(OSError):
-            for file in set(self._folder.glob(f"{self._prefix}-*.json")) - {self._own}:
-                with suppress(OSError, ValueError, KeyError, TypeError):
-                    held = json.loads(file.read_bytes())
-                    found.append(Draft(file, file.stat().st_mtime, str(held["text"]), str(held["base"])))
-        return max(found, key=lambda draft: draft.written, default=None)
+        return next((draft for draft in all_drafts(self._prefix) if draft.file != self._own), None)

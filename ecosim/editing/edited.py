@@ -10,17 +10,18 @@ from pathlib import Path
 from typing import Any
 
 from ecosim.core.settings import Document
-from ecosim.editing.changes import changed, drawn, rehomed
+from ecosim.editing.changes import Plugins, changed, drawn, rehomed
+from ecosim.editing.designing import DesignDials, changes_for
 from ecosim.editing.drafts import Drafts, digest
 from ecosim.editing.rewriting import keys_of, rewritten
 from ecosim.errors import EcosimError, InputError, SettingError, describe
 from ecosim.files import shipped
 from ecosim.files.mods import Mod, load_mods
 from ecosim.files.text import MOST_BYTES, read_text
-from ecosim.files.world import WorldFile, world_from
+from ecosim.files.world import WorldFile, nested, world_from
 from ecosim.loading import begin
 from ecosim.protocols.studio import ConflictError
-from ecosim.protocols.workbench import Stroke, Tool
+from ecosim.protocols.workbench import Dial, Stroke, Tool, Value
 from ecosim.run.simulation import Simulation
 from ecosim.run.watching import LiveRun
 from ecosim.saving import whole_file
@@ -63,6 +64,7 @@ class EditedWorld:
         self._past: deque[str] = deque(maxlen=MOST_STEPS)
         self._future: list[str] = []
         self._before_gesture = text
+        self._dials = DesignDials()
         self._drafts = Drafts(path)
         self._left_over = self._drafts.left_over()
         self._draft_problem: list[str] = []
@@ -112,6 +114,20 @@ class EditedWorld:
         for offered, edit in self._simulation.app.tools.items():
             if offered.name == tool:
                 self._apply(f"the tool '{tool}'", lambda: edit(stroke))  # noqa: B023
+
+    def dials(self) -> Sequence[Dial]:
+        return self._dials.of(self._simulation)
+
+    def set(self, key: str, value: Value) -> None:
+        self.lift()
+        if any(dial.key == key and dial.value != value for dial in self.dials()):
+            keys = changed(self._keys(self.text), nested(changes_for(self._simulation, key, value)), self._plugins)
+            self._become(rewritten(self.text, keys, self.path.name))
+            self.lift()
+
+    @property
+    def _plugins(self) -> Plugins:
+        return self._simulation.app.plugins
 
     @property
     def can_clear(self) -> bool:
@@ -189,7 +205,7 @@ class EditedWorld:
         return next(name for name in names if not name.exists())
 
     def _text_for(self, path: Path) -> str:
-        keys = rehomed(self._keys(self.text), self._home.parent, path.parent, self._simulation.app.plugins)
+        keys = rehomed(self._keys(self.text), self._home.parent, path.parent, self._plugins)
         return rewritten(self.text, keys, str(path))
 
     def save(self) -> None:

@@ -1,10 +1,13 @@
-"""What the gallery offers: the user's own files in a folder, and the shipped worlds."""
+"""What the gallery offers: unsaved work, the user's own files in a folder, and the shipped worlds and mods."""
 
+import ast
+import os
 import time
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+from ecosim.editing.drafts import all_drafts
 from ecosim.errors import InputError
 from ecosim.files import shipped
 from ecosim.files.mods import built_in
@@ -12,7 +15,7 @@ from ecosim.files.text import read_text
 from ecosim.files.world import parse_toml, read_world
 from ecosim.protocols.studio import Exhibit
 
-OWN = "In this folder"
+OWN, UNSAVED = "In this folder", "Unsaved work"
 FIRST = "forage"
 MOST_OWN = 48
 # tools/pictures.py writes it. Loading every world to ask for its tools would take too long.
@@ -35,6 +38,26 @@ def shipped_exhibits() -> list[Exhibit]:
     )
 
 
+def shipped_mods() -> dict[str, str]:
+    """A line on each, read without running it."""
+    abouts = {name: ast.get_docstring(ast.parse(read_text(path))) or "" for name, path in shipped.mods().items()}
+    return {name: about.partition("\n")[0] for name, about in abouts.items()}
+
+
+def unsaved_exhibits() -> list[Exhibit]:
+    """The worlds of which an editor has left a draft, if they can still be saved where they were."""
+    newest: dict[Path, Exhibit] = {}
+    for draft in all_drafts():
+        if os.path.isdir(draft.world.parent):  # noqa: PTH112  (Path.is_dir raises for a name that is too long)
+            line = f"A draft. {_when(draft.written)}"
+            newest.setdefault(draft.world, Exhibit(draft.world, draft.world.name, line, UNSAVED, draft=True))
+    return list(newest.values())[:MOST_OWN]
+
+
+def _when(seconds: float) -> str:
+    return time.strftime("%d %B %Y, %H:%M", time.localtime(seconds))
+
+
 def own_exhibits(folder: Path) -> list[Exhibit]:
     """The newest worlds and replays there."""
     files = []
@@ -45,7 +68,7 @@ def own_exhibits(folder: Path) -> list[Exhibit]:
                     files.append((path.stat(), path))
     exhibits: list[Exhibit] = []
     for status, path in sorted(files, key=lambda file: (-file[0].st_mtime, file[1]))[: 4 * MOST_OWN]:
-        when = time.strftime("%d %B %Y, %H:%M", time.localtime(status.st_mtime))
+        when = _when(status.st_mtime)
         if path.suffix.lower() == ".ecosim":
             exhibits.append(Exhibit(path, path.name, f"A replay. {when}", OWN))
         elif not shipped.holds(path) and (status.st_size > _MOST_BYTES_PEEKED or _may_be_world(path)):

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from ecosim.errors import EcosimError
 from ecosim.protocols.scene import Source
-from ecosim.protocols.workbench import Stroke, Tool
+from ecosim.protocols.workbench import Dial, Stroke, Tool, Value
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ class Exhibit:
     group: str
     editable: bool = False
     picture: Path | None = None
+    draft: bool = False
+    """Whether it is unsaved work, which opens in the editor."""
 
 
 class ConflictError(EcosimError):
@@ -44,6 +46,11 @@ class Editing(Protocol):
 
     def lift(self) -> None:
         """End a gesture. All its strokes are one step to undo."""
+
+    def dials(self) -> Sequence[Dial]: ...
+
+    def set(self, key: str, value: Value) -> None:
+        """Turn a dial, as one step to undo."""
 
     @property
     def can_clear(self) -> bool: ...

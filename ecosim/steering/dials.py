@@ -43,10 +43,14 @@ class Dials:
     def of(self, simulation: Simulation) -> tuple[Dial, ...]:
         if simulation.app is not self._app:
             self._app = app = simulation.app
-            found = [*_of_plugins(app), *_of_prefabs(simulation)]
+            found = self._find(simulation)
             offered = (dial for dial in found if not any(fnmatchcase(dial.key, key) for key in app.undialled))
             self._dials = tuple(map(self._steady, offered))
         return self._dials
+
+    def _find(self, simulation: Simulation) -> Iterator[Dial]:
+        yield from dials_of_plugins(simulation.app)
+        yield from dials_of_prefabs(simulation)
 
     def _steady(self, dial: Dial) -> Dial:
         first = self._first.setdefault(dial.key, dial)
@@ -55,10 +59,11 @@ class Dials:
         return replace(dial, low=min(first.low, dial.value), high=max(first.high, dial.value))
 
 
-def _of_plugins(app: App) -> Iterator[Dial]:
-    for name, plugin in sorted(app.plugins.items(), key=lambda each: (not each[1].is_mod, each[0])):
+def dials_of_plugins(app: App, *, blanks: bool = False) -> Iterator[Dial]:
+    """The mods', and then the others as the world's file has them."""
+    for name, plugin in sorted(app.plugins.items(), key=lambda each: not each[1].is_mod):
         for key, parameter in plugin.parameters().items():
-            yield from _of_setting(app, f"{name}.{key}", parameter.annotation, app.settings[name].get(key))
+            yield from dials_of(app, f"{name}.{key}", parameter.annotation, app.settings[name].get(key), blanks)
 
 
 def _unwrapped(annotation: Any, declared: _Declared) -> Iterator[Any]:
@@ -80,19 +85,23 @@ def _unwrapped(annotation: Any, declared: _Declared) -> Iterator[Any]:
 
 
 @cache
-def _fields(model: type) -> dict[str, Any]:
+def fields_of(model: type) -> dict[str, Any]:
     return typing.get_type_hints(model, include_extras=True)
 
 
-def _of_setting(app: App, key: str, annotation: Any, value: Any) -> Iterator[Dial]:
+def dials_of(app: App, key: str, annotation: Any, value: Any, blanks: bool = False) -> Iterator[Dial]:
+    """With `blanks`, a table that was left out has the dials of its defaults."""
     kinds = list(_unwrapped(annotation, declared := _Declared()))
+    models = [kind for kind in kinds if isinstance(kind, type) and issubclass(kind, pydantic.BaseModel)]
+    if blanks and value is None and models and not any(each.is_required() for each in models[0].model_fields.values()):
+        value = dict(models[0]())
     choices = tuple(choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind))
     if isinstance(value, dict):
         for kind in kinds:
-            is_model = isinstance(kind, type) and issubclass(kind, pydantic.BaseModel)
+            is_model = kind in models
             for name, inner in value.items() if is_model or get_origin(kind) is dict else ():
-                part = _fields(kind).get(name) if is_model else get_args(kind)[1]
-                yield from _of_setting(app, f"{key}.{name}", part, inner) if "." not in name else ()
+                part = fields_of(kind).get(name) if is_model else get_args(kind)[1]
+                yield from dials_of(app, f"{key}.{name}", part, inner, blanks) if "." not in name else ()
     elif isinstance(value, bool):
         yield Dial(key, declared.description, value)
     elif isinstance(value, str):
@@ -103,7 +112,7 @@ def _of_setting(app: App, key: str, annotation: Any, value: Any) -> Iterator[Dia
         yield from _slider(key, float(value) if float in kinds else value, declared)
 
 
-def _of_prefabs(simulation: Simulation) -> Iterator[Dial]:
+def dials_of_prefabs(simulation: Simulation) -> Iterator[Dial]:
     if not simulation.world.generation_size:
         for name, table in simulation.world.entities.tables.items():
             yield from _of_prefab(table.prefab, simulation.settings.prefabs.get(name, {}))

@@ -26,6 +26,10 @@ class Desk:
         return self._queued or self._changed or (self._other_changed and self._bench.other is not None)
 
     @property
+    def in_past(self) -> bool:
+        return self._playback.in_past
+
+    @property
     def _changed(self) -> bool:
         made = list(self._bench.interventions())
         return not any(made == saved[: len(made)] for saved in self._saved)

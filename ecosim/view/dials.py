@@ -22,9 +22,9 @@ _MOST_LINES = 4
 
 
 def named(dial: Dial) -> tuple[str, str]:
-    """Its group and its own name. A long key, such as a prefab's, gives two of its parts to the group."""
+    """Its group and its own name. A long key, such as a prefab's, gives more of its parts to the group."""
     parts = dial.key.replace("_", " ").split(".")
-    cut = min(len(parts) - 1, 2 if len(parts) > 3 else 1)
+    cut = min(len(parts) - 1, max(min(len(parts) - 2, 3), 1))
     return ": ".join(parts[:cut]) or "world", " ".join(parts[cut:])
 
 

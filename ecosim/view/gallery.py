@@ -1,7 +1,7 @@
 """The gallery: a card for each world and replay."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -15,9 +15,9 @@ from ecosim.view.dialogs import tell
 from ecosim.view.icons import emblem, plate
 from ecosim.view.keys import Binding, Keyboard
 from ecosim.view.text import label, put
-from ecosim.view.widgets import Gui
+from ecosim.view.widgets import Gui, Kit
 
-_HINT = "Click a world to run it, or drop a file here.   Arrows: choose   Enter: run   E: edit   Esc: quit"
+_HINT = "Click a world to run it, or drop a file here."
 
 
 class Choice(NamedTuple):
@@ -26,11 +26,16 @@ class Choice(NamedTuple):
 
 
 class Gallery:
-    """A `Screen` that is done once there is a `choice`, or with none if the user leaves. It can be shown again."""
+    """A `Screen` that is done once there is a `choice`, or with none if the user leaves. It can be shown again.
+
+    `mods` has a line on each that is offered, and `chosen_mods` are those to be added to the choice.
+    """
 
     title = "ecosim"
 
-    def __init__(self) -> None:
+    def __init__(self, mods: Mapping[str, str] | None = None) -> None:
+        self._mods = mods or {}
+        self.chosen_mods: list[str] = []
         self.exhibits: Sequence[Exhibit] = ()
         self.focus = 0
         self.gui: Gui | None = None
@@ -48,8 +53,8 @@ class Gallery:
 
     def offer(self, exhibits: Sequence[Exhibit], problem: str = "") -> None:
         """Get ready to be shown. `problem` is what went wrong with the last choice."""
-        paths = [each.path for each in exhibits]
-        was = self.exhibits[self.focus].path if self.exhibits else None
+        paths = [(each.path, each.draft) for each in exhibits]
+        was = (self.exhibits[self.focus].path, self.exhibits[self.focus].draft) if self.exhibits else None
         self.exhibits, self.focus = exhibits, paths.index(was) if was in paths else 0
         self.choice: Choice | None = None
         self.done, self._pressed = False, -1
@@ -72,9 +77,21 @@ class Gallery:
                 spot = pygame.Rect(0, 0, px(52), px(26))
                 spot.bottomright = place.right - px(8), place.bottom - px(75 if exhibit.picture else 33)
                 self.edit_buttons[exhibit.name] = self._sliding.button(spot, partial(self._choose, index, True), "Edit")
+        self._place_mods(gui.kit)
         if self._problem:
             tell(gui, "That did not work", self._problem)
             self._problem = ""
+
+    def _place_mods(self, kit: Kit) -> None:
+        self.mod_buttons, right = {}, self._area.right - kit.px(24)
+        for name, about in reversed(list(self._mods.items())):
+            spot = pygame.Rect(0, 0, kit.width_for(name), kit.px(32)).move_to(midright=(right, kit.px(28)))
+            self.mod_buttons[name] = kit.button(spot, partial(self._toggle_mod, name), name, tip=about)
+            right = spot.left - kit.px(6)
+        self._mods_left = right
+
+    def _toggle_mod(self, name: str) -> None:
+        self.chosen_mods = [each for each in self._mods if (each in self.chosen_mods) != (each == name)]
 
     def _lay_out(self) -> None:
         px, room = self._px, self._area.width - self._px(48)
@@ -112,8 +129,9 @@ class Gallery:
         self._scroller.scroll_to(min(max(self._scroller.offset, least), most))
 
     def _choose(self, index: int, edit: bool) -> None:
-        if self.exhibits[index].editable or not edit:
-            self.focus, self.choice = index, Choice(self.exhibits[index].path, edit)
+        exhibit = self.exhibits[index]
+        if exhibit.editable or exhibit.draft or not edit:
+            self.focus, self.choice = index, Choice(exhibit.path, edit or exhibit.draft)
 
     def _leave(self) -> None:
         self.done, self.choice = True, None
@@ -166,5 +184,9 @@ class Gallery:
         badge = put(surface, emblem(px(28)), midleft=(px(16), bar.centery))
         name = put(surface, label("ecosim", px(22), theme.INK), midleft=(badge.right + px(12), bar.centery))
         words, colour = (f"Opening {self.choice.path.stem}…", theme.NOTICE) if self.choice else (_HINT, theme.MUTED)
-        hint = label(words, px(14), colour, bar.width - name.right - px(48))
-        put(surface, hint, midright=(bar.right - px(24), bar.centery))
+        adding = label("Add a mod to an ecosystem:" * bool(self._mods), px(13), theme.FAINT)
+        end = put(surface, adding, midright=(self._mods_left - px(4), bar.centery)).left
+        hint = label(words, px(13), colour, end - name.right - px(32))
+        put(surface, hint, midleft=(name.right + px(16), bar.centery + px(3)))
+        for mod, button in self.mod_buttons.items():
+            button.present(chosen=mod in self.chosen_mods)

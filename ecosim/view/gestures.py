@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pygame
@@ -28,13 +28,14 @@ class _Press:
     """Where it began, or where a brush was last used."""
     tool: Tool | None
     moved: bool = False
+    held_back: list[Stroke] = field(default_factory=list)
 
 
 class Gestures:
     """The left button uses `tool`. With no tool it clicks or pans; the other buttons always pan, and the wheel zooms.
 
     `areas` are the views of one camera, and a tool works in the first. `on_click` is told the area, the point and
-    the reach. `on_lift` follows the last stroke of a gesture.
+    the reach. `on_lift` follows the last stroke of a gesture. While `holds_back`, a brush acts only once it is lifted.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class Gestures:
     ) -> None:
         self.tool: Tool | None = None
         self.camera = camera
+        self.holds_back: Callable[[], bool] = lambda: False
         self._on_stroke, self._on_click, self._on_lift = on_stroke, on_click, on_lift
         self._pointer = (-1, -1)
         self.place([], lambda length: round(length))
@@ -68,9 +70,9 @@ class Gestures:
             case pygame.MOUSEBUTTONDOWN if area >= 0 and event.button <= pygame.BUTTON_RIGHT:
                 self.cancel()
                 tool = self.tool if event.button == pygame.BUTTON_LEFT and area == 0 else None
-                self._press = _Press(event.button, area, self._pointer, point := self._point(area), tool)
+                self._press = _Press(event.button, area, self._pointer, self._point(area), tool)
                 if tool and tool.gesture == "brush":
-                    self._on_stroke(tool, Stroke(point, point, self._reach))
+                    self._dab(self._press, tool)
             case pygame.MOUSEMOTION if press:
                 self._move(press)
             case pygame.MOUSEBUTTONUP if press and event.button == press.button:
@@ -97,10 +99,17 @@ class Gestures:
             dabs = min(int(math.dist(press.point, point) / self._reach), _MOST_DABS)
             for x, y in np.linspace(press.point, point, dabs + 1)[1:].tolist():
                 press.point = (x, y)
-                self._on_stroke(press.tool, Stroke(press.point, press.point, self._reach))
+                self._dab(press, press.tool)
         elif press.moved and (not press.tool or press.tool.gesture == "click"):
             self.camera.pan(self._pointer[0] - press.pixel[0], self._pointer[1] - press.pixel[1])
             press.pixel = self._pointer
+
+    def _dab(self, press: _Press, tool: Tool) -> None:
+        stroke = Stroke(press.point, press.point, self._reach)
+        if press.held_back or self.holds_back():
+            press.held_back.append(stroke)
+        else:
+            self._on_stroke(tool, stroke)
 
     def _lift(self, press: _Press) -> None:
         if not press.tool:
@@ -109,7 +118,10 @@ class Gestures:
         elif press.tool.gesture == "click":
             if not press.moved:
                 self._on_stroke(press.tool, Stroke(press.point, press.point, self._reach))
-        elif press.tool.gesture != "brush":
+        elif press.tool.gesture == "brush":
+            for stroke in press.held_back:
+                self._on_stroke(press.tool, stroke)
+        else:
             self._on_stroke(press.tool, Stroke(press.point, self._point(0), self._reach))
         self.cancel()
 
@@ -120,8 +132,14 @@ class Gestures:
             return
         area, end, width = self._areas[0], pygame.Vector2(self._pointer), px(2)
         surface.set_clip(area)
+
+        def pixel_of(point: Point) -> pygame.Vector2:
+            return pygame.Vector2(point) * self.camera.scale + self.camera.origin + area.topleft
+
+        for stroke in press.held_back if press else ():
+            pygame.draw.aacircle(surface, colour, pixel_of(stroke.start), px(_REACH), 1)
         if press and press.tool and press.tool.gesture not in ("click", "brush"):
-            start = pygame.Vector2(press.point) * self.camera.scale + self.camera.origin + area.topleft
+            start = pixel_of(press.point)
             if press.tool.gesture == "rect":
                 box = pygame.Rect(start, end - start)
                 box.normalize()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import pygame
 
-from ecosim.protocols.workbench import Dial, Value, Workbench
+from ecosim.protocols.workbench import Dial, Value
 from ecosim.view import theme
 from ecosim.view.canvas import blank
 from ecosim.view.dials import DialRow, named
@@ -17,16 +17,16 @@ from ecosim.view.widgets import Gui, Kit
 class SettingsPanel:
     title = "Settings"
 
-    def __init__(self, gui: Gui, bench: Workbench, apply: Callable[[str, Value], None]) -> None:
-        self._gui, self._bench, self._apply = gui, bench, apply
-        self._starts = {dial.key: dial.value for dial in bench.dials()}
+    def __init__(self, gui: Gui, dials: Callable[[], Sequence[Dial]], apply: Callable[[str, Value], None]) -> None:
+        self._gui, self._dials, self._apply = gui, dials, apply
+        self._starts = {dial.key: dial.value for dial in dials()}
         self._offset = 0.0
         self.rows: dict[str, DialRow] = {}
 
     def place(self, kit: Kit, area: pygame.Rect) -> None:
         self._kit, self._area = kit, area
         self._surface = blank(area.size)
-        self._lay_out(self._bench.dials())
+        self._lay_out(self._dials())
 
     def _lay_out(self, dials: Sequence[Dial]) -> None:
         px, area = self._kit.px, self._area
@@ -59,10 +59,13 @@ class SettingsPanel:
         for row in self.rows.values():
             row.rest()
 
-    def draw(self, sight: Sight) -> pygame.Surface:
-        px, surface, dials = self._kit.px, self._surface, self._bench.dials()
+    def draw(self, sight: Sight | None = None) -> pygame.Surface:
+        px, surface, dials = self._kit.px, self._surface, self._dials()
         if {dial.key for dial in dials} != self.rows.keys():
+            known = self._cards
             self._lay_out(dials)
+            for name in [name for name in self._cards if name not in known][:1]:
+                self.scroller.scroll_to(self._cards[name].top)
         offset = self.scroller.offset
         self._offset = offset / px(1000) * 1000
         self._sliding.slide(offset)

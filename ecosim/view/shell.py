@@ -61,8 +61,9 @@ class Shell:
         panels = panels_for(playback.source)
         if isinstance(playback, Steered):
             self.desk = Desk(playback, self.picture, self.gui, self.messages)
-            self.settings = SettingsPanel(self.gui, playback.bench, self.desk.set)
+            self.settings = SettingsPanel(self.gui, playback.bench.dials, self.desk.set)
             panels.append(self.settings)
+            self.gestures.holds_back = lambda: playback.in_past
         self.side = SideBar(panels)
         self.picture.draw_panel = lambda sight: self.side.panel.draw(sight)
         self.keyboard = Keyboard(bindings_of(self))
@@ -188,7 +189,9 @@ class Shell:
     def frame(self, surface: pygame.Surface) -> None:
         self.keyboard.repeat()
         if self.settings and self.desk:
-            self.settings.rest()
+            # A change in the past forks the run, which moves what the user is holding. So it waits until let go.
+            if not self.desk.in_past:
+                self.settings.rest()
             self.desk.settle()
         if not self.gui.modal:
             self.playback.run_frame(answering=self._answering)

@@ -1,4 +1,4 @@
-"""The editor: a world at tick 0, its plugins' tools, and a bar of commands."""
+"""The editor: a world at tick 0, its plugins' tools, its settings, and a bar of commands."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,7 +8,7 @@ import pygame
 
 from ecosim.errors import EcosimError
 from ecosim.protocols.studio import Editing
-from ecosim.protocols.workbench import Stroke, Tool
+from ecosim.protocols.workbench import Stroke, Tool, Value
 from ecosim.view import overlays, palette, theme
 from ecosim.view.camera import Camera
 from ecosim.view.columns import crowds_of
@@ -21,12 +21,14 @@ from ecosim.view.icons import emblem
 from ecosim.view.keys import Binding, Keyboard
 from ecosim.view.layout import Layout, Parts, scale_of
 from ecosim.view.schemes import schemes_of
+from ecosim.view.settings import SettingsPanel
 from ecosim.view.text import label, number, paragraph, put
 from ecosim.view.widgets import Gui
 
 # The words on each button, and the key that does the same.
 _BUTTONS = {"Undo": "Ctrl+Z", "Redo": "Ctrl+Y", "Clear": "Delete", "Save": "Ctrl+S", "Save as…": "Ctrl+Shift+S"}
 _BUTTONS |= {"Keys": "H", "Close": "Esc", "Run": "R"}
+_HINTS = ("Choose a tool on the left, and use it on the field.", "The wheel zooms, and the right button pans.")
 
 
 class Editor:
@@ -39,7 +41,8 @@ class Editor:
         self.palette = palette.Palette(self.gestures)
         self._keyboard = Keyboard(self._bindings())
         self.gui: Gui
-        self._begun = False
+        self.settings: SettingsPanel
+        self._begun = self._side_hidden = False
         self.resume()
 
     def resume(self, problem: str = "") -> None:
@@ -71,6 +74,7 @@ class Editor:
             Binding("View", ("Page Up",), "Zoom in", partial(zoom, 1.25)),
             Binding("View", ("Page Down",), "Zoom out", partial(zoom, 0.8)),
             Binding("View", ("F",), "Show the whole field", lambda: self.camera.fit()),
+            Binding("View", ("Tab",), "Hide or show the settings", self._toggle_side),
             Binding("View", ("H", "?", "F1"), "List the keys", lambda: self.gui.open(Help(self._keyboard.bindings))),
         ]
 
@@ -84,6 +88,13 @@ class Editor:
 
     def _use(self, tool: Tool, stroke: Stroke) -> None:
         self._attempt(partial(self.editing.use, tool.name, stroke))
+
+    def _set(self, key: str, value: Value) -> None:
+        self._command(partial(self.editing.set, key, value))
+
+    def _toggle_side(self) -> None:
+        self._side_hidden = not self._side_hidden
+        self.resize(self.gui.size)
 
     def _command(self, change: Callable[[], None]) -> None:
         self.gestures.cancel()
@@ -112,6 +123,7 @@ class Editor:
         self.gestures.cancel()
         if not self._begun:
             self.gui = Gui(size)
+            self.settings = SettingsPanel(self.gui, self.editing.dials, self._set)
             questions.offer_left_over(self.gui, self.editing)
         self.gui.resize(size)
         if self._problem:
@@ -119,7 +131,11 @@ class Editor:
         kit, px = self.gui.kit, self.gui.kit.px
         self._begun, self._problem = True, ""
         layout = self._layout = Layout(size, scale_of(size), 1.0, Parts(palette=True))
-        self.field = layout.middle.move_to(height=layout.middle.height - px(48))
+        above = layout.middle.move_to(height=layout.middle.height - px(48))
+        self._side = above.move_to(width=0 if self._side_hidden else px(300), right=above.right)
+        self.field = above.move_to(width=above.width - self._side.width)
+        if self._side:
+            self.settings.place(kit.part(), self._side.inflate(-px(12), -px(20)))
         self._status = layout.middle.move_to(top=self.field.bottom, height=px(48))
         self.camera.view = self.field.size
         self._field = Field(self.camera, self._layout, textured=True)
@@ -161,6 +177,9 @@ class Editor:
         self.buttons["Clear"].present(enabled=editing.can_clear)
         self._draw_field(surface)
         self.gestures.draw(surface)
+        if self._side:
+            surface.fill(theme.rgba(theme.BACKDROP), self._side)
+            put(surface, self.settings.draw(), center=self._side.center)
         self.palette.draw(surface)
         self._draw_header(surface)
         self._draw_status(surface)
@@ -204,7 +223,7 @@ class Editor:
         surface.fill(theme.rgba(theme.PANEL), bar)
         surface.fill(theme.rgba(theme.EDGE), bar.move_to(height=1))
         warnings = [f"Warning: {warning.rstrip('.')}." for warning in self.editing.warnings()]
-        hint = "" if self.gestures.tool or warnings else "Choose a tool on the left, and use it on the field."
+        hint = "" if warnings else _HINTS[self.gestures.tool is not None]
         news = (self.notice or hint, theme.NOTICE if self._refused else theme.MUTED)
         parts = [part for part in (news, (" ".join(warnings), theme.NOTICE)) if part[0]]
         room = bar.width - px(150)
