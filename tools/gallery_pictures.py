@@ -44,7 +44,7 @@ SHOTS = {
     "onemax": (50, 0, 0),
 } | {name: (40, 45, 0) for name in shipped.worlds() if name.startswith("dots")}
 # Which chart says the most, where it is not the first; `price` has a field, but it is forage's.
-CHARTED = {"price": -1, "breeder": 1}
+CHARTED = {"price": 4, "breeder": 1}
 
 
 def picture_of(simulation: ecosim.Simulation, name: str) -> Image.Image:

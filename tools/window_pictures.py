@@ -40,11 +40,14 @@ def plugin(app):
 """
 
 
-def photograph(screen: Screen, size: tuple[int, int]) -> Image.Image:
+def photograph(screen: Screen, size: tuple[int, int], *, with_rate: bool = False) -> Image.Image:
+    """The frames a second mean nothing here, but they take room in the header."""
+    if isinstance(screen, Shell):
+        screen.playback.held = True
     screen.resize(size)
     surface = blank(size)
     for _ in range(3):  # pygame_gui draws a button's states a frame at a time
-        screen.draw(surface) if isinstance(screen, Shell) else screen.frame(surface)
+        screen.draw(surface) if isinstance(screen, Shell) and not with_rate else screen.frame(surface)
     return image_of(surface)
 
 
@@ -164,4 +167,4 @@ def survey(folder: Path, names: Sequence[str]) -> None:
         for name in names or [*shipped.worlds(), "others"]:
             for title, screen in _others(Path(scratch)) if name == "others" else _tabs(name):
                 for size in [*SIZES, *[LARGEST] * (name in AT_THE_LARGEST or title in ("gallery", "help"))]:
-                    photograph(screen, size).save(folder / f"{title}-{size[0]}.png", compress_level=1)
+                    photograph(screen, size, with_rate=True).save(folder / f"{title}-{size[0]}.png", compress_level=1)

@@ -54,6 +54,7 @@ class Alleles(ecosim.System):
         places = (np.column_stack(np.divmod(np.arange(len(shares)), across)[::-1]) + 0.5) * side
         canvas.circles(places[shares < 1], 0.42 * side, COLOURS[0])
         canvas.circles(places[shares > 0], 0.42 * side * np.sqrt(shares[shares > 0]), COLOURS[1])
+        canvas.caption("Orange: allele 1", COLOURS[1])
 
 
 def plugin(

@@ -130,6 +130,7 @@ def _charts(simulation: Simulation) -> tuple[Chart, ...]:
     prefabs = [table.prefab for table in simulation.organisms if across == "tick"]
     counts = tuple(Series(each.name, f"{each.name}.population", colour=each.look.colour) for each in prefabs)
     charts = [Chart("population", counts, low=0, unit="organisms")]
+    of_genes = []
     for gene in sorted({gene for prefab in prefabs for gene in prefab.traits}):
         having = [prefab for prefab in prefabs if gene in prefab.traits]
         series = tuple(
@@ -140,11 +141,13 @@ def _charts(simulation: Simulation) -> tuple[Chart, ...]:
             _shared(each.fields[f"genome.{gene}"].unit for each in having),
         )
         low, high = min(each.min for each in genes), max(each.max for each in genes)
-        charts.append(Chart(gene, series, low, high, unit=unit))
+        of_genes.append(Chart(gene, series, low, high, unit=unit))
     for title in dict.fromkeys(metric.chart for metric in app.metrics.values() if metric.chart):
         metrics = {name: metric for name, metric in app.metrics.items() if metric.chart == title}
         series = tuple(Series(name, name, colour=metric.colour) for name, metric in metrics.items())
         charts.append(Chart(title, series, unit=_shared(metric.unit for metric in metrics.values())))
+    # What a plugin charts is usually what its world is about.
+    charts += of_genes
     return tuple(replace(chart, across=across, unit=app.unit(chart.unit)) for chart in charts if chart.series)
 
 

@@ -17,7 +17,7 @@ _FROM_LEFT = (
     ("-", "slower", "", 38, 16),
     ("1", "", "", 68, 2),
     ("+", "faster", "", 38, 2),
-    ("C", "circle", "", 132, 16),
+    ("C", "", "", 168, 16),
     ("F", "fit", "", 38, 4),
 )
 _FROM_RIGHT = (
@@ -59,4 +59,4 @@ class Controls:
         self.buttons["Space"].present(symbol="pause" if playback.running else "play")
         self.buttons["1"].present(text=playback.speed_name)
         if button := self.buttons.get("C"):
-            button.present(text=colouring)
+            button.present(text=f"Colour: {colouring}")

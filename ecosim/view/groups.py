@@ -12,6 +12,7 @@ from ecosim.view.plots import titled
 from ecosim.view.scrolling import ScrollingPanel
 from ecosim.view.series import draw_series
 from ecosim.view.shares import draw_shares
+from ecosim.view.text import paragraph, put
 
 
 class Groups(ScrollingPanel):
@@ -39,7 +40,8 @@ class Groups(ScrollingPanel):
         colour = partial(sight.colour_by, None if coloured else name)
         end = paper.chip(f"Colour by {name}", colour, strip.width // 2, chosen=coloured, topright=strip.topright).left
         about = censuses[0].description if censuses else ""
-        if paper.points_at(paper.write(about, 11, theme.MUTED, end - px(8), midleft=strip.midleft)):
-            paper.tell((), about)
+        lines = paragraph(about, px(11), theme.MUTED, end - px(8), 2)
+        for index, line in enumerate(lines):
+            put(paper.surface, line, topleft=(strip.left, strip.top + (px(12) * index if len(lines) > 1 else px(4))))
         rest = self.window.move_to(height=self.window.height - px(28))
         return px(28) + draw_cards(paper, rest, self.offset - px(28), cards, least=190, seen=self.window)

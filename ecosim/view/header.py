@@ -12,6 +12,9 @@ from ecosim.view.text import label, put
 
 Readout = tuple[str, str, int]  # name, value, colour
 
+# The least, so that a figure seldom moves its neighbours as it changes.
+_WIDTHS = {"fps": 48, "tick": 96, "speed": 96}
+
 
 def draw_header(
     surface: pygame.Surface, layout: Layout, stage: Stage, readouts: Sequence[Readout], indent: int
@@ -24,11 +27,12 @@ def draw_header(
     for name, value, colour in reversed(readouts):
         figure = label(value, px(20), colour, px(180))
         heading = label(name.upper(), px(10), theme.FAINT, px(130))
-        left -= max(px(60 if name == "fps" else 104), max(figure.width, heading.width) + px(16))
+        left -= max(px(_WIDTHS.get(name, 76)), max(figure.width, heading.width) + px(16))
         put(surface, heading, topleft=(left, px(11)))
         put(surface, figure, topleft=(left, px(25)))
     badge = put(surface, emblem(px(28)), midleft=(indent + px(16), bar.centery))
     seed = label(f"seed {stage.seed}", px(13), theme.MUTED, px(190))
-    room = left - badge.right - seed.width - px(48)
-    title = put(surface, label(stage.world, px(22), theme.INK, room), midleft=(badge.right + px(12), bar.centery))
+    room = left - badge.right - seed.width - px(40)
+    size = px(22 if label(stage.world, px(22), theme.INK).width <= room else 16)
+    title = put(surface, label(stage.world, size, theme.INK, room), midleft=(badge.right + px(12), bar.centery))
     put(surface, seed, midleft=(title.right + px(12), bar.centery + px(3)))

@@ -15,6 +15,7 @@ from ecosim.view.text import label, put
 
 _MOST_PANES, _MOST_PLOTS = 6, 2
 _MOST_KEYS = 8
+_LEAST_PANE = 150  # pixels across, at scale 1
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,15 @@ def draw_insets(canvas: Canvas, layout: Layout, panes: Sequence[Inset], plots: S
     gap, top = px(8), whole.bottom - pane_room(layout)
     if panes:
         canvas.surface.fill(theme.rgba(theme.BACKDROP), whole.move_to(top=top))
-    pitch = (whole.width - gap) // max(len(panes), 4)
+    fitting = max((whole.width - gap) // px(_LEAST_PANE), 1)
+    if len(panes) > fitting:
+        panes = [*panes[: fitting - 1], panes[-1]]
+    pitch = (whole.width - gap) // max(len(panes), min(fitting, 4))
     for index, pane in enumerate(panes):
         card = pygame.Rect(gap + index * pitch, top + gap, pitch - gap, pane_room(layout) - 2 * gap)
         _draw_inset(canvas, layout, pane, card)
-    width, height = min(px(340), whole.width * 2 // 5), min(px(150), whole.height // 4)
+    width, height = min(px(340), max(whole.width * 2 // 5, px(220))), min(px(150), whole.height // 4)
+    width = min(width, (whole.width - gap) // max(len(plots), 1) - gap)
     for index, plot in enumerate(plots):
         _draw_inset(canvas, layout, plot, pygame.Rect(gap + index * (width + gap), gap, width, height))
 
@@ -72,6 +77,9 @@ def _draw_inset(canvas: Canvas, layout: Layout, inset: Inset, card: pygame.Rect)
             left, top = place.left, below
         left, below = put(surface, name, topleft=(left, top)).right + px(8), top + name.height + px(2)
     place = place.clip(place.move_to(top=below))
+    margins = None
+    if inset.opening.kind == "plot" and any(mark.kind == "ruler" for mark in inset.marks):
+        margins, place = place, place.clip(place.move(-px(30), -px(12)))
     if place and (region := region_of(inset.opening)):
         x, y, width, height = region
         scale = place.width / width, (place.height - 2) / height
@@ -82,5 +90,6 @@ def _draw_inset(canvas: Canvas, layout: Layout, inset: Inset, card: pygame.Rect)
         surface.fill(theme.rgba(theme.GROUND))
         draw_shapes(canvas, lens, inset.marks, UNDER)
         draw_shapes(canvas, lens, inset.marks, OVER)
-        draw_rulers(canvas, lens, inset.marks, place, px(9))
+        surface.set_clip(margins or place)
+        draw_rulers(canvas, lens, inset.marks, place, px(9), margins)
     surface.set_clip(None)

@@ -18,13 +18,14 @@ from ecosim.view.paper import Entry
 from ecosim.view.picking import find
 from ecosim.view.plots import Axis, titled
 from ecosim.view.scrolling import ScrollingPanel
-from ecosim.view.text import number, put
+from ecosim.view.text import number, paragraph, put
 from ecosim.view.traces import ends_of
 from ecosim.view.widgets import Kit
 
 _MOST_LINKS = 24
 _MOST_BARS = 200
 _MOST_NUMBERS = 3
+_MOST_LINES = 4
 
 # Its height, and what draws it in a place of that height.
 Row = tuple[int, Callable[[pygame.Rect], None]]
@@ -72,7 +73,7 @@ class Inspector(ScrollingPanel):
         crowds = sight.crowds_in(other=selection.in_other)
         kin = next((crowd for crowd in crowds if crowd.look.prefab == self.shown.prefab), None)
         top = first = self.window.top - self.offset
-        for section in self.shown.sections:
+        for section in sorted(self.shown.sections, key=lambda each: bool(each.title) and not each.layers):
             top = self._draw_section(section, kin, top) + paper.px(8)
         return top - first - paper.px(8)
 
@@ -128,7 +129,7 @@ class Inspector(ScrollingPanel):
         if section.layers:
             rows.append((network_height(paper, section.layers), partial(draw_network, paper, layers=section.layers)))
         if section.title:
-            rows.insert(0, (px(22), partial(self._draw_title, section)))
+            rows.insert(0, self._title(section, width))
         if not rows:
             return top - px(8)
         card = pygame.Rect(0, top, self.window.width, sum(height for height, _ in rows) + px(16))
@@ -141,13 +142,27 @@ class Inspector(ScrollingPanel):
                 place.top = place.bottom
         return card.bottom
 
-    def _draw_title(self, section: Section, place: pygame.Rect) -> None:
-        paper, middle = self.paper, place.top + self.paper.px(8)
-        title = paper.write(titled(section.title), 14, theme.ACCENT, place.width, midleft=(place.left, middle))
-        room = place.right - title.right - paper.px(12)
-        paper.write(section.description.rstrip("."), 11, theme.FAINT, room, midright=(place.right, middle))
-        if paper.points_at(place):
-            paper.tell((), section.description)
+    def _title(self, section: Section, width: int) -> Row:
+        paper, px, title, about = self.paper, self.paper.px, titled(section.title), section.description.rstrip(".")
+        beside = paper.width(title, 14) + px(12) + paper.width(about, 11) <= width
+        height, draw_about = self._small_print("" if beside else about, width)
+
+        def draw(place: pygame.Rect) -> None:
+            paper.write(title, 14, theme.ACCENT, width, midleft=(place.left, place.top + px(8)))
+            paper.write(about * beside, 11, theme.FAINT, midright=(place.right, place.top + px(8)))
+            draw_about(place.move(0, px(18)))
+
+        return px(22) + height, draw
+
+    def _small_print(self, words: str, width: int) -> Row:
+        px = self.paper.px
+        lines = paragraph(words, px(11), theme.FAINT, width, _MOST_LINES) if words else ()
+
+        def draw(place: pygame.Rect) -> None:
+            for index, line in enumerate(lines):
+                put(self.paper.surface, line, topleft=(place.left, place.top + index * px(14)))
+
+        return px(14) * len(lines), draw
 
     def _row(self, reading: Reading, kin: Crowd | None, width: int, *, brief: bool) -> Row:
         paper, px = self.paper, self.paper.px
@@ -164,7 +179,8 @@ class Inspector(ScrollingPanel):
         elif len(reading.value) > _MOST_NUMBERS:
             below = px(26), partial(self._draw_numbers, np.array(reading.value))
         explained = bool(reading.description) and not brief and not reading.trait
-        head = px(34 if explained else 19)
+        height, draw_about = self._small_print(reading.description * explained, width)
+        head = px(20 if explained else 19) + height
 
         def draw(place: pygame.Rect) -> None:
             middle = place.top + px(9)
@@ -172,8 +188,7 @@ class Inspector(ScrollingPanel):
             end = unit.left - px(4) * bool(reading.unit)
             end = paper.write(_words(reading), 13, theme.INK, width // 2, midright=(end, middle)).left
             paper.write(reading.name, 13, theme.MUTED, end - place.left - px(8), midleft=(place.left, middle))
-            if explained:
-                paper.write(reading.description, 11, theme.FAINT, width, midleft=(place.left, middle + px(14)))
+            draw_about(place.move(0, px(18)))
             if paper.points_at(place.move_to(height=head)):
                 paper.tell([Entry(reading.name, f"{_words(reading, 6)} {reading.unit}".strip())], reading.description)
             if below:

@@ -24,12 +24,13 @@ def scale_of(size: tuple[int, int]) -> float:
 
 @dataclass(frozen=True)
 class Parts:
-    """What there is to lay out. `field` is how much room the field deserves."""
+    """What there is to lay out. `field` is how much room the field deserves, and a `fenced` one has a fixed shape."""
 
     field: Room = "full"
     legend: bool = True
     side: bool = True
     forked: bool = False
+    fenced: bool = False
     controls: bool = False
     timeline: bool = False
     palette: bool = False
@@ -64,12 +65,16 @@ class Layout:
             wanted = self.middle.left + max(futures * middle * aspect + px(8), 0.54 * self.middle.width)
             split = round(min(wanted, width - max(px(350), 0.28 * width)))
         across = (self.middle.width if parts.field == "none" else split - px(8) - self.middle.left) // futures
+        if parts.forked and parts.fenced and parts.field == "full":
+            # Each future keeps its name close above it.
+            spare = max(middle - named - gap - max(round(across / aspect), px(200)), 0)
+            top, middle = top + spare // 2, middle - spare
         columns = [Rect(self.middle.left + index * across, top, across, middle) for index in range(futures)]
         self.names = [column.move_to(height=named) for column in columns if parts.forked]
         field = Rect(0, top + named + gap, across - gap, middle - named - gap)
         self.fields = [field.move_to(centerx=column.centerx) for column in columns if parts.field != "none"]
         self.field = self.fields[0] if self.fields else Rect(self.middle.topleft, (0, 0))
-        side = Rect(split, top + px(10), max(width - split - px(12), 0), 0)
+        side = Rect(split, self.middle.top + px(10), max(width - split - px(12), 0), 0)
         side.top += named * (parts.field == "none")
         self.tabs = side.move_to(height=px(32) * parts.tabs)
         self.legend = side.move_to(top=self.tabs.bottom + px(8) * parts.tabs, height=px(112) * parts.legend)

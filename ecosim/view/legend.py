@@ -27,14 +27,11 @@ def draw_legend(canvas: Canvas, layout: Layout, crowds: Sequence[Crowd], scheme:
     surface.fill(theme.rgba(theme.BACKDROP))
     plate(surface, surface.get_rect(), theme.CARD, px(8))
     inside = surface.get_rect().inflate(-px(24), -px(18))
-    remark = put(surface, label(note, px(11), theme.FAINT), topright=(inside.right, inside.top + px(2)))
-    title = label(
-        f"Coloured by {with_unit(scheme.colouring.name, scheme.colouring.unit)}",
-        px(14),
-        theme.INK,
-        remark.left - inside.left - px(8),
-    )
-    put(surface, title, topleft=inside.topleft)
+    words = f"Coloured by {with_unit(scheme.colouring.name, scheme.colouring.unit)}"
+    title = put(surface, label(words, px(14), theme.INK, inside.width), topleft=inside.topleft)
+    remarks = [label(each, px(11), theme.FAINT) for each in (note, note.removeprefix("small bodies "))]
+    for remark in [each for each in remarks if each.width <= inside.right - title.right - px(8)][:1]:
+        put(surface, remark, topright=(inside.right, inside.top + px(2)))
     body = pygame.Rect(inside.left, inside.top + px(22), inside.width, inside.height - px(22))
 
     shades = len(scheme.palette)

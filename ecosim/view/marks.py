@@ -12,7 +12,7 @@ from ecosim.protocols.scene import Mark
 from ecosim.view import raster, theme
 from ecosim.view.canvas import Canvas
 from ecosim.view.columns import rows_of
-from ecosim.view.text import label, number, put
+from ecosim.view.text import label, number
 from ecosim.view.traces import round_up
 
 UNDER, OVER = ("cells", "rects", "lines"), ("rods", "circles", "rings")
@@ -76,8 +76,15 @@ def _visible(radius: Array) -> Array:
     return np.where(radius >= 0, np.maximum(radius, 0.75), np.nan)
 
 
-def draw_rulers(canvas: Canvas, lens: Lens, marks: Sequence[Mark], place: pygame.Rect, type_size: int) -> None:
-    """Lines across `place` at round values, labelled along its bottom and its right."""
+def draw_rulers(
+    canvas: Canvas,
+    lens: Lens,
+    marks: Sequence[Mark],
+    place: pygame.Rect,
+    type_size: int,
+    margins: pygame.Rect | None = None,
+) -> None:
+    """Lines across `place` at round values, labelled along its bottom and its right, or beyond them in `margins`."""
     for mark in [mark for mark in marks if mark.kind == "ruler"][:_MOST_RULERS]:
         name, _, unit = mark.text.partition("\t")
         axis, sign = (0, 1) if name == "x" else (1, -1)
@@ -88,8 +95,15 @@ def draw_rulers(canvas: Canvas, lens: Lens, marks: Sequence[Mark], place: pygame
             at, text = origin + rule * step * scale, label(number(sign * rule * step, 6) + unit, type_size, theme.MUTED)
             if axis:
                 canvas.boxes(_RULE, place.left, at, place.right, at + 1)
-                if at < place.bottom - 1.5 * text.height:
-                    put(canvas.surface, text, bottomright=(place.right - 4, at))
+                spot = text.get_rect(bottomright=(place.right - 4, at))
+                if margins:
+                    spot = text.get_rect(midleft=(place.right + 3, at)).clamp(margins)
+                elif at >= place.bottom - 1.5 * text.height:
+                    continue
             else:
                 canvas.boxes(_RULE, at, place.top, at + 1, place.bottom)
-                put(canvas.surface, text, bottomleft=(at + 4, place.bottom - 2))
+                spot = text.get_rect(bottomleft=(at + 4, place.bottom - 2))
+                if margins:
+                    spot = text.get_rect(midbottom=(at, margins.bottom))
+            if (margins or place).contains(spot):
+                canvas.surface.blit(text, spot)

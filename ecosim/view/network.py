@@ -29,8 +29,8 @@ def draw_network(paper: Paper, room: pygame.Rect, layers: Sequence[Layer]) -> No
     paper.key(room.move_to(top=room.bottom - px(30), height=px(30)), _KEY)
     height = room.height - px(36)
     first, last = (
-        min(max((paper.width(name, 12) for name in layer.names), default=0) + px(54), room.width * 2 // 5)
-        for layer in (layers[0], layers[-1])
+        min(max((paper.width(name, 12) for name in layer.names), default=0) + px(54), round(room.width * most))
+        for layer, most in ((layers[0], 0.54), (layers[-1], 0.32))
     )
     xs = np.linspace(room.left + first, room.right - last, len(layers))
     ys = [room.top + (np.arange(len(each.names)) + 0.5) * height / max(len(each.names), 1) for each in layers]

@@ -9,7 +9,7 @@ from ecosim.view import theme
 from ecosim.view.camera import Camera
 from ecosim.view.icons import plate
 from ecosim.view.layout import Layout
-from ecosim.view.text import capitalised, label, paragraph, put
+from ecosim.view.text import capitalised, paragraph, put
 
 _MOST_CAPTIONS = 6
 _GLASS = theme.faded(theme.BACKDROP, 0.85)
@@ -32,15 +32,15 @@ def _placard(
 def draw_captions(surface: pygame.Surface, layout: Layout, marks: Sequence[Mark]) -> None:
     px, top = layout.px, layout.px(20)
     for mark in [mark for mark in marks if mark.kind == "caption" and mark.text][:_MOST_CAPTIONS]:
-        line = label(mark.text, px(15), theme.parse(mark.colour), surface.width - px(80))
-        top = _placard(surface, layout, [line], midtop=(surface.width // 2, top)).bottom + px(6)
+        lines = paragraph(mark.text, px(15), theme.parse(mark.colour), surface.width - px(48), 3)
+        top = _placard(surface, layout, lines, midtop=(surface.width // 2, top)).bottom + px(6)
 
 
 def draw_notices(surface: pygame.Surface, layout: Layout, notices: Sequence[tuple[str, int]]) -> None:
     """Words and their colours, upwards from the bottom of the field."""
     px = layout.px
     over = layout.field.unionall(layout.fields) if layout.fields else layout.middle
-    bottom = over.bottom - px(20)
+    bottom = layout.middle.bottom - px(20)
     for words, colour in notices:
         lines = paragraph(capitalised(words), px(15), colour, min(over.width - px(60), px(720)), 5)
         bottom = _placard(surface, layout, lines, midbottom=(over.centerx, bottom)).top - px(8)

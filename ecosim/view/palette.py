@@ -27,7 +27,8 @@ class Palette:
         chosen = self._gestures.tool
         self.choose(next((tool for tool in tools if chosen and tool.name == chosen.name), None))
         longest = max(len(self._described(tool)) for tool in (None, *tools))
-        pitch, described = px(33), px(16) * longest + px(16)
+        described = px(16) * longest + px(16)
+        pitch = min(max((area.height - px(32) - described) // (len(tools) + 1), px(25)), px(33))
         height = pitch * (len(tools) + 1)
         self._list = pygame.Rect(
             0, area.top + px(32), area.width - px(10), min(height, area.height - px(32) - described)

@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pygame
 
 from ecosim.kernels.compiler import Array
 from ecosim.protocols.scene import Source
 from ecosim.view import theme
+from ecosim.view.icons import plate
 from ecosim.view.paper import Entry
 from ecosim.view.plots import OTHER_FUTURE, Plot
 from ecosim.view.traces import Buckets
@@ -47,8 +49,10 @@ class Past:
         if self.fork is not None:
             x = float(self._places(plot, [self.fork])[0])
             plot.upright(theme.faded(theme.INK, 0.6), x)
-            side = 1 if x + px(34) <= plot.area.right else -1
-            paper.write("fork", 11, theme.INK, midtop=(x + side * px(16), plot.area.top))
+            side = -1 if x - px(34) >= plot.area.left else 1
+            place = pygame.Rect(0, 0, px(26), px(13)).move_to(midtop=(x + side * px(18), plot.area.top))
+            plate(paper.surface, place, theme.CARD, px(3))
+            paper.write("fork", 11, theme.INK, center=place.center)
         places = self._places(plot, [tick for tick, _ in self.interventions])
         # A brush makes hundreds within a few pixels.
         for x in np.unique(places // px(5), return_index=True)[1]:

@@ -131,7 +131,8 @@ class Picture:
         side = wanted.side or self._room == "none"
         legend = wanted.legend and side and bool(self.stage.looks)
         parts = replace(wanted, field=self._room, side=side, legend=legend, forked=len(self.viewports) > 1)
-        parts = replace(parts, tabs=wanted.tabs and side)
+        fenced = parts.forked and not any(mark.kind in ("focus", "pane") for mark in self.viewports[0].frame.marks)
+        parts = replace(parts, tabs=wanted.tabs and side, fenced=fenced)
         if (arranged := (self._size, self._scale, aspect, parts)) == self._arranged:
             return False
         self._arranged = arranged

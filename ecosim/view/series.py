@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pygame
 
-from ecosim.protocols.scene import Chart
+from ecosim.protocols.scene import Chart, Series
 from ecosim.view import theme
 from ecosim.view.paper import Entry, Paper
 from ecosim.view.past import Past
@@ -24,14 +24,17 @@ def draw_series(paper: Paper, card: pygame.Rect, chart: Chart, past: Past) -> No
     own, *others = [[each.trace(series) for series in lines] for each in buckets]
     colours = theme.told_apart([series.colour for series in lines])
     key = [
-        Entry(series.label, number(trace.latest) if len(lines) > 1 else "", colour, marker(index))
-        for index, (series, trace, colour) in enumerate(zip(lines, own, colours, strict=True))
+        Entry(name, number(trace.latest) if len(lines) > 1 else "", colour, marker(index))
+        for index, (name, trace, colour) in enumerate(zip(_names(lines), own, colours, strict=True))
     ]
+    named = key
+    if len(key) == 1 and key[0].words in (chart.title.lower(), chart.unit.removesuffix("s")):
+        named = [key[0]._replace(words="new future")] * bool(others)
     band = [Entry("\N{PLUS-MINUS SIGN}1 sd")] * any(series.spread for series in lines)
     up = Axis(chart.unit, *value_axis([*own, *(trace for each in others for trace in each)], chart.low, chart.high))
     across = Axis(chart.across, buckets[0].first, max(each.last for each in buckets))
     note = _reading(own[0].latest, own[0].spread[-1:].sum()) if len(own) == 1 else ""
-    plot = Plot(paper, room, titled(chart.title), key + past.key + band, across, up, note)
+    plot = Plot(paper, room, titled(chart.title), named + past.key + band, across, up, note)
 
     for trace, colour in zip(own, colours, strict=True):
         _draw_surroundings(plot, trace, colour, filled=len(own) == 1 and not others)
@@ -47,6 +50,13 @@ def draw_series(paper: Paper, card: pygame.Rect, chart: Chart, past: Past) -> No
     near = past.mark(plot)
     if plot.pointed and own and len(own[0].ticks):
         paper.tell([*_read_out(plot, plot.pointed[0], key, [own, *others], chart.unit), *near])
+
+
+def _names(lines: Sequence[Series]) -> list[str]:
+    """Their labels, without the dotted parts that all of them have."""
+    parts = [series.label.replace("_", " ").split(".") for series in lines]
+    shared = set(parts[0]).intersection(*parts) if len(parts) > 1 else ()
+    return [" ".join([part for part in each if part not in shared] or each) for each in parts]
 
 
 def _draw_surroundings(plot: Plot, trace: Trace, colour: int, *, filled: bool) -> None:

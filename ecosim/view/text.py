@@ -59,7 +59,7 @@ def label(text: str, size: int, colour: int, room: int = 4096) -> pygame.Surface
     return pygame.transform.smoothscale(large, (width, height))
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=256)
 def paragraph(text: str, size: int, colour: int, room: int, most_lines: int) -> tuple[pygame.Surface, ...]:
     """Lines broken between words where possible."""
     text = printable(text).strip()

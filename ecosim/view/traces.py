@@ -10,6 +10,7 @@ from ecosim.kernels.compiler import Array
 from ecosim.protocols.scene import Series
 
 _LARGEST = 1e100  # sums of such values stay finite
+_INTERVALS = 10  # to which the ends of a scale are rounded
 
 
 @dataclass(frozen=True)
@@ -92,13 +93,20 @@ def ends_of(low: float, high: float, intervals: int = 0) -> tuple[float, float]:
 
 
 def value_axis(traces: list[Trace], low: float | None, high: float | None) -> tuple[float, float]:
-    """The ends of the scale. One that is None follows the data."""
+    """The ends of the scale. One that is None follows the data, and with both it follows the data between them."""
     low, high = (end if end is not None and abs(end) < _LARGEST else None for end in (low, high))
     parts = [part for t in traces for part in (t.least, t.most, t.mean - t.spread, t.mean + t.spread)]
+    if low is not None and high is not None and low < high and any(np.isfinite(part).any() for part in parts):
+        bottom, top = value_axis(traces, None, None)
+        # A narrower scale would make noise look like evolution.
+        spare = max((high - low) / 4 - (min(top, high) - max(bottom, low)), 0) / 2
+        bottom, top = ends_of(bottom - spare, top + spare, _INTERVALS)
+        return (max(bottom, low), min(top, high)) if bottom < high and top > low else (low, high)
     values = np.concatenate([*parts, [end for end in (low, high) if end is not None]])
     values = values[~np.isnan(values)]
     least = low if low is not None else float(values.min()) if len(values) else 0.0
-    bottom, top = ends_of(least, high if high is not None else values.max(initial=least), 4 * (None in (low, high)))
+    most = high if high is not None else values.max(initial=least)
+    bottom, top = ends_of(least, most, _INTERVALS * (None in (low, high)))
     return ends_of(bottom if low is None else low, high if high is not None and high > least else top)
 
 

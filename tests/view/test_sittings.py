@@ -7,6 +7,7 @@ import pygame
 import pytest
 from PIL import Image
 
+from ecosim.view import dials
 from ecosim.view.pace import Pace
 
 MOD = """
@@ -92,3 +93,34 @@ def test_a_mods_error_is_shown_and_the_run_before_it_is_saved_and_filmed(user, s
     assert sit(script, "forage", "--mod", "brittle.py").code == 1
     assert sit(watching, "replay", "before.ecosim").code == 0
     assert [Image.open(film).n_frames > 1 for film in folder.glob("*.gif")] == [True, True]
+
+
+@pytest.mark.parametrize("held", ["brush", "slider"])
+def test_what_is_held_in_the_past_forks_the_run_only_when_it_is_let_go(user, sit, monkeypatch, held):
+    monkeypatch.setattr(dials, "_REST", 0)
+
+    def script():
+        shell, bench = user.shell, user.shell.playback.bench
+        yield from range(3)
+        user.press(pygame.K_HOME)
+        user.press(pygame.K_t)
+        user.click(shell.side.tabs["Settings"])
+        yield
+        if held == "brush":
+            start, end = user.pixel_of((10, 25)), user.pixel_of((40, 25))
+        else:
+            track = shell.settings.rows["food.count"].slider.rect
+            start, end = track.center, track.midright
+        user.hold(start)
+        yield from range(2)
+        user.move(end)
+        yield from range(2)
+        assert (bench.other, bench.interventions()) == (None, [])
+        user.release()
+        yield
+        assert bench.other is not None
+        assert len(bench.interventions()) > 20 if held == "brush" else bench.interventions() == [(0, "food.count = 200")]
+        shell.outcome = "closed"
+        yield
+
+    assert sit(script, "forage", "--seed", 1).code == 0

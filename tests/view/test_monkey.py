@@ -1,0 +1,28 @@
+"""A moment of tools/monkey.py in each kind of screen, and proof that it can fail."""
+
+import pytest
+from monkey import let_loose, opener
+
+from ecosim.view.pace import Pace
+from ecosim.view.palette import Palette
+
+
+@pytest.fixture(autouse=True)
+def unpaced(monkeypatch):
+    monkeypatch.setattr(Pace, "wait", lambda pace: None)
+
+
+@pytest.mark.parametrize(
+    ("name", "title", "frames"),
+    [("forage", "forage - ecosim", 100), ("edit:maze", "maze.toml - ecosim editor", 60), ("gallery", "ecosim", 12)],
+)
+def test_random_keys_clicks_and_resizes_break_nothing(folder, name, title, frames):
+    seen = let_loose(opener(name), folder, 1, frames)
+    assert seen.total() == frames
+    assert seen[title]
+
+
+def test_the_monkey_finds_a_broken_key(folder, monkeypatch):
+    monkeypatch.setattr(Palette, "cycle", lambda palette, places: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        let_loose(opener("edit:maze"), folder, 1, 500)
