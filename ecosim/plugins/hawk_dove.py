@@ -32,3 +32,4 @@ def plugin(
         return base + np.where(is_hawk, hawks_met * fight + (1 - hawks_met) * value, (1 - hawks_met) * value / 2)
 
     app.offer("fitness", "hawk_dove", fitness)
+    app.add_painter(lambda world, canvas: canvas.caption("Allele 1 plays hawk"))

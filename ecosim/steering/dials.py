@@ -99,7 +99,8 @@ def dials_of(app: App, key: str, annotation: Any, value: Any, blanks: bool = Fal
     if isinstance(value, dict):
         for kind in kinds:
             is_model = kind in models
-            for name, inner in value.items() if is_model or get_origin(kind) is dict else ():
+            left_out = dict.fromkeys(kind.model_fields) if is_model and blanks else {}
+            for name, inner in (left_out | value).items() if is_model or get_origin(kind) is dict else ():
                 part = fields_of(kind).get(name) if is_model else get_args(kind)[1]
                 yield from dials_of(app, f"{key}.{name}", part, inner, blanks) if "." not in name else ()
     elif isinstance(value, bool):

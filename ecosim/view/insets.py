@@ -15,7 +15,7 @@ from ecosim.view.text import label, put
 
 _MOST_PANES, _MOST_PLOTS = 6, 2
 _MOST_KEYS = 8
-_LEAST_PANE = 150  # pixels across, at scale 1
+_LEAST_PANE = 140  # pixels across, at scale 1
 
 
 @dataclass(frozen=True)

@@ -280,3 +280,19 @@ def test_trouble_with_drafts_does_not_stop_the_work(course, drafts):
 def test_the_command_says_why_it_cannot_begin(cli, folder, arguments, words):
     result = cli("edit", *arguments)
     assert (result.code, words in result.err, list(folder.iterdir())) == (2, True, []), result.err
+
+
+def test_dials_size_the_field_and_give_a_new_region_food_and_costs(folder):
+    editing = EditedWorld(shipped.worlds()["forage"], overrides={"regions": True})
+    draw(editing, "region", (0, 0), (10, 10))
+    wanted = {"size.width": 70, "regions.areas.region1.food.count": 30, "regions.areas.region1.costs.moving": 3.0}
+    for key, value in wanted.items():
+        editing.set(key, value)
+    with pytest.raises(InputError, match="reaches outside the field"):
+        editing.set("size.height", 5)
+    editing.save_as(Path("mine.toml"))
+    saved = ecosim.load("mine.toml")
+    region = saved.app.settings["regions"]["areas"]["region1"]
+    assert (saved.world.size, region["food"]["count"], region["costs"]["moving"]) == ((70, 50), 30, 3)
+    editing.undo()
+    assert [dial.value for dial in editing.dials() if dial.key in wanted] == [70, 30, 1]

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 import ecosim
+from ecosim.editing.edited import EditedWorld
 from ecosim.editing.exhibits import own_exhibits, shipped_exhibits
 from ecosim.files import shipped
 from ecosim.view import display
@@ -15,6 +16,7 @@ from ecosim.view.edition import pygame
 from ecosim.view.editor import Editor
 from ecosim.view.gallery import Gallery
 from ecosim.view.pace import Pace
+from ecosim.view.shell import Shell
 
 
 class Visitor:
@@ -23,7 +25,7 @@ class Visitor:
     def __init__(self, cli, monkeypatch):
         self._cli, self._monkeypatch = cli, monkeypatch
         monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-        for kind in (Gallery, Editor):
+        for kind in (Gallery, Editor, Shell):
             monkeypatch.setattr(kind, "resize", self._noting(kind.__name__.lower(), kind.resize))
 
     def _noting(self, name, resize):
@@ -223,3 +225,32 @@ def test_a_save_that_fails_keeps_the_editor_open_and_ctrl_c_keeps_the_draft(visi
     result = visitor.visit(script, "edit", course.rename("gone/course.toml"))
     assert (result.code, "will offer your unsaved work" in result.err) == (130, True)
     assert "segment = [2" in next(drafts.iterdir()).read_text()
+
+
+def test_the_gallery_adds_a_mod_and_offers_the_draft_of_a_file_that_was_never_saved(visitor, folder):
+    lost = EditedWorld(Path("new.toml"), starter=shipped.worlds()["maze"])
+    lost.set("maze.size.width", 5)
+
+    def script():
+        gallery = visitor.gallery
+        visitor.click(gallery.mod_buttons["seasons"])
+        visitor.drag(gallery.place_of(1).center, gallery.place_of(1).center)
+        yield from visitor.reach("forage - ecosim")
+        assert "seasons.depth" in [dial.key for dial in visitor.shell.playback.bench.dials()]
+        visitor.press(pygame.K_ESCAPE)
+        yield from visitor.reach("ecosim")
+        visitor.click(gallery.mod_buttons["seasons"])
+        visitor.drag(gallery.place_of(0).center, gallery.place_of(0).center)
+        yield from visitor.reach("new.toml - ecosim editor")
+        yield from visitor.answer("Restore your unsaved work?", "Restore")
+        yield from visitor.until(lambda: "maze.size.height" in visitor.editor.settings.rows)
+        track = visitor.editor.settings.rows["maze.size.height"].slider.rect
+        visitor.drag(track.center, track.midright)
+        visitor.press(pygame.K_s, pygame.KMOD_CTRL)
+        visitor.press(pygame.K_ESCAPE)
+        yield from visitor.reach("ecosim")
+        assert not any(each.draft for each in gallery.exhibits)
+        visitor.post(pygame.QUIT)
+
+    assert visitor.visit(script).code == 0
+    assert ecosim.load("new.toml").world.size == (5, 64)

@@ -166,7 +166,7 @@ def test_any_text_stays_in_its_place(text):
     charts = [Chart(text, (Series(text, text),) * count) for count in (1, 2, 30)]
     marks = [Mark("caption", "#ffffff", np.empty(0), text)] * 50
     wordy = picture_of(Still([look], {}, marks, charts=charts, world=text, ending=text))
-    readouts = wordy.layout.header.move_to(left=SMALLEST[0] - 208, width=208)
+    readouts = wordy.layout.header.move_to(left=SMALLEST[0] - 180, width=180)
     plain = picture_of(Still(ending="over"))
     assert np.array_equal(*(pygame.surfarray.array3d(p.draw().subsurface(readouts)) for p in (wordy, plain)))
 
@@ -180,9 +180,10 @@ def test_thinning_keeps_spikes_and_gaps():
     assert len(trace.mean) <= 101
     assert trace.most[np.argmin(abs(trace.ticks - 12_345))] == 90
     assert np.array_equal(np.isnan(trace.mean), (trace.ticks > 5000) & (trace.ticks < 7000))
-    assert value_axis([trace], None, None) == (0, 100)
+    assert value_axis([trace], None, None) == (0, 90)
     assert rules_between(0, 100, 5) == [0, 20, 40, 60, 80, 100]
     assert value_axis([trace], 0.5, 8) == (0.5, 8)
+    assert value_axis([trace], 0, 1000) == (0, 200)
     assert rules_between(0.5, 8, 4) == [2, 4, 6, 8]
 
 

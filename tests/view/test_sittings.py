@@ -119,7 +119,9 @@ def test_what_is_held_in_the_past_forks_the_run_only_when_it_is_let_go(user, sit
         user.release()
         yield
         assert bench.other is not None
-        assert len(bench.interventions()) > 20 if held == "brush" else bench.interventions() == [(0, "food.count = 200")]
+        assert (
+            len(bench.interventions()) > 20 if held == "brush" else bench.interventions() == [(0, "food.count = 200")]
+        )
         shell.outcome = "closed"
         yield
 
