@@ -24,7 +24,7 @@ def ecosim(*arguments: object) -> None:
 
 def still(name: str, *arguments: object) -> None:
     ecosim(*arguments, "--headless", "--seed", 1, "--screenshot", path := PICTURES / f"{name}.png")
-    Image.open(path).convert("RGB").quantize(dither=Image.Dither.NONE).save(path, optimize=True)
+    window_pictures.save_small(Image.open(path), path)
 
 
 def first_mod() -> None:

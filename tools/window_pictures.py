@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -108,6 +109,11 @@ def gallery() -> Gallery:
     return screen
 
 
+def _things_sensed(shell: Shell, entity: int) -> int:
+    sections = shell.playback.source.inspect(entity).sections
+    return sum(np.count_nonzero(each.layers[0].activity) for each in sections if each.layers)
+
+
 def _for_the_docs() -> Iterator[tuple[str, Screen]]:
     yield "gallery", gallery()
     yield "editor", editor("dots_zigzag", ("disc", (130, 110), (185, 110)), ("wall", (600, 480), (400, 560)))
@@ -115,16 +121,21 @@ def _for_the_docs() -> Iterator[tuple[str, Screen]]:
         yield "workbench", open_tab(shell, "Inspect")
         yield "futures", fork(open_tab(shell, "Charts"), "food.count", 120)
     with workbench("brains") as shell:
+        some = next(each for each in shell.picture.sight().crowds if each.look.organism).ids[:60].tolist()
+        shell.picture.selection.entity = max(some, key=partial(_things_sensed, shell))
         yield "brain", open_tab(shell, "Inspect")
+
+
+def save_small(picture: Image.Image, path: Path) -> None:
+    """Pillow's usual choice of 256 colours spends them on the dark ground, and loses those of a legend."""
+    few = picture.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=2_000, dither=Image.Dither.NONE)
+    few.save(path, optimize=True)
 
 
 def for_the_docs(folder: Path) -> None:
     with offscreen():
         for name, screen in _for_the_docs():
-            picture = photograph(screen, USUAL)
-            picture.quantize(method=Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE).save(
-                folder / f"{name}.png", optimize=True
-            )
+            save_small(photograph(screen, USUAL), folder / f"{name}.png")
 
 
 def _tabs(world: str) -> Iterator[tuple[str, Screen]]:

@@ -28,7 +28,7 @@ def draw_series(paper: Paper, card: pygame.Rect, chart: Chart, past: Past) -> No
         for index, (name, trace, colour) in enumerate(zip(_names(lines), own, colours, strict=True))
     ]
     named = key
-    if len(key) == 1 and key[0].words in (chart.title.lower(), chart.unit.removesuffix("s")):
+    if len(key) == 1 and key[0].words in (chart.title.lower(), chart.unit, chart.unit.removesuffix("s")):
         named = [key[0]._replace(words="new future")] * bool(others)
     band = [Entry("\N{PLUS-MINUS SIGN}1 sd")] * any(series.spread for series in lines)
     up = Axis(chart.unit, *value_axis([*own, *(trace for each in others for trace in each)], chart.low, chart.high))
