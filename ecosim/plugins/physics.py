@@ -156,6 +156,8 @@ class Pool:
 
 # Pools remember nothing and are slow to make, so all simulations share those not in use, by size.
 _IDLE: defaultdict[int, list[Pool]] = defaultdict(list)
+# A replay saves the variables of a mod, as which a copy of this file may serve. These hold addresses in this process.
+transient = ("_IDLE", "CHIPMUNK")
 
 
 @kernel

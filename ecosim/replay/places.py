@@ -9,11 +9,13 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from types import CellType, FunctionType, MemberDescriptorType
+from types import CellType, FunctionType, MemberDescriptorType, MethodType
 from typing import Any
 
 from ecosim.core.app import App
 from ecosim.core.plugin import Plugin
+
+_METHODS = classmethod, staticmethod, MethodType
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,9 @@ def _within_mod(app: App, mod: Plugin) -> Iterator[Holder]:
         label = f"{mod.name} {thing.__qualname__}{f'#{twins}' if twins > 1 else ''}"
         if isinstance(thing, type):
             found = [_attributes(label, mod, thing)]
-            waiting += [*thing.__bases__, *(getattr(each, "__func__", each) for each in vars(thing).values())]
+            # Asking just any member for `__func__` would make pydantic build a deferred class, and so change it.
+            members = (each.__func__ if isinstance(each, _METHODS) else each for each in vars(thing).values())
+            waiting += [*thing.__bases__, *members]
         else:
             found = [_attributes(label, mod, thing), *_within_function(label, mod, thing)]
             waiting += [value for holder in found for value in holder.values.values()]

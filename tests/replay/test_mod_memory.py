@@ -46,6 +46,10 @@ KEEPERS = {
     "slot": {"body": "__slots__ = ('n',)", "start": "self.n = 0", "step": "self.n += 1; self.n"},
     "class attribute": {"body": "n = 0", "step": "Drain.n += 1; Drain.n"},
     "other class": {"top": "class Tally:\n    n = 0", "step": "Tally.n += 1; Tally.n"},
+    "beside a table of settings": {
+        "top": "class Rules(ecosim.Settings):\n    n: int = 0\nn = 0",
+        "step": "global n; n += 1; n",
+    },
     "module variable": {"top": "n = 0", "step": "global n; n += 1; n"},
     "list beside a function": {"top": "KIT = {'f': len, 'log': []}", "step": "KIT['log'] += [1]; KIT['f'](KIT['log'])"},
     "default argument": {"top": "def count(log=[]):\n    log += [1]\n    return len(log)", "step": "count()"},
