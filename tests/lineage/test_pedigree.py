@@ -186,3 +186,11 @@ def test_memory_does_not_grow_with_the_births(folder, write, small_row_groups):
         tracemalloc.stop()
     assert grown < 60_000
     assert pq.read_metadata("pedigree.parquet").num_rows == 21_000
+
+
+def test_a_run_that_was_changed_goes_on_after_its_pedigree_is_closed(folder, small_row_groups):
+    simulation = ecosim.load("forage", seed=1)
+    with results_in(folder, simulation):
+        ecosim.change(simulation.run(10), {"food.count": 50})
+    written = (folder / "pedigree.parquet").read_bytes()
+    assert simulation.run(1_500).tick == 1_510 and (folder / "pedigree.parquet").read_bytes() == written
