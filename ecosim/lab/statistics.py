@@ -22,10 +22,10 @@ class Estimate:
     seeds: Array
 
 
-def average(values: Array, axis: int = 0) -> Array:
-    """Of the values that are there; NaN if none is."""
+def average(values: Array) -> Array:
+    """Over the first axis, of the values that are there; NaN if none is."""
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        return np.nanmean(values, axis=axis)
+        return np.nanmean(values, axis=0)
 
 
 def estimate(by_seed: Array) -> Estimate:

@@ -20,9 +20,9 @@ from ecosim.run.simulation import Simulation
 class LiveRun:
     """The `scene.Source` of a simulation."""
 
-    def __init__(self, simulation: Simulation, limit: Limit | None = None) -> None:
+    def __init__(self, simulation: Simulation) -> None:
         self.simulation = simulation
-        self._limit, self._app = limit or Limit(), simulation.app
+        self._app = simulation.app
         world = simulation.world
         # For each drawn table, its columns by the names that a frame gives them.
         self.drawn: dict[Table, dict[str, str]] = {}
@@ -82,13 +82,11 @@ class LiveRun:
         return self.simulation.ending
 
     @property
-    def at_limit(self) -> str | None:
-        return str(self._limit) if self._limit.is_reached(self.simulation.world) else None
+    def at_limit(self) -> None:
+        return None
 
     def advance(self, ticks: int, seconds: float) -> None:
-        if self.at_limit:
-            self._limit = Limit()
-        self.simulation.run_to(replace(self._limit, ticks=min(self._limit.ticks, self.tick + ticks)), seconds)
+        self.simulation.run_to(Limit(ticks=self.tick + ticks), seconds)
 
     def marks(self) -> tuple[Mark, ...]:
         simulation = self.simulation
