@@ -62,8 +62,9 @@ def test_a_row_runs_again_in_the_window(sweep, rows):
     sweep('world = "forage"\nticks = 5\nseeds = [7]')
     script = (
         "import ecosim.cli, ecosim.view as view; watch = view.watch;"
-        "view.watch = lambda source, **given: watch(source, **given | {'interrupted': lambda: bool(source.at_limit)})"
-        " or print('watched'); ecosim.cli.main(['rerun', 'out', '0'])"
+        "view.watch = lambda source, **given: print('watched') or "
+        "watch(source, **given | {'interrupted': lambda: bool(source.at_limit)});"
+        "ecosim.cli.main(['rerun', 'out', '0'])"
     )
     environment = os.environ | {"SDL_VIDEODRIVER": "dummy"}
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=environment, timeout=300)

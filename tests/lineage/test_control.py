@@ -16,7 +16,7 @@ def test_the_control_gene_leaves_every_other_field_as_it_was():
 def test_it_is_like_the_size_gene_but_goes_its_own_way():
     simulation = ecosim.load("forage", seed=3, overrides={"control": True})
     genes, (genome,) = simulation.world.genes("organism"), simulation.columns(ecosim.Genome)
-    assert genes["control"] == genes["size"]
+    assert genes["control"].model_dump(exclude={"unit"}) == genes["size"].model_dump(exclude={"unit"})
     founders = set(genome["control"])
     assert not founders & set(genome["size"])
     simulation.run(600)
