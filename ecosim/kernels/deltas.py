@@ -17,6 +17,8 @@ ESCAPE = 255
 UNSEEN = -0xBAD5EED
 # The most bytes that one row can take for its position, and for each further channel.
 POSITION_BYTES, CHANNEL_BYTES = 21, 15
+# So many rows are compared at once.
+BLOCK = 16
 
 
 @subroutine
@@ -58,15 +60,18 @@ def _advance(known: Array, row: int, x: int, y: int, is_new: bool) -> None:
 
 @subroutine
 def _unseen(cells: Array, stride: int, count: int, seen: Array, rows: Array) -> int:
-    """List the rows whose bits are not as they were last seen. Most columns stay the same for many ticks."""
-    differences = 0
-    if stride == 1:
-        for row in span(0, count):
-            differences |= cells[row] ^ seen[row]
-        if not differences:
-            return 0
-    found = unsigned(0)
-    for row in span(0, count):
+    """List the rows whose bits are not as they were last seen. Most rows stay the same for many ticks."""
+    found, blocks = unsigned(0), count // BLOCK if stride == 1 else 0
+    for block in span(0, blocks):
+        first, differences = block * unsigned(BLOCK), 0
+        for offset in span(0, BLOCK):
+            differences |= cells[first + offset] ^ seen[first + offset]
+        if differences:
+            for offset in span(0, BLOCK):
+                row = rows[found] = first + offset
+                found += unsigned(cells[row] != seen[row])
+                seen[row] = cells[row]
+    for row in span(blocks * BLOCK, count):
         cell = cells[signed(row) * stride]
         if cell != seen[row]:
             seen[row], rows[found] = cell, row
