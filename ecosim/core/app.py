@@ -140,7 +140,10 @@ class App(Assembly):
         self.clearings.append(clear)
 
     def without_dials(self, *settings: str) -> None:
-        """Offer no dial for these settings, which cannot act on a run that has begun. A * stands for any text."""
+        """Offer no dial for these settings, which cannot act on a run that has begun.
+
+        A * stands for any text, and "name=choice" leaves out one choice.
+        """
         self.undialled += [f"{self._loading[-1]}.{setting}" for setting in settings]
 
     def add_report(self, report: Callable[[World], Mapping[str, Any]]) -> None:

@@ -80,8 +80,8 @@ class Regrowth(ecosim.System):
         world = self.world
         every = world.columns(Food)
         grown = every[0] if len(every) == 1 else world.columns_of("food", Food)
-        present, plots = self.grow_patches(every, grown, starting) if world.columns(Patch) else (len(grown.ids), ())
-        wanted = self.count - present if self.rate is None or starting else self.due(self.rate)
+        present, plots = self.grow_patches(every, grown, dt, starting) if world.columns(Patch) else (len(grown.ids), ())
+        wanted = self.count - present if self.rate is None or starting else self.due(self.rate * dt)
         if wanted <= 0:
             return
         room = self.taken.size - present
@@ -96,16 +96,27 @@ class Regrowth(ecosim.System):
 
     def retuned(self, changed: frozenset[str]) -> None:
         """A new constant count holds at once, and does not wait for the surplus to be eaten."""
-        if self.rate is None and "food.count" in changed:
-            grown = self.world.columns_of("food", Food)
-            outside, place = np.ones(len(grown.ids), bool), grown.position
-            for patches in self.columns(Patch):
-                for corner, size in zip(patches.corner, patches.size, strict=True):
-                    outside &= ((place < corner) | (place >= corner + size)).any(axis=1)
-            self.despawn(self.random.permutation(grown.ids[outside])[self.count :])
-            self.process(0.0)
+        own = self.rate is None and "food.count" in changed
+        regional = any(key.startswith("regions.") and key.endswith(".food.count") for key in changed)
+        if not (own or regional):
+            return
+        grown = self.world.columns_of("food", Food)
+        outside, place, counted = np.ones(len(grown.ids), bool), grown.position, []
+        for patches in self.columns(Patch):
+            for corner, size, count, rate in zip(
+                patches.corner, patches.size, patches.count, patches.rate, strict=True
+            ):
+                inside = ((place >= corner) & (place < corner + size)).all(axis=1)
+                outside &= ~inside
+                if rate < 0 and regional:
+                    counted.append((grown.ids[inside], count))
+        if own:
+            counted.append((grown.ids[outside], self.count))
+        for ids, count in counted:
+            self.despawn(self.random.permutation(ids)[count:])
+        self.process(0.0)
 
-    def grow_patches(self, every: list[Any], grown: Any, starting: bool) -> tuple[int, Sequence[Plot]]:
+    def grow_patches(self, every: list[Any], grown: Any, dt: float, starting: bool) -> tuple[int, Sequence[Plot]]:
         """Return how many items lie outside them, and where they are."""
         outside = len(grown.ids)
         plots: list[Plot] = []
@@ -116,7 +127,7 @@ class Regrowth(ecosim.System):
             rules = patches.count.tolist(), patches.rate.tolist(), patches.energy.tolist()
             for plot, count, rate, energy in zip(places, *rules, strict=True):
                 inside, key = count_within(grown.position, *plot), self.world.key_for(f"patch {len(plots)}")
-                wanted = self.due(rate) if rate >= 0 and not starting else count - inside
+                wanted = self.due(rate * dt) if rate >= 0 and not starting else count - inside
                 room = (plot[2] - plot[0]) * (plot[3] - plot[1]) - inside
                 sown = self.sow(every, plot, key, min(wanted, room), {"food.energy": energy} if energy >= 0 else None)
                 if starting and sown < wanted:
@@ -125,9 +136,9 @@ class Regrowth(ecosim.System):
                 plots.append(plot)
         return outside, plots
 
-    def due(self, rate: float) -> int:
+    def due(self, a_tick: float) -> int:
         """How many items a rate gives in this tick."""
-        each, tick = min(rate * self.world.dt, self.taken.size), self.world.tick
+        each, tick = min(a_tick, self.taken.size), self.world.tick
         return int(each * tick + NEARLY_ZERO) - int(each * (tick - 1) + NEARLY_ZERO)
 
     def sow(self, every: list[Any], plot: Plot, key: int, wanted: int, fields: dict[str, float] | None) -> int:

@@ -1,6 +1,6 @@
 """Carrying a run's state over into a world with other settings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -69,13 +69,16 @@ def carry_over(old: Simulation, fork: Simulation, old_at_load: Simulation) -> No
 
 def _changed_keys(old: Mapping[str, Any], new: Mapping[str, Any]) -> frozenset[str]:
     """A plugin that only one of them has counts by its name alone."""
-    settings = (
-        f"{plugin}.{key}"
-        for plugin in old.keys() & new.keys()
-        for key in old[plugin].keys() | new[plugin].keys()
-        if old[plugin].get(key) != new[plugin].get(key)
-    )
+    settings = (key for plugin in old.keys() & new.keys() for key in _differing(plugin, old[plugin], new[plugin]))
     return frozenset({*settings, *(old.keys() ^ new.keys())})
+
+
+def _differing(table: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+    for key in old.keys() | new.keys():
+        if (one := old.get(key)) != (other := new.get(key)):
+            yield f"{table}.{key}"
+            if isinstance(one, dict) and isinstance(other, dict):
+                yield from _differing(f"{table}.{key}", one, other)
 
 
 def _obstacles(world: World) -> set[int]:

@@ -44,7 +44,7 @@ class Dials:
         if simulation.app is not self._app:
             self._app = app = simulation.app
             found = self._find(simulation)
-            offered = (dial for dial in found if not any(fnmatchcase(dial.key, key) for key in app.undialled))
+            offered = (dial for dial in found if _is_offered(app, dial.key))
             self._dials = tuple(map(self._steady, offered))
         return self._dials
 
@@ -57,6 +57,10 @@ class Dials:
         if isinstance(dial.value, bool | str):
             return dial
         return replace(dial, low=min(first.low, dial.value), high=max(first.high, dial.value))
+
+
+def _is_offered(app: App, key: str) -> bool:
+    return not any(fnmatchcase(key, pattern) for pattern in app.undialled)
 
 
 def dials_of_plugins(app: App, *, blanks: bool = False) -> Iterator[Dial]:
@@ -107,6 +111,7 @@ def dials_of(app: App, key: str, annotation: Any, value: Any, blanks: bool = Fal
         yield Dial(key, declared.description, value)
     elif isinstance(value, str):
         choices = choices or tuple(app.offers.of(key.rpartition(".")[2]))
+        choices = tuple(choice for choice in choices if choice == value or _is_offered(app, f"{key}={choice}"))
         if value in choices and len(choices) > 1 and all(isinstance(choice, str) for choice in choices):
             yield Dial(key, declared.description, value, choices=choices)
     elif isinstance(value, int | float) and not choices and math.isfinite(value):

@@ -110,7 +110,7 @@ def plugin(
 
 
 def _idle(task: Task, strategy: str, selection: str, mutations: tuple[str, ...]) -> list[str]:
-    """The settings that mean nothing to this task and these operators."""
+    """The settings and choices that mean nothing to this task and these operators."""
     classic = {
         **dict.fromkeys(("selection", "elites", "immigrants", "crossover", "mutation"), True),
         "pool": selection == "truncation",
@@ -122,6 +122,7 @@ def _idle(task: Task, strategy: str, selection: str, mutations: tuple[str, ...])
     acts = {name: matters and strategy != "archive" for name, matters in classic.items()}
     acts |= dict.fromkeys(("polish", "reach"), strategy == "archive")
     acts |= {"stop_on_arrival": task.has_goal, "strategy": task.has_goal}
+    acts |= {f"mutation={name}": not genetics.segments.problem(name, task.kind) for name in WHOLE_GENOME}
     return [name for name, matters in acts.items() if not matters]
 
 
