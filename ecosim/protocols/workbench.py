@@ -79,6 +79,13 @@ class Workbench(Recording, Protocol):
     def failure(self) -> str | None:
         """What a mod raised, if that broke the run off. The past can still be watched, saved and forked."""
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether `inspect` or `frame` could not tell all of a past tick, which must first be simulated again."""
+
+    def work_out(self) -> None:
+        """Do some of that. It may take longer than a frame."""
+
     def fork(self) -> None:
         """Go on from the tick that is shown, and keep the future that was as `other`; or else `settle` says why not."""
 

@@ -272,8 +272,17 @@ class Replay:
         if shown is not None:
             self.check_tick(shown)
             summary["shown"] = {"tick": shown} | self._moment()
-        extras = {"parent": self.header.parent, "damage": self.damage}
+        extras = {"parent": self.header.parent, "damage": self.damage, "ticks_without_frames": self._skipped}
         return summary | {name: value for name, value in extras.items() if value}
+
+    @property
+    def _skipped(self) -> int:
+        return sum(each.last + 1 - each.first for each in self._frames if each.kind == records.SKIPPED)
+
+    @property
+    def in_time_lapse(self) -> bool:
+        """Whether this tick or the next has no frame."""
+        return any(self.frames_at(self.tick + ahead).kind == records.SKIPPED for ahead in (0, 1))
 
     def _moment(self) -> dict[str, Any]:
         drawn = {} if self._drawn == self.tick else {"frame_of_tick": self._drawn}

@@ -11,6 +11,8 @@ def describe_run(summary: Mapping[str, Any]) -> str:
         lines[0] += f" in {summary['seconds']:.2f} s"
     if "ending" in summary:
         lines.append("The run ended because " + summary["ending"] + ".")
+    if skipped := summary.get("ticks_without_frames"):
+        lines.append(f"A time-lapse: {skipped:,} ticks went by too fast to be drawn. Any of them can be resumed.")
     if made := summary.get("interventions"):
         lines.append(f"interventions: {len(made):,}; the last at tick {made[-1]['tick']:,}: {made[-1]['what']}")
     if "generations" in summary:

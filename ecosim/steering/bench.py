@@ -83,6 +83,14 @@ class Bench:
     def highlight(self, entity: int) -> tuple[Mark, ...]:
         return self.kept.highlight(entity)
 
+    @property
+    def is_behind(self) -> bool:
+        return any(future.is_behind for future in (self.kept, self.other) if future)
+
+    def work_out(self) -> None:
+        for future in filter(None, (self.kept, self.other)):
+            future.work_out()
+
     def seek(self, tick: int) -> None:
         self._apply_queue()
         self.kept.seek(tick)

@@ -33,6 +33,8 @@ class Future:
         self.simulation, self.reel, self.file = simulation, earlier, file
         self.tick = simulation.tick
         self.error: EcosimError | None = None
+        # How many interventions came with a resumed run. No fork goes back before those.
+        self._inherited = len(simulation.interventions)
         self._live = LiveRun(simulation)
         self._past: Past | None = None
         # The run as it was before the latest intervention, while another move of the same dial can replace that.
@@ -140,7 +142,15 @@ class Future:
         return {name: column[:rows] for name, column in columns.items()}
 
     def _in_full(self) -> LiveRun | None:
-        return None if self.error else self._live if self.is_live else self.past.looked_at()
+        return None if self.error else self._live if self.is_live else self.past.in_full()
+
+    @property
+    def is_behind(self) -> bool:
+        return not self.is_live and self._past is not None and self._past.missed == self.tick
+
+    def work_out(self) -> None:
+        if self.is_behind:
+            self.past.work_out()
 
     def inspect(self, entity: int) -> Inspection | None:
         with self._guarded():
@@ -164,6 +174,9 @@ class Future:
         except EcosimError as error:
             self._break_off(error)
         self._undo = before if dial else None
+        if not (dial or self.error):
+            with self._guarded():
+                self._recorder.catch_up()
         # Going over this tick again will take as long, so it counts towards the next keyframe.
         simulation.seconds += 0 if again else time.perf_counter() - began
         if not self._live.is_current:
@@ -179,9 +192,12 @@ class Future:
         self.records()
         self._past = None  # its simulation is the fork's now
         simulation.history = old.history.until(-1 if simulation.first is None else self.tick)
-        simulation.interventions = [each for each in old.interventions if live or each.tick < self.tick]
+        earlier = sum(live or each.tick < self.tick for each in old.interventions)
+        simulation.interventions = old.interventions[: max(earlier, self._inherited)]
         simulation.parent, simulation.seconds = old.parent, old.seconds
-        return Future(simulation, self.reel.copy() if live else self.reel.until(self.tick), file)
+        fork = Future(simulation, self.reel.copy() if live else self.reel.until(self.tick), file)
+        fork._inherited = self._inherited
+        return fork
 
     def ending_records(self) -> list[Content]:
         """What a replay of it ends with, if it has not been broken off."""

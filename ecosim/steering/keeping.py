@@ -79,6 +79,8 @@ def _recorded(
             yield bench
         except BaseException:
             bench.close(finished=False)
+            if bench.kept.file and bench.kept.file is not files[0]:
+                say(f"{record} has the first future. The latest goes on from its fork in {bench.kept.file.path}.")
             raise
         bench.close(finished=True)
         kept = bench.kept

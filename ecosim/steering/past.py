@@ -15,8 +15,11 @@ from ecosim.run.watching import LiveRun
 
 # Further on than this, it is quicker to begin again from a keyframe.
 NEAR_TICKS = 256
-# For catching up, in each call that the window makes.
+FEW_TICKS = 4
+# For keeping up, in each call that the window makes.
 SECONDS = 0.015
+# For `work_out`, which the next seek has to wait for.
+SECONDS_OF_WORK = 0.15
 
 
 def replay_of(reel: list[Record]) -> Replay:
@@ -29,9 +32,11 @@ class Past:
         self._reel, self._present = reel, present
         self._recipe: Recipe | None = None
         self._rerun: Rerun | None = None
-        self._wanted = self._asked = -math.inf
+        self._wanted = -math.inf
         self._live: LiveRun | None = None
         self._repeatable = True
+        # The tick that was last asked for in full, in vain.
+        self.missed: int | None = None
         self._setting: tuple[Record, Simulation] | None = None
 
     @property
@@ -43,22 +48,29 @@ class Past:
 
     def frame(self) -> Frame:
         """A tick that was skipped shows the last frame before it, until it has been simulated."""
-        live = self.looked_at(NEAR_TICKS) if self.replay.state_hash() is None else None
+        live = self.in_full() if self.replay.state_hash() is None else None
         return (live if live and live.stage == self.replay.stage else self.replay).frame()
 
-    def looked_at(self, pace: int = 0) -> LiveRun | None:
-        """The shown tick in full, once it is reached. That begins when the viewer goes on by no more than `pace`."""
-        tick, asked, self._asked = self.replay.tick, self._asked, self.replay.tick
-        return self._caught_up() if asked <= tick <= asked + pace or self._is_near(tick) else None
+    def in_full(self) -> LiveRun | None:
+        """The shown tick, if that is a few steps away at most. Otherwise it waits for `work_out`."""
+        tick, rerun = self.replay.tick, self._rerun
+        reach = 0 if self.missed == tick else FEW_TICKS
+        live = self._caught_up(SECONDS) if rerun and 0 <= tick - rerun.simulation.tick <= reach else None
+        self.missed = tick if live is None and self._repeatable else None
+        return live
+
+    def work_out(self) -> None:
+        if self._caught_up(SECONDS_OF_WORK) or not self._repeatable:
+            self.missed = None
 
     def _is_near(self, tick: int) -> bool:
         return self._rerun is not None and self._rerun.simulation.tick <= tick <= self._wanted + NEAR_TICKS
 
-    def _caught_up(self) -> LiveRun | None:
+    def _caught_up(self, seconds: float) -> LiveRun | None:
         if not self._repeatable:
             return None
         try:
-            simulation = self.simulation(SECONDS)
+            simulation = self.simulation(seconds)
         except (EcosimError, DamageError):
             self._repeatable, self._rerun = False, None
             return None

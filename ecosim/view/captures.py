@@ -14,6 +14,7 @@ from ecosim.protocols.scene import Recording, Source
 from ecosim.saving import whole_file
 from ecosim.view.film import export
 from ecosim.view.messages import Messages
+from ecosim.view.playback import Playback, Steered
 
 Reopen = Callable[[], AbstractContextManager[Recording]]
 
@@ -36,19 +37,25 @@ def save_png(surface: pygame.Surface, path: Path) -> None:
 class Captures:
     """`reopen` gives the run so far, for another thread to read."""
 
-    def __init__(self, source: Source, reopen: Reopen | None, messages: Messages) -> None:
-        self._source, self._reopen, self._messages = source, reopen, messages
+    def __init__(self, playback: Playback, reopen: Reopen | None, messages: Messages) -> None:
+        self._playback, self._reopen, self._messages = playback, reopen, messages
         self._filming: threading.Thread | None = None
 
     def screenshot(self, surface: pygame.Surface) -> None:
-        path = fresh_name(self._source, ".png")
+        path = fresh_name(self._playback.source, ".png")
         self._write(path, lambda: save_png(surface, path))
 
     def gif(self) -> None:
         """Film the ticks up to the one that is shown, while the window goes on."""
+        if isinstance(self._playback, Steered):
+            self._playback.errands.send("Making a GIF", self._begin_gif)
+        else:
+            self._begin_gif(self._playback.source)
+
+    def _begin_gif(self, source: Source) -> None:
         if self._reopen is None or (self._filming and self._filming.is_alive()):
             return
-        path, tick, stack = fresh_name(self._source, ".gif"), self._source.tick, ExitStack()
+        path, tick, stack = fresh_name(source, ".gif"), source.tick, ExitStack()
         try:
             recording = stack.enter_context(self._reopen())
         except EcosimError as error:

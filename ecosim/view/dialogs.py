@@ -103,9 +103,18 @@ def ask_text(gui: Gui, title: str, words: str, proposal: str, verb: str, accept:
 
 
 def ask_file(
-    gui: Gui, title: str, proposal: Path, write: Callable[[Path], object], *, may_replace: bool = False
+    gui: Gui,
+    title: str,
+    proposal: Path,
+    write: Callable[[Path], object],
+    *,
+    may_replace: bool = False,
+    failed: tuple[Path, EcosimError] | None = None,
 ) -> None:
-    """Ask where to save, and `write` there. A file that exists is refused, or replaced only if the user agrees."""
+    """Ask where to save, and `write` there. A file that exists is refused, or replaced only if the user agrees.
+
+    `failed` is an earlier answer that turned out not to work.
+    """
     folder = proposal.absolute().parent
 
     def attempt(path: Path) -> None:
@@ -137,4 +146,5 @@ def ask_file(
         else:
             raise EcosimError(f"{path} exists already. Choose another name.")
 
-    ask_text(gui, title, f"In {folder}", proposal.name, "Save", accept)
+    typed, words = failed or (proposal.name, f"In {folder}")
+    ask_text(gui, title, str(words), str(typed), "Save", accept)

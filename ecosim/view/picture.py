@@ -125,7 +125,8 @@ class Picture:
 
     def arrange(self) -> bool:
         """Lay the parts out, if they or the size have changed. True if so."""
-        if not self.playback.skipping or not self.viewports or self._read_at is None:
+        stale = not self.viewports or self._read_at is None or self.viewports[0].source is not self.playback.source
+        if stale or not self.playback.skipping:
             self._read()
         wanted, aspect = self.wanted, self.camera.field[0] / self.camera.field[1]
         side = wanted.side or self._room == "none"

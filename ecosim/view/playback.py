@@ -2,24 +2,30 @@
 
 import math
 import time
+from functools import partial
+from typing import cast
 
 from ecosim.protocols.scene import Recording, Source
 from ecosim.protocols.workbench import Workbench
+from ecosim.view.errands import Errands
 
 FRAMES_A_SECOND = 60
 SPEEDS = (*(2.0**power for power in range(-4, 7)), math.inf)  # ticks a frame
 
 # An event waits for the frame in hand and then for its own, and the two must take less than 100 ms.
 _SECONDS_A_FRAME = 0.025  # for the source
+_SECONDS_WHILE_ANSWERING = 0.008
 _FRAMES_A_SKIP = 10
 _FIRST_STRIDE = 16  # ticks
+# Playing the past any faster is seeking.
+_MOST_PLAYED = 4  # ticks a frame
 
 
 class Playback:
     """Drives a run that only goes forwards."""
 
     def __init__(self, source: Source, close_at_limit: bool = False) -> None:
-        self.source = source
+        self._source = source
         self.speed = 1.0
         self.paused = source.at_limit is not None
         self._close_at_limit = close_at_limit
@@ -28,6 +34,11 @@ class Playback:
         self._flat_out = 1_000_000
         self._seconds_a_tick = 0.0
         self._gave_way = False
+        self._seconds = _SECONDS_A_FRAME
+
+    @property
+    def source(self) -> Source:
+        return self._source
 
     @property
     def other(self) -> Source | None:
@@ -84,9 +95,10 @@ class Playback:
     def run_frame(self, *, answering: bool = False) -> None:
         """Make one frame's ticks. Those that there was no time for are not made up later.
 
-        A frame that is `answering` the user leaves out a slow tick, though never two frames running.
+        A frame that is `answering` the user makes fewer, and leaves out a slow one, though never two frames running.
         """
-        self._gave_way = answering and self._seconds_a_tick > _SECONDS_A_FRAME / 2 and not self._gave_way
+        self._seconds = _SECONDS_WHILE_ANSWERING if answering else _SECONDS_A_FRAME
+        self._gave_way = answering and self._is_slow and not self._gave_way
         if self._gave_way:
             return
         if self.skipping:
@@ -97,14 +109,28 @@ class Playback:
             ticks, self._owed = divmod(self._owed + min(self.speed, self._flat_out), 1)
             self._advance(int(ticks))
 
+    @property
+    def _is_slow(self) -> bool:
+        return self._seconds_a_tick > _SECONDS_A_FRAME / 2
+
     def _advance(self, ticks: int) -> None:
         if ticks and not self.ended and not self.finished:
-            before, began = self.source.tick, time.perf_counter()
-            # The source finishes the tick that it has begun, so that one must fit too.
-            self.source.advance(ticks, max(_SECONDS_A_FRAME - self._seconds_a_tick, 0))
-            self._seconds_a_tick = (time.perf_counter() - began) / max(self.source.tick - before, 1)
-            if self.source.at_limit:
-                self.paused, self._skip_frames = True, 0
+            self._drive(ticks)
+
+    def _drive(self, ticks: int) -> None:
+        self._after(ticks, self._timed(ticks, self.source))
+
+    def _timed(self, ticks: int, source: Source) -> float:
+        """Advance, and give the seconds that a tick took."""
+        before, began = source.tick, time.perf_counter()
+        # The source finishes the tick that it has begun, so that one must fit too.
+        source.advance(ticks, max(self._seconds - self._seconds_a_tick, 0))
+        return (time.perf_counter() - began) / max(source.tick - before, 1)
+
+    def _after(self, ticks: int, seconds_a_tick: float) -> None:
+        self._seconds_a_tick = seconds_a_tick
+        if self.source.at_limit:
+            self.paused, self._skip_frames = True, 0
 
 
 class Rewindable(Playback):
@@ -112,10 +138,13 @@ class Rewindable(Playback):
 
     def __init__(self, recording: Recording, close_at_limit: bool = False) -> None:
         super().__init__(recording, close_at_limit)
-        self.recording = recording
         self.held = False
         """True while the user holds the timeline."""
         self._sought: int | None = None
+
+    @property
+    def recording(self) -> Recording:
+        return cast(Recording, self.source)
 
     def seek(self, tick: int) -> None:
         """Go to a tick at the next frame. Only the last counts: a drag asks faster than a file answers."""
@@ -130,8 +159,11 @@ class Rewindable(Playback):
         """Make the seek that is waiting, if there is one."""
         sought, self._sought = self._sought, None
         if sought is not None:
-            self.recording.seek(sought)
+            self._go_to(sought)
         return sought is not None
+
+    def _go_to(self, tick: int) -> None:
+        self.recording.seek(tick)
 
     def run_frame(self, *, answering: bool = False) -> None:
         if not self.catch_up() and not self.held:
@@ -151,6 +183,11 @@ class Replay(Rewindable):
     def ended(self) -> bool:
         return super().ended or self.source.tick >= self.recording.span[1]
 
+    @property
+    def notice(self) -> str | None:
+        lapsed = getattr(self.source, "in_time_lapse", False)
+        return super().notice or ("A time-lapse: these ticks went by too fast for each to be kept." if lapsed else None)
+
     def toggle(self) -> None:
         if self.ended:
             self.seek(self.recording.span[0])
@@ -163,12 +200,24 @@ class Replay(Rewindable):
 
 
 class Steered(Rewindable):
-    """Drives a live run that can be changed and rewound."""
+    """Drives a live run that can be changed and rewound. `patience` is that of its `errands`."""
 
-    def __init__(self, bench: Workbench, close_at_limit: bool = False) -> None:
+    def __init__(self, bench: Workbench, close_at_limit: bool = False, patience: float | None = None) -> None:
         super().__init__(bench, close_at_limit)
-        self.bench = bench
+        self.errands = Errands(bench, patience)
         self._flat_out = _FIRST_STRIDE
+        self._step_owed = False
+        # Where the seeks that are under way lead.
+        self._aims: list[int] = []
+
+    @property
+    def source(self) -> Source:
+        return self.errands.shown
+
+    @property
+    def bench(self) -> Workbench:
+        """Only to be read: whatever changes it is an errand."""
+        return cast(Workbench, self.errands.shown)
 
     @property
     def other(self) -> Source | None:
@@ -198,14 +247,39 @@ class Steered(Rewindable):
 
     def step(self, ticks: int = 1) -> None:
         if ticks < 0:
+            self._sought = self._aims[-1] if self._aims and self._sought is None else self._sought
             super().step(ticks)
         else:
             self.catch_up()
-            Playback.step(self)
+            self.paused, self._step_owed = True, self.errands.busy
+            self._advance(not self._step_owed)
 
-    def _advance(self, ticks: int) -> None:
+    @property
+    def seeking(self) -> bool:
+        return self._sought is not None
+
+    def _go_to(self, tick: int) -> None:
+        self._aims.append(tick)
+        self.errands.send(f"Going to tick {tick:,}", lambda bench: bench.seek(tick), lambda _: self._aims.pop(0))
+
+    def run_frame(self, *, answering: bool = False) -> None:
+        if self.errands.busy:
+            return
+        if self._step_owed:
+            self.step()
+        elif not (self.seeking or self.held or (self.running and self.speed > _MOST_PLAYED)) and self.bench.is_behind:
+            self.errands.send("Working out this tick", lambda bench: bench.work_out())
+        else:
+            super().run_frame(answering=answering)
+
+    def _drive(self, ticks: int) -> None:
+        if self._is_slow or (self.in_past and ticks > _MOST_PLAYED):
+            self.errands.send("", partial(self._timed, ticks), partial(self._after, ticks))
+        else:
+            super()._drive(ticks)
+
+    def _after(self, ticks: int, seconds_a_tick: float) -> None:
         """A world may leap over all the ticks that are asked for without looking at the clock, so ask for what fits."""
-        super()._advance(ticks)
-        if ticks:
-            fitting = _SECONDS_A_FRAME / max(self._seconds_a_tick, 1e-7)
-            self._flat_out = max(int(min(fitting, max(2 * ticks, self._flat_out))), 1)
+        super()._after(ticks, seconds_a_tick)
+        fitting = _SECONDS_A_FRAME / max(seconds_a_tick, 1e-7)
+        self._flat_out = max(int(min(fitting, max(2 * ticks, self._flat_out))), 1)

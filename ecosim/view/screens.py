@@ -1,10 +1,13 @@
 """The window's loop. It shows one screen after another: the gallery, the editor, a run."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Protocol
 
 import pygame
 
+from ecosim.kernels.compiler import compilation
 from ecosim.view.display import open_window
 from ecosim.view.layout import at_least_smallest
 from ecosim.view.pace import Pace
@@ -28,12 +31,29 @@ class Screen(Protocol):
         """Move on by a frame, and paint the whole surface."""
 
 
+@contextmanager
+def _short_collections() -> Iterator[Callable[[], None]]:
+    """Searching what imports and numba have made for garbage takes 100 ms. The function exempts all that there is."""
+    loaded = None
+
+    def set_aside() -> None:
+        nonlocal loaded
+        if loaded != compilation.seconds:
+            loaded = compilation.seconds
+            gc.freeze()
+
+    try:
+        yield set_aside
+    finally:
+        gc.unfreeze()
+
+
 def show(screen: Screen, interrupted: Callable[[], bool] = lambda: False) -> None:
     """Show a screen until it is done, or until `interrupted`, which is asked once a frame.
 
     Within a block of `open_window` the window stays open for the next screen.
     """
-    with open_window(screen.title) as window, alive_while_compiling():
+    with open_window(screen.title) as window, alive_while_compiling(), _short_collections() as set_aside:
         screen.resize(size := at_least_smallest(window.size))
         pace = Pace()
         while not (screen.done or interrupted()):
@@ -47,4 +67,5 @@ def show(screen: Screen, interrupted: Callable[[], bool] = lambda: False) -> Non
                 screen.resize(size := at_least_smallest(window.size))
             screen.frame(window.get_surface())
             window.flip()
+            set_aside()
             pace.wait()

@@ -53,15 +53,17 @@ class Shell:
         self.outcome: Outcome | None = None
         self.gui, self.messages, self._rate = Gui(USUAL), Messages(), Rate()
         self.picture = Picture(playback, USUAL)
-        self.captures = Captures(playback.source, reopen, self.messages)
+        self.captures = Captures(playback, reopen, self.messages)
         self.gestures = Gestures(self.picture.camera, self._use, self._select)
         self.palette = Palette(self.gestures, ("inspect", "Click anything to inspect it. Drag to pan."))
         self.timeline = Timeline(playback) if isinstance(playback, Rewindable) else None
-        self.desk, self.settings = None, None
+        self.desk, self.settings, self.errands = None, None, None
         panels = panels_for(playback.source)
         if isinstance(playback, Steered):
             self.desk = Desk(playback, self.picture, self.gui, self.messages)
-            self.settings = SettingsPanel(self.gui, playback.bench.dials, self.desk.set)
+            self.settings = SettingsPanel(self.gui, self.desk.dials, self.desk.set)
+            self.errands = playback.errands
+            self.errands.selection = self.picture.selection
             panels.append(self.settings)
             self.gestures.holds_back = lambda: playback.in_past
         self.side = SideBar(panels)
@@ -82,7 +84,10 @@ class Shell:
         def go() -> None:
             self.outcome = outcome
 
-        if self.desk and self.has_unsaved_work:
+        if self.desk and self.errands and self.desk.saves_under_way:
+            # If that fails, its question comes first.
+            self.errands.send("Saving", lambda bench: None, lambda _: None if self.gui.modal else self.leave(outcome))
+        elif self.desk and self.has_unsaved_work:
             self.desk.ask_before(go)
         else:
             go()
@@ -188,7 +193,8 @@ class Shell:
 
     def frame(self, surface: pygame.Surface) -> None:
         self.keyboard.repeat()
-        if self.settings and self.desk:
+        if self.settings and self.desk and self.errands:
+            self.errands.collect()
             # A change in the past forks the run, which moves what the user is holding. So it waits until let go.
             if not self.desk.in_past:
                 self.settings.rest()
@@ -203,6 +209,17 @@ class Shell:
         if self._wants_screenshot:
             self._wants_screenshot = False
             self.captures.screenshot(surface)
+        if self.errands:
+            self.errands.end_frame()
+
+    def finish(self) -> None:
+        """Wait for whatever the user has asked for."""
+        try:
+            if self.desk and self.errands:
+                self.desk.settle()
+                self.errands.finish()
+        finally:
+            self.captures.finish()
 
     def draw(self, surface: pygame.Surface, *, hurried: bool = False) -> None:
         self._arrange()
@@ -216,6 +233,7 @@ class Shell:
         if self.timeline:
             self.timeline.draw(surface, self.gui.kit.pointer)
         notices = [(notice, theme.NOTICE)] if (notice := playback.notice) else []
+        notices += [(busy, theme.ACCENT)] if (busy := self.errands and self.errands.notice) else []
         self.gui.draw(surface)
         if not self.gui.modal:
             overlays.draw_notices(surface, layout, notices + ([] if self._wants_screenshot else self.messages.showing))

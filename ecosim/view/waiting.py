@@ -21,6 +21,7 @@ from ecosim.view.text import label, put
 _COMPILING = "numba:compile"
 _SECONDS_BETWEEN_LOOKS = 0.05
 _SECONDS_A_SWEEP = 2.0
+_CLOSING_KEYS = pygame.K_q, pygame.K_ESCAPE
 
 
 class _Listener(event.Listener):  # type: ignore[misc]
@@ -47,13 +48,24 @@ class _Listener(event.Listener):  # type: ignore[misc]
             return
         window = window_if_open() or self._stack.enter_context(open_window("ecosim"))
         # A tick cannot be left half made, so the window goes at once and the program when this step is over.
-        if pygame.event.peek(pygame.QUIT):
+        if _is_closed():
             self.hidden = window
             window.hide()
         else:
             _draw(window.get_surface())
             window.flip()
         self._due = time.monotonic() + _SECONDS_BETWEEN_LOOKS
+
+
+def _is_closed() -> bool:
+    """Q and Esc become the close button. All else waits its turn."""
+    events = [
+        pygame.Event(pygame.QUIT) if each.type == pygame.KEYDOWN and each.key in _CLOSING_KEYS else each
+        for each in pygame.event.get()
+    ]
+    for each in events:
+        pygame.event.post(each)
+    return any(each.type == pygame.QUIT for each in events)
 
 
 _listeners: list[_Listener] = []
@@ -90,7 +102,7 @@ def _draw(surface: pygame.Surface) -> None:
     plate(surface, card, theme.PANEL, px(12))
     put(surface, emblem(px(36)), midtop=(card.centerx, card.top + px(22)))
     put(surface, label("Compiling the fast parts", px(20), theme.INK), midtop=(card.centerx, card.top + px(68)))
-    words = label("Only a first run has to wait for this.", px(14), theme.MUTED)
+    words = label("Only a first run has to wait for this. Q or Esc closes.", px(14), theme.MUTED)
     put(surface, words, midtop=(card.centerx, card.top + px(100)))
     track = pygame.Rect(card.left + px(40), card.top + px(138), card.width - px(80), px(6))
     along = abs(time.monotonic() / _SECONDS_A_SWEEP % 2 - 1)

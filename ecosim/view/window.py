@@ -17,6 +17,9 @@ from ecosim.view.screens import show
 from ecosim.view.shell import Outcome, Shell
 from ecosim.view.waiting import alive_while_compiling
 
+# How long a frame waits for an errand, in seconds.
+PATIENCE = 0.02
+
 
 def watch(
     source: Source,
@@ -35,7 +38,7 @@ def watch(
     being `recorded` or closes at its limit. `back` names the screen to offer a way back to, and `again` offers a
     new seed; the caller does either. `screenshot` is where to save the window as it looks at the end.
     """
-    playback = _playback_of(source, close_at_limit)
+    playback = _playback_of(source, close_at_limit, PATIENCE)
     reopen = playback.bench.recording if isinstance(playback, Steered) else None
     guarded = not (recorded or close_at_limit)
     return _show(
@@ -61,9 +64,9 @@ def save_screenshot(source: Source, path: Path) -> None:
         _save(Shell(_playback_of(source, False)), USUAL, path)
 
 
-def _playback_of(source: Source, close_at_limit: bool) -> Playback:
+def _playback_of(source: Source, close_at_limit: bool, patience: float | None = None) -> Playback:
     if hasattr(source, "submit"):
-        return Steered(cast(Workbench, source), close_at_limit)
+        return Steered(cast(Workbench, source), close_at_limit, patience)
     return Replay(cast(Recording, source)) if hasattr(source, "seek") else Playback(source, close_at_limit)
 
 
@@ -79,7 +82,7 @@ def _show(make: Callable[[], Shell], screenshot: Path | None, interrupted: Calla
         try:
             show(shell, interrupted)
         finally:
-            shell.captures.finish()
+            shell.finish()
         if screenshot is not None:
             _save(shell, shell.gui.size, screenshot)
         if shell.back and shell.outcome == "closed":

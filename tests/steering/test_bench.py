@@ -50,6 +50,11 @@ def go(bench, ticks):
         bench.advance(last - bench.tick, 1.0)
 
 
+def work_out(bench):
+    while bench.is_behind:
+        bench.work_out()
+
+
 def do(bench, *commands):
     for command in commands:
         bench.submit(command)
@@ -149,6 +154,21 @@ def test_the_food_follows_its_dial_up_and_down_at_once():
             assert count(bench, "food") == wanted
             go(bench, 10)
             assert count(bench, "food") == wanted
+
+
+def test_a_regions_food_follows_its_dial_at_once_and_no_rate_sows_meanwhile():
+    areas = {"regions.areas.west.food.rate": False, "regions.areas.east.food.rate": 100}
+    with steer(ecosim.load("split", seed=1, overrides=areas)) as bench:
+        for wanted in (5, 70):
+            do(bench, Set("regions.areas.west.food.count", wanted))
+            assert count(bench, "food") == wanted + 60
+
+
+def test_a_choice_that_does_not_suit_the_genes_is_not_offered():
+    for world, suited in {"dots_classic": {"regrow", "bend"}, "maze_classic": {"regrow"}, "birds": set()}.items():
+        with steer(few(world)) as bench:
+            (choices,) = (dial.choices for dial in bench.dials() if dial.key == "evolve.mutation")
+            assert {"regrow", "bend"}.intersection(choices) == suited
 
 
 def test_upkeep_and_mutation_act():
@@ -341,7 +361,9 @@ def test_the_past_can_be_inspected():
         then = bench.inspect(entity)
         go(bench, 30)
         bench.seek(10)
-        assert next(filter(None, (bench.inspect(entity) for _ in range(99)))) == then
+        assert not bench.is_behind and bench.inspect(entity) is None and bench.is_behind
+        work_out(bench)
+        assert bench.inspect(entity) == then and not bench.is_behind
 
 
 @pytest.mark.parametrize("world", ["dots", "birds"])
@@ -350,7 +372,9 @@ def test_ticks_that_were_run_flat_out_have_no_frames_but_are_shown_and_verified(
         bench.advance(700, 99)
         straight = few(world).run(450)
         bench.seek(450)
-        frame = next(frame for frame in (bench.frame() for _ in range(99)) if frame.tick == 450)
+        assert bench.frame().tick < 450
+        work_out(bench)
+        frame = bench.frame()
         prefab = straight.organisms[0].prefab.name
         np.testing.assert_equal(frame.entities[prefab]["position"], straight.columns(ecosim.Body)[0].position)
         bench.fork()

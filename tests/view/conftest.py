@@ -90,4 +90,6 @@ def user(monkeypatch):
     monkeypatch.setattr(window, "Shell", noting("shell", Shell))
     monkeypatch.setattr(pygame, "Window", noting("window", pygame.Window))
     monkeypatch.setattr(Pace, "wait", lambda pace: None)
+    # So that what a script does has happened by its next frame.
+    monkeypatch.setattr(window, "PATIENCE", None)
     return user

@@ -100,6 +100,8 @@ class RecordedPond(Pond):
 class SteeredPond(Pond):
     """A workbench that notes its commands."""
 
+    is_behind, forked_at = False, None
+
     def __init__(self, **options):
         super().__init__(**options)
         self.latest, self.failure, self.other = 0, None, None

@@ -333,10 +333,11 @@ def test_screenshots_and_a_gif_get_fresh_names_and_the_window_goes_on_meanwhile(
     assert Image.open(tmp_path / "a_pond-4.gif").n_frames == 5
 
 
-def test_the_window_says_that_it_is_compiling_and_goes_at_once_if_closed(user, pond, play, monkeypatch):
+@pytest.mark.parametrize("key", [None, pygame.K_q, pygame.K_ESCAPE])
+def test_the_window_says_that_it_is_compiling_and_goes_at_once_if_closed(user, pond, play, monkeypatch, key):
     def compiling(ticks, seconds):
         if seen:
-            user.post(pygame.QUIT)
+            user.press(key) if key else user.post(pygame.QUIT)
         numba.njit(lambda x: x + 1)(1)
         seen.append((user.sees(user.picture.layout.middle), len(hidden)))
 

@@ -2,7 +2,8 @@
 
     python tools/bench [PART]...
 
-It needs the `bench` extra, Linux and an idle machine. With no PART it runs all. It exits with 1 if a target is missed.
+It needs the `bench` extra, Linux, Xvfb and an idle machine. With no PART it runs all.
+It exits with 1 if a target is missed.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from paths import paths
 from replays import recording, seeking
 from sweeps import batch_run, sweeps
 from timing import print_head, print_row
+from window import window
 
 TARGETS = (
     start,
@@ -31,6 +33,7 @@ TARGETS = (
     million,
     recording,
     seeking,
+    window,
     dots,
     birds,
     creatures,

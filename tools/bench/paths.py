@@ -7,6 +7,7 @@ from pathlib import Path
 
 import esper
 from timing import Result, command, print_head, print_row, rate
+from window import own_window, sit_flat_out
 
 import ecosim
 from ecosim.files import shipped
@@ -65,9 +66,12 @@ def _in_python(world: str, mods: list[Callable[[ecosim.App], None]], file: Path 
 
 
 def paths() -> None:
-    """Nanoseconds an organism-tick, over the first half second of a run; after the slash, while recording."""
-    print_head("World", "Organisms", "Python", "Command line", "With a column mod", "With a plain esper mod")
-    with tempfile.TemporaryDirectory() as folder:
+    """Nanoseconds an organism-tick, over the first half second of a run; after the slash, while recording.
+
+    The window runs flat out, always records, and has its drawing counted.
+    """
+    print_head("World", "Organisms", "Python", "Command line", "With a column mod", "With a plain esper mod", "Window")
+    with tempfile.TemporaryDirectory() as folder, own_window():
         for world in shipped.worlds():
             files = None, Path(folder, "run.ecosim")
             _in_python(world, [], files[1])  # fills the cache of kernels
@@ -82,4 +86,11 @@ def paths() -> None:
             costs = (
                 " / ".join(f"{1e9 / rate([each]):,.0f}" for each in pair) for pair in (python, typed, columns, plain)
             )
-            print_row([f"`{world}`", f"{sum(python[0]['population'].values()):,}", *costs])
+            print_row(
+                [
+                    f"`{world}`",
+                    f"{sum(python[0]['population'].values()):,}",
+                    *costs,
+                    f"{1e9 / sit_flat_out(world, SECONDS):,.0f}",
+                ]
+            )

@@ -1,0 +1,228 @@
+"""The real window under an Xvfb of its own: its frames a second, and how soon it answers.
+
+    python tools/bench/window.py [--cpu] [--seconds N] [WORLD]...
+
+gives each world's figures. Every input comes at the worst moment, just after the window has looked for events, and
+is answered when the frame after that one is on the screen. A frame waits for its sixtieth of a second only while
+another thread is at work.
+"""
+
+import argparse
+import itertools
+import os
+import random
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from unittest import mock
+
+import numpy as np
+from timing import Figure, Result, print_head, print_row
+
+import ecosim
+from ecosim.files import shipped
+from ecosim.kernels.compiler import compilation
+from ecosim.steering import Bench, steer
+from ecosim.view.display import open_window
+from ecosim.view.edition import pygame
+from ecosim.view.pace import Pace
+from ecosim.view.playback import SPEEDS, Steered
+from ecosim.view.screens import show
+from ecosim.view.shell import Shell
+from ecosim.view.window import PATIENCE
+
+Script = Iterator[None]
+
+LEAST_RATES = {"forage_10k": 60, "forage_100k": 15}
+STEERED = "forage", "forage_10k", "forage_100k", "walkers"
+SECONDS_OF_INPUT, SECONDS_A_TAB, WARM_UP_FRAMES, REPEATS = 2.5, 1.5, 5, 3
+
+
+class Sitting:
+    """One world in the window. Each `yield` of a script is a frame.
+
+    With `cpu`, a rate is of all threads' processor time. A wait is of the window's thread's, and all of its
+    patience counts whenever it is asked to steer.
+    """
+
+    def __init__(self, bench: Bench, cpu: bool) -> None:
+        self.playback, self._simulation = Steered(bench, patience=PATIENCE), bench.kept.simulation
+        self.shell, self._cpu = Shell(self.playback), cpu
+        self.rates: dict[str, float] = {}
+        # By what the window was doing, in seconds: until an input was answered, and until the work was done.
+        self.waits: dict[str, list[float]] = {}
+        self.lasted: dict[str, list[float]] = {}
+        self._inputs, self._chance = self._some_inputs(), random.Random(1)
+
+    def _some_inputs(self) -> Iterator[list[pygame.Event]]:
+        def key(code: int) -> list[pygame.Event]:
+            return [pygame.Event(pygame.KEYDOWN, key=code, mod=0)]
+
+        for notches in itertools.cycle((1, -1)):
+            yield key(pygame.K_c)
+            yield key(pygame.K_RIGHTBRACKET)
+            at = self.shell.picture.layout.field.center
+            yield [pygame.Event(pygame.MOUSEMOTION, pos=at), pygame.Event(pygame.MOUSEWHEEL, x=0, y=notches)]
+            yield [pygame.Event(kind, pos=at, button=1) for kind in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP)]
+            self._select_an_organism()
+
+    def _select_an_organism(self) -> None:
+        sight = self.shell.picture.sight()
+        for look in sight.source.stage.looks:
+            if look.organism and len(ids := sight.frame.entities[look.prefab]["ids"]):
+                sight.selection.entity = int(ids.max())
+
+    def _now(self) -> float:
+        return time.process_time() if self._cpu else time.perf_counter()
+
+    def frame_rates(self) -> Script:
+        """At normal speed. Only a frame that shows a new tick counts."""
+        for panel in self.shell.side.panels:
+            self.shell.side.open(panel)
+            self._select_an_organism()
+            yield from itertools.repeat(None, WARM_UP_FRAMES)
+            began, loading, shown = self._now(), compilation.seconds, {self.playback.source.tick}
+            while (seconds := self._now() - began - (compilation.seconds - loading)) < SECONDS_A_TAB:
+                yield
+                shown.add(self.playback.source.tick)
+            self.rates[panel.title] = (len(shown) - 1) / seconds
+
+    def left_alone(self, seconds: float) -> Script:
+        self.playback.speed = SPEEDS[-1]
+        began, loading, before = self._now(), compilation.seconds, self._simulation.organism_ticks
+        while (taken := self._now() - began - (compilation.seconds - loading)) < seconds and not self.playback.ended:
+            yield
+        self.rates["organism-ticks"] = (self._simulation.organism_ticks - before) / taken
+
+    def _answer(self, doing: str, steering: Callable[[], object] | None = None) -> Script:
+        """One for which a kernel is loaded does not count: that happens once."""
+        clock = time.thread_time if self._cpu else time.perf_counter
+        began, loading = clock(), compilation.seconds
+        if steering:
+            steering()
+            began -= PATIENCE * self._cpu
+        for events in ([], next(self._inputs)):
+            for event in events:
+                pygame.event.post(event)
+            yield
+        if compilation.seconds == loading:
+            self.waits.setdefault(doing, []).append(clock() - began)
+
+    def flat_out(self, doing: str, seconds: float) -> Script:
+        self.playback.speed, self.playback.paused, end = SPEEDS[-1], False, self._now() + seconds
+        while self._now() < end and not self.playback.ended:
+            yield from self._answer(doing)
+
+    def _through(self, doing: str, act: Callable[[], object]) -> Script:
+        began = self._now()
+        yield from self._answer(doing, act)
+        while self.playback.errands.busy:
+            yield from self._answer(doing)
+        self.lasted.setdefault(doing, []).append(self._now() - began)
+
+    def steering(self) -> Script:
+        desk, playback = self.shell.desk, self.playback
+        assert desk
+        playback.paused = True
+        dial = next(dial for dial in desk.dials() if isinstance(dial.value, float) and dial.value)
+        for _ in range(REPEATS):
+            yield from self._through("slider", lambda: desk.set(dial.key, dial.value * self._chance.uniform(0.9, 1)))
+            playback.step()
+        for _ in range(REPEATS):
+            desk.keep(other=True)
+            yield
+            while playback.errands.busy:
+                yield
+            yield from self._through("seek", lambda: playback.seek(self._chance.randrange(*playback.bench.span)))
+            yield from self._through("fork", desk.fork)
+            assert playback.other
+        yield from self.flat_out("two futures", 1)
+
+
+def _sit(world: str, script_of: Callable[[Sitting], Script], cpu: bool = False) -> Sitting:
+    with steer(ecosim.load(world, seed=1, threads=1 if cpu else None)) as bench:
+        sitting, wait = Sitting(bench, cpu), Pace.wait
+        script = itertools.chain(itertools.repeat(None, WARM_UP_FRAMES), script_of(sitting))
+        try:
+            with mock.patch.object(Pace, "wait", lambda pace: wait(pace) if sitting.playback.errands.busy else None):
+                show(sitting.shell, lambda: next(script, True) is True)
+        finally:
+            sitting.shell.finish()
+        assert not bench.failure
+    return sitting
+
+
+def sit_flat_out(world: str, seconds: float) -> float:
+    """Organism-ticks a second."""
+    return _sit(world, lambda sitting: sitting.left_alone(seconds)).rates["organism-ticks"]
+
+
+@contextmanager
+def own_window() -> Iterator[None]:
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x900x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            assert server.stdout
+            display = {"DISPLAY": f":{int(server.stdout.readline())}", "SDL_VIDEODRIVER": "x11"}
+            with (
+                mock.patch.dict(os.environ, display),
+                open_window("ecosim"),
+            ):
+                yield
+        finally:
+            server.terminate()
+
+
+def _figures(world: str, seconds: float, cpu: bool = False) -> Result:
+    def script(sitting: Sitting) -> Script:
+        yield from sitting.frame_rates() if world in LEAST_RATES else ()
+        yield from sitting.flat_out("flat out", seconds)
+        yield from sitting.steering() if world in STEERED else ()
+
+    sitting = _sit(world, script, cpu)
+    return {"rates": sitting.rates, "waits": sitting.waits, "lasted": sitting.lasted}
+
+
+def window() -> Iterator[Figure]:
+    with own_window():
+        found = {world: _figures(world, SECONDS_OF_INPUT) for world in shipped.worlds()}
+    for world, least in LEAST_RATES.items():
+        tab, rate = min(found[world]["rates"].items(), key=lambda each: each[1])
+        yield Figure(f"Frames a second in `{world}`", rate, "{:.0f}", least, behind=f"with the slowest tab, {tab}")
+    for doing, words in {
+        "flat out": "flat out",
+        "slider": "while a slider is applied",
+        "seek": "during a seek",
+        "fork": "during a fork in the past",
+        "two futures": "with two futures flat out",
+    }.items():
+        waits = {world: each["waits"][doing] for world, each in found.items() if doing in each["waits"]}
+        world = max(waits, key=lambda world: max(waits[world]))
+        behind = f"in `{world}`; {sum(map(len, waits.values())):,} inputs in {len(waits)} worlds"
+        if lasted := [seconds for each in found.values() for seconds in each["lasted"].get(doing, ())]:
+            behind += f"; done within {max(lasted):.1f} s"
+        yield Figure(
+            f"The slowest answer to input, {words}", 1e3 * max(waits[world]), "{:.0f} ms", most=100, behind=behind
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("worlds", nargs="*", metavar="WORLD", default=list(shipped.worlds()))
+    parser.add_argument("--seconds", type=float, default=10, help="of input, flat out")
+    parser.add_argument("--cpu", action="store_true", help="count processor time, as on a busy machine")
+    options = parser.parse_args()
+    print_head("World", "Doing", "Inputs", "Median ms", "99% ms", "Worst ms", "Done within ms", "Frames a second")
+    with own_window():
+        for world in options.worlds:
+            found = _figures(world, options.seconds, options.cpu)
+            rates = ", ".join(f"{tab} {rate:.0f}" for tab, rate in found["rates"].items())
+            for doing, waits in found["waits"].items():
+                times = (f"{1e3 * each:.0f}" for each in np.percentile(waits, [50, 99, 100]))
+                lasted = f"{1e3 * max(found['lasted'][doing]):.0f}" if doing in found["lasted"] else ""
+                print_row([world, doing, str(len(waits)), *times, lasted, rates if doing == "flat out" else ""])
+
+
+if __name__ == "__main__":
+    main()
