@@ -1,23 +1,45 @@
 #!/usr/bin/env bash
-# Installs the committed tree as a wheel and from a git URL, and runs each from an empty folder, with and without a
-# display. It needs xvfb-run. Set PYTHON to try another interpreter.
+# Checks the committed tree as a newcomer gets it. It needs xvfb-run. Set PYTHON to try another interpreter.
+#
+#     tools/check_install.sh [readme] [packages]
+#
+# readme: the README's two commands, as printed, in a fresh clone.
+# packages: a wheel runs every shipped world from an empty folder. It and an install from a git URL each open a window.
 set -euo pipefail
 project=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 unset PYTHONPATH DISPLAY WAYLAND_DISPLAY
-
+PATH="$(dirname "$("${PYTHON:-python3}" -c 'import sys; print(sys.executable)')"):$PATH"
 git clone -q "$project" "$work/clone"
-"${PYTHON:-python3}" -m venv "$work/venv"
-python="$work/venv/bin/python"
-"$python" -m pip wheel -q --no-deps -w "$work" "$work/clone"
-mkdir "$work/empty"
-cd "$work/empty"
+python3 --version
 
-for source in "$work"/ecosim-*.whl "git+file://$work/clone"; do
-    echo "== $source"
-    "$python" -m pip install -q "$source"
-    "$python" -m ecosim worlds/forage.toml --seed 1
-    xvfb-run -a "$python" -m ecosim worlds/forage.toml --seed 1 --ticks 120
-    "$python" -m pip uninstall -q -y ecosim
+readme() {
+    cd "$work/clone"
+    grep '^python3 -m venv' README.md >"$work/commands"
+    [ "$(wc -l <"$work/commands")" = 2 ]
+    bash -ex "$work/commands"
+}
+
+packages() {
+    python3 -m venv "$work/venv"
+    local python="$work/venv/bin/python"
+    "$python" -m pip wheel -q --no-deps -w "$work" "$work/clone"
+    mkdir "$work/empty"
+    cd "$work/empty"
+    for source in "git+file://$work/clone" "$work"/ecosim-*.whl; do
+        echo "== $source"
+        "$python" -m pip uninstall -q -y ecosim 2>/dev/null
+        "$python" -m pip install -q "$source"
+        "$python" -m ecosim worlds/forage.toml --seed 1 --ticks 500
+        xvfb-run -a "$python" -m ecosim worlds/forage.toml --seed 1 --ticks 120
+    done
+    for file in "$work"/clone/worlds/*.toml; do
+        "$python" -m ecosim "$(basename "$file" .toml)" --headless --ticks 50 >/dev/null
+        echo "ran $(basename "$file" .toml)"
+    done
+}
+
+for part in ${*:-readme packages}; do
+    "$part"
 done
