@@ -14,7 +14,7 @@ from ecosim.editing.changes import Plugins, changed, drawn, rehomed
 from ecosim.editing.designing import DesignDials, changes_for
 from ecosim.editing.drafts import Drafts, digest
 from ecosim.editing.rewriting import keys_of, rewritten
-from ecosim.errors import EcosimError, InputError, SettingError, describe
+from ecosim.errors import EcosimError, InputError, SettingError
 from ecosim.files import shipped
 from ecosim.files.mods import Mod, load_mods
 from ecosim.files.text import MOST_BYTES, read_text
@@ -22,6 +22,7 @@ from ecosim.files.world import WorldFile, nested, world_from
 from ecosim.loading import begin
 from ecosim.protocols.studio import ConflictError
 from ecosim.protocols.workbench import Dial, Stroke, Tool, Value
+from ecosim.run.drawing import changes_from
 from ecosim.run.simulation import Simulation
 from ecosim.run.watching import LiveRun
 from ecosim.saving import whole_file
@@ -141,14 +142,7 @@ class EditedWorld:
 
     def _apply(self, what: str, find: Callable[[], Mapping[str, Any]]) -> None:
         app = self._simulation.app
-        try:
-            with app.schedule.bridge.active(), app.world.read_only():
-                changes = dict(find() or {})
-        except EcosimError:
-            raise
-        except Exception as error:
-            raise InputError(f"{what} failed: {describe(error, None)}") from error
-        if changes:
+        if changes := changes_from(app, what, find):
             inherited = WorldFile("", self._file(self.text).layers[:-1]).document
             keys = drawn(self._keys(self.text), inherited, changes, app.plugins)
             self._become(rewritten(self.text, keys, self.path.name))

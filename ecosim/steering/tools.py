@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from ecosim.components import Food
+from ecosim.core.app import App
 from ecosim.core.table import Table
-from ecosim.errors import EcosimError, InputError, describe
 from ecosim.kernels.walls import touching_walls
 from ecosim.protocols.workbench import Stroke, Tool
 from ecosim.replay.intervening import setting_of
+from ecosim.run.drawing import changes_from
 from ecosim.run.intervention import Intervention
 from ecosim.run.simulation import Simulation
 
@@ -36,17 +37,12 @@ def tools_of(simulation: Simulation) -> dict[Tool, Hand]:
     for name, tables in {"food": foods, "organisms": organisms}.items():
         if tables:
             tools[Tool(f"remove {name}", f"Click or sweep to remove {name}", "brush")] = partial(_remove, tables)
-    own = {tool: partial(_edit, tool, edit) for tool, edit in simulation.app.tools.items()}
+    own = {tool: partial(_edit, simulation.app, tool, edit) for tool, edit in simulation.app.tools.items()}
     return {tool: hand for tool, hand in tools.items() if all(tool.name != each.name for each in own)} | own
 
 
-def _edit(tool: Tool, edit: Callable[[Stroke], Mapping[str, Any]], stroke: Stroke) -> Intervention | None:
-    try:
-        settings = dict(edit(stroke) or {})
-    except EcosimError:
-        raise
-    except Exception as error:
-        raise InputError(f"the tool '{tool.name}' failed: {describe(error, None)}") from error
+def _edit(app: App, tool: Tool, edit: Callable[[Stroke], Mapping[str, Any]], stroke: Stroke) -> Intervention | None:
+    settings = changes_from(app, f"the tool '{tool.name}'", partial(edit, stroke))
     return setting_of(settings, f"{tool.name}: {', '.join(settings)}") if settings else None
 
 

@@ -583,3 +583,17 @@ def test_whatever_is_done_the_saved_file_verifies_and_ends_where_the_run_is(monk
         bench.seek(bench.span[1])
         go(bench, 10)
         assert resumed.run(bench.tick - resumed.tick).state_hash() == live_hash(bench)
+
+
+def test_a_tool_cannot_change_the_world_behind_the_replays_back():
+    def meddling(app):
+        def feed(stroke):
+            app.world.columns(ecosim.Energy)[0].level += 1
+
+        app.add_tool("feed", "Changes the world itself", "click", feed)
+
+    with steer(simulation := ecosim.load("forage", seed=1, mods=[meddling])) as bench:
+        before = simulation.state_hash()
+        bench.submit(use("feed", (1, 1)))
+        (reason,) = bench.settle()
+        assert "the tool 'feed' failed" in reason and simulation.state_hash() == before
