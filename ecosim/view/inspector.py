@@ -240,7 +240,9 @@ class Inspector(ScrollingPanel):
         paper.write(number(axis.low), 10, theme.FAINT, topleft=(strip.left, strip.bottom + px(2)))
         paper.write(number(axis.high), 10, theme.FAINT, topright=(strip.right, strip.bottom + px(2)))
         if len(values):
-            lower = np.count_nonzero(values < value)
+            # In the past the crowd's values are rounded, so it is compared as one of them.
+            own = values[kin.ids == (self.shown and self.shown.entity)]
+            lower = np.count_nonzero(values < (own[0] if len(own) else value))
             rank = f"above {100 * lower // len(values)}% of all"
             paper.write(rank, 11, theme.MUTED, px(106), bottomright=(place.right, strip.bottom))
             if paper.points_at(place):

@@ -91,14 +91,14 @@ class Kit:
         """A picture, under this kit's other widgets."""
         return self._keep(Sheet(self._manager, place, picture, self._layer - 1, blocks=blocks))
 
-    def entry(self, place: pygame.Rect, text: str) -> UITextEntryLine:
-        """A line to type in. It has the keyboard, and typing replaces `text`."""
+    def entry(self, place: pygame.Rect, text: str, *, selected: bool = True) -> UITextEntryLine:
+        """A line to type in. It has the keyboard, and typing replaces `text` if that is `selected`."""
         entry = UITextEntryLine(place, self._manager, self._container)
         entry.change_layer(self._layer)
         entry.set_text_length_limit(_LONGEST_ENTRY)
         entry.set_text(printable(text)[:_LONGEST_ENTRY])
         self._manager.set_focus_set(entry)
-        entry.select_range = [0, len(entry.text)]
+        entry.select_range = [0, len(entry.text) * selected]
         entry.edit_position = len(entry.text)
         return self._keep(entry)
 

@@ -243,7 +243,10 @@ def test_saving_proposes_a_fresh_name_and_overwrites_nothing(user, pond, play, t
             user.type(typed)
             yield
             assert complaint in user.shell.gui.modal.words
-        user.type("lesson")
+        user.post(pygame.TEXTINPUT, text="les")
+        user.window.size = (1100, 700)
+        yield
+        user.type("son")
         yield
         assert user.shell.messages.showing[0][0] == f"Saved {tmp_path / 'lesson.ecosim'}"
 
