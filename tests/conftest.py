@@ -9,6 +9,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 
+import platformdirs
 import pytest
 
 from ecosim.cli import main
@@ -109,3 +110,12 @@ def x_display():
             yield f":{int(server.stdout.readline())}"
         finally:
             server.terminate()
+
+
+@pytest.fixture
+def drafts(tmp_path_factory, monkeypatch):
+    """Where drafts go, in place of the user's own folder."""
+    state = tmp_path_factory.mktemp("state")
+    monkeypatch.setenv("XDG_STATE_HOME", str(state))
+    monkeypatch.setattr(platformdirs, "user_state_path", lambda *_, **__: state / "ecosim")
+    return state / "ecosim" / "drafts"

@@ -42,7 +42,7 @@ class Field:
             self._ground_shows = camera.state
         canvas.begin()
         canvas.surface.blit(self._ground)
-        ground, lens = camera.ground, Lens(camera.origin, (camera.scale, camera.scale))
+        ground, lens = camera.ground, Lens(camera.origin, (camera.scale, camera.scale), layout.scale)
         for mark in marks:
             if mark.kind == "tint":
                 canvas.boxes(theme.parse(mark.colour), *ground.topleft, *ground.bottomright)

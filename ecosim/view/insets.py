@@ -85,7 +85,8 @@ def _draw_inset(canvas: Canvas, layout: Layout, inset: Inset, card: pygame.Rect)
         scale = place.width / width, (place.height - 2) / height
         if inset.opening.kind == "pane":
             scale = min(scale), min(scale)
-        lens = Lens((place.centerx - (x + width / 2) * scale[0], place.centery - (y + height / 2) * scale[1]), scale)
+        origin = place.centerx - (x + width / 2) * scale[0], place.centery - (y + height / 2) * scale[1]
+        lens = Lens(origin, scale, layout.scale)
         surface.set_clip(place)
         surface.fill(theme.rgba(theme.GROUND))
         draw_shapes(canvas, lens, inset.marks, UNDER)

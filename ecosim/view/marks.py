@@ -22,10 +22,11 @@ _MOST_RULERS = 4
 
 @dataclass(frozen=True)
 class Lens:
-    """The pixel at which (0, 0) is drawn, and the pixels to a unit along each axis."""
+    """The pixel at which (0, 0) is drawn, and the pixels to a unit along each axis. `weight` thickens lines."""
 
     origin: tuple[float, float]
     scale: tuple[float, float]
+    weight: float
 
     def to_pixels(self, points: Array) -> tuple[Array, Array]:
         return points[:, 0] * self.scale[0] + self.origin[0], points[:, 1] * self.scale[1] + self.origin[1]
@@ -52,7 +53,7 @@ def draw_shapes(canvas: Canvas, lens: Lens, marks: Sequence[Mark], kinds: Contai
             canvas.boxes(colour, *lens.to_pixels(shapes), *lens.to_pixels(shapes[:, :2] + shapes[:, 2:]))
         else:
             shapes = rows_of(mark.shapes, 5 if mark.kind == "rods" else 4)
-            radius = _visible(shapes[:, 4] * lens.scale[0]) if mark.kind == "rods" else 0.75
+            radius = _visible(shapes[:, 4] * lens.scale[0]) if mark.kind == "rods" else 0.75 * max(lens.weight, 1)
             canvas.lines(colour, *lens.to_pixels(shapes), *lens.to_pixels(shapes[:, 2:]), radius)
 
 

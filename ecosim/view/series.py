@@ -47,6 +47,8 @@ def draw_series(paper: Paper, card: pygame.Rect, chart: Chart, past: Past) -> No
         staggered = (np.arange(_MARKERS_A_LINE) + (index + 0.5) / len(own)) / _MARKERS_A_LINE * (len(x) - 1)
         for at in [*(staggered.astype(int) if len(own) > 1 else ()), -1] if len(x) else ():
             plot.mark(entry.shape, entry.colour, x[at], y[at], 8)
+    if all(np.isnan(trace.mean).all() for each in (own, *others) for trace in each):
+        paper.write("No value yet", 12, theme.MUTED, plot.area.width, center=plot.area.center)
     near = past.mark(plot)
     if plot.pointed and own and len(own[0].ticks):
         paper.tell([*_read_out(plot, plot.pointed[0], key, [own, *others], chart.unit), *near])

@@ -106,6 +106,8 @@ def value_axis(traces: list[Trace], low: float | None, high: float | None) -> tu
     values = values[~np.isnan(values)]
     least = low if low is not None else float(values.min()) if len(values) else 0.0
     most = high if high is not None else values.max(initial=least)
+    if low is None and 0 <= least <= most / 3:
+        least, most = 0.0, most or 1.0
     bottom, top = ends_of(least, most, _INTERVALS * (None in (low, high)))
     return ends_of(bottom if low is None else low, high if high is not None and high > least else top)
 

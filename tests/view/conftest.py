@@ -93,3 +93,8 @@ def user(monkeypatch):
     # So that what a script does has happened by its next frame.
     monkeypatch.setattr(window, "PATIENCE", None)
     return user
+
+
+@pytest.fixture(autouse=True)
+def own_drafts(drafts):
+    """The gallery and the editor would offer the user's."""
