@@ -127,7 +127,7 @@ def _for_the_docs() -> Iterator[tuple[str, Screen]]:
 
 
 def save_small(picture: Image.Image, path: Path) -> None:
-    """Pillow's usual choice of 256 colours spends them on the dark ground, and loses a legend's. The gallery has none."""
+    """Median cut spends its 256 colours on the dark ground, and loses a legend's. The gallery has no legend."""
     method = Image.Quantize.MEDIANCUT if path.stem == "gallery" else Image.Quantize.MAXCOVERAGE
     picture.convert("RGB").quantize(method=method, kmeans=2_000, dither=Image.Dither.NONE).save(path, optimize=True)
 
