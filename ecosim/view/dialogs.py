@@ -60,8 +60,8 @@ class Dialog:
             put(card, line, topleft=(edge, px(62) + index * pitch))
         place = lay_card(kit, size, card)
         if self._typed is not None:
-            line = pygame.Rect(place.left + edge, place.top + below + px(8), room, px(38))
-            self._entry = kit.entry(line, self.typed, selected=self.typed == self._typed)
+            box = pygame.Rect(place.left + edge, place.top + below + px(8), room, px(38))
+            self._entry = kit.entry(box, self.typed, selected=self.typed == self._typed)
         right, self.buttons = place.right - edge, {}
         for index, (text, act) in enumerate(self._answers):
             spot = pygame.Rect(0, 0, max(kit.width_for(text), px(88)), px(36))
