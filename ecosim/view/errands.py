@@ -1,5 +1,6 @@
 """Work on a live run that may be slow, done on another thread so that the window keeps answering."""
 
+import gc
 import time
 from collections import deque
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from ecosim.view.panel import Selection
 from ecosim.view.stills import StillBench
 
 _SECONDS_UNANNOUNCED = 1.0, 0.06  # for routine work, and for what the user asked for
+_SECONDS_BETWEEN_COLLECTIONS = 1.0
 
 Result = TypeVar("Result")
 
@@ -35,7 +37,7 @@ class Errands:
         self._waiting: deque[_Errand] = deque()
         self._under_way: Future[Any] | None = None
         self._thread = ThreadPoolExecutor(1, "errands")
-        self._began = self._waited = 0.0
+        self._began = self._waited = self._collected = 0.0
         # The words of what was finished in this frame. More of the same is the same wait.
         self._just_done = ""
 
@@ -90,6 +92,10 @@ class Errands:
         self._waited += time.perf_counter() - began
 
     def _work_through(self, errand: _Errand) -> Any:
+        # A world that is replaced or dropped is garbage of few objects but many bytes, so Python is slow to look.
+        if errand.words and time.perf_counter() > self._collected + _SECONDS_BETWEEN_COLLECTIONS:
+            self._collected = time.perf_counter()
+            gc.collect()
         result, bench = errand.work(self._bench), self._bench
         # The first look reads the replay, fills painters' caches, and may load a world for its dials.
         if errand.words or bench.tick < bench.span[1] or bench.other:

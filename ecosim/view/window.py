@@ -18,7 +18,7 @@ from ecosim.view.shell import Outcome, Shell
 from ecosim.view.waiting import alive_while_compiling
 
 # How long a frame waits for an errand, in seconds.
-PATIENCE = 0.02
+PATIENCE = 0.01
 
 
 def watch(

@@ -13,7 +13,7 @@ import os
 import random
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from unittest import mock
 
@@ -76,24 +76,34 @@ class Sitting:
     def _now(self) -> float:
         return time.process_time() if self._cpu else time.perf_counter()
 
+    def _rate(self, seconds: float, count: Callable[[], int]) -> Generator[None, None, float]:
+        """How fast `count`, which is asked once a frame, rises. It begins again whenever a kernel is loaded."""
+        loading = None
+        while True:
+            if loading != compilation.seconds:
+                began, loading, before = self._now(), compilation.seconds, count()
+            yield
+            risen, taken = count() - before, self._now() - began
+            if self.playback.ended or (taken >= seconds and loading == compilation.seconds):
+                return risen / taken
+
     def frame_rates(self) -> Script:
         """At normal speed. Only a frame that shows a new tick counts."""
+        shown: set[int] = set()
+
+        def count() -> int:
+            shown.add(self.playback.source.tick)
+            return len(shown)
+
         for panel in self.shell.side.panels:
             self.shell.side.open(panel)
             self._select_an_organism()
             yield from itertools.repeat(None, WARM_UP_FRAMES)
-            began, loading, shown = self._now(), compilation.seconds, {self.playback.source.tick}
-            while (seconds := self._now() - began - (compilation.seconds - loading)) < SECONDS_A_TAB:
-                yield
-                shown.add(self.playback.source.tick)
-            self.rates[panel.title] = (len(shown) - 1) / seconds
+            self.rates[panel.title] = yield from self._rate(SECONDS_A_TAB, count)
 
     def left_alone(self, seconds: float) -> Script:
         self.playback.speed = SPEEDS[-1]
-        began, loading, before = self._now(), compilation.seconds, self._simulation.organism_ticks
-        while (taken := self._now() - began - (compilation.seconds - loading)) < seconds and not self.playback.ended:
-            yield
-        self.rates["organism-ticks"] = (self._simulation.organism_ticks - before) / taken
+        self.rates["organism-ticks"] = yield from self._rate(seconds, lambda: self._simulation.organism_ticks)
 
     def _answer(self, doing: str, steering: Callable[[], object] | None = None) -> Script:
         """One for which a kernel is loaded does not count: that happens once."""
@@ -110,8 +120,9 @@ class Sitting:
             self.waits.setdefault(doing, []).append(clock() - began)
 
     def flat_out(self, doing: str, seconds: float) -> Script:
-        self.playback.speed, self.playback.paused, end = SPEEDS[-1], False, self._now() + seconds
-        while self._now() < end and not self.playback.ended:
+        """A run that has ended is given inputs all the same."""
+        self.playback.speed, self.playback.paused = SPEEDS[-1], False
+        while sum(self.waits.get(doing, ())) < seconds:
             yield from self._answer(doing)
 
     def _through(self, doing: str, act: Callable[[], object]) -> Script:
