@@ -15,6 +15,7 @@ from typing import BinaryIO, NamedTuple
 import zstandard
 
 from ecosim.errors import InputError
+from ecosim.replay.records import EDIT, KEYFRAME
 from ecosim.version import __version__
 
 MAGIC = b"\x89ecosim\n"
@@ -149,6 +150,8 @@ class LogWriter(LogReader):
     def __init__(self, file: BinaryIO) -> None:
         super().__init__(file)
         self._compressor = zstandard.ZstdCompressor(level=1)
+        # Exact floats hardly shrink, so a keyframe takes a third less time for 8% more bytes.
+        self._hasty = zstandard.ZstdCompressor(level=-1)
 
     @staticmethod
     def create(path: Path, overwrite: bool, first: Iterable[Content]) -> tuple["LogWriter", list[Record]]:
@@ -178,7 +181,8 @@ class LogWriter(LogReader):
         records, parts = [], [] if self.size else [_OPENING.pack(MAGIC, VERSION)]
         offset = self.size or _OPENING.size
         for kind, first, last, content in contents:
-            stored = self._compressor.compress(content).ljust(-(-len(content) // MOST_EXPANSION), b"\0")
+            compressor = self._hasty if kind in (KEYFRAME, EDIT) else self._compressor
+            stored = compressor.compress(content).ljust(-(-len(content) // MOST_EXPANSION), b"\0")
             fields = kind, first, last, len(stored), len(content), zlib.crc32(stored)
             parts += (header := _header(*fields)), stored
             records.append(Record(*fields, offset + len(header), self))
