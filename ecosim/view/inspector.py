@@ -184,7 +184,7 @@ class Inspector(ScrollingPanel):
 
         def draw(place: pygame.Rect) -> None:
             middle = place.top + px(9)
-            unit = paper.write(reading.unit, 11, theme.MUTED, width // 4, midright=(place.right, middle + px(1)))
+            unit = paper.write(reading.unit, 11, theme.MUTED, width // 3, midright=(place.right, middle + px(1)))
             end = unit.left - px(4) * bool(reading.unit)
             end = paper.write(_words(reading), 13, theme.INK, width // 2, midright=(end, middle)).left
             paper.write(reading.name, 13, theme.MUTED, end - place.left - px(8), midleft=(place.left, middle))
