@@ -182,6 +182,9 @@ def clusters(position: Array, radius: Array, key: int) -> tuple[Array, Array]:
 
 
 class Pushing(ecosim.System):
+    # Chipmunk aborts the process at a bad value, so these come from the checked settings and never from a replay.
+    transient = ("iterations", "dominance")
+
     def __init__(self, iterations: int, dominance: int) -> None:
         self.iterations = iterations
         self.dominance = dominance

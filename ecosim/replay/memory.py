@@ -196,9 +196,13 @@ def differences(one: App, other: App) -> set[str]:
 def restore(app: App, memory: dict[str, Any], but: Container[str] = ()) -> None:
     """Put captured values back, but for those in some places."""
     decoder, found = _Decoder(app), {holder.label: holder for holder in holders(app)}
+    # The built-in systems refer to each other as loading joined them, whatever a file says.
+    parts = {id(part) for part in _parts(app).values()}
+    own = [holder for holder in found.values() if not holder.owner.is_mod]
+    joints = {f"{holder.label}.{name}" for holder in own for name, value in holder.values.items() if id(value) in parts}
     for place, saved in memory.items():
         label, _, name = place.rpartition(".")
-        if label not in found or place in but:
+        if label not in found or place in but or place in joints:
             decoder.decode(saved, _ABSENT, refill=False)  # another place may share it
             continue
         try:

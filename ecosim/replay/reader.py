@@ -77,7 +77,10 @@ class Replay:
         if record.kind not in records.TICKS:
             self._others.append(record)
             return
-        follows = record.first == self._frames[-1].last + 1 if self._frames else record.kind == records.RESTART
+        if self._frames:
+            follows = record.first == self._frames[-1].last + 1
+        else:
+            follows = record.kind == records.RESTART and record.first >= self._others[0].first
         end = 2**53 if record.kind == records.SKIPPED else min(record.first + record.unpacked, 2**53)
         if not (follows and 0 <= record.first <= record.last < end):
             raise DamageError("corrupt")

@@ -14,7 +14,7 @@ import pytest
 import ecosim
 from ecosim.replay import recorder
 
-from .files import recorded, records_of, small, with_checksums, write_records
+from .files import recorded, records_of, small, system, with_checksums, write_records
 
 pytestmark = pytest.mark.usefixtures("folder")
 COMMANDS = [
@@ -116,6 +116,29 @@ def test_records_that_lie_give_a_result_or_a_message(cli):
     )
     codes = {cli(*command, "--mod", "disease").code for _ in files for command in COMMANDS}
     assert codes >= {0, 2} and codes <= {0, 1, 2}
+
+
+def test_a_header_from_after_its_frames_is_refused(cli):
+    recorded(small(), 5)
+    records = records_of("run.ecosim")
+    records[0][1:3] = 9, 9
+    write_records("bad.ecosim", records)
+    assert {cli(*command).code for command in COMMANDS} == {2}
+
+
+def test_a_keyframe_cannot_part_one_system_from_another():
+    simulation = ecosim.load("onemax", seed=1)
+    system(simulation, "Scoring").breeding, breeding = 3, system(simulation, "Scoring").breeding
+    with ecosim.record(simulation, "run.ecosim"):
+        system(simulation, "Scoring").breeding = breeding
+    assert ecosim.resume("run.ecosim").run(3).state_hash() == simulation.run(3).state_hash()
+
+
+def test_a_keyframe_cannot_hand_chipmunk_a_setting(cli):
+    simulation = small()
+    system(simulation, "Pushing").iterations = -1
+    recorded(simulation, 0)
+    assert ecosim.resume("run.ecosim").run(30).state_hash() == small().run(30).state_hash()
 
 
 @pytest.mark.parametrize(
