@@ -93,6 +93,8 @@ def fuzz(options: argparse.Namespace, scratch: Path) -> int:
             number, spent, findings = number + 1, spent + hung * options.alarm, findings + 1
         elif worker.exitcode:
             sys.exit(f"the fuzzer itself failed, before case {number}")
+        else:
+            spent = max(spent, seconds)  # the worker's clock also counts the time between cases
     print(f"{options.reader}, seed {options.seed}: {outcomes.total():,} cases in {spent:.0f} s, {findings} findings")
     print(", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common()))
     return findings

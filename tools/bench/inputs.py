@@ -37,7 +37,7 @@ SHORT_LIVED = {
 # Each one's changes to forage_10k, and the same for the Mesa model where it has such settings.
 FIELDS: dict[str, tuple[dict[str, Any], tuple[object, ...] | None]] = {
     "As shipped": ({}, ()),
-    "Sparse: 1,000 x 1,000": ({"size": [1_000, 1_000]}, ("--size", 1_000, 1_000)),
+    "Sparse: 600 x 600": ({"size": [600, 600]}, ("--size", 600, 600)),
     "Crowded: 100 x 100": ({"size": [100, 100]}, ("--size", 100, 100)),
     "Packed: 40 x 40": ({"size": [40, 40]}, ("--size", 40, 40)),
     "Food on half the tiles": ({"food": {"count": 42_000}}, ("--food", 42_000)),

@@ -76,4 +76,4 @@ def rate(results: Iterable[Result], unit: str = "organism_ticks") -> float:
 def times(what: str, ours: float, theirs: float, unit: str, least: float = -math.inf) -> Figure:
     """How many times as fast ecosim is, from two rates."""
     behind = f"{float(f'{ours:.3g}'):,.0f} against {float(f'{theirs:.3g}'):,.0f} {unit} a second"
-    return Figure(what, ours / theirs, "{:.1f}x", least, behind=behind)
+    return Figure(what, ours / theirs, "{:.1f}x" if ours < 30 * theirs else "{:.0f}x", least, behind=behind)
