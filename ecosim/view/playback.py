@@ -13,8 +13,9 @@ FRAMES_A_SECOND = 60
 SPEEDS = (*(2.0**power for power in range(-4, 7)), math.inf)  # ticks a frame
 
 # An event waits for the frame in hand and then for its own, and the two must take less than 100 ms.
-_SECONDS_A_FRAME = 0.025  # for the source
-_SECONDS_WHILE_ANSWERING = 0.008
+_SECONDS_A_FRAME = 0.015  # for the source
+_SECONDS_A_SLOW_TICK = 0.006
+_SECONDS_WHILE_ANSWERING = 0.004
 _FRAMES_A_SKIP = 10
 _FIRST_STRIDE = 16  # ticks
 # Playing the past any faster is seeking.
@@ -111,7 +112,7 @@ class Playback:
 
     @property
     def _is_slow(self) -> bool:
-        return self._seconds_a_tick > _SECONDS_A_FRAME / 2
+        return self._seconds_a_tick > _SECONDS_A_SLOW_TICK
 
     def _advance(self, ticks: int) -> None:
         if ticks and not self.ended and not self.finished:

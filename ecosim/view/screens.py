@@ -1,6 +1,7 @@
 """The window's loop. It shows one screen after another: the gallery, the editor, a run."""
 
 import gc
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
@@ -12,6 +13,8 @@ from ecosim.view.display import open_window
 from ecosim.view.layout import at_least_smallest
 from ecosim.view.pace import Pace
 from ecosim.view.waiting import alive_while_compiling, come_back
+
+_SECONDS_A_TURN = 0.0005
 
 
 class Screen(Protocol):
@@ -48,12 +51,28 @@ def _short_collections() -> Iterator[Callable[[], None]]:
         gc.unfreeze()
 
 
+@contextmanager
+def _quick_turns() -> Iterator[None]:
+    """After each of pygame's many calls that let other threads run, the window waits this long to get Python back."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SECONDS_A_TURN)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
+
+
 def show(screen: Screen, interrupted: Callable[[], bool] = lambda: False) -> None:
     """Show a screen until it is done, or until `interrupted`, which is asked once a frame.
 
     Within a block of `open_window` the window stays open for the next screen.
     """
-    with open_window(screen.title) as window, alive_while_compiling(), _short_collections() as set_aside:
+    with (
+        open_window(screen.title) as window,
+        alive_while_compiling(),
+        _quick_turns(),
+        _short_collections() as set_aside,
+    ):
         screen.resize(size := at_least_smallest(window.size))
         pace = Pace()
         while not (screen.done or interrupted()):

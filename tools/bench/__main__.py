@@ -7,11 +7,15 @@ It exits with 1 if a target is missed.
 """
 
 import argparse
+import multiprocessing
 import os
 import platform
 import re
 import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from birds import birds, creatures
 from dots import dots
@@ -22,7 +26,7 @@ from mesa_models import mesa_models
 from paths import paths
 from replays import recording, seeking
 from sweeps import batch_run, sweeps
-from timing import print_head, print_row
+from timing import Figure, print_head, print_row
 from window import window
 
 TARGETS = (
@@ -45,6 +49,16 @@ TARGETS = (
 TABLES = paths, inputs
 
 
+def _figures(part: Callable[[], Iterator[Figure]]) -> list[Figure]:
+    return list(part())
+
+
+def _alone(function: Callable[..., Any], *arguments: object) -> Any:
+    """In a new process. What an earlier part left in memory would slow this one, and count in its commands' peaks."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
 def main() -> int:
     names = [part.__name__ for part in (*TARGETS, *TABLES)]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -58,12 +72,12 @@ def main() -> int:
     if targets := [part for part in TARGETS if part.__name__ in wanted]:
         print_head("Part", "Measure", "Target", "Measured", "Behind it")
     for part in targets:
-        for figure in part():
+        for figure in _alone(_figures, part):
             print_row([f"`{part.__name__}`", *figure.cells()])
             met &= figure.met
     for table in TABLES:
         if table.__name__ in wanted:
-            table()
+            _alone(table)
     return int(not met)
 
 
