@@ -283,4 +283,6 @@ class Steered(Rewindable):
         """A world may leap over all the ticks that are asked for without looking at the clock, so ask for what fits."""
         super()._after(ticks, seconds_a_tick)
         fitting = _SECONDS_A_FRAME / max(seconds_a_tick, 1e-7)
-        self._flat_out = max(int(min(fitting, max(2 * ticks, self._flat_out))), 1)
+        # Asked for fewer, a generational world keeps every frame, and would never again be quick enough for more.
+        least = 1 if self._is_slow else _FIRST_STRIDE
+        self._flat_out = max(int(min(fitting, max(2 * ticks, self._flat_out))), least)

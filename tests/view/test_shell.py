@@ -216,7 +216,7 @@ def test_flat_out_asks_for_no_more_ticks_than_fit_a_frame(user, pond, play, monk
         user.press(pygame.K_EQUALS, 9)
         user.press(pygame.K_SPACE)
         yield from range(9)
-        assert pond.asked[-1][0] == pytest.approx(250, abs=1)
+        assert pond.asked[-1][0] == pytest.approx(150, abs=1)
 
     # A clock by which a tick takes 0.1 ms.
     monkeypatch.setattr(playback, "time", SimpleNamespace(perf_counter=lambda: pond.tick / 10_000))
