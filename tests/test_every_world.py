@@ -142,10 +142,10 @@ def test_nothing_is_kept_for_each_tick(folder, monkeypatch, world):
     simulation.history, sizes = History(most_rows=8), []
     with results_in(folder, simulation):
         tracemalloc.start()
-        for ticks in (200, 400):
+        for ticks in (200, 1_200):  # long, so that a block a tick stands out from the filling of bounded caches
             assert not simulation.run(ticks).ending
             gc.collect()
             blocks = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(False, tracemalloc.__file__)])
             sizes.append(len(blocks.traces))
         tracemalloc.stop()
-    assert sizes[1] - sizes[0] < 300
+    assert sizes[1] - sizes[0] < 900
