@@ -20,6 +20,13 @@ def blank(size: tuple[int, int]) -> pygame.Surface:
     return pygame.Surface(size, 0, 32, (0xFF0000, 0xFF00, 0xFF, 0))
 
 
+def _column(values: Array | float, count: int, kind: type) -> Array:
+    """Of one length and type: the kernels check no index, and compile for each type, read-only or strided."""
+    if isinstance(values, np.ndarray) and values.shape == (count,) and values.dtype == kind and values.flags.carray:
+        return values
+    return np.full(count, values, kind)
+
+
 class Canvas:
     """Each argument is a column or one value for all. Lengths are in pixels. The surface's clip holds."""
 
@@ -44,13 +51,12 @@ class Canvas:
         count = np.broadcast(colours, *lengths).size
         clip = self.surface.get_clip()
         if count and clip:
-            # Fresh columns of one length and type: the kernels check no index, and compile for each type.
-            columns = [np.full(count, length, np.float64) for length in lengths]
+            columns = [_column(length, count, np.float64) for length in lengths]
             self._budget = paint(
                 pygame.surfarray.pixels2d(self.surface).T,
                 (clip.left, clip.top, clip.right, clip.bottom),
                 self._budget,
-                np.full(count, colours, np.int64),
+                _column(colours, count, np.int64),
                 *columns,
                 *options,
             )

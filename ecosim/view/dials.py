@@ -55,7 +55,7 @@ def _read_number(dial: Dial, typed: str) -> int | float:
 
 
 class DialRow:
-    """`place` is within a sliding kit. The widgets are made only once the row has come into view."""
+    """`place` is within a sliding kit. Widgets are slow to make, so each is made only when it is first seen."""
 
     def __init__(
         self, gui: Gui, dial: Dial, start: Value, place: pygame.Rect, apply: Callable[[str, Value], None]
@@ -82,11 +82,12 @@ class DialRow:
     def build(self, kit: Kit) -> None:
         px, place = self._px, self.place
         spot = pygame.Rect(place.right - px(80), place.top, px(80), px(26))
-        if isinstance(self.dial.value, bool):
-            self.buttons["value"] = kit.button(spot, lambda: self._apply(not self.dial.value), tip="Switch on or off")
-        elif not self._choices:
-            self.buttons["value"] = kit.button(spot, self._ask, tip="Type an exact value")
-        self.buttons["start"] = kit.button(
+        if not self._choices:
+            switch = isinstance(self.dial.value, bool)
+            act, tip = (self._switch, "Switch on or off") if switch else (self._ask, "Type an exact value")
+            self.buttons["value"] = kit.button(spot, act, written(self.dial.value), tip=tip)
+        self._make_undo = partial(
+            kit.button,
             spot.move_to(width=px(28), right=place.right if self._choices else spot.left - px(2)),
             partial(self._apply, self._start),
             symbol="undo",
@@ -97,6 +98,9 @@ class DialRow:
             self.buttons[f"={choice}"] = kit.button(spot, partial(self._apply, choice), choice)
         if self._is_number:
             self.slider = kit.slider(self._track, self._slide)
+
+    def _switch(self) -> None:
+        self._apply(not self.dial.value)
 
     def _ask(self) -> None:
         dial = self.dial
@@ -129,7 +133,11 @@ class DialRow:
             put(surface, line, topleft=(place.left, place.top + px(29) + index * px(16)))
         if button := self.buttons.get("value"):
             button.present(text=written(value), chosen=value is True)
-        self.buttons["start"].present(symbol="undo" if value != self._start else "", enabled=value != self._start)
+        moved = value != self._start
+        if moved and "start" not in self.buttons:
+            self.buttons["start"] = self._make_undo()
+        if button := self.buttons.get("start"):
+            button.present(symbol="undo" if moved else "", enabled=moved)
         for choice in self._choices:
             self.buttons[f"={choice}"].present(chosen=choice == value)
         if self.slider and not self.slider.dragged:

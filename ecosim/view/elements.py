@@ -8,7 +8,7 @@ from typing import Any
 
 import pygame
 from pygame_gui import UIManager
-from pygame_gui.core import ObjectID, UIContainer, UIElement
+from pygame_gui.core import ObjectID, UIAppearanceTheme, UIContainer, UIElement
 from pygame_gui.elements import UIButton, UIHorizontalSlider, UIVerticalScrollBar
 
 from ecosim.view import theme
@@ -24,6 +24,15 @@ def clear_sheet(size: Sequence[int]) -> pygame.Surface:
     return pygame.Surface(size, pygame.SRCALPHA)
 
 
+class _Theme(UIAppearanceTheme):
+    """pygame_gui tries every combination of a widget's ids and its containers', and our theme names no container."""
+
+    def build_all_combined_ids(self, *ids: Any) -> list[str]:  # type: ignore[override]
+        _, elements, *_ = ids
+        levels = [level for level, element in enumerate(elements[:-1]) if element != "container"] + [-1]
+        return super().build_all_combined_ids(*([each[level] for level in levels] for each in ids))
+
+
 class Manager(UIManager):
     def __init__(self, size: tuple[int, int], scale: float) -> None:
         self.scale = scale
@@ -33,6 +42,11 @@ class Manager(UIManager):
 
     def px(self, length: float) -> int:
         return round(length * self.scale)
+
+    def create_new_theme(self, theme_path: Any = None) -> UIAppearanceTheme:
+        look = _Theme(self.resource_loader, self.get_locale())
+        look.load_theme(theme_path)
+        return look
 
     def _update_mouse_position(self) -> None:
         # SDL goes on giving the last position after the pointer has left the window.

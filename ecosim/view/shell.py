@@ -69,7 +69,6 @@ class Shell:
         self.side = SideBar(panels)
         self.picture.draw_panel = lambda sight: self.side.panel.draw(sight)
         self.keyboard = Keyboard(bindings_of(self))
-        self._placed: object = None
         self._answering = self._wants_screenshot = False
 
     @property
@@ -129,8 +128,8 @@ class Shell:
         self._arrange()
 
     def _arrange(self) -> None:
-        """Make the widgets again, if anything has moved."""
-        picture, side, kit = self.picture, self.side, self.gui.kit
+        """Make again the widgets that have moved."""
+        picture, side = self.picture, self.side
         tools = list(self.playback.bench.tools()) if isinstance(self.playback, Steered) else []
         picture.wanted = Parts(
             legend=side.panel is side.panels[0],
@@ -141,26 +140,25 @@ class Shell:
             tabs=True,
         )
         picture.arrange()
-        layout, coloured = picture.layout, bool(picture.stage.looks)
-        if (placed := (kit, layout.fields, layout.names, layout.tabs, tools, coloured)) != self._placed:
-            self._placed = placed
-            self._place_widgets(tools, coloured)
-        if side.place_panel(layout):
+        self._place_widgets(tools)
+        if side.place_panel(picture.layout):
             picture.refresh_panel()
 
-    def _place_widgets(self, tools: list[Tool], coloured: bool) -> None:
-        picture, kit = self.picture, self.gui.kit
-        layout, px = picture.layout, kit.px
-        kit.clear()
-        self.controls = Controls(kit, layout, self.keyboard, coloured=coloured)
-        self.futures = Futures(kit, layout, self._keep)
-        self.gestures.place(layout.fields, px)
-        self.side.place_tabs(kit, layout)
-        if tools:
+    def _place_widgets(self, tools: list[Tool]) -> None:
+        picture, renewed = self.picture, self.gui.kit.renewed
+        layout, px, coloured = picture.layout, self.gui.kit.px, bool(picture.stage.looks)
+        if kit := renewed("controls", layout.controls, bool(layout.fields), coloured):
+            self.controls = Controls(kit, layout, self.keyboard, coloured=coloured)
+        if kit := renewed("fields", layout.fields, layout.names):
+            self.futures = Futures(kit, layout, self._keep)
+            self.gestures.place(layout.fields, px)
+        if kit := renewed("tabs", layout.tabs):
+            self.side.place_tabs(kit, layout)
+        if (kit := renewed("palette", layout.palette, tools)) and tools:
             self.palette.place(kit, layout.palette, tools)
         if self.timeline:
             self.timeline.place(layout)
-        if self.back:
+        if self.back and (kit := renewed("back")):
             name = capitalised(self.back)
             place = pygame.Rect(px(10), px(11), kit.width_for(name, "leave"), px(34))
             kit.button(place, partial(self.leave, "back"), name, symbol="leave", tip=f"Back to the {self.back} (Esc)")

@@ -31,6 +31,7 @@ class Kit:
         self._manager, self._layer, self._container = manager, layer, container
         self._made: list[UIElement] = []
         self._parts: list[Kit] = []
+        self._named: dict[str, tuple[Kit, object]] = {}
 
     @property
     def pointer(self) -> tuple[int, int]:
@@ -39,6 +40,15 @@ class Kit:
     def part(self) -> "Kit":
         """A kit whose widgets can be cleared without the others."""
         self._parts.append(part := Kit(self._manager, self._layer, self._container))
+        return part
+
+    def renewed(self, name: str, *shows: object) -> "Kit | None":
+        """The part of that name, emptied; or None if its widgets were made for the same `shows`, and can stay."""
+        part, shown = self._named.get(name) or (self.part(), None)
+        if shows == shown:
+            return None
+        part.clear()
+        self._named[name] = part, shows
         return part
 
     def sliding_part(self, area: pygame.Rect, height: int) -> "Kit":
@@ -57,7 +67,7 @@ class Kit:
             part.clear()
         for widget in self._made:
             widget.kill()
-        self._made, self._parts = [], []
+        self._made, self._parts, self._named = [], [], {}
 
     def _keep(self, widget: Widget) -> Widget:
         self._made.append(widget)
