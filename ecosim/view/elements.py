@@ -27,7 +27,7 @@ def clear_sheet(size: Sequence[int]) -> pygame.Surface:
 class _Theme(UIAppearanceTheme):
     """pygame_gui tries every combination of a widget's ids and its containers', and our theme names no container."""
 
-    def build_all_combined_ids(self, *ids: Any) -> list[str]:  # type: ignore[override]
+    def build_all_combined_ids(self, *ids: Any) -> list[str]:
         _, elements, *_ = ids
         levels = [level for level, element in enumerate(elements[:-1]) if element != "container"] + [-1]
         return super().build_all_combined_ids(*([each[level] for level in levels] for each in ids))

@@ -79,8 +79,8 @@ def test_sliders_switches_and_choices_set_and_go_back(user, pond, play):
         user.release()
         user.click(rows["food.rots"].buttons["value"])
         user.click(rows["mating.way"].buttons["=unlike"])
-        user.click(rows["food.energy"].buttons["start"])
         yield
+        assert "start" not in rows["food.energy"].buttons
         assert commands(pond) == [Set("food.count", 200), Set("food.rots", True), Set("mating.way", "unlike")]
         assert rows["mating.way"].buttons["=unlike"].is_selected
         user.click(rows["food.count"].buttons["start"])
