@@ -1,5 +1,6 @@
 """JSON values with NumPy arrays among them, as bytes. Nothing that is unpacked is ever run."""
 
+import io
 import json
 import math
 import re
@@ -33,7 +34,12 @@ def pack(value: Any) -> bytes:
         return {"$array": [array.dtype.str, array.shape]}
 
     text = json.dumps(value, default=set_aside, separators=(",", ":")).encode()
-    return b"".join([_LENGTH.pack(len(text)), text, *(np.ascontiguousarray(each).data for each in arrays)])
+    # An array at a time: joining them would keep the window's thread waiting until all were copied.
+    packed = io.BytesIO()
+    packed.write(_LENGTH.pack(len(text)) + text)
+    for array in arrays:
+        packed.write(np.ascontiguousarray(array).data)
+    return packed.getvalue()
 
 
 def unpack(packed: bytes) -> Any:
