@@ -21,8 +21,9 @@ def write_mp4(file: BinaryIO, size: tuple[int, int], frames: Iterable[pygame.Sur
         ) from error
     with av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("h264", _FRAMES_A_SECOND, {"crf": "23", "preset": "veryfast"})
-        stream.width, stream.height = size
-        stream.pix_fmt = "yuv420p"  # the only one that every player reads
+        codec = stream.codec_context
+        codec.width, codec.height = size
+        codec.pix_fmt = "yuv420p"  # the only one that every player reads
         for frame in frames:
             pixels = np.frombuffer(pygame.image.tobytes(frame, "RGB"), np.uint8).reshape(size[1], size[0], 3)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
