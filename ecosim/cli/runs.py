@@ -76,8 +76,7 @@ def conduct(
             stack.enter_context(redirect_stdout(sys.stderr))  # a mod may print
         problem = None if options.headless else _ready_display(stack)
         simulation = prepare()
-        given = Limit.further(simulation.world, options.ticks, options.generations, options.evaluations)
-        limit = simulation.limit if given == Limit() else given
+        limit = simulation.limit_after(options.ticks, options.generations, options.evaluations)
         if limit.is_reached(simulation.world) and options.ticks != 0:
             say(f"There is nothing to run within the limit of {limit}. Give a higher one, as with --ticks N.")
         if options.out:
@@ -88,7 +87,7 @@ def conduct(
         interrupted = stack.enter_context(interruptions())
         errors: list[EcosimError] = []
         if not (options.headless or problem):
-            kept, errors = _run_in_window(simulation, limit, limit is given, options, interrupted, back, reseed)
+            kept, errors = _run_in_window(simulation, limit, options, interrupted, back, reseed)
             if kept.error:
                 raise kept.error
             simulation = kept.simulation
@@ -112,7 +111,6 @@ def conduct(
 def _run_in_window(
     simulation: Simulation,
     limit: Limit,
-    close_at_limit: bool,
     options: RunOptions,
     interrupted: Callable[[], bool],
     back: str | None,
@@ -121,6 +119,7 @@ def _run_in_window(
     from ecosim.view import open_window, watch
 
     errors: list[EcosimError] = []
+    close_at_limit = limit is not simulation.limit
     # Files and limits that were asked for belong to one run.
     again = reseed is not None and not (options.record or options.out or close_at_limit)
     with open_window("ecosim"):

@@ -6,8 +6,8 @@ import re
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ecosim.errors import InputError
-from ecosim.files.world import WorldFile
+from ecosim.core.settings import check_writable
+from ecosim.errors import SettingError
 from ecosim.protocols.scene import COLOUR, Look, Stage
 from ecosim.replay.frames import Channel, channels_of
 from ecosim.replay.log import DamageError
@@ -63,7 +63,7 @@ def world_of(simulation: Simulation) -> dict[str, Any]:
 def _can_be_set(key: str, value: Any) -> bool:
     """A default such as infinity cannot, and is left to be the default again."""
     try:
-        WorldFile("", label="").add("", {key: value})
-    except InputError:
+        check_writable({key: value}, "")
+    except SettingError:
         return False
     return True

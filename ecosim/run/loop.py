@@ -116,8 +116,12 @@ class Loop:
         seconds: float = math.inf,
     ) -> Self:
         """Run that much further, or else to the world's own limit. An `ending` or `seconds` stops it early."""
+        return self.run_to(self.limit_after(ticks, generations, evaluations), seconds)
+
+    def limit_after(self, ticks: int | None, generations: int | None, evaluations: int | None) -> Limit:
+        """That much further, or else its own `limit`."""
         further = Limit.further(self.world, ticks, generations, evaluations)
-        return self.run_to(self.limit if further == Limit() else further, seconds)
+        return self.limit if further == Limit() else further
 
     def run_to(self, limit: Limit, seconds: float = math.inf, *, punctual: bool = False) -> Self:
         """A run that is `punctual` takes a slow generation in several leaps, so as to keep to its `seconds`."""
