@@ -8,20 +8,47 @@ from collections.abc import Iterable
 class EcosimError(Exception):
     """A problem whose message is all that the user needs."""
 
+    @property
+    def reason(self) -> str:
+        """The message for a window, where no file was at fault and there is no command line."""
+        return str(self)
+
 
 class InputError(EcosimError, ValueError):
     """A file, setting or argument is wrong. The command line exits with 2."""
 
 
 class SettingError(InputError):
-    """A key of the world is wrong. Whoever knows which file it came from adds that."""
+    """A key of the world is wrong. Whoever knows which file it came from adds that.
 
-    def __init__(self, key: str, problem: str) -> None:
-        super().__init__(key, problem)
-        self.key, self.problem = key, problem
+    `advice` says how to put it right on the command line.
+    """
+
+    def __init__(self, key: str, problem: str, advice: str = "") -> None:
+        super().__init__(key, problem, advice)
+        self.key, self.problem, self.advice = key, problem, advice
+
+    @property
+    def reason(self) -> str:
+        return f"{self.key}: {self.problem}"
 
     def __str__(self) -> str:
-        return f"{self.key}: {self.problem}"
+        return f"{self.reason}; {self.advice}" if self.advice else self.reason
+
+
+class TracedSettingError(InputError):
+    """A `SettingError`, headed by where its key came from."""
+
+    def __init__(self, origin: str, error: SettingError) -> None:
+        super().__init__(origin, error)
+        self.origin, self.error = origin, error
+
+    @property
+    def reason(self) -> str:
+        return self.error.reason
+
+    def __str__(self) -> str:
+        return f"{self.origin}: {self.error}"
 
 
 class RunError(EcosimError, RuntimeError):

@@ -14,7 +14,7 @@ from ecosim.editing.changes import Plugins, changed, drawn, rehomed
 from ecosim.editing.designing import DesignDials, changes_for
 from ecosim.editing.drafts import Drafts, digest
 from ecosim.editing.rewriting import keys_of, rewritten
-from ecosim.errors import EcosimError, InputError, SettingError
+from ecosim.errors import EcosimError, InputError
 from ecosim.files import shipped
 from ecosim.files.mods import Mod, load_mods
 from ecosim.files.text import MOST_BYTES, read_text
@@ -61,7 +61,7 @@ class EditedWorld:
             plugins = begin(file, load_mods(mods), threads).app.plugins
             changes = rehomed(file.layers[-1].keys, Path(), path.parent, plugins)
             text = rewritten(text, changed(self._keys(text), changes, plugins), str(path))
-        self._show(text, self._load(text, self._seed_shown))
+        self._show(text)
         self._past: deque[str] = deque(maxlen=MOST_STEPS)
         self._future: list[str] = []
         self._before_gesture = text
@@ -76,15 +76,19 @@ class EditedWorld:
     def _file(self, text: str) -> WorldFile:
         return replace(world_from(self._home, self._keys(text)), name=self.path.stem)
 
-    def _load(self, text: str, seed: int | None) -> Simulation:
-        file = self._file(text)
+    def _begin(self, file: WorldFile) -> Simulation:
         if self._seed is not None:
             file.override({"seed": self._seed})
-        elif seed is not None and "seed" not in file.document:
-            file.override({"seed": seed})
         return begin(file, load_mods(self._mods), self._threads)
 
-    def _show(self, text: str, simulation: Simulation) -> None:
+    def _show(self, text: str) -> None:
+        file = self._file(text)
+        given = file.document
+        # Its tools can then draw the first region, which is what puts the plugin into the text.
+        regions = {"regions": True} if given.get("food", False) is not False else {}
+        defaults = {"seed": self._seed_shown} | regions
+        file.override({key: value for key, value in defaults.items() if key not in given})
+        simulation = self._begin(file)
         self.text, self._simulation, self.source = text, simulation, LiveRun(simulation)
         self._warnings: list[str] | None = None
 
@@ -92,13 +96,13 @@ class EditedWorld:
         if len(text.encode()) > MOST_BYTES:
             raise InputError(f"the file would pass the limit of {MOST_BYTES >> 20} MiB")
         try:
-            self._show(text, self._load(text, self._seed_shown))
+            self._show(text)
         except InputError as error:
-            raise InputError(_reason(error)) from None
+            raise InputError(error.reason) from None
 
     def simulation(self) -> Simulation:
         """A new run of the world as it now is."""
-        return self._load(self.text, None)
+        return self._begin(self._file(self.text))
 
     def tools(self) -> Sequence[Tool]:
         return list(self._simulation.app.tools)
@@ -243,9 +247,3 @@ class EditedWorld:
         if self._left_over:
             self._drafts.drop(self._left_over)
             self._left_over = None
-
-
-def _reason(error: InputError) -> str:
-    """Without the file, which is not what was wrong, or the advice for a command line."""
-    cause = error.__context__ if isinstance(error.__context__, SettingError) else error
-    return str(cause).partition("; set one with --set")[0]

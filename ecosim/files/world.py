@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ecosim.core.settings import MOST_NESTING, Document, check_writable, merged, shown
-from ecosim.errors import InputError, SettingError
+from ecosim.errors import InputError, SettingError, TracedSettingError
 from ecosim.files import shipped
 from ecosim.files.text import read_text
 from ecosim.world_settings import LIMITS
@@ -47,7 +47,7 @@ class WorldFile:
         try:
             self.layers.append(Layer(origin, check_writable(keys, ""), folder))
         except SettingError as error:
-            raise InputError(f"{origin}: {error}") from None
+            raise TracedSettingError(origin, error) from None
 
     def override(self, overrides: Mapping[str, Any]) -> None:
         for key in overrides:
@@ -75,10 +75,9 @@ class WorldFile:
         except InputError as error:
             raise SettingError(key, str(error)) from None
 
-    def blame(self, error: SettingError) -> InputError:
-        """The error, headed by where its key came from."""
+    def blame(self, error: SettingError) -> TracedSettingError:
         number = self.rank(error.key)
-        return InputError(f"{self.layers[number].origin if number >= 0 else self.label}: {error}")
+        return TracedSettingError(self.layers[number].origin if number >= 0 else self.label, error)
 
 
 def world_file(name: str, label: str, world: Mapping[str, Any]) -> WorldFile:

@@ -5,7 +5,7 @@ Lengths are in the world's units, with y downwards. Colours are "#rrggbb" or "#r
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from ecosim.kernels.compiler import Array
 
@@ -231,6 +231,7 @@ class Source(Protocol):
         """What plugins draw on the field while this entity is selected. It is quick enough for every frame."""
 
 
+@runtime_checkable
 class Recording(Source, Protocol):
     """A run that has already happened, so that any of its ticks can be shown."""
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from ecosim.protocols.scene import Recording, Source
 
@@ -13,6 +13,9 @@ Value = bool | int | float | str
 # A click and a brush use one point; a brush is used again as the pointer moves. The others are dragged from a start
 # to an end, and are named after what is shown meanwhile.
 Gesture = Literal["click", "brush", "line", "rect", "circle", "arrow"]
+
+# A generational world that is asked to `advance` by this many ticks at once keeps a frame of the last alone.
+HURRIED_TICKS = 16
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ class Use:
 Command = Set | Use
 
 
+@runtime_checkable
 class Workbench(Recording, Protocol):
     """A live run that can be changed and rewound.
 

@@ -1,6 +1,5 @@
 """The `workbench.Workbench` of a live run."""
 
-import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -9,7 +8,7 @@ from pathlib import Path
 from ecosim.errors import EcosimError, InputError, suggest
 from ecosim.kernels import Array
 from ecosim.protocols.scene import Frame, Inspection, Mark, Recording, Stage
-from ecosim.protocols.workbench import Command, Dial, Set, Tool
+from ecosim.protocols.workbench import HURRIED_TICKS, Command, Dial, Set, Tool
 from ecosim.replay.forking import forked
 from ecosim.replay.intervening import intervene, setting_of
 from ecosim.replay.log import DamageError
@@ -22,9 +21,6 @@ from ecosim.steering.future import Future
 from ecosim.steering.past import replay_of
 from ecosim.steering.reel import Reel, write_new
 from ecosim.steering.tools import tools_of
-
-# A generational world that is asked for this many ticks at once keeps a frame of the last alone.
-HURRIED_TICKS = 16
 
 
 class Bench:
@@ -146,12 +142,7 @@ class Bench:
                 with _reading():
                     self._apply(command)
             except EcosimError as error:
-                self._refusals.append(self._in_few_words(error))
-
-    def _in_few_words(self, error: EcosimError) -> str:
-        """Without the file that it would have come from, and the advice for the command line."""
-        problem = re.sub(f"^{re.escape(self.kept.simulation.name)}(, as overridden)?: ", "", str(error))
-        return re.split(r"; |\. (?=[A-Z])", problem)[0]
+                self._refusals.append(error.reason)
 
     def _apply(self, command: Command) -> None:
         if (intervention := self._meaning(command)) is None:
@@ -178,7 +169,7 @@ class Bench:
             with _reading():
                 self._fork()
         except EcosimError as error:
-            self._refusals.append(f"It cannot fork here: {self._in_few_words(error)}")
+            self._refusals.append(f"It cannot fork here: {error.reason}")
 
     def _fork(self) -> None:
         fork = self.kept.fork(self._new_file())

@@ -6,7 +6,7 @@ from functools import partial
 from typing import cast
 
 from ecosim.protocols.scene import Recording, Source
-from ecosim.protocols.workbench import Workbench
+from ecosim.protocols.workbench import HURRIED_TICKS, Workbench
 from ecosim.view.errands import Errands
 
 FRAMES_A_SECOND = 60
@@ -17,7 +17,6 @@ _SECONDS_A_FRAME = 0.015  # for the source
 _SECONDS_A_SLOW_TICK = 0.006
 _SECONDS_WHILE_ANSWERING = 0.004
 _FRAMES_A_SKIP = 10
-_FIRST_STRIDE = 16  # ticks
 # Playing the past any faster is seeking.
 _MOST_PLAYED = 4  # ticks a frame
 
@@ -206,7 +205,7 @@ class Steered(Rewindable):
     def __init__(self, bench: Workbench, close_at_limit: bool = False, patience: float | None = None) -> None:
         super().__init__(bench, close_at_limit)
         self.errands = Errands(bench, patience)
-        self._flat_out = _FIRST_STRIDE
+        self._flat_out = HURRIED_TICKS
         self._step_owed = False
         # Where the seeks that are under way lead.
         self._aims: list[int] = []
@@ -284,5 +283,5 @@ class Steered(Rewindable):
         super()._after(ticks, seconds_a_tick)
         fitting = _SECONDS_A_FRAME / max(seconds_a_tick, 1e-7)
         # Asked for fewer, a generational world keeps every frame, and would never again be quick enough for more.
-        least = 1 if self._is_slow else _FIRST_STRIDE
+        least = 1 if self._is_slow else HURRIED_TICKS
         self._flat_out = max(int(min(fitting, max(2 * ticks, self._flat_out))), least)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import cast
 
 import pygame
 
@@ -65,9 +64,9 @@ def save_screenshot(source: Source, path: Path) -> None:
 
 
 def _playback_of(source: Source, close_at_limit: bool, patience: float | None = None) -> Playback:
-    if hasattr(source, "submit"):
-        return Steered(cast(Workbench, source), close_at_limit, patience)
-    return Replay(cast(Recording, source)) if hasattr(source, "seek") else Playback(source, close_at_limit)
+    if isinstance(source, Workbench):
+        return Steered(source, close_at_limit, patience)
+    return Replay(source) if isinstance(source, Recording) else Playback(source, close_at_limit)
 
 
 def _save(shell: Shell, size: tuple[int, int], path: Path) -> None:

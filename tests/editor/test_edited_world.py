@@ -283,7 +283,8 @@ def test_the_command_says_why_it_cannot_begin(cli, folder, arguments, words):
 
 
 def test_dials_size_the_field_and_give_a_new_region_food_and_costs(folder):
-    editing = EditedWorld(shipped.worlds()["forage"], overrides={"regions": True})
+    editing = EditedWorld(shipped.worlds()["forage"])
+    assert "regions" not in editing.simulation().app.plugins and not editing.unsaved
     draw(editing, "region", (0, 0), (10, 10))
     wanted = {"size.width": 70, "regions.areas.region1.food.count": 30, "regions.areas.region1.costs.moving": 3.0}
     for key, value in wanted.items():

@@ -597,3 +597,15 @@ def test_a_tool_cannot_change_the_world_behind_the_replays_back():
         bench.submit(use("feed", (1, 1)))
         (reason,) = bench.settle()
         assert "the tool 'feed' failed" in reason and simulation.state_hash() == before
+
+
+def test_a_refusal_leaves_out_the_file_and_the_advice_for_a_command_line():
+    def picky(app, level: float = 1.0):
+        if level > 2:
+            raise ecosim.SettingError("picky.level", "too high; far too high", "try --set picky.level=1")
+
+    with pytest.raises(ecosim.InputError, match=r"as overridden: picky.level: too high; far too high; try --set"):
+        ecosim.load("forage", mods=[picky], overrides={"picky.level": 3})
+    with steer(ecosim.load("forage", seed=1, mods=[picky])) as bench:
+        bench.submit(Set("picky.level", 3.0))
+        assert bench.settle() == ["picky.level: too high; far too high"]

@@ -150,6 +150,9 @@ class SteeredPond(Pond):
     def interventions(self):
         return [(tick, str(command)) for tick, command in self.made]
 
+    def work_out(self):
+        raise AssertionError("it is never behind")
+
     def fork(self):
         self.other = Pond(count=20)
         self.other.tick = self.latest = self.tick

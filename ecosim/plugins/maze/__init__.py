@@ -156,10 +156,10 @@ def _checked(name: str, cells: list[Cell], maze: mazes.Maze) -> Array:
     height, width = maze.exits.shape
     advice = f"set one with --set 'maze.{name}=[x, y]', from [0, 0] at the top left to [{width - 1}, {height - 1}]"
     if not cells:
-        raise SettingError(f"maze.{name}", f"the maze has no {name}; {advice}")
+        raise SettingError(f"maze.{name}", f"the maze has no {name}", advice)
     for x, y in cells:
         if not (0 <= x < width and 0 <= y < height):
-            raise SettingError(f"maze.{name}", f"[{x}, {y}] is outside the maze; {advice}")
+            raise SettingError(f"maze.{name}", f"[{x}, {y}] is outside the maze", advice)
         if maze.solid[y, x]:
-            raise SettingError(f"maze.{name}", f"[{x}, {y}] is inside a wall; {advice}")
+            raise SettingError(f"maze.{name}", f"[{x}, {y}] is inside a wall", advice)
     return np.array(cells) + 0.5
