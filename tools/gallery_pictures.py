@@ -8,15 +8,15 @@ import ecosim.view
 from ecosim.editing.exhibits import WITH_TOOLS
 from ecosim.files import shipped
 from ecosim.run.watching import LiveRun
-from ecosim.view.camera import Camera
-from ecosim.view.cards import ASPECT
-from ecosim.view.columns import crowds_of
-from ecosim.view.field import Field
-from ecosim.view.layout import USUAL, Layout, Parts
-from ecosim.view.paper import Paper
-from ecosim.view.past import Past
-from ecosim.view.schemes import schemes_of
-from ecosim.view.series import draw_series
+from ecosim.view.charts.paper import Paper
+from ecosim.view.charts.past import Past
+from ecosim.view.charts.series import draw_series
+from ecosim.view.field.camera import Camera
+from ecosim.view.field.crowds import crowds_of
+from ecosim.view.field.drawing import Field
+from ecosim.view.field.schemes import schemes_of
+from ecosim.view.gallery.cards import ASPECT
+from ecosim.view.painting.layout import USUAL, Layout, Parts
 
 SIZE = (640, round(640 / ASPECT))
 # Generations and then ticks to run, and how many times larger than a field that fills the picture to show it.

@@ -20,10 +20,10 @@ import platformdirs
 
 from ecosim.cli import runs, studio
 from ecosim.cli.options import RunOptions
-from ecosim.view.display import window_if_open
+from ecosim.view.desktop.display import window_if_open
 from ecosim.view.edition import pygame
-from ecosim.view.elements import Button, Slider
-from ecosim.view.widgets import Gui
+from ecosim.view.widgets.elements import Button, Slider
+from ecosim.view.widgets.kit import Gui
 
 KEYS = [*"tttttbcfl[].,=-1shprezy", *["space", "home", "end", "tab", "return", "escape", "delete", "backspace"] * 2]
 KEYS += ["left", "right", "up", "down", "page up", "page down"]

@@ -17,14 +17,14 @@ from ecosim.editing.exhibits import shipped_exhibits, shipped_mods
 from ecosim.files import shipped
 from ecosim.run.limits import Limit
 from ecosim.steering import steer
-from ecosim.view.canvas import blank
-from ecosim.view.display import offscreen
+from ecosim.view.desktop.display import offscreen
+from ecosim.view.desktop.screens import Screen
 from ecosim.view.editor import Editor
-from ecosim.view.gallery import Gallery
-from ecosim.view.layout import SMALLEST, USUAL
-from ecosim.view.playback import Replay, Steered
-from ecosim.view.screens import Screen
-from ecosim.view.shell import Shell
+from ecosim.view.gallery.screen import Gallery
+from ecosim.view.painting.canvas import blank
+from ecosim.view.painting.layout import SMALLEST, USUAL
+from ecosim.view.playing.playback import Replay, Steered
+from ecosim.view.watching.shell import Shell
 
 SIZES = (SMALLEST, (1920, 1080))
 LARGEST, AT_THE_LARGEST = (3840, 2160), ("forage", "brains", "maze", "birds")

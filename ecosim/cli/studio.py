@@ -16,7 +16,7 @@ from ecosim.files.world import find_world
 
 if TYPE_CHECKING:
     from ecosim.editing.edited import EditedWorld
-    from ecosim.view.screens import Screen
+    from ecosim.view.desktop.screens import Screen
 
 INTERRUPTED = 130
 # What a new file can begin as.
@@ -31,9 +31,8 @@ def gallery() -> int:
         worlds.list_shipped()
         return 0
     from ecosim.editing.exhibits import own_exhibits, shipped_exhibits, shipped_mods, unsaved_exhibits
-    from ecosim.view.display import open_window
-    from ecosim.view.gallery import Gallery
-    from ecosim.view.waiting import alive_while_compiling
+    from ecosim.view import alive_while_compiling, open_window
+    from ecosim.view.gallery.screen import Gallery
 
     screen, exhibits, problem = Gallery(shipped_mods()), shipped_exhibits(), ""
     with open_window(screen.title), alive_while_compiling():
@@ -60,10 +59,8 @@ def edit(world: str, /, *, options: WorldOptions | None = None) -> int:
     """Draw a world's obstacles, regions, start and goal, or its maze. A new NAME.toml starts a new world."""
     from ecosim.editing.drafts import Drafts
     from ecosim.editing.edited import EditedWorld
-    from ecosim.view import display_problem
-    from ecosim.view.display import open_window
+    from ecosim.view import alive_while_compiling, display_problem, open_window
     from ecosim.view.editor import Starting
-    from ecosim.view.waiting import alive_while_compiling
 
     given, (path, exists) = options or WorldOptions(), _to_edit(world)
     opening = partial(
@@ -123,7 +120,7 @@ def _edit(editing: "EditedWorld") -> None:
 
 
 def _show(screen: "Screen") -> None:
-    from ecosim.view.screens import show
+    from ecosim.view.desktop.screens import show
 
     with interruptions() as interrupted:
         show(screen, interrupted)

@@ -17,9 +17,10 @@ from ecosim.run.intervention import Intervention
 from ecosim.run.limits import Limit
 from ecosim.run.simulation import Simulation
 from ecosim.steering.dials import Dials
+from ecosim.steering.exporting import write_new
 from ecosim.steering.future import Future
 from ecosim.steering.past import replay_of
-from ecosim.steering.reel import Reel, write_new
+from ecosim.steering.reel import Reel
 from ecosim.steering.tools import tools_of
 
 

@@ -14,11 +14,13 @@ from pydantic.fields import FieldInfo
 from ecosim.core.app import App
 from ecosim.core.prefab import Prefab
 from ecosim.protocols.workbench import Dial
+from ecosim.rounding import round_up
 from ecosim.run.simulation import Simulation
 
 # A slider reaches about this many times its first value, unless the setting has a maximum that is no more than
 # SMALL_MAXIMUM, or not far beyond.
 HEADROOM, SMALL_MAXIMUM = 4, 100
+_ROUND_REACHES = (1, 2, 3, 4, 5, 6, 8, 10, 20)
 # What founders start with, and nobody else.
 FOUNDERS_FIELDS = ("energy.level",)
 
@@ -137,7 +139,7 @@ def _of_prefab(prefab: Prefab, given: dict[str, Any]) -> Iterator[Dial]:
 
 def _slider(key: str, value: float, declared: _Declared) -> Iterator[Dial]:
     whole = isinstance(value, int)
-    reach = _round_up(HEADROOM * abs(value)) if value else 10 if whole else 1
+    reach = round_up(HEADROOM * abs(value), _ROUND_REACHES) if value else 10 if whole else 1
     reach = max(reach, 10) if whole else reach
     most = next((bound for bound in (declared.le, declared.lt) if bound is not None), math.inf)
     least = next((bound for bound in (declared.ge, declared.gt) if bound is not None), -math.inf)
@@ -148,8 +150,3 @@ def _slider(key: str, value: float, declared: _Declared) -> Iterator[Dial]:
     if low < high:
         kind = type(value)
         yield Dial(key, declared.description, value, kind(min(low, value)), kind(max(high, value)))
-
-
-def _round_up(number: float) -> float:
-    power = 10.0 ** math.floor(math.log10(number))
-    return next(step * power for step in (1, 2, 3, 4, 5, 6, 8, 10, 20) if step * power >= number * (1 - 1e-9))

@@ -15,8 +15,8 @@ from ecosim.run.output import results_in
 from ecosim.run.simulation import Simulation
 from ecosim.run.watching import follow_lines
 from ecosim.saving import writing
-from ecosim.steering import reel
 from ecosim.steering.bench import Bench
+from ecosim.steering.exporting import write_new
 from ecosim.steering.future import Future
 
 
@@ -86,7 +86,7 @@ def _recorded(
         kept = bench.kept
         if kept.file and kept.file is not files[0]:
             whole = [each for each in kept.records() if each.kind != records.SUMMARY]
-            reel.write_new(draft := free_name(files[0].path, "kept"), whole, kept.ending_records())
+            write_new(draft := free_name(files[0].path, "kept"), whole, kept.ending_records())
     if kept.file and kept.file is not files[0]:
         with writing(name := files[0].path):
             files[0].path = name.rename(free_name(name, "first"))

@@ -6,12 +6,10 @@ import weakref
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from ecosim.replay import records
-from ecosim.replay.log import Content, LogWriter, Record, check_new, copy_records
-from ecosim.replay.recorder import OUTWEIGHED, FileSink
-from ecosim.saving import whole_file, writing
+from ecosim.replay.log import Content, LogWriter, Record
+from ecosim.replay.recorder import FileSink
 
 MOST_BYTES = 2**30
 PIECES = 8
@@ -108,34 +106,3 @@ def _until(body: list[Record], tick: int) -> Iterator[Record]:
         earlier = tick > 0 if record.kind == records.METRICS else not intervened
         if earlier and record.first <= tick:
             yield record._replace(last=tick) if record.last > tick else record
-
-
-def write(path: Path, reel: list[Record], ending: list[Content]) -> None:
-    """One replay, whole or not at all."""
-    with whole_file(path) as file:
-        copy_records([*_thinned(reel), *LogWriter(io.BytesIO()).append(ending)], file)
-
-
-def write_new(path: Path, reel: list[Record], ending: list[Content]) -> None:
-    check_new(path, overwrite=False, advice="choose another name")
-    # The name is claimed first, because renaming would replace a file that appeared meanwhile.
-    with writing(path):
-        path.touch(exist_ok=False)
-    try:
-        write(path, reel, ending)
-    except BaseException:
-        path.unlink()
-        raise
-
-
-def _thinned(reel: list[Record]) -> Iterator[Record]:
-    """A window's keyframes are closer together than a file needs."""
-    since = None
-    for record in reel:
-        if record.kind in (records.KEYFRAME, records.EDIT):
-            if since is not None and since < OUTWEIGHED * record.stored:
-                continue
-            since = 0
-        elif since is not None:
-            since += record.stored
-        yield record

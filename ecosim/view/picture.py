@@ -8,21 +8,23 @@ import numpy as np
 import pygame
 
 from ecosim.protocols.workbench import Point
-from ecosim.view import theme
-from ecosim.view.bodies import is_enlarged
-from ecosim.view.camera import Camera
-from ecosim.view.canvas import Canvas, blank
-from ecosim.view.charts import draw_charts
-from ecosim.view.header import Readout, draw_header
-from ecosim.view.layout import Layout, Parts, Room
-from ecosim.view.leaders import Leaders
-from ecosim.view.legend import draw_legend
-from ecosim.view.panel import Selection, Sight
-from ecosim.view.paper import Paper
-from ecosim.view.picking import Follower, Spotlight, find, pick
-from ecosim.view.playback import Playback, Steered
-from ecosim.view.schemes import Scheme, schemes_of
-from ecosim.view.viewport import Viewport
+from ecosim.view.charts.leaders import Leaders
+from ecosim.view.charts.paper import Paper
+from ecosim.view.field.bodies import is_enlarged
+from ecosim.view.field.camera import Camera
+from ecosim.view.field.legend import draw_legend
+from ecosim.view.field.picking import find, pick
+from ecosim.view.field.schemes import Scheme, schemes_of
+from ecosim.view.field.spotlight import Follower, Spotlight
+from ecosim.view.field.viewport import Viewport
+from ecosim.view.painting import theme
+from ecosim.view.painting.canvas import Canvas, blank
+from ecosim.view.painting.header import Readout, draw_header
+from ecosim.view.painting.layout import Layout, Parts, Room
+from ecosim.view.panels.charts import draw_charts
+from ecosim.view.panels.panel import Sight
+from ecosim.view.playing.playback import Playback, Steered
+from ecosim.view.playing.selection import Selection
 
 _SECONDS_BETWEEN_PANELS = 0.15
 _SECONDS_BETWEEN_LEADERS = 0.5
@@ -75,9 +77,6 @@ class Picture:
         selection.entity = pick(crowds, self.camera, (x[0], y[0]), reach * self.camera.scale)
         selection.in_other = bool(future)
         return selection.entity is not None
-
-    def toggle_following(self) -> None:
-        self.selection.followed = not self.selection.followed
 
     def cycle_colours(self, places: int) -> None:
         self._scheme_index += places

@@ -7,14 +7,14 @@ import pygame
 
 from ecosim.protocols.scene import Recording, Source
 from ecosim.protocols.workbench import Workbench
-from ecosim.view.canvas import blank
-from ecosim.view.captures import Reopen, save_png
-from ecosim.view.display import offscreen, open_window
-from ecosim.view.layout import USUAL
-from ecosim.view.playback import Playback, Replay, Steered
-from ecosim.view.screens import show
-from ecosim.view.shell import Outcome, Shell
-from ecosim.view.waiting import alive_while_compiling
+from ecosim.view.desktop.display import offscreen, open_window
+from ecosim.view.desktop.screens import show
+from ecosim.view.desktop.waiting import alive_while_compiling
+from ecosim.view.painting.canvas import blank
+from ecosim.view.painting.layout import USUAL
+from ecosim.view.playing.playback import Playback, Replay, Steered
+from ecosim.view.watching.captures import Reopen, save_png
+from ecosim.view.watching.shell import Outcome, Shell
 
 # How long a frame waits for an errand, in seconds.
 PATIENCE = 0.01

@@ -11,12 +11,12 @@ import ecosim
 from ecosim.editing.edited import EditedWorld
 from ecosim.editing.exhibits import own_exhibits, shipped_exhibits
 from ecosim.files import shipped
-from ecosim.view import display
+from ecosim.view.desktop import display
+from ecosim.view.desktop.pace import Pace
 from ecosim.view.edition import pygame
 from ecosim.view.editor import Editor
-from ecosim.view.gallery import Gallery
-from ecosim.view.pace import Pace
-from ecosim.view.shell import Shell
+from ecosim.view.gallery.screen import Gallery
+from ecosim.view.watching.shell import Shell
 
 
 class Visitor:

@@ -18,7 +18,7 @@ from ecosim.files import shipped
 from ecosim.kernels.walls import touching_walls
 from ecosim.protocols.workbench import Set, Stroke, Use
 from ecosim.replay import recorder
-from ecosim.steering import reel, steer
+from ecosim.steering import exporting, reel, steer
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -322,7 +322,7 @@ def test_resume_gives_the_settings_of_its_tick_and_python_can_change_a_recorded_
     [(b'upkeep":3.0}', b'upkeep":3.5}', 11), (b'"organism",4.0', b'"organism",4.5', 20), (b'"organism",4', None, 21)],
 )
 def test_verify_makes_the_interventions_again_and_trusts_no_keyframe(monkeypatch, cli, old, new, tick):
-    monkeypatch.setattr(reel, "OUTWEIGHED", 0)
+    monkeypatch.setattr(exporting, "OUTWEIGHED", 0)
     with steer(small()) as bench:
         for command in (Set("metabolism.upkeep", 3.0), use("add organism", (4, 4))):
             go(bench, 10)

@@ -3,8 +3,8 @@ import pygame
 import pytest
 
 from ecosim.view import window
-from ecosim.view.pace import Pace
-from ecosim.view.shell import Shell
+from ecosim.view.desktop.pace import Pace
+from ecosim.view.watching.shell import Shell
 
 
 class User:

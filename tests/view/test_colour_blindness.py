@@ -11,8 +11,8 @@ import ecosim
 from ecosim.files import shipped
 from ecosim.protocols.scene import PALETTE
 from ecosim.run.watching import LiveRun
-from ecosim.view import theme
-from ecosim.view.schemes import schemes_of
+from ecosim.view.field.schemes import schemes_of
+from ecosim.view.painting import theme
 
 # In CIEDE2000, where about 2 can just be seen.
 LEAST = 12

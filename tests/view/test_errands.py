@@ -11,7 +11,8 @@ from replay.files import small
 import ecosim
 from ecosim.protocols.workbench import Stroke
 from ecosim.steering import Bench, steer
-from ecosim.view import errands, playback, watch, window
+from ecosim.view import watch, window
+from ecosim.view.playing import errands, playback
 
 pytestmark = pytest.mark.usefixtures("folder")
 

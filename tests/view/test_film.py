@@ -10,9 +10,9 @@ from PIL import Image, ImageSequence
 
 from ecosim.errors import InputError
 from ecosim.view import export
-from ecosim.view.gif import write_gif
+from ecosim.view.films.gif import write_gif
 from ecosim.view.picture import Picture
-from ecosim.view.playback import Playback
+from ecosim.view.playing.playback import Playback
 
 from .synthetic import RecordedPond
 

@@ -7,9 +7,9 @@ import pytest
 import ecosim
 from ecosim.protocols.scene import Look, Mark
 from ecosim.run.watching import LiveRun
-from ecosim.view.layout import SMALLEST
+from ecosim.view.painting.layout import SMALLEST
 from ecosim.view.picture import Picture
-from ecosim.view.playback import Playback
+from ecosim.view.playing.playback import Playback
 
 from .synthetic import ORGANISM, Still
 from .test_picture import RED, has, picture_of, red_pixels

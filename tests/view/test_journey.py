@@ -5,8 +5,8 @@ from real_input import PATIENCE, Hand
 import ecosim
 
 TELLINGS = """
-from ecosim.view.gallery import Gallery
-from ecosim.view.shell import Shell
+from ecosim.view.gallery.screen import Gallery
+from ecosim.view.watching.shell import Shell
 
 def of_run(shell):
     bench, picture, layout = shell.playback.bench, shell.picture, shell.picture.layout

@@ -12,15 +12,16 @@ from ecosim.protocols.scene import Census, Chart, Look, Mark, Series
 from ecosim.protocols.workbench import Set
 from ecosim.run.watching import LiveRun
 from ecosim.steering import steer
-from ecosim.view import play, theme, watch
-from ecosim.view.camera import Camera
-from ecosim.view.columns import crowds_of
-from ecosim.view.distributions import tally
-from ecosim.view.leaders import Leaders
-from ecosim.view.paper import Paper
-from ecosim.view.picking import pick
-from ecosim.view.plots import Axis
-from ecosim.view.schemes import schemes_of
+from ecosim.view import play, watch
+from ecosim.view.charts.distributions import tally
+from ecosim.view.charts.leaders import Leaders
+from ecosim.view.charts.paper import Paper
+from ecosim.view.charts.plots import Axis
+from ecosim.view.field.camera import Camera
+from ecosim.view.field.crowds import crowds_of
+from ecosim.view.field.picking import pick
+from ecosim.view.field.schemes import schemes_of
+from ecosim.view.painting import theme
 
 from .synthetic import FOOD, ORGANISM, Still
 

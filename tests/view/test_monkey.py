@@ -3,8 +3,8 @@
 import pytest
 from monkey import let_loose, opener
 
-from ecosim.view.pace import Pace
-from ecosim.view.palette import Palette
+from ecosim.view.desktop.pace import Pace
+from ecosim.view.panels.palette import Palette
 
 
 @pytest.fixture(autouse=True)

@@ -9,12 +9,14 @@ from PIL import Image
 
 from ecosim.errors import InputError
 from ecosim.protocols.scene import Chart, Colouring, Look, Mark, Series
-from ecosim.view import save_screenshot, theme
-from ecosim.view.layout import SMALLEST
+from ecosim.view import save_screenshot
+from ecosim.view.charts.scales import rules_between
+from ecosim.view.charts.traces import Buckets, value_axis
+from ecosim.view.painting import theme
+from ecosim.view.painting.layout import SMALLEST
+from ecosim.view.painting.text import label, paragraph
 from ecosim.view.picture import Picture
-from ecosim.view.playback import Playback
-from ecosim.view.text import label, paragraph
-from ecosim.view.traces import Buckets, rules_between, value_axis
+from ecosim.view.playing.playback import Playback
 
 from .synthetic import CHARTS, ORGANISM, Pond, RecordedPond, Still
 

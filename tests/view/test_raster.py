@@ -6,8 +6,8 @@ import numpy as np
 import pygame
 import pytest
 
-from ecosim.view import raster
-from ecosim.view.canvas import Canvas
+from ecosim.view.painting import raster
+from ecosim.view.painting.canvas import Canvas
 
 WIDTH, HEIGHT, COUNT = 48, 40, 40
 X, Y = np.meshgrid(np.arange(WIDTH) + 0.5, np.arange(HEIGHT) + 0.5, indexing="ij")

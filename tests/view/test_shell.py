@@ -12,13 +12,17 @@ from PIL import Image
 
 from ecosim.protocols.scene import Mark
 from ecosim.protocols.workbench import Dial, Set
-from ecosim.view import captures, dials, playback, waiting, watch
-from ecosim.view.canvas import blank
-from ecosim.view.dials import value_at
-from ecosim.view.display import offscreen
-from ecosim.view.layout import SMALLEST
-from ecosim.view.playback import Playback, Steered
-from ecosim.view.shell import Shell
+from ecosim.view import watch
+from ecosim.view.desktop import waiting
+from ecosim.view.desktop.display import offscreen
+from ecosim.view.painting.canvas import blank
+from ecosim.view.painting.layout import SMALLEST
+from ecosim.view.panels import dials
+from ecosim.view.panels.dials import value_at
+from ecosim.view.playing import playback
+from ecosim.view.playing.playback import Playback, Steered
+from ecosim.view.watching import captures
+from ecosim.view.watching.shell import Shell
 
 from .synthetic import CHARTS, SteeredPond, Still
 from .test_picture import AWKWARD_TEXT

@@ -7,8 +7,8 @@ import pygame
 import pytest
 from PIL import Image
 
-from ecosim.view import dials
-from ecosim.view.pace import Pace
+from ecosim.view.desktop.pace import Pace
+from ecosim.view.panels import dials
 
 MOD = """
 import ecosim

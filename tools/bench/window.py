@@ -24,12 +24,12 @@ import ecosim
 from ecosim.files import shipped
 from ecosim.kernels.compiler import compilation
 from ecosim.steering import Bench, steer
-from ecosim.view.display import open_window
+from ecosim.view.desktop.display import open_window
+from ecosim.view.desktop.pace import Pace
+from ecosim.view.desktop.screens import show
 from ecosim.view.edition import pygame
-from ecosim.view.pace import Pace
-from ecosim.view.playback import SPEEDS, Steered
-from ecosim.view.screens import show
-from ecosim.view.shell import Shell
+from ecosim.view.playing.playback import SPEEDS, Steered
+from ecosim.view.watching.shell import Shell
 from ecosim.view.window import PATIENCE
 
 Script = Iterator[None]

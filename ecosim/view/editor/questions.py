@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ecosim.errors import EcosimError
 from ecosim.protocols.studio import ConflictError, Editing
-from ecosim.view.dialogs import Answer, Dialog, ask_file, tell
-from ecosim.view.widgets import Gui
+from ecosim.view.widgets.dialogs import Answer, Dialog, ask_file, tell
+from ecosim.view.widgets.kit import Gui
 
 Then = Callable[[], object]
 

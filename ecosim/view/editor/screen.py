@@ -9,21 +9,24 @@ import pygame
 from ecosim.errors import EcosimError
 from ecosim.protocols.studio import Editing
 from ecosim.protocols.workbench import Stroke, Tool, Value
-from ecosim.view import overlays, palette, theme
-from ecosim.view.camera import Camera
-from ecosim.view.columns import crowds_of
-from ecosim.view.dialogs import tell
 from ecosim.view.editor import questions
-from ecosim.view.field import Field
-from ecosim.view.gestures import Gestures
-from ecosim.view.help import Help
-from ecosim.view.icons import emblem
-from ecosim.view.keys import Binding, Keyboard
-from ecosim.view.layout import Layout, Parts, scale_of
-from ecosim.view.schemes import schemes_of
-from ecosim.view.settings import SettingsPanel
-from ecosim.view.text import label, number, paragraph, put
-from ecosim.view.widgets import Gui
+from ecosim.view.field import overlays
+from ecosim.view.field.camera import Camera
+from ecosim.view.field.crowds import crowds_of
+from ecosim.view.field.drawing import Field
+from ecosim.view.field.gestures import Gestures
+from ecosim.view.field.schemes import schemes_of
+from ecosim.view.painting import theme
+from ecosim.view.painting.header import draw_bar
+from ecosim.view.painting.layout import Layout, Parts, scale_of
+from ecosim.view.painting.text import label, paragraph, put
+from ecosim.view.painting.wording import number
+from ecosim.view.panels.palette import Palette
+from ecosim.view.panels.settings import SettingsPanel
+from ecosim.view.widgets.dialogs import tell
+from ecosim.view.widgets.help import Help
+from ecosim.view.widgets.keys import Binding, Keyboard
+from ecosim.view.widgets.kit import Gui
 
 # The words on each button, and the key that does the same.
 _BUTTONS = {"Undo": "Ctrl+Z", "Redo": "Ctrl+Y", "Clear": "Delete", "Save": "Ctrl+S", "Save as…": "Ctrl+Shift+S"}
@@ -38,7 +41,7 @@ class Editor:
         self.editing = editing
         self.camera = Camera(editing.source.stage.size)
         self.gestures = Gestures(self.camera, self._use, on_lift=editing.lift)
-        self.palette = palette.Palette(self.gestures)
+        self.palette = Palette(self.gestures)
         self._keyboard = Keyboard(self._bindings())
         self.gui: Gui
         self.settings: SettingsPanel
@@ -208,9 +211,7 @@ class Editor:
 
     def _draw_header(self, surface: pygame.Surface) -> None:
         px, bar, editing = self._layout.px, self._layout.header, self.editing
-        surface.fill(theme.rgba(theme.PANEL), bar)
-        surface.fill(theme.rgba(theme.EDGE), (0, bar.bottom - 1, bar.width, 1))
-        badge = put(surface, emblem(px(28)), midleft=(px(16), bar.centery))
+        badge = draw_bar(surface, bar, px)
         state = "not saved" if editing.unsaved else "a shipped world" if editing.shipped else "saved"
         note = label(state, px(13), theme.NOTICE if editing.unsaved else theme.MUTED)
         name = label(editing.path.stem, px(22), theme.INK, self._title_room - note.width - px(12))

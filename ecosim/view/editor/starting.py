@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pygame
 
-from ecosim.view import theme
-from ecosim.view.dialogs import Dialog
-from ecosim.view.widgets import Gui
+from ecosim.view.painting import theme
+from ecosim.view.widgets.dialogs import Dialog
+from ecosim.view.widgets.kit import Gui
 
 
 class Starting:

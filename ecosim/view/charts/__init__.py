@@ -1,0 +1,1 @@
+"""Charts of metrics, traits, groups and networks, and the paper that they are drawn on."""

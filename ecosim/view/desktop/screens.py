@@ -1,0 +1,90 @@
+"""The window's loop. It shows one screen after another: the gallery, the editor, a run."""
+
+import gc
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+import pygame
+
+from ecosim.kernels.compiler import compilation
+from ecosim.view.desktop.display import open_window
+from ecosim.view.desktop.pace import Pace
+from ecosim.view.desktop.waiting import alive_while_compiling, come_back
+from ecosim.view.painting.layout import at_least_smallest
+
+_SECONDS_A_TURN = 0.0005
+
+
+class Screen(Protocol):
+    @property
+    def title(self) -> str: ...
+
+    @property
+    def done(self) -> bool: ...
+
+    def resize(self, size: tuple[int, int]) -> None:
+        """Called before the first frame too."""
+
+    def handle(self, event: pygame.Event) -> None:
+        """The window's close button comes as QUIT. The screen may ask a question before it is `done`."""
+
+    def frame(self, surface: pygame.Surface) -> None:
+        """Move on by a frame, and paint the whole surface."""
+
+
+@contextmanager
+def _short_collections() -> Iterator[Callable[[], None]]:
+    """Searching what imports and numba have made for garbage takes 100 ms. The function exempts all that there is."""
+    loaded = None
+
+    def set_aside() -> None:
+        nonlocal loaded
+        if loaded != compilation.seconds:
+            loaded = compilation.seconds
+            gc.freeze()
+
+    try:
+        yield set_aside
+    finally:
+        gc.unfreeze()
+
+
+@contextmanager
+def _quick_turns() -> Iterator[None]:
+    """After each of pygame's many calls that let other threads run, the window waits this long to get Python back."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SECONDS_A_TURN)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
+
+
+def show(screen: Screen, interrupted: Callable[[], bool] = lambda: False) -> None:
+    """Show a screen until it is done, or until `interrupted`, which is asked once a frame.
+
+    Within a block of `open_window` the window stays open for the next screen.
+    """
+    with (
+        open_window(screen.title) as window,
+        alive_while_compiling(),
+        _quick_turns(),
+        _short_collections() as set_aside,
+    ):
+        screen.resize(size := at_least_smallest(window.size))
+        pace = Pace()
+        while not (screen.done or interrupted()):
+            # One at a time, so that what follows a screen's last event is left for the next.
+            while not screen.done and (event := pygame.event.poll()):
+                screen.handle(event)
+            if screen.done:
+                break
+            come_back()
+            if at_least_smallest(window.size) != size:
+                screen.resize(size := at_least_smallest(window.size))
+            screen.frame(window.get_surface())
+            window.flip()
+            set_aside()
+            pace.wait()

@@ -1,0 +1,1 @@
+"""The world as a camera sees it, and the mouse on it."""

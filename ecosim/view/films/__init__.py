@@ -1,0 +1,1 @@
+"""A recording as a GIF or an MP4."""

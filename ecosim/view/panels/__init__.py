@@ -1,0 +1,1 @@
+"""What stands beside the field: the tabs of the side bar, and the palette of tools."""

@@ -1,0 +1,88 @@
+"""The tab of settings, grouped by plugin."""
+
+from collections.abc import Callable, Sequence
+
+import pygame
+
+from ecosim.protocols.workbench import Dial, Value
+from ecosim.view.painting import theme
+from ecosim.view.painting.canvas import blank
+from ecosim.view.painting.icons import plate
+from ecosim.view.painting.text import label, put
+from ecosim.view.panels.dials import DialRow, named
+from ecosim.view.panels.panel import Sight
+from ecosim.view.widgets.kit import Gui, Kit
+
+
+class SettingsPanel:
+    title = "Settings"
+
+    def __init__(self, gui: Gui, dials: Callable[[], Sequence[Dial]], apply: Callable[[str, Value], None]) -> None:
+        self._gui, self._dials, self._apply = gui, dials, apply
+        self._starts = {dial.key: dial.value for dial in dials()}
+        self._offset = 0.0
+        self.rows: dict[str, DialRow] = {}
+
+    def place(self, kit: Kit, area: pygame.Rect) -> None:
+        self._kit, self._area = kit, area
+        self._surface = blank(area.size)
+        self._lay_out(self._dials())
+
+    def _lay_out(self, dials: Sequence[Dial]) -> None:
+        px, area = self._kit.px, self._area
+        self._kit.clear()
+        self.rows, self._cards = {}, {}
+        groups: dict[str, list[Dial]] = {}
+        for dial in dials:
+            groups.setdefault(named(dial)[0], []).append(dial)
+        card = pygame.Rect(0, -px(8), area.width - px(14), 0)
+        columns = max(card.width // px(320), 1)
+        pitch = card.width // columns
+        for name, members in groups.items():
+            self._cards[name] = card = card.move_to(top=card.bottom + px(8), height=px(30))
+            for index, dial in enumerate(members):
+                if index % columns == 0:
+                    top = card.bottom
+                place = pygame.Rect(index % columns * pitch + px(12), top, pitch - px(24), 0)
+                start = self._starts.setdefault(dial.key, dial.value)
+                self.rows[dial.key] = row = DialRow(self._gui, dial, start, place, self._apply)
+                card.height = max(card.bottom, row.place.bottom) - card.top
+        self.scroller = self._kit.scroller(area)
+        self.scroller.hold(card.bottom)
+        self.scroller.scroll_to(px(self._offset))
+        self._sliding = self._kit.sliding_part(area.move_to(width=area.width - px(12)), card.bottom)
+
+    def handle(self, event: pygame.Event) -> None:
+        """Its widgets take all that matters."""
+
+    def rest(self) -> None:
+        for row in self.rows.values():
+            row.rest()
+
+    def draw(self, sight: Sight | None = None) -> pygame.Surface:
+        px, surface, dials = self._kit.px, self._surface, self._dials()
+        if {dial.key for dial in dials} != self.rows.keys():
+            known = self._cards
+            self._lay_out(dials)
+            for name in [name for name in self._cards if name not in known][:1]:
+                self.scroller.scroll_to(self._cards[name].top)
+        offset = self.scroller.offset
+        self._offset = offset / px(1000) * 1000
+        self._sliding.slide(offset)
+        seen = surface.get_rect(top=offset)
+        surface.fill(theme.rgba(theme.BACKDROP))
+        for name, card in self._cards.items():
+            if card.colliderect(seen):
+                plate(surface, card := card.move(0, -offset), theme.CARD, px(8))
+                heading = label(name.upper(), px(11), theme.ACCENT, card.width - px(24))
+                put(surface, heading, topleft=(card.left + px(12), card.top + px(11)))
+        for dial in dials:
+            row = self.rows[dial.key]
+            row.dial = dial
+            if row.place.colliderect(seen):
+                if not row.buttons:
+                    row.build(self._sliding)
+                row.draw(surface, offset)
+        if not dials:
+            put(surface, label("Nothing here can be changed during a run.", px(13), theme.MUTED), topleft=(0, px(8)))
+        return surface

@@ -1,0 +1,1 @@
+"""Buttons, sliders, dialogs and keys: the only code that imports pygame_gui."""

@@ -1,0 +1,59 @@
+"""The window's look, as a theme for pygame_gui."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from ecosim.view.painting import theme
+from ecosim.view.painting.text import FONT_FILE
+
+Style = Literal["plain", "primary", "quiet", "tab"]
+
+_CLEAR = 0
+# The colour of a button and of what is written on it: at rest, under the pointer, and when it is chosen.
+BUTTONS: dict[Style, tuple[tuple[int, int], ...]] = {
+    "plain": ((theme.BUTTON, theme.INK), (theme.BUTTON_LIT, theme.INK), (theme.ACCENT, theme.BACKDROP)),
+    "primary": ((theme.ACCENT, theme.BACKDROP), (theme.INK, theme.BACKDROP), (theme.ACCENT, theme.BACKDROP)),
+    "quiet": ((_CLEAR, theme.MUTED), (theme.BUTTON, theme.INK), (_CLEAR, theme.ACCENT)),
+    "tab": ((_CLEAR, theme.MUTED), (theme.CARD, theme.INK), (theme.BUTTON, theme.ACCENT)),
+}
+
+
+def _colours(**colours: int) -> dict[str, str]:
+    return {name: f"#{colour & 0xFFFFFF:06x}{colour >> 24:02x}" for name, colour in colours.items()}
+
+
+def _rounded(radius: int, **more: object) -> dict[str, str]:
+    shape = {"shape": "rounded_rectangle", "shape_corner_radius": radius, "border_width": 0, "shadow_width": 0}
+    return {name: str(value) for name, value in (shape | more).items()}
+
+
+def _button(rest: int, lit: int, chosen: int, radius: int) -> dict[str, Any]:
+    colours = _colours(normal_bg=rest, hovered_bg=lit, active_bg=chosen, selected_bg=chosen)
+    disabled = _colours(disabled_bg=theme.CARD if rest else _CLEAR)
+    return {"colours": colours | disabled, "misc": _rounded(radius, tool_tip_delay=0.45)}
+
+
+def theme_at(px: Callable[[float], int]) -> dict[str, Any]:
+    buttons = {f"@{name}": _button(rest[0], lit[0], on[0], px(8)) for name, (rest, lit, on) in BUTTONS.items()}
+    return buttons | {
+        "horizontal_slider": {
+            "misc": _rounded(0, shape="rectangle", enable_arrow_buttons=0, sliding_button_width=px(18))
+        },
+        "horizontal_slider.#sliding_button": _button(theme.INK, theme.WHITE, theme.WHITE, px(18) // 2),
+        "vertical_scroll_bar": {
+            "colours": _colours(dark_bg=theme.CARD),
+            "misc": _rounded(px(3), enable_arrow_buttons=0),
+        },
+        "vertical_scroll_bar.#sliding_button": _button(theme.FAINT, theme.MUTED, theme.INK, px(3)),
+        "text_entry_line": {
+            "colours": _colours(
+                dark_bg=theme.BACKDROP,
+                normal_border=theme.ACCENT,
+                normal_text=theme.INK,
+                selected_bg=theme.BUTTON_LIT,
+                selected_text=theme.WHITE,
+            ),
+            "font": {"name": "ecosim", "size": str(px(16)), "regular_path": str(FONT_FILE)},
+            "misc": _rounded(px(6), border_width=1, padding=f"{px(8)},{px(2)}"),
+        },
+    }
