@@ -35,14 +35,21 @@ def is_enlarged(crowd: Crowd, camera: Camera) -> bool:
 
 
 def drawn_radius(crowd: Crowd, camera: Camera) -> Array:
-    """In pixels."""
+    """In pixels. It works in place, since for a large crowd fresh memory costs more than the arithmetic."""
     look, (width, height) = crowd.look, camera.view
-    radius = crowd.column("radius", look.radius) * camera.scale
+    radius: Array = crowd.column("radius", look.radius) * camera.scale
     threshold = _enlarged_below(look, camera) * camera.scale
-    radius = np.maximum(radius, threshold * (radius / threshold) ** _GROWTH)
+    enlarged = np.divide(radius, threshold, dtype=np.float32)
+    enlarged **= _GROWTH
+    enlarged *= threshold
+    np.maximum(radius, enlarged, out=radius)
+    if look.shape == "square":
+        return radius
     # Far below a pixel, a body would flicker or vanish. The fewer there are, the more room each can have.
     least = min(max(0.1 * math.sqrt(width * height / max(len(crowd), 1)), 0.45), 1.0)
-    return np.sqrt(radius * radius + least**2) if look.shape != "square" else radius
+    radius *= radius
+    radius += least**2
+    return np.sqrt(radius, out=radius)
 
 
 def draw_bodies(canvas: Canvas, camera: Camera, crowd: Crowd, colours: Array, *, glossy: bool) -> None:

@@ -28,6 +28,12 @@ class SettingsPanel:
         self._surface = blank(area.size)
         self._lay_out(self._dials())
 
+    def rehearse(self, area: pygame.Rect) -> None:
+        """Draw it unseen, so that its words and shapes are cached. That halves the wait when it is first opened."""
+        self.place(kit := self._gui.kit.part(), area)
+        self.draw()
+        kit.clear()
+
     def _lay_out(self, dials: Sequence[Dial]) -> None:
         px, area = self._kit.px, self._area
         self._kit.clear()

@@ -127,6 +127,9 @@ class Shell:
             self.gui.resize(size)
         self.picture.resize(size, scale_of(size))
         self._arrange()
+        if self.settings and not self.settings.rows and self.side.panel is not self.settings and not self.side.hidden:
+            layout = self.picture.layout
+            self.settings.rehearse(layout.panel.union(layout.legend))
 
     def _arrange(self) -> None:
         """Make again the widgets that have moved."""
