@@ -34,11 +34,11 @@ def pack(value: Any) -> bytes:
         return {"$array": [array.dtype.str, array.shape]}
 
     text = json.dumps(value, default=set_aside, separators=(",", ":")).encode()
-    # An array at a time: joining them would keep the window's thread waiting until all were copied.
-    packed = io.BytesIO()
-    packed.write(_LENGTH.pack(len(text)) + text)
-    for array in arrays:
-        packed.write(np.ascontiguousarray(array).data)
+    parts = [np.frombuffer(_LENGTH.pack(len(text)) + text, np.uint8)]
+    parts += [np.frombuffer(array.ravel(), np.uint8) for array in arrays]
+    # NumPy lets the window's thread run while it copies, which `bytes.join` would not.
+    packed = io.BytesIO(bytes(sum(map(len, parts))))
+    np.concatenate(parts, out=np.frombuffer(packed.getbuffer(), np.uint8))
     return packed.getvalue()
 
 
