@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ecosim.protocols.workbench import Workbench
 from ecosim.view.playing.selection import Selection
-from ecosim.view.playing.stills import StillBench
+from ecosim.view.playing.stills import Shelf, StillBench
 
 _SECONDS_UNANNOUNCED = 1.0, 0.06  # for routine work, and for what the user asked for
 _SECONDS_BETWEEN_COLLECTIONS = 1.0
@@ -34,6 +34,7 @@ class Errands:
         self._bench, self._patience = bench, patience
         self.shown: Workbench | StillBench = bench
         self.selection = Selection()
+        self._shelves = Shelf(), Shelf()
         self._waiting: deque[_Errand] = deque()
         self._under_way: Future[Any] | None = None
         self._thread = ThreadPoolExecutor(1, "errands")
@@ -81,7 +82,7 @@ class Errands:
         while self._waiting:
             fresh = self._under_way is None
             if self._under_way is None:
-                self.shown = StillBench(self._bench, self.selection.entity, self.selection.in_other)
+                self.shown = StillBench(self._bench, self.selection.entity, self.selection.in_other, self._shelves)
                 self._under_way = self._thread.submit(self._work_through, self._waiting[0])
             left = began + seconds - time.perf_counter()
             if (fresh and left <= 0) or not wait([self._under_way], max(left, 0)).done:

@@ -3,19 +3,37 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ecosim.kernels.compiler import Array
 from ecosim.protocols.scene import Frame, Inspection, Mark, Source
 from ecosim.protocols.workbench import Dial, Tool, Workbench
 
 
-class Still:
-    """A `Source` that stands still. It can tell of one entity only."""
+class Shelf:
+    """Memory for one still after another. Fresh memory for a large world can take most of a frame to fill."""
 
-    def __init__(self, source: Source, entity: int | None) -> None:
+    def __init__(self) -> None:
+        self._rooms: dict[tuple[str, str], Array] = {}
+
+    def copy(self, prefab: str, name: str, column: Array) -> Array:
+        """It overwrites the last copy of that name."""
+        room = self._rooms.get((prefab, name))
+        if room is None or room.dtype != column.dtype or room.size < column.size:
+            room = self._rooms[prefab, name] = np.empty(2 * column.size, column.dtype)
+        copy = room[: column.size].reshape(column.shape)
+        copy[...] = column
+        return copy
+
+
+class Still:
+    """A `Source` that stands still, until the next is put on its `shelf`. It can tell of one entity only."""
+
+    def __init__(self, source: Source, entity: int | None, shelf: Shelf) -> None:
         frame = source.frame()
         self.stage, self.tick, self.ending, self.at_limit = source.stage, source.tick, source.ending, source.at_limit
         entities = {
-            prefab: {name: column.copy() for name, column in columns.items()}
+            prefab: {name: shelf.copy(prefab, name, column) for name, column in columns.items()}
             for prefab, columns in frame.entities.items()
         }
         self._frame, self._metrics = replace(frame, entities=entities), source.metrics()
@@ -39,9 +57,9 @@ class Still:
 
 
 class StillBench(Still):
-    def __init__(self, bench: Workbench, entity: int | None, in_other: bool) -> None:
-        super().__init__(bench, None if in_other else entity)
-        self.other = Still(bench.other, entity if in_other else None) if bench.other else None
+    def __init__(self, bench: Workbench, entity: int | None, in_other: bool, shelves: tuple[Shelf, Shelf]) -> None:
+        super().__init__(bench, None if in_other else entity, shelves[0])
+        self.other = Still(bench.other, entity if in_other else None, shelves[1]) if bench.other else None
         self.span, self.failure, self.forked_at = bench.span, bench.failure, bench.forked_at
         self._dials, self._tools, self._interventions = bench.dials(), bench.tools(), [*bench.interventions()]
 
