@@ -1,18 +1,11 @@
 import numpy as np
 
 import ecosim
-from ecosim.plugins import physics
 
 
-def test_a_crowd_too_large_for_one_space_is_cut_at_changing_places_and_still_spreads():
+def test_a_crowd_too_large_for_one_space_still_spreads():
     side = 100
     lattice = np.stack(np.divmod(np.arange(side * side), side), axis=1) * 0.19 + 15.0
-    radius = np.full(len(lattice), 0.1)
-    (members, bounds), (_, others) = (physics.clusters(lattice, radius, key) for key in (1, 2))
-    assert sorted(members) == list(range(len(lattice)))
-    assert 0 < np.diff(bounds).min() <= np.diff(bounds).max() <= physics.LARGEST_CLUSTER
-    assert set(bounds) & set(others) == {0, len(lattice)}
-
     still = {"spawn.organism": 0, "behaviour": False, "movement": False, "prefabs.organism.body.radius": 0.1}
     simulation = ecosim.load("forage", seed=1, overrides=still)
     with simulation.esper():

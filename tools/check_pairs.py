@@ -82,7 +82,7 @@ def choices_of(simulation: ecosim.Simulation) -> list[Choice]:
     app, found = simulation.app, [("dt", 1e-6), ("dt", 5), ("size", [1.5, 40]), ("max_entities", 100)]
     for name, plugin in app.plugins.items():
         found.append((name, False))
-        for setting, parameter in plugin.parameters().items():
+        for setting, parameter in plugin.parameters.items():
             schema = pydantic.TypeAdapter(parameter.annotation).json_schema()
             found += _ends(schema, schema, f"{name}.{setting}", app.settings[name].get(setting))
             found += [(f"{name}.{setting}", offer) for offer in app.offers.of(setting)]

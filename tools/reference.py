@@ -99,7 +99,7 @@ class Table:
 def plugin_rows(plugin: Plugin) -> list[Row]:
     fields: dict[str, Any] = {
         name: (parameter.annotation, ... if parameter.default is parameter.empty else parameter.default)
-        for name, parameter in plugin.parameters().items()
+        for name, parameter in plugin.parameters.items()
     }
     return list(Table(pydantic.create_model(plugin.name, **fields)).rows(f"{plugin.name}."))
 

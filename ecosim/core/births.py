@@ -77,15 +77,17 @@ def check_given(
         raise InputError(f"at: found {at}, but it should be (x, y) on the field of {width:g} x {height:g}")
 
 
-def copied_field(table: Table, name: str, value: ArrayLike, count: int) -> Array:
-    """A newborn's field, safe from the rows moving before it is born."""
-    spec = table.prefab.fields.get(name)
-    if spec is None:
-        raise InputError(f"'{table.prefab.name}' has no field '{name}'; {suggest(name, table.prefab.fields)}")
-    copied = np.array(value, spec.dtype)
-    if (shape := copied.shape) != spec.shape and shape != (count, *spec.shape):
-        raise InputError(f"{name} needs one value or {count}, but got an array of shape {copied.shape}")
-    return copied
+def copy_fields(table: Table, given: Mapping[str, ArrayLike], count: int) -> dict[str, Array]:
+    """Newborns' fields, safe from the rows moving before they are born."""
+    known, copies = table.prefab.forms, {}
+    for name, value in given.items():
+        if name not in known:
+            raise InputError(f"'{table.prefab.name}' has no field '{name}'; {suggest(name, table.prefab.fields)}")
+        dtype, shape = known[name]
+        copies[name] = copy = np.array(value, dtype)
+        if copy.shape != (count, *shape) and copy.shape != shape:
+            raise InputError(f"{name} needs one value or {count}, but got an array of shape {copy.shape}")
+    return copies
 
 
 def parent_rows(given: ArrayLike, table: Table) -> Array:

@@ -5,7 +5,7 @@ tests/test_esper.py holds what it assumes about them.
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -32,7 +32,6 @@ class EsperBridge:
         self._mirror = Mirror(entities, esper.clear_cache)
         self.dead: set[int] = set()
         self._context: Any = None
-        self._scheduled = 0
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -58,14 +57,13 @@ class EsperBridge:
                 # Left in esper's registry, it would keep a finished simulation in memory for ever.
                 self._context = _esper._context_map.pop(self._name)
 
-    def schedule(self, step: Processor, system: Processor) -> None:
-        """Have esper run `step` after those scheduled so far, and find `system` by its type."""
-        if strays := _esper._processors[self._scheduled :]:
+    def install(self, schedule: Processor, systems: Iterable[Processor]) -> None:
+        """Have esper run the schedule, and find each of its systems by type."""
+        if strays := _esper._processors:
             # It would have no phase and no seeded chance, so the run could not be repeated.
             raise InputError(f"{type(strays[0]).__name__} was given to esper.add_processor; use app.add_system instead")
-        self._scheduled += 1
-        esper.add_processor(step)
-        _esper._processors_dict[type(system)] = system
+        esper.add_processor(schedule)
+        _esper._processors_dict.update({type(system): system for system in systems})
 
     process = staticmethod(esper.process)
 

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePath
 from types import CodeType, ModuleType
 from typing import Any, Protocol, get_args
@@ -54,22 +55,23 @@ class Plugin:
     def file(self) -> str | None:
         return getattr(getattr(self.function, "__code__", None), "co_filename", None)
 
+    @cached_property
     def parameters(self) -> dict[str, inspect.Parameter]:
         _, *parameters = inspect.signature(self.function, eval_str=True).parameters.values()
         return {each.name: each for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)}
 
     def replaced_by(self, name: str) -> list[str]:
         """The settings that this one cancels where it is set later."""
-        marks = _parts(getattr(self.parameters().get(name), "annotation", None))
+        marks = _parts(getattr(self.parameters.get(name), "annotation", None))
         return [other for mark in marks if isinstance(mark, Replaces) for other in mark.names]
 
     def file_settings(self) -> list[str]:
         """Those that are given as a path."""
-        return [name for name, parameter in self.parameters().items() if TextFile in _parts(parameter.annotation)]
+        return [name for name, parameter in self.parameters.items() if TextFile in _parts(parameter.annotation)]
 
     def arguments(self, table: object, origins: Origins) -> Document:
         """The checked value of every setting: from the table, or else its default."""
-        parameters = self.parameters()
+        parameters = self.parameters
         given = dict(check_table(table, self.name, parameters))
         for name in list(given):
             if name not in given:
@@ -94,7 +96,7 @@ class Plugin:
     def as_table(self, arguments: Document) -> Document:
         """The table that gives these arguments again. It leaves out a default that a world file could not give."""
         table = {}
-        for name, parameter in self.parameters().items():
+        for name, parameter in self.parameters.items():
             with suppress(ValueError, pydantic.PydanticUserError):
                 value = plain(arguments[name])
                 if arguments[name] is parameter.default:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
+import numpy as np
 import pydantic
 
 from ecosim.core.component import RESERVED, Field, Vector, fields_of
@@ -51,6 +52,11 @@ class Prefab:
     def traits(self) -> dict[str, Gene]:
         """The genes that are single numbers. Only these are measured, charted and shown as colours."""
         return {name: gene for name, gene in self.genes.items() if gene.length is None}
+
+    @cached_property
+    def forms(self) -> dict[str, tuple[np.dtype[Any], tuple[int, ...]]]:
+        """The type and shape of a cell in each column."""
+        return {name: (spec.dtype, spec.shape) for name, spec in self.fields.items()}
 
     def sibling(self, name: str) -> str | None:
         """The column of this name in the component that gives the prefab its position."""

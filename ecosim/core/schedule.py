@@ -19,7 +19,7 @@ SORTED_EVERY_TICKS = 64
 
 
 @dataclass(eq=False)
-class Step(Processor):
+class Step:
     """A system in its place. Its name is `plugin.Class`, which also names its stream of chance."""
 
     plugin: str
@@ -27,32 +27,14 @@ class Step(Processor):
     phase: str
     system: Processor
     reseed: bool
-    world: World
-    bridge: EsperBridge
 
     def __post_init__(self) -> None:
-        self._takes_dt = bool(inspect.signature(self.system.process).parameters)
-
-    def enter(self) -> None:
-        self.world.running = self.name
-        if self.reseed:
-            self.world.streams.seed_globals(self.name, self.world.tick)
-
-    def process(self, dt: float) -> None:
-        # In a small world this is a tenth of the tick, so it makes no call that it can spare.
-        if self.reseed:
-            self.enter()
-        self.world.running = self.name
-        if self._takes_dt:
-            self.system.process(dt)
-        else:
-            self.system.process()
-        entities = self.world.entities
-        if entities.dying or entities.newborn or self.bridge.dead:
-            self.bridge.settle()
+        self.takes_dt = bool(inspect.signature(self.system.process).parameters)
 
 
-class Schedule:
+class Schedule(Processor):
+    """The one processor that esper runs. Having esper call each system would add 4% to a small world's tick."""
+
     def __init__(self, world: World) -> None:
         self.world = world
         self.bridge = EsperBridge(world.entities)
@@ -67,16 +49,13 @@ class Schedule:
             system.world = self.world
         name = f"{plugin}.{type(system).__name__}"
         twins = sum(step.name.split("#")[0] == name for step in self.steps)
-        self.steps.append(
-            Step(plugin, f"{name}#{twins + 1}" if twins else name, phase, system, reseed, self.world, self.bridge)
-        )
+        self.steps.append(Step(plugin, f"{name}#{twins + 1}" if twins else name, phase, system, reseed))
 
     def close(self) -> None:
         """Fix the order: by phase, and within a phase as they were added."""
         self.steps.sort(key=lambda step: PHASES.index(step.phase))
         self.world.all_leap = all(getattr(step.system, "leaps", False) for step in self.steps)
-        for step in self.steps:
-            self.bridge.schedule(step, step.system)
+        self.bridge.install(self, [step.system for step in self.steps])
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -91,9 +70,25 @@ class Schedule:
         """Call `build`, `start` or `retuned` on each system."""
         for step in self.steps:
             if isinstance(step.system, System) and step.name not in but:
-                step.enter()
+                self.world.running = step.name
+                if step.reseed:
+                    self.world.streams.seed_globals(step.name, self.world.tick)
                 getattr(step.system, hook)(*arguments)
                 self.bridge.settle()
+
+    def process(self, dt: float) -> None:
+        world, bridge = self.world, self.bridge
+        dying, newborn, dead = world.entities.dying, world.entities.newborn, bridge.dead
+        for step in self.steps:
+            world.running = step.name
+            if step.reseed:
+                world.streams.seed_globals(step.name, world.tick)
+            if step.takes_dt:
+                step.system.process(dt)
+            else:
+                step.system.process()
+            if dying or newborn or dead:
+                bridge.settle()
 
     def tick(self) -> None:
         world = self.world

@@ -1,7 +1,6 @@
 """The columns of one prefab's entities."""
 
 import math
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -51,8 +50,8 @@ class _Living(dict[str, Array]):
 
     def __init__(self, whole: dict[str, Array], count: int, writeable: bool) -> None:
         self.whole, self.count, self.writeable = whole, count, writeable
-        # The attributes of each of the table's views, while it has this many rows.
-        self.attributes: defaultdict[object, dict[str, Array]] = defaultdict(dict)
+        # Each of the table's views, and its attributes while the table has this many rows.
+        self.attributes: list[tuple[object, dict[str, Array]]] = []
 
     def __missing__(self, name: str) -> Array:
         column = self[name] = self.whole[name][: self.count]
@@ -74,12 +73,11 @@ class Table:
         self.radius = prefab.sibling("radius")
         self.whole: dict[str, Array] = {}
         self.cells: dict[str, memoryview[Any]] = {}
-        self.views: list[object] = []
+        # For each view, the column behind each field that has ever been read.
+        self._supplied: dict[object, dict[str, str]] = {}
         self.columns: _Living
         self._sliced: dict[tuple[int, bool], _Living] = {}
-        self._types = {"ids": (np.dtype(np.int64), ())} | {
-            name: (spec.dtype, spec.shape) for name, spec in prefab.fields.items()
-        }
+        self._types = {"ids": (np.dtype(np.int64), ())} | prefab.forms
         cells = [
             np.full(shape, prefab.constants.get(name, 0), dtype).tobytes()
             for name, (dtype, shape) in self._types.items()
@@ -127,25 +125,33 @@ class Table:
         self.set_count(self.count, writeable=not locked)
         self.cells.update(self._cells_by_lock[locked])
 
+    def supply(self, view: object, name: str, column: str) -> None:
+        """From now on, keep the living rows of a column in an attribute of the view."""
+        self._supplied.setdefault(view, {})[name] = column
+        self._sliced.clear()
+        vars(view)[name] = self.columns[column]
+
     def set_count(self, count: int, writeable: bool = True) -> None:
         """A small population keeps returning to the same counts, so the slices for the latest ones are kept."""
-        if min(count, self.count) > MOST_ROWS_KEPT:
-            living = self.columns
-            living.clear()
-            living.count, living.writeable, self.count = count, writeable, count
-            for view in self.views:
-                view.__dict__.clear()
-            return
-        if (count, writeable) not in self._sliced:
+        living = self._sliced.get((count, writeable))
+        if living is None:
+            living = self._slice(count, writeable)
+        self.count, self.columns = count, living
+        for view, attributes in living.attributes:
+            _set_attribute(view, "__dict__", attributes)
+
+    def _slice(self, count: int, writeable: bool) -> _Living:
+        living, whole, rows = _Living(self.whole, count, writeable), self.whole, slice(count)
+        for view, columns in self._supplied.items():
+            attributes = {}
+            for name, column in columns.items():
+                attributes[name] = whole[column][rows] if writeable else living[column]
+            living.attributes.append((view, attributes))
+        if count <= MOST_ROWS_KEPT:
             if len(self._sliced) >= COUNTS_KEPT:
                 del self._sliced[next(iter(self._sliced))]
-            self._sliced[count, writeable] = _Living(self.whole, count, writeable)
-        self.count, self.columns = count, self._sliced[count, writeable]
-        if count > MOST_ROWS_KEPT:
-            del self._sliced[count, writeable]
-        attributes = self.columns.attributes
-        for view in self.views:
-            _set_attribute(view, "__dict__", attributes[view])
+            self._sliced[count, writeable] = living
+        return living
 
     def append(self, ids: Array, originals: Array | None = None) -> slice:
         """Add rows that hold the prefab's constants, or copies of some rows, and return where they are."""

@@ -12,20 +12,16 @@ from ecosim.kernels import Array
 from ecosim.kernels.rows import rows_of
 
 
-class _Column:
-    """Slices a view's columns when one is first read, and leaves them in its attributes until rows come or go."""
+class _Unread:
+    """A field of a view until it is first read. From then on it is a plain attribute, which the table keeps sliced."""
 
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def __get__(self, view: "Columns", _: type) -> Array:
-        table = view._table
-        view._read[self.name] = view._names[self.name]
-        rows, whole, attributes = slice(table.count), table.whole, view.__dict__
-        # What was read at other counts will be read again, and all at once is several times as fast as one by one.
-        for name, column in view._read.items():
-            attributes[name] = whole[column][rows] if table.columns.writeable else table.columns[column]
-        return attributes[self.name]
+    def __get__(self, view: "Columns", kind: type) -> Array:
+        view._table.supply(view, self.name, view._names[self.name])
+        setattr(kind, self.name, None)  # Python reads an attribute quickly only if no descriptor has its name
+        return vars(view)[self.name]
 
 
 class Columns:
@@ -34,12 +30,11 @@ class Columns:
     _table: Table
     prefab: str
     _names: dict[str, str]
-    _read: dict[str, str]
-    ids = _Column("ids")
+    ids: Array
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name == "ids" or not isinstance(vars(type(self)).get(name), _Column):
-            fields = [name for name, member in vars(type(self)).items() if isinstance(member, _Column)]
+        if name == "ids" or name not in self._names:
+            fields = [each for each in self._names if each != "ids"]
             raise AttributeError(f"{type(self).__name__} has no field '{name}' to write; {suggest(name, fields)}")
         if value is not (column := getattr(self, name)):  # after `+=` it has been written already
             column[...] = value
@@ -69,11 +64,9 @@ def _fields(table: Table, component: type) -> Iterator[tuple[str, str, Field]]:
 
 
 def columns_of(table: Table, component: type) -> Columns:
-    names = {name: column for name, column, _ in _fields(table, component)}
-    members = {"_table": table, "prefab": table.prefab.name, "_names": {"ids": "ids", **names}, "_read": {}}
-    members |= {name: _Column(name) for name in names}
+    names = {"ids": "ids"} | {name: column for name, column, _ in _fields(table, component)}
+    members = {"_table": table, "prefab": table.prefab.name, "_names": names} | {name: _Unread(name) for name in names}
     view: Columns = object.__new__(type(component.__name__, (Columns, component), members))
-    table.views.append(view)
     return view
 
 

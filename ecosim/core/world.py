@@ -11,7 +11,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecosim.core.births import copied_field, draw_genes, express, parent_rows, scatter
+from ecosim.core.births import copy_fields, draw_genes, express, parent_rows, scatter
 from ecosim.core.component import Component, Vector, fields_of
 from ecosim.core.entities import Entities
 from ecosim.core.genome import Gene
@@ -140,16 +140,17 @@ class World:
         table = self.entities.table(prefab)
         if not self._admits(count):
             return np.empty(0, np.int64)
-        values = {}
-        for name, value in fields.items() if fields else ():
-            values[name] = copied_field(table, name, value, count)
-        for name, value in genes.items() if genes else ():
-            values[f"genome.{name}"] = copied_field(table, f"genome.{name}", value, count)
+        given = dict(fields) if fields else {}
+        if genes:
+            for name, value in genes.items():
+                given[f"genome.{name}"] = value
         if at is not None:
-            values[table.position or ""] = copied_field(table, table.position or "position", at, count)
+            given[table.position or "position"] = at
+        values = copy_fields(table, given, count)
         ids = self.entities.directory.claim(count)
         if table.prefab.genes:
-            draw_genes(table.prefab, ids, values, self.birth_key)
+            if not genes or len(genes) < len(table.prefab.genes):
+                draw_genes(table.prefab, ids, values, self.birth_key)
             values = express(table.prefab, count, values) | values
         if table.position and (table.prefab.scattered or within) and table.position not in values:
             radius = values.get(table.radius or "", table.prefab.constants.get(table.radius or "", 0.0))
@@ -169,7 +170,7 @@ class World:
         count = len(originals := parent_rows(rows, table))
         if not self._admits(count):
             return np.empty(0, np.int64)
-        values = {name: copied_field(table, name, value, count) for name, value in fields.items()} if fields else {}
+        values = copy_fields(table, fields, count) if fields else {}
         if Life in table.prefab.components:
             values = new_lives(table.columns, originals) | values
         ids = self.entities.directory.claim(count)
@@ -194,7 +195,7 @@ class World:
             self._check_writeable()
             if dying.dtype.kind not in "iu":
                 raise TypeError(f"despawn takes ids, such as body.ids[mask], but got {dying.dtype} values")
-            self.entities.dying.append((dying.flatten().astype(np.int64, copy=False), str(cause)))
+            self.entities.dying.append((dying.astype(np.int64).ravel(), str(cause)))
 
     def reached(self, body: Any, steps: ArrayLike, rows: ArrayLike | slice = slice(None)) -> Array:
         """Where the bodies in `rows` would be after one step, or a step each, that walls and edges hold back."""

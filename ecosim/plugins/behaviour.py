@@ -31,49 +31,46 @@ class Behaviour:
 
 
 @kernel
-def pair_up(directory: Array, key: int, ids: Array, seen: Array, ready: Array, partner: Array, detour: Array) -> None:
-    """Each that sees a mate takes it, if both are still free. They choose in an order drawn by lot."""
+def pair_up(
+    directory: Array,
+    key: int,
+    ids: Array,
+    seen: Array,
+    ready: Array,
+    blocked: Array,
+    detour: Array,
+    partner: Array,
+    left: Array,
+) -> None:
+    """Each that sees a mate takes it, if both are still free, in an order drawn by lot. Those who cannot meet part."""
     rows, lots = np.empty(len(ids), np.int64), np.empty(len(ids))
     count = 0
     for row in span(0, len(ids)):
         if seen[row]:
             rows[count], lots[count] = row, uniform(key, ids[row], 2)
             count += 1
-    for index in np.argsort(lots[:count]):
-        row = rows[index]
-        other = row_of(directory, ids, seen[row])
-        if other >= 0 and ready[row] and ready[other] and detour[row] <= 0 and detour[other] <= 0:
-            partner[row], partner[other] = ids[other], ids[row]
-            ready[row] = ready[other] = False
+    if count:
+        for index in np.argsort(lots[:count]):
+            row = rows[index]
+            other = row_of(directory, ids, seen[row])
+            if other >= 0 and ready[row] and ready[other] and detour[row] <= 0 and detour[other] <= 0:
+                partner[row], partner[other] = ids[other], ids[row]
+                ready[row] = ready[other] = False
+    for own in span(0, len(ids)):
+        if partner[own]:
+            other = row_of(directory, ids, partner[own])
+            if other < 0 or partner[other] != ids[own] or (left[own] == 0 and (blocked[own] or blocked[other])):
+                partner[own], left[own] = 0, 0.0
 
 
-@in_place
-def court(
-    directory: Array,
-    ids: Array,
-    position: Array,
-    radius: Array,
-    speed: Array,
-    blocked: Array,
-    partner: Array,
-    left: Array,
-    target: Array,
-) -> None:
-    """Send each couple to where their bodies will just touch, and part those that cannot get there."""
-    for row in span(0, len(ids)):
-        if not partner[row]:
-            continue
-        other = row_of(directory, ids, partner[row])
-        if other < 0 or partner[other] != ids[row] or (left[row] == 0 and (blocked[row] or blocked[other])):
-            partner[row], left[row] = 0, 0.0
-            continue
-        dx, dy = position[other, 0] - position[row, 0], position[other, 1] - position[row, 1]
-        distance = math.sqrt(dx * dx + dy * dy)
-        gap = distance - radius[row] - radius[other]
-        share = 0.0
-        if gap > 0 and left[row] == 0 and speed[row] > 0:
-            share = gap / distance * speed[row] / (speed[row] + speed[other])
-        target[row, 0], target[row, 1] = position[row, 0] + share * dx, position[row, 1] + share * dy
+@subroutine
+def _meeting_place(position: Array, radius: Array, speed: Array, row: int, other: int) -> tuple[float, float]:
+    """Where one of a couple stands when their bodies just touch."""
+    dx, dy = position[other, 0] - position[row, 0], position[other, 1] - position[row, 1]
+    distance = math.sqrt(dx * dx + dy * dy)
+    gap = distance - radius[row] - radius[other]
+    share = gap / distance * speed[row] / (speed[row] + speed[other]) if gap > 0 and speed[row] > 0 else 0.0
+    return position[row, 0] + share * dx, position[row, 1] + share * dy
 
 
 @subroutine
@@ -97,6 +94,8 @@ def decide(
     patience: float,
     ids: Array,
     position: Array,
+    radius: Array,
+    speed: Array,
     seen: Array,
     seen_at: Array,
     partner: Array,
@@ -111,11 +110,13 @@ def decide(
     target: Array,
 ) -> None:
     for row in span(start, stop):
-        if partner[row]:
-            state[row] = State.MATE.value if mating_left[row] > 0 else State.GO_TO_MATE.value
-            food[row] = 0
-            continue
         x, y = position[row, 0], position[row, 1]
+        if partner[row]:
+            if mating_left[row] == 0:
+                x, y = _meeting_place(position, radius, speed, row, row_of(directory, ids, partner[row]))
+            state[row] = State.MATE.value if mating_left[row] > 0 else State.GO_TO_MATE.value
+            food[row], target[row, 0], target[row, 1] = 0, x, y
+            continue
         detour[row] = patience if blocked[row] else max(detour[row] - dt, 0.0)
         if food[row] and (blocked[row] or not is_alive(directory, food[row])):
             food[row], eating_left[row] = 0, 0.0
@@ -177,19 +178,19 @@ class StateMachine(ecosim.System):
         directory, key, reach = world.directory, world.key, self.wander_range or math.inf
         width, height = world.size
         for body, sense, motion, meal, mating, mind, danger in self.species:
-            ids, position, partner, blocked = body.ids, body.position, mating.partner, motion.blocked
-            pair_up(directory, key, ids, sense.mate, mating.ready, partner, mind.detour)
-            court(directory, ids, position, body.radius, motion.speed, blocked, partner, mating.left, motion.target)
+            ids, partner, left, blocked, detour = body.ids, mating.partner, mating.left, motion.blocked, mind.detour
+            pair_up(directory, key, ids, sense.mate, mating.ready, blocked, detour, partner, left)
             # fmt: off
             world.parallel(
                 decide, len(ids), directory, key, width, height, reach, dt, self.detour,
-                ids, position, sense.food, sense.food_position, partner, mating.left, mating.rest, blocked,
-                meal.food, meal.position, meal.left, mind.state, mind.detour, motion.target,
+                ids, body.position, body.radius, motion.speed, sense.food, sense.food_position,
+                partner, left, mating.rest, blocked, meal.food, meal.position, meal.left,
+                mind.state, detour, motion.target,
             )
             # fmt: on
             if danger is not None:
-                dropped = partner, mating.left, meal.food, meal.left
-                flee(dt, danger.hunter, danger.position, position, motion.speed, *dropped, mind.state, motion.target)
+                dropped = partner, left, meal.food, meal.left, mind.state, motion.target
+                flee(dt, danger.hunter, danger.position, body.position, motion.speed, *dropped)
 
 
 def plugin(

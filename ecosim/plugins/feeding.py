@@ -1,6 +1,6 @@
 """An organism that reaches its chosen food eats it for a while. The first to finish gets it."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -63,13 +63,14 @@ def award_meals(
     eaten: Array,
 ) -> tuple[float, float]:
     """Feed the winners, and note in `eaten` the id of what each of `rows` got. Return its energy, and the waste."""
+    enter_draw(directory, key, rows, ids, food, food_ids, lots)
     total = wasted = 0.0
     for index, row in enumerate(rows):
         item = row_of(directory, food_ids, food[row])
         if item >= 0 and lots[item] == 1 + uniform(key, ids[row], 0):
             total, wasted = total + worth[item], wasted + max(worth[item] - max(capacity[row] - level[row], 0.0), 0.0)
             level[row] = min(level[row] + worth[item], max(capacity[row], level[row]))
-            lots[item], eaten[index] = 0.0, food_ids[item]
+            lots[item], eaten[index] = np.inf, food_ids[item]
     return total, wasted
 
 
@@ -80,18 +81,29 @@ class Feeding(ecosim.System):
         self.duration = duration
 
     def process(self, dt: float) -> None:
-        world, rules, finishers = self.world, (dt, self.reach, self.leash, self.duration), []
-        for body, meal, energy in self.columns(Body, Meal, Energy):
-            rows = np.empty(len(meal.food), np.int64)
-            if count := finished_meals(*rules, body.position, meal.food, meal.position, meal.left, rows):
-                finishers.append(((world.directory, world.key, rows[:count], meal.ids, meal.food), energy, count))
-        for food in self.columns(Food) if finishers else ():
-            lots = np.zeros(len(food.ids))
-            for eaters, _, _ in finishers:
-                enter_draw(*eaters, food.ids, lots)
-            for eaters, energy, count in finishers:
-                eaten = np.zeros(count, np.int64)
-                total, wasted = award_meals(*eaters, food.ids, lots, food.energy, energy.capacity, energy.level, eaten)
+        world, finishers = self.world, []
+        for body, meal, energy in world.columns(Body, Meal, Energy):
+            rows = np.empty(len(chosen := meal.food), np.int64)
+            if count := finished_meals(
+                dt, self.reach, self.leash, self.duration, body.position, chosen, meal.position, meal.left, rows
+            ):
+                finishers.append((rows[:count], meal.ids, chosen, energy))
+        if finishers:
+            self.share_out(finishers)
+
+    def share_out(self, finishers: list[tuple[Array, Array, Array, Any]]) -> None:
+        world = self.world
+        directory, key = world.directory, world.key
+        for food in world.columns(Food):
+            lots = np.zeros(len(items := food.ids))
+            # The first species enters the draw as it is fed.
+            for rows, ids, chosen, _ in finishers[1:]:
+                enter_draw(directory, key, rows, ids, chosen, items, lots)
+            for rows, ids, chosen, energy in finishers:
+                eaten = np.zeros(len(rows), np.int64)
+                total, wasted = award_meals(
+                    directory, key, rows, ids, chosen, items, lots, food.energy, energy.capacity, energy.level, eaten
+                )
                 accounts = world.ledger[energy.prefab]
                 accounts["eaten"] += total
                 accounts["lost_at_cap"] -= wasted

@@ -43,6 +43,9 @@ LARGEST_RADIUS = 16.0
 CELL = 12.0
 PARKING_GAP = 3 * CELL
 
+# A plan's rows: the bodies that overlap, where each batch of them begins, and the size of each batch's pool.
+MEMBERS, BOUNDS, POOL_SIZES = range(3)
+
 # The key, ids, position, radius, mass, dominance, walls, width and height.
 Bodies = tuple[int, Array, Array, Array, Array, int, Walls, float, float]
 
@@ -99,9 +102,8 @@ def _lend_bodies(
 
 @in_place
 def push_apart(
-    touching: Array,
-    start: int,
-    stop: int,
+    plan: Array,
+    batch: int,
     key: int,
     ids: Array,
     position: Array,
@@ -117,7 +119,7 @@ def push_apart(
     places: Array,
 ) -> bool:
     """Solve one batch in a pool's space. Return whether its bodies were fit for that."""
-    members = touching[start:stop]
+    members = plan[MEMBERS, plan[BOUNDS, batch] : plan[BOUNDS, batch + 1]]
     scale = _lend_bodies(members, key, ids, position, radius, mass, dominance, chipmunk, handles, places)
     if not scale:
         return False
@@ -160,25 +162,38 @@ _IDLE: defaultdict[int, list[Pool]] = defaultdict(list)
 transient = ("_IDLE", "CHIPMUNK")
 
 
+@subroutine
+def _pool_size(bodies: int) -> int:
+    """It can change the order of the contacts, so it depends on nothing but the batch."""
+    grain = 8
+    while 4 * grain <= bodies:
+        grain *= 2
+    return -(-bodies // grain) * grain
+
+
 @kernel
-def cut_clusters(grid: Grid, radius: Array, flags: Array, key: int) -> tuple[Array, Array]:
-    """The rows of the bodies that overlap, and the bounds of their batches."""
+def cut_clusters(grid: Grid, radius: Array, flags: Array, key: int, plan: Array) -> int:
+    """Write the plan, which has one column more than there are bodies, and count its batches."""
     members, bounds = touching_bodies(grid, radius, flags, BATCH)
-    cuts, count = np.zeros(2 * len(bounds) + len(members) // LARGEST_CLUSTER, np.int64), 1
+    for place in range(len(members)):
+        plan[MEMBERS, place] = members[place]
+    plan[BOUNDS, 0], batches = 0, 0
     for index in range(1, len(bounds)):
         if bounds[index] - bounds[index - 1] > LARGEST_CLUSTER:
             first = bounds[index - 1] + 1 + int(uniform(key, 0, index) * LARGEST_CLUSTER)
             for cut in range(first, bounds[index], LARGEST_CLUSTER):
-                cuts[count], count = cut, count + 1
-        cuts[count], count = bounds[index], count + 1
-    return members, cuts[:count]
+                plan[BOUNDS, batches + 1], batches = cut, batches + 1
+        plan[BOUNDS, batches + 1], batches = bounds[index], batches + 1
+    for batch in range(batches):
+        plan[POOL_SIZES, batch] = _pool_size(plan[BOUNDS, batch + 1] - plan[BOUNDS, batch])
+    return batches
 
 
 @kernel
-def clusters(position: Array, radius: Array, key: int) -> tuple[Array, Array]:
+def clusters(position: Array, radius: Array, key: int, plan: Array) -> int:
     grid, flags = build_grid(position, PER_CELL), np.empty(len(radius), np.bool_)
     flag_crowded(0, len(radius), grid, radius, flags)
-    return cut_clusters(grid, radius, flags, key)
+    return cut_clusters(grid, radius, flags, key, plan)
 
 
 class Pushing(ecosim.System):
@@ -192,7 +207,8 @@ class Pushing(ecosim.System):
     def process(self, dt: float) -> None:
         bodies = self.columns(Body)
         if len(bodies) == 1:
-            self.push(bodies[0].ids, bodies[0].position, bodies[0].radius, bodies[0].mass)
+            [body] = bodies
+            self.push(body.ids, body.position, body.radius, body.mass)
         elif bodies:
             columns = zip(*((body.ids, body.position, body.radius, body.mass) for body in bodies), strict=True)
             ids, position, radius, mass = map(np.concatenate, columns)
@@ -201,24 +217,24 @@ class Pushing(ecosim.System):
                 body.position, position = position[: len(body.ids)], position[len(body.ids) :]
 
     def push(self, ids: Array, position: Array, radius: Array, mass: Array) -> None:
-        world = self.world
-        key = world.key
-        if len(ids) < 2 * ROWS_PER_THREAD:
-            touching, bounds = clusters(position, radius, key)
+        world, count = self.world, len(ids)
+        key, plan = world.key, np.empty((3, count + 1), np.int64)
+        if count < 2 * ROWS_PER_THREAD:
+            batches = clusters(position, radius, key, plan)
         else:
-            grid, flags = build_grid(position, PER_CELL), np.empty(len(ids), bool)
-            world.parallel(flag_crowded, len(ids), grid, radius, flags, least=ROWS_PER_THREAD)
-            touching, bounds = cut_clusters(grid, radius, flags, key)
+            grid, flags = build_grid(position, PER_CELL), np.empty(count, bool)
+            world.parallel(flag_crowded, count, grid, radius, flags, least=ROWS_PER_THREAD)
+            batches = cut_clusters(grid, radius, flags, key, plan)
         bodies = key, ids, position, radius, mass, self.dominance, world.walls, *world.size
-        world.parallel(self.solve, len(bounds) - 1, bounds.tolist(), touching, bodies, least=1)
+        if batches == 1:
+            self.solve(0, 1, plan, bodies)
+        else:
+            world.parallel(self.solve, batches, plan, bodies, least=1)
 
-    def solve(self, first: int, last: int, bounds: list[int], touching: Array, bodies: Bodies) -> None:
+    def solve(self, first: int, last: int, plan: Array, bodies: Bodies) -> None:
         """Push apart some of the batches. No body is in two, so threads can share them out."""
         for batch in range(first, last):
-            start, stop = bounds[batch], bounds[batch + 1]
-            # The pool's size can change the order of the contacts, so it depends on nothing but the batch's.
-            grain = 1 << max((stop - start).bit_length() - 2, 3)
-            idle = _IDLE[size := -((start - stop) // grain) * grain]
+            idle = _IDLE[size := plan.item(POOL_SIZES, batch)]
             try:
                 pool = idle.pop()
             except IndexError:
@@ -226,7 +242,7 @@ class Pushing(ecosim.System):
             if pool.iterations != self.iterations:
                 cp.cpSpaceSetIterations(pool.space, self.iterations)
                 pool.iterations = self.iterations
-            fit = push_apart(touching, start, stop, *bodies, *pool.parts)
+            fit = push_apart(plan, batch, *bodies, *pool.parts)
             idle.append(pool)
             if not fit:
                 raise ecosim.RunError("a body is off the field, or has a negative radius or no mass")

@@ -1,6 +1,7 @@
 """Couples that meet mate for a while, pay for it, and have children whose genes are crossed and mutated."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
@@ -8,11 +9,13 @@ import numpy as np
 import ecosim
 from ecosim import Body, Energy, Fertility, Genome, Life, Mating, Meal, setting
 from ecosim.genetics import crossover, mutation
-from ecosim.kernels import NEARLY_ZERO, Array, Walls, in_place, kernel, row_of, slide, span, uniform
+from ecosim.kernels import NEARLY_ZERO, Array, Walls, in_place, row_of, slide, span, subroutine, uniform
+
+PARENTS = Body, Energy, Genome, Fertility, Mating, Meal, Life
 
 
-@in_place
-def finished_matings(
+@subroutine
+def _finished_matings(
     directory: Array,
     dt: float,
     reach: float,
@@ -55,27 +58,41 @@ def finished_matings(
 
 
 @in_place
-def mature(
+def mate_and_mature(
+    directory: Array,
     dt: float,
+    reach: float,
+    duration: float,
+    cost: float,
+    cooldown: float,
+    ids: Array,
+    position: Array,
+    radius: Array,
     least_age: Array,
     least_energy: Array,
-    level: Array,
     eating_left: Array,
+    level: Array,
     partner: Array,
-    age: Array,
+    left: Array,
     rest: Array,
+    age: Array,
     ready: Array,
-) -> None:
-    """Let a tick pass, and work out who is ready to mate."""
+    couples: Array,
+) -> int:
+    """Go on with each mating, let a tick pass, and work out who is ready to mate. Count the `couples` that breed."""
+    count = _finished_matings(
+        directory, dt, reach, duration, cost, cooldown, ids, position, radius, level, partner, left, rest, couples
+    )
     for row in span(0, len(age)):
         age[row] += dt
         rest[row] = rest[row] - dt if rest[row] > dt + NEARLY_ZERO else 0.0
     for row in span(0, len(age)):
         fertile = (age[row] + NEARLY_ZERO >= least_age[row]) & (level[row] >= least_energy[row])
         ready[row] = fertile & (rest[row] == 0) & (partner[row] == 0) & (eating_left[row] == 0)
+    return count
 
 
-@kernel
+@in_place
 def families(
     couples: Array,
     children: int,
@@ -87,11 +104,11 @@ def families(
     position: Array,
     radius: Array,
     generation: Array,
-) -> tuple[Array, Array, Array]:
-    """For each child: its parents' rows, a place near the first of them, and their ids and its generation."""
-    count = len(couples) * children
-    parents, places, lines = np.empty((count, 2), np.int64), np.empty((count, 2)), np.empty((3, count), np.int64)
-    for child in range(count):
+    lines: Array,
+    places: Array,
+) -> None:
+    """Place each child near its first parent. `lines` gets its parents' rows, their ids, and its generation."""
+    for child in range(len(places)):
         first, second = couples[child // children, 0], couples[child // children, 1]
         who, draw = ids[first], 3 * (child % children)
         if uniform(key, who, draw) < 0.5:
@@ -99,26 +116,26 @@ def families(
         x, y, spread = position[first, 0], position[first, 1], 6 * radius[first]
         dx, dy = spread * (uniform(key, who, draw + 1) - 0.5), spread * (uniform(key, who, draw + 2) - 0.5)
         places[child, 0], places[child, 1] = slide(walls, width, height, x, y, dx, dy, radius[first])
-        parents[child, 0], parents[child, 1] = first, second
-        lines[0, child], lines[1, child] = ids[first], ids[second]
-        lines[2, child] = max(generation[first], generation[second]) + 1
-    return parents, places, lines
+        lines[0, child], lines[1, child], lines[2, child], lines[3, child] = first, second, ids[first], ids[second]
+        lines[4, child] = max(generation[first], generation[second]) + 1
 
 
 @in_place
 def inherit(
-    values: Array, parents: Array, key: int, chance: float, step: float, low: float, high: float, genes: Array
+    values: Array, lines: Array, key: int, chance: float, step: float, low: float, high: float, genes: Array
 ) -> None:
     """Write one gene of each child to `genes`. The gene is a number or an array."""
     length = genes.size // len(genes) if len(genes) else 0
     numbers, new = values.reshape(values.size), genes.reshape(genes.size)
-    for child in range(len(parents)):
-        gene, first, second = new[child * length : (child + 1) * length], parents[child, 0], parents[child, 1]
+    for child in range(len(genes)):
+        gene, first, second = new[child * length : (child + 1) * length], lines[0, child], lines[1, child]
         crossover.toss_genes(numbers[first * length :], numbers[second * length :], gene, key, 2 * child)
         mutation.nudge_genes(gene, key, 2 * child + 1, chance, step, low, high)
 
 
 class Reproduction(ecosim.System):
+    transient = ("genes",)
+
     def __init__(
         self,
         reach: float,
@@ -137,38 +154,55 @@ class Reproduction(ecosim.System):
         self.child_energy = child_energy
         self.mutation_chance = mutation_chance
 
+    @cached_property
+    def genes(self) -> dict[str, list[tuple[Any, ...]]]:
+        """By prefab: each one's name, stream, shape, step and limits. A new gene shifts no other's stream."""
+        return {
+            genome.prefab: [
+                (
+                    name,
+                    f"{genome.prefab} {name}",
+                    (gene.length,) if gene.length else (),
+                    gene.mutation,
+                    gene.min,
+                    gene.max,
+                )
+                for name, gene in self.world.genes(genome.prefab).items()
+            ]
+            for genome in self.columns(Genome)
+        }
+
     def process(self, dt: float) -> None:
-        rules = self.world.directory, dt, self.reach, self.duration, self.cost, self.cooldown
-        parents = self.columns(Body, Energy, Genome, Fertility, Mating, Meal, Life)
-        for body, energy, genome, fertility, mating, meal, life in parents:
-            level, partner, rest = energy.level, mating.partner, mating.rest
-            couples = np.empty((len(level) // 2, 2), np.int64)
-            who = body.ids, body.position, body.radius
-            count = finished_matings(*rules, *who, level, partner, mating.left, rest, couples)
-            mature(dt, fertility.age, fertility.energy, level, meal.left, partner, life.age, rest, mating.ready)
+        world = self.world
+        for body, energy, genome, fertility, mating, meal, life in world.columns(*PARENTS):
+            couples = np.empty((len(ids := body.ids) // 2, 2), np.int64)
+            # fmt: off
+            count = mate_and_mature(
+                world.directory, dt, self.reach, self.duration, self.cost, self.cooldown,
+                ids, body.position, body.radius, fertility.age, fertility.energy, meal.left,
+                energy.level, mating.partner, mating.left, mating.rest, life.age, mating.ready, couples,
+            )
+            # fmt: on
             if count:
                 self.give_birth(body, genome, life, couples[:count])
 
     def give_birth(self, body: Any, genome: Any, life: Any, couples: Array) -> None:
-        world, prefab = self.world, genome.prefab
+        world, prefab, count, chance = self.world, genome.prefab, len(couples) * self.children, self.mutation_chance
+        lines, places = np.empty((5, count), np.int64), np.empty((count, 2))
         family = body.ids, body.position, body.radius, life.generation
-        parents, places, lines = families(couples, self.children, world.key, world.walls, *world.size, *family)
+        families(couples, self.children, world.key, world.walls, *world.size, *family, lines, places)
         genes = {}
-        for name, gene in world.genes(prefab).items():
-            # A stream for each gene, so that adding one leaves the others' history as it was.
-            key, genes[name] = (
-                world.key_for(f"{prefab} {name}"),
-                np.empty((len(parents), gene.length) if gene.length else len(parents)),
-            )
-            inherit(genome[name], parents, key, self.mutation_chance, gene.mutation, gene.min, gene.max, genes[name])
+        for name, stream, shape, step, low, high in self.genes[prefab]:
+            genes[name] = values = np.empty((count, *shape))
+            inherit(getattr(genome, name), lines, world.key_for(stream), chance, step, low, high, values)
         fields = {
             "energy.level": self.child_energy,
             "life.age": 0.0,
-            "life.first_parent": lines[0],
-            "life.second_parent": lines[1],
-            "life.generation": lines[2],
+            "life.first_parent": lines[2],
+            "life.second_parent": lines[3],
+            "life.generation": lines[4],
         }
-        born = self.spawn(prefab, len(places), at=places, genes=genes, fields=fields)
+        born = world.spawn(prefab, count, at=places, genes=genes, fields=fields)
         accounts = world.ledger[prefab]
         accounts["mating"] -= 2 * len(couples) * self.cost
         accounts["born"] += len(born) * self.child_energy

@@ -68,7 +68,7 @@ def _is_offered(app: App, key: str) -> bool:
 def dials_of_plugins(app: App, *, blanks: bool = False) -> Iterator[Dial]:
     """The mods', and then the others as the world's file has them."""
     for name, plugin in sorted(app.plugins.items(), key=lambda each: not each[1].is_mod):
-        for key, parameter in plugin.parameters().items():
+        for key, parameter in plugin.parameters.items():
             yield from dials_of(app, f"{name}.{key}", parameter.annotation, app.settings[name].get(key), blanks)
 
 

@@ -1,7 +1,5 @@
 """Clusters of overlapping circles against brute force."""
 
-import functools
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,7 +9,12 @@ from ecosim.kernels.contacts import PILE, PILE_GROUP
 from ecosim.plugins import physics
 from ecosim.plugins.physics import BATCH
 
-clusters = functools.partial(physics.clusters, key=1)
+
+def clusters(position, radius, key=1):
+    plan = np.empty((3, len(radius) + 1), np.int64)
+    bounds = plan[physics.BOUNDS, : physics.clusters(position, radius, key, plan) + 1]
+    assert (plan[physics.POOL_SIZES, : len(bounds) - 1] >= np.diff(bounds)).all()
+    return plan[physics.MEMBERS, : bounds[-1]], bounds
 
 
 def assert_clusters(position, radius, slack=1e-8):
@@ -85,3 +88,11 @@ def test_a_pile_on_one_point_is_cut_into_small_groups():
     members, bounds = clusters(np.full((5000, 2), 3.0), np.random.default_rng(1).uniform(0.05, 0.25, 5000))
     assert sorted(members) == list(range(5000))
     assert np.diff(bounds).max() <= PILE_GROUP
+
+
+def test_a_crowd_too_large_for_one_space_is_cut_at_changing_places():
+    lattice = np.stack(np.divmod(np.arange(100 * 100), 100), axis=1) * 0.19 + 15.0
+    (members, bounds), (_, others) = (clusters(lattice, np.full(len(lattice), 0.1), key) for key in (1, 2))
+    assert sorted(members) == list(range(len(lattice)))
+    assert 0 < np.diff(bounds).min() <= np.diff(bounds).max() <= physics.LARGEST_CLUSTER
+    assert set(bounds) & set(others) == {0, len(lattice)}
