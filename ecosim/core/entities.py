@@ -1,7 +1,6 @@
 """Who exists: the tables, the queries on them, and the births and deaths that wait for a system to finish."""
 
 import functools
-import struct
 from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Any
 
@@ -16,10 +15,8 @@ from ecosim.core.table import Directory, Table
 from ecosim.core.views import columns_of, row_type
 from ecosim.errors import InputError, suggest
 from ecosim.kernels import Array
+from ecosim.kernels.folding import fold_columns
 from ecosim.kernels.rows import rows_of
-
-MOST_GATHERED_BYTES = 2**19
-_COUNTERS = struct.Struct("<3q")
 
 
 class _Queries(dict[tuple[type, ...], list[Any]]):
@@ -60,8 +57,11 @@ class Entities:
         self.queries = _Queries(())
         self.has_obstacles = False
         self._organisms: list[Table] = []
-        self._gathered = np.empty(MOST_GATHERED_BYTES, np.uint8)
-        self._gathered_bytes = self._gathered.data
+        self._make_room(1024)
+
+    def _make_room(self, words: int) -> None:
+        self._folded = np.empty(words, np.uint64)
+        self._words = self._folded.data
 
     def define(self, prefabs: Iterable[Prefab]) -> None:
         self.tables = {prefab.name: Table(prefab, self.directory) for prefab in prefabs}
@@ -118,18 +118,17 @@ class Entities:
 
     def digest(self, tick: int, but: Mapping[str, Container[str]] | None = None) -> bytes:
         """A hash of what decides the ids to come, of the layers, and of every column `but` these of each prefab."""
-        _COUNTERS.pack_into(self._gathered_bytes, 0, tick, self.directory.last, self.directory.mask)
-        at, hasher = _COUNTERS.size, None
+        words, end = self._words, 3
+        words[0], words[1], words[2] = tick, self.directory.last, self.directory.mask
         for name, table in self.tables.items():
-            # Small tables are quicker to copy together and hash at once.
-            if not (but or hasher) and at + table.count * table.row_bytes <= MOST_GATHERED_BYTES:
-                at = table.gather(self._gathered, at)
-            elif table.count:
-                hasher = hasher or xxhash.xxh3_128(self._gathered_bytes[:at])
-                for column in table.state:
-                    if not but or column not in but.get(name, ()):
-                        hasher.update(table.columns[column].data)
+            layout = table.state_layout
+            if but:
+                layout = layout[[column not in but.get(name, ()) for column in table.state]]
+            end = fold_columns(table.buffer, layout, table.count, self._folded, end)
+        if end > len(words):
+            self._make_room(2 * end)
+            return self.digest(tick, but)
+        digest = xxhash.xxh3_128_digest(words[:end])
         for layer in self.layers.arrays.values():
-            hasher = hasher or xxhash.xxh3_128(self._gathered_bytes[:at])
-            hasher.update(layer.data)
-        return hasher.digest() if hasher else xxhash.xxh3_128_digest(self._gathered_bytes[:at])
+            digest = xxhash.xxh3_128_digest(digest + xxhash.xxh3_128_digest(layer.data))
+        return digest

@@ -116,7 +116,7 @@ class Table:
             offset += size * self.capacity
         self._cells_by_lock = dict(self.cells), {name: cells.toreadonly() for name, cells in self.cells.items()}
         self._layout = np.array(layout)
-        self._state_layout = self._layout[: len(self.state)]
+        self.state_layout = self._layout[: len(self.state)]
         self._sliced.clear()
         self.set_count(self.count)
 
@@ -174,10 +174,6 @@ class Table:
 
     def reorder(self, order: Array) -> None:
         rows.reorder_rows(self.buffer, self._layout, order, self.directory.slots)
-
-    def gather(self, out: Array, at: int) -> int:
-        """Copy the bytes of its state to `out` from `at`, and return where they end."""
-        return rows.gather_columns(self.buffer, self._state_layout, self.count, out, at)
 
     def offset(self, column: str) -> int:
         """Where a column begins in the buffer, in bytes. It changes with the capacity."""

@@ -5,6 +5,7 @@ each further channel, the first of which is the id.
 """
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ecosim.kernels.compiler import Array, in_place, signed, span, subroutine, unsigned
 
@@ -17,8 +18,11 @@ ESCAPE = 255
 UNSEEN = -0xBAD5EED
 # The most bytes that one row can take for its position, and for each further channel.
 POSITION_BYTES, CHANNEL_BYTES = 21, 15
+ROUNDER = 1.5 * 2.0**52
 # So many rows are compared at once.
-BLOCK = 16
+BLOCK = 64
+# Positions are coded so many at a time, which stay in the fastest cache.
+STRETCH = 256
 
 
 @subroutine
@@ -48,14 +52,49 @@ def _take(coded: Array, at: int) -> tuple[int, int]:
 
 @subroutine
 def _whole(value: float) -> int:
-    return int(np.rint(value if abs(value) < MISSING else float(MISSING)))
+    """Adding ROUNDER leaves the nearest whole number in the last bits. Unlike `int`, that can be done four at once."""
+    bits = np.float64((value if abs(value) < MISSING else float(MISSING)) + ROUNDER).view(np.int64)
+    return int(bits - np.float64(ROUNDER).view(np.int64))
 
 
 @subroutine
-def _advance(known: Array, row: int, x: int, y: int, is_new: bool) -> None:
-    known[STEP, row] = 0 if is_new else x - known[PLACE, row]
-    known[STEP + 1, row] = 0 if is_new else y - known[PLACE + 1, row]
-    known[PLACE, row], known[PLACE + 1, row] = x, y
+def _expected(place: Array, step: Array, row: int, is_new: bool) -> int:
+    return int(place[row] + (0 if is_new else step[row]))
+
+
+@subroutine
+def _advance(place: Array, step: Array, row: int, to: int, is_new: bool) -> None:
+    step[row], place[row] = (0 if is_new else to - place[row]), to
+
+
+@subroutine
+def _surprises(place: Array, step: Array, step_x: Array, count: int, values: Array) -> None:
+    """Move on to these coordinates along one axis, and leave in `values` how far each is from where it was expected."""
+    for row in span(0, count):
+        to, is_new = values[row], step_x[row] == MISSING
+        values[row] = to - _expected(place, step, row, is_new)
+        _advance(place, step, row, to, is_new)
+
+
+@subroutine
+def _encode_positions(position: Array, scale: float, count: int, memory: Array, out: Array, at: int) -> int:
+    """Each loop but the last is simple enough for the compiler to do several rows at once."""
+    xs, ys, end = memory[-1], memory[-2], at + count
+    for first in range(0, count, STRETCH):
+        rows, codes = min(STRETCH, count - first), out[at + first :]
+        coordinates, step_x = position[2 * first :], memory[STEP, first:]
+        for row in span(0, rows):
+            xs[row] = _whole(coordinates[unsigned(2) * row] * scale)
+            ys[row] = _whole(coordinates[unsigned(2) * row + unsigned(1)] * scale)
+        _surprises(memory[PLACE + 1, first:], memory[STEP + 1, first:], step_x, rows, ys)
+        _surprises(memory[PLACE, first:], step_x, step_x, rows, xs)
+        for row in span(0, rows):
+            far = (unsigned(xs[row] + 7) > unsigned(14)) | (unsigned(ys[row] + 7) > unsigned(14))
+            codes[row] = ESCAPE if far else (xs[row] + 7) * 15 + ys[row] + 7
+        for row in span(0, rows):
+            if codes[row] == ESCAPE:
+                end = _put(out, _put(out, end, xs[row]), ys[row])
+    return end
 
 
 @subroutine
@@ -63,14 +102,13 @@ def _unseen(cells: Array, stride: int, count: int, seen: Array, rows: Array) -> 
     """List the rows whose bits are not as they were last seen. Most rows stay the same for many ticks."""
     found, blocks = unsigned(0), count // BLOCK if stride == 1 else 0
     for block in span(0, blocks):
-        first, differences = block * unsigned(BLOCK), 0
+        first, differing = block * unsigned(BLOCK), unsigned(0)
         for offset in span(0, BLOCK):
-            differences |= cells[first + offset] ^ seen[first + offset]
-        if differences:
-            for offset in span(0, BLOCK):
-                row = rows[found] = first + offset
-                found += unsigned(cells[row] != seen[row])
-                seen[row] = cells[row]
+            differing |= unsigned(cells[first + offset] != seen[first + offset]) << offset
+        while differing:
+            row = rows[found] = first + trailing_zeros(differing)
+            seen[row], found = cells[row], found + unsigned(1)
+            differing &= differing - unsigned(1)
     for row in span(blocks * BLOCK, count):
         cell = cells[signed(row) * stride]
         if cell != seen[row]:
@@ -113,22 +151,7 @@ def encode_rows(buffer: Array, count: int, channels: Array, memory: Array, out: 
             old[row], previous = new[change], row
             if channel == 1:
                 known[STEP, row] = MISSING
-    codes, at = out[at : at + count], at + count
-    position, scale = floats[int(channels[0, 1]) :], channels[0, 4]
-    escapes = unsigned(0)
-    for row in span(0, count):
-        x, y = _whole(position[2 * signed(row)] * scale), _whole(position[2 * signed(row) + 1] * scale)
-        is_new = known[STEP, row] == MISSING
-        off_x = x - known[PLACE, row] - (0 if is_new else known[STEP, row])
-        off_y = y - known[PLACE + 1, row] - (0 if is_new else known[STEP + 1, row])
-        _advance(known, row, x, y, is_new)
-        # Which rows escape cannot be predicted, so they are listed without a branch.
-        far = (abs(off_x) > 7) | (abs(off_y) > 7)
-        codes[row], rows[escapes], new[escapes] = ((off_x + 7) * 15 + off_y + 7) | (ESCAPE * far), off_x, off_y
-        escapes += unsigned(far)
-    for escape in span(0, escapes):
-        at = _put(out, _put(out, at, rows[escape]), new[escape])
-    return at
+    return _encode_positions(floats[int(channels[0, 1]) :], channels[0, 4], count, memory, out, at)
 
 
 @in_place
@@ -165,7 +188,7 @@ def decode_rows(coded: Array, at: int, known: Array) -> int:
             off_x, at = _take(coded, at)
             off_y, at = _take(coded, at)
         is_new = known[STEP, row] == MISSING
-        x = known[PLACE, row] + off_x + (0 if is_new else known[STEP, row])
-        y = known[PLACE + 1, row] + off_y + (0 if is_new else known[STEP + 1, row])
-        _advance(known, row, x, y, is_new)
+        for axis, off in enumerate((off_x, off_y)):
+            place, step = known[PLACE + axis], known[STEP + axis]
+            _advance(place, step, row, _expected(place, step, row, is_new) + off, is_new)
     return at if at <= len(coded) else -1

@@ -129,18 +129,6 @@ def remove_rows(buffer: Array, layout: Array, count: int, ids: Array, directory:
     return count
 
 
-@in_place
-def gather_columns(buffer: Array, layout: Array, count: int, out: Array, at: int) -> int:
-    """Copy the first `count` rows of each column to `out`, one column after another, and return where they end."""
-    for column in range(len(layout)):
-        size = layout[column, 1] * count
-        source, target = buffer[layout[column, 0] :], out[at:]
-        for byte in span(0, size):
-            target[byte] = source[byte]
-        at += size
-    return at
-
-
 @kernel
 def reorder_rows(buffer: Array, layout: Array, order: Array, directory: Array) -> None:
     """Make row `order[i]` the i-th row."""

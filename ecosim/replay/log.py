@@ -27,6 +27,8 @@ _CHECK = struct.Struct("<I")
 # A record is padded so as to unpack to no more than this many times its size. So a small file cannot fill memory.
 MOST_EXPANSION = 128
 MOST_BYTES = 6 * 2**30
+# Frames shrink by their bytes' frequencies more than by repeats, so a small table of those is a quarter faster.
+_FOR_FRAMES = zstandard.ZstdCompressionParameters.from_level(1, hash_log=10, min_match=7)
 
 # A kind of record, its first and last tick, and what it holds.
 Content = tuple[bytes, int, int, bytes]
@@ -149,7 +151,7 @@ class LogWriter(LogReader):
 
     def __init__(self, file: BinaryIO) -> None:
         super().__init__(file)
-        self._compressor = zstandard.ZstdCompressor(level=1)
+        self._compressor = zstandard.ZstdCompressor(compression_params=_FOR_FRAMES)
         # Exact floats hardly shrink, so a keyframe takes a third less time for 8% more bytes.
         self._hasty = zstandard.ZstdCompressor(level=-1)
 
