@@ -60,6 +60,8 @@ def check_table(table: object, key: str, known: Iterable[str] | None = None, wha
 
 @functools.lru_cache(maxsize=256)
 def _adapter(annotation: Any) -> pydantic.TypeAdapter[Any]:
+    if isinstance(annotation, type) and issubclass(annotation, Settings):
+        annotation.model_rebuild(raise_errors=False)  # or the adapter would build one schema, and `plain` another
     return pydantic.TypeAdapter(annotation)
 
 
