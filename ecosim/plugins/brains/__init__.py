@@ -130,15 +130,19 @@ class Thinking(ecosim.System):
                 self.obey(own, self.decide(own), dt)
 
     def decide(self, own: Thinkers) -> dict[str, Array]:
-        count, first = len(own.body.ids), 0
-        sensed = np.empty((sum(each.width for each in self.inputs), count))
-        for width, fill, *_ in self.inputs:
-            fill(self.world, own, sensed[first : first + width])
-            first += width
+        count, fills = len(own.body.ids), [(each.width, each.prepare(self.world, own)) for each in self.inputs]
+        sensed, decided = np.empty((len(self.input_names), count)), np.empty((len(self.outputs), count))
+        think, weights = network(len(sensed), self.hidden, len(decided)), own.genome.weights
+
+        def sense_and_think(start: int, stop: int) -> None:
+            first = 0
+            for width, fill in fills:
+                fill(start, stop, sensed[first : first + width])
+                first += width
+            think(start, stop, weights, sensed, decided)
+
+        self.world.parallel(sense_and_think, count, least=2_000)
         self.last_sensed[own.body.prefab] = own.body.ids.copy(), sensed
-        decided = np.empty((len(self.outputs), count))
-        think = network(len(sensed), self.hidden, len(decided))
-        self.world.parallel(think, count, own.genome.weights, sensed, decided, least=3_000)
         return dict(zip(self.outputs, decided, strict=True))
 
     def describe(self, world: ecosim.World, entity: int, card: ecosim.Card) -> None:

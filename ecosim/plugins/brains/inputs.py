@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,6 @@ import ecosim
 from ecosim import Danger, Energy, Mating
 from ecosim.kernels import (
     Array,
-    Grid,
     Walls,
     build_grid,
     first_hit,
@@ -26,6 +26,9 @@ from ecosim.kernels import (
 # The cosine and sine of the angle between the heading and each whisker.
 WHISKER_AHEAD, WHISKER_ASIDE = 0.8, 0.6
 
+# `fill(start, stop, out)` writes those columns of `out`, which has one for each organism. Several threads may call it.
+Fill = Callable[[int, int, Array], None]
+
 
 class Thinkers(NamedTuple):
     """The columns of one species that has brains."""
@@ -40,10 +43,10 @@ class Thinkers(NamedTuple):
 
 
 class Input(NamedTuple):
-    """`fill(world, thinkers, out)` writes `width` rows of `out`, which has a column for each organism."""
+    """`prepare(world, thinkers)` gives what fills its `width` rows in this tick."""
 
     width: int
-    fill: Callable[[ecosim.World, Thinkers, Array], None]
+    prepare: Callable[[ecosim.World, Thinkers], Fill]
     needs: type = ecosim.Body
     # What tells its rows apart, if it has two.
     parts: tuple[str, str] = ("ahead", "right")
@@ -53,9 +56,9 @@ class Input(NamedTuple):
 
 
 @subroutine
-def _as_seen(heading: Array, out: Array) -> None:
+def _as_seen(heading: Array, start: int, stop: int, out: Array) -> None:
     """Turn the offsets in `out` into directions. With flat arrays the compiler does several rows at once."""
-    across, down, facing = out[0], out[1], heading.reshape(heading.size)
+    across, down, facing = out[0, start:stop], out[1, start:stop], heading.reshape(heading.size)[2 * start :]
     for row in range(len(across)):
         dx, dy, x, y = across[row], down[row], facing[2 * row], facing[2 * row + 1]
         scale = 1 / math.sqrt(dx * dx + dy * dy + 1e-18)
@@ -63,55 +66,68 @@ def _as_seen(heading: Array, out: Array) -> None:
 
 
 @in_place
-def point_to_places(seen: Array, seen_at: Array, position: Array, heading: Array, out: Array) -> None:
-    for row in span(0, len(seen)):
+def point_to_places(
+    seen: Array, seen_at: Array, position: Array, heading: Array, start: int, stop: int, out: Array
+) -> None:
+    for row in span(start, stop):
         for axis in range(2):
             out[axis, row] = (seen_at[row, axis] - position[row, axis]) * (seen[row] != 0)
-    _as_seen(heading, out)
+    _as_seen(heading, start, stop, out)
 
 
 @in_place
-def point_to_mates(directory: Array, ids: Array, seen: Array, position: Array, heading: Array, out: Array) -> None:
-    for row in span(0, len(seen)):
+def point_to_mates(
+    directory: Array, ids: Array, seen: Array, position: Array, heading: Array, start: int, stop: int, out: Array
+) -> None:
+    for row in span(start, stop):
         other = row_of(directory, ids, seen[row]) if seen[row] else -1
         for axis in range(2):
             out[axis, row] = (position[other, axis] - position[row, axis]) * (other >= 0)
-    _as_seen(heading, out)
+    _as_seen(heading, start, stop, out)
 
 
 @kernel
-def nearest_others(start: int, stop: int, grid: Grid, walls: Walls, key: int, reach: Array, found: Array) -> None:
-    """For those at these places of the grid. It is two loops, so that a search does not wait for a square root."""
-    points, order, within = grid[0], grid[1], np.empty(stop - start)
-    for place in range(start, stop):
-        least = reach[order[place]] * reach[order[place]]
-        # The nearest is no further than those beside it in the grid's order, which spares most of the search.
-        # The points end in NaN, which is also what an index below 0 finds.
-        for offset in range(-2, 3 if walls is None else -2):
-            dx, dy = points[place + offset, 0] - points[place, 0], points[place + offset, 1] - points[place, 1]
-            squared = dx * dx + dy * dy
-            least = squared if (squared < least) & (offset != 0) else least
-        within[place - start] = min(math.sqrt(least) + 1e-6, reach[order[place]])
-    for place in range(start, stop):
-        found[order[place]] = nearest(
-            grid, walls, key, place, points[place, 0], points[place, 1], within[place - start]
-        )
-
-
-@in_place
-def point_to_rows(others: Array, position: Array, heading: Array, out: Array) -> None:
-    for row in span(0, len(others)):
+def point_to_neighbours(
+    walls: Walls, key: int, reach: Array, position: Array, heading: Array, start: int, stop: int, out: Array
+) -> None:
+    """It is three loops, so that a search waits neither for a square root nor for the last one's answer."""
+    grid = build_grid(position, 0.5)
+    points, order = grid[0], grid[1]
+    places, within, found = np.empty(stop - start, np.int64), np.empty(stop - start), np.empty(stop - start, np.int64)
+    count = 0
+    for place in range(len(order)):
+        if start <= order[place] < stop:
+            least = reach[order[place]] * reach[order[place]]
+            # The nearest is no further than those beside it in the grid's order, which spares most of the search.
+            # The points end in NaN, which is also what an index below 0 finds.
+            for offset in range(-2, 3 if walls is None else -2):
+                dx, dy = points[place + offset, 0] - points[place, 0], points[place + offset, 1] - points[place, 1]
+                squared = dx * dx + dy * dy
+                least = squared if (squared < least) & (offset != 0) else least
+            places[count], within[count] = place, min(math.sqrt(least) + 1e-6, reach[order[place]])
+            count += 1
+    for index, place in enumerate(places):
+        found[index] = nearest(grid, walls, key, place, points[place, 0], points[place, 1], within[index])
+    for index, place in enumerate(places):
         for axis in range(2):
-            out[axis, row] = (position[others[row], axis] - position[row, axis]) * (others[row] >= 0)
-    _as_seen(heading, out)
+            out[axis, order[place]] = (position[found[index], axis] - points[place, axis]) * (found[index] >= 0)
+    _as_seen(heading, start, stop, out)
 
 
 @in_place
 def feel_walls(
-    walls: Walls, width: float, height: float, position: Array, reach: Array, heading: Array, out: Array
+    walls: Walls,
+    width: float,
+    height: float,
+    position: Array,
+    reach: Array,
+    heading: Array,
+    start: int,
+    stop: int,
+    out: Array,
 ) -> None:
     """For the left whisker and the right: the share of its length that lies beyond a wall or the field's edge."""
-    for row in span(0, len(reach)):
+    for row in span(start, stop):
         x, y, length = position[row, 0], position[row, 1], reach[row]
         out[0, row] = out[1, row] = 0.0
         if walls is None and min(x, y, width - x, height - y) >= length:
@@ -128,54 +144,56 @@ def feel_walls(
             out[side, row] = 1 - free
 
 
-def _food(world: ecosim.World, own: Thinkers, out: Array) -> None:
-    point_to_places(own.sense.food, own.sense.food_position, own.body.position, own.brain.heading, out)
+@in_place
+def copy_values(values: Array, start: int, stop: int, out: Array) -> None:
+    for row in span(start, stop):
+        out[0, row] = values[row]
 
 
-def _danger(world: ecosim.World, own: Thinkers, out: Array) -> None:
+def _food(world: ecosim.World, own: Thinkers) -> Fill:
+    return partial(point_to_places, own.sense.food, own.sense.food_position, own.body.position, own.brain.heading)
+
+
+def _danger(world: ecosim.World, own: Thinkers) -> Fill:
     danger = world.columns_of(own.body.prefab, Danger)
-    point_to_places(danger.hunter, danger.position, own.body.position, own.brain.heading, out)
+    return partial(point_to_places, danger.hunter, danger.position, own.body.position, own.brain.heading)
 
 
-def _mate(world: ecosim.World, own: Thinkers, out: Array) -> None:
-    point_to_mates(world.directory, own.body.ids, own.sense.mate, own.body.position, own.brain.heading, out)
+def _mate(world: ecosim.World, own: Thinkers) -> Fill:
+    return partial(point_to_mates, world.directory, own.body.ids, own.sense.mate, own.body.position, own.brain.heading)
 
 
-def _neighbour(world: ecosim.World, own: Thinkers, out: Array) -> None:
-    position = own.body.position
-    search = build_grid(position, 0.5), world.walls, world.key
-    others = np.empty(len(position), np.int64)
-    world.parallel(nearest_others, len(position), *search, own.sense.range, others, least=3_000)
-    point_to_rows(others, position, own.brain.heading, out)
+def _neighbour(world: ecosim.World, own: Thinkers) -> Fill:
+    return partial(point_to_neighbours, world.walls, world.key, own.sense.range, own.body.position, own.brain.heading)
 
 
-def _walls(world: ecosim.World, own: Thinkers, out: Array) -> None:
-    feel_walls(world.walls, *world.size, own.body.position, own.sense.range, own.brain.heading, out)
+def _walls(world: ecosim.World, own: Thinkers) -> Fill:
+    return partial(feel_walls, world.walls, *world.size, own.body.position, own.sense.range, own.brain.heading)
 
 
-def _energy(world: ecosim.World, own: Thinkers, out: Array) -> None:
+def _energy(world: ecosim.World, own: Thinkers) -> Fill:
     energy = world.columns_of(own.body.prefab, Energy)
-    np.divide(energy.level, energy.capacity + 1e-9, out=out[0])
+    return partial(copy_values, energy.level / (energy.capacity + 1e-9))
 
 
-def _ready(world: ecosim.World, own: Thinkers, out: Array) -> None:
-    out[0] = own.mating.ready
+def _ready(world: ecosim.World, own: Thinkers) -> Fill:
+    return partial(copy_values, own.mating.ready)
 
 
-def _noise(world: ecosim.World, own: Thinkers, out: Array) -> None:
-    out[0] = 2 * uniforms(world.key_for("noise"), own.body.ids, 0) - 1
+def _noise(world: ecosim.World, own: Thinkers) -> Fill:
+    return partial(copy_values, 2 * uniforms(world.key_for("noise"), own.body.ids, 0) - 1)
 
 
 def offered(name: str, read: Callable[[ecosim.World, str], Any]) -> Input:
     """A mod's input: one number for all of a prefab's organisms, or one for each."""
 
-    def fill(world: ecosim.World, own: Thinkers, out: Array) -> None:
-        values = np.asarray(read(world, own.body.prefab), float)
-        if values.shape not in ((), out[0].shape) or not np.isfinite(values).all():
+    def prepare(world: ecosim.World, own: Thinkers) -> Fill:
+        values, count = np.asarray(read(world, own.body.prefab), float), len(own.body.ids)
+        if values.shape not in ((), (count,)) or not np.isfinite(values).all():
             raise ecosim.RunError(f"the brain input '{name}' should give one finite number, or one for each organism")
-        out[0] = values
+        return partial(copy_values, np.full(count, values))
 
-    return Input(1, fill)
+    return Input(1, prepare)
 
 
 INPUTS = {
