@@ -146,10 +146,15 @@ def reorder_rows(buffer: Array, layout: Array, order: Array, directory: Array) -
             _copy_cell(buffer, offset, moved, 0, count)
             continue
         cells = words[offset >> 3 :]
-        for part in range(width):
+        if width == 1:
+            for row in span(0, count):
+                moved[row] = cells[order[row]]
+        else:
             for row in range(count):
-                moved[row * width + part] = cells[order[row] * width + part]
-        for word in range(count * width):
+                source, target = cells[order[row] * width :], moved[row * width :]
+                for part in span(0, width):
+                    target[part] = source[part]
+        for word in span(0, count * width):
             cells[word] = moved[word]
     for row in range(count):
         directory[words[row] & (len(directory) - 1), 1] = row

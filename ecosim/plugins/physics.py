@@ -7,6 +7,7 @@ columns alone: there is no hidden state to save.
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 import numpy as np
@@ -33,7 +34,7 @@ from ecosim.kernels import (
     uniform,
 )
 
-BATCH = 512
+BATCH = 256
 PER_CELL = 0.5
 ROWS_PER_THREAD = 5_000
 # This bounds the memory that pools keep. A larger cluster is cut into bands, at other places in each tick.
@@ -227,13 +228,14 @@ class Pushing(ecosim.System):
             batches = cut_clusters(grid, radius, flags, key, plan)
         bodies = key, ids, position, radius, mass, self.dominance, world.walls, *world.size
         if batches == 1:
-            self.solve(0, 1, plan, bodies)
+            self.solve((0,), plan, bodies)
         else:
-            world.parallel(self.solve, batches, plan, bodies, least=1)
+            # No body is in two batches, so each thread takes the next one whenever it is free.
+            waiting = iter(range(batches))
+            world.parallel(lambda *_: self.solve(waiting, plan, bodies), batches, least=1)
 
-    def solve(self, first: int, last: int, plan: Array, bodies: Bodies) -> None:
-        """Push apart some of the batches. No body is in two, so threads can share them out."""
-        for batch in range(first, last):
+    def solve(self, batches: Iterable[int], plan: Array, bodies: Bodies) -> None:
+        for batch in batches:
             idle = _IDLE[size := plan.item(POOL_SIZES, batch)]
             try:
                 pool = idle.pop()
