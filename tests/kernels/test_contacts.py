@@ -42,7 +42,7 @@ def test_clusters_equal_brute_force(side):
 def test_small_clusters_fill_batches():
     pairs = np.repeat(np.arange(600.0), 2)
     sizes = assert_clusters(np.column_stack([pairs % 30, pairs // 30]), np.full(1200, 0.1))
-    assert sizes.tolist() == [BATCH, BATCH, 1200 - 2 * BATCH]
+    assert sizes.tolist() == [BATCH] * (1200 // BATCH) + [1200 % BATCH]
 
 
 def test_a_chain_longer_than_a_batch_stays_whole():

@@ -106,9 +106,11 @@ def point_to_neighbours(
                 least = squared if (squared < least) & (offset != 0) else least
             places[count], within[count] = place, min(math.sqrt(least) + 1e-6, reach[order[place]])
             count += 1
-    for index, place in enumerate(places):
+    for index in range(count):
+        place = places[index]
         found[index] = nearest(grid, walls, key, place, points[place, 0], points[place, 1], within[index])
-    for index, place in enumerate(places):
+    for index in range(count):
+        place = places[index]
         for axis in range(2):
             out[axis, order[place]] = (position[found[index], axis] - points[place, axis]) * (found[index] >= 0)
     _as_seen(heading, start, stop, out)
