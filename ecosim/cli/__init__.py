@@ -1,5 +1,6 @@
 """The command line."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -37,6 +38,8 @@ app.command(worlds.new)
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """0 if it ran, 1 for a failure, 2 for bad input, and 130 if it was interrupted."""
+    if arguments is None:
+        gc.freeze()  # searching what the imports made for garbage would add 0.1 s to the exit
     try:
         with on_first_compile(lambda: say("Compiling the fast parts. Only a first run has to wait for this.")):
             words = list(sys.argv[1:] if arguments is None else arguments)
