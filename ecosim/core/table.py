@@ -10,7 +10,7 @@ from ecosim.errors import NoSuchEntityError
 from ecosim.kernels import Array, rows
 
 COUNTS_KEPT = 128
-MOST_ROWS_KEPT = 512
+MOST_ROWS_KEPT = 2048
 _set_attribute = object.__setattr__
 
 
