@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 import textwrap
-from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import platformdirs
 import pytest
 
 from ecosim.cli import main
+from ecosim.lab.running import perform
 
 ROOT = Path(__file__).parents[1]
 
@@ -74,20 +74,8 @@ def new_process(folder):
 @pytest.fixture
 def no_processes(monkeypatch):
     """Do the runs in this process, which spares each sweep the second that a worker takes to start."""
-
-    class Here:
-        def __init__(self, *_):
-            pass
-
-        def submit(self, function, *job):
-            future = Future()
-            future.set_result(function(*job))
-            return future
-
-        def shutdown(self):
-            pass
-
-    monkeypatch.setattr("ecosim.lab.workers.ProcessPoolExecutor", Here)
+    monkeypatch.setattr("ecosim.lab.workers.Pool.warm_up", lambda *_: None)
+    monkeypatch.setattr("ecosim.lab.workers.Pool.outcomes", lambda _, jobs: ([perform(job)] for job in jobs))
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """How ecosim compiles its hot loops, and where it keeps the machine code."""
 
 import hashlib
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -98,12 +99,13 @@ event.register("numba:compiler_lock", compilation)
 @contextmanager
 def on_first_compile(announce: Callable[[], None]) -> Iterator[None]:
     """Call `announce` once, if within this block a kernel has to be compiled because it is not in the cache."""
+    process = os.getpid()  # a sweep's workers may be copies of it
 
     class Listener(event.Listener):  # type: ignore[misc]
         announced = False
 
         def on_start(self, _: object) -> None:
-            if not self.announced:
+            if not self.announced and os.getpid() == process:
                 self.announced = True
                 announce()
 

@@ -4,13 +4,14 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import Any, cast
 
 from ecosim.errors import InputError
 from ecosim.lab.parcel import shelf
@@ -41,20 +42,22 @@ def local_workers(count: int | None, runs: int) -> Iterator[Workers]:
 
 
 class Pool:
-    """An executor for each process: a death breaks its whole executor, and would hide which run was the cause."""
+    """A pipe to each process. In an executor one death breaks them all, which would hide which run was the cause."""
 
     def __init__(self, count: int) -> None:
         self._count = count
-        self._context = multiprocessing.get_context("spawn")
-        self._their_end, self._lifeline = self._context.Pipe(duplex=False)
-        self._idle: list[ProcessPoolExecutor] = []
-        self._busy: dict[Future[Outcome], tuple[ProcessPoolExecutor, Job]] = {}
+        self._their_end, self._lifeline = multiprocessing.Pipe(duplex=False)
+        self._processes: dict[Connection, BaseProcess] = {}
+        self._idle: list[Connection] = []
+        self._busy: dict[Connection, Job] = {}
 
     def warm_up(self, count: int) -> None:
-        """Start some now, so that they load while the sweep is being planned. The others start when needed."""
-        self._idle = [self._new() for _ in range(min(count, self._count))]
-        for worker in self._idle:
-            worker.submit(gc.freeze)  # what the imports made need never be searched for garbage
+        """Start some before the sweep is planned. The others start when needed.
+
+        No mod has run yet, so on Linux a copy of this process is safe, and it has nothing to import.
+        """
+        copy = sys.platform == "linux" and threading.active_count() == 1
+        self._idle = [self._new(copy) for _ in range(min(count, self._count))]
 
     def outcomes(self, jobs: Iterable[Job]) -> Iterator[list[Outcome]]:
         waiting, deaths, finished = deque(jobs), Counter[int](), list[Outcome]()
@@ -65,13 +68,13 @@ class Pool:
             if not self._busy:
                 return
             finished = []
-            for future in wait(self._busy, GLANCE, FIRST_COMPLETED).done:
-                worker, job = self._busy.pop(future)
+            for worker in cast(list[Connection], wait(list(self._busy), GLANCE)):
+                job = self._busy.pop(worker)
                 try:
-                    finished.append(future.result())
+                    finished.append(worker.recv())
                     self._idle.append(worker)
-                except BrokenProcessPool:
-                    worker.shutdown()
+                except (EOFError, OSError):
+                    self._bury(worker)
                     deaths[job.run] += 1
                     if deaths[job.run] < TRIES:
                         waiting.appendleft(job)
@@ -79,23 +82,34 @@ class Pool:
                         finished.append(Outcome(job.run, error=DIED))
 
     def _submit(self, job: Job) -> None:
-        while True:
-            worker = self._idle.pop() if self._idle else self._new()
-            with suppress(BrokenProcessPool):  # it died while idle
-                self._busy[worker.submit(perform, job)] = worker, job
-                return
+        while self._idle and not self._processes[self._idle[-1]].is_alive():
+            self._bury(self._idle.pop())
+        worker = self._idle.pop() if self._idle else self._new(copy=False)
+        self._busy[worker] = job
+        with suppress(OSError):  # it has died, which waiting for it will show
+            worker.send(job)
 
-    def _new(self) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(1, self._context, _serve, (self._their_end,))
+    def _new(self, copy: bool) -> Connection:
+        ours, theirs = multiprocessing.Pipe()
+        context: Any = multiprocessing.get_context("fork" if copy else "spawn")
+        process = context.Process(target=_serve, args=(theirs, self._their_end, self._lifeline if copy else None))
+        process.start()
+        theirs.close()
+        self._processes[ours] = process
+        return ours
+
+    def _bury(self, worker: Connection) -> None:
+        self._processes.pop(worker).join()
+        worker.close()
 
     def close(self) -> None:
         self._lifeline.close()
-        for worker in [*self._idle, *(worker for worker, _ in self._busy.values())]:
-            worker.shutdown()
+        for worker in list(self._processes):
+            self._bury(worker)
         self._their_end.close()
 
 
-def _serve(lifeline: Connection) -> None:
+def _serve(sweep: Connection, lifeline: Connection, inherited: Connection | None) -> None:
     """Leave Ctrl-C to the sweep, and end as soon as it does, even if it is killed."""
 
     def watch() -> None:
@@ -105,4 +119,11 @@ def _serve(lifeline: Connection) -> None:
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+    if inherited:
+        inherited.close()
+    gc.freeze()  # what the imports made need never be searched for garbage
+    (watcher := threading.Thread(target=watch, daemon=True)).start()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            sweep.send(perform(sweep.recv()))
+    watcher.join()

@@ -7,6 +7,7 @@ It exits with 1 if a target is missed.
 """
 
 import argparse
+import compileall
 import multiprocessing
 import os
 import platform
@@ -26,8 +27,10 @@ from mesa_models import mesa_models
 from paths import paths
 from replays import recording, seeking
 from sweeps import batch_run, sweeps
-from timing import Figure, print_head, print_row
+from timing import PEERS, Figure, print_head, print_row
 from window import window
+
+import ecosim
 
 TARGETS = (
     start,
@@ -68,6 +71,9 @@ def main() -> int:
         parser.error(f"unknown part {min(unknown)}; choose from {', '.join(names)}")
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [platform.machine()]
     print(f"{os.cpu_count()} cores of {processor[0]}, Python {platform.python_version()}")
+    # As pip leaves a package. Python would not if PYTHONDONTWRITEBYTECODE is set.
+    for folder in (Path(ecosim.__file__).parent, PEERS):
+        compileall.compile_dir(folder, quiet=1)
     met = True
     if targets := [part for part in TARGETS if part.__name__ in wanted]:
         print_head("Part", "Measure", "Target", "Measured", "Behind it")
