@@ -10,7 +10,7 @@ from ecosim.errors import NoSuchEntityError
 from ecosim.kernels import Array, rows
 
 COUNTS_KEPT = 128
-MOST_ROWS_KEPT = 2048
+FEW = 12
 _set_attribute = object.__setattr__
 
 
@@ -75,7 +75,7 @@ class Table:
         self.cells: dict[str, memoryview[Any]] = {}
         # For each view, the column behind each field that has ever been read.
         self._supplied: dict[object, dict[str, str]] = {}
-        self.columns: _Living
+        self.columns = _Living(self.whole, 0, True)
         self._sliced: dict[tuple[int, bool], _Living] = {}
         self._types = {"ids": (np.dtype(np.int64), ())} | prefab.forms
         cells = [
@@ -117,8 +117,7 @@ class Table:
         self._cells_by_lock = dict(self.cells), {name: cells.toreadonly() for name, cells in self.cells.items()}
         self._layout = np.array(layout)
         self.state_layout = self._layout[: len(self.state)]
-        self._sliced.clear()
-        self.set_count(self.count)
+        self._slice_afresh()
 
     def lock(self, locked: bool) -> None:
         """While it is locked, neither its columns nor one entity's fields can be written."""
@@ -128,17 +127,37 @@ class Table:
     def supply(self, view: object, name: str, column: str) -> None:
         """From now on, keep the living rows of a column in an attribute of the view."""
         self._supplied.setdefault(view, {})[name] = column
+        self._slice_afresh()
+
+    def _slice_afresh(self) -> None:
         self._sliced.clear()
-        vars(view)[name] = self.columns[column]
+        # It serves for each count that is unlikely to return, and is cut again in place.
+        self._passing = self._slice(self.count, True)
+        self._cuts = [
+            (attributes, name, self.whole[column])
+            for view, attributes in self._passing.attributes
+            for name, column in self._supplied[view].items()
+        ]
+        self.set_count(self.count, self.columns.writeable)
 
     def set_count(self, count: int, writeable: bool = True) -> None:
-        """A small population keeps returning to the same counts, so the slices for the latest ones are kept."""
+        """A population that changes by a few at a time keeps returning to the same counts, so their slices are kept."""
         living = self._sliced.get((count, writeable))
-        if living is None:
-            living = self._slice(count, writeable)
-        self.count, self.columns = count, living
-        for view, attributes in living.attributes:
-            _set_attribute(view, "__dict__", attributes)
+        if living is None and writeable and abs(count - self.count) > FEW:
+            living, rows = self._passing, slice(count)
+            living.clear()
+            living.count = count
+            for attributes, name, column in self._cuts:
+                attributes[name] = column[rows]
+        elif living is None:
+            if len(self._sliced) >= COUNTS_KEPT:
+                del self._sliced[next(iter(self._sliced))]
+            living = self._sliced[count, writeable] = self._slice(count, writeable)
+        self.count = count
+        if living is not self.columns:
+            self.columns = living
+            for view, attributes in living.attributes:
+                _set_attribute(view, "__dict__", attributes)
 
     def _slice(self, count: int, writeable: bool) -> _Living:
         living, whole, rows = _Living(self.whole, count, writeable), self.whole, slice(count)
@@ -147,10 +166,6 @@ class Table:
             for name, column in columns.items():
                 attributes[name] = whole[column][rows] if writeable else living[column]
             living.attributes.append((view, attributes))
-        if count <= MOST_ROWS_KEPT:
-            if len(self._sliced) >= COUNTS_KEPT:
-                del self._sliced[next(iter(self._sliced))]
-            self._sliced[count, writeable] = living
         return living
 
     def append(self, ids: Array, originals: Array | None = None) -> slice:
