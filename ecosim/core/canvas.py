@@ -12,6 +12,9 @@ from ecosim.errors import InputError
 from ecosim.kernels import Array
 from ecosim.protocols.scene import COLOUR, Mark, MarkKind
 
+_NO_SHAPES = np.empty((0, 0), np.float32)
+_is_colour = re.compile(COLOUR).fullmatch
+
 
 class Canvas:
     """Points are (x, y) or arrays of them, in tiles. Colours are "#rrggbb", or "#rrggbbaa" to be see-through."""
@@ -50,7 +53,7 @@ class Canvas:
         """A scale along "x", or along "y" that counts upwards from y = 0."""
         if axis not in ("x", "y"):
             raise InputError(f"found the axis {axis!r}, but it should be 'x' or 'y'")
-        self.marks.append(Mark("ruler", "#ffffff", np.empty((0, 0), np.float32), f"{axis}\t{unit}"))
+        self.marks.append(Mark("ruler", "#ffffff", _NO_SHAPES, f"{axis}\t{unit}"))
 
     def pane(self, title: str, centre: ArrayLike, side: float) -> AbstractContextManager[None]:
         """Within this block, draw in a small picture of a square. Panes stand side by side below the field."""
@@ -66,19 +69,19 @@ class Canvas:
         try:
             yield
         finally:
-            self.marks.append(Mark("close", "#ffffff", np.empty((0, 0), np.float32)))
+            self.marks.append(Mark("close", "#ffffff", _NO_SHAPES))
 
     def tint(self, colour: str) -> None:
         """Wash the ground with a colour."""
-        self.marks.append(Mark("tint", _checked(colour), np.empty((0, 0), np.float32)))
+        self.marks.append(Mark("tint", _checked(colour), _NO_SHAPES))
 
     def caption(self, text: str, colour: str = "#ffffff") -> None:
         """Show a line of text above the field."""
-        self.marks.append(Mark("caption", _checked(colour), np.empty((0, 0), np.float32), str(text)))
+        self.marks.append(Mark("caption", _checked(colour), _NO_SHAPES, str(text)))
 
     def counter(self, label: str, value: SupportsInt) -> None:
         """Show a number in the header."""
-        self.marks.append(Mark("counter", "#ffffff", np.empty((0, 0), np.float32), f"{label}\t{int(value):,}"))
+        self.marks.append(Mark("counter", "#ffffff", _NO_SHAPES, f"{label}\t{int(value):,}"))
 
     def histogram(self, title: str, values: ArrayLike, axis: str = "") -> None:
         """Chart how some values are distributed. `axis` says what they are, and in which unit."""
@@ -113,6 +116,6 @@ def _column(numbers: ArrayLike) -> Array:
 
 
 def _checked(colour: str) -> str:
-    if not isinstance(colour, str) or not re.fullmatch(COLOUR, colour):
+    if not isinstance(colour, str) or not _is_colour(colour):
         raise InputError(f"found the colour {colour!r}, but it should be like '#56b4e9' or '#56b4e980'")
     return colour

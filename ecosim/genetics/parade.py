@@ -12,6 +12,7 @@ from ecosim.kernels import Array
 
 PANES = 4
 _CURVE_SAMPLES = 120
+_STILLS_KEPT, _CURVES_KEPT = 4_096, 64
 # The ground is drawn this many views to each side, which covers the widest window.
 _VIEWS_OF_GROUND = 4
 
@@ -24,6 +25,9 @@ class Parade:
         self._film: Callable[[bytes], tuple[Array, Array]] = lru_cache(2 * PANES)(
             lambda genes: task.film(task.kind.held(np.frombuffer(genes)[None]).genes[0])
         )
+        # Each generation shows much the same champions going through the same motions.
+        self._champion_at = lru_cache(_STILLS_KEPT)(self._drawn_champion)
+        self._curves_from = lru_cache(_CURVES_KEPT)(self._drawn_curves)
 
     def __call__(self, world: World, canvas: Canvas) -> None:
         self._paint_first(canvas)
@@ -59,23 +63,33 @@ class Parade:
         longest = genes[PERIOD : len(kind.curves) * kind.stride : kind.stride].max()
         span, now = min(longest, task.ticks * task.tick), task.elapsed * task.tick
         start = now // span * span
-        times = np.linspace(start, start + span, _CURVE_SAMPLES + 1)
         low, high = min(low for low, _ in kind.curves.values()), max(high for _, high in kind.curves.values())
         whose = "The champion's" if task.elites else "The first one's"
         with canvas.plot(f"{whose} angles", (start, -high - 10), (span, high - low + 20)):
-            canvas.ruler("x", task.time_unit)
-            canvas.ruler("y", "\N{DEGREE SIGN}")
-            for name, angles, colour in zip(kind.curves, kind.traced(genes, times), PALETTE, strict=False):
-                points = np.column_stack([times, -angles])
-                canvas.lines(points[:-1], points[1:], colour)
-                canvas.caption(name, colour)
+            canvas.paste(self._curves_from(genes.tobytes(), start, span))
             canvas.lines((now, -low), (now, -high), "#ffffffa0")
+
+    def _drawn_curves(self, genes: bytes, start: float, span: float) -> Canvas:
+        kind, canvas, times = self.task.kind, Canvas(), np.linspace(start, start + span, _CURVE_SAMPLES + 1)
+        canvas.ruler("x", self.task.time_unit)
+        canvas.ruler("y", "\N{DEGREE SIGN}")
+        traces = kind.traced(np.frombuffer(genes).copy(), times)
+        for name, angles, colour in zip(kind.curves, traces, PALETTE, strict=False):
+            points = np.column_stack([times, -angles])
+            canvas.lines(points[:-1], points[1:], colour)
+            canvas.caption(name, colour)
+        return canvas
 
     def _paint_champions(self, canvas: Canvas) -> None:
         task = self.task
-        for place in np.linspace(0, len(task.champions) - 1, min(len(task.champions), PANES)):
+        for place in np.linspace(0, len(task.champions) - 1, min(len(task.champions), PANES)).tolist():
             generation, fitness, genes = task.champions[round(place)]
-            centre, pose = (frames[min(task.elapsed, task.ticks)] for frames in self._film(genes.tobytes()))
             score = f"{fitness:,.0f}" if abs(fitness) >= 100 else f"{fitness:.1f}"
+            centre, figure = self._champion_at(genes.tobytes(), min(task.elapsed, task.ticks))
             with canvas.pane(f"Generation {generation:,}: {score}", centre, task.view / 2):
-                self._paint_figure(canvas, centre, pose)
+                canvas.paste(figure)
+
+    def _drawn_champion(self, genes: bytes, tick: int) -> tuple[Array, Canvas]:
+        centre, pose = (frames[tick] for frames in self._film(genes))
+        self._paint_figure(canvas := Canvas(), centre, pose)
+        return centre.copy(), canvas
