@@ -1,5 +1,7 @@
 """Rows move and ids do not: the tables against a dictionary."""
 
+import contextlib
+
 import numpy as np
 import pytest
 
@@ -140,3 +142,25 @@ def test_asking_a_prefab_for_what_it_lacks_is_an_error(sim):
         sim.world.columns_of("ant", Body, ecosim.Genome)
     with pytest.raises(ecosim.InputError, match="unknown prefab 'bea'"):
         sim.world.columns_of("bea", Body)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_held_view_follows_its_rows_whenever_a_field_is_first_read(seed):
+    random, world = np.random.default_rng(seed), (simulation := ecosim.load("forage", seed=1)).world
+    table = world.entities.tables["organism"]
+    unread = [(world.columns_of("organism", kind), title) for kind, title in table.prefab.components.items()]
+    unread = [(view, column) for view, title in unread for column in table.state if column.startswith(f"{title}.")]
+    read = []
+    for _ in range(150):
+        with simulation.esper():
+            count = int(random.choice([1, 2, 40]))
+            world.spawn("organism", count) if random.random() < 0.6 else world.despawn(table.columns["ids"][:count])
+        locked = random.random() < 0.3
+        with world.read_only() if locked else contextlib.nullcontext():
+            if unread and random.random() < 0.3:
+                read.append(unread.pop(random.integers(len(unread))))
+            for view, column in read:
+                cells = getattr(view, column.partition(".")[2])
+                assert (len(cells), cells.flags.writeable) == (table.count, not locked)
+                assert not table.count or np.shares_memory(cells, table.whole[column][:1])
+    assert len(read) > 20

@@ -77,6 +77,8 @@ class Table:
         self._supplied: dict[object, dict[str, str]] = {}
         self.columns = _Living(self.whole, 0, True)
         self._sliced: dict[tuple[int, bool], _Living] = {}
+        self._passing: _Living | None = None
+        self._cuts: list[tuple[dict[str, Array], str, Array]] = []
         self._types = {"ids": (np.dtype(np.int64), ())} | prefab.forms
         cells = [
             np.full(shape, prefab.constants.get(name, 0), dtype).tobytes()
@@ -117,7 +119,8 @@ class Table:
         self._cells_by_lock = dict(self.cells), {name: cells.toreadonly() for name, cells in self.cells.items()}
         self._layout = np.array(layout)
         self.state_layout = self._layout[: len(self.state)]
-        self._slice_afresh()
+        self._forget_slices()
+        self.set_count(self.count)
 
     def lock(self, locked: bool) -> None:
         """While it is locked, neither its columns nor one entity's fields can be written."""
@@ -127,28 +130,18 @@ class Table:
     def supply(self, view: object, name: str, column: str) -> None:
         """From now on, keep the living rows of a column in an attribute of the view."""
         self._supplied.setdefault(view, {})[name] = column
-        self._slice_afresh()
+        vars(view)[name] = self.columns[column]
+        self._forget_slices()
 
-    def _slice_afresh(self) -> None:
+    def _forget_slices(self) -> None:
         self._sliced.clear()
-        # It serves for each count that is unlikely to return, and is cut again in place.
-        self._passing = self._slice(self.count, True)
-        self._cuts = [
-            (attributes, name, self.whole[column])
-            for view, attributes in self._passing.attributes
-            for name, column in self._supplied[view].items()
-        ]
-        self.set_count(self.count, self.columns.writeable)
+        self._passing, self._cuts = None, []
 
     def set_count(self, count: int, writeable: bool = True) -> None:
         """A population that changes by a few at a time keeps returning to the same counts, so their slices are kept."""
         living = self._sliced.get((count, writeable))
         if living is None and writeable and abs(count - self.count) > FEW:
-            living, rows = self._passing, slice(count)
-            living.clear()
-            living.count = count
-            for attributes, name, column in self._cuts:
-                attributes[name] = column[rows]
+            living = self._slice_in_passing(count)
         elif living is None:
             if len(self._sliced) >= COUNTS_KEPT:
                 del self._sliced[next(iter(self._sliced))]
@@ -158,6 +151,21 @@ class Table:
             self.columns = living
             for view, attributes in living.attributes:
                 _set_attribute(view, "__dict__", attributes)
+
+    def _slice_in_passing(self, count: int) -> _Living:
+        """One set of slices serves for every count that is unlikely to return, and is cut again in place."""
+        if (living := self._passing) is None:
+            living = self._passing = self._slice(count, True)
+            self._cuts = [
+                (attributes, name, self.whole[column])
+                for view, attributes in living.attributes
+                for name, column in self._supplied[view].items()
+            ]
+        living.clear()
+        living.count, rows = count, slice(count)
+        for attributes, name, column in self._cuts:
+            attributes[name] = column[rows]
+        return living
 
     def _slice(self, count: int, writeable: bool) -> _Living:
         living, whole, rows = _Living(self.whole, count, writeable), self.whole, slice(count)

@@ -9,52 +9,9 @@ import numpy as np
 import ecosim
 from ecosim import Body, Energy, Fertility, Genome, Life, Mating, Meal, setting
 from ecosim.genetics import crossover, mutation
-from ecosim.kernels import NEARLY_ZERO, Array, Walls, in_place, row_of, slide, span, subroutine, uniform
+from ecosim.kernels import NEARLY_ZERO, Array, Walls, in_place, row_of, slide, span, uniform
 
 PARENTS = Body, Energy, Genome, Fertility, Mating, Meal, Life
-
-
-@subroutine
-def _finished_matings(
-    directory: Array,
-    dt: float,
-    reach: float,
-    duration: float,
-    cost: float,
-    cooldown: float,
-    ids: Array,
-    position: Array,
-    radius: Array,
-    level: Array,
-    partner: Array,
-    left: Array,
-    rest: Array,
-    couples: Array,
-) -> int:
-    """Begin or continue each mating. List the rows of the `couples` that finish and can both pay, and count them."""
-    count = 0
-    for row in span(0, len(ids)):
-        if partner[row] <= ids[row]:
-            continue
-        other = row_of(directory, ids, partner[row])
-        if other < 0 or partner[other] != ids[row]:
-            continue
-        dx, dy = position[other, 0] - position[row, 0], position[other, 1] - position[row, 1]
-        touch = radius[row] + radius[other] + reach + NEARLY_ZERO
-        if left[row] == 0 and dx * dx + dy * dy > touch * touch:
-            continue
-        left[row] = left[other] = left[row] - dt if left[row] > 0 else duration
-        if left[row] > NEARLY_ZERO:
-            continue
-        left[row] = left[other] = 0.0
-        partner[row] = partner[other] = 0
-        rest[row] = rest[other] = cooldown + dt  # this tick's share is still to be taken off
-        if level[row] >= cost and level[other] >= cost:
-            level[row] -= cost
-            level[other] -= cost
-            couples[count, 0], couples[count, 1] = row, other
-            count += 1
-    return count
 
 
 @in_place
@@ -79,10 +36,32 @@ def mate_and_mature(
     ready: Array,
     couples: Array,
 ) -> int:
-    """Go on with each mating, let a tick pass, and work out who is ready to mate. Count the `couples` that breed."""
-    count = _finished_matings(
-        directory, dt, reach, duration, cost, cooldown, ids, position, radius, level, partner, left, rest, couples
-    )
+    """Begin or continue each mating, let a tick pass, and work out who is ready to mate.
+
+    List the rows of the `couples` that finish and can both pay, and count them.
+    """
+    count = 0
+    for row in span(0, len(ids)):
+        if partner[row] <= ids[row]:
+            continue
+        other = row_of(directory, ids, partner[row])
+        if other < 0 or partner[other] != ids[row]:
+            continue
+        dx, dy = position[other, 0] - position[row, 0], position[other, 1] - position[row, 1]
+        touch = radius[row] + radius[other] + reach + NEARLY_ZERO
+        if left[row] == 0 and dx * dx + dy * dy > touch * touch:
+            continue
+        left[row] = left[other] = left[row] - dt if left[row] > 0 else duration
+        if left[row] > NEARLY_ZERO:
+            continue
+        left[row] = left[other] = 0.0
+        partner[row] = partner[other] = 0
+        rest[row] = rest[other] = cooldown + dt  # this tick's share is still to be taken off
+        if level[row] >= cost and level[other] >= cost:
+            level[row] -= cost
+            level[other] -= cost
+            couples[count, 0], couples[count, 1] = row, other
+            count += 1
     for row in span(0, len(age)):
         age[row] += dt
         rest[row] = rest[row] - dt if rest[row] > dt + NEARLY_ZERO else 0.0
