@@ -1,7 +1,7 @@
 """A component as systems see it: all of a table's rows at once, or the row of one entity."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -38,6 +38,10 @@ class Columns:
             raise AttributeError(f"{type(self).__name__} has no field '{name}' to write; {suggest(name, fields)}")
         if value is not (column := getattr(self, name)):  # after `+=` it has been written already
             column[...] = value
+
+    def __reduce__(self) -> NoReturn:
+        # A copy would share this class, and reading a field of it would take that field from the world's own view.
+        raise TypeError(f"{type(self).__name__} is a live view of the world; copy its fields, which are arrays")
 
     def rows_of(self, ids: Array) -> Array:
         """The row of each id, or -1 where that entity is dead or of another prefab."""
