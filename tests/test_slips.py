@@ -24,3 +24,16 @@ def test_a_view_is_not_copied_and_stays_whole(copier):
     with pytest.raises(TypeError, match=r"Coat .* copy its fields"):
         copier(coat)
     assert coat.depth.tolist() == [0.5] * 80
+
+
+def test_a_genome_is_written_and_searched_by_name():
+    simulation = load()
+    [genome] = simulation.columns(ecosim.Genome)
+    before = genome.speed.copy()
+    genome["speed"] *= 2
+    assert genome.speed.tolist() == (2 * before).tolist()
+    one = simulation.get(genome.ids[3], ecosim.Genome)
+    one["size"] = 1.25
+    assert genome.size[3] == 1.25
+    for each in (genome, one):
+        assert [name for name in ("speed", "sense", "fur", "ids", "prefab") if name in each] == ["speed", "sense"]

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 import pydantic
 
-from ecosim.core.component import component
+from ecosim.core.component import RESERVED, component
 from ecosim.core.settings import Settings, setting
 
 LONGEST_GENE = 10_000
@@ -16,6 +16,12 @@ class Genome:
 
     def __getitem__(self, gene: str) -> Any:
         return getattr(self, gene)
+
+    def __setitem__(self, gene: str, value: Any) -> None:
+        setattr(self, gene, value)
+
+    def __contains__(self, gene: str) -> bool:
+        return gene not in RESERVED and gene in vars(type(self))
 
 
 class Gene(Settings):
