@@ -73,4 +73,7 @@ def describe(error: BaseException, file: str | None) -> str:
         return f"line {error.lineno}: {type(error).__name__}: {error.msg}"
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
     what = str(error) if isinstance(error, EcosimError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, AttributeError) and error.name and "did you mean" not in what.lower():
+        public = {name for name in dir(error.obj) if not name.startswith("_")} - {error.name}
+        what += "".join(f"; did you mean '{near}'?" for near in difflib.get_close_matches(error.name, public, n=1))
     return f"line {lines[-1]}: {what}" if lines else what

@@ -37,3 +37,21 @@ def test_a_genome_is_written_and_searched_by_name():
     assert genome.size[3] == 1.25
     for each in (genome, one):
         assert [name for name in ("speed", "sense", "fur", "ids", "prefab") if name in each] == ["speed", "sense"]
+
+
+@pytest.mark.parametrize(
+    ("measure", "ending"),
+    [
+        (lambda world: world.columns(ecosim.Energy)[0].levle, "'levle'; did you mean 'level'?"),
+        (lambda world: world.columns(ecosim.Genome)[0]["sped"], "'sped'; did you mean 'speed'?"),
+        (lambda world: world.columns(ecosim.Energy)[0].fur, "no attribute 'fur'"),
+        # MORE
+    ],
+)
+def test_a_wrong_metric_is_explained(measure, ending):
+    def census(app):
+        app.add_metric("count", measure)
+
+    with pytest.raises(ecosim.RunError) as caught:
+        load(census).run(1).metrics()
+    assert str(caught.value).endswith(ending)
