@@ -45,7 +45,8 @@ def test_a_genome_is_written_and_searched_by_name():
         (lambda world: world.columns(ecosim.Energy)[0].levle, "'levle'; did you mean 'level'?"),
         (lambda world: world.columns(ecosim.Genome)[0]["sped"], "'sped'; did you mean 'speed'?"),
         (lambda world: world.columns(ecosim.Energy)[0].fur, "no attribute 'fur'"),
-        # MORE
+        (lambda world: None, "it gave None, but should give one number"),
+        (lambda world: world.columns(ecosim.Energy)[0].level, "an array of shape (80,), but should give one number"),
     ],
 )
 def test_a_wrong_metric_is_explained(measure, ending):

@@ -1,10 +1,13 @@
 """The engine's side of an app: it loads the plugins, and keeps what each has added."""
 
+import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
 
 from ecosim.core.canvas import Canvas
 from ecosim.core.card import Card
@@ -28,6 +31,14 @@ class Metric:
     chart: str | None
     unit: str = ""
     colour: str | None = None
+
+    def number(self, world: World) -> float:
+        value = self.measure(world)
+        try:
+            return float(value)
+        except (TypeError, ValueError):
+            found = f"an array of shape {value.shape}" if isinstance(value, np.ndarray) else reprlib.repr(value)
+            raise InputError(f"it gave {found}, but should give one number") from None
 
 
 @dataclass(frozen=True)

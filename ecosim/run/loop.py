@@ -228,7 +228,7 @@ class Loop:
             with self.looking():
                 for name, metric in self.app.metrics.items():
                     self.world.running = f"{metric.plugin}.metric '{name}'"
-                    sample[name] = float(metric.measure(self.world))
+                    sample[name] = metric.number(self.world)
         return sample
 
     def state_hash(self) -> str:
