@@ -56,3 +56,20 @@ def test_a_wrong_metric_is_explained(measure, ending):
     with pytest.raises(ecosim.RunError) as caught:
         load(census).run(1).metrics()
     assert str(caught.value).endswith(ending)
+
+
+@pytest.mark.parametrize("name", ["update", "step", "proccess", "Process"])
+def test_a_system_whose_method_is_misnamed_is_refused(name):
+    def frost(app):
+        app.add_system(type("Frost", (ecosim.System,), {name: lambda self, dt: None})())
+
+    with pytest.raises(ecosim.InputError, match=f"Frost.{name} would never be called"):
+        load(frost)
+
+
+def test_a_field_needs_its_type():
+    class Coat:
+        depth = ecosim.field(0.0, "From bare to shaggy")
+
+    with pytest.raises(TypeError, match=r"Coat\.depth needs a type"):
+        ecosim.component(Coat)

@@ -89,6 +89,9 @@ def component(cls: type[Component]) -> type[Component]:
         if fields[name].entity and kind is not int:
             raise TypeError(f"{cls.__name__}.{name} holds the id of an entity, so it must be an int")
     kept = {name: value for name, value in vars(cls).items() if name not in {*fields, "__dict__", "__weakref__"}}
+    for name, value in kept.items():
+        if isinstance(value, Field):
+            raise TypeError(f"{cls.__name__}.{name} needs a type, as in `{name}: float = ...`")
     # With no slots, writing to a misspelt field is an error instead of a value that nobody reads.
     own = {"__slots__": (), "__init__": _refuse_instances, "__fields__": fields}
     return cast(type[Component], type(cls.__name__, cls.__bases__, kept | own))

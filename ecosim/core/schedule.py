@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Container, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from ecosim.core.esper_bridge import EsperBridge, Processor
 from ecosim.core.streams import global_chance_kept
@@ -32,6 +33,15 @@ class Step:
         self.takes_dt = bool(inspect.signature(self.system.process).parameters)
 
 
+def _check_not_misnamed(kind: type[System]) -> None:
+    """A system need not have `process`, so one with another framework's name for it would silently do nothing."""
+    if kind is not System and kind.process is System.process:
+        methods = [name for name, member in vars(kind).items() if inspect.isfunction(member) and name[0] != "_"]
+        for name in methods:
+            if name in ("update", "step", "tick", "run") or get_close_matches(name, ["process"], cutoff=0.8):
+                raise InputError(f"{kind.__name__}.{name} would never be called; name it process(self, dt)")
+
+
 class Schedule(Processor):
     """The one processor that esper runs. Having esper call each system would add 4% to a small world's tick."""
 
@@ -46,6 +56,7 @@ class Schedule(Processor):
         if phase not in PHASES:
             raise InputError(f"unknown phase '{phase}'; {suggest(phase, PHASES)}")
         if isinstance(system, System):
+            _check_not_misnamed(type(system))
             system.world = self.world
         name = f"{plugin}.{type(system).__name__}"
         twins = sum(step.name.split("#")[0] == name for step in self.steps)
