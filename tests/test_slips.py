@@ -73,3 +73,19 @@ def test_a_field_needs_its_type():
 
     with pytest.raises(TypeError, match=r"Coat\.depth needs a type"):
         ecosim.component(Coat)
+
+
+@pytest.mark.parametrize(
+    ("call", "options", "culprit"),
+    [
+        ("add_gene('fur', min=1, max=0)", (), "fur.py: prefabs.organism.genome.fur: min 1"),
+        ("add_gene('fur', min=0, max=1, to='pray')", (), "fur.py: prefabs.pray"),
+        ("add_component(Coat, depth={'gene': 'fir'})", (), "fur.py: prefabs.organism.coat.depth.gene"),
+        ("add_gene('fur', min=0, max=1)", ("--set", "prefabs.organism.genome.fur.min=2"), "as overridden"),
+    ],
+)
+def test_a_wrong_gene_or_field_is_blamed_on_the_file_that_gave_it(call, options, culprit, cli, write):
+    mod = f"import ecosim\n@ecosim.component\nclass Coat:\n    depth: float\ndef plugin(app):\n    app.{call}"
+    outcome = cli("check", "forage", "--mod", write("fur.py", mod), *options)
+    assert outcome.code == 2
+    assert culprit in outcome.err

@@ -40,11 +40,11 @@ class App(Assembly):
         """Give a component to the organisms, to other prefabs, or with `to=None` only to those that list it."""
         name = self._drafts.register(component)
         if to is not None:
-            self._drafts.add_to(to, {name: plain(fields)})
+            self._drafts.add_to(to, {name: plain(fields)}, self.plugins[self._loading[-1]])
 
     def add_gene(self, name: str, to: Target = Genome, **gene: Any) -> None:
         """Give the organisms a gene, with `min`, `max` and perhaps `start`, `step` and `length`."""
-        self._drafts.add_to(to, {"genome": {name: plain(gene)}})
+        self._drafts.add_to(to, {"genome": {name: plain(gene)}}, self.plugins[self._loading[-1]])
 
     def add_prefab(self, name: str, **components: Mapping[str, Any]) -> None:
         """Declare a prefab, as its table in a world file would."""

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from ecosim.core.component import fields_of, name_of
+from ecosim.core.plugin import Plugin
 from ecosim.core.prefab import Prefab, read_prefab
 from ecosim.core.settings import Document, check_table, merged
-from ecosim.errors import InputError, SettingError, suggest
+from ecosim.errors import InputError, SettingError, TracedSettingError, suggest
 
 # A prefab by name, or every prefab that has a component or all of several.
 Target = str | type | Sequence[type]
@@ -16,7 +17,7 @@ class PrefabDrafts:
         self._world_file = world_file
         self._components = {name_of(component): component for component in known}
         self._declared: dict[str, Document] = {}
-        self._additions: list[tuple[Target, Document]] = []
+        self._additions: list[tuple[Target, Document, Plugin]] = []
 
     def register(self, component: type) -> str:
         """Let tables list a component, and return the name by which they do."""
@@ -29,8 +30,8 @@ class PrefabDrafts:
     def declare(self, name: str, table: Document) -> None:
         self._declared[name] = merged(self._declared.get(name, {}), table)
 
-    def add_to(self, to: Target, addition: Document) -> None:
-        self._additions.append((to, addition))
+    def add_to(self, to: Target, addition: Document, plugin: Plugin) -> None:
+        self._additions.append((to, addition, plugin))
 
     def tables(self) -> dict[str, Document]:
         """In order of name, without the additions."""
@@ -39,20 +40,39 @@ class PrefabDrafts:
 
     def read(self) -> list[Prefab]:
         tables = self.tables()
-        for to, _ in self._additions:
+        for to, _, plugin in self._additions:
             if isinstance(to, str) and to not in tables:
-                raise SettingError(f"prefabs.{to}", f"a plugin adds to this unknown prefab; {suggest(to, tables)}")
-        return [read_prefab(name, self._completed(name, table), self._components) for name, table in tables.items()]
+                error = SettingError(f"prefabs.{to}", f"a plugin adds to this unknown prefab; {suggest(to, tables)}")
+                raise TracedSettingError(plugin.label, error) if plugin.is_mod else error
+        return [self._read(name, table) for name, table in tables.items()]
+
+    def _read(self, name: str, table: Document) -> Prefab:
+        """A wrong gene or field that only a mod gave is that mod's fault, and not the world file's."""
+        completed = self._completed(name, table)
+        try:
+            return read_prefab(name, completed, self._components)
+        except SettingError as error:
+            for to, addition, plugin in self._additions:
+                its_own = _gives(addition, error.key) and not _gives(table, error.key)
+                if its_own and plugin.is_mod and _is_meant(to, name, completed):
+                    raise TracedSettingError(plugin.label, error) from None
+            raise
 
     def _completed(self, name: str, table: Document) -> Document:
         # One addition may be what lets another apply, whichever came first.
         before = None
         while table != before:
             before = table
-            for to, addition in self._additions:
+            for to, addition, _ in self._additions:
                 if _is_meant(to, name, table):
                     table = merged(addition, table)
         return table
+
+
+def _gives(table: Document, key: str) -> bool:
+    """Whether a prefab's table has the gene or field that a key such as "prefabs.prey.genome.size.min" is within."""
+    component, field = [*key.split("."), "", ""][2:4]
+    return isinstance(fields := table.get(component), dict) and field in fields
 
 
 def _is_meant(to: Target, name: str, table: Document) -> bool:
