@@ -65,6 +65,7 @@ class Shelf:
     """Keeps the latest parcel on a worker's disk, so that a mod's kernels are compiled once and not in every run."""
 
     def __init__(self) -> None:
+        self.prefix = "ecosim-"
         self._parcel: Parcel | None = None
         self._folder = Path()
         self._remove: weakref.finalize[..., Shelf] | None = None
@@ -93,7 +94,7 @@ class Shelf:
 
     def _unpack(self, parcel: Parcel) -> None:
         self.clear()
-        self._folder = Path(tempfile.mkdtemp(prefix="ecosim-"))
+        self._folder = Path(tempfile.mkdtemp(prefix=self.prefix))
         self._remove = weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
         for name, content in parcel.files.items():
             (self._folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -104,6 +105,12 @@ class Shelf:
         self._parcel = None
         if self._remove:
             self._remove()
+
+
+def clear_shelves(prefix: str) -> None:
+    """Remove the folders of workers that died before they could."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{prefix}*"):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 shelf = Shelf()

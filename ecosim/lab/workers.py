@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import os
+import secrets
 import signal
 import sys
 import threading
@@ -14,7 +15,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any, cast
 
 from ecosim.errors import InputError
-from ecosim.lab.parcel import shelf
+from ecosim.lab.parcel import clear_shelves, shelf
 from ecosim.lab.running import Job, Outcome, perform
 
 MOST_WORKERS = 256
@@ -46,6 +47,7 @@ class Pool:
 
     def __init__(self, count: int) -> None:
         self._count = count
+        self._prefix = f"ecosim-{secrets.token_hex(8)}-"
         self._their_end, self._lifeline = multiprocessing.Pipe(duplex=False)
         self._processes: dict[Connection, BaseProcess] = {}
         self._idle: list[Connection] = []
@@ -92,7 +94,8 @@ class Pool:
     def _new(self, copy: bool) -> Connection:
         ours, theirs = multiprocessing.Pipe()
         context: Any = multiprocessing.get_context("fork" if copy else "spawn")
-        process = context.Process(target=_serve, args=(theirs, self._their_end, self._lifeline if copy else None))
+        inherited = self._lifeline if copy else None
+        process = context.Process(target=_serve, args=(theirs, self._their_end, inherited, self._prefix))
         process.start()
         theirs.close()
         self._processes[ours] = process
@@ -107,9 +110,10 @@ class Pool:
         for worker in list(self._processes):
             self._bury(worker)
         self._their_end.close()
+        clear_shelves(self._prefix)
 
 
-def _serve(sweep: Connection, lifeline: Connection, inherited: Connection | None) -> None:
+def _serve(sweep: Connection, lifeline: Connection, inherited: Connection | None, prefix: str) -> None:
     """Leave Ctrl-C to the sweep, and end as soon as it does, even if it is killed."""
 
     def watch() -> None:
@@ -119,6 +123,7 @@ def _serve(sweep: Connection, lifeline: Connection, inherited: Connection | None
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    shelf.prefix = prefix
     if inherited:
         inherited.close()
     gc.freeze()  # what the imports made need never be searched for garbage

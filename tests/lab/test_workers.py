@@ -121,11 +121,15 @@ def test_the_run_of_a_killed_worker_is_done_again(same_as_one_worker, start, fol
     assert same_as_one_worker("out")
 
 
-def test_a_run_that_always_kills_its_worker_fails_alone(same_as_one_worker, cli, folder, rows, write):
+def test_a_run_that_always_kills_its_worker_fails_alone(same_as_one_worker, cli, folder, rows, write, monkeypatch):
     (folder / "crash-2").touch()
+    (temporary := folder / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    monkeypatch.setattr("tempfile.tempdir", None)
     write("trial.toml", 'world = "forage"\nticks = 60\nseeds = 3')
     assert cli(*SWEEP, "out", "--workers", 2).code == 1
     assert [row["error"] for row in rows()] == [None, DIED, None]
+    assert not list(temporary.iterdir())
 
 
 def test_a_dask_cluster_with_other_folders_gives_the_same_tables(
