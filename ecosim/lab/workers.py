@@ -10,6 +10,7 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, cast
@@ -96,9 +97,10 @@ class Pool:
         context: Any = multiprocessing.get_context("fork" if copy else "spawn")
         inherited = self._lifeline if copy else None
         process = context.Process(target=_serve, args=(theirs, self._their_end, inherited, self._prefix))
-        process.start()
-        theirs.close()
-        self._processes[ours] = process
+        with _ctrl_c_held(copy):
+            process.start()
+            theirs.close()
+            self._processes[ours] = process
         return ours
 
     def _bury(self, worker: Connection) -> None:
@@ -111,6 +113,21 @@ class Pool:
             self._bury(worker)
         self._their_end.close()
         clear_shelves(self._prefix)
+
+
+@contextmanager
+def _ctrl_c_held(copy: bool) -> Iterator[None]:
+    """A process that starts in this block holds Ctrl-C back too, through the imports that come before `_serve`."""
+    if sys.platform == "win32":
+        yield
+        return
+    if not copy:
+        resource_tracker.ensure_running()  # else spawning starts it, which lets the signal through again
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _serve(sweep: Connection, lifeline: Connection, inherited: Connection | None, prefix: str) -> None:

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -110,6 +111,21 @@ def test_a_stopped_sweep_leaves_no_worker_and_continues(how, code, same_as_one_w
     request.getfixturevalue("no_processes")
     assert "2 were there already" in cli(*SWEEP, "out").out
     assert same_as_one_worker("out")
+
+
+def test_ctrl_c_while_a_worker_imports_gives_no_traceback(same_as_one_worker, start, folder):
+    def importing():
+        """The worker that replaces a dead one is started afresh, and NumPy is among the first that it loads."""
+        with suppress(psutil.NoSuchProcess):
+            fresh = [each for each in psutil.Process(sweep.pid).children() if "spawn_main" in str(each.cmdline())]
+            return any("numpy" in part.path for each in fresh for part in each.memory_maps())
+
+    (folder / "crash-1").touch()
+    sweep = start("ecosim", *SWEEP, "out", "--workers", 1, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    wait_for(importing)
+    os.killpg(sweep.pid, signal.SIGINT)
+    assert "Traceback" not in sweep.communicate(timeout=60)[1]
+    assert sweep.returncode == 130
 
 
 def test_the_run_of_a_killed_worker_is_done_again(same_as_one_worker, start, folder):
