@@ -97,7 +97,9 @@ def _progress() -> Iterator[Callable[[float, float], None]]:
     """A line that is rewritten on a terminal, and repeated now and then in a log."""
     live, due, last = sys.stderr.isatty(), 0.0, ""
     kept: float | None = None
-    # The pace is taken from the first finished run on, since that one also waits for a worker to start.
+    # The pace is taken from the first finished run on, since that one also waits for a worker to start. But
+    # workers finish their first runs together, so until as long has passed again, it is taken from the beginning.
+    began = time.monotonic()
     first: tuple[float, float] | None = None
 
     def show(done: float, total: float) -> None:
@@ -107,7 +109,8 @@ def _progress() -> Iterator[Callable[[float, float], None]]:
         if first is None and done > kept:
             first = now, done
         elif first and first[1] < done < total:
-            seconds = (now - first[0]) * (total - done) / (done - first[1])
+            since, done_then = first if now - first[0] >= first[0] - began else (began, kept)
+            seconds = (now - since) * (total - done) / (done - done_then)
             line += f", about {timedelta(seconds=round(seconds))} remaining"
         if line != last and (now >= due or done == total):
             print(f"\r{line:70}" if live else line, end="" if live else "\n", file=sys.stderr, flush=True)

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tomllib
+from types import SimpleNamespace
 
 import pandas as pd
 import polars as pl
@@ -12,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ecosim
+from ecosim.cli import experiments
 from ecosim.files import shipped
 from ecosim.lab import tables
 from ecosim.lab.experiment import read_experiment
@@ -298,3 +300,12 @@ def test_a_plain_run_imports_none_of_the_labs_libraries(folder):
     script = "import sys, ecosim.cli; ecosim.cli.main(['forage', '--headless', '--ticks', '1']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"ecosim.lab", "pyarrow", "matplotlib", "jinja2", "scipy.stats", "distributed"} & set(loaded)
+
+
+def test_runs_that_finish_together_do_not_promise_an_early_end(monkeypatch, capsys):
+    clock = SimpleNamespace(monotonic=iter([0, 0, 60, 60, 120]).__next__)
+    monkeypatch.setattr(experiments, "time", clock)
+    with experiments._progress() as show:
+        for done in (0, 1, 2, 3):
+            show(done, 10)
+    assert "2 of 10 runs (20%), about 0:04:00 remaining" in capsys.readouterr().err
