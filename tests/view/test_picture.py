@@ -1,9 +1,11 @@
 """What is drawn where, and in what colour."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pygame
+import pygame_gui
 import pytest
 from PIL import Image
 
@@ -12,6 +14,7 @@ from ecosim.protocols.scene import Chart, Colouring, Look, Mark, Series
 from ecosim.view import save_screenshot
 from ecosim.view.charts.scales import rules_between
 from ecosim.view.charts.traces import Buckets, value_axis
+from ecosim.view.painting import text as lettering
 from ecosim.view.painting import theme
 from ecosim.view.painting.layout import SMALLEST
 from ecosim.view.painting.text import label, paragraph
@@ -199,3 +202,20 @@ def test_a_screenshot_changes_nothing_and_shows_a_recordings_timeline(tmp_path):
         assert source.tick == 900
     with pytest.raises(InputError, match="missing"):
         save_screenshot(live, tmp_path / "missing" / "shot.png")
+
+
+def test_only_chinese_and_japanese_are_drawn_in_a_system_font(monkeypatch, request):
+    def forget():
+        lettering._opened.cache_clear()
+        label.cache_clear()
+
+    def widths(found):
+        monkeypatch.setattr(pygame.font, "match_font", lambda _: found)
+        forget()
+        return [label(text, 14, RED).width for text in ("Größe, размер…", "池の世界 iiii")]
+
+    request.addfinalizer(forget)
+    other = next(Path(pygame_gui.__file__).parent.rglob("FiraCode-Regular.ttf"))
+    with_none, with_one = widths(None), widths(other)
+    assert with_none[0] == with_one[0]
+    assert with_none[1] != with_one[1]

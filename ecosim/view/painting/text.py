@@ -1,6 +1,7 @@
 """Labels that fit their room, whatever they say."""
 
 import math
+import unicodedata
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,6 +10,9 @@ import pygame
 from ecosim.view.painting import theme
 
 FONT_FILE = Path(pygame.__file__).with_name(pygame.font.get_default_font())
+
+# The bundled font has no Chinese or Japanese. Those of Linux, Windows and macOS that do, the fullest first.
+_WIDE_FONTS = "Noto Sans CJK SC,WenQuanYi Micro Hei,Microsoft YaHei,Yu Gothic,Arial Unicode MS,Hiragino Sans GB"
 
 _LONGEST = 600
 # SDL places letters on whole pixels, which spaces small type unevenly unless it is drawn large and shrunk.
@@ -20,15 +24,19 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text[:_LONGEST])
 
 
+def _font(text: str, size: int) -> pygame.Font:
+    return _opened(size, not text.isascii() and any(unicodedata.east_asian_width(each) in "WFH" for each in text))
+
+
 @lru_cache(maxsize=32)
-def _font(size: int) -> pygame.Font:
+def _opened(size: int, wide: bool) -> pygame.Font:
     pygame.font.init()
     # By its path the bundled font keeps its size in pixels, which Font(None, size) would shrink.
-    return pygame.Font(FONT_FILE, size * _OVERSAMPLING)
+    return pygame.Font((wide and pygame.font.match_font(_WIDE_FONTS)) or FONT_FILE, size * _OVERSAMPLING)
 
 
 def _width(text: str, size: int) -> int:
-    return math.ceil(_font(size).size(text)[0] / _OVERSAMPLING)
+    return math.ceil(_font(text, size).size(text)[0] / _OVERSAMPLING)
 
 
 def _fitting(text: str, size: int, room: int) -> int:
@@ -43,10 +51,11 @@ def _fitting(text: str, size: int, room: int) -> int:
 @lru_cache(maxsize=512)
 def label(text: str, size: int, colour: int, room: int = 4096) -> pygame.Surface:
     """One line, cut short with an ellipsis if it is wider than `room`."""
-    font, text = _font(size), printable(text)
+    text = printable(text)
     if _width(text, size) > room:
-        spare = room - _width("…", size)
+        spare = room - math.ceil(_font(text, size).size("…")[0] / _OVERSAMPLING)
         text = text[: _fitting(text, size, spare)].rstrip() + "…" if spare >= 0 else ""
+    font = _font(text, size)
     width, height = _width(text, size), math.ceil(font.get_height() / _OVERSAMPLING)
     # SDL refuses text with no width, such as a lone combining accent.
     if not width:
