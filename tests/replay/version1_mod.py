@@ -1,4 +1,4 @@
-"""The mod that version1.ecosim and version2.ecosim were recorded with. None of them may change."""
+"""The mod that version1.ecosim was recorded with. Neither may change."""
 
 import numpy as np
 

@@ -66,6 +66,7 @@ def has_colour(user, place, colour):
     ("point", "expected"),
     [
         ((10, 10), 1),
+        ((9.9, 10), 1),  # on the food that it is eating
         ((10.5, 10), 2),  # within both, and nearer this one's centre
         ((20.7, 20), 3),  # beside a speck, on a wall
         ((28, 22), 11),
@@ -79,7 +80,7 @@ def test_picking(point, expected):
     entities = {
         "organism": {"ids": [1, 2, 3, 4], "position": [[10, 10], [10.8, 10], [20, 20], [np.nan, 1]]},
         "wall": {"ids": [11, 12], **walls},
-        "food": {"ids": [21], "position": [[40, 40]]},
+        "food": {"ids": [21, 22], "position": [[40, 40], [9.9, 10]]},
     }
     entities["organism"]["radius"] = [1, 1, 1e-4, 1]
     arrays = {name: {key: np.array(each) for key, each in columns.items()} for name, columns in entities.items()}

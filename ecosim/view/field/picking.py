@@ -13,7 +13,8 @@ from ecosim.view.field.crowds import Crowd
 def pick(crowds: Sequence[Crowd], camera: Camera, pixel: tuple[float, float], reach: float) -> int | None:
     """The entity that is drawn at a pixel of the view, or else the nearest within `reach` pixels of its edge.
 
-    What is small wins over a wall that it touches, and of several under the pointer, the one whose centre is nearest.
+    What is small wins over a wall that it touches, and an organism over the food that it stands on. Otherwise, of
+    several under the pointer, it is the one whose centre is nearest.
     """
     found = []
     with np.errstate(all="ignore"):
@@ -21,11 +22,12 @@ def pick(crowds: Sequence[Crowd], camera: Camera, pixel: tuple[float, float], re
             if len(crowd.ids):
                 gap, centre = _distances(crowd, camera, pixel)
                 rows = np.flatnonzero(gap <= reach)
-                rank = np.maximum(gap[rows], 0) + centre[rows] / 100 + reach * (crowd.look.shape == "obstacle")
+                handicap = reach * (crowd.look.shape == "obstacle") + 0.5 * (not crowd.look.organism)
+                rank = np.maximum(gap[rows], 0) + centre[rows] / 100 + handicap
                 if len(rows):
                     best = np.lexsort((crowd.ids[rows], rank))[0]
-                    found.append((rank[best], not crowd.look.organism, int(crowd.ids[rows[best]])))
-    return min(found)[2] if found else None
+                    found.append((rank[best], int(crowd.ids[rows[best]])))
+    return min(found)[1] if found else None
 
 
 def _distances(crowd: Crowd, camera: Camera, pixel: tuple[float, float]) -> tuple[Array, Array]:
