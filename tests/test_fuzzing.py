@@ -75,6 +75,16 @@ def test_a_saved_champion_of_the_wrong_form_is_damage(folder):
         ecosim.resume("run.ecosim", warn=lambda _: None)
 
 
+def test_a_saved_champion_with_no_points_is_written_as_it_would_be_tried(cli):
+    simulation = ecosim.load("birds", seed=1).run(generations=1)
+    scoring = next(step.system for step in simulation.app.schedule.steps if hasattr(step.system, "champion"))
+    scoring.champion[0] = 0
+    with ecosim.record(simulation, "run.ecosim"):
+        simulation.run(0)
+    assert cli("resume", "run.ecosim", "--headless", "--ticks", 1, "--out", "out").code == 0
+    assert cli("check", "out/champion.toml").code == 0
+
+
 def test_micromouse_text_may_be_indented_by_tabs():
     assert parse("\to---o---o\n\t| S   G |\n\to---o---o\n", "maze.txt").goals == ((1, 0),)
 

@@ -112,7 +112,8 @@ class Scoring(ecosim.System):
             task.begin(_checked(brood, task, len(brood.lengths), brood.key), breeding.strategy.carried)
 
     def resumed(self) -> None:
-        if self.best and not (isinstance(self.best["fitness"], float) and self.champion.ndim == 1):
+        is_genome = self.champion.ndim == 1 and self.champion.dtype.kind in "iuf"
+        if self.best and not (isinstance(self.best["fitness"], float) and is_genome):
             raise ValueError("the champion is no genome with a fitness")
 
     def note(self, results: Results) -> None:
@@ -120,9 +121,8 @@ class Scoring(ecosim.System):
         index, ordered = int(fitness.argmax()), np.sort(fitness)
         if not self.best or fitness[index] > self.best["fitness"]:
             self.best = {"fitness": float(fitness[index]), **task.describe(results, index)}
-            self.champion = results.brood.take(np.array([index]), task.kind, results.lengths(task.kind)[[index]]).genes[
-                0
-            ]
+            alone = results.brood.take(np.array([index]), task.kind, results.lengths(task.kind)[[index]])
+            self.champion = alone.genes[0]
         middle = float(ordered[len(ordered) // 2]) / 2 + float(ordered[(len(ordered) - 1) // 2]) / 2
         self.latest = {"best": float(ordered[-1]), "median": middle, "champion": self.best["fitness"]}
         self.scores = ordered[:: 1 + (len(ordered) - 1) // MOST_CHARTED]
