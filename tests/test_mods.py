@@ -198,3 +198,21 @@ def test_ageing_kills_the_old():
     assert sim.columns(Life)[0].age.mean() < 0.8 * load().run(999).columns(Life)[0].age.mean()
     with pytest.raises(ecosim.InputError, match="needs the plugin 'reproduction'"):
         load("ageing", reproduction=False)
+
+
+@pytest.mark.parametrize(("before", "after", "line"), [("1 / 0", "pass", 6), ("pass", "1 / 0", 8)])
+def test_a_failing_output_is_named_without_a_traceback(cli, write, before, after, line):
+    mod = f"""
+    from contextlib import contextmanager
+
+    @contextmanager
+    def output(world, folder):
+        {before}
+        yield
+        {after}
+
+    def plugin(app):
+        app.add_output(output)
+    """
+    result = cli("forage", "--mod", write("tally.py", mod), "--headless", "--ticks", 2, "--out", "out")
+    assert result.code == 1 and f"tally.py failed in its output: line {line}: ZeroDivisionError" in result.err

@@ -4,10 +4,13 @@ import csv
 import json
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from ecosim.core.app import App
+from ecosim.core.plugin import Plugin
+from ecosim.errors import EcosimError, RunError, describe
 from ecosim.files.mods import find_plugin
 from ecosim.files.results import PEDIGREE, UNFINISHED_PEDIGREE, CsvTable, inert, write_json, write_text
 from ecosim.files.world import to_toml
@@ -57,7 +60,8 @@ def _outputs(folder: Path, simulation: Simulation) -> Iterator[None]:
         def begin(place: Path) -> None:
             for plugin, output in [each for each in simulation.app.outputs if each[0] not in followers]:
                 place.mkdir(exist_ok=True)
-                follow = (own := ExitStack()).enter_context(output(simulation.world, place))
+                named = _named(simulation.app.plugins[plugin], partial(output, simulation.world, place))
+                follow = (own := ExitStack()).enter_context(named)
                 (lasting if callable(follow) else passing).enter_context(own)
                 if callable(follow):
                     followers.setdefault(plugin, []).append(follow)
@@ -74,6 +78,23 @@ def _outputs(folder: Path, simulation: Simulation) -> Iterator[None]:
         simulation.on_change.append(change)
         lasting.callback(simulation.on_change.remove, change)
         yield
+
+
+@contextmanager
+def _named(plugin: Plugin, output: Callable[[], AbstractContextManager[object]]) -> Iterator[object]:
+    """An output whose own failure names its plugin."""
+    passing: BaseException | None = None
+    try:
+        with output() as follow:
+            try:
+                yield follow
+            except BaseException as error:
+                passing = error
+                raise
+    except Exception as error:
+        if error is passing or isinstance(error, OSError | EcosimError):
+            raise
+        raise RunError(f"{plugin.label} failed in its output: {describe(error, plugin.file)}") from error
 
 
 def _write_interventions(folder: Path, simulation: Simulation, earlier: int, start: str) -> None:
