@@ -99,6 +99,14 @@ def test_a_misspelt_or_mistyped_write_is_an_error(sim):
         row.level = "full"
 
 
+def test_ids_cannot_be_shuffled_in_place_nor_a_field_set_to_none():
+    [body] = ecosim.load("forage", seed=1).columns(Body)
+    with pytest.raises(ValueError, match="read-only"):
+        np.random.default_rng(1).shuffle(body.ids)
+    with pytest.raises(TypeError, match="radius: found None"):
+        body.radius = None
+
+
 @pytest.mark.parametrize("count", [5, 900])
 def test_the_hatched_are_copies_of_their_parents_even_if_those_die(sim, count):
     random = np.random.default_rng(count)

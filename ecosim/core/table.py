@@ -113,6 +113,7 @@ class Table:
             column = self.buffer[offset : offset + size * self.capacity].view(dtype).reshape(-1, *shape)
             if self.count:
                 column[: self.count] = self.columns[name]
+            column.flags.writeable = name != "ids"  # shuffling them in place would lose the entities
             self.whole[name], self.cells[name] = column, column.reshape(-1).data
             layout.append((offset, size))
             offset += size * self.capacity

@@ -36,6 +36,8 @@ class Columns:
         if name == "ids" or name not in self._names:
             fields = [each for each in self._names if each != "ids"]
             raise AttributeError(f"{type(self).__name__} has no field '{name}' to write; {suggest(name, fields)}")
+        if value is None:
+            raise TypeError(f"{type(self).__name__}.{name}: found None, but it should be one value or one for each")
         if value is not (column := getattr(self, name)):  # after `+=` it has been written already
             column[...] = value
 

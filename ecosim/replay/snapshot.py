@@ -63,6 +63,7 @@ def restore(simulation: Simulation, snapshot: Snapshot, but: Container[str] = ()
         ids = state["columns"]["ids"].astype(np.int64)
         table.append(ids)
         values = {column: cells for column, cells in state["columns"].items() if column in table.whole}
+        del values["ids"]
         for column in (f"genome.{gene}" for gene in table.prefab.genes):
             if column in values and values[column].shape[1:] != table.whole[column].shape[1:]:
                 raise InputError(f"prefabs.{name}.{column}: a run that has begun cannot change the length of a gene")
