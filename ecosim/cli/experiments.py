@@ -45,7 +45,6 @@ def sweep(
     force
         Discard the results that the folder holds.
     """
-    from ecosim.lab import sweeping
     from ecosim.lab.cluster import dask_workers
     from ecosim.lab.experiment import read_experiment
     from ecosim.lab.planning import plan
@@ -56,6 +55,8 @@ def sweep(
     given = read_experiment(experiment)
     runs = given.variation.count * len(given.seeds)
     with local_workers(workers, runs) if scheduler is None else dask_workers(scheduler, say) as pool:
+        from ecosim.lab import sweeping  # only now, since pyarrow starts a thread
+
         with redirect_stdout(sys.stderr), progress_bar("checking") as show:
             planned = plan(given, mod or (), show, say)
         with interruptions() as interrupted, _progress() as show:

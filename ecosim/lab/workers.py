@@ -57,9 +57,9 @@ class Pool:
     def warm_up(self, count: int) -> None:
         """Start some before the sweep is planned. The others start when needed.
 
-        No mod has run yet, so on Linux a copy of this process is safe, and it has nothing to import.
+        No mod has run yet, so on Linux a copy of this process is safe unless it has threads. It has nothing to import.
         """
-        copy = sys.platform == "linux" and threading.active_count() == 1
+        copy = sys.platform == "linux" and len(sys._current_frames()) == 1
         self._idle = [self._new(copy) for _ in range(min(count, self._count))]
 
     def outcomes(self, jobs: Iterable[Job]) -> Iterator[list[Outcome]]:
