@@ -43,7 +43,7 @@ def _check_not_misnamed(kind: type[System]) -> None:
 
 
 class Schedule(Processor):
-    """The one processor that esper runs. Having esper call each system would add 4% to a small world's tick."""
+    """The one processor that esper runs. Having esper call each system adds a few percent to a small tick."""
 
     def __init__(self, world: World) -> None:
         self.world = world

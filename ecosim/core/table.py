@@ -10,6 +10,7 @@ from ecosim.errors import NoSuchEntityError
 from ecosim.kernels import Array, rows
 
 COUNTS_KEPT = 128
+# A count that is within this many rows of the last one is likely to come again.
 FEW = 12
 _set_attribute = object.__setattr__
 

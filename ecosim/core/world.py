@@ -149,8 +149,7 @@ class World:
         values = copy_fields(table, given, count)
         ids = self.entities.directory.claim(count)
         if table.prefab.genes:
-            if not genes or len(genes) < len(table.prefab.genes):
-                draw_genes(table.prefab, ids, values, self.birth_key)
+            draw_genes(table.prefab, ids, values, self.birth_key)
             values = express(table.prefab, count, values) | values
         if table.position and (table.prefab.scattered or within) and table.position not in values:
             radius = values.get(table.radius or "", table.prefab.constants.get(table.radius or "", 0.0))

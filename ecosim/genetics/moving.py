@@ -190,7 +190,7 @@ class Moving(Task):
         self.champions = []
 
     def written(self, genes: Array) -> list[Any]:
-        return self.kind.written(self.kind.held(genes[None]).genes[0])
+        return self.kind.written(self.kind.held_alone(genes))
 
     def read(self, written: list[Any]) -> Array:
         return self.kind.read(written)

@@ -23,7 +23,7 @@ class Parade:
     def __init__(self, task: Moving) -> None:
         self.task = task
         self._film: Callable[[bytes], tuple[Array, Array]] = lru_cache(2 * PANES)(
-            lambda genes: task.film(task.kind.held(np.frombuffer(genes)[None]).genes[0])
+            lambda genes: task.film(task.kind.held_alone(np.frombuffer(genes)))
         )
         # Each generation shows much the same champions going through the same motions.
         self._champion_at = lru_cache(_STILLS_KEPT)(self._drawn_champion)
@@ -59,7 +59,7 @@ class Parade:
 
     def _paint_curves(self, canvas: Canvas) -> None:
         task, kind = self.task, self.task.kind
-        genes = kind.held(task.genes[:1]).genes[0]
+        genes = kind.held_alone(task.genes[0])
         longest = genes[PERIOD : len(kind.curves) * kind.stride : kind.stride].max()
         span, now = min(longest, task.ticks * task.tick), task.elapsed * task.tick
         start = now // span * span

@@ -103,6 +103,11 @@ class Periodic(Kind):
         _hold(Brood(genes, brood.lengths).widened(self.length).genes, self.limits, brood.genes)
         return brood
 
+    def held_alone(self, genes: Array) -> Array:
+        """`held`, for one genome."""
+        genome: Array = self.held(genes[None]).genes[0]
+        return genome
+
     def traced(self, genes: Array, times: Array) -> Array:
         """A row for each curve of one genome, with its values at these times."""
         values = np.empty((len(self.curves), len(times)))

@@ -1,6 +1,6 @@
 """Shrinking a table's columns, where they lie, to a few words for the state hash.
 
-A recording hashes every tick, and handing each column to xxHash costs three times as much in a small world. So each
+A recording hashes every tick, and in a small world copying the columns together for xxHash costs 70% more. So each
 block of a column becomes two words: its sum, which any change of one word alters, and its NH hash (from UMAC, by Black
 and others), which two different blocks share about once in 2**32.
 """

@@ -71,9 +71,8 @@ class Plot:
     def _name_across(self) -> None:
         paper, area, px = self.paper, self.area, self.paper.px
         top = area.bottom + px(5)
-        end = paper.write(self.across.name, 11, theme.FAINT, area.width * 2 // 3, topright=(area.right, top)).left - px(
-            6
-        )
+        caption = paper.write(self.across.name, 11, theme.FAINT, area.width * 2 // 3, topright=(area.right, top))
+        end = caption.left - px(6)
         free = area.left - px(30)
         for rule in rules_between(self.across.low, self.across.high, max(area.width // px(52), 3)):
             x, name = float(self.x(rule)), number(rule, 6)
