@@ -1,5 +1,7 @@
 """The names that the package `ecosim` exports."""
 
+from ecosim.compiling.structs import Struct, in_python, shared
+from ecosim.compiling.vector import Vector
 from ecosim.components import (
     Body,
     Brain,
@@ -19,7 +21,7 @@ from ecosim.components import (
 from ecosim.core.app import App
 from ecosim.core.canvas import Canvas
 from ecosim.core.card import Card
-from ecosim.core.component import Vector, component, field
+from ecosim.core.component import Component, component, field
 from ecosim.core.fixtures import Fixtures
 from ecosim.core.genome import Genome
 from ecosim.core.life import Life
@@ -30,6 +32,10 @@ from ecosim.core.schedule import PHASES
 from ecosim.core.settings import OR_FALSE, Settings, check_name, setting, shown
 from ecosim.core.strokes import grabs, tidy, tidy_point, tidy_shift
 from ecosim.core.system import System
+from ecosim.core.systems.context import Context
+from ecosim.core.systems.function import SystemFunction, only, system
+from ecosim.core.systems.layer import Layer
+from ecosim.core.systems.query import Nearby, Query
 from ecosim.core.world import World
 from ecosim.errors import EcosimError, EcosimWarning, InputError, NoSuchEntityError, RunError, SettingError
 from ecosim.loading import load
@@ -50,6 +56,8 @@ __all__ = [
     "Brain",
     "Canvas",
     "Card",
+    "Component",
+    "Context",
     "Costs",
     "Danger",
     "EcosimError",
@@ -61,14 +69,17 @@ __all__ = [
     "Genome",
     "Goal",
     "InputError",
+    "Layer",
     "Life",
     "Mating",
     "Meal",
     "Motion",
+    "Nearby",
     "NoSuchEntityError",
     "Obstacle",
     "ObstacleShape",
     "Patch",
+    "Query",
     "Replaces",
     "RunError",
     "Sense",
@@ -77,7 +88,9 @@ __all__ = [
     "Simulation",
     "Start",
     "Stroke",
+    "Struct",
     "System",
+    "SystemFunction",
     "TextFile",
     "Vector",
     "World",
@@ -89,12 +102,16 @@ __all__ = [
     "counted",
     "field",
     "grabs",
+    "in_python",
     "load",
+    "only",
     "open_replay",
     "record",
     "resume",
     "setting",
+    "shared",
     "shown",
+    "system",
     "tidy",
     "tidy_point",
     "tidy_shift",

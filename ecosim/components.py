@@ -1,15 +1,15 @@
 """The components that plugins share. Lengths are in tiles, and times in seconds."""
 
-import numpy as np
-
-from ecosim.core.component import Vector, component, field
+from ecosim.compiling.vector import Vector, length
+from ecosim.core.component import Component, component, field
 from ecosim.core.genome import Genome
 from ecosim.core.life import Life
 from ecosim.core.obstacles import Obstacle
+from ecosim.core.systems.context import Context
 
 
 @component
-class Body:
+class Body(Component):
     """A circle on the field."""
 
     position: Vector = field((0.0, 0.0), "Its centre, with y downwards; anywhere free unless it is given", unit="tiles")
@@ -20,20 +20,26 @@ class Body:
     @property
     def speed(self) -> float:
         """How fast it is moving now."""
-        x, y = self.velocity if isinstance(self.velocity, tuple) else self.velocity.T
-        return np.sqrt(x * x + y * y)
+        return length(self.velocity)
 
 
 @component
-class Energy:
+class Energy(Component):
     """What living costs and eating gives."""
 
     level: float = field(100.0, "At zero it starves", min=0, unit="energy", may_fall_below=True)
     capacity: float = field(100.0, "Food beyond this is wasted", min=0, unit="energy")
 
+    def gain(self, amount: float, ctx: Context) -> None:
+        """In a system function: eat this much, waste what does not fit, and enter both in the ledger."""
+        kept = min(amount, max(self.capacity - self.level, 0.0))
+        self.level += kept
+        ctx.post("eaten", amount, self.id)
+        ctx.post("lost_at_cap", kept - amount, self.id)
+
 
 @component
-class Sense:
+class Sense(Component):
     """What it can see. Walls block the view."""
 
     range: float = field(3.0, "How far it sees, from centre to centre", min=0, unit="tiles")
@@ -43,7 +49,7 @@ class Sense:
 
 
 @component
-class Danger:
+class Danger(Component):
     """The nearest hunter in sight that could eat it."""
 
     hunter: int = field(0, "Its id, or 0", entity=True)
@@ -51,7 +57,7 @@ class Danger:
 
 
 @component
-class Costs:
+class Costs(Component):
     """What the costs of metabolism are multiplied by."""
 
     living: float = field(1.0, "Times metabolism.upkeep", min=0)
@@ -60,14 +66,14 @@ class Costs:
 
 
 @component
-class Brain:
+class Brain(Component):
     """Something other than the state machine decides what it does."""
 
     heading: Vector = field((0.0, 0.0), "The way that it faces, of length 1; drawn at random until it is")
 
 
 @component
-class Motion:
+class Motion(Component):
     """Where it wants to go."""
 
     speed: float = field(1.0, "Its top speed", min=0, unit="tiles/s")
@@ -76,7 +82,7 @@ class Motion:
 
 
 @component
-class Food:
+class Food(Component):
     """Something to eat."""
 
     position: Vector = field((0.0, 0.0), "Its centre", unit="tiles")
@@ -84,7 +90,7 @@ class Food:
 
 
 @component
-class Patch:
+class Patch(Component):
     """A rectangle of whole tiles that grows its own food."""
 
     corner: Vector = field((0.0, 0.0), "Its top left", unit="tiles")
@@ -95,7 +101,7 @@ class Patch:
 
 
 @component
-class Meal:
+class Meal(Component):
     """The food that it has chosen."""
 
     food: int = field(0, "Its id, or 0", entity=True)
@@ -104,7 +110,7 @@ class Meal:
 
 
 @component
-class Fertility:
+class Fertility(Component):
     """What it takes to be ready to mate."""
 
     age: float = field(10.0, "The least age", min=0, unit="s")
@@ -112,7 +118,7 @@ class Fertility:
 
 
 @component
-class Mating:
+class Mating(Component):
     """How far it has got with a partner."""
 
     ready: bool = field(False, "Whether it is fertile, rested, unpaired and not eating")
@@ -122,14 +128,14 @@ class Mating:
 
 
 @component
-class Start:
+class Start(Component):
     """Where each generation sets out from."""
 
     position: Vector = field((0.0, 0.0), "Its centre", unit="tiles")
 
 
 @component
-class Goal:
+class Goal(Component):
     """Where a generation is trying to get to."""
 
     position: Vector = field((0.0, 0.0), "Its centre", unit="tiles")

@@ -121,6 +121,8 @@ def describe(error: BaseException, *files: str | None) -> str:
     The caller names the first of those files. Any other is named here.
     """
     places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+    if place := getattr(error, "place_in_source", None):  # compiled code leaves no traceback
+        places.append(place)
     if isinstance(error, SyntaxError):
         places.append((error.filename or "", error.lineno))
     lines = [

@@ -15,6 +15,7 @@ from ecosim.core.offers import Offer
 from ecosim.core.prefab import Colour
 from ecosim.core.prefab_drafts import Target
 from ecosim.core.settings import check, check_name, plain
+from ecosim.core.systems.function import SystemFunction
 from ecosim.core.world import World
 from ecosim.errors import InputError, UnknownNameError, suggest
 from ecosim.kernels import Array
@@ -33,8 +34,8 @@ class App(Assembly):
         """Whether the world has this plugin, or has switched it off."""
         return plugin in self.plugins or plugin in self.switched_off
 
-    def add_system(self, system: Processor, phase: str = "live", *, reseed: bool = True) -> None:
-        """Run a system each tick. One that uses neither `random` nor `numpy.random` can save the reseeding."""
+    def add_system(self, system: SystemFunction | Processor, phase: str = "live", *, reseed: bool = True) -> None:
+        """Run a system each tick. A class that uses neither `random` nor `numpy.random` can save the reseeding."""
         self.schedule.add(self.plugins[self._adder], system, phase, reseed)
 
     def add_component(self, component: type, to: Target | None = Genome, **fields: Any) -> None:

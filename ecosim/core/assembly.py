@@ -18,6 +18,7 @@ from ecosim.core.prefab_drafts import PrefabDrafts
 from ecosim.core.read_only import ReadOnlyTable, read_only
 from ecosim.core.schedule import Schedule
 from ecosim.core.settings import Document
+from ecosim.core.validation import set_bounds
 from ecosim.core.world import World
 from ecosim.errors import InputError, SettingError, describe
 from ecosim.protocols.workbench import Stroke, Tool
@@ -203,13 +204,19 @@ class Assembly:
             with self._as(plugin, " after loading"):
                 finish()
         self.world.entities.define(self._drafts.read())
+        for table in self.world.entities.tables.values():
+            set_bounds(table, bool(self.world.generation_size))
         self._prefabs_fixed = True
         self.idle_additions = list(self._drafts.idle_additions(bool(self.world.generation_size)))
         for plugin, finish in self._finally:
             with self._as(plugin, " after prefabs"):
                 finish()
+        for step in self.schedule.steps:
+            if step.function:
+                with self._as(step.owner):
+                    self.schedule.link(step)
         for plugin in self.plugins.values():
-            self.idle_additions += systems_left_out(plugin, {type(step.system) for step in self.schedule.steps})
+            self.idle_additions += systems_left_out(plugin, [step.source for step in self.schedule.steps])
         self.idle_additions += idle_views(self.world, self._needs_of_views())
         self._check_metric_names()
         self.schedule.supervisor.validator.may_check_late = (

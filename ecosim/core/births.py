@@ -1,65 +1,160 @@
 """Working out the fields of newborn entities: their genes, what those set, and where they stand."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecosim.core.component import Vector
+from ecosim.compiling.vector import Pair
+from ecosim.core.directory import Directory
 from ecosim.core.prefab import Prefab
 from ecosim.core.table import Table
+from ecosim.core.tally import Tally
 from ecosim.core.views import check_whole
-from ecosim.errors import InputError, SettingError, suggest
-from ecosim.kernels import Array, Walls, uniforms
-from ecosim.kernels.walls import touching_walls
+from ecosim.errors import InputError, suggest
+from ecosim.kernels import Array, Walls, in_place, subroutine, touches_wall, uniform
 from ecosim.wording import shortened
 
-PLACEMENT_TRIES = 1_000
+# An x, y, width and height.
+Rect = tuple[float, float, float, float]
+
+PLACEMENT_TRIES = 100_000
+# The columns of `Life`, counted from its first.
+AGE, GENERATION, FIRST_PARENT, SECOND_PARENT = range(4)
 
 
-def draw_genes(prefab: Prefab, ids: Array, values: dict[str, Array], key: Callable[[str], int]) -> None:
-    """Add to `values` each gene that it lacks, drawn as a founder's is."""
-    for name, gene in prefab.genes.items():
-        if f"genome.{name}" not in values:
-            low, high = gene.founders
-            draws = [uniforms(key(f"gene {name}"), ids, draw) for draw in range(gene.length or 1)]
-            values[f"genome.{name}"] = low + (high - low) * (np.column_stack(draws) if gene.length else draws[0])
+@subroutine
+def gene_cell(table: Table, row: int, locus: int) -> int:
+    return table.cell(table.loci.column[locus], row) + int(table.loci.index[locus])
 
 
-def express(prefab: Prefab, count: int, values: dict[str, Array]) -> dict[str, Array]:
-    """The heritable fields that the genes in `values` give."""
-    expressed: dict[str, Array] = {}
-    for (column, axis), reference in prefab.heritable.items():
-        value = values[f"genome.{reference.gene}"]
-        if reference.scale != 1:
-            value = value * reference.scale
-        if reference.offset:
-            value = value + reference.offset
-        if axis is None:
-            expressed[column] = np.rint(value) if prefab.fields[column].kind is int else value
+@subroutine
+def express(table: Table, row: int, locus: int) -> None:
+    """Set the fields that the gene at a locus sets, or with -1 that any gene does."""
+    links, factors = table.loci.expressed, table.loci.scale_and_offset
+    for link in range(len(links)):
+        if locus < 0 or links[link, 0] == locus:
+            value = table.floats[gene_cell(table, row, links[link, 0])] * factors[link, 0] + factors[link, 1]
+            if links[link, 3]:
+                table.words[table.cell(links[link, 1], row)] = int(np.rint(value))
+            else:
+                table.floats[table.cell(links[link, 1], row) + links[link, 2]] = value
+
+
+@in_place
+def express_rows(table: Table, start: int, stop: int) -> None:
+    for row in range(start, stop):
+        express(table, row, -1)
+
+
+@in_place
+def add_founder(table: Table, entity: int) -> int:
+    """Give a newborn a row with the prefab's constants and random genes, and return that row."""
+    row, loci = table.add_row(entity, -1), table.loci
+    for locus in range(len(loci)):
+        low, high = loci.founders[locus, 0], loci.founders[locus, 1]
+        draw = uniform(loci.key[locus], entity, loci.index[locus])
+        table.floats[gene_cell(table, row, locus)] = low + (high - low) * draw
+    express_rows(table, row, row + 1)
+    return row
+
+
+@subroutine
+def set_parents(table: Table, row: int, first: int, second: int, generation: int) -> None:
+    """Begin a newborn's `Life`, if it has one. The parents are ids."""
+    life = table.age_column
+    if life >= 0:
+        table.floats[table.cell(life + AGE, row)] = 0.0
+        table.words[table.cell(life + GENERATION, row)] = generation
+        table.words[table.cell(life + FIRST_PARENT, row)] = first
+        table.words[table.cell(life + SECOND_PARENT, row)] = second
+
+
+@subroutine
+def add_copy(table: Table, entity: int, parent: int) -> int:
+    """Give a newborn a copy of its parent's row, with a `Life` of its own, and return that row."""
+    row = table.add_row(entity, parent)
+    if table.age_column >= 0:
+        generation = table.words[table.cell(table.age_column + GENERATION, parent)] + 1
+        set_parents(table, row, table.words[parent], 0, generation)
+    return row
+
+
+@in_place
+def add_rows(table: Table, ids: Array, parents: Array) -> None:
+    """Founders, unless there is a row of a parent for each."""
+    for index in range(len(ids)):
+        if len(parents):
+            add_copy(table, ids[index], parents[index])
         else:
-            expressed.setdefault(column, np.full((count, 2), prefab.constants[column], float))[:, axis] = value
-    return expressed
+            add_founder(table, ids[index])
 
 
-def scatter(prefab: Prefab, ids: Array, radius: Array, rect: Sequence[float], walls: Walls, key: int) -> Array:
-    """Places all over an x, y, width and height, clear of obstacles."""
-    position = np.empty((len(ids), 2))
-    unplaced = np.arange(len(ids))
-    for attempt in range(PLACEMENT_TRIES):
-        for axis in (0, 1):
-            position[unplaced, axis] = rect[axis] + rect[2 + axis] * uniforms(key, ids[unplaced], 2 * attempt + axis)
-        unplaced = unplaced[touching_walls(walls, position[unplaced], radius[unplaced])]
-        if not len(unplaced):
-            return position
-        if len(unplaced) == len(ids) and attempt * len(ids) > 100 * PLACEMENT_TRIES:
-            break
-    raise SettingError(f"spawn.{prefab.name}", "the obstacles leave no room to stand")
+@in_place
+def scatter(table: Table, start: int, stop: int, rect: Rect, walls: Walls, key: int) -> bool:
+    """Put these rows anywhere in a rectangle that is clear of obstacles. Return whether there was room."""
+    for row in range(start, stop):
+        entity, cell = table.words[row], table.cell(table.position_column, row)
+        radius = table.floats[table.cell(table.radius_column, row)] if table.radius_column >= 0 else 0.0
+        for attempt in range(PLACEMENT_TRIES):
+            x = table.floats[cell] = rect[0] + rect[2] * uniform(key, entity, 2 * attempt)
+            y = table.floats[cell + 1] = rect[1] + rect[3] * uniform(key, entity, 2 * attempt + 1)
+            if not touches_wall(walls, x, y, radius):
+                break
+        else:
+            return False
+    return True
+
+
+@subroutine
+def _age_in_ticks(table: Table, entity: int, dt: float) -> int:
+    """-1 if it is not among the living of this table."""
+    row = table.directory.row_of(entity)
+    if row < table.count and table.has(row, entity):
+        return round(table.floats[table.cell(table.age_column, row)] / dt)
+    return -1
+
+
+@in_place
+def admit_newborn(table: Table, tick: int, dt: float) -> None:
+    """Count them among the living."""
+    parentage = table.parentage
+    for row in range(table.count, table.count + table.newborn * (table.age_column >= 0)):
+        one = _age_in_ticks(table, table.words[table.cell(table.age_column + FIRST_PARENT, row)], dt)
+        other = _age_in_ticks(table, table.words[table.cell(table.age_column + SECOND_PARENT, row)], dt)
+        if max(one, other) >= 0:
+            parentage.children += 1
+            parentage.parent_ages += one + other if min(one, other) >= 0 else 2 * max(one, other)
+    parentage.last_birth = tick
+    table.births += table.newborn
+    table.count, table.newborn = table.count + table.newborn, 0
+
+
+def add_newborn(table: Table, ids: Array, values: Mapping[str, Array], parents: Array | None = None) -> slice:
+    """Give them rows, as founders or as copies of the rows of `parents`, and then these values. Return the rows."""
+    first = table.count + table.newborn
+    rows = slice(first, first + len(ids))
+    table.reserve(rows.stop)
+    add_rows(table, ids, ids[:0] if parents is None else parents)
+    if parents is None and (genes := [name for name in values if name.startswith("genome.")]):
+        for name in genes:
+            table.whole[name][rows] = values[name]
+        express_rows(table, rows.start, rows.stop)
+    for name, value in values.items():
+        table.whole[name][rows] = value
+    return rows
+
+
+def fields_at_birth(prefab: Prefab, genes: Mapping[str, Array], count: int) -> dict[str, Array]:
+    """The columns that entities of a prefab would be born with, if these were all their genes."""
+    table = Table(prefab, Directory(), Tally(float), lambda name: 0)
+    rows = add_newborn(table, np.zeros(count, np.int64), genes)
+    return {name: table.whole[name][rows] for name in prefab.fields}
 
 
 def check_given(
-    prefab: Prefab, size: Vector, at: Vector | None, genes: Mapping[str, Any], fields: Mapping[str, Any]
+    prefab: Prefab, size: Pair, at: Pair | None, genes: Mapping[str, Any], fields: Mapping[str, Any]
 ) -> None:
     """What a user asks of one newborn. Systems, which spawn many in each tick, are not checked so closely."""
     known = prefab.genes

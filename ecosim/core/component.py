@@ -2,15 +2,20 @@
 
 import enum
 import inspect
+import math
 import re
+import sys
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NoReturn, TypeVar, cast
 
 import numpy as np
 
-Vector = tuple[float, float]
-Component = TypeVar("Component")
+from ecosim.compiling.vector import Pair, Vector
+
+AnyComponent = TypeVar("AnyComponent")
+# NumPy turns NaN into the lowest whole number, so that one is left out of every field's range.
+LOWEST_INT = -(2.0**63) + 2048
 
 RESERVED = frozenset({"id", "ids", "prefab", "rows_of"})
 
@@ -37,6 +42,20 @@ class Field:
     @cached_property
     def shape(self) -> tuple[int, ...]:
         return (2,) if self.kind == Vector else (self.length,) if self.length else ()
+
+    @cached_property
+    def bounds(self) -> tuple[float, float]:
+        """The lowest and highest value that it may hold, besides its default: that may stand for "none"."""
+        low, high = (-sys.float_info.max, sys.float_info.max) if self.dtype == float else (LOWEST_INT, 2.0**63)
+        if self.choices:
+            return min(self.choices.values()), max(self.choices.values())
+        if self.entity:
+            low = 0
+        if self.min is not None and not self.may_fall_below:
+            low = self.min
+        if self.above is not None:
+            low = math.nextafter(self.above, math.inf)
+        return low, high if self.max is None else self.max
 
     @property
     def choices(self) -> dict[str, int]:
@@ -75,19 +94,31 @@ def field(
     return Field(default, description, min, max, above, unit=str(unit), entity=entity, may_fall_below=may_fall_below)
 
 
+def _zero_of(kind: Any) -> Any:
+    return next(iter(kind)) if _is_enum(kind) else (0.0, 0.0) if kind == Vector else kind()
+
+
+class Component:
+    """A base class that tells editors and type checkers of the `id` which every component has. It is optional."""
+
+    __slots__ = ()
+    id: int
+
+
 def _refuse_instances(self: object, *_: object, **__: object) -> NoReturn:
     raise TypeError(f"{type(self).__name__} lives in columns: give it to a prefab, and spawn that prefab")
 
 
-def component(cls: type[Component]) -> type[Component]:
+def component(cls: type[AnyComponent]) -> type[AnyComponent]:
     """Declare a component, whose annotated attributes are kept in NumPy columns."""
     fields = {}
     for name, kind in inspect.get_annotations(cls, eval_str=True).items():
+        kind = Vector if kind == Pair else kind
         if kind not in (float, int, bool, Vector) and not _is_enum(kind):
             raise TypeError(f"{cls.__name__}.{name} must be a float, int, bool, ecosim.Vector or IntEnum")
         if name in RESERVED or name.startswith("_"):
             raise TypeError(f"{cls.__name__}.{name} needs another name: that one is the engine's")
-        declared = getattr(cls, name, next(iter(kind)) if _is_enum(kind) else (0.0, 0.0) if kind == Vector else kind())
+        declared = getattr(cls, name, _zero_of(kind))
         fields[name] = replace(declared if isinstance(declared, Field) else Field(declared), kind=kind)
         if kind not in (float, Vector) and isinstance(default := fields[name].default, float) and default % 1:
             raise TypeError(f"{cls.__name__}.{name} holds whole numbers, so its default cannot be {default}")
@@ -99,7 +130,7 @@ def component(cls: type[Component]) -> type[Component]:
             raise TypeError(f"{cls.__name__}.{name} needs a type, as in `{name}: float = ...`")
     # With no slots, writing to a misspelt field is an error instead of a value that nobody reads.
     own = {"__slots__": (), "__init__": _refuse_instances, "__fields__": fields}
-    return cast(type[Component], type(cls.__name__, cls.__bases__, kept | own))
+    return cast(type[AnyComponent], type(cls.__name__, cls.__bases__, kept | own))
 
 
 def fields_of(cls: type) -> dict[str, Field]:

@@ -75,7 +75,7 @@ class EsperBridge:
             source.dying.append((np.array(own, np.int64), "removed"))
             self.dead.difference_update(own)
             esper.clear_dead_entities()
-        if source.newborn or source.dying:
+        if source.newborn or source.dying or source.has_changes:
             source.apply_changes()
 
     def foreign_components(self) -> list[str]:

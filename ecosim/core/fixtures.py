@@ -6,6 +6,7 @@ import numpy as np
 import xxhash
 from numpy.typing import ArrayLike
 
+from ecosim.core.clock import NEVER
 from ecosim.core.system import System
 from ecosim.kernels import Array
 
@@ -45,3 +46,4 @@ class Fixtures(System):
     def process(self, dt: float) -> None:
         if self.standing != self.wanted:
             self.build()
+        self.next_run.tick = NEVER

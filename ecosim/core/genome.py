@@ -1,18 +1,24 @@
 """Genes, and the fields that they set."""
 
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import pydantic
 
-from ecosim.core.component import RESERVED, component
+from ecosim.core.component import RESERVED, Component, component
 from ecosim.core.settings import Settings, setting
 
 LONGEST_GENE = 10_000
 
 
 @component
-class Genome:
+class Genome(Component):
     """What makes an entity an organism. It has a field for each gene of its prefab."""
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, gene: str) -> Any: ...
+
+        def __setattr__(self, gene: str, value: Any) -> None: ...
 
     def __getitem__(self, gene: str) -> Any:
         return getattr(self, gene)
@@ -21,7 +27,7 @@ class Genome:
         setattr(self, gene, value)
 
     def __contains__(self, gene: str) -> bool:
-        return gene not in RESERVED and gene in vars(type(self))
+        return gene not in RESERVED and gene in self._field_names
 
 
 class Gene(Settings):

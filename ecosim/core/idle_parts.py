@@ -12,6 +12,7 @@ from ecosim.core.esper_bridge import Processor
 from ecosim.core.plugin import Plugin
 from ecosim.core.queries import Queries, Query
 from ecosim.core.system import System
+from ecosim.core.systems.function import SystemFunction
 from ecosim.core.table import Table
 from ecosim.core.world import World
 from ecosim.errors import InputError, suggest, warn
@@ -75,18 +76,23 @@ def check_process_is_called(kind: type[Processor]) -> None:
             )
 
 
-def systems_left_out(mod: Plugin, added: Collection[type]) -> Iterator[str]:
+def systems_left_out(mod: Plugin, added: Collection[object]) -> Iterator[str]:
     """Those that a mod defines and has not `added`. It may add a system only under some settings."""
     if not mod.source:
         return
     module = mod.modules[mod.source.module]
     for name, kind in vars(module).items():
-        is_system = isinstance(kind, type) and issubclass(kind, Processor) and kind.__module__ == module.__name__
-        if is_system and not any(issubclass(each, kind) for each in added):
+        if isinstance(kind, SystemFunction):
+            is_left_out = kind.function.__module__ == module.__name__ and kind.function not in added
+        else:
+            is_system = isinstance(kind, type) and issubclass(kind, Processor) and kind.__module__ == module.__name__
+            is_left_out = is_system and not any(isinstance(each, type) and issubclass(each, kind) for each in added)
+        if is_left_out:
             used = {each for imported in mod.modules for each in _names_used(mod.source.files[imported].text)}
             # A strategy is a system too, but a mod offers it.
             if name not in used or used.isdisjoint({"add_system", "offer"}):
-                yield f"{mod.label} defines the system {name}, but never adds it. Call app.add_system({name}())."
+                call = f"app.add_system({name}{'()' * isinstance(kind, type)})"
+                yield f"{mod.label} defines the system {name}, but never adds it. Call {call}."
 
 
 def _names_used(source: str) -> Iterator[str]:

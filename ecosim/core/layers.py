@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecosim.core.component import Vector
+from ecosim.compiling.vector import Pair
 from ecosim.core.settings import check_name
 from ecosim.core.views import check_whole
 from ecosim.errors import InputError, SettingError, suggest
@@ -21,7 +21,7 @@ class Layers(Mapping[str, Array]):
     def __init__(self) -> None:
         self.arrays: dict[str, Array] = {}
 
-    def add(self, name: str, size: Vector, value: float) -> None:
+    def add(self, name: str, size: Pair, value: float) -> None:
         check_name(name, f"layer '{name}'")
         if name in self.arrays:
             raise InputError(f"there is a layer called '{name}' already")

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecosim.core.component import Vector
+from ecosim.compiling.vector import Pair
 from ecosim.errors import InputError
 from ecosim.kernels import Array
 from ecosim.kernels.vicinity import neighbourhood, pairs_within
@@ -12,7 +12,7 @@ MOST_PAIRS = 50_000_000
 
 
 def find_neighbours(
-    points: ArrayLike, radius: float, among: ArrayLike | None, torus: Vector | None
+    points: ArrayLike, radius: float, among: ArrayLike | None, torus: Pair | None
 ) -> tuple[Array, Array, Array]:
     """See `World.neighbours`."""
     if not radius >= 0:
@@ -25,7 +25,7 @@ def find_neighbours(
     return rows, others, offsets
 
 
-def _as_points(given: ArrayLike, torus: Vector | None) -> Array:
+def _as_points(given: ArrayLike, torus: Pair | None) -> Array:
     points = np.array(given, float, order="C", ndmin=2)
     if points.shape[1:] != (2,):
         raise InputError(f"neighbours takes (x, y) or an array of them, but got one of shape {np.shape(given)}")

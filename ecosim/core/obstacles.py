@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 import pydantic
 
-from ecosim.core.component import Vector, component, field
+from ecosim.compiling.vector import Pair, Vector
+from ecosim.core.component import Component, component, field
 from ecosim.core.settings import Settings, setting
 from ecosim.kernels import Walls
 from ecosim.kernels.walls import index_walls
@@ -16,7 +17,7 @@ Length = Annotated[float, setting("Tiles", min=0, max=1e6)]
 
 
 @component
-class Obstacle:
+class Obstacle(Component):
     """A rectangle, or all that is within a radius of a line: a circle or a segment."""
 
     position: Vector = field((0.0, 0.0), "A rectangle's top left corner, or one end of the line", unit="tiles")
@@ -62,7 +63,7 @@ class WallIndex:
         self._seen: list[bytes] = []
         self._walls: Walls = None
 
-    def of(self, obstacles: Sequence[Any], size: Vector) -> Walls:
+    def of(self, obstacles: Sequence[Any], size: Pair) -> Walls:
         columns = [(each.position, each.end, each.radius, each.box) for each in obstacles if len(each.ids)]
         seen = [column.tobytes() for group in columns for column in group]
         if seen != self._seen:

@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal
 import numpy as np
 import pydantic
 
-from ecosim.core.component import RESERVED, Field, Vector, fields_of
+from ecosim.compiling.vector import Vector
+from ecosim.core.component import RESERVED, Field, fields_of
 from ecosim.core.genome import LONGEST_GENE, Gene, GeneReference, Genome
 from ecosim.core.settings import Document, Settings, check, check_name, check_table, plain, setting, shown
 from ecosim.errors import SettingError, UnknownNameError, suggest

@@ -4,27 +4,34 @@ import inspect
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import PurePath
 
+from ecosim.compiling.failures import CannotCompileError
+from ecosim.core.clock import Alarm
+from ecosim.core.driver import SORTED_EVERY_TICKS, SORTED_FROM_ROWS, Driver, Turn
 from ecosim.core.esper_bridge import EsperBridge, Processor
+from ecosim.core.function_system import FunctionSystem
 from ecosim.core.idle_parts import check_process_is_called
 from ecosim.core.plugin import Plugin
 from ecosim.core.streams import global_random_state
 from ecosim.core.supervisor import Supervisor
 from ecosim.core.system import System
+from ecosim.core.systems.function import SystemFunction
+from ecosim.core.systems.linked import LinkedSystem
+from ecosim.core.systems.parameters import read_parameters
 from ecosim.core.world import World
-from ecosim.errors import InputError, suggest
-from ecosim.kernels import build_grid
+from ecosim.errors import InputError, suggest, warn
+from ecosim.kernels import Walls, build_grid
 from ecosim.wording import shortened
 
 PHASES = ("sense", "decide", "move", "collide", "interact", "live", "reproduce", "record")
-# Neighbours on the field are kept near each other in memory, once a table outgrows the processor's cache.
-SORTED_FROM_ROWS = 4_096
-SORTED_EVERY_TICKS = 64
+# A system function in this phase runs once, after the founders are placed.
+START = "start"
 
 
 @dataclass(eq=False)
 class Step:
-    """A system in its place. Its name is `plugin.Class`, which also names its stream of chance."""
+    """A system in its place. Its name is `plugin.function` or `plugin.Class`, which also names its random stream."""
 
     owner: Plugin
     name: str
@@ -35,6 +42,12 @@ class Step:
     def __post_init__(self) -> None:
         self.takes_dt = bool(inspect.signature(self.system.process).parameters)
         self.plugin = self.owner.name
+        self.function = self.system.function if isinstance(self.system, FunctionSystem) else None
+        # The function or class that it was made from.
+        self.source = self.function.function if self.function else type(self.system)
+        self.linked: LinkedSystem | None = None
+        self.turn = Turn()
+        self.turn.next_run = self.system.next_run if isinstance(self.system, System) else Alarm()
         # A built-in system is reseeded only if it calls what mods offer.
         self.runs_users_code = self.reseed or not self.owner.is_built_in
         # Any other is supervised only in its first tick, to learn whether it finds what it asks for.
@@ -42,7 +55,7 @@ class Step:
 
 
 class Schedule(Processor):
-    """The one processor that esper runs. Having esper call each system adds a few percent to a small tick."""
+    """The one processor that esper runs. Each call covers a stretch of ticks, through the compiled driver."""
 
     def __init__(self, world: World, mods_may_draw: bool) -> None:
         self.world = world
@@ -50,25 +63,58 @@ class Schedule(Processor):
         self.supervisor = Supervisor(world, mods_may_draw)
         self.steps: list[Step] = []
         self.has_run = False
+        self._driver = Driver(world.entities, self._run_in_python, self._follow_walls, self.sort_rows)
+        # The steps of a tick, once they have been compiled; and those of them that run users' functions.
+        self._ticked: list[Step] | None = None
+        self._guarded: list[tuple[Step, LinkedSystem]] = []
+        self._walls: Walls = None
+        self._stretch = 1, False
+        self._has_functions = False
+        self._in_hook: Step | None = None
+        world.function_runner = self._run_within_hook
 
-    def add(self, plugin: Plugin, system: Processor, phase: str, reseed: bool) -> None:
-        if not isinstance(system, Processor):
+    def add(self, plugin: Plugin, system: SystemFunction | Processor, phase: str, reseed: bool) -> None:
+        phases: tuple[str, ...] = PHASES
+        if isinstance(system, SystemFunction):
+            read_parameters(system)
+            phases, title, reseed = (START, *PHASES), system.function.__name__, not plugin.is_built_in
+            system = FunctionSystem(system)
+        elif isinstance(system, Processor):
+            check_process_is_called(type(system))
+            title = type(system).__name__
+        else:
             found = shortened(repr(system), 100)
-            raise InputError(f"add_system takes an instance of ecosim.System or esper.Processor, not {found}")
-        if phase not in PHASES:
-            raise InputError(f"unknown phase '{phase}'; {suggest(phase, PHASES)}")
-        check_process_is_called(type(system))
+            raise InputError(
+                "add_system takes a function that is marked with @ecosim.system, or an instance of ecosim.System or "
+                f"esper.Processor, not {found}"
+            )
+        if phase not in phases:
+            raise InputError(f"unknown phase '{phase}'; {suggest(phase, phases)}")
         if isinstance(system, System):
             system.world = self.world
-        name = f"{plugin.name}.{type(system).__name__}"
+        name = f"{plugin.name}.{title}"
         twins = sum(step.name.split("#")[0] == name for step in self.steps)
         self.steps.append(Step(plugin, f"{name}#{twins + 1}" if twins else name, phase, system, reseed))
 
+    def link(self, step: Step) -> None:
+        """Find the entities of a system function, once the prefabs are fixed."""
+        if step.function:
+            step.linked = LinkedSystem(self.world, step.function, step.name, self.supervisor.queries_of(step.owner))
+            step.turn.runner, step.turn.may_move_walls = step.linked.runner, step.linked.may_move_walls
+
     def close(self) -> None:
         """Fix the order: by phase, and within a phase as they were added."""
-        self.steps.sort(key=lambda step: PHASES.index(step.phase))
-        self.world.all_leap = all(getattr(step.system, "leaps", False) for step in self.steps)
+        self.steps.sort(key=lambda step: (START, *PHASES).index(step.phase))
+        working = (step for step in self.steps if self._has_work(step))
+        self.world.all_leap = all(getattr(step.system, "leaps", False) for step in working)
         self.bridge.install(self, [step.system for step in self.steps])
+
+    @staticmethod
+    def _has_work(step: Step) -> bool:
+        """Whether it can do anything in a tick."""
+        if step.linked:
+            return step.phase != START and bool(step.linked.runner.calls)
+        return getattr(step.system.process, "__func__", None) is not System.process
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -79,14 +125,63 @@ class Schedule(Processor):
     def call(self, hook: str, but: Container[str] = (), *arguments: object) -> None:
         """Call `build`, `start`, `resumed` or `retuned` on each system."""
         for step in self.steps:
-            if isinstance(step.system, System) and step.name not in but:
+            if step.name in but:
+                continue
+            if step.phase == hook == START:
+                self._run_once(step)
+            elif isinstance(step.system, System) and (hook == "resumed" or not step.function):
+                self._in_hook = step
                 self._run_supervised(step, getattr(step.system, hook), *arguments, occasion=f" {hook}")
+                self._in_hook = None
+
+    def _run_once(self, step: Step) -> None:
+        assert step.linked
+        if step.linked.runner.calls:
+            self._compile(step, step.linked)
+            step.linked.follow_walls(self.world.walls)
+            self._run_function(step, step.linked)
+
+    def _run_within_hook(self, function: SystemFunction) -> None:
+        """See `World.run_system`."""
+        if (caller := self._in_hook) is None:
+            raise InputError("run_system is for a system's build, start or retuned; elsewhere use app.add_system")
+        self.bridge.settle()
+        name = f"{caller.name} {function.function.__name__}"
+        self.link(step := Step(caller.owner, name, START, FunctionSystem(function), caller.reseed))
+        self._run_once(step)
+        self.supervisor.enter(caller.owner, caller.name, seeded=False)
+
+    def _compile(self, step: Step, linked: LinkedSystem) -> None:
+        if self.world.compiles or step.owner.is_built_in:
+            self.world.running = step.name
+            try:
+                linked.compile()
+            except CannotCompileError as error:
+                if not linked.is_guarded:
+                    raise
+                file, line = error.place
+                where = f"line {line}" if file in step.owner.files[:1] else f"{PurePath(file).name}, line {line}"
+                statement = f", `{error.statement}`" if error.statement else ""
+                warn(
+                    f"{step.owner.label}: {step.source.__name__} runs as plain Python, which is slow, because numba "
+                    f"cannot compile {where}{statement}: {error}."
+                )
+        step.turn.is_compiled = linked.is_compiled
+
+    def _run_function(self, step: Step, linked: LinkedSystem) -> None:
+        def run() -> None:
+            try:
+                linked.runner.run(self.world.tick)
+            except BaseException as error:
+                self.world.running = step.name + linked.locate(error)
+                raise
+
+        self._run_supervised(step, run)
 
     def _run_supervised(
         self, step: Step, method: Callable[..., object], *arguments: object, occasion: str = ""
     ) -> None:
         world = self.world
-        tick = world.tick
         self.supervisor.enter(step.owner, step.name, seeded=step.reseed, occasion=occasion)
         # Looking costs more than seeding would, so the promise is checked only now and then.
         promised = not (step.reseed or step.owner.is_built_in) and (world.tick < 4 or world.tick % 250 == 0)
@@ -98,27 +193,76 @@ class Schedule(Processor):
         world.running, self.supervisor.spawner = self.supervisor.spawner or step.name, ""
         self.bridge.settle()
         if step.runs_users_code:
-            self.supervisor.check_written_values(tick)
+            self.supervisor.check_written_values()
+
+    def _run_in_python(self, number: int) -> None:
+        assert self._ticked
+        step, world = self._ticked[number], self.world
+        if step.linked:
+            self._run_function(step, step.linked)
+        elif step.supervised:
+            self._run_supervised(step, step.system.process, *(world.dt,) * step.takes_dt)
+            step.supervised = step.runs_users_code or not step.takes_dt
+        else:
+            world.running = step.name
+            step.system.process(world.dt)
+            self.bridge.settle()
+        if world.requests or world.ending:
+            world.clock.is_pausing = True
+        self._prepare_compiled_code()
+
+    def _prepare_compiled_code(self) -> None:
+        """Tell it whatever Python code may have changed."""
+        for step, linked in self._guarded:
+            if linked.is_stale:
+                self._compile(step, linked)
+        self.world.entities.note_watchers()
+        if self._has_functions:
+            self._follow_walls()
+        self.world.running = ""
+
+    def _follow_walls(self) -> None:
+        if (walls := self.world.walls) is not self._walls:
+            self._walls = walls
+            for step in self.steps:
+                if step.linked:
+                    step.linked.follow_walls(walls)
+
+    def run(self, most_ticks: int, leaps: bool) -> None:
+        """Run at least one tick. With `leaps`, one call of a task may cover them all."""
+        self._stretch = most_ticks, leaps
+        self.world.clock.last_whole_tick = self.world.tick
+        self.bridge.process(self.world.dt)
 
     def process(self, dt: float) -> None:
-        world, bridge = self.world, self.bridge
-        dying, newborn, dead = world.entities.dying, world.entities.newborn, bridge.dead
-        for step in self.steps:
-            if step.supervised:
-                self._run_supervised(step, step.system.process, *(dt,) * step.takes_dt)
-                step.supervised, self.has_run = step.runs_users_code or not step.takes_dt, True
-                continue
-            world.running = step.name
-            step.system.process(dt)
-            if dying or newborn or dead:
-                bridge.settle()
-
-    def tick(self) -> None:
         world = self.world
-        world.tick += 1
-        self.bridge.process(world.dt)
-        if world.entities.directory.count >= SORTED_FROM_ROWS:
-            self.sort_rows()
+        if self._ticked is None:
+            self._ticked = self._compile_all()
+        self._prepare_compiled_code()
+        try:
+            self._driver.run(*self._stretch)
+        except BaseException as error:
+            # Python code says that it is running, but compiled code leaves that to be worked out.
+            if not world.running and (step := self._ticked[self._driver.current]).linked:
+                world.running = step.name + step.linked.locate(error)
+            raise
+        self.has_run = True
+        for table in world.entities.numbered:
+            table.outgrown.clear()
+        for step, linked in self._guarded:
+            if linked.uses_layers:  # a layer checks what is written to one cell, but not to its whole array
+                world.running = step.name
+                self.supervisor.validator.check_layers()
+
+    def _compile_all(self) -> list[Step]:
+        ticked = [step for step in self.steps if self._has_work(step)]
+        functions = [(step, step.linked) for step in ticked if step.linked]
+        for step, linked in functions:
+            self._compile(step, linked)
+        self._guarded = [(step, linked) for step, linked in functions if linked.is_guarded]
+        self._has_functions = bool(functions)
+        self._driver.turns = tuple(step.turn for step in ticked)
+        return ticked
 
     def sort_rows(self) -> None:
         # A leap would pass over the tick, and generations are too short-lived to gain.

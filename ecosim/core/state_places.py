@@ -13,7 +13,9 @@ from types import CellType, FunctionType, MemberDescriptorType, MethodType
 from typing import Any
 
 from ecosim.core.app import App
+from ecosim.core.clock import Alarm
 from ecosim.core.plugin import Plugin
+from ecosim.core.systems.function import SystemFunction
 from ecosim.core.world import World
 
 _METHODS = classmethod, staticmethod, MethodType
@@ -43,7 +45,7 @@ def holders(app: App) -> Iterator[Holder]:
 
 def _attributes(label: str, owner: Plugin, thing: Any, is_system: bool = False, but: Iterable[str] = ()) -> Holder:
     skipped = {"transient", *but, *getattr(thing, "transient", ()), *(("priority", "world") if is_system else ())}
-    values = dict(vars(thing))
+    values = {name: value for name, value in vars(thing).items() if not isinstance(value, Alarm)}
     if is_system:
         slots = [name for kind in type(thing).__mro__ for name in vars(kind).get("__slots__", ())]
         values |= {name: getattr(thing, name) for name in slots if hasattr(thing, name)}
@@ -70,7 +72,7 @@ def is_defined_by(mod: Plugin, thing: type | FunctionType) -> bool:
 
 def _within_mod(app: App, mod: Plugin) -> Iterator[Holder]:
     """Its modules, and every class and function of its own that can be reached from what it gave the app."""
-    waiting: list[Any] = [type(step.system) for step in app.schedule.steps if step.plugin == mod.name]
+    waiting: list[Any] = [step.source for step in app.schedule.steps if step.plugin == mod.name]
     waiting += [metric.measure for metric in app.metrics.values() if metric.plugin == mod.name]
     waiting += [paint for plugin, paint in app.painters if plugin == mod.name]
     for name, module in mod.modules.items():
@@ -81,6 +83,7 @@ def _within_mod(app: App, mod: Plugin) -> Iterator[Holder]:
     seen: set[int] = set()
     labels: dict[str, int] = {}
     for thing in waiting:
+        thing = thing.function if isinstance(thing, SystemFunction) else thing
         if not isinstance(thing, type | FunctionType) or not is_defined_by(mod, thing):
             continue
         if id(thing) in seen or isinstance(thing, enum.EnumType):

@@ -18,6 +18,11 @@ _seed_generator, _global_generator = random.Random.seed, vars(random)["_inst"]
 _numpy_seeding: Any = np.random.bit_generator
 
 
+def key_at(stream: int, tick: int) -> int:
+    """The key of a stream in a tick. Compiled code's products wrap round, which leaves these 63 bits the same."""
+    return (stream + tick * 0x2545F4914F6CDD1D) & 0x7FFFFFFFFFFFFFFF
+
+
 class Streams(dict[str, int]):
     """By name, where each stream's keys begin."""
 
@@ -34,7 +39,7 @@ class Streams(dict[str, int]):
 
     def key(self, name: str, tick: int) -> int:
         """The stream as a key for `kernels.uniform`."""
-        return (self[name] + tick * 0x2545F4914F6CDD1D) & 0x7FFFFFFFFFFFFFFF
+        return key_at(self[name], tick)
 
     def generator(self, name: str, tick: int) -> np.random.Generator:
         """The stream, where it was left earlier in this tick."""

@@ -11,7 +11,6 @@ from ecosim.core.queries import Queries
 from ecosim.core.streams import global_chance_kept
 from ecosim.core.validation import Validator
 from ecosim.core.world import World
-from ecosim.errors import InputError
 
 
 class Supervisor:
@@ -50,9 +49,7 @@ class Supervisor:
         """
         world = self._world
         world.running = name
-        if (queries := self.queries.get((plugin.name, writes))) is None:
-            queries = self.queries[plugin.name, writes] = self._new_queries(plugin, writes)
-        world.entities.queries = queries
+        world.entities.queries = self.queries_of(plugin, writes)
         if seeded and self._mods_may_draw:
             world.streams.seed_globals(name + occasion, world.tick)
 
@@ -61,20 +58,20 @@ class Supervisor:
         self.enter(plugin, name := f"{plugin.name}.{role}", seeded=not plugin.is_built_in, writes=False)
         self._world.streams.rewind(name)
 
+    def queries_of(self, plugin: Plugin, writes: bool = True) -> Queries:
+        if (queries := self.queries.get((plugin.name, writes))) is None:
+            queries = self.queries[plugin.name, writes] = self._new_queries(plugin, writes)
+        return queries
+
     def _new_queries(self, plugin: Plugin, writes: bool) -> Queries:
         entities = self._world.entities
         if plugin.is_built_in:
             return entities.new_queries(for_users=False)
         return entities.new_queries(partial(report_unmatched_query, self._world, plugin), for_users=writes)
 
-    def check_written_values(self, tick: int) -> None:
-        """`tick` is the world's from before the code ran. Only a task that leaps may move it on."""
+    def check_written_values(self) -> None:
         world = self._world
-        if world.tick != tick and not tick < world.tick < tick + world.leap:
-            world.tick = tick
-            raise InputError("it assigned to world.tick, which ecosim counts itself")
         self.validator.check_fields()
-        self.validator.check_ledger()
         if world.layers.arrays:
             self.validator.check_layers()
 
@@ -82,14 +79,14 @@ class Supervisor:
     def offer(self, plugin: Plugin, role: str, writes: bool) -> Iterator[None]:
         """A block in which a system calls a function of this plugin. It shares that system's `random`."""
         world = self._world
-        running, queries, tick = world.running, world.entities.queries, world.tick
+        running, queries = world.running, world.entities.queries
         self.enter(plugin, f"{plugin.name}.{role}", seeded=False)
         births = len(world.entities.newborn)
         with nullcontext() if writes else world.read_only():
             yield
         if len(world.entities.newborn) > births:
             self.spawner = world.running
-        self.check_written_values(tick)
+        self.check_written_values()
         world.running, world.entities.queries = running, queries
 
     def listener(self, plugin: Plugin, listen: Callable[..., None]) -> Callable[..., None]:
@@ -114,7 +111,6 @@ class Supervisor:
                     self.validator.check_fields()
                     world.running = name
                     raise
-            self.validator.check_ledger()
             world.running = running
 
         return tell_built_in if plugin.is_built_in else tell_mod

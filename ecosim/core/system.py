@@ -1,10 +1,12 @@
 """The base of systems that work on whole columns."""
 
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ecosim.core.clock import Alarm
 from ecosim.core.esper_bridge import Processor
 from ecosim.core.world import World
 from ecosim.kernels import Array
@@ -18,6 +20,14 @@ class System(Processor):
     transient: ClassVar[tuple[str, ...]] = ()
     # Whether it may be skipped between a generation's first tick and its last, so that `World.leap` can be large.
     leaps: ClassVar[bool] = False
+
+    @cached_property
+    def next_run(self) -> Alarm:
+        """`process` is skipped before the tick `next_run.tick`, which saves a return to Python.
+
+        A replay does not save that tick, so `process` must do nothing if it is called sooner after all.
+        """
+        return Alarm()
 
     def build(self) -> None:
         """Called once before the founders are placed: the time to put up obstacles."""

@@ -1,219 +1,240 @@
 """The columns of one prefab's entities."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from ecosim.compiling.structs import Struct, in_python, shared
+from ecosim.core.directory import Directory
+from ecosim.core.loci import Loci
+from ecosim.core.obstacles import Obstacle
 from ecosim.core.parentage import Parentage
 from ecosim.core.prefab import Prefab
-from ecosim.errors import NoSuchEntityError
-from ecosim.kernels import Array, rows
+from ecosim.core.tally import Tally
+from ecosim.errors import InputError, suggest
+from ecosim.kernels import Array, in_place, rows, span, unsigned
+from ecosim.kernels.bounds import first_out_of_bounds
 
-COUNTS_KEPT = 128
-# A count that is within this many rows of the last one is likely to come again.
-FEW = 12
-_set_attribute = object.__setattr__
-
-
-class Directory:
-    """Hands out ids, which only ever rise, and knows the row of each. See `kernels.rows`."""
-
-    def __init__(self) -> None:
-        self.last = 0
-        self.count = 0
-        self.resize(1024)
-
-    def resize(self, size: int, taken: Array | None = None) -> None:
-        self.slots = np.zeros((size, 2), np.int64)
-        self.mask = size - 1
-        # Python reads single numbers from a memoryview several times faster than from an array.
-        self.ids, self.rows = self.slots[:, 0].data, self.slots[:, 1].data
-        if taken is not None:
-            self.slots[taken[:, 0] & self.mask] = taken
-
-    def claim(self, count: int) -> Array:
-        self.count += int(count)  # it may be one of NumPy's integers
-        if 2 * self.count > len(self.slots):
-            self.resize(1 << (2 * self.count).bit_length(), self.slots[self.slots[:, 0] != 0])
-        ids = np.empty(count, np.int64)
-        self.last = rows.claim_ids(self.slots, self.last, ids)
-        return ids
-
-    def holds(self, entity: int) -> bool:
-        return bool(entity and self.ids[entity & self.mask] == entity)
-
-    def missing(self, entity: int) -> NoSuchEntityError:
-        return NoSuchEntityError(f"entity {entity} {'has died' if 0 < entity <= self.last else 'does not exist'}")
+_WORDS, _PAIRS, _FLAGS = np.empty(0, np.int64), np.empty((0, 2), np.int64), np.empty(0, bool)
 
 
-class _Living(dict[str, Array]):
-    """The first `count` rows of each column, sliced when it is first asked for."""
+class _Living:
+    """The rows of the living in each column, by its name."""
 
-    def __init__(self, whole: dict[str, Array], count: int, writeable: bool) -> None:
-        self.whole, self.count, self.writeable = whole, count, writeable
-        # Each of the table's views, and its attributes while the table has this many rows.
-        self.attributes: list[tuple[object, dict[str, Array]]] = []
+    def __init__(self, table: "Table") -> None:
+        self._table = table
 
-    def __missing__(self, name: str) -> Array:
-        column = self[name] = self.whole[name][: self.count]
-        if not self.writeable and "." in name:  # a listener may fill in a note, whose name has no dot
+    def __getitem__(self, name: str) -> Array:
+        column = self._table.whole[name][: self._table.count]
+        if self._table.is_locked and "." in name:  # a listener may fill in a note, whose name has no dot
             column.flags.writeable = False
         return column
 
 
-class Table:
-    """One row for each entity. Rows move whenever entities are born or die; ids do not."""
+class Table(Struct):
+    """One row for each entity. Rows move whenever entities are born or die; ids do not.
 
-    def __init__(self, prefab: Prefab, directory: Directory) -> None:
-        self.prefab = prefab
-        self.directory = directory
-        self.count = 0
-        self.births = 0
-        self.parentage = Parentage()
-        self.deaths: dict[str, int] = {}
-        self.position = prefab.sibling("position")
-        self.radius = prefab.sibling("radius")
-        # The columns that users' code has read, and those that it may have written, which are checked after it runs.
-        self.read_by_users: set[str] = set()
-        self.exposed: set[str] = set()
-        self.whole: dict[str, Array] = {}
-        self.cells: dict[str, memoryview[Any]] = {}
-        # For each view, the column behind each field that has ever been read.
-        self._supplied: dict[object, dict[str, str]] = {}
-        self.columns = _Living(self.whole, 0, True)
-        self._sliced: dict[tuple[int, bool], _Living] = {}
-        self._passing: _Living | None = None
-        self._cuts: list[tuple[dict[str, Array], str, Array]] = []
+    While a system runs, those that it has spawned have the rows after the first `count`, and those that it has
+    despawned keep theirs. The last row of all holds the prefab's constants.
+    """
+
+    number: int = shared(0)
+    count: int = shared(0)
+    newborn: int = shared(0)
+    dying: int = shared(0)
+    capacity: int = shared(0)
+    directory: Directory = shared(Directory)
+
+    # `kernels.rows` describes the buffer and its layout. The words and the floats are views of it; ids come first.
+    buffer: Array = shared(np.empty(0, np.uint8))
+    words: Array = shared(_WORDS)
+    floats: Array = shared(np.empty(0))
+    layout: Array = shared(_PAIRS)
+    # A list of where each column is now. The list never moves, so a table can grow while compiled code uses it.
+    first_address: int = shared(0)
+    # For each word of a row, its place in the first row and the step to the next; and where each boolean column is.
+    _lanes: Array = shared(np.empty((0, 2), np.uint64))
+    _booleans: Array = shared(np.empty(0, np.uint64))
+
+    # By row: 1 + the number in `deaths` of the cause that it is dying of, or 0; and a newborn's original, or -1.
+    causes: Array = shared(np.empty(0, np.int32))
+    originals: Array = shared(np.empty(0, np.int32))
+    dying_ids: Array = shared(_WORDS)
+
+    births: int = shared(0)
+    deaths: Tally = shared(Tally)
+    ledger: Tally = shared(Tally)
+    parentage: Parentage = shared(Parentage)
+    loci: Loci = shared(Loci)
+    is_organism: bool = shared(False)
+    is_obstacle: bool = shared(False)
+    is_scattered: bool = shared(False)
+    # Whether Python must hear of its births and deaths.
+    is_watched: bool = shared(False)
+    # The numbers of some columns, or -1. The other fields of `Life` follow its age.
+    position_column: int = shared(-1)
+    radius_column: int = shared(-1)
+    age_column: int = shared(-1)
+
+    # `kernels.bounds` describes the bounds. The columns that users' Python code has been given are `exposed`.
+    bounds: Array = shared(np.empty((0, 5)))
+    exposed: Array = shared(_FLAGS)
+    # The columns to which a system function has written a value that may be bad, and by column and row, its line.
+    has_doubts: bool = shared(False)
+    doubted: Array = shared(_FLAGS)
+    doubts: Array = shared(_PAIRS)
+
+    def __init__(self, prefab: Prefab, directory: Directory, ledger: Tally, birth_key: Callable[[str], int]) -> None:
+        self.prefab, self.directory, self.ledger = prefab, directory, ledger
+        self.parentage, self.deaths = Parentage(), Tally(int)
         self._types = {"ids": (np.dtype(np.int64), ())} | prefab.forms
-        cells = [
-            np.full(shape, prefab.constants.get(name, 0), dtype).tobytes()
-            for name, (dtype, shape) in self._types.items()
-        ]
-        self._template = np.frombuffer(bytearray(b"".join(cell.ljust(8, b"\0") for cell in cells)), np.uint8)
-        self.row_bytes = sum(map(len, cells))
         # The columns that decide what happens, and so are hashed. Any others come after them.
         self.state = tuple(self._types)
-        self.capacity = 0
+        self.column_numbers = {name: number for number, name in enumerate(self.state)}
+        self.loci = Loci(prefab, self.state, birth_key)
+        self.position, self.radius = prefab.sibling("position"), prefab.sibling("radius")
+        self.position_column = self.column_numbers.get(self.position or "", -1)
+        self.radius_column = self.column_numbers.get(self.radius or "", -1)
+        self.age_column = self.column_numbers.get("life.age", -1)
+        self.is_organism, self.is_scattered = prefab.is_organism, bool(self.position and prefab.scattered)
+        self.addresses = np.zeros(len(self.state), np.int64)
+        self.first_address = self.addresses.__array_interface__["data"][0]
+        self.is_obstacle = Obstacle in prefab.components
+        self.exposed, self.doubted = np.zeros(len(self.state), bool), np.zeros(len(self.state), bool)
+        self.read_by_users: set[str] = set()
+        self.is_locked = False
+        self.whole: dict[str, Array] = {}
+        self.cells: dict[str, memoryview[Any]] = {}
+        self.columns = _Living(self)
+        # Buffers that it has outgrown. Compiled code may hold a view of one until the running system returns.
+        self.outgrown: list[Array] = []
         self.reserve(1)
+
+    @property
+    def row_bytes(self) -> int:
+        return sum(dtype.itemsize * math.prod(shape) for dtype, shape in self._types.values())
 
     def add_note(self, name: str) -> None:
         """Add a column of whole numbers, 0 at birth, which moves and is saved with the rows but is not hashed."""
         self._types[name] = np.dtype(np.int64), ()
-        self._template = np.append(self._template, np.zeros(8, np.uint8))
-        self.row_bytes += 8
         self.whole[name] = np.zeros(self.capacity, np.int64)
-        self.reserve(self.capacity + 1)
+        self._move(self.capacity)
 
+    def keep_doubts(self) -> None:
+        """Make room for `doubt`. The operating system gives it memory only where it is written."""
+        if not len(self.doubts):
+            self.doubts = np.zeros((len(self.state), self.capacity), np.int64)
+
+    @in_python
     def reserve(self, count: int) -> None:
-        if count <= self.capacity:
-            return
-        # Spare room costs a small table little, and each move to a new buffer costs as much as a tick.
-        room = max(count * 3 // 2, min(count * 4, 16_384))
-        # Columns a power of two apart would fight over the same lines of the processor's cache.
-        self.capacity = (room // 64 | 1) * 64 + 128
-        self.buffer = np.zeros(self.capacity * self.row_bytes, np.uint8)
+        if count >= self.capacity:
+            # Spare room costs a small table little, and each move to a new buffer costs as much as many ticks.
+            room = max(count * 3 // 2, min(count * 4, 16_384))
+            # Columns a power of two apart would fight over the same lines of the processor's cache.
+            self._move((room // 64 | 1) * 64 + 128)
+
+    def _move(self, capacity: int) -> None:
+        used, buffer = self.count + self.newborn, np.zeros(capacity * self.row_bytes, np.uint8)
         layout, offset = [], 0
         for name, (dtype, shape) in self._types.items():
             size = dtype.itemsize * math.prod(shape)
-            column = self.buffer[offset : offset + size * self.capacity].view(dtype).reshape(-1, *shape)
-            if self.count:
-                column[: self.count] = self.columns[name]
+            column = buffer[offset : offset + size * capacity].view(dtype).reshape(-1, *shape)
+            column[:used], column[-1] = self.whole[name][:used] if used else 0, self.prefab.constants.get(name, 0)
             column.flags.writeable = name != "ids"  # shuffling them in place would lose the entities
             self.whole[name], self.cells[name] = column, column.reshape(-1).data
             layout.append((offset, size))
-            offset += size * self.capacity
-        self._cells_by_lock = dict(self.cells), {name: cells.toreadonly() for name, cells in self.cells.items()}
-        self._layout = np.array(layout)
-        self.state_layout = self._layout[: len(self.state)]
-        self._forget_slices()
-        self.set_count(self.count)
+            offset += size * capacity
+        self.outgrown.append(self.buffer)
+        self.capacity, self.layout = capacity, np.array(layout, np.int64)
+        self.buffer, self.words, self.floats = buffer, buffer.view(np.int64), buffer.view(float)
+        self.state_layout = self.layout[: len(self.state)]
+        self.addresses[:] = buffer.__array_interface__["data"][0] + self.state_layout[:, 0]
+        lanes = [((start >> 3) + word, size >> 3) for start, size in layout[1:] for word in range(size >> 3)]
+        self._lanes = np.array(lanes, np.uint64).reshape(-1, 2)
+        self._booleans = np.array([start for start, size in layout if size == 1], np.uint64)
+        for name in ("causes", "originals", "dying_ids", "doubts"):
+            old = getattr(self, name)
+            setattr(self, name, grown := np.zeros((*old.shape[:-1], capacity), old.dtype))
+            grown[..., :used] = old[..., :used]
 
     def expose(self, column: str) -> None:
-        """Note that users' code has been given a column."""
-        self.read_by_users.add(column)
-        self.exposed.add(column)
+        """Note that users' Python code has been given a column, which is checked from now on."""
+        if column not in self.read_by_users or not self.exposed[self.column_numbers[column]]:
+            self.read_by_users.add(column)
+            self.exposed[self.column_numbers[column]] = column != "ids"
 
-    def lock(self, locked: bool) -> None:
-        """While it is locked, neither its columns nor one entity's fields can be written."""
-        self.set_count(self.count, writeable=not locked)
-        self.cells.update(self._cells_by_lock[locked])
+    def doubt(self, column: int, row: int, place: int) -> None:
+        self.has_doubts = self.doubted[column] = True
+        self.doubts[column, row] = place
 
-    def supply(self, view: object, name: str, column: str) -> None:
-        """From now on, keep the living rows of a column in an attribute of the view."""
-        self._supplied.setdefault(view, {})[name] = column
-        vars(view)[name] = self.columns[column]
-        self._forget_slices()
+    @in_python
+    def refuse_gene(self, name: str) -> None:
+        raise InputError(f"'{self.prefab.name}' has no gene '{name}'; {suggest(name, self.prefab.genes)}")
 
-    def _forget_slices(self) -> None:
-        self._sliced.clear()
-        self._passing, self._cuts = None, []
+    def first_bad_column(self, among: Array) -> int:
+        """The number of the first of these columns that holds a value outside its bounds, or -1."""
+        return first_out_of_bounds(self.buffer, self.layout, self.count + self.newborn, self.bounds, among)
 
-    def set_count(self, count: int, writeable: bool = True) -> None:
-        """A population that changes by a few at a time keeps returning to the same counts, so their slices are kept."""
-        living = self._sliced.get((count, writeable))
-        if living is None and writeable and abs(count - self.count) > FEW:
-            living = self._slice_in_passing(count)
-        elif living is None:
-            if len(self._sliced) >= COUNTS_KEPT:
-                del self._sliced[next(iter(self._sliced))]
-            living = self._sliced[count, writeable] = self._slice(count, writeable)
-        self.count = count
-        if living is not self.columns:
-            self.columns = living
-            for view, attributes in living.attributes:
-                _set_attribute(view, "__dict__", attributes)
+    def cell(self, column: int, row: int) -> int:
+        """Where a cell begins in `words` and `floats`."""
+        return int(self.layout[column, 0] + row * self.layout[column, 1]) >> 3
 
-    def _slice_in_passing(self, count: int) -> _Living:
-        """One set of slices serves for every count that is unlikely to return, and is cut again in place."""
-        if (living := self._passing) is None:
-            living = self._passing = self._slice(count, True)
-            self._cuts = [
-                (attributes, name, self.whole[column])
-                for view, attributes in living.attributes
-                for name, column in self._supplied[view].items()
-            ]
-        living.clear()
-        living.count, rows = count, slice(count)
-        for attributes, name, column in self._cuts:
-            attributes[name] = column[rows]
-        return living
-
-    def _slice(self, count: int, writeable: bool) -> _Living:
-        living, whole, rows = _Living(self.whole, count, writeable), self.whole, slice(count)
-        for view, columns in self._supplied.items():
-            attributes = {}
-            for name, column in columns.items():
-                attributes[name] = whole[column][rows] if writeable else living[column]
-            living.attributes.append((view, attributes))
-        return living
-
-    def append(self, ids: Array, originals: Array | None = None) -> slice:
-        """Add rows that hold the prefab's constants, or copies of some rows, and return where they are."""
-        added = slice(self.count, self.count + len(ids))
-        self.reserve(added.stop)
-        if originals is None:
-            rows.append_rows(self.buffer, self._layout, self.count, self._template, ids, self.directory.slots)
-        else:
-            rows.append_copies(self.buffer, self._layout, self.count, originals, ids, self.directory.slots)
-        self.set_count(added.stop)
-        return added
-
-    def remove(self, ids: Array) -> int:
-        """Remove those of `ids` that are here, and return how many they were."""
-        removed = self.count - rows.remove_rows(self.buffer, self._layout, self.count, ids, self.directory.slots)
-        if removed:
-            self.directory.count -= removed
-            self.set_count(self.count - removed)
-        return removed
-
-    def reorder(self, order: Array) -> None:
-        rows.reorder_rows(self.buffer, self._layout, order, self.directory.slots)
-
-    def offset(self, column: str) -> int:
-        """Where a column begins in the buffer, in bytes. It changes with the capacity."""
-        return int(self._layout[list(self._types).index(column), 0])
+    def has(self, row: int, entity: int) -> bool:
+        return bool(row < self.count + self.newborn and self.words[row] == entity)
 
     def holds(self, entity: int) -> bool:
         row = self.directory.rows[entity & self.directory.mask]
-        return bool(row < self.count and self.cells["ids"][row] == entity)
+        return bool(row < self.count + self.newborn and self.cells["ids"][row] == entity)
+
+    def copy_row(self, source: int, target: int) -> None:
+        """Every cell but the id."""
+        words, lanes, buffer, booleans = self.words, self._lanes, self.buffer, self._booleans
+        source, target = unsigned(source), unsigned(target)
+        for lane in span(0, len(lanes)):
+            start, step = lanes[lane, 0], lanes[lane, 1]
+            words[start + target * step] = words[start + source * step]
+        for start in booleans:
+            buffer[start + target] = buffer[start + source]
+
+    def add_row(self, entity: int, original: int) -> int:
+        """Give a newborn a copy of a row, or with -1 the prefab's constants. Return its row."""
+        row = self.count + self.newborn
+        if row + 1 >= self.capacity:
+            self.reserve(row + 1)
+        self.copy_row(original if original >= 0 else self.capacity - 1, row)
+        self.words[row], self.originals[row] = entity, original
+        self.directory.slots[entity & self.directory.mask, 1] = row
+        self.newborn += 1
+        return row
+
+    def mark_dying(self, row: int, cause: str) -> None:
+        """One that dies twice keeps its first cause."""
+        if not self.causes[row]:
+            number = self.deaths.numbers[cause]
+            self.deaths.totals[number] += 1
+            self.causes[row], self.dying_ids[self.dying] = number + 1, self.words[row]
+            self.dying += 1
+
+    @in_place
+    def remove_dying(self) -> None:
+        """The last row fills each gap."""
+        words, causes, slots, mask = self.words, self.causes, self.directory.slots, self.directory.mask
+        last = self.count
+        for entity in self.dying_ids[: self.dying]:
+            row, last = slots[entity & mask, 1], last - 1
+            self.copy_row(last, row)
+            words[row], causes[row] = words[last], causes[last]
+            slots[words[row] & mask, 1] = row
+            # The id is wiped so that whoever remembers a row can tell whether it is still theirs.
+            slots[entity & mask, 0] = slots[entity & mask, 1] = words[last] = causes[last] = 0
+        self.directory.count -= self.dying
+        self.count, self.dying = last, 0
+
+    def reorder(self, order: Array) -> None:
+        rows.reorder_rows(self.buffer, self.layout, order, self.directory.slots)
+
+    def offset(self, column: str) -> int:
+        """Where a column begins in the buffer, in bytes. It changes with the capacity."""
+        return int(self.layout[list(self._types).index(column), 0])

@@ -1,40 +1,33 @@
 """Checking what users' code has written against what was declared."""
 
 import math
-import sys
-from typing import Any
 
 import numpy as np
 
-from ecosim.core.component import Field
+from ecosim.core.component import LOWEST_INT, Field
 from ecosim.core.table import Table
 from ecosim.core.world import World
 from ecosim.errors import InputError
 from ecosim.kernels import Array
-from ecosim.kernels.bounds import first_out_of_bounds
 
 # A body may be put outside the field, and its next step brings it back. Physics cannot take one beyond this.
 FARTHEST_BODY = 40_000.0
 # A layer is checked in every tick if it has fewer cells than this, and otherwise less often in proportion.
 LAYER_CELLS_A_TICK = 4_096
-# NumPy turns NaN into the lowest whole number, so that one is left out.
-_LOWEST_INT = -(2.0**63) + 2048
 
 
-def bounds_of(field: Field) -> tuple[float, float]:
-    """The lowest and highest value that a field may hold, besides its default: that may stand for "none"."""
-    low, high = (-sys.float_info.max, sys.float_info.max) if field.dtype == float else (_LOWEST_INT, 2.0**63)
-    if field.choices:
-        return min(field.choices.values()), max(field.choices.values())
-    if field.entity:
-        low = 0
-    if field.min is not None and not field.may_fall_below:
-        low = field.min
-    if field.above is not None:
-        low = math.nextafter(field.above, math.inf)
-    if field.max is not None:
-        high = field.max
-    return low, high
+def bounds_of(column: str, field: Field) -> tuple[float, float]:
+    return (-FARTHEST_BODY, FARTHEST_BODY) if column == "body.position" else field.bounds
+
+
+def set_bounds(table: Table, has_generations: bool) -> None:
+    """In a world that runs in generations there is no physics, and a body may go as far as it likes."""
+    bounds: list[tuple[float, ...]] = [(0.0,) * 5]
+    for name, field in table.prefab.fields.items():
+        low, high = field.bounds if has_generations else bounds_of(name, field)
+        defaults = np.resize(low if name.startswith("genome.") else field.default, 2)
+        bounds.append((field.dtype != float, low, high, *defaults))
+    table.bounds = np.array(bounds, float)
 
 
 class Validator:
@@ -42,30 +35,13 @@ class Validator:
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._bounds: dict[Table, tuple[int, list[str], Array]] = {}
         # With several mods, a layer that was checked late could be blamed on the wrong one.
         self.may_check_late = False
 
     def check_fields(self) -> None:
         for table in self._world.entities.tables.values():
-            if table.exposed:
-                known = self._bounds.get(table)
-                _, names, bounds = known if known and known[0] == len(table.exposed) else self._find_bounds(table)
-                if (broken := first_out_of_bounds(table.buffer, table.state_layout, table.count, bounds)) >= 0:
-                    raise InputError(_describe(table, names[broken], *bounds[broken, 2:]))
-
-    def _find_bounds(self, table: Table) -> tuple[int, list[str], Array]:
-        names, bounds = [], []
-        for name, field in table.prefab.fields.items():
-            if name in table.exposed and field.kind is not bool:
-                low, high = bounds_of(field)
-                defaults = np.resize(low if name.startswith("genome.") else field.default, 2)
-                if name == "body.position" and not self._world.generation_size:
-                    low, high = -FARTHEST_BODY, FARTHEST_BODY
-                names.append(name)
-                bounds.append((table.state.index(name), field.dtype != float, low, high, *defaults))
-        self._bounds[table] = len(table.exposed), names, np.array(bounds, float).reshape(-1, 6)
-        return self._bounds[table]
+            if 1 in table.exposed.tobytes() and (column := table.first_bad_column(table.exposed)) >= 0:
+                raise InputError(describe_bad_value(table, column, bad_rows(table, column)))
 
     def check_layers(self) -> None:
         """A layer declares no range, so only NaN is refused."""
@@ -73,29 +49,34 @@ class Validator:
             every = 1 + layer.size // LAYER_CELLS_A_TICK * self.may_check_late
             if self._world.tick % every == 0 and layer.dtype == float and math.isnan(layer.min()):
                 cell, when = np.argwhere(np.isnan(layer))[0].tolist(), f" in the last {every} ticks" * (every > 1)
-                raise InputError(f"the layer '{name}' became nan at {cell}{when}{_NAN_ADVICE}")
-
-    def check_ledger(self) -> None:
-        for prefab, accounts in self._world.ledger.items():
-            total: Any = sum(accounts.values())
-            if (isinstance(total, np.ndarray) and total.ndim) or not math.isfinite(total):
-                account = next(name for name, amount in accounts.items() if np.ndim(amount) or not np.isfinite(amount))
-                found = "an array" if np.ndim(accounts[account]) else accounts[account]
-                raise InputError(f"the ledger's '{account}' for {prefab} is {found}, but should be one finite number")
+                raise InputError(f"the layer '{name}' became nan at {cell}{when}{NAN_ADVICE}")
 
 
-_NAN_ADVICE = ", which is not a number. That usually comes from 0 / 0, or from the square root of a negative number"
+NAN_ADVICE = ", which is not a number. That usually comes from 0 / 0, or from the square root of a negative number"
 
 
-def _describe(table: Table, name: str, low: float, high: float, default: float, other: float) -> str:
-    cells, field = table.columns[name], table.prefab.fields[name]
-    inside = (cells >= low) & (cells <= high) | np.isin(cells, (default, other)) | np.isnan(cells) & np.isnan(default)
-    rows = np.flatnonzero(~inside.reshape(table.count, -1).all(axis=1))
-    row = rows[table.columns["ids"][rows].argmin()]
-    value = np.ravel(cells[row])[~np.ravel(inside[row])][0]
-    found = f"{name} of entity {table.columns['ids'][row]} ({table.prefab.name}) is {value}"
-    if value != value or (field.dtype != float and value < _LOWEST_INT):
-        problem = _NAN_ADVICE
+def _is_inside(table: Table, column: int) -> Array:
+    cells, (_, low, high, *defaults) = (
+        table.whole[table.state[column]][: table.count + table.newborn],
+        table.bounds[column],
+    )
+    inside = (cells >= low) & (cells <= high) | np.isin(cells, defaults) | np.isnan(cells) & np.isnan(defaults[0])
+    return np.reshape(inside, (len(cells), -1))
+
+
+def bad_rows(table: Table, column: int) -> Array:
+    """Those whose value in a column is bad, in order of id. The dying may hold anything."""
+    rows = np.flatnonzero(~_is_inside(table, column).all(axis=1))
+    rows = rows[table.causes[rows] == 0]
+    return rows[table.words[rows].argsort()]
+
+
+def describe_bad_value(table: Table, column: int, rows: Array) -> str:
+    name, row, (low, high) = table.state[column], rows[0], table.bounds[column, 1:3]
+    field, value = table.prefab.fields[name], np.ravel(table.whole[name][row])[~_is_inside(table, column)[row]][0]
+    found = f"{name} of entity {table.words[row]} ({table.prefab.name}) is {value}"
+    if value != value or (field.dtype != float and value < LOWEST_INT):
+        problem = NAN_ADVICE
     elif math.isinf(value):
         problem = ", but it should be finite"
     elif field.choices:

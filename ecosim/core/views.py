@@ -1,11 +1,12 @@
-"""A component as systems see it: all of a table's rows at once, or the row of one entity."""
+"""A component as Python code sees it: all of a table's rows at once, or the row of one entity."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 import numpy as np
 
-from ecosim.core.component import Field, Vector
+from ecosim.compiling.vector import Pair, Vector
+from ecosim.core.component import Field
 from ecosim.core.table import Table
 from ecosim.errors import suggest
 from ecosim.kernels import Array
@@ -20,27 +21,12 @@ def check_whole(values: Any, column: str) -> Any:
     return given
 
 
-class _Unread:
-    """A field of a view until it is first read. From then on it is a plain attribute, which the table keeps sliced."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def __get__(self, view: "Columns", kind: type) -> Array:
-        if view._for_users:
-            view._table.expose(view._names[self.name])
-        view._table.supply(view, self.name, view._names[self.name])
-        setattr(kind, self.name, None)  # Python reads an attribute quickly only if no descriptor has its name
-        return vars(view)[self.name]
-
-
 class Columns:
     """A component of all the entities of one prefab. Each field is an array with a row for each."""
 
     _table: Table
-    _for_users: bool
-    prefab: str
     _names: dict[str, str]
+    prefab: str
     ids: Array
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -49,11 +35,10 @@ class Columns:
             raise AttributeError(f"{type(self).__name__} has no field '{name}' to write; {suggest(name, fields)}")
         if value is None:
             raise TypeError(f"{type(self).__name__}.{name}: found None, but it should be one value or one for each")
-        if value is not (column := getattr(self, name)):  # after `+=` it has been written already
-            column[...] = value if column.dtype == float else check_whole(value, self._names[name])
+        column = getattr(self, name)
+        column[...] = value if column.dtype == float else check_whole(value, self._names[name])
 
     def __reduce__(self) -> NoReturn:
-        # A copy would share this class, and reading a field of it would take that field from the world's own view.
         raise TypeError(f"{type(self).__name__} is a live view of the world; copy its fields, which are arrays")
 
     def rows_of(self, ids: Array) -> Array:
@@ -73,56 +58,76 @@ class Row:
     _row: int  # where it was last found
 
 
-def _fields(table: Table, component: type) -> Iterator[tuple[str, str, Field]]:
+def fields_in(table: Table, component: type) -> Iterator[tuple[str, str, Field]]:
+    """The name, column and declaration of each of the component's fields."""
     prefix = f"{table.prefab.components[component]}."
     for column, spec in table.prefab.fields.items():
         if column.startswith(prefix):
             yield column.removeprefix(prefix), column, spec
 
 
+def _column_property(table: Table, column: str, for_users: bool) -> property:
+    def read(_: Columns) -> Array:
+        if for_users:
+            table.expose(column)
+        return table.columns[column]
+
+    return property(read)
+
+
 def columns_of(table: Table, component: type, for_users: bool) -> Columns:
     """A view `for_users` tells its table which columns are read through it."""
-    names = {"ids": "ids"} | {name: column for name, column, _ in _fields(table, component)}
-    members = {"_table": table, "_for_users": for_users, "prefab": table.prefab.name, "_names": names}
-    members |= {"_field_names": [*names][1:]} | {name: _Unread(name) for name in names}
+    names = {"ids": "ids"} | {name: column for name, column, _ in fields_in(table, component)}
+    members = {"_table": table, "prefab": table.prefab.name, "_names": names, "_field_names": [*names][1:]}
+    members |= {name: _column_property(table, column, for_users) for name, column in names.items()}
     view: Columns = object.__new__(type(component.__name__, (Columns, component), members))
     return view
 
 
-def _cell_property(table: Table, name: str, spec: Field) -> property:
+def _cell_property(table: Table, name: str, spec: Field, is_only_looking: Callable[[Table], bool]) -> property:
     directory, cells, kind = table.directory, table.cells, spec.kind
+    is_exposed = False
 
     def row(view: Row) -> int:
-        if not table.holds(view.id):
-            raise directory.missing(view.id)
-        view._row = directory.rows[view.id & directory.mask]
+        nonlocal is_exposed
+        if not is_exposed and not is_only_looking(table):
+            table.expose(name)
+            is_exposed = True
+        if cells["ids"][view._row] != view.id:
+            if not table.holds(view.id):
+                raise directory.missing(view.id)
+            view._row = directory.rows[view.id & directory.mask]
         return view._row
 
+    def row_to_write(view: Row) -> int:
+        if table.is_locked:
+            raise TypeError("cannot modify read-only memory")
+        return row(view)
+
     def read(view: Row) -> Any:
-        return cells[name][view._row if cells["ids"][view._row] == view.id else row(view)]
+        return cells[name][row(view)]
 
     def write(view: Row, value: float) -> None:
+        at = row_to_write(view)
         try:
-            cells[name][view._row if cells["ids"][view._row] == view.id else row(view)] = value
+            cells[name][at] = value
         except TypeError:
-            if cells[name].readonly:
-                raise
             wanted = "a number" if kind is float else "a whole number"
             raise TypeError(f"{name}: found {shortened(repr(value))}, but it should be {wanted}") from None
 
     def write_bool(view: Row, value: Any) -> None:
         write(view, value if type(value) is bool else check_whole(value, name))
 
-    def read_vector(view: Row) -> Vector:
-        start = 2 * (view._row if cells["ids"][view._row] == view.id else row(view))
+    def read_vector(view: Row) -> Pair:
+        start = 2 * row(view)
         return cells[name][start], cells[name][start + 1]
 
-    def write_vector(view: Row, value: Vector) -> None:
-        start = 2 * row(view)
+    def write_vector(view: Row, value: Pair) -> None:
+        start = 2 * row_to_write(view)
         cells[name][start], cells[name][start + 1] = value
 
     def write_array(view: Row, value: Array) -> None:
-        table.columns[name][row(view)] = value
+        table.whole[name][row_to_write(view)] = value
 
     if spec.length:
         # A tuple, since rows move and a slice of the column would soon be another organism's.
@@ -134,28 +139,13 @@ def _cell_property(table: Table, name: str, spec: Field) -> property:
     return property(read, write_bool if kind is bool else write)
 
 
-def _exposing(
-    table: Table, name: str, column: str, cell: property, is_only_looking: Callable[[Table], bool]
-) -> property:
-    """It tells the table that the column is in use, and then gives way to the plain property."""
-
-    def use(view: Row) -> Row:
-        if not is_only_looking(table):
-            table.expose(column)
-            setattr(type(view), name, cell)
-        return view
-
-    return property(lambda view: cell.__get__(use(view)), lambda view, value: cell.__set__(use(view), value))
-
-
 def row_type(table: Table, component: type, is_only_looking: Callable[[Table], bool]) -> type:
     """The class whose instances, made from an id, are that entity's component.
 
     A field that is read while `is_only_looking`, as by a metric, does not count as used.
     """
     fields = {
-        name: _exposing(table, name, column, _cell_property(table, column, spec), is_only_looking)
-        for name, column, spec in _fields(table, component)
+        name: _cell_property(table, column, spec, is_only_looking) for name, column, spec in fields_in(table, component)
     }
 
     def __init__(view: Row, entity: int) -> None:

@@ -2,26 +2,30 @@
 
 import operator
 import os
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from functools import partial
+from itertools import pairwise
 from types import MappingProxyType
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecosim.core.births import copy_fields, draw_genes, express, parent_rows, scatter
-from ecosim.core.component import Component, Vector, fields_of
-from ecosim.core.entities import Entities
+from ecosim.compiling.guards import watchdog
+from ecosim.compiling.vector import Pair
+from ecosim.core.births import copy_fields, parent_rows
+from ecosim.core.clock import Clock
+from ecosim.core.component import AnyComponent, fields_of
+from ecosim.core.entities import Entities, Litter
 from ecosim.core.genome import Gene
-from ecosim.core.life import Life, new_lives
 from ecosim.core.neighbours import find_neighbours
 from ecosim.core.obstacles import Obstacle, WallIndex
 from ecosim.core.requests import Request
 from ecosim.core.streams import Streams
-from ecosim.core.table import Table
+from ecosim.core.systems.function import SystemFunction
 from ecosim.errors import InputError
 from ecosim.kernels import Array, Walls
 from ecosim.kernels.dependencies import Dependencies, is_built_in
@@ -30,6 +34,7 @@ from ecosim.wording import counted
 
 # Handing work to a thread takes about as long as a kernel needs for a few thousand rows.
 ROWS_PER_THREAD = 12_000
+NO_COMPILE = "ECOSIM_NO_COMPILE"
 HOW_TO_CHANGE = 'To change a setting during a run, call ecosim.change(self.world, {"food.count": 10}) in a system.'
 
 
@@ -41,45 +46,66 @@ def _draws_in_sequence(kernel: Callable[..., object], arguments: tuple[Any, ...]
 class World:
     """`tick` is 0 at the start and 1 during the first tick. `size` is in tiles, and `dt` in seconds."""
 
-    def __init__(self, size: Vector, dt: float, seed: int, max_entities: int, threads: int | None) -> None:
+    def __init__(self, size: Pair, dt: float, seed: int, max_entities: int, threads: int | None) -> None:
         self._size = size
-        self._dt = dt
-        self.tick = 0
-        self.max_entities = max_entities
+        self.clock = Clock(dt)
         self.threads = threads or min(os.cpu_count() or 1, 8)
-        self.entities = Entities()
-        self.layers = self.entities.layers
+        # Unless it is set, mods' system functions run as plain Python.
+        self.compiles = not os.environ.get(NO_COMPILE)
         self.streams = Streams(seed)
+        self.entities = Entities(self.clock, max_entities, self.birth_key)
+        self.layers = self.entities.layers
         self.ending: str | None = None
         # Energy gained (+) or lost (-) so far, by prefab and account. Whatever changes a level posts the amount here.
-        self.ledger: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
+        self.ledger = self.entities.ledger
         # In a world that runs in generations: those that have ended, the genomes tried in them, and how many each has.
         self.generations = self.evaluations = self.generation_size = 0
-        # How many ticks the running systems may cover at once. It is 1 unless every system `leaps`.
-        self.leap, self.all_leap = 1, False
-        self.steps: int | None = None
+        # Whether every system `leaps`.
+        self.all_leap = False
         # Whose code is running, which decides its chance and who is named if it fails.
         self.running = ""
         self._walls = WallIndex()
         self._read_only = False
         # The changes of settings that mods have asked for, which are made before the next tick.
         self.requests: list[Request] = []
+        self.function_runner: Callable[[Any], None] | None = None  # the schedule supplies it
         self._pool = ThreadPoolExecutor(self.threads)
 
     @property
-    def size(self) -> Vector:
+    def tick(self) -> int:
+        return self.clock.tick
+
+    @tick.setter
+    def tick(self, _: int) -> None:
+        raise InputError("it assigned to world.tick, which ecosim counts itself")
+
+    @property
+    def leap(self) -> int:
+        """How many ticks the running systems may cover at once. It is 1 unless every system `leaps`."""
+        return self.clock.leap
+
+    @property
+    def max_entities(self) -> int:
+        return self.entities.most
+
+    @max_entities.setter
+    def max_entities(self, most: int) -> None:
+        self.entities.most = most
+
+    @property
+    def size(self) -> Pair:
         """A plugin may set it while it loads."""
         return self._size
 
     @size.setter
-    def size(self, size: Vector) -> None:
+    def size(self, size: Pair) -> None:
         if self.entities.is_defined:
             raise InputError(f"world.size can be assigned only while a plugin loads. {HOW_TO_CHANGE}")
         self._size = size
 
     @property
     def dt(self) -> float:
-        return self._dt
+        return self.clock.dt
 
     @dt.setter
     def dt(self, _: float) -> None:
@@ -98,13 +124,13 @@ class World:
             self.entities.queries.by_prefab[query] = found
         return found
 
-    def get(self, entity: int, component: type[Component]) -> Component:
+    def get(self, entity: int, component: type[AnyComponent]) -> AnyComponent:
         """One entity's component, to read or write."""
         table = self.entities.table_of(entity := operator.index(entity))
         if component not in table.prefab.components:
             fields_of(component)
             raise InputError(f"entity {entity}, of the prefab '{table.prefab.name}', has no {component.__name__}")
-        return cast(Component, self.entities.row_type(table, component)(entity))
+        return cast(AnyComponent, self.entities.row_type(table, component)(entity))
 
     def exists(self, entity: int) -> bool:
         return any(table.holds(int(entity)) for table in self.entities.tables.values())
@@ -180,18 +206,11 @@ class World:
         if at is not None:
             given[table.position or "position"] = at
         values = copy_fields(table, given, count)
-        ids = self.entities.directory.claim(count)
-        if table.prefab.genes:
-            draw_genes(table.prefab, ids, values, self.birth_key)
-            values = express(table.prefab, count, values) | values
+        area = None
         if table.position and (table.prefab.scattered or within) and table.position not in values:
-            radius = values.get(table.radius or "", table.prefab.constants.get(table.radius or "", 0.0))
-            key = self.birth_key("position")
-            values[table.position] = scatter(
-                table.prefab, ids, np.full(count, radius, float), within or (0, 0, *self.size), self.walls, key
-            )
-        self._queue_births(table, ids, values, None)
-        return ids
+            x, y, width, height = map(float, within or (0, 0, *self.size))
+            area = (x, y, width, height), self.walls
+        return self._queue_births(Litter(table, np.empty(count, np.int64), values, area=area))
 
     def hatch(self, parents: Any, rows: ArrayLike, *, fields: Mapping[str, ArrayLike] | None = None) -> Array:
         """Like `spawn`, but each is a copy of a parent, as that is when the system returns, with a `Life` of its own.
@@ -203,29 +222,27 @@ class World:
         if not self._admits(count):
             return np.empty(0, np.int64)
         values = copy_fields(table, fields, count) if fields else {}
-        if Life in table.prefab.components:
-            values = new_lives(table.columns, originals) | values
-        ids = self.entities.directory.claim(count)
-        self._queue_births(table, ids, values, originals)
-        return ids
+        return self._queue_births(Litter(table, np.empty(count, np.int64), values, originals))
 
-    def _queue_births(self, table: Table, ids: Array, values: dict[str, Array], originals: Array | None) -> None:
-        self.entities.newborn.append((table, ids.copy(), values, originals))
-        if self.entities.queries.for_users:
-            table.exposed.update(values)
-        table.parentage.last_birth = self.tick
-        if "life.first_parent" in values:
-            table.parentage.note_parents(self.directory, table.columns, values, len(ids), self.dt)
+    def _queue_births(self, litter: Litter) -> Array:
+        self.entities.directory.claim_all(litter.ids)
+        self.entities.newborn.append(litter)
+        for column in litter.values if self.entities.queries.for_users else ():
+            litter.table.exposed[litter.table.column_numbers[column]] = True
+        return litter.ids.copy()
 
     def _admits(self, births: int) -> bool:
         self.check_writeable()
         if operator.index(births) < 0:
             raise InputError(f"cannot spawn {births} entities")
         if self.entities.directory.count + births > self.max_entities:
-            self.stop(f"it reached its limit of {counted(self.max_entities, 'entity', 'entities')}")
-            self.entities.refused += births
+            self.refuse_births(births)
             return False
         return births > 0
+
+    def refuse_births(self, count: int) -> None:
+        self.stop(f"it reached its limit of {counted(self.max_entities, 'entity', 'entities')}")
+        self.entities.refused += count
 
     def birth_key(self, name: str) -> int:
         return self.streams.key(f"birth {name}", 0)
@@ -263,19 +280,29 @@ class World:
         """
         return find_neighbours(points, radius, among, self.size if wrap else None)
 
+    def run_system(self, system: SystemFunction) -> None:
+        """Run a system function once, now, from a system's `build`, `start` or `retuned`.
+
+        Births and deaths are carried out before and after it, so ask for columns again afterwards.
+        """
+        self.check_writeable()
+        assert self.function_runner
+        self.function_runner(system)
+
     def stop(self, reason: str) -> None:
         """End the run after this tick."""
         self.check_writeable()
         self.ending = self.ending or str(reason) or "a mod stopped it"
+        self.clock.is_pausing = True
 
     def leapt(self, ticks: int, steps: int) -> None:
         """Say that this tick stood for `ticks`, at most `leap`, in which the organisms took `steps` between them."""
-        self.tick += max(ticks, 1) - 1
-        self.steps = steps
+        self.clock.leapt(ticks, steps)
 
     def end_generation(self, evaluations: int) -> None:
         self.generations += 1
         self.evaluations += evaluations
+        self.clock.is_pausing = True
 
     @property
     def random(self) -> np.random.Generator:
@@ -305,12 +332,27 @@ class World:
             kernel(0, 0, *arguments)  # compiles it in this thread, which can keep a window alive meanwhile
         parts = min(self.threads, count // least)
         bounds = [count * part // parts for part in range(parts + 1)]
-        others = [self._pool.submit(kernel, bounds[part], bounds[part + 1], *arguments) for part in range(1, parts)]
+        self.on_threads([partial(kernel, start, stop, *arguments) for start, stop in pairwise(bounds)])
+
+    def on_threads(self, jobs: Sequence[Callable[[], object]]) -> None:
+        """Do the first job on this thread and the others beside it. Of several failures, the first job's is raised."""
+        threads: set[int] = set()
+
+        def work(job: Callable[[], object]) -> None:
+            threads.add(threading.get_ident())
+            job()
+
+        others = [self._pool.submit(work, job) for job in jobs[1:]]
         try:
-            kernel(0, bounds[1], *arguments)
-        finally:
+            jobs[0]()
             for other in others:
                 other.result()
+        except BaseException:
+            # They may be in an endless loop.
+            while wait(others, timeout=0.05).not_done:
+                watchdog.stopped_threads |= threads
+            watchdog.stopped_threads -= threads
+            raise
 
     @contextmanager
     def read_only(self) -> Iterator[None]:
@@ -325,7 +367,7 @@ class World:
     def _lock(self, locked: bool) -> None:
         self._read_only = locked
         for table in self.entities.tables.values():
-            table.lock(locked)
+            table.is_locked = locked
         for layer in self.layers.arrays.values():
             layer.flags.writeable = not locked
 

@@ -21,7 +21,9 @@ class Boid:
 
 
 @kernel
-def fly(key: int, size: ecosim.Vector, rules: tuple[float, ...], position: Array, heading: Array, seen: Array) -> None:
+def fly(
+    key: int, size: tuple[float, float], rules: tuple[float, ...], position: Array, heading: Array, seen: Array
+) -> None:
     speed, vision, separation, cohere, separate, match = rules
     squared = 1.0  # of the longest heading, which is 1 only once every bird has met another
     for bird in range(len(heading)):

@@ -5,6 +5,7 @@ from ecosim.genetics.archive import Archive
 from ecosim.genetics.classic import Classic, Crossover, Mutation, Selection
 from ecosim.genetics.evolution import Fitness, Results, Strategy, Task
 from ecosim.genetics.genomes import HEADINGS, MOVES, Brood, Kind, new_key, random_gene
+from ecosim.genetics.inheritance import inherit
 from ecosim.genetics.moving import CurveSettings, Limb, Moving, Standing, Trial
 from ecosim.genetics.parade import Parade
 from ecosim.genetics.periodic import PERIOD, Periodic, curve_at
@@ -38,6 +39,7 @@ __all__ = [
     "Walking",
     "crossover",
     "curve_at",
+    "inherit",
     "lay_course",
     "mutation",
     "new_key",

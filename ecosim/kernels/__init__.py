@@ -8,7 +8,7 @@ from ecosim.kernels.foreign import addresses, call_c, functions, number_from_c, 
 from ecosim.kernels.grid import Grid, build_grid, jittered, nearest, nearest_up_to, places_near, rows_near
 from ecosim.kernels.rows import is_alive, row_of
 from ecosim.kernels.vicinity import neighbour, neighbourhood, neighbours, wrapped
-from ecosim.kernels.walls import Walls, first_hit, index_walls, slide, touches_wall, touching_walls
+from ecosim.kernels.walls import Walls, cell_of, first_hit, index_walls, slide, touches_wall, touching_walls
 
 # A timer that counts down by dt misses zero by a rounding error.
 NEARLY_ZERO = 1e-9
@@ -24,6 +24,7 @@ __all__ = [
     "build_grid",
     "call_c",
     "cell_at",
+    "cell_of",
     "checked",
     "first_hit",
     "flag_crowded",

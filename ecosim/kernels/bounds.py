@@ -17,21 +17,21 @@ def _are_within(values: Array, low: float, high: float, default: float, other: f
 
 
 @in_place
-def first_out_of_bounds(buffer: Array, layout: Array, count: int, bounds: Array) -> int:
-    """The first row of `bounds` that a table breaks, or -1. See `rows` for its buffer and layout.
+def first_out_of_bounds(buffer: Array, layout: Array, count: int, bounds: Array, wanted: Array) -> int:
+    """The first of the `wanted` columns of a table that has a bad value, or -1. See `rows` for its buffer and layout.
 
-    Each row of `bounds` is a column's number, 1 if it holds whole numbers, the lowest and highest value, and its
-    default along each of two axes. A default is allowed even outside the bounds.
+    `bounds` has a row for each column: 1 if it holds whole numbers, the lowest and highest value, and its default
+    along each of two axes. A default is allowed even outside the bounds. A column of booleans is never bad.
     """
-    for index in range(len(bounds)):
-        column, low, high = int(bounds[index, 0]), bounds[index, 2], bounds[index, 3]
-        default, other = bounds[index, 4], bounds[index, 5]
-        start = layout[column, 0] >> 3
-        stop = start + count * (layout[column, 1] >> 3)
-        if bounds[index, 1]:
-            fine = _are_within(buffer.view(np.int64)[start:stop], low, high, default, other)
-        else:
-            fine = _are_within(buffer.view(np.float64)[start:stop], low, high, default, other)
-        if not fine:
-            return index
+    for column in range(len(wanted)):
+        if wanted[column]:
+            low, high, default, other = bounds[column, 1], bounds[column, 2], bounds[column, 3], bounds[column, 4]
+            start = layout[column, 0] >> 3
+            stop = start + count * (layout[column, 1] >> 3)
+            if bounds[column, 0]:
+                fine = _are_within(buffer.view(np.int64)[start:stop], low, high, default, other)
+            else:
+                fine = _are_within(buffer.view(np.float64)[start:stop], low, high, default, other)
+            if not fine:
+                return column
     return -1

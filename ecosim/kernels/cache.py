@@ -20,7 +20,7 @@ import platformdirs
 import xxhash
 from numba.core import bytecode, caching, compiler, runtime, serialize
 
-from ecosim.kernels.dependencies import Dependencies
+from ecosim.kernels.dependencies import Dependencies, source_digest
 
 # Each edit of a mod, and each value of a global that its kernel reads, adds a file of about 30 KB.
 MOST_FILES = 4_000
@@ -50,8 +50,8 @@ if sys.platform != "win32":
 class KernelCache(caching.NullCache):  # type: ignore[misc]
     """A file that is missing, damaged or cannot be written only means that the kernel is compiled again."""
 
-    def __init__(self, function: Any, options: dict[str, Any]) -> None:
-        self._function, self._options = function, options
+    def __init__(self, function: Any, options: dict[str, Any], *, follows_functions: bool = False) -> None:
+        self._function, self._options, self._follows_functions = function, options, follows_functions
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba's own cache first imports all that it would need to compile, which takes 0.4 s.
@@ -78,10 +78,15 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
                 _remove_least_recently_used(path.parent)
 
     def _path(self, signature: Any, context: Any) -> Path | None:
-        dependencies = Dependencies(self._function)
+        dependencies = Dependencies(self._function, follows_functions=self._follows_functions)
         if not dependencies.cacheable:
             return None
-        machine = _VERSIONS, context.codegen().magic_tuple(), [getattr(numba.config, name) for name in _NUMBA_SETTINGS]
+        machine = (
+            _VERSIONS,
+            self._follows_functions and source_digest(),
+            context.codegen().magic_tuple(),
+            [getattr(numba.config, name) for name in _NUMBA_SETTINGS],
+        )
         key = repr((dependencies.fingerprint, self._options, str(signature), machine))
         return cache_folder() / f"{xxhash.xxh3_128_hexdigest(key.encode())}.kernel"
 

@@ -25,19 +25,18 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 MANY_VERSIONS = 8
 
 
-def _dispatcher(function: Any, cached: bool, options: dict[str, Any]) -> Any:
+def _dispatcher(function: Any, options: dict[str, Any]) -> Any:
     dispatcher = numba.njit(**options)(function)
-    if cached:
-        dispatcher._cache = KernelCache(function, options)
+    dispatcher._cache = KernelCache(function, options)
     return dispatcher
 
 
 class WatchedKernel:
     """A kernel of a mod or a script. It is compiled again whenever a value or function that it reaches has changed."""
 
-    def __init__(self, function: Any, cached: bool, options: dict[str, Any]) -> None:
+    def __init__(self, function: Any, options: dict[str, Any]) -> None:
         functools.update_wrapper(self, function)
-        self.py_func, self.targetoptions, self._cached = function, options, cached
+        self.py_func, self.targetoptions = function, options
         self._versions: dict[str, Any] = {}
         self._dependencies: Dependencies | None = None
         self._current: Any = None
@@ -67,7 +66,7 @@ class WatchedKernel:
     def _add_version(self, dependencies: Dependencies, changed: str) -> None:
         for helper in dependencies.numba_functions:
             helper.recompile()  # or it would keep the values that it was first compiled with
-        self._versions[dependencies.fingerprint] = _dispatcher(self.py_func, self._cached, self.targetoptions)
+        self._versions[dependencies.fingerprint] = _dispatcher(self.py_func, self.targetoptions)
         if len(self._versions) == MANY_VERSIONS:
             warn(
                 f"the kernel {self.py_func.__name__} is compiled again each time that {changed} changes, which is "
@@ -75,34 +74,36 @@ class WatchedKernel:
             )
 
 
-def _compile(function: Function, *, cached: bool, **options: bool) -> Function:
-    make = _dispatcher if is_built_in(function) else WatchedKernel
-    return cast(Function, make(function, cached, {"error_model": "numpy", **options}))
+def _compile(function: Function, **options: bool) -> Function:
+    settings = {"error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    if is_built_in(function):
+        return cast(Function, _dispatcher(function, settings))
+    return cast(Function, WatchedKernel(function, settings | {"boundscheck": True}))
 
 
 def kernel(function: Function) -> Function:
     """Compile a loop over plain arrays on first use, and keep the result for later runs."""
-    return _compile(function, cached=True, nogil=True, _nrt=True)
+    return _compile(function, nogil=True, _nrt=True)
 
 
 def in_place(function: Function) -> Function:
     """A `kernel` that makes no arrays. It counts no references, so it is called in half the time."""
-    return _compile(function, cached=True, nogil=True, _nrt=False)
+    return _compile(function, nogil=True, _nrt=False)
 
 
 def checked(function: Function) -> Function:
     """An `in_place` kernel that raises IndexError at a bad index: for indices that a replay may have supplied."""
-    return _compile(function, cached=True, nogil=True, _nrt=False, boundscheck=True)
+    return _compile(function, nogil=True, _nrt=False, boundscheck=True)
 
 
 def subroutine(function: Function) -> Function:
     """Compile a function into each kernel that calls it. It cannot make arrays."""
-    return _compile(function, cached=False, _nrt=False, forceinline=True)
+    return _compile(function, _nrt=False, forceinline=True)
 
 
 def rarely_called(function: Function) -> Function:
     """Like `subroutine`, but compiled once and not into each caller, whose own loop stays small."""
-    return _compile(function, cached=False, _nrt=False)
+    return _compile(function, _nrt=False)
 
 
 @subroutine

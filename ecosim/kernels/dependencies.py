@@ -5,8 +5,10 @@ right only for as long as none of them changes.
 """
 
 import enum
+import functools
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -29,10 +31,39 @@ def is_built_in(function: object) -> bool:
     return str(getattr(function, "__module__", "")).startswith("ecosim.")
 
 
+def is_from_library(value: object) -> bool:
+    return _module_of(value).partition(".")[0] in LIBRARIES
+
+
+@functools.cache
+def _digest_of_files(*paths: Path) -> str:
+    return xxhash.xxh3_64_hexdigest(b"".join(path.read_bytes() for path in paths))
+
+
+@functools.cache
+def _digest_of_compiler() -> str:
+    package = Path(__file__).parents[1]
+    return _digest_of_files(*sorted([*package.glob("kernels/*.py"), *package.glob("compiling/*.py")]))
+
+
+def source_digest(*modules: str, also: str = "") -> str:
+    """A digest of the text of these built-in modules, and of the compiler's own.
+
+    Compiled code reaches methods through types and not through globals, so `Dependencies` cannot find them.
+    """
+    digests = [_digest_of_files(Path(str(sys.modules[name].__file__))) for name in modules]
+    return xxhash.xxh3_64_hexdigest("".join([_digest_of_compiler(), *digests, also]).encode())
+
+
 class Dependencies:
     """What a function reaches at this moment: its code, globals, closure and defaults, and those of all it calls."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Any, *, follows_functions: bool = False) -> None:
+        """With `follows_functions`, plain functions and the methods of classes count as compiled along with it."""
+        self._follows_functions = follows_functions
+        # Every function that it reaches, itself included, and every name and text that those mention.
+        self.functions: list[FunctionType] = []
+        self.names: set[str] = set()
         # False if it reaches something that the fingerprint cannot identify in another process.
         self.cacheable = True
         # Whether it draws from `random` or `numpy.random`.
@@ -67,6 +98,7 @@ class Dependencies:
     def _add_function(self, function: FunctionType) -> None:
         if not self._is_new(function):
             return
+        self.functions.append(function)
         built_in, names = is_built_in(function), tuple(dict.fromkeys(self._add_code(function.__code__)))
         self._add_variables(function.__globals__, names, built_in)
         for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
@@ -77,9 +109,10 @@ class Dependencies:
         self._add_value("a default argument", defaults, names, built_in)
 
     def _add_code(self, code: CodeType) -> Iterator[str]:
-        """Give the names that the code uses. Its file and line numbers are left out, so a copy shares its cache."""
-        self._hash.update(code.co_code + code.co_exceptiontable)
-        self._note(code.co_name, code.co_names, code.co_varnames, code.co_argcount, code.co_flags)
+        """Give the names that the code uses. Its file and its first line are left out, so a copy shares its cache."""
+        self._hash.update(code.co_code + code.co_exceptiontable + code.co_linetable)
+        self.names.update(code.co_names, (each for each in code.co_consts if isinstance(each, str)))
+        self._note(code.co_qualname, code.co_names, code.co_varnames, code.co_argcount, code.co_flags)
         yield from code.co_names
         for constant in code.co_consts:
             if isinstance(constant, CodeType):
@@ -117,8 +150,14 @@ class Dependencies:
         elif (module := _module_of(value)).partition(".")[0] in LIBRARIES and hasattr(value, "__name__"):
             self._note(module, value.__name__)
             self.draws_random_numbers |= module.startswith(RANDOM_MODULES)
-        elif isinstance(value, FunctionType) and built_in:
+        elif isinstance(value, FunctionType) and (built_in or self._follows_functions):
             self._add_function(value)
+        elif isinstance(value, type) and is_built_in(value):
+            self._note(value.__name__, source_digest(value.__module__))
+        elif isinstance(value, type) and self._follows_functions:
+            self._add_class(value)
+        elif is_built_in(value) and hasattr(value, "__wrapped__"):
+            self._note(value.__name__, source_digest(value.__module__))  # it has instructions of its own
         elif built_in:
             self._note(str(value))  # such as one of LLVM's types, in an intrinsic
         else:
@@ -131,6 +170,18 @@ class Dependencies:
         self._add_function(function)
         if isinstance(compiled, Dispatcher) and not is_built_in(function) and compiled not in self.numba_functions:
             self.numba_functions.append(compiled)
+
+    def _add_class(self, kind: type) -> None:
+        for base in filter(self._is_new, kind.__mro__[:-1]):
+            self._note(base.__name__, vars(base).get("__fields__"))
+            if is_built_in(base):
+                self._note(source_digest(base.__module__))
+                continue
+            for name, member in vars(base).items():
+                function = member.fget if isinstance(member, property) else getattr(member, "py_func", member)
+                if isinstance(function, FunctionType) and name != "__init__":
+                    self._note(name)
+                    self._add_function(function)
 
     def _add_array(self, name: str, array: Any, built_in: bool) -> None:
         self._note(array.dtype, array.shape, array.strides)

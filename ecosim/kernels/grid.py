@@ -9,13 +9,15 @@ import math
 import numpy as np
 
 from ecosim.kernels.chance import uniform
-from ecosim.kernels.compiler import Array, kernel, rarely_called, signed, span, subroutine, unsigned
+from ecosim.kernels.compiler import Array, in_place, kernel, rarely_called, signed, span, subroutine, unsigned
 from ecosim.kernels.sight import horizon, in_sight
 from ecosim.kernels.walls import Walls, cell_of
 
 # The points in cell order, then CHUNK of NaN; the index that each had; where each cell begins; the grid's left
 # and top edges; columns per unit of length; columns; rows.
 Grid = tuple[Array, Array, Array, float, float, float, int, int]
+# The last five of those.
+Layout = tuple[float, float, float, int, int]
 
 # Only the points whose value, by index, is at most a limit. For None, numba compiles a search without the test.
 Filter = tuple[Array, float] | None
@@ -33,9 +35,15 @@ def _extent(points: Array, axis: int) -> tuple[float, float]:
     return low, high - low
 
 
-@kernel
-def build_grid(points: Array, per_cell: float) -> Grid:
-    """Sort points into cells that hold about `per_cell` each, keeping their order within a cell."""
+@subroutine
+def most_cells(count: int, per_cell: float) -> int:
+    """How long `starts` must be for `fill_grid`, however the points lie."""
+    return int(3 * count / per_cell) + 16
+
+
+@in_place
+def fill_grid(points: Array, per_cell: float, cells: Array, ordered: Array, order: Array, starts: Array) -> Layout:
+    """`build_grid` into arrays that are at least as long as it would make them. `cells` is room to work in."""
     count = len(points)
     (left, width), (top, height) = _extent(points, 0), _extent(points, 1)
     per_unit, columns, rows = 1.0, 1, 1
@@ -45,16 +53,16 @@ def build_grid(points: Array, per_cell: float) -> Grid:
         columns, rows = int(width * per_unit) + 1, int(height * per_unit / TALL) + 1
     else:
         left = top = 0.0
-    cells, starts = np.empty(count, np.uint32), np.zeros(columns * rows + 1, np.uint32)
+    for cell in span(0, columns * rows + 1):
+        starts[cell] = 0
     for index in span(0, count):
         row = cell_of(points[index, 1] - top, per_unit / TALL, rows)
         cells[index] = row * columns + cell_of(points[index, 0] - left, per_unit, columns)
         starts[cells[index]] += 1
     total = unsigned(0)
-    for cell in span(0, len(starts)):
+    for cell in span(0, columns * rows + 1):
         total += starts[cell]
         starts[cell] = total
-    order, ordered = np.empty(count, np.uint32), np.empty((count + CHUNK, 2))
     for back in span(0, count):
         index = unsigned(count - 1) - back
         starts[cells[index]] -= 1
@@ -62,6 +70,16 @@ def build_grid(points: Array, per_cell: float) -> Grid:
         order[place], ordered[place, 0], ordered[place, 1] = index, points[index, 0], points[index, 1]
     for place in range(count, count + CHUNK):
         ordered[place, 0] = ordered[place, 1] = np.nan
+    return left, top, per_unit, columns, rows
+
+
+@kernel
+def build_grid(points: Array, per_cell: float) -> Grid:
+    """Sort points into cells that hold about `per_cell` each, keeping their order within a cell."""
+    count = len(points)
+    cells, order, ordered = np.empty(count, np.uint32), np.empty(count, np.uint32), np.empty((count + CHUNK, 2))
+    starts = np.empty(most_cells(count, per_cell), np.uint32)
+    left, top, per_unit, columns, rows = fill_grid(points, per_cell, cells, ordered, order, starts)
     return ordered, order, starts, left, top, per_unit, columns, rows
 
 
@@ -151,7 +169,7 @@ def nearest(grid: Grid, walls: Walls, key: int, own: int, x: float, y: float, re
 
 @subroutine
 def nearest_up_to(
-    grid: Grid, walls: Walls, key: int, x: float, y: float, reach: float, values: Array, limit: float
+    grid: Grid, walls: Walls, key: int, own: int, x: float, y: float, reach: float, values: Array, limit: float
 ) -> int:
     """Like `nearest`, among the points whose value is at most `limit`."""
-    return _nearest(grid, walls, (values, limit), key, -1, x, y, reach)
+    return _nearest(grid, walls, (values, limit), key, own, x, y, reach)

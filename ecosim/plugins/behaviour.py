@@ -2,14 +2,10 @@
 
 import enum
 import math
-from functools import cached_property
-from typing import Annotated, Any
-
-import numpy as np
+from typing import Annotated
 
 import ecosim
-from ecosim import Body, Brain, Danger, Mating, Meal, Motion, Sense, field, setting
-from ecosim.kernels import Array, in_place, is_alive, kernel, row_of, span, subroutine, uniform
+from ecosim import Body, Brain, Context, Danger, Mating, Meal, Motion, Query, Sense, Vector, field, setting
 
 
 class State(enum.IntEnum):
@@ -23,175 +19,110 @@ class State(enum.IntEnum):
 
 
 @ecosim.component
-class Behaviour:
+class Behaviour(ecosim.Component):
     """What it is doing."""
 
     state: State = field(State.GO_TO_FOOD, "Its task now; with no food to go to, it wanders")
     detour: float = field(0.0, "Seconds for which it only wanders, after a wall stopped it", min=0, unit="s")
 
 
-@kernel
-def pair_up(
-    directory: Array,
-    key: int,
-    ids: Array,
-    seen: Array,
-    ready: Array,
-    blocked: Array,
-    detour: Array,
-    partner: Array,
-    left: Array,
-) -> None:
-    """Each that sees a mate takes it, if both are still free, in an order drawn by lot. Those who cannot meet part."""
-    rows, lots = np.empty(len(ids), np.int64), np.empty(len(ids))
-    count = 0
-    for row in span(0, len(ids)):
-        if seen[row]:
-            rows[count], lots[count] = row, uniform(key, ids[row], 2)
-            count += 1
-    if count:
-        for index in np.argsort(lots[:count]):
-            row = rows[index]
-            other = row_of(directory, ids, seen[row])
-            if other >= 0 and ready[row] and ready[other] and detour[row] <= 0 and detour[other] <= 0:
-                partner[row], partner[other] = ids[other], ids[row]
-                ready[row] = ready[other] = False
-    for own in span(0, len(ids)):
-        if partner[own]:
-            other = row_of(directory, ids, partner[own])
-            if other < 0 or partner[other] != ids[own] or (left[own] == 0 and (blocked[own] or blocked[other])):
-                partner[own], left[own] = 0, 0.0
+@ecosim.system(random_order=True)
+def pair_up(sense: Sense, mating: Mating, behaviour: Behaviour, mates: Query[Mating, Behaviour]) -> None:
+    """Two that are ready pair up if either sees the other. If several want one mate, the order settles it."""
+    if sense.mate in mates:
+        theirs, their_behaviour = mates[sense.mate]
+        if mating.ready and theirs.ready and behaviour.detour <= 0 and their_behaviour.detour <= 0:
+            mating.partner, theirs.partner = theirs.id, mating.id
+            mating.ready = theirs.ready = False
 
 
-@subroutine
-def _meeting_place(position: Array, radius: Array, speed: Array, row: int, other: int) -> tuple[float, float]:
-    """Where one of a couple stands when their bodies just touch."""
-    dx, dy = position[other, 0] - position[row, 0], position[other, 1] - position[row, 1]
-    distance = math.sqrt(dx * dx + dy * dy)
-    gap = distance - radius[row] - radius[other]
-    share = gap / distance * speed[row] / (speed[row] + speed[other]) if gap > 0 and speed[row] > 0 else 0.0
-    return position[row, 0] + share * dx, position[row, 1] + share * dy
+@ecosim.system
+def part(motion: Motion, mating: Mating, _: Behaviour, partners: Query[Motion, Mating]) -> None:
+    """A couple parts if one has died or fled, or if a wall stops one before they have met."""
+    if mating.partner in partners:
+        their_motion, theirs = partners[mating.partner]
+        if theirs.partner == mating.id and (mating.left > 0 or not (motion.blocked or their_motion.blocked)):
+            return
+    mating.partner, mating.left = 0, 0.0
 
 
-@subroutine
-def _tile_near(coordinate: float, side: float, reach: float, draw: float) -> float:
-    """The centre of a random tile along one axis: on the field, and at most `reach` tiles from the one stood on."""
-    last_tile = np.floor(side - 1)
-    own, tiles = min(np.floor(coordinate), last_tile), np.floor(reach)
-    first, last = max(own - tiles, 0.0), min(own + tiles, last_tile)
-    return float(first + np.floor(draw * (last - first + 1)) + 0.5)
-
-
-@in_place
+@ecosim.system(parallel=True)
 def decide(
-    start: int,
-    stop: int,
-    directory: Array,
-    key: int,
-    width: float,
-    height: float,
-    reach: float,
-    dt: float,
-    patience: float,
-    ids: Array,
-    position: Array,
-    radius: Array,
-    speed: Array,
-    seen: Array,
-    seen_at: Array,
-    partner: Array,
-    mating_left: Array,
-    rest: Array,
-    blocked: Array,
-    food: Array,
-    food_at: Array,
-    eating_left: Array,
-    state: Array,
-    detour: Array,
-    target: Array,
+    body: Body,
+    sense: Sense,
+    motion: Motion,
+    meal: Meal,
+    mating: Mating,
+    behaviour: Behaviour,
+    partners: Query[Body, Motion],
+    ctx: Context,
+    wander_range: float,
+    detour: float,
 ) -> None:
-    for row in span(start, stop):
-        x, y = position[row, 0], position[row, 1]
-        if partner[row]:
-            if mating_left[row] == 0:
-                x, y = _meeting_place(position, radius, speed, row, row_of(directory, ids, partner[row]))
-            state[row] = State.MATE.value if mating_left[row] > 0 else State.GO_TO_MATE.value
-            food[row], target[row, 0], target[row, 1] = 0, x, y
-            continue
-        detour[row] = patience if blocked[row] else max(detour[row] - dt, 0.0)
-        if food[row] and (blocked[row] or not is_alive(directory, food[row])):
-            food[row], eating_left[row] = 0, 0.0
-        if seen[row] and (food[row] == seen[row] or (not food[row] and detour[row] <= 0)):
-            food[row], food_at[row, 0], food_at[row, 1] = seen[row], seen_at[row, 0], seen_at[row, 1]
-        if food[row]:
-            eating = eating_left[row] > 0
-            state[row] = State.EAT.value if eating else State.GO_TO_FOOD.value
-            target[row, 0], target[row, 1] = (x, y) if eating else (food_at[row, 0], food_at[row, 1])
-            continue
-        wandering = (state[row] == State.WANDER.value) | (state[row] == State.COOLDOWN.value)
-        if not wandering or blocked[row] or abs(target[row, 0] - x) + abs(target[row, 1] - y) < 1e-6:
-            target[row, 0] = _tile_near(x, width, reach, uniform(key, ids[row], 0))
-            target[row, 1] = _tile_near(y, height, reach, uniform(key, ids[row], 1))
-        state[row] = State.COOLDOWN.value if rest[row] > 0 else State.WANDER.value
+    """A partner comes before food, and with neither it wanders."""
+    if mating.partner:
+        meal.food = 0
+        if mating.left > 0:
+            behaviour.state, motion.target = State.MATE, body.position
+        else:
+            behaviour.state, motion.target = State.GO_TO_MATE, meeting_place(body, motion, *partners[mating.partner])
+        return
+
+    behaviour.detour = detour if motion.blocked else max(behaviour.detour - ctx.dt, 0.0)
+    choose_food(sense, motion, meal, behaviour, ctx)
+    if meal.food:
+        if meal.left > 0:
+            behaviour.state, motion.target = State.EAT, body.position
+        else:
+            behaviour.state, motion.target = State.GO_TO_FOOD, meal.position
+        return
+
+    was_wandering = behaviour.state == State.WANDER or behaviour.state == State.COOLDOWN
+    has_arrived = (motion.target - body.position).length_squared < 1e-12
+    if has_arrived or motion.blocked or not was_wandering:
+        motion.target = random_tile(body.position, wander_range, ctx)
+    behaviour.state = State.COOLDOWN if mating.rest > 0 else State.WANDER
 
 
-@in_place
+@ecosim.system
 def flee(
-    dt: float,
-    hunter: Array,
-    hunter_at: Array,
-    position: Array,
-    speed: Array,
-    partner: Array,
-    mating_left: Array,
-    food: Array,
-    eating_left: Array,
-    state: Array,
-    target: Array,
+    body: Body, danger: Danger, motion: Motion, meal: Meal, mating: Mating, behaviour: Behaviour, ctx: Context
 ) -> None:
-    """Whoever sees a hunter leaves its food and its partner, and runs straight away from it."""
-    for row in span(0, len(hunter)):
-        if hunter[row]:
-            dx, dy = position[row, 0] - hunter_at[row, 0], position[row, 1] - hunter_at[row, 1]
-            share = speed[row] * dt / math.sqrt(dx * dx + dy * dy + 1e-18)
-            target[row, 0], target[row, 1] = position[row, 0] + share * dx, position[row, 1] + share * dy
-            partner[row], mating_left[row], food[row], eating_left[row] = 0, 0.0, 0, 0.0
-            state[row] = State.FLEE.value
+    """Whoever sees a hunter drops its food and its partner, and runs straight away from it."""
+    away = (body.position - danger.position).direction
+    behaviour.state, motion.target = State.FLEE, body.position + away * (motion.speed * ctx.dt)
+    meal.food, meal.left = 0, 0.0
+    mating.partner, mating.left = 0, 0.0
 
 
-class StateMachine(ecosim.System):
-    transient = ("species",)
+def choose_food(sense: Sense, motion: Motion, meal: Meal, behaviour: Behaviour, ctx: Context) -> None:
+    """It keeps to the item that was nearest when it chose, until that is gone or a wall is in the way."""
+    if meal.food and (motion.blocked or not ctx.exists(meal.food)):
+        meal.food, meal.left = 0, 0.0
+    is_free_to_choose = not meal.food and behaviour.detour <= 0
+    if sense.food and (is_free_to_choose or sense.food == meal.food):
+        meal.food, meal.position = sense.food, sense.food_position
 
-    def __init__(self, wander_range: float | None, detour: float) -> None:
-        self.wander_range = wander_range
-        self.detour = detour
 
-    @cached_property
-    def species(self) -> list[tuple[Any, ...]]:
-        """The columns of each that has no brain, ending with its danger or None."""
-        thinking = {brain.prefab for brain in self.columns(Brain)}
-        dangers = {danger.prefab: danger for danger in self.columns(Danger)}
-        every = self.columns(Body, Sense, Motion, Meal, Mating, Behaviour)
-        return [(*each, dangers.get(each[0].prefab)) for each in every if each[0].prefab not in thinking]
+def meeting_place(body: Body, motion: Motion, their_body: Body, their_motion: Motion) -> Vector:
+    """Where it will stand when their bodies just touch. The faster of the two covers more of the gap."""
+    way = their_body.position - body.position
+    gap = way.length - body.radius - their_body.radius
+    if gap <= 0 or motion.speed == 0:
+        return body.position
+    return body.position + way.direction * (gap * motion.speed / (motion.speed + their_motion.speed))
 
-    def process(self, dt: float) -> None:
-        world = self.world
-        directory, key, reach = world.directory, world.key, self.wander_range or math.inf
-        width, height = world.size
-        for body, sense, motion, meal, mating, mind, danger in self.species:
-            ids, partner, left, blocked, detour = body.ids, mating.partner, mating.left, motion.blocked, mind.detour
-            pair_up(directory, key, ids, sense.mate, mating.ready, blocked, detour, partner, left)
-            # fmt: off
-            world.parallel(
-                decide, len(ids), directory, key, width, height, reach, dt, self.detour,
-                ids, body.position, body.radius, motion.speed, sense.food, sense.food_position,
-                partner, left, mating.rest, blocked, meal.food, meal.position, meal.left,
-                mind.state, detour, motion.target,
-            )
-            # fmt: on
-            if danger is not None:
-                dropped = partner, left, meal.food, meal.left, mind.state, motion.target
-                flee(dt, danger.hunter, danger.position, body.position, motion.speed, *dropped)
+
+def random_tile(position: Vector, reach: float, ctx: Context) -> Vector:
+    """The centre of a tile of the field that is at most `reach` tiles, along each axis, from the one stood on."""
+    return Vector(along_axis(position.x, ctx.size.x, reach, ctx), along_axis(position.y, ctx.size.y, reach, ctx))
+
+
+def along_axis(coordinate: float, side: float, reach: float, ctx: Context) -> float:
+    last_tile = math.floor(side - 1)
+    own, tiles = min(max(math.floor(coordinate), 0), last_tile), math.floor(min(reach, side))
+    first, last = max(own - tiles, 0), min(own + tiles, last_tile)
+    return first + ctx.integer(last - first + 1) + 0.5
 
 
 def plugin(
@@ -205,7 +136,13 @@ def plugin(
     for component in (Behaviour, Meal, Mating):
         app.add_component(component, to=(Body, Sense, Motion))
     app.add_colouring("state", Behaviour, "state")
-    app.add_system(StateMachine(wander_range, detour), phase="decide", reseed=False)
+    for system in (
+        pair_up.only(without=Brain, where="sense.mate"),
+        part.only(without=Brain, where="mating.partner"),
+        decide.only(without=Brain).bind(wander_range=wander_range or math.inf, detour=detour),
+        flee.only(without=Brain, where="danger.hunter"),
+    ):
+        app.add_system(system, phase="decide")
 
     def all_have_brains(world: ecosim.World) -> bool:
         return {each.prefab for each in world.columns(Behaviour)} <= {each.prefab for each in world.columns(Brain)}

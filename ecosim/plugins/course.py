@@ -8,19 +8,21 @@ import numpy as np
 import pydantic
 
 import ecosim
-from ecosim import SettingError, Vector, mazes, setting
+from ecosim import SettingError, mazes, setting
 from ecosim.genetics import lay_course
 from ecosim.kernels import Array, index_walls, touching_walls
 
 LONGEST_SIDE = 100_000
 MARK = 5  # the radius with which the goal is drawn
 
+Point = tuple[float, float]
+
 
 def plugin(
     app: ecosim.App,
     obstacles: Annotated[tuple[ecosim.ObstacleShape, ...], setting("As for [walls]; with a file, further ones")] = (),
-    start: Annotated[Vector | None, setting("x, y; unset, the file's own")] = None,
-    goal: Annotated[Vector | None, setting("x, y; unset, the file's own")] = None,
+    start: Annotated[Point | None, setting("x, y; unset, the file's own")] = None,
+    goal: Annotated[Point | None, setting("x, y; unset, the file's own")] = None,
     file: Annotated[
         ecosim.TextFile | None,
         setting("A maze or a wall list, which also sets the field's size"),
@@ -59,14 +61,14 @@ def plugin(
         app.add_clearing(lambda: {"course.file": False, "course.obstacles": [], **kept})
 
 
-def _move(size: Vector, start: Vector, goal: Vector, stroke: ecosim.Stroke) -> dict[str, list[float]]:
+def _move(size: Point, start: Point, goal: Point, stroke: ecosim.Stroke) -> dict[str, list[float]]:
     name, place = min(("goal", goal), ("start", start), key=lambda each: math.dist(each[1], stroke.start))
     if not ecosim.grabs(stroke, place, MARK) or not any(ecosim.tidy_shift(stroke)):
         return {}
     return {f"course.{name}": ecosim.tidy_point(stroke.end, stroke.reach, size)}
 
 
-def _from_file(found: mazes.Maze | mazes.WallList, cell: float) -> tuple[Array, Vector, Vector | None, Vector | None]:
+def _from_file(found: mazes.Maze | mazes.WallList, cell: float) -> tuple[Array, Point, Point | None, Point | None]:
     """Its obstacles, size, start and goal."""
     if isinstance(found, mazes.WallList):
         points = np.vstack([found.segments.reshape(-1, 2), found.start, found.goal])
@@ -75,7 +77,7 @@ def _from_file(found: mazes.Maze | mazes.WallList, cell: float) -> tuple[Array, 
         walls = np.column_stack([found.segments, np.ones(len(found.segments)), np.zeros(len(found.segments))])
         return walls, (width, height), found.start, found.goal
 
-    def centre(place: tuple[int, int]) -> Vector:
+    def centre(place: tuple[int, int]) -> Point:
         return (place[0] + 0.5) * cell, (place[1] + 0.5) * cell
 
     height, width = found.exits.shape
@@ -83,7 +85,7 @@ def _from_file(found: mazes.Maze | mazes.WallList, cell: float) -> tuple[Array, 
     return found.wall_shapes() * [cell, cell, cell, cell, cell, 1], (width * cell, height * cell), start, goal
 
 
-def _checked(name: str, place: Vector | None, shapes: Array, size: Vector) -> Vector:
+def _checked(name: str, place: Point | None, shapes: Array, size: Point) -> Point:
     advice = f'set one with --set "course.{name}=[x, y]", on the field of {size[0]:g} x {size[1]:g}'
     if place is None:
         raise SettingError(f"course.{name}", f"the course has no {name}", advice)

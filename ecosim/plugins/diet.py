@@ -105,7 +105,7 @@ def see_nearer(
         if seen[row]:
             dx, dy = seen_at[row, 0] - x, seen_at[row, 1] - y
             within = np.sqrt(dx * dx + dy * dy)
-        found = nearest_up_to(grid, walls, key, x, y, within, their_value, limit[row])
+        found = nearest_up_to(grid, walls, key, -1, x, y, within, their_value, limit[row])
         if found < 0:
             continue
         if seen[row]:

@@ -1,101 +1,159 @@
 """Food grows, at most one item a tile: up to a constant count, or at a fixed rate."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
 import ecosim
-from ecosim import Food, Patch, setting
-from ecosim.kernels import NEARLY_ZERO, Array, Walls, in_place, kernel, touches_wall, uniform
+from ecosim import Context, Food, Patch, Query, setting
+from ecosim.kernels import NEARLY_ZERO, Array, cell_of
 
 # A tile is free of walls if this much around its centre is.
 CLEARANCE = 0.49
 TRIES = 64
 
 # Left, top, right and bottom, in whole tiles.
-Plot = Sequence[int]
+Plot = tuple[int, int, int, int]
 
 
-@kernel
-def free_tiles(
-    taken: Array, food: Array, walls: Walls, key: int, wanted: int, left: int, top: int, right: int, bottom: int
-) -> Array:
-    """The centres of up to `wanted` random tiles of a plot that have no food or wall, and are not `taken`."""
-    height, width = taken.shape
-    centres = np.empty((len(food) + wanted, 2))
-    count = 0
-    for row in range(len(food)):
-        if 0 <= food[row, 0] < width and 0 <= food[row, 1] < height:
-            centres[count, 0], centres[count, 1] = food[row, 0], food[row, 1]
-            taken[int(food[row, 1]), int(food[row, 0])] = True
-            count += 1
-    old, misses, draw = count, 0, 0
-    # Random tiles are tried until too many in a row are taken; then the rest are drawn without replacement.
-    shuffled, untried = np.empty(0, np.int32), max(right - left, 0) * max(bottom - top, 0)
-    while count < old + wanted and untried:
-        draw += 1
-        tile = int(uniform(key, 0, draw) * untried)
-        if len(shuffled):
-            untried -= 1
-            shuffled[tile], tile = shuffled[untried], shuffled[tile]
-        x, y = left + tile % (right - left), top + tile // (right - left)
-        if taken[y, x] or touches_wall(walls, x + 0.5, y + 0.5, CLEARANCE):
-            misses += 1
-            if misses == TRIES + untried // 8 and not len(shuffled):
-                shuffled = np.arange(untried, dtype=np.int32)
-        else:
-            taken[y, x], centres[count, 0], centres[count, 1] = True, x + 0.5, y + 0.5
-            count, misses = count + 1, 0
-    for row in range(count):
-        taken[int(centres[row, 1]), int(centres[row, 0])] = False
-    return centres[old:count]
+class Ground(ecosim.Struct):
+    """Room to mark the tiles that are taken. Between two sowings none is marked."""
+
+    taken: Array = ecosim.shared(np.empty((0, 0), bool))
+    # Room to draw tiles without replacement.
+    shuffled: Array = ecosim.shared(np.empty(0, np.int32))
+
+    def __init__(self, width: int, height: int) -> None:
+        self.taken = np.zeros((height, width), bool)
+
+    @ecosim.in_python
+    def list_tiles(self, count: int) -> None:
+        self.shuffled = np.arange(count, dtype=np.int32)
+
+    @ecosim.in_python
+    def refuse(self, left: int, top: int, wanted: int, free: int, cause: str) -> None:
+        key = "food.count" if left < 0 else f"food.count of the region at {[left, top]}"
+        raise ecosim.SettingError(
+            key, f"found {wanted:,}, but the {cause} leave only {ecosim.counted(free, 'tile')} free"
+        )
 
 
-@in_place
-def count_within(food: Array, left: int, top: int, right: int, bottom: int) -> int:
-    count = 0
-    for row in range(len(food)):
-        count += (left <= food[row, 0]) & (food[row, 0] < right) & (top <= food[row, 1]) & (food[row, 1] < bottom)
+@ecosim.system
+def grow(
+    foods: Query[Food],
+    grown: Query[Food],
+    patches: Query[Patch],
+    ctx: Context,
+    ground: Ground,
+    count: int,
+    rate: float,
+    seconds: float,
+    is_start: bool,
+) -> None:
+    """Each patch grows its own food, and the settings apply to the rest of the field. A rate below 0 is none."""
+    height, width = ground.taken.shape
+    present, room = len(grown), width * height
+    for patch in patches:
+        plot = left, top, right, bottom = plot_of(patch, width, height)
+        inside, tiles = count_within(grown, plot), (right - left) * (bottom - top)
+        wanted = patch.count - inside if patch.rate < 0 or is_start else due(patch.rate * seconds, tiles, ctx.tick)
+        sown = sow(foods, ctx, ground, plot, min(wanted, tiles - inside), patch.energy)
+        if is_start and sown < wanted:
+            ground.refuse(left, top, patch.count, inside + sown, "walls")
+        present, room = present - inside, room - tiles
+    wanted = count - present if rate < 0 or is_start else due(rate * seconds, width * height, ctx.tick)
+    if wanted > 0:
+        mark_patches(patches, ground, True)
+        sown = sow(foods, ctx, ground, (0, 0, width, height), min(wanted, room - present), -1.0)
+        mark_patches(patches, ground, False)
+        if is_start and sown < wanted:
+            ground.refuse(-1, -1, count, present + sown, "walls and regions" if len(patches) else "walls")
+
+
+def due(a_tick: float, most: int, tick: int) -> int:
+    """How many items a rate gives in this tick."""
+    each = min(a_tick, float(most))
+    return int(each * tick + NEARLY_ZERO) - int(each * (tick - 1) + NEARLY_ZERO)
+
+
+def plot_of(patch: Patch, width: int, height: int) -> Plot:
+    """It is kept on the field, whatever the patch's fields hold."""
+    near, far = patch.corner, patch.corner + patch.size
+    return (
+        cell_of(near.x, 1.0, width + 1),
+        cell_of(near.y, 1.0, height + 1),
+        cell_of(far.x, 1.0, width + 1),
+        cell_of(far.y, 1.0, height + 1),
+    )
+
+
+def count_within(foods: Query[Food], plot: Plot) -> int:
+    (left, top, right, bottom), count = plot, 0
+    for food in foods:
+        count += (left <= food.position.x < right) and (top <= food.position.y < bottom)
     return count
 
 
-class Regrowth(ecosim.System):
-    """Each patch grows its own food, and the settings apply to the rest of the field."""
+def mark_patches(patches: Query[Patch], ground: Ground, is_taken: bool) -> None:
+    height, width = ground.taken.shape
+    for patch in patches:
+        left, top, right, bottom = plot_of(patch, width, height)
+        for y in range(top, bottom):
+            for x in range(left, right):
+                ground.taken[y, x] = is_taken
 
-    transient = ("taken", "field")
 
-    def __init__(self, count: int, rate: float | None, width: int, height: int) -> None:
-        self.count = count
-        self.rate = rate
-        self.taken = np.zeros((height, width), bool)
-        self.field = 0, 0, width, height
+def mark_food(foods: Query[Food], ground: Ground, is_taken: bool) -> None:
+    height, width = ground.taken.shape
+    for food in foods:
+        if 0 <= food.position.x < width and 0 <= food.position.y < height:
+            ground.taken[int(food.position.y), int(food.position.x)] = is_taken
+
+
+def sow(foods: Query[Food], ctx: Context, ground: Ground, plot: Plot, wanted: int, energy: float) -> int:
+    """Put food on random free tiles of a plot, and return how many items found one. An energy below 0 is the usual."""
+    if wanted <= 0:
+        return 0
+    left, top, right, bottom = plot
+    mark_food(foods, ground, True)
+    chosen, count, misses = np.empty((wanted, 2), np.int64), 0, 0
+    # Random tiles are tried until too many in a row are taken. Then the rest are drawn without replacement.
+    untried, is_crowded = max(right - left, 0) * max(bottom - top, 0), False
+    while count < wanted and untried:
+        tile = ctx.integer(untried)
+        if is_crowded:
+            untried -= 1
+            ground.shuffled[tile], tile = ground.shuffled[untried], int(ground.shuffled[tile])
+        x, y = left + tile % (right - left), top + tile // (right - left)
+        if not (ground.taken[y, x] or ctx.touches_wall((x + 0.5, y + 0.5), CLEARANCE)):
+            ground.taken[y, x], chosen[count, 0], chosen[count, 1] = True, x, y
+            count, misses = count + 1, 0
+        elif (misses := misses + 1) == TRIES + untried // 8 and not is_crowded:
+            ground.list_tiles(untried)
+            is_crowded = True
+    mark_food(foods, ground, False)
+    for index in range(count):
+        x, y = chosen[index, 0], chosen[index, 1]
+        ground.taken[y, x] = False
+        if (item := ctx.spawn("food", (x + 0.5, y + 0.5))) and energy >= 0:
+            foods[item].energy = energy
+    return count
+
+
+class Stock(ecosim.System):
+    """Lays out the first food, and makes a new constant count hold at once."""
+
+    transient = ("growth", "tiles")
+
+    def __init__(self, count: int, rate: float | None, tiles: int, growth: ecosim.SystemFunction) -> None:
+        self.count, self.rate, self.tiles, self.growth = count, rate, tiles, growth
 
     def start(self) -> None:
         if not any(food.prefab == "food" for food in self.columns(Food)):
             raise ecosim.SettingError("prefabs.food.food", "the plugin 'food' needs it; for no food, set food.count=0")
-        self.process(0.0, starting=True)
-
-    def process(self, dt: float, starting: bool = False) -> None:
-        world = self.world
-        every = world.columns(Food)
-        grown = every[0] if len(every) == 1 else world.columns_of("food", Food)
-        present, plots = self.grow_patches(every, grown, dt, starting) if world.columns(Patch) else (len(grown.ids), ())
-        wanted = self.count - present if self.rate is None or starting else self.due(self.rate * dt)
-        if wanted <= 0:
-            return
-        room = self.taken.size - present
-        for left, top, right, bottom in plots:
-            self.taken[top:bottom, left:right] = True
-            room -= (right - left) * (bottom - top)
-        sown = self.sow(every, self.field, world.key, wanted if wanted < room else room, None)
-        for left, top, right, bottom in plots:
-            self.taken[top:bottom, left:right] = False
-        if starting and sown < wanted:
-            raise _no_room("food.count", self.count, present + sown, "walls and regions" if plots else "walls")
+        self.world.run_system(self.growth.bind(seconds=0.0, is_start=True))
 
     def retuned(self, changed: frozenset[str]) -> None:
-        """A new constant count holds at once, and does not wait for the surplus to be eaten."""
         own = self.rate is None and "food.count" in changed
         regional = any(key.startswith("regions.") and key.endswith(".food.count") for key in changed)
         if not (own or regional):
@@ -111,51 +169,13 @@ class Regrowth(ecosim.System):
                 if rate < 0 and regional:
                     counted.append((grown.ids[inside], count))
         in_regions = sum(patches.size.prod(axis=1).sum() for patches in self.columns(Patch))
-        if own and self.count and in_regions >= self.taken.size:
+        if own and self.count and in_regions >= self.tiles:
             raise ecosim.SettingError("food.count", "regions cover the whole field; change the regions' own food")
         if own:
             counted.append((grown.ids[outside], self.count))
         for ids, count in counted:
             self.despawn(self.random.permutation(ids)[count:])
-        self.process(0.0)
-
-    def grow_patches(self, every: list[Any], grown: Any, dt: float, starting: bool) -> tuple[int, Sequence[Plot]]:
-        """Return how many items lie outside them, and where they are."""
-        outside = len(grown.ids)
-        plots: list[Plot] = []
-        for patches in self.columns(Patch):
-            # They are kept on the field, whatever their columns hold.
-            edges = np.concatenate([patches.corner, patches.corner + patches.size], axis=1)
-            places = np.fmin(np.fmax(edges, 0), 2 * self.field[2:]).astype(np.int64).tolist()
-            rules = patches.count.tolist(), patches.rate.tolist(), patches.energy.tolist()
-            for plot, count, rate, energy in zip(places, *rules, strict=True):
-                inside, key = count_within(grown.position, *plot), self.world.key_for(f"patch {len(plots)}")
-                wanted = self.due(rate * dt) if rate >= 0 and not starting else count - inside
-                room = (plot[2] - plot[0]) * (plot[3] - plot[1]) - inside
-                sown = self.sow(every, plot, key, min(wanted, room), {"food.energy": energy} if energy >= 0 else None)
-                if starting and sown < wanted:
-                    raise _no_room(f"food.count of the region at {list(plot[:2])}", count, inside + sown, "walls")
-                outside -= inside
-                plots.append(plot)
-        return outside, plots
-
-    def due(self, a_tick: float) -> int:
-        """How many items a rate gives in this tick."""
-        each, tick = min(a_tick, self.taken.size), self.world.tick
-        return int(each * tick + NEARLY_ZERO) - int(each * (tick - 1) + NEARLY_ZERO)
-
-    def sow(self, every: list[Any], plot: Plot, key: int, wanted: int, fields: dict[str, float] | None) -> int:
-        """Put food on free tiles of a plot, and return how many items found one."""
-        if wanted <= 0:
-            return 0
-        positions = every[0].position if len(every) == 1 else np.concatenate([food.position for food in every])
-        tiles = free_tiles(self.taken, positions, self.world.walls, key, wanted, *plot)
-        self.world.spawn("food", len(tiles), at=tiles, fields=fields)
-        return len(tiles)
-
-
-def _no_room(key: str, count: int, free: int, cause: str) -> ecosim.SettingError:
-    return ecosim.SettingError(key, f"found {count:,}, but the {cause} leave only {ecosim.counted(free, 'tile')} free")
+        self.world.run_system(self.growth.bind(seconds=0.0))
 
 
 def plugin(
@@ -178,4 +198,7 @@ def plugin(
     app.add_component(Food, to="food")
     if rate is not None:
         app.without_dials("count")
-    app.add_system(Regrowth(count, rate, width, height), phase="live", reseed=False)
+    growth = grow.bind(grown=ecosim.only("food"), ground=Ground(width, height), seconds=app.world.dt, is_start=False)
+    growth = growth.bind(count=count, rate=-1.0 if rate is None else rate)
+    app.add_system(Stock(count, rate, width * height, growth), phase="live", reseed=False)
+    app.add_system(growth, phase="live")

@@ -6,15 +6,17 @@ columns alone: there is no hidden state to save.
 """
 
 import math
+import weakref
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
 import pymunk
 
 import ecosim
-from ecosim import Body, setting
+from ecosim import Body, Context, Query, RunError, Vector, setting
 from ecosim.kernels import (
     Array,
     Grid,
@@ -47,12 +49,6 @@ PARKING_GAP = 3 * CELL
 # addition, as Apple Silicon's does, differ from the others in the last bit, and a run would soon magnify that.
 PUSH_GRID = 2.0**-16
 
-# A plan's rows: the bodies that overlap, where each batch of them begins, and the size of each batch's pool.
-MEMBERS, BOUNDS, POOL_SIZES = range(3)
-
-# The key, ids, position, radius, mass, dominance, walls, width and height.
-Bodies = tuple[int, Array, Array, Array, Array, int, Walls, float, float]
-
 
 cp: Any = pymunk.cp
 
@@ -65,88 +61,20 @@ CHIPMUNK = functions(pymunk.ffi, cp, _FUNCTIONS)
 SET_RADIUS, SET_MASS, SET_POSITION, STEP, UPDATE_POSITION, GET_POSITION = range(len(_FUNCTIONS))
 
 
-@subroutine
-def _lend_bodies(
-    members: Array,
-    key: int,
-    ids: Array,
-    position: Array,
-    radius: Array,
-    mass: Array,
-    dominance: int,
-    chipmunk: Array,
-    handles: Array,
-    places: Array,
-) -> float:
-    """Make a pool's bodies stand for the members, and park the rest. Return the scale of lengths in the space.
-
-    It is 0 if some body is unfit to be simulated, since Chipmunk would abort the whole process.
-    """
-    total = largest = heaviest = 0.0
-    for row in members:
-        afield = abs(position[row, 0]) + abs(position[row, 1]) < 1e5
-        if not (afield and 0 <= radius[row] < 1e100 and 1e-100 < mass[row] < 1e100):
-            return 0.0
-        total, largest, heaviest = total + radius[row], max(largest, radius[row]), max(heaviest, mass[row])
-    scale = 1 / max(total / len(members), largest / LARGEST_RADIUS, 1e-4)
-    for slot, row in enumerate(members):
-        # Without the nudge, bodies on one point would always part along the x axis, the one listed first leftwards.
-        for axis in range(2):
-            places[slot, axis] = position[row, axis] * scale + 1e-6 * (uniform(key, ids[row], axis) - 0.5)
-        # Only ratios matter, and the plain power could overflow. A whole power is made of multiplications.
-        weight = max(mass[row] * (mass[row] / heaviest) ** (dominance - 1), 1e-200)
-        pair_to_c(chipmunk[SET_POSITION], handles[slot, 0], places[slot, 0], places[slot, 1])
-        call_c(chipmunk[SET_MASS], handles[slot, 0], weight)
-        call_c(chipmunk[SET_RADIUS], handles[slot, 1], radius[row] * scale)
-    for slot in range(len(members), len(places)):
-        pair_to_c(chipmunk[SET_POSITION], handles[slot, 0], -(slot + 0.5) * PARKING_GAP, -1.5 * PARKING_GAP)
-        call_c(chipmunk[SET_RADIUS], handles[slot, 1], 0.0)
-    return scale
-
-
-@in_place
-def push_apart(
-    plan: Array,
-    batch: int,
-    key: int,
-    ids: Array,
-    position: Array,
-    radius: Array,
-    mass: Array,
-    dominance: int,
-    walls: Walls,
-    width: float,
-    height: float,
-    chipmunk: Array,
-    space: int,
-    handles: Array,
-    places: Array,
-) -> bool:
-    """Solve one batch in a pool's space. Return whether its bodies were fit for that."""
-    members = plan[MEMBERS, plan[BOUNDS, batch] : plan[BOUNDS, batch + 1]]
-    scale = _lend_bodies(members, key, ids, position, radius, mass, dominance, chipmunk, handles, places)
-    if not scale:
-        return False
-    call_c(chipmunk[STEP], space, 1.0)
-    for slot, row in enumerate(members):
-        # Chipmunk would keep the push to itself until the next step.
-        call_c(chipmunk[UPDATE_POSITION], handles[slot, 0], 1.0)
-        pushed_x, pushed_y = pair_from_c(chipmunk[GET_POSITION], handles[slot, 0])
-        dx = np.rint((pushed_x - places[slot, 0]) / PUSH_GRID) * PUSH_GRID / scale
-        dy = np.rint((pushed_y - places[slot, 1]) / PUSH_GRID) * PUSH_GRID / scale
-        x, y = position[row, 0], position[row, 1]
-        position[row, 0], position[row, 1] = slide(walls, width, height, x, y, dx, dy, radius[row])
-    return True
-
-
-class Pool:
+class Pool(ecosim.Struct):
     """A pymunk space with a fixed number of bodies. They never have a velocity, so no impulse is carried over.
 
     It is made with pymunk's C functions, since its Python objects are slow to make, and is never freed.
     """
 
+    chipmunk: Array = ecosim.shared(np.empty(0, np.int64))
+    space: int = ecosim.shared(0)
+    # For each body: its address and that of its circle; and where it was put.
+    handles: Array = ecosim.shared(np.empty((0, 2), np.int64))
+    places: Array = ecosim.shared(np.empty((0, 2)))
+
     def __init__(self, count: int) -> None:
-        self.space = space = cp.cpSpaceNew()
+        self.pointer = space = cp.cpSpaceNew()
         cp.cpSpaceUseSpatialHash(space, CELL, 2 * count)
         cp.cpSpaceSetCollisionSlop(space, 0.0)
         cp.cpSpaceSetCollisionBias(space, 0.0)  # no overlap remains after a step
@@ -157,8 +85,8 @@ class Pool:
             cp.cpBodySetPosition(body, (slot * PARKING_GAP, 0))
             circle = cp.cpSpaceAddShape(space, cp.cpCircleShapeNew(body, 1.0, (0, 0)))
             handles.append(addresses(pymunk.ffi, (body, circle)))
-        self.iterations = 0
-        self.parts = CHIPMUNK, int(addresses(pymunk.ffi, [space])[0]), np.array(handles), np.empty((count, 2))
+        self.chipmunk, self.space = CHIPMUNK, int(addresses(pymunk.ffi, [space])[0])
+        self.handles, self.places = np.array(handles), np.empty((count, 2))
 
 
 # Pools remember nothing and are slow to make, so all simulations share those not in use, by size.
@@ -167,91 +95,164 @@ _IDLE: defaultdict[int, list[Pool]] = defaultdict(list)
 transient = ("_IDLE", "CHIPMUNK")
 
 
-@subroutine
-def _pool_size(bodies: int) -> int:
-    """It can change the order of the contacts, so it depends on nothing but the batch."""
-    grain = 8
-    while 4 * grain <= bodies:
-        grain *= 2
-    return -(-bodies // grain) * grain
+def _borrow(size: int, iterations: int) -> Pool:
+    try:
+        pool = _IDLE[size].pop()
+    except IndexError:
+        pool = Pool(size)
+    cp.cpSpaceSetIterations(pool.pointer, iterations)
+    return pool
+
+
+def _give_back(pools: Iterable[Pool]) -> None:
+    for pool in pools:
+        _IDLE[len(pool.places)].append(pool)
+
+
+class Crowd(ecosim.Struct):
+    """The bodies of every prefab side by side, and the batches of those that overlap."""
+
+    ids: Array = ecosim.shared(np.empty(0, np.int64))
+    position: Array = ecosim.shared(np.empty((0, 2)))
+    radius: Array = ecosim.shared(np.empty(0))
+    mass: Array = ecosim.shared(np.empty(0))
+    # The overlapping bodies, and where each batch of them begins.
+    members: Array = ecosim.shared(np.empty(0, np.int64))
+    bounds: Array = ecosim.shared(np.empty(0, np.int64))
+    key: int = ecosim.shared(0)
+    dominance: int = ecosim.shared(1)
+    # The pools that it has borrowed, for as long as it lasts.
+    pools: tuple[Pool, ...] = ecosim.shared([Pool])
+
+    def __init__(self, world: ecosim.World, iterations: int, dominance: int) -> None:
+        self.world, self.iterations, self.dominance = world, iterations, dominance
+        self._borrowed: list[Pool] = []
+        weakref.finalize(self, _give_back, self._borrowed)
+
+    @ecosim.in_python
+    def make_room(self, count: int) -> None:
+        self.ids, self.members, self.bounds = np.empty((3, 2 * count + 1), np.int64)
+        self.position, (self.radius, self.mass) = np.empty((2 * count + 1, 2)), np.empty((2, 2 * count + 1))
+
+    def pool_size(self, batch: int) -> int:
+        """It can change the order of the contacts, so it depends on nothing but the batch."""
+        bodies, grain = int(self.bounds[batch + 1] - self.bounds[batch]), 8
+        while 4 * grain <= bodies:
+            grain *= 2
+        return -(-bodies // grain) * grain
+
+    def pool_for(self, batch: int) -> Pool:
+        size = self.pool_size(batch)
+        for pool in self.pools:
+            if len(pool.places) == size:
+                return pool
+        self._add_pool(size)
+        return self.pools[-1]
+
+    @ecosim.in_python
+    def _add_pool(self, size: int) -> None:
+        self._borrowed.append(_borrow(size, self.iterations))
+        self.pools = tuple(self._borrowed)
+
+    @ecosim.in_python
+    def push_on_threads(self, count: int) -> int:
+        """Do for a large crowd what `push_apart` does for a small one. Return how many bodies overlap."""
+        world, radius = self.world, self.radius[:count]
+        grid, flags = build_grid(self.position[:count], PER_CELL), np.empty(count, bool)
+        world.parallel(flag_crowded, count, grid, radius, flags, least=ROWS_PER_THREAD)
+        batches = cut_clusters(self, grid, radius, flags)
+        # No body is in two batches, so each thread takes the next one whenever it is free.
+        solve = partial(self._solve, iter(range(batches)), world.walls)
+        world.parallel(lambda *_: solve(), batches, least=1)
+        return int(self.bounds[batches])
+
+    def _solve(self, batches: Iterable[int], walls: Walls) -> None:
+        for batch in batches:
+            pool = _borrow(self.pool_size(batch), self.iterations)
+            solve_batch(self, batch, pool, walls, *map(float, self.world.size))
+            _give_back([pool])
 
 
 @kernel
-def cut_clusters(grid: Grid, radius: Array, flags: Array, key: int, plan: Array) -> int:
-    """Write the plan, which has one column more than there are bodies, and count its batches."""
+def cut_clusters(crowd: Crowd, grid: Grid, radius: Array, flags: Array) -> int:
+    """Write the crowd's members and bounds, and count its batches."""
     members, bounds = touching_bodies(grid, radius, flags, BATCH)
     for place in range(len(members)):
-        plan[MEMBERS, place] = members[place]
-    plan[BOUNDS, 0], batches = 0, 0
+        crowd.members[place] = members[place]
+    crowd.bounds[0], batches = 0, 0
     for index in range(1, len(bounds)):
         if bounds[index] - bounds[index - 1] > LARGEST_CLUSTER:
-            first = bounds[index - 1] + 1 + int(uniform(key, 0, index) * LARGEST_CLUSTER)
+            first = bounds[index - 1] + 1 + int(uniform(crowd.key, 0, index) * LARGEST_CLUSTER)
             for cut in range(first, bounds[index], LARGEST_CLUSTER):
-                plan[BOUNDS, batches + 1], batches = cut, batches + 1
-        plan[BOUNDS, batches + 1], batches = bounds[index], batches + 1
-    for batch in range(batches):
-        plan[POOL_SIZES, batch] = _pool_size(plan[BOUNDS, batch + 1] - plan[BOUNDS, batch])
+                crowd.bounds[batches + 1], batches = cut, batches + 1
+        crowd.bounds[batches + 1], batches = bounds[index], batches + 1
     return batches
 
 
-@kernel
-def clusters(position: Array, radius: Array, key: int, plan: Array) -> int:
-    grid, flags = build_grid(position, PER_CELL), np.empty(len(radius), np.bool_)
-    flag_crowded(0, len(radius), grid, radius, flags)
-    return cut_clusters(grid, radius, flags, key, plan)
+@subroutine
+def _lend_bodies(crowd: Crowd, members: Array, pool: Pool) -> float:
+    """Make a pool's bodies stand for the members, and park the rest. Return the scale of lengths in the space."""
+    position, radius, mass = crowd.position, crowd.radius, crowd.mass
+    chipmunk, handles, places = pool.chipmunk, pool.handles, pool.places
+    total = largest = heaviest = 0.0
+    for row in members:
+        afield = abs(position[row, 0]) + abs(position[row, 1]) < 1e5
+        # Chipmunk would abort the whole process.
+        if not (afield and 0 <= radius[row] < 1e100 and 1e-100 < mass[row] < 1e100):
+            raise RunError("a body is off the field, or has a negative radius or no mass")
+        total, largest, heaviest = total + radius[row], max(largest, radius[row]), max(heaviest, mass[row])
+    scale = 1 / max(total / len(members), largest / LARGEST_RADIUS, 1e-4)
+    for slot, row in enumerate(members):
+        # Without the nudge, bodies on one point would always part along the x axis, the one listed first leftwards.
+        for axis in range(2):
+            places[slot, axis] = position[row, axis] * scale + 1e-6 * (uniform(crowd.key, crowd.ids[row], axis) - 0.5)
+        # Only ratios matter, and the plain power could overflow. A whole power is made of multiplications.
+        weight = max(mass[row] * (mass[row] / heaviest) ** (crowd.dominance - 1), 1e-200)
+        pair_to_c(chipmunk[SET_POSITION], handles[slot, 0], places[slot, 0], places[slot, 1])
+        call_c(chipmunk[SET_MASS], handles[slot, 0], weight)
+        call_c(chipmunk[SET_RADIUS], handles[slot, 1], radius[row] * scale)
+    for slot in range(len(members), len(places)):
+        pair_to_c(chipmunk[SET_POSITION], handles[slot, 0], -(slot + 0.5) * PARKING_GAP, -1.5 * PARKING_GAP)
+        call_c(chipmunk[SET_RADIUS], handles[slot, 1], 0.0)
+    return scale
 
 
-class Pushing(ecosim.System):
-    # Chipmunk aborts the process at a bad value, so these come from the checked settings and never from a replay.
-    transient = ("iterations", "dominance")
+@in_place
+def solve_batch(crowd: Crowd, batch: int, pool: Pool, walls: Walls, width: float, height: float) -> None:
+    members, chipmunk = crowd.members[crowd.bounds[batch] : crowd.bounds[batch + 1]], pool.chipmunk
+    scale = _lend_bodies(crowd, members, pool)
+    call_c(chipmunk[STEP], pool.space, 1.0)
+    for slot, row in enumerate(members):
+        # Chipmunk would keep the push to itself until the next step.
+        call_c(chipmunk[UPDATE_POSITION], pool.handles[slot, 0], 1.0)
+        pushed_x, pushed_y = pair_from_c(chipmunk[GET_POSITION], pool.handles[slot, 0])
+        dx = np.rint((pushed_x - pool.places[slot, 0]) / PUSH_GRID) * PUSH_GRID / scale
+        dy = np.rint((pushed_y - pool.places[slot, 1]) / PUSH_GRID) * PUSH_GRID / scale
+        x, y = crowd.position[row, 0], crowd.position[row, 1]
+        crowd.position[row, 0], crowd.position[row, 1] = slide(walls, width, height, x, y, dx, dy, crowd.radius[row])
 
-    def __init__(self, iterations: int, dominance: int) -> None:
-        self.iterations = iterations
-        self.dominance = dominance
 
-    def process(self, dt: float) -> None:
-        bodies = self.columns(Body)
-        if len(bodies) == 1:
-            [body] = bodies
-            self.push(body.ids, body.position, body.radius, body.mass)
-        elif bodies:
-            columns = zip(*((body.ids, body.position, body.radius, body.mass) for body in bodies), strict=True)
-            ids, position, radius, mass = map(np.concatenate, columns)
-            self.push(ids, position, radius, mass)
-            for body in bodies:
-                body.position, position = position[: len(body.ids)], position[len(body.ids) :]
-
-    def push(self, ids: Array, position: Array, radius: Array, mass: Array) -> None:
-        world, count = self.world, len(ids)
-        key, plan = world.key, np.empty((3, count + 1), np.int64)
-        if count < 2 * ROWS_PER_THREAD:
-            batches = clusters(position, radius, key, plan)
-        else:
-            grid, flags = build_grid(position, PER_CELL), np.empty(count, bool)
-            world.parallel(flag_crowded, count, grid, radius, flags, least=ROWS_PER_THREAD)
-            batches = cut_clusters(grid, radius, flags, key, plan)
-        bodies = key, ids, position, radius, mass, self.dominance, world.walls, *world.size
-        if batches == 1:
-            self.solve((0,), plan, bodies)
-        else:
-            # No body is in two batches, so each thread takes the next one whenever it is free.
-            waiting = iter(range(batches))
-            world.parallel(lambda *_: self.solve(waiting, plan, bodies), batches, least=1)
-
-    def solve(self, batches: Iterable[int], plan: Array, bodies: Bodies) -> None:
-        for batch in batches:
-            idle = _IDLE[size := plan.item(POOL_SIZES, batch)]
-            try:
-                pool = idle.pop()
-            except IndexError:
-                pool = Pool(size)
-            if pool.iterations != self.iterations:
-                cp.cpSpaceSetIterations(pool.space, self.iterations)
-                pool.iterations = self.iterations
-            fit = push_apart(plan, batch, *bodies, *pool.parts)
-            idle.append(pool)
-            if not fit:
-                raise ecosim.RunError("a body is off the field, or has a negative radius or no mass")
+@ecosim.system
+def push_apart(bodies: Query[Body], ctx: Context, crowd: Crowd) -> None:
+    if len(bodies) >= len(crowd.ids):
+        crowd.make_room(len(bodies))
+    ids, position, radius, mass, count = crowd.ids, crowd.position, crowd.radius, crowd.mass, 0
+    for body in bodies:
+        ids[count], radius[count], mass[count] = body.id, body.radius, body.mass
+        position[count, 0], position[count, 1] = body.position
+        count += 1
+    crowd.key = ctx.key
+    if count >= 2 * ROWS_PER_THREAD:
+        overlapping = crowd.push_on_threads(count)
+    else:
+        grid, flags = build_grid(position[:count], PER_CELL), np.empty(count, np.bool_)
+        flag_crowded(0, count, grid, radius, flags)
+        batches = cut_clusters(crowd, grid, radius, flags)
+        for batch in range(batches):
+            solve_batch(crowd, batch, crowd.pool_for(batch), ctx.walls, ctx.size.x, ctx.size.y)
+        overlapping = crowd.bounds[batches]
+    for row in crowd.members[:overlapping]:
+        bodies[ids[row]].position = Vector(position[row, 0], position[row, 1])
 
 
 def plugin(
@@ -261,4 +262,4 @@ def plugin(
         int, setting("A push is shared by mass to this power; at 100 the heavier hardly yields", min=1, max=100)
     ] = 1,
 ) -> None:
-    app.add_system(Pushing(iterations, dominance), phase="collide", reseed=False)
+    app.add_system(push_apart.bind(crowd=Crowd(app.world, iterations, dominance)), phase="collide")

@@ -1,190 +1,78 @@
 """Couples that meet mate for a while, pay for it, and have children whose genes are crossed and mutated."""
 
 from collections.abc import Iterator
-from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 import ecosim
-from ecosim import Body, Energy, Fertility, Genome, Life, Mating, Meal, setting
-from ecosim.genetics import crossover, mutation
-from ecosim.kernels import NEARLY_ZERO, Array, Walls, in_place, row_of, slide, span, uniform
-
-PARENTS = Body, Energy, Genome, Fertility, Mating, Meal, Life
+from ecosim import Body, Context, Energy, Fertility, Genome, Life, Mating, Meal, Query, Vector, setting
+from ecosim.genetics import inherit
+from ecosim.kernels import NEARLY_ZERO
 
 
-@in_place
-def mate_and_mature(
-    directory: Array,
-    dt: float,
+class Litter(NamedTuple):
+    """What a mating costs each parent, and what comes of it."""
+
+    cost: float
+    children: int
+    child_energy: float
+    mutation_chance: float
+
+
+@ecosim.system(parallel=True)
+def mature(life: Life, energy: Energy, fertility: Fertility, mating: Mating, meal: Meal, ctx: Context) -> None:
+    """It ages and cools down. It is ready to mate when it is old enough, well fed, rested and otherwise idle."""
+    life.age += ctx.dt
+    mating.rest = mating.rest - ctx.dt if mating.rest > ctx.dt + NEARLY_ZERO else 0.0
+    is_fertile = (life.age + NEARLY_ZERO >= fertility.age) & (energy.level >= fertility.energy)
+    mating.ready = is_fertile & (mating.rest == 0) & (mating.partner == 0) & (meal.left == 0)
+
+
+@ecosim.system
+def mate(
+    body: Body,
+    energy: Energy,
+    mating: Mating,
+    _: Fertility,
+    kin: Query[Body, Energy, Mating, Genome],
+    ctx: Context,
     reach: float,
     duration: float,
-    cost: float,
     cooldown: float,
-    ids: Array,
-    position: Array,
-    radius: Array,
-    least_age: Array,
-    least_energy: Array,
-    eating_left: Array,
-    level: Array,
-    partner: Array,
-    left: Array,
-    rest: Array,
-    age: Array,
-    ready: Array,
-    couples: Array,
-) -> int:
-    """Begin or continue each mating, let a tick pass, and work out who is ready to mate.
-
-    List the rows of the `couples` that finish and can both pay, and count them.
-    """
-    count = 0
-    for row in span(0, len(ids)):
-        if partner[row] <= ids[row]:
-            continue
-        other = row_of(directory, ids, partner[row])
-        if other < 0 or partner[other] != ids[row]:
-            continue
-        dx, dy = position[other, 0] - position[row, 0], position[other, 1] - position[row, 1]
-        touch = radius[row] + radius[other] + reach + NEARLY_ZERO
-        if left[row] == 0 and dx * dx + dy * dy > touch * touch:
-            continue
-        left[row] = left[other] = left[row] - dt if left[row] > 0 else duration
-        if left[row] > NEARLY_ZERO:
-            continue
-        left[row] = left[other] = 0.0
-        partner[row] = partner[other] = 0
-        rest[row] = rest[other] = cooldown + dt  # this tick's share is still to be taken off
-        if level[row] >= cost and level[other] >= cost:
-            level[row] -= cost
-            level[other] -= cost
-            couples[count, 0], couples[count, 1] = row, other
-            count += 1
-    for row in span(0, len(age)):
-        age[row] += dt
-        rest[row] = rest[row] - dt if rest[row] > dt + NEARLY_ZERO else 0.0
-    for row in span(0, len(age)):
-        fertile = (age[row] + NEARLY_ZERO >= least_age[row]) & (level[row] >= least_energy[row])
-        ready[row] = fertile & (rest[row] == 0) & (partner[row] == 0) & (eating_left[row] == 0)
-    return count
-
-
-@in_place
-def families(
-    couples: Array,
-    children: int,
-    key: int,
-    walls: Walls,
-    width: float,
-    height: float,
-    ids: Array,
-    position: Array,
-    radius: Array,
-    generation: Array,
-    lines: Array,
-    places: Array,
+    litter: Litter,
 ) -> None:
-    """Place each child near its first parent. `lines` gets its parents' rows, their ids, and its generation."""
-    for child in range(len(places)):
-        first, second = couples[child // children, 0], couples[child // children, 1]
-        who, draw = ids[first], 3 * (child % children)
-        if uniform(key, who, draw) < 0.5:
-            first, second = second, first
-        x, y, spread = position[first, 0], position[first, 1], 6 * radius[first]
-        dx, dy = spread * (uniform(key, who, draw + 1) - 0.5), spread * (uniform(key, who, draw + 2) - 0.5)
-        places[child, 0], places[child, 1] = slide(walls, width, height, x, y, dx, dy, radius[first])
-        lines[0, child], lines[1, child], lines[2, child], lines[3, child] = first, second, ids[first], ids[second]
-        lines[4, child] = max(generation[first], generation[second]) + 1
+    """The elder of each couple acts for both."""
+    if mating.partner <= body.id or mating.partner not in kin:
+        return
+    their_body, their_energy, theirs, _genome = kin[mating.partner]
+    has_begun = mating.left > 0
+    gap = body.position.distance_to(their_body.position) - body.radius - their_body.radius
+    if theirs.partner != body.id or not (has_begun or gap <= reach + NEARLY_ZERO):
+        return
+    mating.left = theirs.left = mating.left - ctx.dt if has_begun else duration
+    if mating.left > NEARLY_ZERO:
+        return
+
+    mating.left = theirs.left = 0.0
+    mating.partner = theirs.partner = 0
+    mating.rest = theirs.rest = cooldown
+    if energy.level >= litter.cost and their_energy.level >= litter.cost:
+        energy.level -= litter.cost
+        their_energy.level -= litter.cost
+        ctx.post("mating", -2 * litter.cost)
+        for _child in range(litter.children):
+            first, second = (body, their_body) if ctx.random() < 0.5 else (their_body, body)
+            if child := ctx.spawn_child(first.id, second.id, place_near(first, ctx)):
+                inherit(child, first.id, second.id, litter.mutation_chance, ctx)
+                kin[child][1].level = litter.child_energy
+                ctx.post("born", litter.child_energy)
 
 
-@in_place
-def inherit(
-    values: Array, lines: Array, key: int, chance: float, step: float, low: float, high: float, genes: Array
-) -> None:
-    """Write one gene of each child to `genes`. The gene is a number or an array."""
-    length = genes.size // len(genes) if len(genes) else 0
-    numbers, new = values.reshape(values.size), genes.reshape(genes.size)
-    for child in range(len(genes)):
-        gene, first, second = new[child * length : (child + 1) * length], lines[0, child], lines[1, child]
-        crossover.toss_genes(numbers[first * length :], numbers[second * length :], gene, key, 2 * child)
-        mutation.nudge_genes(gene, key, 2 * child + 1, chance, step, low, high)
-
-
-class Reproduction(ecosim.System):
-    transient = ("genes",)
-
-    def __init__(
-        self,
-        reach: float,
-        duration: float,
-        cost: float,
-        cooldown: float,
-        children: int,
-        child_energy: float,
-        mutation_chance: float,
-    ) -> None:
-        self.reach = reach
-        self.duration = duration
-        self.cost = cost
-        self.cooldown = cooldown
-        self.children = children
-        self.child_energy = child_energy
-        self.mutation_chance = mutation_chance
-
-    @cached_property
-    def genes(self) -> dict[str, list[tuple[Any, ...]]]:
-        """By prefab: each one's name, stream, shape, step and limits. A new gene shifts no other's stream."""
-        return {
-            genome.prefab: [
-                (
-                    name,
-                    f"{genome.prefab} {name}",
-                    (gene.length,) if gene.length else (),
-                    gene.mutation,
-                    gene.min,
-                    gene.max,
-                )
-                for name, gene in self.world.genes(genome.prefab).items()
-            ]
-            for genome in self.columns(Genome)
-        }
-
-    def process(self, dt: float) -> None:
-        world = self.world
-        for body, energy, genome, fertility, mating, meal, life in world.columns(*PARENTS):
-            couples = np.empty((len(ids := body.ids) // 2, 2), np.int64)
-            # fmt: off
-            count = mate_and_mature(
-                world.directory, dt, self.reach, self.duration, self.cost, self.cooldown,
-                ids, body.position, body.radius, fertility.age, fertility.energy, meal.left,
-                energy.level, mating.partner, mating.left, mating.rest, life.age, mating.ready, couples,
-            )
-            # fmt: on
-            if count:
-                self.give_birth(body, genome, life, couples[:count])
-
-    def give_birth(self, body: Any, genome: Any, life: Any, couples: Array) -> None:
-        world, prefab, count, chance = self.world, genome.prefab, len(couples) * self.children, self.mutation_chance
-        lines, places = np.empty((5, count), np.int64), np.empty((count, 2))
-        family = body.ids, body.position, body.radius, life.generation
-        families(couples, self.children, world.key, world.walls, *world.size, *family, lines, places)
-        genes = {}
-        for name, stream, shape, step, low, high in self.genes[prefab]:
-            genes[name] = values = np.empty((count, *shape))
-            inherit(getattr(genome, name), lines, world.key_for(stream), chance, step, low, high, values)
-        fields = {
-            "energy.level": self.child_energy,
-            "life.age": 0.0,
-            "life.first_parent": lines[2],
-            "life.second_parent": lines[3],
-            "life.generation": lines[4],
-        }
-        born = world.spawn(prefab, count, at=places, genes=genes, fields=fields)
-        accounts = world.ledger[prefab]
-        accounts["mating"] -= 2 * len(couples) * self.cost
-        accounts["born"] += len(born) * self.child_energy
+def place_near(parent: Body, ctx: Context) -> Vector:
+    """Within three radii along each axis, and not beyond a wall."""
+    offset = Vector(ctx.uniform(-3, 3), ctx.uniform(-3, 3)) * parent.radius
+    return ctx.slide(parent.position, offset, parent.radius)
 
 
 def describe_family(world: ecosim.World, entity: int, card: ecosim.Card) -> None:
@@ -224,5 +112,8 @@ def plugin(
     app.add_inspector(describe_family, Life)
     for component in (Life, Mating, Meal):
         app.add_component(component, to=Fertility)
-    system = Reproduction(reach, duration, cost, cooldown, children, child_energy, mutation_chance)
-    app.add_system(system, phase="reproduce", reseed=False)
+    litter = Litter(cost, children, child_energy, mutation_chance)
+    own_kind = ecosim.only(own_prefab=True)
+    mating = mate.bind(kin=own_kind, reach=reach, duration=duration, cooldown=cooldown, litter=litter)
+    app.add_system(mature, phase="reproduce")
+    app.add_system(mating.only(where="mating.partner"), phase="reproduce")

@@ -1,7 +1,6 @@
 """The whole state of a simulation between two ticks, as values that `packing` can store."""
 
 from collections.abc import Container
-from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -37,7 +36,7 @@ def take(simulation: Simulation) -> Snapshot:
         "tables": {
             name: {
                 "births": table.births,
-                "parentage": list(astuple(table.parentage)),
+                "parentage": [table.parentage.last_birth, table.parentage.children, table.parentage.parent_ages],
                 "deaths": [[cause, count] for cause, count in table.deaths.items()],
                 "columns": {column: table.columns[column] for column in table.whole},
             }
@@ -55,7 +54,7 @@ def restore(simulation: Simulation, snapshot: Snapshot, but: Container[str] = ()
     """
     world = simulation.world
     _restore_besides_entities(world, snapshot)
-    simulation.organism_ticks = int(snapshot["organism_ticks"])
+    world.clock.organism_ticks = int(snapshot["organism_ticks"])
     simulation.first = snapshot["first"] and {str(name): float(value) for name, value in snapshot["first"].items()}
     saved = {name: table for name, table in snapshot["tables"].items() if name in world.entities.tables}
     ids = np.concatenate([np.empty(0, np.int64), *(table["columns"]["ids"] for table in saved.values())])
@@ -65,19 +64,18 @@ def restore(simulation: Simulation, snapshot: Snapshot, but: Container[str] = ()
     _restore_directory(simulation, ids, int(snapshot["last_id"]), int(snapshot["id_slots"]))
     for name, state in saved.items():
         table = world.entities.tables[name]
-        table.births, table.deaths = int(state["births"]), {str(cause): int(count) for cause, count in state["deaths"]}
+        table.births = int(state["births"])
+        table.deaths.update({str(cause): int(count) for cause, count in state["deaths"]})
         # A keyframe without it tells only that the last birth was no later than this tick.
         table.parentage = Parentage(*map(int, state.get("parentage", [world.tick])))
         ids = state["columns"]["ids"].astype(np.int64)
-        table.append(ids)
         values = {column: cells for column, cells in state["columns"].items() if column in table.whole}
         del values["ids"]
         for column in (f"genome.{gene}" for gene in table.prefab.genes):
             if column in values and values[column].shape[1:] != table.whole[column].shape[1:]:
                 raise InputError(f"prefabs.{name}.{column}: a run that has begun cannot change the length of a gene")
-        births.draw_genes(table.prefab, ids, values, world.birth_key)
-        for column, cells in (births.express(table.prefab, len(ids), values) | values).items():
-            table.columns[column][...] = cells
+        births.add_newborn(table, ids, values)
+        table.count, table.newborn = len(ids), 0
     with simulation.app.schedule.active():
         memory.restore(simulation.app, snapshot["memory"], but)
         simulation.app.schedule.call("resumed")
@@ -92,9 +90,7 @@ def edited_places(simulation: Simulation, snapshot: Snapshot, mods: Container[st
 
 
 def _besides_entities(world: World) -> Snapshot:
-    ledger = {
-        prefab: {name: float(amount) for name, amount in accounts.items()} for prefab, accounts in world.ledger.items()
-    }
+    ledger = {prefab: dict(accounts) for prefab, accounts in world.ledger.items() if accounts}
     return {name: getattr(world, name) for name in (*_COUNTS, "ending")} | {
         "ledger": ledger,
         "requests": [list(request) for request in world.requests],
@@ -103,7 +99,7 @@ def _besides_entities(world: World) -> Snapshot:
 
 
 def _restore_besides_entities(world: World, snapshot: Snapshot) -> None:
-    world.tick, world.generations, world.evaluations = (int(snapshot[name]) for name in _COUNTS)
+    world.clock.tick, world.generations, world.evaluations = (int(snapshot[name]) for name in _COUNTS)
     world.ending = snapshot["ending"] and str(snapshot["ending"])
     world.requests = [
         Request(str(asker), check_writable(dict(keys), "")) for asker, keys in snapshot.get("requests", ())
@@ -128,16 +124,13 @@ def _restore_directory(simulation: Simulation, ids: Array, last: int, slots: int
 def follow_prefab(table: Table, old: Prefab) -> None:
     """After a fork has changed a prefab: a field that is still as the old one set it becomes as the new one would."""
     genes = {f"genome.{name}": table.columns[f"genome.{name}"] for name in table.prefab.genes}
-    kept = [name for name in old.genes if name in table.prefab.genes]
-    before = old.constants | births.express(old, table.count, genes | _unknown_genes(old, kept, table.count))
+    lost = np.full(table.count, np.nan)
+    old_genes = {f"genome.{name}": genes.get(f"genome.{name}", lost) for name in old.traits}
+    before = births.fields_at_birth(old, old_genes, table.count)
     for name, gene in table.prefab.genes.items():
         np.clip(genes[f"genome.{name}"], gene.min, gene.max, out=genes[f"genome.{name}"])
-    after = table.prefab.constants | births.express(table.prefab, table.count, genes)
+    after = births.fields_at_birth(table.prefab, genes, table.count)
     for column in (before.keys() & after.keys()) - genes.keys():
         cells, was = table.columns[column], np.asarray(before[column])
         untouched = ((cells == was) | (was != was)).reshape(table.count, -1 if table.count else 1).all(axis=1)
         cells[untouched] = np.broadcast_to(after[column], cells.shape)[untouched]
-
-
-def _unknown_genes(old: Prefab, kept: list[str], count: int) -> dict[str, Array]:
-    return {f"genome.{name}": np.full(count, np.nan) for name in old.genes if name not in kept}

@@ -18,6 +18,8 @@ from ecosim.world_settings import LIMITS, WorldSettings
 EXTINCT = "every organism has died"
 # How long plugins and genes have to show that they do something.
 TICKS_BEFORE_REVIEW = 200
+# Compiled code returns to Python about this often, so that a run can be stopped or drawn.
+STRETCH_SECONDS = 0.02
 
 
 def _limit_of(settings: WorldSettings) -> Limit:
@@ -32,7 +34,6 @@ class Loop:
         self.name = name
         self._take(settings, app)
         self.seconds = 0.0
-        self.organism_ticks = 0
         self.history = History()
         self.limit = _limit_of(settings)
         # The metrics as the first tick began.
@@ -48,7 +49,7 @@ class Loop:
         self.interventions: list[Intervention] = []
         self.failed = False
         self._loaded = ""
-        self._stride = 1
+        self._seconds_a_tick = STRETCH_SECONDS
         # Genes that are meant to have no effect.
         self.neutral_genes: set[str] = set()
         self._reviewed, self._review_tick = False, math.inf
@@ -75,6 +76,10 @@ class Loop:
     @property
     def tick(self) -> int:
         return self.world.tick
+
+    @property
+    def organism_ticks(self) -> int:
+        return self.world.clock.organism_ticks
 
     @property
     def seed(self) -> int:
@@ -170,33 +175,28 @@ class Loop:
     def _run_until_request(self, limit: Limit, deadline: float, leap_seconds: float | None) -> bool:
         """True if it stopped because a mod has asked for other settings, which call for another world."""
         world = self.world
-        leaps = world.all_leap and world.generation_size and not self.on_tick
+        leaps = bool(world.all_leap and world.generation_size and not self.on_tick)
         with self.app.schedule.active():
             for observer in self.on_run:
                 observer()
             if self.first is None:
                 self.first = {} if world.generation_size else self._log()
             self._review_tick = min(self._review_tick, world.tick + TICKS_BEFORE_REVIEW)
-            world.leap = 1
-            while not limit.is_reached(world):
-                living = self._living()
-                if (world.ending or not living) and self.ending:
-                    break
+            while not limit.is_reached(world) and not self.ending:
                 if world.requests:
                     return True
-                if leaps:
-                    world.leap = int(min(limit.ticks - world.tick, 2**31 if leap_seconds is None else self._stride))
-                if leaps and leap_seconds is not None:
-                    self._step_within(living, leap_seconds)
+                if leaps and leap_seconds is None:
+                    self._run_ticks(int(min(limit.ticks - world.tick, 2**31)), leaps)
                 else:
-                    self._step(living)
+                    seconds = leap_seconds or min(STRETCH_SECONDS, deadline - time.perf_counter())
+                    self._run_stretch(limit, seconds, leaps)
                 if time.perf_counter() > deadline:
                     break
         return False
 
     def check_written_by_script(self) -> None:
         try:
-            self.app.schedule.supervisor.check_written_values(self.tick)
+            self.app.schedule.supervisor.check_written_values()
         except InputError as error:
             raise InputError(f"the run cannot go on from tick {self.tick}: {error}") from None
 
@@ -208,25 +208,26 @@ class Loop:
         for warning in self.app.idle_parts(self.neutral_genes):
             warn(warning)
 
-    def _step_within(self, living: int, seconds: float) -> None:
-        tick, began = self.tick, time.perf_counter()
-        self._step(living)
-        fitting = (self.tick - tick) * seconds / max(time.perf_counter() - began, 1e-9)
-        self._stride = int(max(min(fitting, 4 * self._stride, 2**31), 1))
+    def _run_stretch(self, limit: Limit, seconds: float, leaps: bool) -> None:
+        """Run about as many ticks as fit into these seconds, going by the last stretch, unless Python is due sooner."""
+        tick, began, every = self.tick, time.perf_counter(), self.settings.metrics.every
+        due = 1 if self.on_tick else math.inf if self.world.generation_size else every - tick % every
+        fitting = seconds / self._seconds_a_tick
+        self._run_ticks(int(max(min(fitting, limit.ticks - tick, due, 2**31), 1)), leaps)
+        measured = (time.perf_counter() - began) / (self.tick - tick)
+        self._seconds_a_tick = max(measured, self._seconds_a_tick / 4, 1e-9)
 
-    def _step(self, living: int) -> None:
-        world = self.world
-        tick, generations = world.tick, world.generations
+    def _run_ticks(self, most: int, leaps: bool) -> None:
+        world, generations = self.world, self.world.generations
         try:
-            self.app.schedule.tick()
+            self.app.schedule.run(most, leaps)
         except BaseException as error:
             self.failed = True
             failure = self.named_failure(error, RunError)
-            world.tick = tick
+            world.clock.tick = world.clock.last_whole_tick
             if isinstance(error, KeyboardInterrupt):
                 raise
             raise failure from error
-        self.organism_ticks += living if world.steps is None else world.steps
         if world.generations > generations if world.generation_size else world.tick % self.settings.metrics.every == 0:
             self._log()
         for observer in self.on_tick:

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ecosim.compiling.vector import Pair
 from ecosim.core.births import check_given
-from ecosim.core.component import Component, Vector
+from ecosim.core.component import AnyComponent
 from ecosim.core.settings import Document, plain
 from ecosim.errors import InputError, suggest
 from ecosim.files.mods import installed
@@ -54,7 +55,7 @@ class Simulation(Loop):
         self,
         prefab: str,
         *,
-        at: Vector | None = None,
+        at: Pair | None = None,
         genes: Mapping[str, Any] | None = None,
         fields: Mapping[str, Any] | None = None,
     ) -> int:
@@ -70,7 +71,7 @@ class Simulation(Loop):
         with self.esper():
             self.world.despawn(entity, cause)
 
-    def get(self, entity: int, component: type[Component]) -> Component:
+    def get(self, entity: int, component: type[AnyComponent]) -> AnyComponent:
         """One entity's component, to read or write. It is an error if the entity has died."""
         return self.world.get(entity, component)
 

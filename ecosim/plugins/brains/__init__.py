@@ -150,7 +150,7 @@ class Thinking(ecosim.System):
         """Think one organism's last thought again, to see its neurons."""
         genome = world.get(entity, Genome)
         card.section("network", "What its brain was told in the last tick, and what it made of that")
-        ids, told = self.last_sensed.get(genome.prefab, (np.empty(0), np.empty(0)))  # type: ignore[attr-defined]
+        ids, told = self.last_sensed.get(genome.prefab, (np.empty(0), np.empty(0)))
         if not len(found := np.flatnonzero(ids == entity)):
             card.value("activity", "from the next tick")
             return

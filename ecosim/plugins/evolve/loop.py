@@ -68,7 +68,7 @@ class Scoring(ecosim.System):
         self.champion = np.empty(0)
         # What else the champion's score depends on: some tables of settings, and the size of the field.
         self.champion_settings: dict[str, Any] = {}
-        self.field_size: ecosim.Vector | None = None
+        self.field_size: tuple[float, float] | None = None
         self.first_arrival: int | None = None
         self.latest: dict[str, float] = {}
         self.scores = np.empty(0)

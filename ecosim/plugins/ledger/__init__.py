@@ -32,6 +32,7 @@ class Bookkeeping(ecosim.System):
     def process(self, dt: float) -> None:
         if self.world.tick % GLANCE == 0:
             self.glance()
+        self.next_run.tick = (self.world.tick // GLANCE + 1) * GLANCE
 
     def glance(self) -> None:
         for _, energy in self.columns(Genome, Energy):

@@ -1,0 +1,90 @@
+"""The compiled loop over ticks. It calls compiled systems by their addresses, and Python for the others."""
+
+from collections.abc import Callable
+
+from ecosim.compiling.structs import Struct, in_python, shared
+from ecosim.core.clock import Alarm
+from ecosim.core.entities import Entities
+from ecosim.core.systems.runner import Runner
+from ecosim.kernels import in_place
+
+# Neighbours on the field are kept near each other in memory, once a table outgrows the processor's cache.
+SORTED_FROM_ROWS = 4_096
+SORTED_EVERY_TICKS = 64
+
+
+class Turn(Struct):
+    """A system's place in the tick. Unless it `is_compiled`, Python runs it."""
+
+    next_run: Alarm = shared(Alarm)
+    is_compiled: bool = shared(False)
+    runner: Runner = shared(Runner)
+    # Whether Python must index the obstacles again afterwards.
+    may_move_walls: bool = shared(False)
+
+
+class Driver(Struct):
+    entities: Entities = shared(Entities)
+    turns: tuple[Turn, ...] = shared([Turn])
+    # The number of the turn that is running.
+    current: int = shared(0)
+
+    def __init__(
+        self,
+        entities: Entities,
+        run_turn: Callable[[int], None],
+        follow_walls: Callable[[], None],
+        sort: Callable[[], None],
+    ) -> None:
+        self.entities, self._run_turn, self._follow_walls, self._sort = entities, run_turn, follow_walls, sort
+
+    @in_place
+    def run(self, most_ticks: int, leaps: bool) -> None:
+        """Run until the clock is pausing or no organism is left, but for at least one tick."""
+        entities, clock = self.entities, self.entities.clock
+        last_tick, living, clock.is_pausing = clock.tick + most_ticks, self._count_organisms(), False
+        while True:
+            clock.last_whole_tick, clock.leap = clock.tick, last_tick - clock.tick if leaps else 1
+            clock.tick += 1
+            for number in range(len(self.turns)):
+                if clock.tick >= self.turns[number].next_run.tick:
+                    self.current = number
+                    self._take(self.turns[number])
+            clock.organism_ticks += living if clock.steps < 0 else clock.steps
+            if clock.tick % SORTED_EVERY_TICKS == 0 and entities.directory.count >= SORTED_FROM_ROWS:
+                self.sort_rows()
+            living = self._count_organisms()
+            if clock.tick >= last_tick or clock.is_pausing or not living:
+                return
+
+    def _take(self, turn: Turn) -> None:
+        if not turn.is_compiled:
+            self.run_in_python()
+            return
+        entities = self.entities
+        turn.runner.run(entities.clock.tick)
+        walls_may_differ = turn.may_move_walls
+        if entities.has_changes:
+            for table in entities.numbered:
+                walls_may_differ |= table.is_obstacle and table.newborn + table.dying > 0
+            entities.settle()
+        if walls_may_differ:
+            self.follow_walls()
+
+    def _count_organisms(self) -> int:
+        count = 0
+        for table in self.entities.numbered:
+            count += table.count * table.is_organism
+        return count
+
+    @in_python
+    def run_in_python(self) -> None:
+        self._run_turn(self.current)
+
+    @in_python
+    def follow_walls(self) -> None:
+        self._follow_walls()
+
+    @in_python
+    def sort_rows(self) -> None:
+        self._sort()

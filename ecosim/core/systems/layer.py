@@ -1,0 +1,68 @@
+"""A layer as a system function sees it."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ecosim.compiling.structs import Struct, in_python, shared
+from ecosim.compiling.vector import Pair
+from ecosim.core.validation import NAN_ADVICE
+from ecosim.errors import InputError
+from ecosim.kernels import Array
+from ecosim.kernels.walls import cell_of
+
+
+class Layer(Struct):
+    """A parameter of this type is the layer of the same name.
+
+    `grass[body.position]` is the cell at a place, or the nearest if that is off the field. `grass[x, y]` takes whole
+    numbers, which must be on the field. `grass.cells` is the whole array.
+    """
+
+    cells: Array
+
+    def __init__(self, name: str, cells: Array) -> None:
+        self._name, self.cells = name, cells
+
+    def _cell(self, place: Pair) -> tuple[int, int]:
+        (width, height), (x, y) = self.cells.shape, place
+        is_outside = isinstance(x, int) and isinstance(y, int) and not (0 <= x < width and 0 <= y < height)
+        if is_outside or math.isnan(float(x + y)):
+            self._refuse_place(x, y)
+        return cell_of(float(x), 1.0, width), cell_of(float(y), 1.0, height)
+
+    def __getitem__(self, place: Pair) -> Any:
+        return self.cells[self._cell(place)].item()
+
+    def __setitem__(self, place: Pair, value: float) -> None:
+        self.cells[cell := self._cell(place)] = value if value == value else 0
+        if self.cells[cell] != value:
+            self._refuse_value(value)
+
+    @in_python
+    def _refuse_place(self, x: float, y: float) -> None:
+        raise IndexError(
+            f"the layer '{self._name}' has no cell [{x}, {y}]; it is {' x '.join(map(str, self.cells.shape))}"
+        )
+
+    @in_python
+    def _refuse_value(self, value: float) -> None:
+        problem = NAN_ADVICE if math.isnan(value) else f", but it holds only {self.cells.dtype.name.strip('64')}s"
+        raise InputError(f"the layer '{self._name}' was given {value}{problem}")
+
+
+class _Floats(Layer):
+    cells: Array = shared(np.empty((0, 0)))
+
+
+class _Integers(Layer):
+    cells: Array = shared(np.empty((0, 0), np.int64))
+
+
+class _Booleans(Layer):
+    cells: Array = shared(np.empty((0, 0), bool))
+
+
+def layer_of(name: str, cells: Array) -> Layer:
+    return {"f": _Floats, "i": _Integers, "b": _Booleans}[cells.dtype.kind](name, cells)

@@ -1,0 +1,241 @@
+"""A system function joined to one world: its tables found, its arguments packed, and its loop compiled."""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from ecosim.compiling import packing
+from ecosim.compiling.failures import CannotCompileError
+from ecosim.compiling.guards import find_place, take_place_of_failure
+from ecosim.core.component import fields_of
+from ecosim.core.obstacles import Obstacle
+from ecosim.core.queries import Queries
+from ecosim.core.systems.context import Call, Context, ContextWithWalls
+from ecosim.core.systems.function import Filter, SystemFunction
+from ecosim.core.systems.layer import layer_of
+from ecosim.core.systems.loops import Shape, compiled_loop
+from ecosim.core.systems.matches import TABLE_BITS, Matches, Wanted, first_column
+from ecosim.core.systems.parameters import Bound, NamedLayer, Others, OwnComponent, TheContext, read_parameters
+from ecosim.core.systems.plain_views import plain_view_type
+from ecosim.core.systems.query import Nearby
+from ecosim.core.systems.references import reference_type
+from ecosim.core.systems.runner import BadValueError, Runner
+from ecosim.core.systems.spatial_index import SpatialIndex
+from ecosim.core.table import Table
+from ecosim.core.world import World
+from ecosim.errors import InputError, suggest
+from ecosim.kernels import Walls
+from ecosim.kernels.dependencies import Dependencies, is_built_in
+
+
+class LinkedSystem:
+    """`name` decides its random numbers. `queries` are its plugin's, which hear of components that nothing has."""
+
+    def __init__(self, world: World, system: SystemFunction, name: str, queries: Queries) -> None:
+        self._world, self._system, self._queries = world, system, queries
+        self.parameters = read_parameters(system)
+        self.is_guarded = not is_built_in(system.function)
+        self.is_compiled = False
+        self._own = [each.wanted for each in self.parameters.values() if isinstance(each, OwnComponent)]
+        others = [each for each in self.parameters.values() if isinstance(each, Others)]
+        wanted = [*self._own, *(component for each in others for component in each.wanted)]
+        self._components = tuple(dict.fromkeys(component for component, _ in wanted))
+        self.may_move_walls = Obstacle in self._components
+        self.uses_layers = any(isinstance(each, NamedLayer) for each in self.parameters.values())
+        self._view: Callable[[Table, type], type] = functools.cache(functools.partial(plain_view_type, world.entities))
+        self._dependencies = self._find_dependencies()
+        self._matches: dict[tuple[str, Table | None], Matches] = {}
+        # Every call, with the values of the function's arguments. An own component's is its first column.
+        self._arguments: dict[Context, list[Any]] = {}
+        self._kept: dict[Context, list[Any]] = {}
+        self._for_threads: dict[int, list[Call]] = {}
+        self._walls: Walls = None
+        self.runner = self._new_runner(name)
+        self._note_reads()
+
+    def _find_dependencies(self) -> Dependencies:
+        return Dependencies((self._system.function, *self._components), follows_functions=True)
+
+    def _tables(self, wanted: list[Wanted] | tuple[Wanted, ...], filter: Filter) -> list[Table]:
+        required = tuple(component for component, optional in wanted if not optional)
+        if not required:
+            raise InputError(f"{self._system.function.__name__} needs at least one component that is not optional")
+        for component in filter.without:
+            fields_of(component)
+        named = [self._world.entities.table(prefab) for prefab in filter.prefabs or ()]
+        tables = [self._world.entities.tables[next(iter(each)).prefab] for each in self._queries[required]]
+        if self.is_guarded and (lacking := [table.prefab for table in named if table not in tables]):
+            component = next(each for each in required if each not in lacking[0].components)
+            raise InputError(f"the prefab '{lacking[0].name}' has no {component.__name__}")
+        allowed = (table for table in tables if filter.prefabs is None or table in named)
+        return [table for table in allowed if table.prefab.components.keys().isdisjoint(filter.without)]
+
+    def _new_runner(self, name: str) -> Runner:
+        system, entities, runner = self._system, self._world.entities, Runner(self._world, self._calls_for_threads)
+        if not self._own and (system.random_order or system.parallel or system.filter != Filter()):
+            raise InputError(f"{system.function.__name__} names no component, so it runs once a tick, and for nobody")
+        tables = self._tables(self._own, system.filter) if self._own else []
+        runner.stream, runner.runs_once = self._world.streams[name], not self._own
+        runner.own = self._listed = Matches(entities, tables, self._own, system.filter)
+        runner.is_shuffled, runner.is_listed = system.random_order, system.random_order or bool(system.filter.where)
+        runner.calls = tuple(map(self._new_call, tables if self._own else [None]))
+        runner.indexes = tuple(each for each in self._matches.values() if isinstance(each, SpatialIndex))
+        self._reached = tuple(dict.fromkeys([*tables, *(t for each in self._matches.values() for t in each.tables)]))
+        runner.checked = self._reached if self.is_guarded else ()
+        for table in runner.checked:
+            table.keep_doubts()
+        return runner
+
+    def _new_call(self, table: Table | None) -> Context:
+        kind = ContextWithWalls if self._world.entities.has_obstacles else Context
+        call = kind(self._world, self._system.parallel)
+        call.listed, call.run_in_python = self._listed, functools.partial(self._run_in_python, call)
+        if table is not None:
+            call.table = table
+        if isinstance(call, ContextWithWalls):
+            call.follow_walls(self._walls)
+        self._arguments[call] = [self._argument(name, call, table) for name in self.parameters]
+        return call
+
+    def _calls_for_threads(self, number: int, count: int) -> list[Call]:
+        first, calls = self.runner.calls[number], self._for_threads.setdefault(number, [])
+        while len(calls) < count:
+            calls.append(call := self._new_call(first.table))
+            self._pack(call, first.loop_address)
+        return calls[:count]
+
+    def _argument(self, name: str, call: Context, table: Table | None) -> Any:
+        match self.parameters[name]:
+            case OwnComponent((component, _)) if table is not None:
+                return first_column(table, component)
+            case TheContext():
+                return call
+            case NamedLayer(layer):
+                if layer not in self._world.layers:
+                    raise InputError(f"unknown layer '{layer}'; {suggest(layer, self._world.layers)}")
+                return layer_of(layer, self._world.layers[layer])
+            case Others(kind, wanted, filter):
+                if filter.own_prefab and table is None:
+                    raise InputError(f"own_prefab: {self._system.function.__name__} runs once a tick, and for nobody")
+                if (key := (name, table if filter.own_prefab else None)) not in self._matches:
+                    tables = [each for each in self._tables(wanted, filter) if key[1] in (None, each)]
+                    found = SpatialIndex if kind is Nearby else Matches
+                    self._matches[key] = found(self._world.entities, tables, wanted, filter)
+                return kind(self._matches[key], call, [self._reference(each) for each in wanted], self._view)
+            case Bound(value):
+                return value
+
+    @functools.cached_property
+    def _names(self) -> set[str]:
+        """Every name and text that the function can know."""
+        values = (each.value for each in self.parameters.values() if isinstance(each, Bound))
+        return self._dependencies.names | set(_texts(tuple(values)))
+
+    @functools.cached_property
+    def _array_genes(self) -> tuple[str, ...]:
+        prefabs = (table.prefab for table in self._world.entities.numbered)
+        return tuple(
+            sorted({name for each in prefabs for name in each.genes.keys() - each.traits.keys()} & self._names)
+        )
+
+    def _reference(self, wanted: Wanted) -> Any:
+        return reference_type(*wanted, self._array_genes)
+
+    def _note_reads(self) -> None:
+        """For the warning of a gene that nothing reads. A field counts as read if the function mentions its name."""
+        for table in self._reached if self.is_guarded else ():
+            titles = {title for component, title in table.prefab.components.items() if component in self._components}
+            for column in table.prefab.fields:
+                title, _, name = column.partition(".")
+                if title in titles and name in self._names:
+                    table.read_by_users.add(column)
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether a global or a function that its compiled code has copied in has changed since."""
+        return self.is_compiled and self._dependencies.changed() is not None
+
+    def compile(self) -> None:
+        """After a `CannotCompileError`, or if this is never called, it runs as plain Python."""
+        if self.is_stale:
+            self._dependencies = self._find_dependencies()
+        function, self.is_compiled, self.runner.rows_per_thread = self._system.function, False, 0
+        for call in self._arguments:
+            call.loop_address = 0
+        place = function.__code__.co_filename, function.__code__.co_firstlineno
+        if self._dependencies.draws_random_numbers:
+            raise CannotCompileError("it draws from `random` or `numpy.random`; use ctx.random() instead", place)
+        call, values = next(iter(self._arguments.items()))
+        kinds = []
+        for (name, parameter), value in zip(self.parameters.items(), values, strict=True):
+            try:
+                kinds.append(
+                    self._reference(parameter.wanted) if isinstance(parameter, OwnComponent) else packing.type_of(value)
+                )
+            except TypeError as error:
+                raise CannotCompileError(
+                    f"'{name}' is bound to {error}; use numbers, tuples and arrays", place
+                ) from None
+        own = tuple(isinstance(each, OwnComponent) for each in self.parameters.values())
+        variant = str(
+            [self._array_genes, self.is_guarded, *(each.numba_type() for each in (call, *self._matches.values()))]
+        )
+        shape = Shape(call.numba_type(), tuple(kinds), own, self.runner.is_listed, variant)
+        address = compiled_loop(function, self._dependencies, shape)
+        for call in self._arguments:
+            self._pack(call, address)
+        self.is_compiled = True
+        if self._system.parallel:
+            self.runner.allow_threads()
+
+    def _pack(self, call: Context, address: int) -> None:
+        kept = self._kept[call] = []
+        call.arguments, call.loop_address = (
+            np.array(packing.pack(tuple(self._arguments[call]), kept), np.int64),
+            address,
+        )
+
+    def follow_walls(self, walls: Walls) -> None:
+        self._walls = walls
+        for call in self._arguments:
+            if isinstance(call, ContextWithWalls):
+                call.follow_walls(walls)
+
+    def _run_in_python(self, call: Context) -> None:
+        given = dict(zip(self.parameters, self._arguments[call], strict=True))
+        if not self._own:
+            call.draws = 0
+            self._call_function(given)
+            return
+        table = call.table
+        own = {name: each.wanted[0] for name, each in self.parameters.items() if isinstance(each, OwnComponent)}
+        views = {name: self._view(table, kind) for name, kind in own.items() if kind in table.prefab.components}
+        given |= dict.fromkeys(own)
+        for index in range(call.begin, call.end):
+            row = call.listed.places[index] >> TABLE_BITS if self.runner.is_listed else index
+            if not table.causes[row]:
+                call.entity, call.draws = table.words[row], 0
+                self._call_function(given | {name: view(call.entity) for name, view in views.items()})
+
+    def _call_function(self, given: dict[str, Any]) -> None:
+        count, values = self._system.function.__code__.co_argcount, [*given.values()]
+        self._system.function(*values[:count], **dict([*given.items()][count:]))
+
+    def locate(self, error: BaseException) -> str:
+        """Give an error the line that it came from, and return the words that name the entity, if one was running."""
+        place = take_place_of_failure()
+        place = error.place if isinstance(error, BadValueError) else place
+        vars(error)["place_in_source"] = find_place(place, self._dependencies.functions)
+        call = self.runner.calls[self.runner.current]
+        entity, call.entity = call.entity, 0
+        return f", for entity {entity} ({call.table.prefab.name})" if entity else ""
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, tuple):
+        for each in value:
+            yield from _texts(each)

@@ -1,0 +1,132 @@
+"""Compiling a system function into a loop over rows, which the driver calls by its address.
+
+Every loop takes one argument, the context, which leads to all the others. So a loop depends only on the function and
+on the types of its arguments: not on the prefab, the settings or the other systems.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from types import FunctionType
+from typing import Any
+
+import numba
+from numba import types
+from numba.core import cgutils
+
+from ecosim.compiling import packing
+from ecosim.compiling.failures import explained
+from ecosim.compiling.routines import Native, native, routine
+from ecosim.core.systems.context import Call
+from ecosim.core.systems.matches import TABLE_BITS
+from ecosim.core.systems.references import make_reference
+from ecosim.core.table import Table
+from ecosim.kernels import in_place, signed, span, unsigned
+from ecosim.kernels.cache import KernelCache
+from ecosim.kernels.dependencies import Dependencies, source_digest
+
+# The modules that compiled systems reach through types alone.
+_MODULES = tuple(f"ecosim.core.systems.{name}" for name in ("loops", "references", "query"))
+
+
+@dataclass(frozen=True)
+class Shape:
+    """`arguments` holds numba's type for each parameter. Those that are `own` are the running entity's components."""
+
+    context: Any
+    arguments: tuple[Any, ...]
+    own: tuple[bool, ...]
+    is_listed: bool
+    # Whatever else the machine code depends on.
+    variant: str
+
+
+# By all that they were made from: those that this process has compiled or loaded, and why others could not be.
+_LOOPS: dict[str, Any] = {}
+
+
+def compiled_loop(function: FunctionType, dependencies: Dependencies, shape: Shape) -> int:
+    """The address of the loop. `dependencies` must cover the function and its components."""
+    facts = {"shape": str(shape), "reached": dependencies.fingerprint, "engine": source_digest(*_MODULES)}
+    if (key := str(facts)) not in _LOOPS:
+        dispatcher = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=True)(_loop(function, shape))
+        if dependencies.cacheable:
+            dispatcher._cache = KernelCache(None, facts)
+        try:
+            dispatcher.compile((shape.context,))
+        except Exception as error:  # numba has no one class for all that it refuses
+            raise explained(error, dependencies.functions) from error
+        _LOOPS[key] = dispatcher.overloads[shape.context,]
+    return int(_LOOPS[key].library.get_pointer_to_function(_LOOPS[key].fndesc.llvm_func_name))
+
+
+def _positional(function: FunctionType) -> FunctionType:
+    """A copy that takes every argument by position."""
+    code = function.__code__
+    code = code.replace(co_argcount=code.co_argcount + code.co_kwonlyargcount, co_kwonlyargcount=0)
+    return FunctionType(code, function.__globals__, function.__name__, None, function.__closure__)
+
+
+def _loop(function: FunctionType, shape: Shape) -> Any:
+    rule: Any = routine(_positional(function), {})
+    is_listed = shape.is_listed
+    # An own component is packed as the number of its first column.
+    packed = types.Tuple([types.int64 if own else kind for kind, own in zip(shape.arguments, shape.own, strict=True)])
+    given = types.Tuple(shape.arguments)
+
+    def unpack(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
+        words = context.make_array(signature.args[0])(context, builder, values[0]).data
+        return packing.unpack(context, builder, packed, words)
+
+    def refer(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
+        arguments = [
+            make_reference(context, builder, kind, values[1], value, values[2]) if own else value
+            for kind, own, value in zip(
+                given, shape.own, cgutils.unpack_tuple(builder, values[0], len(given)), strict=True
+            )
+        ]
+        return context.make_tuple(builder, given, arguments)
+
+    read = Native(unpack, lambda words: (packed(words), unpack))
+    at_row = Native(refer, lambda *_: (given(packed, Table.numba_type(), types.int64), refer))
+
+    def for_each_entity(call: Call) -> None:
+        arguments, table = read(call.arguments), call.table
+        for index in span(call.begin, call.end):
+            row = call.listed.places[index] >> TABLE_BITS if is_listed else signed(index)
+            if not (table.dying and table.causes[row]):
+                call.entity, call.draws = table.words[unsigned(row)], 0
+                rule(*at_row(arguments, table, row))
+
+    def once(call: Call) -> None:
+        call.draws = 0
+        rule(*read(call.arguments))
+
+    return for_each_entity if any(shape.own) else once
+
+
+def _define_entry(call: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
+        """Loops follow numba's own calling convention, through which an exception passes."""
+        convention, kind = context.call_conv, Call.numba_type()
+        pointer = convention.get_function_type(types.none, [kind]).as_pointer()
+        loop = builder.inttoptr(kind.read(context, builder, values[0], "loop_address"), pointer)
+        status, _ = convention.call_function(builder, loop, types.none, [kind], values)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return context.get_dummy_value()
+
+    return types.none(call), generate
+
+
+@native(_define_entry)
+def enter_loop(call: Call) -> None:
+    """Run a call's rows."""
+    if call.loop_address:
+        _enter_from_python(call)
+    else:
+        call.run_in_python()
+
+
+@in_place
+def _enter_from_python(call: Call) -> None:
+    enter_loop(call)

@@ -1,0 +1,280 @@
+"""Other entities, as a system function reaches them: by id, all in turn, or by where they are."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Generic, TypeVar, TypeVarTuple, overload
+
+from numba import types
+from numba.core import cgutils, imputils
+from numba.extending import lower_builtin, models, register_model
+
+from ecosim.compiling import packing
+from ecosim.compiling.objects import ObjectType, tagged
+from ecosim.compiling.packing import WORD, PackedType
+from ecosim.compiling.routines import native
+from ecosim.compiling.vector import VECTOR, Pair, Vector
+from ecosim.core.systems.context import Context
+from ecosim.core.systems.matches import TABLE_BITS, TABLE_MASK, Matches
+from ecosim.core.systems.references import make_reference
+from ecosim.core.systems.spatial_index import SpatialIndex
+from ecosim.core.table import Table
+from ecosim.errors import InputError
+from ecosim.kernels import Grid, nearest, nearest_up_to, places_near, rows_near, signed, subroutine
+
+Components = TypeVarTuple("Components")
+One = TypeVar("One")
+
+# How far a loop has got. The first number is the place of the entity that it is at, or -1; the others are its own.
+Cursor = tuple[int, int, int, int]
+START = (-1, 0, 0, 0)
+
+
+class _Entities(Generic[*Components]):
+    """What a `for` loop can go over. It gives each entity's component, or a tuple if there are several."""
+
+    def __init__(
+        self, matches: Any, ctx: Context, references: Sequence[Any], view: Callable[[Table, type], type]
+    ) -> None:
+        self.matches, self.ctx, self.centre, self.radius = matches, ctx, Vector(0.0, 0.0), 0.0
+        # The compiled type of each component, and what gives its class in Python.
+        self.references, self.view = tuple(references), view
+
+    @property
+    def _numba_type_(self) -> "QueryType":
+        return QueryType(type(self), self.matches.numba_type(), self.ctx.numba_type(), self.references)
+
+    @property
+    def as_words(self) -> list[int]:
+        return packing.pack((self.matches, self.ctx, self.centre, self.radius), [])
+
+    def _advance(self, cursor: Cursor) -> Cursor:
+        raise NotImplementedError
+
+    @overload
+    def __iter__(self: "_Entities[One]") -> Iterator[One]: ...
+    @overload
+    def __iter__(self) -> Iterator[tuple[*Components]]: ...  # type: ignore[overload-cannot-match]
+    def __iter__(self) -> Iterator[Any]:
+        cursor: Cursor = START
+        while (cursor := self._advance(cursor))[0] >= 0:
+            yield _components_at(self, cursor[0])
+
+
+class Query(_Entities[*Components]):
+    """The entities that have these components, as in a parameter `foods: Query[Food]`.
+
+    `foods[id]` is one entity's components, and `id in foods` says whether it lives and has them. A loop and `len` cover
+    those that were there when the system began, less those that it has despawned.
+    """
+
+    @overload
+    def __getitem__(self: "Query[One]", entity: int) -> One: ...
+    @overload
+    def __getitem__(self, entity: int) -> tuple[*Components]: ...  # type: ignore[overload-cannot-match]
+    def __getitem__(self, entity: int) -> Any:
+        return _components_at(self, self.matches.place_of(entity))
+
+    def __contains__(self, entity: int) -> bool:
+        return bool(self.matches.includes(entity))
+
+    def __len__(self) -> int:
+        return int(self.matches.count_living())
+
+    def _advance(self, cursor: Cursor) -> Cursor:
+        return self.matches.advance(cursor)
+
+
+class Nearby(Query[*Components]):
+    """A `Query` that can also search by position. A search never finds the running entity itself.
+
+    It finds the others by where they were when the system began.
+    """
+
+    def within(self, centre: Pair, radius: float) -> "Neighbours[*Components]":
+        """To loop over those whose centre is at most `radius` away. Walls do not hide them."""
+        return _narrowed(self, Vector(centre[0], centre[1]), float(radius))
+
+    def nearest(self, centre: Pair, reach: float) -> int:
+        """The id of the nearest that is within `reach` and not behind a wall, or 0. Ties are settled at random."""
+        return _nearest(self.matches, self.ctx, float(centre[0]), float(centre[1]), float(reach))
+
+    def nearest_up_to(self, centre: Pair, reach: float, most: float) -> int:
+        """The same among those whose field, named by `only(compared_by=...)`, is at most this."""
+        return _nearest_compared(self.matches, self.ctx, float(centre[0]), float(centre[1]), float(reach), 0, most)
+
+    def nearest_from(self, centre: Pair, reach: float, least: float) -> int:
+        """The same among those whose field is at least this."""
+        return _nearest_compared(self.matches, self.ctx, float(centre[0]), float(centre[1]), float(reach), 1, -least)
+
+
+class Neighbours(_Entities[*Components]):
+    """What `Nearby.within` gives."""
+
+    def _advance(self, cursor: Cursor) -> Cursor:
+        return _next_neighbour(self.matches, self.ctx.entity, self.centre, self.radius, cursor)
+
+
+def _check_search(x: float, y: float, reach: float) -> None:
+    if not (reach >= 0 and x == x and y == y):
+        raise ValueError("a search needs a place that is not NaN, and a distance of at least 0")
+
+
+def _nearest(index: SpatialIndex, ctx: Context, x: float, y: float, reach: float) -> int:
+    _check_search(x, y, reach)
+    own = index.rank_of(ctx.entity)
+    while True:
+        found = nearest(index.grid, ctx.walls, index.key, own, x, y, reach)
+        if not index.drop_if_dying(found):
+            return int(index.ids[max(found, 0)]) * (found >= 0)
+
+
+def _nearest_compared(
+    index: SpatialIndex, ctx: Context, x: float, y: float, reach: float, side: int, limit: float
+) -> int:
+    _check_search(x, y, reach)
+    if not index.is_comparable:
+        raise InputError("to search by a field, name it, as in bind(prey=ecosim.only(compared_by='body.mass'))")
+    own = index.rank_of(ctx.entity)
+    while True:
+        found = nearest_up_to(index.grid, ctx.walls, index.key, own, x, y, reach, index.values[side], float(limit))
+        if not index.drop_if_dying(found):
+            return int(index.ids[max(found, 0)]) * (found >= 0)
+
+
+def _next_neighbour(index: SpatialIndex, own: int, centre: Vector, radius: float, cursor: Cursor) -> Cursor:
+    """The cursor holds the next row of the grid, and the range of ranks that is left in the last one."""
+    place, row, rank, end = cursor
+    # The margin is for the jitter, so that the test of distance alone decides who is a neighbour.
+    grid, reach = index.grid, radius * (1 + 1e-9) + 1e-9
+    while True:
+        while rank < end:
+            found, rank = grid[1][rank], rank + 1
+            place = int(index.places[found])
+            is_near = (index.position_at(place) - centre).length_squared <= radius * radius
+            if is_near and index.ids[found] != own and not index.is_dying(place):
+                return place, row, rank, end
+        _check_search(centre.x, centre.y, radius)
+        first_row, end_row = _rows_near(grid, centre.y, reach)
+        if (row := max(row, first_row)) >= end_row:
+            return START
+        ranks = places_near(grid, row, centre.x, reach)
+        row, rank, end = row + 1, int(signed(ranks[0])), int(signed(ranks[1]))
+
+
+@subroutine
+def _rows_near(grid: Grid, y: float, reach: float) -> tuple[int, int]:
+    rows = rows_near(grid, y, reach)
+    return signed(rows.start), signed(rows.stop)
+
+
+class QueryType(ObjectType, PackedType, types.IterableType):  # type: ignore[misc]
+    def __init__(self, python_class: type, matches: Any, ctx: Any, references: tuple[Any, ...]) -> None:
+        self.python_class, self.references = python_class, references
+        self.members = {"matches": matches, "ctx": ctx, "centre": VECTOR, "radius": types.float64}
+        self.as_tuple = types.Tuple(tuple(self.members.values()))
+        self.width = packing.width(self.as_tuple)
+        self.item = references[0] if len(references) == 1 else types.BaseTuple.from_types(references)
+        super().__init__(f"{python_class.__name__}[{', '.join(map(str, references))}]")
+
+    @property
+    def key(self) -> Any:
+        return self.python_class, self.as_tuple, self.references
+
+    @property
+    def iterator_type(self) -> "_IteratorType":
+        return _IteratorType(self)
+
+    def field_type(self, name: str) -> Any:
+        return self.members.get(name)
+
+    def read(self, context: Any, builder: Any, this: Any, name: str) -> Any:
+        return builder.extract_value(this, [*self.members].index(name))
+
+    def unpack(self, context: Any, builder: Any, words: Any) -> Any:
+        return packing.unpack(context, builder, self.as_tuple, words)
+
+
+register_model(QueryType)(lambda manager, kind: models.StructModel(manager, kind, kind.members.items()))
+
+
+def _define_components(query: QueryType, _: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
+        matches, place = query.read(context, builder, values[0], "matches"), values[1]
+        index, row = builder.and_(place, WORD(TABLE_MASK)), builder.ashr(place, WORD(TABLE_BITS))
+
+        def entry(array: str, at: Any) -> Any:
+            kind = Matches.numba_type()
+            whole = context.make_array(kind.field_type(array))(
+                context, builder, kind.read(context, builder, matches, array)
+            )
+            return tagged(builder, builder.load(builder.gep(whole.data, [at])), "word")
+
+        table, first = entry("tables", index), builder.mul(index, WORD(len(query.references)))
+        found = [
+            make_reference(context, builder, kind, table, entry("first_columns", builder.add(first, WORD(number))), row)
+            for number, kind in enumerate(query.references)
+        ]
+        return found[0] if len(found) == 1 else context.make_tuple(builder, query.item, found)
+
+    return query.item(query, types.int64), generate
+
+
+@native(_define_components)
+def _components_at(query: _Entities[*Components], place: int) -> Any:
+    table = query.matches.table_at(place)
+    entity, present = int(table.words[place >> TABLE_BITS]), table.prefab.components
+    found = [query.view(table, kind)(entity) if kind in present else None for kind, _ in query.matches.wanted]
+    return found[0] if len(found) == 1 else tuple(found)
+
+
+def _define_narrowed(query: QueryType, *_: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
+        return builder.insert_value(builder.insert_value(values[0], values[1], 2), values[2], 3)
+
+    narrowed = QueryType(Neighbours, query.members["matches"], query.members["ctx"], query.references)
+    return narrowed(query, VECTOR, types.float64), generate
+
+
+@native(_define_narrowed)
+def _narrowed(query: Nearby[*Components], centre: Vector, radius: float) -> Neighbours[*Components]:
+    narrowed: Neighbours[*Components] = Neighbours(query.matches, query.ctx, query.references, query.view)
+    narrowed.centre, narrowed.radius = centre, radius
+    return narrowed
+
+
+_CURSOR = types.UniTuple(types.int64, 4)
+
+
+class _IteratorType(types.SimpleIteratorType):  # type: ignore[misc]
+    def __init__(self, query: QueryType) -> None:
+        self.query = query
+        super().__init__(f"iter({query})", query.item)
+
+    @property
+    def key(self) -> Any:
+        return self.query
+
+
+@register_model(_IteratorType)
+class _Iterator(models.StructModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: _IteratorType) -> None:
+        super().__init__(manager, kind, [("query", kind.query), ("cursor", types.EphemeralPointer(_CURSOR))])
+
+
+@lower_builtin("getiter", QueryType)  # type: ignore[untyped-decorator]
+def _begin_loop(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
+    start = context.make_tuple(builder, _CURSOR, [*map(WORD, START)])
+    return cgutils.make_anonymous_struct(builder, [values[0], cgutils.alloca_once_value(builder, start)])
+
+
+@lower_builtin("iternext", _IteratorType)  # type: ignore[untyped-decorator]
+@imputils.iternext_impl(imputils.RefType.UNTRACKED)  # type: ignore[untyped-decorator]
+def _continue_loop(context: Any, builder: Any, signature: Any, values: Sequence[Any], result: Any) -> None:
+    kind, (query, cursor) = signature.args[0].query, cgutils.unpack_tuple(builder, values[0], 2)
+    advanced = kind.callee(kind.member("_advance")).emit(
+        context, builder, [kind, _CURSOR], [query, builder.load(cursor)], _CURSOR
+    )
+    builder.store(advanced, cursor)
+    place = builder.extract_value(advanced, 0)
+    result.set_valid(is_found := builder.icmp_signed(">=", place, WORD(0)))
+    with builder.if_then(is_found):
+        result.yield_(_define_components(kind, None)[1](context, builder, None, [query, place]))

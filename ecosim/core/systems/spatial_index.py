@@ -1,0 +1,108 @@
+"""Matching entities sorted into a grid, which is built afresh before each system that searches it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ecosim.compiling.structs import in_python, shared
+from ecosim.compiling.vector import Vector
+from ecosim.core.entities import Entities
+from ecosim.core.systems.function import Filter
+from ecosim.core.systems.matches import TABLE_BITS, TABLE_MASK, Matches, Wanted, column_named
+from ecosim.core.table import Table
+from ecosim.errors import InputError
+from ecosim.kernels import Array, Grid, in_place, jittered, span
+from ecosim.kernels.grid import CHUNK, fill_grid, most_cells
+
+PER_CELL = 0.5
+_POINTS, _INDICES = np.empty((0, 2)), np.empty(0, np.uint32)
+
+
+class SpatialIndex(Matches):
+    # The key that settles ties in this tick.
+    key: int = shared(0)
+    # For each table: the column that searches compare, or -1; and where its rows begin in `_ranks`.
+    _compared: Array = shared(np.empty(0, np.int64))
+    _first_rank: Array = shared(np.empty(0, np.int64))
+    # In the order of `places`: their ids, their positions, and their compared values over those values negated.
+    ids: Array = shared(np.empty(0, np.int64))
+    _points: Array = shared(_POINTS)
+    values: Array = shared(np.empty((2, 0)))
+    # For each row, where it is in the grid's order, if it is in the grid.
+    _ranks: Array = shared(_INDICES)
+    # The parts of the grid, and room to build it.
+    _ordered: Array = shared(_POINTS)
+    _order: Array = shared(_INDICES)
+    _starts: Array = shared(_INDICES)
+    _cells: Array = shared(_INDICES)
+    _left: float = shared(0.0)
+    _top: float = shared(0.0)
+    _per_unit: float = shared(1.0)
+    _columns: int = shared(1)
+    _rows: int = shared(1)
+    is_comparable: bool = shared(False)
+
+    def __init__(self, entities: Entities, tables: Sequence[Table], wanted: Sequence[Wanted], filter: Filter) -> None:
+        super().__init__(entities, tables, wanted, filter)
+        for table in tables:
+            if not table.position:
+                raise InputError(f"'{table.prefab.name}' has no position, so Nearby cannot search it; ask for a Body")
+        compared = [column_named(table, filter.compared_by, "f", "compared_by") for table in tables]
+        self._compared, self._first_rank = np.array(compared, np.int64), np.zeros(len(tables), np.int64)
+        self.is_comparable = filter.compared_by is not None
+
+    @in_python
+    def _make_room(self, count: int) -> None:
+        room = 2 * count
+        self.places, self.ids = np.zeros((2, room), np.int64)
+        self._points, self._ordered = np.empty((2, room + CHUNK, 2))
+        self._ranks, self._order, self._cells = np.zeros((3, room), np.uint32)
+        self.values, self._starts = np.empty((2, room)), np.empty(most_cells(room, PER_CELL), np.uint32)
+
+    @property
+    def grid(self) -> Grid:
+        order = self._order[: self.count]
+        return self._ordered, order, self._starts, self._left, self._top, self._per_unit, self._columns, self._rows
+
+    def position_at(self, place: int) -> Vector:
+        """Where it is now."""
+        table = self.table_at(place)
+        cell = table.cell(table.position_column, place >> TABLE_BITS)
+        return Vector(float(table.floats[cell]), float(table.floats[cell + 1]))
+
+    @in_place
+    def rebuild(self, key: int) -> None:
+        self.list_places()
+        self.key, total = key, 0
+        for number in range(len(self.tables)):
+            self._first_rank[number] = total
+            total += self.tables[number].count
+        places, ids, points, values = self.places, self.ids, self._points[: self.count], self.values
+        for index in span(0, self.count):
+            place = places[index]
+            table, position = self.table_at(place), self.position_at(place)
+            ids[index] = table.words[place >> TABLE_BITS]
+            points[index, 0], points[index, 1] = jittered(key, ids[index], position.x, position.y)
+            if self.is_comparable:
+                values[0, index] = table.floats[table.cell(self._compared[place & TABLE_MASK], place >> TABLE_BITS)]
+                values[1, index] = -values[0, index]
+        layout = fill_grid(points, PER_CELL, self._cells, self._ordered, self._order, self._starts)
+        self._left, self._top, self._per_unit, self._columns, self._rows = layout
+        for rank in span(0, self.count):
+            place = places[self._order[rank]]
+            self._ranks[self._first_rank[place & TABLE_MASK] + (place >> TABLE_BITS)] = rank
+
+    def rank_of(self, entity: int) -> int:
+        """Where it is in the grid's order, or -1."""
+        place = self.find(entity)
+        if place < 0 or place >> TABLE_BITS >= self.table_at(place).count:
+            return -1
+        rank = int(self._ranks[self._first_rank[place & TABLE_MASK] + (place >> TABLE_BITS)])
+        return rank if rank < self.count and self.ids[self._order[rank]] == entity else -1
+
+    def drop_if_dying(self, index: int) -> bool:
+        """Take the one at this index of `places` out of the grid if it has been despawned, and say whether it was."""
+        if index < 0 or not self.entities.has_changes or not self.is_dying(self.places[index]):
+            return False
+        self._ordered[self.rank_of(self.ids[index]), 0] = np.nan
+        return True

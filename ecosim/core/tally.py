@@ -1,0 +1,67 @@
+"""Totals by name, which Python and compiled code both add to."""
+
+import math
+from collections.abc import Callable, Iterator, MutableMapping
+from typing import Any
+
+import numpy as np
+
+from ecosim.compiling.names import Names
+from ecosim.compiling.structs import Struct, shared
+from ecosim.errors import InputError
+from ecosim.kernels import Array
+
+
+class Tally(Struct, MutableMapping[str, Any]):
+    """A name that has not been added to counts as 0. `describe` says what to call a name's total in an error."""
+
+    numbers: Names = shared(Names)
+    totals: Array = shared(np.zeros(8))
+
+    def __init__(self, kind: type, describe: Callable[[str], str] = str) -> None:
+        self.numbers = Names(self.number_of)
+        self._kind, self._describe = kind, describe
+        self._numbers: dict[str, int] = {}
+
+    def number_of(self, name: str) -> int:
+        """Its place in `totals`."""
+        number = self._numbers.setdefault(name, len(self._numbers))
+        if number == len(self.totals):
+            self.totals = np.append(self.totals, np.zeros(number))
+        return number
+
+    def __getitem__(self, name: str) -> Any:
+        return self._kind(self.totals[self._numbers[name]] if name in self._numbers else 0)
+
+    def __setitem__(self, name: str, total: Any) -> None:
+        if np.ndim(total) or not math.isfinite(total):
+            found = "an array" if np.ndim(total) else total
+            raise InputError(f"{self._describe(name)} is {found}, but should be one finite number")
+        number = self.number_of(name)
+        self.totals[number] = total
+
+    def __delitem__(self, name: str) -> None:
+        self[name] = 0
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._numbers
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._numbers)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+class Ledger(dict[str, Tally]):
+    """Energy gained (+) or lost (-) so far, by prefab and account."""
+
+    def __missing__(self, prefab: str) -> Tally:
+        self[prefab] = Tally(float, lambda account: f"the ledger's '{account}' for {prefab}")
+        return self[prefab]
