@@ -40,21 +40,25 @@ def load(
     overrides: Mapping[str, Any] | None = None,
     mods: Iterable[Mod] = (),
     threads: int | None = None,
+    compile: bool = True,
 ) -> Simulation:
-    """A shipped world by name, or a world file, at tick 0. Mods are paths or `plugin` functions."""
+    """A shipped world by name, or a world file, at tick 0. Mods are paths or `plugin` functions.
+
+    With `compile=False` the system functions of mods run as plain Python, where `print` and breakpoints work.
+    """
     file = read_world(world)
     file.override({**(overrides or {}), **({} if seed is None else {"seed": seed})})
     plugins = load_mods(mods)
     with naming_missing_mod(file, plugins):
-        simulation = begin(file, plugins, threads)
+        simulation = begin(file, plugins, threads, compile)
     for warning in simulation.warnings():
         warn(warning)
     return simulation
 
 
-def begin(file: WorldFile, mods: Mods, threads: int | None) -> Simulation:
+def begin(file: WorldFile, mods: Mods, threads: int | None, compiles: bool = True) -> Simulation:
     """A simulation at tick 0."""
-    simulation = assemble(file, mods, threads)
+    simulation = assemble(file, mods, threads, compiles)
     try:
         _check_founders(simulation)
         _check_places(simulation)
@@ -65,7 +69,7 @@ def begin(file: WorldFile, mods: Mods, threads: int | None) -> Simulation:
     return simulation
 
 
-def assemble(file: WorldFile, mods: Mods, threads: int | None) -> Simulation:
+def assemble(file: WorldFile, mods: Mods, threads: int | None, compiles: bool = True) -> Simulation:
     """A simulation with its plugins and tables, but no entities yet."""
     if threads is not None and not 1 <= threads <= MOST_THREADS:
         raise InputError(f"threads: found {threads}, but it should be from 1 to {MOST_THREADS}")
@@ -78,6 +82,7 @@ def assemble(file: WorldFile, mods: Mods, threads: int | None) -> Simulation:
         assert settings.seed is not None
         plugins = _plugins(document, run_mods(mods, Streams(settings.seed)))
         world = World(settings.size, settings.dt, settings.seed, settings.max_entities, threads)
+        world.compiles &= compiles
         app = App(
             world, plugins, {key: {} if value is True else value for key, value in document.items()}, file, SHARED
         )

@@ -9,7 +9,7 @@ from datetime import timedelta
 from functools import cache
 from pathlib import Path
 
-from ecosim.cli.options import Count, Mods, RunOptions
+from ecosim.cli.options import Count, Mods, NoCompile, RunOptions, plain_python
 from ecosim.cli.runs import conduct
 from ecosim.cli.terminal import interruptions, progress_bar, say
 from ecosim.errors import InputError
@@ -30,6 +30,7 @@ def sweep(
     workers: int | None = None,
     scheduler: str | None = None,
     mod: Mods | None = None,
+    no_compile: NoCompile = False,
     csv: bool = False,
     force: bool = False,
 ) -> int:
@@ -57,7 +58,8 @@ def sweep(
         raise InputError("--workers counts processes on this machine, so it cannot go with --scheduler")
     given = read_experiment(experiment)
     runs = given.variation.count * len(given.seeds)
-    with local_workers(workers, runs) if scheduler is None else dask_workers(scheduler, say) as pool:
+    workforce = local_workers(workers, runs) if scheduler is None else dask_workers(scheduler, say)
+    with plain_python(no_compile), workforce as pool:
         from ecosim.lab import sweeping  # only now, since pyarrow starts a thread
 
         with redirect_stdout(sys.stderr), progress_bar("checking") as show:

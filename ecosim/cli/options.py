@@ -1,11 +1,15 @@
 """The options that several commands share."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter, validators
 
+from ecosim.core.world import NO_COMPILE
 from ecosim.errors import InputError
 from ecosim.files.world import parse_assignment
 from ecosim.saving import check_new
@@ -14,6 +18,9 @@ Count = Annotated[int, Parameter(validator=validators.Number(gte=0))]
 Mods = Annotated[
     list[str],
     Parameter(help="Load a mod: a Python file, or a shipped one by name. May be repeated.", show_default=False),
+]
+NoCompile = Annotated[
+    bool, Parameter(help="Run mods' systems as plain Python, where print and breakpoints work. The result is the same.")
 ]
 
 
@@ -27,6 +34,7 @@ class WorldOptions:
     mod: Mods = field(default_factory=list)
     threads: int | None = None
     "The most threads to use. The result is the same for any number."
+    no_compile: NoCompile = False
 
     @property
     def overrides(self) -> dict[str, Any]:
@@ -64,6 +72,19 @@ class RunOptions(WorldOptions):
     "Print the summary as one JSON object."
     force: bool = False
     "Replace the files that --record and --screenshot name, and the results in the --out folder."
+
+
+@contextmanager
+def plain_python(wanted: bool) -> Iterator[None]:
+    """Apply --no-compile to every world that is loaded within this block, on any thread."""
+    if not wanted or os.environ.get(NO_COMPILE):
+        yield
+        return
+    os.environ[NO_COMPILE] = "1"
+    try:
+        yield
+    finally:
+        del os.environ[NO_COMPILE]
 
 
 def check_picture(path: Path | None, overwrite: bool, *suffixes: str) -> None:

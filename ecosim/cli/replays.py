@@ -7,7 +7,7 @@ from json import dumps
 from pathlib import Path
 
 import ecosim
-from ecosim.cli.options import Count, Mods, check_distinct, check_picture
+from ecosim.cli.options import Count, Mods, NoCompile, check_distinct, check_picture, plain_python
 from ecosim.cli.terminal import interruptions, progress_bar, say
 from ecosim.errors import InputError, warn
 from ecosim.files.folder import claim_folder
@@ -32,6 +32,7 @@ def replay(
     json: bool = False,
     verify: bool = False,
     mod: Mods | None = None,
+    no_compile: NoCompile = False,
     force: bool = False,
 ) -> int:
     """Watch a replay. With --out, --screenshot, --export, --json or --verify, no window opens.
@@ -69,7 +70,7 @@ def replay(
     for picture, suffixes in ((screenshot, [".png"]), (export, [".gif", ".mp4"])):
         check_distinct(picture, file)
         check_picture(picture, force, *suffixes)
-    with ecosim.open_replay(file, warn=say, for_charts=True) as recording:
+    with plain_python(no_compile), ecosim.open_replay(file, warn=say, for_charts=True) as recording:
         if verify or export or ((json or screenshot) and tick is None):
             recording.check_whole()
         if tick is not None:

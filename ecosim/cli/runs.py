@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import ecosim
-from ecosim.cli.options import Count, RunOptions, check_distinct, check_not_input, check_picture
+from ecosim.cli.options import Count, RunOptions, check_distinct, check_not_input, check_picture, plain_python
 from ecosim.cli.terminal import interruptions, is_compiling, progress_bar, say
 from ecosim.errors import EcosimError, InputError, RunError, warnings_to
 from ecosim.files.folder import ResultFolder, claim_folder
@@ -83,7 +83,7 @@ def conduct(
     if options.record:
         check_not_input(options.record)
         check_new(options.record, options.force)
-    with ExitStack() as stack:
+    with plain_python(options.no_compile), ExitStack() as stack:
         if options.json:
             stack.enter_context(redirect_stdout(sys.stderr))  # a mod may print
         problem = None if options.headless else _ready_display(stack)
@@ -194,7 +194,8 @@ def _ready_display(stack: ExitStack) -> str | None:
 
 def _run_headless(simulation: Simulation, limit: Limit, interrupted: Callable[[], bool]) -> None:
     before = limit.share_done(simulation.world)
-    with progress_bar(simulation.name) as show:
+    # A bar would draw over what a mod prints, and over the prompt of a debugger.
+    with progress_bar(simulation.name, is_wanted=simulation.world.compiles) as show:
         while not (limit.is_reached(simulation.run_to(limit, GLANCE).world) or simulation.ending or interrupted()):
             show(limit.share_done(simulation.world) - before, 1 - before)
     simulation.review()

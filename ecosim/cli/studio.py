@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import ecosim
 from ecosim.cli import replays, runs, worlds
-from ecosim.cli.options import RunOptions, WorldOptions
+from ecosim.cli.options import RunOptions, WorldOptions, plain_python
 from ecosim.cli.terminal import interruptions, say
 from ecosim.console import INTERRUPTED
 from ecosim.errors import EcosimError, InputError, MissingModError, TracedSettingError
@@ -75,12 +75,18 @@ def _visit(path: Path, to_edit: bool, mods: list[str]) -> int:
 
 def edit(world: str, /, *, options: WorldOptions | None = None) -> int:
     """Draw a world's obstacles, regions, start and goal, or its maze. A new NAME.toml starts a new world."""
+    given = options or WorldOptions()
+    with plain_python(given.no_compile):
+        return _open_editor(world, given)
+
+
+def _open_editor(world: str, given: WorldOptions) -> int:
     from ecosim.editing.drafts import Drafts
     from ecosim.editing.edited import EditedWorld
     from ecosim.view import alive_while_compiling, display_problem, open_window
     from ecosim.view.editor import Starting
 
-    given, (path, exists) = options or WorldOptions(), _to_edit(world)
+    path, exists = _to_edit(world)
     opening = partial(
         EditedWorld, path, overrides=given.overrides, mods=given.mod, seed=given.seed, threads=given.threads
     )

@@ -15,9 +15,9 @@ def say(message: str) -> None:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[float, float], None]]:
+def progress_bar(title: str, *, is_wanted: bool = True) -> Iterator[Callable[[float, float], None]]:
     """A function that takes the work done and its total. It shows a bar if somebody is looking."""
-    if not sys.stderr.isatty():
+    if not (is_wanted and sys.stderr.isatty()):
         yield lambda done, total: None
         return
     from rich.console import Console

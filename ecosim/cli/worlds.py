@@ -6,7 +6,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 import ecosim
-from ecosim.cli.options import WorldOptions
+from ecosim.cli.options import WorldOptions, plain_python
 from ecosim.errors import InputError, warnings_to
 from ecosim.files import shipped
 from ecosim.files.mods import installed
@@ -26,7 +26,7 @@ def check(world: str, /, *, options: WorldOptions | None = None) -> None:
     """Load a world and try its first ticks. Print any warnings, its prefabs and the order of its systems."""
     given = options or WorldOptions()
     warnings: list[str] = []
-    with warnings_to(warnings.append), redirect_stdout(sys.stderr):
+    with plain_python(given.no_compile), warnings_to(warnings.append), redirect_stdout(sys.stderr):
         simulation = ecosim.load(
             world, seed=given.seed, overrides=given.overrides, mods=given.mod, threads=given.threads
         )

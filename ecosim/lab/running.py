@@ -1,6 +1,7 @@
 """One run of a sweep, as a worker does it."""
 
 import math
+import os
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ecosim.core.settings import Document, merged
+from ecosim.core.world import NO_COMPILE
 from ecosim.errors import describe, warnings_to
 from ecosim.files.folder import LISTING, LOCK, claim_folder
 from ecosim.files.mods import Mod, load_mods
@@ -60,12 +62,17 @@ class Setting:
     added: dict[str, list[str]] = field(default_factory=dict)
     twins: Twins = field(default_factory=dict)
 
-    def start(self, seed: int, mods: Sequence[Mod], replay: Path | None, threads: int | None = 1) -> Simulation:
+    def start(
+        self, seed: int, mods: Sequence[Mod], replay: Path | None, threads: int | None = 1, compiles: bool = True
+    ) -> Simulation:
         world = merged(self.world, self.controls)
         if replay:
-            simulation = resume(replay, seed=seed, overrides=world, mods=mods, threads=threads, warn=lambda _: None)
+            simulation = resume(
+                replay, seed=seed, overrides=world, mods=mods, threads=threads, compile=compiles, warn=lambda _: None
+            )
         else:
-            simulation = begin(world_file(self.name, self.name, world | {"seed": seed}), load_mods(mods), threads)
+            file = world_file(self.name, self.name, world | {"seed": seed})
+            simulation = begin(file, load_mods(mods), threads, compiles)
         simulation.neutral_genes = {gene for genes in self.added.values() for gene in genes}
         controls.deal(simulation, self.twins, shuffled=not replay)
         if self.further:
@@ -80,6 +87,8 @@ class Job:
     setting: Setting
     parcel: Parcel
     version: str
+    # A worker does not share the environment of the sweep.
+    compiles: bool = field(default_factory=lambda: not os.environ.get(NO_COMPILE))
 
 
 @dataclass(frozen=True)
@@ -100,7 +109,7 @@ def perform(job: Job) -> Outcome:
     warnings: list[str] = []
     with redirect_stdout(sys.stderr), warnings_to(warnings.append):
         try:
-            simulation = job.setting.start(job.seed, job.parcel.mods, shelf.start_file(job.parcel))
+            simulation = job.setting.start(job.seed, job.parcel.mods, shelf.start_file(job.parcel), 1, job.compiles)
             warnings += simulation.warnings()
             outcome = _run(job, simulation)
             simulation.review()

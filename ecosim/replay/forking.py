@@ -33,7 +33,7 @@ def empty_fork(
 ) -> Simulation:
     """The world of `file` with these changes, unless no run that has begun can take them."""
     file.override(changes, stored)
-    fork = assemble(file, mods, old.world.threads)
+    fork = assemble(file, mods, old.world.threads, old.world.compiles)
     if fork.settings.spawn != old.settings.spawn:
         raise file.blame(SettingError("spawn", "only sets the founders, so it cannot change a run that has begun"))
     if any(new < side for new, side in zip(fork.settings.size, old.settings.size, strict=True)):
@@ -47,7 +47,7 @@ def forked(old: Simulation, changes: Mapping[str, Any], stored: dict[str, Any] |
     For changes that come from a replay, `stored` is as `WorldFile.override` takes it.
     """
     file = world_file(old.name, old.name, world_of(old))
-    at_load = assemble(file, mods_of(old), old.world.threads)
+    at_load = assemble(file, mods_of(old), old.world.threads, old.world.compiles)
     if not changes:
         snapshot.restore(at_load, snapshot.take(old))
         return at_load

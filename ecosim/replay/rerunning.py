@@ -30,6 +30,7 @@ class Recipe:
     replay: Replay
     mods: Mods
     threads: int | None
+    compiles: bool = True
 
     def __post_init__(self) -> None:
         given = self.mods
@@ -48,7 +49,7 @@ class Recipe:
         return {name: mod for name, mod in self.mods.items() if name not in self.added}
 
     def empty(self, at: Record) -> Simulation:
-        return assemble(self.file(at), self.recorded_mods(), self.threads)
+        return assemble(self.file(at), self.recorded_mods(), self.threads, self.compiles)
 
     def at_keyframe(self, record: Record) -> Simulation:
         state, simulation = unpack(record.content()), self.empty(record)

@@ -33,11 +33,12 @@ def resume(
     overrides: Mapping[str, Any] | None = None,
     mods: Iterable[Mod] = (),
     threads: int | None = None,
+    compile: bool = True,
     warn: Warn = warn_in_python,
 ) -> Simulation:
     """The simulation as it was at `tick`, or at the end. A seed, overrides or further mods apply from there."""
     with open_replay(path, warn=warn) as replay:
-        recipe = Recipe(replay, load_mods(mods), threads)
+        recipe = Recipe(replay, load_mods(mods), threads, compile)
         if tick is None:
             replay.seek(replay.span[1])
         else:
@@ -49,7 +50,8 @@ def resume(
             # Both have the new seed, so that what a mod drew as it loaded does not count as a changed setting.
             unchanged = recipe.file(head)
             unchanged.override({"seed": changes["seed"]} if "seed" in changes else {})
-            at_load = assemble(unchanged, recipe.recorded_mods(), threads) if changes or recipe.added else None
+            is_fork = changes or recipe.added
+            at_load = assemble(unchanged, recipe.recorded_mods(), threads, compile) if is_fork else None
             fork = at_load and empty_fork(at_load, recipe.file(head), changes, recipe.mods)
             simulation = recipe.near(tick, intervened=True).reach(tick, intervened=True)
         except DamageError as error:

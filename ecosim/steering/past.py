@@ -41,8 +41,8 @@ class Past:
     @property
     def recipe(self) -> Recipe:
         """It has a replay of its own, since checking a tick moves that."""
-        present = self._present
-        self._recipe = self._recipe or Recipe(replay_of(self._reel), mods_of(present), present.world.threads)
+        mods, world = mods_of(self._present), self._present.world
+        self._recipe = self._recipe or Recipe(replay_of(self._reel), mods, world.threads, world.compiles)
         return self._recipe
 
     def frame(self) -> Frame:
