@@ -124,7 +124,7 @@ def test_check_prints_the_order_of_systems(cli):
     result = cli("check", "forage", "--mod", "seasons")
     assert result.code == 0 and "organism (80)" in result.out
     assert result.out.index("sensing.") < result.out.index("physics.") < result.out.index("reproduction.")
-    assert "seasons.Seasons" in result.out
+    assert "seasons.ripen" in result.out
 
 
 def test_list_names_all_that_is_shipped(cli):

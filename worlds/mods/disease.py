@@ -5,10 +5,8 @@ ecosim forage --mod disease --set disease.drain=8
 
 from typing import Annotated
 
-import numpy as np
-
 import ecosim
-from ecosim import Body, Energy, Mating, field, setting
+from ecosim import Body, Context, Energy, Mating, Query, field, setting
 
 
 @ecosim.component
@@ -19,23 +17,26 @@ class Health:
     resistance: float = field(0.0, "The share of infections that it shrugs off", min=0, max=1)
 
 
-class Disease(ecosim.System):
-    def __init__(self, outbreak: float, contagion: float, recovery: float, drain: float, price: float) -> None:
-        self.outbreak = outbreak
-        self.contagion = contagion
-        self.recovery = recovery
-        self.drain = drain
-        self.price = price
+@ecosim.system
+def infect(
+    health: Health, mating: Mating, others: Query[Health], ctx: Context, outbreak: float, contagion: float
+) -> None:
+    is_mating = mating.left > 0 and mating.partner in others
+    is_exposed = is_mating and others[mating.partner].sick
+    risk = (outbreak + contagion if is_exposed else outbreak) * (1 - health.resistance)
+    if ctx.random() < risk * ctx.dt:
+        health.sick = True
 
-    def process(self, dt: float) -> None:
-        for health, energy, mating in self.columns(Health, Energy, Mating):
-            partner = mating.rows_of(mating.partner)  # -1 where there is none
-            exposed = (partner >= 0) & (mating.left > 0) & health.sick[partner]
-            risk = (self.outbreak + self.contagion * exposed) * (1 - health.resistance)
-            toss = self.random.random(len(health.ids))
-            health.sick = np.where(health.sick, toss >= self.recovery * dt, toss < risk * dt)
-            energy.level -= (self.drain * health.sick + self.price * health.resistance) * dt
-            self.despawn(health.ids[health.sick & (energy.level <= 0)], cause="disease")
+
+@ecosim.system
+def suffer(health: Health, energy: Energy, ctx: Context, recovery: float, drain: float, price: float) -> None:
+    energy.level -= price * health.resistance * ctx.dt
+    if health.sick:
+        energy.level -= drain * ctx.dt
+        if energy.level <= 0:
+            ctx.despawn(energy.id, "disease")
+        elif ctx.random() < recovery * ctx.dt:
+            health.sick = False
 
 
 def paint(world: ecosim.World, canvas: ecosim.Canvas) -> None:
@@ -53,7 +54,8 @@ def plugin(
 ) -> None:
     app.add_gene("resistance", min=0, max=1, start=(0, 0.2), step=0.1, unit="share")
     app.add_component(Health, resistance={"gene": "resistance"})
-    app.add_system(Disease(outbreak, contagion, recovery, drain, price), phase="live")
+    app.add_system(infect.bind(outbreak=outbreak, contagion=contagion), phase="live")
+    app.add_system(suffer.bind(recovery=recovery, drain=drain, price=price), phase="live")
     app.add_metric("sick", lambda world: sum(health.sick.sum() for health in world.columns(Health)), unit="organisms")
     app.add_colouring("sick", Health, "sick")
     app.add_painter(paint)

@@ -6,7 +6,7 @@ ecosim forage --mod seasons --set seasons.depth=0.8
 from typing import Annotated
 
 import ecosim
-from ecosim import setting
+from ecosim import Context, Food, setting
 
 
 @ecosim.component
@@ -16,21 +16,16 @@ class Seasonal:
     usual: float = ecosim.field(0.0, "The food's energy in spring and autumn; 0 until it is known")
 
 
-def warmth(world: ecosim.World, year: float) -> float:
+def warmth(seconds: float, year: float) -> float:
     """From -1 at midwinter to 1 at midsummer. It is a zigzag, since a sine's last digits differ between machines."""
-    return 1 - 4 * abs((world.tick * world.dt / year + 0.25) % 1 - 0.5)
+    return 1 - 4 * abs((seconds / year + 0.25) % 1 - 0.5)
 
 
-class Seasons(ecosim.System):
-    def __init__(self, year: float, depth: float) -> None:
-        self.year = year
-        self.depth = depth
-
-    def process(self, dt: float) -> None:
-        for food, seasonal in self.columns(ecosim.Food, Seasonal):
-            fresh = seasonal.usual == 0
-            seasonal.usual[fresh] = food.energy[fresh]
-            food.energy = seasonal.usual * (1 + self.depth * warmth(self.world, self.year))
+@ecosim.system
+def ripen(food: Food, seasonal: Seasonal, ctx: Context, year: float, depth: float) -> None:
+    if seasonal.usual == 0:
+        seasonal.usual = food.energy
+    food.energy = seasonal.usual * (1 + depth * warmth(ctx.tick * ctx.dt, year))
 
 
 def plugin(
@@ -39,11 +34,11 @@ def plugin(
     depth: Annotated[float, setting("The share of its energy that food gains in summer", min=0, max=1)] = 0.5,
 ) -> None:
     def paint(world: ecosim.World, canvas: ecosim.Canvas) -> None:
-        now = warmth(world, year)
+        now = warmth(world.tick * world.dt, year)
         canvas.tint(f"{'#ffb347' if now > 0 else '#9ecbff'}{round(abs(now) * 8) * 5:02x}")
         canvas.caption(("Spring", "Summer", "Autumn", "Winter")[int(world.tick * world.dt / year * 4 + 0.5) % 4])
 
-    app.add_component(Seasonal, to=ecosim.Food)
-    app.add_system(Seasons(year, depth), phase="sense")
-    app.add_metric("warmth", lambda world: warmth(world, year), unit="-1 to 1")
+    app.add_component(Seasonal, to=Food)
+    app.add_system(ripen.bind(year=year, depth=depth), phase="sense")
+    app.add_metric("warmth", lambda world: warmth(world.tick * world.dt, year), unit="-1 to 1")
     app.add_painter(paint)
