@@ -118,7 +118,7 @@ def test_a_bad_argument_is_named(cli, arguments, message):
         ("def plugin():\n    pass", "must take the app"),
         ("def plugin(app):\n    1 / 0", "line 2: ZeroDivisionError"),
         ("import ecosim\ndef plugin(app):\n    app.add_system(ecosim.System(), 'liv')", "did you mean 'live'?"),
-        ("import ecosim\ndef plugin(app):\n    app.add_system(ecosim.System)", "takes an instance"),
+        ("import ecosim\ndef plugin(app):\n    app.add_system(ecosim.System)", "or an instance of ecosim.System"),
         ("def plugin(app):\n    app.add_component(int)", "int is not a component"),
         ("import ecosim\n@ecosim.component\nclass Pet:\n    name: str", "Pet.name must be a float"),
     ],

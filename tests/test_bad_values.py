@@ -318,6 +318,6 @@ def test_the_kernel_finds_what_numpy_finds(values, count, low, high):
     expected = next((index for index, each in enumerate(columns) if not ((each >= low) & (each <= high)).all()), -1)
     layout, bounds = (
         np.array([[0, 8], [80, 16], [240, 8]]),
-        np.array([[n, n == 2, low, high, low, high] for n in range(3)]),
+        np.array([[n == 2, low, high, low, high] for n in range(3)]),
     )
-    assert first_out_of_bounds(cells.view(np.uint8), layout, count, bounds) == expected
+    assert first_out_of_bounds(cells.view(np.uint8), layout, count, bounds, np.ones(3, bool)) == expected

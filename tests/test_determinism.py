@@ -125,13 +125,13 @@ def test_the_last_bits_of_a_push_do_not_reach_the_state():
     """Builds of pymunk differ in them. Masses that differ in their last bit imitate that."""
 
     def after_a_push(last_bit):
-        sim = load(overrides={"spawn.organism": 3000})
+        alone = dict.fromkeys(("behaviour", "movement", "metabolism", "reproduction"), False)
+        sim = load(overrides=alone | {"spawn.organism": 3000})
         [body] = sim.columns(ecosim.Body)
-        position, mass = body.position.copy(), body.mass.copy()
-        mass[::2] = np.nextafter(mass[::2], np.inf) if last_bit else mass[::2]
-        pushing = sim.app.schedule.steps[[step.phase for step in sim.app.schedule.steps].index("collide")].system
-        pushing.push(body.ids.copy(), position, body.radius.copy(), mass)
-        assert (position != body.position).any(axis=1).sum() > 500
+        before = body.position.copy()
+        body.mass[::2] = np.nextafter(body.mass[::2], np.inf) if last_bit else body.mass[::2]
+        position = sim.run(1).columns(ecosim.Body)[0].position
+        assert (position != before).any(axis=1).sum() > 500
         return position
 
     assert np.array_equal(after_a_push(False), after_a_push(True))

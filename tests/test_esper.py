@@ -214,11 +214,16 @@ def test_a_processor_given_straight_to_esper_is_refused():
         ecosim.load("forage", mods=[stray])
 
 
-def test_a_system_can_be_found_by_its_type(sim):
-    from ecosim.plugins.metabolism import Metabolism
+def test_a_system_can_be_found_by_its_type():
+    class Idle(ecosim.System):
+        pass
 
-    with sim.esper():
-        assert esper.get_processor(Metabolism).upkeep == 1
+    def idle(app):
+        app.add_system(system)
+
+    system = Idle()
+    with ecosim.load("forage", mods=[idle]).esper():
+        assert esper.get_processor(Idle) is system
 
 
 def test_events_stay_within_their_simulation(sim):

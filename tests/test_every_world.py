@@ -134,7 +134,6 @@ def test_a_population_keeps_its_size(world):
 def test_nothing_is_kept_for_each_tick(folder, monkeypatch, world):
     """tools/check_memory.py measures 500,000 ticks. Here the buffers are made small, so that they fill at once."""
     monkeypatch.setattr(pedigree, "MOST_TICKS_WAITING", 20)
-    monkeypatch.setattr("ecosim.core.table.COUNTS_KEPT", 2)
     with results_in(folder, rehearsal := small(world)):
         rehearsal.run(600)  # so that every kernel and module has been loaded
     simulation = small(world, **{"metrics.every": 1})

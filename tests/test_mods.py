@@ -108,7 +108,7 @@ def test_systems_run_by_phase_then_by_need_then_by_name():
         app.add_system(ecosim.System(), "live")
 
     def order(mod):
-        return [step.plugin for step in load(mod).app.schedule.steps if step.phase == "live"]
+        return list(dict.fromkeys(step.plugin for step in load(mod).app.schedule.steps if step.phase == "live"))
 
     assert order(early) == ["early", "food", "metabolism"]
     assert order(dependent) == ["metabolism", "dependent", "food"]

@@ -22,7 +22,7 @@ from ecosim.core.table import Table
 from ecosim.core.tally import Ledger
 from ecosim.core.views import columns_of, row_type
 from ecosim.errors import InputError, SettingError, suggest
-from ecosim.kernels import Array, Walls, in_place
+from ecosim.kernels import Array, Walls, in_place, kernel
 from ecosim.kernels.folding import fold_columns
 
 
@@ -126,7 +126,7 @@ class Entities(Struct):
             self.numbered[number].mark_dying(self.directory.row_of(entity), cause)
             self.has_changes = True
 
-    @in_place
+    @kernel  # text from Python is freed only by code that counts references
     def _despawn_all(self, ids: Array, cause: str) -> None:
         for entity in ids:
             self.despawn(entity, cause)

@@ -24,6 +24,8 @@ Filter = tuple[Array, float] | None
 
 TALL = 4.0
 CHUNK = 3
+# Up to this many points, which must be a power of two, it is quicker to test them all than to use the cells.
+FEW = 64
 
 
 @subroutine
@@ -131,6 +133,21 @@ def _scan(grid: Grid, walls: Walls, only: Filter, own: int, x: float, y: float, 
     return found
 
 
+@subroutine
+def _scan_all(grid: Grid, own: int, x: float, y: float, reach: float) -> int:
+    """`_scan` for a few points in the open, in a form that the compiler turns into vector instructions.
+
+    Squared distances sort as their bits do. The lowest bits are given over to the place, so one minimum finds both.
+    """
+    points, places = grid[0].flat, unsigned(FEW - 1)
+    limit = least = np.float64(reach * reach).view(np.uint64)
+    for place in span(0, len(grid[1])):
+        dx, dy = points[2 * signed(place)] - x, points[2 * signed(place) + 1] - y
+        bits = np.float64(dx * dx + dy * dy).view(np.uint64) & ~places | place
+        least = min(least, limit if signed(place) == own else bits)
+    return signed(least & places) | -signed(least == limit)
+
+
 @rarely_called
 def _search_outwards(grid: Grid, walls: Walls, only: Filter, own: int, x: float, y: float, reach: float) -> int:
     _, _, _, left, top, per_unit, columns, rows = grid
@@ -149,12 +166,20 @@ def _search_outwards(grid: Grid, walls: Walls, only: Filter, own: int, x: float,
 
 
 @subroutine
-def _nearest(grid: Grid, walls: Walls, only: Filter, key: int, own: int, x: float, y: float, reach: float) -> int:
-    """The search starts a hair away in a direction that `key` draws, which settles ties whatever the points' order."""
+def hair(key: int) -> tuple[float, float]:
+    """A tiny random offset. A search that starts that far away settles ties whatever the points' order."""
+    return 1e-10 * (uniform(key, 0, 0) - 0.5), 1e-10 * (uniform(key, 0, 1) - 0.5)
+
+
+@subroutine
+def search(grid: Grid, walls: Walls, only: Filter, own: int, x: float, y: float, reach: float) -> int:
+    """The index of the nearest point within `reach` and in sight, or -1. The one at the place `own` is left out."""
     if len(grid[1]) == 0:
         return -1
-    x, y, reach = x + 1e-10 * (uniform(key, 0, 0) - 0.5), y + 1e-10 * (uniform(key, 0, 1) - 0.5), reach + 1e-10
-    if reach * grid[5] > TALL:
+    reach += 1e-10  # for the hair
+    if walls is None and only is None and len(grid[1]) <= FEW:
+        found = _scan_all(grid, own, x, y, reach)
+    elif reach * grid[5] > TALL:
         found = _search_outwards(grid, walls, only, own, x, y, reach)
     else:
         found = _scan(grid, walls, only, own, x, y, 0.0, reach)
@@ -164,7 +189,7 @@ def _nearest(grid: Grid, walls: Walls, only: Filter, key: int, own: int, x: floa
 @subroutine
 def nearest(grid: Grid, walls: Walls, key: int, own: int, x: float, y: float, reach: float) -> int:
     """The index of the nearest point within `reach` and in sight, or -1. The one at the place `own` is left out."""
-    return _nearest(grid, walls, None, key, own, x, y, reach)
+    return search(grid, walls, None, own, x + hair(key)[0], y + hair(key)[1], reach)
 
 
 @subroutine
@@ -172,4 +197,4 @@ def nearest_up_to(
     grid: Grid, walls: Walls, key: int, own: int, x: float, y: float, reach: float, values: Array, limit: float
 ) -> int:
     """Like `nearest`, among the points whose value is at most `limit`."""
-    return _nearest(grid, walls, (values, limit), key, own, x, y, reach)
+    return search(grid, walls, (values, limit), own, x + hair(key)[0], y + hair(key)[1], reach)

@@ -234,13 +234,16 @@ def solve_batch(crowd: Crowd, batch: int, pool: Pool, walls: Walls, width: float
 
 @ecosim.system
 def push_apart(bodies: Query[Body], ctx: Context, crowd: Crowd) -> None:
-    if len(bodies) >= len(crowd.ids):
-        crowd.make_room(len(bodies))
-    ids, position, radius, mass, count = crowd.ids, crowd.position, crowd.radius, crowd.mass, 0
+    count = len(bodies)
+    if count >= len(crowd.ids):
+        crowd.make_room(count)
+    ids, position, radius, mass = crowd.ids, crowd.position, crowd.radius, crowd.mass
+    # A pile is taken apart in the order of these arrays, so the list begins at a random body to favour none.
+    row = ctx.integer(max(count, 1))
     for body in bodies:
-        ids[count], radius[count], mass[count] = body.id, body.radius, body.mass
-        position[count, 0], position[count, 1] = body.position
-        count += 1
+        ids[row], radius[row], mass[row] = body.id, body.radius, body.mass
+        position[row, 0], position[row, 1] = body.position
+        row = row + 1 if row + 1 < count else 0
     crowd.key = ctx.key
     if count >= 2 * ROWS_PER_THREAD:
         overlapping = crowd.push_on_threads(count)
@@ -251,8 +254,8 @@ def push_apart(bodies: Query[Body], ctx: Context, crowd: Crowd) -> None:
         for batch in range(batches):
             solve_batch(crowd, batch, crowd.pool_for(batch), ctx.walls, ctx.size.x, ctx.size.y)
         overlapping = crowd.bounds[batches]
-    for row in crowd.members[:overlapping]:
-        bodies[ids[row]].position = Vector(position[row, 0], position[row, 1])
+    for moved in crowd.members[:overlapping]:
+        bodies[ids[moved]].position = Vector(position[moved, 0], position[moved, 1])
 
 
 def plugin(

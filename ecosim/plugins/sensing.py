@@ -1,13 +1,19 @@
 """Each organism finds the nearest food within its sense, and if it is ready to mate, the nearest other that is."""
 
 import ecosim
-from ecosim import Body, Food, Mating, Nearby, Sense, Vector
+from ecosim import Body, Food, Mating, Nearby, Query, Sense, Vector
 
 
 @ecosim.system(parallel=True)
 def look_for_food(body: Body, sense: Sense, foods: Nearby[Food]) -> None:
     sense.food = foods.nearest(body.position, sense.range)
-    sense.food_position = foods[sense.food].position if sense.food else Vector(0, 0)
+    sense.food_position = Vector(0, 0)
+
+
+@ecosim.system
+def locate_food(sense: Sense, _: Body, foods: Query[Food]) -> None:
+    """It is a step of its own because a search runs faster when no `if` waits for its answer."""
+    sense.food_position = foods[sense.food].position
 
 
 @ecosim.system(parallel=True)
@@ -24,4 +30,5 @@ def paint_range(world: ecosim.World, entity: int, canvas: ecosim.Canvas) -> None
 def plugin(app: ecosim.App) -> None:
     app.add_highlight(paint_range, Body, Sense)
     app.add_system(look_for_food, phase="sense")
+    app.add_system(locate_food.only(where="sense.food"), phase="sense")
     app.add_system(look_for_mate.bind(mates=ecosim.only(where="mating.ready", own_prefab=True)), phase="sense")

@@ -5,16 +5,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ecosim.kernels import build_grid, flag_crowded
 from ecosim.kernels.contacts import PILE, PILE_GROUP
 from ecosim.plugins import physics
 from ecosim.plugins.physics import BATCH
 
 
 def clusters(position, radius, key=1):
-    plan = np.empty((3, len(radius) + 1), np.int64)
-    bounds = plan[physics.BOUNDS, : physics.clusters(position, radius, key, plan) + 1]
-    assert (plan[physics.POOL_SIZES, : len(bounds) - 1] >= np.diff(bounds)).all()
-    return plan[physics.MEMBERS, : bounds[-1]], bounds
+    crowd, flags = physics.Crowd(None, 5, 1), np.empty(len(radius), bool)
+    crowd.make_room(len(radius))
+    crowd.key, grid = key, build_grid(position, physics.PER_CELL)
+    flag_crowded(0, len(radius), grid, radius, flags)
+    bounds = crowd.bounds[: physics.cut_clusters(crowd, grid, radius, flags) + 1]
+    assert all(crowd.pool_size(batch) >= size for batch, size in enumerate(np.diff(bounds)))
+    return crowd.members[: bounds[-1]], bounds
 
 
 def assert_clusters(position, radius, slack=1e-8):

@@ -1,23 +1,27 @@
-"""The grid's searches against brute force, through the kernels that sensing runs."""
+"""The grid's searches against brute force."""
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ecosim.kernels import build_grid
+import ecosim
+from ecosim.kernels import build_grid, kernel, nearest
 from ecosim.kernels.sight import horizon
 from ecosim.kernels.walls import first_hit, index_walls
-from ecosim.plugins.sensing import nearest_food, nearest_mate
+
+
+@kernel
+def nearest_to_each(food, seekers, reach, walls, key):
+    grid, found = build_grid(food, 0.5), np.empty(len(seekers), np.int64)
+    for row in range(len(seekers)):
+        found[row] = nearest(grid, walls, key, -1, seekers[row, 0], seekers[row, 1], reach[row])
+    return found
 
 
 def find(food, seekers, reach, walls=None, key=1):
     food, seekers = np.array(food, float).reshape(-1, 2), np.array(seekers, float).reshape(-1, 2)
-    seen, seen_at = np.full(len(seekers), -7), np.empty_like(seekers)
-    ids = np.arange(1, len(food) + 1)
-    nearest_food(0, len(seekers), ids, food, walls, key, seekers, np.full(len(seekers), reach, float), seen, seen_at)
-    assert np.array_equal(seen_at[seen > 0], food[seen[seen > 0] - 1])
-    return seen - 1
+    return nearest_to_each(food, seekers, np.full(len(seekers), reach, float), walls, key)
 
 
 def distances(seekers, points):
@@ -118,8 +122,11 @@ def test_the_nearest_mate_is_another_that_is_ready(layout):
     random = np.random.default_rng(5)
     position = LAYOUTS[layout](random)
     count = len(position)
-    ready, reach, seen = random.random(count) < 0.6, random.uniform(0, 6, count), np.full(count, -7)
-    for start, stop in ((0, count // 3), (count // 3, count)):
-        nearest_mate(start, stop, None, 1, np.arange(1, count + 1), position, reach, ready, seen)
+    ready, reach = random.random(count) < 0.6, random.uniform(0, 6, count)
+    alone = dict.fromkeys(("behaviour", "movement", "physics", "reproduction"), False)
+    sim = ecosim.load("forage", seed=1, overrides=alone | {"spawn.organism": count, "prefabs.organism.mating": {}})
+    body, sense, mating = sim.world.columns_of("organism", ecosim.Body, ecosim.Sense, ecosim.Mating)
+    body.position, sense.range, mating.ready = position, reach, ready
+    seen = body.rows_of(sim.run(1).world.columns_of("organism", ecosim.Sense).mate) + 1
     allowed = ready[:, None] & ready & ~np.eye(count, dtype=bool)
     assert_nearest(seen - 1, np.where(allowed, distances(position, position), np.inf), reach)

@@ -104,7 +104,7 @@ def plugin(app):
     ("rule", "is_tested"),
     [
         ("genome.tint[:] += 0.01", False),
-        ('self.hatch(genome, [0], fields={"genome.tint": genome.tint[0] + 0.5})', False),
+        ('self.hatch(genome, [0, 1, 2], fields={"genome.tint": genome.tint[:3] + 0.5})', False),
         ('self.spawn("organism", 1, genes={"tint": genome.tint.max() + 0.1})', False),
         ("self.hatch(genome, [0])", True),
         ('self.spawn("organism", 1)', True),
@@ -172,6 +172,7 @@ def test_births_that_have_stopped_are_reported(sweep, report):
         world = "forage"
         ticks = 1500
         seeds = 2
+        set.size = [15, 15]
         set.food.count = 0
         set.metabolism = { upkeep = 0, effort = 0 }
         set.prefabs.organism.energy.level = 160
@@ -271,7 +272,7 @@ def test_a_sweep_from_a_replay_says_that_its_totals_began_before_the_fork(cli, s
 
 
 def test_selection_holds_nothing_among_survivors_that_no_longer_breed(sweep, report):
-    sweep('world = "forage"\nticks = 1500\nseeds = 6\nset = { "food.count" = 0 }\n')
+    sweep('world = "forage"\nticks = 1500\nseeds = 6\nset = { "food.count" = 0, "spawn.organism" = 160 }\n')
     text = report().text
     assert "Births stopped in 6 of 6 runs" in text
     assert "Selection lowered it." in text

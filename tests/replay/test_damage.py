@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import ecosim
-from ecosim.replay import recorder
+from ecosim.replay import memory, recorder
 
 from .files import recorded, records_of, small, system, with_checksums, write_records
 
@@ -133,11 +133,9 @@ def test_a_keyframe_cannot_part_one_system_from_another():
     assert ecosim.resume("run.ecosim").run(3).state_hash() == simulation.run(3).state_hash()
 
 
-def test_a_keyframe_cannot_hand_chipmunk_a_setting(cli):
-    simulation = small()
-    system(simulation, "Pushing").iterations = -1
-    recorded(simulation, 0)
-    assert ecosim.resume("run.ecosim").run(30).state_hash() == small().run(30).state_hash()
+def test_a_keyframe_cannot_hand_chipmunk_a_setting():
+    """Chipmunk would abort the process at a bad one, so they come only from the checked settings."""
+    assert not [place for place in memory.capture(small().app) if place.startswith("physics.")]
 
 
 @pytest.mark.parametrize(

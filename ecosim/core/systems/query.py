@@ -18,7 +18,8 @@ from ecosim.core.systems.references import make_reference
 from ecosim.core.systems.spatial_index import SpatialIndex
 from ecosim.core.table import Table
 from ecosim.errors import InputError
-from ecosim.kernels import Grid, nearest, nearest_up_to, places_near, rows_near, signed, subroutine
+from ecosim.kernels import Grid, places_near, rows_near, signed, subroutine
+from ecosim.kernels.grid import search
 
 Components = TypeVarTuple("Components")
 One = TypeVar("One")
@@ -122,9 +123,9 @@ def _nearest(index: SpatialIndex, ctx: Context, x: float, y: float, reach: float
     _check_search(x, y, reach)
     own = index.rank_of(ctx.entity)
     while True:
-        found = nearest(index.grid, ctx.walls, index.key, own, x, y, reach)
+        found = search(index.grid, ctx.walls, None, own, x + index.hair_x, y + index.hair_y, reach)
         if not index.drop_if_dying(found):
-            return int(index.ids[max(found, 0)]) * (found >= 0)
+            return int(index.ids[found])
 
 
 def _nearest_compared(
@@ -135,9 +136,10 @@ def _nearest_compared(
         raise InputError("to search by a field, name it, as in bind(prey=ecosim.only(compared_by='body.mass'))")
     own = index.rank_of(ctx.entity)
     while True:
-        found = nearest_up_to(index.grid, ctx.walls, index.key, own, x, y, reach, index.values[side], float(limit))
+        among = index.values[side], float(limit)
+        found = search(index.grid, ctx.walls, among, own, x + index.hair_x, y + index.hair_y, reach)
         if not index.drop_if_dying(found):
-            return int(index.ids[max(found, 0)]) * (found >= 0)
+            return int(index.ids[found])
 
 
 def _next_neighbour(index: SpatialIndex, own: int, centre: Vector, radius: float, cursor: Cursor) -> Cursor:

@@ -12,19 +12,21 @@ from ecosim.core.systems.matches import TABLE_BITS, TABLE_MASK, Matches, Wanted,
 from ecosim.core.table import Table
 from ecosim.errors import InputError
 from ecosim.kernels import Array, Grid, in_place, jittered, span
-from ecosim.kernels.grid import CHUNK, fill_grid, most_cells
+from ecosim.kernels.grid import CHUNK, fill_grid, hair, most_cells
 
 PER_CELL = 0.5
 _POINTS, _INDICES = np.empty((0, 2)), np.empty(0, np.uint32)
 
 
 class SpatialIndex(Matches):
-    # The key that settles ties in this tick.
-    key: int = shared(0)
+    # What is added to the centre of each search in this tick, to settle ties.
+    hair_x: float = shared(0.0)
+    hair_y: float = shared(0.0)
     # For each table: the column that searches compare, or -1; and where its rows begin in `_ranks`.
     _compared: Array = shared(np.empty(0, np.int64))
     _first_rank: Array = shared(np.empty(0, np.int64))
     # In the order of `places`: their ids, their positions, and their compared values over those values negated.
+    # There is always room to spare, so the last id is 0, which is what a search's -1 stands for.
     ids: Array = shared(np.empty(0, np.int64))
     _points: Array = shared(_POINTS)
     values: Array = shared(np.empty((2, 0)))
@@ -73,7 +75,7 @@ class SpatialIndex(Matches):
     @in_place
     def rebuild(self, key: int) -> None:
         self.list_places()
-        self.key, total = key, 0
+        (self.hair_x, self.hair_y), total = hair(key), 0
         for number in range(len(self.tables)):
             self._first_rank[number] = total
             total += self.tables[number].count
@@ -102,7 +104,7 @@ class SpatialIndex(Matches):
 
     def drop_if_dying(self, index: int) -> bool:
         """Take the one at this index of `places` out of the grid if it has been despawned, and say whether it was."""
-        if index < 0 or not self.entities.has_changes or not self.is_dying(self.places[index]):
+        if not self.entities.has_changes or index < 0 or not self.is_dying(self.places[index]):
             return False
         self._ordered[self.rank_of(self.ids[index]), 0] = np.nan
         return True
