@@ -21,6 +21,7 @@ from ecosim.components import (
 from ecosim.core.app import App
 from ecosim.core.canvas import Canvas
 from ecosim.core.card import Card
+from ecosim.core.clock import NEVER, Alarm
 from ecosim.core.component import Component, component, field
 from ecosim.core.fixtures import Fixtures
 from ecosim.core.genome import Genome
@@ -48,9 +49,11 @@ from ecosim.version import __version__
 from ecosim.wording import counted
 
 __all__ = [
+    "NEVER",
     "OR_FALSE",
     "PALETTE",
     "PHASES",
+    "Alarm",
     "App",
     "Body",
     "Brain",

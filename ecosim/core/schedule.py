@@ -106,7 +106,7 @@ class Schedule(Processor):
         """Fix the order: by phase, and within a phase as they were added."""
         self.steps.sort(key=lambda step: (START, *PHASES).index(step.phase))
         working = (step for step in self.steps if self._has_work(step))
-        self.world.all_leap = all(getattr(step.system, "leaps", False) for step in working)
+        self.world.all_leap = all(getattr(step.function or step.system, "leaps", False) for step in working)
         self.bridge.install(self, [step.system for step in self.steps])
 
     @staticmethod

@@ -12,6 +12,7 @@ from functools import partial
 from types import CellType, FunctionType, MemberDescriptorType, MethodType
 from typing import Any
 
+from ecosim.compiling.structs import Struct
 from ecosim.core.app import App
 from ecosim.core.clock import Alarm
 from ecosim.core.plugin import Plugin
@@ -20,6 +21,7 @@ from ecosim.core.world import World
 
 _METHODS = classmethod, staticmethod, MethodType
 _WORLDS_OWN = frozenset(vars(World((1, 1), dt=1, seed=0, max_entities=0, threads=1)))
+_STRUCTS_OWN = frozenset(vars(Struct()))
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,11 @@ def holders(app: App) -> Iterator[Holder]:
 
 def _attributes(label: str, owner: Plugin, thing: Any, is_system: bool = False, but: Iterable[str] = ()) -> Holder:
     skipped = {"transient", *but, *getattr(thing, "transient", ()), *(("priority", "world") if is_system else ())}
-    values = {name: value for name, value in vars(thing).items() if not isinstance(value, Alarm)}
+    values, shared = dict(vars(thing)), {}
+    if isinstance(thing, Struct):
+        skipped |= _STRUCTS_OWN
+        shared = {name: getattr(thing, name) for name in thing._shared}
+    values = {name: value for name, value in (values | shared).items() if not isinstance(value, Alarm)}
     if is_system:
         slots = [name for kind in type(thing).__mro__ for name in vars(kind).get("__slots__", ())]
         values |= {name: getattr(thing, name) for name in slots if hasattr(thing, name)}
@@ -54,8 +60,9 @@ def _attributes(label: str, owner: Plugin, thing: Any, is_system: bool = False, 
         return name not in skipped and not name.startswith("__")
 
     def write(name: str, value: Any) -> None:
-        inherited = getattr(type(thing), name, None)
-        if is_place(name) and (isinstance(inherited, MemberDescriptorType) or not hasattr(inherited, "__get__")):
+        inherited = None if name in shared else getattr(type(thing), name, None)
+        is_computed = hasattr(inherited, "__get__") and not isinstance(inherited, MemberDescriptorType)
+        if is_place(name) and not is_computed:
             setattr(thing, name, value)
 
     return Holder(label, owner, {name: value for name, value in values.items() if is_place(name)}, write, is_system)

@@ -9,7 +9,7 @@ from ecosim.genetics.inheritance import inherit
 from ecosim.genetics.moving import CurveSettings, Limb, Moving, Standing, Trial
 from ecosim.genetics.parade import Parade
 from ecosim.genetics.periodic import PERIOD, Periodic, curve_at
-from ecosim.genetics.walking import Fate, Walk, Walkers, Walking, lay_course
+from ecosim.genetics.walking import Fate, Walk, Walking, lay_course
 
 __all__ = [
     "HEADINGS",
@@ -35,7 +35,6 @@ __all__ = [
     "Task",
     "Trial",
     "Walk",
-    "Walkers",
     "Walking",
     "crossover",
     "curve_at",

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
-from ecosim import System
+from ecosim import NEVER, Alarm, Struct, System, shared
 from ecosim.genetics.genomes import Brood, Kind
 from ecosim.kernels import Array
 
@@ -48,6 +49,11 @@ class Task(System):
     # A strategy that learns from where its genomes went sets this.
     keeps_trails = False
 
+    @cached_property
+    def next_check(self) -> Alarm:
+        """Breeding and scoring do not look at `over` before this tick, which saves them a return to Python."""
+        return Alarm()
+
     def begin(self, brood: Brood, elites: int) -> None:
         """Replace the last generation's entities with these genomes'. The first `elites` are unchanged parents."""
         raise NotImplementedError
@@ -82,6 +88,20 @@ class Task(System):
         if problem := self.kind.problem(genes := np.array(written, float)):
             raise ValueError(problem)
         return genes.astype(self.kind.dtype)
+
+
+class CompiledTask(Task, Struct):
+    """A task whose ticks are system functions. They are bound to it, and use its `shared` fields and its methods."""
+
+    over: bool = shared(False)
+    next_check: Alarm = shared(Alarm)
+
+    def __init__(self, kind: Kind) -> None:
+        self.kind, self.next_check = kind, Alarm()
+
+    def end_tick(self, is_over: bool) -> None:
+        self.over = is_over
+        self.next_check.tick = 0 if is_over else NEVER
 
 
 class Strategy(System):

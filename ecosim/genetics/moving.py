@@ -8,12 +8,28 @@ from typing import Annotated, Any, Self
 import numpy as np
 import pydantic
 
-from ecosim import App, Body, Canvas, Card, SettingError, Settings, Vector, World, component, field, setting
+import ecosim
+from ecosim import (
+    App,
+    Body,
+    Canvas,
+    Card,
+    Context,
+    Query,
+    SettingError,
+    Settings,
+    Vector,
+    World,
+    component,
+    field,
+    setting,
+    shared,
+)
 from ecosim.genetics import rhythms
-from ecosim.genetics.evolution import Results, Task
+from ecosim.genetics.evolution import CompiledTask, Results
 from ecosim.genetics.genomes import Brood
 from ecosim.genetics.periodic import Periodic, Range
-from ecosim.kernels import Array, in_place
+from ecosim.kernels import Array, unsigned
 
 MOST_LIMBS = 1_000_000
 GHOST = "#9fc4e824"
@@ -70,19 +86,10 @@ class Limb:
     part: int = field(0, "Which of its owner's limbs it is, counted from 0")
 
 
-@in_place
-def _place_limbs(poses: Array, genome: Array, part: Array, position: Array, end: Array) -> None:
-    for row in range(len(genome)):
-        if 0 <= genome[row] < poses.shape[0] and 0 <= part[row] < poses.shape[1]:
-            for axis in range(2):
-                position[row, axis] = poses[genome[row], part[row], axis]
-                end[row, axis] = poses[genome[row], part[row], 2 + axis]
-
-
-class Moving(Task):
+class Moving(CompiledTask):
     """The ground is at y = 0, so heights are negative y. A pose has a row of x1, y1, x2, y2 for each limb."""
 
-    transient = (*Task.transient, "radii", "colours")
+    transient = (*CompiledTask.transient, "radii", "colours", "poses")
 
     kind: Periodic
     prefab: str
@@ -92,9 +99,16 @@ class Moving(Task):
     ruled = "y"
     length_unit = time_unit = ""
 
+    # The ticks in a try, and those that have passed.
+    ticks: int = shared(0)
+    elapsed: int = shared(0)
+    # Each genome's pose, which a subclass writes in each tick.
+    poses: Array = shared(np.empty((0, 0, 4)))
+
     def __init__(self, kind: Periodic, ticks: int, tick: float, radii: Array, colours: Sequence[str]) -> None:
         """A try lasts `ticks`, each of which is `tick` long in the unit of the genome's periods."""
-        self.kind, self.ticks, self.tick, self.radii, self.colours = kind, ticks, tick, radii, colours
+        super().__init__(kind)
+        self.ticks, self.tick, self.radii, self.colours = ticks, tick, radii, colours
         self.genes = np.empty((0, 0))
         self.elapsed = self.elites = 0
         # The generation, fitness and genes of the champion as it stood after 1, 3, 7, 15... generations, and now.
@@ -105,9 +119,9 @@ class Moving(Task):
         """Where each genome's body starts, and its pose."""
         raise NotImplementedError
 
-    def advance(self, body: Any, trial: Any, ticks: int) -> Array:
-        """Go on from `elapsed` by `ticks`, and return each genome's pose."""
-        raise NotImplementedError
+    def ticks_within(self, leap: int) -> int:
+        """By how many ticks the try goes on in a leap of this length."""
+        return max(min(leap, self.ticks - self.elapsed), 1)
 
     def film(self, genes: Array) -> tuple[Array, Array]:
         """Where one genome's body is at each tick of a try, from 0, and its poses. It leaves the world alone."""
@@ -135,8 +149,8 @@ class Moving(Task):
 
     def begin(self, brood: Brood, elites: int) -> None:
         self.genes, self.elapsed, self.elites, self.over = self.kind.held(brood.genes).genes, 0, elites, False
-        centres, poses = self.first_poses(self.genes)
-        slots, poses = np.arange(len(centres)), poses.reshape(-1, 4)
+        centres, self.poses = self.first_poses(self.genes)
+        slots, poses = np.arange(len(centres)), self.poses.reshape(-1, 4)
         genome, part = np.divmod(np.arange(len(poses)), len(self.radii))
         self.despawn(self.bodies()[0].ids, "replaced")
         self.despawn(self.limbs().ids, "replaced")
@@ -144,14 +158,6 @@ class Moving(Task):
         self.spawn(self.prefab, len(slots), at=centres, fields=fields)
         fields = {"limb.end": poses[:, 2:], "limb.radius": self.radii[part], "limb.genome": genome, "limb.part": part}
         self.spawn(self.limb_prefab, len(poses), at=poses[:, :2], fields=fields)
-
-    def process(self, dt: float) -> None:
-        (body, trial), limb = self.bodies(), self.limbs()
-        ticks = max(min(self.world.leap, self.ticks - self.elapsed), 1)
-        _place_limbs(self.advance(body, trial, ticks), limb.genome, limb.part, limb.position, limb.end)
-        self.world.leapt(ticks, ticks * len(body.ids))
-        self.elapsed += ticks
-        self.over = self.elapsed >= self.ticks
 
     def latest(self) -> Brood:
         return self.kind.held(self.genes)
@@ -200,8 +206,10 @@ class Moving(Task):
         """A population of one is taken to be a champion on trial, which is not bred at all."""
         return app.world.generation_size > 1 and mutation not in app.offers.chosen("mutation")
 
-    def install(self, app: App, curves: CurveSettings, radius: float, most: int) -> None:
-        """Add this task and its prefabs to a world, in which a generation may have `most` genomes."""
+    def install(
+        self, app: App, curves: CurveSettings, radius: float, most: int, rules: Sequence[ecosim.SystemFunction] = ()
+    ) -> None:
+        """Add this task, its prefabs and the `rules` that move it to a world. A generation may have `most` genomes."""
         app.require("evolve")
         app.without_dials("curves.start_*", "curves.most_points")
         if "reshape" not in app.settings["evolve"]["mutation"]:
@@ -217,8 +225,27 @@ class Moving(Task):
         app.add_highlight(self.paint_limbs, Trial)
         app.length_unit = self.length_unit.strip() or "units"
         app.add_system(self, phase="move", reseed=False)
+        for rule in (*rules, place_limbs.only(self.limb_prefab)):
+            app.add_system(rule.bind(task=self), phase="move")
+        app.add_system(count_ticks.bind(task=self, trials=ecosim.only(self.prefab)), phase="move")
         app.offer("task", self.prefab, self)
         if curves.changes != CurveSettings.model_fields["changes"].default:
             warning = "curves.changes has no effect, because no mutation is 'reshape'."
             app.add_warnings(lambda world: [warning] if self.breeds_without(app, "reshape") else [])
         app.offer("mutation", "reshape", partial(rhythms.reshape, changes=curves.changes))
+
+
+@ecosim.system(leaps=True)
+def place_limbs(limb: Limb, task: Moving) -> None:
+    genome, part, poses = unsigned(limb.genome), unsigned(limb.part), task.poses
+    if genome < unsigned(poses.shape[0]) and part < unsigned(poses.shape[1]):
+        x1, y1, x2, y2 = poses[genome, part, 0], poses[genome, part, 1], poses[genome, part, 2], poses[genome, part, 3]
+        limb.position, limb.end = Vector(x1, y1), Vector(x2, y2)
+
+
+@ecosim.system(leaps=True)
+def count_ticks(trials: Query[Trial], ctx: Context, task: Moving) -> None:
+    ticks = task.ticks_within(ctx.leap)
+    ctx.leapt(ticks, ticks * len(trials))
+    task.elapsed += ticks
+    task.end_tick(is_over=task.elapsed >= task.ticks)

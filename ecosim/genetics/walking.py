@@ -7,16 +7,14 @@ import numpy as np
 import xxhash
 from numpy.typing import ArrayLike
 
-from ecosim import App, Body, Canvas, Fixtures, Goal, InputError, Obstacle, Start, World, component, field
-from ecosim.genetics.evolution import Results, Task
-from ecosim.genetics.genomes import Brood, Kind
-from ecosim.kernels import Array, in_place
+import ecosim
+from ecosim import App, Body, Canvas, Context, Fixtures, Goal, Obstacle, Query, Start, Vector, component, field, shared
+from ecosim.genetics.evolution import CompiledTask, Results
+from ecosim.genetics.genomes import Brood, Kind, random_gene
+from ecosim.kernels import Array, in_place, unsigned
 
 # Trails that only a mod's meddling calls for are not kept past this many points.
 MOST_TRAIL_POINTS = 8_000_000
-
-# Their position, velocity, genome, state, steps and nearest.
-Walkers = tuple[Array, Array, Array, Array, Array, Array]
 
 
 class Fate(enum.IntEnum):
@@ -71,25 +69,73 @@ def _by_genome(
             position[who, 0], position[who, 1] = place[row, 0], place[row, 1]
 
 
-class Walking(Task):
-    """A subclass supplies `advance`. `cell` is the side of the squares in which a strategy may tell places apart."""
+class Walking(CompiledTask):
+    """A subclass supplies the rule for a step. `cell` is the side of the squares that a strategy may tell apart."""
 
     prefab: str
     cell: float
     fitness = "shortest"
     has_goal = True
-    transient: ClassVar[tuple[str, ...]] = (*Task.transient, "painted")
+    transient: ClassVar[tuple[str, ...]] = (
+        *CompiledTask.transient,
+        *("painted", "symbols", "grows_to", "goals", "walls_version", "ticks_used", "steps_taken", "still_walking"),
+    )
+
+    # The fields of a `Brood`.
+    brood: tuple[Array, Array, int] = shared((np.empty((0, 0), np.int16), np.empty(0, np.int64), 0))
+    trails: Array = shared(np.empty((0, 0, 2)))
+    # From the kind of genome. Genomes that do not grow have a `grows_to` of 0.
+    symbols: int = shared(0)
+    grows_to: int = shared(0)
+    # The course as it was at the last `survey`.
+    goals: Array = shared(np.empty((0, 2)))
+    walls_version: int = shared(-1)
+    # What the walkers have done within the running tick.
+    ticks_used: int = shared(0)
+    steps_taken: int = shared(0)
+    still_walking: int = shared(0)
 
     def __init__(self, kind: Kind) -> None:
-        self.kind = kind
-        self.brood: tuple[Array, Array, int] = np.empty((0, 0), kind.dtype), np.empty(0, np.int64), 0
-        self.trails = np.empty((0, 0, 2))
+        super().__init__(kind)
+        self.symbols, self.grows_to = kind.symbols, kind.longest * kind.grows
         self.followed = np.empty((0, 2))
         self.painted: tuple[Array | None, Canvas] = None, Canvas()
 
-    def advance(self, brood: Brood, columns: Walkers, trails: Array, ticks: int) -> tuple[int, int, int]:
-        """Take up to `ticks` steps. Return the most ticks that any needed, all their steps, and how many still move."""
+    def take_step(self, body: Body, walk: Walk, ctx: Context) -> None:
+        """One tick of one walker that is on the field. It ends the walk by setting `walk.state`."""
         raise NotImplementedError
+
+    def moved(self, position: Vector, velocity: Vector, gene: int) -> tuple[Vector, Vector]:
+        """The position and the velocity that a gene leads to."""
+        raise NotImplementedError
+
+    def is_on_field(self, position: Vector) -> bool:
+        raise NotImplementedError
+
+    def survey(self) -> None:
+        """Work out again whatever a step needs to know of the `goals` and the walls, which may have changed."""
+        raise NotImplementedError
+
+    def has_genes_left(self, walk: Walk) -> bool:
+        return bool(walk.steps < (self.grows_to or self.brood[1][unsigned(walk.genome)]))
+
+    def gene(self, genome: int, step: int) -> int:
+        genes, lengths, key = self.brood
+        if step < lengths[unsigned(genome)]:
+            return int(genes[unsigned(genome), unsigned(step)])
+        return int(random_gene(key, genome, step, self.symbols, 0.0, 0.0))
+
+    def step_to(self, body: Body, walk: Walk, position: Vector) -> None:
+        body.position = position
+        walk.steps += 1
+        if len(self.trails):
+            genome, step = unsigned(walk.genome), unsigned(walk.steps)
+            self.trails[genome, step, 0], self.trails[genome, step, 1] = position
+
+    @ecosim.in_python
+    def find_goals(self) -> None:
+        self.goals = np.concatenate([goal.position for goal in self.columns(Goal)])
+        self.survey()
 
     def distance(self, position: Array) -> Array:
         """To the goal, as the crow flies."""
@@ -100,7 +146,7 @@ class Walking(Task):
         for found in self.columns(component):
             if len(found.ids):
                 return found.position[0]
-        raise InputError(f"the world has no {component.__name__}")
+        raise ecosim.InputError(f"the world has no {component.__name__}")
 
     def _walkers(self) -> Any:
         return self.world.columns_of(self.prefab, Body, Walk)
@@ -115,7 +161,8 @@ class Walking(Task):
         if not (self.keeps_trails or meddled):
             self.trails = np.empty((0, 1, 2))
         elif count * room > 16 * MOST_TRAIL_POINTS:
-            raise InputError(f"{count:,} trails of {room:,} steps are too many to keep; lower evolve.population")
+            problem = f"{count:,} trails of {room:,} steps are too many to keep"
+            raise ecosim.InputError(f"{problem}; lower evolve.population")
         elif len(self.trails) != count or self.trails.shape[1] < room:
             self.trails = np.zeros((count, room + 32, 2))
         self.trails[:, 0] = origin
@@ -131,13 +178,6 @@ class Walking(Task):
         if count and not (count == len(brood.lengths) and room > self._most_steps(brood) and axes == 2):
             raise ValueError("the trails do not fit the genomes")
 
-    def process(self, dt: float) -> None:
-        body, walk = self._walkers()
-        columns = body.position, body.velocity, walk.genome, walk.state, walk.steps, walk.nearest
-        ticks, steps, moving = self.advance(Brood(*self.brood), columns, self.trails, self.world.leap)
-        self.world.leapt(ticks, steps)
-        self.over = not moving
-
     def outcome(self) -> tuple[Brood, dict[str, Array], Array | None]:
         (body, walk), brood = self._walkers(), Brood(*self.brood)
         count = len(brood.lengths)
@@ -151,7 +191,10 @@ class Walking(Task):
     def describe(self, results: Results, index: int) -> dict[str, Any]:
         steps, trails = int(results.measures["steps"][index]), results.trails
         described = {"reached": bool(results.measures["reached"][index]), "steps": steps}
-        path = self._walk_again(results.brood, index, steps) if trails is None else trails[index, : steps + 1].copy()
+        if trails is None:
+            self._retrace(index, path := np.tile(self.place_of(Start), (steps + 1, 1)))
+        else:
+            path = trails[index, : steps + 1].copy()
         if (path[-1] != results.measures["position"][index]).any() and trails is None:
             return described  # a mod moved it, and there were too many to keep their trails
         self.followed = path
@@ -163,19 +206,21 @@ class Walking(Task):
     def reported(self, path: Array) -> Array:
         return path
 
-    def _walk_again(self, brood: Brood, index: int, steps: int) -> Array:
-        alone = brood.take(np.array([index]), self.kind, np.array([steps]))
-        trails = np.tile(self.place_of(Start), (1, steps + 1, 1))
-        genome, state, taken = np.zeros((3, 1), np.int64)
-        self.advance(alone, (trails[:, 0].copy(), np.zeros((1, 2)), genome, state, taken, np.zeros(1)), trails, steps)
-        return trails[0]
+    @in_place
+    def _retrace(self, genome: int, path: Array) -> None:
+        """Fill in a path from its first point."""
+        position, velocity = Vector(path[0, 0], path[0, 1]), Vector(0.0, 0.0)
+        for step in range(1, len(path)):
+            if self.is_on_field(position):
+                position, velocity = self.moved(position, velocity, self.gene(genome, step - 1))
+            path[step, 0], path[step, 1] = position
 
     def setup(self) -> str:
         places = [each.position for component in (Start, Goal) for each in self.columns(component)]
         walls = [column for each in self.columns(Obstacle) for column in (each.position, each.end, each.radius)]
         return xxhash.xxh3_64_hexdigest(b"".join(column.tobytes() for column in [*places, *walls]))
 
-    def paint(self, world: World, canvas: Canvas) -> None:
+    def paint(self, world: ecosim.World, canvas: Canvas) -> None:
         if self.painted[0] is not self.followed:
             self.painted = self.followed, Canvas()
             self.painted[1].lines(self.followed[:-1], self.followed[1:], "#ffde65c0")
@@ -190,6 +235,8 @@ class Walking(Task):
         app.add_component(Walk, to=self.prefab)
         app.add_colouring("state", Walk, "state", colours=("#4cc191", "#4d71e3", "#5b6270", "#ffde65"))
         app.add_system(self, phase="move", reseed=False)
+        for rule in (watch_course, follow_genes.only(self.prefab), count_steps):
+            app.add_system(rule.bind(task=self), phase="move")
         app.add_painter(self.paint)
         app.offer("task", self.prefab, self)
         app.offer("fitness", "shortest", self.shortest)
@@ -199,3 +246,44 @@ class Walking(Task):
         closeness = 1 / (2 + measures["distance"])
         arrived = self.kind.longest - measures["steps"] + closeness
         return np.where(measures["reached"], arrived, -measures["distance"])
+
+
+@ecosim.system(leaps=True)
+def watch_course(goals: Query[Goal], ctx: Context, task: Walking) -> None:
+    """A mod may have moved a goal or a wall."""
+    is_same, number = ctx.walls_version == task.walls_version and len(goals) == len(task.goals), 0
+    for goal in goals:
+        is_same = is_same and goal.position.x == task.goals[number, 0] and goal.position.y == task.goals[number, 1]
+        number += 1  # noqa: SIM113 (compiled code cannot enumerate a query)
+    if not is_same:
+        task.walls_version = ctx.walls_version
+        task.find_goals()
+    task.ticks_used = task.steps_taken = task.still_walking = 0
+
+
+@ecosim.system(leaps=True)
+def follow_genes(body: Body, walk: Walk, ctx: Context, task: Walking) -> None:
+    """A walker takes a step for each tick of the leap, until its walk ends."""
+    if not (is_walking(walk) and 0 <= walk.genome < len(task.brood[1])):
+        return
+    if not task.is_on_field(body.position) or walk.steps < 0:
+        walk.state = Fate.DEAD
+        return
+    ticks, steps_before = 0, walk.steps
+    while ticks < ctx.leap and is_walking(walk):
+        task.take_step(body, walk, ctx)
+        ticks += 1
+    task.ticks_used = max(task.ticks_used, ticks)
+    task.steps_taken += walk.steps - steps_before
+    task.still_walking += is_walking(walk)
+
+
+@ecosim.system(leaps=True)
+def count_steps(ctx: Context, task: Walking) -> None:
+    """The generation is over once nobody walks."""
+    ctx.leapt(task.ticks_used, task.steps_taken)
+    task.end_tick(is_over=not task.still_walking)
+
+
+def is_walking(walk: Walk) -> bool:
+    return walk.state <= Fate.ELITE

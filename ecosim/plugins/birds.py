@@ -10,17 +10,20 @@ from typing import Annotated, Any
 import numpy as np
 
 import ecosim
-from ecosim import setting
-from ecosim.genetics import PERIOD, CurveSettings, Moving, Parade, Standing, curve_at, rhythms
-from ecosim.kernels import Array, in_place, span, subroutine
+from ecosim import Body, Context, Vector, setting, shared
+from ecosim.genetics import PERIOD, Brood, CurveSettings, Moving, Parade, Standing, Trial, curve_at, rhythms
+from ecosim.kernels import Array, in_place, span, subroutine, unsigned
 
 MOST_BIRDS = 200_000
-# Frames are worked out this many at a time, which lets the processor take the sines of several at once.
-BLOCK = 320
+# The most frames of wing strokes that are worked out ahead: for one bird, and for all of them together.
+MOST_PLANNED, MOST_PLANNED_IN_ALL = 128, 2_000_000
 BODY, ELBOW, HAND, BONE = "#4cc191", "#4d71e3", "#ef2f32", "#e8eef6"
 # A series, because the last digits of a library's sine differ between machines. It is right to 12 places.
 SINE = tuple((-1) ** power / math.factorial(2 * power + 1) for power in range(8, -1, -1))
 COSINE = tuple((-1) ** power / math.factorial(2 * power) for power in range(8, -1, -1))
+
+# How far out from the body the elbow is, and how far below it; and the same for the hand.
+Wing = tuple[float, float, float, float]
 
 
 @subroutine
@@ -34,8 +37,7 @@ def sine_and_cosine(degrees: float) -> tuple[float, float]:
 
 
 @subroutine
-def wing(shoulder: float, elbow: float, limb: float) -> tuple[float, float, float, float]:
-    """How far out from the body the elbow is, and how far below it; and the same for the hand."""
+def wing(shoulder: float, elbow: float, limb: float) -> Wing:
     (sin_a, cos_a), (sin_e, cos_e) = sine_and_cosine(shoulder), sine_and_cosine(elbow)
     # The forearm points along shoulder + 180 - elbow.
     out, down = sin_a + cos_a * sin_e - sin_a * cos_e, cos_a - cos_a * cos_e - sin_a * sin_e
@@ -43,91 +45,108 @@ def wing(shoulder: float, elbow: float, limb: float) -> tuple[float, float, floa
 
 
 @subroutine
-def _stroke(genes: Array, stride: int, limb: float, first: int, count: int, outs: Array, downs: Array) -> None:
-    """Where the hand is in the frame `first`, and in the `count` after it."""
-    for frame in span(0, count + 1):
-        time = float(first) + frame
-        outs[frame], downs[frame] = curve_at(genes, 0, time), curve_at(genes, stride, time)
-    for frame in span(0, count + 1):
-        _, _, outs[frame], downs[frame] = wing(outs[frame], downs[frame], limb)
+def four_at(rows: Array, number: int) -> Wing:
+    row = rows[unsigned(number)]
+    return row[0], row[1], row[2], row[3]
 
 
-@in_place
-def fly(
-    genes: Array,
-    stride: int,
-    rules: tuple[float, float, float],
-    elapsed: int,
-    frames: int,
-    scratch: Array,
-    genome: Array,
-    state: Array,
-    position: Array,
-    peak: Array,
-    poses: Array,
-) -> None:
-    limb, lift, sink = rules
-    outs, downs = scratch[0], scratch[1]
-    for row in range(len(genome)):
-        who, x, height, highest = genome[row], position[row, 0], -position[row, 1], peak[row]
-        if not abs(x) + abs(height) + abs(highest) < math.inf:
-            state[row] = Standing.BROKEN.value
-        if not 0 <= who < len(genes) or state[row] == Standing.BROKEN.value:
-            continue
-        own = genes[who]
-        # If both curves have one whole period, the frames of a single stroke serve for all the others.
-        in_step = own[PERIOD] == own[stride + PERIOD] and own[PERIOD] == math.floor(own[PERIOD]) < BLOCK
-        block = int(own[PERIOD]) if in_step else BLOCK
-        for before in range(elapsed, elapsed + frames, block):
-            count = min(block, elapsed + frames - before)
-            if before == elapsed or not in_step:
-                _stroke(own, stride, limb, before, count, outs, downs)
-            for earlier in span(0, count):
-                out, down = outs[earlier + 1], downs[earlier + 1]
-                height = max(height + ((down - downs[earlier]) * abs(out) * lift - sink), max(down, 0.0))
-                highest = max(highest, height)
-        position[row, 1], peak[row], now = -height, highest, float(elapsed + frames)
-        elbow_out, elbow_down, out, down = wing(curve_at(own, 0, now), curve_at(own, stride, now), limb)
-        for side in range(2):
-            arm, forearm, outwards = poses[who, side], poses[who, 2 + side], 2 * side - 1
-            arm[0], arm[1], arm[2], arm[3] = x, -height, x + outwards * elbow_out, elbow_down - height
-            forearm[0], forearm[1], forearm[2], forearm[3] = arm[2], arm[3], x + outwards * out, down - height
+@subroutine
+def write_pose(pose: Array, x: float, y: float, wing: Wing) -> None:
+    """The left and the right arm, and then the forearms, of a bird whose body is at x, y."""
+    elbow_out, elbow_down, out, down = wing
+    for side in range(2):
+        arm, forearm, outwards = pose[side], pose[2 + side], 2 * side - 1
+        elbow = x + outwards * elbow_out, y + elbow_down
+        arm[0], arm[1], arm[2], arm[3] = x, y, *elbow
+        forearm[0], forearm[1], forearm[2], forearm[3] = *elbow, x + outwards * out, y + down
 
 
 class Birds(Moving):
     prefab, limb_prefab = "bird", "wing"
     fitness = "peak"
-    transient = (*Moving.transient, "scratch")
+    transient = (*Moving.transient, "stride", "held", "plans", "planned_from", "planned")
+
+    # The settings `limb`, `lift` and `sink`.
+    rules: tuple[float, float, float] = shared((0.0, 0.0, 0.0))
+    # The genomes, and the genes from one of a genome's curves to the next.
+    held: Array = shared(np.empty((0, 0)))
+    stride: int = shared(0)
+    # `plans[genome, n]` is the wing in the frame `planned_from[genome] + n`, for n up to `planned[genome]`.
+    plans: Array = shared(np.empty((0, 0, 4)))
+    planned_from: Array = shared(np.empty(0, np.int64))
+    planned: Array = shared(np.empty(0, np.int64))
 
     def __init__(self, curves: CurveSettings, frames: int, height: float, rules: tuple[float, float, float]) -> None:
         kind, limb = curves.kind({"shoulder": (0, 180), "elbow": (0, 180)}, {}, grain=1.0), rules[0]
         super().__init__(kind, frames, 1.0, np.full(4, limb / 20), [BONE] * 4)
-        self.height, self.rules, self.view = height, rules, 12 * limb
-        self.scratch = np.empty((2, BLOCK + 1))
+        self.height, self.rules, self.view, self.stride = height, rules, 12 * limb, kind.stride
 
-    def _fly(self, genes: Array, elapsed: int, frames: int, *columns: Array) -> Array:
-        poses = np.full((len(genes), 4, 4), np.nan)
-        fly(genes, self.kind.stride, self.rules, elapsed, frames, self.scratch, *columns, poses)  # type: ignore[call-arg]
-        return poses
+    def height_after(self, height: float, before: Wing, after: Wing) -> float:
+        """One frame of flight. Neither the body nor a hand goes below the ground."""
+        (_, lift, sink), (_, _, out, down) = self.rules, after
+        return max(height + ((down - before[3]) * abs(out) * lift - sink), max(down, 0.0))
 
-    def _perched(self, count: int) -> tuple[Array, Array, Array, Array]:
-        """The first is in the middle, and the others stand to its right and left in turn."""
-        genome, position = np.arange(count), np.full((count, 2), -self.height)
-        position[:, 0] = ((genome + 1) >> 1) * (genome % 2 - 0.5) * (2.4 * self.view / count)
-        return genome, np.zeros(count, np.int64), position, np.full(count, self.height)
+    def wing_at(self, genes: Array, frame: int) -> Wing:
+        return wing(curve_at(genes, 0, float(frame)), curve_at(genes, self.stride, float(frame)), self.rules[0])
+
+    def stroke(self, genome: int, frame: int) -> tuple[Wing, Wing]:
+        """What `wing_at` gives for this frame and for the next, but from the bird's plan."""
+        bird = unsigned(genome)
+        if frame >= self.planned_from[bird] + self.planned[bird]:
+            self._plan(genome, frame)
+        plan, place = self.plans[bird], frame - self.planned_from[bird]
+        return four_at(plan, place), four_at(plan, place + 1)
+
+    def _plan(self, genome: int, first: int) -> None:
+        """Working out many frames at once lets the processor take several sines together."""
+        genes, plan = self.held[genome], self.plans[genome]
+        period = genes[PERIOD]
+        # If both curves have one whole period, the frames of a single stroke serve for all the others.
+        repeats = period == genes[self.stride + PERIOD] and period == math.floor(period) < len(plan)
+        self.planned_from[genome] = first
+        if repeats and self.planned[genome]:
+            return
+        count = self.planned[genome] = int(period) if repeats else max(min(len(plan) - 1, self.ticks - first), 1)
+        stride, limb, numbers = self.stride, self.rules[0], plan.reshape(-1)
+        for n in span(0, count + 1):
+            plan[n, 0], plan[n, 1] = curve_at(genes, 0, float(first) + n), curve_at(genes, stride, float(first) + n)
+        for n in range(0, 4 * count + 4, 4):
+            numbers[n], numbers[n + 1], numbers[n + 2], numbers[n + 3] = wing(numbers[n], numbers[n + 1], limb)
+
+    def begin(self, brood: Brood, elites: int) -> None:
+        super().begin(brood, elites)
+        self._drop_plans(self.genes)
+
+    def resumed(self) -> None:
+        self._drop_plans(self.genomes())
+        self.poses = np.empty((len(self.held), 4, 4))
+
+    def _drop_plans(self, genes: Array) -> None:
+        self.held, count = genes, len(genes)
+        self.planned_from, self.planned = np.zeros((2, count), np.int64)
+        if len(self.plans) != count:
+            self.plans = np.empty((count, min(MOST_PLANNED, MOST_PLANNED_IN_ALL // max(count, 1)) + 1, 4))
 
     def first_poses(self, genes: Array) -> tuple[Array, Array]:
-        columns = self._perched(len(genes))
-        return columns[2], self._fly(genes, 0, 0, *columns)
-
-    def advance(self, body: Any, trial: Any, ticks: int) -> Array:
-        return self._fly(self.genomes(), self.elapsed, ticks, trial.genome, trial.state, body.position, trial.peak)
+        """The first is in the middle, and the others stand to its right and left in turn."""
+        genome, poses = np.arange(len(genes)), np.empty((len(genes), 1, 4, 4))
+        places = ((genome + 1) >> 1) * (genome % 2 - 0.5) * (2.4 * self.view / len(genes))
+        self._film(genes, places, self.height, poses)
+        return poses[:, 0, 0, :2].copy(), poses[:, 0]
 
     def film(self, genes: Array) -> tuple[Array, Array]:
-        columns = self._perched(1)
-        ticks = range(self.ticks + 1)
-        poses = np.concatenate([self._fly(genes[None], max(tick - 1, 0), min(tick, 1), *columns) for tick in ticks])
-        return poses[:, 0, :2], poses
+        self._film(genes[None], np.zeros(1), self.height, poses := np.empty((1, self.ticks + 1, 4, 4)))
+        return poses[0, :, 0, :2], poses[0]
+
+    @in_place
+    def _film(self, genes: Array, places: Array, start_height: float, poses: Array) -> None:
+        """Fill in `poses[genome, frame]`, for birds that start at these values of x."""
+        for genome in range(len(genes)):
+            height, before = start_height, (0.0, 0.0, 0.0, 0.0)
+            for frame in range(poses.shape[1]):
+                after = self.wing_at(genes[genome], frame)
+                height, before = self.height_after(height, before, after) if frame else height, after
+                write_pose(poses[genome, frame], places[genome], -height, after)
 
     def measures(self, rows: Array, body: Any, trial: Any) -> dict[str, Array]:
         return {"peak": self.by_genome(trial.peak, rows), "height": -self.by_genome(body.position[:, 1], rows)}
@@ -140,6 +159,28 @@ class Birds(Moving):
         canvas.circles(centre, limb / 4, BODY)
         canvas.circles(pose[:2, 2:], limb / 9, ELBOW)
         canvas.circles(pose[2:, 2:], limb / 9, HAND)
+
+
+@ecosim.system(leaps=True)
+def forget_poses(task: Birds) -> None:
+    """The wings of a bird that is broken or gone are nowhere."""
+    task.poses.fill(np.nan)
+
+
+@ecosim.system(leaps=True)
+def fly(body: Body, trial: Trial, ctx: Context, task: Birds) -> None:
+    x, height, peak = body.position.x, -body.position.y, trial.peak
+    if not math.isfinite(abs(x) + abs(height) + abs(peak)):
+        trial.state = Standing.BROKEN
+    if trial.state == Standing.BROKEN or not 0 <= trial.genome < len(task.held):
+        return
+    after = 0.0, 0.0, 0.0, 0.0
+    for frame in range(task.elapsed, task.elapsed + task.ticks_within(ctx.leap)):
+        before, after = task.stroke(trial.genome, frame)
+        height = task.height_after(height, before, after)
+        peak = max(peak, height)
+    body.position, trial.peak = Vector(x, -height), peak
+    write_pose(task.poses[unsigned(trial.genome)], x, -height, after)
 
 
 class DriftSettings(ecosim.Settings):
@@ -163,7 +204,7 @@ def plugin(
     drift: Annotated[DriftSettings, setting("The amounts of the mutation drift")] = USUAL_DRIFT,
 ) -> None:
     task = Birds(curves, frames, height, (limb, lift, sink))
-    task.install(app, curves, radius=limb / 5, most=MOST_BIRDS)
+    task.install(app, curves, radius=limb / 5, most=MOST_BIRDS, rules=(forget_poses, fly.only(task.prefab)))
     app.add_painter(Parade(task))
     app.offer("mutation", "drift", partial(rhythms.drift, **drift.model_dump()))
     if "drift" not in app.settings["evolve"]["mutation"]:

@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 import numpy as np
 
 import ecosim
-from ecosim import Goal, Start, mazes, setting
-from ecosim.genetics import HEADINGS, Brood, Fate, Kind, Walkers, Walking, random_gene
-from ecosim.kernels import Array, Walls, first_hit, in_place, kernel, span, touches_wall, unsigned
+from ecosim import Body, Context, Goal, Start, Vector, mazes, setting, shared
+from ecosim.genetics import HEADINGS, Fate, Kind, Walk, Walking
+from ecosim.kernels import Array, Walls, first_hit, kernel, touches_wall, unsigned
 
 MOST_CLEARANCE_CELLS = 512
 
@@ -26,77 +26,6 @@ def clearance(walls: Walls, width: float, height: float, stride: float) -> tuple
     return clear, 1 / side
 
 
-@in_place
-def walk_dots(
-    walls: Walls,
-    clear: Array,
-    per_unit: float,
-    width: float,
-    height: float,
-    goal: tuple[float, float, float, bool],
-    table: Array,
-    top_speed: float,
-    most_steps: int,
-    genes: Array,
-    lengths: Array,
-    key: int,
-    position: Array,
-    velocity: Array,
-    genome: Array,
-    state: Array,
-    steps: Array,
-    nearest: Array,
-    trails: Array,
-    ticks: int,
-) -> tuple[int, int, int]:
-    """`table` has each gene's step, or its push if there is a `top_speed`. `most_steps` is 0 unless genomes grow."""
-    goal_x, goal_y, reach, square = goal
-    longest = taken = moving = 0
-    for row in span(0, len(state)):
-        who = genome[row]
-        if state[row] > Fate.ELITE.value or not 0 <= who < len(lengths):
-            continue
-        x, y, dx, dy = position[row, 0], position[row, 1], velocity[row, 0], velocity[row, 1]
-        first = step = max(steps[row], 0)
-        last, fate, least = most_steps or lengths[who], state[row], nearest[row] * nearest[row]
-        if not (0 <= x <= width and 0 <= y <= height):
-            fate = Fate.DEAD.value
-        tried = 0
-        while tried < ticks and step < last and fate <= Fate.ELITE.value:
-            tried += 1
-            if step < lengths[who]:
-                gene = unsigned(genes[who, step])
-            else:
-                gene = unsigned(random_gene(key, who, step, len(table), 0.0, 0.0))
-            if top_speed:
-                dx = min(max(dx + table[gene, 0], -top_speed), top_speed)
-                dy = min(max(dy + table[gene, 1], -top_speed), top_speed)
-            else:
-                dx, dy = table[gene, 0], table[gene, 1]
-            afield = (x + dx >= 0) & (x + dx <= width) & (y + dy >= 0) & (y + dy <= height)
-            if not afield or (
-                not clear[unsigned(int(y * per_unit)), unsigned(int(x * per_unit))]
-                and first_hit(walls, x, y, dx, dy, 0.0)[0] <= 1.0
-            ):
-                fate = Fate.DEAD.value
-                break
-            x, y, step = x + dx, y + dy, step + 1
-            if len(trails):
-                trails[who, step, 0], trails[who, step, 1] = x, y
-            off_x, off_y = abs(x - goal_x), abs(y - goal_y)
-            squared = off_x * off_x + off_y * off_y
-            least = min(least, squared)
-            if squared <= 2 * reach * reach and (max(off_x, off_y) <= reach if square else squared <= reach * reach):
-                fate = Fate.REACHED.value
-        if step >= last and fate <= Fate.ELITE.value:
-            fate = Fate.DEAD.value
-        position[row, 0], position[row, 1], velocity[row, 0], velocity[row, 1] = x, y, dx, dy
-        # The root of a square is the number again, so it does not matter how many ticks a call covers.
-        state[row], steps[row], nearest[row] = fate, step, min(math.sqrt(least), nearest[row])
-        longest, taken, moving = max(longest, tried), taken + step - first, moving + (fate <= Fate.ELITE.value)
-    return longest, taken, moving
-
-
 @kernel
 def distances(position: Array, x: float, y: float) -> Array:
     found = np.empty(len(position))
@@ -108,31 +37,72 @@ def distances(position: Array, x: float, y: float) -> Array:
 
 class Dots(Walking):
     prefab = "dot"
-    transient = (*Walking.transient, "table", "walls", "clear")
+    transient = (*Walking.transient, "table", "size", "goal", "walls", "clear", "cells_a_unit")
+
+    # Each gene's step, or its push if there is a `top_speed`.
+    table: Array = shared(np.empty((0, 2)))
+    top_speed: float = shared(0.0)
+    reach: float = shared(0.0)
+    square: bool = shared(False)
+    size: Vector = shared(Vector(0.0, 0.0))
+    goal: Vector = shared(Vector(0.0, 0.0))
+    # What `clearance` gave.
+    clear: Array = shared(np.empty((0, 0), bool))
+    cells_a_unit: float = shared(0.0)
 
     def __init__(self, kind: Kind, table: Array, top_speed: float, reach: float, square: bool, cell: float) -> None:
         super().__init__(kind)
         self.table, self.top_speed = table, top_speed
         self.reach, self.square, self.cell = reach, square, cell
         self.walls: Walls = None
-        self.clear: tuple[Array, float] | None = None
+
+    def take_step(self, body: Body, walk: Walk, ctx: Context) -> None:
+        if not self.has_genes_left(walk):
+            walk.state = Fate.DEAD
+            return
+        position, body.velocity = self.moved(body.position, body.velocity, self.gene(walk.genome, walk.steps))
+        if not self.is_on_field(position) or self.meets_wall(body.position, body.velocity, ctx):
+            walk.state = Fate.DEAD
+            return
+        self.step_to(body, walk, position)
+        walk.nearest = min(position.distance_to(self.goal), walk.nearest)
+        if self.has_arrived(position):
+            walk.state = Fate.REACHED
+        elif not self.has_genes_left(walk):
+            walk.state = Fate.DEAD
+
+    def moved(self, position: Vector, velocity: Vector, gene: int) -> tuple[Vector, Vector]:
+        x, y, most = self.table[unsigned(gene), 0], self.table[unsigned(gene), 1], self.top_speed
+        if most:
+            x, y = min(max(velocity.x + x, -most), most), min(max(velocity.y + y, -most), most)
+        return position + Vector(x, y), Vector(x, y)
+
+    def is_on_field(self, position: Vector) -> bool:
+        return 0 <= position.x <= self.size.x and 0 <= position.y <= self.size.y
+
+    def meets_wall(self, start: Vector, step: Vector, ctx: Context) -> bool:
+        column, row = start * self.cells_a_unit
+        if self.clear[unsigned(int(row)), unsigned(int(column))]:
+            return False
+        return first_hit(ctx.walls, start.x, start.y, step.x, step.y, 0.0)[0] <= 1.0
+
+    def has_arrived(self, position: Vector) -> bool:
+        offset = position - self.goal
+        if self.square:
+            return max(abs(offset.x), abs(offset.y)) <= self.reach
+        return offset.length_squared <= self.reach * self.reach
+
+    def survey(self) -> None:
+        self.goal, self.size = Vector(*self.place_of(Goal).tolist()), Vector(*map(float, self.world.size))
+        if (walls := self.world.walls) is not self.walls or not self.clear.size:
+            stride = 1.42 * self.top_speed or 1.01 * self.table[0, 0]
+            self.walls, (self.clear, self.cells_a_unit) = walls, clearance(walls, *self.size, stride)
 
     def distance(self, position: Array) -> Array:
         return distances(position, *self.place_of(Goal).tolist())
 
     def warnings(self, world: ecosim.World) -> list[str]:
         return mazes.course_warnings(world.walls, world.size, self.place_of(Start), self.place_of(Goal), self.reach)
-
-    def advance(self, brood: Brood, columns: Walkers, trails: Array, ticks: int) -> tuple[int, int, int]:
-        walls, size = self.world.walls, self.world.size
-        if self.clear is None or walls is not self.walls:
-            stride = 1.42 * self.top_speed or 1.01 * self.table[0, 0]
-            self.walls, self.clear = walls, clearance(walls, *size, stride)
-        x, y = self.place_of(Goal).tolist()
-        goal = x, y, self.reach, self.square
-        (clear, per_unit), (width, height), most_steps = self.clear, size, self.kind.longest * self.kind.grows
-        course = walls, clear, per_unit, width, height, goal
-        return walk_dots(*course, self.table, self.top_speed, most_steps, *brood, *columns, trails, ticks)
 
 
 def classic(measures: Mapping[str, Array]) -> Array:

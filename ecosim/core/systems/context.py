@@ -55,10 +55,21 @@ class Context(Call):
     """The field's width and height, in tiles."""
     walls: Walls = shared(None)
     """The obstacles, as kernels take them."""
+    walls_version: int = shared(0)
+    """It changes whenever the obstacles do, for a system that keeps something which it has worked out from them."""
 
     def __init__(self, world: World, is_parallel: bool) -> None:
         self._world, self.entities, self.is_parallel = world, world.entities, is_parallel
         self.dt, self.size = world.dt, Vector(*map(float, world.size))
+
+    @property
+    def leap(self) -> int:
+        """See `World.leap`."""
+        return self.entities.clock.leap
+
+    def leapt(self, ticks: int, steps: int) -> None:
+        """See `World.leapt`."""
+        self.entities.clock.leapt(ticks, steps)
 
     def random(self) -> float:
         """A random number from 0 up to 1. Each entity has a stream of its own, so the order of rows does not matter."""
@@ -245,3 +256,4 @@ class ContextWithWalls(Context):
 
     def follow_walls(self, walls: Walls) -> None:
         self.walls = walls or _NO_WALLS
+        self.walls_version += 1

@@ -47,6 +47,7 @@ class SystemFunction:
     function: FunctionType
     random_order: bool = False
     parallel: bool = False
+    leaps: bool = False
     values: dict[str, Any] = field(default_factory=dict)
     filter: Filter = Filter()
 
@@ -79,21 +80,21 @@ class SystemFunction:
 def system(function: Callable[..., None], /) -> SystemFunction: ...
 @overload
 def system(
-    *, random_order: bool = False, parallel: bool = False
+    *, random_order: bool = False, parallel: bool = False, leaps: bool = False
 ) -> Callable[[Callable[..., None]], SystemFunction]: ...
-def system(function: Any = None, /, *, random_order: bool = False, parallel: bool = False) -> Any:
+def system(function: Any = None, /, *, random_order: bool = False, parallel: bool = False, leaps: bool = False) -> Any:
     """Make a function a system. It is called in each tick for every entity that has the components it names.
 
     One that names no component is called once a tick. With `random_order` the entities take turns in a new random
     order in each tick. `parallel` promises that it changes only its own entity, and reads nothing of others that it
-    changes, so that a large population can be shared between threads.
+    changes, so that a large population can be shared between threads. `leaps` is as for `System.leaps`.
     """
     if function is None:
-        return functools.partial(system, random_order=random_order, parallel=parallel)
+        return functools.partial(system, random_order=random_order, parallel=parallel, leaps=leaps)
     if not isinstance(function, FunctionType):
         raise InputError(f"@ecosim.system takes a plain function, not {shortened(repr(function), 100)}")
     if inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function):
         raise InputError(f"{function.__name__} would never run; write it without `yield` or `async`")
     if random_order and parallel:
         raise InputError(f"{function.__name__} cannot both take turns in a random order and run in parallel")
-    return SystemFunction(function, random_order, parallel)
+    return SystemFunction(function, random_order, parallel, leaps)

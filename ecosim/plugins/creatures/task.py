@@ -46,7 +46,9 @@ class Creatures(Moving):
         self.troupe, self.pushes = Troupe(self.conditions, genes), []
         return self.troupe.starts, self.troupe.poses
 
-    def advance(self, body: Any, trial: Any, ticks: int) -> Array:
+    def process(self, dt: float) -> None:
+        """It stays in Python, which makes each creature's pymunk space and shares the creatures between threads."""
+        (body, trial), ticks = self.bodies(), self.ticks_within(self.world.leap)
         troupe = self.troupe = self.troupe or self._caught_up()
         self._note_pushes()
         self._run(troupe, self.elapsed, self.elapsed + ticks, self.pushes[-1][1] if self.pushes else None)
@@ -54,7 +56,7 @@ class Creatures(Moving):
         progress = troupe.progress[trial.genome[rows]]
         body.position[rows], trial.peak[rows] = progress[:, [X, Y]], progress[:, PEAK]
         trial.state[rows[progress[:, BROKEN] > 0]] = Standing.BROKEN
-        return troupe.poses
+        self.poses = troupe.poses
 
     def _note_pushes(self) -> None:
         limb, push = self.world.columns_of(self.limb_prefab, Limb, Push)

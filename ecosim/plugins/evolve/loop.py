@@ -24,7 +24,7 @@ class Breeding(ecosim.System):
     def __init__(self, task: Task, strategy: Strategy, calls: Calls, founders: Callable[[], list[Array]]) -> None:
         """The founders are read only at the start, since a run that has begun may shrink to fewer genomes."""
         self.task, self.strategy, self.calls, self.founders = task, strategy, calls, founders
-        self.setup = ""
+        self.setup, self.next_run = "", task.next_check
 
     def start(self) -> None:
         self.begin(self.founders())
@@ -61,7 +61,7 @@ class Scoring(ecosim.System):
 
     def __init__(self, breeding: Breeding, score: Score, settings_for: ChampionSettings, stop_on_arrival: bool) -> None:
         self.breeding, self.score, self.stop_on_arrival = breeding, score, stop_on_arrival
-        self.settings_for = settings_for
+        self.settings_for, self.next_run = settings_for, breeding.task.next_check
         self.setup = ""
         self.savers: list[Callable[[], None]] = []
         self.best: dict[str, Any] = {}

@@ -8,9 +8,9 @@ import numpy as np
 import pydantic
 
 import ecosim
-from ecosim import Goal, SettingError, mazes, setting
-from ecosim.genetics import MOVES, Brood, Fate, Kind, Walkers, Walking, lay_course
-from ecosim.kernels import Array, in_place, kernel, span
+from ecosim import Body, Context, SettingError, Vector, mazes, setting, shared
+from ecosim.genetics import MOVES, Fate, Kind, Walk, Walking, lay_course
+from ecosim.kernels import Array, kernel, unsigned
 from ecosim.plugins.maze.tools import MazeTools
 
 Cell = tuple[int, int]
@@ -33,68 +33,51 @@ def blocks_from(goals: Array, height: int, width: int) -> Array:
     return distance
 
 
-@in_place
-def walk_maze(
-    exits: Array,
-    distance: Array,
-    genes: Array,
-    lengths: Array,
-    position: Array,
-    genome: Array,
-    state: Array,
-    steps: Array,
-    nearest: Array,
-    trails: Array,
-    ticks: int,
-) -> tuple[int, int, int]:
-    longest = taken = moving = 0
-    for row in span(0, len(state)):
-        who = genome[row]
-        if state[row] > Fate.ELITE.value or not 0 <= who < len(lengths):
-            continue
-        if not (0 <= position[row, 0] < exits.shape[1] and 0 <= position[row, 1] < exits.shape[0]):
-            state[row] = Fate.DEAD.value
-            continue
-        x, y, least = int(position[row, 0]), int(position[row, 1]), nearest[row]
-        first = step = max(steps[row], 0)
-        while step < min(first + ticks, lengths[who]) and distance[y, x]:
-            move = genes[who, step]
-            sign = (exits[y, x] >> move & 1) * (2 * (move & 1) - 1)
-            x, y, step = x + sign * (move >> 1), y + sign * (1 - (move >> 1)), step + 1
-            least = min(least, distance[y, x])
-            if len(trails):
-                trails[who, step, 0], trails[who, step, 1] = x + 0.5, y + 0.5
-        if distance[y, x] == 0 or step >= lengths[who]:
-            state[row] = Fate.DEAD.value if distance[y, x] else Fate.REACHED.value
-        position[row, 0], position[row, 1], steps[row], nearest[row] = x + 0.5, y + 0.5, step, least
-        longest, taken = max(longest, step - first), taken + step - first
-        moving += state[row] <= Fate.ELITE.value
-    return longest, taken, moving
+def cell_of(position: Vector) -> tuple[int, int]:
+    """Its row and column."""
+    return unsigned(int(position.y)), unsigned(int(position.x))
 
 
 class MazeWalkers(Walking):
     prefab = "walker"
     cell = 1.0
-    transient = (*Walking.transient, "exits", "goals", "blocks")
+    transient = (*Walking.transient, "exits", "blocks", "blocks_for")
+
+    # For each cell: a bit for each move that is open, and what `blocks_from` gave.
+    exits: Array = shared(np.empty((0, 0), np.uint8))
+    blocks: Array = shared(np.empty((0, 0), np.int32))
 
     def __init__(self, kind: Kind, exits: Array) -> None:
         super().__init__(kind)
-        self.exits = exits
-        self.goals: bytes | None = None
+        self.exits = np.ascontiguousarray(exits, np.uint8)
+        self.blocks_for: bytes | None = None
 
-    def blocks_from_goal(self) -> Array:
-        goals = np.concatenate([goal.position for goal in self.columns(Goal)])
-        if goals.tobytes() != self.goals:
-            self.goals, self.blocks = goals.tobytes(), blocks_from(goals, *self.exits.shape)
-        return self.blocks
+    def take_step(self, body: Body, walk: Walk, ctx: Context) -> None:
+        if self.has_genes_left(walk) and self.blocks[cell_of(body.position)] > 0:
+            position, _ = self.moved(body.position, body.velocity, self.gene(walk.genome, walk.steps))
+            self.step_to(body, walk, position)
+            walk.nearest = min(walk.nearest, self.blocks[cell_of(position)])
+        if self.blocks[cell_of(body.position)] == 0:
+            walk.state = Fate.REACHED
+        elif not self.has_genes_left(walk):
+            walk.state = Fate.DEAD
+
+    def moved(self, position: Vector, velocity: Vector, gene: int) -> tuple[Vector, Vector]:
+        is_open = self.exits[cell_of(position)] >> gene & 1
+        centre = Vector(int(position.x) + 0.5, int(position.y) + 0.5)
+        return centre + Vector(MOVES[gene, 0], MOVES[gene, 1]) * is_open, velocity
+
+    def is_on_field(self, position: Vector) -> bool:
+        return bool(0 <= position.x < self.exits.shape[1] and 0 <= position.y < self.exits.shape[0])
+
+    def survey(self) -> None:
+        if self.goals.tobytes() != self.blocks_for:
+            self.blocks_for, self.blocks = self.goals.tobytes(), blocks_from(self.goals, *self.exits.shape)
 
     def distance(self, position: Array) -> Array:
+        self.find_goals()
         x, y = position.astype(np.int64).T
-        return self.blocks_from_goal().take(y * self.exits.shape[1] + x, mode="clip").astype(float)
-
-    def advance(self, brood: Brood, columns: Walkers, trails: Array, ticks: int) -> tuple[int, int, int]:
-        maze = self.exits, self.blocks_from_goal()
-        return walk_maze(*maze, brood.genes, brood.lengths, columns[0], *columns[2:], trails, ticks)
+        return self.blocks.take(y * self.exits.shape[1] + x, mode="clip").astype(float)
 
     def reported(self, path: Array) -> Array:
         return path.astype(int)
