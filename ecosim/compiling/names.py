@@ -10,6 +10,7 @@ from numba.core import cgutils
 from ecosim.compiling.packing import WORD
 from ecosim.compiling.routines import native
 from ecosim.compiling.structs import Struct, in_python, shared
+from ecosim.kernels import unsigned
 
 
 def _define_hash(kind: Any) -> Any:
@@ -37,28 +38,28 @@ class Names(Struct):
     Threads may look names up at once only if there are at most `expected` of them, since the table then never moves.
     """
 
-    # An open hash table, at most half full. Each row is a hash, which is never 0, and its number.
-    _slots: Any = shared(np.zeros((8, 2), np.int64))
+    # An open hash table, at most half full. Each slot is two words: a hash, which is never 0, and its number.
+    _slots: Any = shared(np.empty(0, np.int64))
 
     def __init__(self, look_up: Callable[[str], int], expected: int = 8) -> None:
-        self._slots = np.zeros((4 << expected.bit_length(), 2), np.int64)
+        self._slots = np.zeros(8 << expected.bit_length(), np.int64)
         self._look_up = look_up
         self._known: dict[int, int] = {}
 
     def __getitem__(self, name: str) -> int:
         key, slots = _hash(name) | 1, self._slots
-        slot = (key >> 1) & (len(slots) - 1)
-        while slots[slot, 0] != key:
-            if slots[slot, 0] == 0:
+        slot = key & (len(slots) - 2)
+        while slots[unsigned(slot)] != key:
+            if slots[unsigned(slot)] == 0:
                 return self._learn(key, name)
-            slot = (slot + 1) & (len(slots) - 1)
-        return int(slots[slot, 1])
+            slot = (slot + 2) & (len(slots) - 2)
+        return int(slots[unsigned(slot + 1)])
 
     @in_python
     def _learn(self, key: int, name: str) -> int:
         number = self._known[key] = self._look_up(name)
-        if 2 * len(self._known) > len(self._slots):
-            slots = np.zeros((4 * len(self._slots), 2), np.int64)
+        if 4 * len(self._known) > len(self._slots):
+            slots = np.zeros(4 * len(self._slots), np.int64)
             for each in self._known:
                 self._enter(slots, each)
             self._slots = slots
@@ -67,7 +68,7 @@ class Names(Struct):
         return number
 
     def _enter(self, slots: Any, key: int) -> None:
-        slot = (key >> 1) & (len(slots) - 1)
-        while slots[slot, 0] not in (0, key):
-            slot = (slot + 1) & (len(slots) - 1)
-        slots[slot, 1], slots[slot, 0] = self._known[key], key
+        slot = key & (len(slots) - 2)
+        while slots[slot] not in (0, key):
+            slot = (slot + 2) & (len(slots) - 2)
+        slots[slot + 1], slots[slot] = self._known[key], key

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Sequence
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, NoReturn, cast
 
 import numpy as np
 from numba import types
@@ -222,6 +222,7 @@ def in_python(method: Function) -> Function:
     """Mark a method of a struct that always runs as Python, even when compiled code calls it.
 
     It suits what is seldom needed, such as making an array larger. It takes numbers and text, and may give an int.
+    One that always raises should be annotated `NoReturn`, or the loop around it must allow for any change at all.
     """
     count = len(inspect.signature(method).parameters) - 1
 
@@ -233,7 +234,11 @@ def in_python(method: Function) -> Function:
             raise errors.TypingError(f"{method.__name__} takes {count} arguments, which must be numbers or text")
 
         def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
-            return call_python(context, builder, builder.load(values[0]), method.__name__, kinds, values[1:])
+            result = call_python(context, builder, builder.load(values[0]), method.__name__, kinds, values[1:])
+            if method.__annotations__.get("return") is NoReturn:
+                with builder.if_then(cgutils.true_bit):
+                    context.call_conv.return_exc(builder)
+            return result
 
         return types.int64(this, *kinds), generate
 

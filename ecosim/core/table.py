@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -170,7 +170,7 @@ class Table(Struct):
         self.doubts[column, row] = place
 
     @in_python
-    def refuse_gene(self, name: str) -> None:
+    def refuse_gene(self, name: str) -> NoReturn:
         raise InputError(f"'{self.prefab.name}' has no gene '{name}'; {suggest(name, self.prefab.genes)}")
 
     def first_bad_column(self, among: Array) -> int:

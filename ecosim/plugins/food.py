@@ -1,6 +1,6 @@
 """Food grows, at most one item a tile: up to a constant count, or at a fixed rate."""
 
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class Ground(ecosim.Struct):
         self.shuffled = np.arange(count, dtype=np.int32)
 
     @ecosim.in_python
-    def refuse(self, left: int, top: int, wanted: int, free: int, cause: str) -> None:
+    def refuse(self, left: int, top: int, wanted: int, free: int, cause: str) -> NoReturn:
         key = "food.count" if left < 0 else f"food.count of the region at {[left, top]}"
         raise ecosim.SettingError(
             key, f"found {wanted:,}, but the {cause} leave only {ecosim.counted(free, 'tile')} free"

@@ -121,11 +121,13 @@ class Crowd(ecosim.Struct):
     bounds: Array = ecosim.shared(np.empty(0, np.int64))
     key: int = ecosim.shared(0)
     dominance: int = ecosim.shared(1)
+    has_threads: bool = ecosim.shared(False)
     # The pools that it has borrowed, for as long as it lasts.
     pools: tuple[Pool, ...] = ecosim.shared([Pool])
 
     def __init__(self, world: ecosim.World, iterations: int, dominance: int) -> None:
         self.world, self.iterations, self.dominance = world, iterations, dominance
+        self.has_threads = world.threads > 1
         self._borrowed: list[Pool] = []
         weakref.finalize(self, _give_back, self._borrowed)
 
@@ -245,7 +247,7 @@ def push_apart(bodies: Query[Body], ctx: Context, crowd: Crowd) -> None:
         position[row, 0], position[row, 1] = body.position
         row = row + 1 if row + 1 < count else 0
     crowd.key = ctx.key
-    if count >= 2 * ROWS_PER_THREAD:
+    if crowd.has_threads and count >= 2 * ROWS_PER_THREAD:
         overlapping = crowd.push_on_threads(count)
     else:
         grid, flags = build_grid(position[:count], PER_CELL), np.empty(count, np.bool_)

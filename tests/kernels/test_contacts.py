@@ -1,5 +1,7 @@
 """Clusters of overlapping circles against brute force."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -12,7 +14,7 @@ from ecosim.plugins.physics import BATCH
 
 
 def clusters(position, radius, key=1):
-    crowd, flags = physics.Crowd(None, 5, 1), np.empty(len(radius), bool)
+    crowd, flags = physics.Crowd(SimpleNamespace(threads=1), 5, 1), np.empty(len(radius), bool)
     crowd.make_room(len(radius))
     crowd.key, grid = key, build_grid(position, physics.PER_CELL)
     flag_crowded(0, len(radius), grid, radius, flags)

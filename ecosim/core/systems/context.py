@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -32,7 +32,8 @@ class Call(Struct):
     end: int = shared(0)
     listed: Matches = shared(Matches)
     is_parallel: bool = shared(False)
-    # How many random numbers the running entity has drawn.
+    # The running entity's row, and how many random numbers it has drawn.
+    row: int = shared(0)
     draws: int = shared(0)
 
     tick: int = shared(0)
@@ -232,11 +233,11 @@ class Context(Call):
         self._world.refuse_births(1)
 
     @in_python
-    def _refuse_entity(self, entity: int) -> None:
+    def _refuse_entity(self, entity: int) -> NoReturn:
         raise self.entities.directory.missing(entity)
 
     @in_python
-    def _refuse_value(self, what: str, value: float, wanted: str) -> None:
+    def _refuse_value(self, what: str, value: float, wanted: str) -> NoReturn:
         raise InputError(f"{what} is {value}{NAN_ADVICE if math.isnan(value) else f', but it should be {wanted}'}")
 
 

@@ -1,7 +1,7 @@
 """A layer as a system function sees it."""
 
 import math
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -41,13 +41,13 @@ class Layer(Struct):
             self._refuse_value(value)
 
     @in_python
-    def _refuse_place(self, x: float, y: float) -> None:
+    def _refuse_place(self, x: float, y: float) -> NoReturn:
         raise IndexError(
             f"the layer '{self._name}' has no cell [{x}, {y}]; it is {' x '.join(map(str, self.cells.shape))}"
         )
 
     @in_python
-    def _refuse_value(self, value: float) -> None:
+    def _refuse_value(self, value: float) -> NoReturn:
         problem = NAN_ADVICE if math.isnan(value) else f", but it holds only {self.cells.dtype.name.strip('64')}s"
         raise InputError(f"the layer '{self._name}' was given {value}{problem}")
 

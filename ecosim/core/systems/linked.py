@@ -216,7 +216,7 @@ class LinkedSystem:
         for index in range(call.begin, call.end):
             row = call.listed.places[index] >> TABLE_BITS if self.runner.is_listed else index
             if not table.causes[row]:
-                call.entity, call.draws = table.words[row], 0
+                call.entity, call.row, call.draws = table.words[row], row, 0
                 self._call_function(given | {name: view(call.entity) for name, view in views.items()})
 
     def _call_function(self, given: dict[str, Any]) -> None:

@@ -94,7 +94,7 @@ def _loop(function: FunctionType, shape: Shape) -> Any:
         for index in span(call.begin, call.end):
             row = call.listed.places[index] >> TABLE_BITS if is_listed else signed(index)
             if not (table.dying and table.causes[row]):
-                call.entity, call.draws = table.words[unsigned(row)], 0
+                call.entity, call.row, call.draws = table.words[unsigned(row)], row, 0
                 rule(*at_row(arguments, table, row))
 
     def once(call: Call) -> None:

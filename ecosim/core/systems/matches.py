@@ -4,6 +4,7 @@ A place stands for one of them: its row, and in the lowest bits which of the mat
 """
 
 from collections.abc import Sequence
+from typing import NoReturn
 
 import numpy as np
 
@@ -98,7 +99,7 @@ class Matches(Struct):
         return -1, index, 0, 0
 
     @in_python
-    def _refuse(self, entity: int) -> None:
+    def _refuse(self, entity: int) -> NoReturn:
         """Say why an entity is not one of them."""
         if entity == 0:
             limit = ". spawn gives 0 once the world is at its limit of entities" * bool(self.entities.refused)

@@ -121,7 +121,7 @@ def _check_search(x: float, y: float, reach: float) -> None:
 
 def _nearest(index: SpatialIndex, ctx: Context, x: float, y: float, reach: float) -> int:
     _check_search(x, y, reach)
-    own = index.rank_of(ctx.entity)
+    own = index.rank_of(ctx.table, ctx.row) if ctx.entity else -1
     while True:
         found = search(index.grid, ctx.walls, None, own, x + index.hair_x, y + index.hair_y, reach)
         if not index.drop_if_dying(found):
@@ -134,7 +134,7 @@ def _nearest_compared(
     _check_search(x, y, reach)
     if not index.is_comparable:
         raise InputError("to search by a field, name it, as in bind(prey=ecosim.only(compared_by='body.mass'))")
-    own = index.rank_of(ctx.entity)
+    own = index.rank_of(ctx.table, ctx.row) if ctx.entity else -1
     while True:
         among = index.values[side], float(limit)
         found = search(index.grid, ctx.walls, among, own, x + index.hair_x, y + index.hair_y, reach)

@@ -22,8 +22,9 @@ class SpatialIndex(Matches):
     # What is added to the centre of each search in this tick, to settle ties.
     hair_x: float = shared(0.0)
     hair_y: float = shared(0.0)
-    # For each table: the column that searches compare, or -1; and where its rows begin in `_ranks`.
+    # For each table: the column that searches compare, or -1.
     _compared: Array = shared(np.empty(0, np.int64))
+    # By the number of any table of the world: where its rows begin in `_ranks`, or -1.
     _first_rank: Array = shared(np.empty(0, np.int64))
     # In the order of `places`: their ids, their positions, and their compared values over those values negated.
     # There is always room to spare, so the last id is 0, which is what a search's -1 stands for.
@@ -50,7 +51,7 @@ class SpatialIndex(Matches):
             if not table.position:
                 raise InputError(f"'{table.prefab.name}' has no position, so Nearby cannot search it; ask for a Body")
         compared = [column_named(table, filter.compared_by, "f", "compared_by") for table in tables]
-        self._compared, self._first_rank = np.array(compared, np.int64), np.zeros(len(tables), np.int64)
+        self._compared, self._first_rank = np.array(compared, np.int64), np.full(len(entities.numbered), -1)
         self.is_comparable = filter.compared_by is not None
 
     @in_python
@@ -76,9 +77,9 @@ class SpatialIndex(Matches):
     def rebuild(self, key: int) -> None:
         self.list_places()
         (self.hair_x, self.hair_y), total = hair(key), 0
-        for number in range(len(self.tables)):
-            self._first_rank[number] = total
-            total += self.tables[number].count
+        for table in self.tables:
+            self._first_rank[table.number] = total
+            total += table.count
         places, ids, points, values = self.places, self.ids, self._points[: self.count], self.values
         for index in span(0, self.count):
             place = places[index]
@@ -92,19 +93,18 @@ class SpatialIndex(Matches):
         self._left, self._top, self._per_unit, self._columns, self._rows = layout
         for rank in span(0, self.count):
             place = places[self._order[rank]]
-            self._ranks[self._first_rank[place & TABLE_MASK] + (place >> TABLE_BITS)] = rank
+            self._ranks[self._first_rank[self.table_at(place).number] + (place >> TABLE_BITS)] = rank
 
-    def rank_of(self, entity: int) -> int:
-        """Where it is in the grid's order, or -1."""
-        place = self.find(entity)
-        if place < 0 or place >> TABLE_BITS >= self.table_at(place).count:
+    def rank_of(self, table: Table, row: int) -> int:
+        """Where one of the living is in the grid's order, or -1."""
+        if (first := self._first_rank[table.number]) < 0:
             return -1
-        rank = int(self._ranks[self._first_rank[place & TABLE_MASK] + (place >> TABLE_BITS)])
-        return rank if rank < self.count and self.ids[self._order[rank]] == entity else -1
+        rank = int(self._ranks[first + row])
+        return rank if rank < self.count and self.ids[self._order[rank]] == table.words[row] else -1
 
     def drop_if_dying(self, index: int) -> bool:
         """Take the one at this index of `places` out of the grid if it has been despawned, and say whether it was."""
         if not self.entities.has_changes or index < 0 or not self.is_dying(self.places[index]):
             return False
-        self._ordered[self.rank_of(self.ids[index]), 0] = np.nan
+        self._ordered[self.rank_of(self.table_at(place := self.places[index]), place >> TABLE_BITS), 0] = np.nan
         return True
