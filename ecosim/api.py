@@ -31,6 +31,7 @@ from ecosim.core.obstacles import Obstacle, ObstacleShape
 from ecosim.core.plugin import Replaces, TextFile
 from ecosim.core.schedule import PHASES
 from ecosim.core.settings import OR_FALSE, Settings, check_name, setting, shown
+from ecosim.core.sketch import Sketch
 from ecosim.core.strokes import grabs, tidy, tidy_point, tidy_shift
 from ecosim.core.system import System
 from ecosim.core.systems.context import Context
@@ -89,6 +90,7 @@ __all__ = [
     "SettingError",
     "Settings",
     "Simulation",
+    "Sketch",
     "Start",
     "Stroke",
     "Struct",

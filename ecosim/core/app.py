@@ -12,6 +12,7 @@ from ecosim.core.component import fields_of
 from ecosim.core.esper_bridge import Processor
 from ecosim.core.genome import Genome
 from ecosim.core.offers import Offer
+from ecosim.core.painters import CanvasPainter, FunctionPainter
 from ecosim.core.prefab import Colour
 from ecosim.core.prefab_drafts import Target
 from ecosim.core.settings import check, check_name, plain
@@ -73,9 +74,16 @@ class App(Assembly):
         colour = None if colour is None else check(tuple[Colour, ...], [colour], f"metric '{name}'")[0]
         self.metrics[name] = Metric(self._adder, measure, name if chart == "" else chart, str(unit), colour)
 
-    def add_painter(self, paint: Callable[[World, Canvas], None]) -> None:
-        """Call `paint(world, canvas)` for each tick that is shown or recorded."""
-        self.painters.append((self._adder, paint))
+    def add_painter(self, paint: Callable[[World, Canvas], None] | SystemFunction, *, steady: bool = False) -> None:
+        """Call `paint(world, canvas)`, or a system function with a `sketch`, for each tick that is shown or recorded.
+
+        `steady` promises that the picture changes only in ticks in which a system class runs, which spares a recording
+        the calls in the others.
+        """
+        if isinstance(paint, SystemFunction):
+            self.painters.append(FunctionPainter(self.plugins[self._adder], paint, self.schedule))
+        else:
+            self.painters.append(CanvasPainter(self._adder, paint, self.world, steady))
 
     def add_inspector(self, describe: Callable[[World, int, Card], None], *components: type) -> None:
         """Call `describe(world, entity, card)` a few times a second, while one with these components is selected."""

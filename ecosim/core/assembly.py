@@ -13,6 +13,7 @@ from ecosim.core.canvas import Canvas
 from ecosim.core.card import Card
 from ecosim.core.idle_parts import idle_accounts, idle_genes, idle_plugin, idle_views, systems_left_out
 from ecosim.core.offers import Offers
+from ecosim.core.painters import Painter
 from ecosim.core.plugin import Origins, Plugin
 from ecosim.core.prefab_drafts import PrefabDrafts
 from ecosim.core.read_only import ReadOnlyTable, read_only
@@ -85,7 +86,7 @@ class Assembly:
         self.schedule = Schedule(world, any(plugin.may_draw for plugin in plugins.values()))
         self.plugins = plugins
         self.metrics: dict[str, Metric] = {}
-        self.painters: list[tuple[str, Callable[[World, Canvas], None]]] = []
+        self.painters: list[Painter] = []
         self.inspectors: list[Viewer[Card]] = []
         self.highlights: list[Viewer[Canvas]] = []
         # What the world's lengths are called, wherever a unit says "tiles".

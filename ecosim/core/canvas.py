@@ -50,7 +50,7 @@ class Canvas:
         if (values := np.asarray(layer)).ndim != 2 or not values.size:
             raise InputError(f"cells takes a value for each x and y, but got an array of shape {values.shape}")
         shares = values if values.dtype == bool else np.fmin(np.fmax(values, 0), 1)
-        self.marks.append(Mark("cells", _checked(colour), (shares * np.uint8(255)).astype(np.uint8)))
+        self.marks.append(Mark("cells", check_colour(colour), (shares * np.uint8(255)).astype(np.uint8)))
 
     def follow(self, centre: ArrayLike, side: float) -> None:
         """Have the camera show a square, which may lie outside the field, in place of the whole field."""
@@ -80,11 +80,11 @@ class Canvas:
 
     def tint(self, colour: str) -> None:
         """Wash the ground with a colour."""
-        self.marks.append(Mark("tint", _checked(colour), _NO_SHAPES))
+        self.marks.append(Mark("tint", check_colour(colour), _NO_SHAPES))
 
     def caption(self, text: str, colour: str = "#ffffff") -> None:
         """Show a line of text above the field."""
-        self.marks.append(Mark("caption", _checked(colour), _NO_SHAPES, str(text)))
+        self.marks.append(Mark("caption", check_colour(colour), _NO_SHAPES, str(text)))
 
     def counter(self, label: str, value: SupportsInt) -> None:
         """Show a number in the header."""
@@ -112,7 +112,7 @@ class Canvas:
         for index, part in enumerate(parts):
             shapes[:, 2 * index : 2 * index + 2] = part
         if colours is None:
-            self.marks.append(Mark(kind, _checked(colour), shapes))
+            self.marks.append(Mark(kind, check_colour(colour), shapes))
         else:
             self.marks.append(Mark(kind, "#ffffff", shapes, colours=np.full(count, colours)))
 
@@ -136,12 +136,12 @@ def _column(numbers: ArrayLike) -> Array:
 def _each_packed(colours: Sequence[str] | Array) -> Array:
     texts = colours.ravel().tolist() if isinstance(colours, np.ndarray) else colours
     # Many shapes usually share a few colours, so each is read once. Whatever is no text is refused before it is hashed.
-    distinct = dict.fromkeys(text if isinstance(text, str) else _checked(text) for text in texts)
-    packed = {text: packed_colour(_checked(text)) for text in distinct}
+    distinct = dict.fromkeys(text if isinstance(text, str) else check_colour(text) for text in texts)
+    packed = {text: packed_colour(check_colour(text)) for text in distinct}
     return np.array([packed[text] for text in texts], np.uint32)
 
 
-def _checked(colour: object) -> str:
+def check_colour(colour: object) -> str:
     if not isinstance(colour, str) or not _is_colour(colour):
         raise InputError(
             f"found the colour {shortened(repr(colour))}, but it should be one like '#56b4e9' or '#56b4e980'"

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ecosim.compiling.structs import Struct, in_python, shared
 from ecosim.core.clock import Alarm
 from ecosim.core.entities import Entities
+from ecosim.core.observer import TickObserver, notify
 from ecosim.core.systems.runner import Runner
 from ecosim.kernels import in_place
 
@@ -28,6 +29,8 @@ class Driver(Struct):
     turns: tuple[Turn, ...] = shared([Turn])
     # The number of the turn that is running.
     current: int = shared(0)
+    observers: tuple[TickObserver, ...] = shared([TickObserver])
+    has_run_python: bool = shared(False)
 
     def __init__(
         self,
@@ -53,12 +56,16 @@ class Driver(Struct):
             clock.organism_ticks += living if clock.steps < 0 else clock.steps
             if clock.tick % SORTED_EVERY_TICKS == 0 and entities.directory.count >= SORTED_FROM_ROWS:
                 self.sort_rows()
-            living = self._count_organisms()
+            for observer in self.observers:
+                observer.follows_python = self.has_run_python
+                notify(observer)
+            living, self.has_run_python = self._count_organisms(), False
             if clock.tick >= last_tick or clock.is_pausing or not living:
                 return
 
     def _take(self, turn: Turn) -> None:
         if not turn.is_compiled:
+            self.has_run_python = True
             self.run_in_python()
             return
         entities = self.entities

@@ -12,6 +12,7 @@ from ecosim.core.driver import SORTED_EVERY_TICKS, SORTED_FROM_ROWS, Driver, Tur
 from ecosim.core.esper_bridge import EsperBridge, Processor
 from ecosim.core.function_system import FunctionSystem
 from ecosim.core.idle_parts import check_process_is_called
+from ecosim.core.observer import TickObserver
 from ecosim.core.plugin import Plugin
 from ecosim.core.streams import global_random_state
 from ecosim.core.supervisor import Supervisor
@@ -151,6 +152,14 @@ class Schedule(Processor):
         self._run_once(step)
         self.supervisor.enter(caller.owner, caller.name, seeded=False)
 
+    def painter(self, plugin: Plugin, function: SystemFunction) -> LinkedSystem:
+        """Link and compile a system function that draws. It has no place in the tick."""
+        step = Step(plugin, f"{plugin.name}.painter", "record", FunctionSystem(function), reseed=False)
+        linked = LinkedSystem(self.world, function, step.name, self.supervisor.queries_of(plugin, writes=False))
+        if linked.runner.calls:
+            self._compile(step, linked)
+        return linked
+
     def _compile(self, step: Step, linked: LinkedSystem) -> None:
         if self.world.compiles or step.owner.is_built_in:
             self.world.running = step.name
@@ -227,6 +236,12 @@ class Schedule(Processor):
             for step in self.steps:
                 if step.linked:
                     step.linked.follow_walls(walls)
+
+    def observe(self, observers: list[TickObserver]) -> None:
+        """Call it as a run begins, with those who are to see the end of each tick."""
+        for observer in observers:
+            observer.compile()
+        self._driver.observers, self._driver.has_run_python = tuple(observers), True
 
     def run(self, most_ticks: int, leaps: bool) -> None:
         """Run at least one tick. With `leaps`, one call of a task may cover them all."""

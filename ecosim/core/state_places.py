@@ -81,7 +81,7 @@ def _within_mod(app: App, mod: Plugin) -> Iterator[Holder]:
     """Its modules, and every class and function of its own that can be reached from what it gave the app."""
     waiting: list[Any] = [step.source for step in app.schedule.steps if step.plugin == mod.name]
     waiting += [metric.measure for metric in app.metrics.values() if metric.plugin == mod.name]
-    waiting += [paint for plugin, paint in app.painters if plugin == mod.name]
+    waiting += [painter.source for painter in app.painters if painter.plugin == mod.name]
     for name, module in mod.modules.items():
         yield (holder := _attributes(module_label(mod, name), mod, module))
         waiting += holder.values.values()

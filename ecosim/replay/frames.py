@@ -2,21 +2,38 @@
 
 import struct
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from ecosim.compiling.structs import Struct, in_python, shared
+from ecosim.core.observer import TickObserver
+from ecosim.core.sketch import enlarged
 from ecosim.core.table import Table
-from ecosim.kernels import Array, deltas
+from ecosim.kernels import Array, deltas, in_place
 from ecosim.protocols.scene import Frame, Look, Stage
+from ecosim.replay.hashes import DIGEST_BYTES, HashLog
 from ecosim.replay.log import MOST_BYTES, DamageError
-from ecosim.replay.marks import AS_BEFORE, MarkDecoder, MarkEncoder
+from ecosim.replay.marks import MarkDecoder, MarkEncoder
 from ecosim.run.watching import LiveRun
 from ecosim.world_settings import MOST_ENTITIES
 
-_DIGEST = struct.Struct("16s")
+_DIGEST = struct.Struct(f"{DIGEST_BYTES}s")
 POSITIONS_A_TILE = 64
 RADII_A_TILE = 1024
 SHADES = 255
+# Compiled code returns to Python once it has coded this much.
+FULL_BYTES = 2**18
+
+
+class Frames(NamedTuple):
+    """The frames from one tick to another, and the state hash of the last."""
+
+    first: int
+    last: int
+    coded: bytes
+    digest: bytes
 
 
 @dataclass(frozen=True)
@@ -46,70 +63,145 @@ def channels_of(look: Look, with_radius: bool) -> list[Channel]:
     return channels
 
 
-class _TableEncoder:
+class _TableEncoder(Struct):
+    """`deltas.encode_rows` describes the places and the memory."""
+
+    table: Table = shared(Table)
+    places: Array = shared(np.empty((0, 5)))
+    memory: Array = shared(np.empty((0, 0), np.int64))
+
     def __init__(self, table: Table, columns: dict[str, str], channels: list[Channel]) -> None:
         self.table, self.columns, self.channels = table, columns, channels
         self.known_rows = deltas.CHANNELS + len(channels) - 1
         self.memory = np.zeros((self.known_rows + len(channels) + 1, 0), np.int64)
-        self.capacity = 0
+        self.follow_table()
 
     def restart(self) -> None:
         self.memory[: self.known_rows], self.memory[self.known_rows :] = 0, deltas.UNSEEN
 
+    @in_python
     def follow_table(self) -> None:
         table, places, old = self.table, [], self.memory
-        self.capacity = table.capacity
         for channel in self.channels:
             column = table.whole[name := self.columns[channel.name]]
             kind = {"f": deltas.FLOAT, "i": deltas.INTEGER, "b": deltas.BOOL}[column.dtype.kind]
             first = table.offset(name) // column.itemsize + (channel.axis or 0)
             places.append((kind, first, column.ndim, channel.low, channel.scale))
         self.places = np.array(places, float)
-        self.memory = np.empty((len(old), self.capacity), np.int64)
+        self.memory = np.empty((len(old), table.capacity), np.int64)
         self.restart()
         self.memory[:, : old.shape[1]] = old
 
-    @property
     def most_bytes(self) -> int:
-        return (self.capacity + 1) * (deltas.POSITION_BYTES + deltas.CHANNEL_BYTES * len(self.channels))
+        return (self.table.count + 1) * (deltas.POSITION_BYTES + deltas.CHANNEL_BYTES * len(self.places))
+
+    def encode(self, out: Array, at: int) -> int:
+        if self.table.capacity != self.memory.shape[1]:
+            self.follow_table()
+        return deltas.encode_rows(self.table.buffer, self.table.count, self.places, self.memory, out, at)
 
 
-class FrameEncoder:
+class FrameEncoder(TickObserver):
+    """Codes the frames of many ticks into one buffer, as they end.
+
+    It leaves a tick to Python, which must then call `paint` and `encode`, if that is `due` or a painter needs it.
+    """
+
+    hashes: HashLog = shared(HashLog)
+    marks: MarkEncoder = shared(MarkEncoder)
+    tables: tuple[_TableEncoder, ...] = shared([_TableEncoder])
+    due: int = shared(0)
+    has_painters: bool = shared(False)
+    paints_in_python: bool = shared(False)
+    # The last tick that it has coded.
+    tick: int = shared(-1)
+    # How many frames the buffer holds, and where each begins and ends. Their hashes are filled in as they are taken.
+    count: int = shared(0)
+    bounds: Array = shared(np.zeros(64, np.int64))
+    buffer: Array = shared(np.empty(0, np.uint8))
+    is_full: bool = shared(False)
+
     def __init__(self, live: LiveRun) -> None:
-        self._live = live
         self.channels = {
             look.prefab: channels_of(look, "radius" in columns)
             for look, columns in zip(live.stage.looks, live.drawn.values(), strict=True)
         }
-        self._tables = [
+        self.tables = tuple(
             _TableEncoder(table, columns, self.channels[table.prefab.name]) for table, columns in live.drawn.items()
-        ]
-        self._marks = MarkEncoder()
-        self._painted = bool(live.simulation.app.painters)
-        self._out = np.empty(0, np.uint8)
-        self._written = self._out.data
+        )
+        self._live, self._painters = live, live.simulation.app.painters
+        self.hashes, self.marks = HashLog(live.simulation.world.entities), MarkEncoder(p.sketch for p in self._painters)
+        self.has_painters = bool(self._painters)
+        self.paints_in_python = any(each.needs_python for each in self._painters)
+        self.follows_python, self._taken = True, 0
+
+    @cached_property
+    def observers(self) -> list[TickObserver]:
+        """The painters come first, so that their marks are there to be coded."""
+        compiled = [] if self.paints_in_python else self._painters
+        return [*(observer for painter in compiled for observer in painter.observers), self]
+
+    @in_place
+    def after_tick(self) -> None:
+        clock = self.hashes.entities.clock
+        if clock.tick >= self.due or self.needs_painting:
+            clock.is_pausing = True
+        else:
+            self.encode()
+            clock.is_pausing |= self.is_full
+
+    @property
+    def needs_painting(self) -> bool:
+        return self.paints_in_python or (self.has_painters and self.follows_python)
+
+    def paint(self) -> None:
+        if self.needs_painting:
+            self._live.draw_sketches(steady_too=self.follows_python)
 
     def restart(self) -> None:
         """Code the next tick as if there were none before it."""
-        self._marks = MarkEncoder()
-        for each in self._tables:
+        self.marks.restart()
+        for each in self.tables:
             each.restart()
 
-    def encode(self, digest: bytes) -> bytes:
-        marks = self._marks.encode(self._live.marks()) if self._painted else AS_BEFORE
-        end = 0
-        for each in self._tables:
-            table = each.table
-            if table.capacity != each.capacity:
-                each.follow_table()
-                self._make_room(end)
-            end = deltas.encode_rows(table.buffer, table.count, each.places, each.memory, self._out, end)
-        return digest + marks + self._written[:end]
+    @in_place
+    def encode(self) -> None:
+        at = self.bounds[self.count] + DIGEST_BYTES
+        most = at + self.marks.most_bytes()
+        for table in self.tables:
+            most += table.most_bytes()
+        if most > len(self.buffer) or self.count + 2 > len(self.bounds):
+            self._make_room(most)
+        self.hashes.after_tick()
+        at = self.marks.encode(self.buffer, at)
+        for table in self.tables:
+            at = table.encode(self.buffer, at)
+        self.bounds[self.count + 1], self.tick, self.is_full = at, self.hashes.entities.clock.tick, at > FULL_BYTES
+        self.count += 1
 
-    def _make_room(self, kept: int) -> None:
-        out = np.empty(sum(each.most_bytes for each in self._tables), np.uint8)
-        out[:kept] = self._out[:kept]
-        self._out, self._written = out, out.data
+    @in_python
+    def _make_room(self, size: int) -> None:
+        if size > len(self.buffer):
+            self.buffer = enlarged(self.buffer, size)
+        if self.count + 2 > len(self.bounds):
+            self.bounds = enlarged(self.bounds, self.count + 2)
+
+    def take(self, last_tick: int) -> Frames | None:
+        """The frames up to that tick that have not been taken yet. Another thread may be coding later ones."""
+        if self._taken == self.count:
+            return None
+        start, first = self._taken, self.hashes.tick_of(self._taken)
+        if (stop := min(self.count, start + last_tick - first + 1)) <= start:
+            return None
+        bounds, digests = self.bounds[start : stop + 1].tolist(), self.hashes.digests(start, stop)
+        buffer, self._taken = self.buffer.data, stop
+        for at, digest in zip(bounds, digests, strict=False):
+            buffer[at : at + DIGEST_BYTES] = digest
+        return Frames(first, first + stop - start - 1, bytes(buffer[bounds[0] : bounds[-1]]), digests[-1])
+
+    def clear(self) -> None:
+        self.count, self._taken, self.is_full = 0, 0, False
+        self.hashes.clear()
 
 
 class FrameDecoder:

@@ -1,74 +1,114 @@
 """What plugins drew, as bytes. A mark that is as in the last tick, or has only grown, is not stored again."""
 
-import re
 import struct
 from collections.abc import Iterable
-from itertools import zip_longest
-from typing import Any
 
 import numpy as np
 
-from ecosim.protocols.scene import COLOUR, Mark
+from ecosim.compiling.structs import Struct, in_python, shared
+from ecosim.core.mark_bytes import from_bytes
+from ecosim.core.sketch import Sketch, put_word
+from ecosim.kernels import Array, span
+from ecosim.protocols.scene import Mark
 from ecosim.replay.log import DamageError
 from ecosim.replay.packing import trusting
 
 _COUNT = struct.Struct("<i")
 # How many of the bytes of the last tick's mark in this place are kept, and how many follow.
 _CHANGE = struct.Struct("<II")
-AS_BEFORE = _COUNT.pack(-1)
-_WIDTHS = {"circles": 3, "rings": 3, "lines": 4, "rects": 4, "tint": 0, "caption": 0, "counter": 0}
-_WIDTHS |= {"rods": 5, "ruler": 0, "close": 0}
-# These have a text and then one row of four numbers.
-_REGIONS = ("focus", "pane", "plot")
-_REGION_BYTES = 16
-# This stands for a mark's colour when each row ends with its own.
-_OWN_COLOURS = b"*"
+COUNT_BYTES, CHANGE_BYTES = _COUNT.size, _CHANGE.size
+AS_BEFORE = -1
 
 
-def _to_bytes(mark: Mark) -> bytes:
-    if mark.colours is not None:
-        rows = np.column_stack([mark.shapes.view(np.uint32), mark.colours])
-        return b" ".join([mark.kind.encode(), _OWN_COLOURS, rows.tobytes()])
-    text = f"{len(mark.shapes)} " if mark.kind == "cells" else mark.text
-    end = "\0" if mark.kind == "histogram" else ""  # neither its text nor its values have a fixed length
-    return f"{mark.kind} {mark.colour} {text}{end}".encode(errors="replace") + mark.shapes.tobytes()
+def copy_bytes(source: Array, target: Array, count: int) -> None:
+    for index in span(0, count):
+        target[index] = source[index]
 
 
-def _from_bytes(content: bytes) -> Mark:
-    name, colour, rest = content.split(b" ", 2)
-    kind: Any = name.decode()
-    if colour == _OWN_COLOURS and _WIDTHS[kind]:
-        rows = np.frombuffer(rest, np.uint32).reshape(-1, _WIDTHS[kind] + 1)
-        return Mark(kind, "#ffffff", rows[:, :-1].copy().view(np.float32), colours=rows[:, -1].copy())
-    if not re.fullmatch(COLOUR, colour.decode()):
-        raise DamageError("corrupt")
-    if kind == "cells":
-        width, cells = rest.split(b" ", 1)
-        return Mark(kind, colour.decode(), np.frombuffer(cells, np.uint8).reshape(int(width), -1).copy())
-    if kind in _REGIONS:
-        region = np.frombuffer(rest[-_REGION_BYTES:], np.float32).reshape(1, 4).copy()
-        return Mark(kind, colour.decode(), region, rest[:-_REGION_BYTES].decode())
-    if kind == "histogram":
-        text, values = rest.split(b"\0", 1)
-        return Mark(kind, colour.decode(), np.frombuffer(values, np.float32).reshape(-1, 1).copy(), text.decode())
-    if not _WIDTHS[kind]:
-        return Mark(kind, colour.decode(), np.empty((0, 0), np.float32), rest.decode())
-    return Mark(kind, colour.decode(), np.frombuffer(rest, np.float32).reshape(-1, _WIDTHS[kind]).copy())
+def _begin_alike(one: Array, other: Array, count: int) -> bool:
+    """It does not stop at the first difference, so that the compiler can compare many bytes at once."""
+    differing = np.uint8(0)
+    for index in span(0, count):
+        differing = np.uint8(differing | (one[index] ^ other[index]))
+    return bool(differing == 0)
 
 
-class MarkEncoder:
-    def __init__(self) -> None:
-        self._last: list[bytes] = []
+class _SketchEncoder(Struct):
+    """One sketch, with a copy of what it held in the last tick."""
 
-    def encode(self, marks: Iterable[Mark]) -> bytes:
-        last, self._last = self._last, [*map(_to_bytes, marks)]
-        if last == self._last:
-            return AS_BEFORE
-        parts = [_COUNT.pack(len(self._last))]
-        for new, old in zip_longest(self._last, last[: len(self._last)], fillvalue=b""):
-            kept = len(old) if new.startswith(old) else 0
-            parts += _CHANGE.pack(kept, len(new) - kept), new[kept:]
-        return b"".join(parts)
+    sketch: Sketch = shared(Sketch)
+    content: Array = shared(np.zeros(0, np.uint8))
+    bounds: Array = shared(np.zeros(1, np.int64))
+    count: int = shared(0)
+    version: int = shared(-1)
+    # How many marks of other sketches came before its own, or -1 after a restart.
+    place: int = shared(-1)
+
+    def __init__(self, sketch: Sketch) -> None:
+        self.sketch = sketch
+
+    def encode(self, place: int, out: Array, at: int) -> int:
+        sketch, known = self.sketch, self.count if place == self.place else 0
+        is_redrawn = sketch.version != self.version
+        for mark in range(sketch.count):
+            new, kept = sketch.content[sketch.bounds[mark] : sketch.bounds[mark + 1]], 0
+            if mark < known:
+                old = self.content[self.bounds[mark] : self.bounds[mark + 1]]
+                if not is_redrawn or (len(old) <= len(new) and _begin_alike(old, new, len(old))):
+                    kept = len(old)
+            put_word(out, at, kept)
+            put_word(out, at + 4, len(new) - kept)
+            copy_bytes(new[kept:], out[at + CHANGE_BYTES :], len(new) - kept)
+            at += CHANGE_BYTES + len(new) - kept
+        if is_redrawn:
+            self._remember()
+        self.place = place
+        return at
+
+    def _remember(self) -> None:
+        sketch = self.sketch
+        if len(self.content) < len(sketch.content) or len(self.bounds) < len(sketch.bounds):
+            self._make_room()
+        copy_bytes(sketch.content, self.content, sketch.bounds[sketch.count])
+        copy_bytes(sketch.bounds, self.bounds, sketch.count + 1)
+        self.count, self.version = sketch.count, sketch.version
+
+    @in_python
+    def _make_room(self) -> None:
+        self.content, self.bounds = np.empty_like(self.sketch.content), np.empty_like(self.sketch.bounds)
+
+
+class MarkEncoder(Struct):
+    """Codes the marks of several sketches as one list."""
+
+    parts: tuple[_SketchEncoder, ...] = shared([_SketchEncoder])
+    last_count: int = shared(0)
+
+    def __init__(self, sketches: Iterable[Sketch]) -> None:
+        self.parts = tuple(map(_SketchEncoder, sketches))
+
+    def restart(self) -> None:
+        self.last_count = 0
+        for part in self.parts:
+            part.place = -1
+
+    def most_bytes(self) -> int:
+        most = COUNT_BYTES
+        for part in self.parts:
+            most += part.sketch.bounds[part.sketch.count] + CHANGE_BYTES * part.sketch.count
+        return most
+
+    def encode(self, out: Array, at: int) -> int:
+        """Code this tick's marks into `out` from `at`, and return where they end."""
+        count, end = 0, at + COUNT_BYTES
+        for part in self.parts:
+            end = part.encode(count, out, end)
+            count += part.count
+        # No mark is empty, so one to which nothing is added has been kept whole.
+        is_as_before = count == self.last_count and end == at + COUNT_BYTES + CHANGE_BYTES * count
+        put_word(out, at, AS_BEFORE if is_as_before else count)
+        self.last_count = count
+        return at + COUNT_BYTES if is_as_before else end
 
 
 class MarkDecoder:
@@ -80,7 +120,7 @@ class MarkDecoder:
         if at + _COUNT.size > len(coded):
             raise DamageError("corrupt")
         (count,), at = _COUNT.unpack_from(coded, at), at + _COUNT.size
-        if count == -1:
+        if count == AS_BEFORE:
             return at
         if not 0 <= count * _CHANGE.size <= len(coded) - at:
             raise DamageError("corrupt")
@@ -96,4 +136,4 @@ class MarkDecoder:
 
     def marks(self) -> tuple[Mark, ...]:
         with trusting():
-            return tuple(_from_bytes(bytes(content)) for content in self._last)
+            return tuple(from_bytes(bytes(content)) for content in self._last)

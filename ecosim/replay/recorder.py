@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Protocol
 
 import xxhash
 
+from ecosim.core.observer import TickObserver
 from ecosim.errors import InputError, RunError
 from ecosim.kernels.compiler import compilation
 from ecosim.replay import memory, records, samples, snapshot
@@ -121,7 +122,7 @@ def closing_records(simulation: Simulation) -> list[Content]:
 
 
 class Recorder:
-    """Codes each tick, and leaves compressing and writing to a thread, which keeps time even if the run is paused.
+    """Has each tick coded, and leaves compressing and writing to a thread, which keeps time even if the run is paused.
 
     A run that is `watched` has restarts and keyframes close together, and its second frame is a restart too, so that
     its records can follow on from those of an earlier recorder. One that nobody `asked` to record does without
@@ -131,19 +132,22 @@ class Recorder:
     def __init__(self, simulation: Simulation, sink: Sink, *, watched: bool = False, asked: bool = True) -> None:
         self.simulation, self._sink, self._watched, self._asked = simulation, sink, watched, asked
         # The last tick that has a frame.
-        self.tick = self._first = simulation.tick
+        self.tick = self._ended = self._first = simulation.tick
         self._waiting: deque[Content] = deque()
         self._samples: deque[Sample] = deque()
         self._frame_bytes = self._flushed = 0
         self._interventions = len(simulation.interventions)
-        self._next_glance, self._restart_due = self.tick + 1, watched
+        self._restart_due = watched
         self._run_began, self._keyframe_seconds = time.perf_counter(), 0.0
         self._lock, self._wake, self._closing = threading.Lock(), threading.Event(), False
         self._failure: RunError | None = None
+        # Both threads take frames from the encoder.
+        self._collecting = threading.RLock()
         with self._timed():
             self._add_header()
             # A run that has begun may have been changed by hand, so loading its world would not give this state.
             self._add_keyframe(records.KEYFRAME if simulation.pristine else records.EDIT)
+            self._encoder.paint()
             self._restart()
             head, *opening = self._waiting
             earlier = (samples.Block([*names], rows) for names, rows in simulation.history.blocks())
@@ -156,8 +160,10 @@ class Recorder:
         self._thread.start()
         self._hooks: list[tuple[list[Any], Any]] = [
             (simulation.on_run, self.catch_up),
+            (simulation.on_pause, self._collect),
             (simulation.on_pause, self._note_memory),
-            (simulation.on_tick, self._after_tick),
+            (simulation.on_stretch, self._after_stretch),
+            (simulation.tick_observers, self._observers),
             (simulation.on_sample, self._samples.append),
         ]
         for observers, hook in self._hooks:
@@ -184,23 +190,38 @@ class Recorder:
         header = Header(__version__, world_of(simulation), mods, simulation.parent, live.stage, self._encoder.channels)
         self._add(records.HEADER, as_json(header))
 
-    def _add_frame(self, kind: bytes) -> None:
-        world = self.simulation.world
-        self._digest = world.entities.digest(world.tick)
-        coded = self._encoder.encode(self._digest)
-        self._frame_bytes += len(coded)
-        if world.tick > self.tick + 1:
-            self._waiting.append((records.SKIPPED, self.tick + 1, world.tick - 1, b""))
-        self.tick = tick = world.tick
-        self._waiting.append((kind, tick, tick, coded))
+    def _observers(self) -> list[TickObserver]:
+        return self._encoder.observers
+
+    def _take_frames(self, kind: bytes = records.FRAMES) -> None:
+        """A tick counts once the next has begun, or Python has seen it end and has logged its metrics."""
+        simulation = self.simulation
+        with self._collecting:
+            if frames := self._encoder.take(max(self._ended, simulation.tick - (not simulation.failed))):
+                if frames.first > self.tick + 1:
+                    self._waiting.append((records.SKIPPED, self.tick + 1, frames.first - 1, b""))
+                self._waiting.append((kind, frames.first, frames.last, frames.coded))
+                self.tick, self._digest = frames.last, frames.digest
+                self._frame_bytes += len(frames.coded)
+
+    def _collect(self, kind: bytes = records.FRAMES) -> None:
+        """Empty the encoder, between two ticks."""
+        with self._collecting:
+            self._take_frames(kind)
+            self._encoder.clear()
+        if self._encoder.tick > self.tick:  # the next frame cannot follow on from one that was dropped
+            self._restart_due, self._encoder.due = True, 0
 
     def _restart(self) -> None:
         before = self._frame_bytes
         self._encoder.restart()
-        self._add_frame(records.RESTART)
+        with self._collecting:
+            self._encoder.encode()
+            self._collect(records.RESTART)
         self._restarted = _Milestone(self.simulation.tick, self._frame_bytes - before, self._frame_bytes, self._busy())
 
     def _add_keyframe(self, kind: bytes) -> None:
+        self._collect()
         began, state = time.thread_time(), b""
         with suppress(*() if self._asked else (InputError,)):
             self._add(kind, state := pack(snapshot.take(self.simulation)))
@@ -220,13 +241,14 @@ class Recorder:
     def catch_up(self, by_hand: bool = True) -> None:
         """Note what has been done to the run since its last tick."""
         simulation, self._run_began = self.simulation, time.perf_counter()
+        self._collect()
         for intervention in simulation.interventions[self._interventions :]:
             self._add(records.INTERVENTION, as_json(intervention))
             self._digest = bytes.fromhex(intervention.state_hash)
         self._interventions = len(simulation.interventions)
         if simulation.app is not self._app:
             self._add_header()
-            self._next_glance, self._restart_due = 0, True
+            self._restart_due = True
         # Nobody can change a watched run by hand.
         if not by_hand or self._watched:
             return
@@ -247,20 +269,30 @@ class Recorder:
     @contextmanager
     def skipping(self) -> Iterator[None]:
         """Of the ticks within this block only the last has a frame, so that a generation can be leapt."""
-        self.simulation.on_tick.remove(self._after_tick)
+        simulation = self.simulation
+        simulation.tick_observers.remove(self._observers)
+        simulation.on_stretch.remove(self._after_stretch)
         try:
             yield
         finally:
-            self.simulation.on_tick.append(self._after_tick)
-        if self.simulation.tick > self.tick:
-            self._run_began = time.perf_counter()
-            self._after_tick()
+            simulation.tick_observers.append(self._observers)
+            simulation.on_stretch.append(self._after_stretch)
+        if simulation.tick > self.tick:
+            self._run_began, self._encoder.follows_python = time.perf_counter(), True
+            self._after_stretch()
+            self._collect()
 
-    def _after_tick(self) -> None:
-        if self.simulation.world.tick < self._next_glance:
-            self._add_frame(records.FRAMES)
-        else:
-            self._glance(self.simulation.tick)
+    def _after_stretch(self) -> None:
+        encoder, tick = self._encoder, self.simulation.world.clock.tick
+        self._ended = tick
+        if encoder.tick < tick:
+            encoder.paint()
+            if tick < encoder.due:
+                encoder.encode()
+            else:
+                self._glance(tick)
+        if encoder.is_full:
+            self._collect()
         waiting = self._frame_bytes - self._flushed
         if self._failure or waiting > MOST_WAITING:
             self.flush()
@@ -269,7 +301,8 @@ class Recorder:
 
     def _glance(self, tick: int) -> None:
         # Large tables are sorted at multiples of GLANCE, when a frame is as large as a restart anyway.
-        self._next_glance = (tick // GLANCE + 1) * GLANCE
+        self._encoder.due = (tick // GLANCE + 1) * GLANCE
+        self._collect()
         last, since = self._restarted, self._frame_bytes - self._restarted.frame_bytes
         outweighed = tick - last.tick >= FEWEST_TICKS and since >= OUTWEIGHED * last.size
         distant = tick - last.tick >= (WATCHED_RESTART_TICKS if self._watched else RESTART_TICKS)
@@ -277,7 +310,7 @@ class Recorder:
             self._restart()
             self._restart_due = False
         else:
-            self._add_frame(records.FRAMES)
+            self._encoder.encode()
         last, since = self._kept, self._frame_bytes - self._kept.frame_bytes
         outweighed = tick - last.tick >= KEYFRAME_TICKS and since >= OUTWEIGHED * last.size
         seconds = self._busy() - last.seconds
@@ -300,6 +333,7 @@ class Recorder:
         with self._lock:
             if self._failure:
                 raise self._failure
+            self._take_frames()
             self._flushed = self._frame_bytes
             entries = [self._waiting.popleft() for _ in range(len(self._waiting))]
             blocks = samples.blocks_of([self._samples.popleft() for _ in range(len(self._samples))])

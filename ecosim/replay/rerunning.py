@@ -5,12 +5,14 @@ import time
 from collections import deque
 from dataclasses import dataclass
 
+from ecosim.core.observer import TickObserver
 from ecosim.errors import InputError, RunError
 from ecosim.files.mods import Mods
 from ecosim.files.world import WorldFile, world_file
 from ecosim.loading import assemble
 from ecosim.quoting import command_line
 from ecosim.replay import intervening, records, snapshot
+from ecosim.replay.hashes import HashLog
 from ecosim.replay.log import DamageError, Record
 from ecosim.replay.packing import trusting, unpack
 from ecosim.replay.reader import Replay
@@ -141,16 +143,30 @@ class Rerun:
         """As far as the next record of frames goes. Ticks that have none may be leapt."""
         replay, simulation, began = self.recipe.replay, self.simulation, self.simulation.tick
 
-        def compare() -> None:
-            replay.check_tick(simulation.tick)
-            if simulation.state_hash() != replay.state_hash():
-                raise _DifferenceError(simulation.tick)
+        def give_log() -> list[TickObserver]:
+            nonlocal log
+            log = HashLog(simulation.world.entities)  # a mod's change of settings makes another world
+            return [log]
 
-        stretch = replay.frames_at(began + 1)
-        simulation.on_tick += [] if stretch.kind == records.SKIPPED else [compare]
+        def compare() -> None:
+            digests, first = log.digests(0, log.count), log.tick_of(0)
+            log.clear()
+            for tick, digest in enumerate(digests, first):
+                replay.check_tick(tick)
+                if digest.hex() != replay.state_hash():
+                    raise _DifferenceError(tick)
+
+        stretch, log = replay.frames_at(began + 1), HashLog(simulation.world.entities)
+        if stretch.kind != records.SKIPPED:
+            simulation.tick_observers.append(give_log)
+            simulation.on_stretch.append(compare)
         try:
             simulation.run_to(Limit(min(last, stretch.last)), deadline - time.perf_counter(), punctual=True)
+        except RunError:
+            compare()  # it may have failed because an earlier tick was already different
+            raise
         finally:
-            simulation.on_tick.clear()
+            simulation.tick_observers.clear()
+            simulation.on_stretch.clear()
         if simulation.tick == began:
             raise _DifferenceError(began + 1)

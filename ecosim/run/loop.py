@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any, Self, cast
 
 from ecosim.core.app import App
+from ecosim.core.observer import TickObserver
 from ecosim.errors import EcosimError, InputError, RunError, SettingError, describe, warn
 from ecosim.kernels.compiler import compilation
 from ecosim.run.history import History
@@ -42,6 +43,10 @@ class Loop:
         self.on_run: list[Callable[[], None]] = []
         self.on_tick: list[Callable[[], None]] = []
         self.on_sample: list[Callable[[Sample], None]] = []
+        # `on_tick` brings every tick back to Python. These give compiled observers, which do not, as a run begins.
+        self.tick_observers: list[Callable[[], list[TickObserver]]] = []
+        # Called whenever compiled code has returned to Python after a whole tick.
+        self.on_stretch: list[Callable[[], None]] = []
         # Called when `run` or an intervention has ended well, and before a change that a mod has asked for.
         self.on_pause: list[Callable[[], None]] = []
         # Called once other settings have given it another app and world. None of these may change the world.
@@ -175,10 +180,11 @@ class Loop:
     def _run_until_request(self, limit: Limit, deadline: float, leap_seconds: float | None) -> bool:
         """True if it stopped because a mod has asked for other settings, which call for another world."""
         world = self.world
-        leaps = bool(world.all_leap and world.generation_size and not self.on_tick)
+        leaps = bool(world.all_leap and world.generation_size and not (self.on_tick or self.tick_observers))
         with self.app.schedule.active():
             for observer in self.on_run:
                 observer()
+            self.app.schedule.observe([each for given in self.tick_observers for each in given()])
             if self.first is None:
                 self.first = {} if world.generation_size else self._log()
             self._review_tick = min(self._review_tick, world.tick + TICKS_BEFORE_REVIEW)
@@ -230,7 +236,7 @@ class Loop:
             raise failure from error
         if world.generations > generations if world.generation_size else world.tick % self.settings.metrics.every == 0:
             self._log()
-        for observer in self.on_tick:
+        for observer in (*self.on_stretch, *self.on_tick):
             observer()
 
     def _log(self) -> Sample:

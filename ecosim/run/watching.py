@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from ecosim.core.canvas import Canvas
 from ecosim.core.genome import Genome
 from ecosim.core.life import Life
 from ecosim.core.table import Table
@@ -94,12 +93,20 @@ class LiveRun:
         simulation = self.simulation
         if not simulation.app.painters:
             return ()
-        canvas = Canvas()
+        marks = []
         with simulation.looking():
-            for plugin, paint in simulation.app.painters:
-                simulation.app.enter(plugin, "painter")
-                paint(simulation.world, canvas)
-        return tuple(canvas.marks)
+            for painter in simulation.app.painters:
+                simulation.app.enter(painter.plugin, "painter")
+                marks += painter.marks()
+        return tuple(marks)
+
+    def draw_sketches(self, *, steady_too: bool) -> None:
+        """Bring each painter's sketch up to date, for a recording."""
+        with self.simulation.looking():
+            for painter in self._app.painters:
+                if steady_too or not painter.is_steady:
+                    self._app.enter(painter.plugin, "painter")
+                    painter.draw_sketch()
 
     def frame(self, *, painted: bool = True) -> Frame:
         marks = self.marks() if painted else ()

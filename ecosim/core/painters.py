@@ -1,0 +1,111 @@
+"""The two kinds of painter: Python functions that draw on a `Canvas`, and system functions that draw on a `Sketch`."""
+
+import inspect
+from collections.abc import Callable
+from functools import cached_property
+
+from ecosim.compiling.structs import shared
+from ecosim.core.canvas import Canvas
+from ecosim.core.clock import Clock
+from ecosim.core.observer import TickObserver
+from ecosim.core.plugin import Plugin
+from ecosim.core.schedule import Schedule
+from ecosim.core.sketch import Sketch
+from ecosim.core.systems.function import SystemFunction
+from ecosim.core.systems.linked import LinkedSystem
+from ecosim.core.systems.parameters import read_parameters
+from ecosim.core.systems.runner import Runner
+from ecosim.core.world import World
+from ecosim.errors import InputError
+from ecosim.kernels import in_place
+from ecosim.protocols.scene import Mark
+
+
+class CanvasPainter:
+    def __init__(self, plugin: str, paint: Callable[[World, Canvas], None], world: World, is_steady: bool) -> None:
+        self.plugin, self.source, self._world, self.is_steady = plugin, paint, world, is_steady
+        # Whether a recording has to return to Python for it in every tick.
+        self.needs_python = not is_steady
+        self.observers: list[TickObserver] = []
+
+    @cached_property
+    def sketch(self) -> Sketch:
+        return Sketch()
+
+    def marks(self) -> list[Mark]:
+        self.source(self._world, canvas := Canvas())
+        return canvas.marks
+
+    def draw_sketch(self) -> None:
+        self.sketch._load(self.marks())
+
+
+class _Drawing(TickObserver):
+    clock: Clock = shared(Clock)
+    runner: Runner = shared(Runner)
+    sketch: Sketch = shared(Sketch)
+
+    @in_place
+    def after_tick(self) -> None:
+        """After Python has run, all painters are called in order, since one may prepare what the next one draws."""
+        if not self.follows_python:
+            self.sketch._clear()
+            self.runner.run(self.clock.tick)
+
+
+class FunctionPainter:
+    """It is compiled when somebody first looks."""
+
+    is_steady = False
+
+    def __init__(self, owner: Plugin, system: SystemFunction, schedule: Schedule) -> None:
+        self.plugin, self.source, self._owner, self._schedule = owner.name, system.function, owner, schedule
+        if "sketch" not in inspect.signature(system.function).parameters or system.parallel:
+            raise InputError(
+                f"to be a painter, {system.function.__name__} needs the parameter `sketch: ecosim.Sketch`, and cannot "
+                "be parallel"
+            )
+        self.sketch = Sketch()
+        read_parameters(system := system.bind(sketch=self.sketch))
+        self._system = system
+
+    @cached_property
+    def _linked(self) -> LinkedSystem:
+        return self._schedule.painter(self._owner, self._system)
+
+    @property
+    def needs_python(self) -> bool:
+        """Built-in painters are tested instead of checked."""
+        return not self._owner.is_built_in
+
+    @property
+    def observers(self) -> list[TickObserver]:
+        drawing = _Drawing()
+        drawing.clock, drawing.runner, drawing.sketch = self._schedule.world.clock, self._linked.runner, self.sketch
+        return [drawing]
+
+    def marks(self) -> list[Mark]:
+        self.draw_sketch()
+        return self.sketch._marks()
+
+    def draw_sketch(self) -> None:
+        world, linked = self._schedule.world, self._linked
+        # Compiled code does not heed the lock on the world.
+        before = self.needs_python and self._state()
+        self.sketch._clear()
+        linked.follow_walls(world.walls)
+        try:
+            linked.runner.run(world.tick)
+        except BaseException as error:
+            world.running += linked.locate(error)
+            raise
+        if before and self._state() != before:
+            raise InputError("a painter may not change the world; do that in a system")
+
+    def _state(self) -> tuple[object, ...]:
+        entities = self._schedule.world.entities
+        ledger = {prefab: dict(accounts) for prefab, accounts in entities.ledger.items()}
+        return entities.digest(0), entities.has_changes, ledger, self._schedule.world.ending
+
+
+Painter = CanvasPainter | FunctionPainter
