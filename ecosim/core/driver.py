@@ -1,6 +1,9 @@
 """The compiled loop over ticks. It calls compiled systems by their addresses, and Python for the others."""
 
 from collections.abc import Callable
+from typing import Any, cast
+
+from numba import types
 
 from ecosim.compiling.structs import Struct, in_python, shared
 from ecosim.core.clock import Alarm
@@ -62,6 +65,10 @@ class Driver(Struct):
             living, self.has_run_python = self._count_organisms(), False
             if clock.tick >= last_tick or clock.is_pausing or not living:
                 return
+
+    @classmethod
+    def compile(cls) -> None:
+        cast(Any, cls.run).compile((cls.numba_type(), types.int64, types.boolean))
 
     def _take(self, turn: Turn) -> None:
         if not turn.is_compiled:

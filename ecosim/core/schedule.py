@@ -17,6 +17,7 @@ from ecosim.core.plugin import Plugin
 from ecosim.core.streams import global_random_state
 from ecosim.core.supervisor import Supervisor
 from ecosim.core.system import System
+from ecosim.core.systems.compiling_ahead import compile_ahead
 from ecosim.core.systems.function import SystemFunction
 from ecosim.core.systems.linked import LinkedSystem
 from ecosim.core.systems.parameters import read_parameters
@@ -122,6 +123,11 @@ class Schedule(Processor):
         """Lend this world the globals that systems use: esper's, and those of `random` if they are reseeded."""
         with self.bridge.active(), self.supervisor.session(seeded=any(step.reseed for step in self.steps)):
             yield
+
+    def compile_ahead(self) -> None:
+        """Let other cores begin on the systems that are not in the cache."""
+        if jobs := [job for step in self.steps if step.linked and (job := step.linked.pending_job())]:
+            compile_ahead(jobs, self.world.threads)
 
     def call(self, hook: str, but: Container[str] = (), *arguments: object) -> None:
         """Call `build`, `start`, `resumed` or `retuned` on each system."""
@@ -272,6 +278,7 @@ class Schedule(Processor):
     def _compile_all(self) -> list[Step]:
         ticked = [step for step in self.steps if self._has_work(step)]
         functions = [(step, step.linked) for step in ticked if step.linked]
+        self.compile_ahead()
         for step, linked in functions:
             self._compile(step, linked)
         self._guarded = [(step, linked) for step, linked in functions if linked.is_guarded]

@@ -19,6 +19,7 @@ import numpy as np
 import platformdirs
 import xxhash
 from numba.core import bytecode, caching, compiler, runtime, serialize
+from numba.core.registry import cpu_target
 
 from ecosim.kernels.dependencies import Dependencies, source_digest
 
@@ -52,6 +53,9 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def __init__(self, function: Any, options: dict[str, Any], *, follows_functions: bool = False) -> None:
         self._function, self._options, self._follows_functions = function, options, follows_functions
+
+    def holds(self, signature: Any) -> bool:
+        return bool((path := self._path(signature, cpu_target.target_context)) and path.exists())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba's own cache first imports all that it would need to compile, which takes 0.4 s.

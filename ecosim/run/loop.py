@@ -111,6 +111,7 @@ class Loop:
 
     def populate(self) -> None:
         """Put up the obstacles, place the founders and let the systems start."""
+        self.app.schedule.compile_ahead()
         try:
             self.start_systems(founders=self.settings.spawn)
         except InputError as error:

@@ -11,9 +11,12 @@ import numba
 import numpy as np
 import pytest
 
+from ecosim.core.systems import compiling_ahead, loops
 from ecosim.errors import EcosimWarning
+from ecosim.files.world import read_world
 from ecosim.kernels import cache, compiler, kernel, subroutine
 from ecosim.kernels.dependencies import Dependencies
+from ecosim.loading import assemble
 
 SCRIPT = """
 import sys
@@ -173,3 +176,17 @@ for module in pkgutil.walk_packages(ecosim.__path__, "ecosim."):
 """
     lines = run(script)
     assert lines == run(script) and len(lines) > 100 and all(line.endswith("True") for line in lines)
+
+
+def test_other_processes_fill_the_cache_with_built_in_systems(monkeypatch):
+    monkeypatch.setattr(loops, "_LOOPS", {})
+    monkeypatch.setattr(compiling_ahead, "_workers", [])
+    only_two = {"sensing": False, "behaviour": False, "physics": False, "feeding": False, "reproduction": False}
+    file = read_world("forage")
+    file.override(only_two | {"food": False, "ledger": False})
+    steps = [step for step in assemble(file, {}, 2).app.schedule.steps if step.linked]
+    jobs = [step.linked.pending_job() for step in steps]
+    assert len(jobs) >= 2 and all(jobs)
+    compiling_ahead.compile_ahead(jobs, cores=2)
+    assert [worker.wait() for worker in compiling_ahead._workers] == [0]
+    assert not any(step.linked.pending_job() for step in steps)

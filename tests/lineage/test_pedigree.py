@@ -182,6 +182,7 @@ def test_memory_does_not_grow_with_the_births(folder, write, small_row_groups):
         simulation.run(100)
         tracemalloc.start()
         simulation.run(2_000)
+        sys._clear_type_cache()  # it keeps up to 4,096 names that compiled code has looked up
         grown, _ = tracemalloc.get_traced_memory()
         tracemalloc.stop()
     assert grown < 60_000

@@ -12,10 +12,11 @@ from ecosim.compiling.guards import find_place, take_place_of_failure
 from ecosim.core.component import fields_of
 from ecosim.core.obstacles import Obstacle
 from ecosim.core.queries import Queries
+from ecosim.core.systems.compiling_ahead import Job
 from ecosim.core.systems.context import Call, Context, ContextWithWalls
 from ecosim.core.systems.function import Filter, SystemFunction
 from ecosim.core.systems.layer import layer_of
-from ecosim.core.systems.loops import Shape, compiled_loop
+from ecosim.core.systems.loops import Shape, compiled_loop, needs_compiling
 from ecosim.core.systems.matches import TABLE_BITS, Matches, Wanted, first_column
 from ecosim.core.systems.parameters import Bound, NamedLayer, Others, OwnComponent, TheContext, read_parameters
 from ecosim.core.systems.plain_views import plain_view_type
@@ -164,7 +165,22 @@ class LinkedSystem:
         function, self.is_compiled, self.runner.rows_per_thread = self._system.function, False, 0
         for call in self._arguments:
             call.loop_address = 0
-        place = function.__code__.co_filename, function.__code__.co_firstlineno
+        address = compiled_loop(function, self._dependencies, self._shape())
+        for call in self._arguments:
+            self._pack(call, address)
+        self.is_compiled = True
+        if self._system.parallel:
+            self.runner.allow_threads()
+
+    def pending_job(self) -> Job | None:
+        """What another process could compile for it: only a built-in function can be imported there."""
+        function = self._system.function
+        if self.is_guarded or not self._arguments or not needs_compiling(self._dependencies, shape := self._shape()):
+            return None
+        return Job(function.__module__, function.__name__, self._components, shape)
+
+    def _shape(self) -> Shape:
+        place = self._system.function.__code__.co_filename, self._system.function.__code__.co_firstlineno
         if self._dependencies.draws_random_numbers:
             raise CannotCompileError("it draws from `random` or `numpy.random`; use ctx.random() instead", place)
         call, values = next(iter(self._arguments.items()))
@@ -182,13 +198,7 @@ class LinkedSystem:
         variant = str(
             [self._array_genes, self.is_guarded, *(each.numba_type() for each in (call, *self._matches.values()))]
         )
-        shape = Shape(call.numba_type(), tuple(kinds), own, self.runner.is_listed, variant)
-        address = compiled_loop(function, self._dependencies, shape)
-        for call in self._arguments:
-            self._pack(call, address)
-        self.is_compiled = True
-        if self._system.parallel:
-            self.runner.allow_threads()
+        return Shape(call.numba_type(), tuple(kinds), own, self.runner.is_listed, variant)
 
     def _pack(self, call: Context, address: int) -> None:
         kept = self._kept[call] = []

@@ -40,13 +40,22 @@ class Shape:
     variant: str
 
 
-# By all that they were made from: those that this process has compiled or loaded, and why others could not be.
+# By all that they were made from: those that this process has compiled or loaded.
 _LOOPS: dict[str, Any] = {}
+
+
+def _facts(dependencies: Dependencies, shape: Shape) -> dict[str, str]:
+    return {"shape": str(shape), "reached": dependencies.fingerprint, "engine": source_digest(*_MODULES)}
+
+
+def needs_compiling(dependencies: Dependencies, shape: Shape) -> bool:
+    facts = _facts(dependencies, shape)
+    return str(facts) not in _LOOPS and not KernelCache(None, facts).holds((shape.context,))
 
 
 def compiled_loop(function: FunctionType, dependencies: Dependencies, shape: Shape) -> int:
     """The address of the loop. `dependencies` must cover the function and its components."""
-    facts = {"shape": str(shape), "reached": dependencies.fingerprint, "engine": source_digest(*_MODULES)}
+    facts = _facts(dependencies, shape)
     if (key := str(facts)) not in _LOOPS:
         dispatcher = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=True)(_loop(function, shape))
         if dependencies.cacheable:
