@@ -70,7 +70,7 @@ def _by_genome(
 
 
 class Walking(CompiledTask):
-    """A subclass supplies the rule for a step. `cell` is the side of the squares that a strategy may tell apart."""
+    """A system function moves the walkers. `cell` is the side of the squares that a strategy may tell apart."""
 
     prefab: str
     cell: float
@@ -78,11 +78,14 @@ class Walking(CompiledTask):
     has_goal = True
     transient: ClassVar[tuple[str, ...]] = (
         *CompiledTask.transient,
-        *("painted", "symbols", "grows_to", "goals", "walls_version", "ticks_used", "steps_taken", "still_walking"),
+        *("painted", "genes", "lengths", "key", "symbols", "grows_to"),
+        *("goals", "walls_version", "ticks_used", "steps_taken", "still_walking"),
     )
 
-    # The fields of a `Brood`.
-    brood: tuple[Array, Array, int] = shared((np.empty((0, 0), np.int16), np.empty(0, np.int64), 0))
+    # The parts of `brood`.
+    genes: Array = shared(np.empty((0, 0), np.int16))
+    lengths: Array = shared(np.empty(0, np.int64))
+    key: int = shared(0)
     trails: Array = shared(np.empty((0, 0, 2)))
     # From the kind of genome. Genomes that do not grow have a `grows_to` of 0.
     symbols: int = shared(0)
@@ -98,15 +101,12 @@ class Walking(CompiledTask):
     def __init__(self, kind: Kind) -> None:
         super().__init__(kind)
         self.symbols, self.grows_to = kind.symbols, kind.longest * kind.grows
+        self.brood = self.genes, self.lengths, self.key
         self.followed = np.empty((0, 2))
         self.painted: tuple[Array | None, Canvas] = None, Canvas()
 
-    def take_step(self, body: Body, walk: Walk, ctx: Context) -> None:
-        """One tick of one walker that is on the field. It ends the walk by setting `walk.state`."""
-        raise NotImplementedError
-
-    def moved(self, position: Vector, velocity: Vector, gene: int) -> tuple[Vector, Vector]:
-        """The position and the velocity that a gene leads to."""
+    def retrace(self, genome: int, path: Array) -> None:
+        """Fill in the points that a genome's steps lead to, from the path's first."""
         raise NotImplementedError
 
     def is_on_field(self, position: Vector) -> bool:
@@ -116,21 +116,40 @@ class Walking(CompiledTask):
         """Work out again whatever a step needs to know of the `goals` and the walls, which may have changed."""
         raise NotImplementedError
 
-    def has_genes_left(self, walk: Walk) -> bool:
-        return bool(walk.steps < (self.grows_to or self.brood[1][unsigned(walk.genome)]))
+    def may_walk(self, body: Body, walk: Walk) -> bool:
+        """Whether its walk goes on. One that a mod has put off the field dies."""
+        if walk.state > Fate.ELITE or not 0 <= walk.genome < len(self.lengths):
+            return False
+        if walk.steps < 0 or not self.is_on_field(body.position):
+            walk.state = Fate.DEAD
+            return False
+        return True
+
+    def length_of(self, genome: int) -> int:
+        return int(self.grows_to or self.lengths[unsigned(genome)])
+
+    def last_step(self, walk: Walk, ctx: Context) -> int:
+        """A walker takes a step for each tick of a leap, as long as it has genes."""
+        return min(walk.steps + ctx.leap, self.length_of(walk.genome))
 
     def gene(self, genome: int, step: int) -> int:
-        genes, lengths, key = self.brood
-        if step < lengths[unsigned(genome)]:
-            return int(genes[unsigned(genome), unsigned(step)])
-        return int(random_gene(key, genome, step, self.symbols, 0.0, 0.0))
+        if step < self.lengths[unsigned(genome)]:
+            return int(self.genes[unsigned(genome), unsigned(step)])
+        return int(random_gene(self.key, genome, step, self.symbols, 0.0, 0.0))
 
-    def step_to(self, body: Body, walk: Walk, position: Vector) -> None:
-        body.position = position
-        walk.steps += 1
+    def mark_trail(self, genome: int, steps: int, position: Vector) -> None:
         if len(self.trails):
-            genome, step = unsigned(walk.genome), unsigned(walk.steps)
-            self.trails[genome, step, 0], self.trails[genome, step, 1] = position
+            point = self.trails[unsigned(genome), unsigned(steps)]
+            point[0], point[1] = position
+
+    def end_turn(self, walk: Walk, steps: int) -> None:
+        """It has now taken `steps` in all. A step that it died of took a tick too, but does not count."""
+        taken, walk.steps = steps - walk.steps, steps
+        self.ticks_used = max(self.ticks_used, taken + (walk.state == Fate.DEAD))
+        self.steps_taken += taken
+        if walk.state <= Fate.ELITE and steps >= self.length_of(walk.genome):
+            walk.state = Fate.DEAD
+        self.still_walking += walk.state <= Fate.ELITE
 
     @ecosim.in_python
     def find_goals(self) -> None:
@@ -156,7 +175,8 @@ class Walking(CompiledTask):
 
     def begin(self, brood: Brood, elites: int) -> None:
         count, origin, room = len(brood.genes), self.place_of(Start), self._most_steps(brood) + 1
-        self.brood, self.over = (brood.genes, brood.lengths, brood.key), False
+        self.brood = self.genes, self.lengths, self.key = brood.genes, brood.lengths, brood.key
+        self.over = False
         meddled = not self.world.all_leap and count * room <= MOST_TRAIL_POINTS
         if not (self.keeps_trails or meddled):
             self.trails = np.empty((0, 1, 2))
@@ -177,6 +197,7 @@ class Walking(CompiledTask):
         count, room, axes = self.trails.shape
         if count and not (count == len(brood.lengths) and room > self._most_steps(brood) and axes == 2):
             raise ValueError("the trails do not fit the genomes")
+        self.genes, self.lengths, self.key = brood
 
     def outcome(self) -> tuple[Brood, dict[str, Array], Array | None]:
         (body, walk), brood = self._walkers(), Brood(*self.brood)
@@ -192,7 +213,7 @@ class Walking(CompiledTask):
         steps, trails = int(results.measures["steps"][index]), results.trails
         described = {"reached": bool(results.measures["reached"][index]), "steps": steps}
         if trails is None:
-            self._retrace(index, path := np.tile(self.place_of(Start), (steps + 1, 1)))
+            self.retrace(index, path := np.tile(self.place_of(Start), (steps + 1, 1)))
         else:
             path = trails[index, : steps + 1].copy()
         if (path[-1] != results.measures["position"][index]).any() and trails is None:
@@ -205,15 +226,6 @@ class Walking(CompiledTask):
 
     def reported(self, path: Array) -> Array:
         return path
-
-    @in_place
-    def _retrace(self, genome: int, path: Array) -> None:
-        """Fill in a path from its first point."""
-        position, velocity = Vector(path[0, 0], path[0, 1]), Vector(0.0, 0.0)
-        for step in range(1, len(path)):
-            if self.is_on_field(position):
-                position, velocity = self.moved(position, velocity, self.gene(genome, step - 1))
-            path[step, 0], path[step, 1] = position
 
     def setup(self) -> str:
         places = [each.position for component in (Start, Goal) for each in self.columns(component)]
@@ -229,14 +241,14 @@ class Walking(CompiledTask):
         canvas.counter("alive", np.count_nonzero(state <= Fate.ELITE.value))
         canvas.counter("reached", np.count_nonzero(state == Fate.REACHED.value))
 
-    def install(self, app: App, radius: float) -> None:
-        """Add this task, its prefab and what there is to see of it to a world."""
+    def install(self, app: App, rule: ecosim.SystemFunction, radius: float) -> None:
+        """Add this task, its prefab, the `rule` that moves one walker and what there is to see to a world."""
         app.add_prefab(self.prefab, genome={}, body={"radius": radius}, look={"colour": "#4cc191"})
         app.add_component(Walk, to=self.prefab)
         app.add_colouring("state", Walk, "state", colours=("#4cc191", "#4d71e3", "#5b6270", "#ffde65"))
         app.add_system(self, phase="move", reseed=False)
-        for rule in (watch_course, follow_genes.only(self.prefab), count_steps):
-            app.add_system(rule.bind(task=self), phase="move")
+        for system in (watch_course, rule.only(self.prefab), count_steps):
+            app.add_system(system.bind(task=self), phase="move")
         app.add_painter(self.paint)
         app.offer("task", self.prefab, self)
         app.offer("fitness", "shortest", self.shortest)
@@ -262,28 +274,7 @@ def watch_course(goals: Query[Goal], ctx: Context, task: Walking) -> None:
 
 
 @ecosim.system(leaps=True)
-def follow_genes(body: Body, walk: Walk, ctx: Context, task: Walking) -> None:
-    """A walker takes a step for each tick of the leap, until its walk ends."""
-    if not (is_walking(walk) and 0 <= walk.genome < len(task.brood[1])):
-        return
-    if not task.is_on_field(body.position) or walk.steps < 0:
-        walk.state = Fate.DEAD
-        return
-    ticks, steps_before = 0, walk.steps
-    while ticks < ctx.leap and is_walking(walk):
-        task.take_step(body, walk, ctx)
-        ticks += 1
-    task.ticks_used = max(task.ticks_used, ticks)
-    task.steps_taken += walk.steps - steps_before
-    task.still_walking += is_walking(walk)
-
-
-@ecosim.system(leaps=True)
 def count_steps(ctx: Context, task: Walking) -> None:
     """The generation is over once nobody walks."""
     ctx.leapt(task.ticks_used, task.steps_taken)
     task.end_tick(is_over=not task.still_walking)
-
-
-def is_walking(walk: Walk) -> bool:
-    return walk.state <= Fate.ELITE

@@ -9,7 +9,7 @@ import numpy as np
 import ecosim
 from ecosim import Body, Context, Goal, Start, Vector, mazes, setting, shared
 from ecosim.genetics import HEADINGS, Fate, Kind, Walk, Walking
-from ecosim.kernels import Array, Walls, first_hit, kernel, touches_wall, unsigned
+from ecosim.kernels import Array, Walls, first_hit, in_place, kernel, touches_wall, unsigned
 
 MOST_CLEARANCE_CELLS = 512
 
@@ -56,26 +56,18 @@ class Dots(Walking):
         self.reach, self.square, self.cell = reach, square, cell
         self.walls: Walls = None
 
-    def take_step(self, body: Body, walk: Walk, ctx: Context) -> None:
-        if not self.has_genes_left(walk):
-            walk.state = Fate.DEAD
-            return
-        position, body.velocity = self.moved(body.position, body.velocity, self.gene(walk.genome, walk.steps))
-        if not self.is_on_field(position) or self.meets_wall(body.position, body.velocity, ctx):
-            walk.state = Fate.DEAD
-            return
-        self.step_to(body, walk, position)
-        walk.nearest = min(position.distance_to(self.goal), walk.nearest)
-        if self.has_arrived(position):
-            walk.state = Fate.REACHED
-        elif not self.has_genes_left(walk):
-            walk.state = Fate.DEAD
-
-    def moved(self, position: Vector, velocity: Vector, gene: int) -> tuple[Vector, Vector]:
+    def velocity_after(self, velocity: Vector, gene: int) -> Vector:
         x, y, most = self.table[unsigned(gene), 0], self.table[unsigned(gene), 1], self.top_speed
         if most:
-            x, y = min(max(velocity.x + x, -most), most), min(max(velocity.y + y, -most), most)
-        return position + Vector(x, y), Vector(x, y)
+            return Vector(min(max(velocity.x + x, -most), most), min(max(velocity.y + y, -most), most))
+        return Vector(x, y)
+
+    @in_place
+    def retrace(self, genome: int, path: Array) -> None:
+        velocity = Vector(0.0, 0.0)
+        for step in range(len(path) - 1):
+            velocity = self.velocity_after(velocity, self.gene(genome, step))
+            path[step + 1, 0], path[step + 1, 1] = path[step, 0] + velocity.x, path[step, 1] + velocity.y
 
     def is_on_field(self, position: Vector) -> bool:
         return 0 <= position.x <= self.size.x and 0 <= position.y <= self.size.y
@@ -103,6 +95,27 @@ class Dots(Walking):
 
     def warnings(self, world: ecosim.World) -> list[str]:
         return mazes.course_warnings(world.walls, world.size, self.place_of(Start), self.place_of(Goal), self.reach)
+
+
+@ecosim.system(leaps=True)
+def move_dot(body: Body, walk: Walk, ctx: Context, task: Dots) -> None:
+    if not task.may_walk(body, walk):
+        return
+    position, velocity, steps, nearest = body.position, body.velocity, walk.steps, walk.nearest
+    genome, last_step = walk.genome, task.last_step(walk, ctx)
+    while steps < last_step:
+        velocity = task.velocity_after(velocity, task.gene(genome, steps))
+        if not task.is_on_field(position + velocity) or task.meets_wall(position, velocity, ctx):
+            walk.state = Fate.DEAD
+            break
+        position, steps = position + velocity, steps + 1
+        task.mark_trail(genome, steps, position)
+        nearest = min(position.distance_to(task.goal), nearest)
+        if task.has_arrived(position):
+            walk.state = Fate.REACHED
+            break
+    body.position, body.velocity, walk.nearest = position, velocity, nearest
+    task.end_turn(walk, steps)
 
 
 def classic(measures: Mapping[str, Array]) -> Array:
@@ -147,7 +160,7 @@ def plugin(
         table = np.column_stack(np.divmod(np.arange(side * side), side)) - float(push)
     kind = Kind(min(length, most_steps), most_steps, len(table), grows=grows, steps=None if side else table, side=side)
     task = Dots(kind, table, top_speed, reach, square_goal, cell or 2.4 * (top_speed or step))
-    task.install(app, radius=3)
+    task.install(app, move_dot, radius=3)
     app.add_warnings(task.warnings)
     app.offer("fitness", "classic", classic)
     app.offer("fitness", "inertia", inertia)

@@ -10,7 +10,7 @@ import pydantic
 import ecosim
 from ecosim import Body, Context, SettingError, Vector, mazes, setting, shared
 from ecosim.genetics import MOVES, Fate, Kind, Walk, Walking, lay_course
-from ecosim.kernels import Array, kernel, unsigned
+from ecosim.kernels import Array, in_place, kernel, unsigned
 from ecosim.plugins.maze.tools import MazeTools
 
 Cell = tuple[int, int]
@@ -33,11 +33,6 @@ def blocks_from(goals: Array, height: int, width: int) -> Array:
     return distance
 
 
-def cell_of(position: Vector) -> tuple[int, int]:
-    """Its row and column."""
-    return unsigned(int(position.y)), unsigned(int(position.x))
-
-
 class MazeWalkers(Walking):
     prefab = "walker"
     cell = 1.0
@@ -52,20 +47,21 @@ class MazeWalkers(Walking):
         self.exits = np.ascontiguousarray(exits, np.uint8)
         self.blocks_for: bytes | None = None
 
-    def take_step(self, body: Body, walk: Walk, ctx: Context) -> None:
-        if self.has_genes_left(walk) and self.blocks[cell_of(body.position)] > 0:
-            position, _ = self.moved(body.position, body.velocity, self.gene(walk.genome, walk.steps))
-            self.step_to(body, walk, position)
-            walk.nearest = min(walk.nearest, self.blocks[cell_of(position)])
-        if self.blocks[cell_of(body.position)] == 0:
-            walk.state = Fate.REACHED
-        elif not self.has_genes_left(walk):
-            walk.state = Fate.DEAD
+    def cell_after(self, x: int, y: int, move: int) -> Cell:
+        """The moves are up, down, left and right. One that is blocked stays put."""
+        way = (self.exits[unsigned(y), unsigned(x)] >> move & 1) * (2 * (move & 1) - 1)
+        return x + way * (move >> 1), y + way * (1 - (move >> 1))
 
-    def moved(self, position: Vector, velocity: Vector, gene: int) -> tuple[Vector, Vector]:
-        is_open = self.exits[cell_of(position)] >> gene & 1
-        centre = Vector(int(position.x) + 0.5, int(position.y) + 0.5)
-        return centre + Vector(MOVES[gene, 0], MOVES[gene, 1]) * is_open, velocity
+    def blocks_at(self, x: int, y: int) -> int:
+        return int(self.blocks[unsigned(y), unsigned(x)])
+
+    @in_place
+    def retrace(self, genome: int, path: Array) -> None:
+        if self.is_on_field(Vector(path[0, 0], path[0, 1])):
+            x, y = int(path[0, 0]), int(path[0, 1])
+            for step in range(len(path) - 1):
+                x, y = self.cell_after(x, y, self.gene(genome, step))
+                path[step + 1, 0], path[step + 1, 1] = x + 0.5, y + 0.5
 
     def is_on_field(self, position: Vector) -> bool:
         return bool(0 <= position.x < self.exits.shape[1] and 0 <= position.y < self.exits.shape[0])
@@ -85,6 +81,23 @@ class MazeWalkers(Walking):
     def classic(self, measures: Mapping[str, Array]) -> Array:
         """(2N - the least distance on the way) squared, where 2N is the width plus the height."""
         return np.square(sum(self.exits.shape) - measures["nearest"])
+
+
+@ecosim.system(leaps=True)
+def move_walker(body: Body, walk: Walk, ctx: Context, task: MazeWalkers) -> None:
+    if not task.may_walk(body, walk):
+        return
+    x, y, steps, nearest = int(body.position.x), int(body.position.y), walk.steps, walk.nearest
+    genome, last_step = walk.genome, task.last_step(walk, ctx)
+    while steps < last_step and task.blocks_at(x, y) > 0:
+        x, y = task.cell_after(x, y, task.gene(genome, steps))
+        steps += 1
+        task.mark_trail(genome, steps, Vector(x + 0.5, y + 0.5))
+        nearest = min(nearest, task.blocks_at(x, y))
+    if task.blocks_at(x, y) == 0:
+        walk.state = Fate.REACHED
+    body.position, walk.nearest = Vector(x + 0.5, y + 0.5), nearest
+    task.end_turn(walk, steps)
 
 
 def plugin(
@@ -140,7 +153,7 @@ def plugin(
     lay_course(app, shapes, starts, goals, radii=(0.25, 0.3))
     length = min(length or width * height, MOST_MOVES)
     task = MazeWalkers(Kind(length, min(max(length, most_moves), MOST_MOVES), 4, steps=MOVES), maze.exits)
-    task.install(app, radius=0.2)
+    task.install(app, move_walker, radius=0.2)
     app.offer("fitness", "classic", task.classic)
 
 
