@@ -23,6 +23,10 @@ class _Shared:
     def __init__(self, default: Any) -> None:
         self.default: Any = default
         self.offset, self.name = 0, ""
+        # Whether words that are all 0 will do for the default.
+        self.is_empty = isinstance(default, list) or (
+            not len(default) if isinstance(default, np.ndarray) else not default
+        )
 
     @functools.cached_property
     def kind(self) -> Any:
@@ -104,8 +108,8 @@ class Struct:
         vars(struct).update(_integers=words.data, _floats=words.view(float).data, _kept={})
         vars(struct)["address"] = words.__array_interface__["data"][0]
         for name, field in cls._shared.items():
-            if isinstance(field.default, list):
-                setattr(struct, name, ())
+            if field.is_empty:
+                vars(struct)[name] = () if isinstance(field.default, list) else field.default
             elif not isinstance(field.default, type):
                 setattr(struct, name, field.default.copy() if isinstance(field.default, np.ndarray) else field.default)
         return struct

@@ -126,7 +126,9 @@ class Schedule(Processor):
 
     def compile_ahead(self) -> None:
         """Let other cores begin on the systems that are not in the cache."""
-        if jobs := [job for step in self.steps if step.linked and (job := step.linked.pending_job())]:
+        if self.world.threads > 1 and (
+            jobs := [job for step in self.steps if step.linked and (job := step.linked.pending_job())]
+        ):
             compile_ahead(jobs, self.world.threads)
 
     def call(self, hook: str, but: Container[str] = (), *arguments: object) -> None:

@@ -46,6 +46,7 @@ def _digest_of_compiler() -> str:
     return _digest_of_files(*sorted([*package.glob("kernels/*.py"), *package.glob("compiling/*.py")]))
 
 
+@functools.cache
 def source_digest(*modules: str, also: str = "") -> str:
     """A digest of the text of these built-in modules, and of the compiler's own.
 

@@ -25,7 +25,7 @@ Filter = tuple[Array, float] | None
 TALL = 4.0
 CHUNK = 3
 # Up to this many points, which must be a power of two, it is quicker to test them all than to use the cells.
-FEW = 64
+FEW = 128
 
 
 @subroutine

@@ -20,8 +20,7 @@ from typing import NamedTuple
 import numba
 
 from ecosim.core.driver import Driver
-from ecosim.core.systems.loops import Shape, compiled_loop
-from ecosim.kernels.dependencies import Dependencies
+from ecosim.core.systems.loops import Shape, compiled_loop, dependencies_of
 
 # More than this would mostly compile the same helpers side by side.
 MOST_WORKERS = 3
@@ -63,7 +62,7 @@ def work() -> None:
         Driver.compile()
     for job in jobs:
         function = getattr(importlib.import_module(job.module), job.name).function
-        compiled_loop(function, Dependencies((function, *job.components), follows_functions=True), job.shape)
+        compiled_loop(function, dependencies_of(function, *job.components), job.shape)
 
 
 @atexit.register

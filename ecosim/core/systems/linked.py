@@ -16,7 +16,7 @@ from ecosim.core.systems.compiling_ahead import Job
 from ecosim.core.systems.context import Call, Context, ContextWithWalls
 from ecosim.core.systems.function import Filter, SystemFunction
 from ecosim.core.systems.layer import layer_of
-from ecosim.core.systems.loops import Shape, compiled_loop, needs_compiling
+from ecosim.core.systems.loops import Shape, compiled_loop, dependencies_of, needs_compiling
 from ecosim.core.systems.matches import TABLE_BITS, Matches, Wanted, first_column
 from ecosim.core.systems.parameters import Bound, NamedLayer, Others, OwnComponent, TheContext, read_parameters
 from ecosim.core.systems.plain_views import plain_view_type
@@ -57,7 +57,7 @@ class LinkedSystem:
         self._note_reads()
 
     def _find_dependencies(self) -> Dependencies:
-        return Dependencies((self._system.function, *self._components), follows_functions=True)
+        return dependencies_of(self._system.function, *self._components)
 
     def _tables(self, wanted: list[Wanted] | tuple[Wanted, ...], filter: Filter) -> list[Table]:
         required = tuple(component for component, optional in wanted if not optional)
@@ -160,7 +160,7 @@ class LinkedSystem:
 
     def compile(self) -> None:
         """After a `CannotCompileError`, or if this is never called, it runs as plain Python."""
-        if self.is_stale:
+        if self._dependencies.changed() is not None:
             self._dependencies = self._find_dependencies()
         function, self.is_compiled, self.runner.rows_per_thread = self._system.function, False, 0
         for call in self._arguments:

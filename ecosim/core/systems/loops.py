@@ -4,6 +4,7 @@ Every loop takes one argument, the context, which leads to all the others. So a 
 on the types of its arguments: not on the prefab, the settings or the other systems.
 """
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from types import FunctionType
@@ -22,7 +23,7 @@ from ecosim.core.systems.references import make_reference
 from ecosim.core.table import Table
 from ecosim.kernels import in_place, signed, span, unsigned
 from ecosim.kernels.cache import KernelCache
-from ecosim.kernels.dependencies import Dependencies, source_digest
+from ecosim.kernels.dependencies import Dependencies, is_built_in, source_digest
 
 # The modules that compiled systems reach through types alone.
 _MODULES = tuple(f"ecosim.core.systems.{name}" for name in ("loops", "references", "query"))
@@ -42,6 +43,15 @@ class Shape:
 
 # By all that they were made from: those that this process has compiled or loaded.
 _LOOPS: dict[str, Any] = {}
+
+
+def dependencies_of(*parts: Any) -> Dependencies:
+    """Of a function and its components. What comes with ecosim never changes, so it is gone through only once."""
+    return (_built_in_dependencies if all(map(is_built_in, parts)) else _dependencies)(parts)
+
+
+_dependencies = functools.partial(Dependencies, follows_functions=True)
+_built_in_dependencies = functools.cache(_dependencies)
 
 
 def _facts(dependencies: Dependencies, shape: Shape) -> dict[str, str]:

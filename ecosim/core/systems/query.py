@@ -1,5 +1,6 @@
 """Other entities, as a system function reaches them: by id, all in turn, or by where they are."""
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, TypeVar, TypeVarTuple, overload
 
@@ -41,7 +42,7 @@ class _Entities(Generic[*Components]):
 
     @property
     def _numba_type_(self) -> "QueryType":
-        return QueryType(type(self), self.matches.numba_type(), self.ctx.numba_type(), self.references)
+        return _query_type(type(self), self.matches.numba_type(), self.ctx.numba_type(), self.references)
 
     @property
     def as_words(self) -> list[int]:
@@ -195,6 +196,7 @@ class QueryType(ObjectType, PackedType, types.IterableType):  # type: ignore[mis
         return packing.unpack(context, builder, self.as_tuple, words)
 
 
+_query_type = functools.lru_cache(256)(QueryType)
 register_model(QueryType)(lambda manager, kind: models.StructModel(manager, kind, kind.members.items()))
 
 

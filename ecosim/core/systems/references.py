@@ -262,6 +262,7 @@ class _Reference(models.StructModel):  # type: ignore[misc]
         super().__init__(manager, kind, members)
 
 
+@functools.lru_cache(256)
 def reference_type(component: type, optional: bool, array_genes: tuple[str, ...]) -> Any:
     kind = GenomeType(array_genes) if component is Genome else ComponentType(component)
     return types.Optional(kind) if optional else kind
