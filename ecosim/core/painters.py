@@ -17,7 +17,7 @@ from ecosim.core.systems.parameters import read_parameters
 from ecosim.core.systems.runner import Runner
 from ecosim.core.world import World
 from ecosim.errors import InputError
-from ecosim.kernels import in_place
+from ecosim.kernels import Walls, in_place
 from ecosim.protocols.scene import Mark
 
 
@@ -68,6 +68,7 @@ class FunctionPainter:
         self.sketch = Sketch()
         read_parameters(system := system.bind(sketch=self.sketch))
         self._system = system
+        self._walls: Walls = None
 
     @cached_property
     def _linked(self) -> LinkedSystem:
@@ -93,7 +94,9 @@ class FunctionPainter:
         # Compiled code does not heed the lock on the world.
         before = self.needs_python and self._state()
         self.sketch._clear()
-        linked.follow_walls(world.walls)
+        if (walls := world.walls) is not self._walls:
+            self._walls = walls
+            linked.follow_walls(walls)
         try:
             linked.runner.run(world.tick)
         except BaseException as error:

@@ -34,6 +34,11 @@ def put_word(out: Array, at: int, word: int) -> None:
         out[unsigned(at + byte)] = (word >> 8 * byte) & 255
 
 
+@subroutine
+def _put_float(out: Array, at: int, number: float) -> None:
+    put_word(out, at, int(np.float32(number).view(np.int32)))
+
+
 def _define_code_point(text: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
         return context.compile_internal(builder, lambda text, index: _get_code_point(text, index), signature, values)
@@ -171,7 +176,7 @@ class Sketch(Struct):
     def _put_floats(self, row: tuple[float, ...]) -> None:
         at = self._extend(4 * len(row))
         for index in range(len(row)):
-            put_word(self.content, at + 4 * index, np.float32(row[index]).view(np.int32))
+            _put_float(self.content, at + 4 * index, row[index])
 
     @in_place
     def _put_text(self, text: str) -> None:

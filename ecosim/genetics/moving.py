@@ -131,10 +131,10 @@ class Moving(CompiledTask):
         """What each genome did, given its row in the columns."""
         raise NotImplementedError
 
-    def paint_ground(self, canvas: Canvas, left: float, right: float) -> None:
-        canvas.rects((left, 0), (right - left, 20 * self.view), "#24483f")
+    def paint_ground(self, sketch: ecosim.Sketch, left: float, right: float) -> None:
+        """Draw whatever lies on the flat ground. This and `paint_trimmings` are compiled."""
 
-    def paint_trimmings(self, canvas: Canvas, centre: Array, pose: Array) -> None:
+    def paint_trimmings(self, sketch: ecosim.Sketch, centre: Vector, pose: Array) -> None:
         """Draw whatever a champion has besides its limbs."""
 
     def bodies(self) -> Any:

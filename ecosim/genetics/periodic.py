@@ -34,13 +34,6 @@ def curve_at(genes: Array, first: int, time: float) -> float:
 
 
 @in_place
-def _trace(genes: Array, stride: int, times: Array, values: Array) -> None:
-    for curve in range(len(values)):
-        for moment in range(len(times)):
-            values[curve, moment] = curve_at(genes, curve * stride, times[moment])
-
-
-@in_place
 def _hold(genes: Array, limits: Array, curves: int, stride: int, held: Array) -> None:
     for who in range(len(held)):
         for gene in span(0, held.shape[1]):
@@ -112,12 +105,6 @@ class Periodic(Kind):
         """`held`, for one genome."""
         genome: Array = self.held(genes[None]).genes[0]
         return genome
-
-    def traced(self, genes: Array, times: Array) -> Array:
-        """A row for each curve of one genome, with its values at these times."""
-        values = np.empty((len(self.curves), len(times)))
-        _trace(genes, self.stride, times, values)
-        return values
 
     def written(self, genes: Array) -> list[Any]:
         numbers, dna = [int(gene) if gene % 1 == 0 else gene for gene in genes.tolist()], []

@@ -237,9 +237,6 @@ class Walking(CompiledTask):
             self.painted = self.followed, Canvas()
             self.painted[1].lines(self.followed[:-1], self.followed[1:], "#ffde65c0")
         canvas.paste(self.painted[1])
-        state = self._walkers()[1].state
-        canvas.counter("alive", np.count_nonzero(state <= Fate.ELITE.value))
-        canvas.counter("reached", np.count_nonzero(state == Fate.REACHED.value))
 
     def install(self, app: App, rule: ecosim.SystemFunction, radius: float) -> None:
         """Add this task, its prefab, the `rule` that moves one walker and what there is to see to a world."""
@@ -249,7 +246,8 @@ class Walking(CompiledTask):
         app.add_system(self, phase="move", reseed=False)
         for system in (watch_course, rule.only(self.prefab), count_steps):
             app.add_system(system.bind(task=self), phase="move")
-        app.add_painter(self.paint)
+        app.add_painter(self.paint, steady=True)
+        app.add_painter(count_walkers.bind(walks=ecosim.only(self.prefab)))
         app.offer("task", self.prefab, self)
         app.offer("fitness", "shortest", self.shortest)
 
@@ -278,3 +276,13 @@ def count_steps(ctx: Context, task: Walking) -> None:
     """The generation is over once nobody walks."""
     ctx.leapt(task.ticks_used, task.steps_taken)
     task.end_tick(is_over=not task.still_walking)
+
+
+@ecosim.system
+def count_walkers(walks: Query[Walk], sketch: ecosim.Sketch) -> None:
+    alive = reached = 0
+    for walk in walks:
+        alive += walk.state <= Fate.ELITE
+        reached += walk.state == Fate.REACHED
+    sketch.counter("alive", alive)
+    sketch.counter("reached", reached)

@@ -154,11 +154,11 @@ class Birds(Moving):
     def setup(self) -> str:
         return str((self.ticks, self.height, self.rules))
 
-    def paint_trimmings(self, canvas: ecosim.Canvas, centre: Array, pose: Array) -> None:
+    def paint_trimmings(self, sketch: ecosim.Sketch, centre: ecosim.Vector, pose: Array) -> None:
         limb = self.rules[0]
-        canvas.circles(centre, limb / 4, BODY)
-        canvas.circles(pose[:2, 2:], limb / 9, ELBOW)
-        canvas.circles(pose[2:, 2:], limb / 9, HAND)
+        sketch.circle(centre, limb / 4, BODY)
+        for part in range(4):
+            sketch.circle((pose[part, 2], pose[part, 3]), limb / 9, ELBOW if part < 2 else HAND)
 
 
 @ecosim.system(leaps=True)
@@ -205,7 +205,7 @@ def plugin(
 ) -> None:
     task = Birds(curves, frames, height, (limb, lift, sink))
     task.install(app, curves, radius=limb / 5, most=MOST_BIRDS, rules=(forget_poses, fly.only(task.prefab)))
-    app.add_painter(Parade(task))
+    Parade(task).install(app)
     app.offer("mutation", "drift", partial(rhythms.drift, **drift.model_dump()))
     if "drift" not in app.settings["evolve"]["mutation"]:
         app.without_dials("drift.*")

@@ -32,8 +32,8 @@ OUTWEIGHED = 4
 FEWEST_TICKS = 256
 RESTART_TICKS, RESTART_BYTES = 4_096, 2**22
 KEYFRAME_TICKS, KEYFRAME_SECONDS = 1_024, 10.0
-# How often to ask whether one is due, in ticks.
-GLANCE = 32
+# How often to ask whether one is due, in ticks: if the run is watched or its frames are large, and otherwise.
+GLANCE, RARE_GLANCE = 32, 128
 FLUSH_BYTES = 2**19
 FLUSH_SECONDS = 0.8
 # Past this many unwritten bytes the simulation waits for the disk.
@@ -84,6 +84,10 @@ class _Milestone(NamedTuple):
     size: int
     frame_bytes: int
     seconds: float
+
+
+def _next_multiple(tick: int, of: int) -> int:
+    return (tick // of + 1) * of
 
 
 def _joined(entries: list[Content]) -> list[Content]:
@@ -293,6 +297,7 @@ class Recorder:
                 self._glance(tick)
         if encoder.is_full:
             self._collect()
+            encoder.due = min(encoder.due, _next_multiple(tick, GLANCE))
         waiting = self._frame_bytes - self._flushed
         if self._failure or waiting > MOST_WAITING:
             self.flush()
@@ -301,7 +306,7 @@ class Recorder:
 
     def _glance(self, tick: int) -> None:
         # Large tables are sorted at multiples of GLANCE, when a frame is as large as a restart anyway.
-        self._encoder.due = (tick // GLANCE + 1) * GLANCE
+        self._encoder.due = _next_multiple(tick, GLANCE if self._watched else RARE_GLANCE)
         self._collect()
         last, since = self._restarted, self._frame_bytes - self._restarted.frame_bytes
         outweighed = tick - last.tick >= FEWEST_TICKS and since >= OUTWEIGHED * last.size

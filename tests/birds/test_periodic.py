@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ecosim.genetics import Brood, CurveSettings, rhythms
+from ecosim.genetics import Brood, CurveSettings, curve_at, rhythms
 
 CURVES = CurveSettings(periods=(20.0, 1000.0), start_periods=(30.0, 180.0), most_points=16)
 WINGS = CURVES.kind({"shoulder": (0, 180), "elbow": (0, 180)}, {}, grain=1.0)
@@ -26,7 +26,7 @@ def test_a_curve_joins_its_points_with_straight_lines_and_repeats(points, period
     curve = [len(points), period, *points, points[0]]
     genes, times = WINGS.read([DNA[0], curve]), np.linspace(0, 3 * period, 100)
     expected = np.interp(times, np.arange(len(points)) * period / len(points), points, period=period)
-    assert WINGS.traced(genes, times)[1] == pytest.approx(expected, abs=1e-8)
+    assert [curve_at(genes, WINGS.stride, time) for time in times] == pytest.approx(expected, abs=1e-8)
     assert WINGS.written(genes) == [DNA[0], curve]
 
 

@@ -74,5 +74,5 @@ def plugin(
     task = Creatures(conditions, world, xxhash.xxh3_64_hexdigest(repr(settings).encode()))
     task.install(app, curves, radius=limbs[0].radius / 2, most=MOST_CREATURES)
     app.add_component(Push, to=task.limb_prefab)
-    app.add_painter(Parade(task))
+    Parade(task).install(app)
     app.offer("fitness", "goal", goal.score)

@@ -30,13 +30,18 @@ class Creatures(Moving):
     prefab, limb_prefab = "creature", "limb"
     fitness = "goal"
     ruled, length_unit, time_unit = "xy", " m", " s"
-    transient = (*Moving.transient, "conditions", "troupe", "threads")
+    transient = (*Moving.transient, "conditions", "troupe", "threads", "bumps")
+
+    # The rods of the ground, as they are drawn.
+    bumps: Array = ecosim.shared(np.empty((0, 4)))
 
     def __init__(self, conditions: Conditions, world: ecosim.World, settings: str) -> None:
         colours = [limb.colour for limb in conditions.anatomy.limbs]
         super().__init__(conditions.kind, conditions.ticks, world.dt, conditions.radii, colours)
         self.conditions, self.settings = conditions, settings
         self.view = 3 * float(Troupe(conditions, self.kind.limits[1:]).sizes[0])
+        if conditions.ground.bumps:
+            self.bumps = conditions.rods[1:-1] * (1, -1, 1, -1)
         self.troupe: Troupe | None = None
         self.threads = ThreadPoolExecutor(world.threads)
         # The ticks of this generation in which mods changed the pushes, and the force on every limb from then on.
@@ -112,9 +117,7 @@ class Creatures(Moving):
     def setup(self) -> str:
         return self.settings
 
-    def paint_ground(self, canvas: ecosim.Canvas, left: float, right: float) -> None:
-        super().paint_ground(canvas, left, right)
-        if self.conditions.ground.bumps:
-            rods = self.conditions.rods[1:-1] * (1, -1, 1, -1)
-            rods = rods[(rods[:, 2] > left) & (rods[:, 0] < right)]
-            canvas.rods(rods[:, :2], rods[:, 2:], terrain.RADIUS, EARTH)
+    def paint_ground(self, sketch: ecosim.Sketch, left: float, right: float) -> None:
+        for bump in self.bumps:
+            if bump[2] > left and bump[0] < right:
+                sketch.rod((bump[0], bump[1]), (bump[2], bump[3]), terrain.RADIUS, EARTH)

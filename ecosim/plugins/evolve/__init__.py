@@ -80,7 +80,7 @@ def plugin(
             raise ecosim.SettingError(
                 "evolve.population", f"found {population:,}, but the archive takes {MOST_TRAILS:,}"
             )
-        app.add_painter((made := Archive(polish, reach)).paint)
+        app.add_painter((made := Archive(polish, reach)).paint, steady=True)
         return made
 
     def connect() -> None:
@@ -157,6 +157,9 @@ def _show(app: ecosim.App, scoring: Scoring, task: Task, *, is_neutral: bool) ->
     def champion_steps(world: ecosim.World) -> float:
         return scoring.best["steps"] if scoring.best.get("reached") else math.nan
 
+    def count_generations(world: ecosim.World, canvas: ecosim.Canvas) -> None:
+        canvas.counter("generation", world.generations + (not task.over))
+
     strategy, fitness_chart = scoring.breeding.strategy, None if is_neutral else "fitness"
     charts = {"best": fitness_chart, "median": fitness_chart, "champion": None}
     charts |= {"steps": "fewest steps", "reached": "reached"} if task.has_goal else {}
@@ -170,7 +173,7 @@ def _show(app: ecosim.App, scoring: Scoring, task: Task, *, is_neutral: bool) ->
         unit = {"steps": "steps", "reached": "genomes"}.get(name, "score")
         app.add_metric(name, partial(latest, name), chart, unit=unit)
     if not is_neutral:
-        app.add_painter(scoring.paint)
-    app.add_painter(lambda world, canvas: canvas.counter("generation", world.generations + (not task.over)))
+        app.add_painter(scoring.paint, steady=True)
+    app.add_painter(count_generations, steady=True)
     app.add_report(scoring.report)
     app.offer("scoring", "evolve", scoring)  # where an output that began under earlier settings finds it
