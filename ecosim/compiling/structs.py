@@ -125,7 +125,7 @@ class Struct:
             cast(Any, cls)._numba_type = StructType(cls)
         return cast(StructType, vars(cls)["_numba_type"])
 
-    @property
+    @functools.cached_property
     def _numba_type_(self) -> "StructType":
         return self.numba_type()
 

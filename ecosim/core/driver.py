@@ -10,7 +10,7 @@ from ecosim.core.clock import Alarm
 from ecosim.core.entities import Entities
 from ecosim.core.observer import TickObserver, notify
 from ecosim.core.systems.runner import Runner
-from ecosim.kernels import in_place
+from ecosim.kernels import in_place, rarely_called
 
 # Neighbours on the field are kept near each other in memory, once a table outgrows the processor's cache.
 SORTED_FROM_ROWS = 4_096
@@ -25,6 +25,9 @@ class Turn(Struct):
     runner: Runner = shared(Runner)
     # Whether Python must index the obstacles again afterwards.
     may_move_walls: bool = shared(False)
+    # Whether it can wait until Python runs, and the tick whose turn is waiting, or 0.
+    can_wait: bool = shared(False)
+    waiting_tick: int = shared(0)
 
 
 class Driver(Struct):
@@ -49,13 +52,24 @@ class Driver(Struct):
         """Run until the clock is pausing or no organism is left, but for at least one tick."""
         entities, clock = self.entities, self.entities.clock
         last_tick, living, clock.is_pausing = clock.tick + most_ticks, self._count_organisms(), False
+        is_watched = len(self.observers) > 0
+        for table in entities.numbered:
+            is_watched |= table.is_watched
         while True:
             clock.last_whole_tick, clock.leap = clock.tick, last_tick - clock.tick if leaps else 1
             clock.tick += 1
             for number in range(len(self.turns)):
-                if clock.tick >= self.turns[number].next_run.tick:
-                    self.current = number
-                    self._take(self.turns[number])
+                turn = self.turns[number]
+                if clock.tick < turn.next_run.tick:
+                    continue
+                if not turn.is_compiled:
+                    self._take_waiting_turns()
+                    self.current, self.has_run_python = number, True
+                    self.run_in_python()
+                elif turn.can_wait and not is_watched:
+                    turn.waiting_tick = clock.tick
+                else:
+                    self._take(number, clock.tick)
             clock.organism_ticks += living if clock.steps < 0 else clock.steps
             if clock.tick % SORTED_EVERY_TICKS == 0 and entities.directory.count >= SORTED_FROM_ROWS:
                 self.sort_rows()
@@ -64,19 +78,23 @@ class Driver(Struct):
                 notify(observer)
             living, self.has_run_python = self._count_organisms(), False
             if clock.tick >= last_tick or clock.is_pausing or not living:
+                self._take_waiting_turns()
                 return
 
     @classmethod
     def compile(cls) -> None:
         cast(Any, cls.run).compile((cls.numba_type(), types.int64, types.boolean))
 
-    def _take(self, turn: Turn) -> None:
-        if not turn.is_compiled:
-            self.has_run_python = True
-            self.run_in_python()
-            return
-        entities = self.entities
-        turn.runner.run(entities.clock.tick)
+    def _take_waiting_turns(self) -> None:
+        for number in range(len(self.turns)):
+            tick, self.turns[number].waiting_tick = self.turns[number].waiting_tick, 0
+            if tick:
+                self._take(number, tick)
+
+    @rarely_called  # so that it is compiled once
+    def _take(self, number: int, tick: int) -> None:
+        entities, turn, self.current = self.entities, self.turns[number], number
+        turn.runner.run(tick)
         walls_may_differ = turn.may_move_walls
         if entities.has_changes:
             for table in entities.numbered:

@@ -285,6 +285,11 @@ class Schedule(Processor):
             self._compile(step, linked)
         self._guarded = [(step, linked) for step, linked in functions if linked.is_guarded]
         self._has_functions = bool(functions)
+        usual = [linked for _, linked in functions if not linked.is_on_demand]
+        on_demand = [(step, linked) for step, linked in functions if linked.is_on_demand]
+        is_wanted = any(other.may_see(linked) for other in usual for _, linked in on_demand)
+        for step, _ in on_demand:
+            step.turn.can_wait = not is_wanted
         self._driver.turns = tuple(step.turn for step in ticked)
         return ticked
 

@@ -21,7 +21,7 @@ from ecosim.core.world import World
 
 _METHODS = classmethod, staticmethod, MethodType
 _WORLDS_OWN = frozenset(vars(World((1, 1), dt=1, seed=0, max_entities=0, threads=1)))
-_STRUCTS_OWN = frozenset(vars(Struct()))
+_STRUCTS_OWN = frozenset({*vars(Struct()), "_numba_type_"})
 
 
 @dataclass(frozen=True)

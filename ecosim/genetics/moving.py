@@ -34,6 +34,7 @@ from ecosim.kernels import Array, unsigned
 MOST_LIMBS = 1_000_000
 GHOST = "#9fc4e824"
 
+Systems = Sequence[ecosim.SystemFunction]
 Period = Annotated[float, setting("A period", min=1e-3, max=1e6)]
 Count = Annotated[int, setting("Points", min=1, max=1000)]
 
@@ -102,7 +103,7 @@ class Moving(CompiledTask):
     # The ticks in a try, and those that have passed.
     ticks: int = shared(0)
     elapsed: int = shared(0)
-    # Each genome's pose, which a subclass writes in each tick.
+    # Each genome's pose, which a subclass keeps up to date for `place_limbs`.
     poses: Array = shared(np.empty((0, 0, 4)))
 
     def __init__(self, kind: Periodic, ticks: int, tick: float, radii: Array, colours: Sequence[str]) -> None:
@@ -207,9 +208,12 @@ class Moving(CompiledTask):
         return app.world.generation_size > 1 and mutation not in app.offers.chosen("mutation")
 
     def install(
-        self, app: App, curves: CurveSettings, radius: float, most: int, rules: Sequence[ecosim.SystemFunction] = ()
+        self, app: App, curves: CurveSettings, radius: float, most: int, rules: Systems = (), posing: Systems = ()
     ) -> None:
-        """Add this task, its prefabs and the `rules` that move it to a world. A generation may have `most` genomes."""
+        """Add this task and its prefabs to a world, in which a generation may have `most` genomes.
+
+        The `rules` move the bodies on from `elapsed`. Once that has been counted up, `posing` writes the `poses`.
+        """
         app.require("evolve")
         app.without_dials("curves.start_*", "curves.most_points")
         if "reshape" not in app.settings["evolve"]["mutation"]:
@@ -225,9 +229,13 @@ class Moving(CompiledTask):
         app.add_highlight(self.paint_limbs, Trial)
         app.length_unit = self.length_unit.strip() or "units"
         app.add_system(self, phase="move", reseed=False)
-        for rule in (*rules, place_limbs.only(self.limb_prefab)):
+        for rule in (
+            *rules,
+            count_ticks.bind(trials=ecosim.only(self.prefab)),
+            *posing,
+            place_limbs.only(self.limb_prefab),
+        ):
             app.add_system(rule.bind(task=self), phase="move")
-        app.add_system(count_ticks.bind(task=self, trials=ecosim.only(self.prefab)), phase="move")
         app.offer("task", self.prefab, self)
         if curves.changes != CurveSettings.model_fields["changes"].default:
             warning = "curves.changes has no effect, because no mutation is 'reshape'."
@@ -235,7 +243,7 @@ class Moving(CompiledTask):
         app.offer("mutation", "reshape", partial(rhythms.reshape, changes=curves.changes))
 
 
-@ecosim.system(leaps=True)
+@ecosim.system(leaps=True, on_demand=True)
 def place_limbs(limb: Limb, task: Moving) -> None:
     genome, part, poses = unsigned(limb.genome), unsigned(limb.part), task.poses
     if genome < unsigned(poses.shape[0]) and part < unsigned(poses.shape[1]):

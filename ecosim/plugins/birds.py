@@ -12,7 +12,7 @@ import numpy as np
 import ecosim
 from ecosim import Body, Context, Vector, setting, shared
 from ecosim.genetics import PERIOD, Brood, CurveSettings, Moving, Parade, Standing, Trial, curve_at, rhythms
-from ecosim.kernels import Array, in_place, span, subroutine, unsigned
+from ecosim.kernels import Array, in_place, rarely_called, span, subroutine, unsigned
 
 MOST_BIRDS = 200_000
 # The most frames of wing strokes that are worked out ahead: for one bird, and for all of them together.
@@ -24,6 +24,8 @@ COSINE = tuple((-1) ** power / math.factorial(2 * power) for power in range(8, -
 
 # How far out from the body the elbow is, and how far below it; and the same for the hand.
 Wing = tuple[float, float, float, float]
+# The height that a bird gains in a frame, and the least that it can then have.
+Stroke = tuple[float, float]
 
 
 @subroutine
@@ -45,9 +47,8 @@ def wing(shoulder: float, elbow: float, limb: float) -> Wing:
 
 
 @subroutine
-def four_at(rows: Array, number: int) -> Wing:
-    row = rows[unsigned(number)]
-    return row[0], row[1], row[2], row[3]
+def height_after(height: float, stroke: Stroke) -> float:
+    return max(height + stroke[0], stroke[1])
 
 
 @subroutine
@@ -64,54 +65,59 @@ def write_pose(pose: Array, x: float, y: float, wing: Wing) -> None:
 class Birds(Moving):
     prefab, limb_prefab = "bird", "wing"
     fitness = "peak"
-    transient = (*Moving.transient, "stride", "held", "plans", "planned_from", "planned")
+    transient = (*Moving.transient, "stride", "held", "plans", "planned_from", "planned", "flown", "hands")
 
     # The settings `limb`, `lift` and `sink`.
     rules: tuple[float, float, float] = shared((0.0, 0.0, 0.0))
     # The genomes, and the genes from one of a genome's curves to the next.
     held: Array = shared(np.empty((0, 0)))
     stride: int = shared(0)
-    # `plans[genome, n]` is the wing in the frame `planned_from[genome] + n`, for n up to `planned[genome]`.
-    plans: Array = shared(np.empty((0, 0, 4)))
+    # `plans[genome, n]` is the `Stroke` after the frame `planned_from[genome] + n`, for n below `planned[genome]`.
+    plans: Array = shared(np.empty((0, 0, 2)))
     planned_from: Array = shared(np.empty(0, np.int64))
     planned: Array = shared(np.empty(0, np.int64))
+    # For each genome: the x and y that its bird last flew to, and the frame in which it arrived.
+    flown: Array = shared(np.empty((0, 3)))
+    # Room for how far out and down a hand is, in each frame of a plan.
+    hands: Array = shared(np.empty((2, MOST_PLANNED + 1)))
 
     def __init__(self, curves: CurveSettings, frames: int, height: float, rules: tuple[float, float, float]) -> None:
         kind, limb = curves.kind({"shoulder": (0, 180), "elbow": (0, 180)}, {}, grain=1.0), rules[0]
         super().__init__(kind, frames, 1.0, np.full(4, limb / 20), [BONE] * 4)
         self.height, self.rules, self.view, self.stride = height, rules, 12 * limb, kind.stride
 
-    def height_after(self, height: float, before: Wing, after: Wing) -> float:
-        """One frame of flight. Neither the body nor a hand goes below the ground."""
-        (_, lift, sink), (_, _, out, down) = self.rules, after
-        return max(height + ((down - before[3]) * abs(out) * lift - sink), max(down, 0.0))
+    def wing_at(self, genes: Array, frame: float) -> Wing:
+        return wing(curve_at(genes, 0, frame), curve_at(genes, self.stride, frame), self.rules[0])
 
-    def wing_at(self, genes: Array, frame: int) -> Wing:
-        return wing(curve_at(genes, 0, float(frame)), curve_at(genes, self.stride, float(frame)), self.rules[0])
+    def stroke_of(self, down_before: float, out: float, down: float) -> Stroke:
+        """From how a hand has moved in a frame. Neither the body nor the hand goes below the ground."""
+        _, lift, sink = self.rules
+        return (down - down_before) * abs(out) * lift - sink, max(down, 0.0)
 
-    def stroke(self, genome: int, frame: int) -> tuple[Wing, Wing]:
-        """What `wing_at` gives for this frame and for the next, but from the bird's plan."""
+    def stroke_after(self, genome: int, frame: int) -> Stroke:
         bird = unsigned(genome)
         if frame >= self.planned_from[bird] + self.planned[bird]:
             self._plan(genome, frame)
-        plan, place = self.plans[bird], frame - self.planned_from[bird]
-        return four_at(plan, place), four_at(plan, place + 1)
+        stroke = self.plans[bird, unsigned(frame - self.planned_from[bird])]
+        return stroke[0], stroke[1]
 
+    @rarely_called
     def _plan(self, genome: int, first: int) -> None:
         """Working out many frames at once lets the processor take several sines together."""
-        genes, plan = self.held[genome], self.plans[genome]
-        period = genes[PERIOD]
-        # If both curves have one whole period, the frames of a single stroke serve for all the others.
-        repeats = period == genes[self.stride + PERIOD] and period == math.floor(period) < len(plan)
+        genes, plan, outs, downs = self.held[genome], self.plans[genome], self.hands[0], self.hands[1]
+        stride, limb, period = self.stride, self.rules[0], genes[PERIOD]
+        # If both curves have one whole period, the strokes of a single period serve for all the others.
+        repeats = period == genes[stride + PERIOD] and period == math.floor(period) <= len(plan)
         self.planned_from[genome] = first
         if repeats and self.planned[genome]:
             return
-        count = self.planned[genome] = int(period) if repeats else max(min(len(plan) - 1, self.ticks - first), 1)
-        stride, limb, numbers = self.stride, self.rules[0], plan.reshape(-1)
+        count = self.planned[genome] = int(period) if repeats else max(min(len(plan), self.ticks - first), 1)
         for n in span(0, count + 1):
-            plan[n, 0], plan[n, 1] = curve_at(genes, 0, float(first) + n), curve_at(genes, stride, float(first) + n)
-        for n in range(0, 4 * count + 4, 4):
-            numbers[n], numbers[n + 1], numbers[n + 2], numbers[n + 3] = wing(numbers[n], numbers[n + 1], limb)
+            outs[n], downs[n] = curve_at(genes, 0, float(first) + n), curve_at(genes, stride, float(first) + n)
+        for n in span(0, count + 1):
+            _, _, outs[n], downs[n] = wing(outs[n], downs[n], limb)
+        for n in range(count):
+            plan[n, 0], plan[n, 1] = self.stroke_of(downs[n], outs[n + 1], downs[n + 1])
 
     def begin(self, brood: Brood, elites: int) -> None:
         super().begin(brood, elites)
@@ -124,8 +130,9 @@ class Birds(Moving):
     def _drop_plans(self, genes: Array) -> None:
         self.held, count = genes, len(genes)
         self.planned_from, self.planned = np.zeros((2, count), np.int64)
+        self.flown = np.full((count, 3), np.nan)
         if len(self.plans) != count:
-            self.plans = np.empty((count, min(MOST_PLANNED, MOST_PLANNED_IN_ALL // max(count, 1)) + 1, 4))
+            self.plans = np.empty((count, min(MOST_PLANNED, MOST_PLANNED_IN_ALL // max(count, 1)), 2))
 
     def first_poses(self, genes: Array) -> tuple[Array, Array]:
         """The first is in the middle, and the others stand to its right and left in turn."""
@@ -142,11 +149,13 @@ class Birds(Moving):
     def _film(self, genes: Array, places: Array, start_height: float, poses: Array) -> None:
         """Fill in `poses[genome, frame]`, for birds that start at these values of x."""
         for genome in range(len(genes)):
-            height, before = start_height, (0.0, 0.0, 0.0, 0.0)
+            height, down_before = start_height, 0.0
             for frame in range(poses.shape[1]):
-                after = self.wing_at(genes[genome], frame)
-                height, before = self.height_after(height, before, after) if frame else height, after
-                write_pose(poses[genome, frame], places[genome], -height, after)
+                pose = _, _, out, down = self.wing_at(genes[genome], float(frame))
+                if frame:
+                    height = height_after(height, self.stroke_of(down_before, out, down))
+                down_before = down
+                write_pose(poses[genome, frame], places[genome], -height, pose)
 
     def measures(self, rows: Array, body: Any, trial: Any) -> dict[str, Array]:
         return {"peak": self.by_genome(trial.peak, rows), "height": -self.by_genome(body.position[:, 1], rows)}
@@ -154,7 +163,7 @@ class Birds(Moving):
     def setup(self) -> str:
         return str((self.ticks, self.height, self.rules))
 
-    def paint_trimmings(self, sketch: ecosim.Sketch, centre: ecosim.Vector, pose: Array) -> None:
+    def paint_trimmings(self, sketch: ecosim.Sketch, centre: Vector, pose: Array) -> None:
         limb = self.rules[0]
         sketch.circle(centre, limb / 4, BODY)
         for part in range(4):
@@ -162,25 +171,31 @@ class Birds(Moving):
 
 
 @ecosim.system(leaps=True)
-def forget_poses(task: Birds) -> None:
-    """The wings of a bird that is broken or gone are nowhere."""
-    task.poses.fill(np.nan)
-
-
-@ecosim.system(leaps=True)
 def fly(body: Body, trial: Trial, ctx: Context, task: Birds) -> None:
     x, height, peak = body.position.x, -body.position.y, trial.peak
-    if not math.isfinite(abs(x) + abs(height) + abs(peak)):
+    if not abs(x) + abs(height) + abs(peak) < math.inf:
         trial.state = Standing.BROKEN
     if trial.state == Standing.BROKEN or not 0 <= trial.genome < len(task.held):
         return
-    after = 0.0, 0.0, 0.0, 0.0
-    for frame in range(task.elapsed, task.elapsed + task.ticks_within(ctx.leap)):
-        before, after = task.stroke(trial.genome, frame)
-        height = task.height_after(height, before, after)
+    genome, frame, last_frame = trial.genome, task.elapsed, task.elapsed + task.ticks_within(ctx.leap)
+    while frame < last_frame:
+        height = height_after(height, task.stroke_after(genome, frame))
         peak = max(peak, height)
+        frame += 1
     body.position, trial.peak = Vector(x, -height), peak
-    write_pose(task.poses[unsigned(trial.genome)], x, -height, after)
+    flown = task.flown[unsigned(genome)]
+    flown[0], flown[1], flown[2] = x, -height, frame
+
+
+@ecosim.system(leaps=True, on_demand=True)
+def spread_wings(task: Birds) -> None:
+    """The wings of a bird that is broken or gone are nowhere."""
+    for genome in range(len(task.flown)):
+        x, y, frame = task.flown[genome]
+        if frame == task.elapsed:
+            write_pose(task.poses[genome], x, y, task.wing_at(task.held[genome], frame))
+        else:
+            task.poses[genome].fill(np.nan)
 
 
 class DriftSettings(ecosim.Settings):
@@ -204,7 +219,7 @@ def plugin(
     drift: Annotated[DriftSettings, setting("The amounts of the mutation drift")] = USUAL_DRIFT,
 ) -> None:
     task = Birds(curves, frames, height, (limb, lift, sink))
-    task.install(app, curves, radius=limb / 5, most=MOST_BIRDS, rules=(forget_poses, fly.only(task.prefab)))
+    task.install(app, curves, radius=limb / 5, most=MOST_BIRDS, rules=[fly.only(task.prefab)], posing=[spread_wings])
     Parade(task).install(app)
     app.offer("mutation", "drift", partial(rhythms.drift, **drift.model_dump()))
     if "drift" not in app.settings["evolve"]["mutation"]:

@@ -48,6 +48,7 @@ class SystemFunction:
     random_order: bool = False
     parallel: bool = False
     leaps: bool = False
+    on_demand: bool = False
     values: dict[str, Any] = field(default_factory=dict)
     filter: Filter = Filter()
 
@@ -80,21 +81,32 @@ class SystemFunction:
 def system(function: Callable[..., None], /) -> SystemFunction: ...
 @overload
 def system(
-    *, random_order: bool = False, parallel: bool = False, leaps: bool = False
+    *, random_order: bool = False, parallel: bool = False, leaps: bool = False, on_demand: bool = False
 ) -> Callable[[Callable[..., None]], SystemFunction]: ...
-def system(function: Any = None, /, *, random_order: bool = False, parallel: bool = False, leaps: bool = False) -> Any:
+def system(
+    function: Any = None,
+    /,
+    *,
+    random_order: bool = False,
+    parallel: bool = False,
+    leaps: bool = False,
+    on_demand: bool = False,
+) -> Any:
     """Make a function a system. It is called in each tick for every entity that has the components it names.
 
     One that names no component is called once a tick. With `random_order` the entities take turns in a new random
     order in each tick. `parallel` promises that it changes only its own entity, and reads nothing of others that it
     changes, so that a large population can be shared between threads. `leaps` is as for `System.leaps`.
+
+    `on_demand` promises that it only writes its own components afresh, from values that stay as they are until its
+    next turn. It is then skipped in ticks in which nothing can look at those components.
     """
     if function is None:
-        return functools.partial(system, random_order=random_order, parallel=parallel, leaps=leaps)
+        return functools.partial(system, random_order=random_order, parallel=parallel, leaps=leaps, on_demand=on_demand)
     if not isinstance(function, FunctionType):
         raise InputError(f"@ecosim.system takes a plain function, not {shortened(repr(function), 100)}")
     if inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function):
         raise InputError(f"{function.__name__} would never run; write it without `yield` or `async`")
     if random_order and parallel:
         raise InputError(f"{function.__name__} cannot both take turns in a random order and run in parallel")
-    return SystemFunction(function, random_order, parallel, leaps)
+    return SystemFunction(function, random_order, parallel, leaps, on_demand)

@@ -9,6 +9,7 @@ import numpy as np
 from ecosim.compiling import packing
 from ecosim.compiling.failures import CannotCompileError
 from ecosim.compiling.guards import find_place, take_place_of_failure
+from ecosim.compiling.structs import Struct
 from ecosim.core.component import fields_of
 from ecosim.core.obstacles import Obstacle
 from ecosim.core.queries import Queries
@@ -38,7 +39,7 @@ class LinkedSystem:
         self._world, self._system, self._queries = world, system, queries
         self.parameters = read_parameters(system)
         self.is_guarded = not is_built_in(system.function)
-        self.is_compiled = False
+        self.is_compiled, self.is_on_demand = False, system.on_demand
         self._own = [each.wanted for each in self.parameters.values() if isinstance(each, OwnComponent)]
         others = [each for each in self.parameters.values() if isinstance(each, Others)]
         wanted = [*self._own, *(component for each in others for component in each.wanted)]
@@ -55,6 +56,11 @@ class LinkedSystem:
         self._walls: Walls = None
         self.runner = self._new_runner(name)
         self._note_reads()
+
+    def may_see(self, other: "LinkedSystem") -> bool:
+        """Whether it can read the other's own components. A struct of a mod can look at anything, from Python."""
+        has_struct = self.is_guarded and any(isinstance(each, Struct) for each in self._system.values.values())
+        return has_struct or any(component in self._components for component, _ in other._own)
 
     def _find_dependencies(self) -> Dependencies:
         return dependencies_of(self._system.function, *self._components)
