@@ -9,7 +9,6 @@ import pytest
 import ecosim
 from ecosim import Body, Food, Life, Mating, Sense, mazes
 from ecosim.genetics import HEADINGS, MOVES, Brood, Kind, crossover, mutation, segments, selection
-from ecosim.plugins.brains import face_somewhere
 
 ONLY_WANDERING = {"food.count": 0, "metabolism": False, "reproduction": False, "physics": False}
 
@@ -144,8 +143,8 @@ def test_bodies_step_out_of_a_new_wall_to_no_favoured_side():
 
 
 def test_a_brain_starts_out_facing_any_way():
-    heading = np.zeros((20_000, 2))
-    face_somewhere(1, np.arange(1, 20_001), heading)
+    sim = wide("brains", {"spawn.organism": 20_000, "brains.agility": 0, "reproduction": False})
+    heading = sim.run(1).columns(ecosim.Brain)[0].heading
     assert_centred(heading)
     assert_centred(abs(heading).max(axis=1) > np.cos(np.pi / 8), 0.5)  # along an axis as often as along a diagonal
 

@@ -111,11 +111,14 @@ class App(Assembly):
             ColouredField(name, component, field, float(low), float(high), check(tuple[Colour, ...], colours, name))
         )
 
-    def add_groups(self, name: str, description: str, *components: type) -> Callable[[str], Array]:
+    def add_groups(
+        self, name: str, description: str, *components: type, inherited: bool = False
+    ) -> Callable[[str], Array]:
         """Colour, log and chart the largest groups among those with these components. Call it `after_prefabs`.
 
         It returns what gives a prefab's column, for a listener to fill: the id of the entity after which each one's
         group is named, or 0 for its own. That is saved in replays but not hashed, so no system may act on it.
+        If it is `inherited` no listener is needed: a newborn joins the group of its first parent.
         """
         check_name(name, f"groups '{name}'")
         if not self._prefabs_fixed:
@@ -127,7 +130,7 @@ class App(Assembly):
         self.groupings.append(grouping := Grouping(name, str(description), having))
         column = grouping.column
         for prefab in having:
-            tables[prefab].add_note(column)
+            tables[prefab].add_note(column, inherited)
         return lambda prefab: tables[prefab].columns[column]
 
     def add_tool(
@@ -208,11 +211,14 @@ class App(Assembly):
         self._afterwards.append((self.plugins[self._adder], finish))
 
     def after_prefabs(self, finish: Callable[[], None]) -> None:
-        """Call `finish` once the prefabs are fixed, and their genes known. It can still add metrics."""
+        """Call `finish` once the prefabs are fixed, and their genes known.
+
+        It can still add metrics, and systems, which take their turns as if they had been added now.
+        """
         if self._prefabs_fixed:
             finish()
         else:
-            self._finally.append((self.plugins[self._adder], finish))
+            self._finally.append((self.plugins[self._adder], finish, len(self.schedule.steps)))
 
     def check_prefab(self, name: str, key: str) -> None:
         """Insist that the setting `key` names a prefab. Call it `after_loading`, when plugins have added theirs."""

@@ -108,7 +108,8 @@ class Assembly:
         self.values_at_load: dict[str, str] = {}
         self._document, self._origins = document, origins
         self._afterwards: list[tuple[Plugin, Callable[[], None]]] = []
-        self._finally: list[tuple[Plugin, Callable[[], None]]] = []
+        # With each, the number of systems that had been added before it.
+        self._finally: list[tuple[Plugin, Callable[[], None], int]] = []
         self._drafts = PrefabDrafts(document, known)
         self._loading: list[str] = []
         self._prefabs_fixed = False
@@ -209,9 +210,13 @@ class Assembly:
             set_bounds(table, bool(self.world.generation_size))
         self._prefabs_fixed = True
         self.idle_additions = list(self._drafts.idle_additions(bool(self.world.generation_size)))
-        for plugin, finish in self._finally:
+        steps, inserted = self.schedule.steps, 0
+        for plugin, finish, place in self._finally:
+            known = len(steps)
             with self._as(plugin, " after prefabs"):
                 finish()
+            steps[place + inserted :] = steps[known:] + steps[place + inserted : known]
+            inserted += len(steps) - known
         for step in self.schedule.steps:
             if step.function:
                 with self._as(step.owner):

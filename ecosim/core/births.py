@@ -116,11 +116,22 @@ def _age_in_ticks(table: Table, entity: int, dt: float) -> int:
     return -1
 
 
+@subroutine
+def _join_parents_groups(table: Table, row: int) -> None:
+    """See `App.add_groups`. One whose first parent has no row in this table founds groups of its own."""
+    parent = table.words[table.cell(table.age_column + FIRST_PARENT, row)]
+    their_row = table.directory.row_of(parent)
+    for note in table.inherited_notes:
+        group = (table.words[table.cell(note, their_row)] or parent) if table.has(their_row, parent) else 0
+        table.words[table.cell(note, row)] = group
+
+
 @in_place
 def admit_newborn(table: Table, tick: int, dt: float) -> None:
     """Count them among the living."""
     parentage = table.parentage
     for row in range(table.count, table.count + table.newborn * (table.age_column >= 0)):
+        _join_parents_groups(table, row)
         one = _age_in_ticks(table, table.words[table.cell(table.age_column + FIRST_PARENT, row)], dt)
         other = _age_in_ticks(table, table.words[table.cell(table.age_column + SECOND_PARENT, row)], dt)
         if max(one, other) >= 0:

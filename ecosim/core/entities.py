@@ -178,7 +178,7 @@ class Entities(Struct):
         for table in dying:
             self._announce_deaths(table)
         for table in dying:
-            ids = table.dying_ids[: table.dying].copy()
+            ids = table.words[table.dying_rows[: table.dying]]
             table.remove_dying()
             for listener in self.on_death:
                 listener(table, ids)
@@ -202,7 +202,7 @@ class Entities(Struct):
     def _announce_deaths(self, table: Table) -> None:
         if not (self.before_deaths or (self.death_listeners and table.is_organism)):
             return
-        rows = np.sort(self.directory.slots[table.dying_ids[: table.dying] & self.directory.mask, 1])
+        rows = np.sort(table.dying_rows[: table.dying])
         causes = table.causes[rows]
         for number, cause in enumerate(table.deaths, 1):
             if len(theirs := rows[causes == number]):

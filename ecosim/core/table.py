@@ -61,7 +61,7 @@ class Table(Struct):
     # By row: 1 + the number in `deaths` of the cause that it is dying of, or 0; and a newborn's original, or -1.
     causes: Array = shared(np.empty(0, np.int32))
     originals: Array = shared(np.empty(0, np.int32))
-    dying_ids: Array = shared(_WORDS)
+    dying_rows: Array = shared(_WORDS)
 
     births: int = shared(0)
     deaths: Tally = shared(Tally)
@@ -77,6 +77,8 @@ class Table(Struct):
     position_column: int = shared(-1)
     radius_column: int = shared(-1)
     age_column: int = shared(-1)
+    # The numbers of the notes that a newborn takes from its first parent.
+    inherited_notes: Array = shared(_WORDS)
 
     # `kernels.bounds` describes the bounds. The columns that users' Python code has been given are `exposed`.
     bounds: Array = shared(np.empty((0, 5)))
@@ -116,8 +118,10 @@ class Table(Struct):
     def row_bytes(self) -> int:
         return sum(dtype.itemsize * math.prod(shape) for dtype, shape in self._types.values())
 
-    def add_note(self, name: str) -> None:
+    def add_note(self, name: str, inherited: bool) -> None:
         """Add a column of whole numbers, 0 at birth, which moves and is saved with the rows but is not hashed."""
+        if inherited:
+            self.inherited_notes = np.append(self.inherited_notes, len(self._types))
         self._types[name] = np.dtype(np.int64), ()
         self.whole[name] = np.zeros(self.capacity, np.int64)
         self._move(self.capacity)
@@ -154,7 +158,7 @@ class Table(Struct):
         lanes = [((start >> 3) + word, size >> 3) for start, size in layout[1:] for word in range(size >> 3)]
         self._lanes = np.array(lanes, np.uint64).reshape(-1, 2)
         self._booleans = np.array([start for start, size in layout if size == 1], np.uint64)
-        for name in ("causes", "originals", "dying_ids", "doubts"):
+        for name in ("causes", "originals", "dying_rows", "doubts"):
             old = getattr(self, name)
             setattr(self, name, grown := np.zeros((*old.shape[:-1], capacity), old.dtype))
             grown[..., :used] = old[..., :used]
@@ -214,23 +218,37 @@ class Table(Struct):
         if not self.causes[row]:
             number = self.deaths.numbers[cause]
             self.deaths.totals[number] += 1
-            self.causes[row], self.dying_ids[self.dying] = number + 1, self.words[row]
+            self.causes[row], self.dying_rows[self.dying] = number + 1, row
             self.dying += 1
 
     @in_place
     def remove_dying(self) -> None:
-        """The last row fills each gap."""
+        """The last of the living fill the gaps. They move a column at a time, which is quicker than a row at a time."""
         words, causes, slots, mask = self.words, self.causes, self.directory.slots, self.directory.mask
-        last = self.count
-        for entity in self.dying_ids[: self.dying]:
-            row, last = slots[entity & mask, 1], last - 1
-            self.copy_row(last, row)
-            words[row], causes[row] = words[last], causes[last]
-            slots[words[row] & mask, 1] = row
-            # The id is wiped so that whoever remembers a row can tell whether it is still theirs.
-            slots[entity & mask, 0] = slots[entity & mask, 1] = words[last] = causes[last] = 0
+        gaps, fillers, living, moves = self.dying_rows, self.originals, self.count - self.dying, 0
+        for index in span(0, self.dying):
+            row = gaps[moves] = gaps[index]
+            slots[words[row] & mask, 0] = slots[words[row] & mask, 1] = 0
+            moves += row < living
+        moves = 0
+        for row in span(living, self.count):
+            fillers[moves] = row
+            moves += causes[row] == 0
+        for move in span(0, moves):
+            words[gaps[move]], causes[gaps[move]] = words[fillers[move]], 0
+            slots[words[gaps[move]] & mask, 1] = gaps[move]
+        for lane in span(0, len(self._lanes)):
+            start, step = self._lanes[lane, 0], self._lanes[lane, 1]
+            for move in span(0, moves):
+                words[start + unsigned(gaps[move]) * step] = words[start + unsigned(fillers[move]) * step]
+        for start in self._booleans:
+            for move in span(0, moves):
+                self.buffer[start + unsigned(gaps[move])] = self.buffer[start + unsigned(fillers[move])]
+        # The ids are wiped so that whoever remembers a row can tell whether it is still theirs.
+        for row in span(living, self.count):
+            words[row] = causes[row] = 0
         self.directory.count -= self.dying
-        self.count, self.dying = last, 0
+        self.count, self.dying = living, 0
 
     def reorder(self, order: Array) -> None:
         rows.reorder_rows(self.buffer, self.layout, order, self.directory.slots)

@@ -4,115 +4,117 @@ The field is a torus of cells. In each tick the sheep take turns in a random ord
 steps to one of the four cells beside it, eats if it can, and then starves or perhaps splits in two.
 """
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
 import ecosim
-from ecosim import Body, Energy, setting
-from ecosim.kernels import (
-    ALL_SIDES,
-    Array,
-    cell_at,
-    headcount,
-    kernel,
-    move_to,
-    occupants,
-    roll,
-    shuffled,
-    sides_below,
-    span,
-    step_to_any,
-)
+from ecosim import Body, Context, Energy, Layer, Vector, setting
+from ecosim.kernels import ALL_SIDES, Array, sides_below, step_to_any
 
 UNUSED_LEVEL = 100.0  # what the prefabs say, although a founder's energy is drawn
 
 
-@kernel
-def graze(key: int, tick: int, regrowth: int, grown_at: Array, wolves: Array, position: Array) -> Array:
-    """Move each sheep, to grass if it can but never to a wolf, and return which have eaten."""
-    fed = np.empty(len(position), np.bool_)
-    for sheep in shuffled(key, len(position)):
-        cell = cell_at(wolves, position, sheep)
-        safe, grassy = sides_below(wolves, cell, 1), sides_below(grown_at, cell, tick)
-        cell = step_to_any(wolves, cell, safe & grassy or safe, roll(key, sheep))
-        move_to(position, sheep, cell)
-        fed[sheep] = eats = grown_at[cell] < tick
-        grown_at[cell] = max(grown_at[cell], eats * (tick + regrowth))
-    return fed
+@ecosim.component
+class Fate:
+    """What came of its last step."""
+
+    starves: bool = ecosim.field(False, "Whether its energy fell below 0")
+    splits: bool = ecosim.field(False, "Whether it split in two")
 
 
-@kernel
-def hunt(key: int, first_sheep: Array, next_sheep: Array, position: Array) -> tuple[Array, Array]:
-    """Move each wolf, to a sheep if it can, and return which have eaten, and the rows of the sheep that they ate."""
-    fed, eaten, meals = np.empty(len(position), np.bool_), np.empty(len(position), np.int64), 0
-    for wolf in shuffled(key, len(position)):
-        cell = cell_at(first_sheep, position, wolf)
-        with_sheep = ALL_SIDES - sides_below(first_sheep, cell, 0)
-        cell = step_to_any(first_sheep, cell, with_sheep or ALL_SIDES, roll(key, wolf))
-        move_to(position, wolf, cell)
-        eaten[meals] = sheep = first_sheep[cell]  # -1 if there is none, which the next wolf writes over
-        first_sheep[cell] = next_sheep[sheep]
-        fed[wolf] = with_sheep > 0
-        meals += with_sheep > 0
-    return fed, eaten[:meals]
+@ecosim.system
+def sow(grass: Layer, ctx: Context, regrowth: int) -> None:
+    """Half the cells start with grass, and the others are part of the way there."""
+    width, height = grass.cells.shape
+    for x in range(width):
+        for y in range(height):
+            if ctx.random() < 0.5:
+                grass[x, y] = ctx.integer(regrowth)
 
 
-@kernel
-def digest(key: int, gain: float, reproduce: float, fed: Array, level: Array, capacity: Array) -> tuple[Array, Array]:
-    """Pay for the step, and return which animals starve and which split. Those that split keep half their energy."""
-    starves, splits = np.empty_like(fed), np.empty_like(fed)
-    for row in span(0, len(fed)):
-        left = min(level[row] - 1 + gain * fed[row], capacity[row])
-        starves[row], splits[row] = left < 0, (left >= 0) & (roll(key, row) < reproduce)
-        level[row] = left / 2 if splits[row] else left
-    return starves, splits
+@ecosim.system
+def settle(body: Body, energy: Energy, ctx: Context, gain: float) -> None:
+    body.position = Vector(body.position.x // 1 + 0.5, body.position.y // 1 + 0.5)
+    energy.level = ctx.uniform(0, 2 * gain)
 
 
-class Animals(ecosim.System):
-    def __init__(self, prefab: str, gain: float, reproduce: float) -> None:
-        self.prefab = prefab
-        self.gain = gain
-        self.reproduce = reproduce
-
-    def start(self) -> None:
-        body, energy = self.world.columns_of(self.prefab, Body, Energy)
-        body.position = np.floor(body.position) + 0.5
-        energy.level = self.random.uniform(0, 2 * self.gain, len(body.ids))
-
-    def live(self, energy: Any, fed: Array) -> None:
-        key = self.world.key_for("births")
-        starves, splits = digest(key, self.gain, self.reproduce, fed, energy.level, energy.capacity)
-        self.hatch(energy, splits)
-        self.despawn(energy.ids.compress(starves), "starved")
+@ecosim.system
+def leave_scent(body: Body, wolves: Layer) -> None:
+    wolves[body.position] = True
 
 
-class Sheep(Animals):
-    def __init__(self, gain: float, reproduce: float, regrowth: int) -> None:
-        super().__init__("sheep", gain, reproduce)
-        self.regrowth = regrowth
-
-    def start(self) -> None:
-        super().start()
-        grass = self.world.layers["grass"]
-        bare = self.random.random(grass.shape) < 0.5
-        grass[bare] = self.random.integers(self.regrowth, size=bare.sum())
-
-    def process(self, dt: float) -> None:
-        world, grass = self.world, self.world.layers["grass"]
-        body, energy = world.columns_of("sheep", Body, Energy)
-        wolves = headcount(grass, world.columns_of("wolf", Body).position)
-        self.live(energy, graze(world.key, world.tick, self.regrowth, grass, wolves, body.position))
+@ecosim.system(random_order=True)
+def graze(body: Body, energy: Energy, grass: Layer, wolves: Layer, ctx: Context, gain: float, regrowth: int) -> None:
+    """A sheep steps to grass if it can, but never to a wolf."""
+    cell = grass.cell_at(body.position)
+    safe, grassy = sides_below(wolves.cells, cell, 1), sides_below(grass.cells, cell, ctx.tick)
+    cell = step(body, grass, cell, safe & grassy or safe, ctx)
+    eats = grass.cells[cell] < ctx.tick
+    grass.cells[cell] = ctx.tick + regrowth if eats else grass.cells[cell]
+    energy.level += gain * eats
 
 
-class Wolves(Animals):
-    def process(self, dt: float) -> None:
-        world, prey = self.world, self.world.columns_of("sheep", Body)
-        body, energy = world.columns_of("wolf", Body, Energy)
-        first_sheep, next_sheep = occupants(world.key_for("prey"), world.layers["grass"], prey.position)
-        fed, eaten = hunt(world.key, first_sheep, next_sheep, body.position)
-        self.despawn(prey.ids[eaten], "eaten")
-        self.live(energy, fed)
+@ecosim.system
+def count_sheep(body: Body, sheep: Layer) -> None:
+    sheep.cells[sheep.cell_at(body.position)] += 1
+
+
+@ecosim.system(random_order=True)
+def hunt(body: Body, energy: Energy, sheep: Layer, wolves: Layer, ctx: Context, gain: float) -> None:
+    """A wolf steps to sheep if it can, and leaves one fewer in that cell."""
+    cell = sheep.cell_at(body.position)
+    wolves.cells[cell] = False
+    with_sheep = ALL_SIDES - sides_below(sheep.cells, cell, 1)
+    cell = step(body, sheep, cell, with_sheep or ALL_SIDES, ctx)
+    eats = sheep.cells[cell] > 0
+    sheep.cells[cell] -= eats
+    energy.level += gain * eats
+
+
+@ecosim.system(random_order=True)
+def fall_prey(body: Body, sheep: Layer, ctx: Context) -> None:
+    """As many survive in each cell as the wolves have left there. The random order settles which."""
+    cell = sheep.cell_at(body.position)
+    if sheep.cells[cell] > 0:
+        sheep.cells[cell] -= 1
+    else:
+        ctx.despawn(body.id, "eaten")
+
+
+@ecosim.system
+def digest(energy: Energy, fate: Fate, ctx: Context, reproduce: float) -> None:
+    """A step costs 1."""
+    energy.level = min(energy.level - 1, energy.capacity)
+    fate.starves = energy.level < 0
+    fate.splits = (energy.level >= 0) & (ctx.random() < reproduce)
+
+
+@ecosim.system
+def starve(energy: Energy, ctx: Context) -> None:
+    ctx.despawn(energy.id, "starved")
+
+
+@ecosim.system
+def split(energy: Energy, ctx: Context) -> None:
+    energy.level /= 2
+    ctx.hatch(energy.id)
+
+
+def step(body: Body, layer: Layer, cell: tuple[int, int], sides: int, ctx: Context) -> tuple[int, int]:
+    """Move to the middle of the next cell on a random one of these sides, and return that cell."""
+    x, y = step_to_any(layer.cells, cell, sides, ctx.random())
+    body.position = Vector(x + 0.5, y + 0.5)
+    return x, y
+
+
+def _live(prefab: str, reproduce: float) -> list[ecosim.SystemFunction]:
+    """One system could do all three, but the processor would often guess its branches wrong."""
+    return [
+        digest.only(prefab).bind(reproduce=reproduce),
+        starve.only(prefab, where="fate.starves"),
+        split.only(prefab, where="fate.splits"),
+    ]
 
 
 def grown(world: ecosim.World) -> Array:
@@ -137,10 +139,28 @@ def plugin(
     regrowth: Annotated[int, setting("Ticks for which eaten grass stays bare", min=1, max=100)] = 10,
 ) -> None:
     for prefab in ("sheep", "wolf"):
-        app.add_prefab(prefab, genome={}, body={}, energy={"level": UNUSED_LEVEL, "capacity": 1e9})
+        app.add_prefab(prefab, genome={}, body={}, fate={}, energy={"level": UNUSED_LEVEL, "capacity": 1e9})
     app.add_warnings(warnings)
     app.add_layer("grass", 0)  # the tick by whose end it has grown
-    app.add_system(Sheep(sheep_gain, sheep_reproduce, regrowth), phase="interact", reseed=False)
-    app.add_system(Wolves("wolf", wolf_gain, wolf_reproduce), phase="interact", reseed=False)
+    # These two are filled in each tick, and `hunt` and `fall_prey` empty them again.
+    app.add_layer("wolves", False)
+    app.add_layer("sheep", 0)
+    app.add_component(Fate, to=None)
+    for system in (
+        sow.bind(regrowth=regrowth),
+        settle.only("sheep").bind(gain=sheep_gain),
+        settle.only("wolf").bind(gain=wolf_gain),
+    ):
+        app.add_system(system, phase="start")
+    for system in (
+        leave_scent.only("wolf"),
+        graze.only("sheep").bind(gain=sheep_gain, regrowth=regrowth),
+        *_live("sheep", sheep_reproduce),
+        count_sheep.only("sheep"),
+        hunt.only("wolf").bind(gain=wolf_gain),
+        fall_prey.only("sheep"),
+        *_live("wolf", wolf_reproduce),
+    ):
+        app.add_system(system, phase="interact")
     app.add_metric("grass", lambda world: float(np.count_nonzero(grown(world))), unit="cells", colour="#1fbf94")
     app.add_painter(lambda world, canvas: canvas.cells(grown(world), "#2f7a4a80"))

@@ -35,7 +35,8 @@ def neighbourhood(points: Array, radius: float, torus: Torus, slack: float) -> N
 
 
 @subroutine
-def _shortest(offset: float, side: float) -> float:
+def shortest(offset: float, side: float) -> float:
+    """An offset along one axis of a torus, taken the shorter way round."""
     return offset - side * np.rint(offset * (1 / side))
 
 
@@ -47,7 +48,7 @@ def _collect(near: Neighbourhood, places: range, x: float, y: float, but: int, w
         index = grid[1][place]
         dx, dy = points[index, 0] - x, points[index, 1] - y
         if wraps:
-            dx, dy = _shortest(dx, width), _shortest(dy, height)
+            dx, dy = shortest(dx, width), shortest(dy, height)
         found[count], along_x[count], along_y[count] = index, dx, dy
         count += unsigned((dx * dx + dy * dy <= radius * radius) & (index != but))
     return count

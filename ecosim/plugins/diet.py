@@ -1,30 +1,17 @@
 """Who eats whom. A hunter sees the nearest prey that it could eat as food, and prey see the nearest such hunter."""
 
 import enum
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, partial
-from typing import Annotated, Any, NamedTuple
-
-import numpy as np
+from collections.abc import Iterator, Mapping
+from functools import partial
+from math import inf
+from typing import Annotated, NamedTuple
 
 import ecosim
-from ecosim import Body, Danger, Energy, Food, Genome, Meal, Sense, field, setting
-from ecosim.kernels import (
-    NEARLY_ZERO,
-    Array,
-    Grid,
-    Walls,
-    build_grid,
-    first_hit,
-    in_place,
-    jittered,
-    kernel,
-    nearest,
-    nearest_up_to,
-    row_of,
-    span,
-    uniform,
-)
+from ecosim import Body, Context, Danger, Energy, Food, Genome, Meal, Nearby, Query, Sense, Vector, field, only, setting
+from ecosim.kernels import NEARLY_ZERO
+
+# Rounding must not decide whether a hunter that is exactly heavy enough can eat its prey.
+LEEWAY = 1 + 1e-12
 
 
 class Diet(ecosim.Settings):
@@ -54,206 +41,121 @@ class Hunter:
     rest: float = field(0.0, "Seconds until it hunts again", min=0, unit="s")
 
 
-@in_place
-def forget_quarry(dt: float, quarry: Array, rest: Array, food: Array, eating_left: Array) -> None:
-    """Prey move, so a hunter chooses afresh in each tick."""
-    for row in span(0, len(quarry)):
-        if quarry[row] and food[row] == quarry[row]:
-            food[row], eating_left[row] = 0, 0.0
-        quarry[row] = 0
-        rest[row] = rest[row] - dt if rest[row] > dt + NEARLY_ZERO else 0.0
+class Appetite(NamedTuple):
+    """What a species needs to catch its prey, and what comes of a kill."""
+
+    species: str
+    reach: float
+    efficiency: float
+    digestion: float
 
 
-@kernel
-def crowded(walls: Walls, key: int, position: Array, territory: float) -> Array:
-    """Whether each has another in sight within its territory."""
-    grid, found = build_grid(position, 0.5), np.empty(len(position), np.bool_)
-    for place, row in enumerate(grid[1]):
-        found[row] = nearest(grid, walls, key, place, position[row, 0], position[row, 1], territory) >= 0
-    return found
+@ecosim.system(parallel=True)
+def look_for_own_food(body: Body, sense: Sense, foods: Nearby[Food]) -> None:
+    """A species with a diet overlooks the food that is not part of it."""
+    sense.food = foods.nearest(body.position, sense.range)
+    sense.food_position = foods[sense.food].position if sense.food else Vector(0, 0)
 
 
-@kernel
-def jittered_grid(key: int, ids: Array, position: Array) -> Grid:
-    points = np.empty_like(position)
-    for row in range(len(ids)):
-        points[row, 0], points[row, 1] = jittered(key, ids[row], position[row, 0], position[row, 1])
-    return build_grid(points, 0.5)
-
-
-@in_place
-def see_nearer(
-    start: int,
-    stop: int,
-    grid: Grid,
-    walls: Walls,
-    key: int,
-    their_ids: Array,
-    their_position: Array,
-    their_value: Array,
-    limit: Array,
-    position: Array,
-    reach: Array,
-    seen: Array,
-    seen_at: Array,
+@ecosim.system(parallel=True)
+def prepare_to_hunt(
+    body: Body, meal: Meal, hunter: Hunter, rivals: Nearby[Body], ctx: Context, has_prey: bool, territory: float
 ) -> None:
-    """Let each see the nearest of them whose value is at most its own `limit`, unless it sees something nearer."""
-    for row in span(start, stop):
-        x, y, within = position[row, 0], position[row, 1], reach[row]
-        if limit[row] == -np.inf:
-            continue
-        if seen[row]:
-            dx, dy = seen_at[row, 0] - x, seen_at[row, 1] - y
-            within = np.sqrt(dx * dx + dy * dy)
-        found = nearest_up_to(grid, walls, key, -1, x, y, within, their_value, limit[row])
-        if found < 0:
-            continue
-        if seen[row]:
-            # The search also finds one that is just as near, which would favour whichever prefab is searched last.
-            dx, dy = their_position[found, 0] - x, their_position[found, 1] - y
-            lots = uniform(key, their_ids[found], 2), uniform(key, seen[row], 2)
-            if (np.sqrt(dx * dx + dy * dy), lots[0]) > (within, lots[1]):
-                continue
-        seen[row] = their_ids[found]
-        seen_at[row, 0], seen_at[row, 1] = their_position[found, 0], their_position[found, 1]
+    """Prey move, so it chooses afresh in each tick. It does not hunt while it digests, or with a rival in sight."""
+    if hunter.quarry and meal.food == hunter.quarry:
+        meal.food, meal.left = 0, 0.0
+    hunter.quarry = 0
+    hunter.rest = hunter.rest - ctx.dt if hunter.rest > ctx.dt + NEARLY_ZERO else 0.0
+    if not has_prey:
+        hunter.state = Hunt.GRAZING
+    elif hunter.rest > 0:
+        hunter.state = Hunt.DIGESTING
+    elif territory and rivals.nearest(body.position, territory):
+        hunter.state = Hunt.CROWDED
+    else:
+        hunter.state = Hunt.HUNTING
 
 
-@kernel
-def catches(
-    directory: Array,
-    walls: Walls,
-    key: int,
-    reach: float,
-    ids: Array,
-    position: Array,
-    radius: Array,
-    quarry: Array,
-    food: Array,
-    prey_ids: Array,
-    prey_position: Array,
-    prey_radius: Array,
-) -> tuple[Array, Array]:
-    """A lot for each hunter that has reached the quarry it chose, and the rows of the two."""
-    lots, rows = np.empty(len(ids)), np.empty((len(ids), 2), np.int64)
-    count = 0
-    for row in range(len(ids)):
-        prey = row_of(directory, prey_ids, quarry[row]) if quarry[row] and food[row] == quarry[row] else -1
-        if prey < 0:
-            continue
-        x, y = position[row, 0], position[row, 1]
-        dx, dy = prey_position[prey, 0] - x, prey_position[prey, 1] - y
-        touch = radius[row] + prey_radius[prey] + reach + NEARLY_ZERO
-        if dx * dx + dy * dy <= touch * touch and first_hit(walls, x, y, dx, dy, 0.0)[0] > 1.0:
-            lots[count], rows[count, 0], rows[count, 1] = uniform(key, ids[row], 0), row, prey
-            count += 1
-    return lots[:count], rows[:count]
+@ecosim.system(parallel=True)
+def look_for_prey(
+    body: Body, sense: Sense, hunter: Hunter, prey: Nearby[Body], ctx: Context, size_advantage: float
+) -> None:
+    """It sees the nearest prey that is light enough as its food, unless it has seen other food that is nearer."""
+    if hunter.state != Hunt.HUNTING:
+        return
+    heaviest = LEEWAY * body.mass / size_advantage if size_advantage else inf
+    if found := prey.nearest_up_to(body.position, sense.range, heaviest):
+        place = prey[found].position
+        if not sense.food or is_nearer(place, sense.food_position, body, ctx):
+            sense.food = hunter.quarry = found
+            sense.food_position = place
 
 
-class Prey(NamedTuple):
-    body: Any
-    energy: Any
+@ecosim.system
+def forget_danger(danger: Danger) -> None:
+    danger.hunter = 0
 
 
-class Eater(NamedTuple):
-    """The columns of a species that has a diet, and of what it eats."""
-
-    diet: Diet
-    body: Any
-    sense: Any
-    meal: Any
-    energy: Any
-    hunter: Any
-    foods: Sequence[Any]
-    prey: Sequence[Prey]
+@ecosim.system(parallel=True)
+def look_for_hunters(
+    body: Body, sense: Sense, danger: Danger, hunters: Nearby[Body], ctx: Context, size_advantage: float
+) -> None:
+    """It fears the nearest hunter that is heavy enough to eat it, whether or not that one is hunting."""
+    if found := hunters.nearest_from(body.position, sense.range, size_advantage * body.mass / LEEWAY):
+        place = hunters[found].position
+        if not danger.hunter or is_nearer(place, danger.position, body, ctx):
+            danger.hunter, danger.position = found, place
 
 
-class FoodWeb(ecosim.System):
-    transient = ("diets", "eaters")
-
-    def __init__(self, diets: Mapping[str, Diet]) -> None:
-        self.diets = diets
-
-    @cached_property
-    def eaters(self) -> list[Eater]:
-        foods, prey = self.columns(Food), [Prey(*columns) for columns in self.columns(Body, Energy)]
-        return [
-            Eater(
-                diet := self.diets[columns[0].prefab],
-                *columns,
-                [each for each in foods if each.prefab in diet.eats],  # type: ignore[call-arg]
-                [each for each in prey if each.body.prefab in diet.eats],
-            )
-            for columns in self.columns(Body, Sense, Meal, Energy, Hunter)
-            if columns[0].prefab in self.diets
-        ]
+def is_nearer(place: Vector, other: Vector, body: Body, ctx: Context) -> bool:
+    """If the two are equally near, either may count as nearer."""
+    distance, other_distance = body.position.distance_to(place), body.position.distance_to(other)
+    return distance < other_distance or (distance == other_distance and ctx.random() < 0.5)
 
 
-class Spotting(FoodWeb):
-    def process(self, dt: float) -> None:
-        wary = {each[0].prefab: each for each in self.columns(Body, Sense, Danger)}
-        for _, _, danger in wary.values():
-            danger.hunter.fill(0)
-        for diet, body, sense, meal, _, hunter, foods, prey in self.eaters:
-            forget_quarry(dt, hunter.quarry, hunter.rest, meal.food, meal.left)
-            seeing = body.position, sense.range, sense.food, sense.food_position
-            if len(foods) < len(self.columns(Food)):
-                sense.food.fill(0)
-                for food in foods:
-                    self.look(food, food.energy, np.full(len(body.ids), np.inf), seeing)
-            if not prey:
-                hunter.state.fill(Hunt.GRAZING.value)
-                continue
-            hunter.state.fill(Hunt.HUNTING.value)
-            if diet.territory:
-                hunter.state[crowded(self.world.walls, self.world.key, body.position, diet.territory)] = (
-                    Hunt.CROWDED.value
-                )
-            hunter.state[hunter.rest > 0] = Hunt.DIGESTING.value
-            plant, hungry = sense.food.copy(), np.where(hunter.state == Hunt.HUNTING.value, body.mass, -np.inf)
-            for their_body, _ in prey:
-                needed = diet.size_advantage * their_body.mass
-                self.look(their_body, needed, hungry, seeing)
-                if their_body.prefab in wary:
-                    _, their_sense, danger = wary[their_body.prefab]
-                    fearing = their_body.position, their_sense.range, danger.hunter, danger.position
-                    self.look(body, -body.mass, -needed, fearing)
-            hunter.quarry = sense.food * (sense.food != plant)
-
-    def look(self, seen: Any, value: Array, limit: Array, seeing: tuple[Array, ...]) -> None:
-        world, them = self.world, (seen.ids, seen.position, value)
-        if len(value) and len(limit):
-            grid = jittered_grid(world.key, seen.ids, seen.position)
-            world.parallel(see_nearer, len(limit), grid, world.walls, world.key, *them, limit, *seeing)
+@ecosim.system(random_order=True)
+def catch(
+    body: Body,
+    energy: Energy,
+    meal: Meal,
+    hunter: Hunter,
+    prey: Query[Body, Energy],
+    ctx: Context,
+    appetites: tuple[Appetite, ...],
+) -> None:
+    """All species take turns in one random order. Prey is eaten once, and a hunter that is eaten catches nothing."""
+    if meal.food != hunter.quarry or hunter.quarry not in prey:
+        return
+    their_body, their_energy = prey[hunter.quarry]
+    gap = body.position.distance_to(their_body.position) - body.radius - their_body.radius
+    for species, reach, efficiency, digestion in appetites:
+        is_within_reach = gap <= reach + NEARLY_ZERO and ctx.is_a(body.id, species)
+        if is_within_reach and ctx.is_in_sight(body.position, their_body.position):
+            energy.gain(efficiency * max(their_energy.level, 0.0), ctx)
+            hunter.rest = digestion
+            ctx.post("lost_at_death", -their_energy.level, hunter.quarry)
+            ctx.despawn(hunter.quarry, "hunted")
 
 
-class Hunting(FoodWeb):
-    """Catches take effect in an order drawn by lot. Prey is eaten once, and a hunter that is eaten catches nothing."""
-
-    def process(self, dt: float) -> None:
-        world, found = self.world, []
-        for eater in self.eaters:
-            rules = world.directory, world.walls, world.key, eater.diet.reach
-            hunters = eater.body.ids, eater.body.position, eater.body.radius, eater.hunter.quarry, eater.meal.food
-            for prey in eater.prey:
-                lots, rows = catches(*rules, *hunters, prey.body.ids, prey.body.position, prey.body.radius)
-                found += [(lot, eater, prey, pair) for lot, pair in zip(lots.tolist(), rows.tolist(), strict=True)]
-        dead: dict[int, None] = {}
-        for _, eater, prey, (row, prey_row) in sorted(found, key=lambda catch: catch[0]):
-            if eater.body.ids.item(row) not in dead and (victim := prey.body.ids.item(prey_row)) not in dead:
-                dead[victim] = None
-                self.devour(eater, row, prey, prey_row)
-        if dead:
-            self.despawn(list(dead), "hunted")
-
-    def devour(self, eater: Eater, row: int, prey: Prey, prey_row: int) -> None:
-        held, level = prey.energy.level.item(prey_row), eater.energy.level.item(row)
-        meat = eater.diet.efficiency * max(held, 0.0)
-        wasted = max(meat - max(eater.energy.capacity.item(row) - level, 0.0), 0.0)
-        eater.energy.level[row], eater.hunter.rest[row] = level + meat - wasted, eater.diet.digestion
-        accounts = self.world.ledger[eater.body.prefab]
-        accounts["eaten"] += meat
-        accounts["lost_at_cap"] -= wasted
-        self.world.ledger[prey.body.prefab]["lost_at_death"] -= held
+def _add_systems(app: ecosim.App, species: Mapping[str, Diet]) -> None:
+    foods = {food.prefab for food in app.world.columns(Food)}
+    animals = {body.prefab for body, _ in app.world.columns(Body, Energy)}
+    wary = {body.prefab for body, _, _ in app.world.columns(Body, Sense, Danger)}
+    app.add_system(forget_danger, phase="sense")
+    for name, diet in species.items():
+        if not foods.issubset(diet.eats):
+            app.add_system(look_for_own_food.only(name).bind(foods=only(foods.intersection(diet.eats))), phase="sense")
+        prey, advantage = animals.intersection(diet.eats), diet.size_advantage
+        hunted, hunters = only(prey, compared_by="body.mass"), only(name, compared_by="body.mass")
+        for system in (
+            prepare_to_hunt.only(name).bind(rivals=only(name), has_prey=bool(prey), territory=diet.territory),
+            look_for_prey.only(name).bind(prey=hunted, size_advantage=advantage),
+            look_for_hunters.only(prey & wary).bind(hunters=hunters, size_advantage=advantage),
+        ):
+            app.add_system(system, phase="sense")
+    appetites = tuple(Appetite(name, diet.reach, diet.efficiency, diet.digestion) for name, diet in species.items())
+    if appetites:
+        app.add_system(catch.only(where="hunter.quarry").bind(appetites=appetites), phase="interact")
 
 
 def _warnings(species: Mapping[str, Diet], world: ecosim.World) -> Iterator[str]:
@@ -305,5 +207,4 @@ def plugin(
     app.add_colouring("hunt", Hunter, "state", colours=("#ef2f32", "#ffeb51", "#ff9a86", "#56b4e9"))
     app.after_loading(equip)
     app.after_prefabs(check)
-    app.add_system(Spotting(species), phase="sense", reseed=False)
-    app.add_system(Hunting(species), phase="interact", reseed=False)
+    app.after_prefabs(partial(_add_systems, app, dict(sorted(species.items()))))

@@ -50,7 +50,7 @@ def plugin(app: ecosim.App) -> None:
         unsteered.extend(body.prefab for body, _ in app.world.columns(Body, Motion) if body.prefab not in steered)
         if unsteered:
             system = aim_newcomers.bind(bodies=ecosim.only(unsteered), newest_id=np.zeros(1, np.int64))
-            app.add_system(system, phase="decide")
+            app.add_system(system, phase="move")
 
     def warnings(world: ecosim.World) -> Iterator[str]:
         for prefab in () if app.has_mods else unsteered:

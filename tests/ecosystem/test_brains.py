@@ -6,7 +6,7 @@ import pytest
 
 import ecosim
 from ecosim import Body, Brain, Energy, Genome, Life
-from ecosim.plugins.brains.network import network, weights_needed
+from ecosim.plugins.brains.network import weights_needed
 
 BARE = {"spawn.organism": 0, "food": {"count": 0, "rate": 0}, "metabolism": False}
 READY = {"life.age": 10.0, "mating.ready": True, "energy.level": 300}
@@ -22,15 +22,23 @@ def add(sim, at, weights, fields=None):
     return sim.spawn("organism", at=at, genes=genes, fields={"brain.heading": (1, 0)} | (fields or {}))
 
 
-@pytest.mark.parametrize(
-    ("inputs", "hidden", "outputs"), [(1, 0, 1), (3, 0, 5), (1, 1, 1), (9, 4, 4), (2, 6, 3), (7, 2, 5)]
-)
-def test_the_kernel_equals_matrix_products(inputs, hidden, outputs):
-    random = np.random.default_rng(inputs)
+@pytest.mark.parametrize(("inputs", "hidden", "outputs"), [(3, 0, 5), (1, 1, 1), (9, 4, 4), (2, 6, 3)])
+def test_a_network_equals_matrix_products(inputs, hidden, outputs):
+    random, decided = np.random.default_rng(inputs), []
     weights, sensed = random.normal(size=(7, weights_needed(inputs, hidden, outputs))), random.normal(size=(inputs, 7))
-    decided = np.empty((outputs, 7))
-    network(inputs, hidden, outputs)(0, 7, weights, sensed, decided)
-    for rest, values, result in zip(weights, sensed.T, decided.T, strict=True):
+    told, heard = [f"in{index}" for index in range(inputs)], [f"out{index}" for index in range(outputs)]
+
+    def probes(app):
+        for name, values in zip(told, sensed, strict=True):
+            app.offer("brain input", name, lambda world, prefab, values=values: values)
+        for name in heard:
+            app.offer("brain output", name, lambda world, prefab, values: decided.append(values))
+
+    sim = wired(told, heard, {"brains.hidden": hidden}, mods=[probes])
+    for place, each in enumerate(weights):
+        add(sim, (10, 10 + place), each)
+    sim.run(1)
+    for rest, values, result in zip(weights, sensed.T, np.transpose(decided), strict=True):
         for size in filter(None, (hidden, outputs)):
             layer, rest = np.split(rest, [size * (len(values) + 1)])
             total = layer.reshape(size, -1) @ [1, *values]

@@ -22,8 +22,8 @@ def test_all_three_combine_balance_and_resume_exactly(write, thinkers):
 
 @pytest.mark.parametrize("world", ["predators", "brains"])
 def test_threads_do_not_change_the_result(world, monkeypatch):
-    parallel = ecosim.World.parallel
-    monkeypatch.setattr(ecosim.World, "parallel", lambda *given, least=1: parallel(*given, least=1))
+    for least in ("ROWS_PER_THREAD", "SEARCHES_PER_THREAD"):
+        monkeypatch.setattr(f"ecosim.core.systems.runner.{least}", 1)
     one, three = (ecosim.load(world, seed=1, threads=threads).run(40) for threads in (1, 3))
     assert one.state_hash() == three.state_hash() and three.world._pool._threads
 

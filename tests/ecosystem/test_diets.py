@@ -9,9 +9,7 @@ from hypothesis import strategies as st
 
 import ecosim
 from ecosim import Body, Danger, Energy, Sense
-from ecosim.kernels import build_grid
 from ecosim.plugins.behaviour import Behaviour, State
-from ecosim.plugins.diet import see_nearer
 
 DIET = "diet.species.hunter"
 BARE = {"spawn": {"prey": 0, "hunter": 0}, "food": {"count": 0, "rate": 0}, "metabolism": False, "reproduction": False}
@@ -119,15 +117,50 @@ def test_each_species_mates_only_with_its_own():
     assert all(sim.summary()["births"].values())
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
-@given(st.integers(0, 10**6), st.integers(1, 80), st.sampled_from([0.5, 3.0, 100.0]))
-def test_the_filtered_search_equals_brute_force(seed, count, reach):
-    random = np.random.default_rng(seed)
-    points, values = random.uniform(0, 20, (count, 2)), random.random(count)
-    lookers, limits = random.uniform(-2, 22, (20, 2)), random.random(20)
-    seen, seen_at = np.zeros(20, np.int64), np.zeros((20, 2))
-    them = np.arange(1, count + 1), points, values
-    see_nearer(0, 20, build_grid(points, 0.5), None, seed, *them, limits, lookers, np.full(20, reach), seen, seen_at)
-    distances = np.linalg.norm(lookers[:, None] - points, axis=2)
-    distances[(distances > reach) | (values > limits[:, None])] = np.inf
-    assert seen.tolist() == np.where(np.isfinite(distances.min(axis=1)), distances.argmin(axis=1) + 1, 0).tolist()
+def nearest_allowed(distances, allowed, ids):
+    distances = np.where(allowed, distances, np.inf)
+    return np.where(np.isfinite(distances.min(axis=1)), ids[distances.argmin(axis=1)], 0).tolist()
+
+
+@settings(derandomize=True, deadline=None, max_examples=20)
+@given(st.integers(0, 10**6), st.sampled_from([1, 30, 150]), st.sampled_from([1, 30, 150]))
+def test_hunters_and_prey_see_what_brute_force_finds(seed, hunters, prey):
+    still = {"behaviour": False, "movement": False, "physics": False, f"{DIET}.territory": 0}
+    sim = field(
+        still | {"size": [30, 30], "spawn": {"hunter": hunters, "prey": prey}, f"{DIET}.size_advantage": 0.5}, seed
+    )
+    body, sense = sim.run(1).world.columns_of("hunter", Body, Sense)
+    their_body, their_sense, danger = sim.world.columns_of("prey", Body, Sense, Danger)
+    distances = np.linalg.norm(body.position[:, None] - their_body.position, axis=2)
+    edible = body.mass[:, None] >= 0.5 * their_body.mass
+    assert sense.food.tolist() == nearest_allowed(distances, edible & (distances <= sense.range[:, None]), danger.ids)
+    assert danger.hunter.tolist() == nearest_allowed(
+        distances.T, (edible & (distances <= their_sense.range)).T, body.ids
+    )
+
+
+def test_each_species_catches_by_its_own_diet_and_prey_fears_the_nearer():
+    fox = {"genome": {}, "body": {}, "motion": {}, "sense": {}, "energy": {"level": 10, "capacity": 500}}
+    sim = field({"prefabs.fox": fox, "diet.species.fox": {"eats": ["prey"], "reach": 2, "efficiency": 0.25}})
+    fox, hunter = sim.spawn("fox", at=(50, 50)), add(sim, "hunter", (10, 10))
+    add(sim, "prey", (51.5, 50))
+    others = add(sim, "prey", (11.5, 10)), add(sim, "prey", (50, 54))
+    sim.spawn("fox", at=(11.5, 14.5))
+    add(sim, "hunter", (50, 58.5))
+    assert sim.run(1).get(fox, Energy).level == 35
+    assert [sim.get(prey, Danger).hunter for prey in others] == [hunter, fox]
+
+
+def test_a_mod_that_senses_runs_after_the_diet():
+    @ecosim.system
+    def blind(danger: Danger):
+        danger.hunter = 0
+
+    def blindness(app):
+        app.require("diet")
+        app.add_system(blind, phase="sense")
+
+    sim = ecosim.load("predators", seed=1, overrides=BARE, mods=[blindness])
+    add(sim, "hunter", (10, 10))
+    prey = add(sim, "prey", (12, 10))
+    assert sim.run(1).get(prey, Behaviour).state == State.WANDER

@@ -50,7 +50,7 @@ def test_following_lines_changes_no_hash_and_a_plain_run_does_not_follow_them(wo
     follow_lines(watched)
     assert watched.run(ticks - 5).state_hash() == plain.run(ticks).state_hash()
     assert not plain.app.groupings
-    assert not plain.world.entities.birth_listeners
+    assert not watched.world.entities.birth_listeners
 
 
 def test_lines_survive_a_change_a_rewind_a_fork_a_save_and_a_resume(tmp_path):

@@ -16,7 +16,8 @@ from ecosim.core.table import Table
 from ecosim.core.validation import NAN_ADVICE
 from ecosim.core.world import World
 from ecosim.errors import InputError
-from ecosim.kernels import Array, Walls, first_hit, slide, touches_wall, uniform
+from ecosim.kernels import Array, Walls, first_hit, slide, touches_wall, uniform, wrapped
+from ecosim.kernels.vicinity import shortest
 
 
 class Call(Struct):
@@ -100,6 +101,13 @@ class Context(Call):
         number = self.entities.find(entity)
         return number >= 0 and not self.entities.numbered[number].causes[self.entities.directory.row_of(entity)]
 
+    def row_of(self, entity: int) -> int:
+        """Its row in the columns of its prefab. Rows move between systems, whenever any of that prefab dies."""
+        if entity == self.entity != 0:
+            return self.row
+        self._table_of(entity)
+        return self.entities.directory.row_of(entity)
+
     def is_a(self, entity: int, prefab: str) -> bool:
         """Whether it is of this prefab."""
         return self._table_of(entity).number == self.entities.table_numbers[prefab]
@@ -107,7 +115,11 @@ class Context(Call):
     def despawn(self, entity: int, cause: str = "removed") -> None:
         """Let an entity die. Its fields can be read until the system returns, but it gets no turn and is not found."""
         self._check_serial()
-        self.entities.despawn(entity, cause)
+        if entity == self.entity != 0:
+            self.table.mark_dying(self.row, cause)
+            self.entities.has_changes = True
+        else:
+            self.entities.despawn(entity, cause)
 
     def spawn(self, prefab: str, at: Pair | None = None) -> int:
         """Make an entity as a founder is made, and return its id. With no `at` it stands anywhere free.
@@ -143,7 +155,7 @@ class Context(Call):
         table = self._table_of(parent)
         if not self._admits_birth():
             return 0
-        add_copy(table, entity := self.entities.directory.claim(), self.entities.directory.row_of(parent))
+        add_copy(table, entity := self.entities.directory.claim(), self.row_of(parent))
         return entity
 
     def loci(self, entity: int) -> Loci:
@@ -179,6 +191,14 @@ class Context(Call):
         x, y = slide(self.walls, width, height, x, y, float(step[0]), float(step[1]), float(radius))
         return Vector(x, y)
 
+    def shortest_way(self, start: Pair, end: Pair) -> Vector:
+        """From one place to another, if the field's opposite edges meet."""
+        return Vector(shortest(end[0] - start[0], self.size.x), shortest(end[1] - start[1], self.size.y))
+
+    def wrapped(self, place: Pair) -> Vector:
+        """A place brought back onto the field, if its opposite edges meet."""
+        return Vector(wrapped(float(place[0]), self.size.x), wrapped(float(place[1]), self.size.y))
+
     def is_in_sight(self, start: Pair, end: Pair) -> bool:
         """Whether no wall stands between two places."""
         x, y = float(start[0]), float(start[1])
@@ -194,6 +214,8 @@ class Context(Call):
         self._world.stop(reason)
 
     def _table_of(self, entity: int) -> Table:
+        if entity == self.entity != 0:
+            return self.table
         if (number := self.entities.find(entity)) < 0:
             self._refuse_entity(entity)
         return self.entities.numbered[number]

@@ -25,18 +25,20 @@ class Layer(Struct):
     def __init__(self, name: str, cells: Array) -> None:
         self._name, self.cells = name, cells
 
-    def _cell(self, place: Pair) -> tuple[int, int]:
+    def cell_at(self, place: Pair) -> tuple[int, int]:
+        """The index into `cells` that `layer[place]` stands for."""
         (width, height), (x, y) = self.cells.shape, place
         is_outside = isinstance(x, int) and isinstance(y, int) and not (0 <= x < width and 0 <= y < height)
         if is_outside or math.isnan(float(x + y)):
             self._refuse_place(x, y)
-        return cell_of(float(x), 1.0, width), cell_of(float(y), 1.0, height)
+        # Telling the compiler that neither is negative spares each use of them a test.
+        return max(cell_of(float(x), 1.0, width), 0), max(cell_of(float(y), 1.0, height), 0)
 
     def __getitem__(self, place: Pair) -> Any:
-        return self.cells[self._cell(place)].item()
+        return self.cells[self.cell_at(place)].item()
 
     def __setitem__(self, place: Pair, value: float) -> None:
-        self.cells[cell := self._cell(place)] = value if value == value else 0
+        self.cells[cell := self.cell_at(place)] = value if value == value else 0
         if self.cells[cell] != value:
             self._refuse_value(value)
 

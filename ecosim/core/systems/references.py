@@ -18,7 +18,7 @@ from numba.extending import models, register_model
 
 from ecosim.compiling.guards import current_place
 from ecosim.compiling.objects import ObjectType, tagged
-from ecosim.compiling.packing import WORD, load_word
+from ecosim.compiling.packing import WORD, array_at, load_word
 from ecosim.compiling.routines import Native, routine
 from ecosim.compiling.vector import VECTOR, Vector, is_number, is_pair
 from ecosim.core.births import gene_cell
@@ -27,7 +27,6 @@ from ecosim.core.genome import Genome
 from ecosim.core.systems.context import write_gene
 from ecosim.core.table import Table
 from ecosim.core.validation import bounds_of
-from ecosim.kernels import Array
 
 _NUMBER = ir.DoubleType()
 _AXES = {"x": 0, "y": 1}
@@ -156,9 +155,10 @@ def _read_gene(table: Table, row: int, name: str) -> float:
     return float(table.floats[gene_cell(table, row, _locus(table, name))])
 
 
-def _read_array(table: Table, row: int, name: str) -> Array:
-    start = gene_cell(table, row, locus := _locus(table, name))
-    return table.floats[start : start + (table.layout[table.loci.column[locus], 1] >> 3)]
+def _find_array(table: Table, row: int, name: str) -> tuple[int, int]:
+    """Where it begins in the table's floats, and its length."""
+    locus = _locus(table, name)
+    return gene_cell(table, row, locus), int(table.layout[table.loci.column[locus], 1] >> 3)
 
 
 def _has_gene(table: Table, row: int, name: str) -> bool:
@@ -203,7 +203,13 @@ class GenomeType(ComponentType):
     def read(self, context: Any, builder: Any, this: Any, name: str) -> Any:
         if name == "id":
             return super().read(context, builder, this, name)
-        return self.call(_read_array if name in self.arrays else _read_gene, context, builder, this, name)
+        if name not in self.arrays:
+            return self.call(_read_gene, context, builder, this, name)
+        start, length = cgutils.unpack_tuple(builder, self.call(_find_array, context, builder, this, name), 2)
+        table = Table.numba_type()
+        floats = table.read(context, builder, builder.extract_value(this, 0), "floats")
+        first = builder.gep(context.make_array(table.field_type("floats"))(context, builder, floats).data, [start])
+        return array_at(context, builder, self.field_type(name), builder.ptrtoint(first, WORD), [length])
 
     def assignment(self, name: Any, index: Any, value: Any) -> Callable[..., None]:
         if name in RESERVED or not is_number(value) or (name in self.arrays) != isinstance(index, types.Integer):
@@ -230,10 +236,13 @@ def _genome_operators() -> dict[str, Native]:
         return getattr(name, "literal_value", "")
 
     def get(genome: GenomeType, name: Any) -> Any:
-        kind = genome.field_type(name_in(genome, name))
-        function = _read_gene if kind == types.float64 else _read_array
+        kind = genome.field_type(text := name_in(genome, name))
+        if text in genome.arrays:
+            return kind(genome, name), lambda context, builder, _, values: genome.read(
+                context, builder, values[0], text
+            )
         return kind(genome, name), lambda context, builder, _, values: genome.call(
-            function, context, builder, values[0], context.cast(builder, values[1], name, types.unicode_type)
+            _read_gene, context, builder, values[0], context.cast(builder, values[1], name, types.unicode_type)
         )
 
     def put(genome: GenomeType, name: Any, value: Any) -> Any:

@@ -77,7 +77,7 @@ class Runner(Struct):
         if self.is_shuffled:
             own.shuffle(key)
         places = own.places
-        for end in range(1, own.count + 1):
+        for end in range(1 if len(self.calls) > 1 else max(own.count, 1), own.count + 1):
             if end == own.count or (places[end] ^ places[begin]) & TABLE_MASK:
                 self._call(int(places[begin] & TABLE_MASK), begin, end)
                 begin = end

@@ -3,186 +3,138 @@
 It takes the place of the state machine, and like that only writes intents. Nothing steers for it.
 """
 
-import math
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from typing import Annotated
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 import ecosim
-from ecosim import Body, Brain, Genome, Mating, Meal, Motion, Sense, setting
-from ecosim.kernels import Array, in_place, is_alive, kernel, row_of, span, uniform
-from ecosim.plugins.brains.inputs import INPUTS, Input, Thinkers, offered
-from ecosim.plugins.brains.network import network, weights_needed
+from ecosim import Body, Brain, Genome, Mating, Meal, Motion, Sense, only, setting
+from ecosim.kernels import Array
+from ecosim.plugins.brains.inputs import INPUTS, Input
+from ecosim.plugins.brains.network import Neurons, network, wake, weights_needed
+from ecosim.plugins.brains.outputs import Outputs, act, face_somewhere, pair_up, part
 
-# What each counts as in a brain that lacks it.
-OUTPUTS = {"turn": 0.0, "speed": 1.0, "eat": 1.0, "mate": 1.0}
 WEIGHT_LIMIT = 8.0
 # Large brains lower the entity limit, so that a run stops cleanly before their weights fill the memory.
 MOST_WEIGHTS = 2**29
 
-Output = Callable[[ecosim.World, str, Array], None]
+
+class Wire(NamedTuple):
+    """An input or output: what was offered under its name, and the place of its first neuron."""
+
+    name: str
+    offered: Any
+    first: int
 
 
-@in_place
-def face_somewhere(key: int, ids: Array, heading: Array) -> None:
-    """Give those with no heading a random one."""
-    for row in span(0, len(ids)):
-        if not 0.99 < heading[row, 0] * heading[row, 0] + heading[row, 1] * heading[row, 1] < 1.01:
-            x, y, draw = 1.0, 1.0, 0
-            while not 1e-6 < x * x + y * y < 1:
-                x, y, draw = 2 * uniform(key, ids[row], draw) - 1, 2 * uniform(key, ids[row], draw + 1) - 1, draw + 2
-            length = math.sqrt(x * x + y * y)
-            heading[row, 0], heading[row, 1] = x / length, y / length
+class Wiring:
+    """The neurons that every brain has, in order."""
+
+    def __init__(self, app: ecosim.App, inputs: tuple[str, ...], hidden: int, outputs: tuple[str, ...]) -> None:
+        self.inputs: list[Wire] = []
+        told: list[str] = []
+        for name in inputs:
+            offered = app.offers.choose("brain input", name, "brains.inputs")
+            self.inputs.append(Wire(name, offered, len(told)))
+            told += [f"{name} {part}" for part in (offered.parts if isinstance(offered, Input) else ())] or [name]
+        self.outputs = [
+            Wire(name, app.offers.choose("brain output", name, "brains.outputs"), place)
+            for place, name in enumerate(outputs, len(told) + hidden)
+        ]
+        self.layers = told, [f"h{neuron + 1}" for neuron in range(hidden)], list(outputs)
+        self.shape = len(told), hidden, len(outputs)
 
 
-@kernel
-def pair_willing(
-    directory: Array,
-    key: int,
-    reach: float,
-    wish: Array,
-    ids: Array,
-    position: Array,
-    radius: Array,
-    seen: Array,
-    ready: Array,
-    partner: Array,
-    left: Array,
-) -> None:
-    """Pair those within reach of each other who both want to, in an order drawn by lot. Part those who cannot mate."""
-    pairs, lots = np.empty((len(ids), 2), np.int64), np.empty(len(ids))
-    count = 0
-    for row in range(len(ids)):
-        if partner[row]:
-            other = row_of(directory, ids, partner[row])
-            if other < 0 or partner[other] != ids[row] or left[row] == 0:
-                partner[row], left[row] = 0, 0.0
-            continue
-        other = row_of(directory, ids, seen[row]) if seen[row] and wish[row] > 0 else -1
-        if other >= 0 and wish[other] > 0:
-            dx, dy = position[other, 0] - position[row, 0], position[other, 1] - position[row, 1]
-            touch = radius[row] + radius[other] + reach
-            if dx * dx + dy * dy <= touch * touch:
-                pairs[count, 0], pairs[count, 1], lots[count] = row, other, uniform(key, ids[row], -1)
-                count += 1
-    for index in np.argsort(lots[:count]):
-        row, other = pairs[index, 0], pairs[index, 1]
-        if ready[row] and ready[other]:
-            partner[row], partner[other] = ids[other], ids[row]
-            ready[row] = ready[other] = False
+class OfferedInputs(ecosim.System):
+    """Inputs that mods offer are Python functions. Each gives one number for all of a prefab, or one for each."""
 
+    transient = ("running", "wires", "species")
 
-@in_place
-def act(
-    directory: Array,
-    dt: float,
-    agility: float,
-    turn: Array,
-    pace: Array,
-    appetite: Array,
-    position: Array,
-    speed: Array,
-    seen: Array,
-    seen_at: Array,
-    partner: Array,
-    heading: Array,
-    food: Array,
-    food_at: Array,
-    eating_left: Array,
-    target: Array,
-) -> None:
-    for row in span(0, len(speed)):
-        hungry = (appetite[row] > 0) & (partner[row] == 0)
-        if not (eating_left[row] > 0 and hungry and is_alive(directory, food[row])):
-            food[row], eating_left[row] = seen[row] * hungry, 0.0
-            food_at[row, 0], food_at[row, 1] = seen_at[row, 0], seen_at[row, 1]
-        # The tangent of half an angle gives its sine and cosine by arithmetic alone.
-        half = 0.5 * agility * dt * turn[row]
-        scale = 1 / (1 + half * half)
-        cosine, sine = (1 - half * half) * scale, 2 * half * scale
-        x, y = cosine * heading[row, 0] - sine * heading[row, 1], sine * heading[row, 0] + cosine * heading[row, 1]
-        heading[row, 0], heading[row, 1] = x, y
-        step = 0.5 * (1 + pace[row]) * speed[row] * dt * ((eating_left[row] == 0) & (partner[row] == 0))
-        target[row, 0], target[row, 1] = position[row, 0] + step * x, position[row, 1] + step * y
-
-
-class Thinking(ecosim.System):
-    # The kernels rely on the network's shape, so it comes from the world's settings and never from a replay.
-    transient = ("hidden", "inputs", "outputs", "effects", "input_names", "last_sensed")
-
-    def __init__(self, hidden: int, outputs: Sequence[str], agility: float) -> None:
-        self.hidden = hidden
-        self.outputs = outputs
-        self.agility = agility
-        self.inputs: list[Input] = []
-        self.input_names: list[str] = []
-        # For the inspector: who thought in the last tick, and what they were told, by prefab.
-        self.last_sensed: dict[str, tuple[Array, Array]] = {}
-        self.effects: dict[str, Output] = {}
-        self.mating_reach = 0.0
+    def __init__(self, running: Callable[..., Any], wires: list[Wire], species: Mapping[str, Neurons]) -> None:
+        self.running, self.wires, self.species = running, wires, species
 
     def process(self, dt: float) -> None:
-        for columns in self.columns(Body, Sense, Motion, Meal, Mating, Genome, Brain):
-            if len(columns[0].ids):
-                own = Thinkers(*columns)
-                face_somewhere(self.world.key, own.body.ids, own.brain.heading)
-                self.obey(own, self.decide(own), dt)
+        for prefab, neurons in self.species.items():
+            for wire in self.wires if neurons.count else ():
+                self.call(wire, prefab, neurons.values[: neurons.count, wire.first])
 
-    def decide(self, own: Thinkers) -> dict[str, Array]:
-        count, fills = len(own.body.ids), [(each.width, each.prepare(self.world, own)) for each in self.inputs]
-        sensed, decided = np.empty((len(self.input_names), count)), np.empty((len(self.outputs), count))
-        think, weights = network(len(sensed), self.hidden, len(decided)), own.genome.weights
-
-        def sense_and_think(start: int, stop: int) -> None:
-            first = 0
-            for width, fill in fills:
-                fill(start, stop, sensed[first : first + width])
-                first += width
-            think(start, stop, weights, sensed, decided)
-
-        self.world.parallel(sense_and_think, count, least=2_000)
-        self.last_sensed[own.body.prefab] = own.body.ids.copy(), sensed
-        return dict(zip(self.outputs, decided, strict=True))
-
-    def describe(self, world: ecosim.World, entity: int, card: ecosim.Card) -> None:
-        """Think one organism's last thought again, to see its neurons."""
-        genome = world.get(entity, Genome)
-        card.section("network", "What its brain was told in the last tick, and what it made of that")
-        ids, told = self.last_sensed.get(genome.prefab, (np.empty(0), np.empty(0)))
-        if not len(found := np.flatnonzero(ids == entity)):
-            card.value("activity", "from the next tick")
-            return
-        sensed, weights, decided = (
-            told[:, found].copy(),
-            np.array([genome["weights"]]),
-            np.empty((len(self.outputs), 1)),
-        )
-        middle = network(len(sensed), self.hidden, len(decided))(0, 1, weights, sensed, decided)
-        first, last = np.split(weights[0], [self.hidden * (len(sensed) + 1)])
-        card.layer(self.input_names, sensed[:, 0])
-        if self.hidden:
-            card.layer([f"h{neuron + 1}" for neuron in range(self.hidden)], middle, first.reshape(self.hidden, -1))
-        card.layer(self.outputs, decided[:, 0], last.reshape(len(decided), -1))
-
-    def obey(self, own: Thinkers, decided: Mapping[str, Array], dt: float) -> None:
-        world, (body, sense, motion, meal, mating, _, brain) = self.world, own
-        turn, pace, appetite, wish = (
-            decided[name] if name in decided else np.full(len(body.ids), usual) for name, usual in OUTPUTS.items()
-        )
-        suitors = body.ids, body.position, body.radius, sense.mate, mating.ready, mating.partner, mating.left
-        pair_willing(world.directory, world.key, self.mating_reach, wish, *suitors)
-        known = body.position, motion.speed, sense.food, sense.food_position, mating.partner
-        intents = brain.heading, meal.food, meal.position, meal.left, motion.target
-        act(world.directory, dt, self.agility, turn, pace, appetite, *known, *intents)
-        for name, effect in self.effects.items():
-            effect(world, body.prefab, decided[name])
+    def call(self, wire: Wire, prefab: str, column: Array) -> None:
+        with self.running("brain input", wire.name, writes=False):
+            values = np.asarray(wire.offered(self.world, prefab))
+            fits = values.dtype.kind in "biuf" and values.shape in ((), column.shape)
+            if not (fits and np.isfinite(values).all()):
+                raise ecosim.RunError("it should give one finite number, or one for each organism")
+        column[:] = values
 
 
-def _give_output(app: ecosim.App, name: str, effect: Output, world: ecosim.World, prefab: str, values: Array) -> None:
-    with app.running_offer("brain output", name):
-        effect(world, prefab, values)
+class OfferedOutputs(OfferedInputs):
+    """Each is handed a number for each organism of a prefab, and may change the world."""
+
+    def call(self, wire: Wire, prefab: str, column: Array) -> None:
+        with self.running("brain output", wire.name):
+            wire.offered(self.world, prefab, column.copy())
+
+
+def describe(
+    wiring: Wiring, species: Mapping[str, Neurons], world: ecosim.World, entity: int, card: ecosim.Card
+) -> None:
+    genome, (inputs, hidden, outputs) = world.get(entity, Genome), wiring.shape
+    neurons = species[genome.prefab]
+    card.section("network", "What its brain was told in the last tick, and what it made of that")
+    if not len(found := np.flatnonzero(neurons.ids[: neurons.count] == entity)):
+        card.value("activity", "from the next tick")
+        return
+    told, middle, decided = np.split(neurons.values[found[0]], [inputs, inputs + hidden])
+    first, last = np.split(np.array(genome["weights"]), [hidden * (inputs + 1)])
+    card.layer(wiring.layers[0], told)
+    if hidden:
+        card.layer(wiring.layers[1], middle, first.reshape(hidden, -1))
+    card.layer(wiring.layers[2], decided, last.reshape(outputs, -1))
+
+
+def _add_systems(app: ecosim.App, wiring: Wiring, agility: float) -> None:
+    add = partial(app.add_system, phase="decide")
+    species = {brain.prefab: Neurons(sum(wiring.shape)) for brain in app.world.columns(Brain)}
+    add(face_somewhere)
+    for prefab, neurons in species.items():
+        add(wake.bind(brains=only(prefab), neurons=neurons))
+        for _, offered, first in wiring.inputs:
+            if isinstance(offered, Input):
+                add(offered.system.only(prefab).bind(neurons=neurons, first=first))
+    if wires := [wire for wire in wiring.inputs if not isinstance(wire.offered, Input)]:
+        add(OfferedInputs(app.running_offer, wires, species))
+    places = {wire.name: wire.first for wire in wiring.outputs}
+    outputs = Outputs(*(places.get(name, -1) for name in Outputs._fields))
+    reach = app.settings.get("reproduction", {}).get("reach", 0.0)
+    for prefab, neurons in species.items():
+        add(network(*wiring.shape).only(prefab).bind(neurons=neurons))
+        add(part.only(prefab, where="mating.partner"))
+        pairing = pair_up.bind(kin=only(prefab), neurons=neurons, outputs=outputs, reach=reach)
+        add(pairing.only(prefab, where="sense.mate"))
+        add(act.only(prefab).bind(neurons=neurons, outputs=outputs, agility=agility))
+    if wires := [wire for wire in wiring.outputs if wire.offered]:
+        add(OfferedOutputs(app.running_offer, wires, species))
+    app.add_inspector(partial(describe, wiring, species), Brain)
+
+
+def _check(world: ecosim.World, wiring: Wiring) -> None:
+    if not world.columns(Brain):
+        problem = "no prefab can have a brain here: that takes a genome, a body, a sense and motion"
+        raise ecosim.SettingError("brains", problem + ", which no organism has")
+    length = weights_needed(*wiring.shape)
+    needs: dict[str, tuple[type, ...]] = {"a brain": (Genome, Body, Sense, Motion, Meal, Mating)}
+    needs |= {f"the input '{name}'": (each.needs,) for name, each, _ in wiring.inputs if isinstance(each, Input)}
+    for prefab in (brain.prefab for brain in world.columns(Brain)):
+        for what, components in needs.items():
+            for component in components:
+                if not any(each.prefab == prefab for each in world.columns(component)):
+                    problem = f"{what} needs the component '{component.__name__.lower()}', which '{prefab}' lacks"
+                    advice = ": add [diet] to the world" if component is ecosim.Danger else ""
+                    raise ecosim.SettingError("brains", problem + advice)
+        if (gene := world.genes(prefab).get("weights")) is None or gene.length != length:
+            raise ecosim.SettingError(f"prefabs.{prefab}.genome.weights", f"its brain needs a length of {length}")
 
 
 def plugin(
@@ -191,67 +143,40 @@ def plugin(
         tuple[str, ...] | None, setting("Who has a brain; unset, every organism that senses and moves")
     ] = None,
     inputs: Annotated[tuple[str, ...], setting("What it is told")] = ("food", "mate", "neighbour", "walls", "energy"),
-    outputs: Annotated[tuple[str, ...], setting("What it decides")] = tuple(OUTPUTS),
+    outputs: Annotated[tuple[str, ...], setting("What it decides")] = Outputs._fields,
     hidden: Annotated[int, setting("Neurons between the two; with 0 they are joined directly", min=0, max=64)] = 4,
     step: Annotated[float, setting("The most that one mutation changes a weight", min=0)] = 0.3,
     agility: Annotated[float, setting("Its fastest turn, in about radians a second", min=0)] = 10.0,
 ) -> None:
     app.without_dials("hidden")
-    system = Thinking(hidden, outputs, agility)
+    wiring = cache(partial(Wiring, app, inputs, hidden, outputs))  # mods may offer more until all have loaded
 
     def wire() -> None:
         for key, names in {"inputs": inputs, "outputs": outputs}.items():
             if not names or len(set(names)) < len(names):
                 raise ecosim.SettingError(f"brains.{key}", "should list at least one, and none twice")
-        for name in inputs:
-            chosen = app.offers.choose("brain input", name, "brains.inputs")
-            system.inputs.append(chosen if isinstance(chosen, Input) else offered(app, name, chosen))
-            system.input_names += system.inputs[-1].names(name)
-        for name in outputs:
-            if effect := app.offers.choose("brain output", name, "brains.outputs"):
-                system.effects[name] = partial(_give_output, app, name, effect)
-        system.mating_reach = app.settings.get("reproduction", {}).get("reach", 0.0)
+        length = weights_needed(*wiring().shape)
         for name in species or ():
             app.check_prefab(name, "brains.species")
         for target in [(Genome, Body, Sense, Motion)] if species is None else species:
             app.add_component(Brain, to=target)
         for component in (Meal, Mating):
             app.add_component(component, to=Brain)
-        app.add_gene(
-            "weights", to=Brain, min=-WEIGHT_LIMIT, max=WEIGHT_LIMIT, start=(-1, 1), step=step, length=length()
-        )
+        app.add_gene("weights", to=Brain, min=-WEIGHT_LIMIT, max=WEIGHT_LIMIT, start=(-1, 1), step=step, length=length)
+        app.world.max_entities = min(app.world.max_entities, MOST_WEIGHTS // length)
 
-    def length() -> int:
-        return weights_needed(sum(each.width for each in system.inputs), hidden, len(outputs))
-
-    def check() -> None:
-        world = app.world
-        if not world.columns(Brain):
-            problem = "no prefab can have a brain here: that takes a genome, a body, a sense and motion"
-            raise ecosim.SettingError("brains", problem + ", which no organism has")
-        world.max_entities = min(world.max_entities, MOST_WEIGHTS // length())
-        needs: dict[str, tuple[type, ...]] = {"a brain": (Genome, Body, Sense, Motion, Meal, Mating)}
-        needs |= {f"the input '{name}'": (each.needs,) for name, each in zip(inputs, system.inputs, strict=True)}
-        for prefab in (brain.prefab for brain in world.columns(Brain)):
-            for what, components in needs.items():
-                for component in components:
-                    if not any(each.prefab == prefab for each in world.columns(component)):
-                        problem = f"{what} needs the component '{component.__name__.lower()}', which '{prefab}' lacks"
-                        advice = ": add [diet] to the world" if component is ecosim.Danger else ""
-                        raise ecosim.SettingError("brains", problem + advice)
-            if (gene := world.genes(prefab).get("weights")) is None or gene.length != length():
-                raise ecosim.SettingError(f"prefabs.{prefab}.genome.weights", f"its brain needs a length of {length()}")
+    def finish() -> None:
+        _check(app.world, wiring())
+        _add_systems(app, wiring(), agility)
 
     if app.mentions("evolve") and not any(app.mentions(plugin) for plugin in ("sensing", "movement")):
         raise ecosim.SettingError("brains", "no prefab can have a brain in a world that runs in generations")
     app.require("sensing", "movement")
-    built_in: dict[str, Mapping[str, object]] = {"brain input": INPUTS, "brain output": dict.fromkeys(OUTPUTS)}
+    built_in: dict[str, Mapping[str, object]] = {"brain input": INPUTS, "brain output": dict.fromkeys(Outputs._fields)}
     for kind, own in built_in.items():
         for name, thing in own.items():
             app.offer(kind, name, thing)
     if "turn" not in outputs:
         app.warn_if_set("agility", because="no output is 'turn'")
-    app.add_inspector(system.describe, Brain)
     app.after_loading(wire)
-    app.after_prefabs(check)
-    app.add_system(system, phase="decide", reseed=app.has_mods)
+    app.after_prefabs(finish)

@@ -1,58 +1,63 @@
 """A network with one hidden layer, or none. Each neuron's weights are its bias and then one for each of its inputs."""
 
 import functools
-from collections.abc import Callable
 
 import numpy as np
 
-from ecosim.kernels import Array, kernel, span, subroutine, unsigned
+import ecosim
+from ecosim import Brain, Context, Genome, Query
+from ecosim.kernels import Array
 
-# Organisms think a layer at a time in blocks of this many, so that no sum waits for a division.
-BLOCK = 32
+
+class Neurons(ecosim.Struct):
+    """What the brains of one species were told in this tick, and made of it. Nothing in it outlasts the tick."""
+
+    # A row for each organism, as `ctx.row` numbers them: its inputs, then its hidden neurons, then its outputs.
+    values: Array = ecosim.shared(np.empty((0, 0)))
+    # Whose each row is. The inspector needs this, since rows move when organisms die.
+    ids: Array = ecosim.shared(np.empty(0, np.int64))
+    count: int = ecosim.shared(0)
+
+    def __init__(self, width: int) -> None:
+        self.values = np.empty((0, width))
+
+    @ecosim.in_python
+    def make_room(self) -> None:
+        self.values, self.ids = np.zeros((2 * self.count, self.values.shape[1])), np.zeros(2 * self.count, np.int64)
+
+
+@ecosim.system
+def wake(brains: Query[Brain], neurons: Neurons) -> None:
+    """Make sure that each brain has a row."""
+    neurons.count = len(brains)
+    if neurons.count > len(neurons.ids):
+        neurons.make_room()
 
 
 def weights_needed(inputs: int, hidden: int, outputs: int) -> int:
     return (inputs + 1) * hidden + ((hidden or inputs) + 1) * outputs
 
 
-@subroutine
-def _fire(weights: Array, first: int, values: Array, width: int, neurons: int, out: Array) -> None:
-    """One layer, whose weights begin at `first`. `values` and `out` begin with a column for each row of `weights`."""
-    for row in span(0, len(weights)):
-        for neuron in range(neurons):
-            bias = first + neuron * (width + 1)
-            total = weights[row, bias]
-            for index in range(width):
-                total += weights[row, bias + 1 + index] * values[index, row]
-            out[neuron, row] = total
-    for neuron in range(neurons):
-        for row in span(0, len(weights)):
-            out[neuron, row] /= 1 + abs(out[neuron, row])  # shaped like tanh, whose last digits differ between machines
+def fire(weights: Array, values: Array, first: int, width: int, count: int) -> None:
+    """Work out a layer of `count` neurons from the `width` values that begin at `first`, and put it after those."""
+    for neuron in range(count):
+        bias = neuron * (width + 1)
+        total = weights[bias]
+        for index in range(width):
+            total += weights[bias + 1 + index] * values[first + index]
+        # This is shaped like tanh, whose last digits differ between machines.
+        values[first + width + neuron] = total / (1 + abs(total))
 
 
 @functools.cache
-def network(senses: int, hidden: int, decisions: int) -> Callable[[int, int, Array, Array, Array], Array]:
-    """The kernel for networks of one shape. Knowing the shape lets the compiler unroll it, which halves its time."""
-    last = hidden or senses
+def network(inputs: int, hidden: int, outputs: int) -> ecosim.SystemFunction:
+    """The system for networks of one shape. Knowing the shape lets the compiler unroll it, which halves its time."""
 
-    @kernel
-    def think(start: int, stop: int, weights: Array, inputs: Array, outputs: Array) -> Array:
-        """`inputs` and `outputs` have a column for each organism, and `weights` a row.
-
-        It returns what the first organism's output neurons were fed, if there are at most a BLOCK of them.
-        """
-        sensed, decided = np.empty((senses, BLOCK)), np.empty((decisions, BLOCK))
-        middle = np.empty((hidden, BLOCK)) if hidden else sensed
-        for first in range(start, stop, BLOCK):
-            block = weights[first : min(first + BLOCK, stop)]
-            for index in range(senses):
-                for row in span(0, len(block)):
-                    sensed[index, row] = inputs[index, unsigned(first) + row]
-            _fire(block, 0, sensed, senses, hidden, middle)
-            _fire(block, hidden * (senses + 1), middle, last, decisions, decided)
-            for index in range(decisions):
-                for row in span(0, len(block)):
-                    outputs[index, unsigned(first) + row] = decided[index, row]
-        return middle[:, 0]
+    @ecosim.system(parallel=True)
+    def think(genome: Genome, ctx: Context, neurons: Neurons) -> None:
+        weights, values = genome.weights, neurons.values[ctx.row]
+        neurons.ids[ctx.row] = genome.id
+        fire(weights, values, 0, inputs, hidden)
+        fire(weights[hidden * (inputs + 1) :], values, inputs if hidden else 0, hidden or inputs, outputs)
 
     return think

@@ -11,7 +11,7 @@ import pydantic
 
 import ecosim
 from ecosim import Body, Costs, Energy, Food, Genome, Obstacle, Patch, setting
-from ecosim.kernels import Array, in_place, span
+from ecosim.kernels import Array
 from ecosim.plugins.regions.tools import RegionTools
 
 MOST_REGIONS = 64
@@ -64,30 +64,15 @@ def _bounds(world: ecosim.World, region: Region) -> tuple[float, float, float, f
     return left, top, right if right < width else math.inf, bottom if bottom < height else math.inf
 
 
-@in_place
-def look_up_costs(bounds: Array, factors: Array, position: Array, living: Array, moving: Array, sensing: Array) -> None:
-    """`factors` has a row for each region, and a last one for the rest of the field."""
-    for row in span(0, len(living)):
-        x, y, found = position[row, 0], position[row, 1], len(bounds)
-        for region in range(len(bounds)):
-            across = (bounds[region, 0] <= x) & (x < bounds[region, 2])
-            found = region if across & (bounds[region, 1] <= y) & (y < bounds[region, 3]) else found
-        living[row], moving[row], sensing[row] = factors[found, 0], factors[found, 1], factors[found, 2]
-
-
-class LocalCosts(ecosim.System):
-    transient = ("bounds", "factors")
-
-    def __init__(self, bounds: Array, factors: Array) -> None:
-        self.bounds = bounds
-        self.factors = factors
-
-    def start(self) -> None:
-        self.process(0.0)
-
-    def process(self, dt: float) -> None:
-        for body, costs in self.columns(Body, Costs):
-            look_up_costs(self.bounds, self.factors, body.position, costs.living, costs.moving, costs.sensing)
+@ecosim.system(parallel=True)
+def charge_local_costs(body: Body, costs: Costs, bounds: Array, factors: Array) -> None:
+    """Each array has a row for each region that has costs of its own."""
+    x, y = body.position
+    costs.living = costs.moving = costs.sensing = 1.0
+    for region in range(len(bounds)):
+        left, top, right, bottom = bounds[region, 0], bounds[region, 1], bounds[region, 2], bounds[region, 3]
+        if (left <= x) & (x < right) & (top <= y) & (y < bottom):
+            costs.living, costs.moving, costs.sensing = factors[region, 0], factors[region, 1], factors[region, 2]
 
 
 class Settlers(ecosim.System):
@@ -240,9 +225,11 @@ def plugin(
     if costly := [(_bounds(world, region), region.costs) for region in areas.values() if region.costs]:
         app.require("metabolism")
         app.add_component(Costs, to=(Body, Energy))
-        factors = [*((costs.living, costs.moving, costs.sensing) for _, costs in costly), (1, 1, 1)]
-        system = LocalCosts(np.array([bounds for bounds, _ in costly], float), np.array(factors, float))
-        app.add_system(system, phase="interact", reseed=False)
+        bounds = np.array([bounds for bounds, _ in costly], float)
+        factors = np.array([(costs.living, costs.moving, costs.sensing) for _, costs in costly], float)
+        bounds.flags.writeable = factors.flags.writeable = False  # they are settings, which a replay need not save
+        for phase in ("start", "interact"):
+            app.add_system(charge_local_costs.bind(bounds=bounds, factors=factors), phase=phase)
     if not borders:
         because = (
             "regions.wall is 0" if gap and not wall else "no two regions share a border that is longer than the gap"
