@@ -189,6 +189,20 @@ def _unbox(kind: StructType, struct: Any, boxing: Any) -> Any:
     return NativeValue(boxing.builder.inttoptr(address, WORD.as_pointer()))
 
 
+def call_by_address(context: Any, builder: Any, kind: Any, struct: Any, field: str) -> Any:
+    """Generate a call, with a struct as its one argument, of the compiled function whose address is in that field.
+
+    It follows numba's own calling convention, through which an exception passes.
+    """
+    convention = context.call_conv
+    pointer = convention.get_function_type(types.none, [kind]).as_pointer()
+    function = builder.inttoptr(kind.read(context, builder, struct, field), pointer)
+    status, _ = convention.call_function(builder, function, types.none, [kind], [struct])
+    with cgutils.if_unlikely(builder, status.is_error):
+        convention.return_status_propagate(builder, status)
+    return context.get_dummy_value()
+
+
 def call_python(
     context: Any, builder: Any, address: Any, method: str, kinds: Sequence[Any], values: Sequence[Any]
 ) -> Any:

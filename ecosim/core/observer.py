@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from numba import types
-from numba.core import cgutils
 
 from ecosim.compiling.routines import native
-from ecosim.compiling.structs import Struct, shared
+from ecosim.compiling.structs import Struct, call_by_address, shared
 
 
 class TickObserver(Struct):
@@ -42,17 +41,3 @@ def _define_notify(observer: Any) -> Any:
 @native(_define_notify)
 def notify(observer: TickObserver) -> None:
     observer.after_tick()
-
-
-def call_by_address(context: Any, builder: Any, kind: Any, struct: Any, field: str) -> Any:
-    """Generate a call, with a struct as its one argument, of the compiled function whose address is in that field.
-
-    It follows numba's own calling convention, through which an exception passes.
-    """
-    convention = context.call_conv
-    pointer = convention.get_function_type(types.none, [kind]).as_pointer()
-    function = builder.inttoptr(kind.read(context, builder, struct, field), pointer)
-    status, _ = convention.call_function(builder, function, types.none, [kind], [struct])
-    with cgutils.if_unlikely(builder, status.is_error):
-        convention.return_status_propagate(builder, status)
-    return context.get_dummy_value()

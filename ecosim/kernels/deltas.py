@@ -27,14 +27,20 @@ STRETCH = 256
 
 @subroutine
 def _put(out: Array, at: int, number: int) -> int:
-    """Write a signed number, seven bits to a byte, and return where the next goes."""
+    """Write a signed number, seven bits to a byte, and return where the next goes.
+
+    It may write over two bytes beyond that. The lengths of short numbers are too random for a branch to be foreseen.
+    """
     bits = unsigned((number << 1) ^ (number >> 63))
-    while bits >= 128:
+    while bits >= unsigned(1 << 21):
         out[at] = (bits & unsigned(127)) | unsigned(128)
         bits >>= unsigned(7)
         at += 1
-    out[at] = bits
-    return at + 1
+    rest = signed(bits)
+    second, third = rest >= 1 << 7, rest >= 1 << 14
+    for place, byte in enumerate((rest | second << 7, rest >> 7 | third << 7, rest >> 14)):
+        out[unsigned(at + place)] = byte
+    return at + 1 + second + third
 
 
 @subroutine
@@ -91,9 +97,14 @@ def _encode_positions(position: Array, scale: float, count: int, memory: Array, 
         for row in span(0, rows):
             far = (unsigned(xs[row] + 7) > unsigned(14)) | (unsigned(ys[row] + 7) > unsigned(14))
             codes[row] = ESCAPE if far else (xs[row] + 7) * 15 + ys[row] + 7
-        for row in span(0, rows):
-            if codes[row] == ESCAPE:
+        for block in span(0, (rows + BLOCK - 1) // BLOCK):
+            start, escaped = block * unsigned(BLOCK), unsigned(0)
+            for offset in span(0, min(BLOCK, rows - signed(start))):
+                escaped |= unsigned(codes[start + offset] == ESCAPE) << offset
+            while escaped:
+                row = start + trailing_zeros(escaped)
                 end = _put(out, _put(out, end, xs[row]), ys[row])
+                escaped &= escaped - unsigned(1)
     return end
 
 
@@ -137,18 +148,19 @@ def encode_rows(buffer: Array, count: int, channels: Array, memory: Array, out: 
         else:
             unseen = _unseen(integers[first:], stride, count, seen, rows)
         changes = 0
-        for row in rows[:unseen]:
+        for index in span(0, unseen):
+            row = unsigned(rows[index])
             if kind == FLOAT:
-                whole = _whole((floats[first + row * stride] - low) * scale)
+                whole = _whole((floats[unsigned(first + signed(row) * stride)] - low) * scale)
             else:
                 whole = seen[row] if low == 0 and scale == 1 else _whole((seen[row] - low) * scale)
-            rows[changes], new[changes] = row, whole
+            rows[unsigned(changes)], new[unsigned(changes)] = row, whole
             changes += whole != old[row]
         at, previous = _put(out, at, changes), 0
-        for change in range(changes):
-            row = rows[change]
-            at = _put(out, _put(out, at, row - previous), new[change] - old[row])
-            old[row], previous = new[change], row
+        for change in span(0, changes):
+            row = unsigned(rows[change])
+            at = _put(out, _put(out, at, signed(row) - previous), new[change] - old[row])
+            old[row], previous = new[change], signed(row)
             if channel == 1:
                 known[STEP, row] = MISSING
     return _encode_positions(floats[int(channels[0, 1]) :], channels[0, 4], count, memory, out, at)

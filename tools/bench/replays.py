@@ -5,35 +5,66 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from timing import Figure, command
+from timing import RELEASE, Figure, command, released, run
 
 import ecosim
 
-CASES = [("forage", 300), ("forage", 5_000), ("forage_10k", 200), ("forage_10k", 1_200)]
-REPEATS = 7
+# Each takes over a second.
+ECOSYSTEMS = {"forage": 60_000, "predators": 10_000, "forage_10k": 1_500, "wolf_sheep": 15_000, "boids": 10_000}
+TASKS = {"dots": 30_000, "maze": 30_000, "birds": 9_000}
+REPEATS = 5
 LONG = 100_000
 
 
-def recording() -> Iterator[Figure]:
-    """Runs with and without --record take turns, and the best of each counts."""
-    sizes = []
+class _Cost(NamedTuple):
+    """Of a run: its seconds, the processor's seconds on all threads, and its replay's bytes for each organism-tick."""
+
+    seconds: float
+    processor: float
+    size: float
+
+
+def _costs(world: str, ticks: int, *versions: Path | None) -> list[tuple[_Cost, _Cost]]:
+    """For each version of ecosim, a plain run and a recorded one. They all take turns, and the best of each counts."""
+
+    def once(version: Path | None, *file: Path) -> _Cost:
+        return _Cost(**run(Path(__file__).with_name("recorded_run.py"), version or "", world, ticks, *file))
+
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "run.ecosim")
-        for world, ticks in CASES:
-            plain, recorded = [], []
-            for _ in range(REPEATS):
-                plain.append(command(world, "--ticks", ticks))
-                file.unlink(missing_ok=True)
-                recorded.append(command(world, "--ticks", ticks, "--record", file))
-            without, with_it = (1e3 * min(each["seconds"] for each in runs) for runs in (plain, recorded))
-            sizes.append(file.stat().st_size / recorded[-1]["organism_ticks"])
-            what, behind = (
-                f"Recording, added to {ticks:,} ticks of `{world}`",
-                f"{with_it:,.0f} against {without:,.0f} ms",
+        rounds = [[(once(version), once(version, file)) for version in versions] for _ in range(REPEATS)]
+    return [
+        (min(plain for plain, _ in each), min(recorded for _, recorded in each)) for each in zip(*rounds, strict=True)
+    ]
+
+
+def recording() -> Iterator[Figure]:
+    sizes = []
+    for world, ticks in ECOSYSTEMS.items():
+        [(plain, recorded)] = _costs(world, ticks, None)
+        sizes += [recorded.size] if world.startswith("forage") else []
+        behind = (
+            f"{1e3 * recorded.seconds:,.0f} against {1e3 * plain.seconds:,.0f} ms; "
+            f"{recorded.processor / plain.processor - 1:.0%} more processor time"
+        )
+        what = f"Recording, added to {ticks:,} ticks of `{world}`"
+        yield Figure(what, recorded.seconds / plain.seconds - 1, "{:.0%}", most=0.25, behind=behind)
+    yield Figure("Bytes an organism-tick, in the worse of the two `forage` runs", max(sizes), "{:.1f}", most=3)
+    with released() as earlier:
+        for world, ticks in TASKS.items():
+            costs = _costs(world, ticks, None, earlier)
+            now, then = (1e6 * (recorded.seconds - plain.seconds) / ticks for plain, recorded in costs)
+            work_now, work_then = (1e6 * (recorded.processor - plain.processor) / ticks for plain, recorded in costs)
+            behind = f"it adds {now:.1f} against {then:.1f} us a tick; of processor time, {work_now:.1f} against {work_then:.1f}"
+            yield Figure(
+                f"Recording `{world}`: how many times cheaper than in {RELEASE}",
+                then / now,
+                "{:.1f}x",
+                5,
+                behind=behind,
             )
-            yield Figure(what, with_it / without - 1, "{:.0%}", most=0.25, behind=behind)
-    yield Figure("Bytes an organism-tick, in the worst of those", max(sizes), "{:.1f}", most=3)
 
 
 def _bytes_read() -> int:

@@ -3,15 +3,19 @@
 import json
 import math
 import os
+import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 PEERS = Path(__file__).parents[1] / "peers"
+RELEASE = "c45ee04"
 
 Result = dict[str, Any]
 
@@ -62,6 +66,16 @@ def run(*arguments: object) -> Result:
 def command(world: object, *arguments: object, seed: int = 1) -> Result:
     """A headless run of ecosim, in a process of its own."""
     return run("-m", "ecosim", world, "--headless", "--json", "--seed", seed, *arguments)
+
+
+@contextmanager
+def released() -> Iterator[Path]:
+    """A folder that holds the last release, taken from git."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = Path(folder, "release.zip")
+        subprocess.run(["git", "archive", "--output", archive, RELEASE], cwd=PEERS.parents[1], check=True)
+        shutil.unpack_archive(archive, folder)
+        yield Path(folder)
 
 
 def peer(name: str, *arguments: object) -> Result:

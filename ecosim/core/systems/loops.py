@@ -17,6 +17,7 @@ from numba.core import cgutils
 from ecosim.compiling import packing
 from ecosim.compiling.failures import explained
 from ecosim.compiling.routines import Native, native, routine
+from ecosim.compiling.structs import call_by_address
 from ecosim.core.systems.context import Call
 from ecosim.core.systems.matches import TABLE_BITS
 from ecosim.core.systems.references import make_reference
@@ -125,14 +126,7 @@ def _loop(function: FunctionType, shape: Shape) -> Any:
 
 def _define_entry(call: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
-        """Loops follow numba's own calling convention, through which an exception passes."""
-        convention, kind = context.call_conv, Call.numba_type()
-        pointer = convention.get_function_type(types.none, [kind]).as_pointer()
-        loop = builder.inttoptr(kind.read(context, builder, values[0], "loop_address"), pointer)
-        status, _ = convention.call_function(builder, loop, types.none, [kind], values)
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-        return context.get_dummy_value()
+        return call_by_address(context, builder, Call.numba_type(), values[0], "loop_address")
 
     return types.none(call), generate
 

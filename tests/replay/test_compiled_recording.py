@@ -1,0 +1,192 @@
+"""Frames, hashes and marks are coded without a return to Python, and come out as if there had been one."""
+
+import threading
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import ecosim
+from ecosim.core.mark_bytes import to_bytes
+from ecosim.core.sketch import Sketch
+from ecosim.errors import RunError
+from ecosim.replay import recorder
+from ecosim.replay.marks import MarkDecoder, MarkEncoder
+from ecosim.run.watching import LiveRun
+
+from .files import recorded, small
+
+quick = settings(derandomize=True, max_examples=50, deadline=None, database=None)
+
+
+def moments(simulation, ticks):
+    """The state hash and the marks of each tick, as Python sees them."""
+    live, seen = LiveRun(simulation), []
+    for _ in range(ticks + 1):
+        seen.append((simulation.state_hash(), [*map(to_bytes, live.marks())]))
+        simulation.run(1)
+    return seen
+
+
+def replayed():
+    with ecosim.open_replay("run.ecosim", warn=lambda _: None) as replay:
+        for tick in range(replay.span[1] + 1):
+            replay.seek(tick)
+            yield replay.state_hash(), [*map(to_bytes, replay.frame().marks)]
+
+
+@pytest.mark.parametrize(
+    ("world", "overrides"),
+    [
+        ("forage", {"size": [16, 16], "spawn.organism": 3, "food.count": 150, "metrics.every": 1_000}),
+        ("dots", {"evolve.population": 20}),
+        ("birds", {"evolve.population": 8, "birds.frames": 50}),
+        ("wolf_sheep", {"size": [30, 30], "spawn.sheep": 100, "spawn.wolf": 20, "metrics.every": 1_000}),
+    ],
+)
+def test_every_tick_has_its_hash_and_marks_though_few_return_to_python(world, overrides):
+    simulation, returns = ecosim.load(world, seed=1, overrides=overrides), []
+    simulation.on_stretch.append(lambda: returns.append(simulation.tick))
+    recorded(simulation, 300)
+    assert len(returns) < 150
+    assert [*replayed()] == moments(ecosim.load(world, seed=1, overrides=overrides), 300)
+    assert ecosim.verify("run.ecosim") is None
+
+
+def test_a_steady_painter_is_called_only_after_python_has_run():
+    class Weather(ecosim.System):
+        changes = 0
+
+        def process(self, dt):
+            self.changes += 1
+            self.next_run.tick = self.world.tick + 70
+
+    def weather(app):
+        def paint(world, canvas):
+            painted.append(world.tick)
+            canvas.counter("changes", system.changes)
+
+        app.add_system(system := Weather())
+        app.add_painter(paint, steady=True)
+
+    painted = []
+    recorded(small([weather], **{"ledger": False}), 200)
+    assert {0, 1, 71, 141} <= set(painted) and len(painted) < 20
+    assert [*replayed()] == moments(small([weather], **{"ledger": False}), 200)
+
+
+def test_the_ticks_before_one_that_hangs_are_written(monkeypatch):
+    def hang(app):
+        class Hang(ecosim.System):
+            def process(self, dt):
+                while self.world.tick == 57 and len(written) < 500 and 57 not in written:
+                    threading.Event().wait(0.01)
+                    written.append(len([*replayed()]))
+
+        app.add_system(Hang())
+
+    written = []
+    monkeypatch.setattr(recorder, "FLUSH_SECONDS", 0.01)
+    with ecosim.record(simulation := small([hang]), "run.ecosim"):
+        simulation.run(60)
+    assert written[-1] == 57
+    assert [*replayed()] == moments(small([hang]), 60)
+
+
+def test_a_tick_whose_metric_fails_has_no_frame_and_the_next_ones_play():
+    def touchy(app):
+        app.add_metric("touchy", lambda world: 1 / (world.tick - 20))
+
+    with ecosim.record(simulation := small([touchy]), "run.ecosim"):
+        with pytest.raises(RunError, match="tick 20"):
+            simulation.run(30)
+        simulation.run(5)
+    with ecosim.open_replay("run.ecosim") as replay:
+        replay.seek(20)
+        assert replay.state_hash() is None
+        replay.seek(25)
+        shown = replay.frame().entities["organism"]["position"]
+    np.testing.assert_allclose(shown, simulation.organisms[0].columns["body.position"], atol=1 / 64)
+
+
+@ecosim.system
+def draw_speed(body: ecosim.Body, sketch: ecosim.Sketch, ctx: ecosim.Context, fault: int) -> None:
+    sketch.line(body.position, body.position + body.velocity, "#56b4e9")
+    if ctx.tick == 7 and fault == 1:
+        body.radius = 0.25
+    if ctx.tick == 7 and fault == 2:
+        sketch.tint("blue")
+
+
+def speeds(fault):
+    def speedometer(app):
+        app.add_painter(draw_speed.bind(fault=fault))
+
+    return [speedometer]
+
+
+def test_a_mods_system_function_paints_the_same_compiled_or_not(monkeypatch):
+    simulation = recorded(small(speeds(0)), 20)
+    (mark,) = LiveRun(simulation).marks()
+    assert mark.shapes[:, :2].tolist() == simulation.organisms[0].columns["body.position"].astype("f").tolist()
+    monkeypatch.setenv("ECOSIM_NO_COMPILE", "1")
+    assert [*replayed()] == moments(small(speeds(0)), 20)
+
+
+@pytest.mark.parametrize(("fault", "message"), [(1, "may not change the world"), (2, "found the colour 'blue'")])
+def test_a_system_function_that_paints_wrongly_is_named(fault, message):
+    with pytest.raises(RunError, match=f"speedometer.*tick 7, in painter.*{message}"):
+        recorded(small(speeds(fault)), 20)
+
+
+@quick
+@given(st.text(st.characters()), st.integers(-(2**63) + 1, 2**63 - 1), st.floats(-1e6, 1e6))
+def test_a_sketch_draws_what_a_canvas_does(text, number, x):
+    sketch, canvas = Sketch(), ecosim.Canvas()
+    for sheet in (sketch, canvas):
+        sheet.caption(text, "#123456")
+        sheet.counter(text, number)
+        sheet.ruler("y", text)
+        sheet.follow((x, 1), 3)
+        sheet.tint("#12345678")
+    sketch.pane(text, (x, 2), 4)
+    sketch.circle((x, 1), 2, "#ff0000")
+    sketch.circle((3, x), 2, "#ff0000")
+    sketch.ring((x, 1), 2, "#ff0000")
+    sketch.close()
+    with canvas.pane(text, (x, 2), 4):
+        canvas.circles([(x, 1), (3, x)], 2, "#ff0000")
+        canvas.rings((x, 1), 2, "#ff0000")
+    sketch.plot(text, (x, 2), (3, 4))
+    sketch.rect((x, 1), (2, 3), "#ff0000")
+    sketch.rod((x, 1), (2, 3), 4, "#00ff00")
+    sketch.close()
+    with canvas.plot(text, (x, 2), (3, 4)):
+        canvas.rects((x, 1), (2, 3), "#ff0000")
+        canvas.rods((x, 1), (2, 3), 4, "#00ff00")
+    sketch.cells(1_200, 2, "#0000ff")[5, 1] = 255
+    canvas.cells(np.arange(2_400).reshape(-1, 2) == 11, "#0000ff")
+    assert [*map(to_bytes, sketch._marks())] == [*map(to_bytes, canvas.marks)]
+
+
+CAPTIONS = st.lists(st.text("ab", max_size=3), max_size=3)
+
+
+@quick
+@given(st.lists(st.tuples(st.booleans(), CAPTIONS, CAPTIONS), max_size=8))
+def test_the_marks_of_several_painters_decode_as_one_list(ticks):
+    sketches = Sketch(), Sketch()
+    encoder, decoder = MarkEncoder(sketches), MarkDecoder()
+    for restarts, *captions in ticks:
+        for sketch, texts in zip(sketches, captions, strict=True):
+            canvas = ecosim.Canvas()
+            for text in texts:
+                canvas.caption(text)
+            sketch._load(canvas.marks)
+        if restarts:
+            encoder.restart()
+            decoder = MarkDecoder()
+        end = encoder.encode(out := np.zeros(encoder.most_bytes(), np.uint8), 0)
+        assert decoder.decode(out[:end].data, 0) == end
+        assert [mark.text for mark in decoder.marks()] == captions[0] + captions[1]
