@@ -1,7 +1,7 @@
 """What a system function draws on. Each method works compiled and as Python."""
 
 from collections.abc import Sequence
-from itertools import accumulate, count, pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -68,9 +68,9 @@ class Sketch(Struct):
     _last_colour: int = shared(0)
 
     def __init__(self) -> None:
-        numbers = count(1)
-        self._kinds = Names(lambda kind: next(numbers))
-        self._colours = Names(lambda colour: next(numbers) if check_colour(colour) else 0)
+        numbers: dict[str, int] = {}
+        self._kinds = Names(lambda kind: numbers.setdefault(kind, len(numbers) + 1))
+        self._colours = Names(lambda colour: numbers.setdefault(check_colour(colour), len(numbers) + 1))
         self._loaded: list[bytes] = []
         # A painter may still hold a view of `content` as it was before it grew.
         self._outgrown: list[Array] = []

@@ -8,7 +8,7 @@ import numpy as np
 from ecosim.compiling.structs import Struct, in_python, shared
 from ecosim.core.mark_bytes import from_bytes
 from ecosim.core.sketch import Sketch, put_word
-from ecosim.kernels import Array, span
+from ecosim.kernels import Array, span, subroutine
 from ecosim.protocols.scene import Mark
 from ecosim.replay.log import DamageError
 from ecosim.replay.packing import trusting
@@ -20,11 +20,13 @@ COUNT_BYTES, CHANGE_BYTES = _COUNT.size, _CHANGE.size
 AS_BEFORE = -1
 
 
-def copy_bytes(source: Array, target: Array, count: int) -> None:
+@subroutine
+def _copy(source: Array, target: Array, count: int) -> None:
     for index in span(0, count):
         target[index] = source[index]
 
 
+@subroutine
 def _begin_alike(one: Array, other: Array, count: int) -> bool:
     """It does not stop at the first difference, so that the compiler can compare many bytes at once."""
     differing = np.uint8(0)
@@ -58,7 +60,7 @@ class _SketchEncoder(Struct):
                     kept = len(old)
             put_word(out, at, kept)
             put_word(out, at + 4, len(new) - kept)
-            copy_bytes(new[kept:], out[at + CHANGE_BYTES :], len(new) - kept)
+            _copy(new[kept:], out[at + CHANGE_BYTES :], len(new) - kept)
             at += CHANGE_BYTES + len(new) - kept
         if is_redrawn:
             self._remember()
@@ -69,8 +71,8 @@ class _SketchEncoder(Struct):
         sketch = self.sketch
         if len(self.content) < len(sketch.content) or len(self.bounds) < len(sketch.bounds):
             self._make_room()
-        copy_bytes(sketch.content, self.content, sketch.bounds[sketch.count])
-        copy_bytes(sketch.bounds, self.bounds, sketch.count + 1)
+        _copy(sketch.content, self.content, sketch.bounds[sketch.count])
+        _copy(sketch.bounds, self.bounds, sketch.count + 1)
         self.count, self.version = sketch.count, sketch.version
 
     @in_python

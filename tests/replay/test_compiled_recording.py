@@ -17,6 +17,7 @@ from ecosim.run.watching import LiveRun
 
 from .files import recorded, small
 
+pytestmark = pytest.mark.usefixtures("folder")
 quick = settings(derandomize=True, max_examples=50, deadline=None, database=None)
 
 
@@ -42,7 +43,7 @@ def replayed():
         ("forage", {"size": [16, 16], "spawn.organism": 3, "food.count": 150, "metrics.every": 1_000}),
         ("dots", {"evolve.population": 20}),
         ("birds", {"evolve.population": 8, "birds.frames": 50}),
-        ("wolf_sheep", {"size": [30, 30], "spawn.sheep": 100, "spawn.wolf": 20, "metrics.every": 1_000}),
+        ("wolf_sheep", {"metrics.every": 1_000}),
     ],
 )
 def test_every_tick_has_its_hash_and_marks_though_few_return_to_python(world, overrides):

@@ -35,9 +35,8 @@ def _costs(world: str, ticks: int, *versions: Path | None) -> list[tuple[_Cost, 
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "run.ecosim")
         rounds = [[(once(version), once(version, file)) for version in versions] for _ in range(REPEATS)]
-    return [
-        (min(plain for plain, _ in each), min(recorded for _, recorded in each)) for each in zip(*rounds, strict=True)
-    ]
+    by_version = (zip(*pairs, strict=True) for pairs in zip(*rounds, strict=True))
+    return [(min(plain), min(recorded)) for plain, recorded in by_version]
 
 
 def recording() -> Iterator[Figure]:
@@ -56,15 +55,10 @@ def recording() -> Iterator[Figure]:
         for world, ticks in TASKS.items():
             costs = _costs(world, ticks, None, earlier)
             now, then = (1e6 * (recorded.seconds - plain.seconds) / ticks for plain, recorded in costs)
-            work_now, work_then = (1e6 * (recorded.processor - plain.processor) / ticks for plain, recorded in costs)
-            behind = f"it adds {now:.1f} against {then:.1f} us a tick; of processor time, {work_now:.1f} against {work_then:.1f}"
-            yield Figure(
-                f"Recording `{world}`: how many times cheaper than in {RELEASE}",
-                then / now,
-                "{:.1f}x",
-                5,
-                behind=behind,
-            )
+            cpu_now, cpu_then = (1e6 * (recorded.processor - plain.processor) / ticks for plain, recorded in costs)
+            what = f"Recording `{world}`: how many times cheaper than in {RELEASE}"
+            behind = f"it adds {now:.1f} against {then:.1f} us a tick; of CPU, {cpu_now:.1f} against {cpu_then:.1f}"
+            yield Figure(what, then / now, "{:.1f}x", least=5, behind=behind)
 
 
 def _bytes_read() -> int:
