@@ -22,7 +22,7 @@ from birds import birds, creatures
 from checks import checks
 from dots import deap, dots
 from ecosystems import ecosystems, pedigree
-from forage import mesa, million, scale, start
+from forage import mesa, million, mod_cost, scale, start
 from inputs import inputs
 from mesa_models import mesa_models
 from paths import paths
@@ -39,6 +39,7 @@ TARGETS = (
     mesa_models,
     scale,
     million,
+    mod_cost,
     checks,
     recording,
     seeking,

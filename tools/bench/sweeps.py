@@ -63,5 +63,5 @@ def batch_run() -> Iterator[Figure]:
         theirs = _timed(script)
     behind = f"{ours:.1f} against {theirs:.0f} s, two workers each"
     yield Figure(
-        "100 runs of 1,000 ticks against Mesa's `batch_run`", theirs / ours, "{:.1f}x", least=10, behind=behind
+        "100 runs of 1,000 ticks against Mesa's `batch_run`", theirs / ours, "{:.1f}x", least=22, behind=behind
     )
