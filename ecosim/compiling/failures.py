@@ -6,28 +6,39 @@ from collections.abc import Sequence
 from pathlib import Path
 from types import FunctionType
 
-from ecosim.kernels.dependencies import is_built_in
+from ecosim.kernels.dependencies import is_built_in, is_from_library
 from ecosim.wording import shortened
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _PLACE = re.compile(r'File "(.+)", line (\d+):')
-# Each is a pattern in numba's message, and what to say instead.
+# Each is a pattern in numba's message, and what to say instead. ecosim's own causes are kept as they are.
 _CAUSES = (
-    (r"Untyped global name '(\w+)': Cannot determine Numba type of <class '(?:\w+\.)*(\w+)'>", r"it uses \1, a \2"),
-    (r"Untyped global name '(\w+)'", r"it uses \1, which numba does not know"),
-    (r"NameError: name '(\w+)' is not defined", r"the name \1 is not defined"),
-    (r"Unknown attribute '(\w+)' of type Module\(<module '([\w.]+)'", r"numba has no \2.\1"),
-    (r"Use of unsupported NumPy function '([\w.]+)'", r"numba has no \1"),
-    (r"Unknown attribute '(\w+)' of type (\w+)", r"numba knows no '\1' for a value of the type \2"),
+    (r"setitem\(Vector|Vector\.[xy] can", "a Vector cannot be changed; write to its field, as in body.position.x = 1"),
+    (r"(?m)(?:^|TypingError: )((?:it |the name |compiled code |a Vector |a gene |`).+)", r"\1"),
     (r"\w+ has no field or method .*|\w+ calls itself", r"\g<0>"),
     (r"[\w.]+ (?:cannot hold|can only be read|has no such part).*", r"\g<0>"),
+    (r"Untyped global name '(\w+)': Cannot determine Numba type of <class 'type'>", r"it uses the class \1"),
+    (r"Untyped global name '(\w+)': Cannot determine Numba type of <class '(?:\w+\.)*(\w+)'>", r"it uses \1, a \2"),
+    (r"Untyped global name '(\w+)'", r"it uses \1, which numba does not know"),
+    (r"Unknown attribute '(\w+)' of type Module\(<module '([\w.]+)'", r"numba has no \2.\1"),
+    (r"Use of unsupported NumPy function '([\w.]+)'", r"numba has no \1"),
+    (r"All arguments must be Sets, got \((\w+), int64\)", r"it gives a \1 in place of an id, such as body.id"),
     (r"Cannot unify (\S+) and (\S+) for '([A-Za-z_]\w*)", r"\3 is sometimes a \1 and sometimes a \2"),
     (r"(?:Cannot unify|Can't unify return type)", "a value there can be of two types"),
-    (r"opcode \(STORE_GLOBAL\)", "it assigns to a global variable"),
-    (r"opcode \(IMPORT_NAME\)", "it imports a module; do that at the top of the file"),
     (r"setitem\(readonly array", "it writes to an array that compiled code can only read; pass that to bind"),
+    (r">>> (\w+)\((.*)\)", r"numba has no \1(\2)"),
+    (r"Unknown attribute '(\w+)' of type (\w+)", r"numba knows no '\1' for a value of the type \2"),
+    (r"Invalid use of \w+ class<\w+>\((\w+)\)", r"numba cannot make a \1 of a number; name the member"),
     (r"TypingError: (?!Failed in|No implementation)(.+)", r"\1"),
-    (r">>> (\w+)\((.*)\)", r"numba has no \1 for \2"),
+)
+# numba's names for types, and Python's.
+_TYPES = (
+    (r"_[0-9a-f]{16}\b|<iv=.*?>|reflected ", ""),
+    (r"Literal\[(\w+)\]\(.*?\)", r"\1"),
+    (r"\b(float|int)64\b", r"\1"),
+    (r"\bunicode_type\b", "str"),
+    (r"\b(FloatLayer|_Integers|_Booleans)\b", "Layer"),
+    (r"\bContextWithWalls\b", "Context"),
 )
 
 
@@ -43,21 +54,26 @@ class CannotCompileError(Exception):
         return shortened(linecache.getline(*self.place).strip(), 100)
 
 
+def place_of_definition(function: FunctionType) -> tuple[str, int]:
+    """The line of its `def`, which comes after any decorators."""
+    file, line = function.__code__.co_filename, function.__code__.co_firstlineno
+    while linecache.getline(file, line).lstrip().startswith("@"):
+        line += 1
+    return file, line
+
+
 def explained(error: Exception, functions: Sequence[FunctionType]) -> CannotCompileError:
     """`functions` are those that were being compiled, the outermost first."""
-    message, codes = _COLOURS.sub("", str(error)), [function.__code__ for function in functions]
-    files = {code.co_filename for code in codes if not _is_in_ecosim(code, functions)} or {codes[0].co_filename}
+    message = _COLOURS.sub("", str(error))
+    own = [each for each in functions if not (is_built_in(each) or is_from_library(each))] or functions[:1]
+    files = {each.__code__.co_filename for each in own}
     places = ((file, int(line)) for shown, line in _PLACE.findall(message) for file in files if _is_same(shown, file))
     causes = (found.expand(words) for pattern, words in _CAUSES if (found := re.search(pattern, message)))
     first_line = next((line for line in message.splitlines() if line and not line.startswith("Failed in")), "")
-    cause = re.sub(r"(Vector|Context)\w*_[0-9a-f]{16}", r"\1", next(causes, first_line or type(error).__name__))
-    return CannotCompileError(
-        shortened(cause.rstrip("."), 160), next(places, (codes[0].co_filename, codes[0].co_firstlineno))
-    )
-
-
-def _is_in_ecosim(code: object, functions: Sequence[FunctionType]) -> bool:
-    return any(function.__code__ is code and is_built_in(function) for function in functions)
+    cause = next(causes, first_line or type(error).__name__)
+    for pattern, words in _TYPES:
+        cause = re.sub(pattern, words, cause)
+    return CannotCompileError(shortened(cause.rstrip(". "), 160), next(places, place_of_definition(functions[0])))
 
 
 def _is_same(shown: str, file: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import llvmlite.binding
 import xxhash
 from llvmlite import ir as llvm
-from numba.core import cgutils, ir, lowering
+from numba.core import cgutils, errors, ir, lowering
 
 from ecosim.compiling.packing import WORD
 from ecosim.compiling.structs import call_python
@@ -74,7 +74,10 @@ class GuardedLowering(lowering.Lower):  # type: ignore[misc]
         known = len(blocks)
         if isinstance(statement, ir.Jump | ir.Branch) and min(statement.get_targets()) <= self._label:
             self._count_round()
-        super().lower_inst(statement)
+        try:
+            super().lower_inst(statement)
+        except errors.TypingError as error:  # it does not know its line
+            raise errors.TypingError(error.msg, loc=statement.loc) from error
         # Any other way out of the function is an exception, so noting the line costs nothing until there is one.
         for block in () if isinstance(statement, ir.Return) else [first, *blocks[known:]]:
             if isinstance(block.terminator, llvm.Ret):

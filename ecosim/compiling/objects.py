@@ -3,24 +3,27 @@
 import inspect
 import operator
 from collections.abc import Callable, Sequence
+from difflib import get_close_matches
 from types import FunctionType
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import errors
+from numba.core.registry import cpu_target
 from numba.core.typing import templates
 from numba.extending import lower_getattr_generic, lower_setattr_generic, register_model
 
 from ecosim.compiling.routines import Callee, Compiled, Routine, routine
-from ecosim.errors import suggest
+
+# Types outlive a compilation, but the globals that a method reads may change. So each compilation empties this first.
+users_methods: dict[FunctionType, Routine] = {}
 
 
 class ObjectType(types.Type):  # type: ignore[misc]
     """A subclass says which fields there are, and how each is read and written."""
 
     python_class: type
-    _methods: dict[FunctionType, Routine]
 
     def field_type(self, name: str) -> Any:
         """None if there is no such field."""
@@ -36,6 +39,13 @@ class ObjectType(types.Type):  # type: ignore[misc]
         """What generates `this.name = value`, or `this.name[index] = value`, unless numba's own way will do."""
         return None
 
+    def setter(self, name: str, value: Any) -> Callable[..., None] | None:
+        """What generates `this.name = value` for a property that can be written."""
+        if not (isinstance(member := self.member(name), property) and (callee := self.callee(member.fset))):
+            return None
+        callee.signature(cpu_target.typing_context, (self, value), {})
+        return lambda context, builder, this, _, given: callee.emit(context, builder, [self, value], [this, given])
+
     def member(self, name: str) -> Any:
         return inspect.getattr_static(self.python_class, name, None)
 
@@ -43,19 +53,20 @@ class ObjectType(types.Type):  # type: ignore[misc]
         """A method, or the function behind a property."""
         function = member.fget if isinstance(member, property) else member
         if isinstance(function, FunctionType):
-            return routine(function, self.__dict__.setdefault("_methods", {}), is_method=True)
+            return routine(function, users_methods, is_method=True)
         return (
             function if isinstance(function, Callee) else Compiled(function) if hasattr(function, "py_func") else None
         )
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_methods"}
-
 
 class BoundMethodType(types.BoundFunction):  # type: ignore[misc]
-    def __init__(self, callee: Callee, this: ObjectType, name: str) -> None:
-        self.callee, self.this, self.typing_key = callee, this, name
+    def __init__(self, this: ObjectType, name: str) -> None:
+        self.this, self.typing_key = this, name
         types.Type.__init__(self, f"{this}.{name}")
+
+    @property
+    def callee(self) -> Any:
+        return self.this.callee(self.this.member(self.typing_key))
 
     @property
     def key(self) -> tuple[Any, ...]:
@@ -87,13 +98,12 @@ class _Attributes(templates.AttributeTemplate):  # type: ignore[misc]
         if callee := this.callee(member := this.member(name)):
             if isinstance(member, property):
                 return callee.signature(self.context, (this,), {}).return_type
-            return BoundMethodType(callee, this, name)
+            return BoundMethodType(this, name)
         known = [
             each for each in (*dir(this.python_class), *getattr(this.python_class, "__fields__", ())) if each[0] != "_"
         ]
-        raise errors.TypingError(
-            f"{this.python_class.__name__} has no field or method '{name}'; {suggest(name, known)}"
-        )
+        hint = "".join(f"; did you mean '{near}'?" for near in get_close_matches(name, known, n=1))
+        raise errors.TypingError(f"{this.python_class.__name__} has no field or method '{name}'{hint}")
 
 
 @lower_getattr_generic(ObjectType)  # type: ignore[untyped-decorator]

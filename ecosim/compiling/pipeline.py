@@ -4,7 +4,7 @@
 - `Vector(x, y)` always makes a vector of floats.
 - An assignment to an attribute, or to a part of one, is left to the object's type. So `body.position[0] = 1` can
   write to a column, although `body.position` is a value.
-- In users' code, powers are worked out as Python does.
+- Users' code gets the `arithmetic` of Python, and is held to the `refusals`.
 """
 
 import math
@@ -20,9 +20,10 @@ from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.ir_utils import build_definitions
 from numba.core.registry import cpu_target
 
-from ecosim.compiling.arithmetic import float_power, power
+from ecosim.compiling.arithmetic import REPLACEMENTS, distance
 from ecosim.compiling.guards import GuardedLowering
 from ecosim.compiling.objects import ObjectType
+from ecosim.compiling.refusals import ARGUMENT_CHECKS, check_code, check_global
 from ecosim.compiling.routines import Routine, native, routine
 from ecosim.compiling.vector import Vector, new_vector
 from ecosim.kernels.dependencies import is_from_library
@@ -31,7 +32,10 @@ from ecosim.kernels.dependencies import is_from_library
 def _define_assignment(this: Any, name: Any, index: Any, value: Any) -> Any:
     """An `index` that is text is the name of an attribute of the attribute."""
     target, attribute = this.type if isinstance(this, types.Optional) else this, name.literal_value
-    assign = target.assignment(attribute, index, value) if isinstance(target, ObjectType) else None
+    assign = None
+    if isinstance(target, ObjectType):
+        assign = target.setter(attribute, value) if index == types.none else None
+        assign = assign or target.assignment(attribute, index, value)
     assign = assign or _usual_assignment(target, attribute, index, value)
 
     def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
@@ -107,6 +111,7 @@ class _Rewriter:
         return self._added[-1].target
 
     def _call(self, callee: Any, *arguments: Any) -> Any:
+        callee = routine(callee) if isinstance(callee, FunctionType) else callee
         return ir.Expr.call(self._variable(ir.Global("callee", callee, self._loc)), arguments, (), self._loc)
 
     def _expression(self, expression: Any) -> Any:
@@ -115,12 +120,34 @@ class _Rewriter:
             return ir.Global(value.__name__, routine(value, self._callees), self._loc)
         if op == "call" and self._constant(self._definition(expression.func)) is Vector and not expression.kws:
             expression.func = self._variable(ir.Global("Vector", new_vector, self._loc))
-        elif self._guarded and value is math.pow:
-            return ir.Global("pow", float_power, self._loc)
-        elif self._guarded and value is pow:
-            return ir.Global("pow", power, self._loc)
-        elif self._guarded and op in ("binop", "inplace_binop") and expression.fn in (operator.pow, operator.ipow):
-            return self._call(power, expression.lhs, expression.rhs)
+        elif self._guarded and value is not None:
+            check_global(name := expression.attr if op else expression.name, value, self._loc)
+            if value is math.dist:  # numba would refuse even its name
+                return ir.Global(name, routine(distance), self._loc)
+        elif self._guarded and op == "make_function":  # numba would compile it with no guards
+            raise errors.TypingError(
+                "it passes on a function that is defined within it; define that outside", self._loc
+            )
+        elif self._guarded:
+            return self._as_in_python(expression, op)
+        return expression
+
+    def _as_in_python(self, expression: Any, op: str | None) -> Any:
+        if op == "call" and not (expression.kws or expression.vararg):
+            function, arguments = self._constant(self._definition(expression.func)), expression.args
+        elif op in ("binop", "inplace_binop"):
+            function, arguments = expression.fn, [expression.lhs, expression.rhs]
+        elif op == "unary":
+            function, arguments = expression.fn, [expression.value]
+        else:
+            return expression
+        if not callable(function):
+            return expression
+        if replacement := REPLACEMENTS.get((function, len(arguments))):
+            return self._call(replacement, *arguments)
+        if check := ARGUMENT_CHECKS.get((function, len(arguments))) or ARGUMENT_CHECKS.get((function, None)):
+            for argument in arguments:
+                self._variable(self._call(check, argument))
         return expression
 
     def _assignment(self, statement: Any) -> Any:
@@ -154,6 +181,8 @@ class _Translate(FunctionPass):  # type: ignore[misc]
         FunctionPass.__init__(self)
 
     def run_pass(self, state: Any) -> bool:
+        if state.pipeline.guarded:
+            check_code(state.func_id.func, state.func_id.code)
         state.func_ir = _Interpreter(state.func_id).interpret(state.bc)
         return True
 

@@ -14,6 +14,7 @@ from numba import types
 from numba.core import errors
 from numba.extending import lower_builtin, models, register_model
 
+from ecosim.kernels import Array
 from ecosim.kernels.cache import KernelCache
 from ecosim.kernels.dependencies import is_built_in
 
@@ -91,8 +92,8 @@ class Routine(Compiled):
             "forceinline": True,
             "no_cpython_wrapper": True,
             "no_cfunc_wrapper": True,
-            # Counting references costs time, and the built-in methods make no arrays.
-            "_nrt": guarded or not is_method,
+            # Counting references costs time, and a built-in method needs it only to return an array.
+            "_nrt": guarded or not is_method or function.__annotations__.get("return") == Array,
         }
         super().__init__(numba.njit(pipeline_class=pipeline_for(callees, guarded), **options)(function))
         if is_method and not guarded:

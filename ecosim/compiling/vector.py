@@ -38,7 +38,7 @@ class Vector(NamedTuple):
         return Vector(other[0] - self.x, other[1] - self.y)
 
     def __mul__(self, factor: float) -> "Vector":  # type: ignore[override]
-        return Vector(self.x * factor, self.y * factor)
+        return Vector(self.x * float(factor), self.y * float(factor))
 
     def __rmul__(self, factor: float) -> "Vector":  # type: ignore[override]
         return self * factor

@@ -65,6 +65,7 @@ class Entities(Struct):
         self.death_listeners: list[Callable[[str, Array, str], None]] = []
         # Told of the ids and the cause while they still have rows, whatever their prefab.
         self.before_deaths: Callable[[Array, str], None] | None = None
+        self.after_listeners: Callable[[], None] = lambda: None
         self.hatched_from: Array | None = None  # see `World.hatched_from`
         self.refused = 0  # births that the entity limit prevented
         self.row_type: Callable[[Table, type], type] = functools.cache(
@@ -182,6 +183,7 @@ class Entities(Struct):
             table.remove_dying()
             for listener in self.on_death:
                 listener(table, ids)
+        self.after_listeners()
 
     def _announce_births(self, born: list[tuple[Table, int]]) -> None:
         """Listeners hear of the newborn in order of id, a run of one kind at a time."""

@@ -1,5 +1,8 @@
 """A system function in the schedule, and what a replay saves of it."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 
 from ecosim.core.system import System
@@ -7,7 +10,7 @@ from ecosim.core.systems.function import SystemFunction
 
 
 class FunctionSystem(System):
-    """Its only attributes to be saved are the arrays that it is bound to and can write, which are its memory."""
+    """Its only attributes to be saved are the values that it is bound to and can change, which are its memory."""
 
     transient = ("function",)
 
@@ -15,14 +18,28 @@ class FunctionSystem(System):
         self.function = function
         vars(self).update(self._memory())
 
-    def _memory(self) -> dict[str, np.ndarray]:
-        arrays = {name: value for name, value in self.function.values.items() if isinstance(value, np.ndarray)}
-        return {f"bound {name}": array for name, array in arrays.items() if array.flags.writeable}
+    def _memory(self) -> dict[str, Any]:
+        return dict(
+            each for name, value in self.function.values.items() for each in _changeable(f"bound {name}", value)
+        )
 
     def resumed(self) -> None:
-        """Compiled code knows where each array is, so what was saved is copied into it."""
+        """Compiled code knows where each array is, so what was saved is copied into it.
+
+        A list or a dict has been refilled where it is.
+        """
         for name, array in self._memory().items():
+            if not isinstance(array, np.ndarray):
+                continue
             saved, vars(self)[name] = vars(self)[name], array
             if not (isinstance(saved, np.ndarray) and (saved.shape, saved.dtype) == (array.shape, array.dtype)):
                 raise ValueError(f"the array {name} has another shape or type")
             array[...] = saved
+
+
+def _changeable(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, tuple):
+        for index, each in enumerate(value):
+            yield from _changeable(f"{name}[{index}]", each)
+    elif isinstance(value, list | dict | set) or (isinstance(value, np.ndarray) and value.flags.writeable):
+        yield name, value

@@ -74,6 +74,7 @@ class Schedule(Processor):
         self._has_functions = False
         self._in_hook: Step | None = None
         world.function_runner = self._run_within_hook
+        world.entities.after_listeners = self._follow_globals
 
     def add(self, plugin: Plugin, system: SystemFunction | Processor, phase: str, reseed: bool) -> None:
         phases: tuple[str, ...] = PHASES
@@ -84,6 +85,8 @@ class Schedule(Processor):
         elif isinstance(system, Processor):
             check_process_is_called(type(system))
             title = type(system).__name__
+        elif inspect.isfunction(system):
+            raise InputError(f"{system.__name__} is not a system yet; write @ecosim.system on the line above its def")
         else:
             found = shortened(repr(system), 100)
             raise InputError(
@@ -172,7 +175,7 @@ class Schedule(Processor):
         if self.world.compiles or step.owner.is_built_in:
             self.world.running = step.name
             try:
-                linked.compile()
+                linked.compile([array for each in self.steps if each.linked for array in each.linked.writable_arrays])
             except CannotCompileError as error:
                 if not linked.is_guarded:
                     raise
@@ -181,7 +184,7 @@ class Schedule(Processor):
                 statement = f", `{error.statement}`" if error.statement else ""
                 warn(
                     f"{step.owner.label}: {step.source.__name__} runs as plain Python, which is slow, because numba "
-                    f"cannot compile {where}{statement}: {error}."
+                    f"cannot compile {where}{statement}: {error}{'.' * (str(error)[-1] != '?')}"
                 )
         step.turn.is_compiled = linked.is_compiled
 
@@ -230,13 +233,18 @@ class Schedule(Processor):
 
     def _prepare_compiled_code(self) -> None:
         """Tell it whatever Python code may have changed."""
-        for step, linked in self._guarded:
-            if linked.is_stale:
-                self._compile(step, linked)
+        self._follow_globals()
         self.world.entities.note_watchers()
         if self._has_functions:
             self._follow_walls()
         self.world.running = ""
+
+    def _follow_globals(self) -> None:
+        running = self.world.running
+        for step, linked in self._guarded:
+            if linked.is_stale:
+                self._compile(step, linked)
+        self.world.running = running
 
     def _follow_walls(self) -> None:
         if (walls := self.world.walls) is not self._walls:
@@ -272,10 +280,6 @@ class Schedule(Processor):
         self.has_run = True
         for table in world.entities.numbered:
             table.outgrown.clear()
-        for step, linked in self._guarded:
-            if linked.uses_layers:  # a layer checks what is written to one cell, but not to its whole array
-                world.running = step.name
-                self.supervisor.validator.check_layers()
 
     def _compile_all(self) -> list[Step]:
         ticked = [step for step in self.steps if self._has_work(step)]

@@ -71,6 +71,8 @@ class Dependencies:
         self.draws_random_numbers = False
         # The functions that it calls which were made with numba's own decorators, innermost first.
         self.numba_functions: list[Any] = []
+        # The arrays that compiled code holds a copy of, by name.
+        self.copied_arrays: dict[str, Any] = {}
         self._checks: list[tuple[str, Callable[[], bool]]] = []
         self._seen: dict[int, int] = {}
         self._hash = xxhash.xxh3_128()
@@ -174,15 +176,17 @@ class Dependencies:
 
     def _add_class(self, kind: type) -> None:
         for base in filter(self._is_new, kind.__mro__[:-1]):
-            self._note(base.__name__, vars(base).get("__fields__"))
+            self._note(base.__name__, fields := vars(base).get("__fields__", {}))
+            self._note([field.choices for field in fields.values()])
             if is_built_in(base):
                 self._note(source_digest(base.__module__))
                 continue
             for name, member in vars(base).items():
-                function = member.fget if isinstance(member, property) else getattr(member, "py_func", member)
-                if isinstance(function, FunctionType) and name != "__init__":
-                    self._note(name)
-                    self._add_function(function)
+                is_property = isinstance(member, property)
+                for function in (member.fget, member.fset) if is_property else (getattr(member, "py_func", member),):
+                    if isinstance(function, FunctionType) and name != "__init__":
+                        self._note(name)
+                        self._add_function(function)
 
     def _add_array(self, name: str, array: Any, built_in: bool) -> None:
         self._note(array.dtype, array.shape, array.strides)
@@ -192,6 +196,7 @@ class Dependencies:
             return
         self._hash.update(content := array.tobytes())
         if not built_in:
+            self.copied_arrays[name] = array
             self._checks.append((name, lambda: array.tobytes() == content))
 
     def _add_module(self, module: ModuleType, names: tuple[str, ...]) -> None:

@@ -33,7 +33,7 @@ class Job(NamedTuple):
 
     module: str
     name: str
-    components: tuple[type, ...]
+    classes: tuple[type, ...]
     shape: Shape
 
 
@@ -62,7 +62,7 @@ def work() -> None:
         Driver.compile()
     for job in jobs:
         function = getattr(importlib.import_module(job.module), job.name).function
-        compiled_loop(function, dependencies_of(function, *job.components), job.shape)
+        compiled_loop(function, dependencies_of(function, *job.classes), job.shape)
 
 
 @atexit.register

@@ -1,13 +1,13 @@
 """A system function joined to one world: its tables found, its arguments packed, and its loop compiled."""
 
 import functools
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, cast
 
 import numpy as np
 
 from ecosim.compiling import packing
-from ecosim.compiling.failures import CannotCompileError
+from ecosim.compiling.failures import CannotCompileError, place_of_definition
 from ecosim.compiling.guards import find_place, take_place_of_failure
 from ecosim.compiling.structs import Struct
 from ecosim.core.component import fields_of
@@ -16,7 +16,7 @@ from ecosim.core.queries import Queries
 from ecosim.core.systems.compiling_ahead import Job
 from ecosim.core.systems.context import Call, Context, ContextWithWalls
 from ecosim.core.systems.function import Filter, SystemFunction
-from ecosim.core.systems.layer import layer_of
+from ecosim.core.systems.layer import FloatLayer, layer_of
 from ecosim.core.systems.loops import Shape, compiled_loop, dependencies_of, needs_compiling
 from ecosim.core.systems.matches import TABLE_BITS, Matches, Wanted, first_column
 from ecosim.core.systems.parameters import Bound, NamedLayer, Others, OwnComponent, TheContext, read_parameters
@@ -28,8 +28,11 @@ from ecosim.core.systems.spatial_index import SpatialIndex
 from ecosim.core.table import Table
 from ecosim.core.world import World
 from ecosim.errors import InputError, suggest
-from ecosim.kernels import Walls
-from ecosim.kernels.dependencies import Dependencies, is_built_in
+from ecosim.kernels import Array, Walls
+from ecosim.kernels.dependencies import Dependencies, is_built_in, is_from_library
+
+# A function is compiled again when a global that it reads has changed. After this many times, plain Python is quicker.
+MOST_CHANGES = 4
 
 
 class LinkedSystem:
@@ -40,12 +43,12 @@ class LinkedSystem:
         self.parameters = read_parameters(system)
         self.is_guarded = not is_built_in(system.function)
         self.is_compiled, self.is_on_demand = False, system.on_demand
+        self._changes = 0
         self._own = [each.wanted for each in self.parameters.values() if isinstance(each, OwnComponent)]
         others = [each for each in self.parameters.values() if isinstance(each, Others)]
         wanted = [*self._own, *(component for each in others for component in each.wanted)]
         self._components = tuple(dict.fromkeys(component for component, _ in wanted))
         self.may_move_walls = Obstacle in self._components
-        self.uses_layers = any(isinstance(each, NamedLayer) for each in self.parameters.values())
         self._view: Callable[[Table, type], type] = functools.cache(functools.partial(plain_view_type, world.entities))
         self._dependencies = self._find_dependencies()
         self._matches: dict[tuple[str, Table | None], Matches] = {}
@@ -63,7 +66,22 @@ class LinkedSystem:
         return has_struct or any(component in self._components for component, _ in other._own)
 
     def _find_dependencies(self) -> Dependencies:
-        return dependencies_of(self._system.function, *self._components)
+        return dependencies_of(self._system.function, *self._classes)
+
+    @property
+    def _classes(self) -> tuple[type, ...]:
+        """Those of bound values count too, since the order of a named tuple's fields is compiled in."""
+        bound = (type(each) for each in _parts(self._bound) if not is_from_library(type(each)))
+        return (*self._components, *dict.fromkeys(bound))
+
+    @property
+    def _bound(self) -> tuple[Any, ...]:
+        return tuple(each.value for each in self.parameters.values() if isinstance(each, Bound))
+
+    @property
+    def writable_arrays(self) -> list[Array]:
+        """Those that it is bound to."""
+        return [each for each in _parts(self._bound) if isinstance(each, np.ndarray) and each.flags.writeable]
 
     def _tables(self, wanted: list[Wanted] | tuple[Wanted, ...], filter: Filter) -> list[Table]:
         required = tuple(component for component, optional in wanted if not optional)
@@ -93,6 +111,9 @@ class LinkedSystem:
         runner.checked = self._reached if self.is_guarded else ()
         for table in runner.checked:
             table.keep_doubts()
+        if self.is_guarded and runner.calls and "cells" in self._names:
+            arguments = self._arguments[cast(Context, runner.calls[0])]
+            runner.checked_layers = tuple(each for each in arguments if isinstance(each, FloatLayer))
         return runner
 
     def _new_call(self, table: Table | None) -> Context:
@@ -137,8 +158,7 @@ class LinkedSystem:
     @functools.cached_property
     def _names(self) -> set[str]:
         """Every name and text that the function can know."""
-        values = (each.value for each in self.parameters.values() if isinstance(each, Bound))
-        return self._dependencies.names | set(_texts(tuple(values)))
+        return self._dependencies.names | {each for each in _parts(self._bound) if isinstance(each, str)}
 
     @functools.cached_property
     def _array_genes(self) -> tuple[str, ...]:
@@ -164,13 +184,22 @@ class LinkedSystem:
         """Whether a global or a function that its compiled code has copied in has changed since."""
         return self.is_compiled and self._dependencies.changed() is not None
 
-    def compile(self) -> None:
-        """After a `CannotCompileError`, or if this is never called, it runs as plain Python."""
-        if self._dependencies.changed() is not None:
-            self._dependencies = self._find_dependencies()
+    def compile(self, changing: Sequence[Array] = ()) -> None:
+        """After a `CannotCompileError`, or if this is never called, it runs as plain Python.
+
+        `changing` holds the arrays that compiled systems may write to, which it must not take for constants.
+        """
+        if changed := self._dependencies.changed():
+            self._dependencies, self._changes = self._find_dependencies(), self._changes + 1
         function, self.is_compiled, self.runner.rows_per_thread = self._system.function, False, 0
         for call in self._arguments:
             call.loop_address = 0
+        place = place_of_definition(function)
+        if self._changes > MOST_CHANGES:
+            raise CannotCompileError(f"it reads {changed}, which keeps changing; bind an array instead", place)
+        for name, array in self._dependencies.copied_arrays.items():
+            if any(np.may_share_memory(array, each) for each in changing):
+                raise CannotCompileError(f"it reads {name}, which a system can change; bind it to this one too", place)
         address = compiled_loop(function, self._dependencies, self._shape())
         for call in self._arguments:
             self._pack(call, address)
@@ -183,12 +212,10 @@ class LinkedSystem:
         function = self._system.function
         if self.is_guarded or not self._arguments or not needs_compiling(self._dependencies, shape := self._shape()):
             return None
-        return Job(function.__module__, function.__name__, self._components, shape)
+        return Job(function.__module__, function.__name__, self._classes, shape)
 
     def _shape(self) -> Shape:
-        place = self._system.function.__code__.co_filename, self._system.function.__code__.co_firstlineno
-        if self._dependencies.draws_random_numbers:
-            raise CannotCompileError("it draws from `random` or `numpy.random`; use ctx.random() instead", place)
+        place = place_of_definition(self._system.function)
         call, values = next(iter(self._arguments.items()))
         kinds = []
         for (name, parameter), value in zip(self.parameters.items(), values, strict=True):
@@ -249,9 +276,8 @@ class LinkedSystem:
         return f", for entity {entity} ({call.table.prefab.name})" if entity else ""
 
 
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, tuple):
-        for each in value:
-            yield from _texts(each)
+def _parts(value: Any) -> Iterator[Any]:
+    """The value, and all that is within it if it is a tuple."""
+    yield value
+    for each in value if isinstance(value, tuple) else ():
+        yield from _parts(each)

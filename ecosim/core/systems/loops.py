@@ -5,6 +5,7 @@ on the types of its arguments: not on the prefab, the settings or the other syst
 """
 
 import functools
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from types import FunctionType
@@ -12,10 +13,11 @@ from typing import Any
 
 import numba
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, errors
 
 from ecosim.compiling import packing
 from ecosim.compiling.failures import explained
+from ecosim.compiling.objects import users_methods
 from ecosim.compiling.routines import Native, native, routine
 from ecosim.compiling.structs import call_by_address
 from ecosim.core.systems.context import Call
@@ -47,7 +49,7 @@ _LOOPS: dict[str, Any] = {}
 
 
 def dependencies_of(*parts: Any) -> Dependencies:
-    """Of a function and its components. What comes with ecosim never changes, so it is gone through only once."""
+    """Of a function and the classes of its arguments. What comes with ecosim never changes, so it is gone through only once."""
     return (_built_in_dependencies if all(map(is_built_in, parts)) else _dependencies)(parts)
 
 
@@ -71,8 +73,10 @@ def compiled_loop(function: FunctionType, dependencies: Dependencies, shape: Sha
         dispatcher = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=True)(_loop(function, shape))
         if dependencies.cacheable:
             dispatcher._cache = KernelCache(None, facts)
+        users_methods.clear()
         try:
-            dispatcher.compile((shape.context,))
+            with warnings.catch_warnings(action="ignore", category=errors.NumbaWarning):
+                dispatcher.compile((shape.context,))
         except Exception as error:  # numba has no one class for all that it refuses
             raise explained(error, dependencies.functions) from error
         _LOOPS[key] = dispatcher.overloads[shape.context,]

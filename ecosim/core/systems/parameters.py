@@ -3,10 +3,12 @@
 import inspect
 import types
 from dataclasses import dataclass
+from enum import Enum
 from typing import Annotated, Any, Union, get_args, get_origin
 
 import numpy as np
 
+from ecosim.compiling.structs import Struct
 from ecosim.compiling.vector import Vector
 from ecosim.core.systems.context import Context
 from ecosim.core.systems.function import Filter, SystemFunction
@@ -15,6 +17,7 @@ from ecosim.core.systems.matches import Wanted
 from ecosim.core.systems.query import Nearby, Query
 from ecosim.core.world import World
 from ecosim.errors import InputError
+from ecosim.kernels.dependencies import is_from_library
 from ecosim.wording import shortened
 
 
@@ -85,6 +88,10 @@ def _read(system: SystemFunction, parameter: inspect.Parameter, annotation: Any)
     hint = "Annotate it with a component or ecosim.Context, or give" if annotation is None else "Give"
     if annotation is World:
         hint = "A system function sees the world through `ctx: ecosim.Context`. Ask for that, or give"
+    elif isinstance(annotation, type) and not (
+        is_from_library(annotation) or issubclass(annotation, tuple | Enum | Struct)
+    ):
+        hint = f"If {annotation.__name__} is a component, write @ecosim.component above it. Otherwise give"
     raise InputError(f"{title} has no value. {hint} it one with {system.function.__name__}.bind({name}=...)")
 
 

@@ -5,6 +5,7 @@ It is the view that esper gives, but its vectors can do arithmetic, and it notes
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ecosim.compiling.guards import place_of
@@ -18,17 +19,18 @@ from ecosim.core.views import fields_in
 class _FieldVector(Vector):
     """Assigning to one of its axes writes to the field that it was read from."""
 
-    write: Callable[[list[float]], None]
+    write_axis: Callable[[int, float], None]
 
     def __setitem__(self, axis: int, value: float) -> None:
-        axes = list(self)
-        axes[axis] = value
-        self.write(axes)
+        self.write_axis(axis, value)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name not in self._fields:
             raise AttributeError(f"a vector has only x and y, and no '{name}' to write")
         self[self._fields.index(name)] = value
+
+
+_FieldVector.__name__ = "Vector"  # as errors should call it
 
 
 def _place_of_caller() -> int:
@@ -48,8 +50,13 @@ def _field(table: Table, column: str, cell: property) -> property:
             return table.whole[column][view._row]
         if field.shape:
             value = _FieldVector(*value)
-            vars(value)["write"] = lambda axes: write(view, axes)
+            vars(value)["write_axis"] = partial(write_axis, view)
         return value
+
+    def write_axis(view: Any, axis: int, value: float) -> None:
+        axes = list(cell.__get__(view))
+        axes[axis] = value
+        write(view, axes)
 
     def write(view: Any, value: Any) -> None:
         cell.__set__(view, value)

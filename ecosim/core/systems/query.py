@@ -92,7 +92,7 @@ class Nearby(Query[*Components]):
     """
 
     def within(self, centre: Pair, radius: float) -> "Neighbours[*Components]":
-        """To loop over those whose centre is at most `radius` away. Walls do not hide them."""
+        """To loop over, or count with `len`, those whose centre is at most `radius` away. Walls do not hide them."""
         return _narrowed(self, Vector(centre[0], centre[1]), float(radius))
 
     def nearest(self, centre: Pair, reach: float) -> int:
@@ -110,6 +110,12 @@ class Nearby(Query[*Components]):
 
 class Neighbours(_Entities[*Components]):
     """What `Nearby.within` gives."""
+
+    def __len__(self) -> int:
+        count, cursor = 0, self._advance(START)
+        while cursor[0] >= 0:
+            count, cursor = count + 1, self._advance(cursor)
+        return count
 
     def _advance(self, cursor: Cursor) -> Cursor:
         return _next_neighbour(self.matches, self.ctx.entity, self.centre, self.radius, cursor)

@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils, errors
 from numba.core.registry import cpu_target
-from numba.extending import models, register_model
+from numba.extending import models, overload, register_model
 
 from ecosim.compiling.guards import current_place
 from ecosim.compiling.objects import ObjectType, tagged
@@ -79,7 +79,9 @@ class ComponentType(ObjectType):
         inner = value.type if isinstance(value, types.Optional) else value
         is_fraction = field.dtype != float and isinstance(inner, types.Float)
         is_axis = isinstance(index, types.Integer) or getattr(index, "literal_value", None) in _AXES
-        if not (is_pair(inner) if is_whole_vector else is_number(inner) and not is_fraction):
+        if is_fraction:
+            raise errors.TypingError(f"{self.name}.{name} cannot hold a float; use round(), int() or //")
+        if not (is_pair(inner) if is_whole_vector else is_number(inner)):
             raise errors.TypingError(f"{self.name}.{name} cannot hold a value of the type {value}")
         if index != types.none and not (field.shape and is_axis):
             raise errors.TypingError(f"{self.name}.{name} has no such part")
@@ -269,6 +271,14 @@ class _Reference(models.StructModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: ComponentType) -> None:
         members = [("table", Table.numba_type()), ("columns", types.CPointer(types.int64)), ("row", types.int64)]
         super().__init__(manager, kind, members)
+
+
+@overload(bool, strict=False)  # type: ignore[untyped-decorator]
+def _is_present(component: Any) -> Any:
+    """For `if sense:`, where the component is optional."""
+    if isinstance(getattr(component, "type", component), ComponentType):
+        return lambda component: component is not None
+    return None
 
 
 @functools.lru_cache(256)

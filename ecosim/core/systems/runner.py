@@ -7,6 +7,7 @@ from itertools import pairwise
 from ecosim.compiling.structs import Struct, in_python, shared
 from ecosim.core.streams import key_at
 from ecosim.core.systems.context import Call
+from ecosim.core.systems.layer import FloatLayer
 from ecosim.core.systems.loops import enter_loop
 from ecosim.core.systems.matches import TABLE_MASK, Matches
 from ecosim.core.systems.spatial_index import SpatialIndex
@@ -33,8 +34,9 @@ class Runner(Struct):
     # A table with twice as many rows as this is shared between threads. 0 stands for never.
     rows_per_thread: int = shared(0)
     indexes: tuple[SpatialIndex, ...] = shared([SpatialIndex])
-    # The tables in which it may leave a bad value.
+    # The tables and layers in which it may leave a bad value.
     checked: tuple[Table, ...] = shared([Table])
+    checked_layers: tuple[FloatLayer, ...] = shared([FloatLayer])
     # The call that is running.
     current: int = shared(0)
 
@@ -63,6 +65,8 @@ class Runner(Struct):
         for table in self.checked:
             if table.has_doubts:
                 self._check(table)
+        for layer in self.checked_layers:
+            layer.check()
 
     def _call(self, number: int, begin: int, end: int) -> None:
         call = self.calls[number]
