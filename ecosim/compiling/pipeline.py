@@ -12,7 +12,7 @@ import operator
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 from numba import types
 from numba.core import compiler, errors, interpreter, ir, typed_passes, untyped_passes
@@ -123,7 +123,7 @@ class _Rewriter:
         elif self._guarded and value is not None:
             check_global(name := expression.attr if op else expression.name, value, self._loc)
             if value is math.dist:  # numba would refuse even its name
-                return ir.Global(name, routine(distance), self._loc)
+                return ir.Global(name, routine(cast(FunctionType, distance)), self._loc)
         elif self._guarded and op == "make_function":  # numba would compile it with no guards
             raise errors.TypingError(
                 "it passes on a function that is defined within it; define that outside", self._loc

@@ -66,7 +66,7 @@ class Layer(Struct):
 def _fill(cells: Array, values: Any) -> None:
     if np.shape(values) != () and np.shape(values) != cells.shape:
         raise ValueError("a layer's cells take one value, or an array of their own shape")
-    np.maximum(values, values, cells)  # a copy; numba takes many seconds to compile `cells[:] = values`
+    np.multiply(values, True, cells)  # a copy; numba takes many seconds to compile `cells[:] = values`
 
 
 class FloatLayer(Layer):

@@ -49,7 +49,7 @@ _LOOPS: dict[str, Any] = {}
 
 
 def dependencies_of(*parts: Any) -> Dependencies:
-    """Of a function and the classes of its arguments. What comes with ecosim never changes, so it is gone through only once."""
+    """Of a function and its classes. What comes with ecosim never changes, so it is gone through only once."""
     return (_built_in_dependencies if all(map(is_built_in, parts)) else _dependencies)(parts)
 
 
