@@ -48,11 +48,13 @@ def _define_power(base: Any, exponent: Any) -> Any:
     if not is_whole and all(isinstance(each, types.Float | types.Integer) for each in (base, exponent)):
         kinds, callee = (types.float64, types.float64), routine(_float_power)
         return types.float64(*kinds), lambda context, builder, _, values: callee.emit(context, builder, kinds, values)
-    usual = cpu_target.typing_context.resolve_function_type(pow, (types.unliteral(base), types.unliteral(exponent)), {})
+    usual = cpu_target.typing_context.resolve_function_type(
+        operator.pow, (types.unliteral(base), types.unliteral(exponent)), {}
+    )
 
     def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
         fitted = [context.cast(builder, *each) for each in zip(values, signature.args, usual.args, strict=True)]
-        return context.get_function(pow, usual)(builder, fitted)
+        return context.get_function(context.typing_context.resolve_value_type(operator.pow), usual)(builder, fitted)
 
     return usual.return_type(base, exponent), generate
 
@@ -79,11 +81,10 @@ def _within_64_bits(function: Callable[[Any], int]) -> Callable[[Any], int]:
     """LLVM may assume anything of a NaN that is made whole, even that it is a valid index."""
 
     def checked(x: Any) -> int:
-        if isinstance(x, float):
+        if isinstance(x, float) and not -(2.0**63) <= x < 2.0**63:
             if math.isnan(x):
                 raise ValueError("cannot convert float NaN to integer")
-            if not -(2.0**63) <= x < 2.0**63:
-                raise OverflowError("that number is too large to be made a whole number")
+            raise OverflowError("that number is too large to be made a whole number")
         return function(x)
 
     return checked

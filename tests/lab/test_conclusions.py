@@ -216,6 +216,14 @@ def test_a_cause_of_death_that_never_struck_is_0_only_if_it_could_have(cause, ti
     assert said in outcome.out + outcome.err
 
 
+@pytest.mark.parametrize(
+    ("claimed", "said"), [("old age", "Holds"), ("old", "did you mean 'organism.deaths.old age'?")]
+)
+def test_the_causes_of_a_system_function_are_found_too(claimed, said, sweep):
+    outcome = sweep(SMALL + claim(f"organism.deaths.{claimed}"), "--mod", "ageing")
+    assert said in outcome.out + outcome.err
+
+
 def test_a_champion_that_never_arrived_has_no_steps(sweep, report, rows):
     outcome = sweep(WALLED_OFF + claim("best.steps"))
     assert "Does not hold: best.steps is below 1000" in outcome.out and "2 had no value" in outcome.out

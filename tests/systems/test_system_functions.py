@@ -25,7 +25,7 @@ def test_fields_of_every_kind_with_methods_and_properties():
             case Mood.CALM:
                 notes.mood = Mood.ANGRY
             case Mood.ANGRY:
-                notes.count += 100
+                notes.count += 100 * notes.mood.value
 
     notes = rabbits(run_both_ways(scribble, ticks=3))
     assert set(notes.number) == {6} and notes.flag.all() and set(notes.mood) == {Mood.ANGRY}
@@ -57,7 +57,7 @@ def test_genes_by_attribute_and_by_name():
     def express(genome: Genome, notes: Notes) -> None:
         notes.number = genome.speed + genome["speed"]
         if "spots" in genome:
-            notes.place = genome.spots[0] + genome["spots"][-1], sum(genome.spots)
+            notes.place = genome.spots[0] + genome["spots"][-1], sum(genome.spots**1)
             genome.spots[1] = 0.25
             genome.speed = 1.5
         else:
