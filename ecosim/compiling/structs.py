@@ -47,19 +47,28 @@ class _Shared:
         if isinstance(self.default, list):
             value = tuple(value)
             packed = np.array([each.address for each in value], np.int64)
-        elif isinstance(self.default, np.ndarray):
-            is_alike = (value.dtype, value.ndim) == (self.default.dtype, self.default.ndim) and value.flags.c_contiguous
-            if not is_alike:
-                raise TypeError(f"{self.name} takes a contiguous array with the type and dimensions of its default")
-        elif (
-            not isinstance(value, self.default)
-            if isinstance(self.default, type)
-            else packing.type_of(value) != self.kind
-        ):
-            raise TypeError(f"{self.name} takes a value of the same type as its default")
+        elif not _is_like(value, self.default):
+            wanted = (
+                "a contiguous array with the type and dimensions"
+                if isinstance(self.default, np.ndarray)
+                else "a value with the type"
+            )
+            raise TypeError(f"{self.name} takes {wanted} of its default")
         for offset, word in enumerate(packing.pack(packed, kept), self.offset):
             struct._integers[offset] = word
         struct._kept[self.name], vars(struct)[self.name] = kept, value
+
+
+def _is_like(value: Any, default: Any) -> bool:
+    """Asking numba for a type is slow, so the usual cases are told apart without it."""
+    if isinstance(default, type):
+        return isinstance(value, default)
+    if isinstance(default, np.ndarray):
+        is_array = isinstance(value, np.ndarray) and value.flags.c_contiguous
+        return is_array and value.dtype == default.dtype and value.ndim == default.ndim
+    if isinstance(default, tuple):
+        return type(value) is type(default) and len(value) == len(default) and all(map(_is_like, value, default))
+    return type(value) is type(default) or packing.type_of(value) == packing.type_of(default)
 
 
 class _SharedNumber(_Shared):

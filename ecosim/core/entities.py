@@ -15,7 +15,6 @@ from ecosim.core.births import admit_newborn
 from ecosim.core.clock import Clock
 from ecosim.core.directory import Directory
 from ecosim.core.layers import Layers
-from ecosim.core.obstacles import Obstacle
 from ecosim.core.prefab import Prefab
 from ecosim.core.queries import Queries, Query
 from ecosim.core.table import Table
@@ -79,7 +78,7 @@ class Entities(Struct):
         # Those of whoever is running.
         self.queries = self.engine_queries
         self.is_defined = False
-        self.has_obstacles = False
+        self.obstacle_tables: list[Table] = []
         self._watchers: tuple[bool, bool] | None = None
         self._make_room(1024)
 
@@ -97,7 +96,7 @@ class Entities(Struct):
             table.number, self.tables[prefab.name] = len(self.tables), table
         self.numbered = tuple(self.tables.values())
         self.is_defined = True
-        self.has_obstacles = bool(self.engine_queries[Obstacle,])
+        self.obstacle_tables = [table for table in self.numbered if table.is_obstacle]
 
     def new_queries(self, unmatched: Callable[[Query], None] = lambda query: None, *, for_users: bool) -> Queries:
         return Queries(self.tables, self._views[for_users], unmatched, for_users=for_users)

@@ -56,6 +56,9 @@ class ObstacleShape(Settings):
         return *(self.segment or ()), 0, 0
 
 
+_COLUMNS = tuple(f"obstacle.{name}" for name in ("position", "end", "radius", "box"))
+
+
 class WallIndex:
     """The obstacles as kernels take them, indexed again whenever one is added, moved or removed."""
 
@@ -63,8 +66,9 @@ class WallIndex:
         self._seen: list[bytes] = []
         self._walls: Walls = None
 
-    def of(self, obstacles: Sequence[Any], size: Pair) -> Walls:
-        columns = [(each.position, each.end, each.radius, each.box) for each in obstacles if len(each.ids)]
+    def of(self, tables: Sequence[Any], size: Pair) -> Walls:
+        """Of these tables' obstacles. It is asked after every Python system, so it reads the columns directly."""
+        columns = [[table.whole[name][:count] for name in _COLUMNS] for table in tables if (count := table.count)]
         seen = [column.tobytes() for group in columns for column in group]
         if seen != self._seen:
             self._seen = seen

@@ -22,7 +22,7 @@ from ecosim.core.component import AnyComponent, fields_of
 from ecosim.core.entities import Entities, Litter
 from ecosim.core.genome import Gene
 from ecosim.core.neighbours import find_neighbours
-from ecosim.core.obstacles import Obstacle, WallIndex
+from ecosim.core.obstacles import WallIndex
 from ecosim.core.requests import Request
 from ecosim.core.streams import Streams
 from ecosim.core.systems.function import SystemFunction
@@ -176,9 +176,7 @@ class World:
     @property
     def walls(self) -> Walls:
         """The obstacles, as the kernels take them."""
-        return (
-            self._walls.of(self.entities.engine_queries[Obstacle,], self.size) if self.entities.has_obstacles else None
-        )
+        return self._walls.of(self.entities.obstacle_tables, self._size)
 
     def spawn(
         self,

@@ -3,12 +3,12 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ecosim import counted
-from ecosim.kernels import Array, in_place, subroutine, uniform
+from ecosim.kernels import Array, in_place, span, subroutine, uniform
 
 
 def _cosine_and_sine(angle: float) -> tuple[float, float]:
@@ -110,9 +110,9 @@ class Brood(NamedTuple):
         genes, lengths = self.genes, self.lengths
         if genes.ndim != 2 or genes.dtype != kind.dtype or (len(genes),) != lengths.shape or len(genes) != count:
             raise ValueError(f"{count} genomes were wanted, but there is an array of shape {genes.shape}")
-        if lengths.dtype != np.int64 or lengths.view(np.uint64).max(initial=0) > min(genes.shape[1], kind.longest):
+        if lengths.dtype != np.int64 or _greatest(lengths.view(np.uint64)) > min(genes.shape[1], kind.longest):
             raise ValueError(f"a genome is longer than its row, or than {kind.longest}")
-        if kind.symbols and genes.view(np.uint16).max(initial=0) >= kind.symbols:
+        if kind.symbols and _greatest(genes.view(np.uint16).ravel()) >= kind.symbols:
             raise ValueError(f"a gene is outside 0 to {kind.symbols - 1}")
 
     def widened(self, width: int) -> "Brood":
@@ -139,6 +139,15 @@ def new_key(random: np.random.Generator) -> int:
 def random_gene(key: int, who: int, place: int, symbols: int, low: float, high: float) -> float:
     draw = uniform(key, who, place)
     return float(int(draw * symbols)) if symbols else low + (high - low) * draw
+
+
+@in_place
+def _greatest(values: Array) -> Any:
+    """Of unsigned numbers, or 0. NumPy's own takes several times as long to call."""
+    most = values.dtype.type(0)
+    for index in span(0, len(values)):
+        most = max(most, values[index])
+    return most
 
 
 @in_place

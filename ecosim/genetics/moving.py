@@ -29,7 +29,7 @@ from ecosim.genetics import rhythms
 from ecosim.genetics.evolution import CompiledTask, Results
 from ecosim.genetics.genomes import Brood
 from ecosim.genetics.periodic import Periodic, Range
-from ecosim.kernels import Array, unsigned
+from ecosim.kernels import Array, kernel, unsigned
 
 MOST_LIMBS = 1_000_000
 GHOST = "#9fc4e824"
@@ -87,10 +87,20 @@ class Limb:
     part: int = field(0, "Which of its owner's limbs it is, counted from 0")
 
 
+@kernel
+def _rows_by_genome(genome: Array, state: Array, count: int) -> Array:
+    """It gives -1 for one whose body is broken or gone."""
+    rows = np.full(count, -1)
+    for row in range(len(genome)):
+        if 0 <= genome[row] < count and state[row] != Standing.BROKEN.value:
+            rows[genome[row]] = row
+    return rows
+
+
 class Moving(CompiledTask):
     """The ground is at y = 0, so heights are negative y. A pose has a row of x1, y1, x2, y2 for each limb."""
 
-    transient = (*CompiledTask.transient, "radii", "colours", "poses")
+    transient = (*CompiledTask.transient, "radii", "colours", "held", "poses")
 
     kind: Periodic
     prefab: str
@@ -103,6 +113,8 @@ class Moving(CompiledTask):
     # The ticks in a try, and those that have passed.
     ticks: int = shared(0)
     elapsed: int = shared(0)
+    # The generation's `genes` within the limits of `kind`. After a fork they may have been bred for another body.
+    held: Array = shared(np.empty((0, 0)))
     # Each genome's pose, which a subclass keeps up to date for `place_limbs`.
     poses: Array = shared(np.empty((0, 0, 4)))
 
@@ -144,12 +156,15 @@ class Moving(CompiledTask):
     def limbs(self) -> Any:
         return self.world.columns_of(self.limb_prefab, Limb)
 
-    def genomes(self) -> Array:
-        """The generation's genes. After a fork they may have been bred for another body."""
-        return self.kind.held(self.genes).genes
+    def hold(self, genes: Array) -> None:
+        self.held = self.kind.held(genes).genes
+
+    def resumed(self) -> None:
+        self.hold(self.genes)
 
     def begin(self, brood: Brood, elites: int) -> None:
-        self.genes, self.elapsed, self.elites, self.over = self.kind.held(brood.genes).genes, 0, elites, False
+        self.hold(brood.genes)
+        self.genes, self.elapsed, self.elites, self.over = self.held, 0, elites, False
         centres, self.poses = self.first_poses(self.genes)
         slots, poses = np.arange(len(centres)), self.poses.reshape(-1, 4)
         genome, part = np.divmod(np.arange(len(poses)), len(self.radii))
@@ -161,13 +176,11 @@ class Moving(CompiledTask):
         self.spawn(self.limb_prefab, len(poses), at=poses[:, :2], fields=fields)
 
     def latest(self) -> Brood:
-        return self.kind.held(self.genes)
+        return Brood(self.held, np.full(len(self.held), self.kind.length))
 
     def outcome(self) -> tuple[Brood, dict[str, Array], None]:
         (body, trial), brood = self.bodies(), self.latest()
-        rows = np.full(len(brood.genes), -1)
-        own = np.flatnonzero((trial.genome >= 0) & (trial.genome < len(rows)) & (trial.state != Standing.BROKEN.value))
-        rows[trial.genome[own]] = own
+        rows = _rows_by_genome(trial.genome, trial.state, len(brood.genes))
         return brood, {"lost": rows < 0, **self.measures(rows, body, trial)}, None
 
     @staticmethod

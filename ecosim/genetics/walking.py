@@ -90,7 +90,7 @@ class Walking(CompiledTask):
     # From the kind of genome. Genomes that do not grow have a `grows_to` of 0.
     symbols: int = shared(0)
     grows_to: int = shared(0)
-    # The course as it was at the last `survey`.
+    # The course as `watch_course` last saw it.
     goals: Array = shared(np.empty((0, 2)))
     walls_version: int = shared(-1)
     # What the walkers have done within the running tick.
@@ -113,7 +113,7 @@ class Walking(CompiledTask):
         raise NotImplementedError
 
     def survey(self) -> None:
-        """Work out again whatever a step needs to know of the `goals` and the walls, which may have changed."""
+        """Work out again whatever a step needs to know of the goals and the walls, which may have changed."""
         raise NotImplementedError
 
     def may_walk(self, body: Body, walk: Walk) -> bool:

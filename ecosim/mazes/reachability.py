@@ -33,15 +33,14 @@ def course_warnings(walls: Walls, size: tuple[float, float], start: Array, goal:
     if walls is None:
         return []
     side = max(size) / _SAMPLES
-    x, y = np.meshgrid(*(np.linspace(0, length, math.ceil(length / side) + 1) for length in size))
-    points = np.column_stack([x.ravel(), y.ravel()])
-    free = ~touching_walls(walls, points, np.full(len(points), side / 2)).reshape(x.shape)
-
-    def near(place: Array, radius: float) -> Array:
-        return np.hypot(x - place[0], y - place[1]) <= radius
-
+    xs, ys = (np.linspace(0, length, math.ceil(length / side) + 1) for length in size)
+    points = np.empty((len(ys), len(xs), 2))
+    points[:, :, 0], points[:, :, 1] = xs, ys[:, None]
+    free = ~touching_walls(walls, points.reshape(-1, 2), np.full(points.size // 2, side / 2)).reshape(len(ys), -1)
+    # The squares of the distances.
+    from_start, from_goal = (np.square(xs - x) + np.square(ys - y)[:, None] for x, y in (start, goal))
     # The nearest free sample, since a wider choice could take in one that is beyond a thin wall.
-    nearest = np.hypot(x - start[0], y - start[1])[free].min(initial=math.inf)
-    if _joined(free, near(start, nearest), near(goal, max(reach, 2 * side))):
+    nearest = from_start.min(where=free, initial=math.inf)
+    if _joined(free, from_start <= nearest, from_goal <= max(reach, 2 * side) ** 2):
         return []
     return [f"the goal cannot be reached from the start, unless by a gap narrower than {2.5 * side:.2g}"]

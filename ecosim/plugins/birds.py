@@ -11,7 +11,7 @@ import numpy as np
 
 import ecosim
 from ecosim import Body, Context, Vector, setting, shared
-from ecosim.genetics import PERIOD, Brood, CurveSettings, Moving, Parade, Standing, Trial, curve_at, rhythms
+from ecosim.genetics import PERIOD, CurveSettings, Moving, Parade, Standing, Trial, curve_at, rhythms
 from ecosim.kernels import Array, in_place, rarely_called, span, subroutine, unsigned
 
 MOST_BIRDS = 200_000
@@ -65,12 +65,11 @@ def write_pose(pose: Array, x: float, y: float, wing: Wing) -> None:
 class Birds(Moving):
     prefab, limb_prefab = "bird", "wing"
     fitness = "peak"
-    transient = (*Moving.transient, "stride", "held", "plans", "planned_from", "planned", "flown", "hands")
+    transient = (*Moving.transient, "stride", "plans", "planned_from", "planned", "flown", "hands")
 
     # The settings `limb`, `lift` and `sink`.
     rules: tuple[float, float, float] = shared((0.0, 0.0, 0.0))
-    # The genomes, and the genes from one of a genome's curves to the next.
-    held: Array = shared(np.empty((0, 0)))
+    # The genes from one of a genome's curves to the next.
     stride: int = shared(0)
     # `plans[genome, n]` is the `Stroke` after the frame `planned_from[genome] + n`, for n below `planned[genome]`.
     plans: Array = shared(np.empty((0, 0, 2)))
@@ -119,43 +118,36 @@ class Birds(Moving):
         for n in range(count):
             plan[n, 0], plan[n, 1] = self.stroke_of(downs[n], outs[n + 1], downs[n + 1])
 
-    def begin(self, brood: Brood, elites: int) -> None:
-        super().begin(brood, elites)
-        self._drop_plans(self.genes)
-
-    def resumed(self) -> None:
-        self._drop_plans(self.genomes())
-        self.poses = np.empty((len(self.held), 4, 4))
-
-    def _drop_plans(self, genes: Array) -> None:
-        self.held, count = genes, len(genes)
-        self.planned_from, self.planned = np.zeros((2, count), np.int64)
-        self.flown = np.full((count, 3), np.nan)
+    def hold(self, genes: Array) -> None:
+        """It also drops the plans of the last generation."""
+        super().hold(genes)
+        count = len(genes)
         if len(self.plans) != count:
             self.plans = np.empty((count, min(MOST_PLANNED, MOST_PLANNED_IN_ALL // max(count, 1)), 2))
+            self.planned_from, self.planned = np.empty((2, count), np.int64)
+            self.flown, self.poses = np.empty((count, 3)), np.empty((count, 4, 4))
+        for array in (self.planned_from, self.planned, self.flown):
+            array.fill(0)
 
     def first_poses(self, genes: Array) -> tuple[Array, Array]:
-        """The first is in the middle, and the others stand to its right and left in turn."""
-        genome, poses = np.arange(len(genes)), np.empty((len(genes), 1, 4, 4))
-        places = ((genome + 1) >> 1) * (genome % 2 - 0.5) * (2.4 * self.view / len(genes))
-        self._film(genes, places, self.height, poses)
-        return poses[:, 0, 0, :2].copy(), poses[:, 0]
+        self._film(genes, self.height, 2.4 * self.view / len(genes), poses := np.empty((len(genes), 1, 4, 4)))
+        return poses[:, 0, 0, :2], poses[:, 0]
 
     def film(self, genes: Array) -> tuple[Array, Array]:
-        self._film(genes[None], np.zeros(1), self.height, poses := np.empty((1, self.ticks + 1, 4, 4)))
+        self._film(genes[None], self.height, 0.0, poses := np.empty((1, self.ticks + 1, 4, 4)))
         return poses[0, :, 0, :2], poses[0]
 
     @in_place
-    def _film(self, genes: Array, places: Array, start_height: float, poses: Array) -> None:
-        """Fill in `poses[genome, frame]`, for birds that start at these values of x."""
+    def _film(self, genes: Array, start_height: float, gap: float, poses: Array) -> None:
+        """Fill in `poses[genome, frame]`. The first bird is in the middle, and the others on either side in turn."""
         for genome in range(len(genes)):
-            height, down_before = start_height, 0.0
+            x, height, down_before = ((genome + 1) >> 1) * (genome % 2 - 0.5) * gap, start_height, 0.0
             for frame in range(poses.shape[1]):
                 pose = _, _, out, down = self.wing_at(genes[genome], float(frame))
                 if frame:
                     height = height_after(height, self.stroke_of(down_before, out, down))
                 down_before = down
-                write_pose(poses[genome, frame], places[genome], -height, pose)
+                write_pose(poses[genome, frame], x, -height, pose)
 
     def measures(self, rows: Array, body: Any, trial: Any) -> dict[str, Array]:
         return {"peak": self.by_genome(trial.peak, rows), "height": -self.by_genome(body.position[:, 1], rows)}

@@ -101,7 +101,7 @@ class Dots(Walking):
 def move_dot(body: Body, walk: Walk, ctx: Context, task: Dots) -> None:
     if not task.may_walk(body, walk):
         return
-    position, velocity, steps, nearest = body.position, body.velocity, walk.steps, walk.nearest
+    position, velocity, steps, nearest_squared = body.position, body.velocity, walk.steps, math.inf
     genome, last_step = walk.genome, task.last_step(walk, ctx)
     while steps < last_step:
         velocity = task.velocity_after(velocity, task.gene(genome, steps))
@@ -110,11 +110,11 @@ def move_dot(body: Body, walk: Walk, ctx: Context, task: Dots) -> None:
             break
         position, steps = position + velocity, steps + 1
         task.mark_trail(genome, steps, position)
-        nearest = min(position.distance_to(task.goal), nearest)
+        nearest_squared = min((position - task.goal).length_squared, nearest_squared)
         if task.has_arrived(position):
             walk.state = Fate.REACHED
             break
-    body.position, body.velocity, walk.nearest = position, velocity, nearest
+    body.position, body.velocity, walk.nearest = position, velocity, min(math.sqrt(nearest_squared), walk.nearest)
     task.end_turn(walk, steps)
 
 

@@ -117,7 +117,7 @@ class LinkedSystem:
         return runner
 
     def _new_call(self, table: Table | None) -> Context:
-        kind = ContextWithWalls if self._world.entities.has_obstacles else Context
+        kind = ContextWithWalls if self._world.entities.obstacle_tables else Context
         call = kind(self._world, self._system.parallel)
         call.listed, call.run_in_python = self._listed, functools.partial(self._run_in_python, call)
         if table is not None:

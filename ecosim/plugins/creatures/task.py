@@ -73,7 +73,7 @@ class Creatures(Moving):
                 self.pushes.append((self.elapsed, forces))
 
     def _caught_up(self) -> Troupe:
-        troupe = Troupe(self.conditions, self.genomes())
+        troupe = Troupe(self.conditions, self.held)
         firsts = [0, *(tick for tick, _ in self.pushes), self.elapsed]
         for first, stop, forces in zip(firsts, firsts[1:], [None, *(each for _, each in self.pushes)], strict=False):
             self._run(troupe, first, stop, forces)

@@ -8,9 +8,9 @@ import numpy as np
 import pydantic
 
 import ecosim
-from ecosim import Body, Context, SettingError, Vector, mazes, setting, shared
+from ecosim import Body, Context, Goal, SettingError, Vector, mazes, setting, shared
 from ecosim.genetics import MOVES, Fate, Kind, Walk, Walking, lay_course
-from ecosim.kernels import Array, in_place, kernel, unsigned
+from ecosim.kernels import Array, cell_of, in_place, kernel, unsigned
 from ecosim.plugins.maze.tools import MazeTools
 
 Cell = tuple[int, int]
@@ -33,10 +33,20 @@ def blocks_from(goals: Array, height: int, width: int) -> Array:
     return distance
 
 
+@kernel
+def look_up(grid: Array, places: Array) -> Array:
+    """A place that is off the grid counts as the nearest cell."""
+    found, (height, width) = np.empty(len(places)), grid.shape
+    for row in range(len(places)):
+        x, y = cell_of(places[row, 0], 1.0, width), cell_of(places[row, 1], 1.0, height)
+        found[row] = grid[y, x]
+    return found
+
+
 class MazeWalkers(Walking):
     prefab = "walker"
     cell = 1.0
-    transient = (*Walking.transient, "exits", "blocks", "blocks_for")
+    transient = (*Walking.transient, "exits", "blocks", "surveyed")
 
     # For each cell: a bit for each move that is open, and what `blocks_from` gave.
     exits: Array = shared(np.empty((0, 0), np.uint8))
@@ -45,7 +55,7 @@ class MazeWalkers(Walking):
     def __init__(self, kind: Kind, exits: Array) -> None:
         super().__init__(kind)
         self.exits = np.ascontiguousarray(exits, np.uint8)
-        self.blocks_for: bytes | None = None
+        self.surveyed: list[bytes] | None = None
 
     def cell_after(self, x: int, y: int, move: int) -> Cell:
         """The moves are up, down, left and right. One that is blocked stays put."""
@@ -67,13 +77,13 @@ class MazeWalkers(Walking):
         return bool(0 <= position.x < self.exits.shape[1] and 0 <= position.y < self.exits.shape[0])
 
     def survey(self) -> None:
-        if self.goals.tobytes() != self.blocks_for:
-            self.blocks_for, self.blocks = self.goals.tobytes(), blocks_from(self.goals, *self.exits.shape)
+        goals = [goal.position for goal in self.columns(Goal)]
+        if (seen := [each.tobytes() for each in goals]) != self.surveyed:
+            self.surveyed, self.blocks = seen, blocks_from(np.concatenate(goals), *self.exits.shape)
 
     def distance(self, position: Array) -> Array:
-        self.find_goals()
-        x, y = position.astype(np.int64).T
-        return self.blocks.take(y * self.exits.shape[1] + x, mode="clip").astype(float)
+        self.survey()
+        return look_up(self.blocks, position)
 
     def reported(self, path: Array) -> Array:
         return path.astype(int)
