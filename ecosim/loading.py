@@ -11,7 +11,7 @@ from ecosim.components import SHARED
 from ecosim.core.app import App
 from ecosim.core.plugin import Plugin
 from ecosim.core.settings import Document, check, shown
-from ecosim.core.state_digests import digests
+from ecosim.core.state_digests import digests, lasting_digests
 from ecosim.core.streams import Streams
 from ecosim.core.world import World
 from ecosim.errors import InputError, SettingError, UnknownNameError, suggest, warn
@@ -86,6 +86,8 @@ def assemble(file: WorldFile, mods: Mods, threads: int | None, compiles: bool = 
         app = App(
             world, plugins, {key: {} if value is True else value for key, value in document.items()}, file, SHARED
         )
+        of_users = (plugin for plugin in plugins.values() if not plugin.is_built_in)
+        app.values_at_import = {plugin.name: lasting_digests(app, plugin) for plugin in of_users}
         with app.schedule.bridge.active():
             app.assemble()
         app.values_at_load = digests(app)

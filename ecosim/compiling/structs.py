@@ -240,6 +240,8 @@ def _as_object(context: Any, builder: Any, api: Any, kind: Any, value: Any) -> A
     if kind == types.unicode_type:
         text = cgutils.create_struct_proxy(kind)(context, builder, value)
         return api.string_from_kind_and_data(text.kind, text.data, text.length)
+    if isinstance(kind, types.Boolean):
+        return api.bool_from_bool(value)
     if isinstance(kind, types.Float):
         return api.float_from_double(context.cast(builder, value, kind, types.float64))
     return api.long_from_longlong(context.cast(builder, value, kind, types.int64))

@@ -15,7 +15,9 @@ from ecosim.core.offers import Offer
 from ecosim.core.painters import CanvasPainter, FunctionPainter
 from ecosim.core.prefab import Colour
 from ecosim.core.prefab_drafts import Target
+from ecosim.core.schedule import Given
 from ecosim.core.settings import check, check_name, plain
+from ecosim.core.system import System
 from ecosim.core.systems.function import SystemFunction
 from ecosim.core.world import World
 from ecosim.errors import InputError, UnknownNameError, suggest
@@ -37,25 +39,35 @@ class App(Assembly):
 
     def add_system(self, system: SystemFunction | Processor, phase: str = "live", *, reseed: bool = True) -> None:
         """Run a system each tick. A class that uses neither `random` nor `numpy.random` can save the reseeding."""
-        self.schedule.add(self.plugins[self._adder], system, phase, reseed)
+        if isinstance(system, System):
+            system.world = self.world
+        source = system.function if isinstance(system, SystemFunction) else type(system)
+        if self._declare("system", source, phase, reseed):
+            self.schedule.add(self.plugins[self._adder], system, phase, reseed)
+        self._put(self.schedule.given, Given(system))
 
     def add_component(self, component: type, to: Target | None = Genome, **fields: Any) -> None:
         """Give a component to the organisms, to other prefabs, or with `to=None` only to those that list it."""
+        if not self._declare("component", component, to, plain(fields)):
+            return
         name = self._drafts.register(component)
         if to is not None:
             self._drafts.add_to(to, {name: plain(fields)}, self.plugins[self._adder])
 
     def add_gene(self, name: str, to: Target = Genome, **gene: Any) -> None:
         """Give the organisms a gene, with `min`, `max` and perhaps `start`, `step` and `length`."""
-        self._drafts.add_to(to, {"genome": {name: plain(gene)}}, self.plugins[self._adder])
+        if self._declare("gene", name, to, plain(gene)):
+            self._drafts.add_to(to, {"genome": {name: plain(gene)}}, self.plugins[self._adder])
 
     def add_prefab(self, name: str, **components: Mapping[str, Any]) -> None:
         """Declare a prefab, as its table in a world file would."""
-        self._drafts.declare(name, plain(components))
+        if self._declare("prefab", name, plain(components)):
+            self._drafts.declare(name, plain(components))
 
     def add_layer(self, name: str, value: float = 0.0) -> None:
         """Give each cell of the field a float, int or bool, which starts as `value`. It is `world.layers[name]`."""
-        self.world.layers.add(name, self.world.size, value)
+        if self._declare("layer", name, repr(value)):
+            self.world.layers.add(name, self.world.size, value)
 
     def add_metric(
         self,
@@ -69,10 +81,11 @@ class App(Assembly):
         """Log `measure(world)` as a column of the metrics, and show it on a chart of its own, a named one or None."""
         for part in name.split("."):
             check_name(part, f"metric '{name}'")
-        if name in self.metrics or name in ("tick", "generation", "evaluations"):
+        is_taken = name in self.metrics and not self._additions.is_repeating
+        if is_taken or name in ("tick", "generation", "evaluations"):
             raise InputError(f"there is a metric called '{name}' already")
         colour = None if colour is None else check(tuple[Colour, ...], [colour], f"metric '{name}'")[0]
-        self.metrics[name] = Metric(self._adder, measure, name if chart == "" else chart, str(unit), colour)
+        self._put(self.metrics, Metric(self._adder, measure, name if chart == "" else chart, str(unit), colour), name)
 
     def add_painter(self, paint: Callable[[World, Canvas], None] | SystemFunction, *, steady: bool = False) -> None:
         """Call `paint(world, canvas)`, or a system function with a `sketch`, for each tick that is shown or recorded.
@@ -81,17 +94,17 @@ class App(Assembly):
         the calls in the others.
         """
         if isinstance(paint, SystemFunction):
-            self.painters.append(FunctionPainter(self.plugins[self._adder], paint, self.schedule))
+            self._put(self.painters, FunctionPainter(self.plugins[self._adder], paint, self.schedule))
         else:
-            self.painters.append(CanvasPainter(self._adder, paint, self.world, steady))
+            self._put(self.painters, CanvasPainter(self._adder, paint, self.world, steady))
 
     def add_inspector(self, describe: Callable[[World, int, Card], None], *components: type) -> None:
         """Call `describe(world, entity, card)` a few times a second, while one with these components is selected."""
-        self.inspectors.append(self._viewer(describe, components))
+        self._put(self.inspectors, self._viewer(describe, components))
 
     def add_highlight(self, paint: Callable[[World, int, Canvas], None], *components: type) -> None:
         """Call `paint(world, entity, canvas)` for each tick that is shown, while one with these is selected."""
-        self.highlights.append(self._viewer(paint, components))
+        self._put(self.highlights, self._viewer(paint, components))
 
     def _viewer(self, show: Callable[[World, int, Sheet], None], components: tuple[type, ...]) -> Viewer[Sheet]:
         for component in components:
@@ -107,9 +120,9 @@ class App(Assembly):
             raise InputError(f"{component.__name__} has no number '{field}'; {suggest(field, numbers)}")
         if not low < high:
             raise InputError(f"the colouring '{name}' needs low below high")
-        self.colourings.append(
-            ColouredField(name, component, field, float(low), float(high), check(tuple[Colour, ...], colours, name))
-        )
+        self._declare("colouring", name, component, field)  # a prefab's look may name it
+        colours = check(tuple[Colour, ...], colours, name)
+        self._put(self.colourings, ColouredField(name, component, field, float(low), float(high), colours))
 
     def add_groups(
         self, name: str, description: str, *components: type, inherited: bool = False
@@ -123,6 +136,7 @@ class App(Assembly):
         check_name(name, f"groups '{name}'")
         if not self._prefabs_fixed:
             raise InputError(f"the groups '{name}' need the prefabs: add them within app.after_prefabs")
+        self._declare("groups", name)
         if any(each.name == name for each in self.groupings):
             raise InputError(f"there are groups called '{name}' already")
         tables = self.world.entities.tables
@@ -142,30 +156,31 @@ class App(Assembly):
         """
         if gesture not in get_args(Gesture):
             raise InputError(f"the tool '{name}' has an unknown gesture; {suggest(gesture, get_args(Gesture))}")
-        tool = next((tool for tool in self.tools if tool.name == name), Tool(name, description, gesture))
+        tool = next((tool for tool, _ in self._tools if tool.name == name), Tool(name, description, gesture))
         if tool.gesture != gesture:
             raise InputError(f"there is a tool called '{name}' already, and its gesture is '{tool.gesture}'")
-        earlier = self.tools.get(tool)
-        self.tools[tool] = (lambda stroke: earlier(stroke) or edit(stroke)) if earlier else edit
+        self._declare("tool", name, description)
+        self._put(self._tools, (tool, edit))
 
     def add_clearing(self, clear: Callable[[], Mapping[str, Any]]) -> None:
         """Let the editor's Clear take away what a tool can draw. `clear()` gives the settings to change."""
-        self.clearings.append(clear)
+        self._put(self.clearings, clear)
 
     def without_dials(self, *settings: str) -> None:
         """Offer no dial for these settings, which cannot act on a run that has begun.
 
         A * stands for any text, and "name=choice" leaves out one choice.
         """
-        self.undialled += [f"{self._adder}.{setting}" for setting in settings]
+        if self._declare("without dials", settings):
+            self.undialled += [f"{self._adder}.{setting}" for setting in settings]
 
     def add_report(self, report: Callable[[World], Mapping[str, Any]]) -> None:
         """Add the fields that `report(world)` gives to the run's summary."""
-        self.reports.append((self._adder, report))
+        self._put(self.reports, (self._adder, report))
 
     def add_warnings(self, find: Callable[[World], Iterable[str]]) -> None:
         """Let a run and `ecosim check` print what `find(world)` has to say about the world at tick 0."""
-        self.warnings.append((self._adder, find))
+        self._put(self.warnings, (self._adder, find))
 
     def warn_if_set(self, *settings: str, because: str, when: Callable[[World], bool] = lambda world: True) -> None:
         """Warn that these settings have no effect in this world, of those that are not at their defaults."""
@@ -184,22 +199,24 @@ class App(Assembly):
         If that gives a function, it is called with the new app whenever the settings change, and may add listeners
         to that. Otherwise the output is ended there, and begun again in a folder such as from-tick-500.
         """
-        self.outputs.append((self._adder, output))
+        self._put(self.outputs, (self._adder, output))
 
     def on_birth(self, listener: Callable[[str, Array], None]) -> None:
         """Call `listener(prefab, rows)` once organisms have been born. It must not change the world."""
-        self.world.entities.birth_listeners.append(self._named(listener))
+        self._put(self.world.entities.birth_listeners, self._named(listener))
 
     def on_death(self, listener: Callable[[str, Array, str], None]) -> None:
         """Call `listener(prefab, rows, cause)` just before organisms' rows go. It must not change the world."""
-        self.world.entities.death_listeners.append(self._named(listener))
+        self._put(self.world.entities.death_listeners, self._named(listener))
 
     def _named(self, listener: Callable[..., None]) -> Callable[..., None]:
         return self.schedule.supervisor.listener(self.plugins[self._adder], listener)
 
     def offer(self, kind: str, name: str, thing: Any) -> None:
         """Let world files choose a "selection", "crossover", "mutation", "fitness" or "strategy" by this name."""
-        self.offers.add(Offer(kind, name, thing, self.plugins[self._adder]))
+        # Another plugin may hold what was offered, so only that very object will do again.
+        if self._declare("offer", kind, name, id(thing), thing):
+            self.offers.add(Offer(kind, name, thing, self.plugins[self._adder]))
 
     def running_offer(self, kind: str, name: str, *, writes: bool = True) -> AbstractContextManager[None]:
         """A block in which to call what a mod has offered. A failure names that mod, and what it writes is checked."""
@@ -227,4 +244,5 @@ class App(Assembly):
 
     def require(self, *names: str) -> None:
         """Insist that the world has these plugins, and load them first, so that within a phase they run first."""
+        self._declare("require", names)
         self._load_all(names)

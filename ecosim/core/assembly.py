@@ -1,14 +1,17 @@
 """The engine's side of an app: it loads the plugins, and keeps what each has added."""
 
 import reprlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
+from ecosim.core.additions import Additions, NeedsReloadError
 from ecosim.core.canvas import Canvas
 from ecosim.core.card import Card
 from ecosim.core.idle_parts import idle_accounts, idle_genes, idle_plugin, idle_views, systems_left_out
@@ -16,7 +19,7 @@ from ecosim.core.offers import Offers
 from ecosim.core.painters import Painter
 from ecosim.core.plugin import Origins, Plugin
 from ecosim.core.prefab_drafts import PrefabDrafts
-from ecosim.core.read_only import ReadOnlyTable, read_only
+from ecosim.core.read_only import PluginTables, read_only
 from ecosim.core.schedule import Schedule
 from ecosim.core.settings import Document
 from ecosim.core.validation import set_bounds
@@ -25,6 +28,7 @@ from ecosim.errors import InputError, SettingError, describe
 from ecosim.protocols.workbench import Stroke, Tool
 
 Sheet = TypeVar("Sheet")
+Edit = Callable[[Stroke], Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -93,12 +97,17 @@ class Assembly:
         self.length_unit = "tiles"
         self.groupings: list[Grouping] = []
         self.colourings: list[ColouredField] = []
-        self._settings: dict[str, Document] = ReadOnlyTable()
+        self._settings: dict[str, Document] = PluginTables(self._note_read)
+        # By plugin, the others that read its settings as they load.
+        self._readers: defaultdict[str, set[str]] = defaultdict(set)
+        self._additions = Additions()
+        # It is replaced at every change of settings, and no two apps share one.
+        self.revision = object()
         self.switched_off = [name for name, table in document.items() if table is False]
         self.reports: list[tuple[str, Callable[[World], Mapping[str, Any]]]] = []
         self.outputs: list[tuple[str, Callable[[World, Path], AbstractContextManager[object]]]] = []
         self.warnings: list[tuple[str, Callable[[World], Iterable[str]]]] = []
-        self.tools: dict[Tool, Callable[[Stroke], Mapping[str, Any]]] = {}
+        self._tools: list[tuple[Tool, Edit]] = []
         self.clearings: list[Callable[[], Mapping[str, Any]]] = []
         self.undialled: list[str] = []
         # Warnings of the genes, components and systems that mods add or define in vain.
@@ -106,6 +115,8 @@ class Assembly:
         self.offers = Offers()
         # A digest of each value that a mod held once it had loaded, by the name of its place.
         self.values_at_load: dict[str, str] = {}
+        # By mod, the same for the variables of its modules before its `plugin` function was called.
+        self.values_at_import: dict[str, dict[str, str]] = {}
         self._document, self._origins = document, origins
         self._afterwards: list[tuple[Plugin, Callable[[], None]]] = []
         # With each, the number of systems that had been added before it.
@@ -119,6 +130,29 @@ class Assembly:
     def settings(self) -> Mapping[str, Document]:
         """The table of each plugin that has loaded, with the defaults written out."""
         return self._settings
+
+    def _note_read(self, names: Iterable[str] | None) -> None:
+        for name in (names or self.plugins) if self._loading else ():
+            self._readers[name].add(self._adder)
+            if name in self.plugins and name not in self._settings.keys():  # noqa: SIM118  (`in` would be a read)
+                self._declare(object())  # if it were loaded again alone it would find more, so nothing equals this
+
+    @property
+    def tools(self) -> dict[Tool, Edit]:
+        """Of several edits for one tool, the first that changes anything wins."""
+
+        def first_change(tool: Tool, stroke: Stroke) -> Mapping[str, Any]:
+            return next(filter(None, (edit(stroke) for each, edit in self._tools if each == tool)), {})
+
+        return {tool: partial(first_change, tool) for tool, _ in self._tools}
+
+    def _put(self, holder: Any, value: Any, name: str | None = None) -> None:
+        """Add something that a change of settings may exchange."""
+        self._additions.put(self._adder, holder, value, name)
+
+    def _declare(self, *fact: Any) -> bool:
+        """Note something that only a reload can change. It is False if the plugin is being loaded again."""
+        return self._additions.declare(self._adder, *fact)
 
     @property
     def _adder(self) -> str:
@@ -157,10 +191,16 @@ class Assembly:
             self._load(plugin)
 
     def hand_to(self, plugin: str, follow: Callable[[Self], None]) -> None:
-        """Give a finished app to a plugin of an earlier one. What it adds goes under its own name."""
+        """Give the app to an output that began under other settings. What it adds lasts until the next change."""
         self._loading.append(plugin)
-        follow(self)
+        with self._additions.temporary(plugin):
+            follow(self)
         self._loading.pop()
+
+    def note_change(self) -> None:
+        """Its settings have been changed in place."""
+        self.revision = object()
+        self._additions.remove_temporary()
 
     def _load_all(self, names: Iterable[str]) -> None:
         for name in names:
@@ -168,7 +208,7 @@ class Assembly:
                 raise SettingError(self._loading[-1], f"needs the plugin '{name}': add [{name}] to the world")
             if name in self._loading:
                 raise SettingError(name, f"plugins need each other: {' > '.join([*self._loading, name])}")
-            if name not in self.settings:
+            if name not in self._settings.keys():  # noqa: SIM118
                 self._load(self.plugins[name])
 
     @contextmanager
@@ -196,15 +236,16 @@ class Assembly:
     def _load(self, plugin: Plugin) -> None:
         with self._as(plugin):
             arguments = plugin.arguments(self._document.get(plugin.name, {}), self._origins)
-            dict.__setitem__(self._settings, plugin.name, read_only(plugin.as_table(arguments)))
+            self._set_table(plugin, arguments)
             plugin.function(self, **arguments)
+
+    def _set_table(self, plugin: Plugin, arguments: Document) -> None:
+        dict.__setitem__(self._settings, plugin.name, read_only(plugin.as_table(arguments)))
 
     def assemble(self) -> None:
         """Load the plugins by name, so that the order of a file's tables cannot matter, and fix the prefabs."""
         self._load_all(sorted(self.plugins))
-        for plugin, finish in self._afterwards:
-            with self._as(plugin, " after loading"):
-                finish()
+        self._finish_loading()
         self.world.entities.define(self._drafts.read())
         for table in self.world.entities.tables.values():
             set_bounds(table, bool(self.world.generation_size))
@@ -229,6 +270,50 @@ class Assembly:
             sum(not each.is_built_in for each in self.plugins.values()) < 2
         )
         self.schedule.close()
+
+    def _finish_loading(self) -> None:
+        for plugin, finish in self._afterwards:
+            with self._as(plugin, " after loading"):
+                finish()
+
+    def with_readers(self, names: Collection[str]) -> list[str]:
+        """These plugins and those that read their settings, in the order in which they were loaded."""
+        wanted = {*names}.union(*(self._readers[name] for name in names))
+        return [name for name in self._settings if name in wanted]
+
+    def load_again(self, tables: Mapping[str, Document], origins: Origins) -> None:
+        """Call some plugins again, with these settings, and let what they add replace what they added before.
+
+        After any exception the app is in no fit state until its `restorer` has been called.
+        """
+        arguments = {name: self.plugins[name].arguments(table, origins) for name, table in tables.items()}
+        for name, given in arguments.items():
+            self._set_table(self.plugins[name], given)
+        self._afterwards, self._finally, self._prefabs_fixed, unit = [], [], False, self.length_unit
+        with self._additions.repeating(tables), self.world.as_when_loading():
+            for name, given in arguments.items():
+                with self._as(self.plugins[name]):
+                    self.plugins[name].function(self, **given)
+            self._finish_loading()
+            self._prefabs_fixed = True
+            for plugin, finish, _ in self._finally:
+                with self._as(plugin, " after prefabs"):
+                    finish()
+        if self.length_unit != unit:
+            raise NeedsReloadError
+        self.schedule.take_systems()
+
+    def restorer(self, names: Collection[str]) -> Callable[[], None]:
+        """A function that takes back whatever `load_again` has done to these plugins since this moment."""
+        restore_slots, tables, unit = self._additions.restorer(names), dict(self._settings), self.length_unit
+
+        def restore() -> None:
+            restore_slots()
+            dict.update(self._settings, tables)
+            self._loading, self._prefabs_fixed, self.length_unit = [], True, unit
+            self.schedule.take_systems()
+
+        return restore
 
     def _needs_of_views(self) -> Iterator[tuple[str, tuple[type, ...]]]:
         for colouring in self.colourings:

@@ -57,13 +57,22 @@ class EsperBridge:
                 # Left in esper's registry, it would keep a finished simulation in memory for ever.
                 self._context = _esper._context_map.pop(self._name)
 
-    def install(self, schedule: Processor, systems: Iterable[Processor]) -> None:
-        """Have esper run the schedule, and find each of its systems by type."""
+    def install(self, schedule: Processor) -> None:
+        """Have esper run the schedule."""
         if strays := _esper._processors:
             # It would have no phase and no seeded chance, so the run could not be repeated.
             raise InputError(f"{type(strays[0]).__name__} was given to esper.add_processor; use app.add_system instead")
         esper.add_processor(schedule)
+
+    def list_systems(self, systems: Iterable[Processor]) -> None:
+        """Let esper find each of them by its type."""
         _esper._processors_dict.update({type(system): system for system in systems})
+
+    @property
+    def has_handlers(self) -> bool:
+        """Whether any handler of esper's events is set."""
+        with self.active():
+            return bool(_esper.event_registry)
 
     process = staticmethod(esper.process)
 

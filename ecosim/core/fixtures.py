@@ -15,6 +15,7 @@ class Fixtures(System):
     """Puts up one entity of a prefab at each place, and does so afresh when a fork changes them."""
 
     leaps = True
+    follows = ()
     transient = ("fields",)
 
     def __init__(

@@ -1,5 +1,6 @@
 """Settings as a plugin sees them. Writing to them would have no effect, so it is an error."""
 
+from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
 from ecosim.core.world import HOW_TO_CHANGE
@@ -16,6 +17,35 @@ class ReadOnlyTable(dict[str, Any]):
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy is an ordinary dict."""
         return dict, (dict(self),)
+
+
+class PluginTables(ReadOnlyTable):
+    """`app.settings`. It tells `note_read` whose tables are asked for, and None when all are."""
+
+    def __init__(self, note_read: Callable[[Iterable[str] | None], None]) -> None:
+        self._note_read = note_read
+
+    def __getitem__(self, name: str) -> Any:
+        self._note_read([name])
+        return super().__getitem__(name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401
+
+    def __contains__(self, name: Any) -> bool:
+        if not (found := super().__contains__(name)):
+            self._note_read([name])
+        return found
+
+    def __iter__(self) -> Any:
+        self._note_read(None)
+        return super().__iter__()
+
+    def items(self) -> Any:
+        return {name: self[name] for name in self}.items()
+
+    def values(self) -> Any:
+        return [self[name] for name in self]
 
 
 class ReadOnlyList(list[Any]):

@@ -1,12 +1,13 @@
 """The order in which systems run, and what happens around each of them."""
 
 import inspect
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Collection, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import PurePath
 
 from ecosim.compiling.failures import CannotCompileError
+from ecosim.core.additions import NeedsReloadError
 from ecosim.core.clock import Alarm
 from ecosim.core.driver import SORTED_EVERY_TICKS, SORTED_FROM_ROWS, Driver, Turn
 from ecosim.core.esper_bridge import EsperBridge, Processor
@@ -32,6 +33,13 @@ START = "start"
 
 
 @dataclass(eq=False)
+class Given:
+    """A system as its plugin gave it to the app."""
+
+    system: SystemFunction | Processor
+
+
+@dataclass(eq=False)
 class Step:
     """A system in its place. Its name is `plugin.function` or `plugin.Class`, which also names its random stream."""
 
@@ -44,15 +52,20 @@ class Step:
     def __post_init__(self) -> None:
         self.takes_dt = bool(inspect.signature(self.system.process).parameters)
         self.plugin = self.owner.name
-        self.function = self.system.function if isinstance(self.system, FunctionSystem) else None
-        # The function or class that it was made from.
-        self.source = self.function.function if self.function else type(self.system)
         self.linked: LinkedSystem | None = None
         self.turn = Turn()
-        self.turn.next_run = self.system.next_run if isinstance(self.system, System) else Alarm()
+        self.take(self.system)
+        # The function or class that it was made from.
+        self.source = self.function.function if self.function else type(self.system)
         # A built-in system is reseeded only if it calls what mods offer.
         self.runs_users_code = self.reseed or not self.owner.is_built_in
-        # Any other is supervised only in its first tick, to learn whether it finds what it asks for.
+
+    def take(self, system: Processor) -> None:
+        """After a change of settings it is another system of the same function or class."""
+        self.system = system
+        self.function = system.function if isinstance(system, FunctionSystem) else None
+        self.turn.next_run = system.next_run if isinstance(system, System) else Alarm()
+        # A built-in system is supervised only in its first tick, to learn whether it finds what it asks for.
         self.supervised = True
 
 
@@ -64,6 +77,9 @@ class Schedule(Processor):
         self.bridge = EsperBridge(world.entities, world.check_writeable)
         self.supervisor = Supervisor(world, mods_may_draw)
         self.steps: list[Step] = []
+        # Both in the order in which they were added. The app fills the second, and may exchange its systems.
+        self._added: list[Step] = []
+        self.given: list[Given] = []
         self.has_run = False
         self._driver = Driver(world.entities, self._run_in_python, self._follow_walls, self.sort_rows)
         # The steps of a tick, once they have been compiled; and those of them that run users' functions.
@@ -95,11 +111,32 @@ class Schedule(Processor):
             )
         if phase not in phases:
             raise InputError(f"unknown phase '{phase}'; {suggest(phase, phases)}")
-        if isinstance(system, System):
-            system.world = self.world
         name = f"{plugin.name}.{title}"
         twins = sum(step.name.split("#")[0] == name for step in self.steps)
         self.steps.append(Step(plugin, f"{name}#{twins + 1}" if twins else name, phase, system, reseed))
+        self._added.append(self.steps[-1])
+
+    def take_systems(self) -> None:
+        """Put in their places the systems that have been exchanged in `given`. Call `rebind` before the next tick."""
+        for step, given in zip(self._added, self.given, strict=True):
+            if (system := given.system) is not (step.function or step.system):
+                step.take(FunctionSystem(system) if isinstance(system, SystemFunction) else system)
+        self.bridge.list_systems(step.system for step in self.steps)
+
+    def rebind(self) -> None:
+        """Give compiled code the values that its functions are now bound to, and let every system have a turn."""
+        for step in self.steps:
+            step.turn.next_run.tick = 0
+            if step.function and step.linked and not step.linked.rebind(step.function):
+                raise NeedsReloadError
+
+    def may_retune(self, plugins: Collection[str]) -> bool:
+        """Whether any system's `retuned` may act on a change of these plugins' settings."""
+        return any(
+            system.follows is None or any(name in plugins for name in (step.plugin, *system.follows))
+            for step in self.steps
+            if isinstance(system := step.system, System) and type(system).retuned is not System.retuned
+        )
 
     def link(self, step: Step) -> None:
         """Find the entities of a system function, once the prefabs are fixed."""
@@ -112,7 +149,8 @@ class Schedule(Processor):
         self.steps.sort(key=lambda step: (START, *PHASES).index(step.phase))
         working = (step for step in self.steps if self._has_work(step))
         self.world.all_leap = all(getattr(step.function or step.system, "leaps", False) for step in working)
-        self.bridge.install(self, [step.system for step in self.steps])
+        self.bridge.install(self)
+        self.bridge.list_systems(step.system for step in self.steps)
 
     @staticmethod
     def _has_work(step: Step) -> bool:
@@ -227,7 +265,7 @@ class Schedule(Processor):
             world.running = step.name
             step.system.process(world.dt)
             self.bridge.settle()
-        if world.requests or world.ending:
+        if world.ending:
             world.clock.is_pausing = True
         self._prepare_compiled_code()
 

@@ -1,7 +1,7 @@
 """Digests of the values that mods hold. They show which of those an edit, or a run, has changed."""
 
 import enum
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import PurePath
 from types import FunctionType
 from typing import Any
@@ -11,21 +11,39 @@ import xxhash
 
 from ecosim.core.app import App
 from ecosim.core.plugin import Plugin
-from ecosim.core.state_places import holders, is_defined_by
+from ecosim.core.state_places import holders, is_defined_by, lasting_holders
 
 _DEEPEST = 100
 # It begins the digest of a value that has a part whose changes cannot be seen, such as a random generator.
 OPAQUE = "?"
 
 
-def digests(app: App) -> dict[str, str]:
+def digests(app: App, of: Container[str] | None = None) -> dict[str, str]:
     """By place, for the mods that are files."""
     return {
         f"{holder.label}.{name}": digest(value, holder.owner)
-        for holder in (holders(app) if app.has_mods else ())
+        for holder in (holders(app, of) if app.has_mods else ())
         if holder.owner.source
         for name, value in holder.values.items()
     }
+
+
+def lasting_digests(app: App, mod: Plugin) -> dict[str, str]:
+    """By place, for the variables of a mod's modules and classes, and the attributes that mods give the world."""
+    found = lasting_holders(app, mod)
+    return {f"{holder.label}.{name}": digest(value, mod) for holder in found for name, value in holder.values.items()}
+
+
+def is_as_imported(app: App, mod: Plugin) -> bool:
+    """Whether those are as they were before its `plugin` function was called."""
+    then = app.values_at_import[mod.name]
+    # Libraries leave caches of their own on a mod's classes.
+    now = {
+        place: each
+        for place, each in lasting_digests(app, mod).items()
+        if place in then or not (each.startswith(OPAQUE) and place.rpartition(".")[2].startswith("_"))
+    }
+    return now == then and not any(hasattr(module, "transient") for module in mod.modules.values())
 
 
 def digest(value: Any, mod: Plugin) -> str:

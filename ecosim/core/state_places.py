@@ -5,7 +5,7 @@ functions' closures, defaults and attributes, and the attributes that it gives t
 """
 
 import enum
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -35,14 +35,22 @@ class Holder:
     is_system: bool = False
 
 
-def holders(app: App) -> Iterator[Holder]:
+def holders(app: App, of: Container[str] | None = None) -> Iterator[Holder]:
+    """Those of all plugins, or `of` some."""
     for step in app.schedule.steps:
-        yield _attributes(step.name, app.plugins[step.plugin], step.system, is_system=True)
-    mods = [plugin for _, plugin in sorted(app.plugins.items()) if plugin.is_mod]
+        if of is None or step.plugin in of:
+            yield _attributes(step.name, app.plugins[step.plugin], step.system, is_system=True)
+    mods = [plugin for name, plugin in sorted(app.plugins.items()) if plugin.is_mod and (of is None or name in of)]
     for plugin in mods:
         yield from _within_mod(app, plugin)
     if mods:
         yield _attributes("world", mods[0], app.world, but=_WORLDS_OWN)
+
+
+def lasting_holders(app: App, mod: Plugin) -> Iterator[Holder]:
+    """Those that a mod has before its `plugin` function is called, and that a second call would not make afresh."""
+    yield from _reached(mod, [], [])
+    yield _attributes("world", mod, app.world, but=_WORLDS_OWN)
 
 
 def _attributes(label: str, owner: Plugin, thing: Any, is_system: bool = False, but: Iterable[str] = ()) -> Holder:
@@ -82,11 +90,16 @@ def _within_mod(app: App, mod: Plugin) -> Iterator[Holder]:
     waiting: list[Any] = [step.source for step in app.schedule.steps if step.plugin == mod.name]
     waiting += [metric.measure for metric in app.metrics.values() if metric.plugin == mod.name]
     waiting += [painter.source for painter in app.painters if painter.plugin == mod.name]
+    reports = [report for plugin, report in app.reports if plugin == mod.name]
+    return _reached(mod, waiting, [*reports, *app.offers.made_by(mod)])
+
+
+def _reached(mod: Plugin, waiting: list[Any], later: list[Any]) -> Iterator[Holder]:
+    """The order decides the labels of namesakes, which replays hold."""
     for name, module in mod.modules.items():
         yield (holder := _attributes(module_label(mod, name), mod, module))
         waiting += holder.values.values()
-    waiting += [report for plugin, report in app.reports if plugin == mod.name]
-    waiting += app.offers.made_by(mod)
+    waiting += later
     seen: set[int] = set()
     labels: dict[str, int] = {}
     for thing in waiting:

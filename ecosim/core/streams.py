@@ -56,6 +56,10 @@ class Streams(dict[str, int]):
         if name in self._generators:
             self._generators[name] = self._generators[name][0], -1
 
+    def rewind_all(self) -> None:
+        for name in self._generators:
+            self.rewind(name)
+
     def seed_globals(self, name: str, tick: int) -> None:
         """Point `random` and `numpy.random` at the stream, in Python and in compiled code."""
         bits = self._bits(name, tick)

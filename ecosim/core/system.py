@@ -20,6 +20,8 @@ class System(Processor):
     transient: ClassVar[tuple[str, ...]] = ()
     # Whether it may be skipped between a generation's first tick and its last, so that `World.leap` can be large.
     leaps: ClassVar[bool] = False
+    # The other plugins whose settings its `retuned` acts on, or None for all. It makes changes to the rest cheaper.
+    follows: ClassVar[tuple[str, ...] | None] = None
 
     @cached_property
     def next_run(self) -> Alarm:

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 
 from ecosim.compiling.guards import watchdog
 from ecosim.compiling.vector import Pair
+from ecosim.core.additions import NeedsReloadError
 from ecosim.core.births import copy_fields, parent_rows
 from ecosim.core.clock import Clock
 from ecosim.core.component import AnyComponent, fields_of
@@ -293,6 +294,12 @@ class World:
         self.ending = self.ending or str(reason) or "a mod stopped it"
         self.clock.is_pausing = True
 
+    def ask_for_change(self, request: Request) -> None:
+        """Every entity of a system may ask for the same change, which is then made once."""
+        self.check_writeable()
+        self.requests = [*(each for each in self.requests if each != request), request]
+        self.clock.is_pausing = True
+
     def leapt(self, ticks: int, steps: int) -> None:
         """Say that this tick stood for `ticks`, at most `leap`, in which the organisms took `steps` between them."""
         self.clock.leapt(ticks, steps)
@@ -361,6 +368,20 @@ class World:
             yield
         finally:
             self._lock(was_locked)
+
+    @contextmanager
+    def as_when_loading(self) -> Iterator[None]:
+        """For a plugin that is loaded again during a run. It finds tick 0 and no layers, and can change nothing."""
+        tick, layers, limits = self.tick, self.layers.arrays, (self.max_entities, self.generation_size)
+        self.clock.tick, self.layers.arrays = 0, {}
+        self.streams.rewind_all()
+        try:
+            with self.read_only():
+                yield
+            if (self.max_entities, self.generation_size) != limits:
+                raise NeedsReloadError
+        finally:
+            self.clock.tick, self.layers.arrays, (self.max_entities, self.generation_size) = tick, layers, limits
 
     def _lock(self, locked: bool) -> None:
         self._read_only = locked

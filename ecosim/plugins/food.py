@@ -143,6 +143,7 @@ def sow(foods: Query[Food], ctx: Context, ground: Ground, plot: Plot, wanted: in
 class Stock(ecosim.System):
     """Lays out the first food, and makes a new constant count hold at once."""
 
+    follows = ("regions",)
     transient = ("growth", "tiles")
 
     def __init__(self, count: int, rate: float | None, tiles: int, growth: ecosim.SystemFunction) -> None:

@@ -1,6 +1,8 @@
 """Carrying a run's state over into a world with other settings."""
 
-from collections.abc import Iterator, Mapping
+import copy
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,7 +35,7 @@ def empty_fork(
 ) -> Simulation:
     """The world of `file` with these changes, unless no run that has begun can take them."""
     file.override(changes, stored)
-    fork = assemble(file, mods, old.world.threads, old.world.compiles)
+    fork = _empty(old, file, mods)
     if fork.settings.spawn != old.settings.spawn:
         raise file.blame(SettingError("spawn", "only sets the founders, so it cannot change a run that has begun"))
     if any(new < side for new, side in zip(fork.settings.size, old.settings.size, strict=True)):
@@ -47,18 +49,33 @@ def forked(old: Simulation, changes: Mapping[str, Any], stored: dict[str, Any] |
     For changes that come from a replay, `stored` is as `WorldFile.override` takes it.
     """
     file = world_file(old.name, old.name, world_of(old))
-    at_load = assemble(file, mods_of(old), old.world.threads, old.world.compiles)
     if not changes:
-        snapshot.restore(at_load, snapshot.take(old))
-        return at_load
+        return _restored(old, file, snapshot.take(old))
+    at_load = _empty(old, file, mods_of(old))
     carry_over(old, fork := empty_fork(old, file, changes, mods_of(old), stored), at_load)
     return fork
+
+
+def copier(old: Simulation) -> Callable[[], Simulation]:
+    """A function that makes a simulation as this one is now, whatever happens to it meanwhile."""
+    file = world_file(old.name, old.name, world_of(old))
+    return partial(_restored, old, file, copy.deepcopy(snapshot.take(old)))
+
+
+def _empty(old: Simulation, file: WorldFile, mods: Mods) -> Simulation:
+    return assemble(file, mods, old.world.threads, old.world.compiles)
+
+
+def _restored(old: Simulation, file: WorldFile, state: snapshot.Snapshot) -> Simulation:
+    snapshot.restore(simulation := _empty(old, file, mods_of(old)), state)
+    return simulation
 
 
 def carry_over(old: Simulation, fork: Simulation, old_at_load: Simulation) -> None:
     """Give the fork the old run's state, but for the values that the changed settings make different at load."""
     try:
-        snapshot.restore(fork, snapshot.take(old), but=memory.differences(old_at_load.app, fork.app))
+        differing = memory.differences(memory.packed(old_at_load.app), memory.packed(fork.app))
+        snapshot.restore(fork, snapshot.take(old), but=differing)
     except ValueError as error:
         raise InputError(f"the run so far does not fit the changed settings: {error}") from None
     if fork.world.max_entities > old.world.max_entities:
@@ -67,15 +84,20 @@ def carry_over(old: Simulation, fork: Simulation, old_at_load: Simulation) -> No
         if (before := old.world.entities.tables.get(name)) and before.prefab.resolved != table.prefab.resolved:
             snapshot.follow_prefab(table, before.prefab)
     fork.start_systems(but={step.name for step in old.app.schedule.steps})
-    with fork.changing(InputError):
-        fork.app.schedule.call("retuned", (), _changed_keys(old_at_load.app.settings, fork.app.settings))
+    retune(fork, changed_keys(old_at_load.app.settings, fork.app.settings), obstacles_of(old.world))
+
+
+def retune(simulation: Simulation, changed: frozenset[str], old_obstacles: set[int]) -> None:
+    """Let the systems act on the settings that have changed."""
+    with simulation.changing(InputError):
+        simulation.app.schedule.call("retuned", (), changed)
     # A generation is begun again instead.
-    if not fork.world.generation_size and _obstacles(fork.world) - _obstacles(old.world):
-        with fork.esper():
-            _clear_obstacles(fork.world)
+    if not simulation.world.generation_size and obstacles_of(simulation.world) - old_obstacles:
+        with simulation.esper():
+            _clear_obstacles(simulation.world)
 
 
-def _changed_keys(old: Mapping[str, Any], new: Mapping[str, Any]) -> frozenset[str]:
+def changed_keys(old: Mapping[str, Any], new: Mapping[str, Any]) -> frozenset[str]:
     """A plugin that only one of them has counts by its name alone."""
     settings = (key for plugin in old.keys() & new.keys() for key in _differing(plugin, old[plugin], new[plugin]))
     return frozenset({*settings, *(old.keys() ^ new.keys())})
@@ -89,7 +111,7 @@ def _differing(table: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> It
                 yield from _differing(f"{table}.{key}", one, other)
 
 
-def _obstacles(world: World) -> set[int]:
+def obstacles_of(world: World) -> set[int]:
     return {entity for obstacle in world.columns(Obstacle) for entity in obstacle.ids.tolist()}
 
 

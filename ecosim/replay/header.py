@@ -58,9 +58,11 @@ class Header:
 def world_of(simulation: Simulation) -> dict[str, Any]:
     """The resolved world, but with its prefabs as given. Written out, they would overrule a fork's plugins."""
     world = simulation.resolved() | {"prefabs": simulation.settings.prefabs}
-    for plugin in simulation.app.settings:
-        world[plugin] = {key: value for key, value in world[plugin].items() if _can_be_set(key, value)}
-    return world
+    return world | {plugin: settable(world[plugin]) for plugin in simulation.app.settings}
+
+
+def settable(table: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if _can_be_set(key, value)}
 
 
 def _can_be_set(key: str, value: Any) -> bool:

@@ -16,7 +16,7 @@ from ecosim.core.table import Table
 from ecosim.core.world import World
 from ecosim.errors import InputError, RunError
 from ecosim.files.world import nested
-from ecosim.replay.forking import forked
+from ecosim.replay.retuning import Undo, change_settings
 from ecosim.run.intervention import Intervention
 from ecosim.run.simulation import Simulation
 from ecosim.wording import counted
@@ -34,8 +34,7 @@ def change(run: Simulation | World, settings: Mapping[str, Any]) -> None:
     if isinstance(run, Simulation):
         intervene(run, setting_of(settings))
     elif isinstance(run, World) and "." in run.running:  # while a plugin loads, its bare name is running
-        run.check_writeable()
-        run.requests.append(Request(run.running, check_writable(settings, "")))
+        run.ask_for_change(Request(run.running, check_writable(settings, "")))
     else:
         raise InputError("ecosim.change takes a simulation, or self.world within a system's start or process")
 
@@ -74,27 +73,30 @@ def setting_of(settings: Mapping[str, Any], what: str | None = None) -> Interven
 def intervene(
     simulation: Simulation,
     intervention: Intervention,
-    undoing: Simulation | None = None,
+    undoing: Undo | None = None,
     stored: dict[str, Any] | None = None,
-) -> None:
+) -> Undo | None:
     """An `InputError` means that nothing has changed.
 
-    With `undoing`, a shallow copy from before the last intervention, it takes that one's place. Both must be of
-    settings alone, which leave the world that they replace as it was. For one that comes from a replay,
-    `stored` is the world that the replay holds after it, and no file is opened.
+    For an intervention of settings alone it returns a function. Give that as `undoing` before the next tick, and the
+    new intervention takes the place of the last. For one that comes from a replay, `stored` is the world that the
+    replay holds after it, and no file is opened.
     """
     if simulation.failed:
         raise InputError("the run was broken off, so it cannot be changed")
     simulation.check_written_by_script()
-    changed = forked(undoing or simulation, intervention.settings, stored) if intervention.settings else simulation
-    _check_entities(changed, intervention)
-    if undoing:
-        simulation.interventions.pop()
-    else:
-        for observer in simulation.on_run:
+    for observer in () if undoing else simulation.on_run:
+        observer()
+    revision = simulation.app.revision
+    try:
+        undo = (
+            _replace_last(simulation, intervention, undoing)
+            if undoing
+            else _change_settings(simulation, intervention, stored)
+        )
+    finally:
+        for observer in simulation.on_change if simulation.app.revision is not revision else ():
             observer()
-    if changed is not simulation:
-        simulation.become(changed)
     try:
         _remove(simulation, intervention.removed)
         for prefab, x, y in intervention.added:
@@ -108,10 +110,35 @@ def intervene(
         simulation.world.requests.remove(request)
     # If its cause is still there, it stops the run again.
     simulation.world.ending = None
-    made = replace(intervention, tick=simulation.tick, state_hash=simulation.state_hash(), by_mod=request is not None)
+    # Hashing takes longer the more entities there are, and only a replay that is being written or checked needs it.
+    state_hash = simulation.state_hash() if simulation.on_run or intervention.state_hash else ""
+    made = replace(intervention, tick=simulation.tick, state_hash=state_hash, by_mod=request is not None)
     simulation.interventions.append(made)
     for observer in simulation.on_pause:
         observer()
+    return undo
+
+
+def _change_settings(simulation: Simulation, intervention: Intervention, stored: dict[str, Any] | None) -> Undo | None:
+    undo = change_settings(simulation, intervention.settings, stored) if intervention.settings else None
+    try:
+        _check_entities(simulation, intervention)
+    except InputError:
+        if undo:
+            undo()
+        raise
+    return undo
+
+
+def _replace_last(simulation: Simulation, intervention: Intervention, undo_last: Undo) -> Undo:
+    undo_last()
+    try:
+        undo = change_settings(simulation, intervention.settings, None)
+    except InputError:
+        change_settings(simulation, simulation.interventions[-1].settings, None)
+        raise
+    simulation.interventions.pop()
+    return undo
 
 
 def _check_entities(simulation: Simulation, intervention: Intervention) -> None:

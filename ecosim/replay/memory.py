@@ -175,8 +175,8 @@ def _is_its_own(array: Array) -> bool:
     return bool(array.flags.writeable and array.flags.owndata)
 
 
-def capture(app: App) -> dict[str, Any]:
-    """Every value that the plugins hold, by the name of its place. The arrays are the plugins' own."""
+def capture(app: App, of: Container[str] | None = None) -> dict[str, Any]:
+    """Every value that all plugins hold, or those `of` some, by the name of its place. The arrays are their own."""
     if foreign := app.schedule.bridge.foreign_components():
         raise InputError(
             f"this run cannot be recorded: {', '.join(foreign)} was added through esper, outside the world's tables. "
@@ -184,7 +184,7 @@ def capture(app: App) -> dict[str, Any]:
         )
 
     def encoded(encoder: _Encoder) -> dict[str, Any]:
-        return {f"{each.label}.{name}": encoder.place(each, name) for each in holders(app) for name in each.values}
+        return {f"{each.label}.{name}": encoder.place(each, name) for each in holders(app, of) for name in each.values}
 
     saved = encoded(first := _Encoder(app))
     if overlapping := {base for base, arrays in first.bases.items() if arrays > 1}:
@@ -192,12 +192,14 @@ def capture(app: App) -> dict[str, Any]:
     return {name: value for name, value in saved.items() if value is not _LOADED}
 
 
-def differences(one: App, other: App) -> set[str]:
+def packed(app: App, of: Container[str] | None = None) -> dict[str, bytes]:
+    """The value in each place, in a form that can be compared."""
+    places = ((holder, name) for holder in holders(app, of) for name in holder.values)
+    return {f"{holder.label}.{name}": pack(_Encoder(app).place(holder, name)) for holder, name in places}
+
+
+def differences(first: dict[str, bytes], second: dict[str, bytes]) -> set[str]:
     """The places that both have, but with different values."""
-    first, second = (
-        {f"{each.label}.{name}": pack(_Encoder(app).place(each, name)) for each in holders(app) for name in each.values}
-        for app in (one, other)
-    )
     return {name for name in first.keys() & second.keys() if first[name] != second[name]}
 
 
@@ -210,10 +212,10 @@ def _import_saved_modules(app: App, memory: dict[str, Any]) -> None:
                 mod.importer.load(name)
 
 
-def restore(app: App, memory: dict[str, Any], but: Container[str] = ()) -> None:
+def restore(app: App, memory: dict[str, Any], but: Container[str] = (), of: Container[str] | None = None) -> None:
     """Put captured values back, but for those in some places."""
     _import_saved_modules(app, memory)
-    decoder, found = _Decoder(app), {holder.label: holder for holder in holders(app)}
+    decoder, found = _Decoder(app), {holder.label: holder for holder in holders(app, of)}
     # The built-in systems refer to each other as loading joined them, whatever a file says.
     parts = {id(part) for part in _parts(app).values()}
     own = [holder for holder in found.values() if not holder.owner.is_mod]

@@ -189,7 +189,7 @@ class Recorder:
 
     def _add_header(self) -> None:
         simulation, live = self.simulation, LiveRun(self.simulation)
-        self._app, self._encoder = simulation.app, FrameEncoder(live)
+        self._revision, self._encoder = simulation.app.revision, FrameEncoder(live)
         mods = {name: plugin.fingerprint for name, plugin in simulation.app.plugins.items() if plugin.is_mod}
         header = Header(__version__, world_of(simulation), mods, simulation.parent, live.stage, self._encoder.channels)
         self._add(records.HEADER, as_json(header))
@@ -250,7 +250,7 @@ class Recorder:
             self._add(records.INTERVENTION, as_json(intervention))
             self._digest = bytes.fromhex(intervention.state_hash)
         self._interventions = len(simulation.interventions)
-        if simulation.app is not self._app:
+        if simulation.app.revision is not self._revision:
             self._add_header()
             self._restart_due = True
         # Nobody can change a watched run by hand.
@@ -266,7 +266,7 @@ class Recorder:
     def _note_memory(self) -> None:
         """A digest of what mods hold, which the state hash leaves out, to notice if Python code changes it."""
         self._memory = b""
-        if not self._watched and any(plugin.is_mod for plugin in self._app.plugins.values()):
+        if not self._watched and any(plugin.is_mod for plugin in self.simulation.app.plugins.values()):
             with suppress(InputError):  # the next keyframe reports a state that cannot be saved
                 self._memory = xxhash.xxh3_128_digest(pack(memory.capture(self.simulation.app)))
 

@@ -49,7 +49,7 @@ class Loop:
         self.on_stretch: list[Callable[[], None]] = []
         # Called when `run` or an intervention has ended well, and before a change that a mod has asked for.
         self.on_pause: list[Callable[[], None]] = []
-        # Called once other settings have given it another app and world. None of these may change the world.
+        # Called once its settings have changed, perhaps with another app and world. These may not change the world.
         self.on_change: list[Callable[[], None]] = []
         self.interventions: list[Intervention] = []
         self.failed = False
@@ -75,8 +75,11 @@ class Loop:
                 successor.read_by_users |= table.read_by_users
         self._take(fork.settings, fork.app)
         self._loaded = ""
-        for observer in self.on_change:
-            observer()
+
+    def note_change(self) -> None:
+        """Its settings have been changed in place."""
+        self._loaded = ""
+        self.app.note_change()
 
     @property
     def tick(self) -> int:
@@ -179,7 +182,7 @@ class Loop:
         return self
 
     def _run_until_request(self, limit: Limit, deadline: float, leap_seconds: float | None) -> bool:
-        """True if it stopped because a mod has asked for other settings, which call for another world."""
+        """True if it stopped because a mod has asked for other settings, which may call for another world."""
         world = self.world
         leaps = bool(world.all_leap and world.generation_size and not (self.on_tick or self.tick_observers))
         with self.app.schedule.active():

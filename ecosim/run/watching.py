@@ -22,7 +22,7 @@ class LiveRun:
 
     def __init__(self, simulation: Simulation) -> None:
         self.simulation = simulation
-        self._app = simulation.app
+        self._revision = simulation.app.revision
         world = simulation.world
         # For each drawn table, its columns by the names that a frame gives them.
         self.drawn: dict[Table, dict[str, str]] = {}
@@ -72,7 +72,7 @@ class LiveRun:
     @property
     def is_current(self) -> bool:
         """False once the simulation's settings have changed, which calls for a new one."""
-        return self._app is self.simulation.app
+        return self._revision is self.simulation.app.revision
 
     @property
     def tick(self) -> int:
@@ -103,9 +103,9 @@ class LiveRun:
     def draw_sketches(self, *, steady_too: bool) -> None:
         """Bring each painter's sketch up to date, for a recording."""
         with self.simulation.looking():
-            for painter in self._app.painters:
+            for painter in self.simulation.app.painters:
                 if steady_too or not painter.is_steady:
-                    self._app.enter(painter.plugin, "painter")
+                    self.simulation.app.enter(painter.plugin, "painter")
                     painter.draw_sketch()
 
     def frame(self, *, painted: bool = True) -> Frame:

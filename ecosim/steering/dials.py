@@ -40,12 +40,12 @@ class Dials:
 
     def __init__(self) -> None:
         self._first: dict[str, Dial] = {}
-        self._app: App | None = None
+        self._revision: object = None
         self._dials: tuple[Dial, ...] = ()
 
     def of(self, simulation: Simulation) -> tuple[Dial, ...]:
-        if simulation.app is not self._app:
-            self._app = app = simulation.app
+        if (app := simulation.app).revision is not self._revision:
+            self._revision = app.revision
             offered = {dial.key: self._steady(dial) for dial in self._find(simulation) if _is_offered(app, dial.key)}
             self._dials = tuple(offered[key] for key in self._first if key in offered)
         return self._dials

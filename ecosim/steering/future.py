@@ -1,6 +1,5 @@
 """One future of a watched run: its simulation, its replay, and the tick of it that is shown."""
 
-import copy
 import math
 import time
 from collections.abc import Iterator, Mapping
@@ -18,6 +17,7 @@ from ecosim.replay.intervening import intervene
 from ecosim.replay.log import Content, Record
 from ecosim.replay.packing import pack
 from ecosim.replay.recorder import FileSink, Recorder, closing_records
+from ecosim.replay.retuning import Undo
 from ecosim.run.intervention import Intervention
 from ecosim.run.limits import Limit
 from ecosim.run.simulation import Simulation
@@ -37,8 +37,8 @@ class Future:
         self._inherited = len(simulation.interventions)
         self._live = LiveRun(simulation)
         self._past: Past | None = None
-        # The run as it was before the latest intervention, while another move of the same dial can replace that.
-        self._undo: Simulation | None = None
+        # What takes back the latest intervention, while another move of the same dial can replace that.
+        self._undo: Undo | None = None
         self._recorder = self._record()
 
     def _record(self) -> Recorder:
@@ -167,20 +167,21 @@ class Future:
         """At the present. An `InputError` means that it was refused."""
         simulation, began = self.simulation, time.perf_counter()
         again = dial and self._undo and simulation.interventions[-1].settings.keys() == intervention.settings.keys()
-        before = self._undo if again else copy.copy(simulation)
+        undo, self._undo = self._undo if again else None, None
         try:
-            intervene(simulation, intervention, before if again else None)
+            undo = intervene(simulation, intervention, undo)
+            self._undo = undo if dial else None
         except InputError:
             raise
         except EcosimError as error:
             self._break_off(error)
-        self._undo = before if dial else None
+        finally:
+            self._follow_settings()
         if not (dial or self.error):
             with self._guarded():
                 self._recorder.catch_up()
         # Going over this tick again will take as long, so it counts towards the next keyframe.
         simulation.seconds += 0 if again else time.perf_counter() - began
-        self._follow_settings()
 
     def _follow_settings(self) -> None:
         if not self._live.is_current:

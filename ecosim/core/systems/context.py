@@ -11,6 +11,8 @@ from ecosim.compiling.vector import Pair, Vector
 from ecosim.core.births import GENERATION, add_copy, add_founder, express, gene_cell, scatter, set_parents
 from ecosim.core.entities import Entities
 from ecosim.core.loci import Loci
+from ecosim.core.requests import Request
+from ecosim.core.settings import check_writable
 from ecosim.core.systems.matches import Matches
 from ecosim.core.table import Table
 from ecosim.core.validation import NAN_ADVICE
@@ -60,7 +62,8 @@ class Context(Call):
     walls_version: int = shared(0)
     """It changes whenever the obstacles do, for a system that keeps something which it has worked out from them."""
 
-    def __init__(self, world: World, is_parallel: bool) -> None:
+    def __init__(self, world: World, system_name: str, is_parallel: bool) -> None:
+        self._system_name = system_name
         self._world, self.entities, self.is_parallel = world, world.entities, is_parallel
         self.dt, self.size = world.dt, Vector(*map(float, world.size))
 
@@ -212,6 +215,13 @@ class Context(Call):
     def stop(self, reason: str) -> None:
         """End the run after this tick."""
         self._world.stop(reason)
+
+    @in_python
+    def change(self, key: str, value: float | str) -> None:
+        """Change a setting after this tick, as in `ctx.change("food.count", 10)`. See `ecosim.change`."""
+        if self.is_parallel:
+            raise InputError("a system with parallel=True may not change a setting")
+        self._world.ask_for_change(Request(self._system_name, check_writable({key: value}, "")))
 
     def _table_of(self, entity: int) -> Table:
         if entity == self.entity != 0:

@@ -19,7 +19,15 @@ from ecosim.core.systems.function import Filter, SystemFunction
 from ecosim.core.systems.layer import FloatLayer, layer_of
 from ecosim.core.systems.loops import Shape, compiled_loop, dependencies_of, needs_compiling
 from ecosim.core.systems.matches import TABLE_BITS, Matches, Wanted, first_column
-from ecosim.core.systems.parameters import Bound, NamedLayer, Others, OwnComponent, TheContext, read_parameters
+from ecosim.core.systems.parameters import (
+    Bound,
+    NamedLayer,
+    Others,
+    OwnComponent,
+    Parameter,
+    TheContext,
+    read_parameters,
+)
 from ecosim.core.systems.plain_views import plain_view_type
 from ecosim.core.systems.query import Nearby
 from ecosim.core.systems.references import reference_type
@@ -39,7 +47,7 @@ class LinkedSystem:
     """`name` decides its random numbers. `queries` are its plugin's, which hear of components that nothing has."""
 
     def __init__(self, world: World, system: SystemFunction, name: str, queries: Queries) -> None:
-        self._world, self._system, self._queries = world, system, queries
+        self._world, self._system, self._name, self._queries = world, system, name, queries
         self.parameters = read_parameters(system)
         self.is_guarded = not is_built_in(system.function)
         self.is_compiled, self.is_on_demand = False, system.on_demand
@@ -57,7 +65,7 @@ class LinkedSystem:
         self._kept: dict[Context, list[Any]] = {}
         self._for_threads: dict[int, list[Call]] = {}
         self._walls: Walls = None
-        self.runner = self._new_runner(name)
+        self.runner = self._new_runner()
         self._note_reads()
 
     def may_see(self, other: "LinkedSystem") -> bool:
@@ -97,12 +105,12 @@ class LinkedSystem:
         allowed = (table for table in tables if filter.prefabs is None or table in named)
         return [table for table in allowed if table.prefab.components.keys().isdisjoint(filter.without)]
 
-    def _new_runner(self, name: str) -> Runner:
+    def _new_runner(self) -> Runner:
         system, entities, runner = self._system, self._world.entities, Runner(self._world, self._calls_for_threads)
         if not self._own and (system.random_order or system.parallel or system.filter != Filter()):
             raise InputError(f"{system.function.__name__} names no component, so it runs once a tick, and for nobody")
         tables = self._tables(self._own, system.filter) if self._own else []
-        runner.stream, runner.runs_once = self._world.streams[name], not self._own
+        runner.stream, runner.runs_once = self._world.streams[self._name], not self._own
         runner.own = self._listed = Matches(entities, tables, self._own, system.filter)
         runner.is_shuffled, runner.is_listed = system.random_order, system.random_order or bool(system.filter.where)
         runner.calls = tuple(map(self._new_call, tables if self._own else [None]))
@@ -118,7 +126,7 @@ class LinkedSystem:
 
     def _new_call(self, table: Table | None) -> Context:
         kind = ContextWithWalls if self._world.entities.obstacle_tables else Context
-        call = kind(self._world, self._system.parallel)
+        call = kind(self._world, self._name, self._system.parallel)
         call.listed, call.run_in_python = self._listed, functools.partial(self._run_in_python, call)
         if table is not None:
             call.table = table
@@ -233,6 +241,22 @@ class LinkedSystem:
         )
         return Shape(call.numba_type(), tuple(kinds), own, self.runner.is_listed, variant)
 
+    def rebind(self, system: SystemFunction) -> bool:
+        """Take the bound values of another copy of its function, unless that would need other tables or other code."""
+        if system is self._system:
+            return True
+        parameters = read_parameters(system)
+        if _form(system, parameters) != _form(self._system, self.parameters):
+            return False
+        self._system, self.parameters = system, parameters
+        for call, values in self._arguments.items():
+            for index, parameter in enumerate(parameters.values()):
+                if isinstance(parameter, Bound):
+                    values[index] = parameter.value
+            if call.loop_address:
+                self._pack(call, call.loop_address)
+        return True
+
     def _pack(self, call: Context, address: int) -> None:
         kept = self._kept[call] = []
         call.arguments, call.loop_address = (
@@ -274,6 +298,20 @@ class LinkedSystem:
         call = self.runner.calls[self.runner.current]
         entity, call.entity = call.entity, 0
         return f", for entity {entity} ({call.table.prefab.name})" if entity else ""
+
+
+def _form(system: SystemFunction, parameters: dict[str, Parameter]) -> list[Any]:
+    """All about it but the numbers that it is bound to."""
+    form: list[Any] = [vars(system) | {"values": None}]
+    for parameter in parameters.values():
+        if not isinstance(parameter, Bound):
+            form.append(parameter)
+            continue
+        try:
+            form += [packing.type_of(parameter.value), *(each for each in _parts(parameter.value) if type(each) is str)]
+        except TypeError:  # it runs as plain Python
+            form.append(None)
+    return form
 
 
 def _parts(value: Any) -> Iterator[Any]:
