@@ -127,7 +127,7 @@ def test_birds_fly_as_a_slow_reference_does(vision, speed):
     body, boid = simulation.world.columns_of("boid", Body, Boid)
     position, heading, seen = body.position.copy(), boid.heading.copy(), np.zeros(60)
     for tick in range(1, 6):
-        for bird in shuffled(simulation.world.streams.key("boids.Flocking", tick), 60):
+        for bird in shuffled(simulation.world.streams.key("boids.fly", tick), 60):
             offsets = (position - position[bird] + size / 2) % size - size / 2
             distance = np.hypot(*offsets.T)
             near = (distance <= vision) & (np.arange(60) != bird)

@@ -5,60 +5,50 @@ are too close, and the way that they are heading. Then it flies on, so the next 
 """
 
 import math
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import ecosim
-from ecosim import Body, setting
-from ecosim.kernels import Array, kernel, neighbour, neighbourhood, neighbours, shuffled, wrapped
+from ecosim import Body, Context, Nearby, Vector, setting
+
+# That of a founder that has met no other yet.
+LONGEST_HEADING = math.sqrt(2)
 
 
 @ecosim.component
 class Boid:
     """A bird of the flock."""
 
-    heading: ecosim.Vector = ecosim.field((0.0, 0.0), "The way that it flies; a founder's is drawn at random")
+    heading: Vector = ecosim.field((0.0, 0.0), "The way that it flies; a founder's is drawn at random")
     neighbours: int = ecosim.field(0, "How many others it saw in its last turn", min=0, unit="birds")
 
 
-@kernel
-def fly(
-    key: int, size: tuple[float, float], rules: tuple[float, ...], position: Array, heading: Array, seen: Array
-) -> None:
-    speed, vision, separation, cohere, separate, match = rules
-    squared = 1.0  # of the longest heading, which is 1 only once every bird has met another
-    for bird in range(len(heading)):
-        squared = max(squared, heading[bird, 0] * heading[bird, 0] + heading[bird, 1] * heading[bird, 1])
-    flock = neighbourhood(position, vision, size, slack=speed * math.sqrt(squared))
-    for bird in shuffled(key, len(position)):
-        x, y, ahead_x, ahead_y = position[bird, 0], position[bird, 1], heading[bird, 0], heading[bird, 1]
-        others = neighbours(flock, x, y, bird)
-        seen[bird] = len(others)
-        if len(others):
-            steer_x = steer_y = 0.0
-            for each in others:
-                other, dx, dy = neighbour(flock, each)
-                pull = cohere - separate if dx * dx + dy * dy < separation * separation else cohere
-                steer_x += pull * dx + match * heading[other, 0]
-                steer_y += pull * dy + match * heading[other, 1]
-            ahead_x, ahead_y = ahead_x + steer_x / len(others), ahead_y + steer_y / len(others)
-            length = math.sqrt(ahead_x * ahead_x + ahead_y * ahead_y) or 1.0
-            ahead_x, ahead_y = ahead_x / length, ahead_y / length
-            heading[bird, 0], heading[bird, 1] = ahead_x, ahead_y
-        position[bird, 0] = wrapped(x + speed * ahead_x, size[0])
-        position[bird, 1] = wrapped(y + speed * ahead_y, size[1])
+class Rules(NamedTuple):
+    """The plugin's settings."""
+
+    speed: float
+    vision: float
+    separation: float
+    cohere: float
+    separate: float
+    match: float
 
 
-class Flocking(ecosim.System):
-    def __init__(self, *rules: float) -> None:
-        self.rules = rules
+@ecosim.system
+def take_off(boid: Boid, ctx: Context) -> None:
+    boid.heading = Vector(ctx.uniform(-1, 1), ctx.uniform(-1, 1))
 
-    def start(self) -> None:
-        boid = self.world.columns_of("boid", Boid)
-        boid.heading = self.random.uniform(-1, 1, boid.heading.shape)
 
-    def process(self, dt: float) -> None:
-        body, boid = self.world.columns_of("boid", Body, Boid)
-        fly(self.world.key, self.world.size, self.rules, body.position, boid.heading, boid.neighbours)
+@ecosim.system(random_order=True)
+def fly(body: Body, boid: Boid, flock: Nearby[Body, Boid], ctx: Context, rules: Rules) -> None:
+    steering, seen = Vector(0, 0), 0
+    for way, (_, theirs) in flock.around(body.position, rules.vision, wrap=True, slack=rules.speed * LONGEST_HEADING):
+        is_too_close = way.length_squared < rules.separation * rules.separation
+        steering += way * (rules.cohere - rules.separate * is_too_close) + theirs.heading * rules.match
+        seen += 1
+    if seen:
+        boid.heading = (boid.heading + steering / seen).direction
+    boid.neighbours = seen
+    body.position = ctx.wrapped(body.position + boid.heading * rules.speed)
 
 
 def mean_neighbours(world: ecosim.World) -> float:
@@ -89,7 +79,8 @@ def plugin(
 ) -> None:
     app.add_component(Boid, to=None)
     app.add_prefab("boid", genome={}, body={}, boid={})
-    app.add_system(Flocking(speed, vision, separation, cohere, separate, match), phase="move", reseed=False)
+    app.add_system(take_off, phase="start")
+    app.add_system(fly.bind(rules=Rules(speed, vision, separation, cohere, separate, match)), phase="move")
     app.add_metric("neighbours", mean_neighbours, unit="birds in sight")
     app.add_metric("alignment", alignment, unit="0 to 1")
     app.add_colouring("neighbours", Boid, "neighbours", 0, 200)

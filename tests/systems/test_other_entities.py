@@ -103,6 +103,45 @@ def test_searches_agree_with_brute_force(count, reach):
     assert np.array_equal(joined(Notes, "place"), np.column_stack([slow, fast]))
 
 
+@ecosim.system
+def drift(body: Body, notes: Notes, others: Nearby[Body], ctx: Context, reach: float, wrap: bool) -> None:
+    for way, other in others.around(body.position, reach, wrap=wrap, slack=3):
+        notes.place += way * other.radius
+        notes.count += 1
+    body.position = ctx.wrapped(body.position + ecosim.Vector(3, 0)) if wrap else body.position * 0.9
+
+
+@pytest.mark.parametrize(("reach", "wrap"), [(4, False), (4, True), (12, True)])
+def test_a_search_can_go_round_the_edges_and_finds_those_that_have_moved(reach, wrap):
+    system, crowd = drift.bind(reach=reach, wrap=wrap), {"spawn.rabbit": 60}
+    bodies = load(system, **crowd).columns(Body)
+    position, radius = (np.concatenate([getattr(body, name) for body in bodies]) for name in ("position", "radius"))
+    notes = run_both_ways(system, **crowd).columns(Notes)
+    counts, sums = (np.concatenate([getattr(each, name) for each in notes]) for name in ("count", "place"))
+    for row, own in enumerate(position):
+        ways = (position - own + 10) % 20 - 10 if wrap else position - own
+        near = (np.hypot(*ways.T) <= reach) & (np.arange(len(position)) != row)
+        assert counts[row] == near.sum() and sums[row] == pytest.approx(radius[near] @ ways[near])
+        position[row] = (own + np.array([3, 0])) % 20 if wrap else own * 0.9
+
+
+def test_loops_over_neighbours_can_be_nested_and_left_early():
+    @ecosim.system
+    def count_paths(body: Body, notes: Notes, others: Nearby[Body], ctx: Context) -> None:
+        for other in others.within(body.position, 6):
+            for _ in others.within(other.position, 100):
+                break
+            notes.count += len(others.within(other.position, 6))
+            notes.number += ctx.row_of(other.id)
+
+    simulation = run_both_ways(count_paths, ticks=2, **{"spawn.rabbit": 30, "spawn.fox": 0})
+    body, notes = rabbits(simulation, Body, Notes)
+    near = np.linalg.norm(body.position[:, None] - body.position, axis=2) <= 6
+    others = near & ~np.eye(30, dtype=bool)
+    assert np.array_equal(notes.count, 2 * others @ (near.sum(axis=1) - 1))
+    assert np.array_equal(notes.number, 2 * others @ np.arange(30))
+
+
 def test_a_search_can_be_kept_to_its_own_kind_or_to_those_with_a_flag():
     @ecosim.system
     def count(body: Body, notes: Notes, kin: Query[Body], flagged: Nearby[Body]) -> None:

@@ -21,7 +21,7 @@ from typing import Any
 from birds import birds, creatures
 from checks import checks
 from dots import deap, dots
-from ecosystems import ecosystems, pedigree
+from ecosystems import ecosystems, pedigree, predators
 from forage import mesa, million, mod_cost, scale, start
 from inputs import inputs
 from mesa_models import mesa_models
@@ -48,6 +48,7 @@ TARGETS = (
     deap,
     birds,
     creatures,
+    predators,
     ecosystems,
     pedigree,
     sweeps,

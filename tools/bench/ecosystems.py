@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from timing import Figure, command
+from timing import RELEASE, Figure, command, rate, released, times
 
 import ecosim
 
@@ -25,15 +25,15 @@ EVOLVING, SETTLING, TURN, TURNS = 6_000, 400, 128, 9
 def enlarged(world: str) -> ecosim.Simulation:
     small = ecosim.load(world, seed=1).run(EVOLVING)
     counts, food = small.summary()["population"], small.resolved()["food"]
-    times = ORGANISMS / sum(counts.values())
+    scale = ORGANISMS / sum(counts.values())
     changes = {
-        "size": [round(side * math.sqrt(times)) for side in small.world.size],
-        "food": {"count": round(times * len(small.columns(ecosim.Food)[0].ids)), "rate": times * food["rate"]},
+        "size": [round(side * math.sqrt(scale)) for side in small.world.size],
+        "food": {"count": round(scale * len(small.columns(ecosim.Food)[0].ids)), "rate": scale * food["rate"]},
         "spawn": dict.fromkeys(counts, 0),
     }
     large, random = ecosim.load(world, seed=1, overrides=changes), np.random.default_rng(1)
     for genome, energy, life in small.columns(ecosim.Genome, ecosim.Energy, ecosim.Life):
-        rows = random.integers(len(genome.ids), size=round(times * len(genome.ids)))
+        rows = random.integers(len(genome.ids), size=round(scale * len(genome.ids)))
         genes = {name: genome[name][rows] for name in small.world.genes(genome.prefab)}
         fields = {"energy.level": energy.level[rows], "life.age": life.age[rows]}
         with large.esper():
@@ -66,6 +66,16 @@ def ecosystems() -> Iterator[Figure]:
         ratio = statistics.median(turn[name] / turn["forage_10k"] for turn in turns)
         behind = f"{costs[name]:.0f} against {costs['forage_10k']:.0f} ns"
         yield Figure(f"`{name}`: an organism's cost against `forage_10k`", ratio, "{:.2f}x", most=2, behind=behind)
+
+
+def predators() -> Iterator[Figure]:
+    """As it is shipped, beside the last release."""
+    ours, before = [], []
+    with released() as earlier:
+        for seed in range(1, 6):
+            ours.append(command("predators", "--ticks", 5_000, "--threads", 1, seed=seed))
+            before.append(command("predators", "--ticks", 5_000, "--threads", 1, seed=seed, version=earlier))
+    yield times(f"`predators` against {RELEASE}, on one thread", rate(ours), rate(before), "organism-ticks", least=2)
 
 
 def _whole_command(pedigree: str) -> float:

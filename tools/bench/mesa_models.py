@@ -1,18 +1,24 @@
-"""wolf_sheep and boids beside Mesa's own examples, whose time is their stepping without set-up."""
+"""wolf_sheep and boids beside the last release, and beside Mesa's examples, whose time is stepping without set-up."""
 
 from collections.abc import Iterator
 
-from timing import Figure, command, peer, rate, times
+from timing import RELEASE, Figure, command, peer, rate, released, times
 
 STEPS = 100
+TIMES_MESA = {"wolf_sheep": 450, "boids": 200}
 
 
 def mesa_models() -> Iterator[Figure]:
-    for world in ("wolf_sheep", "boids"):
-        ours, theirs = [], []
-        command(world, "--ticks", 1)  # so that the kernels are compiled
-        for turn in range(3):
-            ours += [command(world, "--ticks", STEPS, "--threads", 1, seed=3 * turn + seed) for seed in (1, 2, 3)]
-            theirs.append(peer("mesa_examples", world, turn + 1, STEPS))
-        what = f"`{world}` against Mesa's example, {STEPS} steps on one thread"
-        yield times(what, rate(ours, "ticks"), rate(theirs, "ticks"), "steps", least=200)
+    with released() as earlier:
+        for world, least in TIMES_MESA.items():
+            ours, before, theirs = [], [], []
+            for version in (None, earlier):
+                command(world, "--ticks", 1, version=version)  # so that it is compiled
+            for turn in range(3):
+                for seed in range(3 * turn + 1, 3 * turn + 4):
+                    ours.append(command(world, "--ticks", STEPS, "--threads", 1, seed=seed))
+                    before.append(command(world, "--ticks", STEPS, "--threads", 1, seed=seed, version=earlier))
+                theirs.append(peer("mesa_examples", world, turn + 1, STEPS))
+            speed, how = rate(ours, "ticks"), f"{STEPS} steps on one thread"
+            yield times(f"`{world}` against Mesa's example, {how}", speed, rate(theirs, "ticks"), "steps", least)
+            yield times(f"`{world}` against {RELEASE}, {how}", speed, rate(before, "ticks"), "steps", least=1)

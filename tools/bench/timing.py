@@ -51,10 +51,11 @@ def print_head(*titles: str) -> None:
     print("|---" * len(titles) + "|")
 
 
-def run(*arguments: object) -> Result:
+def run(*arguments: object, version: Path | None = None) -> Result:
     """The JSON that a Python command prints, with its whole `wall` time in seconds and its `peak` memory in MB."""
+    environment = os.environ | ({"PYTHONPATH": str(version), "PYTHONSAFEPATH": "1"} if version else {})
     began = time.perf_counter()
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE) as process:
+    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, env=environment) as process:
         assert process.stdout
         printed = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
@@ -63,9 +64,9 @@ def run(*arguments: object) -> Result:
     return json.loads(printed) | {"wall": time.perf_counter() - began, "peak": usage.ru_maxrss * 1024 / 1e6}
 
 
-def command(world: object, *arguments: object, seed: int = 1) -> Result:
-    """A headless run of ecosim, in a process of its own."""
-    return run("-m", "ecosim", world, "--headless", "--json", "--seed", seed, *arguments)
+def command(world: object, *arguments: object, seed: int = 1, version: Path | None = None) -> Result:
+    """A headless run of ecosim, in a process of its own. `version` is a folder that `released` gave."""
+    return run("-m", "ecosim", world, "--headless", "--json", "--seed", seed, *arguments, version=version)
 
 
 @contextmanager

@@ -19,7 +19,6 @@ from ecosim.core.validation import NAN_ADVICE
 from ecosim.core.world import World
 from ecosim.errors import InputError
 from ecosim.kernels import Array, Walls, first_hit, slide, touches_wall, uniform, wrapped
-from ecosim.kernels.vicinity import shortest
 
 
 class Call(Struct):
@@ -193,10 +192,6 @@ class Context(Call):
         (width, height), x, y = self.size, float(start[0]), float(start[1])
         x, y = slide(self.walls, width, height, x, y, float(step[0]), float(step[1]), float(radius))
         return Vector(x, y)
-
-    def shortest_way(self, start: Pair, end: Pair) -> Vector:
-        """From one place to another, if the field's opposite edges meet."""
-        return Vector(shortest(end[0] - start[0], self.size.x), shortest(end[1] - start[1], self.size.y))
 
     def wrapped(self, place: Pair) -> Vector:
         """A place brought back onto the field, if its opposite edges meet."""

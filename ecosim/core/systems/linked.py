@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, cast
 
 import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
 
 from ecosim.compiling import packing
 from ecosim.compiling.failures import CannotCompileError, place_of_definition
@@ -192,6 +193,7 @@ class LinkedSystem:
         """Whether a global or a function that its compiled code has copied in has changed since."""
         return self.is_compiled and self._dependencies.changed() is not None
 
+    @global_compiler_lock  # type: ignore[untyped-decorator]  # so that none of it counts as the time of a run
     def compile(self, changing: Sequence[Array] = ()) -> None:
         """After a `CannotCompileError`, or if this is never called, it runs as plain Python.
 
@@ -218,6 +220,8 @@ class LinkedSystem:
     def pending_job(self) -> Job | None:
         """What another process could compile for it: only a built-in function can be imported there."""
         function = self._system.function
+        if function.__qualname__ != function.__name__:
+            return None  # it was defined within another function
         if self.is_guarded or not self._arguments or not needs_compiling(self._dependencies, shape := self._shape()):
             return None
         return Job(function.__module__, function.__name__, self._classes, shape)

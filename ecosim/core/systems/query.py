@@ -16,10 +16,10 @@ from ecosim.compiling.vector import VECTOR, Pair, Vector
 from ecosim.core.systems.context import Context
 from ecosim.core.systems.matches import TABLE_BITS, TABLE_MASK, Matches
 from ecosim.core.systems.references import make_reference
-from ecosim.core.systems.spatial_index import SpatialIndex
+from ecosim.core.systems.spatial_index import Found, SpatialIndex
 from ecosim.core.table import Table
 from ecosim.errors import InputError
-from ecosim.kernels import Grid, places_near, rows_near, signed, subroutine
+from ecosim.kernels import unsigned
 from ecosim.kernels.grid import search
 
 Components = TypeVarTuple("Components")
@@ -28,6 +28,9 @@ One = TypeVar("One")
 # How far a loop has got. The first number is the place of the entity that it is at, or -1; the others are its own.
 Cursor = tuple[int, int, int, int]
 START = (-1, 0, 0, 0)
+# The centre, radius, slack and wrap of a search for neighbours.
+Circle = tuple[Vector, float, float, bool]
+_CIRCLE = types.Tuple([VECTOR, types.float64, types.float64, types.boolean])
 
 
 class _Entities(Generic[*Components]):
@@ -36,7 +39,8 @@ class _Entities(Generic[*Components]):
     def __init__(
         self, matches: Any, ctx: Context, references: Sequence[Any], view: Callable[[Table, type], type]
     ) -> None:
-        self.matches, self.ctx, self.centre, self.radius = matches, ctx, Vector(0.0, 0.0), 0.0
+        self.matches, self.ctx, self.found = matches, ctx, Found()
+        self.circle: Circle = Vector(0.0, 0.0), 0.0, 0.0, False
         # The compiled type of each component, and what gives its class in Python.
         self.references, self.view = tuple(references), view
 
@@ -46,7 +50,7 @@ class _Entities(Generic[*Components]):
 
     @property
     def as_words(self) -> list[int]:
-        return packing.pack((self.matches, self.ctx, self.centre, self.radius), [])
+        return packing.pack((self.matches, self.ctx, self.circle, self.found), [])
 
     def _advance(self, cursor: Cursor) -> Cursor:
         raise NotImplementedError
@@ -91,9 +95,17 @@ class Nearby(Query[*Components]):
     It finds the others by where they were when the system began.
     """
 
-    def within(self, centre: Pair, radius: float) -> "Neighbours[*Components]":
-        """To loop over, or count with `len`, those whose centre is at most `radius` away. Walls do not hide them."""
-        return _narrowed(self, Vector(centre[0], centre[1]), float(radius))
+    def within(self, centre: Pair, radius: float, wrap: bool = False, slack: float = 0.0) -> "Neighbours[*Components]":
+        """To loop over, or count with `len`, those whose centre is at most `radius` away. Walls do not hide them.
+
+        With `wrap` the field's opposite edges meet, and all must be on the field. If each entity searches and then
+        moves, give its longest step as `slack`: those whose turn comes later then find it where it has got to.
+        """
+        return _as_neighbours(self, _circle(centre, radius, slack, wrap))
+
+    def around(self, centre: Pair, radius: float, wrap: bool = False, slack: float = 0.0) -> "Ways[*Components]":
+        """The same, but with the way to each, as in `for way, body in others.around(centre, 3)`."""
+        return _as_ways(self, _circle(centre, radius, slack, wrap))
 
     def nearest(self, centre: Pair, reach: float) -> int:
         """The id of the nearest that is within `reach` and not behind a wall, or 0. Ties are settled at random."""
@@ -118,7 +130,41 @@ class Neighbours(_Entities[*Components]):
         return count
 
     def _advance(self, cursor: Cursor) -> Cursor:
-        return _next_neighbour(self.matches, self.ctx.entity, self.centre, self.radius, cursor)
+        """The cursor holds where in `found` it has got to, and where this loop's neighbours begin and end there."""
+        (place, at, first, end), index, found = cursor, self.matches, self.found
+        if place < 0:
+            centre, radius, slack, wrap = self.circle
+            at = first = found.add(index, self.ctx, centre.x, centre.y, radius, slack, wrap)
+            end = found.count
+        while at < end:
+            place, at = int(index.places[found.indices[unsigned(at)]]), at + 1
+            if not (index.entities.has_changes and index.is_dying(place)):
+                return place, at, first, end
+        if found.count == end:
+            found.count = first
+        return START
+
+
+class Ways(Neighbours[*Components]):
+    """What `Nearby.around` gives."""
+
+    def _way(self, cursor: Cursor) -> Vector:
+        at = unsigned(cursor[1] - 1)
+        return Vector(float(self.found.along_x[at]), float(self.found.along_y[at]))
+
+    @overload  # type: ignore[override]
+    def __iter__(self: "Ways[One]") -> Iterator[tuple[Vector, One]]: ...
+    @overload
+    def __iter__(self) -> Iterator[tuple[Vector, tuple[*Components]]]: ...  # type: ignore[overload-cannot-match]
+    def __iter__(self) -> Iterator[Any]:
+        cursor: Cursor = START
+        while (cursor := self._advance(cursor))[0] >= 0:
+            yield self._way(cursor), _components_at(self, cursor[0])
+
+
+def _circle(centre: Pair, radius: float, slack: float, wrap: bool) -> Circle:
+    _check_search(centre[0], centre[1], radius if slack >= 0 else slack)
+    return Vector(float(centre[0]), float(centre[1])), float(radius), float(slack), bool(wrap)
 
 
 def _check_search(x: float, y: float, reach: float) -> None:
@@ -149,36 +195,10 @@ def _nearest_compared(
             return int(index.ids[found])
 
 
-def _next_neighbour(index: SpatialIndex, own: int, centre: Vector, radius: float, cursor: Cursor) -> Cursor:
-    """The cursor holds the next row of the grid, and the range of ranks that is left in the last one."""
-    place, row, rank, end = cursor
-    # The margin is for the jitter, so that the test of distance alone decides who is a neighbour.
-    grid, reach = index.grid, radius * (1 + 1e-9) + 1e-9
-    while True:
-        while rank < end:
-            found, rank = grid[1][rank], rank + 1
-            place = int(index.places[found])
-            is_near = (index.position_at(place) - centre).length_squared <= radius * radius
-            if is_near and index.ids[found] != own and not index.is_dying(place):
-                return place, row, rank, end
-        _check_search(centre.x, centre.y, radius)
-        first_row, end_row = _rows_near(grid, centre.y, reach)
-        if (row := max(row, first_row)) >= end_row:
-            return START
-        ranks = places_near(grid, row, centre.x, reach)
-        row, rank, end = row + 1, int(signed(ranks[0])), int(signed(ranks[1]))
-
-
-@subroutine
-def _rows_near(grid: Grid, y: float, reach: float) -> tuple[int, int]:
-    rows = rows_near(grid, y, reach)
-    return signed(rows.start), signed(rows.stop)
-
-
 class QueryType(ObjectType, PackedType, types.IterableType):  # type: ignore[misc]
     def __init__(self, python_class: type, matches: Any, ctx: Any, references: tuple[Any, ...]) -> None:
         self.python_class, self.references = python_class, references
-        self.members = {"matches": matches, "ctx": ctx, "centre": VECTOR, "radius": types.float64}
+        self.members = {"matches": matches, "ctx": ctx, "circle": _CIRCLE, "found": Found.numba_type()}
         self.as_tuple = types.Tuple(tuple(self.members.values()))
         self.width = packing.width(self.as_tuple)
         self.item = references[0] if len(references) == 1 else types.BaseTuple.from_types(references)
@@ -236,19 +256,27 @@ def _components_at(query: _Entities[*Components], place: int) -> Any:
     return found[0] if len(found) == 1 else tuple(found)
 
 
-def _define_narrowed(query: QueryType, *_: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
-        return builder.insert_value(builder.insert_value(values[0], values[1], 2), values[2], 3)
+def _narrowing(kind: type) -> Callable[[Any, Circle], Any]:
+    """What makes a copy of a query, as one of this class and with a circle to search."""
 
-    narrowed = QueryType(Neighbours, query.members["matches"], query.members["ctx"], query.references)
-    return narrowed(query, VECTOR, types.float64), generate
+    def define(query: QueryType, _: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
+            return builder.insert_value(values[0], values[1], 2)
+
+        narrowed = QueryType(kind, query.members["matches"], query.members["ctx"], query.references)
+        return narrowed(query, _CIRCLE), generate
+
+    @native(define)
+    def narrow(query: Any, circle: Circle) -> Any:
+        narrowed: Any = object.__new__(kind)
+        vars(narrowed).update(vars(query), circle=circle)
+        return narrowed
+
+    return narrow
 
 
-@native(_define_narrowed)
-def _narrowed(query: Nearby[*Components], centre: Vector, radius: float) -> Neighbours[*Components]:
-    narrowed: Neighbours[*Components] = Neighbours(query.matches, query.ctx, query.references, query.view)
-    narrowed.centre, narrowed.radius = centre, radius
-    return narrowed
+_as_neighbours: Callable[[Any, Circle], Neighbours[*tuple[Any, ...]]] = _narrowing(Neighbours)
+_as_ways: Callable[[Any, Circle], Ways[*tuple[Any, ...]]] = _narrowing(Ways)
 
 
 _CURSOR = types.UniTuple(types.int64, 4)
@@ -257,7 +285,8 @@ _CURSOR = types.UniTuple(types.int64, 4)
 class _IteratorType(types.SimpleIteratorType):  # type: ignore[misc]
     def __init__(self, query: QueryType) -> None:
         self.query = query
-        super().__init__(f"iter({query})", query.item)
+        item = types.Tuple([VECTOR, query.item]) if query.python_class is Ways else query.item
+        super().__init__(f"iter({query})", item)
 
     @property
     def key(self) -> Any:
@@ -287,4 +316,8 @@ def _continue_loop(context: Any, builder: Any, signature: Any, values: Sequence[
     place = builder.extract_value(advanced, 0)
     result.set_valid(is_found := builder.icmp_signed(">=", place, WORD(0)))
     with builder.if_then(is_found):
-        result.yield_(_define_components(kind, None)[1](context, builder, None, [query, place]))
+        item = _define_components(kind, None)[1](context, builder, None, [query, place])
+        if kind.python_class is Ways:
+            way = kind.callee(kind.member("_way")).emit(context, builder, [kind, _CURSOR], [query, advanced])
+            item = context.make_tuple(builder, signature.args[0].yield_type, [way, item])
+        result.yield_(item)

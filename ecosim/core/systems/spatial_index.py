@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ecosim.compiling.structs import in_python, shared
+from ecosim.compiling.structs import Struct, in_python, shared
 from ecosim.compiling.vector import Vector
 from ecosim.core.entities import Entities
+from ecosim.core.systems.context import Context
 from ecosim.core.systems.function import Filter
 from ecosim.core.systems.matches import TABLE_BITS, TABLE_MASK, Matches, Wanted, column_named
 from ecosim.core.table import Table
 from ecosim.errors import InputError
-from ecosim.kernels import Array, Grid, in_place, jittered, span
+from ecosim.kernels import Array, Grid, in_place, jittered, neighbours, signed, span
 from ecosim.kernels.grid import CHUNK, fill_grid, hair, most_cells
 
 PER_CELL = 0.5
@@ -31,6 +32,9 @@ class SpatialIndex(Matches):
     ids: Array = shared(np.empty(0, np.int64))
     _points: Array = shared(_POINTS)
     values: Array = shared(np.empty((2, 0)))
+    # The same positions without their jitter, and the index of the one that may have moved since it searched, or -1.
+    positions: Array = shared(_POINTS)
+    _mover: int = shared(-1)
     # For each row, where it is in the grid's order, if it is in the grid.
     _ranks: Array = shared(_INDICES)
     # The parts of the grid, and room to build it.
@@ -58,7 +62,7 @@ class SpatialIndex(Matches):
     def _make_room(self, count: int) -> None:
         room = 2 * count
         self.places, self.ids = np.zeros((2, room), np.int64)
-        self._points, self._ordered = np.empty((2, room + CHUNK, 2))
+        self.positions, self._points, self._ordered = np.empty((3, room + CHUNK, 2))
         self._ranks, self._order, self._cells = np.zeros((3, room), np.uint32)
         self.values, self._starts = np.empty((2, room)), np.empty(most_cells(room, PER_CELL), np.uint32)
 
@@ -76,15 +80,17 @@ class SpatialIndex(Matches):
     @in_place
     def rebuild(self, key: int) -> None:
         self.list_places()
-        (self.hair_x, self.hair_y), total = hair(key), 0
+        (self.hair_x, self.hair_y), self._mover, total = hair(key), -1, 0
         for table in self.tables:
             self._first_rank[table.number] = total
             total += table.count
         places, ids, points, values = self.places, self.ids, self._points[: self.count], self.values
+        positions = self.positions
         for index in span(0, self.count):
             place = places[index]
             table, position = self.table_at(place), self.position_at(place)
             ids[index] = table.words[place >> TABLE_BITS]
+            positions[index, 0], positions[index, 1] = position
             points[index, 0], points[index, 1] = jittered(key, ids[index], position.x, position.y)
             if self.is_comparable:
                 values[0, index] = table.floats[table.cell(self._compared[place & TABLE_MASK], place >> TABLE_BITS)]
@@ -102,9 +108,55 @@ class SpatialIndex(Matches):
         rank = int(self._ranks[first + row])
         return rank if rank < self.count and self.ids[self._order[rank]] == table.words[row] else -1
 
+    def follow(self, mover: int) -> None:
+        """Note where the last one that searched has got to, now that the one at this index of `places` has its turn."""
+        if self._mover >= 0:
+            self.positions[self._mover, 0], self.positions[self._mover, 1] = self.position_at(self.places[self._mover])
+        self._mover = mover
+
     def drop_if_dying(self, index: int) -> bool:
         """Take the one at this index of `places` out of the grid if it has been despawned, and say whether it was."""
         if not self.entities.has_changes or index < 0 or not self.is_dying(self.places[index]):
             return False
         self._ordered[self.rank_of(self.table_at(place := self.places[index]), place >> TABLE_BITS), 0] = np.nan
         return True
+
+
+class Found(Struct):
+    """What the loops over neighbours that are under way have found. An inner loop's come after an outer one's."""
+
+    # For each: its index in `places`, and the way to it.
+    indices: Array = shared(_INDICES)
+    along_x: Array = shared(np.empty(0))
+    along_y: Array = shared(np.empty(0))
+    count: int = shared(0)
+    # Whose turn this is. A loop that was left early keeps its room until the next turn.
+    _entity: int = shared(0)
+    _tick: int = shared(0)
+
+    @in_python
+    def _make_room(self, count: int) -> None:
+        self.indices, self.along_x, self.along_y = (
+            np.resize(each, 2 * count) for each in (self.indices, self.along_x, self.along_y)
+        )
+
+    @in_place
+    def add(
+        self, index: SpatialIndex, ctx: Context, x: float, y: float, radius: float, slack: float, wrap: bool
+    ) -> int:
+        """Search, and return where those that it finds begin."""
+        first = self.count if (self._entity, self._tick) == (ctx.entity, ctx.tick) else 0
+        self._entity, self._tick = ctx.entity, ctx.tick
+        if first + index.count >= len(self.indices):
+            self._make_room(first + index.count + 1)
+        grid, rank = index.grid, index.rank_of(ctx.table, ctx.row) if ctx.entity else -1
+        own = signed(grid[1][rank]) if rank >= 0 else -1
+        if slack and not ctx.is_parallel:
+            index.follow(own)
+        # The margin is for the jitter, so that the test of distance alone decides who is a neighbour.
+        reach = (radius + slack) * (1 + 1e-9) + 1e-9
+        width, height = (ctx.size.x, ctx.size.y) if wrap else (np.inf, np.inf)
+        indices, along_x, along_y = self.indices[first:], self.along_x[first:], self.along_y[first:]
+        near = grid, index.positions, radius, reach, width, height, indices, along_x, along_y
+        self.count = first + signed(len(neighbours(near, x, y, own)))
+        return first
