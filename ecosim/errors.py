@@ -75,6 +75,13 @@ class RunError(EcosimError, RuntimeError):
     """A run failed on the way. The command line exits with 1."""
 
 
+class StuckError(RunError):
+    """The user has left the window while a tick would not end."""
+
+    def __str__(self) -> str:
+        return "it was stopped, because the tick would not end; look for an endless loop"
+
+
 class NoSuchEntityError(EcosimError, LookupError):
     """An id belongs to an entity that has died, or was never born."""
 

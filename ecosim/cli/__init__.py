@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import cyclopts
 
 from ecosim.cli import experiments, pedigrees, replays, runs, studio, worlds
-from ecosim.cli.terminal import say
+from ecosim.cli.terminal import compiling_shown, say
 from ecosim.console import INTERRUPTED, reliable_ctrl_c
 from ecosim.errors import EcosimError, InputError, warnings_to
 from ecosim.kernels.compiler import on_first_compile
@@ -47,6 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             reliable_ctrl_c(),
             warnings_to(lambda warning: say(f"Warning: {warning}")),
             on_first_compile(lambda: say("Compiling the fast parts. Each kind of world or mod needs this once.")),
+            compiling_shown(),
         ):
             words = list(sys.argv[1:] if arguments is None else arguments)
             code = int(app(words)) if words else studio.gallery()

@@ -107,6 +107,9 @@ def conduct(
         errors: list[EcosimError] = []
         if not (options.headless or problem):
             kept, errors = _run_in_window(simulation, limit, options, out, origin, interrupted, back, reseed, warnings)
+            if kept.error and interrupted():
+                say(f"ecosim: {kept.error}")
+                raise KeyboardInterrupt
             if kept.error:
                 raise kept.error
             simulation = kept.simulation

@@ -1,13 +1,16 @@
 """Talking to the person at the terminal. Results go to stdout, and all else to stderr."""
 
+import os
+import shutil
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from numba.core.compiler_lock import global_compiler_lock
 
 from ecosim.console import handling_signals, interrupt
+from ecosim.progress import progress, while_compiling
 
 
 def say(message: str) -> None:
@@ -27,6 +30,21 @@ def progress_bar(title: str, *, is_wanted: bool = True) -> Iterator[Callable[[fl
     with Progress(console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False) as bar:
         task = bar.add_task(escape(title))
         yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
+
+
+@contextmanager
+def compiling_shown() -> Iterator[None]:
+    """On a terminal, one line tells what is being compiled. It is wiped before anything else can be printed."""
+    terminal, process, shown = sys.stderr, os.getpid(), ""
+
+    def show() -> None:
+        nonlocal shown
+        line, width = f"Compiling {progress}" if progress.is_compiling else "", shutil.get_terminal_size().columns - 1
+        if line != shown and os.getpid() == process:  # a sweep's workers may be copies of this process
+            print(f"\r{(shown := line)[:width]:{width}}\r", end="", file=terminal, flush=True)
+
+    with while_compiling(show) if terminal.isatty() else nullcontext():
+        yield
 
 
 def is_compiling() -> bool:

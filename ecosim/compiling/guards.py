@@ -2,7 +2,8 @@
 
 import ctypes
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -24,10 +25,22 @@ class _Watchdog:
 
     def __init__(self) -> None:
         self.stopped_threads: set[int] = set()
+        self._checks: list[Callable[[], None]] = []
 
     def check(self) -> None:
         if threading.get_ident() in self.stopped_threads:
             raise KeyboardInterrupt
+        for check in self._checks:
+            check()
+
+    @contextmanager
+    def checking(self, check: Callable[[], None]) -> Iterator[None]:
+        """Within this block, long loops on any thread call `check` now and then. It can end one by raising."""
+        self._checks = [*self._checks, check]
+        try:
+            yield
+        finally:
+            self._checks = [each for each in self._checks if each is not check]
 
 
 watchdog = _Watchdog()

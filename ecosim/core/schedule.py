@@ -25,11 +25,13 @@ from ecosim.core.systems.parameters import read_parameters
 from ecosim.core.world import World
 from ecosim.errors import InputError, suggest, warn
 from ecosim.kernels import Walls, build_grid
+from ecosim.progress import progress
 from ecosim.wording import shortened
 
 PHASES = ("sense", "decide", "move", "collide", "interact", "live", "reproduce", "record")
 # A system function in this phase runs once, after the founders are placed.
 START = "start"
+_DRIVER = "the loop over ticks"
 
 
 @dataclass(eq=False)
@@ -57,6 +59,7 @@ class Step:
         self.take(self.system)
         # The function or class that it was made from.
         self.source = self.function.function if self.function else type(self.system)
+        self.title = f"{self.plugin}.{self.source.__name__}"
         # A built-in system is reseeded only if it calls what mods offer.
         self.runs_users_code = self.reseed or not self.owner.is_built_in
 
@@ -167,6 +170,7 @@ class Schedule(Processor):
 
     def compile_ahead(self) -> None:
         """Let other cores begin on the systems that are not in the cache."""
+        progress.expect([*(step.title for step in self.steps if step.linked and step.linked.runner.calls), _DRIVER])
         if self.world.threads > 1 and (
             jobs := [job for step in self.steps if step.linked and (job := step.linked.pending_job())]
         ):
@@ -212,8 +216,10 @@ class Schedule(Processor):
     def _compile(self, step: Step, linked: LinkedSystem) -> None:
         if self.world.compiles or step.owner.is_built_in:
             self.world.running = step.name
+            changing = [array for each in self.steps if each.linked for array in each.linked.writable_arrays]
             try:
-                linked.compile([array for each in self.steps if each.linked for array in each.linked.writable_arrays])
+                with progress.step(step.title):
+                    linked.compile(changing)
             except CannotCompileError as error:
                 if not linked.is_guarded:
                     raise
@@ -333,6 +339,9 @@ class Schedule(Processor):
         for step, _ in on_demand:
             step.turn.can_wait = not is_wanted
         self._driver.turns = tuple(step.turn for step in ticked)
+        with progress.step(_DRIVER):
+            Driver.compile()
+        progress.expect(())
         return ticked
 
     def sort_rows(self) -> None:

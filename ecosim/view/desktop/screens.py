@@ -4,14 +4,16 @@ import gc
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Protocol
 
 import pygame
 
+from ecosim.compiling.guards import watchdog
 from ecosim.kernels.compiler import compilation
 from ecosim.view.desktop.display import in_pixels, open_window, pixel_density
 from ecosim.view.desktop.pace import Pace
-from ecosim.view.desktop.waiting import alive_while_compiling, come_back
+from ecosim.view.desktop.waiting import alive_while_compiling
 from ecosim.view.painting.layout import at_least_smallest
 
 _SECONDS_A_TURN = 0.0005
@@ -73,7 +75,8 @@ def show(screen: Screen, interrupted: Callable[[], bool] = lambda: False) -> Non
     """
     with (
         open_window(screen.title) as window,
-        alive_while_compiling(),
+        alive_while_compiling() as waiting,
+        watchdog.checking(partial(waiting.looping, interrupted)),
         _quick_turns(),
         _short_collections() as set_aside,
     ):
@@ -86,7 +89,7 @@ def show(screen: Screen, interrupted: Callable[[], bool] = lambda: False) -> Non
                 screen.handle(in_pixels(event, density))
             if screen.done:
                 break
-            come_back()
+            waiting.begin_frame()
             if _measure(window) != (size, density):
                 size, density = _measure(window)
                 screen.resize(size, density)

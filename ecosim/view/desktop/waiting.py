@@ -1,58 +1,72 @@
-"""Keeps the window alive while numba compiles, which takes many seconds for each new kind of world.
+"""Keeps the window alive while its own thread is held up: by numba's compiling, or by a mod's endless loop.
 
-numba announces each of its passes in the thread that called the kernel. That is the moment to answer the desktop,
-so the simulation needs no thread of its own, and a kernel that is first used late in a run is covered too.
+numba announces each of its passes in the thread that called the kernel, and a mod's compiled loops look up now and
+then. Those are the moments to answer the desktop, so a kernel that is first used late in a run is covered too.
 """
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 import pygame
-from numba.core import event
 
+from ecosim.errors import StuckError
+from ecosim.progress import progress, while_compiling
 from ecosim.view.desktop.display import open_window, pixel_density, window_if_open
 from ecosim.view.painting import theme
 from ecosim.view.painting.icons import emblem, plate
 from ecosim.view.painting.layout import scale_of
 from ecosim.view.painting.text import label, put
+from ecosim.wording import shortened
 
-_COMPILING = "numba:compile"
+# Leaving the window breaks off a tick that has taken this long. Any other is waited for.
+SECONDS_UNTIL_STUCK = 5.0
+_SECONDS_UNANNOUNCED = 1.0
 _SECONDS_BETWEEN_LOOKS = 0.05
 _SECONDS_A_SWEEP = 2.0
 _CLOSING_KEYS = pygame.K_q, pygame.K_ESCAPE
 
 
-class _Listener(event.Listener):  # type: ignore[misc]
+class Waiting:
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
         self._thread = threading.current_thread()
         self._due = 0.0
-        self._depth = 0
-        self.hidden: pygame.Window | None = None
+        self._hidden: pygame.Window | None = None
+        # When the last frame began, or compiling last ended.
+        self._since = time.monotonic()
 
-    def on_start(self, happening: event.Event) -> None:
-        if threading.current_thread() is self._thread:
-            self._depth += happening.kind == _COMPILING
-            self._look_up()
+    def begin_frame(self) -> None:
+        """If the window was closed during a wait, it is shown again: its screen has a question to ask first."""
+        self._since = time.monotonic()
+        if self._hidden:
+            self._hidden.show()
+            self._hidden = None
 
-    def on_end(self, happening: event.Event) -> None:
-        if threading.current_thread() is self._thread:
-            self._depth -= happening.kind == _COMPILING
-            self._look_up()
+    def compiling(self) -> None:
+        self._since = time.monotonic()
+        if progress.is_compiling:
+            hint = "Each kind of world or mod needs this once. Q or Esc closes."
+            self._show("Compiling the fast parts", hint, shortened(str(progress), 60), progress.share)
 
-    def _look_up(self) -> None:
-        # LLVM is also called to load a kernel that was compiled before, which is quick.
-        if not self._depth or time.monotonic() < self._due:
+    def looping(self, interrupted: Callable[[], bool]) -> None:
+        """For a mod's compiled loop to call. One on another thread holds up no frame, so it is left alone."""
+        if (seconds := time.monotonic() - self._since) > _SECONDS_UNANNOUNCED:
+            self._show("A mod is taking long", "Q or Esc closes.", f"{seconds:.0f} s in this tick", None)
+        if seconds > SECONDS_UNTIL_STUCK and (self._hidden or interrupted()):
+            raise StuckError
+
+    def _show(self, title: str, hint: str, detail: str, share: float | None) -> None:
+        if threading.current_thread() is not self._thread or time.monotonic() < self._due:
             return
         window = window_if_open() or self._stack.enter_context(open_window("ecosim"))
         # A tick cannot be left half made, so the window goes at once and the program when this step is over.
         if _is_closed():
-            self.hidden = window
+            self._hidden = window
             window.hide()
         else:
-            _draw(window.get_surface(), pixel_density(window))
+            _draw(window.get_surface(), pixel_density(window), title, hint, detail, share)
             window.flip()
         self._due = time.monotonic() + _SECONDS_BETWEEN_LOOKS
 
@@ -68,43 +82,39 @@ def _is_closed() -> bool:
     return any(each.type == pygame.QUIT for each in events)
 
 
-_listeners: list[_Listener] = []
+_waiting: list[Waiting] = []
 
 
 @contextmanager
-def alive_while_compiling() -> Iterator[None]:
+def alive_while_compiling() -> Iterator[Waiting]:
     """If there is no window when compiling begins, one is opened, and it stays for the rest of the block."""
     with ExitStack() as stack:
-        if not _listeners:
-            _listeners.append(listener := _Listener(stack))
-            stack.callback(_listeners.clear)
-            for kind in (_COMPILING, "numba:run_pass", "numba:llvm_lock"):
-                stack.enter_context(event.install_listener(kind, listener))
-        yield
+        if not _waiting:
+            _waiting.append(waiting := Waiting(stack))
+            stack.callback(_waiting.clear)
+            stack.enter_context(while_compiling(waiting.compiling))
+        yield _waiting[0]
 
 
-def come_back() -> None:
-    """Show the window again if it was closed while compiling: its screen has a question to ask first."""
-    for listener in _listeners:
-        if listener.hidden:
-            listener.hidden.show()
-            listener.hidden = None
-
-
-def _draw(surface: pygame.Surface, density: float) -> None:
+def _draw(surface: pygame.Surface, density: float, title: str, hint: str, detail: str, share: float | None) -> None:
     """With no kernel, since that would have to be compiled first."""
 
     def px(length: float) -> int:
         return round(length * scale_of(surface.size, density))
 
-    card = pygame.Rect(0, 0, px(460), px(176)).move_to(center=surface.get_rect().center)
+    card = pygame.Rect(0, 0, px(500), px(200)).move_to(center=surface.get_rect().center)
     plate(surface, card.inflate(2, 2), theme.BUTTON_LIT, px(13))
     plate(surface, card, theme.PANEL, px(12))
     put(surface, emblem(px(36)), midtop=(card.centerx, card.top + px(22)))
-    put(surface, label("Compiling the fast parts", px(20), theme.INK), midtop=(card.centerx, card.top + px(68)))
-    words = label("Each kind of world needs this once. Q or Esc closes.", px(14), theme.MUTED)
-    put(surface, words, midtop=(card.centerx, card.top + px(100)))
+    put(surface, label(title, px(20), theme.INK), midtop=(card.centerx, card.top + px(68)))
+    put(surface, label(hint, px(14), theme.MUTED), midtop=(card.centerx, card.top + px(100)))
+    put(surface, label(detail, px(14), theme.INK), midtop=(card.centerx, card.top + px(158)))
     track = pygame.Rect(card.left + px(40), card.top + px(138), card.width - px(80), px(6))
-    along = abs(time.monotonic() / _SECONDS_A_SWEEP % 2 - 1)
     plate(surface, track, theme.BUTTON, px(3))
-    plate(surface, track.move_to(width=px(80)).move(along * (track.width - px(80)), 0), theme.ACCENT, px(3))
+    # A light sweeps over what is left, since one step can take many seconds.
+    done = round((share or 0) * track.width)
+    along, light = abs(time.monotonic() / _SECONDS_A_SWEEP % 2 - 1), min(px(80), track.width - done)
+    sweep = track.move_to(width=light).move(done + along * (track.width - done - light), 0)
+    plate(surface, sweep, theme.ACCENT if share is None else theme.BUTTON_LIT, px(3))
+    if done:
+        plate(surface, track.move_to(width=done), theme.ACCENT, px(3))

@@ -1,13 +1,20 @@
 """Work on a live run that may be slow, done on another thread so that the window keeps answering."""
 
+import ctypes
 import gc
+import threading
 import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, NamedTuple, TypeVar
 
+from ecosim.compiling.guards import watchdog
+from ecosim.errors import StuckError
+from ecosim.kernels.compiler import compilation
+from ecosim.progress import progress
 from ecosim.protocols.workbench import Workbench
+from ecosim.view.desktop import waiting
 from ecosim.view.playing.selection import Selection
 from ecosim.view.playing.stills import Shelf, StillBench
 
@@ -15,6 +22,11 @@ _SECONDS_UNANNOUNCED = 1.0, 0.06  # for routine work, and for what the user aske
 _SECONDS_BETWEEN_COLLECTIONS = 1.0
 
 Result = TypeVar("Result")
+
+
+def _working_time() -> float:
+    """A clock that leaves out compiling."""
+    return time.perf_counter() - compilation.seconds
 
 
 class _Errand(NamedTuple):
@@ -41,6 +53,8 @@ class Errands:
         self._began = self._waited = self._collected = 0.0
         # The words of what was finished in this frame. More of the same is the same wait.
         self._just_done = ""
+        # Of the errand that is under way: its thread, when it began, and whether the user has since asked to leave.
+        self._worker, self._started, self._is_in_the_way, self._is_stopped = 0, 0.0, False, False
 
     @property
     def busy(self) -> bool:
@@ -50,7 +64,20 @@ class Errands:
     def notice(self) -> str | None:
         words = next((errand.words for errand in self._waiting if errand.words), "")
         late = time.perf_counter() > self._began + _SECONDS_UNANNOUNCED[bool(words)]
+        if self.busy and late and progress.is_compiling:
+            return f"Compiling {progress}\N{HORIZONTAL ELLIPSIS}"
+        if self._is_stuck:
+            return "This tick is taking long. Leaving the run breaks it off."
         return f"{words or 'Simulating'}\N{HORIZONTAL ELLIPSIS}" if self.busy and late else None
+
+    @property
+    def _is_stuck(self) -> bool:
+        is_routine = self._under_way is not None and not (self._waiting[0].words or progress.is_compiling)
+        return is_routine and _working_time() - self._started > waiting.SECONDS_UNTIL_STUCK
+
+    def make_way(self) -> None:
+        """The user wants to leave, so the tick that is under way is broken off if it proves to be stuck."""
+        self._is_in_the_way = True
 
     def send(
         self, words: str, work: Callable[[Workbench], Result], then: Callable[[Result], object] = lambda _: None
@@ -72,10 +99,26 @@ class Errands:
         self._waited, self._just_done = 0.0, ""
 
     def finish(self) -> None:
-        """Nothing that the user asked for is lost by leaving."""
+        """Nothing that the user asked for is lost by leaving, unless a second Ctrl-C insists."""
         with self._thread:
-            while self._waiting:
-                self._see_to(1.0)
+            try:
+                while self._waiting:
+                    self.make_way()
+                    self._see_to(0.2)
+            except KeyboardInterrupt:
+                self._stop()
+                raise
+
+    def _stop(self) -> None:
+        """Python code on the other thread gets the exception at once, and compiled code gets it from `_check`."""
+        if self._under_way and not (self._under_way.done() or self._is_stopped):
+            self._is_stopped = True
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self._worker), ctypes.py_object(StuckError))
+
+    def _check(self) -> None:
+        """A system may have shared its entities between further threads."""
+        if self._is_stopped:
+            raise StuckError
 
     def _see_to(self, seconds: float) -> None:
         began = time.perf_counter()
@@ -83,7 +126,10 @@ class Errands:
             fresh = self._under_way is None
             if self._under_way is None:
                 self.shown = StillBench(self._bench, self.selection.entity, self.selection.in_other, self._shelves)
+                self._started, self._is_in_the_way, self._is_stopped = _working_time(), False, False
                 self._under_way = self._thread.submit(self._work_through, self._waiting[0])
+            if self._is_in_the_way and self._is_stuck:
+                self._stop()
             left = began + seconds - time.perf_counter()
             if (fresh and left <= 0) or not wait([self._under_way], max(left, 0)).done:
                 break
@@ -97,7 +143,9 @@ class Errands:
         if errand.words and time.perf_counter() > self._collected + _SECONDS_BETWEEN_COLLECTIONS:
             self._collected = time.perf_counter()
             gc.collect()
-        result, bench = errand.work(self._bench), self._bench
+        self._worker = threading.get_ident()
+        with watchdog.checking(self._check):
+            result, bench = errand.work(self._bench), self._bench
         # The first look reads the replay, fills painters' caches, and may load a world for its dials.
         if errand.words or bench.tick < bench.span[1] or bench.other:
             for source in filter(None, (bench, bench.other)):

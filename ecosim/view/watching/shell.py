@@ -88,6 +88,8 @@ class Shell:
         def go() -> None:
             self.outcome = outcome
 
+        if self.errands:
+            self.errands.make_way()
         if self.desk and self.errands and self.desk.saves_under_way:
             # If that fails, its question comes first.
             self.errands.send("Saving", lambda bench: None, lambda _: None if self.gui.modal else self.leave(outcome))

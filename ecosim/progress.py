@@ -1,0 +1,76 @@
+"""What is being compiled at this moment, for the window and the terminal to show."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from numba.core import event
+
+_COMPILING = "numba:compile"
+
+
+class Progress(event.Listener):  # type: ignore[misc]
+    """The schedule names its steps in advance. Any other kernel is compiled on first use, so it cannot be counted."""
+
+    def __init__(self) -> None:
+        # By name, whether each step is finished.
+        self._steps: dict[str, bool] = {}
+        self._step = ""
+        self._kernels: list[str] = []
+
+    def expect(self, steps: Iterable[str]) -> None:
+        """Name the steps that are still to do. If they are what is left of the last such list, the count goes on."""
+        waiting = dict.fromkeys(steps, False)
+        goes_on = self.share is not None and waiting.keys() <= self._steps.keys()
+        self._steps = {name: done or name not in waiting for name, done in self._steps.items()} if goes_on else waiting
+
+    @contextmanager
+    def step(self, name: str) -> Iterator[None]:
+        self._step = name
+        try:
+            yield
+        finally:
+            self._step = ""
+            if name in self._steps:
+                self._steps[name] = True
+
+    def on_start(self, happening: event.Event) -> None:
+        self._kernels.append(happening.data["dispatcher"].py_func.__qualname__)
+
+    def on_end(self, _: event.Event) -> None:
+        self._kernels.pop()
+
+    @property
+    def is_compiling(self) -> bool:
+        """Loading what is in the cache does not count."""
+        return bool(self._kernels)
+
+    @property
+    def share(self) -> float | None:
+        """How much is done, from 0 to 1, or None if that is not known."""
+        done = [*self._steps.values()]
+        return None if all(done) else sum(done) / len(done)
+
+    def __str__(self) -> str:
+        done, what = [*self._steps.values()], self._step or "".join(self._kernels[:1])
+        return what if all(done) else f"{what} (step {sum(done) + 1} of {len(done)})"
+
+
+progress = Progress()
+event.register(_COMPILING, progress)
+
+
+@contextmanager
+def while_compiling(look: Callable[[], None]) -> Iterator[None]:
+    """Call `look` between numba's passes, on the thread that compiles, and once more as each kernel is finished."""
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, happening: event.Event) -> None:
+            if progress.is_compiling or happening.kind == _COMPILING:
+                look()
+
+        on_end = on_start
+
+    with ExitStack() as stack:
+        for kind in (_COMPILING, "numba:run_pass", "numba:llvm_lock"):
+            stack.enter_context(event.install_listener(kind, Listener()))
+        yield
