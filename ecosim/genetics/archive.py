@@ -15,7 +15,7 @@ from ecosim.genetics.evolution import Results, Strategy, Task
 from ecosim.genetics.genomes import Brood, new_key
 from ecosim.genetics.segments import DEGREES, copy_genes, rejoin, reshape, wander
 from ecosim.genetics.walking import Walking
-from ecosim.kernels import Array, checked, uniform
+from ecosim.kernels import Array, checked, signed, span, uniform, unsigned
 
 # An entry of the archive: its cell, where its genome begins in the store, how many of those genes lead into
 # the cell, and how often it has been a parent. Entry 0 is the fittest genome that reached the goal.
@@ -32,7 +32,7 @@ def _cell(lookup: Array, per_unit: float, x: float, y: float) -> int:
     """Anything off the field, NaN included, counts as in the first row or column."""
     rows, columns = lookup.shape
     row, column = y * per_unit, x * per_unit
-    return int((int(row) if 0 <= row < rows else 0) * columns + (int(column) if 0 <= column < columns else 0))
+    return unsigned((int(row) if 0 <= row < rows else 0) * columns + (int(column) if 0 <= column < columns else 0))
 
 
 @checked
@@ -54,12 +54,12 @@ def admit(
     """
     entry_of = lookup.reshape(lookup.size)
     for who in range(len(steps)):
-        needed = -1
-        for step in range(steps[who] + 1):
-            cell = _cell(lookup, per_unit, trails[who, step, 0], trails[who, step, 1])
-            entry = entry_of[cell]
+        needed, trail = -1, trails[who]
+        for place in span(0, steps[who] + 1):
+            step, cell = signed(place), _cell(lookup, per_unit, trail[place, 0], trail[place, 1])
+            entry = unsigned(entry_of[cell])
             if entry == 0:
-                entry = entry_of[cell] = counts[0]
+                entry, entry_of[cell] = unsigned(counts[0]), counts[0]
                 counts[0] += 1
             elif step >= entries[entry, STEPS]:
                 continue
@@ -72,7 +72,7 @@ def admit(
         for step in range(needed + 1):
             at = counts[1] + step
             stored[at] = genes[who, step] if step < needed else 0
-            places[at, 0], places[at, 1] = trails[who, step, 0], trails[who, step, 1]
+            places[at, 0], places[at, 1] = trail[step, 0], trail[step, 1]
         counts[1] += needed + 1
 
 

@@ -107,12 +107,14 @@ class Periodic(Kind):
         return genome
 
     def written(self, genes: Array) -> list[Any]:
-        numbers, dna = [int(gene) if gene % 1 == 0 else gene for gene in genes.tolist()], []
+        def plain(numbers: Array) -> list[Any]:
+            return [int(number) if number % 1 == 0 else number for number in numbers.tolist()]
+
+        dna = []
         for first in range(0, end := len(self.curves) * self.stride, self.stride):
-            count = int(numbers[first + COUNT])
-            points = numbers[first + POINTS : first + POINTS + count]
-            dna.append([count, numbers[first + PERIOD], *points, points[0]])
-        return [*dna, numbers[end:]] if self.traits else dna
+            curve = plain(genes[first : first + POINTS + int(genes[first + COUNT])])
+            dna.append([*curve, curve[POINTS]])
+        return [*dna, plain(genes[end:])] if self.traits else dna
 
     def read(self, dna: list[Any]) -> Array:
         """The genome that a DNA stands for. It raises ValueError, saying why, if that is none."""

@@ -11,7 +11,7 @@ import ecosim
 from ecosim import App, Body, Canvas, Context, Fixtures, Goal, Obstacle, Query, Start, Vector, component, field, shared
 from ecosim.genetics.evolution import CompiledTask, Results
 from ecosim.genetics.genomes import Brood, Kind, random_gene
-from ecosim.kernels import Array, in_place, unsigned
+from ecosim.kernels import Array, in_place, kernel, unsigned
 
 # Trails that only a mod's meddling calls for are not kept past this many points.
 MOST_TRAIL_POINTS = 8_000_000
@@ -67,6 +67,15 @@ def _by_genome(
             lost[who], reached[who] = False, state[row] == Fate.REACHED.value
             steps[who], nearest[who] = min(max(taken[row], 0), most_steps), least[row]
             position[who, 0], position[who, 1] = place[row, 0], place[row, 1]
+
+
+@kernel
+def _shortest(reached: Array, steps: Array, distance: Array, most_steps: int) -> Array:
+    fitness = np.empty(len(steps))
+    for who in range(len(steps)):
+        closeness = 1 / (2 + distance[who])
+        fitness[who] = most_steps - steps[who] + closeness if reached[who] else -distance[who]
+    return fitness
 
 
 class Walking(CompiledTask):
@@ -253,9 +262,7 @@ class Walking(CompiledTask):
 
     def shortest(self, measures: Any) -> Array:
         """Any that arrives beats all that do not. Then fewer steps are better, and then ending nearer the centre."""
-        closeness = 1 / (2 + measures["distance"])
-        arrived = self.kind.longest - measures["steps"] + closeness
-        return np.where(measures["reached"], arrived, -measures["distance"])
+        return _shortest(measures["reached"], measures["steps"], measures["distance"], self.kind.longest)
 
 
 @ecosim.system(leaps=True)
