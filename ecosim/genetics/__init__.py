@@ -3,7 +3,7 @@
 from ecosim.genetics import crossover, mutation, rhythms, segments, selection
 from ecosim.genetics.archive import Archive
 from ecosim.genetics.classic import Classic, Crossover, Mutation, Selection
-from ecosim.genetics.evolution import Fitness, Results, Strategy, Task
+from ecosim.genetics.evolution import CompiledTask, Fitness, Results, Strategy, Task
 from ecosim.genetics.genomes import HEADINGS, MOVES, Brood, Kind, new_key, random_gene
 from ecosim.genetics.inheritance import inherit
 from ecosim.genetics.moving import CurveSettings, Limb, Moving, Standing, Trial
@@ -18,6 +18,7 @@ __all__ = [
     "Archive",
     "Brood",
     "Classic",
+    "CompiledTask",
     "Crossover",
     "CurveSettings",
     "Fate",

@@ -43,3 +43,12 @@ def test_it_resumes_from_its_last_keyframe_with_the_changed_settings():
     assert simulation.get(3, ecosim.Energy).level == 473.6126987616934
     assert simulation.resolved()["food"]["count"] == 20
     assert simulation.run(5).tick == system(simulation, "Count").ticks == 205
+
+
+@pytest.mark.parametrize(
+    ("task", "ticks", "steps", "median"),
+    [("dots", 116, 244, 1.694269134652039e-06), ("birds", 600, 3000, 352.493764055074)],
+)
+def test_a_generation_that_was_under_way_ends_as_it_would_have(task, ticks, steps, median):
+    simulation = ecosim.resume(FILE.with_name(f"version2_{task}.ecosim")).run(generations=1)
+    assert (simulation.tick, simulation.organism_ticks, simulation.sample()["median"]) == (ticks, steps, median)

@@ -23,6 +23,7 @@ from checks import checks
 from dots import deap, dots
 from ecosystems import ecosystems, pedigree, predators
 from forage import mesa, million, mod_cost, scale, start
+from generations import task_mod_cost
 from inputs import inputs
 from mesa_models import mesa_models
 from paths import paths
@@ -40,6 +41,7 @@ TARGETS = (
     scale,
     million,
     mod_cost,
+    task_mod_cost,
     checks,
     recording,
     seeking,
