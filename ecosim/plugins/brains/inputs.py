@@ -17,12 +17,12 @@ WHISKER_AHEAD, WHISKER_ASIDE = 0.8, 0.6
 
 @ecosim.system(parallel=True)
 def see_food(body: Body, sense: Sense, brain: Brain, ctx: Context, neurons: Neurons, first: int) -> None:
-    tell_direction((sense.food_position - body.position) * (sense.food != 0), brain, ctx, neurons, first)
+    tell_direction((sense.food_position - body.position) * (1 if sense.food else 0), brain, ctx, neurons, first)
 
 
 @ecosim.system(parallel=True)
 def see_danger(body: Body, danger: Danger, brain: Brain, ctx: Context, neurons: Neurons, first: int) -> None:
-    tell_direction((danger.position - body.position) * (danger.hunter != 0), brain, ctx, neurons, first)
+    tell_direction((danger.position - body.position) * (1 if danger.hunter else 0), brain, ctx, neurons, first)
 
 
 @ecosim.system(parallel=True)
