@@ -135,7 +135,7 @@ def test_links_and_pictures_lead_somewhere(page):
 
 def test_the_readme_lists_every_page_and_has_two_setup_commands():
     assert {f"docs/{path.name}" for path in ROOT.glob("docs/*.md")} <= set(links("README"))
-    with_uv, with_pip, on_windows = (block.code for block in blocks("README") if block.language != "inline")
+    with_uv, with_pip, on_windows = (block.code for block in blocks("README") if block.language in ("sh", "powershell"))
     opening, testing = with_pip.splitlines()
     assert with_uv.count("\n") == 1 and "-m ecosim" in opening and "-m pytest" in testing
     assert on_windows == with_pip.replace("python3", "py").replace(".venv/bin/", ".venv\\Scripts\\")

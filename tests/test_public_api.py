@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
+from manual import text
 
 import ecosim
 
@@ -17,7 +18,7 @@ EXPORTS = {
     for name in ("ecosim", "ecosim.kernels", "ecosim.genetics", "ecosim.mazes")
 }
 EXPORTS["ecosim"] |= {"kernels", "genetics", "mazes"}
-MANUAL = (ROOT / "docs/mods.md").read_text(encoding="utf-8")
+MANUAL = "".join(text(page) for page in ("mods", "systems", "system-classes"))
 
 
 def methods(cls):
@@ -32,11 +33,12 @@ def in_the_manual(owner):
 ATTRIBUTES = {
     "app": in_the_manual("app"),
     "world": in_the_manual("world") | methods(ecosim.System) & methods(ecosim.World),
+    "ctx": in_the_manual("ctx"),
     "canvas": methods(ecosim.Canvas),
     "card": methods(ecosim.Card),
     **{module.rpartition(".")[2]: names for module, names in EXPORTS.items()},
 }
-CALLED = {"App": "app", "World": "world", "Canvas": "canvas", "Card": "card"}
+CALLED = {"App": "app", "World": "world", "Canvas": "canvas", "Card": "card", "Context": "ctx"}
 
 
 def last_name(node):
@@ -85,6 +87,7 @@ def test_plugins_use_only_the_public_api():
         "app.world.streams",
         "app.schedule.steps",
         "app.plugins",
+        "ctx.table",
         "canvas.marks",
         "body._table",
         "ecosim.core.table",
@@ -102,6 +105,13 @@ def test_the_manual_names_every_method_of_the_app_and_nothing_that_is_not_there(
     app = ecosim.load("forage").app
     assert methods(ecosim.App) <= in_the_manual("app") <= set(dir(app))
     assert in_the_manual("world") - {"toml"} <= set(dir(app.world))
+
+
+def test_the_manual_names_all_that_a_system_function_is_given():
+    assert methods(ecosim.Context) <= in_the_manual("ctx") <= set(dir(ecosim.Context))
+    assert methods(ecosim.Nearby) <= in_the_manual("others") <= set(dir(ecosim.Nearby))
+    members = methods(ecosim.Vector) | methods(ecosim.Layer) | methods(ecosim.Sketch)
+    assert {name for name in members if not re.search(rf"[`.]{name}\b", MANUAL)} == set()
 
 
 @pytest.mark.parametrize(

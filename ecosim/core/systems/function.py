@@ -1,4 +1,4 @@
-"""Declaring a system as a plain function. See docs/mods.md."""
+"""Declaring a system as a plain function. See docs/systems.md."""
 
 import functools
 import inspect
