@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numba import types
@@ -18,8 +18,21 @@ from ecosim.kernels.dependencies import source_digest
 # Where no arithmetic is needed, any two numbers will do.
 Pair = tuple[float, float]
 
+if TYPE_CHECKING:
 
-class Vector(NamedTuple):
+    class _Axes(Pair):
+        """Type checkers would not let a system write to one axis of a field, if they saw a named tuple."""
+
+        _fields: ClassVar[tuple[str, ...]]
+
+        def __new__(cls, x: float, y: float) -> Self: ...
+
+        def __setitem__(self, axis: int, value: float) -> None: ...
+else:
+    _Axes = NamedTuple
+
+
+class Vector(_Axes):
     """A place or a direction. It is a tuple, but `+`, `-`, `*` and `/` work on both axes."""
 
     x: float
@@ -38,7 +51,8 @@ class Vector(NamedTuple):
         return Vector(other[0] - self.x, other[1] - self.y)
 
     def __mul__(self, factor: float) -> "Vector":  # type: ignore[override]
-        return Vector(self.x * float(factor), self.y * float(factor))
+        factor = +factor  # this refuses another vector, which would give a vector of vectors
+        return Vector(self.x * factor, self.y * factor)
 
     def __rmul__(self, factor: float) -> "Vector":  # type: ignore[override]
         return self * factor

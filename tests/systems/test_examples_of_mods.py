@@ -31,7 +31,7 @@ def rule(body: Body, sense: Sense | None, one: Query[Energy], two: Nearby[Body, 
     body.position += body.velocity * ctx.dt
     body.position.x += 1
     body.position[0] += 1
-    body.velocity = (0, 0)
+    body.velocity = ecosim.Vector(0, 0)
     body.mass = sense.range  # slip
     one[body.id].level = one[3].levl  # slip
     ctx.despawn(body)  # slip

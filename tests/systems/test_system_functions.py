@@ -38,7 +38,7 @@ def test_vector_arithmetic():
     def steer(body: Body, notes: Notes) -> None:
         way = Vector(10, 10) - body.position
         body.velocity = 2 * way.direction
-        body.position += body.velocity * 0.5
+        body.position += body.velocity * 0.5 * (notes.count == 0)
         x, y = -(way + (1, 2)) / 2  # noqa: RUF005
         notes.place = y, x
         notes.number = way.length + way.dot((1, 0)) + body.position.distance_to((0, 0)) + body.speed

@@ -222,7 +222,7 @@ class QueryType(ObjectType, PackedType, types.IterableType):  # type: ignore[mis
         return packing.unpack(context, builder, self.as_tuple, words)
 
 
-_query_type = functools.lru_cache(256)(QueryType)
+_query_type: Callable[..., QueryType] = functools.lru_cache(256)(QueryType)
 register_model(QueryType)(lambda manager, kind: models.StructModel(manager, kind, kind.members.items()))
 
 
