@@ -13,7 +13,7 @@ from ecosim.core.schedule import Schedule
 from ecosim.core.sketch import Sketch
 from ecosim.core.systems.function import SystemFunction
 from ecosim.core.systems.linked import LinkedSystem
-from ecosim.core.systems.parameters import read_parameters
+from ecosim.core.systems.parameters import TheContext, read_parameters
 from ecosim.core.systems.runner import Runner
 from ecosim.core.world import World
 from ecosim.errors import InputError
@@ -45,9 +45,12 @@ class _Drawing(TickObserver):
     runner: Runner = shared(Runner)
     sketch: Sketch = shared(Sketch)
 
+    def __init__(self, clock: Clock, runner: Runner, sketch: Sketch) -> None:
+        self.clock, self.runner, self.sketch = clock, runner, sketch
+
     @in_place
     def after_tick(self) -> None:
-        """After Python has run, all painters are called in order, since one may prepare what the next one draws."""
+        """After Python has run, it calls all painters in order, since one may prepare what the next one draws."""
         if not self.follows_python:
             self.sketch._clear()
             self.runner.run(self.clock.tick)
@@ -66,43 +69,48 @@ class FunctionPainter:
                 "be parallel"
             )
         self.sketch = Sketch()
-        read_parameters(system := system.bind(sketch=self.sketch))
-        self._system = system
+        self._system = system.bind(sketch=self.sketch)
+        self._sees_walls = TheContext() in read_parameters(self._system).values()
+        # Compiled code does not heed the lock on the world, so Python checks what a mod's painter leaves behind.
+        self.needs_python = not owner.is_built_in
         self._walls: Walls = None
 
     @cached_property
     def _linked(self) -> LinkedSystem:
         return self._schedule.painter(self._owner, self._system)
 
-    @property
-    def needs_python(self) -> bool:
-        """Built-in painters are tested instead of checked."""
-        return not self._owner.is_built_in
-
-    @property
+    @cached_property
     def observers(self) -> list[TickObserver]:
-        drawing = _Drawing()
-        drawing.clock, drawing.runner, drawing.sketch = self._schedule.world.clock, self._linked.runner, self.sketch
-        return [drawing]
+        return [_Drawing(self._schedule.world.clock, self._linked.runner, self.sketch)]
 
     def marks(self) -> list[Mark]:
         self.draw_sketch()
         return self.sketch._marks()
 
     def draw_sketch(self) -> None:
-        world, linked = self._schedule.world, self._linked
-        # Compiled code does not heed the lock on the world.
-        before = self.needs_python and self._state()
-        self.sketch._clear()
-        if (walls := world.walls) is not self._walls:
+        world = self._schedule.world
+        if self._sees_walls and (walls := world.walls) is not self._walls:
             self._walls = walls
-            linked.follow_walls(walls)
+            self._linked.follow_walls(walls)
+        if self.needs_python:
+            self._draw_checked()
+        else:
+            (drawing,) = self.observers
+            drawing.follows_python = False
+            drawing.after_tick()
+
+    def _draw_checked(self) -> None:
+        world, linked, before = self._schedule.world, self._linked, self._state()
+        if linked.is_stale:
+            del self._linked
+            (linked := self._linked).follow_walls(self._walls)
+        self.sketch._clear()
         try:
             linked.runner.run(world.tick)
         except BaseException as error:
             world.running += linked.locate(error)
             raise
-        if before and self._state() != before:
+        if self._state() != before:
             raise InputError("a painter may not change the world; do that in a system")
 
     def _state(self) -> tuple[object, ...]:

@@ -14,7 +14,7 @@ from ecosim.compiling.structs import Struct, in_python, shared
 from ecosim.compiling.vector import Pair
 from ecosim.core.canvas import check_colour
 from ecosim.core.mark_bytes import from_bytes, to_bytes
-from ecosim.kernels import Array, in_place, subroutine, unsigned
+from ecosim.kernels import Array, in_place, span, subroutine, unsigned
 from ecosim.protocols.scene import Mark
 
 WHITE = "#ffffff"
@@ -37,6 +37,13 @@ def put_word(out: Array, at: int, word: int) -> None:
 @subroutine
 def _put_float(out: Array, at: int, number: float) -> None:
     put_word(out, at, int(np.float32(number).view(np.int32)))
+
+
+@subroutine
+def _put_shades(out: Array, shares: Array) -> None:
+    for index in span(0, len(shares)):
+        share = shares[index]
+        out[index] = 255 if share >= 1 else int(255 * share) if share > 0 else 0
 
 
 def _define_code_point(text: Any, index: Any) -> Any:
@@ -72,8 +79,6 @@ class Sketch(Struct):
         self._kinds = Names(lambda kind: numbers.setdefault(kind, len(numbers) + 1))
         self._colours = Names(lambda colour: numbers.setdefault(check_colour(colour), len(numbers) + 1))
         self._loaded: list[bytes] = []
-        # A painter may still hold a view of `content` as it was before it grew.
-        self._outgrown: list[Array] = []
 
     def circle(self, at: Pair, radius: float, colour: str) -> None:
         self._shape("circles", colour, (float(at[0]), float(at[1]), float(radius)))
@@ -91,17 +96,17 @@ class Sketch(Struct):
         """A thick line with round ends, over the organisms."""
         self._shape("rods", colour, (float(start[0]), float(start[1]), float(end[0]), float(end[1]), float(radius)))
 
-    def cells(self, width: int, height: int, colour: str) -> Array:
-        """An array to fill in before anything else is drawn: how strongly each cell is coloured, from 0 to 255."""
-        if width < 1 or height < 1:
-            raise ValueError("cells needs a width and a height of at least 1")
+    def cells(self, layer: Array, colour: str) -> None:
+        """Colour each cell of the field as strongly as its value, from 0 to 1, in an array that is indexed [x, y]."""
+        width, height = layer.shape
+        if not width * height:
+            raise ValueError("cells takes a value for each x and y")
         self._begin("cells", colour)
         self._put_number(width, False)
         self._put_text(" ")
         at = self._extend(width * height)
-        shades = self.content[at : at + width * height]
-        shades[:] = 0
-        return shades.reshape(width, height)
+        for x in range(width):
+            _put_shades(self.content[at + x * height :], layer[x])
 
     def tint(self, colour: str) -> None:
         """Wash the ground with a colour."""
@@ -212,7 +217,6 @@ class Sketch(Struct):
     @in_python
     def _make_room(self, size: int) -> None:
         if size > len(self.content):
-            self._outgrown.append(self.content)
             self.content = enlarged(self.content, size)
         if self.count + 2 > len(self.bounds):
             self.bounds = enlarged(self.bounds, self.count + 2)

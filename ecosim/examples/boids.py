@@ -63,9 +63,9 @@ def alignment(world: ecosim.World) -> float:
     return math.sqrt(x * x + y * y)
 
 
-def paint_tails(world: ecosim.World, canvas: ecosim.Canvas) -> None:
-    body, boid = world.columns_of("boid", Body, Boid)
-    canvas.lines(body.position, body.position - 3 * boid.heading, "#cfe3f5b0")
+@ecosim.system
+def paint_tail(body: Body, boid: Boid, sketch: ecosim.Sketch) -> None:
+    sketch.line(body.position, body.position - 3 * boid.heading, "#cfe3f5b0")
 
 
 def plugin(
@@ -84,4 +84,4 @@ def plugin(
     app.add_metric("neighbours", mean_neighbours, unit="birds in sight")
     app.add_metric("alignment", alignment, unit="0 to 1")
     app.add_colouring("neighbours", Boid, "neighbours", 0, 200)
-    app.add_painter(paint_tails)
+    app.add_painter(paint_tail)

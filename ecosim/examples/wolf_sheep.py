@@ -117,6 +117,11 @@ def _live(prefab: str, reproduce: float) -> list[ecosim.SystemFunction]:
     ]
 
 
+@ecosim.system
+def paint_grass(grass: Layer, sketch: ecosim.Sketch, ctx: Context) -> None:
+    sketch.cells(grass.cells <= ctx.tick, "#2f7a4a80")
+
+
 def grown(world: ecosim.World) -> Array:
     return world.layers["grass"] <= world.tick
 
@@ -163,4 +168,4 @@ def plugin(
     ):
         app.add_system(system, phase="interact")
     app.add_metric("grass", lambda world: float(np.count_nonzero(grown(world))), unit="cells", colour="#1fbf94")
-    app.add_painter(lambda world, canvas: canvas.cells(grown(world), "#2f7a4a80"))
+    app.add_painter(paint_grass)

@@ -15,7 +15,7 @@ from ecosim.genetics.evolution import Results, Strategy, Task
 from ecosim.genetics.genomes import Brood, new_key
 from ecosim.genetics.segments import DEGREES, copy_genes, rejoin, reshape, wander
 from ecosim.genetics.walking import Walking
-from ecosim.kernels import Array, checked, signed, span, uniform, unsigned
+from ecosim.kernels import Array, checked, kernel, signed, span, uniform, unsigned
 
 # An entry of the archive: its cell, where its genome begins in the store, how many of those genes lead into
 # the cell, and how often it has been a parent. Entry 0 is the fittest genome that reached the goal.
@@ -262,12 +262,26 @@ class Archive(Strategy):
         if self.lookup is None:
             return
         if self.painted[0] != world.generations:
-            edges = np.diff(self.lookup > 0, axis=1, prepend=False, append=False)
-            row, column = (axis[: 2 * MOST_SHOWN_CELLS] for axis in np.nonzero(edges))
-            sizes = np.column_stack([column[1::2] - column[::2], np.ones(len(row) // 2)])
+            runs = _runs_of_cells(self.lookup) * self.side
             self.painted = world.generations, Canvas()
-            self.painted[1].rects(np.column_stack([column[::2], row[::2]]) * self.side, sizes * self.side, "#4da3ff22")
+            self.painted[1].rects(runs[:, :2], runs[:, 2:], "#4da3ff22")
         canvas.paste(self.painted[1])
+
+
+@kernel
+def _runs_of_cells(lookup: Array) -> Array:
+    """The column, row, length and height of each run of visited cells along a row."""
+    runs, count = np.empty((min(lookup.size, MOST_SHOWN_CELLS), 4)), 0
+    for row in range(lookup.shape[0]):
+        for column in range(lookup.shape[1]):
+            if lookup[row, column] > 0 and column > 0 and lookup[row, column - 1] > 0:
+                runs[count - 1, 2] += 1
+            elif lookup[row, column] > 0:
+                if count == len(runs):
+                    return runs
+                runs[count, 0], runs[count, 1], runs[count, 2], runs[count, 3] = column, row, 1, 1
+                count += 1
+    return runs[:count]
 
 
 def _grown(old: Array, used: int, room: int) -> Array:

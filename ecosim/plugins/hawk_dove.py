@@ -47,4 +47,4 @@ def plugin(
     app.offer("champion settings", "hawk_dove", champion_settings)
     if app.settings["evolve"].get("fitness") != "hawk_dove":
         app.add_warnings(lambda world: ["[hawk_dove] has no effect, because evolve.fitness is not 'hawk_dove'."])
-    app.add_painter(lambda world, canvas: canvas.caption("Allele 1 plays hawk"))
+    app.add_painter(lambda world, canvas: canvas.caption("Allele 1 plays hawk"), steady=True)

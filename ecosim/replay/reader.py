@@ -63,6 +63,10 @@ class Replay:
         # The header that holds for each record.
         self._heads: dict[Record, Record] = {}
         self._read_header = lru_cache(8)(lambda record: Header.from_bytes(record.content()))
+        # The record and the tick of the last hash that `first_difference` found, and its place in that record.
+        self._found: tuple[Record, int] | None = None
+        self._found_at = 0
+        self._read_frames = lru_cache(1)(Record.content)
         headers, damage = iter(log), None
         try:
             if (head := next(headers, None)) is None or head.kind != records.HEADER:
@@ -211,7 +215,7 @@ class Replay:
     def _enter(self, index: int) -> None:
         record = self._frames[index]
         self._at_record, self._at_byte, self.tick = index, 0, record.first - 1
-        self._coded = np.frombuffer(record.content(), np.uint8)
+        self._coded = np.frombuffer(self._read_frames(record), np.uint8)
         if record.kind == records.RESTART:
             header = self.header_at(record)
             self.stage = self.stage if self.stage == header.stage else header.stage
@@ -235,6 +239,22 @@ class Replay:
     def state_hash(self) -> str | None:
         """Of the present tick as it ended, if it has a frame."""
         return self._decoder.digest.hex() if self._drawn == self.tick else None
+
+    def first_difference(self, first: int, digests: list[bytes]) -> int | None:
+        """The first of the ticks from `first` on whose state hash is not the one given. One record must hold them."""
+        record = self.frames_at(first)
+        at = self._found_at if self._found == (record, first - 1) else 0
+        with suppress(DamageError):  # `check_tick` reports it
+            coded = self._read_frames(record)
+            # A hash covers its tick's number, so it can be searched for, which is far quicker than decoding.
+            if all((at := coded.find(digest, at)) >= 0 for digest in digests):
+                self._found, self._found_at = (record, first + len(digests) - 1), at
+                return None
+        for tick, digest in enumerate(digests, first):
+            self.check_tick(tick)
+            if digest.hex() != self.state_hash():
+                return tick
+        return None
 
     def population(self) -> dict[str, int]:
         return {look.prefab: self._decoder.counts[look.prefab] for look in self.stage.looks if look.organism}

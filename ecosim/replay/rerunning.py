@@ -142,21 +142,21 @@ class Rerun:
     def _run(self, last: int, deadline: float) -> None:
         """As far as the next record of frames goes. Ticks that have none may be leapt."""
         replay, simulation, began = self.recipe.replay, self.simulation, self.simulation.tick
+        log = HashLog(simulation.world.entities)
 
         def give_log() -> list[TickObserver]:
             nonlocal log
-            log = HashLog(simulation.world.entities)  # a mod's change of settings makes another world
+            if log.entities is not simulation.world.entities:  # a mod has changed a setting
+                log = HashLog(simulation.world.entities)
             return [log]
 
         def compare() -> None:
             digests, first = log.digests(0, log.count), log.tick_of(0)
             log.clear()
-            for tick, digest in enumerate(digests, first):
-                replay.check_tick(tick)
-                if digest.hex() != replay.state_hash():
-                    raise _DifferenceError(tick)
+            if (tick := replay.first_difference(first, digests)) is not None:
+                raise _DifferenceError(tick)
 
-        stretch, log = replay.frames_at(began + 1), HashLog(simulation.world.entities)
+        stretch = replay.frames_at(began + 1)
         if stretch.kind != records.SKIPPED:
             simulation.tick_observers.append(give_log)
             simulation.on_stretch.append(compare)

@@ -166,8 +166,9 @@ def test_a_sketch_draws_what_a_canvas_does(text, number, x):
     with canvas.plot(text, (x, 2), (3, 4)):
         canvas.rects((x, 1), (2, 3), "#ff0000")
         canvas.rods((x, 1), (2, 3), 4, "#00ff00")
-    sketch.cells(1_200, 2, "#0000ff")[5, 1] = 255
-    canvas.cells(np.arange(2_400).reshape(-1, 2) == 11, "#0000ff")
+    for cells in (np.arange(2_400).reshape(-1, 2) == 11, np.array([[np.nan, -1, 0.3], [1, 7, x]])):
+        sketch.cells(cells, "#0000ff")
+        canvas.cells(cells, "#0000ff")
     assert [*map(to_bytes, sketch._marks())] == [*map(to_bytes, canvas.marks)]
 
 

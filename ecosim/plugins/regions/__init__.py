@@ -239,5 +239,5 @@ def plugin(
     app.after_loading(check_founders)
     app.after_prefabs(partial(_add_measures, app, areas))
     app.add_report(partial(_report, areas))
-    app.add_painter(paint)
+    app.add_painter(paint, steady=True)
     RegionTools({name: region.edges for name, region in areas.items()}, world.size).offer(app)
