@@ -57,6 +57,10 @@ class Offers:
     def is_built_in(self, kind: str, name: str) -> bool:
         return self.owner(kind, name).is_built_in
 
+    @property
+    def any_from_mods(self) -> bool:
+        return any(not offer.owner.is_built_in for offers in self._offered.values() for offer in offers.values())
+
     def warnings(self) -> Iterator[str]:
         """Of what mods offer in vain."""
         for kind, name, _, owner in self._replaced:

@@ -12,11 +12,11 @@ import numpy as np
 import ecosim
 from ecosim import Body, Context, Vector, setting, shared
 from ecosim.genetics import PERIOD, CurveSettings, Moving, Parade, Standing, Trial, curve_at, rhythms
-from ecosim.kernels import Array, in_place, rarely_called, span, subroutine, unsigned
+from ecosim.kernels import Array, in_place, span, subroutine, unsigned
 
 MOST_BIRDS = 200_000
 # The most frames of wing strokes that are worked out ahead: for one bird, and for all of them together.
-MOST_PLANNED, MOST_PLANNED_IN_ALL = 128, 2_000_000
+MOST_PLANNED, MOST_PLANNED_IN_ALL = 320, 4_000_000
 BODY, ELBOW, HAND, BONE = "#4cc191", "#4d71e3", "#ef2f32", "#e8eef6"
 # A series, because the last digits of a library's sine differ between machines. It is right to 12 places.
 SINE = tuple((-1) ** power / math.factorial(2 * power + 1) for power in range(8, -1, -1))
@@ -65,16 +65,16 @@ def write_pose(pose: Array, x: float, y: float, wing: Wing) -> None:
 class Birds(Moving):
     prefab, limb_prefab = "bird", "wing"
     fitness = "peak"
-    transient = (*Moving.transient, "stride", "plans", "planned_from", "planned", "flown", "hands")
+    transient = (*Moving.transient, "stride", "plans", "planned_from", "planned_to", "flown", "hands")
 
     # The settings `limb`, `lift` and `sink`.
     rules: tuple[float, float, float] = shared((0.0, 0.0, 0.0))
     # The genes from one of a genome's curves to the next.
     stride: int = shared(0)
-    # `plans[genome, n]` is the `Stroke` after the frame `planned_from[genome] + n`, for n below `planned[genome]`.
+    # `plans[genome, n]` is the `Stroke` after the frame `planned_from + n`. They last until the frame `planned_to`.
     plans: Array = shared(np.empty((0, 0, 2)))
-    planned_from: Array = shared(np.empty(0, np.int64))
-    planned: Array = shared(np.empty(0, np.int64))
+    planned_from: int = shared(0)
+    planned_to: int = shared(0)
     # For each genome: the x and y that its bird last flew to, and the frame in which it arrived.
     flown: Array = shared(np.empty((0, 3)))
     # Room for how far out and down a hand is, in each frame of a plan.
@@ -93,41 +93,35 @@ class Birds(Moving):
         _, lift, sink = self.rules
         return (down - down_before) * abs(out) * lift - sink, max(down, 0.0)
 
-    def stroke_after(self, genome: int, frame: int) -> Stroke:
-        bird = unsigned(genome)
-        if frame >= self.planned_from[bird] + self.planned[bird]:
-            self._plan(genome, frame)
-        stroke = self.plans[bird, unsigned(frame - self.planned_from[bird])]
-        return stroke[0], stroke[1]
-
-    @rarely_called
-    def _plan(self, genome: int, first: int) -> None:
+    def plan(self, genome: int) -> None:
         """Working out many frames at once lets the processor take several sines together."""
         genes, plan, outs, downs = self.held[genome], self.plans[genome], self.hands[0], self.hands[1]
+        first, frames = float(self.planned_from), self.planned_to - self.planned_from
         stride, limb, period = self.stride, self.rules[0], genes[PERIOD]
         # If both curves have one whole period, the strokes of a single period serve for all the others.
-        repeats = period == genes[stride + PERIOD] and period == math.floor(period) <= len(plan)
-        self.planned_from[genome] = first
-        if repeats and self.planned[genome]:
-            return
-        count = self.planned[genome] = int(period) if repeats else max(min(len(plan), self.ticks - first), 1)
+        repeats = period == genes[stride + PERIOD] and period == math.floor(period) < frames
+        count = int(period) if repeats else frames
         for n in span(0, count + 1):
-            outs[n], downs[n] = curve_at(genes, 0, float(first) + n), curve_at(genes, stride, float(first) + n)
+            outs[n], downs[n] = curve_at(genes, 0, first + n), curve_at(genes, stride, first + n)
         for n in span(0, count + 1):
             _, _, outs[n], downs[n] = wing(outs[n], downs[n], limb)
         for n in range(count):
             plan[n, 0], plan[n, 1] = self.stroke_of(downs[n], outs[n + 1], downs[n + 1])
+        for n in span(count, frames):
+            plan[n, 0], plan[n, 1] = plan[n - unsigned(count), 0], plan[n - unsigned(count), 1]
+
+    def ticks_within(self, leap: int) -> int:
+        """A leap ends where the plans do."""
+        return min(leap, self.planned_to - self.elapsed)
 
     def hold(self, genes: Array) -> None:
         """It also drops the plans of the last generation."""
         super().hold(genes)
-        count = len(genes)
-        if len(self.plans) != count:
+        if len(self.plans) != (count := len(genes)):
             self.plans = np.empty((count, min(MOST_PLANNED, MOST_PLANNED_IN_ALL // max(count, 1)), 2))
-            self.planned_from, self.planned = np.empty((2, count), np.int64)
             self.flown, self.poses = np.empty((count, 3)), np.empty((count, 4, 4))
-        for array in (self.planned_from, self.planned, self.flown):
-            array.fill(0)
+        self.planned_to = 0
+        self.flown.fill(0)
 
     def first_poses(self, genes: Array) -> tuple[Array, Array]:
         self._film(genes, self.height, 2.4 * self.view / len(genes), poses := np.empty((len(genes), 1, 4, 4)))
@@ -163,20 +157,27 @@ class Birds(Moving):
 
 
 @ecosim.system(leaps=True)
+def plan_strokes(task: Birds) -> None:
+    if task.elapsed >= task.planned_to:
+        frames = max(min(task.plans.shape[1], task.ticks - task.elapsed), 1)
+        task.planned_from, task.planned_to = task.elapsed, task.elapsed + frames
+        for genome in range(len(task.held)):
+            task.plan(genome)
+
+
+@ecosim.system(leaps=True)
 def fly(body: Body, trial: Trial, ctx: Context, task: Birds) -> None:
     x, height, peak = body.position.x, -body.position.y, trial.peak
     if not abs(x) + abs(height) + abs(peak) < math.inf:
         trial.state = Standing.BROKEN
     if trial.state == Standing.BROKEN or not 0 <= trial.genome < len(task.held):
         return
-    genome, frame, last_frame = trial.genome, task.elapsed, task.elapsed + task.ticks_within(ctx.leap)
-    while frame < last_frame:
-        height = height_after(height, task.stroke_after(genome, frame))
+    genome, first, frames = unsigned(trial.genome), task.elapsed - task.planned_from, task.ticks_within(ctx.leap)
+    for n in span(first, first + frames):
+        height = height_after(height, (task.plans[genome, n, 0], task.plans[genome, n, 1]))
         peak = max(peak, height)
-        frame += 1
     body.position, trial.peak = Vector(x, -height), peak
-    flown = task.flown[unsigned(genome)]
-    flown[0], flown[1], flown[2] = x, -height, frame
+    task.flown[genome, 0], task.flown[genome, 1], task.flown[genome, 2] = x, -height, task.elapsed + frames
 
 
 @ecosim.system(leaps=True, on_demand=True)
@@ -211,7 +212,8 @@ def plugin(
     drift: Annotated[DriftSettings, setting("The amounts of the mutation drift")] = USUAL_DRIFT,
 ) -> None:
     task = Birds(curves, frames, height, (limb, lift, sink))
-    task.install(app, curves, radius=limb / 5, most=MOST_BIRDS, rules=[fly.only(task.prefab)], posing=[spread_wings])
+    rules = plan_strokes, fly.only(task.prefab)
+    task.install(app, curves, radius=limb / 5, most=MOST_BIRDS, rules=rules, posing=[spread_wings])
     Parade(task).install(app)
     app.offer("mutation", "drift", partial(rhythms.drift, **drift.model_dump()))
     if "drift" not in app.settings["evolve"]["mutation"]:

@@ -95,8 +95,9 @@ def plugin(
         breeding = Breeding(task, chosen, calls, partial(_read_founders, task, founders, copies, population))
         score, conditions = guards.choose_fitness(app, fitness_name), guards.champion_settings(app, fitness_name)
         scoring = Scoring(breeding, score, conditions, stop_on_arrival)
-        app.add_system(breeding, phase="decide", reseed=app.has_mods)
-        app.add_system(scoring, phase="reproduce", reseed=app.has_mods)
+        # What a mod offers may draw from `random`, and seeding that takes a tenth as long as a small generation.
+        app.add_system(breeding, phase="decide", reseed=app.offers.any_from_mods)
+        app.add_system(scoring, phase="reproduce", reseed=app.offers.any_from_mods)
         app.add_system(chosen, phase="reproduce", reseed=not app.offers.is_built_in("strategy", strategy))
         _show(app, scoring, task, is_neutral=fitness_name in app.offers.of("neutral fitness"))
         app.add_output(partial(keep_champion, app))
