@@ -4,7 +4,7 @@ The field is a torus of cells. In each tick the sheep take turns in a random ord
 steps to one of the four cells beside it, eats if it can, and then starves or perhaps splits in two.
 """
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,13 @@ class Fate:
 
     starves: bool = ecosim.field(False, "Whether its energy fell below 0")
     splits: bool = ecosim.field(False, "Whether it split in two")
+
+
+class Species(NamedTuple):
+    """The energy in a meal, and the chance of splitting in each tick."""
+
+    gain: float
+    reproduce: float
 
 
 @ecosim.system
@@ -41,18 +48,20 @@ def settle(body: Body, energy: Energy, ctx: Context, gain: float) -> None:
 
 @ecosim.system
 def leave_scent(body: Body, wolves: Layer) -> None:
-    wolves[body.position] = True
+    wolves.cells[wolves.cell_at(body.position)] = True
 
 
 @ecosim.system(random_order=True)
-def graze(body: Body, energy: Energy, grass: Layer, wolves: Layer, ctx: Context, gain: float, regrowth: int) -> None:
+def graze(
+    body: Body, energy: Energy, fate: Fate, grass: Layer, wolves: Layer, ctx: Context, species: Species, regrowth: int
+) -> None:
     """A sheep steps to grass if it can, but never to a wolf."""
     cell = grass.cell_at(body.position)
     safe, grassy = sides_below(wolves.cells, cell, 1), sides_below(grass.cells, cell, ctx.tick)
     cell = step(body, grass, cell, safe & grassy or safe, ctx)
     eats = grass.cells[cell] < ctx.tick
     grass.cells[cell] = ctx.tick + regrowth if eats else grass.cells[cell]
-    energy.level += gain * eats
+    digest(energy, fate, eats, species, ctx)
 
 
 @ecosim.system
@@ -61,7 +70,7 @@ def count_sheep(body: Body, sheep: Layer) -> None:
 
 
 @ecosim.system(random_order=True)
-def hunt(body: Body, energy: Energy, sheep: Layer, wolves: Layer, ctx: Context, gain: float) -> None:
+def hunt(body: Body, energy: Energy, fate: Fate, sheep: Layer, wolves: Layer, ctx: Context, species: Species) -> None:
     """A wolf steps to sheep if it can, and leaves one fewer in that cell."""
     cell = sheep.cell_at(body.position)
     wolves.cells[cell] = False
@@ -69,7 +78,7 @@ def hunt(body: Body, energy: Energy, sheep: Layer, wolves: Layer, ctx: Context, 
     cell = step(body, sheep, cell, with_sheep or ALL_SIDES, ctx)
     eats = sheep.cells[cell] > 0
     sheep.cells[cell] -= eats
-    energy.level += gain * eats
+    digest(energy, fate, eats, species, ctx)
 
 
 @ecosim.system(random_order=True)
@@ -80,14 +89,6 @@ def fall_prey(body: Body, sheep: Layer, ctx: Context) -> None:
         sheep.cells[cell] -= 1
     else:
         ctx.despawn(body.id, "eaten")
-
-
-@ecosim.system
-def digest(energy: Energy, fate: Fate, ctx: Context, reproduce: float) -> None:
-    """A step costs 1."""
-    energy.level = min(energy.level - 1, energy.capacity)
-    fate.starves = energy.level < 0
-    fate.splits = (energy.level >= 0) & (ctx.random() < reproduce)
 
 
 @ecosim.system
@@ -108,13 +109,11 @@ def step(body: Body, layer: Layer, cell: tuple[int, int], sides: int, ctx: Conte
     return x, y
 
 
-def _live(prefab: str, reproduce: float) -> list[ecosim.SystemFunction]:
-    """One system could do all three, but the processor would often guess its branches wrong."""
-    return [
-        digest.only(prefab).bind(reproduce=reproduce),
-        starve.only(prefab, where="fate.starves"),
-        split.only(prefab, where="fate.splits"),
-    ]
+def digest(energy: Energy, fate: Fate, eats: bool, species: Species, ctx: Context) -> None:
+    """A step costs 1. Its fate is left to `starve` and `split`, since an `if` here would often be mispredicted."""
+    energy.level = min(energy.level - 1 + species.gain * eats, energy.capacity)
+    fate.starves = energy.level < 0
+    fate.splits = (energy.level >= 0) & (ctx.random() < species.reproduce)
 
 
 @ecosim.system
@@ -159,12 +158,14 @@ def plugin(
         app.add_system(system, phase="start")
     for system in (
         leave_scent.only("wolf"),
-        graze.only("sheep").bind(gain=sheep_gain, regrowth=regrowth),
-        *_live("sheep", sheep_reproduce),
+        graze.only("sheep").bind(species=Species(sheep_gain, sheep_reproduce), regrowth=regrowth),
+        starve.only("sheep", where="fate.starves"),
+        split.only("sheep", where="fate.splits"),
         count_sheep.only("sheep"),
-        hunt.only("wolf").bind(gain=wolf_gain),
+        hunt.only("wolf").bind(species=Species(wolf_gain, wolf_reproduce)),
         fall_prey.only("sheep"),
-        *_live("wolf", wolf_reproduce),
+        starve.only("wolf", where="fate.starves"),
+        split.only("wolf", where="fate.splits"),
     ):
         app.add_system(system, phase="interact")
     app.add_metric("grass", lambda world: float(np.count_nonzero(grown(world))), unit="cells", colour="#1fbf94")

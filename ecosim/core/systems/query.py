@@ -52,6 +52,9 @@ class _Entities(Generic[*Components]):
     def as_words(self) -> list[int]:
         return packing.pack((self.matches, self.ctx, self.circle, self.found), [])
 
+    def _begin(self) -> Cursor:
+        return START
+
     def _advance(self, cursor: Cursor) -> Cursor:
         raise NotImplementedError
 
@@ -60,7 +63,7 @@ class _Entities(Generic[*Components]):
     @overload
     def __iter__(self) -> Iterator[tuple[*Components]]: ...  # type: ignore[overload-cannot-match]
     def __iter__(self) -> Iterator[Any]:
-        cursor: Cursor = START
+        cursor = self._begin()
         while (cursor := self._advance(cursor))[0] >= 0:
             yield _components_at(self, cursor[0])
 
@@ -124,18 +127,19 @@ class Neighbours(_Entities[*Components]):
     """What `Nearby.within` gives."""
 
     def __len__(self) -> int:
-        count, cursor = 0, self._advance(START)
+        count, cursor = 0, self._advance(self._begin())
         while cursor[0] >= 0:
             count, cursor = count + 1, self._advance(cursor)
         return count
 
-    def _advance(self, cursor: Cursor) -> Cursor:
+    def _begin(self) -> Cursor:
         """The cursor holds where in `found` it has got to, and where this loop's neighbours begin and end there."""
-        (place, at, first, end), index, found = cursor, self.matches, self.found
-        if place < 0:
-            centre, radius, slack, wrap = self.circle
-            at = first = found.add(index, self.ctx, centre.x, centre.y, radius, slack, wrap)
-            end = found.count
+        centre, radius, slack, wrap = self.circle
+        first = self.found.add(self.matches, self.ctx, centre.x, centre.y, radius, slack, wrap)
+        return -1, first, first, self.found.count
+
+    def _advance(self, cursor: Cursor) -> Cursor:
+        (_, at, first, end), index, found = cursor, self.matches, self.found
         while at < end:
             place, at = int(index.places[found.indices[unsigned(at)]]), at + 1
             if not (index.entities.has_changes and index.is_dying(place)):
@@ -157,7 +161,7 @@ class Ways(Neighbours[*Components]):
     @overload
     def __iter__(self) -> Iterator[tuple[Vector, tuple[*Components]]]: ...  # type: ignore[overload-cannot-match]
     def __iter__(self) -> Iterator[Any]:
-        cursor: Cursor = START
+        cursor = self._begin()
         while (cursor := self._advance(cursor))[0] >= 0:
             yield self._way(cursor), _components_at(self, cursor[0])
 
@@ -301,7 +305,8 @@ class _Iterator(models.StructModel):  # type: ignore[misc]
 
 @lower_builtin("getiter", QueryType)  # type: ignore[untyped-decorator]
 def _begin_loop(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
-    start = context.make_tuple(builder, _CURSOR, [*map(WORD, START)])
+    (kind,) = signature.args
+    start = kind.callee(kind.member("_begin")).emit(context, builder, [kind], values, _CURSOR)
     return cgutils.make_anonymous_struct(builder, [values[0], cgutils.alloca_once_value(builder, start)])
 
 
