@@ -9,7 +9,7 @@ _COMPILING = "numba:compile"
 
 
 class Progress(event.Listener):  # type: ignore[misc]
-    """The schedule names its steps in advance. Any other kernel is compiled on first use, so it cannot be counted."""
+    """The schedule names its steps in advance. Any other kernel is compiled on first use, and is counted from then."""
 
     def __init__(self) -> None:
         # By name, whether each step is finished.
@@ -35,9 +35,12 @@ class Progress(event.Listener):  # type: ignore[misc]
 
     def on_start(self, happening: event.Event) -> None:
         self._kernels.append(happening.data["dispatcher"].py_func.__qualname__)
+        if len(self._kernels) == 1 and not self._step and self.share is not None:
+            self._steps[self._kernels[0]] = False
 
     def on_end(self, _: event.Event) -> None:
-        self._kernels.pop()
+        if (kernel := self._kernels.pop()) in self._steps:
+            self._steps[kernel] = True
 
     @property
     def is_compiling(self) -> bool:

@@ -196,7 +196,7 @@ class App(Assembly):
     def add_output(self, output: Callable[[World, Path], AbstractContextManager[object]]) -> None:
         """With `--out`, run within the context manager `output(world, folder)`, which may write files there.
 
-        If that gives a function, it is called with the new app whenever the settings change, and may add listeners
+        If that gives a function, it is called with the app whenever the settings have changed, and may add listeners
         to that. Otherwise the output is ended there, and begun again in a folder such as from-tick-500.
         """
         self._put(self.outputs, (self._adder, output))

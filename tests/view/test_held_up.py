@@ -1,5 +1,6 @@
 """The window while numba compiles, and while a mod's tick will not end."""
 
+import re
 import signal
 import threading
 import time
@@ -93,7 +94,9 @@ def test_progress_names_the_system_that_is_compiled_and_counts_the_steps(write):
     with while_compiling(lambda: seen.append((str(progress), progress.share))):
         simulation = ecosim.load("forage", mods=[write("spinner.py", unique)]).run(1)
     steps = [step.title for step in simulation.app.schedule.steps if step.linked and step.linked.runner.calls]
-    assert any(text.startswith("spinner.spin (step ") and text.endswith(f" of {len(steps) + 1})") for text, _ in seen)
+    (told,) = {text for text, _ in seen if "spinner" in text}
+    number, total = map(int, re.fullmatch(r"spinner\.spin \(step (\d+) of (\d+)\)", told).groups())
+    assert steps.index("spinner.spin") < number < total
     assert all(0 < share < 1 for text, share in seen if "spinner" in text)
     assert progress.share is None
 

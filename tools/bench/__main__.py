@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from birds import birds, creatures
+from changes import changes
 from checks import checks
 from dots import deap, dots
 from ecosystems import ecosystems, pedigree, predators
@@ -45,6 +46,7 @@ TARGETS = (
     checks,
     recording,
     seeking,
+    changes,
     window,
     dots,
     deap,
