@@ -14,7 +14,7 @@ from ecosim import Body, Brain, Genome, Mating, Meal, Motion, Sense, only, setti
 from ecosim.kernels import Array
 from ecosim.plugins.brains.inputs import INPUTS, Input
 from ecosim.plugins.brains.network import Neurons, network, wake, weights_needed
-from ecosim.plugins.brains.outputs import Outputs, act, face_somewhere, pair_up, part
+from ecosim.plugins.brains.outputs import OUTPUTS, Outputs, act, face_somewhere, pair_up, part
 
 WEIGHT_LIMIT = 8.0
 # Large brains lower the entity limit, so that a run stops cleanly before their weights fill the memory.
@@ -106,7 +106,7 @@ def _add_systems(app: ecosim.App, wiring: Wiring, agility: float) -> None:
     if wires := [wire for wire in wiring.inputs if not isinstance(wire.offered, Input)]:
         add(OfferedInputs(app.running_offer, wires, species))
     places = {wire.name: wire.first for wire in wiring.outputs}
-    outputs = Outputs(*(places.get(name, -1) for name in Outputs._fields))
+    outputs = Outputs(**{name: places.get(name, -1) for name in OUTPUTS})
     reach = app.settings.get("reproduction", {}).get("reach", 0.0)
     for prefab, neurons in species.items():
         add(network(*wiring.shape).only(prefab).bind(neurons=neurons))
@@ -143,7 +143,7 @@ def plugin(
         tuple[str, ...] | None, setting("Who has a brain; unset, every organism that senses and moves")
     ] = None,
     inputs: Annotated[tuple[str, ...], setting("What it is told")] = ("food", "mate", "neighbour", "walls", "energy"),
-    outputs: Annotated[tuple[str, ...], setting("What it decides")] = Outputs._fields,
+    outputs: Annotated[tuple[str, ...], setting("What it decides")] = OUTPUTS,
     hidden: Annotated[int, setting("Neurons between the two; with 0 they are joined directly", min=0, max=64)] = 4,
     step: Annotated[float, setting("The most that one mutation changes a weight", min=0)] = 0.3,
     agility: Annotated[float, setting("Its fastest turn, in about radians a second", min=0)] = 10.0,
@@ -172,7 +172,7 @@ def plugin(
     if app.mentions("evolve") and not any(app.mentions(plugin) for plugin in ("sensing", "movement")):
         raise ecosim.SettingError("brains", "no prefab can have a brain in a world that runs in generations")
     app.require("sensing", "movement")
-    built_in: dict[str, Mapping[str, object]] = {"brain input": INPUTS, "brain output": dict.fromkeys(Outputs._fields)}
+    built_in: dict[str, Mapping[str, object]] = {"brain input": INPUTS, "brain output": dict.fromkeys(OUTPUTS)}
     for kind, own in built_in.items():
         for name, thing in own.items():
             app.offer(kind, name, thing)

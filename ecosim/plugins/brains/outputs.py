@@ -7,6 +7,8 @@ from ecosim import Body, Brain, Context, Mating, Meal, Motion, Query, Sense, Vec
 from ecosim.plugins.brains.inputs import to_the_right
 from ecosim.plugins.brains.network import Neurons
 
+OUTPUTS = "turn", "speed", "eat", "mate"
+
 
 class Outputs(NamedTuple):
     """The place of each among an organism's neurons, or -1 if its brain lacks it."""
