@@ -121,11 +121,12 @@ def _shortcut(lookup: Array, per_unit: float, entries: Array, way: Array, key: i
     entry_of = lookup.reshape(lookup.size)
     found = donor = last = 0
     most, favoured = 0.0, uniform(key, who, 17)
-    for step in range(1, len(way)):
-        entry = entry_of[_cell(lookup, per_unit, way[step, 0], way[step, 1])]
+    for place in span(1, max(len(way), 1)):
+        step, entry = signed(place), entry_of[_cell(lookup, per_unit, way[place, 0], way[place, 1])]
+        soonest = entries[unsigned(entry), STEPS]
         # A random step is favoured, so that among equal gains any may be taken.
-        gain = step - entries[entry, STEPS] + 2 - 2 * abs(step * (1 / len(way)) - favoured)
-        better = (entry != last) & (entry != 0) & (step > entries[entry, STEPS]) & (gain > most)
+        gain = step - soonest + 2 - 2 * abs(step * (1 / len(way)) - favoured)
+        better = (entry != last) & (entry != 0) & (step > soonest) & (gain > most)
         found, donor, most = (step if better else found), (entry if better else donor), (gain if better else most)
         last = entry
     return found, donor

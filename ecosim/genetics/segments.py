@@ -43,7 +43,7 @@ def wander(child: Array, at: int, count: int, symbols: int, key: int, who: int) 
             turn = int(uniform(key, who, -place - 16) * 9) - 4 if symbols == DEGREES else 0
         gene += turn
         gene += symbols * ((gene < 0) - (gene >= symbols))
-        child[place] = gene
+        child[unsigned(place)] = gene
     return max(stop, at)
 
 
