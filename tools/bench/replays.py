@@ -30,7 +30,8 @@ def _costs(world: str, ticks: int, *versions: Path | None) -> list[tuple[_Cost, 
     """For each version of ecosim, a plain run and a recorded one. They all take turns, and the best of each counts."""
 
     def once(version: Path | None, *file: Path) -> _Cost:
-        return _Cost(**run(Path(__file__).with_name("recorded_run.py"), version or "", world, ticks, *file))
+        result = run(Path(__file__).with_name("recorded_run.py"), version or "", world, ticks, *file)
+        return _Cost._make(result[name] for name in _Cost._fields)
 
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "run.ecosim")
