@@ -158,7 +158,7 @@ class Birds(Moving):
 
 @ecosim.system(leaps=True)
 def plan_strokes(task: Birds) -> None:
-    if task.elapsed >= task.planned_to:
+    if not task.planned_from <= task.elapsed < task.planned_to:
         frames = max(min(task.plans.shape[1], task.ticks - task.elapsed), 1)
         task.planned_from, task.planned_to = task.elapsed, task.elapsed + frames
         for genome in range(len(task.held)):
