@@ -115,7 +115,8 @@ def test_the_manual_names_all_that_a_system_function_is_given():
 
 
 @pytest.mark.parametrize(
-    ("name", "world"), [("movement", "forage"), ("ledger", "forage"), ("pedigree", "forage"), ("evolve", "dots")]
+    ("name", "world"),
+    [("movement", "forage"), ("physics", "forage"), ("ledger", "forage"), ("pedigree", "forage"), ("evolve", "dots")],
 )
 def test_a_copy_of_a_built_in_plugin_works_as_a_mod_in_its_place(name, world, cli, folder, monkeypatch):
     monkeypatch.syspath_prepend(folder)

@@ -16,8 +16,10 @@ from ecosim.compiling.structs import Struct
 from ecosim.core.app import App
 from ecosim.core.clock import Alarm
 from ecosim.core.plugin import Plugin
+from ecosim.core.schedule import Step
 from ecosim.core.systems.function import SystemFunction
 from ecosim.core.world import World
+from ecosim.kernels.dependencies import is_built_in
 
 _METHODS = classmethod, staticmethod, MethodType
 _WORLDS_OWN = frozenset(vars(World((1, 1), dt=1, seed=0, max_entities=0, threads=1)))
@@ -40,11 +42,20 @@ def holders(app: App, of: Container[str] | None = None) -> Iterator[Holder]:
     for step in app.schedule.steps:
         if of is None or step.plugin in of:
             yield _attributes(step.name, app.plugins[step.plugin], step.system, is_system=True)
+            yield from _bound_structs(app, step)
     mods = [plugin for name, plugin in sorted(app.plugins.items()) if plugin.is_mod and (of is None or name in of)]
     for plugin in mods:
         yield from _within_mod(app, plugin)
     if mods:
         yield _attributes("world", mods[0], app.world, but=_WORLDS_OWN)
+
+
+def _bound_structs(app: App, step: Step) -> Iterator[Holder]:
+    """A struct of a mod's own that a system function is bound to is its memory, unless it `is_scratch`."""
+    for name, value in step.function.values.items() if step.function else ():
+        is_memory = isinstance(value, Struct) and not (is_built_in(type(value)) or getattr(value, "is_scratch", False))
+        if is_memory and not any(value is each.system for each in app.schedule.steps):
+            yield _attributes(f"{step.name} bound {name}", step.owner, value, is_system=True)
 
 
 def lasting_holders(app: App, mod: Plugin) -> Iterator[Holder]:

@@ -19,6 +19,7 @@ Plot = tuple[int, int, int, int]
 class Ground(ecosim.Struct):
     """Room to mark the tiles that are taken. Between two sowings none is marked."""
 
+    is_scratch = True
     taken: Array = ecosim.shared(np.empty((0, 0), bool))
     # Room to draw tiles without replacement.
     shuffled: Array = ecosim.shared(np.empty(0, np.int32))

@@ -112,6 +112,7 @@ def _give_back(pools: Iterable[Pool]) -> None:
 class Crowd(ecosim.Struct):
     """The bodies of every prefab side by side, and the batches of those that overlap."""
 
+    is_scratch = True
     ids: Array = ecosim.shared(np.empty(0, np.int64))
     position: Array = ecosim.shared(np.empty((0, 2)))
     radius: Array = ecosim.shared(np.empty(0))

@@ -190,12 +190,57 @@ def keep_a_diary(notes: Notes, diary: list) -> None:
     notes.count = len(diary)
 
 
+class Census(ecosim.Struct):
+    turns: int = ecosim.shared(0)
+    ids: np.ndarray = ecosim.shared(np.zeros(0))
+
+    @ecosim.in_python
+    def note(self, entity):
+        self.ids = np.append(self.ids, entity)
+
+
+@ecosim.system
+def take_census(notes: Notes, census: Census) -> None:
+    census.turns += 1
+    census.note(notes.id)
+    notes.place = census.turns, len(census.ids)
+
+
 def test_what_is_bound_is_saved_and_resumed(folder):
     def mod():
-        return plugin_of(remember.bind(total=np.zeros(4)[:2], pair=(1, np.zeros(1))), keep_a_diary.bind(diary=[]))
+        arrays = remember.bind(total=np.zeros(4)[:2], pair=(1, np.zeros(1)))
+        return plugin_of(arrays, keep_a_diary.bind(diary=[]), take_census.bind(census=Census()))
 
     whole = ecosim.load(WORLD, seed=1, mods=[mod()]).run(5)
     with ecosim.record(whole, "run.ecosim"):
         whole.run(5)
     resumed = ecosim.resume("run.ecosim", mods=[mod()])
     assert resumed.run(5).state_hash() == whole.run(5).state_hash()
+
+
+REMEMBERING = """
+import numpy as np
+import ecosim
+
+
+class Turns(ecosim.Struct):
+    count: int = ecosim.shared(0)
+
+
+@ecosim.system
+def count(energy: ecosim.Energy, turns: Turns, total: np.ndarray, diary: list, step: int) -> None:
+    turns.count += step
+    total[0] += step
+    diary.append(step)
+    energy.level = turns.count + total[0] + sum(diary)
+
+
+def plugin(app, step: int = 1):
+    app.add_system(count.bind(turns=Turns(), total=np.zeros(1), diary=[], step=step))
+"""
+
+
+def test_what_is_bound_outlasts_a_change_of_settings(write):
+    simulation = ecosim.load(WORLD, mods=[write("memory.py", REMEMBERING)], compile=False).run(2)
+    ecosim.change(simulation, {"memory.step": 10})
+    assert rabbits(simulation.run(1), Energy).level[-1] == 3 * 12 * (2 + 10)

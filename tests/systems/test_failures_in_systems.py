@@ -5,7 +5,7 @@ import math
 import re
 import subprocess
 import sys
-import time
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -166,10 +166,10 @@ def test_ctrl_c_stops_an_endless_loop(write, options):
     ) as process:
         try:
             assert "spinning" in process.stdout.readline()
-            for _ in range(100):  # the first only asks it to stop after the tick
+            for patience in (0.5, 20, 20):  # the first only asks it to stop after the tick
                 press_ctrl_c(process)
-                time.sleep(0.3)
-                if process.poll() is not None:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(patience)
                     break
             assert process.poll() == 130 and "Traceback" not in process.stderr.read()
         finally:

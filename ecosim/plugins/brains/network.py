@@ -12,6 +12,7 @@ from ecosim.kernels import Array
 class Neurons(ecosim.Struct):
     """What the brains of one species were told in this tick, and made of it. Nothing in it outlasts the tick."""
 
+    is_scratch = True
     # A row for each organism, as `ctx.row` numbers them: its inputs, then its hidden neurons, then its outputs.
     values: Array = ecosim.shared(np.empty((0, 0)))
     # Whose each row is. The inspector needs this, since rows move when organisms die.
