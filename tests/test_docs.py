@@ -173,7 +173,7 @@ def test_every_world_has_its_picture_and_a_thing_to_try():
 
 
 def test_every_option_and_field_of_the_summary_is_listed():
-    options = [f"`--{field.name}" for field in dataclasses.fields(RunOptions)]
+    options = [f"`--{field.name.replace('_', '-')}" for field in dataclasses.fields(RunOptions)]
     fields = [f"`{name}`" for name in ecosim.load("forage").summary()]
     assert [name for name in options + fields if name not in text("commands")] == []
 
