@@ -15,7 +15,7 @@ from ecosim.replay import recorder
 from ecosim.replay.marks import MarkDecoder, MarkEncoder
 from ecosim.run.watching import LiveRun
 
-from .files import recorded, small
+from .files import recorded, records_of, small, write_records
 
 pytestmark = pytest.mark.usefixtures("folder")
 quick = settings(derandomize=True, max_examples=50, deadline=None, database=None)
@@ -53,6 +53,15 @@ def test_every_tick_has_its_hash_and_marks_though_few_return_to_python(world, ov
     assert len(returns) < 150
     assert [*replayed()] == moments(ecosim.load(world, seed=1, overrides=overrides), 300)
     assert ecosim.verify("run.ecosim") is None
+
+
+@pytest.mark.parametrize("tick", [1, 137, 256, 300])
+def test_verifying_names_a_tick_in_the_middle_of_a_compiled_stretch(tick):
+    recorded(small(**{"metrics.every": 1_000}), 300)
+    digest = bytes.fromhex([*replayed()][tick][0])
+    altered = [(*head, content.replace(digest, bytes(16))) for *head, content in records_of("run.ecosim")]
+    write_records("altered.ecosim", altered)
+    assert ecosim.verify("altered.ecosim").tick == tick
 
 
 def test_a_steady_painter_is_called_only_after_python_has_run():

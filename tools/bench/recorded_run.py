@@ -14,7 +14,7 @@ def main(folder: str, world: str, ticks: str, file: str = "") -> None:
     sys.path[:0] = [folder] if folder else []
     import ecosim
 
-    for count in (300, int(ticks)):  # the first run loads the compiled code
+    for count in (700, int(ticks)):  # the first run, of a few generations, loads the compiled code
         simulation = ecosim.load(world, seed=1, threads=1)
         began, worked = time.perf_counter(), time.process_time()
         with ecosim.record(simulation, file, overwrite=True) if file else nullcontext():
