@@ -3,7 +3,8 @@
 import math
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from types import FunctionType
+from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
@@ -46,7 +47,7 @@ def _define_power(base: Any, exponent: Any) -> Any:
     """Python makes a fraction of `2 ** -1`, so a power is whole only if its exponent is a constant from 0 up."""
     is_whole = isinstance(base, types.Integer) and getattr(exponent, "literal_value", -1) >= 0
     if not is_whole and all(isinstance(each, types.Float | types.Integer) for each in (base, exponent)):
-        kinds, callee = (types.float64, types.float64), routine(_float_power)
+        kinds, callee = (types.float64, types.float64), routine(cast(FunctionType, _float_power))
         return types.float64(*kinds), lambda context, builder, _, values: callee.emit(context, builder, kinds, values)
     usual = cpu_target.typing_context.resolve_function_type(
         operator.pow, (types.unliteral(base), types.unliteral(exponent)), {}

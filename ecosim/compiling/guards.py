@@ -90,7 +90,7 @@ class GuardedLowering(lowering.Lower):  # type: ignore[misc]
         try:
             super().lower_inst(statement)
         except errors.TypingError as error:  # it does not know its line
-            raise errors.TypingError(error.msg, loc=statement.loc) from error
+            raise errors.TypingError(str(error), loc=statement.loc) from error
         # Any other way out of the function is an exception, so noting the line costs nothing until there is one.
         for block in () if isinstance(statement, ir.Return) else [first, *blocks[known:]]:
             if isinstance(block.terminator, llvm.Ret):
