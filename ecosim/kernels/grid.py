@@ -177,10 +177,8 @@ def search(grid: Grid, walls: Walls, only: Filter, own: int, x: float, y: float,
     if len(grid[1]) == 0:
         return -1
     reach += 1e-10  # for the hair
-    if walls is None and len(grid[1]) <= FEW:
+    if walls is None and only is None and len(grid[1]) <= FEW:
         found = _scan_all(grid, own, x, y, reach)
-        if only is not None and found >= 0 and not only[0][grid[1][found]] <= only[1]:
-            found = _search_outwards(grid, walls, only, own, x, y, reach)
     elif reach * grid[5] > TALL:
         found = _search_outwards(grid, walls, only, own, x, y, reach)
     else:
