@@ -223,32 +223,29 @@ class Table(Struct):
 
     @in_place
     def remove_dying(self) -> None:
-        """The last of the living fill the gaps. They move a column at a time, which is quicker than a row at a time."""
-        words, causes, slots, mask = self.words, self.causes, self.directory.slots, self.directory.mask
-        gaps, fillers, living, moves = self.dying_rows, self.originals, self.count - self.dying, 0
-        for index in span(0, self.dying):
-            row = gaps[moves] = gaps[index]
-            slots[words[row] & mask, 0] = slots[words[row] & mask, 1] = 0
-            moves += row < living
-        moves = 0
-        for row in span(living, self.count):
-            fillers[moves] = row
-            moves += causes[row] == 0
-        for move in span(0, moves):
-            words[gaps[move]], causes[gaps[move]] = words[fillers[move]], 0
-            slots[words[gaps[move]] & mask, 1] = gaps[move]
+        """The last row fills each gap in turn. Replays hash rows in their order, so that rule must not change."""
+        words, slots, mask, gaps = self.words, self.directory.slots, self.directory.mask, self.dying_rows[: self.dying]
+        for turn in span(0, len(gaps)):
+            self.causes[gaps[turn]], gaps[turn] = 0, words[gaps[turn]]
+        last = self.count
+        for turn in span(0, len(gaps)):
+            slot, last = unsigned(gaps[turn] & mask), last - 1
+            row = gaps[turn] = slots[slot, 1]
+            words[unsigned(row)] = words[unsigned(last)]
+            slots[unsigned(words[unsigned(last)] & mask), 1] = row
+            # The id is wiped so that whoever remembers a row can tell whether it is still theirs.
+            slots[slot, 0] = slots[slot, 1] = words[unsigned(last)] = 0
+        # The other cells follow a column at a time, which is quicker than a row at a time.
+        end = unsigned(self.count - 1)
         for lane in span(0, len(self._lanes)):
             start, step = self._lanes[lane, 0], self._lanes[lane, 1]
-            for move in span(0, moves):
-                words[start + unsigned(gaps[move]) * step] = words[start + unsigned(fillers[move]) * step]
+            for turn in span(0, len(gaps)):
+                words[start + unsigned(gaps[turn]) * step] = words[start + (end - turn) * step]
         for start in self._booleans:
-            for move in span(0, moves):
-                self.buffer[start + unsigned(gaps[move])] = self.buffer[start + unsigned(fillers[move])]
-        # The ids are wiped so that whoever remembers a row can tell whether it is still theirs.
-        for row in span(living, self.count):
-            words[row] = causes[row] = 0
+            for turn in span(0, len(gaps)):
+                self.buffer[start + unsigned(gaps[turn])] = self.buffer[start + end - turn]
         self.directory.count -= self.dying
-        self.count, self.dying = living, 0
+        self.count, self.dying = last, 0
 
     def reorder(self, order: Array) -> None:
         rows.reorder_rows(self.buffer, self.layout, order, self.directory.slots)
