@@ -5,7 +5,7 @@ from ecosim.kernels.chance import roll, shuffled, uniform, uniforms
 from ecosim.kernels.compiler import Array, checked, in_place, kernel, rarely_called, signed, span, subroutine, unsigned
 from ecosim.kernels.contacts import flag_crowded, touching_bodies
 from ecosim.kernels.foreign import addresses, call_c, functions, number_from_c, pair_from_c, pair_to_c
-from ecosim.kernels.grid import Grid, build_grid, jittered, nearest, nearest_up_to, places_near, rows_near
+from ecosim.kernels.grid import Grid, build_grid, jittered, places_near, rows_near
 from ecosim.kernels.rows import is_alive, row_of
 from ecosim.kernels.vicinity import neighbour, neighbourhood, neighbours, wrapped
 from ecosim.kernels.walls import Walls, cell_of, first_hit, index_walls, slide, touches_wall, touching_walls
@@ -36,8 +36,6 @@ __all__ = [
     "jittered",
     "kernel",
     "move_to",
-    "nearest",
-    "nearest_up_to",
     "neighbour",
     "neighbourhood",
     "neighbours",

@@ -6,7 +6,7 @@ A choice among a cell's four sides is a number with a bit for each, so `&` gives
 import numpy as np
 
 from ecosim.kernels.chance import shuffled
-from ecosim.kernels.compiler import Array, kernel, signed, span, subroutine, unsigned
+from ecosim.kernels.compiler import Array, checked, kernel, signed, span, subroutine, unsigned
 from ecosim.kernels.walls import cell_of
 
 Cell = tuple[int, int]
@@ -24,14 +24,14 @@ _STEPS = np.array(
 )
 
 
-@subroutine
+@checked
 def cell_at(layer: Array, points: Array, row: int) -> Cell:
     """The cell that one of the points is in, or the nearest if it is off the field."""
     width, height = layer.shape
     return unsigned(cell_of(points[row, 0], 1.0, width)), unsigned(cell_of(points[row, 1], 1.0, height))
 
 
-@subroutine
+@checked
 def move_to(points: Array, row: int, cell: Cell) -> None:
     """Put one of the points in the middle of a cell."""
     points[row, 0], points[row, 1] = signed(cell[0]) + 0.5, signed(cell[1]) + 0.5
@@ -53,6 +53,8 @@ def beside(layer: Array, cell: Cell, dx: int, dy: int) -> Cell:
 @subroutine
 def sides_below(layer: Array, cell: Cell, limit: float) -> int:
     """The sides on which the next cell's value is below a limit."""
+    if unsigned(cell[0]) >= unsigned(layer.shape[0]) or unsigned(cell[1]) >= unsigned(layer.shape[1]):
+        raise IndexError("the cell is not on the field")
     (x, y), (right, down), (left, up) = cell, beside(layer, cell, 1, 1), beside(layer, cell, -1, -1)
     across = (layer[right, y] < limit) + 4 * (layer[left, y] < limit)
     return across + 2 * (layer[x, down] < limit) + 8 * (layer[x, up] < limit)

@@ -92,7 +92,7 @@ def in_place(function: Function) -> Function:
 
 
 def checked(function: Function) -> Function:
-    """An `in_place` kernel that raises IndexError at a bad index: for indices that a replay may have supplied."""
+    """An `in_place` kernel that raises IndexError at a bad index: for indices that a replay or a mod supplies."""
     return _compile(function, nogil=True, _nrt=False, boundscheck=True)
 
 

@@ -184,17 +184,3 @@ def search(grid: Grid, walls: Walls, only: Filter, own: int, x: float, y: float,
     else:
         found = _scan(grid, walls, only, own, x, y, 0.0, reach)
     return int(signed(grid[1][found]) | (found >> 63))  # -1 stays -1, with no branch
-
-
-@subroutine
-def nearest(grid: Grid, walls: Walls, key: int, own: int, x: float, y: float, reach: float) -> int:
-    """The index of the nearest point within `reach` and in sight, or -1. The one at the place `own` is left out."""
-    return search(grid, walls, None, own, x + hair(key)[0], y + hair(key)[1], reach)
-
-
-@subroutine
-def nearest_up_to(
-    grid: Grid, walls: Walls, key: int, own: int, x: float, y: float, reach: float, values: Array, limit: float
-) -> int:
-    """Like `nearest`, among the points whose value is at most `limit`."""
-    return search(grid, walls, (values, limit), own, x + hair(key)[0], y + hair(key)[1], reach)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ecosim.kernels.compiler import Array, kernel, span, subroutine, unsigned
+from ecosim.kernels.compiler import Array, checked, kernel, span, subroutine, unsigned
 from ecosim.kernels.grid import Grid, build_grid, places_near, rows_near
 
 # The width and height of a field that wraps round, or None for one that does not.
@@ -86,7 +86,7 @@ def neighbours(near: Neighbourhood, x: float, y: float, but: int) -> range:
     return span(0, count)
 
 
-@subroutine
+@checked
 def neighbour(near: Neighbourhood, each: int) -> tuple[int, float, float]:
     """One of those that `neighbours` found: its index, and the shortest way to it."""
     return near[6][each], near[7][each], near[8][each]

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ecosim.kernels import beside, headcount, occupants, shuffled, sides_below, step_to_any
+from ecosim.kernels import beside, cell_at, headcount, move_to, occupants, shuffled, sides_below, step_to_any
 
 SIDES = ((1, 0), (0, 1), (-1, 0), (0, -1))
 
@@ -50,3 +50,15 @@ def test_every_order_of_turns_is_equally_likely():
     assert orders.keys() == set(itertools.permutations(range(4)))
     assert all(abs(count - 1_000) < 4 * 31 for count in orders.values())
     assert len(shuffled(1, 0)) == 0
+
+
+@pytest.mark.parametrize("index", [-(10**9), 10**9])
+def test_a_wild_index_is_an_error(index):
+    layer, points = np.zeros((3, 3)), np.zeros((2, 2))
+    for call, arguments in {
+        sides_below: (layer, (index, 0), 1),
+        cell_at: (layer, points, index),
+        move_to: (points, index, (0, 0)),
+    }.items():
+        with pytest.raises(IndexError):
+            call(*arguments)

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ecosim
-from ecosim.kernels import build_grid, kernel, nearest
+from ecosim.kernels import build_grid, kernel
+from ecosim.kernels.grid import hair, search
 from ecosim.kernels.sight import horizon
 from ecosim.kernels.walls import first_hit, index_walls
 
@@ -15,7 +16,8 @@ from ecosim.kernels.walls import first_hit, index_walls
 def nearest_to_each(food, seekers, reach, walls, key):
     grid, found = build_grid(food, 0.5), np.empty(len(seekers), np.int64)
     for row in range(len(seekers)):
-        found[row] = nearest(grid, walls, key, -1, seekers[row, 0], seekers[row, 1], reach[row])
+        x, y = seekers[row, 0] + hair(key)[0], seekers[row, 1] + hair(key)[1]
+        found[row] = search(grid, walls, None, -1, x, y, reach[row])
     return found
 
 

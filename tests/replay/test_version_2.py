@@ -52,3 +52,8 @@ def test_it_resumes_from_its_last_keyframe_with_the_changed_settings():
 def test_a_generation_that_was_under_way_ends_as_it_would_have(task, ticks, steps, median):
     simulation = ecosim.resume(FILE.with_name(f"version2_{task}.ecosim")).run(generations=1)
     assert (simulation.tick, simulation.organism_ticks, simulation.sample()["median"]) == (ticks, steps, median)
+
+
+def test_a_replay_of_birds_still_verifies(cli):
+    """Neither their rules nor the order of rows has changed, so it can also be resumed between its keyframes."""
+    assert cli("replay", FILE.with_name("version2_birds.ecosim"), "--verify").code == 0
