@@ -3,7 +3,8 @@
 import numpy as np
 
 from ecosim.kernels.compiler import Array, in_place, kernel, signed, span, subroutine, unsigned
-from ecosim.kernels.grid import CHUNK, Grid, places_near, rows_near
+from ecosim.kernels.grid import Grid, bits_of, places_near, rows_near
+from ecosim.kernels.lanes import LANES, closest
 
 # Circles that were pushed exactly apart must not count as overlapping again through rounding.
 TIGHT = 1 - 1e-9
@@ -40,17 +41,15 @@ def flag_crowded(start: int, stop: int, grid: Grid, radius: Array, flags: Array)
     points, order = grid[0], grid[1]
     for place in span(start, stop):
         x, y, reach = points[place, 0], points[place, 1], 2 * radius[order[place]]
-        near = 0
+        least = limit = bits_of(reach * reach)
         for row in rows_near(grid, y, reach):
             first, end = places_near(grid, row, x, reach)
             while True:
-                for offset in span(0, CHUNK):
-                    dx, dy = points[first + offset, 0] - x, points[first + offset, 1] - y
-                    near += (dx * dx + dy * dy < reach * reach) & (first + offset != place)
-                first += unsigned(CHUNK)
-                if (first >= end) | (near > 0):
+                least = min(least, closest(points, first, place, x, y, None))
+                first += unsigned(LANES)
+                if first >= end or least < limit:
                     break
-        flags[place] = near > 0
+        flags[place] = least < limit
 
 
 @subroutine

@@ -10,22 +10,21 @@ import numpy as np
 
 from ecosim.kernels.chance import uniform
 from ecosim.kernels.compiler import Array, in_place, kernel, rarely_called, signed, span, subroutine, unsigned
+from ecosim.kernels.lanes import LANES, closest
 from ecosim.kernels.sight import horizon, in_sight
 from ecosim.kernels.walls import Walls, cell_of
 
-# The points in cell order, then CHUNK of NaN; the index that each had; where each cell begins; the grid's left
+# The points in cell order, then LANES of NaN; the index that each had; where each cell begins; the grid's left
 # and top edges; columns per unit of length; columns; rows.
 Grid = tuple[Array, Array, Array, float, float, float, int, int]
 # The last five of those.
 Layout = tuple[float, float, float, int, int]
 
-# Only the points whose value, by index, is at most a limit. For None, numba compiles a search without the test.
+# Only the points whose value, by place, is at most a limit. For None, numba compiles a search without the test.
 Filter = tuple[Array, float] | None
 
 TALL = 4.0
 CHUNK = 3
-# Up to this many points, which must be a power of two, it is quicker to test them all than to use the cells.
-FEW = 128
 
 
 @subroutine
@@ -70,7 +69,7 @@ def fill_grid(points: Array, per_cell: float, cells: Array, ordered: Array, orde
         starts[cells[index]] -= 1
         place = starts[cells[index]]
         order[place], ordered[place, 0], ordered[place, 1] = index, points[index, 0], points[index, 1]
-    for place in range(count, count + CHUNK):
+    for place in range(count, count + LANES):
         ordered[place, 0] = ordered[place, 1] = np.nan
     return left, top, per_unit, columns, rows
 
@@ -79,7 +78,7 @@ def fill_grid(points: Array, per_cell: float, cells: Array, ordered: Array, orde
 def build_grid(points: Array, per_cell: float) -> Grid:
     """Sort points into cells that hold about `per_cell` each, keeping their order within a cell."""
     count = len(points)
-    cells, order, ordered = np.empty(count, np.uint32), np.empty(count, np.uint32), np.empty((count + CHUNK, 2))
+    cells, order, ordered = np.empty(count, np.uint32), np.empty(count, np.uint32), np.empty((count + LANES, 2))
     starts = np.empty(most_cells(count, per_cell), np.uint32)
     left, top, per_unit, columns, rows = fill_grid(points, per_cell, cells, ordered, order, starts)
     return ordered, order, starts, left, top, per_unit, columns, rows
@@ -123,7 +122,7 @@ def _scan(grid: Grid, walls: Walls, only: Filter, own: int, x: float, y: float, 
                 squared = dx * dx + dy * dy
                 nearer = (squared < least) & (signed(place) != own)
                 if only is not None and nearer:
-                    nearer = only[0][grid[1][place]] <= only[1]
+                    nearer = only[0][place] <= only[1]
                 if walls is not None and nearer:
                     nearer = squared >= tried * tried and in_sight(walls, x, y, dx, dy)
                 found, least = (signed(place) if nearer else found), (squared if nearer else least)
@@ -134,18 +133,24 @@ def _scan(grid: Grid, walls: Walls, only: Filter, own: int, x: float, y: float, 
 
 
 @subroutine
-def _scan_all(grid: Grid, own: int, x: float, y: float, reach: float) -> int:
-    """`_scan` for a few points in the open, in a form that the compiler turns into vector instructions.
+def bits_of(number: float) -> int:
+    return unsigned(np.float64(number).view(np.uint64))
 
-    Squared distances sort as their bits do. The lowest bits are given over to the place, so one minimum finds both.
-    """
-    points, places = grid[0].flat, unsigned(FEW - 1)
-    limit = least = np.float64(reach * reach).view(np.uint64)
-    for place in span(0, len(grid[1])):
-        dx, dy = points[2 * signed(place)] - x, points[2 * signed(place) + 1] - y
-        bits = np.float64(dx * dx + dy * dy).view(np.uint64) & ~places | place
-        least = min(least, limit if signed(place) == own else bits)
-    return signed(least & places) | -signed(least == limit)
+
+@subroutine
+def _scan_open_field(grid: Grid, only: Filter, own: int, x: float, y: float, reach: float) -> int:
+    """`_scan` where there are no walls. It takes two rows even if one would do, which leaves no branch to guess."""
+    rows, chunk = rows_near(grid, y, reach), unsigned(0)
+    limit = least = bits_of(reach * reach)
+    for row in span(rows.start, max(rows.stop, rows.start + unsigned(2))):
+        first, end = places_near(grid, min(signed(row), grid[7] - 1), x, reach)
+        while True:
+            key = closest(grid[0], first, own, x, y, only)
+            chunk, least = (first if key < least else chunk), min(key, least)
+            first += unsigned(LANES)
+            if first >= end:
+                break
+    return signed(chunk + (least & unsigned(LANES - 1))) | -signed(least == limit)
 
 
 @rarely_called
@@ -177,10 +182,10 @@ def search(grid: Grid, walls: Walls, only: Filter, own: int, x: float, y: float,
     if len(grid[1]) == 0:
         return -1
     reach += 1e-10  # for the hair
-    if walls is None and only is None and len(grid[1]) <= FEW:
-        found = _scan_all(grid, own, x, y, reach)
-    elif reach * grid[5] > TALL:
+    if reach * grid[5] > TALL:
         found = _search_outwards(grid, walls, only, own, x, y, reach)
+    elif walls is None:
+        found = _scan_open_field(grid, only, own, x, y, reach)
     else:
         found = _scan(grid, walls, only, own, x, y, 0.0, reach)
     return int(signed(grid[1][found]) | (found >> 63))  # -1 stays -1, with no branch

@@ -37,7 +37,7 @@ from ecosim.kernels import (
 )
 
 BATCH = 256
-PER_CELL = 0.5
+PER_CELL = 1.0
 ROWS_PER_THREAD = 5_000
 # This bounds the memory that pools keep. A larger cluster is cut into bands, at other places in each tick.
 LARGEST_CLUSTER = 4_096

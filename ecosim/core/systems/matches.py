@@ -14,7 +14,7 @@ from ecosim.core.systems.function import Filter
 from ecosim.core.table import Table
 from ecosim.core.views import fields_in
 from ecosim.errors import InputError, NoSuchEntityError, suggest
-from ecosim.kernels import Array, in_place, span, uniform
+from ecosim.kernels import Array, in_place, signed, span, uniform, unsigned
 
 TABLE_BITS = 16
 TABLE_MASK = (1 << TABLE_BITS) - 1
@@ -55,7 +55,7 @@ class Matches(Struct):
         self.where = np.array([column_named(table, filter.where, "bi", "where") for table in tables], np.int64)
 
     def table_at(self, place: int) -> Table:
-        return self.tables[place & TABLE_MASK]
+        return self.tables[unsigned(place & TABLE_MASK)]
 
     def is_dying(self, place: int) -> bool:
         return bool(self.table_at(place).causes[place >> TABLE_BITS])
@@ -127,7 +127,7 @@ class Matches(Struct):
             booleans, numbers = table.buffer[start:], table.words[start >> 3 :]
             # With no condition this tests the id, which is never 0. Counting needs no branch to be guessed.
             for row in span(0, table.count):
-                places[count] = np.int64(row) << TABLE_BITS | index
+                places[unsigned(count)] = np.int64(row) << TABLE_BITS | index
                 count += (booleans[row] if size == 1 else numbers[row]) != 0
         self.count = count
 
@@ -135,6 +135,6 @@ class Matches(Struct):
     def shuffle(self, key: int) -> None:
         """Its draws are those of no entity."""
         places = self.places
-        for index in range(1, self.count):
-            other = int(uniform(key, -1, index) * (index + 1))
+        for index in span(1, max(self.count, 1)):
+            other = unsigned(int(uniform(key, -1, index) * (signed(index) + 1)))
             places[index], places[other] = places[other], places[index]

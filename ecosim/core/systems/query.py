@@ -46,7 +46,8 @@ class _Entities(Generic[*Components]):
 
     @property
     def _numba_type_(self) -> "QueryType":
-        return _query_type(type(self), self.matches.numba_type(), self.ctx.numba_type(), self.references)
+        kinds = self.matches.numba_type(), self.ctx.numba_type()
+        return _query_type(type(self), *kinds, self.references, len(self.matches.tables) == 1)
 
     @property
     def as_words(self) -> list[int]:
@@ -200,17 +201,22 @@ def _nearest_compared(
 
 
 class QueryType(ObjectType, PackedType, types.IterableType):  # type: ignore[misc]
-    def __init__(self, python_class: type, matches: Any, ctx: Any, references: tuple[Any, ...]) -> None:
-        self.python_class, self.references = python_class, references
+    def __init__(
+        self, python_class: type, matches: Any, ctx: Any, references: tuple[Any, ...], has_one_table: bool
+    ) -> None:
+        """If it `has_one_table`, a loop can find the addresses of the columns once, and not for each entity."""
+        self.python_class, self.references, self.has_one_table = python_class, references, has_one_table
         self.members = {"matches": matches, "ctx": ctx, "circle": _CIRCLE, "found": Found.numba_type()}
         self.as_tuple = types.Tuple(tuple(self.members.values()))
         self.width = packing.width(self.as_tuple)
         self.item = references[0] if len(references) == 1 else types.BaseTuple.from_types(references)
-        super().__init__(f"{python_class.__name__}[{', '.join(map(str, references))}]")
+        super().__init__(
+            f"{python_class.__name__}[{', '.join(map(str, references))}]{' of one prefab' * has_one_table}"
+        )
 
     @property
     def key(self) -> Any:
-        return self.python_class, self.as_tuple, self.references
+        return self.python_class, self.as_tuple, self.references, self.has_one_table
 
     @property
     def iterator_type(self) -> "_IteratorType":
@@ -233,7 +239,10 @@ register_model(QueryType)(lambda manager, kind: models.StructModel(manager, kind
 def _define_components(query: QueryType, _: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
         matches, place = query.read(context, builder, values[0], "matches"), values[1]
-        index, row = builder.and_(place, WORD(TABLE_MASK)), builder.ashr(place, WORD(TABLE_BITS))
+        index, row = (
+            builder.and_(place, WORD(0 if query.has_one_table else TABLE_MASK)),
+            builder.ashr(place, WORD(TABLE_BITS)),
+        )
 
         def entry(array: str, at: Any) -> Any:
             kind = Matches.numba_type()
@@ -267,7 +276,9 @@ def _narrowing(kind: type) -> Callable[[Any, Circle], Any]:
         def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
             return builder.insert_value(values[0], values[1], 2)
 
-        narrowed = QueryType(kind, query.members["matches"], query.members["ctx"], query.references)
+        narrowed = QueryType(
+            kind, query.members["matches"], query.members["ctx"], query.references, query.has_one_table
+        )
         return narrowed(query, _CIRCLE), generate
 
     @native(define)

@@ -12,10 +12,11 @@ from ecosim.core.systems.function import Filter
 from ecosim.core.systems.matches import TABLE_BITS, TABLE_MASK, Matches, Wanted, column_named
 from ecosim.core.table import Table
 from ecosim.errors import InputError
-from ecosim.kernels import Array, Grid, in_place, jittered, neighbours, signed, span
-from ecosim.kernels.grid import CHUNK, fill_grid, hair, most_cells
+from ecosim.kernels import Array, Grid, in_place, jittered, neighbours, signed, span, unsigned
+from ecosim.kernels.grid import fill_grid, hair, most_cells
+from ecosim.kernels.lanes import LANES
 
-PER_CELL = 0.5
+PER_CELL = 1.5
 _POINTS, _INDICES = np.empty((0, 2)), np.empty(0, np.uint32)
 
 
@@ -27,14 +28,15 @@ class SpatialIndex(Matches):
     _compared: Array = shared(np.empty(0, np.int64))
     # By the number of any table of the world: where its rows begin in `_ranks`, or -1.
     _first_rank: Array = shared(np.empty(0, np.int64))
-    # In the order of `places`: their ids, their positions, and their compared values over those values negated.
+    # In the order of `places`: their ids and their positions.
     # There is always room to spare, so the last id is 0, which is what a search's -1 stands for.
     ids: Array = shared(np.empty(0, np.int64))
     _points: Array = shared(_POINTS)
-    values: Array = shared(np.empty((2, 0)))
     # The same positions without their jitter, and the index of the one that may have moved since it searched, or -1.
     positions: Array = shared(_POINTS)
     _mover: int = shared(-1)
+    # In the grid's order: their compared values, over those values negated.
+    values: Array = shared(np.empty((2, 0)))
     # For each row, where it is in the grid's order, if it is in the grid.
     _ranks: Array = shared(_INDICES)
     # The parts of the grid, and room to build it.
@@ -62,9 +64,9 @@ class SpatialIndex(Matches):
     def _make_room(self, count: int) -> None:
         room = 2 * count
         self.places, self.ids = np.zeros((2, room), np.int64)
-        self.positions, self._points, self._ordered = np.empty((3, room + CHUNK, 2))
+        self.positions, self._points, self._ordered = np.empty((3, room + LANES, 2))
         self._ranks, self._order, self._cells = np.zeros((3, room), np.uint32)
-        self.values, self._starts = np.empty((2, room)), np.empty(most_cells(room, PER_CELL), np.uint32)
+        self.values, self._starts = np.zeros((2, room + LANES)), np.empty(most_cells(room, PER_CELL), np.uint32)
 
     @property
     def grid(self) -> Grid:
@@ -81,25 +83,27 @@ class SpatialIndex(Matches):
     def rebuild(self, key: int) -> None:
         self.list_places()
         (self.hair_x, self.hair_y), self._mover, total = hair(key), -1, 0
-        for table in self.tables:
-            self._first_rank[table.number] = total
-            total += table.count
-        places, ids, points, values = self.places, self.ids, self._points[: self.count], self.values
-        positions = self.positions
-        for index in span(0, self.count):
-            place = places[index]
-            table, position = self.table_at(place), self.position_at(place)
-            ids[index] = table.words[place >> TABLE_BITS]
-            positions[index, 0], positions[index, 1] = position
-            points[index, 0], points[index, 1] = jittered(key, ids[index], position.x, position.y)
-            if self.is_comparable:
-                values[0, index] = table.floats[table.cell(self._compared[place & TABLE_MASK], place >> TABLE_BITS)]
-                values[1, index] = -values[0, index]
+        places, ids, points, positions = self.places, self.ids, self._points[: self.count], self.positions
+        index, count = unsigned(0), unsigned(self.count)
+        for number, table in enumerate(self.tables):
+            self._first_rank[table.number], total = total, total + table.count
+            column, words = table.floats[table.cell(table.position_column, 0) :], table.words
+            while index < count and places[index] & TABLE_MASK == number:
+                row = unsigned(places[index] >> TABLE_BITS)
+                ids[index], x, y = words[row], column[row + row], column[row + row + unsigned(1)]
+                positions[index, 0], positions[index, 1] = x, y
+                points[index, 0], points[index, 1] = jittered(key, words[row], x, y)
+                index += unsigned(1)
         layout = fill_grid(points, PER_CELL, self._cells, self._ordered, self._order, self._starts)
         self._left, self._top, self._per_unit, self._columns, self._rows = layout
+        order, ranks, values, first_rank = self._order, self._ranks, self.values, self._first_rank
         for rank in span(0, self.count):
-            place = places[self._order[rank]]
-            self._ranks[self._first_rank[self.table_at(place).number] + (place >> TABLE_BITS)] = rank
+            place = places[order[rank]]
+            table, row = self.table_at(place), place >> TABLE_BITS
+            ranks[unsigned(first_rank[table.number] + row)] = rank
+            if self.is_comparable:
+                values[0, rank] = table.floats[table.cell(self._compared[place & TABLE_MASK], row)]
+                values[1, rank] = -values[0, rank]
 
     def rank_of(self, table: Table, row: int) -> int:
         """Where one of the living is in the grid's order, or -1."""
@@ -116,7 +120,8 @@ class SpatialIndex(Matches):
 
     def drop_if_dying(self, index: int) -> bool:
         """Take the one at this index of `places` out of the grid if it has been despawned, and say whether it was."""
-        if not self.entities.has_changes or index < 0 or not self.is_dying(self.places[index]):
+        # Whether a search found anybody is hard for the processor to guess, so that is asked last.
+        if not (self.entities.has_changes and self.is_dying(self.places[index]) and index >= 0):
             return False
         self._ordered[self.rank_of(self.table_at(place := self.places[index]), place >> TABLE_BITS), 0] = np.nan
         return True
