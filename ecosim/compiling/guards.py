@@ -10,8 +10,9 @@ from typing import Any
 import llvmlite.binding
 import xxhash
 from llvmlite import ir as llvm
-from numba.core import cgutils, errors, ir, lowering
+from numba.core import cgutils, errors, ir
 
+from ecosim.compiling.aliasing import TaggingLowering
 from ecosim.compiling.packing import WORD
 from ecosim.compiling.structs import call_python
 
@@ -80,7 +81,7 @@ def current_place(builder: Any) -> int:
     return getattr(builder, "place_in_source", 0)
 
 
-class GuardedLowering(lowering.Lower):  # type: ignore[misc]
+class GuardedLowering(TaggingLowering):
     def lower_inst(self, statement: Any) -> None:
         self.builder.place_in_source = place = place_of(self.func_ir.func_id.code, statement.loc.line)
         blocks, first = self.function.blocks, self.builder.block

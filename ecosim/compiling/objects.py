@@ -7,7 +7,6 @@ from difflib import get_close_matches
 from types import FunctionType
 from typing import Any
 
-from llvmlite import ir
 from numba import types
 from numba.core import errors
 from numba.core.registry import cpu_target
@@ -152,15 +151,3 @@ for _name in ("neg", "getitem", "setitem", "contains"):
     _add_operator(getattr(operator, _name), f"__{_name}__")
 _add_operator(len, "__len__")
 _add_operator(bool, "__bool__")
-
-
-def tagged(builder: Any, access: Any, kind: str) -> Any:
-    """Tell LLVM that a load or store cannot touch the same memory as one of another `kind`.
-
-    It can then keep the address of a column in a register while it writes to the column.
-    """
-    module = builder.module
-    zero = ir.Constant(ir.IntType(64), 0)
-    node = module.add_metadata([kind, module.add_metadata(["ecosim"]), zero])
-    access.set_metadata("tbaa", module.add_metadata([node, node, zero]))
-    return access

@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from ecosim.compiling.objects import tagged
+from ecosim.compiling.aliasing import as_address, as_field
 
 WORD = ir.IntType(64)
 _as_float, _as_word = struct.Struct("d"), struct.Struct("q")
@@ -73,13 +73,23 @@ def after(builder: Any, words: Any, count: int) -> Any:
 
 
 def load_word(builder: Any, words: Any, index: int = 0) -> Any:
-    return tagged(builder, builder.load(after(builder, words, index)), "word")
+    return as_address(builder.load(after(builder, words, index)))
 
 
-def store(context: Any, builder: Any, kind: Any, words: Any, value: Any) -> None:
-    """Only numbers and booleans can be written by compiled code."""
-    word = builder.bitcast(value, WORD) if kind == types.float64 else context.cast(builder, value, kind, types.int64)
-    tagged(builder, builder.store(word, words), "word")
+def store_number(context: Any, builder: Any, kind: Any, word: Any, name: str, value: Any) -> None:
+    """Numbers and booleans in a struct's fields are the only words that compiled code writes."""
+    bits = builder.bitcast(value, WORD) if kind == types.float64 else context.cast(builder, value, kind, types.int64)
+    as_field(builder.store(bits, word), name)
+
+
+def load_number(builder: Any, kind: Any, word: Any, name: str) -> Any:
+    return _as_number(builder, kind, as_field(builder.load(word), name))
+
+
+def _as_number(builder: Any, kind: Any, bits: Any) -> Any:
+    if kind == types.float64:
+        return builder.bitcast(bits, ir.DoubleType())
+    return builder.trunc(bits, ir.IntType(1)) if kind == types.boolean else bits
 
 
 def unpack(context: Any, builder: Any, kind: Any, words: Any) -> Any:
@@ -102,9 +112,7 @@ def unpack(context: Any, builder: Any, kind: Any, words: Any) -> Any:
         text.data, text.length = builder.inttoptr(first, cgutils.voidptr_t), others[0]
         text.kind, text.hash = text.kind.type(4), text.hash.type(-1)
         return text._getvalue()
-    if kind == types.float64:
-        return builder.bitcast(first, ir.DoubleType())
-    return builder.trunc(first, ir.IntType(1)) if kind == types.boolean else first
+    return _as_number(builder, kind, first)
 
 
 def array_at(context: Any, builder: Any, kind: Any, address: Any, shape: list[Any]) -> Any:

@@ -20,6 +20,7 @@ from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.ir_utils import build_definitions
 from numba.core.registry import cpu_target
 
+from ecosim.compiling.aliasing import TaggingLowering
 from ecosim.compiling.arithmetic import REPLACEMENTS, distance
 from ecosim.compiling.guards import GuardedLowering
 from ecosim.compiling.objects import ObjectType
@@ -205,6 +206,12 @@ class _Rewrite(FunctionPass):  # type: ignore[misc]
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
+class _Lower(typed_passes.BaseNativeLowering):  # type: ignore[misc]
+    _name = "ecosim_plain_lowering"
+    lowering_class = TaggingLowering
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
 class _LowerWithGuards(typed_passes.BaseNativeLowering):  # type: ignore[misc]
     _name = "ecosim_lowering"
     lowering_class = GuardedLowering
@@ -217,7 +224,7 @@ def pipeline_for(callees: dict[FunctionType, Routine], guarded: bool) -> type:
             passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
             passes.add_pass_after(_Rewrite, untyped_passes.InlineClosureLikes)
             replaced = {untyped_passes.TranslateByteCode: _Translate}
-            replaced |= {typed_passes.NativeLowering: _LowerWithGuards} if guarded else {}
+            replaced |= {typed_passes.NativeLowering: _LowerWithGuards if guarded else _Lower}
             passes.passes = [(replaced.get(each, each), name) for each, name in passes.passes]
             passes.finalize()
             return [passes]

@@ -175,11 +175,14 @@ class StructType(ObjectType, PackedType):
 
     def read(self, context: Any, builder: Any, this: Any, name: str) -> Any:
         field = cast(_Shared, self._field(name))
-        return packing.unpack(context, builder, field.kind, packing.after(builder, this, field.offset))
+        words = packing.after(builder, this, field.offset)
+        if isinstance(field, _SharedNumber):
+            return packing.load_number(builder, field.kind, words, name)
+        return packing.unpack(context, builder, field.kind, words)
 
     def write(self, context: Any, builder: Any, this: Any, name: str, value: Any) -> None:
         if isinstance(field := self._field(name), _SharedNumber):
-            packing.store(context, builder, field.kind, packing.after(builder, this, field.offset), value)
+            packing.store_number(context, builder, field.kind, packing.after(builder, this, field.offset), name, value)
         else:
             super().write(context, builder, this, name, value)
 

@@ -9,7 +9,8 @@ from numba.core import cgutils, imputils
 from numba.extending import lower_builtin, models, register_model
 
 from ecosim.compiling import packing
-from ecosim.compiling.objects import ObjectType, tagged
+from ecosim.compiling.aliasing import as_address
+from ecosim.compiling.objects import ObjectType
 from ecosim.compiling.packing import WORD, PackedType
 from ecosim.compiling.routines import native
 from ecosim.compiling.vector import VECTOR, Pair, Vector
@@ -142,7 +143,8 @@ class Neighbours(_Entities[*Components]):
     def _advance(self, cursor: Cursor) -> Cursor:
         (_, at, first, end), index, found = cursor, self.matches, self.found
         while at < end:
-            place, at = int(index.places[found.indices[unsigned(at)]]), at + 1
+            # Knowing that a place is not negative, the compiler takes the addresses of columns out of the loop.
+            place, at = int(index.places[found.indices[unsigned(at)]]) & (2**63 - 1), at + 1
             if not (index.entities.has_changes and index.is_dying(place)):
                 return place, at, first, end
         if found.count == end:
@@ -249,7 +251,7 @@ def _define_components(query: QueryType, _: Any) -> Any:
             whole = context.make_array(kind.field_type(array))(
                 context, builder, kind.read(context, builder, matches, array)
             )
-            return tagged(builder, builder.load(builder.gep(whole.data, [at])), "word")
+            return as_address(builder.load(builder.gep(whole.data, [at])))
 
         table, first = entry("tables", index), builder.mul(index, WORD(len(query.references)))
         found = [

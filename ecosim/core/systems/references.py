@@ -16,8 +16,9 @@ from numba.core import cgutils, errors
 from numba.core.registry import cpu_target
 from numba.extending import models, overload, register_model
 
+from ecosim.compiling.aliasing import as_cell
 from ecosim.compiling.guards import current_place
-from ecosim.compiling.objects import ObjectType, tagged
+from ecosim.compiling.objects import ObjectType
 from ecosim.compiling.packing import WORD, array_at, load_word
 from ecosim.compiling.routines import Native, routine
 from ecosim.compiling.vector import VECTOR, Vector, is_number, is_pair
@@ -59,10 +60,10 @@ class ComponentType(ObjectType):
             table, _, row = cgutils.unpack_tuple(builder, this, 3)
             words = Table.numba_type().read(context, builder, table, "words")
             ids = context.make_array(Table.numba_type().field_type("words"))(context, builder, words).data
-            return tagged(builder, builder.load(builder.gep(ids, [row])), "id")
+            return as_cell(builder.load(builder.gep(ids, [row])), "id")
         field = self.fields[name]
         cells = [self._cell(builder, this, name, WORD(axis)) for axis in range(math.prod(field.shape))]
-        values = [tagged(builder, builder.load(cell), self._tag(name)) for cell in cells]
+        values = [as_cell(builder.load(cell), self._tag(name)) for cell in cells]
         if field.shape:
             return context.make_tuple(builder, VECTOR, values)
         return cgutils.is_not_null(builder, values[0]) if field.kind is bool else values[0]
@@ -104,7 +105,7 @@ class ComponentType(ObjectType):
     def _store(self, context: Any, builder: Any, this: Any, name: str, axis: Any, value: Any) -> None:
         field, cell = self.fields[name], self._cell(builder, this, name, axis)
         stored = builder.zext(value, ir.IntType(8)) if field.kind is bool else value
-        tagged(builder, builder.store(stored, cell), self._tag(name))
+        as_cell(builder.store(stored, cell), self._tag(name))
         if (place := current_place(builder)) and field.kind is not bool:
             with cgutils.if_unlikely(builder, _is_outside(builder, self._tag(name), field, value)):
                 table, columns, row = cgutils.unpack_tuple(builder, this, 3)
