@@ -36,9 +36,9 @@ from ecosim.kernels import (
     uniform,
 )
 
-BATCH = 256
+BATCH = 128
 PER_CELL = 1.0
-ROWS_PER_THREAD = 5_000
+THREADS_FROM_BODIES = 10_000
 # This bounds the memory that pools keep. A larger cluster is cut into bands, at other places in each tick.
 LARGEST_CLUSTER = 4_096
 # In the space, lengths are scaled so that a typical radius is 1 and none is above LARGEST_RADIUS.
@@ -162,7 +162,7 @@ class Crowd(ecosim.Struct):
         """Do for a large crowd what `push_apart` does for a small one. Return how many bodies overlap."""
         world, radius = self.world, self.radius[:count]
         grid, flags = build_grid(self.position[:count], PER_CELL), np.empty(count, bool)
-        world.parallel(flag_crowded, count, grid, radius, flags, least=ROWS_PER_THREAD)
+        world.parallel(flag_crowded, count, grid, radius, flags)
         batches = cut_clusters(self, grid, radius, flags)
         # No body is in two batches, so each thread takes the next one whenever it is free.
         solve = partial(self._solve, iter(range(batches)), world.walls)
@@ -248,7 +248,7 @@ def push_apart(bodies: Query[Body], ctx: Context, crowd: Crowd) -> None:
         position[row, 0], position[row, 1] = body.position
         row = row + 1 if row + 1 < count else 0
     crowd.key = ctx.key
-    if crowd.has_threads and count >= 2 * ROWS_PER_THREAD:
+    if crowd.has_threads and count >= THREADS_FROM_BODIES:
         overlapping = crowd.push_on_threads(count)
     else:
         grid, flags = build_grid(position[:count], PER_CELL), np.empty(count, np.bool_)

@@ -16,7 +16,7 @@ def locate_food(sense: Sense, _: Body, foods: Query[Food]) -> None:
     sense.food_position = foods[sense.food].position
 
 
-@ecosim.system(parallel=True)
+@ecosim.system
 def look_for_mate(body: Body, sense: Sense, mating: Mating, mates: Nearby[Body, Sense, Mating]) -> None:
     sense.mate = mates.nearest(body.position, sense.range) if mating.ready else 0
 
