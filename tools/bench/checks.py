@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Iterator
 from contextlib import nullcontext
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
@@ -12,6 +13,8 @@ import ecosim
 from ecosim.core.supervisor import Supervisor
 
 ROUNDS = 40
+# The example mod in the form of a class. A system function is checked as it writes, which `mod_cost` measures.
+DISEASE = Path(__file__).parents[2] / "tests/systems/released/disease.py"
 
 
 class Drag(ecosim.System):
@@ -38,7 +41,7 @@ def _cost(world: str, mod: object, ticks: int) -> Figure:
                 simulation.run(ticks)
         ratios.append(checked.seconds / unchecked.seconds)
     assert checked.state_hash() == unchecked.state_hash() and not checked.ending
-    name = getattr(mod, "__name__", mod)
+    name = getattr(mod, "__name__", DISEASE.stem)
     what = f"The checks on written values, added to `{world}` with the mod `{name}`"
     return Figure(what, statistics.median(ratios) - 1, "{:.0%}", most=0.1)
 
@@ -49,5 +52,5 @@ def _nothing(*_: object) -> None:
 
 def checks() -> Iterator[Figure]:
     for world, ticks in (("forage", 100), ("forage_10k", 10)):
-        for mod in (drag, "disease"):
+        for mod in (drag, DISEASE):
             yield _cost(world, mod, ticks)
