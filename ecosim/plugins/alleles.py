@@ -72,7 +72,7 @@ def plugin(
     def fitness(measures: Mapping[str, Array]) -> Array:
         return 1 + advantage * measures["genes"].sum(axis=1) / task.kind.length
 
-    if app.settings["evolve"]["fitness"] != "alleles":
+    if app.settings["evolve"].get("fitness") != "alleles":
         app.without_dials("advantage")
         app.warn_if_set("advantage", because="evolve.fitness is not 'alleles'")
     alleles = Alleles(task, stop_when_fixed)

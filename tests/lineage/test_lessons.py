@@ -84,3 +84,8 @@ def test_bad_settings_are_named(cli, world, setting, message):
     outcome = cli("check", world, "--set", setting)
     assert outcome.code == 2
     assert message in outcome.err
+
+
+def test_alleles_loads_where_no_fitness_is_chosen(write):
+    world = write("plain.toml", "[vectors]\nlength = 5\nsymbols = 2\n[alleles]\n[evolve]\n")
+    assert ecosim.load(world, seed=1).run(generations=2).summary()["generations"] == 2
