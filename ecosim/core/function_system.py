@@ -19,9 +19,7 @@ class FunctionSystem(System):
         vars(self).update(self._memory())
 
     def _memory(self) -> dict[str, Any]:
-        return dict(
-            each for name, value in self.function.values.items() for each in _changeable(f"bound {name}", value)
-        )
+        return {name: value for name, value in bound_parts(self.function) if is_changeable(value)}
 
     def resumed(self) -> None:
         """Compiled code knows where each array is, so what was saved is copied into it.
@@ -37,9 +35,19 @@ class FunctionSystem(System):
             array[...] = saved
 
 
-def _changeable(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+def bound_parts(function: SystemFunction) -> Iterator[tuple[str, Any]]:
+    """What it is bound to, with tuples taken apart, under names such as `bound pair[1]`."""
+    for name, value in function.values.items():
+        yield from _parts(f"bound {name}", value)
+
+
+def _parts(name: str, value: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(value, tuple):
         for index, each in enumerate(value):
-            yield from _changeable(f"{name}[{index}]", each)
-    elif isinstance(value, list | dict | set) or (isinstance(value, np.ndarray) and value.flags.writeable):
+            yield from _parts(f"{name}[{index}]", each)
+    else:
         yield name, value
+
+
+def is_changeable(value: Any) -> bool:
+    return isinstance(value, list | dict | set) or (isinstance(value, np.ndarray) and value.flags.writeable)

@@ -12,16 +12,20 @@ from functools import partial
 from types import CellType, FunctionType, MemberDescriptorType, MethodType
 from typing import Any
 
+import numpy as np
+
 from ecosim.compiling.structs import Struct
 from ecosim.core.app import App
 from ecosim.core.clock import Alarm
+from ecosim.core.function_system import bound_parts, is_changeable
 from ecosim.core.plugin import Plugin
 from ecosim.core.schedule import Step
-from ecosim.core.systems.function import SystemFunction
+from ecosim.core.systems.function import Filter, SystemFunction
 from ecosim.core.world import World
 from ecosim.kernels.dependencies import is_built_in
 
 _METHODS = classmethod, staticmethod, MethodType
+_NO_OBJECTS = int, float, str, np.generic, np.ndarray, Filter
 _WORLDS_OWN = frozenset(vars(World((1, 1), dt=1, seed=0, max_entities=0, threads=1)))
 _STRUCTS_OWN = frozenset({*vars(Struct()), "_numba_type_"})
 
@@ -35,6 +39,7 @@ class Holder:
     values: dict[str, Any]
     write: Callable[[str, Any], None]
     is_system: bool = False
+    has_transient: bool = True
 
 
 def holders(app: App, of: Container[str] | None = None) -> Iterator[Holder]:
@@ -42,7 +47,7 @@ def holders(app: App, of: Container[str] | None = None) -> Iterator[Holder]:
     for step in app.schedule.steps:
         if of is None or step.plugin in of:
             yield _attributes(step.name, app.plugins[step.plugin], step.system, is_system=True)
-            yield from _bound_structs(app, step)
+            yield from _bound_objects(app, step)
     mods = [plugin for name, plugin in sorted(app.plugins.items()) if plugin.is_mod and (of is None or name in of)]
     for plugin in mods:
         yield from _within_mod(app, plugin)
@@ -50,12 +55,21 @@ def holders(app: App, of: Container[str] | None = None) -> Iterator[Holder]:
         yield _attributes("world", mods[0], app.world, but=_WORLDS_OWN)
 
 
-def _bound_structs(app: App, step: Step) -> Iterator[Holder]:
-    """A struct of a mod's own that a system function is bound to is its memory, unless it `is_scratch`."""
-    for name, value in step.function.values.items() if step.function else ():
-        is_memory = isinstance(value, Struct) and not (is_built_in(type(value)) or getattr(value, "is_scratch", False))
-        if is_memory and not any(value is each.system for each in app.schedule.steps):
-            yield _attributes(f"{step.name} bound {name}", step.owner, value, is_system=True)
+def _bound_objects(app: App, step: Step) -> Iterator[Holder]:
+    """A struct of a mod's own that a system function is bound to is its memory, unless it `is_scratch`.
+
+    Other objects, such as a random generator, cannot be saved. They are listed so that they are not lost unseen.
+    """
+    others = {}
+    for name, value in bound_parts(step.function) if step.function else ():
+        if isinstance(value, Struct):
+            is_memory = not (is_built_in(type(value)) or getattr(value, "is_scratch", False))
+            if is_memory and not any(value is each.system for each in app.schedule.steps):
+                yield _attributes(f"{step.name} {name}", step.owner, value, is_system=True)
+        elif not (value is None or isinstance(value, _NO_OBJECTS) or is_changeable(value)):
+            others[name.removeprefix("bound ")] = value
+    if others and step.owner.is_mod:
+        yield Holder(f"{step.name} bound", step.owner, others, lambda name, value: None, has_transient=False)
 
 
 def lasting_holders(app: App, mod: Plugin) -> Iterator[Holder]:

@@ -63,10 +63,14 @@ class _Encoder:
             if not (holder.is_system or now.startswith(OPAQUE)) and now == self._at_load.get(f"{holder.label}.{name}"):
                 self._numbers = dict(islice(self._numbers.items(), numbered))
                 return _LOADED
+            advice = (
+                f"take chance from self.random, or list what needs no saving beside it, as in transient = ('{name}',)"
+                if holder.has_transient
+                else "and take chance from ctx.random()"
+            )
             raise InputError(
                 f"{holder.owner.label} cannot be recorded: {holder.label}.{name} holds {found}. A replay saves "
-                "numbers, text, lists, tuples, dicts and NumPy arrays. Use those, take chance from self.random, or "
-                f"list what needs no saving beside it, as in transient = ('{name}',)"
+                f"numbers, text, lists, tuples, dicts and NumPy arrays. Use those, {advice}"
             ) from None
 
     def _encode(self, value: Any, holder: Holder, depth: int) -> Any:

@@ -218,6 +218,58 @@ def test_what_is_bound_is_saved_and_resumed(folder):
     assert resumed.run(5).state_hash() == whole.run(5).state_hash()
 
 
+BOUND = """
+import dataclasses
+import numpy as np
+import ecosim
+
+
+class Turns(ecosim.Struct):
+    count: int = ecosim.shared(0)
+
+
+@dataclasses.dataclass
+class Weather:
+    count: float = 0
+
+
+@ecosim.system
+def tire(energy: ecosim.Energy, thing, step: float) -> None:
+    {statement}
+
+
+def plugin(app, step: float = 1):
+    app.add_system(tire.bind(thing={thing}, step=step))
+"""
+
+
+@pytest.mark.parametrize(
+    ("thing", "statement"),
+    [
+        ("(Turns(),)", "thing[0].count += 1; energy.level = thing[0].count"),
+        ("Weather(step)", "energy.level += thing.count"),
+        ("np.sqrt", "energy.level += thing(step)"),
+    ],
+)
+def test_a_struct_in_a_tuple_and_a_constant_object_can_be_resumed(folder, write, thing, statement):
+    options = {"mods": [write("bound.py", BOUND.format(thing=thing, statement=statement))], "compile": False}
+    whole = ecosim.load(WORLD, seed=1, **options).run(2)
+    with ecosim.record(whole, "run.ecosim"):
+        ecosim.change(whole.run(2), {"bound.step": 4})
+        whole.run(2)
+    assert ecosim.resume("run.ecosim", **options).run(2).state_hash() == whole.run(2).state_hash()
+
+
+@pytest.mark.parametrize(
+    ("thing", "statement"), [("np.random.default_rng(1)", "thing.random()"), ("Weather()", "thing.count += 1")]
+)
+def test_a_bound_object_that_a_replay_would_lose_is_refused(folder, write, thing, statement):
+    mod = write("bound.py", BOUND.format(thing=thing, statement=statement))
+    simulation = ecosim.load(WORLD, mods=[mod], compile=False).run(2)
+    with pytest.raises(ecosim.InputError, match=r"tire bound\.thing holds"), ecosim.record(simulation, "run.ecosim"):
+        simulation.run(1)
+
+
 REMEMBERING = """
 import numpy as np
 import ecosim
