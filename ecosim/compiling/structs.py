@@ -16,6 +16,10 @@ from ecosim.compiling.packing import WORD, PackedType
 from ecosim.compiling.routines import Function, Native
 from ecosim.kernels.dependencies import Dependencies, is_built_in, source_digest
 
+# What the fields of users' structs held before they were last assigned. A system that is running may still have it in a
+# variable, so it stays in memory until the schedule empties this list.
+replaced: list[Any] = []
+
 
 class _Shared:
     """A field that lives in the struct's words. Python reads back the object that it wrote."""
@@ -56,6 +60,8 @@ class _Shared:
             raise TypeError(f"{self.name} takes {wanted} of its default")
         for offset, word in enumerate(packing.pack(packed, kept), self.offset):
             struct._integers[offset] = word
+        if struct._is_users and self.name in struct._kept:
+            replaced.append(struct._kept[self.name])
         struct._kept[self.name], vars(struct)[self.name] = kept, value
 
 
@@ -101,6 +107,7 @@ class Struct:
     _shared: ClassVar[dict[str, _Shared]] = {}
     # The first word is the address of the Python object.
     _width: ClassVar[int] = 1
+    _is_users: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -108,7 +115,7 @@ class Struct:
         for name, field in own.items():
             field.name, field.offset = name, cls._width
             cls._width += field.width
-        cls._shared = cls._shared | own
+        cls._shared, cls._is_users = cls._shared | own, not is_built_in(cls)
 
     def __new__(cls, *_: Any, **__: Any) -> Any:
         struct = super().__new__(cls)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from ecosim.compiling import structs
 from ecosim.compiling.failures import CannotCompileError
 from ecosim.core.additions import NeedsReloadError
 from ecosim.core.clock import Alarm
@@ -322,6 +323,7 @@ class Schedule(Processor):
                 world.running = step.name + step.linked.locate(error)
             raise
         self.has_run = True
+        structs.replaced.clear()
         for table in world.entities.numbered:
             table.outgrown.clear()
 

@@ -165,3 +165,14 @@ def test_walls_hide_and_hold_back():
 
     notes = rabbits(run_both_ways(probe, walls={"obstacles": [{"rect": [10, 0, 1, 20]}]}))
     assert notes.place[0] == pytest.approx((9.5, 5), abs=0.01) and notes.flag.all() and set(notes.count) == {2}
+
+
+def test_a_search_among_no_prefabs_finds_nobody_after_a_death():
+    @ecosim.system
+    def look(body: Body, notes: Notes, others: Nearby[Body], ctx: Context) -> None:
+        if body.id % 2:
+            ctx.despawn(body.id)
+        notes.count = 1 + others.nearest(body.position, 30)
+
+    simulation = run_both_ways(look.bind(others=ecosim.only(without=Body)))
+    assert rabbits(simulation).count.tolist() == [1] * 6

@@ -1,5 +1,6 @@
 """What a system function can do with its own entity. Each gives the same run compiled and as plain Python."""
 
+import weakref
 from typing import NamedTuple
 
 import numpy as np
@@ -237,3 +238,29 @@ def test_a_struct_is_shared_with_python(compile):
 
     run_compiled(load(note.bind(tallies=(tallies := Tallies())), compile=compile))
     assert (tallies.total, tallies.values.tolist()) == (600, [120] * 5 + [0])
+
+
+def test_an_array_that_a_struct_replaces_lasts_while_the_system_has_it():
+    class Room(ecosim.Struct):
+        values: np.ndarray = ecosim.shared(np.zeros(0))
+
+        def __init__(self):
+            self.values = np.full(4, 7.0)
+            self.first = weakref.ref(self.values)
+
+        @ecosim.in_python
+        def grow(self):
+            self.values = np.zeros(8)
+
+        @ecosim.in_python
+        def has_first(self):
+            return int(self.first() is not None)
+
+    @ecosim.system
+    def hold(room: Room, seen: np.ndarray) -> None:
+        held = room.values
+        room.grow()
+        seen[0] = held[0] if room.has_first() else -1
+
+    run_compiled(load(hold.bind(room=(room := Room()), seen=(seen := np.zeros(1)))))
+    assert seen[0] == 7 and not room.has_first()

@@ -121,7 +121,7 @@ class SpatialIndex(Matches):
     def drop_if_dying(self, index: int) -> bool:
         """Take the one at this index of `places` out of the grid if it has been despawned, and say whether it was."""
         # Whether a search found anybody is hard for the processor to guess, so that is asked last.
-        if not (self.entities.has_changes and self.is_dying(self.places[index]) and index >= 0):
+        if not (self.entities.has_changes and self.count and self.is_dying(self.places[index]) and index >= 0):
             return False
         self._ordered[self.rank_of(self.table_at(place := self.places[index]), place >> TABLE_BITS), 0] = np.nan
         return True
