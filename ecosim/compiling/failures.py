@@ -27,6 +27,7 @@ _CAUSES = (
     (r"(?:Cannot unify|Can't unify return type)", "a value there can be of two types"),
     (r"setitem\(readonly array", "it writes to an array that compiled code can only read; pass that to bind"),
     (r">>> \w+\(IntEnum", "numba does not take an enum for a number there; write .value after it"),
+    (r">>> length_of_iterator", "it makes an array from a comprehension over a query; use a `for` loop"),
     (r">>> (\w+)\((.*)\)", r"numba has no \1(\2)"),
     (r"Unknown attribute '(\w+)' of type (\w+)", r"numba knows no '\1' for a value of the type \2"),
     (r"Invalid use of \w+ class<\w+>\((\w+)\)", r"numba cannot make a \1 of a number; name the member"),

@@ -4,7 +4,7 @@
 - `Vector(x, y)` always makes a vector of floats.
 - An assignment to an attribute, or to a part of one, is left to the object's type. So `body.position[0] = 1` can
   write to a column, although `body.position` is a value.
-- Users' code gets the `arithmetic` of Python, and is held to the `refusals`.
+- Users' code gets the `arithmetic` of Python, is held to the `refusals`, and cannot read an `unassigned` variable.
 """
 
 import math
@@ -26,6 +26,7 @@ from ecosim.compiling.guards import GuardedLowering
 from ecosim.compiling.objects import ObjectType
 from ecosim.compiling.refusals import ARGUMENT_CHECKS, check_code, check_global
 from ecosim.compiling.routines import Routine, native, routine
+from ecosim.compiling.unassigned import check_reads
 from ecosim.compiling.vector import Vector, new_vector
 from ecosim.kernels.dependencies import is_from_library
 
@@ -201,6 +202,8 @@ class _Rewrite(FunctionPass):  # type: ignore[misc]
         rewriter = _Rewriter(function_ir, state.pipeline.callees, state.pipeline.guarded)
         for block in function_ir.blocks.values():
             block.body = list(rewriter.rewrite(block))
+        if state.pipeline.guarded:
+            check_reads(function_ir, state.func_id.code)
         function_ir._definitions = build_definitions(function_ir.blocks)
         return True
 

@@ -46,6 +46,12 @@ def blunder(
         notes.number = near[near.nearest((-9, -9), 1)].mass  # nobody: the id 0, which stands for nobody
     elif case == "dead":
         notes.number = near[5].mass  # dead: entity 5 has died
+    elif case == "unassigned":
+        if zero > 0:
+            cost = 2.0
+        notes.number += cost  # unassigned: local variable 'cost'
+    elif case == "empty":
+        notes.number = max([body.mass for body in near.within((-9, -9), 1)])  # empty: empty
     elif case == "division":
         notes.number = 1 / zero  # division: ZeroDivisionError
     elif case == "remainder":

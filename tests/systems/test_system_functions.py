@@ -264,3 +264,17 @@ def test_an_array_that_a_struct_replaces_lasts_while_the_system_has_it():
 
     run_compiled(load(hold.bind(room=(room := Room()), seen=(seen := np.zeros(1)))))
     assert seen[0] == 7 and not room.has_first()
+
+
+def test_a_variable_that_is_assigned_only_on_some_paths():
+    @ecosim.system
+    def choose(body: Body, notes: Notes) -> None:
+        if body.id % 2:
+            bonus = body.position
+        for step in range(body.id % 2 * 3):
+            last = step
+        if body.id % 2:
+            notes.number = bonus.x + last
+        notes.count = len([step for step in range(4)])  # noqa: C416
+
+    assert np.count_nonzero(rabbits(run_both_ways(choose)).number) == 6

@@ -297,6 +297,8 @@ class LinkedSystem:
     def locate(self, error: BaseException) -> str:
         """Give an error the line that it came from, and return the words that name the entity, if one was running."""
         place = take_place_of_failure()
+        if place and isinstance(error, StopIteration) and not error.args:  # as numba's min and max raise it
+            error.args = ("min, max or next was given an empty sequence",)
         place = error.place if isinstance(error, BadValueError) else place
         vars(error)["place_in_source"] = find_place(place, self._dependencies.functions)
         call = self.runner.calls[self.runner.current]
