@@ -64,7 +64,7 @@ def _bound_objects(app: App, step: Step) -> Iterator[Holder]:
     for name, value in bound_parts(step.function) if step.function else ():
         if isinstance(value, Struct):
             is_memory = not (is_built_in(type(value)) or getattr(value, "is_scratch", False))
-            if is_memory and not any(value is each.system for each in app.schedule.steps):
+            if is_memory and not any(id(value) == id(each.system) for each in app.schedule.steps):
                 yield _attributes(f"{step.name} {name}", step.owner, value, is_system=True)
         elif not (value is None or isinstance(value, _NO_OBJECTS) or is_changeable(value)):
             others[name.removeprefix("bound ")] = value
