@@ -48,15 +48,22 @@ def unrounded_pushes(count, chipmunk, handles, places):
 
 def run(world: str, seed: int, ticks: int, file: Path) -> None:
     """Save a run's last hash, and every push as pymunk gave it."""
-    pushes, push_apart = [np.empty((0, 2))], physics.push_apart
+    pushes, make_crowd = [np.empty((0, 2))], physics.Crowd.__init__
 
-    def push_and_keep(plan, batch, *arguments):
-        fit, (chipmunk, _, handles, places) = push_apart(plan, batch, *arguments), arguments[-4:]
-        count = plan[physics.BOUNDS, batch + 1] - plan[physics.BOUNDS, batch]
-        pushes.append(unrounded_pushes(count, chipmunk, handles, places))
-        return fit
+    def make_threaded_crowd(crowd, *arguments):
+        make_crowd(crowd, *arguments)
+        crowd.has_threads = True
 
-    physics.push_apart = push_and_keep
+    def solve_and_keep(crowd, batches, walls):
+        for batch in batches:
+            pool, count = crowd.pool_for(batch), crowd.bounds[batch + 1] - crowd.bounds[batch]
+            physics.solve_batch(crowd, batch, pool, walls, *map(float, crowd.world.size))
+            pushes.append(unrounded_pushes(count, pool.chipmunk, pool.handles, pool.places))
+
+    # Only a large crowd with threads has its batches solved from Python, where the pushes can be read. Every crowd is
+    # sent that way here, which gives the same run. With one thread, the batches come in order.
+    physics.THREADS_FROM_BODIES = 0
+    physics.Crowd.__init__, physics.Crowd._solve = make_threaded_crowd, solve_and_keep
     simulation = ecosim.load(world, seed=seed, threads=1).run(ticks)
     np.savez(file, hash=simulation.state_hash(), tick=simulation.tick, pushes=np.concatenate(pushes).ravel())
 
