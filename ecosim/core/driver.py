@@ -58,6 +58,8 @@ class Driver(Struct):
         while True:
             clock.last_whole_tick, clock.leap = clock.tick, last_tick - clock.tick if leaps else 1
             clock.tick += 1
+            for table in entities.numbered:
+                table.ledger.carry()
             for number in range(len(self.turns)):
                 turn = self.turns[number]
                 if clock.tick < turn.next_run.tick:

@@ -216,8 +216,7 @@ class Table(Struct):
     def mark_dying(self, row: int, cause: str) -> None:
         """One that dies twice keeps its first cause."""
         if not self.causes[row]:
-            number = self.deaths.numbers[cause]
-            self.deaths.totals[number] += 1
+            number = self.deaths.add(cause, 1.0)
             self.causes[row], self.dying_rows[self.dying] = number + 1, row
             self.dying += 1
 

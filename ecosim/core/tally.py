@@ -9,7 +9,7 @@ import numpy as np
 from ecosim.compiling.names import Names
 from ecosim.compiling.structs import Struct, shared
 from ecosim.errors import InputError
-from ecosim.kernels import Array
+from ecosim.kernels import Array, span, unsigned
 
 
 class Tally(Struct, MutableMapping[str, Any]):
@@ -17,6 +17,8 @@ class Tally(Struct, MutableMapping[str, Any]):
 
     numbers: Names = shared(Names)
     totals: Array = shared(np.zeros(8))
+    # What compiled code has added since `carry`. Millions of small amounts would be rounded if each met a large total.
+    recent: Array = shared(np.zeros(8))
 
     def __init__(self, kind: type, describe: Callable[[str], str] = str) -> None:
         self.numbers = Names(self.number_of)
@@ -27,18 +29,30 @@ class Tally(Struct, MutableMapping[str, Any]):
         """Its place in `totals`."""
         number = self._numbers.setdefault(name, len(self._numbers))
         if number == len(self.totals):
-            self.totals = np.append(self.totals, np.zeros(number))
+            self.totals, self.recent = (np.append(each, np.zeros(number)) for each in (self.totals, self.recent))
         return number
 
+    def add(self, name: str, amount: float) -> int:
+        """Return the name's number."""
+        number = self.numbers[name]
+        self.recent[unsigned(number)] += amount
+        return number
+
+    def carry(self) -> None:
+        for number in span(0, len(self.totals)):
+            self.totals[number] += self.recent[number]
+            self.recent[number] = 0.0
+
     def __getitem__(self, name: str) -> Any:
-        return self._kind(self.totals[self._numbers[name]] if name in self._numbers else 0)
+        number = self._numbers.get(name)
+        return self._kind(0 if number is None else self.totals[number] + self.recent[number])
 
     def __setitem__(self, name: str, total: Any) -> None:
         if np.ndim(total) or not math.isfinite(total):
             found = "an array" if np.ndim(total) else total
             raise InputError(f"{self._describe(name)} is {found}, but should be one finite number")
         number = self.number_of(name)
-        self.totals[number] = total
+        self.totals[number], self.recent[number] = total, 0.0
 
     def __delitem__(self, name: str) -> None:
         self[name] = 0

@@ -116,3 +116,8 @@ def test_check_warns(cli, world, change, warning):
 def test_an_extinction_is_put_down_only_to_what_the_counts_show(births, deaths, said):
     before = {"tick": 0, "population": 100, "births": 0, "deaths": {}, "energy": {}}
     assert said in explain_extinction(before, before | {"population": 0, "births": births, "deaths": deaths})
+
+
+def test_many_small_entries_are_not_lost_to_rounding():
+    summary = ecosim.load("forage", seed=1).run(10_000).summary()["ledger"]["organism"]
+    assert abs(summary["unposted"]) < 1e-10 * summary["held"]

@@ -182,8 +182,7 @@ class Context(Call):
         if not math.isfinite(energy):
             self._refuse_value("the energy posted to the ledger", energy, "finite")
         ledger = (self.table if entity == 0 and self.entity != 0 else self._table_of(entity)).ledger
-        number = ledger.numbers[account]
-        ledger.totals[number] += energy
+        ledger.add(account, float(energy))
 
     def slide(self, start: Pair, step: Pair, radius: float) -> Vector:
         """Where a circle would end a step: it slides along a wall that it meets, and its centre stays on the field."""
