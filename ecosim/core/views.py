@@ -102,10 +102,10 @@ def _cell_property(table: Table, name: str, spec: Field, is_only_looking: Callab
     def row_to_write(view: Row) -> int:
         if table.is_locked:
             raise TypeError("cannot modify read-only memory")
-        return row(view)
+        return view._row if is_exposed and cells["ids"][view._row] == view.id else row(view)
 
     def read(view: Row) -> Any:
-        return cells[name][row(view)]
+        return cells[name][view._row if is_exposed and cells["ids"][view._row] == view.id else row(view)]
 
     def write(view: Row, value: float) -> None:
         at = row_to_write(view)

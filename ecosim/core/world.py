@@ -57,6 +57,8 @@ class World:
         self.entities = Entities(self.clock, max_entities, self.birth_key)
         self.layers = self.entities.layers
         self.ending: str | None = None
+        # In a system's `build`: how many founders are about to be placed.
+        self.founder_count = 0
         # Energy gained (+) or lost (-) so far, by prefab and account. Whatever changes a level posts the amount here.
         self.ledger = self.entities.ledger
         # In a world that runs in generations: those that have ended, the genomes tried in them, and how many each has.

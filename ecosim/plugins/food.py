@@ -150,6 +150,11 @@ class Stock(ecosim.System):
     def __init__(self, count: int, rate: float | None, tiles: int, growth: ecosim.SystemFunction) -> None:
         self.count, self.rate, self.tiles, self.growth = count, rate, tiles, growth
 
+    def build(self) -> None:
+        """Placing millions of founders takes seconds, so a world that cannot hold the food too is refused first."""
+        if self.count + self.world.founder_count > (most := self.world.max_entities):
+            raise ecosim.SettingError("max_entities", f"the world starts with more than {most:,}")
+
     def start(self) -> None:
         if not any(food.prefab == "food" for food in self.columns(Food)):
             raise ecosim.SettingError("prefabs.food.food", "the plugin 'food' needs it; for no food, set food.count=0")

@@ -129,6 +129,7 @@ class Loop:
 
     def start_systems(self, founders: Mapping[str, int] | None = None, but: Container[str] = ()) -> None:
         schedule = self.app.schedule
+        self.world.founder_count = sum((founders or {}).values())
         with self.changing(InputError):
             schedule.call("build", but)
             for prefab, count in sorted((founders or {}).items()):

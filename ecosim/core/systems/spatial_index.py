@@ -16,7 +16,8 @@ from ecosim.kernels import Array, Grid, in_place, jittered, neighbours, signed, 
 from ecosim.kernels.grid import fill_grid, hair, most_cells
 from ecosim.kernels.lanes import LANES
 
-PER_CELL = 1.5
+# Eight points are tested at once in the open. Among walls each costs a line of sight, so there the cells are smaller.
+PER_CELL, PER_CELL_AMONG_WALLS = 1.5, 0.5
 _POINTS, _INDICES = np.empty((0, 2)), np.empty(0, np.uint32)
 
 
@@ -46,6 +47,7 @@ class SpatialIndex(Matches):
     _cells: Array = shared(_INDICES)
     _left: float = shared(0.0)
     _top: float = shared(0.0)
+    _per_cell: float = shared(PER_CELL)
     _per_unit: float = shared(1.0)
     _columns: int = shared(1)
     _rows: int = shared(1)
@@ -58,6 +60,7 @@ class SpatialIndex(Matches):
                 raise InputError(f"'{table.prefab.name}' has no position, so Nearby cannot search it; ask for a Body")
         compared = [column_named(table, filter.compared_by, "f", "compared_by") for table in tables]
         self._compared, self._first_rank = np.array(compared, np.int64), np.full(len(entities.numbered), -1)
+        self._per_cell = PER_CELL_AMONG_WALLS if entities.obstacle_tables else PER_CELL
         self.is_comparable = filter.compared_by is not None
 
     @in_python
@@ -66,7 +69,7 @@ class SpatialIndex(Matches):
         self.places, self.ids = np.zeros((2, room), np.int64)
         self.positions, self._points, self._ordered = np.empty((3, room + LANES, 2))
         self._ranks, self._order, self._cells = np.zeros((3, room), np.uint32)
-        self.values, self._starts = np.zeros((2, room + LANES)), np.empty(most_cells(room, PER_CELL), np.uint32)
+        self.values, self._starts = np.zeros((2, room + LANES)), np.empty(most_cells(room, self._per_cell), np.uint32)
 
     @property
     def grid(self) -> Grid:
@@ -94,7 +97,7 @@ class SpatialIndex(Matches):
                 positions[index, 0], positions[index, 1] = x, y
                 points[index, 0], points[index, 1] = jittered(key, words[row], x, y)
                 index += unsigned(1)
-        layout = fill_grid(points, PER_CELL, self._cells, self._ordered, self._order, self._starts)
+        layout = fill_grid(points, self._per_cell, self._cells, self._ordered, self._order, self._starts)
         self._left, self._top, self._per_unit, self._columns, self._rows = layout
         order, ranks, values, first_rank = self._order, self._ranks, self.values, self._first_rank
         for rank in span(0, self.count):
