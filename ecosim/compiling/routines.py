@@ -16,7 +16,7 @@ from numba.extending import lower_builtin, models, register_model
 
 from ecosim.kernels import Array
 from ecosim.kernels.cache import KernelCache
-from ecosim.kernels.dependencies import is_built_in
+from ecosim.kernels.dependencies import is_built_in, source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -97,7 +97,8 @@ class Routine(Compiled):
         }
         super().__init__(numba.njit(pipeline_class=pipeline_for(callees, guarded), **options)(function))
         if is_method and not guarded:
-            self.dispatcher._cache = KernelCache(function, options, follows_functions=True)
+            own_class = {"module": source_digest(function.__module__)}
+            self.dispatcher._cache = KernelCache(function, options | own_class, follows_functions=True)
 
     def signature(self, context: Any, arguments: Sequence[Any], named: Any) -> Any:
         if self._is_compiling:

@@ -40,20 +40,25 @@ def _digest_of_files(*paths: Path) -> str:
     return xxhash.xxh3_64_hexdigest(b"".join(path.read_bytes() for path in paths))
 
 
-@functools.cache
-def _digest_of_compiler() -> str:
+def engine_files() -> list[Path]:
+    """Those that decide how compiled code lays out and reaches the world."""
     package = Path(__file__).parents[1]
-    return _digest_of_files(*sorted([*package.glob("kernels/*.py"), *package.glob("compiling/*.py")]))
+    return sorted(path for folder in ("kernels", "compiling", "core") for path in (package / folder).rglob("*.py"))
+
+
+@functools.cache
+def _digest_of_engine() -> str:
+    return _digest_of_files(*engine_files())
 
 
 @functools.cache
 def source_digest(*modules: str, also: str = "") -> str:
-    """A digest of the text of these built-in modules, and of the compiler's own.
+    """A digest of the text of these built-in modules, and of the engine's.
 
     Compiled code reaches methods through types and not through globals, so `Dependencies` cannot find them.
     """
     digests = [_digest_of_files(Path(str(sys.modules[name].__file__))) for name in modules]
-    return xxhash.xxh3_64_hexdigest("".join([_digest_of_compiler(), *digests, also]).encode())
+    return xxhash.xxh3_64_hexdigest("".join([_digest_of_engine(), *digests, also]).encode())
 
 
 class Dependencies:

@@ -6,10 +6,12 @@ import subprocess
 import sys
 import types
 from collections import namedtuple
+from pathlib import Path
 
 import numba
 import numpy as np
 import pytest
+from numba.core.registry import cpu_target
 
 from ecosim.core.systems import compiling_ahead, loops
 from ecosim.errors import EcosimWarning
@@ -190,3 +192,22 @@ def test_other_processes_fill_the_cache_with_built_in_systems(monkeypatch):
     compiling_ahead.compile_ahead(jobs, cores=2)
     assert [worker.wait() for worker in compiling_ahead._workers] == [0]
     assert not any(step.linked.pending_job() for step in steps)
+
+
+def test_a_change_to_any_struct_of_the_engine_changes_the_key_of_every_method(monkeypatch):
+    """A query's methods read the fields of other modules' structs, whose places are compiled into them."""
+    from ecosim.core.systems import query, spatial_index
+    from ecosim.kernels import dependencies
+
+    def key():
+        for remembered in (dependencies.source_digest, dependencies._digest_of_engine, dependencies._digest_of_files):
+            remembered.cache_clear()
+        return cache.KernelCache(query.Neighbours._begin, {}, follows_functions=True)._path(
+            (), cpu_target.target_context
+        )
+
+    before, read = key(), Path.read_bytes
+    with monkeypatch.context() as edited:
+        edited.setattr(Path, "read_bytes", lambda path: read(path) + b"#" * path.samefile(spatial_index.__file__))
+        assert key() != before
+    assert key() == before
