@@ -12,7 +12,7 @@ from ecosim.core.app import App
 from ecosim.core.plugin import Plugin
 from ecosim.core.settings import Document, check, shown
 from ecosim.core.state_digests import digests, lasting_digests
-from ecosim.core.streams import Streams
+from ecosim.core.streams import RandomStreams
 from ecosim.core.world import World
 from ecosim.errors import InputError, SettingError, UnknownNameError, suggest, warn
 from ecosim.files.missing_mods import naming_missing_mod
@@ -21,7 +21,7 @@ from ecosim.files.world import WorldFile, read_world
 from ecosim.kernels import touching_walls
 from ecosim.quoting import command_line
 from ecosim.run.simulation import Simulation
-from ecosim.run.watching import LiveRun
+from ecosim.run.watching import SimulationScene
 from ecosim.world_settings import WorldSettings
 
 MOST_THREADS = 256
@@ -80,7 +80,7 @@ def assemble(file: WorldFile, mods: Mods, threads: int | None, compiles: bool = 
         if len(settings.prefabs) > MOST_PREFABS:
             raise SettingError("prefabs", f"found {len(settings.prefabs):,}, but the limit is {MOST_PREFABS}")
         assert settings.seed is not None
-        plugins = _plugins(document, run_mods(mods, Streams(settings.seed)))
+        plugins = _plugins(document, run_mods(mods, RandomStreams(settings.seed)))
         world = World(settings.size, settings.dt, settings.seed, settings.max_entities, threads)
         world.compiles &= compiles
         app = App(
@@ -95,7 +95,7 @@ def assemble(file: WorldFile, mods: Mods, threads: int | None, compiles: bool = 
             if getattr(settings, key) is not None and not world.generation_size:
                 raise SettingError(key, "this world does not run in generations, so limit its ticks instead")
         simulation = Simulation(file.name, settings, app)
-        LiveRun(simulation)  # a look that cannot be drawn is an error with or without a window
+        SimulationScene(simulation)  # a look that cannot be drawn is an error with or without a window
         return simulation
     except SettingError as error:
         raise file.blame(error) from None
@@ -105,7 +105,7 @@ def with_files_read(file: WorldFile, mods: Mods) -> Document:
     """The world's keys, with each file's text in place of its path."""
     document = file.document
     try:
-        plugins = _plugins(document, run_mods(mods, Streams(0)))
+        plugins = _plugins(document, run_mods(mods, RandomStreams(0)))
         tabled = [plugin for name, plugin in plugins.items() if isinstance(document.get(name), dict)]
         return document | {plugin.name: plugin.with_files_read(document[plugin.name], file) for plugin in tabled}
     except SettingError as error:

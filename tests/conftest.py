@@ -83,8 +83,8 @@ def new_process(folder):
 @pytest.fixture
 def no_processes(monkeypatch):
     """Do the runs in this process, which spares each sweep the second that a worker takes to start."""
-    monkeypatch.setattr("ecosim.lab.workers.Pool.warm_up", lambda *_: None)
-    monkeypatch.setattr("ecosim.lab.workers.Pool.outcomes", lambda _, jobs: ([perform(job)] for job in jobs))
+    monkeypatch.setattr("ecosim.lab.workers.ProcessPool.warm_up", lambda *_: None)
+    monkeypatch.setattr("ecosim.lab.workers.ProcessPool.outcomes", lambda _, jobs: ([perform(job)] for job in jobs))
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import pytest
 
 import ecosim
 from ecosim.files import shipped
-from ecosim.run.history import History
+from ecosim.run.history import MetricsHistory
 
 RUN = "forage", "--headless", "--seed", 1
 AT_TICK_37 = """
@@ -183,7 +183,7 @@ def test_a_bad_spawn_is_refused_and_changes_nothing(given, message):
 
 
 def test_the_metrics_kept_in_memory_are_bounded_and_evenly_spaced():
-    history = History(most_rows=64)
+    history = MetricsHistory(most_rows=64)
     for tick in range(0, 50_000, 10):
         history.add({"tick": tick, "double": 2 * tick})
     columns = history.overview.columns()

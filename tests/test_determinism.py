@@ -10,7 +10,7 @@ import tomlkit
 import ecosim
 from ecosim.core.world import ROWS_PER_THREAD
 from ecosim.files import shipped
-from ecosim.run.watching import LiveRun
+from ecosim.run.watching import SimulationScene
 
 MODS = ["ageing", "disease", "seasons"]
 
@@ -39,7 +39,7 @@ def test_any_number_of_threads_gives_the_same_hash():
 
 
 def test_looking_changes_nothing():
-    watched = LiveRun(with_mods())
+    watched = SimulationScene(with_mods())
     while watched.tick < 300:
         watched.advance(3, 1.0)
         watched.frame()

@@ -24,7 +24,7 @@ from ecosim.files import shipped
 from ecosim.files.mods import GROUP
 from ecosim.lab import experiment
 from ecosim.run.limits import Limit
-from ecosim.run.watching import LiveRun
+from ecosim.run.watching import SimulationScene
 
 TICKS = 20
 NOT_RUN = {
@@ -205,7 +205,7 @@ def test_fur_evolves_in_a_frost(write):
 
 
 def test_the_inspector_shows_what_homing_adds(write):
-    live = LiveRun(ecosim.load("forage", seed=1, mods=[write("homing.py", code := example("homing.py"))]))
+    live = SimulationScene(ecosim.load("forage", seed=1, mods=[write("homing.py", code := example("homing.py"))]))
     assert "homing" in [section.title for section in live.inspect(1).sections]
     assert any(mark.colour in code for mark in live.highlight(1))
 

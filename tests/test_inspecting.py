@@ -9,7 +9,7 @@ import pytest
 import ecosim
 from ecosim import Body, Energy, Life, Motion, Sense
 from ecosim.protocols.scene import Link
-from ecosim.run.watching import LiveRun
+from ecosim.run.watching import SimulationScene
 
 
 def readings(inspection):
@@ -19,7 +19,7 @@ def readings(inspection):
 @pytest.mark.parametrize("world", ["forage", "predators", "brains", "split", "dots", "maze", "birds", "boids"])
 def test_every_field_of_every_prefab_is_told_and_the_run_is_unchanged(world):
     sim = ecosim.load(world, seed=2)
-    live = LiveRun(sim)
+    live = SimulationScene(sim)
     for _ in range(4):
         for table in sim.world.entities.tables.values():
             for entity in table.columns["ids"][-2:].tolist():
@@ -50,7 +50,7 @@ def test_a_mods_component_is_told_with_no_work_by_its_author():
         app.add_component(Temper)
 
     sim = ecosim.load("forage", seed=1, mods=[tempers])
-    live = LiveRun(sim)
+    live = SimulationScene(sim)
     told = readings(live.inspect(1))
     assert (told["temper", "mood"].value, told["temper", "sulks"].value) == ("worked up", "yes")
     heat = told["temper", "heat"]
@@ -62,14 +62,14 @@ def test_a_mods_component_is_told_with_no_work_by_its_author():
 
 def test_a_gene_has_its_own_unit_or_that_of_a_field_which_it_sets_unscaled():
     genes = {"prefabs.organism.genome.sense.unit": "paces", "prefabs.organism.body.mass": 1}
-    stage = LiveRun(ecosim.load("forage", overrides=genes)).stage
+    stage = SimulationScene(ecosim.load("forage", overrides=genes)).stage
     units = {"population": "organisms", "sense": "paces", "size": "", "speed": "tiles/s"}
     assert {chart.title: chart.unit for chart in stage.charts} == units
 
 
 def test_parents_children_energy_sense_and_target():
     sim = ecosim.load("forage", seed=1).run(150)
-    live, people = LiveRun(sim), sim.population()
+    live, people = SimulationScene(sim), sim.population()
     child = int(people["id"][-1])
     life = sim.get(child, Life)
     parents = readings(live.inspect(child))["family", "parents"].links
@@ -86,7 +86,7 @@ def test_parents_children_energy_sense_and_target():
 
 def test_a_death_between_two_looks_is_told_with_its_tick_cause_and_last_values():
     sim, twin = (ecosim.load("forage", seed=1, overrides={"food.count": 0}) for _ in range(2))
-    live = LiveRun(sim)
+    live = SimulationScene(sim)
     assert live.inspect(5).fate is None
     sim.run(3000)
     while twin.world.exists(5):
@@ -100,7 +100,7 @@ def test_a_death_between_two_looks_is_told_with_its_tick_cause_and_last_values()
 def test_a_limb_leads_to_its_creature():
     sim = ecosim.load("birds", seed=1)
     wings, birds = sim.population("wing"), sim.population("bird")
-    (link,) = readings(LiveRun(sim).inspect(int(wings["id"][-1])))["", "belongs to"].links
+    (link,) = readings(SimulationScene(sim).inspect(int(wings["id"][-1])))["", "belongs to"].links
     assert link == Link(birds["id"][birds["trial.genome"] == wings["limb.genome"][-1]][0], "bird")
 
 
@@ -116,7 +116,7 @@ def test_a_brain_shows_the_thought_that_it_acted_on(hidden):
 
     settings = {"brains.hidden": hidden, "brains.outputs": ["turn", "speed", "eat", "spied"]}
     sim = ecosim.load("brains", seed=1, overrides=settings, mods=[spy])
-    live = LiveRun(sim)
+    live = SimulationScene(sim)
     assert readings(live.inspect(1))["network", "activity"].value == "from the next tick"
     sim.run(30)
     for entity in sim.population()["id"][:20].tolist():
@@ -144,7 +144,7 @@ def test_a_mod_that_raises_or_meddles_is_named(hook, ask, show, words):
         getattr(app, f"add_{hook}")(show, Energy)
 
     sim = ecosim.load("forage", seed=1, mods=[nosy]).run(3)
-    before, live = sim.state_hash(), LiveRun(sim)
+    before, live = sim.state_hash(), SimulationScene(sim)
     with pytest.raises(ecosim.RunError, match=f"'nosy' failed at tick 3, in {hook}: .*{words}"):
         getattr(live, ask)(1)
     assert sim.state_hash() == before

@@ -13,7 +13,7 @@ import pytest
 
 import ecosim
 from ecosim import Energy
-from ecosim.run.watching import LiveRun
+from ecosim.run.watching import SimulationScene
 
 RUN = "forage", "--headless", "--json", "--seed", 1, "--ticks", 20
 TAXING = """
@@ -247,7 +247,7 @@ draw("top")
 def test_all_of_a_mods_random_numbers_follow_the_seed(write, draw):
     def drawn(seed):
         simulation = load("drawing.py", seed=seed).run(10)
-        LiveRun(simulation).marks()
+        SimulationScene(simulation).marks()
         return simulation.summary()["drawn"]
 
     write("drawing.py", DRAWING.format(draw=draw))

@@ -8,7 +8,7 @@ import pytest
 
 import ecosim
 from ecosim import Body, Food, Life, Mating, Sense, mazes
-from ecosim.genetics import HEADINGS, MOVES, Brood, Kind, crossover, mutation, segments, selection
+from ecosim.genetics import HEADINGS, MOVES, GenomeBatch, GenomeSpec, crossover, mutation, segments, selection
 
 ONLY_WANDERING = {"food.count": 0, "metabolism": False, "reproduction": False, "physics": False}
 
@@ -162,17 +162,17 @@ def test_a_generated_maze_favours_neither_axis():
     assert_centred([int(down.sum()) - int(right.sum()) for down, right in ways])
 
 
-PUSHES = Kind(1, 1, 121, side=11)
+PUSHES = GenomeSpec(1, 1, 121, side=11)
 
 
 def added(kind, gene, step=1.0):
-    brood = Brood(np.full((20_000, 1), gene, kind.dtype), np.ones(20_000, np.int64))
+    brood = GenomeBatch(np.full((20_000, 1), gene, kind.dtype), np.ones(20_000, np.int64))
     return mutation.add(brood, kind, np.random.default_rng(1), 1.0, step).genes[:, 0]
 
 
 @pytest.mark.parametrize("step", [1, 1.5])
 def test_add_changes_a_whole_number_by_at_most_its_step_and_holds_both_ends_alike(step):
-    numbers = Kind(1, 1, 100)
+    numbers = GenomeSpec(1, 1, 100)
     assert (set(added(numbers, 99, step)), set(added(numbers, 0, step))) == ({98, 99}, {0, 1})
     assert_centred(np.column_stack([added(numbers, 99, step) == 98, added(numbers, 0, step) == 1]), 1 / 3)
     assert_centred(added(numbers, 50, step), 50)
@@ -181,7 +181,7 @@ def test_add_changes_a_whole_number_by_at_most_its_step_and_holds_both_ends_alik
 @pytest.mark.parametrize("steps", [MOVES, HEADINGS], ids=["moves", "headings"])
 def test_add_turns_a_direction_to_its_neighbours_left_and_right_alike(steps):
     for gene in {0, 1, 2, len(steps) // 2, len(steps) - 1}:
-        (x, y), turned = steps[gene], steps[added(Kind(1, 1, len(steps), steps=steps), gene)]
+        (x, y), turned = steps[gene], steps[added(GenomeSpec(1, 1, len(steps), steps=steps), gene)]
         degrees = np.degrees(np.arctan2(x * turned[:, 1] - y * turned[:, 0], turned @ (x, y))).round()
         assert set(degrees) == {-360 / len(steps), 0, 360 / len(steps)}
         assert_centred(degrees)
@@ -204,14 +204,14 @@ def test_the_general_mutations_favour_no_end_of_a_curves_limits():
 
 
 def test_a_regrown_tail_turns_left_as_often_as_right():
-    kind, count = Kind(2, 2, 360, steps=HEADINGS), 3_000_000
-    straight = Brood(np.full((count, 2), 180, np.int16), np.full(count, 2))
+    kind, count = GenomeSpec(2, 2, 360, steps=HEADINGS), 3_000_000
+    straight = GenomeBatch(np.full((count, 2), 180, np.int16), np.full(count, 2))
     genes = segments.regrow(straight, kind, np.random.default_rng(1), 1.0).genes
     turns = genes[genes[:, 0] == 180, 1] - 180
     assert_centred(turns[abs(turns) <= 10])
 
 
-@pytest.mark.parametrize("kind", [Kind(30, 30, 360, steps=HEADINGS), Kind(30, 30, 4, steps=MOVES)])
+@pytest.mark.parametrize("kind", [GenomeSpec(30, 30, 360, steps=HEADINGS), GenomeSpec(30, 30, 4, steps=MOVES)])
 def test_random_walks_go_no_way_on_average(kind):
     random = np.random.default_rng(1)
     for brood in (kind.founders(5_000, random), segments.wanderers(5_000, 30, kind, random)):
@@ -225,8 +225,8 @@ def test_the_archive_goes_round_a_wall_on_either_side():
 
 @pytest.mark.parametrize("name", ["midpoint", "one_point", "uniform"])
 def test_a_crossover_takes_as_much_from_the_first_parent_as_from_the_second(name):
-    first, second = (Brood(np.full((8_000, 10), gene, np.int16), np.full(8_000, 10)) for gene in (0, 1))
-    children = getattr(crossover, name)(first, second, Kind(10, 10, 2), np.random.default_rng(1))
+    first, second = (GenomeBatch(np.full((8_000, 10), gene, np.int16), np.full(8_000, 10)) for gene in (0, 1))
+    children = getattr(crossover, name)(first, second, GenomeSpec(10, 10, 2), np.random.default_rng(1))
     assert_centred(children.genes[::2].sum(axis=1), 5)
 
 

@@ -17,7 +17,7 @@ from scipy import stats
 from ecosim.cli import main as ecosim
 from ecosim.kernels import Array
 from ecosim.lab.analysis import Analysis
-from ecosim.lab.results import Results, read_results
+from ecosim.lab.results import SweepResults, read_results
 from ecosim.lab.statistics import ERROR_RATE
 
 NEUTRAL = "control", "edge"
@@ -31,12 +31,12 @@ prefabs.organism.genome.edge = {{ min = 0, max = 10, start = [0, 0.5], step = 2 
 """
 
 
-def experiment(results: Results, series: list[Mapping[str, Array]], seeds: slice) -> Results:
+def experiment(results: SweepResults, series: list[Mapping[str, Array]], seeds: slice) -> SweepResults:
     """Some of the seeds of a sweep with one setting, as a sweep of their own."""
     design = results.design.model_copy(update={"seeds": results.design.seeds[seeds]})
     metrics = {name: values[:, seeds] for name, values in results.metrics.items()}
     rows = [row | {"run": run} for run, row in enumerate(results.rows[seeds])]
-    return Results(design, metrics, rows, results.series_names, lambda _: enumerate(series[seeds]))
+    return SweepResults(design, metrics, rows, results.series_names, lambda _: enumerate(series[seeds]))
 
 
 def main() -> int:

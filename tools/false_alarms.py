@@ -16,8 +16,8 @@ from scipy import special, stats
 
 from ecosim.kernels import Array
 from ecosim.lab.analysis import Analysis
-from ecosim.lab.design import Design
-from ecosim.lab.results import Results
+from ecosim.lab.design import SweepManifest
+from ecosim.lab.results import SweepResults
 from ecosim.lab.statistics import ERROR_RATE
 from ecosim.lab.variation import Variation
 
@@ -27,7 +27,7 @@ DRAWN = {"random": [0, 1]}
 class Truth(NamedTuple):
     """Pairs of a key and a metric, or of a gene and a test. One that is in neither set has no effect."""
 
-    results: Results
+    results: SweepResults
     must_find: set[tuple[str, str]]
     may_find: set[tuple[str, str]] = set()  # noqa: RUF012
 
@@ -40,7 +40,7 @@ class Sweep:
         self.random, self.combinations = random, variation.combinations()
         self.shape = len(self.combinations), seeds
         about = {"title": "", "world": "", "limit": "", "genes": {}, "seeds": list(range(seeds))}
-        self.design = Design(combinations=self.combinations, sampled=variation.sampled, **about)
+        self.design = SweepManifest(combinations=self.combinations, sampled=variation.sampled, **about)
 
     def __getitem__(self, key: str) -> Array:
         return np.array([[values[key]] for values in self.combinations], float)
@@ -55,12 +55,12 @@ class Sweep:
     def by_seed(self) -> Array:
         return self.random.normal(size=self.shape[1])
 
-    def results(self, metrics: dict[str, Array], series: dict[str, Array] | None = None) -> Results:
+    def results(self, metrics: dict[str, Array], series: dict[str, Array] | None = None) -> SweepResults:
         """Each of `series` has a last axis for time."""
         rows = [{"run": run, "error": None, "ending": None, "extinct": False} for run in range(self.design.runs)]
         columns = {name: values.reshape(len(rows), -1) for name, values in (series or {}).items()}
         runs = [(row["run"], {name: values[row["run"]] for name, values in columns.items()}) for row in rows]
-        return Results(self.design, metrics, rows, list(columns), lambda _: iter(runs))
+        return SweepResults(self.design, metrics, rows, list(columns), lambda _: iter(runs))
 
 
 def grid(random: np.random.Generator) -> Truth:
@@ -182,7 +182,7 @@ DESIGNS = {
 }
 
 
-def found_in(results: Results) -> set[tuple[str, str]]:
+def found_in(results: SweepResults) -> set[tuple[str, str]]:
     analysis = Analysis(results)
     found = {(key, each.measure.name) for key, effects in analysis.effects.items() for each in effects if each.found}
     for each in analysis.verdicts:

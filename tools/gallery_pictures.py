@@ -7,13 +7,13 @@ import ecosim
 import ecosim.view
 from ecosim.editing.exhibits import WITH_TOOLS
 from ecosim.files import shipped
-from ecosim.run.watching import LiveRun
-from ecosim.view.charts.paper import Paper
-from ecosim.view.charts.past import Past
+from ecosim.run.watching import SimulationScene
+from ecosim.view.charts.paper import ChartSurface
+from ecosim.view.charts.past import ChartHistory
 from ecosim.view.charts.series import draw_series
 from ecosim.view.field.camera import Camera
 from ecosim.view.field.crowds import crowds_of
-from ecosim.view.field.drawing import Field
+from ecosim.view.field.drawing import ArenaView
 from ecosim.view.field.schemes import schemes_of
 from ecosim.view.gallery.cards import ASPECT
 from ecosim.view.painting.layout import USUAL, Layout, Parts
@@ -51,7 +51,7 @@ def picture_of(simulation: ecosim.Simulation, name: str) -> Image.Image:
     generations, ticks, closeness = SHOTS.get(name, USUAL_SHOT)
     if generations:
         simulation.run(generations=generations)
-    source = LiveRun(simulation.run(ticks))
+    source = SimulationScene(simulation.run(ticks))
     stage, frame = source.stage, source.frame()
     layout = Layout(USUAL, 2, 1, Parts())
     with np.errstate(all="ignore"):
@@ -64,10 +64,14 @@ def picture_of(simulation: ecosim.Simulation, name: str) -> Image.Image:
                 camera.zoom = closeness
             elif closeness:
                 camera.zoom = closeness * max(np.divide(SIZE, stage.size)) / camera.scale
-            surface = Field(camera, layout, textured=True).draw(crowds_of(stage, frame), marks, schemes_of(stage)[0])
+            surface = ArenaView(camera, layout, textured=True).draw(
+                crowds_of(stage, frame), marks, schemes_of(stage)[0]
+            )
         else:
-            paper = Paper(SIZE, layout.px)
-            draw_series(paper, paper.surface.get_rect(), stage.charts[CHARTED.get(name, 0)], Past.of(source, None))
+            paper = ChartSurface(SIZE, layout.px)
+            draw_series(
+                paper, paper.surface.get_rect(), stage.charts[CHARTED.get(name, 0)], ChartHistory.of(source, None)
+            )
             surface = paper.surface
     return image_of(surface)
 

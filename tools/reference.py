@@ -11,12 +11,12 @@ from typing import Any
 import pydantic
 
 from ecosim import TextFile, Vector
-from ecosim.core.component import Field, fields_of, name_of
+from ecosim.core.component import FieldSpec, fields_of, name_of
 from ecosim.core.genome import Gene, GeneReference
 from ecosim.core.plugin import Plugin
 from ecosim.core.prefab import LookSettings
 from ecosim.core.settings import plain
-from ecosim.core.streams import Streams
+from ecosim.core.streams import RandomStreams
 from ecosim.files import shipped
 from ecosim.files.mods import find_plugin, installed, load_mods, run_mods
 from ecosim.lab.experiment import ExperimentSettings
@@ -105,7 +105,7 @@ def plugin_rows(plugin: Plugin) -> list[Row]:
     return list(Table(pydantic.create_model(plugin.name, **fields)).rows(f"{plugin.name}."))
 
 
-def field_row(key: str, field: Field) -> Row:
+def field_row(key: str, field: FieldSpec) -> Row:
     if field.choices:
         value, default = ", ".join(map(as_toml, field.choices)), field.default.name.lower()
     else:
@@ -153,7 +153,7 @@ def sections() -> list[Section]:
     plugins = [
         each for each in map(find_plugin, installed()) if each and each.function.__module__.startswith("ecosim.")
     ]
-    mods = list(run_mods(load_mods(shipped.mods()), Streams(0)).values())
+    mods = list(run_mods(load_mods(shipped.mods()), RandomStreams(0)).values())
     index = ", ".join(f"[{plugin.name}](#{plugin.name})" for plugin in plugins)
 
     def of(model: type[pydantic.BaseModel], heading: str, text: str = "", prefix: str = "") -> Section:

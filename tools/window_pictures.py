@@ -19,12 +19,12 @@ from ecosim.run.limits import Limit
 from ecosim.steering import steer
 from ecosim.view.desktop.display import offscreen
 from ecosim.view.desktop.screens import Screen
-from ecosim.view.editor import Editor
-from ecosim.view.gallery.screen import Gallery
+from ecosim.view.editor import EditorScreen
+from ecosim.view.gallery.screen import GalleryScreen
 from ecosim.view.painting.canvas import blank
 from ecosim.view.painting.layout import SMALLEST, USUAL
-from ecosim.view.playing.playback import Replay, Steered
-from ecosim.view.watching.shell import Shell
+from ecosim.view.playing.playback import LivePlayback, ReplayPlayback
+from ecosim.view.watching.shell import RunScreen
 
 SIZES = (SMALLEST, (1920, 1080))
 LARGEST, AT_THE_LARGEST = (3840, 2160), ("forage", "brains", "maze", "birds")
@@ -43,16 +43,16 @@ def plugin(app):
 
 def photograph(screen: Screen, size: tuple[int, int], *, with_rate: bool = False) -> Image.Image:
     """The frames a second mean nothing here, but they take room in the header."""
-    if isinstance(screen, Shell):
+    if isinstance(screen, RunScreen):
         screen.playback.held = True
     screen.resize(size)
     surface = blank(size)
     for _ in range(3):  # pygame_gui draws a button's states a frame at a time
-        screen.draw(surface) if isinstance(screen, Shell) and not with_rate else screen.frame(surface)
+        screen.draw(surface) if isinstance(screen, RunScreen) and not with_rate else screen.frame(surface)
     return image_of(surface)
 
 
-def run_on(shell: Shell, ticks: int, generations: int = 0) -> None:
+def run_on(shell: RunScreen, ticks: int, generations: int = 0) -> None:
     bench = shell.playback.source
     while generations and not (Limit(generations=generations).is_reached(bench.kept.simulation.world) or bench.ending):
         bench.advance(64, 1)
@@ -62,11 +62,11 @@ def run_on(shell: Shell, ticks: int, generations: int = 0) -> None:
 
 
 @contextmanager
-def workbench(world: str, ticks: int | None = None, **loading: object) -> Iterator[Shell]:
+def workbench(world: str, ticks: int | None = None, **loading: object) -> Iterator[RunScreen]:
     """As it opens from the gallery, with the organism in the middle of the field selected."""
     generations, usual, _ = SHOTS.get(world, USUAL_SHOT)
     with steer(ecosim.load(world, seed=1, **loading)) as bench:
-        shell = Shell(Steered(bench), reopen=bench.recording, export=bench.export, back="gallery", again=True)
+        shell = RunScreen(LivePlayback(bench), reopen=bench.recording, export=bench.export, back="gallery", again=True)
         shell.resize(USUAL)
         run_on(shell, *((usual, generations) if ticks is None else (ticks,)))
         for crowd in [each for each in shell.picture.sight().crowds if each.look.organism and len(each)][-1:]:
@@ -75,12 +75,12 @@ def workbench(world: str, ticks: int | None = None, **loading: object) -> Iterat
         yield shell
 
 
-def open_tab(shell: Shell, title: str) -> Shell:
+def open_tab(shell: RunScreen, title: str) -> RunScreen:
     shell.side.open(next(panel for panel in shell.side.panels if panel.title == title))
     return shell
 
 
-def fork(shell: Shell, key: str, value: float) -> Shell:
+def fork(shell: RunScreen, key: str, value: float) -> RunScreen:
     """Go half way back, change a setting, and run as far again."""
     shell.picture.selection.entity, tick = None, shell.playback.source.tick
     shell.playback.seek(tick // 2)
@@ -92,24 +92,24 @@ def fork(shell: Shell, key: str, value: float) -> Shell:
     return shell
 
 
-def editor(world: str, *strokes: tuple[str, tuple[int, int], tuple[int, int]]) -> Editor:
+def editor(world: str, *strokes: tuple[str, tuple[int, int], tuple[int, int]]) -> EditorScreen:
     editing = EditedWorld(shipped.worlds()[world], seed=1)
     for tool, start, end in strokes:
         editing.use(tool, ecosim.Stroke(start, end, 10))
     editing.lift()
     editing.discard()
-    screen = Editor(editing)
+    screen = EditorScreen(editing)
     screen.gestures.tool = editing.tools()[1]
     return screen
 
 
-def gallery() -> Gallery:
-    screen = Gallery(shipped_mods())
+def gallery() -> GalleryScreen:
+    screen = GalleryScreen(shipped_mods())
     screen.offer(shipped_exhibits())
     return screen
 
 
-def _things_sensed(shell: Shell, entity: int) -> int:
+def _things_sensed(shell: RunScreen, entity: int) -> int:
     sections = shell.playback.source.inspect(entity).sections
     return sum(np.count_nonzero(each.layers[0].activity) for each in sections if each.layers)
 
@@ -162,7 +162,7 @@ def _others(scratch: Path) -> Iterator[tuple[str, Screen]]:
         shell.playback.source.save(scratch / "forage.ecosim")
     with ecosim.open_replay(scratch / "forage.ecosim") as recording:
         recording.seek(700)
-        yield "replay", Shell(Replay(recording), back="gallery")
+        yield "replay", RunScreen(ReplayPlayback(recording), back="gallery")
     (mod := scratch / "frost.py").write_text(FAILING_MOD, encoding="utf-8")
     with workbench("forage", mods=[str(mod)]) as shell:
         shell.desk.report_failure()

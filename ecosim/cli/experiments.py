@@ -13,7 +13,7 @@ from ecosim.cli.options import Count, Mods, NoCompile, RunOptions, plain_python
 from ecosim.cli.runs import conduct
 from ecosim.cli.terminal import interruptions, progress_bar, say
 from ecosim.errors import InputError
-from ecosim.files.provenance import Command
+from ecosim.files.provenance import OriginCommand
 from ecosim.quoting import command_line
 from ecosim.wording import counted
 
@@ -114,7 +114,7 @@ def rerun(folder: Path, run: Count, /, *, options: RunOptions | None = None) -> 
 
     given = options or RunOptions()
     prepare = cache(lambda: restart(folder, run, given.mod, given.seed, given.overrides, given.threads))
-    code = conduct(prepare, given, begun_by=Command("rerun", folder, [str(run), *given.words, "--headless"]))
+    code = conduct(prepare, given, begun_by=OriginCommand("rerun", folder, [str(run), *given.words, "--headless"]))
     if given.headless and given.seed is None and not given.set:
         check_rerun(folder, run, prepare())
     return code

@@ -13,15 +13,15 @@ from ecosim.cli.options import Count, RunOptions, check_distinct, check_not_inpu
 from ecosim.cli.terminal import interruptions, is_compiling, progress_bar, say
 from ecosim.errors import EcosimError, InputError, RunError, warnings_to
 from ecosim.files.folder import ResultFolder, claim_folder
-from ecosim.files.provenance import Command
+from ecosim.files.provenance import OriginCommand
 from ecosim.loading import new_seed
 from ecosim.run.limits import Limit
-from ecosim.run.output import Origin, result_files, write_results
+from ecosim.run.output import RunOrigin, result_files, write_results
 from ecosim.run.simulation import Simulation
 from ecosim.run.summary import describe_run
-from ecosim.run.watching import LiveRun
+from ecosim.run.watching import SimulationScene
 from ecosim.saving import check_new, free_name
-from ecosim.steering import Future, steer
+from ecosim.steering import Branch, steer
 
 # How often a headless run looks up from its work, in seconds.
 GLANCE = 0.1
@@ -62,7 +62,7 @@ def resume(file: Path, /, *, from_tick: Count | None = None, options: RunOptions
         return simulation
 
     start_tick = [] if from_tick is None else ["--from-tick", str(from_tick)]
-    return conduct(restore, given, begun_by=Command("resume", file, [*start_tick, *given.words, "--headless"]))
+    return conduct(restore, given, begun_by=OriginCommand("resume", file, [*start_tick, *given.words, "--headless"]))
 
 
 def conduct(
@@ -71,13 +71,13 @@ def conduct(
     back: str | None = None,
     reseed: Callable[[int], Simulation] | None = None,
     *,
-    begun_by: Command | None = None,
+    begun_by: OriginCommand | None = None,
 ) -> int:
     """`back` names the screen that it was opened from, and `reseed` starts the world again.
 
     `begun_by` is the command of a run that comes from a replay or a sweep.
     """
-    sources, origin = [begun_by.path] if begun_by else [], Origin(begun_by)
+    sources, origin = [begun_by.path] if begun_by else [], RunOrigin(begun_by)
     for other in (*sources, options.record):
         check_distinct(options.screenshot, other)
     if options.record:
@@ -123,7 +123,7 @@ def conduct(
             if options.screenshot:
                 from ecosim.view import save_screenshot
 
-                save_screenshot(LiveRun(simulation), options.screenshot)
+                save_screenshot(SimulationScene(simulation), options.screenshot)
             simulation.interrupted = interrupted()
     if options.screenshot:
         say(f"Wrote {options.screenshot}")
@@ -138,12 +138,12 @@ def _run_in_window(
     limit: Limit,
     options: RunOptions,
     out: ResultFolder | None,
-    origin: Origin,
+    origin: RunOrigin,
     interrupted: Callable[[], bool],
     back: str | None,
     reseed: Callable[[int], Simulation] | None,
     warnings: deque[str] | None,
-) -> tuple[Future, list[EcosimError]]:
+) -> tuple[Branch, list[EcosimError]]:
     from ecosim.view import open_window, watch
 
     errors: list[EcosimError] = []

@@ -33,9 +33,9 @@ def gallery() -> int:
         return 0
     from ecosim.editing.exhibits import own_exhibits, shipped_exhibits, shipped_mods, unsaved_exhibits
     from ecosim.view import alive_while_compiling, open_window
-    from ecosim.view.gallery.screen import Gallery
+    from ecosim.view.gallery.screen import GalleryScreen
 
-    screen, exhibits, problem = Gallery(shipped_mods()), shipped_exhibits(), ""
+    screen, exhibits, problem = GalleryScreen(shipped_mods()), shipped_exhibits(), ""
     with open_window(screen.title), alive_while_compiling():
         while True:
             screen.offer([*unsaved_exhibits(), *own_exhibits(Path()), *exhibits], problem)
@@ -84,7 +84,7 @@ def _open_editor(world: str, given: WorldOptions) -> int:
     from ecosim.editing.drafts import Drafts
     from ecosim.editing.edited import EditedWorld
     from ecosim.view import alive_while_compiling, display_problem, open_window
-    from ecosim.view.editor import Starting
+    from ecosim.view.editor import NewWorldScreen
 
     path, exists = _to_edit(world)
     opening = partial(
@@ -98,7 +98,7 @@ def _open_editor(world: str, given: WorldOptions) -> int:
             # The editor offers the draft, which takes the place of whatever the world begins as.
             editing = opening(starter=shipped.worlds()[STARTERS["An ecosystem"]])
         if not editing:
-            _show(question := Starting(path, list(STARTERS)))
+            _show(question := NewWorldScreen(path, list(STARTERS)))
             if not question.chosen:
                 return 0
             editing = opening(starter=shipped.worlds()[STARTERS[question.chosen]])
@@ -133,9 +133,9 @@ def _with_tools(editing: "EditedWorld") -> "EditedWorld":
 
 
 def _edit(editing: "EditedWorld") -> None:
-    from ecosim.view.editor import Editor
+    from ecosim.view.editor import EditorScreen
 
-    screen = Editor(editing)
+    screen = EditorScreen(editing)
     while True:
         _show(screen)
         if not screen.wants_run:

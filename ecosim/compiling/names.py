@@ -32,7 +32,7 @@ def _hash(text: str) -> int:
     return hash(text)
 
 
-class Names(Struct):
+class NameCache(Struct):
     """Remembers the number that `look_up` gives for each name, so that Python is asked only once.
 
     Threads may look names up at once only if there are at most `expected` of them, since the table then never moves.

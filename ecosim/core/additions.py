@@ -29,7 +29,7 @@ class Slot:
         del self.holder[self._key()]
 
 
-class Additions:
+class PluginRecord:
     """In order and by plugin: the slots that it has filled, and the facts that it has declared, such as a gene.
 
     A plugin that is `repeating` must declare the same facts and fill the same slots. Its new values replace the old.

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, get_args
 
-from ecosim.core.assembly import Assembly, ColouredField, Grouping, Metric, Sheet, Viewer
+from ecosim.core.assembly import ColouredField, GroupColumn, Metric, PluginLoader, SelectionHook, Sheet
 from ecosim.core.canvas import Canvas
 from ecosim.core.card import Card
 from ecosim.core.component import fields_of
@@ -15,7 +15,7 @@ from ecosim.core.offers import Offer
 from ecosim.core.painters import CanvasPainter, FunctionPainter
 from ecosim.core.prefab import Colour
 from ecosim.core.prefab_drafts import Target
-from ecosim.core.schedule import Given
+from ecosim.core.schedule import AddedSystem
 from ecosim.core.settings import check, check_name, plain
 from ecosim.core.system import System
 from ecosim.core.systems.function import SystemFunction
@@ -25,7 +25,7 @@ from ecosim.kernels import Array
 from ecosim.protocols.workbench import Gesture, Stroke, Tool
 
 
-class App(Assembly):
+class App(PluginLoader):
     """The world while it is being put together. What the world file says wins over what a plugin adds."""
 
     @property
@@ -44,7 +44,7 @@ class App(Assembly):
         source = system.function if isinstance(system, SystemFunction) else type(system)
         if self._declare("system", source, phase, reseed):
             self.schedule.add(self.plugins[self._adder], system, phase, reseed)
-        self._put(self.schedule.given, Given(system))
+        self._put(self.schedule.given, AddedSystem(system))
 
     def add_component(self, component: type, to: Target | None = Genome, **fields: Any) -> None:
         """Give a component to the organisms, to other prefabs, or with `to=None` only to those that list it."""
@@ -106,10 +106,10 @@ class App(Assembly):
         """Call `paint(world, entity, canvas)` for each tick that is shown, while one with these is selected."""
         self._put(self.highlights, self._viewer(paint, components))
 
-    def _viewer(self, show: Callable[[World, int, Sheet], None], components: tuple[type, ...]) -> Viewer[Sheet]:
+    def _viewer(self, show: Callable[[World, int, Sheet], None], components: tuple[type, ...]) -> SelectionHook[Sheet]:
         for component in components:
             fields_of(component)
-        return Viewer(self._adder, show, components)
+        return SelectionHook(self._adder, show, components)
 
     def add_colouring(
         self, name: str, component: type, field: str, low: float = 0.0, high: float = 1.0, colours: Sequence[str] = ()
@@ -141,7 +141,7 @@ class App(Assembly):
             raise InputError(f"there are groups called '{name}' already")
         tables = self.world.entities.tables
         having = tuple(prefab for prefab, table in tables.items() if table.prefab.components.keys() >= {*components})
-        self.groupings.append(grouping := Grouping(name, str(description), having))
+        self.groupings.append(grouping := GroupColumn(name, str(description), having))
         column = grouping.column
         for prefab in having:
             tables[prefab].add_note(column, inherited)

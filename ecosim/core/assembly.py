@@ -11,14 +11,14 @@ from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
-from ecosim.core.additions import Additions, NeedsReloadError
+from ecosim.core.additions import NeedsReloadError, PluginRecord
 from ecosim.core.canvas import Canvas
 from ecosim.core.card import Card
 from ecosim.core.idle_parts import idle_accounts, idle_genes, idle_plugin, idle_views, systems_left_out
 from ecosim.core.offers import Offers
 from ecosim.core.painters import Painter
-from ecosim.core.plugin import Origins, Plugin
-from ecosim.core.prefab_drafts import PrefabDrafts
+from ecosim.core.plugin import KeyOrigins, Plugin
+from ecosim.core.prefab_drafts import PrefabBuilder
 from ecosim.core.read_only import PluginTables, read_only
 from ecosim.core.schedule import Schedule
 from ecosim.core.settings import Document
@@ -49,7 +49,7 @@ class Metric:
 
 
 @dataclass(frozen=True)
-class Viewer(Generic[Sheet]):
+class SelectionHook(Generic[Sheet]):
     """A plugin's way to show the selected entity, if that has the components that it `needs`."""
 
     plugin: str
@@ -68,7 +68,7 @@ class ColouredField:
 
 
 @dataclass(frozen=True)
-class Grouping:
+class GroupColumn:
     """A note, in the tables of these prefabs, of the group that each entity is in."""
 
     name: str
@@ -80,27 +80,32 @@ class Grouping:
         return f"note {self.name}"
 
 
-class Assembly:
+class PluginLoader:
     """Of all this, a plugin may use only `world`, `settings`, `offers` and `length_unit`."""
 
     def __init__(
-        self, world: World, plugins: Mapping[str, Plugin], document: Document, origins: Origins, known: Iterable[type]
+        self,
+        world: World,
+        plugins: Mapping[str, Plugin],
+        document: Document,
+        origins: KeyOrigins,
+        known: Iterable[type],
     ) -> None:
         self.world = world
         self.schedule = Schedule(world, any(plugin.may_draw for plugin in plugins.values()))
         self.plugins = plugins
         self.metrics: dict[str, Metric] = {}
         self.painters: list[Painter] = []
-        self.inspectors: list[Viewer[Card]] = []
-        self.highlights: list[Viewer[Canvas]] = []
+        self.inspectors: list[SelectionHook[Card]] = []
+        self.highlights: list[SelectionHook[Canvas]] = []
         # What the world's lengths are called, wherever a unit says "tiles".
         self.length_unit = "tiles"
-        self.groupings: list[Grouping] = []
+        self.groupings: list[GroupColumn] = []
         self.colourings: list[ColouredField] = []
         self._settings: dict[str, Document] = PluginTables(self._note_read)
         # By plugin, the others that read its settings as they load.
         self._readers: defaultdict[str, set[str]] = defaultdict(set)
-        self._additions = Additions()
+        self._additions = PluginRecord()
         # It is replaced at every change of settings, and no two apps share one.
         self.revision = object()
         self.switched_off = [name for name, table in document.items() if table is False]
@@ -121,7 +126,7 @@ class Assembly:
         self._afterwards: list[tuple[Plugin, Callable[[], None]]] = []
         # With each, the number of systems that had been added before it.
         self._finally: list[tuple[Plugin, Callable[[], None], int]] = []
-        self._drafts = PrefabDrafts(document, known)
+        self._drafts = PrefabBuilder(document, known)
         self._loading: list[str] = []
         self._prefabs_fixed = False
         self._has_users_code = not all(plugin.is_built_in for plugin in plugins.values())
@@ -281,7 +286,7 @@ class Assembly:
         wanted = {*names}.union(*(self._readers[name] for name in names))
         return [name for name in self._settings if name in wanted]
 
-    def load_again(self, tables: Mapping[str, Document], origins: Origins) -> None:
+    def load_again(self, tables: Mapping[str, Document], origins: KeyOrigins) -> None:
         """Call some plugins again, with these settings, and let what they add replace what they added before.
 
         After any exception the app is in no fit state until its `restorer` has been called.
@@ -318,7 +323,7 @@ class Assembly:
     def _needs_of_views(self) -> Iterator[tuple[str, tuple[type, ...]]]:
         for colouring in self.colourings:
             yield f"the colouring '{colouring.name}'", (colouring.component,)
-        viewers: list[Viewer[Any]] = [*self.inspectors, *self.highlights]
+        viewers: list[SelectionHook[Any]] = [*self.inspectors, *self.highlights]
         for viewer in viewers:
             yield f"an inspector or highlight of {self.plugins[viewer.plugin].label}", viewer.needs
 

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ecosim.compiling.vector import Pair
-from ecosim.core.directory import Directory
+from ecosim.core.directory import EntityIndex
 from ecosim.core.prefab import Prefab
 from ecosim.core.table import Table
-from ecosim.core.tally import Tally
+from ecosim.core.tally import NamedTotals
 from ecosim.core.views import check_whole
 from ecosim.errors import InputError, suggest
 from ecosim.kernels import Array, Walls, in_place, subroutine, touches_wall, uniform
@@ -159,7 +159,7 @@ def add_newborn(table: Table, ids: Array, values: Mapping[str, Array], parents: 
 
 def fields_at_birth(prefab: Prefab, genes: Mapping[str, Array], count: int) -> dict[str, Array]:
     """The columns that entities of a prefab would be born with, if these were all their genes."""
-    table = Table(prefab, Directory(), Tally(float), lambda name: 0)
+    table = Table(prefab, EntityIndex(), NamedTotals(float), lambda name: 0)
     rows = add_newborn(table, np.zeros(count, np.int64), genes)
     return {name: table.whole[name][rows] for name in prefab.fields}
 

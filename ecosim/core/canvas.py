@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ecosim.errors import InputError
 from ecosim.kernels import Array
-from ecosim.protocols.scene import COLOUR, Mark, MarkKind, packed_colour
+from ecosim.protocols.scene import COLOUR, DrawCommand, MarkKind, packed_colour
 from ecosim.wording import counted, shortened
 
 # One colour for all the shapes, or one for each.
@@ -27,7 +27,7 @@ class Canvas:
     """
 
     def __init__(self) -> None:
-        self.marks: list[Mark] = []
+        self.marks: list[DrawCommand] = []
 
     def circles(self, at: ArrayLike, radius: ArrayLike, colour: Colours) -> None:
         self._add("circles", colour, _points(at), _column(radius))
@@ -50,7 +50,7 @@ class Canvas:
         if (values := np.asarray(layer)).ndim != 2 or not values.size:
             raise InputError(f"cells takes a value for each x and y, but got an array of shape {values.shape}")
         shares = values if values.dtype == bool else np.fmin(np.fmax(values, 0), 1)
-        self.marks.append(Mark("cells", check_colour(colour), (shares * np.uint8(255)).astype(np.uint8)))
+        self.marks.append(DrawCommand("cells", check_colour(colour), (shares * np.uint8(255)).astype(np.uint8)))
 
     def follow(self, centre: ArrayLike, side: float) -> None:
         """Have the camera show a square, which may lie outside the field, in place of the whole field."""
@@ -60,7 +60,7 @@ class Canvas:
         """A scale along "x", or along "y" that counts upwards from y = 0."""
         if axis not in ("x", "y"):
             raise InputError(f"found the axis {shortened(repr(axis))}, but it should be 'x' or 'y'")
-        self.marks.append(Mark("ruler", "#ffffff", _NO_SHAPES, f"{axis}\t{unit}"))
+        self.marks.append(DrawCommand("ruler", "#ffffff", _NO_SHAPES, f"{axis}\t{unit}"))
 
     def pane(self, title: str, centre: ArrayLike, side: float) -> AbstractContextManager[None]:
         """Within this block, draw in a small picture of a square. Panes stand side by side below the field."""
@@ -71,30 +71,30 @@ class Canvas:
         return self._inset(_region("plot", title, corner, size))
 
     @contextmanager
-    def _inset(self, opening: Mark) -> Iterator[None]:
+    def _inset(self, opening: DrawCommand) -> Iterator[None]:
         self.marks.append(opening)
         try:
             yield
         finally:
-            self.marks.append(Mark("close", "#ffffff", _NO_SHAPES))
+            self.marks.append(DrawCommand("close", "#ffffff", _NO_SHAPES))
 
     def tint(self, colour: str) -> None:
         """Wash the ground with a colour."""
-        self.marks.append(Mark("tint", check_colour(colour), _NO_SHAPES))
+        self.marks.append(DrawCommand("tint", check_colour(colour), _NO_SHAPES))
 
     def caption(self, text: str, colour: str = "#ffffff") -> None:
         """Show a line of text above the field."""
-        self.marks.append(Mark("caption", check_colour(colour), _NO_SHAPES, str(text)))
+        self.marks.append(DrawCommand("caption", check_colour(colour), _NO_SHAPES, str(text)))
 
     def counter(self, label: str, value: SupportsInt) -> None:
         """Show a number in the header."""
-        self.marks.append(Mark("counter", "#ffffff", _NO_SHAPES, f"{label}\t{int(value):,}"))
+        self.marks.append(DrawCommand("counter", "#ffffff", _NO_SHAPES, f"{label}\t{int(value):,}"))
 
     def histogram(self, title: str, values: ArrayLike, axis: str = "") -> None:
         """Chart how some values are distributed. `axis` says what they are, and in which unit."""
         with np.errstate(over="ignore"):
             shapes = _column(values).astype(np.float32)
-        self.marks.append(Mark("histogram", "#ffffff", shapes, f"{title}\t{axis}".replace("\0", " ")))
+        self.marks.append(DrawCommand("histogram", "#ffffff", shapes, f"{title}\t{axis}".replace("\0", " ")))
 
     def paste(self, drawn: "Canvas") -> None:
         """Add all that is on another canvas. A painter can keep one for what seldom changes."""
@@ -112,15 +112,15 @@ class Canvas:
         for index, part in enumerate(parts):
             shapes[:, 2 * index : 2 * index + 2] = part
         if colours is None:
-            self.marks.append(Mark(kind, check_colour(colour), shapes))
+            self.marks.append(DrawCommand(kind, check_colour(colour), shapes))
         else:
-            self.marks.append(Mark(kind, "#ffffff", shapes, colours=np.full(count, colours)))
+            self.marks.append(DrawCommand(kind, "#ffffff", shapes, colours=np.full(count, colours)))
 
 
-def _region(kind: MarkKind, title: str, corner: ArrayLike, size: ArrayLike) -> Mark:
+def _region(kind: MarkKind, title: str, corner: ArrayLike, size: ArrayLike) -> DrawCommand:
     shapes = np.empty((1, 4), np.float32)
     shapes[0, :2], shapes[0, 2:] = corner, size
-    return Mark(kind, "#ffffff", shapes, str(title))
+    return DrawCommand(kind, "#ffffff", shapes, str(title))
 
 
 def _points(points: ArrayLike) -> Array:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ecosim.core.entities import Entities
 from ecosim.errors import InputError, NoSuchEntityError
-from ecosim.protocols.scene import Layer, Link, Reading, Section
+from ecosim.protocols.scene import InspectorValue, Link, NeuronLayer, Section
 
 
 class Card:
@@ -28,16 +28,16 @@ class Card:
     def value(self, name: str, value: ArrayLike, unit: str = "", description: str = "") -> None:
         """A number, some numbers or a few words."""
         shown = value if isinstance(value, str) else tuple(np.asarray(value, float).ravel().tolist())
-        self.add(Reading(str(name), shown, str(unit), str(description)))
+        self.add(InspectorValue(str(name), shown, str(unit), str(description)))
 
     def meter(self, name: str, value: float, full: float, unit: str = "", description: str = "") -> None:
         """A bar from 0 to `full`."""
-        self.add(Reading(str(name), (float(value),), str(unit), str(description), full=float(full)))
+        self.add(InspectorValue(str(name), (float(value),), str(unit), str(description), full=float(full)))
 
     def links(self, name: str, entities: Iterable[int], description: str = "") -> None:
         """Other entities by id, of which the living can be clicked. A 0 is left out."""
         links = tuple(self._link(operator.index(entity)) for entity in entities if entity)
-        self.add(Reading(str(name), "" if links else "none", "", str(description), links=links))
+        self.add(InspectorValue(str(name), "" if links else "none", "", str(description), links=links))
 
     def layer(self, names: Sequence[str], activity: ArrayLike, weights: ArrayLike = ()) -> None:
         """The section's next layer of neurons. Each has a row of `weights`: its bias, then the last layer's neurons."""
@@ -50,10 +50,10 @@ class Card:
                 f"but got {now.shape} and {rows.shape}"
             )
         self.sections[self._title] = replace(
-            section, layers=(*section.layers, Layer(tuple(map(str, names)), now, rows))
+            section, layers=(*section.layers, NeuronLayer(tuple(map(str, names)), now, rows))
         )
 
-    def add(self, reading: Reading) -> None:
+    def add(self, reading: InspectorValue) -> None:
         section = self.sections[self._title]
         self.sections[self._title] = replace(section, readings=(*section.readings, reading))
 

@@ -21,7 +21,7 @@ RESERVED = frozenset({"id", "ids", "prefab", "rows_of"})
 
 
 @dataclass(frozen=True)
-class Field:
+class FieldSpec:
     """One value that each entity has. `kind` is float, int, bool, Vector or an IntEnum."""
 
     default: Any
@@ -91,7 +91,9 @@ def field(
     With `entity` it holds the id of one, or 0, and the inspector links to that. With `may_fall_below`, `min` binds
     only what a world file gives, as for a store that systems may overdraw.
     """
-    return Field(default, description, min, max, above, unit=str(unit), entity=entity, may_fall_below=may_fall_below)
+    return FieldSpec(
+        default, description, min, max, above, unit=str(unit), entity=entity, may_fall_below=may_fall_below
+    )
 
 
 def _zero_of(kind: Any) -> Any:
@@ -119,22 +121,22 @@ def component(cls: type[AnyComponent]) -> type[AnyComponent]:
         if name in RESERVED or name.startswith("_"):
             raise TypeError(f"{cls.__name__}.{name} needs another name: that one is the engine's")
         declared = getattr(cls, name, _zero_of(kind))
-        fields[name] = replace(declared if isinstance(declared, Field) else Field(declared), kind=kind)
+        fields[name] = replace(declared if isinstance(declared, FieldSpec) else FieldSpec(declared), kind=kind)
         if kind not in (float, Vector) and isinstance(default := fields[name].default, float) and default % 1:
             raise TypeError(f"{cls.__name__}.{name} holds whole numbers, so its default cannot be {default}")
         if fields[name].entity and kind is not int:
             raise TypeError(f"{cls.__name__}.{name} holds the id of an entity, so it must be an int")
     kept = {name: value for name, value in vars(cls).items() if name not in {*fields, "__dict__", "__weakref__"}}
     for name, value in kept.items():
-        if isinstance(value, Field):
+        if isinstance(value, FieldSpec):
             raise TypeError(f"{cls.__name__}.{name} needs a type, as in `{name}: float = ...`")
     # With no slots, writing to a misspelt field is an error instead of a value that nobody reads.
     own = {"__slots__": (), "__init__": _refuse_instances, "__fields__": fields}
     return cast(type[AnyComponent], type(cls.__name__, cls.__bases__, kept | own))
 
 
-def fields_of(cls: type) -> dict[str, Field]:
-    fields: dict[str, Field] | None = getattr(cls, "__fields__", None)
+def fields_of(cls: type) -> dict[str, FieldSpec]:
+    fields: dict[str, FieldSpec] | None = getattr(cls, "__fields__", None)
     if fields is None:
         raise TypeError(f"{getattr(cls, '__name__', cls)} is not a component: mark its class with @ecosim.component")
     return fields

@@ -7,7 +7,7 @@ from ecosim.errors import NoSuchEntityError
 from ecosim.kernels import Array, in_place
 
 
-class Directory(Struct):
+class EntityIndex(Struct):
     """Ids only ever rise. `kernels.rows` describes the slots."""
 
     last: int = shared(0)

@@ -17,7 +17,7 @@ SORTED_FROM_ROWS = 4_096
 SORTED_EVERY_TICKS = 64
 
 
-class Turn(Struct):
+class DriverEntry(Struct):
     """A system's place in the tick. Unless it `is_compiled`, Python runs it."""
 
     next_run: Alarm = shared(Alarm)
@@ -32,7 +32,7 @@ class Turn(Struct):
 
 class Driver(Struct):
     entities: Entities = shared(Entities)
-    turns: tuple[Turn, ...] = shared([Turn])
+    turns: tuple[DriverEntry, ...] = shared([DriverEntry])
     # The number of the turn that is running.
     current: int = shared(0)
     observers: tuple[TickObserver, ...] = shared([TickObserver])

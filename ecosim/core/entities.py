@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 import xxhash
 
-from ecosim.compiling.names import Names
+from ecosim.compiling.names import NameCache
 from ecosim.compiling.structs import Struct, in_python, shared
 from ecosim.core import births
 from ecosim.core.births import admit_newborn
 from ecosim.core.clock import Clock
-from ecosim.core.directory import Directory
+from ecosim.core.directory import EntityIndex
 from ecosim.core.layers import Layers
 from ecosim.core.prefab import Prefab
-from ecosim.core.queries import Queries, Query
+from ecosim.core.queries import ColumnQueries, ColumnQuery
 from ecosim.core.table import Table
 from ecosim.core.tally import Ledger
 from ecosim.core.views import columns_of, row_type
@@ -25,7 +25,7 @@ from ecosim.kernels import Array, Walls, in_place, kernel
 from ecosim.kernels.folding import fold_columns
 
 
-class Litter(NamedTuple):
+class PendingSpawn(NamedTuple):
     """Entities that Python code has spawned. Giving them rows at once could move the columns that it is using."""
 
     table: Table
@@ -37,10 +37,10 @@ class Litter(NamedTuple):
 
 
 class Entities(Struct):
-    directory: Directory = shared(Directory)
+    directory: EntityIndex = shared(EntityIndex)
     clock: Clock = shared(Clock)
     numbered: tuple[Table, ...] = shared([Table])
-    table_numbers: Names = shared(Names)
+    table_numbers: NameCache = shared(NameCache)
     most: int = shared(0)
     # The key of the random places of the newborn.
     scatter_key: int = shared(0)
@@ -48,13 +48,13 @@ class Entities(Struct):
     has_changes: bool = shared(False)
 
     def __init__(self, clock: Clock, most: int, birth_key: Callable[[str], int]) -> None:
-        self.directory, self.clock, self.most = Directory(), clock, most
+        self.directory, self.clock, self.most = EntityIndex(), clock, most
         self._birth_key, self.scatter_key = birth_key, birth_key("position")
         self.tables: dict[str, Table] = {}
-        self.table_numbers = Names(lambda prefab: self.table(prefab).number)
+        self.table_numbers = NameCache(lambda prefab: self.table(prefab).number)
         self.layers, self.ledger = Layers(), Ledger()
         # What Python code has asked for. The dying are ids, with their cause.
-        self.newborn: list[Litter] = []
+        self.newborn: list[PendingSpawn] = []
         self.dying: list[tuple[Array, str]] = []
         # Told of each change once it is made: the table, and the ids that were born or have died.
         self.on_birth: list[Callable[[Table, Array], None]] = []
@@ -98,8 +98,10 @@ class Entities(Struct):
         self.is_defined = True
         self.obstacle_tables = [table for table in self.numbered if table.is_obstacle]
 
-    def new_queries(self, unmatched: Callable[[Query], None] = lambda query: None, *, for_users: bool) -> Queries:
-        return Queries(self.tables, self._views[for_users], unmatched, for_users=for_users)
+    def new_queries(
+        self, unmatched: Callable[[ColumnQuery], None] = lambda query: None, *, for_users: bool
+    ) -> ColumnQueries:
+        return ColumnQueries(self.tables, self._views[for_users], unmatched, for_users=for_users)
 
     def table(self, prefab: str) -> Table:
         if prefab not in self.tables:

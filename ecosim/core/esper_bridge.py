@@ -14,7 +14,7 @@ import numpy as np
 from esper import Processor
 
 from ecosim.core.entities import Entities
-from ecosim.core.mirror import FIRST_FOREIGN_ID, Doomed, EventHandlers, Mirror, QueryCache
+from ecosim.core.mirror import FIRST_FOREIGN_ID, EntityMirror, EventHandlers, PendingDeletions, QueryCache
 from ecosim.errors import InputError
 
 __all__ = ["EsperBridge", "Processor"]
@@ -29,8 +29,8 @@ class EsperBridge:
     def __init__(self, entities: Entities, check_writeable: Callable[[], None]) -> None:
         self._source = entities
         self._name = next(_names)
-        self._mirror = Mirror(entities, esper.clear_cache, check_writeable)
-        self.dead = Doomed(check_writeable)
+        self._mirror = EntityMirror(entities, esper.clear_cache, check_writeable)
+        self.dead = PendingDeletions(check_writeable)
         self._context: Any = None
 
     @contextmanager

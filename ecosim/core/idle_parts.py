@@ -10,7 +10,7 @@ from typing import Any
 from ecosim.core.component import name_of
 from ecosim.core.esper_bridge import Processor
 from ecosim.core.plugin import Plugin
-from ecosim.core.queries import Queries, Query
+from ecosim.core.queries import ColumnQueries, ColumnQuery
 from ecosim.core.system import System
 from ecosim.core.systems.function import SystemFunction
 from ecosim.core.table import Table
@@ -19,7 +19,7 @@ from ecosim.errors import InputError, suggest, warn
 from ecosim.kernels.dependencies import is_built_in
 
 
-def report_unmatched_query(world: World, plugin: Plugin, components: Query) -> None:
+def report_unmatched_query(world: World, plugin: Plugin, components: ColumnQuery) -> None:
     """A mod that lacks its own component has a bug. One that lacks another's may only be in the wrong world."""
     if not world.entities.is_defined:
         raise InputError("there are no columns while the world loads; ask for them in a system's start or process")
@@ -36,7 +36,7 @@ def report_unmatched_query(world: World, plugin: Plugin, components: Query) -> N
     warn(f"{plugin.label} asks for {_describe_query(world, components)}, so that part of it does nothing.")
 
 
-def refuse_unknown_component(world: World, components: Query) -> None:
+def refuse_unknown_component(world: World, components: ColumnQuery) -> None:
     """For a script's query."""
     for component in absent_components(world, components):
         if not is_built_in(component):
@@ -46,12 +46,12 @@ def refuse_unknown_component(world: World, components: Query) -> None:
             )
 
 
-def absent_components(world: World, components: Query) -> list[type]:
+def absent_components(world: World, components: ColumnQuery) -> list[type]:
     tables = world.entities.tables.values()
     return [each for each in components if not any(each in table.prefab.components for table in tables)]
 
 
-def _describe_query(world: World, components: Query) -> str:
+def _describe_query(world: World, components: ColumnQuery) -> str:
     if absent := absent_components(world, components):
         return f"the component {absent[0].__name__}, which no prefab has"
     return f"{' and '.join(each.__name__ for each in components)}, which no prefab has together"
@@ -101,7 +101,7 @@ def _names_used(source: str) -> Iterator[str]:
             yield node.id if isinstance(node, ast.Name) else node.attr
 
 
-def idle_views(world: World, needs: Iterable[tuple[str, Query]]) -> Iterator[str]:
+def idle_views(world: World, needs: Iterable[tuple[str, ColumnQuery]]) -> Iterator[str]:
     """`needs` holds what to call each colouring or inspector, and its components. Built-in ones may be optional."""
     for view, components in needs:
         if own := [each for each in absent_components(world, components) if not is_built_in(each)]:
@@ -114,7 +114,7 @@ def idle_accounts(world: World) -> Iterator[str]:
         yield f"what is posted to world.ledger[{name!r}] is never shown, since no prefab has that name; {hint}"
 
 
-def idle_plugin(world: World, plugin: Plugin, queries: Queries) -> Iterator[str]:
+def idle_plugin(world: World, plugin: Plugin, queries: ColumnQueries) -> Iterator[str]:
     """A built-in plugin may ask for optional components, so it is idle only if nothing that it asked for is there."""
     if queries and not any(queries.values()):
         yield f"[{plugin.name}] does nothing in this world: it needs {_describe_query(world, max(queries, key=len))}."

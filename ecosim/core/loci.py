@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ecosim.compiling.names import Names
+from ecosim.compiling.names import NameCache
 from ecosim.compiling.structs import Struct, shared
 from ecosim.core.prefab import Prefab
 from ecosim.kernels import Array
@@ -28,7 +28,7 @@ class Loci(Struct):
     # The range from which founders draw it.
     founders: Array = shared(np.empty((0, 2)))
     # By name, the first locus of each gene, or -1.
-    named: Names = shared(Names)
+    named: NameCache = shared(NameCache)
     # For each field that a gene sets: the locus, the field's column and axis, and 1 if it holds whole numbers.
     expressed: Array = shared(np.empty((0, 4), np.int64))
     scale_and_offset: Array = shared(np.empty((0, 2)))
@@ -49,7 +49,7 @@ class Loci(Struct):
         self.key = repeated((birth_key(f"gene {name}") for name in first), np.int64)
         self.column = repeated((numbers[f"genome.{name}"] for name in first), np.int64)
         self.index = np.arange(lengths.sum()) - repeated(starts, np.int64)
-        self.named = Names(lambda name: first.get(name, -1), expected=2 * len(first) + 64)
+        self.named = NameCache(lambda name: first.get(name, -1), expected=2 * len(first) + 64)
         links = [
             (first[link.gene], numbers[column], axis or 0, prefab.fields[column].kind is int)
             for (column, axis), link in prefab.heritable.items()

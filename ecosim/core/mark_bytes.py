@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ecosim.protocols.scene import COLOUR, Mark
+from ecosim.protocols.scene import COLOUR, DrawCommand
 
 _WIDTHS = {"circles": 3, "rings": 3, "lines": 4, "rects": 4, "tint": 0, "caption": 0, "counter": 0}
 _WIDTHS |= {"rods": 5, "ruler": 0, "close": 0}
@@ -16,7 +16,7 @@ _REGION_BYTES = 16
 _OWN_COLOURS = b"*"
 
 
-def to_bytes(mark: Mark) -> bytes:
+def to_bytes(mark: DrawCommand) -> bytes:
     if mark.colours is not None:
         rows = np.column_stack([mark.shapes.view(np.uint32), mark.colours])
         return b" ".join([mark.kind.encode(), _OWN_COLOURS, rows.tobytes()])
@@ -25,23 +25,25 @@ def to_bytes(mark: Mark) -> bytes:
     return f"{mark.kind} {mark.colour} {text}{end}".encode(errors="replace") + mark.shapes.tobytes()
 
 
-def from_bytes(content: bytes) -> Mark:
+def from_bytes(content: bytes) -> DrawCommand:
     name, colour, rest = content.split(b" ", 2)
     kind: Any = name.decode()
     if colour == _OWN_COLOURS and _WIDTHS[kind]:
         rows = np.frombuffer(rest, np.uint32).reshape(-1, _WIDTHS[kind] + 1)
-        return Mark(kind, "#ffffff", rows[:, :-1].copy().view(np.float32), colours=rows[:, -1].copy())
+        return DrawCommand(kind, "#ffffff", rows[:, :-1].copy().view(np.float32), colours=rows[:, -1].copy())
     if not re.fullmatch(COLOUR, colour.decode()):
         raise ValueError("the mark has no colour")
     if kind == "cells":
         width, cells = rest.split(b" ", 1)
-        return Mark(kind, colour.decode(), np.frombuffer(cells, np.uint8).reshape(int(width), -1).copy())
+        return DrawCommand(kind, colour.decode(), np.frombuffer(cells, np.uint8).reshape(int(width), -1).copy())
     if kind in _REGIONS:
         region = np.frombuffer(rest[-_REGION_BYTES:], np.float32).reshape(1, 4).copy()
-        return Mark(kind, colour.decode(), region, rest[:-_REGION_BYTES].decode())
+        return DrawCommand(kind, colour.decode(), region, rest[:-_REGION_BYTES].decode())
     if kind == "histogram":
         text, values = rest.split(b"\0", 1)
-        return Mark(kind, colour.decode(), np.frombuffer(values, np.float32).reshape(-1, 1).copy(), text.decode())
+        return DrawCommand(
+            kind, colour.decode(), np.frombuffer(values, np.float32).reshape(-1, 1).copy(), text.decode()
+        )
     if not _WIDTHS[kind]:
-        return Mark(kind, colour.decode(), np.empty((0, 0), np.float32), rest.decode())
-    return Mark(kind, colour.decode(), np.frombuffer(rest, np.float32).reshape(-1, _WIDTHS[kind]).copy())
+        return DrawCommand(kind, colour.decode(), np.empty((0, 0), np.float32), rest.decode())
+    return DrawCommand(kind, colour.decode(), np.frombuffer(rest, np.float32).reshape(-1, _WIDTHS[kind]).copy())

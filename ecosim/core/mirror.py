@@ -41,7 +41,7 @@ class EventHandlers(dict[str, OrderedSet]):
         super().__setitem__(event, OrderedSet(dict.fromkeys(handlers)))
 
 
-class Doomed(set[int]):
+class PendingDeletions(set[int]):
     """esper's set of the entities that are to be deleted."""
 
     def __init__(self, check_writeable: Callable[[], None]) -> None:
@@ -56,7 +56,7 @@ class Doomed(set[int]):
 class _Rows:
     """Who has one of ecosim's components."""
 
-    def __init__(self, mirror: "Mirror", kind: type) -> None:
+    def __init__(self, mirror: "EntityMirror", kind: type) -> None:
         self._mirror, self._kind = mirror, kind
 
     def __iter__(self) -> Iterator[int]:
@@ -71,13 +71,13 @@ class _Rows:
         )
 
     def discard(self, entity: int) -> None:
-        """Either the entity is being deleted, or `_Parts.pop` is about to refuse."""
+        """Either the entity is being deleted, or `_ComponentsOfEntity.pop` is about to refuse."""
 
 
-class _Holders(dict[type, Any]):
+class _EntitiesByComponent(dict[type, Any]):
     """esper's table of who has each component."""
 
-    def __init__(self, mirror: "Mirror") -> None:
+    def __init__(self, mirror: "EntityMirror") -> None:
         self._mirror = mirror
 
     def __missing__(self, kind: type) -> _Rows | OrderedSet:
@@ -93,7 +93,7 @@ class _Holders(dict[type, Any]):
         raise InputError("esper.clear_database cannot empty a simulation: delete its entities, or load it again")
 
 
-class _Parts(dict[type, Any]):
+class _ComponentsOfEntity(dict[type, Any]):
     """The components of one of ecosim's entities."""
 
     def pop(self, kind: type, *default: Any) -> Any:
@@ -102,12 +102,12 @@ class _Parts(dict[type, Any]):
         return super().pop(kind, *default)
 
 
-class Mirror(dict[int, dict[type, Any]]):
+class EntityMirror(dict[int, dict[type, Any]]):
     """esper's table of entities. It keeps the answers to queries up to date, where esper would start over."""
 
     def __init__(self, source: Entities, on_change: Callable[[], None], check_writeable: Callable[[], None]) -> None:
         self.source = source
-        self.holders = _Holders(self)
+        self.holders = _EntitiesByComponent(self)
         self.answers: dict[Query, dict[int, tuple[int, Any]]] = {}
         self._lists: dict[Query, list[tuple[int, Any]]] = {}
         # Deleted at once, as esper sees it. Their rows stay until the running system returns.
@@ -129,7 +129,7 @@ class Mirror(dict[int, dict[type, Any]]):
             raise KeyError(entity)
         self._follow()
         views = {kind: self.source.row_type(table, kind)(int(entity)) for kind in table.prefab.components}
-        return self.setdefault(int(entity), _Parts(views))
+        return self.setdefault(int(entity), _ComponentsOfEntity(views))
 
     def __contains__(self, entity: object) -> bool:
         return super().__contains__(entity) or self._table_of(entity) is not None
@@ -201,7 +201,7 @@ class Mirror(dict[int, dict[type, Any]]):
 class QueryCache(dict[Query, Any]):
     """One of esper's caches. The mirror answers for ecosim's components, and esper for any others."""
 
-    def __init__(self, mirror: Mirror) -> None:
+    def __init__(self, mirror: EntityMirror) -> None:
         self._mirror = mirror
 
     def get(self, query: Query, default: Any = None) -> Any:

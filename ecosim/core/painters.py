@@ -13,12 +13,12 @@ from ecosim.core.schedule import Schedule
 from ecosim.core.sketch import Sketch
 from ecosim.core.systems.function import SystemFunction
 from ecosim.core.systems.linked import LinkedSystem
-from ecosim.core.systems.parameters import TheContext, read_parameters
+from ecosim.core.systems.parameters import ContextParameter, read_parameters
 from ecosim.core.systems.runner import Runner
 from ecosim.core.world import World
 from ecosim.errors import InputError
 from ecosim.kernels import Walls, in_place
-from ecosim.protocols.scene import Mark
+from ecosim.protocols.scene import DrawCommand
 
 
 class CanvasPainter:
@@ -32,7 +32,7 @@ class CanvasPainter:
     def sketch(self) -> Sketch:
         return Sketch()
 
-    def marks(self) -> list[Mark]:
+    def marks(self) -> list[DrawCommand]:
         self.source(self._world, canvas := Canvas())
         return canvas.marks
 
@@ -70,7 +70,7 @@ class FunctionPainter:
             )
         self.sketch = Sketch()
         self._system = system.bind(sketch=self.sketch)
-        self._sees_walls = TheContext() in read_parameters(self._system).values()
+        self._sees_walls = ContextParameter() in read_parameters(self._system).values()
         # Compiled code does not heed the lock on the world, so Python checks what a mod's painter leaves behind.
         self.needs_python = not owner.is_built_in
         self._walls: Walls = None
@@ -83,7 +83,7 @@ class FunctionPainter:
     def observers(self) -> list[TickObserver]:
         return [_Drawing(self._schedule.world.clock, self._linked.runner, self.sketch)]
 
-    def marks(self) -> list[Mark]:
+    def marks(self) -> list[DrawCommand]:
         self.draw_sketch()
         return self.sketch._marks()
 

@@ -3,7 +3,7 @@
 from ecosim.compiling.structs import Struct, shared
 
 
-class Parentage(Struct):
+class BreedingStats(Struct):
     """Times are in whole ticks, so that their sum does not depend on the order of the births."""
 
     last_birth: int = shared(0)

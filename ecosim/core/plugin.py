@@ -31,7 +31,7 @@ class Replaces:
         self.names = names
 
 
-class Origins(Protocol):
+class KeyOrigins(Protocol):
     """Where the keys of a world came from."""
 
     def rank(self, key: str) -> int:
@@ -128,7 +128,7 @@ class Plugin:
         """Those that are given as a path."""
         return [name for name, parameter in self.parameters.items() if TextFile in _parts(parameter.annotation)]
 
-    def with_files_read(self, table: Document, origins: Origins) -> Document:
+    def with_files_read(self, table: Document, origins: KeyOrigins) -> Document:
         """The table with a `TextFile`'s keys in place of each path."""
         paths = {name: table[name] for name in self.file_settings() if isinstance(table.get(name), str)}
         return table | {
@@ -136,7 +136,7 @@ class Plugin:
             for name, path in paths.items()
         }
 
-    def arguments(self, table: object, origins: Origins) -> Document:
+    def arguments(self, table: object, origins: KeyOrigins) -> Document:
         """The checked value of every setting: from the table, or else its default."""
         parameters = self.parameters
         given = dict(check_table(table, self.name, parameters))

@@ -9,7 +9,7 @@ import numpy as np
 import pydantic
 
 from ecosim.compiling.vector import Vector
-from ecosim.core.component import RESERVED, Field, fields_of
+from ecosim.core.component import RESERVED, FieldSpec, fields_of
 from ecosim.core.genome import LONGEST_GENE, Gene, GeneReference, Genome
 from ecosim.core.settings import Document, Settings, check, check_name, check_table, plain, setting, shown
 from ecosim.errors import SettingError, UnknownNameError, suggest
@@ -37,7 +37,7 @@ class Prefab:
     look: LookSettings
     components: dict[type, str] = field(default_factory=dict)
     genes: dict[str, Gene] = field(default_factory=dict)
-    fields: dict[str, Field] = field(default_factory=dict)
+    fields: dict[str, FieldSpec] = field(default_factory=dict)
     constants: dict[str, Any] = field(default_factory=dict)
     # By column, and axis for a vector.
     heritable: dict[tuple[str, int | None], GeneReference] = field(default_factory=dict)
@@ -109,7 +109,7 @@ def _lend_units(prefab: Prefab) -> None:
             prefab.fields[gene] = replace(prefab.fields[gene], unit=prefab.fields[column].unit)
 
 
-def _as_written(spec: Field) -> Any:
+def _as_written(spec: FieldSpec) -> Any:
     names = {number: name for name, number in spec.choices.items()}
     return names[spec.default] if names else plain(spec.default)
 
@@ -126,7 +126,7 @@ def _read_genes(prefab: Prefab, table: Document, key: str) -> None:
             raise UnknownNameError(f"{key}.{name}", problem, name)
         if table[name] is not False:
             gene = prefab.genes[name] = check(Gene, table[name], f"{key}.{name}")
-            prefab.fields[f"genome.{name}"] = Field(
+            prefab.fields[f"genome.{name}"] = FieldSpec(
                 0.0, "A gene", gene.min, gene.max, length=gene.length, unit=gene.unit or ""
             )
             prefab.constants[f"genome.{name}"] = 0.0
@@ -167,7 +167,7 @@ def _read_number(prefab: Prefab, column: str, axis: int | None, value: object, k
     return 0
 
 
-def _check_range(spec: Field, number: float, key: str, found: str) -> None:
+def _check_range(spec: FieldSpec, number: float, key: str, found: str) -> None:
     if spec.min is not None and number < spec.min:
         raise SettingError(key, f"{found} {number:g}, but it should be at least {spec.min:g}")
     if spec.above is not None and number <= spec.above:

@@ -12,7 +12,7 @@ from ecosim.errors import InputError, SettingError, TracedSettingError, suggest
 Target = str | type | Sequence[type]
 
 
-class PrefabDrafts:
+class PrefabBuilder:
     def __init__(self, world_file: Document, known: Iterable[type]) -> None:
         self._world_file = world_file
         self._components = {name_of(component): component for component in known}

@@ -8,10 +8,10 @@ from ecosim.core.table import Table
 from ecosim.core.views import Columns
 from ecosim.errors import InputError
 
-Query = tuple[type, ...]
+ColumnQuery = tuple[type, ...]
 
 
-class Queries(dict[Query, list[Any]]):
+class ColumnQueries(dict[ColumnQuery, list[Any]]):
     """The columns that answer each query. `tables` is empty until the prefabs are fixed.
 
     `unmatched` is told of a query that no prefab matches. The columns of queries `for_users` are checked.
@@ -21,14 +21,14 @@ class Queries(dict[Query, list[Any]]):
         self,
         tables: Mapping[str, Table],
         view: Callable[[Table, type], Columns],
-        unmatched: Callable[[Query], None] = lambda query: None,
+        unmatched: Callable[[ColumnQuery], None] = lambda query: None,
         *,
         for_users: bool = False,
     ) -> None:
         self._tables, self._view, self._unmatched, self.for_users = tables, view, unmatched, for_users
-        self.by_prefab: dict[tuple[str, Query], Any] = {}
+        self.by_prefab: dict[tuple[str, ColumnQuery], Any] = {}
 
-    def __missing__(self, components: Query) -> list[Any]:
+    def __missing__(self, components: ColumnQuery) -> list[Any]:
         for component in components:
             fields_of(component)
         if not components:
@@ -37,7 +37,7 @@ class Queries(dict[Query, list[Any]]):
         self[components] = [views[0] for views in found] if len(components) == 1 else found
         return self[components]
 
-    def tables(self, components: Query) -> list[Table]:
+    def tables(self, components: ColumnQuery) -> list[Table]:
         matching = [table for table in self._tables.values() if table.prefab.components.keys() >= {*components}]
         if not matching:
             self._unmatched(components)

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 
-class Request(NamedTuple):
+class ChangeRequest(NamedTuple):
     """`asker` is the name of the system, and `settings` are by dotted key."""
 
     asker: str

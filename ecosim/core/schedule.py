@@ -10,14 +10,14 @@ from ecosim.compiling import structs
 from ecosim.compiling.failures import CannotCompileError
 from ecosim.core.additions import NeedsReloadError
 from ecosim.core.clock import Alarm
-from ecosim.core.driver import SORTED_EVERY_TICKS, SORTED_FROM_ROWS, Driver, Turn
+from ecosim.core.driver import SORTED_EVERY_TICKS, SORTED_FROM_ROWS, Driver, DriverEntry
 from ecosim.core.esper_bridge import EsperBridge, Processor
 from ecosim.core.function_system import FunctionSystem
 from ecosim.core.idle_parts import check_process_is_called
 from ecosim.core.observer import TickObserver
 from ecosim.core.plugin import Plugin
 from ecosim.core.streams import global_random_state
-from ecosim.core.supervisor import Supervisor
+from ecosim.core.supervisor import ModSupervisor
 from ecosim.core.system import System
 from ecosim.core.systems.compiling_ahead import compile_ahead
 from ecosim.core.systems.function import SystemFunction
@@ -36,14 +36,14 @@ _DRIVER = "the loop over ticks"
 
 
 @dataclass(eq=False)
-class Given:
+class AddedSystem:
     """A system as its plugin gave it to the app."""
 
     system: SystemFunction | Processor
 
 
 @dataclass(eq=False)
-class Step:
+class ScheduledSystem:
     """A system in its place. Its name is `plugin.function` or `plugin.Class`, which also names its random stream."""
 
     owner: Plugin
@@ -56,7 +56,7 @@ class Step:
         self.takes_dt = bool(inspect.signature(self.system.process).parameters)
         self.plugin = self.owner.name
         self.linked: LinkedSystem | None = None
-        self.turn = Turn()
+        self.turn = DriverEntry()
         self.take(self.system)
         # The function or class that it was made from.
         self.source = self.function.function if self.function else type(self.system)
@@ -79,20 +79,20 @@ class Schedule(Processor):
     def __init__(self, world: World, mods_may_draw: bool) -> None:
         self.world = world
         self.bridge = EsperBridge(world.entities, world.check_writeable)
-        self.supervisor = Supervisor(world, mods_may_draw)
-        self.steps: list[Step] = []
+        self.supervisor = ModSupervisor(world, mods_may_draw)
+        self.steps: list[ScheduledSystem] = []
         # Both in the order in which they were added. The app fills the second, and may exchange its systems.
-        self._added: list[Step] = []
-        self.given: list[Given] = []
+        self._added: list[ScheduledSystem] = []
+        self.given: list[AddedSystem] = []
         self.has_run = False
         self._driver = Driver(world.entities, self._run_in_python, self._follow_walls, self.sort_rows)
         # The steps of a tick, once they have been compiled; and those of them that run users' functions.
-        self._ticked: list[Step] | None = None
-        self._guarded: list[tuple[Step, LinkedSystem]] = []
+        self._ticked: list[ScheduledSystem] | None = None
+        self._guarded: list[tuple[ScheduledSystem, LinkedSystem]] = []
         self._walls: Walls = None
         self._stretch = 1, False
         self._has_functions = False
-        self._in_hook: Step | None = None
+        self._in_hook: ScheduledSystem | None = None
         world.function_runner = self._run_within_hook
         world.entities.after_listeners = self._follow_globals
 
@@ -117,7 +117,7 @@ class Schedule(Processor):
             raise InputError(f"unknown phase '{phase}'; {suggest(phase, phases)}")
         name = f"{plugin.name}.{title}"
         twins = sum(step.name.split("#")[0] == name for step in self.steps)
-        self.steps.append(Step(plugin, f"{name}#{twins + 1}" if twins else name, phase, system, reseed))
+        self.steps.append(ScheduledSystem(plugin, f"{name}#{twins + 1}" if twins else name, phase, system, reseed))
         self._added.append(self.steps[-1])
 
     def take_systems(self) -> None:
@@ -142,7 +142,7 @@ class Schedule(Processor):
             if isinstance(system := step.system, System) and type(system).retuned is not System.retuned
         )
 
-    def link(self, step: Step) -> None:
+    def link(self, step: ScheduledSystem) -> None:
         """Find the entities of a system function, once the prefabs are fixed."""
         if step.function:
             step.linked = LinkedSystem(self.world, step.function, step.name, self.supervisor.queries_of(step.owner))
@@ -157,7 +157,7 @@ class Schedule(Processor):
         self.bridge.list_systems(step.system for step in self.steps)
 
     @staticmethod
-    def _has_work(step: Step) -> bool:
+    def _has_work(step: ScheduledSystem) -> bool:
         """Whether it can do anything in a tick."""
         if step.linked:
             return step.phase != START and bool(step.linked.runner.calls)
@@ -189,7 +189,7 @@ class Schedule(Processor):
                 self._run_supervised(step, getattr(step.system, hook), *arguments, occasion=f" {hook}")
                 self._in_hook = None
 
-    def _run_once(self, step: Step) -> None:
+    def _run_once(self, step: ScheduledSystem) -> None:
         assert step.linked
         if step.linked.runner.calls:
             self._compile(step, step.linked)
@@ -202,19 +202,19 @@ class Schedule(Processor):
             raise InputError("run_system is for a system's build, start or retuned; elsewhere use app.add_system")
         self.bridge.settle()
         name = f"{caller.name} {function.function.__name__}"
-        self.link(step := Step(caller.owner, name, START, FunctionSystem(function), caller.reseed))
+        self.link(step := ScheduledSystem(caller.owner, name, START, FunctionSystem(function), caller.reseed))
         self._run_once(step)
         self.supervisor.enter(caller.owner, caller.name, seeded=False)
 
     def painter(self, plugin: Plugin, function: SystemFunction) -> LinkedSystem:
         """Link and compile a system function that draws. It has no place in the tick."""
-        step = Step(plugin, f"{plugin.name}.painter", "record", FunctionSystem(function), reseed=False)
+        step = ScheduledSystem(plugin, f"{plugin.name}.painter", "record", FunctionSystem(function), reseed=False)
         linked = LinkedSystem(self.world, function, step.name, self.supervisor.queries_of(plugin, writes=False))
         if linked.runner.calls:
             self._compile(step, linked)
         return linked
 
-    def _compile(self, step: Step, linked: LinkedSystem) -> None:
+    def _compile(self, step: ScheduledSystem, linked: LinkedSystem) -> None:
         if self.world.compiles or step.owner.is_built_in:
             self.world.running = step.name
             changing = [array for each in self.steps if each.linked for array in each.linked.writable_arrays]
@@ -233,7 +233,7 @@ class Schedule(Processor):
                 )
         step.turn.is_compiled = linked.is_compiled
 
-    def _run_function(self, step: Step, linked: LinkedSystem) -> None:
+    def _run_function(self, step: ScheduledSystem, linked: LinkedSystem) -> None:
         def run() -> None:
             try:
                 linked.runner.run(self.world.tick)
@@ -244,7 +244,7 @@ class Schedule(Processor):
         self._run_supervised(step, run)
 
     def _run_supervised(
-        self, step: Step, method: Callable[..., object], *arguments: object, occasion: str = ""
+        self, step: ScheduledSystem, method: Callable[..., object], *arguments: object, occasion: str = ""
     ) -> None:
         world = self.world
         self.supervisor.enter(step.owner, step.name, seeded=step.reseed, occasion=occasion)
@@ -327,7 +327,7 @@ class Schedule(Processor):
         for table in world.entities.numbered:
             table.outgrown.clear()
 
-    def _compile_all(self) -> list[Step]:
+    def _compile_all(self) -> list[ScheduledSystem]:
         ticked = [step for step in self.steps if self._has_work(step)]
         functions = [(step, step.linked) for step in ticked if step.linked]
         self.compile_ahead()

@@ -8,14 +8,14 @@ import numpy as np
 from numba import types
 from numba.cpython.unicode import _get_code_point
 
-from ecosim.compiling.names import Names
+from ecosim.compiling.names import NameCache
 from ecosim.compiling.routines import native
 from ecosim.compiling.structs import Struct, in_python, shared
 from ecosim.compiling.vector import Pair
 from ecosim.core.canvas import check_colour
 from ecosim.core.mark_bytes import from_bytes, to_bytes
 from ecosim.kernels import Array, in_place, span, subroutine, unsigned
-from ecosim.protocols.scene import Mark
+from ecosim.protocols.scene import DrawCommand
 
 WHITE = "#ffffff"
 
@@ -69,15 +69,15 @@ class Sketch(Struct):
     # It rises each time that the sketch is drawn afresh.
     version: int = shared(0)
     # The numbers of the last mark's kind and colour. A further shape with both joins that mark.
-    _kinds: Names = shared(Names)
-    _colours: Names = shared(Names)
+    _kinds: NameCache = shared(NameCache)
+    _colours: NameCache = shared(NameCache)
     _last_kind: int = shared(0)
     _last_colour: int = shared(0)
 
     def __init__(self) -> None:
         numbers: dict[str, int] = {}
-        self._kinds = Names(lambda kind: numbers.setdefault(kind, len(numbers) + 1))
-        self._colours = Names(lambda colour: numbers.setdefault(check_colour(colour), len(numbers) + 1))
+        self._kinds = NameCache(lambda kind: numbers.setdefault(kind, len(numbers) + 1))
+        self._colours = NameCache(lambda colour: numbers.setdefault(check_colour(colour), len(numbers) + 1))
         self._loaded: list[bytes] = []
 
     def circle(self, at: Pair, radius: float, colour: str) -> None:
@@ -225,7 +225,7 @@ class Sketch(Struct):
         self.count = self._last_kind = 0
         self.version += 1
 
-    def _load(self, marks: list[Mark]) -> None:
+    def _load(self, marks: list[DrawCommand]) -> None:
         """Hold what was drawn on a `Canvas`."""
         if (loaded := [*map(to_bytes, marks)]) != self._loaded:
             self._loaded, self.count, self.version = loaded, len(loaded), self.version + 1
@@ -233,6 +233,6 @@ class Sketch(Struct):
             self._make_room(len(joined))
             self.content[: len(joined)], self.bounds[1 : len(loaded) + 1] = joined, [*accumulate(map(len, loaded))]
 
-    def _marks(self) -> list[Mark]:
+    def _marks(self) -> list[DrawCommand]:
         bounds = self.bounds[: self.count + 1].tolist()
         return [from_bytes(self.content[begin:end].tobytes()) for begin, end in pairwise(bounds)]

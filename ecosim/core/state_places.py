@@ -19,7 +19,7 @@ from ecosim.core.app import App
 from ecosim.core.clock import Alarm
 from ecosim.core.function_system import bound_parts, is_changeable
 from ecosim.core.plugin import Plugin
-from ecosim.core.schedule import Step
+from ecosim.core.schedule import ScheduledSystem
 from ecosim.core.systems.function import Filter, SystemFunction
 from ecosim.core.world import World
 from ecosim.kernels.dependencies import is_built_in
@@ -31,7 +31,7 @@ _STRUCTS_OWN = frozenset({*vars(Struct()), "_numba_type_"})
 
 
 @dataclass(frozen=True)
-class Holder:
+class Namespace:
     """Something that holds values by name. `write` ignores a name that is no place for state."""
 
     label: str
@@ -42,7 +42,7 @@ class Holder:
     has_transient: bool = True
 
 
-def holders(app: App, of: Container[str] | None = None) -> Iterator[Holder]:
+def holders(app: App, of: Container[str] | None = None) -> Iterator[Namespace]:
     """Those of all plugins, or `of` some."""
     for step in app.schedule.steps:
         if of is None or step.plugin in of:
@@ -55,7 +55,7 @@ def holders(app: App, of: Container[str] | None = None) -> Iterator[Holder]:
         yield _attributes("world", mods[0], app.world, but=_WORLDS_OWN)
 
 
-def _bound_objects(app: App, step: Step) -> Iterator[Holder]:
+def _bound_objects(app: App, step: ScheduledSystem) -> Iterator[Namespace]:
     """A struct of a mod's own that a system function is bound to is its memory, unless it `is_scratch`.
 
     Other objects, such as a random generator, cannot be saved. They are listed so that they are not lost unseen.
@@ -69,16 +69,16 @@ def _bound_objects(app: App, step: Step) -> Iterator[Holder]:
         elif not (value is None or isinstance(value, _NO_OBJECTS) or is_changeable(value)):
             others[name.removeprefix("bound ")] = value
     if others and step.owner.is_mod:
-        yield Holder(f"{step.name} bound", step.owner, others, lambda name, value: None, has_transient=False)
+        yield Namespace(f"{step.name} bound", step.owner, others, lambda name, value: None, has_transient=False)
 
 
-def lasting_holders(app: App, mod: Plugin) -> Iterator[Holder]:
+def lasting_holders(app: App, mod: Plugin) -> Iterator[Namespace]:
     """Those that a mod has before its `plugin` function is called, and that a second call would not make afresh."""
     yield from _reached(mod, [], [])
     yield _attributes("world", mod, app.world, but=_WORLDS_OWN)
 
 
-def _attributes(label: str, owner: Plugin, thing: Any, is_system: bool = False, but: Iterable[str] = ()) -> Holder:
+def _attributes(label: str, owner: Plugin, thing: Any, is_system: bool = False, but: Iterable[str] = ()) -> Namespace:
     skipped = {"transient", *but, *getattr(thing, "transient", ()), *(("priority", "world") if is_system else ())}
     values, shared = dict(vars(thing)), {}
     if isinstance(thing, Struct):
@@ -98,7 +98,7 @@ def _attributes(label: str, owner: Plugin, thing: Any, is_system: bool = False, 
         if is_place(name) and not is_computed:
             setattr(thing, name, value)
 
-    return Holder(label, owner, {name: value for name, value in values.items() if is_place(name)}, write, is_system)
+    return Namespace(label, owner, {name: value for name, value in values.items() if is_place(name)}, write, is_system)
 
 
 def module_label(mod: Plugin, module: str) -> str:
@@ -110,7 +110,7 @@ def is_defined_by(mod: Plugin, thing: type | FunctionType) -> bool:
     return thing.__module__ in (mod.function.__module__, *(module.__name__ for module in mod.modules.values()))
 
 
-def _within_mod(app: App, mod: Plugin) -> Iterator[Holder]:
+def _within_mod(app: App, mod: Plugin) -> Iterator[Namespace]:
     """Its modules, and every class and function of its own that can be reached from what it gave the app."""
     waiting: list[Any] = [step.source for step in app.schedule.steps if step.plugin == mod.name]
     waiting += [metric.measure for metric in app.metrics.values() if metric.plugin == mod.name]
@@ -119,7 +119,7 @@ def _within_mod(app: App, mod: Plugin) -> Iterator[Holder]:
     return _reached(mod, waiting, [*reports, *app.offers.made_by(mod)])
 
 
-def _reached(mod: Plugin, waiting: list[Any], later: list[Any]) -> Iterator[Holder]:
+def _reached(mod: Plugin, waiting: list[Any], later: list[Any]) -> Iterator[Namespace]:
     """The order decides the labels of namesakes, which replays hold."""
     for name, module in mod.modules.items():
         yield (holder := _attributes(module_label(mod, name), mod, module))
@@ -147,18 +147,18 @@ def _reached(mod: Plugin, waiting: list[Any], later: list[Any]) -> Iterator[Hold
         yield from found
 
 
-def _within_function(label: str, mod: Plugin, function: FunctionType) -> Iterator[Holder]:
+def _within_function(label: str, mod: Plugin, function: FunctionType) -> Iterator[Namespace]:
     cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
     values = {}
     for name, cell in cells.items():
         with suppress(ValueError):  # it has no value yet
             values[name] = cell.cell_contents
-    yield Holder(f"{label} closure", mod, values, partial(_fill_cell, cells))
+    yield Namespace(f"{label} closure", mod, values, partial(_fill_cell, cells))
     # The plugin's own defaults are settings.
     if function is not mod.function:
         defaults = {name: getattr(function, f"__{name}__") for name in ("defaults", "kwdefaults")}
         given = {name: value for name, value in defaults.items() if value}
-        yield Holder(f"{label} arguments", mod, given, partial(_set_defaults, function, given))
+        yield Namespace(f"{label} arguments", mod, given, partial(_set_defaults, function, given))
 
 
 def _fill_cell(cells: Mapping[str, CellType], name: str, value: Any) -> None:

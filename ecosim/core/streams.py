@@ -23,7 +23,7 @@ def key_at(stream: int, tick: int) -> int:
     return (stream + tick * 0x2545F4914F6CDD1D) & 0x7FFFFFFFFFFFFFFF
 
 
-class Streams(dict[str, int]):
+class RandomStreams(dict[str, int]):
     """By name, where each stream's keys begin."""
 
     def __init__(self, seed: int) -> None:

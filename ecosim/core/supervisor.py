@@ -7,13 +7,13 @@ from typing import Any
 
 from ecosim.core.idle_parts import refuse_unknown_component, report_unmatched_query
 from ecosim.core.plugin import Plugin
-from ecosim.core.queries import Queries
+from ecosim.core.queries import ColumnQueries
 from ecosim.core.streams import global_chance_kept
 from ecosim.core.validation import Validator
 from ecosim.core.world import World
 
 
-class Supervisor:
+class ModSupervisor:
     """Built-in plugins are tested instead of checked, so a run with no mod pays for none of this."""
 
     def __init__(self, world: World, mods_may_draw: bool) -> None:
@@ -21,7 +21,7 @@ class Supervisor:
         self._world, self._mods_may_draw = world, mods_may_draw
         self.validator = Validator(world)
         # By plugin, and by whether its code may write.
-        self.queries: dict[tuple[str, bool], Queries] = {}
+        self.queries: dict[tuple[str, bool], ColumnQueries] = {}
         self.script_queries = world.entities.new_queries(partial(refuse_unknown_component, world), for_users=True)
         self._has_globals = False
         # What a mod has offered, if that has spawned within the running system. It answers for the newborn.
@@ -58,12 +58,12 @@ class Supervisor:
         self.enter(plugin, name := f"{plugin.name}.{role}", seeded=not plugin.is_built_in, writes=False)
         self._world.streams.rewind(name)
 
-    def queries_of(self, plugin: Plugin, writes: bool = True) -> Queries:
+    def queries_of(self, plugin: Plugin, writes: bool = True) -> ColumnQueries:
         if (queries := self.queries.get((plugin.name, writes))) is None:
             queries = self.queries[plugin.name, writes] = self._new_queries(plugin, writes)
         return queries
 
-    def _new_queries(self, plugin: Plugin, writes: bool) -> Queries:
+    def _new_queries(self, plugin: Plugin, writes: bool) -> ColumnQueries:
         entities = self._world.entities
         if plugin.is_built_in:
             return entities.new_queries(for_users=False)

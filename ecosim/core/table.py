@@ -7,12 +7,12 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ecosim.compiling.structs import Struct, in_python, shared
-from ecosim.core.directory import Directory
+from ecosim.core.directory import EntityIndex
 from ecosim.core.loci import Loci
 from ecosim.core.obstacles import Obstacle
-from ecosim.core.parentage import Parentage
+from ecosim.core.parentage import BreedingStats
 from ecosim.core.prefab import Prefab
-from ecosim.core.tally import Tally
+from ecosim.core.tally import NamedTotals
 from ecosim.errors import InputError, suggest
 from ecosim.kernels import Array, in_place, rows, span, unsigned
 from ecosim.kernels.bounds import first_out_of_bounds
@@ -45,7 +45,7 @@ class Table(Struct):
     newborn: int = shared(0)
     dying: int = shared(0)
     capacity: int = shared(0)
-    directory: Directory = shared(Directory)
+    directory: EntityIndex = shared(EntityIndex)
 
     # `kernels.rows` describes the buffer and its layout. The words and the floats are views of it; ids come first.
     buffer: Array = shared(np.empty(0, np.uint8))
@@ -64,9 +64,9 @@ class Table(Struct):
     dying_rows: Array = shared(_WORDS)
 
     births: int = shared(0)
-    deaths: Tally = shared(Tally)
-    ledger: Tally = shared(Tally)
-    parentage: Parentage = shared(Parentage)
+    deaths: NamedTotals = shared(NamedTotals)
+    ledger: NamedTotals = shared(NamedTotals)
+    parentage: BreedingStats = shared(BreedingStats)
     loci: Loci = shared(Loci)
     is_organism: bool = shared(False)
     is_obstacle: bool = shared(False)
@@ -88,9 +88,11 @@ class Table(Struct):
     doubted: Array = shared(_FLAGS)
     doubts: Array = shared(_PAIRS)
 
-    def __init__(self, prefab: Prefab, directory: Directory, ledger: Tally, birth_key: Callable[[str], int]) -> None:
+    def __init__(
+        self, prefab: Prefab, directory: EntityIndex, ledger: NamedTotals, birth_key: Callable[[str], int]
+    ) -> None:
         self.prefab, self.directory, self.ledger = prefab, directory, ledger
-        self.parentage, self.deaths = Parentage(), Tally(int)
+        self.parentage, self.deaths = BreedingStats(), NamedTotals(int)
         self._types = {"ids": (np.dtype(np.int64), ())} | prefab.forms
         # The columns that decide what happens, and so are hashed. Any others come after them.
         self.state = tuple(self._types)

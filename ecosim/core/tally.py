@@ -6,22 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from ecosim.compiling.names import Names
+from ecosim.compiling.names import NameCache
 from ecosim.compiling.structs import Struct, shared
 from ecosim.errors import InputError
 from ecosim.kernels import Array, span, unsigned
 
 
-class Tally(Struct, MutableMapping[str, Any]):
+class NamedTotals(Struct, MutableMapping[str, Any]):
     """A name that has not been added to counts as 0. `describe` says what to call a name's total in an error."""
 
-    numbers: Names = shared(Names)
+    numbers: NameCache = shared(NameCache)
     totals: Array = shared(np.zeros(8))
     # What compiled code has added since `carry`. Millions of small amounts would be rounded if each met a large total.
     recent: Array = shared(np.zeros(8))
 
     def __init__(self, kind: type, describe: Callable[[str], str] = str) -> None:
-        self.numbers = Names(self.number_of)
+        self.numbers = NameCache(self.number_of)
         self._kind, self._describe = kind, describe
         self._numbers: dict[str, int] = {}
 
@@ -73,9 +73,9 @@ class Tally(Struct, MutableMapping[str, Any]):
         return repr(dict(self))
 
 
-class Ledger(dict[str, Tally]):
+class Ledger(dict[str, NamedTotals]):
     """Energy gained (+) or lost (-) so far, by prefab and account."""
 
-    def __missing__(self, prefab: str) -> Tally:
-        self[prefab] = Tally(float, lambda account: f"the ledger's '{account}' for {prefab}")
+    def __missing__(self, prefab: str) -> NamedTotals:
+        self[prefab] = NamedTotals(float, lambda account: f"the ledger's '{account}' for {prefab}")
         return self[prefab]

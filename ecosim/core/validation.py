@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ecosim.core.component import LOWEST_INT, Field
+from ecosim.core.component import LOWEST_INT, FieldSpec
 from ecosim.core.table import Table
 from ecosim.core.world import World
 from ecosim.errors import InputError
@@ -16,7 +16,7 @@ FARTHEST_BODY = 40_000.0
 LAYER_CELLS_A_TICK = 4_096
 
 
-def bounds_of(column: str, field: Field) -> tuple[float, float]:
+def bounds_of(column: str, field: FieldSpec) -> tuple[float, float]:
     return (-FARTHEST_BODY, FARTHEST_BODY) if column == "body.position" else field.bounds
 
 

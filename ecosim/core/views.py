@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ecosim.compiling.vector import Pair, Vector
-from ecosim.core.component import Field
+from ecosim.core.component import FieldSpec
 from ecosim.core.table import Table
 from ecosim.errors import suggest
 from ecosim.kernels import Array
@@ -58,7 +58,7 @@ class Row:
     _row: int  # where it was last found
 
 
-def fields_in(table: Table, component: type) -> Iterator[tuple[str, str, Field]]:
+def fields_in(table: Table, component: type) -> Iterator[tuple[str, str, FieldSpec]]:
     """The name, column and declaration of each of the component's fields."""
     prefix = f"{table.prefab.components[component]}."
     for column, spec in table.prefab.fields.items():
@@ -84,7 +84,7 @@ def columns_of(table: Table, component: type, for_users: bool) -> Columns:
     return view
 
 
-def _cell_property(table: Table, name: str, spec: Field, is_only_looking: Callable[[Table], bool]) -> property:
+def _cell_property(table: Table, name: str, spec: FieldSpec, is_only_looking: Callable[[Table], bool]) -> property:
     directory, cells, kind = table.directory, table.cells, spec.kind
     is_exposed = False
 

@@ -20,12 +20,12 @@ from ecosim.core.additions import NeedsReloadError
 from ecosim.core.births import copy_fields, parent_rows
 from ecosim.core.clock import Clock
 from ecosim.core.component import AnyComponent, fields_of
-from ecosim.core.entities import Entities, Litter
+from ecosim.core.entities import Entities, PendingSpawn
 from ecosim.core.genome import Gene
 from ecosim.core.neighbours import find_neighbours
 from ecosim.core.obstacles import WallIndex
-from ecosim.core.requests import Request
-from ecosim.core.streams import Streams
+from ecosim.core.requests import ChangeRequest
+from ecosim.core.streams import RandomStreams
 from ecosim.core.systems.function import SystemFunction
 from ecosim.errors import InputError
 from ecosim.kernels import Array, Walls
@@ -53,7 +53,7 @@ class World:
         self.threads = threads or min(os.cpu_count() or 1, 8)
         # Unless it is set, mods' system functions run as plain Python.
         self.compiles = not os.environ.get(NO_COMPILE)
-        self.streams = Streams(seed)
+        self.streams = RandomStreams(seed)
         self.entities = Entities(self.clock, max_entities, self.birth_key)
         self.layers = self.entities.layers
         self.ending: str | None = None
@@ -70,7 +70,7 @@ class World:
         self._walls = WallIndex()
         self._read_only = False
         # The changes of settings that mods have asked for, which are made before the next tick.
-        self.requests: list[Request] = []
+        self.requests: list[ChangeRequest] = []
         self.function_runner: Callable[[Any], None] | None = None  # the schedule supplies it
         self._pool = ThreadPoolExecutor(self.threads)
 
@@ -211,7 +211,7 @@ class World:
         if table.position and (table.prefab.scattered or within) and table.position not in values:
             x, y, width, height = map(float, within or (0, 0, *self.size))
             area = (x, y, width, height), self.walls
-        return self._queue_births(Litter(table, np.empty(count, np.int64), values, area=area))
+        return self._queue_births(PendingSpawn(table, np.empty(count, np.int64), values, area=area))
 
     def hatch(self, parents: Any, rows: ArrayLike, *, fields: Mapping[str, ArrayLike] | None = None) -> Array:
         """Like `spawn`, but each is a copy of a parent, as that is when the system returns, with a `Life` of its own.
@@ -223,9 +223,9 @@ class World:
         if not self._admits(count):
             return np.empty(0, np.int64)
         values = copy_fields(table, fields, count) if fields else {}
-        return self._queue_births(Litter(table, np.empty(count, np.int64), values, originals))
+        return self._queue_births(PendingSpawn(table, np.empty(count, np.int64), values, originals))
 
-    def _queue_births(self, litter: Litter) -> Array:
+    def _queue_births(self, litter: PendingSpawn) -> Array:
         self.entities.directory.claim_all(litter.ids)
         self.entities.newborn.append(litter)
         for column in litter.values if self.entities.queries.for_users else ():
@@ -296,7 +296,7 @@ class World:
         self.ending = self.ending or str(reason) or "a mod stopped it"
         self.clock.is_pausing = True
 
-    def ask_for_change(self, request: Request) -> None:
+    def ask_for_change(self, request: ChangeRequest) -> None:
         """Every entity of a system may ask for the same change, which is then made once."""
         self.check_writeable()
         self.requests = [*(each for each in self.requests if each != request), request]

@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ecosim.protocols.workbench import Dial, Value
+from ecosim.protocols.workbench import LiveSetting, Value
 from ecosim.run.simulation import Simulation
-from ecosim.steering.dials import Dials, dials_of, dials_of_plugins, dials_of_prefabs, fields_of
+from ecosim.steering.dials import LiveSettings, dials_of, dials_of_plugins, dials_of_prefabs, fields_of
 from ecosim.world_settings import WorldSettings
 
 _SIDES = ("width", "height")
 
 
-class DesignDials(Dials):
-    def _find(self, simulation: Simulation) -> Iterator[Dial]:
+class EditorSettings(LiveSettings):
+    def _find(self, simulation: Simulation) -> Iterator[LiveSetting]:
         app, settings = simulation.app, simulation.settings
         for key, size in _sizes(simulation).items():
             for side, length in zip(_SIDES, size, strict=True):
                 whole = round(length) if length == round(length) else length
-                yield Dial(
+                yield LiveSetting(
                     f"{key}.{side}", f"The field's {side}, in {app.length_unit}", whole, 1, max(4 * round(length), 10)
                 )
         yield from dials_of(app, "spawn", fields_of(WorldSettings)["spawn"], settings.spawn)

@@ -11,7 +11,7 @@ from typing import Any
 
 from ecosim.core.settings import Document
 from ecosim.editing.changes import Plugins, changed, drawn, rehomed
-from ecosim.editing.designing import DesignDials, changes_for
+from ecosim.editing.designing import EditorSettings, changes_for
 from ecosim.editing.drafts import Drafts, digest
 from ecosim.editing.rewriting import keys_of, rewritten
 from ecosim.errors import EcosimError, InputError
@@ -22,10 +22,10 @@ from ecosim.files.text import MOST_BYTES, read_text
 from ecosim.files.world import WorldFile, nested, world_from
 from ecosim.loading import begin
 from ecosim.protocols.studio import ConflictError
-from ecosim.protocols.workbench import Dial, Stroke, Tool, Value
+from ecosim.protocols.workbench import LiveSetting, Stroke, Tool, Value
 from ecosim.run.drawing import changes_from
 from ecosim.run.simulation import Simulation
-from ecosim.run.watching import LiveRun
+from ecosim.run.watching import SimulationScene
 from ecosim.saving import whole_file
 
 MOST_STEPS = 500
@@ -33,7 +33,7 @@ _NO_FILE = ""
 
 
 class EditedWorld:
-    """A `studio.Editing`. With a `starter`, the file is yet to be made, and begins as a copy of that one.
+    """A `studio.EditableWorld`. With a `starter`, the file is yet to be made, and begins as a copy of that one.
 
     `overrides` become part of the text. A `seed` does not.
     """
@@ -66,7 +66,7 @@ class EditedWorld:
         self._past: deque[str] = deque(maxlen=MOST_STEPS)
         self._future: list[str] = []
         self._before_gesture = text
-        self._dials = DesignDials()
+        self._dials = EditorSettings()
         self._drafts = Drafts(path)
         self._left_over = self._drafts.left_over()
         self._draft_problem: list[str] = []
@@ -92,7 +92,7 @@ class EditedWorld:
         defaults = {"seed": self._seed_shown} | regions
         file.override({key: value for key, value in defaults.items() if key not in given})
         simulation = self._begin(file)
-        self.text, self._simulation, self.source = text, simulation, LiveRun(simulation)
+        self.text, self._simulation, self.source = text, simulation, SimulationScene(simulation)
         self._warnings: list[str] | None = None
 
     def _become(self, text: str) -> None:
@@ -123,7 +123,7 @@ class EditedWorld:
             if offered.name == tool:
                 self._apply(f"the tool '{tool}'", lambda: edit(stroke))  # noqa: B023
 
-    def dials(self) -> Sequence[Dial]:
+    def dials(self) -> Sequence[LiveSetting]:
         return self._dials.of(self._simulation)
 
     def set(self, key: str, value: Value) -> None:

@@ -13,7 +13,7 @@ from ecosim.files import shipped
 from ecosim.files.mods import built_in
 from ecosim.files.text import read_text
 from ecosim.files.world import parse_toml, read_world
-from ecosim.protocols.studio import Exhibit
+from ecosim.protocols.studio import GalleryItem
 
 OWN, UNSAVED = "In this folder", "Unsaved work"
 FIRST = "forage"
@@ -23,13 +23,13 @@ WITH_TOOLS = shipped.PICTURES / "with_tools.txt"
 _MOST_BYTES_PEEKED = 200_000
 
 
-def shipped_exhibits() -> list[Exhibit]:
+def shipped_exhibits() -> list[GalleryItem]:
     """The group of the world to begin with comes first, and then the larger groups."""
     editable, exhibits = read_text(WITH_TOOLS).split(), []
     for name, path in shipped.worlds().items():
         keys, picture = read_world(path).document, shipped.PICTURES / f"{name}.webp"
         group = keys.get("group", "Other worlds")
-        exhibits.append(Exhibit(path, name, keys.get("description", ""), group, name in editable, picture))
+        exhibits.append(GalleryItem(path, name, keys.get("description", ""), group, name in editable, picture))
     sizes = Counter(each.group for each in exhibits)
     first = next(each.group for each in exhibits if each.name == FIRST)
     return sorted(
@@ -44,13 +44,13 @@ def shipped_mods() -> dict[str, str]:
     return {name: about.partition("\n")[0] for name, about in abouts.items()}
 
 
-def unsaved_exhibits() -> list[Exhibit]:
+def unsaved_exhibits() -> list[GalleryItem]:
     """The worlds of which an editor has left a draft, if they can still be saved where they were."""
-    newest: dict[Path, Exhibit] = {}
+    newest: dict[Path, GalleryItem] = {}
     for draft in all_drafts():
         if os.path.isdir(draft.world.parent):  # noqa: PTH112  (Path.is_dir raises for a name that is too long)
             line = f"A draft. {_when(draft.written)}"
-            newest.setdefault(draft.world, Exhibit(draft.world, draft.world.name, line, UNSAVED, draft=True))
+            newest.setdefault(draft.world, GalleryItem(draft.world, draft.world.name, line, UNSAVED, draft=True))
     return list(newest.values())[:MOST_OWN]
 
 
@@ -58,7 +58,7 @@ def _when(seconds: float) -> str:
     return time.strftime("%d %B %Y, %H:%M", time.localtime(seconds))
 
 
-def own_exhibits(folder: Path) -> list[Exhibit]:
+def own_exhibits(folder: Path) -> list[GalleryItem]:
     """The newest worlds and replays there."""
     files = []
     with suppress(OSError):
@@ -66,13 +66,13 @@ def own_exhibits(folder: Path) -> list[Exhibit]:
             with suppress(OSError):
                 if path.suffix.lower() in (".toml", ".ecosim") and path.is_file():
                     files.append((path.stat(), path))
-    exhibits: list[Exhibit] = []
+    exhibits: list[GalleryItem] = []
     for status, path in sorted(files, key=lambda file: (-file[0].st_mtime, file[1]))[: 4 * MOST_OWN]:
         when = _when(status.st_mtime)
         if path.suffix.lower() == ".ecosim":
-            exhibits.append(Exhibit(path, path.name, f"A replay. {when}", OWN))
+            exhibits.append(GalleryItem(path, path.name, f"A replay. {when}", OWN))
         elif not shipped.holds(path) and (status.st_size > _MOST_BYTES_PEEKED or _may_be_world(path)):
-            exhibits.append(Exhibit(path, path.name, f"A world. {when}", OWN, editable=True))
+            exhibits.append(GalleryItem(path, path.name, f"A world. {when}", OWN, editable=True))
     return exhibits[:MOST_OWN]
 
 

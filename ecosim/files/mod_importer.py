@@ -16,7 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from ecosim.core.plugin import SourceFile
-from ecosim.core.streams import Streams, global_chance_kept
+from ecosim.core.streams import RandomStreams, global_chance_kept
 from ecosim.errors import warn
 from ecosim.files.mod_sources import RESERVED_MODULES
 from ecosim.kernels.cache import replace_numbas_cache
@@ -30,7 +30,7 @@ _first_seen: dict[str, tuple[ModuleSpec, int]] = {}
 class ModImporter:
     """The modules of one folder. Mods in the same folder share them, and can import each other."""
 
-    def __init__(self, streams: Streams) -> None:
+    def __init__(self, streams: RandomStreams) -> None:
         self.files: dict[str, SourceFile] = {}
         self.modules: dict[str, ModuleType] = {}
         self._streams = streams

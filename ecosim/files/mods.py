@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ecosim.core.plugin import ModSource, Plugin
-from ecosim.core.streams import Streams, global_chance_kept
+from ecosim.core.streams import RandomStreams, global_chance_kept
 from ecosim.errors import InputError, describe
 from ecosim.files import shipped
 from ecosim.files.mod_importer import ModImporter
@@ -48,7 +48,7 @@ def find_plugin(name: str) -> Plugin | None:
     try:
         # A process imports it only once, so what it draws then cannot follow the seed. It is the same in every run.
         with global_chance_kept():
-            Streams(0).seed_globals(name, 0)
+            RandomStreams(0).seed_globals(name, 0)
             return _plugin(name, label, point.load())
     except Exception as error:
         raise InputError(f"{label} ({point.value}): {describe(error, None)}") from error
@@ -74,7 +74,7 @@ def _load(mod: Mod) -> ModSource | Plugin:
     return Plugin(name, f"the mod '{name}'", mod, is_mod=True)
 
 
-def run_mods(mods: Mods, streams: Streams) -> dict[str, Plugin]:
+def run_mods(mods: Mods, streams: RandomStreams) -> dict[str, Plugin]:
     """The plugins of one simulation. Each file is run afresh, so no two simulations share a mod's variables."""
     importers = defaultdict[str, ModImporter](lambda: ModImporter(streams))
     return {

@@ -22,7 +22,7 @@ ROWS_AT_A_TIME = 16_384
 
 
 @dataclass(frozen=True)
-class Pedigree:
+class PedigreeTable:
     """In order of id, so that parents come before their children. Genes that are arrays are left out."""
 
     table: Any
@@ -39,7 +39,7 @@ class Pedigree:
         return np.where((ids[rows] == parents) & (parents < ids), rows, -1)
 
 
-def read_pedigree(path: Path) -> Pedigree:
+def read_pedigree(path: Path) -> PedigreeTable:
     """From its file, or from the folder of a run."""
     if path.is_dir():
         path /= (
@@ -52,7 +52,7 @@ def read_pedigree(path: Path) -> Pedigree:
         with pa.OSFile(os.fsencode(path)) as file:  # with a Python file, pyarrow's threads can abort the exit
             table = _read_parquet(file, path) if finished else _read_stream(file, path)
         table.validate(full=True)
-        return Pedigree(table.sort_by("id"), finished)
+        return PedigreeTable(table.sort_by("id"), finished)
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: it is not a whole pedigree: {error}") from None
 
@@ -83,7 +83,7 @@ def _wanted(schema: Any, path: Path) -> list[str]:
     return [*needed, *(name for name, kind in types.items() if name.startswith("genome.") and kind == pa.float64())]
 
 
-def write_alife(pedigree: Pedigree, file: TextIO, living: bool) -> int:
+def write_alife(pedigree: PedigreeTable, file: TextIO, living: bool) -> int:
     """Write a row for each organism, or for the `living` and their ancestors, and return how many."""
     parents = [pedigree.parent_rows(name) for name in PARENTS]
     rows, ids = np.flatnonzero(_kept(pedigree, parents, living)), pedigree.numbers("id")
@@ -101,7 +101,7 @@ def write_alife(pedigree: Pedigree, file: TextIO, living: bool) -> int:
     return len(rows)
 
 
-def _kept(pedigree: Pedigree, parents: list[Array], living: bool) -> Array:
+def _kept(pedigree: PedigreeTable, parents: list[Array], living: bool) -> Array:
     if not living:
         return np.ones(len(pedigree.table), bool)
     # One more place, for the row -1 to fall in.
@@ -113,7 +113,7 @@ def _kept(pedigree: Pedigree, parents: list[Array], living: bool) -> Array:
     return np.array(kept[:-1], bool)
 
 
-def write_newick(pedigree: Pedigree, file: TextIO, living: bool) -> int:
+def write_newick(pedigree: PedigreeTable, file: TextIO, living: bool) -> int:
     """Write the tree of first parents, and return its number of tips.
 
     Each organism is a node, whose branch runs from its parent's birth to its own. One root joins the founders.

@@ -14,7 +14,7 @@ CAME_FROM = "came_from"
 
 
 @dataclass(frozen=True)
-class Command:
+class OriginCommand:
     """Such as `ecosim resume run.ecosim --from-tick 300`."""
 
     name: str
@@ -22,7 +22,7 @@ class Command:
     options: Sequence[str] = ()
 
 
-def marked(world: Document, folder: Path, reason: str, command: Command | None) -> Document:
+def marked(world: Document, folder: Path, reason: str, command: OriginCommand | None) -> Document:
     """For the world.toml of `folder`. The command's path is relative to that, so that both can be moved together."""
     table: Document = {"reason": reason}
     if command:

@@ -23,7 +23,7 @@ _PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 _ENDLESS_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_PART}\.){{{MOST_NESTING},}}+{_PART}[=\]]", re.MULTILINE)
 
 
-class Layer(NamedTuple):
+class SettingsLayer(NamedTuple):
     origin: str
     keys: Document
     # Paths in it are relative to this. Keys that were stored in a replay or a sweep have none, and can name no file.
@@ -37,7 +37,7 @@ class WorldFile:
     """A world as layers of keys: the files that it extends, its own, then the overrides."""
 
     name: str
-    layers: list[Layer] = field(default_factory=list)
+    layers: list[SettingsLayer] = field(default_factory=list)
     label: str = ""
     # A resolved world, whose texts stand for the paths in a layer that has no folder.
     stored: Document = field(default_factory=dict)
@@ -57,7 +57,7 @@ class WorldFile:
         self, origin: str, keys: Mapping[str, Any], folder: Path | None = Path(), private_text: str | None = None
     ) -> None:
         try:
-            self.layers.append(Layer(origin, check_writable(keys, ""), folder, private_text))
+            self.layers.append(SettingsLayer(origin, check_writable(keys, ""), folder, private_text))
         except SettingError as error:
             told = error if private_text is None else unquoted_setting_error(error, private_text, keys_checked=False)
             raise TracedSettingError(origin, told) from None

@@ -4,31 +4,32 @@ from ecosim.genetics import crossover, mutation, rhythms, segments, selection
 from ecosim.genetics.archive import Archive
 from ecosim.genetics.classic import Classic, Crossover, Mutation, Selection
 from ecosim.genetics.evolution import CompiledTask, Fitness, Results, Strategy, Task
-from ecosim.genetics.genomes import HEADINGS, MOVES, Brood, Kind, new_key, random_gene
+from ecosim.genetics.genomes import HEADINGS, MOVES, GenomeBatch, GenomeSpec, new_key, random_gene
 from ecosim.genetics.inheritance import inherit
-from ecosim.genetics.moving import CurveSettings, Limb, Moving, Standing, Trial
-from ecosim.genetics.parade import Parade
-from ecosim.genetics.periodic import PERIOD, Periodic, curve_at
-from ecosim.genetics.walking import Fate, Walk, Walking, lay_course
+from ecosim.genetics.moving import CurveSettings, Limb, LocomotionTask, Standing, Trial
+from ecosim.genetics.parade import ChampionPainter
+from ecosim.genetics.periodic import PERIOD, PeriodicGenome, curve_at
+from ecosim.genetics.walking import Fate, NavigationTask, Walk, lay_course
 
 __all__ = [
     "HEADINGS",
     "MOVES",
     "PERIOD",
     "Archive",
-    "Brood",
+    "ChampionPainter",
     "Classic",
     "CompiledTask",
     "Crossover",
     "CurveSettings",
     "Fate",
     "Fitness",
-    "Kind",
+    "GenomeBatch",
+    "GenomeSpec",
     "Limb",
-    "Moving",
+    "LocomotionTask",
     "Mutation",
-    "Parade",
-    "Periodic",
+    "NavigationTask",
+    "PeriodicGenome",
     "Results",
     "Selection",
     "Standing",
@@ -36,7 +37,6 @@ __all__ = [
     "Task",
     "Trial",
     "Walk",
-    "Walking",
     "crossover",
     "curve_at",
     "inherit",

@@ -12,9 +12,9 @@ import numpy as np
 from ecosim import Canvas, SettingError, World
 from ecosim.genetics import segments
 from ecosim.genetics.evolution import Results, Strategy, Task
-from ecosim.genetics.genomes import Brood, new_key
+from ecosim.genetics.genomes import GenomeBatch, new_key
 from ecosim.genetics.segments import DEGREES, copy_genes, rejoin, reshape, wander
-from ecosim.genetics.walking import Walking
+from ecosim.genetics.walking import NavigationTask
 from ecosim.kernels import Array, checked, kernel, signed, span, uniform, unsigned
 
 # An entry of the archive: its cell, where its genome begins in the store, how many of those genes lead into
@@ -187,7 +187,7 @@ class Archive(Strategy):
         self.painted = -1, Canvas()
 
     def join(self, task: Task) -> None:
-        if not isinstance(task, Walking):
+        if not isinstance(task, NavigationTask):
             raise SettingError("evolve.strategy", "the archive needs genomes that walk, as dots and maze walkers do")
         if task.kind.grows:
             raise SettingError("evolve.strategy", "the archive sets its genomes' lengths itself: set dots.grows=false")
@@ -204,7 +204,7 @@ class Archive(Strategy):
     def resumed(self) -> None:
         """The mutations take genes as indices, unchecked."""
         if self.lookup is not None:
-            Brood(self.stored[None], np.array([0])).check(self.task.kind, 1)
+            GenomeBatch(self.stored[None], np.array([0])).check(self.task.kind, 1)
             if self.stored.dtype != np.int16 or not 0 <= self.counts.min() <= self.counts.max() <= len(self.stored):
                 raise ValueError("the archive does not add up")
             if not 0 <= self.entries.min() <= self.entries[:, FIRST:CHOSEN].max() <= len(self.stored):
@@ -242,7 +242,7 @@ class Archive(Strategy):
             used = self.counts[1] = compact(self.entries[:count], self.stored, self.places, np.zeros(used, np.int64))
             self.stored, self.places = (_grown(old, used, 2 * (used + more)) for old in (self.stored, self.places))
 
-    def ask(self, count: int, random: np.random.Generator) -> Brood:
+    def ask(self, count: int, random: np.random.Generator) -> GenomeBatch:
         kind = self.task.kind
         if self.lookup is None:
             return segments.wanderers(count, min(2 * self.reach, kind.longest), kind, random)
@@ -252,7 +252,7 @@ class Archive(Strategy):
         # A champion that has long stopped getting shorter leaves more children for the other ways.
         polish = self.polish / (1 + entries[CHAMPION, CHOSEN] / PATIENCE)
         width = min(int(entries[:, STEPS].max()) + reach + 16, kind.longest)
-        brood = Brood(np.zeros((count, width), np.int16), np.empty(count, np.int64))
+        brood = GenomeBatch(np.zeros((count, width), np.int16), np.empty(count, np.int64))
         steps = np.empty((0, 2)) if kind.steps is None else kind.steps
         archive = 1 / self.side, self.lookup, entries, self.stored, self.places
         breed(new_key(random), kind.symbols, steps, polish, reach, *archive, brood.genes, brood.lengths)

@@ -6,12 +6,12 @@ import numpy as np
 
 from ecosim.genetics import crossover, selection
 from ecosim.genetics.evolution import Results, Strategy
-from ecosim.genetics.genomes import Brood, Kind
+from ecosim.genetics.genomes import GenomeBatch, GenomeSpec
 from ecosim.kernels import Array
 
 Selection = Callable[[Array, int, np.random.Generator], Array]
-Crossover = Callable[[Brood, Brood, Kind, np.random.Generator], Brood]
-Mutation = Callable[[Brood, Kind, np.random.Generator], Brood]
+Crossover = Callable[[GenomeBatch, GenomeBatch, GenomeSpec, np.random.Generator], GenomeBatch]
+Mutation = Callable[[GenomeBatch, GenomeSpec, np.random.Generator], GenomeBatch]
 
 
 class Classic(Strategy):
@@ -27,7 +27,7 @@ class Classic(Strategy):
 
     def resumed(self) -> None:
         if self.parents is not None:
-            Brood(*self.parents).check(self.task.kind, len(self.fitness))
+            GenomeBatch(*self.parents).check(self.task.kind, len(self.fitness))
             if (
                 self.grown.shape != self.fitness.shape
                 or not 0 <= self.grown.min() <= self.grown.max() <= self.task.kind.longest
@@ -39,13 +39,13 @@ class Classic(Strategy):
         self.parents, self.fitness = (brood.genes, brood.lengths, brood.key), results.fitness
         self.grown = results.lengths(self.task.kind)
 
-    def ask(self, count: int, random: np.random.Generator) -> Brood:
+    def ask(self, count: int, random: np.random.Generator) -> GenomeBatch:
         kind = self.task.kind
         if self.parents is None:
             return kind.founders(count, random)
-        parents = Brood(*self.parents)
+        parents = GenomeBatch(*self.parents)
 
-        def copies(rows: Array) -> Brood:
+        def copies(rows: Array) -> GenomeBatch:
             return parents.take(rows, kind, self.grown[rows])
 
         # Children are bred for the elites' places too, which spares copying all the others to make room.

@@ -6,7 +6,7 @@ Children 0 and 1 are of the same two parents, the other way round, and so are 2 
 
 import numpy as np
 
-from ecosim.genetics.genomes import Brood, Kind, new_key
+from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, new_key
 from ecosim.kernels import Array, in_place, subroutine
 from ecosim.kernels import uniform as draw
 
@@ -32,30 +32,30 @@ def _join_all(first: Array, second: Array, cuts: Array, lengths: Array) -> None:
             first[child, gene] = second[child, gene]
 
 
-def _joined(first: Brood, second: Brood, cuts: Array) -> Brood:
+def _joined(first: GenomeBatch, second: GenomeBatch, cuts: Array) -> GenomeBatch:
     genes = first.widened(second.genes.shape[1]).genes
     _join_all(genes, second.genes, cuts, second.lengths)
-    return Brood(genes, second.lengths)
+    return GenomeBatch(genes, second.lengths)
 
 
-def none(first: Brood, second: Brood, kind: Kind, random: np.random.Generator) -> Brood:
+def none(first: GenomeBatch, second: GenomeBatch, kind: GenomeSpec, random: np.random.Generator) -> GenomeBatch:
     """A child is a copy of one parent."""
     return first
 
 
-def midpoint(first: Brood, second: Brood, kind: Kind, random: np.random.Generator) -> Brood:
+def midpoint(first: GenomeBatch, second: GenomeBatch, kind: GenomeSpec, random: np.random.Generator) -> GenomeBatch:
     """The first parent's genes to half the shorter one's length, and then the second's."""
     return _joined(first, second, np.minimum(first.lengths, second.lengths) // 2)
 
 
-def one_point(first: Brood, second: Brood, kind: Kind, random: np.random.Generator) -> Brood:
+def one_point(first: GenomeBatch, second: GenomeBatch, kind: GenomeSpec, random: np.random.Generator) -> GenomeBatch:
     """The first parent's genes to a random cut, and then the second's. Siblings share the cut."""
     shared = np.minimum(first.lengths, second.lengths)
     draws = random.random(len(shared) // 2 + 1).repeat(2)[: len(shared)]
     return _joined(first, second, np.minimum(1 + (draws * (shared - 1)).astype(np.int64), shared))
 
 
-def uniform(first: Brood, second: Brood, kind: Kind, random: np.random.Generator) -> Brood:
+def uniform(first: GenomeBatch, second: GenomeBatch, kind: GenomeSpec, random: np.random.Generator) -> GenomeBatch:
     """Each gene that both parents have comes from either."""
     _toss_all(first.genes, second.genes, np.minimum(first.lengths, second.lengths), new_key(random))
     return first

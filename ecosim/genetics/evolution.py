@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ecosim import NEVER, Alarm, Struct, System, shared
-from ecosim.genetics.genomes import Brood, Kind
+from ecosim.genetics.genomes import GenomeBatch, GenomeSpec
 from ecosim.kernels import Array
 
 
@@ -20,12 +20,12 @@ class Results:
     `reached` and `steps` among them. `trails[i, t]` is where genome i stood after t steps, if trails were kept.
     """
 
-    brood: Brood
+    brood: GenomeBatch
     fitness: Array
     measures: Mapping[str, Array]
     trails: Array | None = None
 
-    def lengths(self, kind: Kind) -> Array:
+    def lengths(self, kind: GenomeSpec) -> Array:
         """Each genome's length, with the genes that it grew: one for each step, and the one that it died of."""
         if not kind.grows:
             return self.brood.lengths
@@ -41,7 +41,7 @@ class Task(System):
     leaps = True
     transient: ClassVar[tuple[str, ...]] = ("kind",)
 
-    kind: Kind
+    kind: GenomeSpec
     # The fitness function that is used unless the world names another.
     fitness: ClassVar[str]
     has_goal: ClassVar[bool] = False
@@ -54,15 +54,15 @@ class Task(System):
         """Breeding and scoring do not look at `over` before this tick, which saves them a return to Python."""
         return Alarm()
 
-    def begin(self, brood: Brood, elites: int) -> None:
+    def begin(self, brood: GenomeBatch, elites: int) -> None:
         """Replace the last generation's entities with these genomes'. The first `elites` are unchanged parents."""
         raise NotImplementedError
 
-    def outcome(self) -> tuple[Brood, dict[str, Array], Array | None]:
+    def outcome(self) -> tuple[GenomeBatch, dict[str, Array], Array | None]:
         """The ended generation's genomes, measures and trails. A genome with `lost` among them true scores worst."""
         raise NotImplementedError
 
-    def latest(self) -> Brood:
+    def latest(self) -> GenomeBatch:
         """The genomes that it last began, whether or not they have ended."""
         return self.outcome()[0]
 
@@ -96,7 +96,7 @@ class CompiledTask(Task, Struct):
     over: bool = shared(False)
     next_check: Alarm = shared(Alarm)
 
-    def __init__(self, kind: Kind) -> None:
+    def __init__(self, kind: GenomeSpec) -> None:
         self.kind, self.next_check = kind, Alarm()
 
     def end_tick(self, is_over: bool) -> None:
@@ -116,7 +116,7 @@ class Strategy(System):
         """Called at load. It raises SettingError if it cannot breed that task's kind of genome."""
         self.task = task
 
-    def ask(self, count: int, random: np.random.Generator) -> Brood:
+    def ask(self, count: int, random: np.random.Generator) -> GenomeBatch:
         raise NotImplementedError
 
     def tell(self, results: Results) -> None:

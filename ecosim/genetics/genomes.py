@@ -37,7 +37,7 @@ def read_only(values: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Kind:
+class GenomeSpec:
     """What a genome's genes are: whole numbers below `symbols`, or if that is 0, reals from `low` to `high`.
 
     A founder has `length` genes, and a genome has from `shortest` to `longest`. One that `grows` goes on with random
@@ -77,8 +77,8 @@ class Kind:
         """As `random_gene` takes them."""
         return (self.symbols, 0.0, self.symbols - 1.0) if self.symbols else (0, self.low, self.high)
 
-    def founders(self, count: int, random: np.random.Generator) -> "Brood":
-        brood = Brood(np.empty((count, 0), self.dtype), np.zeros(count, np.int64), new_key(random))
+    def founders(self, count: int, random: np.random.Generator) -> "GenomeBatch":
+        brood = GenomeBatch(np.empty((count, 0), self.dtype), np.zeros(count, np.int64), new_key(random))
         return brood.take(np.arange(count), self, np.full(count, self.length))
 
     def problem(self, genes: Array) -> str | None:
@@ -91,21 +91,21 @@ class Kind:
         return None
 
 
-class Brood(NamedTuple):
+class GenomeBatch(NamedTuple):
     """Genome `i` is `genes[i, :lengths[i]]`. If it grows, the genes that follow are drawn from the stream `key`."""
 
     genes: Array
     lengths: Array
     key: int = 0
 
-    def take(self, rows: Array, kind: Kind, lengths: Array | None = None) -> "Brood":
+    def take(self, rows: Array, kind: GenomeSpec, lengths: Array | None = None) -> "GenomeBatch":
         """Copies of some genomes, grown or cut to `lengths` if those are given."""
         lengths = self.lengths[rows] if lengths is None else lengths.astype(np.int64)
         genes = np.zeros((len(rows), lengths.max(initial=0)), self.genes.dtype)
         _copy_rows(self.genes, self.lengths, self.key, *kind.bounds, rows.astype(np.int64), lengths, genes)
-        return Brood(genes, lengths)
+        return GenomeBatch(genes, lengths)
 
-    def check(self, kind: Kind, count: int) -> None:
+    def check(self, kind: GenomeSpec, count: int) -> None:
         """Raise ValueError unless it is `count` genomes of that kind. Kernels take genes and lengths as indices."""
         genes, lengths = self.genes, self.lengths
         if genes.ndim != 2 or genes.dtype != kind.dtype or (len(genes),) != lengths.shape or len(genes) != count:
@@ -115,15 +115,15 @@ class Brood(NamedTuple):
         if kind.symbols and _greatest(genes.view(np.uint16).ravel()) >= kind.symbols:
             raise ValueError(f"a gene is outside 0 to {kind.symbols - 1}")
 
-    def widened(self, width: int) -> "Brood":
+    def widened(self, width: int) -> "GenomeBatch":
         """With room for genomes this long."""
         if width <= self.genes.shape[1]:
             return self
         genes = np.zeros((len(self.genes), width), self.genes.dtype)
         genes[:, : self.genes.shape[1]] = self.genes
-        return Brood(genes, self.lengths, self.key)
+        return GenomeBatch(genes, self.lengths, self.key)
 
-    def headed_by(self, others: "Brood") -> "Brood":
+    def headed_by(self, others: "GenomeBatch") -> "GenomeBatch":
         """With `others` in place of its first genomes. It may be changed in place."""
         brood, (count, width) = self.widened(others.genes.shape[1]), others.genes.shape
         brood.genes[:count, :width], brood.lengths[:count] = others.genes, others.lengths

@@ -27,8 +27,8 @@ from ecosim import (
 )
 from ecosim.genetics import rhythms
 from ecosim.genetics.evolution import CompiledTask, Results
-from ecosim.genetics.genomes import Brood
-from ecosim.genetics.periodic import Periodic, Range
+from ecosim.genetics.genomes import GenomeBatch
+from ecosim.genetics.periodic import PeriodicGenome, Range
 from ecosim.kernels import Array, kernel, unsigned
 
 MOST_LIMBS = 1_000_000
@@ -57,8 +57,8 @@ class CurveSettings(Settings):
             raise ValueError(f"start_points should be [least, most], and at most most_points, {self.most_points}")
         return self
 
-    def kind(self, curves: dict[str, Range], traits: dict[str, Range], grain: float) -> Periodic:
-        return Periodic(curves=curves, traits=traits, grain=grain, **self.model_dump(exclude={"changes"}))
+    def kind(self, curves: dict[str, Range], traits: dict[str, Range], grain: float) -> PeriodicGenome:
+        return PeriodicGenome(curves=curves, traits=traits, grain=grain, **self.model_dump(exclude={"changes"}))
 
 
 class Standing(enum.IntEnum):
@@ -97,12 +97,12 @@ def _rows_by_genome(genome: Array, state: Array, count: int) -> Array:
     return rows
 
 
-class Moving(CompiledTask):
+class LocomotionTask(CompiledTask):
     """The ground is at y = 0, so heights are negative y. A pose has a row of x1, y1, x2, y2 for each limb."""
 
     transient = (*CompiledTask.transient, "radii", "colours", "held", "poses")
 
-    kind: Periodic
+    kind: PeriodicGenome
     prefab: str
     limb_prefab: str
     # For the window: how much of the world is in view, along which axes it is ruled, and what the units are.
@@ -118,7 +118,7 @@ class Moving(CompiledTask):
     # Each genome's pose, which a subclass keeps up to date for `place_limbs`.
     poses: Array = shared(np.empty((0, 0, 4)))
 
-    def __init__(self, kind: Periodic, ticks: int, tick: float, radii: Array, colours: Sequence[str]) -> None:
+    def __init__(self, kind: PeriodicGenome, ticks: int, tick: float, radii: Array, colours: Sequence[str]) -> None:
         """A try lasts `ticks`, each of which is `tick` long in the unit of the genome's periods."""
         super().__init__(kind)
         self.ticks, self.tick, self.radii, self.colours = ticks, tick, radii, colours
@@ -162,7 +162,7 @@ class Moving(CompiledTask):
     def resumed(self) -> None:
         self.hold(self.genes)
 
-    def begin(self, brood: Brood, elites: int) -> None:
+    def begin(self, brood: GenomeBatch, elites: int) -> None:
         self.hold(brood.genes)
         self.genes, self.elapsed, self.elites, self.over = self.held, 0, elites, False
         centres, self.poses = self.first_poses(self.genes)
@@ -175,10 +175,10 @@ class Moving(CompiledTask):
         fields = {"limb.end": poses[:, 2:], "limb.radius": self.radii[part], "limb.genome": genome, "limb.part": part}
         self.spawn(self.limb_prefab, len(poses), at=poses[:, :2], fields=fields)
 
-    def latest(self) -> Brood:
-        return Brood(self.held, np.full(len(self.held), self.kind.length))
+    def latest(self) -> GenomeBatch:
+        return GenomeBatch(self.held, np.full(len(self.held), self.kind.length))
 
-    def outcome(self) -> tuple[Brood, dict[str, Array], None]:
+    def outcome(self) -> tuple[GenomeBatch, dict[str, Array], None]:
         (body, trial), brood = self.bodies(), self.latest()
         rows = _rows_by_genome(trial.genome, trial.state, len(brood.genes))
         return brood, {"lost": rows < 0, **self.measures(rows, body, trial)}, None
@@ -257,7 +257,7 @@ class Moving(CompiledTask):
 
 
 @ecosim.system(leaps=True, on_demand=True)
-def place_limbs(limb: Limb, task: Moving) -> None:
+def place_limbs(limb: Limb, task: LocomotionTask) -> None:
     genome, part, poses = unsigned(limb.genome), unsigned(limb.part), task.poses
     if genome < unsigned(poses.shape[0]) and part < unsigned(poses.shape[1]):
         x1, y1, x2, y2 = poses[genome, part, 0], poses[genome, part, 1], poses[genome, part, 2], poses[genome, part, 3]
@@ -265,7 +265,7 @@ def place_limbs(limb: Limb, task: Moving) -> None:
 
 
 @ecosim.system(leaps=True)
-def count_ticks(trials: Query[Trial], ctx: Context, task: Moving) -> None:
+def count_ticks(trials: Query[Trial], ctx: Context, task: LocomotionTask) -> None:
     ticks = task.ticks_within(ctx.leap)
     ctx.leapt(ticks, ticks * len(trials))
     task.elapsed += ticks

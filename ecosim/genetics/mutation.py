@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from ecosim.genetics.genomes import Brood, Kind, new_key, random_gene
+from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, new_key, random_gene
 from ecosim.kernels import Array, in_place, subroutine, uniform
 
 LONGEST_GAP = 256
@@ -55,14 +55,14 @@ def _redraw_all(
                 place += 1
 
 
-def redraw(brood: Brood, kind: Kind, random: np.random.Generator, chance: float) -> Brood:
+def redraw(brood: GenomeBatch, kind: GenomeSpec, random: np.random.Generator, chance: float) -> GenomeBatch:
     """Each gene, with the given chance, is drawn afresh from its own range."""
     spared, guide = _gaps(chance)
     _redraw_all(brood.genes, brood.lengths, new_key(random), spared, guide, kind.symbols, kind.limits)
     return brood
 
 
-def add(brood: Brood, kind: Kind, random: np.random.Generator, chance: float, step: float) -> Brood:
+def add(brood: GenomeBatch, kind: GenomeSpec, random: np.random.Generator, chance: float, step: float) -> GenomeBatch:
     """Each gene, with the given chance, gains from -step to step. Directions go round; all else stops at its limits.
 
     Symbols gain whole amounts. For a direction, 1 is a turn to the next, and both numbers of a pair gain their own.
@@ -87,4 +87,4 @@ def add(brood: Brood, kind: Kind, random: np.random.Generator, chance: float, st
         genes = first * kind.side + second
     else:
         genes = (brood.genes + np.rint(gain)).clip(0, kind.symbols - 1)
-    return Brood(genes.astype(kind.dtype), brood.lengths)
+    return GenomeBatch(genes.astype(kind.dtype), brood.lengths)

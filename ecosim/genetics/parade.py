@@ -7,7 +7,7 @@ import numpy as np
 
 import ecosim
 from ecosim import PALETTE, App, Body, Canvas, Query, Sketch, Struct, Vector, World, shared
-from ecosim.genetics.moving import Limb, Moving, Trial
+from ecosim.genetics.moving import Limb, LocomotionTask, Trial
 from ecosim.genetics.periodic import PERIOD, curve_at
 from ecosim.kernels import Array
 
@@ -39,7 +39,7 @@ class _Film(Struct):
         self.title, self.centres, self.poses = title, np.ascontiguousarray(centres), poses
 
 
-class Parade(Struct):
+class ChampionPainter(Struct):
     """Earlier champions are tried again only when somebody looks, so a headless run pays nothing."""
 
     # Of the square that the camera shows.
@@ -64,7 +64,7 @@ class Parade(Struct):
     low: float = shared(0.0)
     high: float = shared(0.0)
 
-    def __init__(self, task: Moving) -> None:
+    def __init__(self, task: LocomotionTask) -> None:
         self._task, kind = task, task.kind
         self.side, self.tick, self.radii = task.view, task.tick, np.array(task.radii, float)
         self.length_unit, self.time_unit = task.length_unit, task.time_unit
@@ -105,7 +105,7 @@ class Parade(Struct):
         score = f"{fitness:,.0f}" if abs(fitness) >= 100 else f"{fitness:.1f}"
         return _Film(f"Generation {generation:,}: fitness {score}", *self._film(genes.tobytes()))
 
-    def paint_figure(self, sketch: Sketch, task: Moving, centre: Vector, pose: Array) -> None:
+    def paint_figure(self, sketch: Sketch, task: LocomotionTask, centre: Vector, pose: Array) -> None:
         # In whole views, so that the ground seldom changes from one frame of a replay to the next.
         middle, reach = np.rint(centre.x / self.side) * self.side, _VIEWS_OF_GROUND * self.side
         sketch.rect((middle - reach, 0.0), (2 * reach, 20 * self.side), "#24483f")
@@ -136,7 +136,9 @@ class Parade(Struct):
 
 
 @ecosim.system
-def paint_parade(sketch: Sketch, trials: Query[Body, Trial], limbs: Query[Limb], parade: Parade, task: Moving) -> None:
+def paint_parade(
+    sketch: Sketch, trials: Query[Body, Trial], limbs: Query[Limb], parade: ChampionPainter, task: LocomotionTask
+) -> None:
     centre, pose = Vector(0, 0), parade.first_pose
     pose[:] = np.nan
     for body, trial in trials:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ecosim import counted, shown
-from ecosim.genetics.genomes import Brood, Kind, read_only
+from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, read_only
 from ecosim.kernels import Array, in_place, span, subroutine
 
 Range = tuple[float, float]
@@ -45,7 +45,7 @@ def _hold(genes: Array, limits: Array, curves: int, stride: int, held: Array) ->
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Periodic(Kind):
+class PeriodicGenome(GenomeSpec):
     """`curves` and `traits` give each one's range by name. Bred genes are whole multiples of 1 / `grain`."""
 
     length: int = field(init=False)
@@ -85,7 +85,7 @@ class Periodic(Kind):
         # Rounding would halve the chance of the counts at the ends.
         return self._ranges((self.start_points[0], self.start_points[1] + 1), self.start_periods)
 
-    def founders(self, count: int, random: np.random.Generator) -> Brood:
+    def founders(self, count: int, random: np.random.Generator) -> GenomeBatch:
         lows, highs = self.start_limits
         drawn = lows + (highs - lows) * random.random((count, self.length))
         genes, end = np.rint(drawn * self.grain) / self.grain, len(self.curves) * self.stride
@@ -94,10 +94,10 @@ class Periodic(Kind):
             genes[:, PERIOD : end : self.stride] = genes[:, PERIOD, None]
         return self.held(genes)
 
-    def held(self, genes: Array) -> Brood:
+    def held(self, genes: Array) -> GenomeBatch:
         """Copies that a kernel can trust, whichever operator made them: each gene is there, and within its limits."""
-        brood = Brood(np.empty((len(genes), self.length)), np.full(len(genes), self.length))
-        whole = Brood(genes, brood.lengths).widened(self.length).genes
+        brood = GenomeBatch(np.empty((len(genes), self.length)), np.full(len(genes), self.length))
+        whole = GenomeBatch(genes, brood.lengths).widened(self.length).genes
         _hold(whole, self.limits, len(self.curves), self.stride, brood.genes)
         return brood
 

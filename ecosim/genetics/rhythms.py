@@ -4,8 +4,8 @@ import enum
 
 import numpy as np
 
-from ecosim.genetics.genomes import Brood, new_key
-from ecosim.genetics.periodic import COUNT, PERIOD, POINTS, Periodic, curve_at
+from ecosim.genetics.genomes import GenomeBatch, new_key
+from ecosim.genetics.periodic import COUNT, PERIOD, POINTS, PeriodicGenome, curve_at
 from ecosim.kernels import Array, in_place, rarely_called, subroutine, uniform
 
 FEWEST_POINTS = 2
@@ -58,14 +58,14 @@ def _drift_all(
 
 
 def drift(
-    brood: Brood,
-    kind: Periodic,
+    brood: GenomeBatch,
+    kind: PeriodicGenome,
     random: np.random.Generator,
     point_step: float,
     shared_step: float,
     own_step: float,
     resize_chance: float,
-) -> Brood:
+) -> GenomeBatch:
     """Every point moves a little, the periods move together and a little apart, and a point may come or go."""
     brood, steps = kind.held(brood.genes), (point_step, shared_step, own_step, resize_chance)
     _drift_all(brood.genes, new_key(random), len(kind.curves), kind.stride, kind.limits, kind.grain, steps)
@@ -155,7 +155,7 @@ def _reshape_all(
             draw += _DRAWS
 
 
-def reshape(brood: Brood, kind: Periodic, random: np.random.Generator, changes: float) -> Brood:
+def reshape(brood: GenomeBatch, kind: PeriodicGenome, random: np.random.Generator, changes: float) -> GenomeBatch:
     """At least one `Change` of any size to each genome, and `changes` on average.
 
     It adds no points beyond the most that a founder may have: with more, a limb learns to flicker in every tick.

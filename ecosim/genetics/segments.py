@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from ecosim import InputError
-from ecosim.genetics.genomes import Brood, Kind, new_key
+from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, new_key
 from ecosim.kernels import Array, in_place, rarely_called, span, subroutine, uniform, unsigned
 
 DEGREES = 360
@@ -154,39 +154,39 @@ def _wander_all(genes: Array, symbols: int, key: int) -> None:
         wander(genes[who], 0, genes.shape[1], symbols, key, who)
 
 
-def wanderers(count: int, length: int, kind: Kind, random: np.random.Generator) -> Brood:
+def wanderers(count: int, length: int, kind: GenomeSpec, random: np.random.Generator) -> GenomeBatch:
     """Founders whose random genes come in runs."""
     genes: Array = np.empty((count, length), kind.dtype)
     _wander_all(genes, kind.symbols, new_key(random))
-    return Brood(genes, np.full(count, length))
+    return GenomeBatch(genes, np.full(count, length))
 
 
-def problem(name: str, kind: Kind) -> str | None:
+def problem(name: str, kind: GenomeSpec) -> str | None:
     """Why the operator of this name cannot work on that kind of genome, if it cannot."""
     if name == "regrow":
         return None if kind.symbols else "'regrow' needs genes that are symbols, not reals"
     return None if kind.symbols == DEGREES and kind.steps is not None else f"'{name}' needs genes that are headings"
 
 
-def _mutated(brood: Brood, kind: Kind, random: np.random.Generator, way: int, chance: float) -> Brood:
+def _mutated(brood: GenomeBatch, kind: GenomeSpec, random: np.random.Generator, way: int, chance: float) -> GenomeBatch:
     if found := problem(("regrow", "straighten", "bend")[way], kind):
         raise InputError(found)
     out = np.zeros((len(brood.genes), min(brood.genes.shape[1] + 16, kind.longest)), kind.dtype)
     steps, lengths = np.empty((0, 2)) if kind.steps is None else kind.steps, brood.lengths.copy()
     _mutate_all(brood.genes, lengths, steps, kind.symbols, way, chance, new_key(random), out)
-    return Brood(out, lengths)
+    return GenomeBatch(out, lengths)
 
 
-def regrow(brood: Brood, kind: Kind, random: np.random.Generator, chance: float) -> Brood:
+def regrow(brood: GenomeBatch, kind: GenomeSpec, random: np.random.Generator, chance: float) -> GenomeBatch:
     """Each genome, with the given chance, is cut at a random place and grows back in runs."""
     return _mutated(brood, kind, random, 0, chance)
 
 
-def straighten(brood: Brood, kind: Kind, random: np.random.Generator, chance: float) -> Brood:
+def straighten(brood: GenomeBatch, kind: GenomeSpec, random: np.random.Generator, chance: float) -> GenomeBatch:
     """Each genome, with the given chance, has a stretch replaced by the straight way between its ends."""
     return _mutated(brood, kind, random, 1, chance)
 
 
-def bend(brood: Brood, kind: Kind, random: np.random.Generator, chance: float) -> Brood:
+def bend(brood: GenomeBatch, kind: GenomeSpec, random: np.random.Generator, chance: float) -> GenomeBatch:
     """Each genome, with the given chance, has a stretch replaced by two lines."""
     return _mutated(brood, kind, random, 2, chance)

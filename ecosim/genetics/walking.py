@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 import ecosim
 from ecosim import App, Body, Canvas, Context, Fixtures, Goal, Obstacle, Query, Start, Vector, component, field, shared
 from ecosim.genetics.evolution import CompiledTask, Results
-from ecosim.genetics.genomes import Brood, Kind, random_gene
+from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, random_gene
 from ecosim.kernels import Array, in_place, kernel, unsigned
 
 # Trails that only a mod's meddling calls for are not kept past this many points.
@@ -78,7 +78,7 @@ def _shortest(reached: Array, steps: Array, distance: Array, most_steps: int) ->
     return fitness
 
 
-class Walking(CompiledTask):
+class NavigationTask(CompiledTask):
     """A system function moves the walkers. `cell` is the side of the squares that a strategy may tell apart."""
 
     prefab: str
@@ -107,7 +107,7 @@ class Walking(CompiledTask):
     steps_taken: int = shared(0)
     still_walking: int = shared(0)
 
-    def __init__(self, kind: Kind) -> None:
+    def __init__(self, kind: GenomeSpec) -> None:
         super().__init__(kind)
         self.symbols, self.grows_to = kind.symbols, kind.longest * kind.grows
         self.brood = self.genes, self.lengths, self.key
@@ -179,10 +179,10 @@ class Walking(CompiledTask):
     def _walkers(self) -> Any:
         return self.world.columns_of(self.prefab, Body, Walk)
 
-    def _most_steps(self, brood: Brood) -> int:
+    def _most_steps(self, brood: GenomeBatch) -> int:
         return self.kind.longest if self.kind.grows else brood.genes.shape[1]
 
-    def begin(self, brood: Brood, elites: int) -> None:
+    def begin(self, brood: GenomeBatch, elites: int) -> None:
         count, origin, room = len(brood.genes), self.place_of(Start), self._most_steps(brood) + 1
         self.brood = self.genes, self.lengths, self.key = brood.genes, brood.lengths, brood.key
         self.over = False
@@ -201,15 +201,15 @@ class Walking(CompiledTask):
         self.spawn(self.prefab, count, at=origin, fields=fields)
 
     def resumed(self) -> None:
-        brood = Brood(*self.brood)
+        brood = GenomeBatch(*self.brood)
         brood.check(self.kind, len(brood.lengths))
         count, room, axes = self.trails.shape
         if count and not (count == len(brood.lengths) and room > self._most_steps(brood) and axes == 2):
             raise ValueError("the trails do not fit the genomes")
         self.genes, self.lengths, self.key = brood
 
-    def outcome(self) -> tuple[Brood, dict[str, Array], Array | None]:
-        (body, walk), brood = self._walkers(), Brood(*self.brood)
+    def outcome(self) -> tuple[GenomeBatch, dict[str, Array], Array | None]:
+        (body, walk), brood = self._walkers(), GenomeBatch(*self.brood)
         count = len(brood.lengths)
         (lost, reached), steps = np.zeros((2, count), bool), np.zeros(count, np.int64)
         position, nearest = np.zeros((count, 2)), np.zeros(count)
@@ -266,7 +266,7 @@ class Walking(CompiledTask):
 
 
 @ecosim.system(leaps=True)
-def watch_course(goals: Query[Goal], ctx: Context, task: Walking) -> None:
+def watch_course(goals: Query[Goal], ctx: Context, task: NavigationTask) -> None:
     """A mod may have moved a goal or a wall."""
     is_same, number = ctx.walls_version == task.walls_version and len(goals) == len(task.goals), 0
     for goal in goals:
@@ -279,7 +279,7 @@ def watch_course(goals: Query[Goal], ctx: Context, task: Walking) -> None:
 
 
 @ecosim.system(leaps=True)
-def count_steps(ctx: Context, task: Walking) -> None:
+def count_steps(ctx: Context, task: NavigationTask) -> None:
     """The generation is over once nobody walks."""
     ctx.leapt(task.ticks_used, task.steps_taken)
     task.end_tick(is_over=not task.still_walking)

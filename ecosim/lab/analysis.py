@@ -10,32 +10,32 @@ from ecosim.files.results import is_cause_of_death
 from ecosim.lab import drift, grouping
 from ecosim.lab.claims import Claim, suggest_metric
 from ecosim.lab.effects import Effect, find_effects
-from ecosim.lab.findings import Finding, judge
-from ecosim.lab.measures import Catalogue, Measure
-from ecosim.lab.results import Results
+from ecosim.lab.findings import ClaimResult, judge
+from ecosim.lab.measures import Measure, MeasureCatalogue
+from ecosim.lab.results import SweepResults
 from ecosim.lab.sampling import Samples
-from ecosim.lab.species import Species, follow_species
+from ecosim.lab.species import SpeciesOutcome, follow_species
 
 # Each one more makes every effect harder to find.
 MOST_TESTED = 16
 
 
 class Analysis:
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: SweepResults) -> None:
         self.design = results.design
         self.species = follow_species(results)
         self.results = _completed(results, self.species)
-        self.catalogue = Catalogue(self.results)
+        self.catalogue = MeasureCatalogue(self.results)
         self.samples = Samples(self.design)
         self.keys = grouping.varied_keys(self.design)
         # The settings that have a line and a verdict each, and the key whose values their labels are, if there is one.
         self.grouped_by, self.groups = grouping.lines(self.design)
 
     @cached_property
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[ClaimResult]:
         return [self._judge(claim) for claim in self.design.claims]
 
-    def _judge(self, claim: Claim) -> Finding:
+    def _judge(self, claim: Claim) -> ClaimResult:
         values, finished = self.results.metric(claim.metric), self.results.finished
         finding = judge(claim, self.design.combinations, values, finished)
         if is_cause_of_death(claim.metric) and finished.any() and np.isnan(values).all():
@@ -65,7 +65,7 @@ class Analysis:
         return find_effects(self.design, self.tested)
 
 
-def _completed(results: Results, species: Sequence[Species]) -> Results:
+def _completed(results: SweepResults, species: Sequence[SpeciesOutcome]) -> SweepResults:
     """With each species' extinction, no steps for a champion that never arrived, and 0 for an unused account."""
     metrics = results.metrics | {f"{each.prefab}.extinct": each.extinct for each in species}
     if results.clock == "generation" and {"best.reached", "best.steps"} <= metrics.keys():

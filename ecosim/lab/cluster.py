@@ -13,8 +13,8 @@ from functools import partial
 from typing import Any
 
 from ecosim.errors import InputError, RunError, describe
-from ecosim.lab.running import Job, Outcome
-from ecosim.lab.workers import DIED, GLANCE, Pool, Workers
+from ecosim.lab.running import Job, JobResult
+from ecosim.lab.workers import DIED, GLANCE, ProcessPool, Workers
 from ecosim.quoting import how_to_install
 
 CONNECT_SECONDS = 5
@@ -51,7 +51,7 @@ async def _greet(address: str) -> None:
             raise InputError("that is a worker's address")
 
 
-def perform_apart(job: Job) -> Outcome:
+def perform_apart(job: Job) -> JobResult:
     """Do the job in a process that this thread of a Dask worker keeps for the purpose.
 
     A run needs `random` to itself, and the worker's own threads draw from it at times that nothing controls.
@@ -59,12 +59,12 @@ def perform_apart(job: Job) -> Outcome:
     if (pool := getattr(_thread, "pool", None)) is None:
         # Python lets a daemon, as most Dask workers are, start no process. This one ends with its parent anyway.
         multiprocessing.current_process().daemon = False
-        pool = _thread.pool = Pool(1)
+        pool = _thread.pool = ProcessPool(1)
     [outcome] = itertools.chain.from_iterable(pool.outcomes([job]))
     return outcome
 
 
-def _outcomes(client: Any, address: str, warn: Callable[[str], None], jobs: Iterable[Job]) -> Iterator[list[Outcome]]:
+def _outcomes(client: Any, address: str, warn: Callable[[str], None], jobs: Iterable[Job]) -> Iterator[list[JobResult]]:
     """Only twice as many jobs as the cluster has threads are sent ahead, since each carries its files."""
     from distributed import KilledWorker
 
@@ -88,7 +88,7 @@ def _outcomes(client: Any, address: str, warn: Callable[[str], None], jobs: Iter
                 try:
                     finished.append(future.result())
                 except KilledWorker:
-                    finished.append(Outcome(run, error=DIED))
+                    finished.append(JobResult(run, error=DIED))
             yield finished
     except Exception as error:
         raise RunError(

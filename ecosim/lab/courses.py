@@ -5,15 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from ecosim.kernels import Array
-from ecosim.lab.grouping import Group
-from ecosim.lab.results import Results
+from ecosim.lab.grouping import CombinationGroup
+from ecosim.lab.results import SweepResults
 from ecosim.lab.statistics import Estimate, estimate, rate
 
 MOST_POINTS = 200
 MOST_CELLS = 20_000_000
 
 
-def courses(results: Results, groups: Sequence[Group], names: Sequence[str]) -> tuple[Array, dict[str, list[Estimate]]]:
+def courses(
+    results: SweepResults, groups: Sequence[CombinationGroup], names: Sequence[str]
+) -> tuple[Array, dict[str, list[Estimate]]]:
     """The times, and for each metric an estimate for each group.
 
     A run that came to an end of its own keeps its last values, so an extinct one counts as a population of 0 with

@@ -10,7 +10,7 @@ DESIGN = "sweep.json"
 LABELS = ("run", "combination", "seed", "state_hash", "error", "ending", "extinct")
 
 
-class Design(Settings):
+class SweepManifest(Settings):
     """Run number `combination * len(seeds) + n` is that combination with the seed `seeds[n]`."""
 
     title: str

@@ -14,9 +14,9 @@ import numpy as np
 
 from ecosim.kernels import Array
 from ecosim.lab.controls import CONTROL
-from ecosim.lab.grouping import Group
+from ecosim.lab.grouping import CombinationGroup
 from ecosim.lab.permutation import compare_within_seeds
-from ecosim.lab.results import Results
+from ecosim.lab.results import SweepResults
 from ecosim.lab.statistics import ERROR_RATE, Estimate, average, estimate, paired_p
 
 # Five seeds that all agree do so by chance once in 16 times, which is more often than the error rate.
@@ -88,7 +88,7 @@ class Verdict:
         return "no verdict" if np.isnan(self.p) else "within drift"
 
 
-class _Course(NamedTuple):
+class _TraitSeries(NamedTuple):
     """Of one trait, by combination and seed, over the second half of each run."""
 
     # From the third quarter to the fourth.
@@ -102,7 +102,7 @@ class _Course(NamedTuple):
     twin_wandering: Array
 
 
-def verdicts(results: Results, groups: Sequence[Group]) -> list[Verdict]:
+def verdicts(results: SweepResults, groups: Sequence[CombinationGroup]) -> list[Verdict]:
     """They are one family: the chance of any false alarm among them all keeps to the error rate."""
     traits = [
         (prefab, gene)
@@ -121,7 +121,7 @@ def verdicts(results: Results, groups: Sequence[Group]) -> list[Verdict]:
             first, change, twin, alive, *rest = arrays[:, group.combinations]
             if not np.isfinite(change).any():
                 continue
-            course, stages = _Course(*rest[:-STAGES]), np.array(rest[-STAGES:])
+            course, stages = _TraitSeries(*rest[:-STAGES]), np.array(rest[-STAGES:])
             total, gap = estimate(average(change)), average(change - twin)
             extinct = int((np.isfinite(change) & (alive == 0)).sum())
             late_move = estimate(average(course.late_move))
@@ -164,7 +164,7 @@ def _overall(values: Array) -> float:
     return float(average(average(values)))
 
 
-def _is_steadier(course: _Course) -> bool:
+def _is_steadier(course: _TraitSeries) -> bool:
     """Each run is measured against the level of the other seeds. It only words a verdict, so it needs no correction."""
     known = np.isfinite(course.level)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -180,9 +180,9 @@ def _has_settled(late: Estimate, change: float, gap: float) -> bool:
     return bool(abs(late.mean) <= SETTLED * max(abs(change), abs(gap) * may_be_chance))
 
 
-def _read_courses(results: Results, traits: Sequence[tuple[str, str]]) -> Array:
-    """By trait: the fields of a `_Course` and then the gap at each stage, each like an array of `Results`."""
-    found = np.full((len(traits), len(_Course._fields) + STAGES, results.design.runs), np.nan)
+def _read_courses(results: SweepResults, traits: Sequence[tuple[str, str]]) -> Array:
+    """By trait: the fields of a `_TraitSeries` and then the gap at each stage, each like an array of `SweepResults`."""
+    found = np.full((len(traits), len(_TraitSeries._fields) + STAGES, results.design.runs), np.nan)
     names = [f"{prefab}.{gene}.{column}" for prefab, gene in traits for column in ("mean", "twin", "sd", "twin_sd")]
     known = [name for name in names if name in results.series_names]
     for run, series in results.series(known) if known else ():

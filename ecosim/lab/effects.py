@@ -9,8 +9,8 @@ import scipy
 
 from ecosim.kernels import Array
 from ecosim.lab import grouping
-from ecosim.lab.design import Design
-from ecosim.lab.grouping import Group
+from ecosim.lab.design import SweepManifest
+from ecosim.lab.grouping import CombinationGroup
 from ecosim.lab.measures import Measure
 from ecosim.lab.permutation import compare_samples, compare_within_seeds
 from ecosim.lab.sampling import Samples
@@ -40,13 +40,13 @@ class Effect:
 
 
 @dataclass(frozen=True)
-class Row:
+class LevelRow:
     """A measure at one level of a listed key, which `runs` of `out_of` had a value for. `total` is their sum.
 
     The baseline, which has no difference, is the first of the levels that lack the fewest values.
     """
 
-    level: Group
+    level: CombinationGroup
     value: Estimate
     total: float
     runs: int
@@ -56,7 +56,7 @@ class Row:
     differs: bool = False
 
 
-def find_effects(design: Design, measures: Sequence[Measure]) -> dict[str, list[Effect]]:
+def find_effects(design: SweepManifest, measures: Sequence[Measure]) -> dict[str, list[Effect]]:
     """By key. Each gets an equal share of the error rate, so the chance of any false alarm at all keeps to that."""
     keys, samples = grouping.varied_keys(design), Samples(design)
     effects = {}
@@ -72,7 +72,7 @@ def _scales(values: Array) -> list[Array]:
     return [values, scipy.stats.rankdata(values, nan_policy="omit").reshape(values.shape)]
 
 
-def _test_listed(design: Design, samples: Samples, key: str, measures: Sequence[Measure], level: float) -> Array:
+def _test_listed(design: SweepManifest, samples: Samples, key: str, measures: Sequence[Measure], level: float) -> Array:
     """The seed is the unit. Runs are compared only with those that have the same values of the other keys."""
     levels = grouping.distinct(design, key)
     cells = _matched(design, samples, key, levels)
@@ -94,7 +94,7 @@ def _test_listed(design: Design, samples: Samples, key: str, measures: Sequence[
     return np.maximum(p_values, [_steadiness(*each, positions) for each in zip(measures, tables, strict=True)])
 
 
-def _test_drawn(design: Design, samples: Samples, key: str, measures: Sequence[Measure], level: float) -> Array:
+def _test_drawn(design: SweepManifest, samples: Samples, key: str, measures: Sequence[Measure], level: float) -> Array:
     """The sample is the unit, since all the runs of one share its values of the other drawn keys."""
     means = [np.array([samples.means(scale) for scale in _scales(each.values)]) for each in measures]
     runs = [samples.runs(each.values) for each in measures]
@@ -134,7 +134,7 @@ def _steadiness(measure: Measure, table: Array, positions: Array | None) -> floa
     return float(2 * scipy.stats.t.sf(t, table.shape[1] - 1) * by_seed.shape[2])
 
 
-def _matched(design: Design, samples: Samples, key: str, levels: Sequence[Group]) -> Array:
+def _matched(design: SweepManifest, samples: Samples, key: str, levels: Sequence[CombinationGroup]) -> Array:
     """A row of combinations for each single value of a listed key. Those in a column differ only in that key."""
     others = [name for name in design.keys if name != key and name not in design.sampled]
 
@@ -149,7 +149,7 @@ class Comparison:
     values of the other keys, so a setting that is missing at one level is not mistaken for an effect of the key.
     """
 
-    def __init__(self, design: Design, key: str) -> None:
+    def __init__(self, design: SweepManifest, key: str) -> None:
         self.levels = grouping.levels(design, key)
         self._cells = _matched(design, Samples(design), key, grouping.distinct(design, key))
         self._members = [np.isin(self._cells[:, 0], level.combinations) for level in self.levels]
@@ -159,7 +159,7 @@ class Comparison:
         own, other = (average(values[self._cells[self._members[each]]]) for each in (level, baseline))
         return average(own - other)
 
-    def rows(self, effect: Effect) -> list[Row]:
+    def rows(self, effect: Effect) -> list[LevelRow]:
         """A row differs only if the key has an effect, and its own test passes Holm's correction for the table."""
         measure, rows = effect.measure, []
         baseline = int(np.argmax([np.isfinite(measure.values[each.combinations]).mean() for each in self.levels]))
@@ -167,13 +167,13 @@ class Comparison:
             own, gaps = measure.values[level.combinations], self.differences(measure.values, number, baseline)
             compared = (None, np.nan) if number == baseline else (estimate(gaps), paired_p(gaps, measure.yes_or_no))
             counts = float(np.nansum(own)), int(np.isfinite(own).sum()), own.size
-            rows.append(Row(level, measure.estimate(average(own)), *counts, *compared))
+            rows.append(LevelRow(level, measure.estimate(average(own)), *counts, *compared))
         tested = [number for number, row in enumerate(rows) if effect.found and not np.isnan(row.p)]
         for number, p in zip(tested, holm(np.array([rows[number].p for number in tested])), strict=True):
             rows[number] = replace(rows[number], differs=bool(p <= ERROR_RATE))
         return rows
 
-    def widest(self, values: Array) -> tuple[Group, Group, float]:
+    def widest(self, values: Array) -> tuple[CombinationGroup, CombinationGroup, float]:
         """The two levels whose difference has its interval furthest from 0, the higher first, and that difference."""
         means = [average(values[level.combinations], axis=None) for level in self.levels]
         ranked = [number for number in np.argsort(means).tolist() if np.isfinite(means[number])]
@@ -184,7 +184,7 @@ class Comparison:
         return self.levels[pairs[widest][0]], self.levels[pairs[widest][1]], float(gaps.mean[widest])
 
 
-def surface(across: Sequence[Group], down: Sequence[Group], values: Array) -> Array:
+def surface(across: Sequence[CombinationGroup], down: Sequence[CombinationGroup], values: Array) -> Array:
     """The mean over seeds for each pair of levels, with a row for each of `down`."""
     shared = [[np.intersect1d(row.combinations, column.combinations) for column in across] for row in down]
     return np.array([[average(average(values[numbers])) for numbers in row] for row in shared])

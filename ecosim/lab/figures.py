@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
 from ecosim.kernels import Array
-from ecosim.lab.effects import Row
-from ecosim.lab.grouping import Group
+from ecosim.lab.effects import LevelRow
+from ecosim.lab.grouping import CombinationGroup
 from ecosim.lab.sampling import Curve
 from ecosim.lab.statistics import Estimate, figure
 
@@ -58,7 +58,7 @@ def over_time(clock: str, times: Array, lines: Sequence[Estimate], twins: Sequen
     return _address(page)
 
 
-def by_level(key: str, rows: Sequence[Row], joined: bool) -> str:
+def by_level(key: str, rows: Sequence[LevelRow], joined: bool) -> str:
     """The levels are evenly spaced, in order. Numbers may be `joined` by a line."""
     page, axes = _blank(2.1)
     means = np.array([each.value.mean for each in rows])
@@ -88,7 +88,9 @@ def by_sample(key: str, curve: Curve, fitted: bool, reach: tuple[float, float]) 
     return _address(page)
 
 
-def heat_map(keys: tuple[str, str], across: Sequence[Group], down: Sequence[Group], means: Array) -> str:
+def heat_map(
+    keys: tuple[str, str], across: Sequence[CombinationGroup], down: Sequence[CombinationGroup], means: Array
+) -> str:
     page, axes = _blank(2.9)
     mesh = axes.pcolormesh(range(len(across)), range(len(down)), means, cmap="viridis", edgecolors="white", lw=0.5)
     axes.grid(False)
@@ -121,7 +123,7 @@ def _fit(axes: Axes, estimates: Sequence[Estimate]) -> None:
         axes.set_ylim(max(low, means.min() - room, floor), min(high, means.max() + room))
 
 
-def _name_columns(axes: Axes, key: str, levels: Sequence[Group]) -> None:
+def _name_columns(axes: Axes, key: str, levels: Sequence[CombinationGroup]) -> None:
     labels = [_short(each.label) for each in levels]
     if levels[0].numeric:
         labels = [label.replace(" to ", " to\n") for label in labels]

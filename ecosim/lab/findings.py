@@ -14,7 +14,7 @@ from ecosim.wording import counted
 
 
 @dataclass(frozen=True)
-class Finding:
+class ClaimResult:
     """`seeds` bore the claim out in its weakest setting, where `missing` others had no value."""
 
     says: str
@@ -48,7 +48,7 @@ class Finding:
         return "; ".join(parts)
 
 
-def judge(claim: Claim, combinations: Sequence[Document], values: Array, finished: Array) -> Finding:
+def judge(claim: Claim, combinations: Sequence[Document], values: Array, finished: Array) -> ClaimResult:
     """The arrays have a row for each combination and a column for each seed.
 
     A finished run with no value counts against the claim. One that failed, or is still to do, may leave it undecided.
@@ -69,4 +69,4 @@ def judge(claim: Claim, combinations: Sequence[Document], values: Array, finishe
     test += f", in each of {len(tallies)} settings" * (len(tallies) > 1)
     doubt = "it depends on runs that failed or are still to do" if agreeing < wanted <= min(at_best) else ""
     weakest = label(combinations[pairs[tallies.index(min(tallies))][0]]) if len(set(tallies)) > 1 else ""
-    return Finding(claim.says or test, test, agreeing >= wanted, agreeing, missing, seeds, doubt, chance, weakest)
+    return ClaimResult(claim.says or test, test, agreeing >= wanted, agreeing, missing, seeds, doubt, chance, weakest)

@@ -17,7 +17,7 @@ STRIDE = 7
 DEVIATIONS = 4
 
 
-class TwinWatch:
+class NeutralGeneCheck:
     """Counts, for genes and for twins, changes during life, children unlike both parents, and those far from both."""
 
     def __init__(self, simulation: Simulation, twins: Twins) -> None:

@@ -11,7 +11,7 @@ import zstandard
 
 from ecosim.errors import InputError, RunError
 from ecosim.kernels import Array
-from ecosim.lab.running import Outcome
+from ecosim.lab.running import JobResult
 
 JOURNAL = "journal.sqlite"
 
@@ -57,15 +57,15 @@ class Journal:
     def finished(self) -> set[int]:
         return {run for (run,) in self._database.execute("SELECT run FROM runs WHERE error IS NULL")}
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: JobResult) -> None:
         series = zstandard.compress(np.array(list(outcome.series.values()), "<f8").tobytes(), 1)
         cells = outcome.run, outcome.error, json.dumps(outcome.row), json.dumps(list(outcome.series)), series
         self._database.execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?)", cells)
 
-    def rows(self) -> list[Outcome]:
+    def rows(self) -> list[JobResult]:
         """In order of run, without their series."""
         found = self._database.execute("SELECT run, error, row FROM runs ORDER BY run")
-        return [Outcome(run, json.loads(row), error=error) for run, error, row in found]
+        return [JobResult(run, json.loads(row), error=error) for run, error, row in found]
 
     def series_names(self) -> list[str]:
         found = self._database.execute("SELECT names FROM runs GROUP BY names ORDER BY min(run)")

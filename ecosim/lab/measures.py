@@ -12,7 +12,7 @@ import numpy as np
 from ecosim.files.results import is_cause_of_death
 from ecosim.kernels import Array
 from ecosim.lab.controls import CONTROL
-from ecosim.lab.results import Results
+from ecosim.lab.results import SweepResults
 from ecosim.lab.statistics import Estimate, estimate, rate
 
 _CLOCKS = ("tick", "ticks", "organism_ticks", "extinct")
@@ -81,10 +81,10 @@ class Rank(enum.IntEnum):
     HIDDEN = enum.auto()
 
 
-class Catalogue:
+class MeasureCatalogue:
     """A metric that it does not know is taken to be the user's own."""
 
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: SweepResults) -> None:
         self.results, self.design = results, results.design
         self._titles = {"extinct": "Share of runs in which every species died out"}
         self._ranks = dict.fromkeys(_CLOCKS, Rank.HIDDEN)

@@ -12,23 +12,23 @@ START = "start.replay"
 
 
 @dataclass(frozen=True)
-class Parcel:
+class ModBundle:
     """The mods as they were when the sweep began, and the replay that every run starts from, if there is one."""
 
     mods: list[ModSource]
     start: bytes | None
 
 
-class Shelf:
+class BundleCache:
     """Keeps the latest starting replay on a worker's disk."""
 
     def __init__(self) -> None:
         self.prefix = "ecosim-"
         self._start: bytes | None = None
         self._folder = Path()
-        self._remove: weakref.finalize[..., Shelf] | None = None
+        self._remove: weakref.finalize[..., BundleCache] | None = None
 
-    def start_file(self, parcel: Parcel) -> Path | None:
+    def start_file(self, parcel: ModBundle) -> Path | None:
         if parcel.start is None:
             return None
         if parcel.start != self._start:
@@ -51,4 +51,4 @@ def clear_shelves(prefix: str) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-shelf = Shelf()
+shelf = BundleCache()

@@ -22,10 +22,10 @@ from ecosim.files.world import WorldFile, read_world, world_file
 from ecosim.lab import controls
 from ecosim.lab.causes import Causes
 from ecosim.lab.claims import check_claim, label
-from ecosim.lab.design import Design
+from ecosim.lab.design import SweepManifest
 from ecosim.lab.experiment import Experiment, blaming
-from ecosim.lab.parcel import START, Parcel
-from ecosim.lab.running import Job, Setting, measure
+from ecosim.lab.parcel import START, ModBundle
+from ecosim.lab.running import Job, ResolvedWorld, measure
 from ecosim.loading import assemble, begin
 from ecosim.replay import open_replay, record, resume
 from ecosim.run.limits import Limit
@@ -41,9 +41,9 @@ _LIBRARIES = ("numpy", "numba", "pymunk")
 
 @dataclass(frozen=True)
 class Plan:
-    design: Design
-    settings: list[Setting]
-    parcel: Parcel
+    design: SweepManifest
+    settings: list[ResolvedWorld]
+    parcel: ModBundle
     # The replay or the world files that it starts from.
     inputs: list[Path]
 
@@ -76,13 +76,13 @@ def plan(experiment: Experiment, mods: Sequence[str], progress: Progress, warn: 
         for values in combinations:
             settings.append(planner.setting(values))
             progress(len(settings), len(combinations))
-        parcel = Parcel(sources, planner.replay.read_bytes() if planner.replay else None)
+        parcel = ModBundle(sources, planner.replay.read_bytes() if planner.replay else None)
     possible, unsure = planner.causes_of_death()
     with blaming(experiment.path):
         metrics = planner.metrics | possible | unsure
         for number, claim in enumerate(given.claims):
             check_claim(claim, f"claims[{number}]", combinations, len(experiment.seeds), metrics)
-    design = Design(
+    design = SweepManifest(
         title=given.title or experiment.path.stem,
         description=given.description,
         world=settings[0].name,
@@ -116,7 +116,7 @@ class _Planner:
         self.replay: Path | None = None
         self.parent: dict[str, Any] | None = None
         self._has_controls = _may_add_controls(experiment, mods, warn)
-        self._controlled: dict[str, Setting] = {}
+        self._controlled: dict[str, ResolvedWorld] = {}
         given, folder = experiment.settings, experiment.path.parent
         if given.replay is not None:
             # A replay of that one tick is all that has to travel.
@@ -137,7 +137,7 @@ class _Planner:
         ) as replay:
             return [mod for mod in self.mods if mod.name in replay.header.mods]
 
-    def setting(self, values: Document) -> Setting:
+    def setting(self, values: Document) -> ResolvedWorld:
         path, given, seed = self.experiment.path, self.experiment.settings, self.experiment.seeds[0]
         limits = {key: count for key in LIMITS if (count := getattr(given, key)) is not None}
         further = {key: count for key, count in (given.set | limits | values).items() if key in LIMITS}
@@ -149,7 +149,7 @@ class _Planner:
         try:
             with naming_missing_mod(file, mods := load_mods(self.mods)):
                 simulation = (assemble if self.replay else begin)(file, mods, 1)
-            setting = Setting(simulation.name, _resolved(simulation, file), further)
+            setting = ResolvedWorld(simulation.name, _resolved(simulation, file), further)
             if self.replay:
                 setting.start(seed, self.mods, self.replay)
             self.limits[str(Limit(**further) if further else simulation.limit)] = None
@@ -159,7 +159,7 @@ class _Planner:
                 raise
             raise InputError(f"{origin}: {error}") from None
 
-    def _with_controls(self, setting: Setting, plain: Simulation) -> Setting:
+    def _with_controls(self, setting: ResolvedWorld, plain: Simulation) -> ResolvedWorld:
         """Worlds with the same genes and metrics share the work of finding theirs."""
         genomes = {prefab: plain.world.genes(prefab) for prefab in controls.genes_of(plain)}
         kind = repr((genomes, list(plain.app.metrics), list(plain.app.plugins), setting.world.get(controls.CONTROL)))
@@ -174,7 +174,7 @@ class _Planner:
                 self.genes.setdefault(prefab, {}).update({gene: None for gene in genes if gene not in twins})
         return replace(self._controlled[kind], world=setting.world, further=setting.further)
 
-    def _note_metrics(self, simulation: Simulation, setting: Setting) -> None:
+    def _note_metrics(self, simulation: Simulation, setting: ResolvedWorld) -> None:
         """A champion has no columns until a generation ends, nor an account of the ledger until it is first used.
 
         So a claim on one of them costs a short run.
@@ -202,7 +202,7 @@ class _Planner:
             unsure |= claimed if causes.is_open else set()
         return possible, unsure
 
-    def _add_controls(self, setting: Setting, plain: Simulation) -> Setting:
+    def _add_controls(self, setting: ResolvedWorld, plain: Simulation) -> ResolvedWorld:
         genes = controls.genes_of(plain)
         if not (self._has_controls and any(genes.values())):
             return setting

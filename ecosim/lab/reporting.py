@@ -17,10 +17,10 @@ from ecosim.lab import drift, figures, grouping, sentences
 from ecosim.lab.analysis import MOST_TESTED, Analysis
 from ecosim.lab.claims import label
 from ecosim.lab.courses import courses
-from ecosim.lab.effects import Comparison, Effect, Row, surface
-from ecosim.lab.grouping import Group
+from ecosim.lab.effects import Comparison, Effect, LevelRow, surface
+from ecosim.lab.grouping import CombinationGroup
 from ecosim.lab.measures import Measure
-from ecosim.lab.results import Results, check_results, read_results
+from ecosim.lab.results import SweepResults, check_results, read_results
 from ecosim.lab.sampling import Sensitivity
 from ecosim.lab.statistics import ERROR_RATE, Estimate, average, figure, rate, rounded
 from ecosim.wording import counted
@@ -33,12 +33,12 @@ MOST_ROWS = 64
 
 
 @dataclass(frozen=True)
-class Chart:
+class ReportChart:
     title: str
     metric: str
     image: str
     effect: Effect | None = None
-    rows: Sequence[Row] = ()
+    rows: Sequence[LevelRow] = ()
 
     @property
     def largest(self) -> float:
@@ -54,7 +54,7 @@ def write_report(folder: Path) -> Path:
     return folder / REPORT
 
 
-def report_page(results: Results) -> str:
+def report_page(results: SweepResults) -> str:
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -68,7 +68,7 @@ def report_page(results: Results) -> str:
 
 
 class _Report:
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: SweepResults) -> None:
         self.analysis = Analysis(results)
         self.results, self.design = self.analysis.results, results.design
         self.levels = {key: grouping.levels(self.design, key) for key in self.design.keys}
@@ -128,7 +128,7 @@ class _Report:
             return f"{counted(len(labels), 'value')}, from {labels[0]} to {labels[-1]}"
         return ", ".join(labels)
 
-    def _courses(self) -> list[Chart]:
+    def _courses(self) -> list[ReportChart]:
         if not self.results.finished.any():
             return []
         known, catalogue = self.results.series_names, self.analysis.catalogue
@@ -144,7 +144,7 @@ class _Report:
         ):
             names.remove("champion")
         return [
-            Chart(
+            ReportChart(
                 catalogue.title(name),
                 name,
                 figures.over_time(self.results.clock, times, lines[name], lines.get(twins.get(name, ""), [])),
@@ -153,7 +153,7 @@ class _Report:
             if any(line.seeds.any() for line in lines[name])
         ]
 
-    def _charts(self, key: str) -> Iterator[Chart]:
+    def _charts(self, key: str) -> Iterator[ReportChart]:
         samples = self.analysis.samples
         comparison = None if key in self.design.sampled else Comparison(self.design, key)
         for effect in self.analysis.effects[key]:
@@ -164,7 +164,7 @@ class _Report:
                 means = samples.means(measure.values)
                 reach = np.nanmin(means), np.nanmax(means)
                 image = figures.by_sample(key, samples.curve(key, measure.values), effect.found, reach)
-            yield Chart(measure.title, measure.name, image, effect, rows)
+            yield ReportChart(measure.title, measure.name, image, effect, rows)
 
     def _sensitivities(self) -> Iterator[tuple[Measure, Sensitivity]]:
         """Only of the measures that some drawn key was found to change."""
@@ -174,15 +174,15 @@ class _Report:
             if changed and (indices := self.analysis.samples.sensitivity(measure.values)):
                 yield measure, indices
 
-    def _maps(self) -> Iterator[tuple[tuple[str, str], list[Chart]]]:
+    def _maps(self) -> Iterator[tuple[tuple[str, str], list[ReportChart]]]:
         """Not for drawn keys, since the samples in one bin of a key also differ in their values of the other."""
         listed = [key for key in self.charted if key not in self.design.sampled]
         for keys in itertools.islice(itertools.combinations(listed, 2), MOST_MAPS if self.analysis.tested else 0):
             across, down = (self.levels[key] for key in keys)
             means = {each: surface(across, down, each.values) for each in self.analysis.tested}
-            yield keys, [Chart(m.title, m.name, figures.heat_map(keys, across, down, means[m])) for m in means]
+            yield keys, [ReportChart(m.title, m.name, figures.heat_map(keys, across, down, means[m])) for m in means]
 
-    def _extinctions(self) -> Iterator[tuple[str, Group, Sequence[int], Estimate]]:
+    def _extinctions(self) -> Iterator[tuple[str, CombinationGroup, Sequence[int], Estimate]]:
         """The runs in which a species died out, stopped breeding, and ever lived."""
         for species in self.analysis.species:
             for group in self.analysis.groups:

@@ -10,7 +10,7 @@ from ecosim.files.mods import load_mods
 from ecosim.files.world import world_file
 from ecosim.lab.parcel import START
 from ecosim.lab.results import open_parquet, read_design
-from ecosim.lab.running import Setting
+from ecosim.lab.running import ResolvedWorld
 from ecosim.lab.tables import RUNS, WORLDS
 from ecosim.loading import with_files_read
 from ecosim.quoting import command_line
@@ -43,7 +43,7 @@ def restart(
         world, further = json.loads(row["world"]), json.loads(row["limit"])
         file = world_file(design.world, str(folder), world)
     file.override(overrides)
-    setting = Setting(design.world, with_files_read(file, given), further)
+    setting = ResolvedWorld(design.world, with_files_read(file, given), further)
     replay = folder / START if design.start else None
     return setting.start(design.seeds[place] if seed is None else seed, mods, replay, threads)
 

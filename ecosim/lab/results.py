@@ -18,7 +18,7 @@ from ecosim.files.provenance import CAME_FROM
 from ecosim.files.text import read_text
 from ecosim.files.world import parse_toml, to_toml
 from ecosim.kernels import Array
-from ecosim.lab.design import DESIGN, LABELS, Design
+from ecosim.lab.design import DESIGN, LABELS, SweepManifest
 from ecosim.lab.parcel import START
 from ecosim.lab.running import summary_columns, trait_columns
 from ecosim.lab.tables import RUNS, SERIES, WORLDS
@@ -29,10 +29,10 @@ Series = Iterator[tuple[int, Mapping[str, Array]]]
 
 
 @dataclass(frozen=True)
-class Results:
+class SweepResults:
     """Arrays have a row for each combination and a column for each seed. NaN is a value that a run did not give."""
 
-    design: Design
+    design: SweepManifest
     metrics: dict[str, Array]
     # Of the runs that have ended, well or not: `run`, `state_hash`, `ending`, `extinct` and `error`.
     rows: list[dict[str, Any]]
@@ -96,12 +96,12 @@ def _refuse_links_out(folder: Path) -> None:
             raise InputError(f"{path}: it is a link to a file outside the folder; put a copy of that file in its place")
 
 
-def read_design(folder: Path) -> Design:
+def read_design(folder: Path) -> SweepManifest:
     _refuse_links_out(folder)
     if not (folder / DESIGN).is_file():
         raise InputError(f"{folder}: that is not the folder of a sweep, since it has no {DESIGN}")
     with reading(folder / DESIGN):
-        return Design.model_validate_json(read_text(folder / DESIGN))
+        return SweepManifest.model_validate_json(read_text(folder / DESIGN))
 
 
 def check_results(folder: Path) -> None:
@@ -111,12 +111,12 @@ def check_results(folder: Path) -> None:
     _refuse_links_out(folder)
 
 
-def read_results(folder: Path) -> Results:
+def read_results(folder: Path) -> SweepResults:
     check_results(folder)
     return _read_sweep(folder) if (folder / DESIGN).is_file() else _read_run(folder)
 
 
-def _read_sweep(folder: Path) -> Results:
+def _read_sweep(folder: Path) -> SweepResults:
     design = read_design(folder)
     if not (folder / RUNS).is_file() or not (folder / SERIES).is_file():
         raise InputError(f"{folder}: its sweep is still running or was killed; the same sweep command continues it")
@@ -130,10 +130,10 @@ def _read_sweep(folder: Path) -> Results:
     with open_parquet(folder / SERIES) as file:
         names = _metric_names(design, file.schema_arrow.names)
     series = partial(_series, folder / SERIES, design)
-    return Results(design, metrics, rows, list(names.values()), series, *_unmutated(folder, design))
+    return SweepResults(design, metrics, rows, list(names.values()), series, *_unmutated(folder, design))
 
 
-def _unmutated(folder: Path, design: Design) -> tuple[dict[str, set[int]], list[int]]:
+def _unmutated(folder: Path, design: SweepManifest) -> tuple[dict[str, set[int]], list[int]]:
     found: dict[str, set[int]] = {}
     without_mutation = []
     if any(design.genes.values()):
@@ -149,7 +149,7 @@ def _unmutated(folder: Path, design: Design) -> tuple[dict[str, set[int]], list[
     return found, without_mutation
 
 
-def _metric_names(design: Design, columns: Sequence[str]) -> dict[str, str]:
+def _metric_names(design: SweepManifest, columns: Sequence[str]) -> dict[str, str]:
     names = {column: column for column in columns if column not in LABELS and column not in design.keys}
     return names | {design.column(name): name for name in (*design.keys, *LABELS) if design.column(name) in names}
 
@@ -159,7 +159,7 @@ def _floats(column: pa.ChunkedArray) -> Array:
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def _series(path: Path, design: Design, names: Sequence[str]) -> Series:
+def _series(path: Path, design: SweepManifest, names: Sequence[str]) -> Series:
     """A run's rows are together, and within one row group."""
     with open_parquet(path) as file:
         for group in range(file.num_row_groups):
@@ -179,7 +179,7 @@ def _history(summary: Mapping[str, Any], came_from: Mapping[str, Any] | None) ->
     return sentences
 
 
-def _read_run(folder: Path) -> Results:
+def _read_run(folder: Path) -> SweepResults:
     """A run that was broken off has no summary, but its metrics so far are whole."""
     with _open_for_arrow(folder / "metrics.csv") as file:
         table = csv.read_csv(file)
@@ -207,7 +207,7 @@ def _read_run(folder: Path) -> Results:
         world = parse_toml(text, str(folder / "world.toml"))
         came_from = world.pop(CAME_FROM, None)
         name, seed = summary.get("world", folder.absolute().name), world["seed"]
-        design = Design(
+        design = SweepManifest(
             title=f"{name}, seed {seed}",
             description=world.get("description", ""),
             world=name,
@@ -222,4 +222,4 @@ def _read_run(folder: Path) -> Results:
     labels = {"run": 0, "seed": seed, "error": None, "extinct": extinct}
     labels |= {key: summary.get(key) for key in ("state_hash", "ending")}
     metrics = {name: np.array([[value]], float) for name, value in row.items()}
-    return Results(design, metrics, [labels], list(series), lambda _: iter([(0, series)]))
+    return SweepResults(design, metrics, [labels], list(series), lambda _: iter([(0, series)]))

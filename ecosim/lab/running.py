@@ -17,19 +17,19 @@ from ecosim.core.world import NO_COMPILE
 from ecosim.errors import describe, warnings_to
 from ecosim.files.folder import LISTING, LOCK, claim_folder
 from ecosim.files.mods import Mod, load_mods
-from ecosim.files.provenance import Command
+from ecosim.files.provenance import OriginCommand
 from ecosim.files.results import SUMMARY
 from ecosim.files.world import world_file
 from ecosim.kernels import Array
 from ecosim.lab import controls
 from ecosim.lab.controls import Twins
-from ecosim.lab.inheritance import TwinWatch
-from ecosim.lab.parcel import Parcel, shelf
+from ecosim.lab.inheritance import NeutralGeneCheck
+from ecosim.lab.parcel import ModBundle, shelf
 from ecosim.loading import begin
 from ecosim.replay import resume
-from ecosim.run.history import History
+from ecosim.run.history import MetricsHistory
 from ecosim.run.limits import Limit
-from ecosim.run.output import Origin, summary_text, write_results
+from ecosim.run.output import RunOrigin, summary_text, write_results
 from ecosim.run.simulation import Simulation
 from ecosim.version import __version__
 from ecosim.world_settings import LIMITS
@@ -50,7 +50,7 @@ _NOT_IN_ROWS = {
 
 
 @dataclass(frozen=True)
-class Setting:
+class ResolvedWorld:
     """One combination of the varied keys, as a resolved world."""
 
     name: str
@@ -84,15 +84,15 @@ class Setting:
 class Job:
     run: int
     seed: int
-    setting: Setting
-    parcel: Parcel
+    setting: ResolvedWorld
+    parcel: ModBundle
     version: str
     # A worker does not share the environment of the sweep.
     compiles: bool = field(default_factory=lambda: not os.environ.get(NO_COMPILE))
 
 
 @dataclass(frozen=True)
-class Outcome:
+class JobResult:
     run: int
     row: dict[str, Any] = field(default_factory=dict)
     series: dict[str, Array] = field(default_factory=dict)
@@ -102,10 +102,10 @@ class Outcome:
     warnings: tuple[str, ...] = ()
 
 
-def perform(job: Job) -> Outcome:
+def perform(job: Job) -> JobResult:
     """Whatever goes wrong in the run is its outcome."""
     if job.version != __version__:
-        return Outcome(job.run, error=f"the sweep has ecosim {job.version}, but a worker has {__version__}")
+        return JobResult(job.run, error=f"the sweep has ecosim {job.version}, but a worker has {__version__}")
     warnings: list[str] = []
     with redirect_stdout(sys.stderr), warnings_to(warnings.append):
         try:
@@ -115,10 +115,10 @@ def perform(job: Job) -> Outcome:
             simulation.review()
             return replace(outcome, warnings=tuple(warnings))
         except Exception as error:
-            return Outcome(job.run, error=describe(error))
+            return JobResult(job.run, error=describe(error))
 
 
-def _run(job: Job, simulation: Simulation) -> Outcome:
+def _run(job: Job, simulation: Simulation) -> JobResult:
     place, plugins = f"runs/{job.run}", simulation.app.plugins
     if all(plugins[name].is_built_in for name, _ in simulation.app.outputs):
         row, series = measure(simulation, job.setting, simulation.limit)
@@ -127,10 +127,10 @@ def _run(job: Job, simulation: Simulation) -> Outcome:
         mods = [word for mod in job.parcel.mods for word in ("--mod", Path(mod.label).name)]
         # A worker may share no disk with the sweep, so the files go back with the outcome.
         with tempfile.TemporaryDirectory(prefix=shelf.prefix) as scratch:
-            again = Command("rerun", Path(scratch), [str(job.run), *mods, "--headless"])
+            again = OriginCommand("rerun", Path(scratch), [str(job.run), *mods, "--headless"])
             with (
                 claim_folder(Path(scratch, place), may_hold_files=False) as folder,
-                write_results(folder, simulation, Origin(again, "that run was part of a sweep"), pedigree=False),
+                write_results(folder, simulation, RunOrigin(again, "that run was part of a sweep"), pedigree=False),
             ):
                 row, series = measure(simulation, job.setting, simulation.limit)
             written = [path for path in folder.path.rglob("*") if path.is_file() and path.name not in (LOCK, LISTING)]
@@ -138,7 +138,7 @@ def _run(job: Job, simulation: Simulation) -> Outcome:
     if files or not _reports_fit_in_a_row(simulation):
         # The row's hash leaves out the neutral genes, and so is the one that the run has alone.
         files[SUMMARY] = summary_text(simulation.summary() | {"state_hash": row["state_hash"]}).encode()
-    return Outcome(job.run, row, series, files={f"{place}/{name}": content for name, content in files.items()})
+    return JobResult(job.run, row, series, files={f"{place}/{name}": content for name, content in files.items()})
 
 
 def _reports_fit_in_a_row(simulation: Simulation) -> bool:
@@ -148,13 +148,15 @@ def _reports_fit_in_a_row(simulation: Simulation) -> bool:
         return all(_is_number(value) for report in own for _, value in _flattened(report(simulation.world), ""))
 
 
-def measure(simulation: Simulation, setting: Setting, limit: Limit | None) -> tuple[dict[str, Any], dict[str, Array]]:
+def measure(
+    simulation: Simulation, setting: ResolvedWorld, limit: Limit | None
+) -> tuple[dict[str, Any], dict[str, Array]]:
     """Run to the limit, and give the run's row and its time series. With no limit, they are those of this moment."""
     generational = bool(simulation.world.generation_size)
-    simulation.history = History()  # a fork's series begins at the fork
+    simulation.history = MetricsHistory()  # a fork's series begins at the fork
     if not generational and simulation.first is not None:
         simulation.history.add(simulation.sample())
-    watch = TwinWatch(simulation, setting.twins) if setting.twins and simulation.app.has_mods else None
+    watch = NeutralGeneCheck(simulation, setting.twins) if setting.twins and simulation.app.has_mods else None
     if limit:
         simulation.run_to(limit)
     series = simulation.metrics()

@@ -9,7 +9,7 @@ import scipy
 from numpy.polynomial import legendre
 
 from ecosim.kernels import Array
-from ecosim.lab.design import Design
+from ecosim.lab.design import SweepManifest
 from ecosim.lab.statistics import average
 from ecosim.lab.variation import identity
 
@@ -39,7 +39,7 @@ class Sensitivity:
 class Samples:
     """Every sample of the drawn keys is run with every combination of the listed keys. With none drawn there is one."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: SweepManifest) -> None:
         self.keys = design.sampled
         seen: Counter[tuple[str, ...]] = Counter()
         numbers = []

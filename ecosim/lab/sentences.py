@@ -10,7 +10,7 @@ from ecosim.lab.analysis import Analysis
 from ecosim.lab.controls import CONTROL
 from ecosim.lab.drift import FEWEST_SEEDS, Verdict
 from ecosim.lab.effects import Comparison, Effect
-from ecosim.lab.species import Species
+from ecosim.lab.species import SpeciesOutcome
 from ecosim.lab.statistics import figure, rounded
 from ecosim.run.loop import EXTINCT
 from ecosim.wording import counted
@@ -52,7 +52,7 @@ def what_happened(analysis: Analysis) -> Iterator[tuple[str, str]]:
         yield "Before the fork", f"Totals, such as births, deaths and generations, include the {before} of the replay."
 
 
-def _fate_in_one_run(species: Species) -> Iterator[str]:
+def _fate_in_one_run(species: SpeciesOutcome) -> Iterator[str]:
     founders, population, last = (
         int(each[0, 0]) for each in (species.founders, species.population, species.last_birth)
     )
@@ -63,7 +63,7 @@ def _fate_in_one_run(species: Species) -> Iterator[str]:
         yield f"About {figure(species.generations[0, 0])} generations elapsed."
 
 
-def _fate(species: Species) -> Iterator[str]:
+def _fate(species: SpeciesOutcome) -> Iterator[str]:
     runs = int(np.isfinite(species.extinct).sum())
     extinct, stopped = (int(np.nansum(each)) for each in (species.extinct, species.births_stopped))
     if extinct:

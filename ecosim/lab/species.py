@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ecosim.kernels import Array
-from ecosim.lab.results import Results
+from ecosim.lab.results import SweepResults
 from ecosim.run.metrics import births_have_stopped
 
 
 @dataclass(frozen=True)
-class Species:
-    """Arrays are like those of `Results`. They are NaN for a run that failed, or in which the species never lived."""
+class SpeciesOutcome:
+    """Arrays are like those of `SweepResults`. They are NaN for a run that failed, or in which the species never lived."""
 
     prefab: str
     founders: Array
@@ -24,7 +24,7 @@ class Species:
     last_birth: Array
 
 
-def follow_species(results: Results) -> list[Species]:
+def follow_species(results: SweepResults) -> list[SpeciesOutcome]:
     prefabs = list(results.design.genes)
     if not prefabs or not results.finished.any():
         return []
@@ -41,7 +41,7 @@ def follow_species(results: Results) -> list[Species]:
     return [_species(results, *each) for each in by_prefab if each[2].any()]
 
 
-def _species(results: Results, prefab: str, founders: Array, lived: Array, last_birth: Array) -> Species:
+def _species(results: SweepResults, prefab: str, founders: Array, lived: Array, last_birth: Array) -> SpeciesOutcome:
     """The summary knows the last birth to the tick. Where there is none, the time series knows it to a row."""
     population = results.metric(f"{prefab}.population")
     exact, time = results.metric(f"last_birth.{prefab}"), np.nan_to_num(results.metric(f"generation_time.{prefab}"))
@@ -49,4 +49,4 @@ def _species(results: Results, prefab: str, founders: Array, lived: Array, last_
     idle = np.nan_to_num(results.metric("ticks") - last_birth)
     stopped = np.vectorize(births_have_stopped)(idle, time) & (population > 0)
     arrays = founders, population, results.metric(f"generations_elapsed.{prefab}"), population == 0, stopped, last_birth
-    return Species(prefab, *(np.where(lived, each, np.nan) for each in arrays))
+    return SpeciesOutcome(prefab, *(np.where(lived, each, np.nan) for each in arrays))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ecosim.errors import InputError, warn
 from ecosim.files.folder import ResultFolder, claim_folder
-from ecosim.files.provenance import Command, marked
+from ecosim.files.provenance import OriginCommand, marked
 from ecosim.files.results import REPORT, WORLD
 from ecosim.files.world import to_toml
 from ecosim.lab import tables
@@ -16,7 +16,7 @@ from ecosim.lab.design import DESIGN
 from ecosim.lab.journal import JOURNAL, open_journal
 from ecosim.lab.parcel import START
 from ecosim.lab.planning import VERSIONS, Plan, Progress
-from ecosim.lab.running import Outcome
+from ecosim.lab.running import JobResult
 from ecosim.lab.workers import Workers
 from ecosim.run.output import resumed_from
 
@@ -24,10 +24,10 @@ _PARQUET, _CSV = (tables.RUNS, tables.SERIES), ("runs.csv", "series.csv")
 
 
 @dataclass(frozen=True)
-class Tally:
+class SweepProgress:
     """`kept` of the `outcomes` were in the folder already."""
 
-    outcomes: list[Outcome]
+    outcomes: list[JobResult]
     kept: int
 
 
@@ -40,7 +40,7 @@ def sweep(
     interrupted: Callable[[], bool],
     as_csv: bool = False,
     force: bool = False,
-) -> Tally:
+) -> SweepProgress:
     design, fingerprint = plan.design, plan.fingerprint()
     may_hold_files = force or (path / JOURNAL).is_file()
     with claim_folder(path, may_hold_files=may_hold_files, sources=plan.inputs) as folder, ExitStack() as stack:
@@ -81,7 +81,7 @@ def sweep(
         for name in table_names:
             folder.reserve(name)
         tables.write_results(path, design, journal, rows, as_csv)
-    return Tally(rows, len(finished))
+    return SweepProgress(rows, len(finished))
 
 
 def _continues(folder: ResultFolder, plan: Plan, force: bool) -> bool:
@@ -117,7 +117,7 @@ def _description(plan: Plan, folder: Path) -> dict[str, bytes]:
     world = plan.settings[0].world
     if start := plan.design.start:
         mods = [word for name in plan.design.mods for word in ("--mod", name)]
-        world = marked(world, folder, resumed_from(start), Command("rerun", folder, ["0", *mods, "--headless"]))
+        world = marked(world, folder, resumed_from(start), OriginCommand("rerun", folder, ["0", *mods, "--headless"]))
     files = {
         DESIGN: plan.design.model_dump_json(indent=1).encode(),
         WORLD: to_toml(world).encode(),

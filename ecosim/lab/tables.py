@@ -13,9 +13,9 @@ from pyarrow import csv, parquet
 
 from ecosim.files.results import inert, is_cause_of_death
 from ecosim.kernels import Array
-from ecosim.lab.design import Design
+from ecosim.lab.design import SweepManifest
 from ecosim.lab.journal import Journal
-from ecosim.lab.running import Outcome, Setting
+from ecosim.lab.running import JobResult, ResolvedWorld
 from ecosim.run.history import absent_value
 from ecosim.saving import whole_file
 
@@ -24,7 +24,7 @@ BATCH_CELLS = 2_000_000
 _CLOCKS = ("tick", "generation", "evaluations")
 
 
-def write_worlds(path: Path, design: Design, settings: Sequence[Setting]) -> None:
+def write_worlds(path: Path, design: SweepManifest, settings: Sequence[ResolvedWorld]) -> None:
     columns = {
         "combination": pa.array(range(len(settings)), pa.int64()),
         **_varied(design),
@@ -35,7 +35,9 @@ def write_worlds(path: Path, design: Design, settings: Sequence[Setting]) -> Non
         parquet.write_table(pa.table(columns), draft, compression="zstd")
 
 
-def write_results(folder: Path, design: Design, journal: Journal, rows: Sequence[Outcome], as_csv: bool) -> None:
+def write_results(
+    folder: Path, design: SweepManifest, journal: Journal, rows: Sequence[JobResult], as_csv: bool
+) -> None:
     varied = _varied(design)
     _write(folder / RUNS, [_runs(design, varied, rows)], as_csv)
     _write(folder / SERIES, _series(design, varied, journal), as_csv)
@@ -47,7 +49,7 @@ def metric(row: dict[str, Any], name: str) -> Any:
     return None if isinstance(value, float) and math.isnan(value) else value
 
 
-def _varied(design: Design) -> dict[str, pa.Array]:
+def _varied(design: SweepManifest) -> dict[str, pa.Array]:
     """A key whose values are lists, tables or of mixed kinds becomes JSON text."""
     columns = {}
     for key in design.keys:
@@ -58,13 +60,13 @@ def _varied(design: Design) -> dict[str, pa.Array]:
     return columns
 
 
-def _labels(design: Design, varied: dict[str, pa.Array], runs: Array) -> dict[str, Any]:
+def _labels(design: SweepManifest, varied: dict[str, pa.Array], runs: Array) -> dict[str, Any]:
     combination, place = np.divmod(runs, len(design.seeds))
     labels = {"run": runs, "combination": combination, "seed": np.array(design.seeds, np.int64)[place]}
     return labels | {key: values.take(combination) for key, values in varied.items()}
 
 
-def _runs(design: Design, varied: dict[str, pa.Array], outcomes: Sequence[Outcome]) -> pa.Table:
+def _runs(design: SweepManifest, varied: dict[str, pa.Array], outcomes: Sequence[JobResult]) -> pa.Table:
     columns = _labels(design, varied, np.array([each.run for each in outcomes], np.int64))
     kinds = {"state_hash": pa.string(), "ending": pa.string(), "extinct": pa.bool_()}
     columns |= {name: pa.array([each.row.get(name) for each in outcomes], kind) for name, kind in kinds.items()}
@@ -78,7 +80,7 @@ def _runs(design: Design, varied: dict[str, pa.Array], outcomes: Sequence[Outcom
     return pa.table(columns)
 
 
-def _series(design: Design, varied: dict[str, pa.Array], journal: Journal) -> Iterator[pa.Table]:
+def _series(design: SweepManifest, varied: dict[str, pa.Array], journal: Journal) -> Iterator[pa.Table]:
     """A batch at a time, so that memory does not grow with the sweep. There is always one, for its columns."""
     names = journal.series_names()
 

@@ -25,14 +25,14 @@ class Range(Settings):
     log: bool = False
 
 
-class Draw(Settings):
+class RandomRange(Settings):
     random: tuple[Number, Number]
     log: bool = False
     whole: bool = False
 
 
 @dataclass(frozen=True)
-class Axis:
+class VariedKey:
     """Values are made on demand, so that an absurd number of them can be counted and refused."""
 
     count: int
@@ -44,8 +44,8 @@ class Variation:
 
     def __init__(self, table: Document, samples: int | None, sample_seed: int) -> None:
         self.keys: list[str] = []
-        self._axes: dict[str, Axis] = {}
-        self._draws: dict[str, Draw] = {}
+        self._axes: dict[str, VariedKey] = {}
+        self._draws: dict[str, RandomRange] = {}
         self._samples, self._sample_seed = samples or 1, sample_seed
         for key, given in dotted(table, lambda _, table: bool(table.keys() & {"from", "to", "random"})):
             if key in self.keys:
@@ -56,7 +56,7 @@ class Variation:
             elif not isinstance(given, dict):
                 raise SettingError(f"vary.{key}", f"found {shown(given)}, but it should be a list, such as [40, 80]")
             elif "random" in given:
-                self._draws[key] = draw = check(Draw, given, f"vary.{key}")
+                self._draws[key] = draw = check(RandomRange, given, f"vary.{key}")
                 _check_ends(draw.random[0], draw.random[1], draw.log, f"vary.{key}")
                 if draw.whole and not all(end.is_integer() for end in draw.random):
                     raise SettingError(f"vary.{key}", "with whole = true, both ends should be whole numbers")
@@ -82,7 +82,7 @@ class Variation:
         mixed = (dict(zip(self._axes, values, strict=True)) | point for values in grid for point in points)
         return [{key: values[key] for key in self.keys} for values in mixed]
 
-    def _drawn(self, key: str, draw: Draw) -> list[float]:
+    def _drawn(self, key: str, draw: RandomRange) -> list[float]:
         chance, (low, high) = random.Random(f"{self._sample_seed} {key}"), draw.random
         drawn = [_between(low, high + draw.whole, chance.random(), draw.log) for _ in range(self._samples)]
         return [_plainest(min(max(math.floor(value) if draw.whole else value, low), high)) for value in drawn]
@@ -104,7 +104,7 @@ def dotted(
             yield prefix + name, value
 
 
-def _listed(values: list[Any], key: str) -> Axis:
+def _listed(values: list[Any], key: str) -> VariedKey:
     if not values:
         raise SettingError(key, "is empty, but it should hold at least one value")
     seen = set()
@@ -112,18 +112,20 @@ def _listed(values: list[Any], key: str) -> Axis:
         if identity(value) in seen:
             raise SettingError(key, f"holds {shown(value)} twice, which would only repeat the same runs")
         seen.add(identity(value))
-    return Axis(len(values), values.__getitem__)
+    return VariedKey(len(values), values.__getitem__)
 
 
-def _stepped(given: Range, key: str) -> Axis:
+def _stepped(given: Range, key: str) -> VariedKey:
     _check_ends(given.start, given.to, given.log, key)
     if (count := given.count) and given.step is None:
-        return Axis(count, lambda index: _plainest(_between(given.start, given.to, index / (count - 1), given.log)))
+        return VariedKey(
+            count, lambda index: _plainest(_between(given.start, given.to, index / (count - 1), given.log))
+        )
     if given.count or given.step is None or given.log:
         raise SettingError(key, "needs either a step or a count, and log = true needs a count")
     # In decimals, three steps of 0.1 make exactly 0.3.
     start, end, step = (Decimal(repr(number)) for number in (given.start, given.to, given.step))
-    return Axis(int((end - start) / step) + 1, lambda index: _plainest(float(start + index * step)))
+    return VariedKey(int((end - start) / step) + 1, lambda index: _plainest(float(start + index * step)))
 
 
 def _check_ends(low: float, high: float, log: bool, key: str) -> None:

@@ -19,7 +19,7 @@ from typing import Any, cast
 from ecosim.console import accept_any_text
 from ecosim.errors import InputError
 from ecosim.lab.parcel import clear_shelves, shelf
-from ecosim.lab.running import Job, Outcome, perform
+from ecosim.lab.running import Job, JobResult, perform
 
 MOST_WORKERS = 256
 TRIES = 3
@@ -31,7 +31,7 @@ MOST_AWAITED = 60
 _environment_lock = threading.Lock()
 
 # Takes jobs, and gives the outcomes since it last gave any: perhaps none, but at least once a glance.
-Workers = Callable[[Iterable[Job]], Iterator[list[Outcome]]]
+Workers = Callable[[Iterable[Job]], Iterator[list[JobResult]]]
 
 
 @contextmanager
@@ -40,7 +40,7 @@ def local_workers(count: int | None, runs: int) -> Iterator[Workers]:
     if count is not None and not 1 <= count <= MOST_WORKERS:
         raise InputError(f"--workers: found {count}, but it should be from 1 to {MOST_WORKERS}")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    pool = Pool(count or min(cores, MOST_WORKERS))
+    pool = ProcessPool(count or min(cores, MOST_WORKERS))
     try:
         pool.warm_up(min(cores, runs))
         yield pool.outcomes
@@ -48,7 +48,7 @@ def local_workers(count: int | None, runs: int) -> Iterator[Workers]:
         pool.close()
 
 
-class Pool:
+class ProcessPool:
     """A pipe to each process. In an executor one death breaks them all, which would hide which run was the cause."""
 
     def __init__(self, count: int) -> None:
@@ -67,8 +67,8 @@ class Pool:
         copy = sys.platform == "linux" and len(sys._current_frames()) == 1
         self._idle = [self._new(copy) for _ in range(min(count, self._count))]
 
-    def outcomes(self, jobs: Iterable[Job]) -> Iterator[list[Outcome]]:
-        waiting, deaths, finished = deque(jobs), Counter[int](), list[Outcome]()
+    def outcomes(self, jobs: Iterable[Job]) -> Iterator[list[JobResult]]:
+        waiting, deaths, finished = deque(jobs), Counter[int](), list[JobResult]()
         while True:
             while waiting and len(self._busy) < self._count:
                 self._submit(waiting.popleft())
@@ -87,7 +87,7 @@ class Pool:
                     if deaths[job.run] < TRIES:
                         waiting.appendleft(job)
                     else:
-                        finished.append(Outcome(job.run, error=DIED))
+                        finished.append(JobResult(job.run, error=DIED))
 
     def _submit(self, job: Job) -> None:
         while self._idle and not self._processes[self._idle[-1]].is_alive():

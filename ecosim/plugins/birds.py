@@ -11,7 +11,7 @@ import numpy as np
 
 import ecosim
 from ecosim import Body, Context, Vector, setting, shared
-from ecosim.genetics import PERIOD, CurveSettings, Moving, Parade, Standing, Trial, curve_at, rhythms
+from ecosim.genetics import PERIOD, ChampionPainter, CurveSettings, LocomotionTask, Standing, Trial, curve_at, rhythms
 from ecosim.kernels import Array, in_place, span, subroutine, unsigned
 
 MOST_BIRDS = 200_000
@@ -62,10 +62,10 @@ def write_pose(pose: Array, x: float, y: float, wing: Wing) -> None:
         forearm[0], forearm[1], forearm[2], forearm[3] = *elbow, x + outwards * out, y + down
 
 
-class Birds(Moving):
+class Birds(LocomotionTask):
     prefab, limb_prefab = "bird", "wing"
     fitness = "peak"
-    transient = (*Moving.transient, "stride", "plans", "planned_from", "planned_to", "flown", "hands")
+    transient = (*LocomotionTask.transient, "stride", "plans", "planned_from", "planned_to", "flown", "hands")
 
     # The settings `limb`, `lift` and `sink`.
     rules: tuple[float, float, float] = shared((0.0, 0.0, 0.0))
@@ -214,7 +214,7 @@ def plugin(
     task = Birds(curves, frames, height, (limb, lift, sink))
     rules = plan_strokes, fly.only(task.prefab)
     task.install(app, curves, radius=limb / 5, most=MOST_BIRDS, rules=rules, posing=[spread_wings])
-    Parade(task).install(app)
+    ChampionPainter(task).install(app)
     app.offer("mutation", "drift", partial(rhythms.drift, **drift.model_dump()))
     if "drift" not in app.settings["evolve"]["mutation"]:
         app.without_dials("drift.*")

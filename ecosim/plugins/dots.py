@@ -8,7 +8,7 @@ import numpy as np
 
 import ecosim
 from ecosim import Body, Context, Goal, Start, Vector, mazes, setting, shared
-from ecosim.genetics import HEADINGS, Fate, Kind, Walk, Walking
+from ecosim.genetics import HEADINGS, Fate, GenomeSpec, NavigationTask, Walk
 from ecosim.kernels import Array, Walls, first_hit, in_place, kernel, touches_wall, unsigned
 
 MOST_CLEARANCE_CELLS = 512
@@ -35,9 +35,9 @@ def distances(position: Array, x: float, y: float) -> Array:
     return found
 
 
-class Dots(Walking):
+class Dots(NavigationTask):
     prefab = "dot"
-    transient = (*Walking.transient, "table", "size", "goal", "walls", "clear", "cells_a_unit")
+    transient = (*NavigationTask.transient, "table", "size", "goal", "walls", "clear", "cells_a_unit")
 
     # Each gene's step, or its push if there is a `top_speed`.
     table: Array = shared(np.empty((0, 2)))
@@ -50,7 +50,9 @@ class Dots(Walking):
     clear: Array = shared(np.empty((0, 0), bool))
     cells_a_unit: float = shared(0.0)
 
-    def __init__(self, kind: Kind, table: Array, top_speed: float, reach: float, square: bool, cell: float) -> None:
+    def __init__(
+        self, kind: GenomeSpec, table: Array, top_speed: float, reach: float, square: bool, cell: float
+    ) -> None:
         super().__init__(kind)
         self.table, self.top_speed = table, top_speed
         self.reach, self.square, self.cell = reach, square, cell
@@ -158,7 +160,9 @@ def plugin(
     else:
         side = 2 * push + 1
         table = np.column_stack(np.divmod(np.arange(side * side), side)) - float(push)
-    kind = Kind(min(length, most_steps), most_steps, len(table), grows=grows, steps=None if side else table, side=side)
+    kind = GenomeSpec(
+        min(length, most_steps), most_steps, len(table), grows=grows, steps=None if side else table, side=side
+    )
     task = Dots(kind, table, top_speed, reach, square_goal, cell or 2.4 * (top_speed or step))
     task.install(app, move_dot, radius=3)
     app.add_warnings(task.warnings)

@@ -10,7 +10,7 @@ import xxhash
 
 import ecosim
 from ecosim import setting
-from ecosim.genetics import Brood, Kind, Results, Task
+from ecosim.genetics import GenomeBatch, GenomeSpec, Results, Task
 from ecosim.kernels import Array
 
 
@@ -24,11 +24,11 @@ class GenePool:
 class Vectors(Task):
     fitness = "sum"
 
-    def __init__(self, kind: Kind) -> None:
+    def __init__(self, kind: GenomeSpec) -> None:
         self.kind = kind
         self.genes: Array = np.empty((0, kind.length), kind.dtype)
 
-    def begin(self, brood: Brood, elites: int) -> None:
+    def begin(self, brood: GenomeBatch, elites: int) -> None:
         self.genes, self.over = brood.genes[:, : self.kind.length], False
         digest = xxhash.xxh3_64_intdigest(np.ascontiguousarray(self.genes).data) >> 1
         if len((pool := self.columns(GenePool)[0]).ids):
@@ -44,9 +44,9 @@ class Vectors(Task):
         self.world.leapt(1, len(self.genes))
         self.over = True
 
-    def outcome(self) -> tuple[Brood, dict[str, Array], None]:
+    def outcome(self) -> tuple[GenomeBatch, dict[str, Array], None]:
         genes = np.ascontiguousarray(self.genes)
-        return Brood(genes, np.full(len(genes), self.kind.length)), {"genes": genes}, None
+        return GenomeBatch(genes, np.full(len(genes), self.kind.length)), {"genes": genes}, None
 
     def describe(self, results: Results, index: int) -> dict[str, Any]:
         return {"genes": self.genes[index].copy()}
@@ -70,7 +70,7 @@ def plugin(
     app.require("evolve")
     if symbols:
         app.warn_if_set("low", "high", because="vectors.symbols makes the genes whole numbers")
-    task = Vectors(Kind(length, length, symbols, low, high, shortest=length))
+    task = Vectors(GenomeSpec(length, length, symbols, low, high, shortest=length))
     app.add_prefab("gene_pool")
     app.add_component(GenePool, to="gene_pool")
     app.add_system(task, phase="move", reseed=False)

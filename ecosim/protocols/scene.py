@@ -97,7 +97,7 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Census:
+class GroupCounts:
     """The metrics that tell how a prefab's entities are shared among the groups of a colouring.
 
     `count` is how many groups there are. `largest` has, from the largest down, a group's id and its share.
@@ -111,7 +111,7 @@ class Census:
 
 
 @dataclass(frozen=True)
-class Stage:
+class SceneInfo:
     """All that stays the same through a run. Looks are in drawing order, from the back.
 
     `speed` is the ticks in a frame at which the window begins.
@@ -123,12 +123,12 @@ class Stage:
     dt: float
     looks: tuple[Look, ...]
     charts: tuple[Chart, ...]
-    censuses: tuple[Census, ...] = ()
+    censuses: tuple[GroupCounts, ...] = ()
     speed: float = 1.0
 
 
 @dataclass(frozen=True)
-class Mark:
+class DrawCommand:
     """Shapes of one kind that a plugin drew: rects and lines under the organisms, others over them.
 
     A row of `shapes` is x, y, radius for circles and rings; x1, y1, x2, y2 for lines, and with a radius for rods; and
@@ -160,7 +160,7 @@ class Frame:
 
     tick: int
     entities: Mapping[str, Mapping[str, Array]]
-    marks: tuple[Mark, ...] = ()
+    marks: tuple[DrawCommand, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -172,7 +172,7 @@ class Link:
 
 
 @dataclass(frozen=True)
-class Reading:
+class InspectorValue:
     """Words or numbers. `full` makes it a meter, and `trait` names the frame's column that holds everyone's."""
 
     name: str
@@ -185,7 +185,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Layer:
+class NeuronLayer:
     """Neurons. But for the first layer's, each has a row of `weights`: its bias, then the last layer's neurons."""
 
     names: tuple[str, ...]
@@ -197,8 +197,8 @@ class Layer:
 class Section:
     title: str
     description: str = ""
-    readings: tuple[Reading, ...] = ()
-    layers: tuple[Layer, ...] = ()
+    readings: tuple[InspectorValue, ...] = ()
+    layers: tuple[NeuronLayer, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -212,11 +212,11 @@ class Inspection:
     fate: str | None = None
 
 
-class Source(Protocol):
+class SceneSource(Protocol):
     """A run that can be watched."""
 
     @property
-    def stage(self) -> Stage: ...
+    def stage(self) -> SceneInfo: ...
 
     @property
     def tick(self) -> int: ...
@@ -240,12 +240,12 @@ class Source(Protocol):
     def inspect(self, entity: int) -> Inspection | None:
         """The entity now, or as it died if it was the last one asked about. None if only the frame can tell."""
 
-    def highlight(self, entity: int) -> tuple[Mark, ...]:
+    def highlight(self, entity: int) -> tuple[DrawCommand, ...]:
         """What plugins draw on the field while this entity is selected. It is quick enough for every frame."""
 
 
 @runtime_checkable
-class Recording(Source, Protocol):
+class Recording(SceneSource, Protocol):
     """A run that has already happened, so that any of its ticks can be shown."""
 
     @property

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Protocol
 
 from ecosim.errors import EcosimError
-from ecosim.protocols.scene import Source
-from ecosim.protocols.workbench import Dial, Stroke, Tool, Value
+from ecosim.protocols.scene import SceneSource
+from ecosim.protocols.workbench import LiveSetting, Stroke, Tool, Value
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class GalleryItem:
     """A world or a replay in the gallery."""
 
     path: Path
@@ -28,14 +28,14 @@ class ConflictError(EcosimError):
     """Somebody else has written the file since it was opened or last saved."""
 
 
-class Editing(Protocol):
+class EditableWorld(Protocol):
     """A world that is being edited. Whatever cannot be done raises an `EcosimError`, and changes nothing."""
 
     @property
     def path(self) -> Path: ...
 
     @property
-    def source(self) -> Source:
+    def source(self) -> SceneSource:
         """The world at tick 0. Each change makes a new one."""
 
     def tools(self) -> Sequence[Tool]: ...
@@ -47,7 +47,7 @@ class Editing(Protocol):
     def lift(self) -> None:
         """End a gesture. All its strokes are one step to undo."""
 
-    def dials(self) -> Sequence[Dial]: ...
+    def dials(self) -> Sequence[LiveSetting]: ...
 
     def set(self, key: str, value: Value) -> None:
         """Turn a dial, as one step to undo."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol, runtime_checkable
 
-from ecosim.protocols.scene import Recording, Source
+from ecosim.protocols.scene import Recording, SceneSource
 
 Point = tuple[float, float]
 Value = bool | int | float | str
@@ -19,7 +19,7 @@ HURRIED_TICKS = 16
 
 
 @dataclass(frozen=True)
-class Dial:
+class LiveSetting:
     """A setting that can change during a run: a switch, one of `choices`, or a slider from `low` to `high`."""
 
     key: str
@@ -52,29 +52,29 @@ class Stroke:
 
 
 @dataclass(frozen=True)
-class Set:
+class SetValues:
     key: str
     value: Value
 
 
 @dataclass(frozen=True)
-class Use:
+class UseTool:
     tool: str
     stroke: Stroke
 
 
-Command = Set | Use
+Command = SetValues | UseTool
 
 
 @runtime_checkable
-class Workbench(Recording, Protocol):
+class ControllableRun(Recording, Protocol):
     """A live run that can be changed and rewound.
 
     Its `span` is from the earliest tick that is still kept to the present. After a `seek` into the past, `advance`
     plays the past and then carries the run on. A command, a fork or a seek may give it another `stage`.
     """
 
-    def dials(self) -> Sequence[Dial]: ...
+    def dials(self) -> Sequence[LiveSetting]: ...
 
     def tools(self) -> Sequence[Tool]: ...
 
@@ -99,7 +99,7 @@ class Workbench(Recording, Protocol):
         """Go on from the tick that is shown, and keep the future that was as `other`; or else `settle` says why not."""
 
     @property
-    def other(self) -> Source | None:
+    def other(self) -> SceneSource | None:
         """The future that the last fork left. It follows this one's tick, so never `advance` it."""
 
     @property

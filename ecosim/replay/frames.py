@@ -12,11 +12,11 @@ from ecosim.core.observer import TickObserver
 from ecosim.core.sketch import enlarged
 from ecosim.core.table import Table
 from ecosim.kernels import Array, deltas, in_place
-from ecosim.protocols.scene import Frame, Look, Stage
+from ecosim.protocols.scene import Frame, Look, SceneInfo
 from ecosim.replay.hashes import DIGEST_BYTES, HashLog
 from ecosim.replay.log import MOST_BYTES, DamageError
-from ecosim.replay.marks import MarkDecoder, MarkEncoder
-from ecosim.run.watching import LiveRun
+from ecosim.replay.marks import DrawCommandDecoder, DrawCommandEncoder
+from ecosim.run.watching import SimulationScene
 from ecosim.world_settings import MOST_ENTITIES
 
 _DIGEST = struct.Struct(f"{DIGEST_BYTES}s")
@@ -108,7 +108,7 @@ class FrameEncoder(TickObserver):
     """
 
     hashes: HashLog = shared(HashLog)
-    marks: MarkEncoder = shared(MarkEncoder)
+    marks: DrawCommandEncoder = shared(DrawCommandEncoder)
     tables: tuple[_TableEncoder, ...] = shared([_TableEncoder])
     due: int = shared(0)
     has_painters: bool = shared(False)
@@ -121,7 +121,7 @@ class FrameEncoder(TickObserver):
     buffer: Array = shared(np.empty(0, np.uint8))
     is_full: bool = shared(False)
 
-    def __init__(self, live: LiveRun) -> None:
+    def __init__(self, live: SimulationScene) -> None:
         self.channels = {
             look.prefab: channels_of(look, "radius" in columns)
             for look, columns in zip(live.stage.looks, live.drawn.values(), strict=True)
@@ -130,7 +130,10 @@ class FrameEncoder(TickObserver):
             _TableEncoder(table, columns, self.channels[table.prefab.name]) for table, columns in live.drawn.items()
         )
         self._live, self._painters = live, live.simulation.app.painters
-        self.hashes, self.marks = HashLog(live.simulation.world.entities), MarkEncoder(p.sketch for p in self._painters)
+        self.hashes, self.marks = (
+            HashLog(live.simulation.world.entities),
+            DrawCommandEncoder(p.sketch for p in self._painters),
+        )
         self.has_painters = bool(self._painters)
         self.paints_in_python = any(each.needs_python for each in self._painters)
         self.follows_python, self._taken = True, 0
@@ -207,13 +210,13 @@ class FrameEncoder(TickObserver):
 class FrameDecoder:
     """Reads ticks in turn, from one at which the encoder restarted."""
 
-    def __init__(self, stage: Stage, channels: dict[str, list[Channel]]) -> None:
+    def __init__(self, stage: SceneInfo, channels: dict[str, list[Channel]]) -> None:
         self._channels = {look.prefab: channels[look.prefab] for look in stage.looks}
         self._known = {
             prefab: np.zeros((deltas.CHANNELS + len(each) - 1, 0), np.int64) for prefab, each in self._channels.items()
         }
         self.counts = dict.fromkeys(self._known, 0)
-        self._marks = MarkDecoder()
+        self._marks = DrawCommandDecoder()
         self.digest = b""
 
     def decode(self, coded: Array, at: int) -> int:

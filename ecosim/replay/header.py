@@ -8,7 +8,7 @@ from typing import Any
 
 from ecosim.core.settings import check_writable
 from ecosim.errors import SettingError
-from ecosim.protocols.scene import COLOUR, Look, Stage
+from ecosim.protocols.scene import COLOUR, Look, SceneInfo
 from ecosim.replay.frames import Channel, channels_of
 from ecosim.replay.log import DamageError
 from ecosim.replay.packing import from_json, trusting
@@ -25,7 +25,7 @@ class Header:
     world: dict[str, Any]
     mods: dict[str, str]
     parent: dict[str, Any] | None
-    stage: Stage
+    stage: SceneInfo
     channels: dict[str, list[Channel]]
 
     @staticmethod

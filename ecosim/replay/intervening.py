@@ -9,7 +9,7 @@ import numpy as np
 
 from ecosim.components import Energy
 from ecosim.core.births import check_given
-from ecosim.core.requests import Request
+from ecosim.core.requests import ChangeRequest
 from ecosim.core.room import free_places
 from ecosim.core.settings import check_writable, merged, shown
 from ecosim.core.table import Table
@@ -34,7 +34,7 @@ def change(run: Simulation | World, settings: Mapping[str, Any]) -> None:
     if isinstance(run, Simulation):
         intervene(run, setting_of(settings))
     elif isinstance(run, World) and "." in run.running:  # while a plugin loads, its bare name is running
-        run.ask_for_change(Request(run.running, check_writable(settings, "")))
+        run.ask_for_change(ChangeRequest(run.running, check_writable(settings, "")))
     else:
         raise InputError("ecosim.change takes a simulation, or self.world within a system's start or process")
 
@@ -55,7 +55,7 @@ def grant_requests(simulation: Simulation) -> None:
             raise simulation.named_failure(refusal, RunError) from error
 
 
-def _grant(simulation: Simulation, request: Request) -> None:
+def _grant(simulation: Simulation, request: ChangeRequest) -> None:
     """A mod may ask in every tick, so a request that changes nothing is dropped."""
     world = simulation.resolved()
     if merged(world, nested(request.settings)) == world:

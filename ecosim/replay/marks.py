@@ -9,7 +9,7 @@ from ecosim.compiling.structs import Struct, in_python, shared
 from ecosim.core.mark_bytes import from_bytes
 from ecosim.core.sketch import Sketch, put_word
 from ecosim.kernels import Array, span, subroutine
-from ecosim.protocols.scene import Mark
+from ecosim.protocols.scene import DrawCommand
 from ecosim.replay.log import DamageError
 from ecosim.replay.packing import trusting
 
@@ -80,7 +80,7 @@ class _SketchEncoder(Struct):
         self.content, self.bounds = np.empty_like(self.sketch.content), np.empty_like(self.sketch.bounds)
 
 
-class MarkEncoder(Struct):
+class DrawCommandEncoder(Struct):
     """Codes the marks of several sketches as one list."""
 
     parts: tuple[_SketchEncoder, ...] = shared([_SketchEncoder])
@@ -113,7 +113,7 @@ class MarkEncoder(Struct):
         return at + COUNT_BYTES if is_as_before else end
 
 
-class MarkDecoder:
+class DrawCommandDecoder:
     def __init__(self) -> None:
         self._last: list[bytearray] = []
 
@@ -136,6 +136,6 @@ class MarkDecoder:
             content[kept:], at = coded[at : at + added], at + added
         return at
 
-    def marks(self) -> tuple[Mark, ...]:
+    def marks(self) -> tuple[DrawCommand, ...]:
         with trusting():
             return tuple(from_bytes(bytes(content)) for content in self._last)

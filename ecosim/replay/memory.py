@@ -17,7 +17,7 @@ import numpy as np
 from ecosim.core.app import App
 from ecosim.core.settings import Settings
 from ecosim.core.state_digests import OPAQUE, digest
-from ecosim.core.state_places import Holder, holders, is_defined_by, module_label
+from ecosim.core.state_places import Namespace, holders, is_defined_by, module_label
 from ecosim.errors import InputError
 from ecosim.kernels import Array
 from ecosim.replay.packing import ARRAY_KINDS, pack
@@ -53,7 +53,7 @@ class _Encoder:
         self.bases: Counter[int] = Counter()
         self._overlapping = overlapping
 
-    def place(self, holder: Holder, name: str) -> Any:
+    def place(self, holder: Namespace, name: str) -> Any:
         numbered = len(self._numbers)
         try:
             return self._encode(holder.values[name], holder, 0)
@@ -73,7 +73,7 @@ class _Encoder:
                 f"numbers, text, lists, tuples, dicts and NumPy arrays. Use those, {advice}"
             ) from None
 
-    def _encode(self, value: Any, holder: Holder, depth: int) -> Any:
+    def _encode(self, value: Any, holder: Namespace, depth: int) -> Any:
         kind = type(value)
         if kind in _PLAIN:
             return value
@@ -111,7 +111,7 @@ def _base(array: Array) -> Array:
     return cast(Array, base) if usable else array
 
 
-def _is_state(value: Any, holder: Holder) -> bool:
+def _is_state(value: Any, holder: Namespace) -> bool:
     if isinstance(value, _FIXED):
         return False
     own = is_defined_by(holder.owner, type(value)) and not isinstance(value, enum.Enum)

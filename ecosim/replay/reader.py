@@ -16,7 +16,7 @@ import numpy as np
 
 from ecosim.errors import InputError
 from ecosim.kernels import Array
-from ecosim.protocols.scene import Frame, Mark
+from ecosim.protocols.scene import DrawCommand, Frame
 from ecosim.replay import records, samples
 from ecosim.replay.frames import FrameDecoder
 from ecosim.replay.header import Header
@@ -233,7 +233,7 @@ class Replay:
     def inspect(self, entity: int) -> None:
         return None
 
-    def highlight(self, entity: int) -> tuple[Mark, ...]:
+    def highlight(self, entity: int) -> tuple[DrawCommand, ...]:
         return ()
 
     def state_hash(self) -> str | None:
@@ -259,14 +259,14 @@ class Replay:
     def population(self) -> dict[str, int]:
         return {look.prefab: self._decoder.counts[look.prefab] for look in self.stage.looks if look.organism}
 
-    def _rows_of(self, kind: bytes) -> Iterator[samples.Block]:
+    def _rows_of(self, kind: bytes) -> Iterator[samples.MetricRows]:
         for record in self.of_kind(kind):
             try:
-                yield samples.Block.from_bytes(record.content()).until(min(record.last, self.span[1]))
+                yield samples.MetricRows.from_bytes(record.content()).until(min(record.last, self.span[1]))
             except DamageError:
                 self.skip(record)
 
-    def logged_rows(self) -> Iterator[samples.Block]:
+    def logged_rows(self) -> Iterator[samples.MetricRows]:
         """The metrics that were logged on the way, read a block at a time."""
         for number, block in enumerate(self._rows_of(records.METRICS)):
             if number == 0 and self._is_thinned(block):
@@ -276,7 +276,7 @@ class Replay:
                 )
             yield block
 
-    def _is_thinned(self, earlier: samples.Block) -> bool:
+    def _is_thinned(self, earlier: samples.MetricRows) -> bool:
         """Of the rows from before a recording began, that version dropped every second one whenever it had too many."""
         if self.header.ecosim != "0.1.0" or len(earlier.rows) < MOST_ROWS // 2:
             return False

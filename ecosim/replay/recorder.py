@@ -22,7 +22,7 @@ from ecosim.replay.packing import as_json, pack
 from ecosim.replay.resuming import SOURCES
 from ecosim.run.metrics import Sample
 from ecosim.run.simulation import Simulation
-from ecosim.run.watching import LiveRun
+from ecosim.run.watching import SimulationScene
 from ecosim.saving import writing
 from ecosim.version import __version__
 
@@ -101,7 +101,7 @@ def _joined(entries: list[Content]) -> list[Content]:
     return [(run[0][0], run[0][1], run[-1][2], b"".join([entry[3] for entry in run])) for run in runs]
 
 
-def _metrics(blocks: Iterable[samples.Block]) -> list[Content]:
+def _metrics(blocks: Iterable[samples.MetricRows]) -> list[Content]:
     filled = (block for block in blocks if len(block.rows))
     return [(records.METRICS, int(block.ticks[0]), int(block.ticks[-1]), block.to_bytes()) for block in filled]
 
@@ -154,7 +154,7 @@ class Recorder:
             self._encoder.paint()
             self._restart()
             head, *opening = self._waiting
-            earlier = (samples.Block([*names], rows) for names, rows in simulation.history.blocks())
+            earlier = (samples.MetricRows([*names], rows) for names, rows in simulation.history.blocks())
             self._opening = [head, *_metrics(earlier), *opening]
             self._waiting.clear()
             if asked:
@@ -188,7 +188,7 @@ class Recorder:
         self._waiting.append((kind, self.simulation.world.tick, self.simulation.world.tick, content))
 
     def _add_header(self) -> None:
-        simulation, live = self.simulation, LiveRun(self.simulation)
+        simulation, live = self.simulation, SimulationScene(self.simulation)
         self._revision, self._encoder = simulation.app.revision, FrameEncoder(live)
         mods = {name: plugin.fingerprint for name, plugin in simulation.app.plugins.items() if plugin.is_mod}
         header = Header(__version__, world_of(simulation), mods, simulation.parent, live.stage, self._encoder.channels)

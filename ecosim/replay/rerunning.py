@@ -26,7 +26,7 @@ class _DifferenceError(Exception):
 
 
 @dataclass
-class Recipe:
+class SimulationSpec:
     """What it takes to build a replay's simulation again."""
 
     replay: Replay
@@ -61,7 +61,7 @@ class Recipe:
             raise DamageError("corrupt")
         return simulation
 
-    def near(self, tick: int, *, intervened: bool) -> "Rerun":
+    def near(self, tick: int, *, intervened: bool) -> "Resimulation":
         """From the last whole keyframe that leads to a tick: as that ended, or else once `intervened` in."""
         replay = self.replay
         states = replay.of_kind(records.KEYFRAME, records.EDIT, records.INTERVENTION)
@@ -73,7 +73,7 @@ class Recipe:
         for record in reversed(states[:stop]):
             if record.kind != records.INTERVENTION:
                 try:
-                    return Rerun(self, self.at_keyframe(record), record)
+                    return Resimulation(self, self.at_keyframe(record), record)
                 except DamageError:
                     replay.skip(record)
         raise InputError(f"{replay.path}: it holds no whole state at or before tick {tick}, so it can only be watched")
@@ -92,10 +92,10 @@ class Recipe:
         return "The file may come from a machine or a library that rounds differently."
 
 
-class Rerun:
+class Resimulation:
     """A simulation that goes on from the record `after`. `passed` is the last that it has taken account of."""
 
-    def __init__(self, recipe: Recipe, simulation: Simulation, after: Record) -> None:
+    def __init__(self, recipe: SimulationSpec, simulation: Simulation, after: Record) -> None:
         self.recipe, self.simulation, self.passed = recipe, simulation, after
         self._began = simulation.tick
         self._due = deque(recipe.replay.of_kind(records.HEADER, records.EDIT, records.INTERVENTION, after=after))

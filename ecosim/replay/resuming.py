@@ -15,8 +15,8 @@ from ecosim.replay import records
 from ecosim.replay.forking import carry_over, empty_fork
 from ecosim.replay.log import DamageError
 from ecosim.replay.reader import Replay, Warn, open_replay, warn_in_python
-from ecosim.replay.rerunning import Recipe
-from ecosim.run.history import History, samples_in
+from ecosim.replay.rerunning import SimulationSpec
+from ecosim.run.history import MetricsHistory, samples_in
 from ecosim.run.intervention import earlier_forks, from_outside, list_changes
 from ecosim.run.simulation import Simulation
 from ecosim.world_settings import LIMITS
@@ -38,7 +38,7 @@ def resume(
 ) -> Simulation:
     """The simulation as it was at `tick`, or at the end. A seed, overrides or further mods apply from there."""
     with open_replay(path, warn=warn) as replay:
-        recipe = Recipe(replay, load_mods(mods), threads, compile)
+        recipe = SimulationSpec(replay, load_mods(mods), threads, compile)
         if tick is None:
             replay.seek(replay.span[1])
         else:
@@ -64,7 +64,7 @@ def resume(
             changed = _really_changed(check_writable(nested(changes), ""), simulation.resolved())
             carry_over(simulation, fork, at_load)
             simulation = fork
-        simulation.history = History()
+        simulation.history = MetricsHistory()
         for row in takewhile(lambda row: row["tick"] <= tick, samples_in(replay.logged_rows())):
             simulation.history.add(row)
         if left := _changes_after(replay, tick):

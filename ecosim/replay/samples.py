@@ -13,7 +13,7 @@ from ecosim.run import history
 from ecosim.run.metrics import Sample
 
 
-class Block(NamedTuple):
+class MetricRows(NamedTuple):
     """Rows that have the same metrics."""
 
     names: list[str]
@@ -23,26 +23,26 @@ class Block(NamedTuple):
     def ticks(self) -> Array:
         return self.rows[:, self.names.index("tick")]
 
-    def until(self, tick: int) -> "Block":
-        return Block(self.names, self.rows[self.ticks <= tick])
+    def until(self, tick: int) -> "MetricRows":
+        return MetricRows(self.names, self.rows[self.ticks <= tick])
 
     def to_bytes(self) -> bytes:
         return pack({"names": self.names, "columns": self.rows.T})
 
     @staticmethod
-    def from_bytes(content: bytes) -> "Block":
+    def from_bytes(content: bytes) -> "MetricRows":
         with trusting():
             saved = unpack(content)
-            block = Block([*map(str, saved["names"])], saved["columns"].T)
+            block = MetricRows([*map(str, saved["names"])], saved["columns"].T)
             sound = block.rows.dtype == float and block.rows.shape[1:] == (len(block.names),)
             if not (sound and len({*block.names}) == len(block.names) and (abs(block.ticks) < 2**53).all()):
                 raise DamageError("corrupt")
         return block
 
 
-def blocks_of(samples: Iterable[Sample]) -> list[Block]:
+def blocks_of(samples: Iterable[Sample]) -> list[MetricRows]:
     groups = groupby(samples, key=tuple)
-    return [Block([*names], np.array([[*sample.values()] for sample in group], float)) for names, group in groups]
+    return [MetricRows([*names], np.array([[*sample.values()] for sample in group], float)) for names, group in groups]
 
 
 def joined(blocks: Sequence[history.Rows]) -> dict[str, Array]:

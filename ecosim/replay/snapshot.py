@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ecosim.core import births
-from ecosim.core.parentage import Parentage
+from ecosim.core.parentage import BreedingStats
 from ecosim.core.prefab import Prefab
-from ecosim.core.requests import Request
+from ecosim.core.requests import ChangeRequest
 from ecosim.core.settings import check_writable
 from ecosim.core.state_places import holders
 from ecosim.core.table import Table
@@ -67,7 +67,7 @@ def restore(simulation: Simulation, snapshot: Snapshot, but: Container[str] = ()
         table.births = int(state["births"])
         table.deaths.update({str(cause): int(count) for cause, count in state["deaths"]})
         # A keyframe without it tells only that the last birth was no later than this tick.
-        table.parentage = Parentage(*map(int, state.get("parentage", [world.tick])))
+        table.parentage = BreedingStats(*map(int, state.get("parentage", [world.tick])))
         ids = state["columns"]["ids"].astype(np.int64)
         values = {column: cells for column, cells in state["columns"].items() if column in table.whole}
         del values["ids"]
@@ -102,7 +102,7 @@ def _restore_besides_entities(world: World, snapshot: Snapshot) -> None:
     world.clock.tick, world.generations, world.evaluations = (int(snapshot[name]) for name in _COUNTS)
     world.ending = snapshot["ending"] and str(snapshot["ending"])
     world.requests = [
-        Request(str(asker), check_writable(dict(keys), "")) for asker, keys in snapshot.get("requests", ())
+        ChangeRequest(str(asker), check_writable(dict(keys), "")) for asker, keys in snapshot.get("requests", ())
     ]
     world.layers.restore(dict(snapshot.get("layers", {})))
     for prefab, accounts in dict(snapshot.get("ledger", {})).items():

@@ -8,13 +8,13 @@ from ecosim.errors import EcosimError, InputError
 from ecosim.files import results, shipped
 from ecosim.files.folder import ResultFolder
 from ecosim.files.mods import Mod, load_mods
-from ecosim.files.provenance import Command, marked
+from ecosim.files.provenance import OriginCommand, marked
 from ecosim.files.results import CsvTable
 from ecosim.files.world import to_toml, world_file
 from ecosim.replay import records
 from ecosim.replay.log import DamageError, Record
 from ecosim.replay.reader import Replay, open_replay
-from ecosim.replay.rerunning import Recipe, Rerun
+from ecosim.replay.rerunning import Resimulation, SimulationSpec
 from ecosim.run.history import samples_in
 from ecosim.run.intervention import from_outside
 from ecosim.run.metrics import Sample
@@ -78,10 +78,10 @@ def _all_or_none(folder: ResultFolder) -> Iterator[None]:
         raise
 
 
-def verifying(path: Path, mods: Iterable[str]) -> Command:
+def verifying(path: Path, mods: Iterable[str]) -> OriginCommand:
     """The command that simulates a replay again. A replay knows its mods only by name."""
     files = [name if name in shipped.mods() else f"{name}.py" for name in mods]
-    return Command("replay", path, ["--verify", *(word for file in files for word in ("--mod", file))])
+    return OriginCommand("replay", path, ["--verify", *(word for file in files for word in ("--mod", file))])
 
 
 def _world_at(replay: Replay, header: Record) -> dict[str, object]:
@@ -105,7 +105,12 @@ def _last_row_from_state(replay: Replay, mods: Sequence[Mod] | None, say: Callab
     last = replay.tick
     if mods is not None:
         with suppress(EcosimError, DamageError):
-            return Recipe(replay, load_mods(mods), 1).near(last, intervened=True).reach(last, intervened=True).sample()
+            return (
+                SimulationSpec(replay, load_mods(mods), 1)
+                .near(last, intervened=True)
+                .reach(last, intervened=True)
+                .sample()
+            )
         replay.seek(last)
     say(f"{replay.path}: it has no metrics for its last tick, {replay.tick:,}, so part of that row is empty.")
     return replay.last_row()
@@ -130,13 +135,13 @@ def write_simulated_outputs(
 def _simulate(
     replay: Replay, folder: ResultFolder, mods: Sequence[Mod], progress: Callable[[float, float], None]
 ) -> None:
-    recipe, (first, last) = Recipe(replay, load_mods(mods), None), replay.span
+    recipe, (first, last) = SimulationSpec(replay, load_mods(mods), None), replay.span
     states = replay.of_kind(records.KEYFRAME, records.EDIT)
     if not states or states[0].first != first:
         raise InputError(f"{replay.path}: it does not hold the state in which the run began.")
     if edits := replay.of_kind(records.EDIT, after=states[0]):
         raise InputError(f"{replay.path}: the run's state was changed from Python at tick {edits[0].first:,}.")
-    rerun = Rerun(recipe, recipe.at_keyframe(states[0]), states[0])
+    rerun = Resimulation(recipe, recipe.at_keyframe(states[0]), states[0])
     rerun.simulation.history.keep_only_overview()
     keep_pedigree(rerun.simulation)
     with plugin_outputs(folder, rerun.simulation):

@@ -11,7 +11,7 @@ from ecosim.replay import records, snapshot
 from ecosim.replay.log import DamageError
 from ecosim.replay.packing import pack, unpack
 from ecosim.replay.reader import open_replay
-from ecosim.replay.rerunning import Recipe, Rerun
+from ecosim.replay.rerunning import Resimulation, SimulationSpec
 
 TICKS_A_GLANCE, MOST_GLANCES = 100, 200
 RESUMED_TICKS = 200
@@ -32,7 +32,7 @@ def verify(
     """The first tick that does not come out as it was recorded, either straight through or resumed half way."""
     with open_replay(path, warn=lambda _: None) as replay:
         replay.check_whole()
-        recipe = Recipe(replay, load_mods(mods), None)
+        recipe = SimulationSpec(replay, load_mods(mods), None)
         if recipe.added:
             raise InputError(f"{path}: it was recorded without the mod {', '.join(recipe.added)}")
         try:
@@ -41,15 +41,15 @@ def verify(
             raise InputError(f"{path}: the file is {error}") from None
 
 
-def _verify(recipe: Recipe, progress: Callable[[float, float], None]) -> Difference | None:
+def _verify(recipe: SimulationSpec, progress: Callable[[float, float], None]) -> Difference | None:
     replay = recipe.replay
     first, last = replay.span
     start, *_ = replay.of_kind(records.HEADER)
     opening = next(iter(replay.of_kind(records.KEYFRAME, records.EDIT, records.INTERVENTION)), start)
     if opening.kind == records.EDIT and opening.first == first:
-        rerun = Rerun(recipe, recipe.at_keyframe(opening), opening)
+        rerun = Resimulation(recipe, recipe.at_keyframe(opening), opening)
     else:
-        rerun = Rerun(recipe, begin(recipe.file(start), recipe.recorded_mods(), None), start)
+        rerun = Resimulation(recipe, begin(recipe.file(start), recipe.recorded_mods(), None), start)
     replay.seek(first)
     if rerun.simulation.state_hash() != replay.state_hash():
         return Difference(first, recipe.likely_cause())
@@ -58,7 +58,7 @@ def _verify(recipe: Recipe, progress: Callable[[float, float], None]) -> Differe
         if (tick := rerun.first_difference(stop, intervened=True)) is not None:
             return Difference(tick, recipe.likely_cause())
         if stop == middle:
-            resumed = Rerun(recipe, recipe.empty(rerun.passed), rerun.passed)
+            resumed = Resimulation(recipe, recipe.empty(rerun.passed), rerun.passed)
             snapshot.restore(resumed.simulation, unpack(pack(snapshot.take(rerun.simulation))))
         progress(stop - first, last - first)
     assert resumed

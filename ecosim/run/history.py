@@ -121,7 +121,7 @@ class _Block(NamedTuple):
         return self.names, rows.store.read(rows.offset, rows.shape) if isinstance(rows, _StoredRows) else rows
 
 
-class History:
+class MetricsHistory:
     """Rows with rising ticks."""
 
     def __init__(self, most_rows: int = MOST_ROWS) -> None:
@@ -170,9 +170,9 @@ class History:
         """Every row, read a block at a time."""
         return (block.read() for block in self._all_blocks())
 
-    def until(self, tick: int) -> "History":
+    def until(self, tick: int) -> "MetricsHistory":
         """A copy of its rows up to a tick."""
-        earlier, blocks = History(), self._all_blocks()
+        earlier, blocks = MetricsHistory(), self._all_blocks()
         kept = [block for block in blocks if block.last_tick <= tick]
         for names, rows in map(_Block.read, blocks[len(kept) : len(kept) + 1]):
             ticks = rows[:, names.index("tick")]

@@ -7,20 +7,20 @@ from typing import TypeVar
 
 import numpy as np
 
-from ecosim.core.assembly import Viewer
+from ecosim.core.assembly import SelectionHook
 from ecosim.core.canvas import Canvas
 from ecosim.core.card import Card
-from ecosim.core.component import Field
+from ecosim.core.component import FieldSpec
 from ecosim.core.genome import Genome
 from ecosim.core.table import Table
 from ecosim.kernels import Array
-from ecosim.protocols.scene import Inspection, Mark, Reading
+from ecosim.protocols.scene import DrawCommand, Inspection, InspectorValue
 from ecosim.run.simulation import Simulation
 
 Sheet = TypeVar("Sheet", Card, Canvas)
 
 
-class Inspector:
+class EntityInspector:
     """It keeps an eye on the entity that it was last asked about, so as to know how that one died."""
 
     def __init__(self, simulation: Simulation, drawn: dict[Table, dict[str, str]]) -> None:
@@ -37,7 +37,7 @@ class Inspector:
         self._ask(self._simulation.app.inspectors, "inspector", table, entity, card)
         return self._with_fields(card, table, entity)
 
-    def highlight(self, entity: int) -> tuple[Mark, ...]:
+    def highlight(self, entity: int) -> tuple[DrawCommand, ...]:
         canvas = Canvas()
         if table := self._watch(entity):
             self._ask(self._simulation.app.highlights, "highlight", table, entity, canvas)
@@ -57,7 +57,7 @@ class Inspector:
             self._last = replace(self._with_fields(card, table, entity), fate=cause)
             self._entities.before_deaths = None
 
-    def _ask(self, viewers: Sequence[Viewer[Sheet]], role: str, table: Table, entity: int, sheet: Sheet) -> None:
+    def _ask(self, viewers: Sequence[SelectionHook[Sheet]], role: str, table: Table, entity: int, sheet: Sheet) -> None:
         world = self._simulation.world
         with self._simulation.looking():
             for viewer in viewers:
@@ -85,7 +85,7 @@ class Inspector:
                 name, cell = column.partition(".")[2].replace("_", " "), table.columns[column][row]
                 if component is Genome and column in traits:
                     about, unit = f"A gene, from {field.min:g} to {field.max:g}", self._unit(field)
-                    card.add(Reading(name, (float(cell),), unit, about, trait=traits[column]))
+                    card.add(InspectorValue(name, (float(cell),), unit, about, trait=traits[column]))
                 else:
                     self._write_field(card, name, field, cell)
         filled = [each for each in card.sections.values() if each.readings or each.layers or each.title != "genome"]
@@ -93,7 +93,7 @@ class Inspector:
         filled.sort(key=lambda section: {"": 0, "genome": 1}.get(section.title, 2))
         return Inspection(entity, prefab.name, self._simulation.tick, tuple(filled))
 
-    def _write_field(self, card: Card, name: str, field: Field, cell: np.generic) -> None:
+    def _write_field(self, card: Card, name: str, field: FieldSpec, cell: np.generic) -> None:
         if field.entity:
             card.links(name, [cell.item()], field.description)
         elif field.kind is bool or field.choices:
@@ -103,12 +103,12 @@ class Inspector:
         else:
             card.value(name, f"{cell:,}" if field.kind is int else cell, self._unit(field), field.description)
 
-    def _unit(self, field: Field) -> str:
+    def _unit(self, field: FieldSpec) -> str:
         return self._simulation.app.unit(field.unit)
 
     def _row(self, entity: int) -> int:
         return int(self._entities.directory.rows[entity & self._entities.directory.mask])
 
 
-def _fields(table: Table, title: str) -> Iterator[tuple[str, Field]]:
+def _fields(table: Table, title: str) -> Iterator[tuple[str, FieldSpec]]:
     return ((column, field) for column, field in table.prefab.fields.items() if column.startswith(f"{title}."))

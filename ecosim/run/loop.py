@@ -10,7 +10,7 @@ from ecosim.core.app import App
 from ecosim.core.observer import TickObserver
 from ecosim.errors import EcosimError, InputError, RunError, SettingError, describe, warn
 from ecosim.kernels.compiler import compilation
-from ecosim.run.history import History
+from ecosim.run.history import MetricsHistory
 from ecosim.run.intervention import Intervention
 from ecosim.run.limits import Limit
 from ecosim.run.metrics import Sample, measure_groups, measure_organisms
@@ -28,14 +28,14 @@ def _limit_of(settings: WorldSettings) -> Limit:
     return Limit(**limits or {"ticks": 1_000})
 
 
-class Loop:
+class RunLoop:
     """The part of a `Simulation` that runs: its ticks, its log, and whom it names for a failure."""
 
     def __init__(self, name: str, settings: WorldSettings, app: App) -> None:
         self.name = name
         self._take(settings, app)
         self.seconds = 0.0
-        self.history = History()
+        self.history = MetricsHistory()
         self.limit = _limit_of(settings)
         # The metrics as the first tick began.
         self.first: Sample | None = None
@@ -66,7 +66,7 @@ class Loop:
         self.settings, self.app, self.world = settings, app, app.world
         self.organisms = [table for table in self.world.entities.tables.values() if table.prefab.is_organism]
 
-    def become(self, fork: "Loop") -> None:
+    def become(self, fork: "RunLoop") -> None:
         """Go on with the settings and the world of a fork of this moment."""
         if _limit_of(fork.settings) != _limit_of(self.settings):
             self.limit = _limit_of(fork.settings)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ecosim.core.assembly import Grouping
+from ecosim.core.assembly import GroupColumn
 from ecosim.core.table import Table
 from ecosim.kernels import Array, kernel
-from ecosim.protocols.scene import Census
+from ecosim.protocols.scene import GroupCounts
 
 Sample = dict[str, float]
 
@@ -48,13 +48,13 @@ def measure_organisms(table: Table) -> Sample:
 
 
 @functools.cache
-def census_of(grouping: Grouping, prefab: str) -> Census:
+def census_of(grouping: GroupColumn, prefab: str) -> GroupCounts:
     title = f"{prefab}.{grouping.name}"
     largest = tuple((f"{title}.{rank}.id", f"{title}.{rank}.share") for rank in range(1, LARGEST_GROUPS + 1))
-    return Census(prefab, grouping.name, grouping.description, f"{title}.count", largest)
+    return GroupCounts(prefab, grouping.name, grouping.description, f"{title}.count", largest)
 
 
-def measure_groups(grouping: Grouping, table: Table) -> Sample:
+def measure_groups(grouping: GroupColumn, table: Table) -> Sample:
     """Of two that are equally large, the one with the lower id comes first. A place that nobody has holds zeros."""
     census, noted = census_of(grouping, table.prefab.name), table.columns[grouping.column]
     groups, sizes = np.unique(np.where(noted, noted, table.columns["ids"]), return_counts=True)

@@ -11,7 +11,7 @@ from ecosim.core.settings import Document
 from ecosim.files import results
 from ecosim.files.folder import ResultFolder, claim_folder
 from ecosim.files.mods import find_plugin
-from ecosim.files.provenance import Command, marked
+from ecosim.files.provenance import OriginCommand, marked
 from ecosim.files.results import CsvTable, csv_line, inert
 from ecosim.files.world import to_toml
 from ecosim.run.history import samples_in
@@ -26,27 +26,27 @@ CHANGED = "that run was changed on the way"
 
 
 @dataclass
-class Origin:
+class RunOrigin:
     """What gives a run again if its world.toml does not."""
 
     # The command that began it, for a run that goes on from a replay or is part of a sweep.
-    command: Command | None = None
+    command: OriginCommand | None = None
     # Why its settings are not enough, where the simulation cannot tell.
     reason: str | None = None
     # The command for the replay that holds its interventions. It may be set while the run goes on.
-    replay: Command | None = None
+    replay: OriginCommand | None = None
 
 
 @contextmanager
 def results_in(path: Path, simulation: Simulation) -> Iterator[None]:
     """Claim a folder and write the run's results there, as `--out PATH --force` does."""
-    with claim_folder(path, may_hold_files=True) as folder, write_results(folder, simulation, Origin()):
+    with claim_folder(path, may_hold_files=True) as folder, write_results(folder, simulation, RunOrigin()):
         yield
 
 
 @contextmanager
 def write_results(
-    folder: ResultFolder, simulation: Simulation, origin: Origin, *, pedigree: bool = True
+    folder: ResultFolder, simulation: Simulation, origin: RunOrigin, *, pedigree: bool = True
 ) -> Iterator[None]:
     """world.toml at once, metrics.csv and the pedigree as they grow, and summary.json if the run is not broken off."""
     if pedigree:
@@ -84,7 +84,7 @@ def _tell_if_cut_short(folder: ResultFolder, simulation: Simulation, first_tick:
 class _WorldFile:
     """Keeps a folder's world.toml true: it gives the run again, or else is marked with the command that does."""
 
-    def __init__(self, folder: ResultFolder, simulation: Simulation, origin: Origin) -> None:
+    def __init__(self, folder: ResultFolder, simulation: Simulation, origin: RunOrigin) -> None:
         self._folder, self._simulation, self._origin = folder, simulation, origin
         self._first_tick, self._inherited = simulation.tick, len(simulation.interventions)
         self._is_marked_changed = False

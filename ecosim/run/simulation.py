@@ -18,12 +18,12 @@ from ecosim.kernels import Array
 from ecosim.run.history import joined, one_row
 from ecosim.run.intervention import summarise_interventions, summarise_parent
 from ecosim.run.json_values import json_value
-from ecosim.run.loop import Loop
+from ecosim.run.loop import RunLoop
 from ecosim.run.metrics import list_living, summarise_generations, summarise_organisms
 from ecosim.wording import counted
 
 
-class Simulation(Loop):
+class Simulation(RunLoop):
     """Made by `ecosim.load`."""
 
     def metrics(self) -> dict[str, Array]:
@@ -44,11 +44,11 @@ class Simulation(Loop):
         import tempfile
         from pathlib import Path
 
-        from ecosim.run.watching import LiveRun
+        from ecosim.run.watching import SimulationScene
         from ecosim.view import save_screenshot
 
         with tempfile.TemporaryDirectory() as folder:
-            save_screenshot(LiveRun(self), path := Path(folder, "world.png"))
+            save_screenshot(SimulationScene(self), path := Path(folder, "world.png"))
             return path.read_bytes()
 
     def spawn(

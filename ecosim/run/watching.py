@@ -9,16 +9,16 @@ from ecosim.core.table import Table
 from ecosim.errors import SettingError, UnknownNameError, suggest
 from ecosim.files.mods import find_plugin
 from ecosim.kernels import Array
-from ecosim.protocols.scene import Chart, Colouring, Frame, Inspection, Look, Mark, Series, Shape, Stage
+from ecosim.protocols.scene import Chart, Colouring, DrawCommand, Frame, Inspection, Look, SceneInfo, Series, Shape
 from ecosim.run.history import joined, one_row
-from ecosim.run.inspecting import Inspector
+from ecosim.run.inspecting import EntityInspector
 from ecosim.run.limits import Limit
 from ecosim.run.metrics import census_of
 from ecosim.run.simulation import Simulation
 
 
-class LiveRun:
-    """The `scene.Source` of a simulation."""
+class SimulationScene:
+    """The `scene.SceneSource` of a simulation."""
 
     def __init__(self, simulation: Simulation) -> None:
         self.simulation = simulation
@@ -30,8 +30,8 @@ class LiveRun:
         looks = tuple(self._look(table) for table in tables if table.position)
         censuses = tuple(census_of(each, prefab) for each in simulation.app.groupings for prefab in each.prefabs)
         charts, speed = _charts(simulation), simulation.settings.window_speed or 1.0
-        self.stage = Stage(simulation.name, simulation.seed, world.size, world.dt, looks, charts, censuses, speed)
-        self._inspector = Inspector(simulation, self.drawn)
+        self.stage = SceneInfo(simulation.name, simulation.seed, world.size, world.dt, looks, charts, censuses, speed)
+        self._inspector = EntityInspector(simulation, self.drawn)
 
     def _look(self, table: Table) -> Look:
         app, prefab, look = self.simulation.app, table.prefab, table.prefab.look
@@ -89,7 +89,7 @@ class LiveRun:
     def advance(self, ticks: int, seconds: float) -> None:
         self.simulation.run_to(Limit(ticks=self.tick + ticks), seconds)
 
-    def marks(self) -> tuple[Mark, ...]:
+    def marks(self) -> tuple[DrawCommand, ...]:
         simulation = self.simulation
         if not simulation.app.painters:
             return ()
@@ -123,7 +123,7 @@ class LiveRun:
     def inspect(self, entity: int) -> Inspection | None:
         return self._inspector.inspect(entity)
 
-    def highlight(self, entity: int) -> tuple[Mark, ...]:
+    def highlight(self, entity: int) -> tuple[DrawCommand, ...]:
         return self._inspector.highlight(entity)
 
 

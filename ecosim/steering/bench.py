@@ -1,4 +1,4 @@
-"""The `workbench.Workbench` of a live run."""
+"""The `workbench.ControllableRun` of a live run."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -8,8 +8,8 @@ from pathlib import Path
 from ecosim.errors import EcosimError, InputError, suggest
 from ecosim.files.folder import claim_folder
 from ecosim.kernels import Array
-from ecosim.protocols.scene import Frame, Inspection, Mark, Recording, Stage
-from ecosim.protocols.workbench import HURRIED_TICKS, Command, Dial, Set, Tool
+from ecosim.protocols.scene import DrawCommand, Frame, Inspection, Recording, SceneInfo
+from ecosim.protocols.workbench import HURRIED_TICKS, Command, LiveSetting, SetValues, Tool
 from ecosim.replay.forking import forked
 from ecosim.replay.intervening import intervene, setting_of
 from ecosim.replay.log import DamageError
@@ -18,33 +18,33 @@ from ecosim.replay.tables import export_tables
 from ecosim.run.intervention import Intervention
 from ecosim.run.limits import Limit
 from ecosim.run.simulation import Simulation
-from ecosim.steering.dials import Dials
+from ecosim.steering.dials import LiveSettings
 from ecosim.steering.exporting import save_in, write_new
-from ecosim.steering.future import Future
+from ecosim.steering.future import Branch
 from ecosim.steering.past import replay_of
-from ecosim.steering.reel import Reel
+from ecosim.steering.reel import ReplayBuffer
 from ecosim.steering.tools import tools_of
 
 
-class Bench:
+class LiveController:
     """`new_file` gives the file to which a future is recorded, or None for a temporary one."""
 
     def __init__(self, simulation: Simulation, limit: Limit, new_file: Callable[[], FileSink | None]) -> None:
         self._limit, self._new_file = limit, new_file
-        self.kept = Future(simulation, Reel([]), new_file())
+        self.kept = Branch(simulation, ReplayBuffer([]), new_file())
         self._stage = self.kept.stage
-        self.other: Future | None = None
+        self.other: Branch | None = None
         self.forked_at = 0
         # What has broken off a future that is closed.
         self.errors: list[EcosimError] = []
         self._queue: list[Command] = []
         self._refusals: list[str] = []
-        self._dials = Dials()
+        self._dials = LiveSettings()
         # How many ticks two futures take at a time.
         self._stride = 1
 
     @property
-    def stage(self) -> Stage:
+    def stage(self) -> SceneInfo:
         """It stays the same object while it is equal, so that the window need not be laid out again."""
         if (stage := self.kept.stage) is not self._stage and stage != self._stage:
             self._stage = stage
@@ -79,7 +79,7 @@ class Bench:
     def inspect(self, entity: int) -> Inspection | None:
         return self.kept.inspect(entity)
 
-    def highlight(self, entity: int) -> tuple[Mark, ...]:
+    def highlight(self, entity: int) -> tuple[DrawCommand, ...]:
         return self.kept.highlight(entity)
 
     @property
@@ -118,7 +118,7 @@ class Bench:
     def _setting(self) -> Simulation:
         return self.kept.simulation if self.kept.is_live else self.kept.past.setting()
 
-    def dials(self) -> tuple[Dial, ...]:
+    def dials(self) -> tuple[LiveSetting, ...]:
         return self._dials.of(self._setting())
 
     def tools(self) -> tuple[Tool, ...]:
@@ -129,7 +129,7 @@ class Bench:
 
     def submit(self, command: Command) -> None:
         last = self._queue[-1] if self._queue else None
-        if isinstance(command, Set) and isinstance(last, Set) and last.key == command.key:
+        if isinstance(command, SetValues) and isinstance(last, SetValues) and last.key == command.key:
             self._queue.pop()
         self._queue.append(command)
 
@@ -153,10 +153,10 @@ class Bench:
         if not self.kept.is_live:
             intervene(forked(self.kept.shown(), {}), intervention)  # so that one which is refused makes no fork
             self._fork()
-        self.kept.intervene(intervention, dial=isinstance(command, Set))
+        self.kept.intervene(intervention, dial=isinstance(command, SetValues))
 
     def _meaning(self, command: Command) -> Intervention | None:
-        if isinstance(command, Set):
+        if isinstance(command, SetValues):
             values = {dial.key: dial.value for dial in self.dials()}
             if command.key not in values:
                 raise InputError(f"{command.key} cannot change during this run")
@@ -191,7 +191,7 @@ class Bench:
             self._close(self.other, finished)
         self.other = None
 
-    def _close(self, future: Future, finished: bool) -> None:
+    def _close(self, future: Branch, finished: bool) -> None:
         future.close(finished=finished)
         self.errors += [future.error] if future.error else []
 

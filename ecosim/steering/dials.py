@@ -13,7 +13,7 @@ from pydantic.fields import FieldInfo
 
 from ecosim.core.app import App
 from ecosim.core.prefab import Prefab
-from ecosim.protocols.workbench import Dial
+from ecosim.protocols.workbench import LiveSetting
 from ecosim.rounding import round_up
 from ecosim.run.simulation import Simulation
 from ecosim.wording import with_unit
@@ -35,26 +35,26 @@ class _Declared:
     lt: float | None = None
 
 
-class Dials:
+class LiveSettings:
     """Dials keep the order and the ranges that they first had, so that none shifts under the pointer."""
 
     def __init__(self) -> None:
-        self._first: dict[str, Dial] = {}
+        self._first: dict[str, LiveSetting] = {}
         self._revision: object = None
-        self._dials: tuple[Dial, ...] = ()
+        self._dials: tuple[LiveSetting, ...] = ()
 
-    def of(self, simulation: Simulation) -> tuple[Dial, ...]:
+    def of(self, simulation: Simulation) -> tuple[LiveSetting, ...]:
         if (app := simulation.app).revision is not self._revision:
             self._revision = app.revision
             offered = {dial.key: self._steady(dial) for dial in self._find(simulation) if _is_offered(app, dial.key)}
             self._dials = tuple(offered[key] for key in self._first if key in offered)
         return self._dials
 
-    def _find(self, simulation: Simulation) -> Iterator[Dial]:
+    def _find(self, simulation: Simulation) -> Iterator[LiveSetting]:
         yield from dials_of_plugins(simulation.app)
         yield from dials_of_prefabs(simulation)
 
-    def _steady(self, dial: Dial) -> Dial:
+    def _steady(self, dial: LiveSetting) -> LiveSetting:
         first = self._first.setdefault(dial.key, dial)
         if isinstance(dial.value, bool | str):
             return dial
@@ -65,7 +65,7 @@ def _is_offered(app: App, key: str) -> bool:
     return not any(fnmatchcase(key, pattern) for pattern in app.undialled)
 
 
-def dials_of_plugins(app: App, *, blanks: bool = False) -> Iterator[Dial]:
+def dials_of_plugins(app: App, *, blanks: bool = False) -> Iterator[LiveSetting]:
     """The mods', and then the others as the world's file has them."""
     for name, plugin in sorted(app.plugins.items(), key=lambda each: not each[1].is_mod):
         for key, parameter in plugin.parameters.items():
@@ -95,7 +95,7 @@ def fields_of(model: type) -> dict[str, Any]:
     return typing.get_type_hints(model, include_extras=True)
 
 
-def dials_of(app: App, key: str, annotation: Any, value: Any, blanks: bool = False) -> Iterator[Dial]:
+def dials_of(app: App, key: str, annotation: Any, value: Any, blanks: bool = False) -> Iterator[LiveSetting]:
     """With `blanks`, a table that was left out has the dials of its defaults."""
     kinds = list(_unwrapped(annotation, declared := _Declared()))
     models = [kind for kind in kinds if isinstance(kind, type) and issubclass(kind, pydantic.BaseModel)]
@@ -110,35 +110,35 @@ def dials_of(app: App, key: str, annotation: Any, value: Any, blanks: bool = Fal
                 part = fields_of(kind).get(name) if is_model else get_args(kind)[1]
                 yield from dials_of(app, f"{key}.{name}", part, inner, blanks) if "." not in name else ()
     elif isinstance(value, bool):
-        yield Dial(key, declared.description, value)
+        yield LiveSetting(key, declared.description, value)
     elif isinstance(value, str):
         choices = choices or tuple(app.offers.of(key.rpartition(".")[2]))
         choices = tuple(choice for choice in choices if choice == value or _is_offered(app, f"{key}={choice}"))
         if value in choices and len(choices) > 1 and all(isinstance(choice, str) for choice in choices):
-            yield Dial(key, declared.description, value, choices=choices)
+            yield LiveSetting(key, declared.description, value, choices=choices)
     elif isinstance(value, int | float) and not choices and math.isfinite(value):
         yield from _slider(key, float(value) if float in kinds else value, declared)
 
 
-def dials_of_prefabs(simulation: Simulation) -> Iterator[Dial]:
+def dials_of_prefabs(simulation: Simulation) -> Iterator[LiveSetting]:
     if not simulation.world.generation_size:
         for name, table in simulation.world.entities.tables.items():
             yield from _of_prefab(simulation.app, table.prefab, simulation.settings.prefabs.get(name, {}))
 
 
-def _of_prefab(app: App, prefab: Prefab, given: dict[str, Any]) -> Iterator[Dial]:
+def _of_prefab(app: App, prefab: Prefab, given: dict[str, Any]) -> Iterator[LiveSetting]:
     for column, field in prefab.fields.items():
         (component, name), key = column.split("."), f"prefabs.{prefab.name}.{column}"
         value = (given.get(component) or {}).get(name)
         if component == "genome" and value and (gene := prefab.genes[name]).min < gene.max:
             about = with_unit(f"The most that one mutation changes the gene {name}", app.unit(field.unit))
-            yield Dial(f"{key}.step", about, float(gene.mutation), 0.0, max(gene.max - gene.min, gene.mutation))
+            yield LiveSetting(f"{key}.step", about, float(gene.mutation), 0.0, max(gene.max - gene.min, gene.mutation))
         elif type(value) in (int, float) and column not in FOUNDERS_FIELDS:
             about = with_unit(field.description, app.unit(field.unit))
             yield from _slider(key, field.kind(value), _Declared(about, field.min, field.above, field.max))
 
 
-def _slider(key: str, value: float, declared: _Declared) -> Iterator[Dial]:
+def _slider(key: str, value: float, declared: _Declared) -> Iterator[LiveSetting]:
     whole = isinstance(value, int)
     reach = round_up(HEADROOM * abs(value), _ROUND_REACHES) if value else 10 if whole else 1
     reach = max(reach, 10) if whole else reach
@@ -150,4 +150,4 @@ def _slider(key: str, value: float, declared: _Declared) -> Iterator[Dial]:
     low, high = low + margin * (low == declared.gt), high - margin * (high == declared.lt)
     if low < high:
         kind = type(value)
-        yield Dial(key, declared.description, value, kind(min(low, value)), kind(max(high, value)))
+        yield LiveSetting(key, declared.description, value, kind(min(low, value)), kind(max(high, value)))

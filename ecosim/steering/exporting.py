@@ -9,7 +9,7 @@ from ecosim.replay import records
 from ecosim.replay.log import Content, LogWriter, Record, copy_records
 from ecosim.replay.recorder import OUTWEIGHED
 from ecosim.saving import free_name, whole_file
-from ecosim.steering.future import Future
+from ecosim.steering.future import Branch
 
 
 def write_new(path: Path, reel: list[Record], ending: list[Content]) -> None:
@@ -18,7 +18,7 @@ def write_new(path: Path, reel: list[Record], ending: list[Content]) -> None:
         copy_records([*_thinned(reel), *LogWriter(io.BytesIO()).append(ending)], file)
 
 
-def save_in(folder: ResultFolder, future: Future) -> Path:
+def save_in(folder: ResultFolder, future: Branch) -> Path:
     """Save its replay as one of the results in a folder."""
     path = folder.reserve(free_name(folder.path / "run.ecosim").name)
     write_new(path, future.records(), future.ending_records())

@@ -10,7 +10,7 @@ import numpy as np
 
 from ecosim.errors import EcosimError, InputError
 from ecosim.kernels import Array
-from ecosim.protocols.scene import Frame, Inspection, Mark, Stage
+from ecosim.protocols.scene import DrawCommand, Frame, Inspection, SceneInfo
 from ecosim.replay import records, snapshot
 from ecosim.replay.forking import forked
 from ecosim.replay.intervening import intervene
@@ -21,28 +21,28 @@ from ecosim.replay.retuning import Undo
 from ecosim.run.intervention import Intervention
 from ecosim.run.limits import Limit
 from ecosim.run.simulation import Simulation
-from ecosim.run.watching import LiveRun
-from ecosim.steering.past import Past
-from ecosim.steering.reel import Piece, Reel, Scratch
+from ecosim.run.watching import SimulationScene
+from ecosim.steering.past import Rewinder
+from ecosim.steering.reel import ReplayBuffer, ScratchFile, Segment
 
 
-class Future:
-    """A `scene.Source`. Whatever breaks it off becomes its `error`, and its last whole tick its present."""
+class Branch:
+    """A `scene.SceneSource`. Whatever breaks it off becomes its `error`, and its last whole tick its present."""
 
-    def __init__(self, simulation: Simulation, earlier: Reel, file: FileSink | None) -> None:
+    def __init__(self, simulation: Simulation, earlier: ReplayBuffer, file: FileSink | None) -> None:
         self.simulation, self.reel, self.file = simulation, earlier, file
         self.tick = simulation.tick
         self.error: EcosimError | None = None
         # How many interventions came with a resumed run. No fork goes back before those.
         self._inherited = len(simulation.interventions)
-        self._live = LiveRun(simulation)
-        self._past: Past | None = None
+        self._live = SimulationScene(simulation)
+        self._past: Rewinder | None = None
         # What takes back the latest intervention, while another move of the same dial can replace that.
         self._undo: Undo | None = None
         self._recorder = self._record()
 
     def _record(self) -> Recorder:
-        piece = Piece(self.file or Scratch(), self.simulation.tick)
+        piece = Segment(self.file or ScratchFile(), self.simulation.tick)
         recorder = Recorder(self.simulation, piece, watched=True, asked=self.file is not None)
         self.reel.pieces.append(piece)
         return recorder
@@ -78,9 +78,9 @@ class Future:
         return self.reel.records()
 
     @property
-    def past(self) -> Past:
+    def past(self) -> Rewinder:
         if self._past is None or self._past.replay.span[1] < self.tick:
-            self._past = Past(self.records(), self.simulation)
+            self._past = Rewinder(self.records(), self.simulation)
         self._past.replay.seek(self.tick)
         return self._past
 
@@ -88,7 +88,7 @@ class Future:
         self.tick = min(max(tick, self.reel.first), self.present)
 
     @property
-    def stage(self) -> Stage:
+    def stage(self) -> SceneInfo:
         return self._live.stage if self.is_live else self.past.replay.stage
 
     @property
@@ -142,7 +142,7 @@ class Future:
         rows = np.searchsorted(columns["tick"], self.tick, "right")
         return {name: column[:rows] for name, column in columns.items()}
 
-    def _in_full(self) -> LiveRun | None:
+    def _in_full(self) -> SimulationScene | None:
         return None if self.error else self._live if self.is_live else self.past.in_full()
 
     @property
@@ -158,7 +158,7 @@ class Future:
             return live.inspect(entity) if (live := self._in_full()) else None
         return None
 
-    def highlight(self, entity: int) -> tuple[Mark, ...]:
+    def highlight(self, entity: int) -> tuple[DrawCommand, ...]:
         with self._guarded():
             return live.highlight(entity) if (live := self._in_full()) else ()
         return ()
@@ -185,13 +185,13 @@ class Future:
 
     def _follow_settings(self) -> None:
         if not self._live.is_current:
-            self._live = LiveRun(self.simulation)
+            self._live = SimulationScene(self.simulation)
 
     def shown(self) -> Simulation:
         """In the state that is shown. It is not to be changed."""
         return self.simulation if self.is_live else self.past.simulation()
 
-    def fork(self, file: FileSink | None) -> "Future":
+    def fork(self, file: FileSink | None) -> "Branch":
         old, live = self.simulation, self.is_live
         simulation = forked(old, {}) if live else self.past.simulation()
         self.records()
@@ -200,7 +200,7 @@ class Future:
         earlier = sum(live or each.tick < self.tick for each in old.interventions)
         simulation.interventions = old.interventions[: max(earlier, self._inherited)]
         simulation.parent, simulation.seconds = old.parent, old.seconds
-        fork = Future(simulation, self.reel.copy() if live else self.reel.until(self.tick), file)
+        fork = Branch(simulation, self.reel.copy() if live else self.reel.until(self.tick), file)
         fork._inherited = self._inherited
         return fork
 

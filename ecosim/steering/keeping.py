@@ -13,13 +13,13 @@ from ecosim.replay.recorder import FileSink, file_for
 from ecosim.replay.tables import verifying
 from ecosim.run.intervention import from_outside
 from ecosim.run.limits import Limit
-from ecosim.run.output import Origin, write_results
+from ecosim.run.output import RunOrigin, write_results
 from ecosim.run.simulation import Simulation
 from ecosim.run.watching import follow_lines
 from ecosim.saving import free_name, writing
-from ecosim.steering.bench import Bench
+from ecosim.steering.bench import LiveController
 from ecosim.steering.exporting import save_in, write_new
-from ecosim.steering.future import Future
+from ecosim.steering.future import Branch
 
 
 class _UnfinishedError(Exception):
@@ -34,11 +34,11 @@ def steer(
     record: Path | None = None,
     overwrite: bool = False,
     out: ResultFolder | None = None,
-    origin: Origin | None = None,
+    origin: RunOrigin | None = None,
     say: Callable[[str], None] = lambda message: None,
-) -> Iterator[Bench]:
+) -> Iterator[LiveController]:
     """Afterwards, the bench's `kept` future is the result, and its `errors` are still to be reported."""
-    start, origin, inherited = None, origin or Origin(), len(simulation.interventions)
+    start, origin, inherited = None, origin or RunOrigin(), len(simulation.interventions)
     if record:
         origin.replay = verifying(record, _mod_names(simulation))
     follow_lines(simulation)
@@ -64,7 +64,7 @@ def steer(
 @contextmanager
 def _recorded(
     simulation: Simulation, limit: Limit, record: Path | None, overwrite: bool, say: Callable[[str], None]
-) -> Iterator[Bench]:
+) -> Iterator[LiveController]:
     """Each future goes to a file of its own as it runs. At the end, the one that was kept takes the name `record`."""
     files: list[FileSink] = []
     with ExitStack() as stack:
@@ -76,7 +76,7 @@ def _recorded(
             files.append(stack.enter_context(closing(file)))
             return file
 
-        bench = Bench(simulation, limit, new_file)
+        bench = LiveController(simulation, limit, new_file)
         try:
             yield bench
         except BaseException:
@@ -102,13 +102,13 @@ def _mod_names(simulation: Simulation) -> list[str]:
     return [name for name, plugin in simulation.app.plugins.items() if plugin.is_mod]
 
 
-def _keep_changes(kept: Future, inherited: int, out: ResultFolder, origin: Origin) -> None:
+def _keep_changes(kept: Branch, inherited: int, out: ResultFolder, origin: RunOrigin) -> None:
     """Only a replay gives a changed run again, so one that is not being recorded is saved with its results."""
     if origin.replay is None and from_outside(kept.simulation.interventions[inherited:]):
         origin.replay = verifying(save_in(out, kept), _mod_names(kept.simulation))
 
 
-def _write_again(start: Simulation, kept: Future, out: ResultFolder, origin: Origin) -> None:
+def _write_again(start: Simulation, kept: Branch, out: ResultFolder, origin: RunOrigin) -> None:
     """What plugins write cannot be taken back to the tick of a fork."""
     with suppress(_UnfinishedError), write_results(out, start, origin):
         _keep_changes(kept, len(start.interventions), out, origin)

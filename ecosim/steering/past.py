@@ -8,9 +8,9 @@ from ecosim.protocols.scene import Frame
 from ecosim.replay.forking import mods_of
 from ecosim.replay.log import DamageError, Record
 from ecosim.replay.reader import Replay
-from ecosim.replay.rerunning import Recipe, Rerun
+from ecosim.replay.rerunning import Resimulation, SimulationSpec
 from ecosim.run.simulation import Simulation
-from ecosim.run.watching import LiveRun
+from ecosim.run.watching import SimulationScene
 
 # Further on than this, it is quicker to begin again from a keyframe.
 NEAR_TICKS = 256
@@ -25,24 +25,24 @@ def replay_of(reel: list[Record]) -> Replay:
     return Replay(Path("the run so far"), reel, warn=lambda _: None, unfinished=True, for_charts=True)
 
 
-class Past:
+class Rewinder:
     def __init__(self, reel: list[Record], present: Simulation) -> None:
         self.replay = replay_of(reel)
         self._reel, self._present = reel, present
-        self._recipe: Recipe | None = None
-        self._rerun: Rerun | None = None
+        self._recipe: SimulationSpec | None = None
+        self._rerun: Resimulation | None = None
         self._wanted = -math.inf
-        self._live: LiveRun | None = None
+        self._live: SimulationScene | None = None
         self._repeatable = True
         # The tick that was last asked for in full, in vain.
         self.missed: int | None = None
         self._setting: tuple[Record, Simulation] | None = None
 
     @property
-    def recipe(self) -> Recipe:
+    def recipe(self) -> SimulationSpec:
         """It has a replay of its own, since checking a tick moves that."""
         mods, world = mods_of(self._present), self._present.world
-        self._recipe = self._recipe or Recipe(replay_of(self._reel), mods, world.threads, world.compiles)
+        self._recipe = self._recipe or SimulationSpec(replay_of(self._reel), mods, world.threads, world.compiles)
         return self._recipe
 
     def frame(self) -> Frame:
@@ -50,7 +50,7 @@ class Past:
         live = self.in_full() if self.replay.state_hash() is None else None
         return (live if live and live.stage == self.replay.stage else self.replay).frame()
 
-    def in_full(self) -> LiveRun | None:
+    def in_full(self) -> SimulationScene | None:
         """The shown tick, if that is a few steps away at most. Otherwise it waits for `work_out`."""
         tick, rerun = self.replay.tick, self._rerun
         reach = 0 if self.missed == tick else FEW_TICKS
@@ -65,7 +65,7 @@ class Past:
     def _is_near(self, tick: int) -> bool:
         return self._rerun is not None and self._rerun.simulation.tick <= tick <= self._wanted + NEAR_TICKS
 
-    def _caught_up(self, seconds: float) -> LiveRun | None:
+    def _caught_up(self, seconds: float) -> SimulationScene | None:
         if not self._repeatable:
             return None
         try:
@@ -74,7 +74,7 @@ class Past:
             self._repeatable, self._rerun = False, None
             return None
         if self._live is None or self._live.simulation is not simulation or not self._live.is_current:
-            self._live = LiveRun(simulation)
+            self._live = SimulationScene(simulation)
         return self._live if simulation.tick == self.replay.tick else None
 
     def simulation(self, seconds: float = math.inf) -> Simulation:

@@ -17,7 +17,7 @@ PIECES = 8
 DEARER = 8
 
 
-class Scratch:
+class ScratchFile:
     """A temporary file that has no name, so that not even a kill leaves it behind. Failing that, memory."""
 
     def __init__(self) -> None:
@@ -46,10 +46,10 @@ class Scratch:
 
 
 @dataclass
-class Piece:
+class Segment:
     """What one recorder wrote. With its `opening` it is a replay of its own."""
 
-    file: Scratch | FileSink
+    file: ScratchFile | FileSink
     first: int
     opening: list[Record] = field(default_factory=list)
     body: list[Record] = field(default_factory=list)
@@ -59,7 +59,7 @@ class Piece:
 
     @property
     def weight(self) -> int:
-        return self.file.weight if isinstance(self.file, Scratch) else 0
+        return self.file.weight if isinstance(self.file, ScratchFile) else 0
 
     @property
     def is_full(self) -> bool:
@@ -67,8 +67,8 @@ class Piece:
         return self.weight > MOST_BYTES // PIECES and sum(record.stored for record in self.body) > opening
 
 
-class Reel:
-    def __init__(self, pieces: list[Piece]) -> None:
+class ReplayBuffer:
+    def __init__(self, pieces: list[Segment]) -> None:
         self.pieces = pieces
 
     @property
@@ -83,14 +83,14 @@ class Reel:
             joined += [*(record._replace(kind=records.KEYFRAME) for record in states), *piece.body]
         return joined
 
-    def copy(self) -> "Reel":
-        return Reel([replace(piece, body=[*piece.body]) for piece in self.pieces])
+    def copy(self) -> "ReplayBuffer":
+        return ReplayBuffer([replace(piece, body=[*piece.body]) for piece in self.pieces])
 
-    def until(self, tick: int) -> "Reel":
+    def until(self, tick: int) -> "ReplayBuffer":
         """As it was when that tick ended, before any intervention in it."""
         first, *others = self.pieces
         kept = [first, *(piece for piece in others if piece.first < tick)]
-        return Reel([replace(piece, body=[*_until(piece.body, tick)]) for piece in kept])
+        return ReplayBuffer([replace(piece, body=[*_until(piece.body, tick)]) for piece in kept])
 
     def drop_oldest(self) -> None:
         """Make room for one more piece."""

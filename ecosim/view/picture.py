@@ -8,22 +8,22 @@ import numpy as np
 import pygame
 
 from ecosim.protocols.workbench import Point
-from ecosim.view.charts.leaders import Leaders
-from ecosim.view.charts.paper import Paper
+from ecosim.view.charts.leaders import GroupColours
+from ecosim.view.charts.paper import ChartSurface
 from ecosim.view.field.bodies import is_enlarged
 from ecosim.view.field.camera import Camera
 from ecosim.view.field.legend import draw_legend
 from ecosim.view.field.picking import find, pick
-from ecosim.view.field.schemes import Scheme, schemes_of
-from ecosim.view.field.spotlight import Follower, Spotlight
+from ecosim.view.field.schemes import ColourScheme, schemes_of
+from ecosim.view.field.spotlight import Follower, SelectionHighlight
 from ecosim.view.field.viewport import Viewport
 from ecosim.view.painting import theme
-from ecosim.view.painting.canvas import Canvas, blank
+from ecosim.view.painting.canvas import ShapeSurface, blank
 from ecosim.view.painting.header import Readout, draw_header
 from ecosim.view.painting.layout import Layout, Parts, Room
 from ecosim.view.panels.charts import draw_charts
-from ecosim.view.panels.panel import Sight
-from ecosim.view.playing.playback import Playback, Steered
+from ecosim.view.panels.panel import PanelState
+from ecosim.view.playing.playback import LivePlayback, Playback
 from ecosim.view.playing.selection import Selection
 
 _SECONDS_BETWEEN_PANELS = 0.15
@@ -31,7 +31,7 @@ _SECONDS_BETWEEN_LEADERS = 0.5
 _ROOMS: tuple[Room, ...] = ("none", "small", "full")
 
 
-class Picture:
+class SceneRenderer:
     """The header, the field of each future, the legend and a panel. It draws again only the parts that have changed.
 
     The panel is the charts unless `draw_panel` is given. `wanted` are the parts that the run may or may not fill.
@@ -43,12 +43,12 @@ class Picture:
         self.camera = Camera(self.stage.size)
         self.selection = Selection()
         self.wanted = Parts()
-        self.draw_panel: Callable[[Sight], pygame.Surface] | None = None
+        self.draw_panel: Callable[[PanelState], pygame.Surface] | None = None
         self.indent = 0
         self._size, self._scale, self._textured = size, scale, textured
         self._schemes = schemes_of(self.stage)
         self._scheme_index = 0
-        self._follower, self._leaders = Follower(self.camera), Leaders(self.stage.censuses)
+        self._follower, self._leaders = Follower(self.camera), GroupColours(self.stage.censuses)
         self._leaders_show: object = None
         self._leaders_due = 0.0
         self._known_in_full: object = None
@@ -61,7 +61,7 @@ class Picture:
         self.arrange()
 
     @property
-    def scheme(self) -> Scheme:
+    def scheme(self) -> ColourScheme:
         scheme = self._schemes[self._scheme_index % len(self._schemes)]
         groups = scheme.colouring.name if scheme.colouring.groups else None
         return replace(scheme, leaders=self._leaders.by_colour(groups)) if groups else scheme
@@ -95,13 +95,13 @@ class Picture:
     def refresh_panel(self) -> None:
         self._side_shows: tuple[object, object] = (None, None)
 
-    def sight(self) -> Sight:
+    def sight(self) -> PanelState:
         """The run as it is now."""
         self._read()
         (seen, *others), playback = self.viewports, self.playback
         own = playback.source, playback.other, seen.frame, seen.crowds, self.scheme, self.camera, self.selection
         frame, crowds = (others[0].frame, others[0].crowds) if others else (None, [])
-        return Sight(*own, frame, crowds, self._leaders, self.colour_by)
+        return PanelState(*own, frame, crowds, self._leaders, self.colour_by)
 
     def _read(self) -> None:
         sources = [source for source in (self.playback.source, self.playback.other) if source is not None]
@@ -122,7 +122,7 @@ class Picture:
             self.stage, self._schemes = stage, schemes_of(stage)
             self.camera.enclose(stage.size)
             if stage.censuses != self._leaders.censuses:
-                self._leaders = Leaders(stage.censuses)
+                self._leaders = GroupColours(stage.censuses)
         # A field that has once been needed stays, so that the layout does not jump to and fro.
         self._room = max(self._room, *(viewport.room for viewport in self.viewports), key=_ROOMS.index)
 
@@ -145,8 +145,8 @@ class Picture:
             self._placed, self.camera.view = placed, layout.field.size
             for viewport in self.viewports:
                 viewport.place(self.camera, layout, textured=self._textured)
-        self._legend = Canvas(layout.legend.size)
-        self._paper: Paper | None = None
+        self._legend = ShapeSurface(layout.legend.size)
+        self._paper: ChartSurface | None = None
         self._surface = blank(self._size)
         self._surface.fill(theme.rgba(theme.BACKDROP))
         self._field_shows = None
@@ -170,7 +170,7 @@ class Picture:
     def _await_the_past(self) -> None:
         """A live run works out a past tick in full bit by bit, for as long as it is asked about it."""
         playback, selection = self.playback, self.selection
-        if not (isinstance(playback, Steered) and playback.in_past and not playback.running):
+        if not (isinstance(playback, LivePlayback) and playback.in_past and not playback.running):
             return
         source = playback.other if selection.in_other and playback.other else playback.source
         if selection.entity is not None and (asked := (source, source.tick, selection.entity)) != self._known_in_full:
@@ -197,12 +197,12 @@ class Picture:
                 self._surface.blit(field, self.layout.fields[future])
             self._field_shows = (self.camera.state, self.scheme, astuple(selection))
 
-    def _spotlight(self, future: int) -> Spotlight | None:
+    def _spotlight(self, future: int) -> SelectionHighlight | None:
         selection, viewport = self.selection, self.viewports[future]
         if selection.entity is None or future != selection.in_other:
             return None
         marks, found = viewport.source.highlight(selection.entity), find(viewport.crowds, selection.entity)
-        return Spotlight(*found, marks, self._follower if selection.followed else None) if found else None
+        return SelectionHighlight(*found, marks, self._follower if selection.followed else None) if found else None
 
     def _draw_side(self, hurried: bool) -> None:
         layout = self.layout
@@ -219,8 +219,8 @@ class Picture:
         self._surface.blit((self.draw_panel or self._draw_charts)(sight), layout.panel)
         self._side_shows, self._side_due = shows, time.monotonic() + _SECONDS_BETWEEN_PANELS
 
-    def _draw_charts(self, sight: Sight) -> pygame.Surface:
-        paper = self._paper = self._paper or Paper(self.layout.panel.size, self.layout.px)
+    def _draw_charts(self, sight: PanelState) -> pygame.Surface:
+        paper = self._paper = self._paper or ChartSurface(self.layout.panel.size, self.layout.px)
         paper.begin((-1, -1))
         draw_charts(paper, paper.surface.get_rect(), 0, sight, least=100)  # a film cannot be scrolled
         return paper.finish()

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ecosim.genetics import Brood, CurveSettings, curve_at, rhythms
+from ecosim.genetics import CurveSettings, GenomeBatch, curve_at, rhythms
 
 CURVES = CurveSettings(periods=(20.0, 1000.0), start_periods=(30.0, 180.0), most_points=16)
 WINGS = CURVES.kind({"shoulder": (0, 180), "elbow": (0, 180)}, {}, grain=1.0)
@@ -81,5 +81,5 @@ def test_reshape_ties_periods_shifts_and_repeats_but_adds_no_more_points_than_a_
 
 def test_reshape_leaves_the_parents_alone():
     parents = copies(DNA, 50)
-    rhythms.reshape(Brood(parents.genes, parents.lengths), WINGS, np.random.default_rng(1), 3.0)
+    rhythms.reshape(GenomeBatch(parents.genes, parents.lengths), WINGS, np.random.default_rng(1), 3.0)
     assert written(parents) == [DNA] * 50

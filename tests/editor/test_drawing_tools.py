@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import ecosim
 from ecosim import Stroke, mazes
-from ecosim.protocols.workbench import Use
+from ecosim.protocols.workbench import UseTool
 from ecosim.steering import steer
 
 BOX, DISC, WALL = {"rect": [100, 290, 400, 20]}, {"circle": [60, 60, 30]}, {"segment": [400, 400, 500, 500]}
@@ -166,7 +166,7 @@ def test_the_tools_work_in_a_live_run_that_then_verifies(folder, world, uses):
         for tool, start, end in uses:
             bench.advance(10, 60)
             before = bench.kept.simulation.resolved()
-            bench.submit(Use(tool, Stroke(start, end, 0.2)))
+            bench.submit(UseTool(tool, Stroke(start, end, 0.2)))
             assert bench.settle() == [] and bench.kept.simulation.resolved() != before
         bench.advance(10, 60)
         bench.save(folder / "run.ecosim")

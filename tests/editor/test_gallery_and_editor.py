@@ -12,11 +12,11 @@ from ecosim.editing.edited import EditedWorld
 from ecosim.editing.exhibits import own_exhibits, shipped_exhibits
 from ecosim.files import shipped
 from ecosim.view.desktop import display
-from ecosim.view.desktop.pace import Pace
+from ecosim.view.desktop.pace import FrameTimer
 from ecosim.view.edition import pygame
-from ecosim.view.editor import Editor
-from ecosim.view.gallery.screen import Gallery
-from ecosim.view.watching.shell import Shell
+from ecosim.view.editor import EditorScreen
+from ecosim.view.gallery.screen import GalleryScreen
+from ecosim.view.watching.shell import RunScreen
 
 
 class Visitor:
@@ -25,7 +25,7 @@ class Visitor:
     def __init__(self, cli, monkeypatch):
         self._cli, self._monkeypatch = cli, monkeypatch
         monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-        for kind in (Gallery, Editor, Shell):
+        for kind in (GalleryScreen, EditorScreen, RunScreen):
             monkeypatch.setattr(kind, "resize", self._noting(kind.__name__.lower(), kind.resize))
 
     def _noting(self, name, resize):
@@ -44,7 +44,7 @@ class Visitor:
             ended = next(frames, "ended") == "ended"
             assert not ended or next(left, None) is not None, "the window stays open"
 
-        self._monkeypatch.setattr(Pace, "wait", wait)
+        self._monkeypatch.setattr(FrameTimer, "wait", wait)
         result = self._cli(*arguments)
         assert ended, "the window closed early"
         return result

@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ecosim
-from ecosim.genetics import HEADINGS, Brood, Kind, crossover, mutation, segments, selection
+from ecosim.genetics import HEADINGS, GenomeBatch, GenomeSpec, crossover, mutation, segments, selection
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 seeds = st.integers(0, 2**32)
 STEPS = HEADINGS * 5
-WALK = Kind(80, 400, 360, steps=STEPS)
-REALS = Kind(20, 20, low=-2.0, high=3.0)
+WALK = GenomeSpec(80, 400, 360, steps=STEPS)
+REALS = GenomeSpec(20, 20, low=-2.0, high=3.0)
 SELECTORS = {
     "truncation": lambda *given: selection.truncation(*given, pool=2),
     "roulette": selection.roulette,
@@ -70,7 +70,7 @@ def test_each_selector_gives_its_textbook_shares():
 @quick
 @given(lengths=st.tuples(st.integers(0, 30), st.integers(0, 30)), seed=seeds)
 def test_each_gene_comes_whole_from_its_place_in_a_parent(name, lengths, seed):
-    pair = Brood(np.array([np.arange(30), np.arange(100, 130)], np.int16), np.array(lengths))
+    pair = GenomeBatch(np.array([np.arange(30), np.arange(100, 130)], np.int16), np.array(lengths))
     first, second = pair.take(np.array([0, 1]), WALK), pair.take(np.array([1, 0]), WALK)
     children = genomes(getattr(crossover, name)(first, second, WALK, np.random.default_rng(seed)))
     assert sorted(map(len, children)) == sorted(lengths)
@@ -84,7 +84,7 @@ def test_each_gene_comes_whole_from_its_place_in_a_parent(name, lengths, seed):
 
 def test_where_each_crossover_cuts():
     def from_second(operator):
-        parents = [Brood(np.full((4000, 10), value, np.int16), np.full(4000, 10)) for value in (0, 1)]
+        parents = [GenomeBatch(np.full((4000, 10), value, np.int16), np.full(4000, 10)) for value in (0, 1)]
         return operator(*parents, WALK, np.random.default_rng(3)).genes.mean(axis=0)
 
     assert from_second(crossover.midpoint).tolist() == [0] * 5 + [1] * 5
@@ -94,7 +94,7 @@ def test_where_each_crossover_cuts():
 
 @pytest.mark.parametrize("chance", [0, 0.001, 0.05, 0.5, 1])
 def test_redraw_changes_each_gene_with_its_chance(chance):
-    brood = Brood(np.full((1000, 700), 9.0), np.full(1000, 600))
+    brood = GenomeBatch(np.full((1000, 700), 9.0), np.full(1000, 600))
     genes = mutation.redraw(brood, REALS, np.random.default_rng(4), chance).genes
     changed = genes != 9
     for part in (changed[:, :1], changed[:, :300], changed[:, 300:600], changed[:, 599:600]):
@@ -105,14 +105,14 @@ def test_redraw_changes_each_gene_with_its_chance(chance):
 
 def test_add_holds_reals_within_bounds_and_lets_symbols_go_round():
     random = np.random.default_rng(5)
-    reals = mutation.add(Brood(np.full((500, 20), 2.5), np.full(500, 20)), REALS, random, 1.0, 1.0).genes
+    reals = mutation.add(GenomeBatch(np.full((500, 20), 2.5), np.full(500, 20)), REALS, random, 1.0, 1.0).genes
     assert (reals.min(), reals.max(), (reals == 3).mean()) == pytest.approx((1.5, 3, 0.25), abs=0.02)
-    symbols = mutation.add(Brood(np.zeros((500, 20), np.int16), np.full(500, 20)), WALK, random, 1.0, 2.0).genes
+    symbols = mutation.add(GenomeBatch(np.zeros((500, 20), np.int16), np.full(500, 20)), WALK, random, 1.0, 2.0).genes
     assert set(symbols.ravel()) == {358, 359, 0, 1, 2}
 
 
 def test_a_growing_genome_gains_the_same_genes_however_far_it_is_read():
-    brood = Brood(np.full((3, 2), 7, np.int16), np.array([2, 0, 1]), key=11)
+    brood = GenomeBatch(np.full((3, 2), 7, np.int16), np.array([2, 0, 1]), key=11)
     short, long = (brood.take(np.array([2, 0]), WALK, np.full(2, length)).genes for length in (20, 3000))
     assert (long[:, :20] == short).all()
     assert long[0, 0] == long[1, 0] == long[1, 1] == 7

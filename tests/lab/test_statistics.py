@@ -8,7 +8,7 @@ from scipy import stats
 from ecosim.lab import drift, grouping
 from ecosim.lab.claims import Claim
 from ecosim.lab.courses import courses
-from ecosim.lab.design import Design
+from ecosim.lab.design import SweepManifest
 from ecosim.lab.effects import Comparison, find_effects, surface
 from ecosim.lab.findings import judge
 from ecosim.lab.measures import Measure
@@ -22,7 +22,7 @@ NAN = np.nan
 
 def design(combinations, seeds, **more):
     seeds = list(range(seeds))
-    return Design(title="", world="", limit="", seeds=seeds, combinations=combinations, genes={}, **more)
+    return SweepManifest(title="", world="", limit="", seeds=seeds, combinations=combinations, genes={}, **more)
 
 
 def effect_of(grid, key, values):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import ecosim
-from ecosim.protocols.workbench import Set
-from ecosim.run.watching import LiveRun, follow_lines
+from ecosim.protocols.workbench import SetValues
+from ecosim.run.watching import SimulationScene, follow_lines
 from ecosim.steering import steer
 
 
@@ -21,7 +21,7 @@ def census_in(source):
 
 
 def followed(ticks, **settings):
-    return LiveRun(ecosim.load("forage", seed=3, overrides={"lines": True} | settings).run(ticks))
+    return SimulationScene(ecosim.load("forage", seed=3, overrides={"lines": True} | settings).run(ticks))
 
 
 def test_a_line_is_the_chain_of_first_parents_and_the_largest_are_logged():
@@ -36,7 +36,7 @@ def test_a_line_is_the_chain_of_first_parents_and_the_largest_are_logged():
 
     expected = {entity: founder(entity) for entity in people["id"].tolist()}
     assert people["life.generation"].max() > 5
-    assert lines_in(LiveRun(sim)) == expected
+    assert lines_in(SimulationScene(sim)) == expected
     sizes, sample = Counter(expected.values()), sim.sample()
     logged = [(sample[f"organism.line.{rank}.id"], sample[f"organism.line.{rank}.share"]) for rank in range(1, 11)]
     largest = sorted(sizes, key=lambda line: (-sizes[line], line))[:10]
@@ -62,7 +62,7 @@ def test_lines_survive_a_change_a_rewind_a_fork_a_save_and_a_resume(tmp_path):
         bench.fork()
         assert bench.forked_at == 400
         # Without food for it to act on, this rebuilds the simulation and changes nothing.
-        bench.submit(Set("behaviour.detour", 3.0))
+        bench.submit(SetValues("behaviour.detour", 3.0))
         assert bench.settle() == []
         while bench.tick < 700:
             bench.advance(700 - bench.tick, 10)
@@ -75,14 +75,14 @@ def test_lines_survive_a_change_a_rewind_a_fork_a_save_and_a_resume(tmp_path):
         replay.seek(700)
         assert (lines_in(replay), census_in(replay)) == (lines_in(straight), census_in(straight))
         assert replay.stage.censuses == straight.stage.censuses
-    assert lines_in(LiveRun(ecosim.resume(path, 500).run(200))) == lines_in(straight)
+    assert lines_in(SimulationScene(ecosim.resume(path, 500).run(200))) == lines_in(straight)
     assert ecosim.verify(path) is None
 
 
 def test_a_world_can_refuse_lines_and_one_without_parents_has_none():
     for sim in (ecosim.load("forage", overrides={"lines": False}), ecosim.load("dots")):
         follow_lines(sim)
-        assert LiveRun(sim).stage.censuses == ()
+        assert SimulationScene(sim).stage.censuses == ()
 
 
 def test_an_extinct_species_has_no_lines():

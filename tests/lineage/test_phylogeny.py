@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ecosim
-from ecosim.files.phylogeny import Pedigree, write_alife, write_newick
+from ecosim.files.phylogeny import PedigreeTable, write_alife, write_newick
 from ecosim.plugins.pedigree.parquet import COLUMNS
 from ecosim.run.output import results_in
 
@@ -29,7 +29,7 @@ def organisms(run):
 
 
 def pedigree_of(rows):
-    return Pedigree(pa.Table.from_pylist(rows, pa.schema(COLUMNS)))
+    return PedigreeTable(pa.Table.from_pylist(rows, pa.schema(COLUMNS)))
 
 
 def links(newick):

@@ -12,8 +12,8 @@ from ecosim.core.mark_bytes import to_bytes
 from ecosim.core.sketch import Sketch
 from ecosim.errors import RunError
 from ecosim.replay import recorder
-from ecosim.replay.marks import MarkDecoder, MarkEncoder
-from ecosim.run.watching import LiveRun
+from ecosim.replay.marks import DrawCommandDecoder, DrawCommandEncoder
+from ecosim.run.watching import SimulationScene
 
 from .files import recorded, records_of, small, write_records
 
@@ -23,7 +23,7 @@ quick = settings(derandomize=True, max_examples=50, deadline=None, database=None
 
 def moments(simulation, ticks):
     """The state hash and the marks of each tick, as Python sees them."""
-    live, seen = LiveRun(simulation), []
+    live, seen = SimulationScene(simulation), []
     for _ in range(ticks + 1):
         seen.append((simulation.state_hash(), [*map(to_bytes, live.marks())]))
         simulation.run(1)
@@ -138,7 +138,7 @@ def speeds(fault):
 
 def test_a_mods_system_function_paints_the_same_compiled_or_not(monkeypatch):
     simulation = recorded(small(speeds(0)), 20)
-    (mark,) = LiveRun(simulation).marks()
+    (mark,) = SimulationScene(simulation).marks()
     assert mark.shapes[:, :2].tolist() == simulation.organisms[0].columns["body.position"].astype("f").tolist()
     monkeypatch.setenv("ECOSIM_NO_COMPILE", "1")
     assert [*replayed()] == moments(small(speeds(0)), 20)
@@ -188,7 +188,7 @@ CAPTIONS = st.lists(st.text("ab", max_size=3), max_size=3)
 @given(st.lists(st.tuples(st.booleans(), CAPTIONS, CAPTIONS), max_size=8))
 def test_the_marks_of_several_painters_decode_as_one_list(ticks):
     sketches = Sketch(), Sketch()
-    encoder, decoder = MarkEncoder(sketches), MarkDecoder()
+    encoder, decoder = DrawCommandEncoder(sketches), DrawCommandDecoder()
     for restarts, *captions in ticks:
         for sketch, texts in zip(sketches, captions, strict=True):
             canvas = ecosim.Canvas()
@@ -197,7 +197,7 @@ def test_the_marks_of_several_painters_decode_as_one_list(ticks):
             sketch._load(canvas.marks)
         if restarts:
             encoder.restart()
-            decoder = MarkDecoder()
+            decoder = DrawCommandDecoder()
         end = encoder.encode(out := np.zeros(encoder.most_bytes(), np.uint8), 0)
         assert decoder.decode(out[:end].data, 0) == end
         assert [mark.text for mark in decoder.marks()] == captions[0] + captions[1]

@@ -14,7 +14,7 @@ from view.conftest import user  # noqa: F401
 import ecosim
 from ecosim.kernels import deltas
 from ecosim.replay import log, recorder
-from ecosim.run.watching import LiveRun
+from ecosim.run.watching import SimulationScene
 from ecosim.view import play
 
 from .files import recorded, records_of, small
@@ -31,7 +31,7 @@ def test_any_tick_in_any_order_is_as_it_was_live():
     changes = {"walls.obstacles": walls, "disease.outbreak": 0.2, "food.count": 150, "spawn.organism": 150}
     changes["prefabs.organism.genome.end"] = {"min": 0, "max": 1}
     simulation = small(["disease", "seasons"], **changes)
-    live, seen = LiveRun(simulation), {}
+    live, seen = SimulationScene(simulation), {}
 
     def note():
         frame = live.frame()

@@ -8,12 +8,12 @@ import pytest
 
 import ecosim
 from ecosim.core.additions import NeedsReloadError
-from ecosim.protocols.workbench import Set
+from ecosim.protocols.workbench import SetValues
 from ecosim.replay import snapshot
 from ecosim.replay.packing import pack
-from ecosim.run.watching import LiveRun
+from ecosim.run.watching import SimulationScene
 from ecosim.steering import steer
-from ecosim.steering.dials import Dials, dials_of_plugins
+from ecosim.steering.dials import LiveSettings, dials_of_plugins
 
 pytestmark = pytest.mark.filterwarnings("ignore::ecosim.EcosimWarning")
 
@@ -30,7 +30,7 @@ def reloading():
 
 def all_about(simulation):
     """Its state, what plugins remember, and whatever it shows."""
-    state, live = snapshot.take(simulation), LiveRun(simulation)
+    state, live = snapshot.take(simulation), SimulationScene(simulation)
     # An account that is still empty is listed once compiled code has looked up its name.
     state["ledger"] = {prefab: sorted(accounts.items()) for prefab, accounts in state["ledger"].items()}
     return {
@@ -41,7 +41,7 @@ def all_about(simulation):
         "warnings": simulation.warnings(),
         "stage": live.stage,
         "marks": repr(live.marks()),
-        "dials": set(Dials().of(simulation)),
+        "dials": set(LiveSettings().of(simulation)),
         "values_at_load": simulation.app.values_at_load,
     }
 
@@ -211,7 +211,7 @@ def test_dragging_a_slider_is_one_move_and_its_replay_verifies_either_way(write,
     dragged, direct = twins("forage", [mod])
     with steer(dragged, record=(path := Path("run.ecosim"))) as bench:
         for value in moves:
-            bench.submit(Set(key, value))
+            bench.submit(SetValues(key, value))
             bench.settle()
         bench.advance(9, 60)
     (made,) = dragged.interventions

@@ -16,7 +16,7 @@ from replay.files import system
 
 import ecosim
 from ecosim.files.folder import claim_folder
-from ecosim.protocols.workbench import Set
+from ecosim.protocols.workbench import SetValues
 from ecosim.replay.intervening import intervene
 from ecosim.run import history
 from ecosim.run.intervention import Intervention
@@ -96,7 +96,7 @@ def test_a_history_and_its_fork_give_back_their_rows(names, cut):
     rows = [{"tick": tick, name: tick / 3} for tick, name in enumerate(names)]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(history, "MOST_VALUES_IN_MEMORY", 6)
-        kept = history.History(most_rows=8)
+        kept = history.MetricsHistory(most_rows=8)
         assert all(map(kept.add, rows)) and not any(map(kept.add, rows))
         (fork := kept.until(cut)).add(last := {"tick": 99, "a": 1})
     assert [*history.samples_in(kept.blocks())] == rows
@@ -108,7 +108,7 @@ def test_rows_leave_memory_unless_there_is_no_temporary_folder(monkeypatch, temp
     monkeypatch.setattr(history, "MOST_VALUES_IN_MEMORY", 2_000)
     if temporary == "missing":
         monkeypatch.setattr("tempfile.tempdir", "missing")
-    kept, row = history.History(most_rows=8), dict.fromkeys("abcdefghi", 1.0)
+    kept, row = history.MetricsHistory(most_rows=8), dict.fromkeys("abcdefghi", 1.0)
     tracemalloc.start()
     for tick in range(5_000):
         kept.add(row | {"tick": tick})
@@ -121,7 +121,7 @@ def test_rows_leave_memory_unless_there_is_no_temporary_folder(monkeypatch, temp
 def changed_in_the_window(**options):
     with steer(ecosim.load("forage", seed=1), **options) as bench:
         bench.advance(50, 60)
-        bench.submit(Set("food.count", 5))
+        bench.submit(SetValues("food.count", 5))
         bench.advance(75, 60)
         bench.save(Path("saved.ecosim"))
     return bench.kept.simulation

@@ -200,7 +200,7 @@ def test_the_same_command_continues_a_forced_sweep(cli, monkeypatch):
     command = *SWEEP, "--out", "out", "--force"
     cli(*RUN, "--out", "out")
     with monkeypatch.context() as patch:
-        patch.setattr("ecosim.lab.workers.Pool.outcomes", interrupted)
+        patch.setattr("ecosim.lab.workers.ProcessPool.outcomes", interrupted)
         assert cli(*command).code == cli(*command).code == 130
     assert "4 of 4 runs are in out; 2 were there already" in cli(*command).out
     assert "already" not in cli(*command).out

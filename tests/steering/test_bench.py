@@ -20,7 +20,7 @@ import ecosim
 from ecosim.files import shipped
 from ecosim.files.folder import claim_folder
 from ecosim.kernels.walls import touching_walls
-from ecosim.protocols.workbench import Set, Stroke, Use
+from ecosim.protocols.workbench import SetValues, Stroke, UseTool
 from ecosim.replay import recorder
 from ecosim.steering import exporting, reel, steer
 
@@ -66,7 +66,7 @@ def do(bench, *commands):
 
 
 def use(tool, start, end=None, reach=0.3):
-    return Use(tool, Stroke(start, end or start, reach))
+    return UseTool(tool, Stroke(start, end or start, reach))
 
 
 def count(source, prefab):
@@ -122,7 +122,7 @@ def test_every_dial_of_every_shipped_world_can_be_moved(world):
         for key in [dial.key for dial in sorted(bench.dials(), key=lambda dial: bool(dial.choices))]:
             for dial in (dial for dial in bench.dials() if dial.key == key):
                 wanted, before = some_value(dial, chance), live_hash(bench)
-                bench.submit(Set(key, wanted))
+                bench.submit(SetValues(key, wanted))
                 if bench.settle():
                     assert (value(bench, key), live_hash(bench)) == (dial.value, before)
                     refused.append(key)
@@ -140,21 +140,21 @@ def test_dials_have_ranges_and_descriptions_and_leave_out_what_cannot_act(write)
         assert (dials["reproduction.mutation_chance"].high, dials["food.count"].high) == (1, 50)
         assert "stay alive" in dials["metabolism.upkeep"].description
         assert "prefabs.organism.genome.speed.step" in dials and "prefabs.organism.energy.level" not in dials
-        do(bench, Set("food.count", 3))
+        do(bench, SetValues("food.count", 3))
         assert next(dial.high for dial in bench.dials() if dial.key == "food.count") == 50
     with steer(ecosim.load("split")) as bench:
         assert value(bench, "regions.areas.east.costs.moving") == 4
     with steer(few("dots")) as bench:
         keys = {dial.key for dial in bench.dials()}
         assert "evolve.polish" in keys and not keys & {"dots.length", "evolve.elites"}
-        do(bench, Set("evolve.strategy", "classic"))
+        do(bench, SetValues("evolve.strategy", "classic"))
         assert value(bench, "evolve.elites") == 0
 
 
 def test_the_food_follows_its_dial_up_and_down_at_once():
     with steer(small()) as bench:
         for wanted in (40, 5, 0, 9):
-            do(bench, Set("food.count", wanted))
+            do(bench, SetValues("food.count", wanted))
             assert count(bench, "food") == wanted
             go(bench, 10)
             assert count(bench, "food") == wanted
@@ -164,7 +164,7 @@ def test_a_regions_food_follows_its_dial_at_once_and_no_rate_sows_meanwhile():
     areas = {"regions.areas.west.food.rate": False, "regions.areas.east.food.rate": 100}
     with steer(ecosim.load("split", seed=1, overrides=areas)) as bench:
         for wanted in (5, 70):
-            do(bench, Set("regions.areas.west.food.count", wanted))
+            do(bench, SetValues("regions.areas.west.food.count", wanted))
             assert count(bench, "food") == wanted + 60
 
 
@@ -178,7 +178,7 @@ def test_a_choice_that_does_not_suit_the_genes_is_not_offered():
 def test_upkeep_and_mutation_act():
     with steer(small()) as bench:
         go(bench, 5)
-        do(bench, Set("metabolism.upkeep", 4.0))
+        do(bench, SetValues("metabolism.upkeep", 4.0))
         ledger = bench.kept.simulation.world.ledger["organism"]
         before = ledger["living"]
         go(bench, 1)
@@ -193,14 +193,14 @@ def test_upkeep_and_mutation_act():
             return set(simulation.population()["genome.speed"]) - founders
 
     assert new_speeds()
-    assert not new_speeds(Set("reproduction.mutation_chance", 0.0))
-    assert not new_speeds(Set("prefabs.organism.genome.speed.step", 0.0))
+    assert not new_speeds(SetValues("reproduction.mutation_chance", 0.0))
+    assert not new_speeds(SetValues("prefabs.organism.genome.speed.step", 0.0))
 
 
 def test_the_population_of_the_next_generation_follows_its_dial():
     with steer(simulation := few("dots_classic")) as bench:
         go(bench, 5)
-        do(bench, Set("evolve.population", 33))
+        do(bench, SetValues("evolve.population", 33))
         while simulation.world.generations < 2:
             go(bench, 20)
         assert count(bench, "dot") == 33 and simulation.world.evaluations >= 53
@@ -209,11 +209,11 @@ def test_the_population_of_the_next_generation_follows_its_dial():
 @pytest.mark.parametrize("back", [0, 10])
 def test_a_refused_command_says_why_and_changes_nothing(back):
     refused = {
-        "feeding.leash: found 0.01, but it should be at least the reach, 0.1": Set("feeding.leash", 0.01),
-        "spawn.organism cannot change during this run": Set("spawn.organism", 3),
+        "feeding.leash: found 0.01, but it should be at least the reach, 0.1": SetValues("feeding.leash", 0.01),
+        "spawn.organism cannot change during this run": SetValues("spawn.organism", 3),
         "no room": use("box", (-1, -1), (17, 17)),
         "on the field": use("add organism", (99, 1)),
-        "finite": Set("metabolism.upkeep", float("nan")),
+        "finite": SetValues("metabolism.upkeep", float("nan")),
     }
     with steer(small()) as bench:
         go(bench, 20)
@@ -230,11 +230,11 @@ def test_a_refused_command_says_why_and_changes_nothing(back):
 def test_moves_of_a_slider_between_two_ticks_are_one_intervention():
     with steer(small()) as bench, steer(small()) as once:
         for wanted in (11, 0, 30, 8):
-            do(bench, Set("food.count", wanted + 1), Set("food.count", wanted))
-        do(once, Set("food.count", 8))
+            do(bench, SetValues("food.count", wanted + 1), SetValues("food.count", wanted))
+        do(once, SetValues("food.count", 8))
         assert bench.interventions() == [(0, "food.count = 8")] and live_hash(bench) == live_hash(once)
         check_saved(bench)
-        do(bench, Set("food.count", 9))
+        do(bench, SetValues("food.count", 9))
         check_saved(bench, "again.ecosim")
 
 
@@ -328,7 +328,7 @@ def test_resume_gives_the_settings_of_its_tick_and_python_can_change_a_recorded_
 def test_verify_makes_the_interventions_again_and_trusts_no_keyframe(monkeypatch, cli, old, new, tick):
     monkeypatch.setattr(exporting, "OUTWEIGHED", 0)
     with steer(small()) as bench:
-        for command in (Set("metabolism.upkeep", 3.0), use("add organism", (4, 4))):
+        for command in (SetValues("metabolism.upkeep", 3.0), use("add organism", (4, 4))):
             go(bench, 10)
             do(bench, command)
             bench.fork()
@@ -345,7 +345,7 @@ def test_two_futures_go_on_side_by_side_and_either_can_be_kept():
         go(bench, 40)
         bench.seek(15)
         assert (bench.span, bench.metrics()["tick"].tolist()) == ((0, 40), [0, 10])
-        do(bench, Set("food.count", 30))
+        do(bench, SetValues("food.count", 30))
         assert bench.span == (0, 15)
         for tick in (25, 60):
             go(bench, tick - bench.tick)
@@ -412,7 +412,7 @@ def test_the_temporary_file_is_bounded_and_has_no_name(monkeypatch, folder, temp
     with steer(small(**{"reproduction.children": 0, "metabolism.effort": 0})) as bench:
         for step in range(60):
             go(bench, 40)
-            do(bench, Set("food.count", 20 + step % 2))
+            do(bench, SetValues("food.count", 20 + step % 2))
             assert sum(record.stored for record in bench.kept.records()) < 1.1 * most
         # On Windows it has a name until it is closed.
         assert (sys.platform == "win32" or not list(folder.iterdir())) and 0 < bench.span[0] < bench.span[1] == 2_400
@@ -458,7 +458,7 @@ def test_a_mod_whose_state_cannot_be_saved_can_still_be_watched_and_rewound(writ
     mods = [write("winter.py", WINTER.replace("self.ticks = 0", "self.ticks, self.seen = 0, set()"))]
     with steer(small(mods)) as bench:
         go(bench, 40)
-        bench.submit(Set("food.count", 3))
+        bench.submit(SetValues("food.count", 3))
         bench.seek(10)
         bench.fork()
         assert len(bench.settle()) == 2 and bench.frame().tick == 10 and bench.dials()
@@ -476,7 +476,7 @@ def test_a_mods_error_becomes_the_failure_and_the_past_can_be_forked(write, wher
         bench.save(Path("broken.ecosim"))
         assert ecosim.verify("broken.ecosim", mods=mods) is None
         Path("failing.py").write_text("what is running does not change with its file")
-        do(bench, Set("failing.until", 99))
+        do(bench, SetValues("failing.until", 99))
         go(bench, 20)
         assert (bench.failure, bench.tick, bench.other.tick) == (None, 49, 29)
         check_saved(bench, mods=[write("failing.py", FAILING)])
@@ -504,7 +504,7 @@ def test_the_command_reports_a_failure_and_closes_at_it(cli, write, monkeypatch)
 def test_record_out_and_the_summary_are_of_the_future_that_was_kept(cli, window, keep):
     def person(bench):
         go(bench, 150)
-        do(bench, Set("food.count", 70), use("add organism", (5, 5)), use("wall", (1, 1), (30, 30)))
+        do(bench, SetValues("food.count", 70), use("add organism", (5, 5)), use("wall", (1, 1), (30, 30)))
         go(bench, 150)
         if keep != "no fork":
             bench.seek(200)
@@ -550,7 +550,7 @@ def test_the_champion_and_a_mods_output_outlive_a_change():
     simulation = ecosim.load("dots", seed=1, overrides={"evolve.population": 20}, mods=[diary])
     with claim_folder(Path("out"), may_hold_files=False) as out, steer(simulation, out=out) as bench:
         go(bench, 200)
-        do(bench, Set("dots.step", 3.0))
+        do(bench, SetValues("dots.step", 3.0))
         go(bench, 300)
     assert [Path("out", name, "diary.txt").read_text() for name in ("", "from-tick-200")] == ["0 to 200", "200 to 500"]
     champion = ecosim.load("out/champion.toml", mods=[diary]).run()
@@ -575,7 +575,7 @@ def test_whatever_is_done_the_saved_file_verifies_and_ends_where_the_run_is(monk
                 case "set":
                     dial = chance.choice(bench.dials())
                     for _ in range(chance.randint(1, 2)):
-                        bench.submit(Set(dial.key, some_value(dial, chance)))
+                        bench.submit(SetValues(dial.key, some_value(dial, chance)))
                         bench.settle()
                 case "use" if bench.tools():
                     bench.submit(use(chance.choice(bench.tools()).name, place(), place(), bench.stage.size[0] / 20))
@@ -619,7 +619,7 @@ def test_a_refusal_leaves_out_the_file_and_the_advice_for_a_command_line():
     with pytest.raises(ecosim.InputError, match=r"as overridden: picky.level: too high; far too high; try --set"):
         ecosim.load("forage", mods=[picky], overrides={"picky.level": 3})
     with steer(ecosim.load("forage", seed=1, mods=[picky])) as bench:
-        bench.submit(Set("picky.level", 3.0))
+        bench.submit(SetValues("picky.level", 3.0))
         assert bench.settle() == ["picky.level: too high; far too high"]
 
 
@@ -629,16 +629,16 @@ def test_the_settings_keep_their_order_through_changes_rewinding_and_forks(world
         order = [dial.key for dial in bench.dials()]
         go(bench, 4)
         slider = next(dial for dial in bench.dials() if type(dial.value) is float and dial.value < dial.high)
-        for act in (lambda: do(bench, Set(slider.key, slider.high)), lambda: bench.seek(2), bench.fork):
+        for act in (lambda: do(bench, SetValues(slider.key, slider.high)), lambda: bench.seek(2), bench.fork):
             act()
             assert [dial.key for dial in bench.dials()] == order
 
 
 def test_a_setting_that_could_do_nothing_is_refused_or_has_no_dial():
     with steer(ecosim.load("split", seed=1)) as bench:
-        bench.submit(Set("food.count", 5))
+        bench.submit(SetValues("food.count", 5))
         assert "regions cover the whole field" in bench.settle()[0]
     with steer(few("birds")) as bench:
         for mutation, offered in (("reshape", {"birds.curves.changes"}), ("drift", {"birds.drift.own_step"})):
-            do(bench, Set("evolve.mutation", mutation))
+            do(bench, SetValues("evolve.mutation", mutation))
             assert {dial.key for dial in bench.dials()} & {"birds.curves.changes", "birds.drift.own_step"} == offered

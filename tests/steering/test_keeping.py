@@ -9,7 +9,7 @@ from replay.files import small
 
 import ecosim
 from ecosim.files.folder import claim_folder
-from ecosim.protocols.workbench import Set
+from ecosim.protocols.workbench import SetValues
 from ecosim.steering import steer
 
 from .test_bench import check_saved, do, few, go, live_hash, use
@@ -21,10 +21,10 @@ def test_a_fork_at_the_first_tick_of_a_resumed_run_keeps_the_interventions_that_
     with ecosim.record(simulation := small(), "run.ecosim"):
         ecosim.change(simulation.run(10), {"food.count": 30})
     with claim_folder(Path("out"), may_hold_files=False) as out, steer(ecosim.resume("run.ecosim"), out=out) as bench:
-        do(bench, Set("food.count", 5))
+        do(bench, SetValues("food.count", 5))
         go(bench, 10)
         bench.seek(10)
-        do(bench, Set("metabolism.upkeep", 2.0))
+        do(bench, SetValues("metabolism.upkeep", 2.0))
         go(bench, 10)
         assert bench.interventions() == [(10, "food.count = 30"), (10, "metabolism.upkeep = 2")]
     assert json.loads(Path("out/summary.json").read_text())["state_hash"] == live_hash(bench)
@@ -33,7 +33,7 @@ def test_a_fork_at_the_first_tick_of_a_resumed_run_keeps_the_interventions_that_
 def test_a_saved_run_resumes_before_at_and_after_each_intervention_and_can_be_saved_again():
     hashes = {}
     with steer(small()) as bench:
-        for command in (Set("food.count", 30), use("add organism", (4, 4)), use("wall", (1, 1), (9, 9))):
+        for command in (SetValues("food.count", 30), use("add organism", (4, 4)), use("wall", (1, 1), (9, 9))):
             for step in range(3):
                 do(bench, *[command] * (step == 1))
                 hashes[bench.tick] = live_hash(bench)
@@ -56,7 +56,7 @@ def test_a_second_ctrl_c_leaves_every_future_playable_and_says_where():
     with pytest.raises(KeyboardInterrupt), steer(small(), record=Path("run.ecosim"), say=said.append) as bench:
         go(bench, 20)
         bench.seek(10)
-        do(bench, Set("food.count", 30))
+        do(bench, SetValues("food.count", 30))
         go(bench, 5)
         raise KeyboardInterrupt
     assert ecosim.resume("run.ecosim", warn=lambda _: None).state_hash() == small().run(20).state_hash()
@@ -67,7 +67,7 @@ def test_a_second_ctrl_c_leaves_every_future_playable_and_says_where():
 def test_a_time_lapse_says_so_verifies_and_resumes_at_any_tick(cli):
     with steer(few("dots")) as bench:
         go(bench, 100)
-        do(bench, Set("dots.step", 3.0))
+        do(bench, SetValues("dots.step", 3.0))
         go(bench, 100)
         check_saved(bench)
     assert 150 < cli("replay", "saved.ecosim", "--verify", "--json").json["ticks_without_frames"] < 200

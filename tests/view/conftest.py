@@ -3,14 +3,14 @@ import pygame
 import pytest
 
 from ecosim.view import window
-from ecosim.view.desktop.pace import Pace
-from ecosim.view.watching.shell import Shell
+from ecosim.view.desktop.pace import FrameTimer
+from ecosim.view.watching.shell import RunScreen
 
 
 class User:
     """Works a real window through SDL's event queue. A script is a generator, and each `yield` is a frame."""
 
-    shell: Shell
+    shell: RunScreen
 
     @property
     def picture(self):
@@ -87,9 +87,9 @@ def user(monkeypatch):
 
         return made
 
-    monkeypatch.setattr(window, "Shell", noting("shell", Shell))
+    monkeypatch.setattr(window, "Shell", noting("shell", RunScreen))
     monkeypatch.setattr(pygame, "Window", noting("window", pygame.Window))
-    monkeypatch.setattr(Pace, "wait", lambda pace: None)
+    monkeypatch.setattr(FrameTimer, "wait", lambda pace: None)
     # So that what a script does has happened by its next frame.
     monkeypatch.setattr(window, "PATIENCE", None)
     return user

@@ -6,8 +6,8 @@ from typing import get_args
 
 import numpy as np
 
-from ecosim.protocols.scene import Chart, Colouring, Frame, Look, Series, Stage
-from ecosim.protocols.workbench import Dial, Gesture, Set, Tool
+from ecosim.protocols.scene import Chart, Colouring, Frame, Look, SceneInfo, Series
+from ecosim.protocols.workbench import Gesture, LiveSetting, SetValues, Tool
 
 SPEED = Colouring("speed", 0.5, 8)
 STATE = Colouring("state", 0, 3, ("wander", "eat", "mate", "cooldown"))
@@ -24,7 +24,7 @@ class Pond:
     """A live run of circling organisms, which notes what it is asked."""
 
     def __init__(self, count=60, side=50.0, *, ends_at=None, limit=None, most_at_once=10**9, charts=CHARTS):
-        self.stage = Stage("pond", 7, (side, side), 0.1, (FOOD, ORGANISM), charts)
+        self.stage = SceneInfo("pond", 7, (side, side), 0.1, (FOOD, ORGANISM), charts)
         self.tick = 0
         self.asked = []
         self._ends_at = ends_at
@@ -107,10 +107,10 @@ class SteeredPond(Pond):
         self.latest, self.failure, self.other = 0, None, None
         self.queue, self.made, self.kept = [], [], []
         self.settings = {
-            "food.count": Dial("food.count", "Items of food on the field", 40, 0, 200),
-            "food.energy": Dial("food.energy", "What one item gives", 2.5, 0, 10),
-            "food.rots": Dial("food.rots", "Whether old food goes bad", False),
-            "mating.way": Dial("mating.way", "Who may mate", "any", choices=("any", "alike", "unlike")),
+            "food.count": LiveSetting("food.count", "Items of food on the field", 40, 0, 200),
+            "food.energy": LiveSetting("food.energy", "What one item gives", 2.5, 0, 10),
+            "food.rots": LiveSetting("food.rots", "Whether old food goes bad", False),
+            "mating.way": LiveSetting("mating.way", "Who may mate", "any", choices=("any", "alike", "unlike")),
         }
 
     @property
@@ -143,7 +143,7 @@ class SteeredPond(Pond):
             if self.tick < self.latest:
                 self.fork()
             self.made.append((self.tick, command))
-            if isinstance(command, Set):
+            if isinstance(command, SetValues):
                 self.settings[command.key] = replace(self.settings[command.key], value=command.value)
         return ["13 is unlucky" for _ in refused]
 
@@ -178,7 +178,7 @@ class Still:
 
     def __init__(self, looks=(), entities=None, marks=(), *, charts=(), metrics=None, **options):
         size, world = options.get("size", (50.0, 50.0)), options.get("world", "still")
-        self.stage = Stage(world, 1, size, 0.1, tuple(looks), tuple(charts))
+        self.stage = SceneInfo(world, 1, size, 0.1, tuple(looks), tuple(charts))
         self.ending = options.get("ending")
         self._frame = Frame(0, entities or {}, tuple(marks))
         self._metrics = metrics or {"tick": np.zeros(1)}

@@ -10,7 +10,7 @@ from coloraide import Color
 import ecosim
 from ecosim.files import shipped
 from ecosim.protocols.scene import PALETTE
-from ecosim.run.watching import LiveRun
+from ecosim.run.watching import SimulationScene
 from ecosim.view.field.schemes import schemes_of
 from ecosim.view.painting import theme
 
@@ -59,7 +59,7 @@ def test_the_scale_gets_lighter_all_the_way(vision):
 
 @pytest.mark.parametrize("world", WORLDS)
 def test_a_shipped_worlds_species_states_and_chart_lines(world):
-    live = LiveRun(ecosim.load(world, seed=1))
+    live = SimulationScene(ecosim.load(world, seed=1))
     stage = live.stage
     assert confused([theme.parse(look.colour) for look in stage.looks if look.organism]) == []
     for scheme in schemes_of(stage):

@@ -10,7 +10,7 @@ from replay.files import small
 
 import ecosim
 from ecosim.protocols.workbench import Stroke
-from ecosim.steering import Bench, steer
+from ecosim.steering import LiveController, steer
 from ecosim.view import watch, window
 from ecosim.view.playing import errands, playback
 
@@ -42,8 +42,8 @@ def hold(monkeypatch):
     gate = threading.Event()
 
     def hold(name):
-        method = getattr(Bench, name)
-        monkeypatch.setattr(Bench, name, lambda *arguments: gate.wait(60) and method(*arguments))
+        method = getattr(LiveController, name)
+        monkeypatch.setattr(LiveController, name, lambda *arguments: gate.wait(60) and method(*arguments))
         return gate
 
     return hold
@@ -118,11 +118,11 @@ def test_the_window_never_touches_the_run_during_an_errand(user, play, monkeypat
 
     def script(bench):
         shell, chance = user.shell, random.Random(seed)
-        for name, member in vars(Bench).items():
+        for name, member in vars(LiveController).items():
             if isinstance(member, property):
-                monkeypatch.setattr(Bench, name, property(noting(name, member.fget)))
+                monkeypatch.setattr(LiveController, name, property(noting(name, member.fget)))
             elif not name.startswith("_"):
-                monkeypatch.setattr(Bench, name, noting(name, member))
+                monkeypatch.setattr(LiveController, name, noting(name, member))
         keys = "space", ".", ",", "home", "end", "b", "c", "]", "]", "s", "t", "l", "+"
         for _ in range(70):
             user.press(pygame.key.key_code(chance.choice(keys)))

@@ -11,7 +11,7 @@ from PIL import Image, ImageSequence
 from ecosim.errors import InputError
 from ecosim.view import export
 from ecosim.view.films.gif import write_gif
-from ecosim.view.picture import Picture
+from ecosim.view.picture import SceneRenderer
 from ecosim.view.playing.playback import Playback
 
 from .synthetic import RecordedPond
@@ -30,7 +30,7 @@ def test_a_gif_shows_the_ticks_asked_for(tmp_path):
 
 def test_a_gif_is_true_to_its_frames_and_does_not_flicker(tmp_path):
     pond = RecordedPond()
-    picture, frames = Picture(Playback(pond), (800, 500), 0.8), []
+    picture, frames = SceneRenderer(Playback(pond), (800, 500), 0.8), []
     for pond.tick in (100, 110, 900):
         frames.append(picture.draw().copy())
     with (tmp_path / "pond.gif").open("wb") as file:

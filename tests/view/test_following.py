@@ -5,10 +5,10 @@ import pygame
 import pytest
 
 import ecosim
-from ecosim.protocols.scene import Look, Mark
-from ecosim.run.watching import LiveRun
+from ecosim.protocols.scene import DrawCommand, Look
+from ecosim.run.watching import SimulationScene
 from ecosim.view.painting.layout import SMALLEST
-from ecosim.view.picture import Picture
+from ecosim.view.picture import SceneRenderer
 from ecosim.view.playing.playback import Playback
 
 from .synthetic import ORGANISM, Still
@@ -87,10 +87,10 @@ def test_a_plot_is_stretched_to_its_rect_and_later_marks_are_the_fields_again():
 @pytest.mark.parametrize("kind", ["focus", "pane", "plot"])
 @pytest.mark.parametrize("value", [np.nan, np.inf, 0.0, -1.0, 1e-30, 1e-6, 1e11, 1e30])
 def test_an_absurd_region_does_not_stop_the_drawing(kind, value):
-    rulers = [Mark("ruler", "#ffffff", np.empty((0, 0)), axis) for axis in "xy"]
+    rulers = [DrawCommand("ruler", "#ffffff", np.empty((0, 0)), axis) for axis in "xy"]
     for shapes in ([[value, value, 1e-6, 1]], [[0, 0, value, value]], [[value] * 3]):
-        marks = [Mark(kind, "#ffffff", np.array(shapes)), *rulers, Mark("close", "#ffffff", np.empty(0))]
-        assert red_pixels(picture_of(Still(marks=[*marks, Mark("tint", "#ff0000", np.empty(0))]))).any()
+        marks = [DrawCommand(kind, "#ffffff", np.array(shapes)), *rulers, DrawCommand("close", "#ffffff", np.empty(0))]
+        assert red_pixels(picture_of(Still(marks=[*marks, DrawCommand("tint", "#ff0000", np.empty(0))]))).any()
 
 
 @pytest.mark.parametrize(("world", "short"), [("birds", "birds.frames"), ("walkers", "creatures.seconds")])
@@ -100,18 +100,18 @@ def test_a_replay_looks_as_the_run_did(tmp_path, world, short):
     with ecosim.record(simulation, tmp_path / "run.replay"):
         simulation.run(110)
     assert simulation.state_hash() == unwatched.run(110).state_hash()
-    live = LiveRun(simulation)
+    live = SimulationScene(simulation)
     assert {"focus", "ruler", "rods", "plot", "pane"} <= {mark.kind for mark in live.marks()}
     with ecosim.open_replay(tmp_path / "run.replay") as replay:
         replay.seek(110)
-        seen, played = (pixels(Picture(Playback(source), SMALLEST)) for source in (live, replay))
+        seen, played = (pixels(SceneRenderer(Playback(source), SMALLEST)) for source in (live, replay))
     assert (abs(seen - played) > 24).mean() < 1e-4
 
 
 def test_the_window_follows_the_champion_and_replays_earlier_ones_beside_it():
     simulation = ecosim.load("birds", seed=1).run(generations=20)
     champion, first = simulation.summary()["best"], simulation.metrics()["best"][0]
-    marks = LiveRun(simulation.run(300)).marks()
+    marks = SimulationScene(simulation.run(300)).marks()
     titles = [mark.text for mark in marks if mark.kind == "pane"]
     assert (len(titles), titles[0]) == (4, f"Generation 1: fitness {first:,.0f}")
     (focus,) = (mark.shapes[0] for mark in marks if mark.kind == "focus")

@@ -8,14 +8,14 @@ import pytest
 
 import ecosim
 from ecosim import Body, Life
-from ecosim.protocols.scene import Census, Chart, Look, Mark, Series
-from ecosim.protocols.workbench import Set
-from ecosim.run.watching import LiveRun
+from ecosim.protocols.scene import Chart, DrawCommand, GroupCounts, Look, Series
+from ecosim.protocols.workbench import SetValues
+from ecosim.run.watching import SimulationScene
 from ecosim.steering import steer
 from ecosim.view import play, watch
 from ecosim.view.charts.distributions import tally
-from ecosim.view.charts.leaders import Leaders
-from ecosim.view.charts.paper import Paper
+from ecosim.view.charts.leaders import GroupColours
+from ecosim.view.charts.paper import ChartSurface
 from ecosim.view.charts.plots import Axis
 from ecosim.view.field.camera import Camera
 from ecosim.view.field.crowds import crowds_of
@@ -29,14 +29,14 @@ from .synthetic import FOOD, ORGANISM, Still
 @pytest.fixture
 def words(monkeypatch):
     """Where each piece of text is on the tab that was last drawn."""
-    found, write, begin = {}, Paper.write, Paper.begin
+    found, write, begin = {}, ChartSurface.write, ChartSurface.begin
 
     def noting(paper, text, *arguments, **anchor):
         found[text] = write(paper, text, *arguments, **anchor)
         return found[text]
 
-    monkeypatch.setattr(Paper, "write", noting)
-    monkeypatch.setattr(Paper, "begin", lambda paper, pointer: (found.clear(), begin(paper, pointer)))
+    monkeypatch.setattr(ChartSurface, "write", noting)
+    monkeypatch.setattr(ChartSurface, "begin", lambda paper, pointer: (found.clear(), begin(paper, pointer)))
     return found
 
 
@@ -125,7 +125,7 @@ def test_click_follow_go_to_a_parent_and_see_it_die_without_changing_the_run(use
             open_tab(user, title)
             yield
 
-    run(user, LiveRun(sim), script)
+    run(user, SimulationScene(sim), script)
     assert sim.state_hash() == ecosim.load("forage", seed=1).run(sim.tick).state_hash()
 
 
@@ -162,7 +162,7 @@ def test_the_past_of_a_live_run_is_told_in_full_and_a_fork_is_charted(user, word
             if "At tick 100" in words:
                 break
         assert {"At tick 100", "Family"} <= words.keys()
-        bench.submit(Set("food.count", 5))
+        bench.submit(SetValues("food.count", 5))
         bench.settle()
         while bench.tick < 400:
             bench.advance(400 - bench.tick, 60)
@@ -221,7 +221,7 @@ def test_choosing_two_traits_and_clicking_a_point(user, words):
         yield
         assert (user.picture.selection.entity, "selected" in words) == (odd, True)
 
-    run(user, LiveRun(sim), script)
+    run(user, SimulationScene(sim), script)
 
 
 def test_the_field_is_coloured_by_the_lines_of_the_chart(user, words):
@@ -238,11 +238,11 @@ def test_the_field_is_coloured_by_the_lines_of_the_chart(user, words):
         assert (scheme.colours(crowd) == colour).mean() == sim.sample()["organism.line.1.share"]
         assert has_colour(user, user.picture.layout.panel, colour)
 
-    run(user, LiveRun(sim), script)
+    run(user, SimulationScene(sim), script)
 
 
 def test_a_leading_group_keeps_its_colour_when_others_overtake_it():
-    census = Census("ant", "line", "", "count", tuple((f"id{rank}", f"share{rank}") for rank in range(9)))
+    census = GroupCounts("ant", "line", "", "count", tuple((f"id{rank}", f"share{rank}") for rank in range(9)))
 
     def metrics(groups):
         shares = np.linspace(0.2, 0.02, 9)
@@ -250,7 +250,7 @@ def test_a_leading_group_keeps_its_colour_when_others_overtake_it():
         columns |= {f"share{rank}": share for rank, share in enumerate(shares)}
         return {name: np.array([value], float) for name, value in columns.items()}
 
-    leaders = Leaders([census])
+    leaders = GroupColours([census])
     leaders.update([metrics(range(1, 10))])
     assert leaders.by_colour("line") == (1, 2, 3, 4, 5, 6, 7, 8)
     leaders.update([metrics([9, 8, 7, 6, 5, 4, 2, 1, 3])])
@@ -258,8 +258,8 @@ def test_a_leading_group_keeps_its_colour_when_others_overtake_it():
 
 
 def test_species_are_shown_by_kind_and_charted_in_their_own_colours(user):
-    live = LiveRun(ecosim.load("predators", seed=1).run(60))
-    chosen = LiveRun(ecosim.load("predators", overrides={"prefabs.prey.look.colour_by": "speed"}))
+    live = SimulationScene(ecosim.load("predators", seed=1).run(60))
+    chosen = SimulationScene(ecosim.load("predators", overrides={"prefabs.prey.look.colour_by": "speed"}))
     assert [schemes_of(each.stage)[0].colouring.name for each in (live, chosen)] == ["kind", "speed"]
 
     def script():
@@ -302,11 +302,11 @@ def test_every_tab_copes_with_wild_values(user, words, wild):
     column, look = np.array([wild, 1.0] * 1500), replace(ORGANISM, colourings=(*scales, groups, ORGANISM.colourings[1]))
     columns = dict.fromkeys(("a", "b", "line", "radius", "state"), column)
     columns |= {"ids": np.arange(1, 3001), "position": np.column_stack([column, column])}
-    marks = [Mark("histogram", "#ffffff", column[:, None], "wild\t")]
+    marks = [DrawCommand("histogram", "#ffffff", column[:, None], "wild\t")]
     metrics = dict.fromkeys(("count", "id", "share"), column[:4]) | {"tick": np.arange(4)}
     charts = [Chart("c", (Series("s", "count"),))]
     still = Still([look], {"organism": columns}, marks, charts=charts, metrics=metrics)
-    census = Census("organism", "line", "", "count", (("id", "share"), ("lost", "too")))
+    census = GroupCounts("organism", "line", "", "count", (("id", "share"), ("lost", "too")))
     still.stage = replace(still.stage, censuses=(census,))
     still.inspect, still.highlight = lambda entity: None, lambda entity: ()
 
@@ -334,4 +334,4 @@ def test_the_inspector_writes_one_of_a_unit_in_the_singular(user, words):
         yield
         assert {"mass unit", "tile/s", "tiles"} <= words.keys()
 
-    run(user, LiveRun(simulation), script)
+    run(user, SimulationScene(simulation), script)

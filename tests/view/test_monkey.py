@@ -3,13 +3,13 @@
 import pytest
 from monkey import let_loose, opener
 
-from ecosim.view.desktop.pace import Pace
-from ecosim.view.panels.palette import Palette
+from ecosim.view.desktop.pace import FrameTimer
+from ecosim.view.panels.palette import ToolPalette
 
 
 @pytest.fixture(autouse=True)
 def unpaced(monkeypatch):
-    monkeypatch.setattr(Pace, "wait", lambda pace: None)
+    monkeypatch.setattr(FrameTimer, "wait", lambda pace: None)
 
 
 @pytest.mark.parametrize(
@@ -23,6 +23,6 @@ def test_random_keys_clicks_and_resizes_break_nothing(folder, name, title, frame
 
 
 def test_the_monkey_finds_a_broken_key(folder, monkeypatch):
-    monkeypatch.setattr(Palette, "cycle", lambda palette, places: 1 / 0)
+    monkeypatch.setattr(ToolPalette, "cycle", lambda palette, places: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         let_loose(opener("edit:maze"), folder, 1, 500)

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from ecosim.errors import InputError
-from ecosim.protocols.scene import Chart, Colouring, Look, Mark, Series
+from ecosim.protocols.scene import Chart, Colouring, DrawCommand, Look, Series
 from ecosim.view import save_screenshot
 from ecosim.view.charts.scales import rules_between
 from ecosim.view.charts.traces import Buckets, value_axis
@@ -18,7 +18,7 @@ from ecosim.view.painting import text as lettering
 from ecosim.view.painting import theme
 from ecosim.view.painting.layout import SMALLEST
 from ecosim.view.painting.text import label, paragraph
-from ecosim.view.picture import Picture
+from ecosim.view.picture import SceneRenderer
 from ecosim.view.playing.playback import Playback
 
 from .synthetic import CHARTS, ORGANISM, Pond, RecordedPond, Still
@@ -28,7 +28,7 @@ AWKWARD_TEXT = ["", "\0", "\u0301", "a\nb\tc", "\ud800", "兔子🐇\u202e", "lo
 
 
 def picture_of(source):
-    return Picture(Playback(source), SMALLEST)
+    return SceneRenderer(Playback(source), SMALLEST)
 
 
 def colour_at(picture, x, y):
@@ -77,13 +77,13 @@ def test_obstacles_are_boxes_or_thick_lines_and_stop_at_the_fence():
     ],
 )
 def test_shapes_of_marks(kind, shape, inside, outside):
-    picture = picture_of(Still(marks=[Mark(kind, "#ff0000", np.array([shape]))]))
+    picture = picture_of(Still(marks=[DrawCommand(kind, "#ff0000", np.array([shape]))]))
     assert colour_at(picture, *inside) >> 16 > 128
     assert colour_at(picture, *outside) >> 16 < 64
 
 
 def test_a_tint_is_under_the_entities_and_other_marks_are_over_them():
-    marks = [Mark("rects", "#00ff00", np.array([[21, 21, 2, 2]])), Mark("tint", "#0000ff80", np.empty(0))]
+    marks = [DrawCommand("rects", "#00ff00", np.array([[21, 21, 2, 2]])), DrawCommand("tint", "#0000ff80", np.empty(0))]
     looks = [Look("a", "square", "#ff0000", 5, False)]
     picture = picture_of(Still(looks, {"a": {"position": np.array([[20, 20]])}}, marks))
     assert has(picture, RED, 18, 18)
@@ -92,7 +92,9 @@ def test_a_tint_is_under_the_entities_and_other_marks_are_over_them():
 
 
 def test_a_caption_is_at_the_top():
-    _, rows = np.nonzero(red_pixels(picture_of(Still(marks=[Mark("caption", "#ff0000", np.empty(0), "Winter")]))))
+    _, rows = np.nonzero(
+        red_pixels(picture_of(Still(marks=[DrawCommand("caption", "#ff0000", np.empty(0), "Winter")])))
+    )
     assert 0 < rows.max() < 60
 
 
@@ -139,7 +141,7 @@ def test_wild_values_leave_the_rest_of_the_picture(wild):
     columns = {"position": grid[:, :2], "end": grid[:, 2:4]} | dict.fromkeys(names, grid[:, 4])
     colourings = (Colouring("speed", -wild, wild), Colouring("state", 0, wild, ("a", "b")))
     looks = [Look(shape, shape, "no colour", wild, True, colourings) for shape in ("circle", "square", "obstacle")]
-    marks = [Mark(kind, "#ff000001", grid[:, :n]) for kind in ("rings", "lines", "rects") for n in (2, 3, 4)]
+    marks = [DrawCommand(kind, "#ff000001", grid[:, :n]) for kind in ("rings", "lines", "rects") for n in (2, 3, 4)]
     series = (Series("a", "a", "a"), Series("gone", "gone"))
     charts = [
         Chart("a", series),
@@ -169,7 +171,7 @@ def test_any_text_stays_in_its_place(text):
     assert all(line.width <= 90 for line in (label(text, 14, RED, 90), *paragraph(text, 14, RED, 90, 3)))
     look = Look(text, "circle", "#ff0000", 1, True, (Colouring(text, 0, 1, (text,) * 40),))
     charts = [Chart(text, (Series(text, text),) * count) for count in (1, 2, 30)]
-    marks = [Mark("caption", "#ffffff", np.empty(0), text)] * 50
+    marks = [DrawCommand("caption", "#ffffff", np.empty(0), text)] * 50
     wordy = picture_of(Still([look], {}, marks, charts=charts, world=text, ending=text))
     readouts = wordy.layout.header.move_to(left=SMALLEST[0] - 180, width=180)
     plain = picture_of(Still(ending="over"))

@@ -7,7 +7,7 @@ import pygame
 import pytest
 
 from ecosim.view.painting import raster
-from ecosim.view.painting.canvas import Canvas
+from ecosim.view.painting.canvas import ShapeSurface
 
 WIDTH, HEIGHT, COUNT = 48, 40, 40
 X, Y = np.meshgrid(np.arange(WIDTH) + 0.5, np.arange(HEIGHT) + 0.5, indexing="ij")
@@ -47,7 +47,7 @@ def random():
 
 @pytest.mark.parametrize("form", COVER_OF_SPOT)
 def test_spots(random, form):
-    canvas, colours = Canvas((WIDTH, HEIGHT)), random.integers(1 << 32, size=COUNT)
+    canvas, colours = ShapeSurface((WIDTH, HEIGHT)), random.integers(1 << 32, size=COUNT)
     shapes = np.column_stack([random.uniform(-8, 56, (COUNT, 2)), 18 * random.random(COUNT) ** 3])
     canvas.spots(form, colours, *shapes.T)
     assert_painted(canvas, colours, [COVER_OF_SPOT[form](*shape) for shape in shapes])
@@ -57,13 +57,13 @@ def test_lines(random):
     level_upright_and_point = [(3, 5, 40, 5.5, 1), (9, 2, 9, 30, 2), (20, 20, 20, 20, 3)]
     slanted = np.column_stack([random.uniform(-8, 56, (8, 4)), random.uniform(0.6, 4, 8)])
     shapes = np.vstack([slanted, level_upright_and_point])
-    canvas, colours = Canvas((WIDTH, HEIGHT)), random.integers(1 << 31, 1 << 32, size=len(shapes))
+    canvas, colours = ShapeSurface((WIDTH, HEIGHT)), random.integers(1 << 31, 1 << 32, size=len(shapes))
     canvas.lines(colours, *shapes.T)
     assert_painted(canvas, colours, [cover_of_line(*shape) for shape in shapes])
 
 
 def test_boxes(random):
-    canvas, colours = Canvas((WIDTH, HEIGHT)), random.integers(1 << 32, size=COUNT)
+    canvas, colours = ShapeSurface((WIDTH, HEIGHT)), random.integers(1 << 32, size=COUNT)
     shapes = random.uniform(-8, 56, (COUNT, 4))
     shapes[-5:, 2] = shapes[-5:, 0] + 0.01
     canvas.boxes(colours, *shapes.T)
@@ -73,7 +73,7 @@ def test_boxes(random):
 def test_no_value_reaches_outside_the_clip():
     values = [np.nan, np.inf, -np.inf, 1e300, -1e8, 1e8, 0, 20]
     shapes = np.array(list(itertools.product(values, repeat=5))).T
-    canvas, clip = Canvas((WIDTH, HEIGHT)), pygame.Rect(10, 12, 20, 16)
+    canvas, clip = ShapeSurface((WIDTH, HEIGHT)), pygame.Rect(10, 12, 20, 16)
     canvas.surface.set_clip(clip)
     inside = np.zeros((WIDTH, HEIGHT), bool)
     inside[clip.left : clip.right, clip.top : clip.bottom] = True
@@ -92,7 +92,7 @@ def test_no_value_reaches_outside_the_clip():
 
 def test_a_crowd_of_giants_is_cut_short_but_small_shapes_still_appear():
     red, green, blue = 0xFFFF0000, 0xFF00FF00, 0xFF0000FF
-    canvas = Canvas((WIDTH, HEIGHT))
+    canvas = ShapeSurface((WIDTH, HEIGHT))
     canvas.spots(raster.DISC, np.array([red] * 1000 + [green, blue]), 20, 20, np.array([500] * 1001 + [3]))
     assert canvas.surface.get_at((2, 2))[:3] == (255, 0, 0)
     assert canvas.surface.get_at((20, 20))[:3] == (0, 0, 255)

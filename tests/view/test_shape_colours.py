@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import ecosim
-from ecosim.run.watching import LiveRun
+from ecosim.run.watching import SimulationScene
 
 from .test_picture import colour_at, picture_of
 
@@ -36,7 +36,7 @@ def test_each_shape_has_its_colour_live_and_in_a_replay(folder, kind, form):
         simulation.run(2)
     with ecosim.open_replay("run.ecosim") as replay:
         replay.seek(2)
-        for source in (LiveRun(simulation), replay):
+        for source in (SimulationScene(simulation), replay):
             picture = picture_of(source)
             seen = [int(colour_at(picture, *place)).to_bytes(4)[1:] for place in PLACES]
             assert [max(range(3), key=channels.__getitem__) for channels in seen] == [0, 1, 2]

@@ -10,8 +10,8 @@ import pygame
 import pytest
 from PIL import Image
 
-from ecosim.protocols.scene import Mark
-from ecosim.protocols.workbench import Dial, Set
+from ecosim.protocols.scene import DrawCommand
+from ecosim.protocols.workbench import LiveSetting, SetValues
 from ecosim.view import watch
 from ecosim.view.desktop import waiting
 from ecosim.view.desktop.display import offscreen
@@ -20,9 +20,9 @@ from ecosim.view.painting.layout import SMALLEST
 from ecosim.view.panels import dials
 from ecosim.view.panels.dials import value_at
 from ecosim.view.playing import playback
-from ecosim.view.playing.playback import Playback, Steered
+from ecosim.view.playing.playback import LivePlayback, Playback
 from ecosim.view.watching import captures
-from ecosim.view.watching.shell import Shell
+from ecosim.view.watching.shell import RunScreen
 
 from .synthetic import CHARTS, SteeredPond, Still
 from .test_picture import AWKWARD_TEXT
@@ -85,11 +85,15 @@ def test_sliders_switches_and_choices_set_and_go_back(user, pond, play):
         user.click(rows["mating.way"].buttons["=unlike"])
         yield
         assert "start" not in rows["food.energy"].buttons
-        assert commands(pond) == [Set("food.count", 200), Set("food.rots", True), Set("mating.way", "unlike")]
+        assert commands(pond) == [
+            SetValues("food.count", 200),
+            SetValues("food.rots", True),
+            SetValues("mating.way", "unlike"),
+        ]
         assert rows["mating.way"].buttons["=unlike"].is_selected
         user.click(rows["food.count"].buttons["start"])
         yield
-        assert commands(pond)[3:] == [Set("food.count", 40)]
+        assert commands(pond)[3:] == [SetValues("food.count", 40)]
 
     play(script)
 
@@ -99,7 +103,7 @@ def test_a_slider_that_is_held_still_is_applied_once(user, pond, play, monkeypat
         rows = yield from open_settings(user)
         user.hold(rows["food.energy"].slider.rect.center)
         yield from range(3)
-        assert commands(pond) == [Set("food.energy", 5.0)]
+        assert commands(pond) == [SetValues("food.energy", 5.0)]
         user.release()
         yield
         assert len(commands(pond)) == 1
@@ -108,7 +112,9 @@ def test_a_slider_that_is_held_still_is_applied_once(user, pond, play, monkeypat
     play(script)
 
 
-@pytest.mark.parametrize("dial", [Dial("", "", 0.1, 0.013, 0.87), Dial("", "", 3, 1, 7), Dial("", "", 5.0, -1e6, 4e6)])
+@pytest.mark.parametrize(
+    "dial", [LiveSetting("", "", 0.1, 0.013, 0.87), LiveSetting("", "", 3, 1, 7), LiveSetting("", "", 5.0, -1e6, 4e6)]
+)
 def test_a_slider_gives_values_of_its_kind_from_end_to_end(dial):
     values = [value_at(dial, share) for share in np.linspace(0, 1, 333).tolist()]
     assert (values[0], values[-1], values) == (dial.low, dial.high, sorted(values))
@@ -130,7 +136,7 @@ def test_a_typed_number_is_checked_and_a_refusal_is_shown(user, pond, play):
         user.click(rows["food.count"].buttons["value"])
         user.type(" 777 ")
         yield
-        assert commands(pond) == [Set("food.count", 777)]
+        assert commands(pond) == [SetValues("food.count", 777)]
 
     play(script)
 
@@ -142,9 +148,9 @@ def test_the_wheel_reaches_the_last_of_many_settings(user, pond, play):
         yield
         user.click(rows["many.59"].buttons["value"])
         yield
-        assert commands(pond) == [Set("many.59", True)]
+        assert commands(pond) == [SetValues("many.59", True)]
 
-    pond.settings |= {f"many.{n}": Dial(f"many.{n}", "One of many", False) for n in range(60)}
+    pond.settings |= {f"many.{n}": LiveSetting(f"many.{n}", "One of many", False) for n in range(60)}
     play(script)
 
 
@@ -374,7 +380,7 @@ def test_the_window_says_that_it_is_compiling_and_goes_at_once_if_closed(user, p
 @pytest.fixture
 def pictures():
     def shell_of(driver, size, **options):
-        shell = Shell(driver, **options)
+        shell = RunScreen(driver, **options)
         shell.resize(size)
         shell.draw(blank(size))
         return shell
@@ -386,7 +392,7 @@ def pictures():
 @pytest.mark.parametrize("size", [SMALLEST, (1024, 1400), (3440, 640), (3840, 2160)])
 def test_the_parts_do_not_overlap(pictures, pond, size):
     pond.fork()
-    shell = pictures(Steered(pond), size, back="gallery", again=True)
+    shell = pictures(LivePlayback(pond), size, back="gallery", again=True)
     layout = shell.picture.layout
     parts = [layout.header, layout.palette, *layout.names, *layout.fields, layout.legend, layout.panel, layout.timeline]
     parts += [pygame.Rect(button.rect) for button in (*shell.controls.buttons.values(), *shell.side.tabs.values())]
@@ -396,7 +402,7 @@ def test_the_parts_do_not_overlap(pictures, pond, size):
 
 
 def test_the_charts_have_the_room_that_the_field_does_not_need(pictures):
-    sketch = [Mark("circles", "#ffffff", np.ones((1, 3)))]
+    sketch = [DrawCommand("circles", "#ffffff", np.ones((1, 3)))]
     bare, sketched = (pictures(Playback(Still(marks=each, charts=CHARTS)), SMALLEST).picture for each in ([], sketch))
     assert (bare.layout.fields, bare.layout.panel.width) == ([], 1000)
     assert sketched.layout.panel.width > 2 * sketched.layout.field.width > 0
@@ -420,9 +426,9 @@ def test_hiding_the_side_bar_gives_the_field_its_room(user, play):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("text", [*AWKWARD_TEXT, "<img src=x><b", "pygame-gui.OK", "%{a}"], ids=range(11))
 def test_any_text_is_safe_in_the_widgets(pictures, pond, text):
-    pond.settings = {text: Dial(text, text, text, choices=(text, "b"))}
+    pond.settings = {text: LiveSetting(text, text, text, choices=(text, "b"))}
     pond.failure, pond.made = text, [(5, text)]
-    shell = pictures(Steered(pond), SMALLEST, back=text)
+    shell = pictures(LivePlayback(pond), SMALLEST, back=text)
     shell.side.open(shell.settings)
     shell.frame(blank(SMALLEST))
     shell.settings.rows[text]._ask()
@@ -433,7 +439,7 @@ def test_any_text_is_safe_in_the_widgets(pictures, pond, text):
 
 def test_the_setting_under_the_pointer_stays_there_when_a_change_forks_the_run(user, pond, play):
     wordy = "A description that needs more lines once the fork has made the tab narrower than it was. " * 2
-    pond.settings = {f"food.item{index}": Dial(f"food.item{index}", wordy, 40, 0, 200) for index in range(12)}
+    pond.settings = {f"food.item{index}": LiveSetting(f"food.item{index}", wordy, 40, 0, 200) for index in range(12)}
 
     def script():
         settings = user.shell.settings

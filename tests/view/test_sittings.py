@@ -7,7 +7,7 @@ import pygame
 import pytest
 from PIL import Image
 
-from ecosim.view.desktop.pace import Pace
+from ecosim.view.desktop.pace import FrameTimer
 from ecosim.view.panels import dials
 
 MOD = """
@@ -31,7 +31,7 @@ def sit(user, cli, monkeypatch):
 
     def sit(script, *arguments):
         steps = script()
-        monkeypatch.setattr(Pace, "wait", lambda pace: next(steps))
+        monkeypatch.setattr(FrameTimer, "wait", lambda pace: next(steps))
         return cli(*arguments)
 
     return sit

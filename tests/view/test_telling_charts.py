@@ -5,7 +5,7 @@ import pytest
 
 import ecosim
 from ecosim.protocols.scene import Series
-from ecosim.run.watching import LiveRun
+from ecosim.run.watching import SimulationScene
 from ecosim.view import save_screenshot
 from ecosim.view.charts.traces import Buckets, value_axis
 from ecosim.view.panels import charts
@@ -13,7 +13,7 @@ from ecosim.view.playing.playback import Playback
 
 
 def charted(simulation):
-    return {series.metric for chart in LiveRun(simulation).stage.charts for series in chart.series}
+    return {series.metric for chart in SimulationScene(simulation).stage.charts for series in chart.series}
 
 
 @pytest.mark.parametrize("world", ["dots", "maze"])
@@ -33,7 +33,7 @@ def test_the_classic_algorithm_charts_its_arrivals():
 
 def test_drift_charts_fitness_only_once_the_alleles_differ_in_it():
     def shown():
-        return charted(simulation), any(mark.kind == "histogram" for mark in LiveRun(simulation).marks())
+        return charted(simulation), any(mark.kind == "histogram" for mark in SimulationScene(simulation).marks())
 
     simulation = ecosim.load("drift", seed=1).run(3)
     assert shown() == ({"frequency", "heterozygosity"}, False)
@@ -43,7 +43,7 @@ def test_drift_charts_fitness_only_once_the_alleles_differ_in_it():
 
 def test_drift_lasts_long_enough_to_watch_and_so_does_its_replay(folder):
     simulation = ecosim.load("drift", seed=1)
-    playback, frames = Playback(LiveRun(simulation)), 0
+    playback, frames = Playback(SimulationScene(simulation)), 0
     with ecosim.record(simulation, "run.ecosim"):
         while not playback.ended:
             playback.run_frame()
@@ -64,7 +64,7 @@ def test_hawks_and_doves_of_nearly_equal_fitness_stand_close_together(folder, mo
     axes = []
     monkeypatch.setattr(charts, "draw_histogram", lambda paper, place, title, axis, samples: axes.append(axis))
     simulation = ecosim.load("hawk_dove", seed=1, overrides={"evolve.copies": [665, 335]}).run(1)
-    save_screenshot(LiveRun(simulation), folder / "shot.png")
+    save_screenshot(SimulationScene(simulation), folder / "shot.png")
     assert axes[-1].high - axes[-1].low > 0.4
 
 
@@ -72,4 +72,4 @@ def test_hawks_and_doves_of_nearly_equal_fitness_stand_close_together(folder, mo
 def test_thirty_generations_of_a_lesson_take_seconds(world):
     simulation = ecosim.load(world, seed=1, overrides={"generations": 30})
     assert simulation.run(1).world.generations == 1
-    assert 30 / (60 * Playback(LiveRun(simulation)).speed) >= 2
+    assert 30 / (60 * Playback(SimulationScene(simulation)).speed) >= 2

@@ -10,7 +10,7 @@ import numpy as np
 from timing import Figure
 
 import ecosim
-from ecosim.core.supervisor import Supervisor
+from ecosim.core.supervisor import ModSupervisor
 
 ROUNDS = 40
 # The example mod in the form of a class. A system function is checked as it writes, which `mod_cost` measures.
@@ -37,7 +37,11 @@ def _cost(world: str, mod: object, ticks: int) -> Figure:
     for turn in range(ROUNDS):
         checked.seconds = unchecked.seconds = 0.0
         for simulation in (checked, unchecked)[:: 1 if turn % 2 else -1]:
-            with nullcontext() if simulation is checked else patch.object(Supervisor, "check_written_values", _nothing):
+            with (
+                nullcontext()
+                if simulation is checked
+                else patch.object(ModSupervisor, "check_written_values", _nothing)
+            ):
                 simulation.run(ticks)
         ratios.append(checked.seconds / unchecked.seconds)
     assert checked.state_hash() == unchecked.state_hash() and not checked.ending

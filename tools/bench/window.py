@@ -23,13 +23,13 @@ from timing import Figure, Result, print_head, print_row
 import ecosim
 from ecosim.files import shipped
 from ecosim.kernels.compiler import compilation
-from ecosim.steering import Bench, steer
+from ecosim.steering import LiveController, steer
 from ecosim.view.desktop.display import open_window
-from ecosim.view.desktop.pace import Pace
+from ecosim.view.desktop.pace import FrameTimer
 from ecosim.view.desktop.screens import show
 from ecosim.view.edition import pygame
-from ecosim.view.playing.playback import SPEEDS, Steered
-from ecosim.view.watching.shell import Shell
+from ecosim.view.playing.playback import SPEEDS, LivePlayback
+from ecosim.view.watching.shell import RunScreen
 from ecosim.view.window import PATIENCE
 
 Script = Iterator[None]
@@ -46,9 +46,9 @@ class Sitting:
     patience counts whenever it is asked to steer.
     """
 
-    def __init__(self, bench: Bench, cpu: bool) -> None:
-        self.playback, self._simulation = Steered(bench, patience=PATIENCE), bench.kept.simulation
-        self.shell, self._cpu = Shell(self.playback), cpu
+    def __init__(self, bench: LiveController, cpu: bool) -> None:
+        self.playback, self._simulation = LivePlayback(bench, patience=PATIENCE), bench.kept.simulation
+        self.shell, self._cpu = RunScreen(self.playback), cpu
         self.rates: dict[str, float] = {}
         # By what the window was doing, in seconds: until an input was answered, and until the work was done.
         self.waits: dict[str, list[float]] = {}
@@ -153,10 +153,12 @@ class Sitting:
 
 def _sit(world: str, script_of: Callable[[Sitting], Script], cpu: bool = False) -> Sitting:
     with steer(ecosim.load(world, seed=1, threads=1 if cpu else None)) as bench:
-        sitting, wait = Sitting(bench, cpu), Pace.wait
+        sitting, wait = Sitting(bench, cpu), FrameTimer.wait
         script = itertools.chain(itertools.repeat(None, WARM_UP_FRAMES), script_of(sitting))
         try:
-            with mock.patch.object(Pace, "wait", lambda pace: wait(pace) if sitting.playback.errands.busy else None):
+            with mock.patch.object(
+                FrameTimer, "wait", lambda pace: wait(pace) if sitting.playback.errands.busy else None
+            ):
                 show(sitting.shell, lambda: next(script, True) is True)
         finally:
             sitting.shell.finish()

@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numba
 
 from ecosim.core.driver import Driver
-from ecosim.core.systems.loops import Shape, compiled_loop, dependencies_of
+from ecosim.core.systems.loops import LoopSignature, compiled_loop, dependencies_of
 
 # More than this would mostly compile the same helpers side by side.
 MOST_WORKERS = 3
@@ -28,16 +28,16 @@ MOST_WORKERS = 3
 _workers: list[subprocess.Popen[bytes]] = []
 
 
-class Job(NamedTuple):
+class CompileJob(NamedTuple):
     """A system function, by where it is defined, and what it is to be compiled for."""
 
     module: str
     name: str
     classes: tuple[type, ...]
-    shape: Shape
+    shape: LoopSignature
 
 
-def compile_ahead(jobs: Sequence[Job], cores: int) -> None:
+def compile_ahead(jobs: Sequence[CompileJob], cores: int) -> None:
     """Start workers, unless some are at work already. `cores` counts the one that this process uses."""
     _workers[:] = [worker for worker in _workers if worker.poll() is None]
     count = 0 if _workers else min(cores - 1, MOST_WORKERS, len(jobs) // 2)

@@ -11,7 +11,7 @@ from ecosim.compiling.vector import Pair, Vector
 from ecosim.core.births import GENERATION, add_copy, add_founder, express, gene_cell, scatter, set_parents
 from ecosim.core.entities import Entities
 from ecosim.core.loci import Loci
-from ecosim.core.requests import Request
+from ecosim.core.requests import ChangeRequest
 from ecosim.core.settings import check_writable
 from ecosim.core.systems.matches import Matches
 from ecosim.core.table import Table
@@ -21,7 +21,7 @@ from ecosim.errors import InputError
 from ecosim.kernels import Array, Walls, first_hit, slide, touches_wall, uniform, wrapped
 
 
-class Call(Struct):
+class SystemCall(Struct):
     """The engine's side of a context: a system's compiled loop, and the rows of one table that it is to run over."""
 
     # The address of the loop, and the words that its arguments are read from.
@@ -49,7 +49,7 @@ class Call(Struct):
     run_in_python: Callable[[], None]
 
 
-class Context(Call):
+class Context(SystemCall):
     """The world as a system function sees it. Ask for it with a parameter such as `ctx: ecosim.Context`."""
 
     dt: float = shared(0.0)
@@ -215,7 +215,7 @@ class Context(Call):
         """Change a setting after this tick, as in `ctx.change("food.count", 10)`. See `ecosim.change`."""
         if self.is_parallel:
             raise InputError("a system with parallel=True may not change a setting")
-        self._world.ask_for_change(Request(self._system_name, check_writable({key: value}, "")))
+        self._world.ask_for_change(ChangeRequest(self._system_name, check_writable({key: value}, "")))
 
     def _table_of(self, entity: int) -> Table:
         if entity == self.entity != 0:

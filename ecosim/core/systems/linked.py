@@ -13,20 +13,20 @@ from ecosim.compiling.guards import find_place, take_place_of_failure
 from ecosim.compiling.structs import Struct
 from ecosim.core.component import fields_of
 from ecosim.core.obstacles import Obstacle
-from ecosim.core.queries import Queries
-from ecosim.core.systems.compiling_ahead import Job
-from ecosim.core.systems.context import Call, Context, ContextWithWalls
+from ecosim.core.queries import ColumnQueries
+from ecosim.core.systems.compiling_ahead import CompileJob
+from ecosim.core.systems.context import Context, ContextWithWalls, SystemCall
 from ecosim.core.systems.function import Filter, SystemFunction
 from ecosim.core.systems.layer import FloatLayer, layer_of
-from ecosim.core.systems.loops import Shape, compiled_loop, dependencies_of, needs_compiling
+from ecosim.core.systems.loops import LoopSignature, compiled_loop, dependencies_of, needs_compiling
 from ecosim.core.systems.matches import TABLE_BITS, Matches, Wanted, first_column
 from ecosim.core.systems.parameters import (
-    Bound,
-    NamedLayer,
-    Others,
-    OwnComponent,
+    BoundParameter,
+    ComponentParameter,
+    ContextParameter,
+    LayerParameter,
     Parameter,
-    TheContext,
+    QueryParameter,
     read_parameters,
 )
 from ecosim.core.systems.plain_views import plain_view_type
@@ -47,14 +47,14 @@ MOST_CHANGES = 4
 class LinkedSystem:
     """`name` decides its random numbers. `queries` are its plugin's, which hear of components that nothing has."""
 
-    def __init__(self, world: World, system: SystemFunction, name: str, queries: Queries) -> None:
+    def __init__(self, world: World, system: SystemFunction, name: str, queries: ColumnQueries) -> None:
         self._world, self._system, self._name, self._queries = world, system, name, queries
         self.parameters = read_parameters(system)
         self.is_guarded = not is_built_in(system.function)
         self.is_compiled, self.is_on_demand = False, system.on_demand
         self._changes = 0
-        self._own = [each.wanted for each in self.parameters.values() if isinstance(each, OwnComponent)]
-        others = [each for each in self.parameters.values() if isinstance(each, Others)]
+        self._own = [each.wanted for each in self.parameters.values() if isinstance(each, ComponentParameter)]
+        others = [each for each in self.parameters.values() if isinstance(each, QueryParameter)]
         wanted = [*self._own, *(component for each in others for component in each.wanted)]
         self._components = tuple(dict.fromkeys(component for component, _ in wanted))
         self.may_move_walls = Obstacle in self._components
@@ -64,7 +64,7 @@ class LinkedSystem:
         # Every call, with the values of the function's arguments. An own component's is its first column.
         self._arguments: dict[Context, list[Any]] = {}
         self._kept: dict[Context, list[Any]] = {}
-        self._for_threads: dict[int, list[Call]] = {}
+        self._for_threads: dict[int, list[SystemCall]] = {}
         self._walls: Walls = None
         self.runner = self._new_runner()
         self._note_reads()
@@ -85,7 +85,7 @@ class LinkedSystem:
 
     @property
     def _bound(self) -> tuple[Any, ...]:
-        return tuple(each.value for each in self.parameters.values() if isinstance(each, Bound))
+        return tuple(each.value for each in self.parameters.values() if isinstance(each, BoundParameter))
 
     @property
     def writable_arrays(self) -> list[Array]:
@@ -136,7 +136,7 @@ class LinkedSystem:
         self._arguments[call] = [self._argument(name, call, table) for name in self.parameters]
         return call
 
-    def _calls_for_threads(self, number: int, count: int) -> list[Call]:
+    def _calls_for_threads(self, number: int, count: int) -> list[SystemCall]:
         first, calls = self.runner.calls[number], self._for_threads.setdefault(number, [])
         while len(calls) < count:
             calls.append(call := self._new_call(first.table))
@@ -145,15 +145,15 @@ class LinkedSystem:
 
     def _argument(self, name: str, call: Context, table: Table | None) -> Any:
         match self.parameters[name]:
-            case OwnComponent((component, _)) if table is not None:
+            case ComponentParameter((component, _)) if table is not None:
                 return first_column(table, component)
-            case TheContext():
+            case ContextParameter():
                 return call
-            case NamedLayer(layer):
+            case LayerParameter(layer):
                 if layer not in self._world.layers:
                     raise InputError(f"unknown layer '{layer}'; {suggest(layer, self._world.layers)}")
                 return layer_of(layer, self._world.layers[layer])
-            case Others(kind, wanted, filter):
+            case QueryParameter(kind, wanted, filter):
                 if filter.own_prefab and table is None:
                     raise InputError(f"own_prefab: {self._system.function.__name__} runs once a tick, and for nobody")
                 if (key := (name, table if filter.own_prefab else None)) not in self._matches:
@@ -161,7 +161,7 @@ class LinkedSystem:
                     found = SpatialIndex if kind is Nearby else Matches
                     self._matches[key] = found(self._world.entities, tables, wanted, filter)
                 return kind(self._matches[key], call, [self._reference(each) for each in wanted], self._view)
-            case Bound(value):
+            case BoundParameter(value):
                 return value
 
     @functools.cached_property
@@ -217,33 +217,35 @@ class LinkedSystem:
         if self._system.parallel:
             self.runner.allow_threads()
 
-    def pending_job(self) -> Job | None:
+    def pending_job(self) -> CompileJob | None:
         """What another process could compile for it: only a built-in function can be imported there."""
         function = self._system.function
         if function.__qualname__ != function.__name__:
             return None  # it was defined within another function
         if self.is_guarded or not self._arguments or not needs_compiling(self._dependencies, shape := self._shape()):
             return None
-        return Job(function.__module__, function.__name__, self._classes, shape)
+        return CompileJob(function.__module__, function.__name__, self._classes, shape)
 
-    def _shape(self) -> Shape:
+    def _shape(self) -> LoopSignature:
         place = place_of_definition(self._system.function)
         call, values = next(iter(self._arguments.items()))
         kinds = []
         for (name, parameter), value in zip(self.parameters.items(), values, strict=True):
             try:
                 kinds.append(
-                    self._reference(parameter.wanted) if isinstance(parameter, OwnComponent) else packing.type_of(value)
+                    self._reference(parameter.wanted)
+                    if isinstance(parameter, ComponentParameter)
+                    else packing.type_of(value)
                 )
             except TypeError as error:
                 raise CannotCompileError(
                     f"'{name}' is bound to {error}; use numbers, tuples and arrays", place
                 ) from None
-        own = tuple(isinstance(each, OwnComponent) for each in self.parameters.values())
+        own = tuple(isinstance(each, ComponentParameter) for each in self.parameters.values())
         variant = str(
             [self._array_genes, self.is_guarded, *(each.numba_type() for each in (call, *self._matches.values()))]
         )
-        return Shape(call.numba_type(), tuple(kinds), own, self.runner.is_listed, variant)
+        return LoopSignature(call.numba_type(), tuple(kinds), own, self.runner.is_listed, variant)
 
     def rebind(self, system: SystemFunction) -> bool:
         """Take the bound values of another copy of its function, unless that would need other tables or other code."""
@@ -255,7 +257,7 @@ class LinkedSystem:
         self._system, self.parameters = system, parameters
         for call, values in self._arguments.items():
             for index, parameter in enumerate(parameters.values()):
-                if isinstance(parameter, Bound):
+                if isinstance(parameter, BoundParameter):
                     values[index] = parameter.value
             if call.loop_address:
                 self._pack(call, call.loop_address)
@@ -281,7 +283,7 @@ class LinkedSystem:
             self._call_function(given)
             return
         table = call.table
-        own = {name: each.wanted[0] for name, each in self.parameters.items() if isinstance(each, OwnComponent)}
+        own = {name: each.wanted[0] for name, each in self.parameters.items() if isinstance(each, ComponentParameter)}
         views = {name: self._view(table, kind) for name, kind in own.items() if kind in table.prefab.components}
         given |= dict.fromkeys(own)
         for index in range(call.begin, call.end):
@@ -310,7 +312,7 @@ def _form(system: SystemFunction, parameters: dict[str, Parameter]) -> list[Any]
     """All about it but the numbers that it is bound to."""
     form: list[Any] = [vars(system) | {"values": None}]
     for parameter in parameters.values():
-        if not isinstance(parameter, Bound):
+        if not isinstance(parameter, BoundParameter):
             form.append(parameter)
             continue
         try:

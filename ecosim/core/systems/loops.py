@@ -20,7 +20,7 @@ from ecosim.compiling.failures import explained
 from ecosim.compiling.objects import users_methods
 from ecosim.compiling.routines import Native, native, routine
 from ecosim.compiling.structs import call_by_address
-from ecosim.core.systems.context import Call
+from ecosim.core.systems.context import SystemCall
 from ecosim.core.systems.matches import TABLE_BITS
 from ecosim.core.systems.references import make_reference
 from ecosim.core.table import Table
@@ -33,7 +33,7 @@ _MODULES = tuple(f"ecosim.core.systems.{name}" for name in ("loops", "references
 
 
 @dataclass(frozen=True)
-class Shape:
+class LoopSignature:
     """`arguments` holds numba's type for each parameter. Those that are `own` are the running entity's components."""
 
     context: Any
@@ -57,16 +57,16 @@ _dependencies = functools.partial(Dependencies, follows_functions=True)
 _built_in_dependencies = functools.cache(_dependencies)
 
 
-def _facts(dependencies: Dependencies, shape: Shape) -> dict[str, str]:
+def _facts(dependencies: Dependencies, shape: LoopSignature) -> dict[str, str]:
     return {"shape": str(shape), "reached": dependencies.fingerprint, "engine": source_digest(*_MODULES)}
 
 
-def needs_compiling(dependencies: Dependencies, shape: Shape) -> bool:
+def needs_compiling(dependencies: Dependencies, shape: LoopSignature) -> bool:
     facts = _facts(dependencies, shape)
     return str(facts) not in _LOOPS and not KernelCache(None, facts).holds((shape.context,))
 
 
-def compiled_loop(function: FunctionType, dependencies: Dependencies, shape: Shape) -> int:
+def compiled_loop(function: FunctionType, dependencies: Dependencies, shape: LoopSignature) -> int:
     """The address of the loop. `dependencies` must cover the function and its components."""
     facts = _facts(dependencies, shape)
     if (key := str(facts)) not in _LOOPS:
@@ -90,7 +90,7 @@ def _positional(function: FunctionType) -> FunctionType:
     return FunctionType(code, function.__globals__, function.__name__, None, function.__closure__)
 
 
-def _loop(function: FunctionType, shape: Shape) -> Any:
+def _loop(function: FunctionType, shape: LoopSignature) -> Any:
     rule: Any = routine(_positional(function), {})
     is_listed = shape.is_listed
     # An own component is packed as the number of its first column.
@@ -113,7 +113,7 @@ def _loop(function: FunctionType, shape: Shape) -> Any:
     read = Native(unpack, lambda words: (packed(words), unpack))
     at_row = Native(refer, lambda *_: (given(packed, Table.numba_type(), types.int64), refer))
 
-    def for_each_entity(call: Call) -> None:
+    def for_each_entity(call: SystemCall) -> None:
         arguments, table = read(call.arguments), call.table
         for index in span(call.begin, call.end):
             row = call.listed.places[index] >> TABLE_BITS if is_listed else signed(index)
@@ -121,7 +121,7 @@ def _loop(function: FunctionType, shape: Shape) -> Any:
                 call.entity, call.row, call.draws = table.words[unsigned(row)], row, 0
                 rule(*at_row(arguments, table, row))
 
-    def once(call: Call) -> None:
+    def once(call: SystemCall) -> None:
         call.draws = 0
         rule(*read(call.arguments))
 
@@ -130,13 +130,13 @@ def _loop(function: FunctionType, shape: Shape) -> Any:
 
 def _define_entry(call: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
-        return call_by_address(context, builder, Call.numba_type(), values[0], "loop_address")
+        return call_by_address(context, builder, SystemCall.numba_type(), values[0], "loop_address")
 
     return types.none(call), generate
 
 
 @native(_define_entry)
-def enter_loop(call: Call) -> None:
+def enter_loop(call: SystemCall) -> None:
     """Run a call's rows."""
     if call.loop_address:
         _enter_from_python(call)
@@ -145,5 +145,5 @@ def enter_loop(call: Call) -> None:
 
 
 @in_place
-def _enter_from_python(call: Call) -> None:
+def _enter_from_python(call: SystemCall) -> None:
     enter_loop(call)

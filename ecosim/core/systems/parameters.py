@@ -22,33 +22,33 @@ from ecosim.wording import shortened
 
 
 @dataclass(frozen=True)
-class OwnComponent:
+class ComponentParameter:
     wanted: Wanted
 
 
 @dataclass(frozen=True)
-class TheContext:
+class ContextParameter:
     pass
 
 
 @dataclass(frozen=True)
-class NamedLayer:
+class LayerParameter:
     name: str
 
 
 @dataclass(frozen=True)
-class Others:
+class QueryParameter:
     kind: type
     wanted: tuple[Wanted, ...]
     filter: Filter
 
 
 @dataclass(frozen=True)
-class Bound:
+class BoundParameter:
     value: Any
 
 
-Parameter = OwnComponent | TheContext | NamedLayer | Others | Bound
+Parameter = ComponentParameter | ContextParameter | LayerParameter | QueryParameter | BoundParameter
 
 
 def read_parameters(system: SystemFunction) -> dict[str, Parameter]:
@@ -76,15 +76,15 @@ def _read(system: SystemFunction, parameter: inspect.Parameter, annotation: Any)
             raise InputError(f"{title} needs components, as in {kind.__name__}[Body, Energy]")
         if is_given and not isinstance(given, Filter):
             raise InputError(f"{title} can only be bound to ecosim.only(...)")
-        return Others(kind, wanted, given or Filter())
+        return QueryParameter(kind, wanted, given or Filter())
     if annotation is Layer:
-        return NamedLayer(str(given) if is_given else name)
+        return LayerParameter(str(given) if is_given else name)
     if (own := _wanted(annotation)) or annotation is Context:
         if is_given:
             raise InputError(f"{title} is filled in by ecosim, so it cannot be bound")
-        return OwnComponent(own) if own else TheContext()
+        return ComponentParameter(own) if own else ContextParameter()
     if is_given or parameter.default is not parameter.empty:
-        return Bound(_as_annotated(given if is_given else parameter.default, annotation, title))
+        return BoundParameter(_as_annotated(given if is_given else parameter.default, annotation, title))
     hint = "Annotate it with a component or ecosim.Context, or give" if annotation is None else "Give"
     if annotation is World:
         hint = "A system function sees the world through `ctx: ecosim.Context`. Ask for that, or give"

@@ -17,7 +17,7 @@ from ecosim.compiling.vector import VECTOR, Pair, Vector
 from ecosim.core.systems.context import Context
 from ecosim.core.systems.matches import TABLE_BITS, TABLE_MASK, Matches
 from ecosim.core.systems.references import make_reference
-from ecosim.core.systems.spatial_index import Found, SpatialIndex
+from ecosim.core.systems.spatial_index import NeighbourStack, SpatialIndex
 from ecosim.core.table import Table
 from ecosim.errors import InputError
 from ecosim.kernels import unsigned
@@ -40,7 +40,7 @@ class _Entities(Generic[*Components]):
     def __init__(
         self, matches: Any, ctx: Context, references: Sequence[Any], view: Callable[[Table, type], type]
     ) -> None:
-        self.matches, self.ctx, self.found = matches, ctx, Found()
+        self.matches, self.ctx, self.found = matches, ctx, NeighbourStack()
         self.circle: Circle = Vector(0.0, 0.0), 0.0, 0.0, False
         # The compiled type of each component, and what gives its class in Python.
         self.references, self.view = tuple(references), view
@@ -108,7 +108,7 @@ class Nearby(Query[*Components]):
         """
         return _as_neighbours(self, _circle(centre, radius, slack, wrap))
 
-    def around(self, centre: Pair, radius: float, wrap: bool = False, slack: float = 0.0) -> "Ways[*Components]":
+    def around(self, centre: Pair, radius: float, wrap: bool = False, slack: float = 0.0) -> "NeighboursWithOffsets[*Components]":
         """The same, but with the way to each, as in `for way, body in others.around(centre, 3)`."""
         return _as_ways(self, _circle(centre, radius, slack, wrap))
 
@@ -152,7 +152,7 @@ class Neighbours(_Entities[*Components]):
         return START
 
 
-class Ways(Neighbours[*Components]):
+class NeighboursWithOffsets(Neighbours[*Components]):
     """What `Nearby.around` gives."""
 
     def _way(self, cursor: Cursor) -> Vector:
@@ -160,7 +160,7 @@ class Ways(Neighbours[*Components]):
         return Vector(float(self.found.along_x[at]), float(self.found.along_y[at]))
 
     @overload  # type: ignore[override]
-    def __iter__(self: "Ways[One]") -> Iterator[tuple[Vector, One]]: ...
+    def __iter__(self: "NeighboursWithOffsets[One]") -> Iterator[tuple[Vector, One]]: ...
     @overload
     def __iter__(self) -> Iterator[tuple[Vector, tuple[*Components]]]: ...  # type: ignore[overload-cannot-match]
     def __iter__(self) -> Iterator[Any]:
@@ -208,7 +208,7 @@ class QueryType(ObjectType, PackedType, types.IterableType):  # type: ignore[mis
     ) -> None:
         """If it `has_one_table`, a loop can find the addresses of the columns once, and not for each entity."""
         self.python_class, self.references, self.has_one_table = python_class, references, has_one_table
-        self.members = {"matches": matches, "ctx": ctx, "circle": _CIRCLE, "found": Found.numba_type()}
+        self.members = {"matches": matches, "ctx": ctx, "circle": _CIRCLE, "found": NeighbourStack.numba_type()}
         self.as_tuple = types.Tuple(tuple(self.members.values()))
         self.width = packing.width(self.as_tuple)
         self.item = references[0] if len(references) == 1 else types.BaseTuple.from_types(references)
@@ -293,7 +293,7 @@ def _narrowing(kind: type) -> Callable[[Any, Circle], Any]:
 
 
 _as_neighbours: Callable[[Any, Circle], Neighbours[*tuple[Any, ...]]] = _narrowing(Neighbours)
-_as_ways: Callable[[Any, Circle], Ways[*tuple[Any, ...]]] = _narrowing(Ways)
+_as_ways: Callable[[Any, Circle], NeighboursWithOffsets[*tuple[Any, ...]]] = _narrowing(NeighboursWithOffsets)
 
 
 _CURSOR = types.UniTuple(types.int64, 4)
@@ -302,7 +302,7 @@ _CURSOR = types.UniTuple(types.int64, 4)
 class _IteratorType(types.SimpleIteratorType):  # type: ignore[misc]
     def __init__(self, query: QueryType) -> None:
         self.query = query
-        item = types.Tuple([VECTOR, query.item]) if query.python_class is Ways else query.item
+        item = types.Tuple([VECTOR, query.item]) if query.python_class is NeighboursWithOffsets else query.item
         super().__init__(f"iter({query})", item)
 
     @property
@@ -335,7 +335,7 @@ def _continue_loop(context: Any, builder: Any, signature: Any, values: Sequence[
     result.set_valid(is_found := builder.icmp_signed(">=", place, WORD(0)))
     with builder.if_then(is_found):
         item = _define_components(kind, None)[1](context, builder, None, [query, place])
-        if kind.python_class is Ways:
+        if kind.python_class is NeighboursWithOffsets:
             way = kind.callee(kind.member("_way")).emit(context, builder, [kind, _CURSOR], [query, advanced])
             item = context.make_tuple(builder, signature.args[0].yield_type, [way, item])
         result.yield_(item)

@@ -23,7 +23,7 @@ from ecosim.compiling.packing import WORD, array_at, load_word
 from ecosim.compiling.routines import Native, routine
 from ecosim.compiling.vector import VECTOR, Vector, is_number, is_pair
 from ecosim.core.births import gene_cell
-from ecosim.core.component import RESERVED, Field, fields_of, name_of
+from ecosim.core.component import RESERVED, FieldSpec, fields_of, name_of
 from ecosim.core.genome import Genome
 from ecosim.core.systems.context import write_gene
 from ecosim.core.table import Table
@@ -132,7 +132,7 @@ def _doubt(table: Table, address: int, row: int, place: int) -> None:
     table.doubt((address - table.first_address) >> 3, row, place)
 
 
-def _is_outside(builder: Any, column: str, field: Field, value: Any) -> Any:
+def _is_outside(builder: Any, column: str, field: FieldSpec, value: Any) -> Any:
     low, high = bounds_of(column, field)
     number = value if field.dtype == float else builder.sitofp(value, _NUMBER)
     below, above = builder.fcmp_unordered("<", number, _NUMBER(low)), builder.fcmp_unordered(">", number, _NUMBER(high))

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ecosim.compiling.structs import Struct, in_python, shared
 from ecosim.core.streams import key_at
-from ecosim.core.systems.context import Call
+from ecosim.core.systems.context import SystemCall
 from ecosim.core.systems.layer import FloatLayer
 from ecosim.core.systems.loops import enter_loop
 from ecosim.core.systems.matches import TABLE_MASK, Matches
@@ -27,7 +27,7 @@ class Runner(Struct):
     stream: int = shared(0)
     # The entities that it runs for, and a call for each of their tables. One that runs once a tick has one call.
     own: Matches = shared(Matches)
-    calls: tuple[Call, ...] = shared([Call])
+    calls: tuple[SystemCall, ...] = shared([SystemCall])
     runs_once: bool = shared(False)
     is_listed: bool = shared(False)
     is_shuffled: bool = shared(False)
@@ -40,7 +40,7 @@ class Runner(Struct):
     # The call that is running.
     current: int = shared(0)
 
-    def __init__(self, world: World, calls_for_threads: Callable[[int, int], list[Call]]) -> None:
+    def __init__(self, world: World, calls_for_threads: Callable[[int, int], list[SystemCall]]) -> None:
         """`calls_for_threads(number, count)` gives that many calls like the one of this number."""
         self._world, self._calls_for_threads = world, calls_for_threads
 
@@ -115,7 +115,7 @@ class Runner(Struct):
                 raise BadValueError(describe_bad_value(table, column, rows), int(table.doubts[column, rows[0]]))
 
 
-def _run_to_end(call: Call) -> None:
+def _run_to_end(call: SystemCall) -> None:
     enter_loop(call)
     call.entity = 0
 

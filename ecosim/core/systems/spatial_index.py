@@ -130,7 +130,7 @@ class SpatialIndex(Matches):
         return True
 
 
-class Found(Struct):
+class NeighbourStack(Struct):
     """What the loops over neighbours that are under way have found. An inner loop's come after an outer one's."""
 
     # For each: its index in `places`, and the way to it.

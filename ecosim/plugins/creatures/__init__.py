@@ -10,7 +10,7 @@ import xxhash
 
 import ecosim
 from ecosim import setting
-from ecosim.genetics import CurveSettings, Parade
+from ecosim.genetics import ChampionPainter, CurveSettings
 from ecosim.kernels import Array
 from ecosim.plugins.creatures.anatomy import Anatomy, JointSettings, LimbSettings
 from ecosim.plugins.creatures.stepping import Rules
@@ -74,5 +74,5 @@ def plugin(
     task = Creatures(conditions, world, xxhash.xxh3_64_hexdigest(repr(settings).encode()))
     task.install(app, curves, radius=limbs[0].radius / 2, most=MOST_CREATURES)
     app.add_component(Push, to=task.limb_prefab)
-    Parade(task).install(app)
+    ChampionPainter(task).install(app)
     app.offer("fitness", "goal", goal.score)

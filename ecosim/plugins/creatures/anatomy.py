@@ -12,7 +12,7 @@ import pydantic
 
 import ecosim
 from ecosim import setting
-from ecosim.genetics import Periodic
+from ecosim.genetics import PeriodicGenome
 from ecosim.kernels import Array
 
 MOST_LIMBS = 64
@@ -117,7 +117,7 @@ class Anatomy:
         if not self.curves:
             raise _refuse("joints", "none has a torque above 0, so there is no movement to evolve")
 
-    def lengths(self, genes: Array, kind: Periodic) -> Array:
+    def lengths(self, genes: Array, kind: PeriodicGenome) -> Array:
         """Each genome's limbs."""
         lengths = np.tile([limb.length for limb in self.limbs], (len(genes), 1))
         for limb, trait in self._inherited.items():

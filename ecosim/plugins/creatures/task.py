@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 import ecosim
-from ecosim.genetics import Limb, Moving, Standing
+from ecosim.genetics import Limb, LocomotionTask, Standing
 from ecosim.kernels import Array
 from ecosim.plugins.creatures import terrain
 from ecosim.plugins.creatures.stepping import BROKEN, EFFORT, PEAK, TILT, TURN, X, Y
-from ecosim.plugins.creatures.troupe import NO_PUSHES, Conditions, Troupe
+from ecosim.plugins.creatures.troupe import NO_PUSHES, Conditions, CreatureBatch
 
 # Handing a creature to a thread takes about as long as this many steps of its physics.
 STEPS_WORTH_A_THREAD = 30
@@ -24,13 +24,13 @@ class Push:
     force: ecosim.Vector = ecosim.field((0.0, 0.0), "Newtons, with y downwards", unit="N")
 
 
-class Creatures(Moving):
+class Creatures(LocomotionTask):
     """Joints and contacts keep state that pymunk does not show, so a resumed run tries its generation again."""
 
     prefab, limb_prefab = "creature", "limb"
     fitness = "goal"
     ruled, length_unit, time_unit = "xy", " m", " s"
-    transient = (*Moving.transient, "conditions", "troupe", "threads", "bumps")
+    transient = (*LocomotionTask.transient, "conditions", "troupe", "threads", "bumps")
 
     # The rods of the ground, as they are drawn.
     bumps: Array = ecosim.shared(np.empty((0, 4)))
@@ -39,16 +39,16 @@ class Creatures(Moving):
         colours = [limb.colour for limb in conditions.anatomy.limbs]
         super().__init__(conditions.kind, conditions.ticks, world.dt, conditions.radii, colours)
         self.conditions, self.settings = conditions, settings
-        self.view = 3 * float(Troupe(conditions, self.kind.limits[1:]).sizes[0])
+        self.view = 3 * float(CreatureBatch(conditions, self.kind.limits[1:]).sizes[0])
         if conditions.ground.bumps:
             self.bumps = conditions.rods[1:-1] * (1, -1, 1, -1)
-        self.troupe: Troupe | None = None
+        self.troupe: CreatureBatch | None = None
         self.threads = ThreadPoolExecutor(world.threads)
         # The ticks of this generation in which mods changed the pushes, and the force on every limb from then on.
         self.pushes: list[tuple[int, Array]] = []
 
     def first_poses(self, genes: Array) -> tuple[Array, Array]:
-        self.troupe, self.pushes = Troupe(self.conditions, genes), []
+        self.troupe, self.pushes = CreatureBatch(self.conditions, genes), []
         return self.troupe.starts, self.troupe.poses
 
     def process(self, dt: float) -> None:
@@ -72,14 +72,14 @@ class Creatures(Moving):
             if not self.pushes or not np.array_equal(forces, self.pushes[-1][1], equal_nan=True):
                 self.pushes.append((self.elapsed, forces))
 
-    def _caught_up(self) -> Troupe:
-        troupe = Troupe(self.conditions, self.held)
+    def _caught_up(self) -> CreatureBatch:
+        troupe = CreatureBatch(self.conditions, self.held)
         firsts = [0, *(tick for tick, _ in self.pushes), self.elapsed]
         for first, stop, forces in zip(firsts, firsts[1:], [None, *(each for _, each in self.pushes)], strict=False):
             self._run(troupe, first, stop, forces)
         return troupe
 
-    def _run(self, troupe: Troupe, first: int, stop: int, forces: Array | None) -> None:
+    def _run(self, troupe: CreatureBatch, first: int, stop: int, forces: Array | None) -> None:
         # A fork may have shortened the try, or changed the body that the forces were for.
         stop, fits = min(stop, self.ticks), forces is not None and forces.shape == (*troupe.poses.shape[:2], 2)
 
@@ -91,7 +91,7 @@ class Creatures(Moving):
             list((self.threads.map if shared else map)(advance, range(len(troupe.genes))))
 
     def film(self, genes: Array) -> tuple[Array, Array]:
-        troupe = Troupe(self.conditions, genes[None])
+        troupe = CreatureBatch(self.conditions, genes[None])
         centres, poses = [troupe.starts[0]], [troupe.poses[0].copy()]
         for tick in range(self.ticks):
             troupe.advance(0, tick, tick + 1)

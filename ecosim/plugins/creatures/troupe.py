@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ecosim.genetics import Periodic
+from ecosim.genetics import PeriodicGenome
 from ecosim.kernels import Array
 from ecosim.plugins.creatures import stepping
 from ecosim.plugins.creatures.anatomy import Anatomy
@@ -21,7 +21,7 @@ class Conditions:
     """All that a try depends on, but for the genome."""
 
     anatomy: Anatomy
-    kind: Periodic
+    kind: PeriodicGenome
     ground: Ground
     rules: Rules
     ticks: int
@@ -49,7 +49,7 @@ class Conditions:
         return np.array(rows, float)
 
 
-class Troupe:
+class CreatureBatch:
     """`poses` and `progress` have y downwards. A creature has a rig only from its first tick to its last."""
 
     def __init__(self, conditions: Conditions, genes: Array) -> None:

@@ -15,10 +15,10 @@ import tomlkit
 
 import ecosim
 from ecosim import RunError
-from ecosim.genetics import Brood, Kind, Periodic, Results, Strategy, Task
+from ecosim.genetics import GenomeBatch, GenomeSpec, PeriodicGenome, Results, Strategy, Task
 from ecosim.kernels import Array
 
-Outcome = tuple[Brood, dict[str, Array], Array | None]
+Outcome = tuple[GenomeBatch, dict[str, Array], Array | None]
 # Takes the measures and the number of genomes.
 Score = Callable[[Mapping[str, Array], int], Array]
 # Takes the measures and a genome's index, and gives tables of a world file.
@@ -28,9 +28,9 @@ ChampionSettings = Callable[[Mapping[str, Array], int], dict[str, Any]]
 class Calls(NamedTuple):
     """The methods of the strategy and the task that genomes pass through."""
 
-    ask: Callable[[int, np.random.Generator], Brood]
+    ask: Callable[[int, np.random.Generator], GenomeBatch]
     tell: Callable[[Results], None]
-    begin: Callable[[Brood, int], None]
+    begin: Callable[[GenomeBatch, int], None]
     outcome: Callable[[], Outcome]
     describe: Callable[[Results, int], dict[str, Any]]
 
@@ -96,8 +96,8 @@ def _as_offer(app: ecosim.App, kind: str, name: str, function: Callable[..., Any
     return call
 
 
-def _copied(brood: Brood) -> Brood:
-    return Brood(brood.genes.copy(), brood.lengths.copy(), brood.key)
+def _copied(brood: GenomeBatch) -> GenomeBatch:
+    return GenomeBatch(brood.genes.copy(), brood.lengths.copy(), brood.key)
 
 
 def _copied_measures(measures: Mapping[str, Array]) -> dict[str, Array]:
@@ -127,11 +127,15 @@ def _select(select: Callable[..., Any], fitness: Array, count: int, random: np.r
     return chosen.astype(np.int64)
 
 
-def _cross(cross: Callable[..., Any], first: Brood, second: Brood, kind: Kind, random: np.random.Generator) -> Brood:
+def _cross(
+    cross: Callable[..., Any], first: GenomeBatch, second: GenomeBatch, kind: GenomeSpec, random: np.random.Generator
+) -> GenomeBatch:
     return _copied(checked_brood(cross(first, second, kind, random), kind, len(first.lengths)))
 
 
-def _mutate(mutate: Callable[..., Any], brood: Brood, kind: Kind, random: np.random.Generator) -> Brood:
+def _mutate(
+    mutate: Callable[..., Any], brood: GenomeBatch, kind: GenomeSpec, random: np.random.Generator
+) -> GenomeBatch:
     return _copied(checked_brood(mutate(brood, kind, random), kind, len(brood.lengths)))
 
 
@@ -146,9 +150,9 @@ def _numbers(given: Any, what: str, shape: tuple[int, ...] | None = None) -> Arr
     return values
 
 
-def checked_brood(brood: Any, kind: Kind, count: int) -> Brood:
+def checked_brood(brood: Any, kind: GenomeSpec, count: int) -> GenomeBatch:
     """`count` genomes of that kind, in the types that kernels take. They may share memory with those given."""
-    if not isinstance(brood, Brood):
+    if not isinstance(brood, GenomeBatch):
         found = "an array" if isinstance(brood, np.ndarray) else reprlib.repr(brood)
         raise RunError(f"it gave {found}, but should give an ecosim.genetics.Brood(genes, lengths)")
     genes, lengths = _numbers(brood.genes, "the genes"), _numbers(brood.lengths, "the lengths", (count,))
@@ -169,11 +173,11 @@ def checked_brood(brood: Any, kind: Kind, count: int) -> Brood:
             wanted = f"outside {low:g} to {high:g}{', or is not whole' if symbols else ''}"
             raise RunError(f"it gave {genes[who, place]} as gene {place} of genome {who}, which is {wanted}")
         genes = np.where(sound, genes, 0)  # what lies beyond a genome's length means nothing
-    return Brood(np.require(genes, kind.dtype, ("C", "W")), np.require(lengths, np.int64, ("C", "W")), brood.key)
+    return GenomeBatch(np.require(genes, kind.dtype, ("C", "W")), np.require(lengths, np.int64, ("C", "W")), brood.key)
 
 
-def _sound_genes(genes: Array, kind: Kind) -> Array:
-    if isinstance(kind, Periodic):
+def _sound_genes(genes: Array, kind: GenomeSpec) -> Array:
+    if isinstance(kind, PeriodicGenome):
         return np.isfinite(genes)  # its task holds each gene to its own limits
     symbols, low, high = kind.bounds
     within = (genes >= low) & (genes <= high)
@@ -185,7 +189,7 @@ def _checked_outcome(outcome: Any, task: Task) -> Outcome:
         raise RunError("its outcome should be a Brood, a dict of measures, and the trails or None")
     given, measured, trails = outcome
     # After a change of the population, the generation under way keeps its size.
-    brood = checked_brood(given, task.kind, len(given.lengths) if isinstance(given, Brood) else 0)
+    brood = checked_brood(given, task.kind, len(given.lengths) if isinstance(given, GenomeBatch) else 0)
     measures = {name: np.asarray(column) for name, column in measured.items()}
     if (task.has_goal or "reached" in measures) and not measures.keys() >= {"reached", "steps"}:
         raise RunError("a task with a goal should measure both 'reached' and 'steps'")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import ecosim
-from ecosim.genetics import Brood, Results, Strategy, Task, new_key
+from ecosim.genetics import GenomeBatch, Results, Strategy, Task, new_key
 from ecosim.kernels import Array
 from ecosim.plugins.evolve.guards import Calls, ChampionSettings, Score
 
@@ -44,9 +44,9 @@ class Breeding(ecosim.System):
         )
 
 
-def _checked(brood: Brood, task: Task, count: int, key: int) -> Brood:
+def _checked(brood: GenomeBatch, task: Task, count: int, key: int) -> GenomeBatch:
     """After a change of settings, or from a replay, it may not fit the task."""
-    brood = Brood(
+    brood = GenomeBatch(
         np.ascontiguousarray(brood.genes, task.kind.dtype), np.ascontiguousarray(brood.lengths, np.int64), key
     )
     brood.check(task.kind, count)

@@ -9,7 +9,7 @@ import pydantic
 
 import ecosim
 from ecosim import Body, Context, Goal, SettingError, Vector, mazes, setting, shared
-from ecosim.genetics import MOVES, Fate, Kind, Walk, Walking, lay_course
+from ecosim.genetics import MOVES, Fate, GenomeSpec, NavigationTask, Walk, lay_course
 from ecosim.kernels import Array, cell_of, in_place, kernel, unsigned
 from ecosim.plugins.maze.tools import MazeTools
 
@@ -43,16 +43,16 @@ def look_up(grid: Array, places: Array) -> Array:
     return found
 
 
-class MazeWalkers(Walking):
+class MazeWalkers(NavigationTask):
     prefab = "walker"
     cell = 1.0
-    transient = (*Walking.transient, "exits", "blocks", "surveyed")
+    transient = (*NavigationTask.transient, "exits", "blocks", "surveyed")
 
     # For each cell: a bit for each move that is open, and what `blocks_from` gave.
     exits: Array = shared(np.empty((0, 0), np.uint8))
     blocks: Array = shared(np.empty((0, 0), np.int32))
 
-    def __init__(self, kind: Kind, exits: Array) -> None:
+    def __init__(self, kind: GenomeSpec, exits: Array) -> None:
         super().__init__(kind)
         self.exits = np.ascontiguousarray(exits, np.uint8)
         self.surveyed: list[bytes] | None = None
@@ -162,7 +162,7 @@ def plugin(
     shapes[shapes[:, 5] == 0, 4] = 0.06  # only to be seen
     lay_course(app, shapes, starts, goals, radii=(0.25, 0.3))
     length = min(length or width * height, MOST_MOVES)
-    task = MazeWalkers(Kind(length, min(max(length, most_moves), MOST_MOVES), 4, steps=MOVES), maze.exits)
+    task = MazeWalkers(GenomeSpec(length, min(max(length, most_moves), MOST_MOVES), 4, steps=MOVES), maze.exits)
     task.install(app, move_walker, radius=0.2)
     app.offer("fitness", "classic", task.classic)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pygame
 
 from ecosim.kernels.compiler import Array
-from ecosim.view.charts.paper import Entry, Paper
+from ecosim.view.charts.paper import ChartSurface, Entry
 from ecosim.view.charts.plots import OTHER_FUTURE, Axis, Plot, marker
 from ecosim.view.charts.scales import ends_of
 from ecosim.view.painting import raster, theme
@@ -41,7 +41,12 @@ def tally(values: Array, axis: Axis, count: int = BARS) -> Array:
 
 
 def draw_histogram(
-    paper: Paper, card: pygame.Rect, title: str, axis: Axis, samples: Sequence[Sample], selected: float | None = None
+    paper: ChartSurface,
+    card: pygame.Rect,
+    title: str,
+    axis: Axis,
+    samples: Sequence[Sample],
+    selected: float | None = None,
 ) -> None:
     """Heights are shares of each sample, so that a rare species can be seen beside a common one."""
     px, counts = paper.px, [tally(sample.values[0], axis) for sample in samples]
@@ -88,7 +93,7 @@ def draw_histogram(
 
 
 def draw_scatter(
-    paper: Paper,
+    paper: ChartSurface,
     room: pygame.Rect,
     axes: tuple[Axis, Axis],
     samples: Sequence[Sample],

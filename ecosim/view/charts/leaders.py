@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ecosim.kernels.compiler import Array
-from ecosim.protocols.scene import PALETTE, Census
+from ecosim.protocols.scene import PALETTE, GroupCounts
 from ecosim.view.charts.scales import usable
 
 _MOST_ROWS = 400
@@ -15,10 +15,10 @@ _WEIGHT_OF_PEAK = 0.25
 _LEAD = 1.25
 
 
-class Standings:
+class GroupHistory:
     """A census through time, thinned. `groups` and `shares` have a row for each place, from the largest down."""
 
-    def __init__(self, census: Census, metrics: Mapping[str, Array]) -> None:
+    def __init__(self, census: GroupCounts, metrics: Mapping[str, Array]) -> None:
         length = len(metrics.get("tick", ()))
         step = 1 << (length // _MOST_ROWS).bit_length()
         rows = np.unique(np.append(np.arange(0, length, step), length - 1)) if length else np.empty(0, int)
@@ -48,12 +48,12 @@ class Standings:
         return {int(group): claim for group, claim in zip(groups.tolist(), claims.tolist(), strict=True) if group > 0}
 
 
-class Leaders:
+class GroupColours:
     """Prefabs that share a colouring share the palette between them. A group keeps its colour while it leads."""
 
-    def __init__(self, censuses: Sequence[Census]) -> None:
+    def __init__(self, censuses: Sequence[GroupCounts]) -> None:
         self.censuses = censuses
-        self._places: dict[Census, dict[int, int]] = {}
+        self._places: dict[GroupCounts, dict[int, int]] = {}
         for census in censuses:
             sharing = [each for each in censuses if each.colouring == census.colouring]
             room = max(len(PALETTE) // len(sharing), 1)
@@ -64,13 +64,13 @@ class Leaders:
         for census, places in self._places.items():
             claims: dict[int, float] = {}
             for metrics in futures:
-                for group, claim in Standings(census, metrics).claims().items():
+                for group, claim in GroupHistory(census, metrics).claims().items():
                     claims[group] = max(claims.get(group, 0), claim * (_LEAD if group in places.values() else 1))
             leading = sorted(claims, key=lambda group: -claims[group])[: len(places)]
             new = iter([group for group in leading if group not in places.values()])
             places.update({place: group if group in leading else next(new, 0) for place, group in places.items()})
 
-    def of(self, census: Census) -> dict[int, int]:
+    def of(self, census: GroupCounts) -> dict[int, int]:
         """Each leading group, by its place in the palette."""
         return {place: group for place, group in self._places.get(census, {}).items() if group}
 

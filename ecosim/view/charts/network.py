@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pygame
 
-from ecosim.protocols.scene import Layer
-from ecosim.view.charts.paper import Entry, Paper
+from ecosim.protocols.scene import NeuronLayer
+from ecosim.view.charts.paper import ChartSurface, Entry
 from ecosim.view.painting import raster, theme
 
 POSITIVE, NEGATIVE = theme.category(1), theme.category(0)
@@ -20,11 +20,11 @@ _KEY = (
 )
 
 
-def network_height(paper: Paper, layers: Sequence[Layer]) -> int:
+def network_height(paper: ChartSurface, layers: Sequence[NeuronLayer]) -> int:
     return paper.px(20 * max(len(layer.names) for layer in layers) + 36)
 
 
-def draw_network(paper: Paper, room: pygame.Rect, layers: Sequence[Layer]) -> None:
+def draw_network(paper: ChartSurface, room: pygame.Rect, layers: Sequence[NeuronLayer]) -> None:
     px, canvas = paper.px, paper.canvas
     paper.key(room.move_to(top=room.bottom - px(30), height=px(30)), _KEY)
     height = room.height - px(36)
@@ -69,7 +69,9 @@ def draw_network(paper: Paper, room: pygame.Rect, layers: Sequence[Layer]) -> No
         paper.tell(_read_out(layers, *pointed))
 
 
-def _pointed(paper: Paper, room: pygame.Rect, xs: list[float], ys: Sequence[np.ndarray]) -> tuple[int, int] | None:
+def _pointed(
+    paper: ChartSurface, room: pygame.Rect, xs: list[float], ys: Sequence[np.ndarray]
+) -> tuple[int, int] | None:
     """The layer and the neuron under the pointer."""
     if paper.points_at(room):
         for index, (x, y) in enumerate(zip(xs, ys, strict=True)):
@@ -78,7 +80,7 @@ def _pointed(paper: Paper, room: pygame.Rect, xs: list[float], ys: Sequence[np.n
     return None
 
 
-def _read_out(layers: Sequence[Layer], index: int, neuron: int) -> list[Entry]:
+def _read_out(layers: Sequence[NeuronLayer], index: int, neuron: int) -> list[Entry]:
     layer = layers[index]
     told = [Entry(layer.names[neuron], _signed(layer.activity[neuron]))]
     if index:

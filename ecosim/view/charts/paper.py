@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pygame
 
 from ecosim.view.painting import theme
-from ecosim.view.painting.canvas import Canvas
+from ecosim.view.painting.canvas import ShapeSurface
 from ecosim.view.painting.icons import icon, plate
 from ecosim.view.painting.text import label, paragraph, put
 
@@ -23,9 +23,9 @@ class Entry(NamedTuple):
     shape: str = ""
 
 
-class Paper:
+class ChartSurface:
     def __init__(self, size: tuple[int, int], px: Callable[[float], int]) -> None:
-        self.canvas = Canvas(size)
+        self.canvas = ShapeSurface(size)
         self.surface, self.px = self.canvas.surface, px
         self.begin((-1, -1))
 

@@ -7,7 +7,7 @@ import numpy as np
 import pygame
 
 from ecosim.kernels.compiler import Array
-from ecosim.protocols.scene import Source
+from ecosim.protocols.scene import SceneSource
 from ecosim.view.charts.paper import Entry
 from ecosim.view.charts.plots import OTHER_FUTURE, Plot
 from ecosim.view.charts.traces import Buckets
@@ -19,7 +19,7 @@ _MOST_TOLD = 3
 
 
 @dataclass
-class Past:
+class ChartHistory:
     """`futures` has the metrics of the present one, and then those of the other if there is one."""
 
     futures: Sequence[Mapping[str, Array]]
@@ -28,11 +28,11 @@ class Past:
     _buckets: dict[tuple[str, int], list[Buckets]] = field(default_factory=dict)
 
     @staticmethod
-    def of(source: Source, other: Source | None) -> "Past":
+    def of(source: SceneSource, other: SceneSource | None) -> "ChartHistory":
         done = [each for each in getattr(source, "interventions", tuple)() if each[0] <= source.tick]
         fork = getattr(source, "forked_at", None) if other else None
         futures = [each.metrics() for each in (source, other) if each]
-        return Past(futures, done, fork if fork is not None and fork <= source.tick else None)
+        return ChartHistory(futures, done, fork if fork is not None and fork <= source.tick else None)
 
     def buckets(self, across: str, count: int) -> list[Buckets]:
         if (across, count) not in self._buckets:

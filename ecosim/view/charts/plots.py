@@ -7,7 +7,7 @@ import numpy as np
 import pygame
 
 from ecosim.kernels.compiler import Array
-from ecosim.view.charts.paper import Entry, Paper
+from ecosim.view.charts.paper import ChartSurface, Entry
 from ecosim.view.charts.scales import rules_between
 from ecosim.view.painting import theme
 from ecosim.view.painting.icons import icon
@@ -33,7 +33,9 @@ class Axis:
         return np.clip((np.asarray(values) - self.low) / (self.high - self.low), 0, 1)
 
 
-def _draw_heading(paper: Paper, room: pygame.Rect, title: str, unit: str, key: Sequence[Entry], note: str) -> int:
+def _draw_heading(
+    paper: ChartSurface, room: pygame.Rect, title: str, unit: str, key: Sequence[Entry], note: str
+) -> int:
     """On one line if all fits there. Returns where it ends."""
     px, strip = paper.px, room.move_to(height=paper.px(15))
     if title:
@@ -52,7 +54,14 @@ class Plot:
     """Draws a chart's frame in `room`, and leaves `area` for the data."""
 
     def __init__(
-        self, paper: Paper, room: pygame.Rect, title: str, key: Sequence[Entry], across: Axis, up: Axis, note: str = ""
+        self,
+        paper: ChartSurface,
+        room: pygame.Rect,
+        title: str,
+        key: Sequence[Entry],
+        across: Axis,
+        up: Axis,
+        note: str = "",
     ) -> None:
         self.paper, self.across, self.up = paper, across, up
         px, top = paper.px, _draw_heading(paper, room, title, up.name, key, note) + paper.px(8)

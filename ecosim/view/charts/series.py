@@ -7,8 +7,8 @@ import numpy as np
 import pygame
 
 from ecosim.protocols.scene import Chart, Series
-from ecosim.view.charts.paper import Entry, Paper
-from ecosim.view.charts.past import Past
+from ecosim.view.charts.paper import ChartSurface, Entry
+from ecosim.view.charts.past import ChartHistory
 from ecosim.view.charts.plots import Axis, Plot, marker
 from ecosim.view.charts.traces import Trace, value_axis
 from ecosim.view.painting import theme
@@ -18,7 +18,7 @@ _MOST_LINES = 32
 _MARKERS_A_LINE = 3
 
 
-def draw_series(paper: Paper, card: pygame.Rect, chart: Chart, past: Past) -> None:
+def draw_series(paper: ChartSurface, card: pygame.Rect, chart: Chart, past: ChartHistory) -> None:
     room, lines = paper.card(card), chart.series[:_MOST_LINES]
     buckets = past.buckets(chart.across, max(card.width // paper.px(3), 1))
     own, *others = [[each.trace(series) for series in lines] for each in buckets]

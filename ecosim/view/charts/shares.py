@@ -6,21 +6,27 @@ import numpy as np
 import pygame
 
 from ecosim.kernels.compiler import Array
-from ecosim.protocols.scene import Census
+from ecosim.protocols.scene import GroupCounts
 from ecosim.rounding import round_up
-from ecosim.view.charts.leaders import Standings
-from ecosim.view.charts.paper import Entry, Paper
-from ecosim.view.charts.past import Past
+from ecosim.view.charts.leaders import GroupHistory
+from ecosim.view.charts.paper import ChartSurface, Entry
+from ecosim.view.charts.past import ChartHistory
 from ecosim.view.charts.plots import Axis, Plot
 from ecosim.view.charts.scales import time_axis
 from ecosim.view.painting import theme
 
 
 def draw_shares(
-    paper: Paper, card: pygame.Rect, title: str, census: Census, leading: Mapping[int, int], past: Past, future: int
+    paper: ChartSurface,
+    card: pygame.Rect,
+    title: str,
+    census: GroupCounts,
+    leading: Mapping[int, int],
+    past: ChartHistory,
+    future: int,
 ) -> None:
     """`leading` has the groups that get a band of their own, by their places in the palette."""
-    px, standings = paper.px, Standings(census, past.futures[future])
+    px, standings = paper.px, GroupHistory(census, past.futures[future])
     bands = [(f"#{group}", theme.category(place), 100 * standings.share_of(group)) for place, group in leading.items()]
     rest = 100.0 * (standings.counts > 0) - sum((shares for *_, shares in bands), np.zeros(len(standings.ticks)))
     bands.append(("others", theme.OTHERS, np.maximum(rest.round(9), 0)))
@@ -61,7 +67,7 @@ def _percent(share: float) -> str:
     return f"{share:.0f}%" if share >= 9.5 else f"{share:.1f}%" if share >= 0.1 else "<0.1%"
 
 
-def _name_band(paper: Paper, name: str, x: Array, top: Array, bottom: Array) -> None:
+def _name_band(paper: ChartSurface, name: str, x: Array, top: Array, bottom: Array) -> None:
     """Write its name on it where there is most room, if there is enough anywhere."""
     half = paper.width(name, 11) / 2 + paper.px(2)
     middles = np.arange(x[0] + half, x[-1] - half, paper.px(6))

@@ -7,7 +7,7 @@ _MEASURING_SECONDS = 0.5
 _MOST_ARREARS = 0.1  # seconds
 
 
-class Pace:
+class FrameTimer:
     """pygame's Clock counts whole milliseconds, which makes 60 frames a second 62.5."""
 
     def __init__(self) -> None:
@@ -20,7 +20,7 @@ class Pace:
         time.sleep(max(self._due - now, 0))
 
 
-class Rate:
+class RateMeter:
     def __init__(self) -> None:
         self.a_second: float | None = None
         """None before the first count, and 0 until there are enough."""

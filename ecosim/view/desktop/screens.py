@@ -12,7 +12,7 @@ import pygame
 from ecosim.compiling.guards import watchdog
 from ecosim.kernels.compiler import compilation
 from ecosim.view.desktop.display import in_pixels, open_window, pixel_density
-from ecosim.view.desktop.pace import Pace
+from ecosim.view.desktop.pace import FrameTimer
 from ecosim.view.desktop.waiting import alive_while_compiling
 from ecosim.view.painting.layout import at_least_smallest
 
@@ -82,7 +82,7 @@ def show(screen: Screen, interrupted: Callable[[], bool] = lambda: False) -> Non
     ):
         size, density = _measure(window)
         screen.resize(size, density)
-        pace = Pace()
+        pace = FrameTimer()
         while not (screen.done or interrupted()):
             # One at a time, so that what follows a screen's last event is left for the next.
             while not screen.done and (event := pygame.event.poll()):

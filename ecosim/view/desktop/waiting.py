@@ -28,7 +28,7 @@ _SECONDS_A_SWEEP = 2.0
 _CLOSING_KEYS = pygame.K_q, pygame.K_ESCAPE
 
 
-class Waiting:
+class BusyIndicator:
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
         self._thread = threading.current_thread()
@@ -82,15 +82,15 @@ def _is_closed() -> bool:
     return any(each.type == pygame.QUIT for each in events)
 
 
-_waiting: list[Waiting] = []
+_waiting: list[BusyIndicator] = []
 
 
 @contextmanager
-def alive_while_compiling() -> Iterator[Waiting]:
+def alive_while_compiling() -> Iterator[BusyIndicator]:
     """If there is no window when compiling begins, one is opened, and it stays for the rest of the block."""
     with ExitStack() as stack:
         if not _waiting:
-            _waiting.append(waiting := Waiting(stack))
+            _waiting.append(waiting := BusyIndicator(stack))
             stack.callback(_waiting.clear)
             stack.enter_context(while_compiling(waiting.compiling))
         yield _waiting[0]

@@ -1,6 +1,6 @@
 """The editor's screens. What they can do is in `ecosim.protocols.studio`."""
 
-from ecosim.view.editor.screen import Editor
-from ecosim.view.editor.starting import Starting
+from ecosim.view.editor.screen import EditorScreen
+from ecosim.view.editor.starting import NewWorldScreen
 
-__all__ = ["Editor", "Starting"]
+__all__ = ["EditorScreen", "NewWorldScreen"]

@@ -5,14 +5,14 @@ from functools import partial
 from pathlib import Path
 
 from ecosim.errors import EcosimError
-from ecosim.protocols.studio import ConflictError, Editing
+from ecosim.protocols.studio import ConflictError, EditableWorld
 from ecosim.view.widgets.dialogs import Answer, Dialog, ask_file, tell
 from ecosim.view.widgets.kit import Gui
 
 Then = Callable[[], object]
 
 
-def save(gui: Gui, editing: Editing, then: Then, *, overwrite: bool = False) -> None:
+def save(gui: Gui, editing: EditableWorld, then: Then, *, overwrite: bool = False) -> None:
     """`then` follows only if it has been saved."""
     if editing.shipped:
         save_as(gui, editing, then)
@@ -29,7 +29,7 @@ def save(gui: Gui, editing: Editing, then: Then, *, overwrite: bool = False) -> 
         then()
 
 
-def save_as(gui: Gui, editing: Editing, then: Then) -> None:
+def save_as(gui: Gui, editing: EditableWorld, then: Then) -> None:
     def write(path: Path) -> None:
         editing.save_as(path)
         then()
@@ -38,7 +38,7 @@ def save_as(gui: Gui, editing: Editing, then: Then) -> None:
     ask_file(gui, title, editing.proposal(), write, may_replace=True)
 
 
-def before_closing(gui: Gui, editing: Editing, close: Then) -> None:
+def before_closing(gui: Gui, editing: EditableWorld, close: Then) -> None:
     def discard() -> None:
         editing.discard()
         close()
@@ -50,7 +50,7 @@ def before_closing(gui: Gui, editing: Editing, close: Then) -> None:
         close()
 
 
-def offer_left_over(gui: Gui, editing: Editing) -> None:
+def offer_left_over(gui: Gui, editing: EditableWorld) -> None:
     def take() -> None:
         try:
             editing.take_left_over()

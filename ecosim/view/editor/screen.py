@@ -7,14 +7,14 @@ import numpy as np
 import pygame
 
 from ecosim.errors import EcosimError
-from ecosim.protocols.scene import Source
-from ecosim.protocols.studio import Editing
+from ecosim.protocols.scene import SceneSource
+from ecosim.protocols.studio import EditableWorld
 from ecosim.protocols.workbench import Stroke, Tool, Value
 from ecosim.view.editor import questions
 from ecosim.view.field import overlays
 from ecosim.view.field.camera import Camera
 from ecosim.view.field.crowds import crowds_of
-from ecosim.view.field.drawing import Field
+from ecosim.view.field.drawing import ArenaView
 from ecosim.view.field.gestures import Gestures
 from ecosim.view.field.schemes import schemes_of
 from ecosim.view.painting import theme
@@ -22,7 +22,7 @@ from ecosim.view.painting.header import draw_bar
 from ecosim.view.painting.layout import Layout, Parts
 from ecosim.view.painting.text import label, paragraph, put
 from ecosim.view.painting.wording import number
-from ecosim.view.panels.palette import Palette
+from ecosim.view.panels.palette import ToolPalette
 from ecosim.view.panels.settings import SettingsPanel
 from ecosim.view.widgets.dialogs import tell
 from ecosim.view.widgets.help import Help
@@ -35,20 +35,20 @@ _BUTTONS |= {"Keys": "H", "Close": "Esc", "Run": "R"}
 _HINTS = ("Choose a tool on the left, and use it on the field.", "The wheel zooms, and the right button pans.")
 
 
-class Editor:
+class EditorScreen:
     """A `Screen` that is done when it is closed, or when it `wants_run`. After a run, `resume` and show it again."""
 
-    def __init__(self, editing: Editing) -> None:
+    def __init__(self, editing: EditableWorld) -> None:
         self.editing = editing
         self.camera = Camera(editing.source.stage.size)
         self.gestures = Gestures(self.camera, self._use, on_lift=self._lift)
-        self.palette = Palette(self.gestures)
+        self.palette = ToolPalette(self.gestures)
         self._keyboard = Keyboard(self._bindings())
         self.gui: Gui
         self.settings: SettingsPanel
         self._begun = self._side_hidden = False
         # The tool of the gesture under way, and the world as it was shown before that.
-        self._gesture: tuple[Tool, Source] | None = None
+        self._gesture: tuple[Tool, SceneSource] | None = None
         self.resume()
 
     def resume(self, problem: str = "") -> None:
@@ -127,7 +127,7 @@ class Editor:
         self.notice, self._refused = "", False
         self._attempt(change)
 
-    def _save(self, ask: Callable[[Gui, Editing, questions.Then], None]) -> None:
+    def _save(self, ask: Callable[[Gui, EditableWorld, questions.Then], None]) -> None:
         def saved() -> None:
             self.notice, self._refused = f"Saved as {self.editing.path.absolute()}", False
 
@@ -165,7 +165,7 @@ class Editor:
             self.settings.place(kit.part(), self._side.inflate(-px(12), -px(20)))
         self._status = layout.middle.move_to(top=self.field.bottom, height=px(48))
         self.camera.view = self.field.size
-        self._field = Field(self.camera, self._layout, textured=True)
+        self._field = ArenaView(self.camera, self._layout, textured=True)
         self._field_shows: object = None
         self.gestures.place([self.field], px)
         self._palette_kit = kit.part()
@@ -217,7 +217,7 @@ class Editor:
         if camera.field != source.stage.size:
             camera.field = camera.world = source.stage.size
             camera.fit()
-            self._field = Field(camera, self._layout, textured=True)
+            self._field = ArenaView(camera, self._layout, textured=True)
         if self._field_shows != (source, camera.state):
             try:
                 frame = source.frame()

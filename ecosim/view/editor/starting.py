@@ -11,7 +11,7 @@ from ecosim.view.widgets.dialogs import Dialog
 from ecosim.view.widgets.kit import Gui
 
 
-class Starting:
+class NewWorldScreen:
     """A `Screen` that ends with one of the kinds `chosen`, or with none."""
 
     def __init__(self, path: Path, kinds: Sequence[str]) -> None:

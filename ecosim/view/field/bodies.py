@@ -7,9 +7,9 @@ import numpy as np
 from ecosim.kernels.compiler import Array
 from ecosim.protocols.scene import Look
 from ecosim.view.field.camera import Camera
-from ecosim.view.field.crowds import Crowd
+from ecosim.view.field.crowds import PrefabColumns
 from ecosim.view.painting import raster, theme
-from ecosim.view.painting.canvas import Canvas
+from ecosim.view.painting.canvas import ShapeSurface
 
 _GROWTH = 0.6  # an enlarged body's radius goes as this power of its true one, so the larger stays the larger
 _MOST_GLOSSY = 2500
@@ -29,12 +29,12 @@ def _enlarged_below(look: Look, camera: Camera) -> float:
     return greatest * min((tiles_in_view / 50) ** 2, math.sqrt(50 / tiles_in_view))
 
 
-def is_enlarged(crowd: Crowd, camera: Camera) -> bool:
+def is_enlarged(crowd: PrefabColumns, camera: Camera) -> bool:
     radius = crowd.column("radius", crowd.look.radius)
     return crowd.look.shape not in ("obstacle", "rod") and bool((radius < _enlarged_below(crowd.look, camera)).any())
 
 
-def drawn_radius(crowd: Crowd, camera: Camera) -> Array:
+def drawn_radius(crowd: PrefabColumns, camera: Camera) -> Array:
     """In pixels. It works in place, since for a large crowd fresh memory costs more than the arithmetic."""
     look, (width, height) = crowd.look, camera.view
     radius: Array = crowd.column("radius", look.radius) * camera.scale
@@ -52,7 +52,7 @@ def drawn_radius(crowd: Crowd, camera: Camera) -> Array:
     return np.sqrt(radius, out=radius)
 
 
-def draw_bodies(canvas: Canvas, camera: Camera, crowd: Crowd, colours: Array, *, glossy: bool) -> None:
+def draw_bodies(canvas: ShapeSurface, camera: Camera, crowd: PrefabColumns, colours: Array, *, glossy: bool) -> None:
     look, (width, height) = crowd.look, camera.view
     x, y = camera.to_pixels(crowd.position)
     if look.shape in ("obstacle", "rod"):
@@ -80,7 +80,7 @@ def draw_bodies(canvas: Canvas, camera: Camera, crowd: Crowd, colours: Array, *,
 
 
 def _draw_obstacles(
-    canvas: Canvas, camera: Camera, crowd: Crowd, colours: Array, x: Array, y: Array, radius: Array
+    canvas: ShapeSurface, camera: Camera, crowd: PrefabColumns, colours: Array, x: Array, y: Array, radius: Array
 ) -> None:
     end_x, end_y = camera.to_pixels(crowd.column("end", crowd.position))
     box = crowd.column("box", 0) == 1

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ecosim.kernels.compiler import Array
-from ecosim.protocols.scene import Frame, Look, Stage
+from ecosim.protocols.scene import Frame, Look, SceneInfo
 
 
 def rows_of(array: Array | None, width: int) -> Array:
@@ -15,7 +15,7 @@ def rows_of(array: Array | None, width: int) -> Array:
     return np.asarray(array, np.float64)
 
 
-class Crowd:
+class PrefabColumns:
     """The entities of one prefab in one frame."""
 
     def __init__(self, frame: Frame, look: Look) -> None:
@@ -32,9 +32,9 @@ class Crowd:
         found = self._columns.get("ids")
         return found if found is not None and found.shape == (len(self),) else np.empty(0, np.int64)
 
-    def only(self, row: int) -> "Crowd":
+    def only(self, row: int) -> "PrefabColumns":
         columns = {name: column[row : row + 1] for name, column in self._columns.items() if column.ndim}
-        return Crowd(Frame(0, {self.look.prefab: columns}), self.look)
+        return PrefabColumns(Frame(0, {self.look.prefab: columns}), self.look)
 
     def column(self, name: str, default: Array | float = np.nan) -> Array:
         """One float for each entity, or one row if `default` has rows."""
@@ -45,5 +45,5 @@ class Crowd:
         return np.asarray(found, np.float64)
 
 
-def crowds_of(stage: Stage, frame: Frame) -> list[Crowd]:
-    return [Crowd(frame, look) for look in stage.looks]
+def crowds_of(stage: SceneInfo, frame: Frame) -> list[PrefabColumns]:
+    return [PrefabColumns(frame, look) for look in stage.looks]

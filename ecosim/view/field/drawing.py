@@ -4,33 +4,37 @@ from collections.abc import Sequence
 
 import pygame
 
-from ecosim.protocols.scene import Mark
+from ecosim.protocols.scene import DrawCommand
 from ecosim.view.field import insets
 from ecosim.view.field.bodies import draw_bodies
 from ecosim.view.field.camera import Camera
-from ecosim.view.field.crowds import Crowd
+from ecosim.view.field.crowds import PrefabColumns
 from ecosim.view.field.ground import draw_ground
-from ecosim.view.field.marks import OVER, UNDER, Lens, draw_rulers, draw_shapes, region_of
-from ecosim.view.field.schemes import Scheme
-from ecosim.view.field.spotlight import Spotlight, draw_halo
+from ecosim.view.field.marks import OVER, UNDER, Projection, draw_rulers, draw_shapes, region_of
+from ecosim.view.field.schemes import ColourScheme
+from ecosim.view.field.spotlight import SelectionHighlight, draw_halo
 from ecosim.view.painting import theme
-from ecosim.view.painting.canvas import Canvas, blank
+from ecosim.view.painting.canvas import ShapeSurface, blank
 from ecosim.view.painting.layout import Layout
 
 
-class Field:
+class ArenaView:
     """Keeps the size that the camera's view has at first. `textured` adds tiles, glow and gloss."""
 
     def __init__(self, camera: Camera, layout: Layout, *, textured: bool) -> None:
         self._layout = layout
         self._textured = textured
         self._camera = camera
-        self._canvas = Canvas(camera.view)
+        self._canvas = ShapeSurface(camera.view)
         self._ground = blank(camera.view)
         self._ground_shows: object = None
 
     def draw(
-        self, crowds: Sequence[Crowd], marks: Sequence[Mark], scheme: Scheme, spotlight: Spotlight | None = None
+        self,
+        crowds: Sequence[PrefabColumns],
+        marks: Sequence[DrawCommand],
+        scheme: ColourScheme,
+        spotlight: SelectionHighlight | None = None,
     ) -> pygame.Surface:
         camera, canvas, layout = self._camera, self._canvas, self._layout
         marks, panes, plots = insets.split((*marks, *(spotlight.marks if spotlight else ())))
@@ -43,7 +47,7 @@ class Field:
             self._ground_shows = camera.state
         canvas.begin()
         canvas.surface.blit(self._ground)
-        ground, lens = camera.ground, Lens(camera.origin, (camera.scale, camera.scale), layout.scale)
+        ground, lens = camera.ground, Projection(camera.origin, (camera.scale, camera.scale), layout.scale)
         for mark in marks:
             if mark.kind == "tint":
                 canvas.boxes(theme.parse(mark.colour), *ground.topleft, *ground.bottomright)

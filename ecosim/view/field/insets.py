@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import pygame
 
-from ecosim.protocols.scene import Mark
-from ecosim.view.field.marks import OVER, UNDER, Lens, draw_rulers, draw_shapes, region_of
+from ecosim.protocols.scene import DrawCommand
+from ecosim.view.field.marks import OVER, UNDER, Projection, draw_rulers, draw_shapes, region_of
 from ecosim.view.painting import theme
-from ecosim.view.painting.canvas import Canvas
+from ecosim.view.painting.canvas import ShapeSurface
 from ecosim.view.painting.icons import plate
 from ecosim.view.painting.layout import Layout
 from ecosim.view.painting.text import label, put
@@ -20,13 +20,13 @@ _LEAST_PANE = 140  # pixels across, at scale 1
 
 @dataclass(frozen=True)
 class Inset:
-    opening: Mark
-    marks: list[Mark] = field(default_factory=list)
+    opening: DrawCommand
+    marks: list[DrawCommand] = field(default_factory=list)
 
 
-def split(marks: Sequence[Mark]) -> tuple[list[Mark], list[Inset], list[Inset]]:
+def split(marks: Sequence[DrawCommand]) -> tuple[list[DrawCommand], list[Inset], list[Inset]]:
     """The marks of the field itself, the panes, and the plots."""
-    own: list[Mark] = []
+    own: list[DrawCommand] = []
     insets: dict[str, list[Inset]] = {"pane": [], "plot": []}
     filling = own
     for mark in marks:
@@ -45,7 +45,7 @@ def pane_room(layout: Layout) -> int:
     return min(layout.px(190), layout.field.height // 3)
 
 
-def draw_insets(canvas: Canvas, layout: Layout, panes: Sequence[Inset], plots: Sequence[Inset]) -> None:
+def draw_insets(canvas: ShapeSurface, layout: Layout, panes: Sequence[Inset], plots: Sequence[Inset]) -> None:
     px, whole = layout.px, canvas.surface.get_rect()
     gap, top = px(8), whole.bottom - pane_room(layout)
     if panes:
@@ -63,7 +63,7 @@ def draw_insets(canvas: Canvas, layout: Layout, panes: Sequence[Inset], plots: S
         _draw_inset(canvas, layout, plot, pygame.Rect(gap + index * (width + gap), gap, width, height))
 
 
-def _draw_inset(canvas: Canvas, layout: Layout, inset: Inset, card: pygame.Rect) -> None:
+def _draw_inset(canvas: ShapeSurface, layout: Layout, inset: Inset, card: pygame.Rect) -> None:
     px, surface = layout.px, canvas.surface
     plate(surface, card.inflate(2, 2), theme.EDGE, px(9))
     plate(surface, card, theme.CARD, px(8))
@@ -86,7 +86,7 @@ def _draw_inset(canvas: Canvas, layout: Layout, inset: Inset, card: pygame.Rect)
         if inset.opening.kind == "pane":
             scale = min(scale), min(scale)
         origin = place.centerx - (x + width / 2) * scale[0], place.centery - (y + height / 2) * scale[1]
-        lens = Lens(origin, scale, layout.scale)
+        lens = Projection(origin, scale, layout.scale)
         surface.set_clip(place)
         surface.fill(theme.rgba(theme.GROUND))
         draw_shapes(canvas, lens, inset.marks, UNDER)

@@ -7,10 +7,10 @@ import numpy as np
 import pygame
 
 from ecosim.kernels.compiler import Array
-from ecosim.view.field.crowds import Crowd
-from ecosim.view.field.schemes import Scheme
+from ecosim.view.field.crowds import PrefabColumns
+from ecosim.view.field.schemes import ColourScheme
 from ecosim.view.painting import theme
-from ecosim.view.painting.canvas import Canvas
+from ecosim.view.painting.canvas import ShapeSurface
 from ecosim.view.painting.icons import icon, plate
 from ecosim.view.painting.layout import Layout
 from ecosim.view.painting.text import label, put
@@ -22,7 +22,9 @@ Entry = tuple[str, int, str, int]  # shape, colour, name, count
 _BARS = 32
 
 
-def draw_legend(canvas: Canvas, layout: Layout, crowds: Sequence[Crowd], scheme: Scheme, note: str) -> None:
+def draw_legend(
+    canvas: ShapeSurface, layout: Layout, crowds: Sequence[PrefabColumns], scheme: ColourScheme, note: str
+) -> None:
     px, surface = layout.px, canvas.surface
     canvas.begin()
     surface.fill(theme.rgba(theme.BACKDROP))
@@ -58,7 +60,7 @@ def draw_legend(canvas: Canvas, layout: Layout, crowds: Sequence[Crowd], scheme:
         _draw_entries(surface, layout, body, named + plain)
 
 
-def _draw_scale(canvas: Canvas, layout: Layout, place: pygame.Rect, scheme: Scheme, counts: Array) -> None:
+def _draw_scale(canvas: ShapeSurface, layout: Layout, place: pygame.Rect, scheme: ColourScheme, counts: Array) -> None:
     """The scale, under a histogram of where on it the entities are."""
     px, palette = layout.px, scheme.palette
     strip = place.bottom - px(22)

@@ -8,11 +8,11 @@ import numpy as np
 import pygame
 
 from ecosim.kernels.compiler import Array
-from ecosim.protocols.scene import Mark
+from ecosim.protocols.scene import DrawCommand
 from ecosim.rounding import round_up
 from ecosim.view.field.crowds import rows_of
 from ecosim.view.painting import raster, theme
-from ecosim.view.painting.canvas import Canvas
+from ecosim.view.painting.canvas import ShapeSurface
 from ecosim.view.painting.text import label
 from ecosim.view.painting.wording import number
 
@@ -22,7 +22,7 @@ _MOST_RULERS = 4
 
 
 @dataclass(frozen=True)
-class Lens:
+class Projection:
     """The pixel at which (0, 0) is drawn, and the pixels to a unit along each axis. `weight` thickens lines."""
 
     origin: tuple[float, float]
@@ -33,7 +33,7 @@ class Lens:
         return points[:, 0] * self.scale[0] + self.origin[0], points[:, 1] * self.scale[1] + self.origin[1]
 
 
-def region_of(mark: Mark) -> tuple[float, float, float, float] | None:
+def region_of(mark: DrawCommand) -> tuple[float, float, float, float] | None:
     """The x, y, width and height that a focus or an inset shows, unless they cannot be shown."""
     for x, y, width, height in rows_of(mark.shapes, 4)[:1].tolist():
         if abs(x) + abs(y) + width + height < 1e12 and width >= 1e-6 and height >= 1e-6:
@@ -41,7 +41,7 @@ def region_of(mark: Mark) -> tuple[float, float, float, float] | None:
     return None
 
 
-def draw_shapes(canvas: Canvas, lens: Lens, marks: Sequence[Mark], kinds: Container[str]) -> None:
+def draw_shapes(canvas: ShapeSurface, lens: Projection, marks: Sequence[DrawCommand], kinds: Container[str]) -> None:
     for mark in (mark for mark in marks if mark.kind in kinds):
         colour = theme.parse(mark.colour) if mark.colours is None else mark.colours
         if mark.kind in ("circles", "rings"):
@@ -58,7 +58,7 @@ def draw_shapes(canvas: Canvas, lens: Lens, marks: Sequence[Mark], kinds: Contai
             canvas.lines(colour, *lens.to_pixels(shapes), *lens.to_pixels(shapes[:, 2:]), radius)
 
 
-def _draw_cells(surface: pygame.Surface, lens: Lens, strengths: Array, colour: int) -> None:
+def _draw_cells(surface: pygame.Surface, lens: Projection, strengths: Array, colour: int) -> None:
     """Each pixel looks up its cell, so the cost does not depend on how many cells there are."""
     clip, corner, under = surface.get_clip(), [], []
     for axis, (first, stop) in enumerate(zip(clip.topleft, clip.bottomright, strict=True)):
@@ -79,9 +79,9 @@ def _visible(radius: Array) -> Array:
 
 
 def draw_rulers(
-    canvas: Canvas,
-    lens: Lens,
-    marks: Sequence[Mark],
+    canvas: ShapeSurface,
+    lens: Projection,
+    marks: Sequence[DrawCommand],
     place: pygame.Rect,
     type_size: int,
     margins: pygame.Rect | None = None,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pygame
 
-from ecosim.protocols.scene import Mark
+from ecosim.protocols.scene import DrawCommand
 from ecosim.view.field.camera import Camera
 from ecosim.view.painting import theme
 from ecosim.view.painting.icons import plate
@@ -30,7 +30,7 @@ def _placard(
     return place
 
 
-def draw_captions(surface: pygame.Surface, layout: Layout, marks: Sequence[Mark]) -> None:
+def draw_captions(surface: pygame.Surface, layout: Layout, marks: Sequence[DrawCommand]) -> None:
     px, top = layout.px, layout.px(20)
     for mark in [mark for mark in marks if mark.kind == "caption" and mark.text][:_MOST_CAPTIONS]:
         lines = paragraph(mark.text, px(15), theme.parse(mark.colour), surface.width - px(48), 3)

@@ -7,10 +7,10 @@ import numpy as np
 from ecosim.kernels.compiler import Array
 from ecosim.view.field.bodies import drawn_radius
 from ecosim.view.field.camera import Camera
-from ecosim.view.field.crowds import Crowd
+from ecosim.view.field.crowds import PrefabColumns
 
 
-def pick(crowds: Sequence[Crowd], camera: Camera, pixel: tuple[float, float], reach: float) -> int | None:
+def pick(crowds: Sequence[PrefabColumns], camera: Camera, pixel: tuple[float, float], reach: float) -> int | None:
     """The entity that is drawn at a pixel of the view, or else the nearest within `reach` pixels of its edge.
 
     What is small wins over a wall that it touches, and an organism over the food that it stands on. Otherwise, of
@@ -30,7 +30,7 @@ def pick(crowds: Sequence[Crowd], camera: Camera, pixel: tuple[float, float], re
     return min(found)[1] if found else None
 
 
-def _distances(crowd: Crowd, camera: Camera, pixel: tuple[float, float]) -> tuple[Array, Array]:
+def _distances(crowd: PrefabColumns, camera: Camera, pixel: tuple[float, float]) -> tuple[Array, Array]:
     """In pixels, from each one's edge and from its centre. Those that have no centre count as a little way off."""
     x, y = camera.to_pixels(crowd.position)
     dx, dy = pixel[0] - x, pixel[1] - y
@@ -45,7 +45,7 @@ def _distances(crowd: Crowd, camera: Camera, pixel: tuple[float, float]) -> tupl
     return np.where(crowd.column("box", 0) == 1, box, line), np.full(len(x), 50.0)
 
 
-def find(crowds: Sequence[Crowd], entity: int | None) -> tuple[Crowd, int] | None:
+def find(crowds: Sequence[PrefabColumns], entity: int | None) -> tuple[PrefabColumns, int] | None:
     """Its crowd and its row, if it is in the frame."""
     for crowd in crowds if entity is not None else ():
         for row in np.flatnonzero(crowd.ids == entity):

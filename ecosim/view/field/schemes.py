@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ecosim.kernels.compiler import Array
-from ecosim.protocols.scene import Colouring, Stage
-from ecosim.view.field.crowds import Crowd
+from ecosim.protocols.scene import Colouring, SceneInfo
+from ecosim.view.field.crowds import PrefabColumns
 from ecosim.view.painting import theme
 
 
 @dataclass(frozen=True)
-class Scheme:
+class ColourScheme:
     """One colouring, and the prefabs that have it. All others keep their Look's colour.
 
     For a colouring of groups, `leaders` has the group that each colour of the palette stands for, or 0.
@@ -42,7 +42,7 @@ class Scheme:
             return np.array([theme.category(index) for index in range(len(self.colouring.labels))])
         return theme.SCALE
 
-    def shades(self, crowd: Crowd) -> Array:
+    def shades(self, crowd: PrefabColumns) -> Array:
         """Each entity's place in the palette, or one past its end if it has no usable value."""
         values, count = crowd.column(self.colouring.name), len(self.palette)
         if self.colouring.groups:
@@ -59,26 +59,28 @@ class Scheme:
         places: Array = np.clip((values - low) * np.divide(count, high - low), 0, count - 1)
         return np.fmin(places, count).astype(np.int64)
 
-    def colours(self, crowd: Crowd) -> Array:
+    def colours(self, crowd: PrefabColumns) -> Array:
         if crowd.look.prefab not in self.prefabs:
             return np.full(len(crowd), theme.parse(crowd.look.colour))
         return np.append(self.palette, theme.UNKNOWN)[self.shades(crowd)]
 
 
-def schemes_of(stage: Stage) -> list[Scheme]:
+def schemes_of(stage: SceneInfo) -> list[ColourScheme]:
     """Prefabs with a colouring of the same name share a scale wide enough for all. There is at least one.
 
     Several species are shown by kind at first, unless the world has chosen otherwise.
     """
-    found: dict[tuple[object, ...], Scheme] = {}
+    found: dict[tuple[object, ...], ColourScheme] = {}
     for look in sorted(stage.looks, key=lambda look: (not look.organism, not look.chosen)):
         for colouring in look.colourings:
             key = (colouring.name, colouring.labels, colouring.groups)
-            known = found.get(key, Scheme(colouring))
+            known = found.get(key, ColourScheme(colouring))
             low, high = min(colouring.low, known.colouring.low), max(colouring.high, known.colouring.high)
-            found[key] = Scheme(replace(colouring, low=low, high=high), (*known.prefabs, look.prefab))
+            found[key] = ColourScheme(replace(colouring, low=low, high=high), (*known.prefabs, look.prefab))
     schemes = list(found.values())
     species = [look for look in stage.looks if look.organism]
     if len(species) > 1 or all(each.colouring.groups for each in schemes):
-        schemes.insert(len(schemes) if any(look.chosen for look in species) else 0, Scheme(Colouring("kind", 0, 1)))
+        schemes.insert(
+            len(schemes) if any(look.chosen for look in species) else 0, ColourScheme(Colouring("kind", 0, 1))
+        )
     return schemes

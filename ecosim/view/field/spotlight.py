@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecosim.protocols.scene import Mark
+from ecosim.protocols.scene import DrawCommand
 from ecosim.view.field.bodies import drawn_radius
 from ecosim.view.field.camera import Camera
-from ecosim.view.field.crowds import Crowd
+from ecosim.view.field.crowds import PrefabColumns
 from ecosim.view.painting import raster, theme
-from ecosim.view.painting.canvas import Canvas
+from ecosim.view.painting.canvas import ShapeSurface
 
 # A camera that begins to follow comes so close that the view is this many of the entity's radii across.
 _RADII_IN_VIEW = 200
@@ -35,7 +35,7 @@ class Follower:
             self._left = None
         return wanted
 
-    def follow(self, crowd: Crowd, row: int) -> None:
+    def follow(self, crowd: PrefabColumns, row: int) -> None:
         camera, one = self._camera, crowd.only(row)
         middle = (one.position[0] + one.column("end", one.position)[0]) / 2
         if not (abs(middle) < _FURTHEST).all():
@@ -49,16 +49,16 @@ class Follower:
         self._left = camera.zoom, camera.centre
 
 
-class Spotlight(NamedTuple):
+class SelectionHighlight(NamedTuple):
     """The selected entity: where it is in the frame, what plugins draw for it, and who follows it, if anyone."""
 
-    crowd: Crowd
+    crowd: PrefabColumns
     row: int
-    marks: Sequence[Mark]
+    marks: Sequence[DrawCommand]
     follower: Follower | None
 
 
-def draw_halo(canvas: Canvas, camera: Camera, crowd: Crowd, row: int, scale: float) -> None:
+def draw_halo(canvas: ShapeSurface, camera: Camera, crowd: PrefabColumns, row: int, scale: float) -> None:
     """Pick one entity out, in white on black so that it shows on any colour."""
     one = crowd.only(row)
     x, y = camera.to_pixels(one.position)

@@ -2,14 +2,14 @@
 
 import pygame
 
-from ecosim.protocols.scene import Source
+from ecosim.protocols.scene import SceneSource
 from ecosim.view.field import insets, overlays
 from ecosim.view.field.camera import Camera
 from ecosim.view.field.crowds import crowds_of
-from ecosim.view.field.drawing import Field
+from ecosim.view.field.drawing import ArenaView
 from ecosim.view.field.marks import OVER, UNDER
-from ecosim.view.field.schemes import Scheme
-from ecosim.view.field.spotlight import Spotlight
+from ecosim.view.field.schemes import ColourScheme
+from ecosim.view.field.spotlight import SelectionHighlight
 from ecosim.view.painting.layout import Layout, Room
 
 _MOST_COUNTERS = 3
@@ -18,7 +18,7 @@ _MOST_COUNTERS = 3
 class Viewport:
     """`frame` and `crowds` may be the simulation's own arrays, so they are good only until it moves on."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SceneSource) -> None:
         self.source = source
         self.read()
 
@@ -39,9 +39,9 @@ class Viewport:
 
     def place(self, camera: Camera, layout: Layout, *, textured: bool) -> None:
         self._camera, self._layout = camera, layout
-        self._field = Field(camera, layout, textured=textured)
+        self._field = ArenaView(camera, layout, textured=textured)
 
-    def draw(self, scheme: Scheme, spotlight: Spotlight | None) -> pygame.Surface:
+    def draw(self, scheme: ColourScheme, spotlight: SelectionHighlight | None) -> pygame.Surface:
         camera, layout = self._camera, self._layout
         surface = self._field.draw(self.crowds, self.frame.marks, scheme, spotlight)
         overlays.draw_captions(surface, layout, insets.split(self.frame.marks)[0])

@@ -9,7 +9,7 @@ import pygame
 from ecosim.errors import InputError
 from ecosim.protocols.scene import Recording
 from ecosim.saving import whole_file
-from ecosim.view.picture import Picture
+from ecosim.view.picture import SceneRenderer
 from ecosim.view.playing.playback import Playback
 
 _DEFAULTS = {".gif": (800, 120), ".mp4": (1280, 450)}  # width, most frames
@@ -45,7 +45,7 @@ def export(
     size = _even_size(width)
     drawn = _even_size(max(width, _NARROWEST_DRAWN))
     # Texture would more than double the size of a GIF.
-    picture = Picture(Playback(recording), drawn, drawn[0] / _WIDTH_AT_SCALE_ONE, textured=suffix != ".gif")
+    picture = SceneRenderer(Playback(recording), drawn, drawn[0] / _WIDTH_AT_SCALE_ONE, textured=suffix != ".gif")
 
     def still(tick: int) -> pygame.Surface:
         recording.seek(tick)

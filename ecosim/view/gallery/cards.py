@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pygame
 
-from ecosim.protocols.studio import Exhibit
+from ecosim.protocols.studio import GalleryItem
 from ecosim.view.painting import theme
 from ecosim.view.painting.icons import plate
 from ecosim.view.painting.text import label, paragraph, put
@@ -17,11 +17,11 @@ ASPECT = 1.6
 Scale = Callable[[float], int]
 
 
-def card_height(exhibit: Exhibit, width: int, px: Scale) -> int:
+def card_height(exhibit: GalleryItem, width: int, px: Scale) -> int:
     return round(width / ASPECT) + px(108) if exhibit.picture else px(66)
 
 
-def draw_card(exhibit: Exhibit, size: tuple[int, int], px: Scale) -> pygame.Surface:
+def draw_card(exhibit: GalleryItem, size: tuple[int, int], px: Scale) -> pygame.Surface:
     card, room = clear_sheet(size), size[0] - px(24)
     card.fill(theme.rgba(theme.CARD))
     top = round(size[0] / ASPECT) if exhibit.picture else 0

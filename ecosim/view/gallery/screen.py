@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pygame
 
-from ecosim.protocols.studio import Exhibit
+from ecosim.protocols.studio import GalleryItem
 from ecosim.view.gallery.cards import CARD_WIDTH, card_height, draw_card
 from ecosim.view.painting import theme
 from ecosim.view.painting.header import draw_bar
@@ -16,7 +16,7 @@ from ecosim.view.painting.icons import plate
 from ecosim.view.painting.text import label, put
 from ecosim.view.widgets.dialogs import tell
 from ecosim.view.widgets.keys import Binding, Keyboard
-from ecosim.view.widgets.kit import Gui, Kit
+from ecosim.view.widgets.kit import Gui, WidgetFactory
 
 _HINT = "Click a world to run it, or drop a file here."
 
@@ -26,7 +26,7 @@ class Choice(NamedTuple):
     edit: bool
 
 
-class Gallery:
+class GalleryScreen:
     """A `Screen` that is done once there is a `choice`, or with none if the user leaves. It can be shown again.
 
     `mods` has a line on each that is offered, and `chosen_mods` are those to be added to the choice.
@@ -37,7 +37,7 @@ class Gallery:
     def __init__(self, mods: Mapping[str, str] | None = None) -> None:
         self._mods = mods or {}
         self.chosen_mods: list[str] = []
-        self.exhibits: Sequence[Exhibit] = ()
+        self.exhibits: Sequence[GalleryItem] = ()
         self.focus = 0
         self.gui: Gui | None = None
         self._offset = 0.0  # in pixels at scale 1
@@ -52,7 +52,7 @@ class Gallery:
             ]
         )
 
-    def offer(self, exhibits: Sequence[Exhibit], problem: str = "") -> None:
+    def offer(self, exhibits: Sequence[GalleryItem], problem: str = "") -> None:
         """Get ready to be shown. `problem` is what went wrong with the last choice."""
         paths = [(each.path, each.draft) for each in exhibits]
         was = (self.exhibits[self.focus].path, self.exhibits[self.focus].draft) if self.exhibits else None
@@ -83,7 +83,7 @@ class Gallery:
             tell(gui, "That did not work", self._problem)
             self._problem = ""
 
-    def _place_mods(self, kit: Kit) -> None:
+    def _place_mods(self, kit: WidgetFactory) -> None:
         self.mod_buttons, right = {}, self._area.right - kit.px(24)
         for name, about in reversed(list(self._mods.items())):
             spot = pygame.Rect(0, 0, kit.width_for(name), kit.px(32)).move_to(midright=(right, kit.px(28)))

@@ -27,7 +27,7 @@ def _column(values: Array | float, count: int, kind: type) -> Array:
     return np.full(count, values, kind)
 
 
-class Canvas:
+class ShapeSurface:
     """Each argument is a column or one value for all. Lengths are in pixels. The surface's clip holds."""
 
     def __init__(self, size: tuple[int, int]) -> None:

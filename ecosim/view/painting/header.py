@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import pygame
 
-from ecosim.protocols.scene import Stage
+from ecosim.protocols.scene import SceneInfo
 from ecosim.view.painting import theme
 from ecosim.view.painting.icons import emblem
 from ecosim.view.painting.layout import Layout
@@ -24,7 +24,7 @@ def draw_bar(surface: pygame.Surface, bar: pygame.Rect, px: Callable[[float], in
 
 
 def draw_header(
-    surface: pygame.Surface, layout: Layout, stage: Stage, readouts: Sequence[Readout], indent: int
+    surface: pygame.Surface, layout: Layout, stage: SceneInfo, readouts: Sequence[Readout], indent: int
 ) -> None:
     """`indent` leaves room at the left for a button."""
     px, bar = layout.px, layout.header

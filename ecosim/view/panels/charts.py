@@ -6,34 +6,34 @@ from functools import partial
 import numpy as np
 import pygame
 
-from ecosim.protocols.scene import Frame, Mark
+from ecosim.protocols.scene import DrawCommand, Frame
 from ecosim.view.charts.distributions import Sample, draw_histogram
-from ecosim.view.charts.paper import Paper
-from ecosim.view.charts.past import Past
+from ecosim.view.charts.paper import ChartSurface
+from ecosim.view.charts.past import ChartHistory
 from ecosim.view.charts.plots import Axis
 from ecosim.view.charts.scales import ends_of, usable, widened
 from ecosim.view.charts.series import draw_series
 from ecosim.view.field.crowds import rows_of
 from ecosim.view.painting import theme
 from ecosim.view.panels.grid import Card, draw_cards
-from ecosim.view.panels.panel import Sight
+from ecosim.view.panels.panel import PanelState
 from ecosim.view.panels.scrolling import ScrollingPanel
 
 _MOST_HISTOGRAMS = 8
 
 
-class Charts(ScrollingPanel):
+class ChartsPanel(ScrollingPanel):
     title = "Charts"
 
-    def paint(self, sight: Sight) -> int:
+    def paint(self, sight: PanelState) -> int:
         # The key of two futures, or any key in a narrow card, needs a line of its own.
         roomy = not sight.other and self.area.width >= self.paper.px(400)
         return draw_charts(self.paper, self.window, self.offset, sight, least=116 if roomy else 132)
 
 
-def draw_charts(paper: Paper, window: pygame.Rect, offset: int, sight: Sight, least: int) -> int:
+def draw_charts(paper: ChartSurface, window: pygame.Rect, offset: int, sight: PanelState, least: int) -> int:
     """`least` is how low a card may be."""
-    past = Past.of(sight.source, sight.other)
+    past = ChartHistory.of(sight.source, sight.other)
     cards: list[Card] = [partial(draw_series, paper, chart=each, past=past) for each in sight.source.stage.charts]
     futures = [_histograms(frame) for frame in (sight.frame, sight.other_frame) if frame]
     cards[1:1] = [
@@ -45,11 +45,11 @@ def draw_charts(paper: Paper, window: pygame.Rect, offset: int, sight: Sight, le
     return draw_cards(paper, window, offset, cards, least)
 
 
-def _histograms(frame: Frame) -> list[Mark]:
+def _histograms(frame: Frame) -> list[DrawCommand]:
     return [mark for mark in frame.marks if mark.kind == "histogram"][:_MOST_HISTOGRAMS]
 
 
-def _draw_marked(paper: Paper, marks: Sequence[Mark], place: pygame.Rect) -> None:
+def _draw_marked(paper: ChartSurface, marks: Sequence[DrawCommand], place: pygame.Rect) -> None:
     """A plugin's histogram, in each future."""
     columns = [usable(rows_of(mark.shapes, 1)[:, 0]) for mark in marks]
     columns = [values[~np.isnan(values)] for values in columns]

@@ -8,21 +8,21 @@ from functools import partial
 import pygame
 
 from ecosim.errors import InputError
-from ecosim.protocols.workbench import Dial, Value
+from ecosim.protocols.workbench import LiveSetting, Value
 from ecosim.rounding import round_up
 from ecosim.view.painting import theme
 from ecosim.view.painting.text import label, paragraph, put
 from ecosim.view.painting.wording import capitalised
 from ecosim.view.widgets.dialogs import ask_text
 from ecosim.view.widgets.elements import Button, Slider
-from ecosim.view.widgets.kit import Gui, Kit
+from ecosim.view.widgets.kit import Gui, WidgetFactory
 
 _NOTCHES = 200  # at most, along a slider
 _REST = 0.2  # seconds for which a held slider is still before it is applied
 _MOST_LINES = 4
 
 
-def named(dial: Dial) -> tuple[str, str]:
+def named(dial: LiveSetting) -> tuple[str, str]:
     """Its group and its own name. A long key, such as a prefab's, gives more of its parts to the group."""
     parts = dial.key.replace("_", " ").split(".")
     cut = min(len(parts) - 1, max(min(len(parts) - 2, 3), 1))
@@ -35,7 +35,7 @@ def written(value: Value) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-def value_at(dial: Dial, share: float) -> int | float:
+def value_at(dial: LiveSetting, share: float) -> int | float:
     """A round value, that far along the slider."""
     step = round_up((dial.high - dial.low) / _NOTCHES) if dial.high > dial.low else 1
     exact = dial.low + share * (dial.high - dial.low)
@@ -43,7 +43,7 @@ def value_at(dial: Dial, share: float) -> int | float:
     return round(value) if isinstance(dial.value, int) else float(f"{value:.12g}")
 
 
-def _read_number(dial: Dial, typed: str) -> int | float:
+def _read_number(dial: LiveSetting, typed: str) -> int | float:
     try:
         value = float(typed)
     except ValueError:
@@ -55,11 +55,11 @@ def _read_number(dial: Dial, typed: str) -> int | float:
     return int(value) if isinstance(dial.value, int) else value
 
 
-class DialRow:
+class SettingRow:
     """`place` is within a sliding kit. Widgets are slow to make, so each is made only when it is first seen."""
 
     def __init__(
-        self, gui: Gui, dial: Dial, start: Value, place: pygame.Rect, apply: Callable[[str, Value], None]
+        self, gui: Gui, dial: LiveSetting, start: Value, place: pygame.Rect, apply: Callable[[str, Value], None]
     ) -> None:
         self.dial, self._start, self._gui, self._apply = dial, start, gui, partial(apply, dial.key)
         self._px = px = gui.kit.px
@@ -80,7 +80,7 @@ class DialRow:
         self.slider: Slider | None = None
         self._held: tuple[Value, float] | None = None
 
-    def build(self, kit: Kit) -> None:
+    def build(self, kit: WidgetFactory) -> None:
         px, place = self._px, self.place
         spot = pygame.Rect(place.right - px(80), place.top, px(80), px(26))
         if not self._choices:

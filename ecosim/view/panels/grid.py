@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 
 import pygame
 
-from ecosim.view.charts.paper import Paper
+from ecosim.view.charts.paper import ChartSurface
 
 # What draws one chart in a place.
 Card = Callable[[pygame.Rect], None]
 
 
 def draw_cards(
-    paper: Paper,
+    paper: ChartSurface,
     window: pygame.Rect,
     offset: int,
     cards: Sequence[Card],

@@ -3,26 +3,26 @@
 from functools import partial
 
 from ecosim.protocols.scene import Chart, Series
-from ecosim.view.charts.past import NAMES, Past
+from ecosim.view.charts.past import NAMES, ChartHistory
 from ecosim.view.charts.series import draw_series
 from ecosim.view.charts.shares import draw_shares
 from ecosim.view.painting import theme
 from ecosim.view.painting.text import paragraph, put
 from ecosim.view.painting.wording import titled
 from ecosim.view.panels.grid import Card, draw_cards
-from ecosim.view.panels.panel import Sight
+from ecosim.view.panels.panel import PanelState
 from ecosim.view.panels.scrolling import ScrollingPanel
 
 
-class Groups(ScrollingPanel):
+class GroupsPanel(ScrollingPanel):
     def __init__(self, colouring: str) -> None:
         self._colouring = colouring
         self.title = f"{titled(colouring)}s"
 
-    def paint(self, sight: Sight) -> int:
+    def paint(self, sight: PanelState) -> int:
         paper, px, name, stage = self.paper, self.paper.px, self._colouring, sight.source.stage
         censuses = [each for each in stage.censuses if each.colouring == name]
-        past = Past.of(sight.source, sight.other)
+        past = ChartHistory.of(sight.source, sight.other)
         sight.leaders.update(past.futures)
         cards: list[Card] = []
         for census in censuses:

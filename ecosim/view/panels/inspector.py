@@ -6,21 +6,21 @@ import numpy as np
 import pygame
 
 from ecosim.kernels.compiler import Array
-from ecosim.protocols.scene import Inspection, Reading, Section
-from ecosim.view.field.crowds import Crowd
+from ecosim.protocols.scene import Inspection, InspectorValue, Section
+from ecosim.view.field.crowds import PrefabColumns
 from ecosim.view.field.picking import find
 from ecosim.view.painting import theme
 from ecosim.view.painting.icons import icon
 from ecosim.view.painting.text import put
 from ecosim.view.painting.wording import titled
-from ecosim.view.panels.panel import Sight
+from ecosim.view.panels.panel import PanelState
 from ecosim.view.panels.scrolling import ScrollingPanel
 from ecosim.view.panels.sections import Sections
 from ecosim.view.playing.selection import Selection
-from ecosim.view.widgets.kit import Kit
+from ecosim.view.widgets.kit import WidgetFactory
 
 
-class Inspector(ScrollingPanel):
+class InspectorPanel(ScrollingPanel):
     title = "Inspect"
 
     def __init__(self) -> None:
@@ -29,7 +29,7 @@ class Inspector(ScrollingPanel):
         self.note = ""
         self._shown_for: tuple[int | None, bool] = None, False
 
-    def place(self, kit: Kit, area: pygame.Rect) -> None:
+    def place(self, kit: WidgetFactory, area: pygame.Rect) -> None:
         self.top = kit.px(58)
         super().place(kit, area)
         place = pygame.Rect(0, area.top + kit.px(10), kit.width_for("Following"), kit.px(30))
@@ -40,7 +40,7 @@ class Inspector(ScrollingPanel):
     def _select(self, entity: int) -> None:
         self._selection.entity = entity
 
-    def paint(self, sight: Sight) -> int:
+    def paint(self, sight: PanelState) -> int:
         paper, selection = self.paper, sight.selection
         self._selection = selection
         found = self._look(sight)
@@ -65,7 +65,7 @@ class Inspector(ScrollingPanel):
             top = sections.draw(section, kin, top) + paper.px(8)
         return top - first - paper.px(8)
 
-    def _look(self, sight: Sight) -> bool:
+    def _look(self, sight: PanelState) -> bool:
         """Bring `shown` and `note` up to date, and say whether the entity is there now."""
         selection = sight.selection
         entity, source = selection.entity, sight.other if selection.in_other and sight.other else sight.source
@@ -93,7 +93,7 @@ class Inspector(ScrollingPanel):
             self.note = f"Gone. Its values at tick {shown.tick:,}:"
         return False
 
-    def _draw_heading(self, sight: Sight) -> None:
+    def _draw_heading(self, sight: PanelState) -> None:
         paper, px, shown = self.paper, self.paper.px, self.shown
         room = paper.card(pygame.Rect(0, 0, paper.surface.width, self.top - px(8)))
         room.width -= self.follow.rect.width + px(6)
@@ -111,22 +111,26 @@ class Inspector(ScrollingPanel):
             paper.tell((), note)
 
 
-def _from_frame(entity: int, tick: int, crowd: Crowd, row: int) -> Inspection:
+def _from_frame(entity: int, tick: int, crowd: PrefabColumns, row: int) -> Inspection:
     """All that a frame holds on one entity."""
     one, look = crowd.only(row), crowd.look
     readings = []
     for each in sorted(look.colourings, key=lambda each: not each.labels):
         value = float(one.column(each.name)[0])
         if each.groups:
-            readings.append(Reading(each.name, f"#{value or entity:.0f}"))
+            readings.append(InspectorValue(each.name, f"#{value or entity:.0f}"))
         elif each.labels:
-            readings.append(Reading(each.name, each.labels[int(value)] if 0 <= value < len(each.labels) else "-"))
+            readings.append(
+                InspectorValue(each.name, each.labels[int(value)] if 0 <= value < len(each.labels) else "-")
+            )
         else:
-            readings.append(Reading(each.name, (value,), each.unit, trait=each.name))
+            readings.append(InspectorValue(each.name, (value,), each.unit, trait=each.name))
     drawn: Sequence[tuple[str, Array]] = (
         ("position", one.position),
         ("end", one.column("end", np.full((1, 2), np.nan))),
         ("radius", one.column("radius")),
     )
-    readings += [Reading(name, tuple(cells.ravel().tolist())) for name, cells in drawn if not np.isnan(cells).all()]
+    readings += [
+        InspectorValue(name, tuple(cells.ravel().tolist())) for name, cells in drawn if not np.isnan(cells).all()
+    ]
     return Inspection(entity, look.prefab, tick, (Section("", readings=tuple(readings)),))

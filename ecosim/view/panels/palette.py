@@ -10,19 +10,19 @@ from ecosim.view.field.gestures import Gestures
 from ecosim.view.painting import theme
 from ecosim.view.painting.text import label, paragraph, put
 from ecosim.view.painting.wording import capitalised
-from ecosim.view.widgets.kit import Kit
+from ecosim.view.widgets.kit import WidgetFactory
 
 _MOST_LINES = 8
 
 
-class Palette:
+class ToolPalette:
     """Sets the tool of `gestures`. The first button is for no tool, and `bare_hand` is its name and description."""
 
     def __init__(self, gestures: Gestures, bare_hand: tuple[str, str] = ("look", "Drag to pan.")) -> None:
         self._gestures, self._bare_hand = gestures, bare_hand
         self.tools: Sequence[Tool] = ()
 
-    def place(self, kit: Kit, area: pygame.Rect, tools: Sequence[Tool]) -> None:
+    def place(self, kit: WidgetFactory, area: pygame.Rect, tools: Sequence[Tool]) -> None:
         px, self._area, self.tools = kit.px, area, tools
         self._px = px
         chosen = self._gestures.tool

@@ -3,9 +3,9 @@
 import numpy as np
 import pygame
 
-from ecosim.view.charts.paper import Paper
-from ecosim.view.panels.panel import Sight
-from ecosim.view.widgets.kit import Kit
+from ecosim.view.charts.paper import ChartSurface
+from ecosim.view.panels.panel import PanelState
+from ecosim.view.widgets.kit import WidgetFactory
 
 
 class ScrollingPanel:
@@ -14,9 +14,9 @@ class ScrollingPanel:
     top = 0
     _height = 0
 
-    def place(self, kit: Kit, area: pygame.Rect) -> None:
+    def place(self, kit: WidgetFactory, area: pygame.Rect) -> None:
         self._kit, self.area = kit, area
-        self.paper = Paper(area.size, kit.px)
+        self.paper = ChartSurface(area.size, kit.px)
         self.scroller = kit.scroller(area.move_to(top=area.top + self.top, height=area.height - self.top))
         self.scroller.hold(self._height)
 
@@ -29,7 +29,7 @@ class ScrollingPanel:
     def offset(self) -> int:
         return self.scroller.offset
 
-    def paint(self, sight: Sight) -> int:
+    def paint(self, sight: PanelState) -> int:
         """Draw on `paper`, and return the height of what scrolls."""
         raise NotImplementedError
 
@@ -37,7 +37,7 @@ class ScrollingPanel:
         if event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
             self.paper.click(self._within(event.pos))
 
-    def draw(self, sight: Sight) -> pygame.Surface:
+    def draw(self, sight: PanelState) -> pygame.Surface:
         # The height is known only once it has been painted, and may bring the bar or move the contents.
         for _ in range(2):
             before = self.window, self.offset

@@ -8,13 +8,13 @@ import numpy as np
 import pygame
 
 from ecosim.kernels.compiler import Array
-from ecosim.protocols.scene import Colouring, Reading, Section
+from ecosim.protocols.scene import Colouring, InspectorValue, Section
 from ecosim.view.charts.distributions import BARS, tally
 from ecosim.view.charts.network import draw_network, network_height
-from ecosim.view.charts.paper import Entry, Paper
+from ecosim.view.charts.paper import ChartSurface, Entry
 from ecosim.view.charts.plots import Axis
 from ecosim.view.charts.scales import ends_of
-from ecosim.view.field.crowds import Crowd
+from ecosim.view.field.crowds import PrefabColumns
 from ecosim.view.painting import theme
 from ecosim.view.painting.icons import plate
 from ecosim.view.painting.text import paragraph, put
@@ -34,12 +34,12 @@ Row = tuple[int, Callable[[pygame.Rect], None]]
 class Sections:
     """Draws those of one `entity` that fall within `window`. A click on a link calls `select`."""
 
-    paper: Paper
+    paper: ChartSurface
     window: pygame.Rect
     entity: int
     select: Callable[[int], None]
 
-    def draw(self, section: Section, kin: Crowd | None, top: int) -> int:
+    def draw(self, section: Section, kin: PrefabColumns | None, top: int) -> int:
         """`kin` are the living of its prefab. Returns where the card ends."""
         paper, px = self.paper, self.paper.px
         width = self.window.width - px(24)
@@ -82,7 +82,7 @@ class Sections:
 
         return px(14) * len(lines), draw
 
-    def _row(self, reading: Reading, kin: Crowd | None, width: int, *, brief: bool) -> Row:
+    def _row(self, reading: InspectorValue, kin: PrefabColumns | None, width: int, *, brief: bool) -> Row:
         paper, px = self.paper, self.paper.px
         below: Row | None = None
         scales = {each.name: each for each in kin.look.colourings} if kin else {}
@@ -117,7 +117,7 @@ class Sections:
 
         return head + (below[0] if below else 0), draw
 
-    def _links(self, reading: Reading, width: int) -> Row:
+    def _links(self, reading: InspectorValue, width: int) -> Row:
         paper, px = self.paper, self.paper.px
         chips: list[tuple[str, Callable[[], None] | None]] = [
             (f"{link.prefab} #{link.entity}", partial(self.select, link.entity))
@@ -146,7 +146,7 @@ class Sections:
         share = float(np.clip(np.nan_to_num(np.divide(value, full)), 0, 1))
         plate(self.paper.surface, bar.move_to(width=round(share * bar.width)), theme.ACCENT, px(4))
 
-    def _draw_rank(self, value: float, kin: Crowd, scale: Colouring, place: pygame.Rect) -> None:
+    def _draw_rank(self, value: float, kin: PrefabColumns, scale: Colouring, place: pygame.Rect) -> None:
         """Where one value lies among those of the living."""
         paper, px, values = self.paper, self.paper.px, kin.column(scale.name)
         axis = Axis(scale.name, *ends_of(scale.low, scale.high))
@@ -184,7 +184,7 @@ class Sections:
             paper.tell([Entry(f"number {index + 1}", number(values[index], 6))])
 
 
-def _words(reading: Reading, digits: int = 3) -> str:
+def _words(reading: InspectorValue, digits: int = 3) -> str:
     if isinstance(reading.value, str):
         return reading.value
     if len(reading.value) > _MOST_NUMBERS:

@@ -4,26 +4,28 @@ from collections.abc import Callable, Sequence
 
 import pygame
 
-from ecosim.protocols.workbench import Dial, Value
+from ecosim.protocols.workbench import LiveSetting, Value
 from ecosim.view.painting import theme
 from ecosim.view.painting.canvas import blank
 from ecosim.view.painting.icons import plate
 from ecosim.view.painting.text import label, put
-from ecosim.view.panels.dials import DialRow, named
-from ecosim.view.panels.panel import Sight
-from ecosim.view.widgets.kit import Gui, Kit
+from ecosim.view.panels.dials import SettingRow, named
+from ecosim.view.panels.panel import PanelState
+from ecosim.view.widgets.kit import Gui, WidgetFactory
 
 
 class SettingsPanel:
     title = "Settings"
 
-    def __init__(self, gui: Gui, dials: Callable[[], Sequence[Dial]], apply: Callable[[str, Value], None]) -> None:
+    def __init__(
+        self, gui: Gui, dials: Callable[[], Sequence[LiveSetting]], apply: Callable[[str, Value], None]
+    ) -> None:
         self._gui, self._dials, self._apply = gui, dials, apply
         self._starts = {dial.key: dial.value for dial in dials()}
         self._area, self._offset = pygame.Rect(), 0
-        self.rows: dict[str, DialRow] = {}
+        self.rows: dict[str, SettingRow] = {}
 
-    def place(self, kit: Kit, area: pygame.Rect) -> None:
+    def place(self, kit: WidgetFactory, area: pygame.Rect) -> None:
         self._kit, self._surface = kit, blank(area.size)
         self._lay_out(self._dials(), area)
 
@@ -33,11 +35,11 @@ class SettingsPanel:
         self.draw()
         kit.clear()
 
-    def _lay_out(self, dials: Sequence[Dial], area: pygame.Rect) -> None:
+    def _lay_out(self, dials: Sequence[LiveSetting], area: pygame.Rect) -> None:
         px, anchor, self._area = self._kit.px, self._anchor(), area
         self._kit.clear()
         self.rows, self._cards = {}, {}
-        groups: dict[str, list[Dial]] = {}
+        groups: dict[str, list[LiveSetting]] = {}
         for dial in dials:
             groups.setdefault(named(dial)[0], []).append(dial)
         card = pygame.Rect(0, -px(8), area.width - px(14), 0)
@@ -50,7 +52,7 @@ class SettingsPanel:
                     top = card.bottom
                 place = pygame.Rect(index % columns * pitch + px(12), top, pitch - px(24), 0)
                 start = self._starts.setdefault(dial.key, dial.value)
-                self.rows[dial.key] = row = DialRow(self._gui, dial, start, place, self._apply)
+                self.rows[dial.key] = row = SettingRow(self._gui, dial, start, place, self._apply)
                 card.height = max(card.bottom, row.place.bottom) - card.top
         self.scroller = self._kit.scroller(area)
         self.scroller.hold(card.bottom)
@@ -66,7 +68,7 @@ class SettingsPanel:
         for row in self.rows.values():
             row.rest()
 
-    def _anchor(self) -> DialRow | None:
+    def _anchor(self) -> SettingRow | None:
         """The row that stays still when the tab is laid out again: that under the pointer, or the first in view."""
         (x, y), offset = self._kit.pointer, self._offset
         pointer = (x - self._area.left, y - self._area.top + offset) if self._area.collidepoint(x, y) else (-1, -1)
@@ -74,7 +76,7 @@ class SettingsPanel:
         pointed_at = [row for row in in_view if row.place.collidepoint(pointer)]
         return next(iter(pointed_at or in_view), None) if pointed_at or offset else None
 
-    def draw(self, sight: Sight | None = None) -> pygame.Surface:
+    def draw(self, sight: PanelState | None = None) -> pygame.Surface:
         px, surface, dials = self._kit.px, self._surface, self._dials()
         if {dial.key: dial.choices for dial in dials} != {key: row.dial.choices for key, row in self.rows.items()}:
             known = self._cards

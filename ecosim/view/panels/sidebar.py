@@ -7,7 +7,7 @@ import pygame
 
 from ecosim.view.painting.layout import Layout
 from ecosim.view.panels.panel import Panel
-from ecosim.view.widgets.kit import Kit
+from ecosim.view.widgets.kit import WidgetFactory
 
 
 class SideBar:
@@ -27,7 +27,7 @@ class SideBar:
     def cycle(self, places: int) -> None:
         self.open(self.panels[(self.panels.index(self.panel) + places * (not self.hidden)) % len(self.panels)])
 
-    def place_tabs(self, kit: Kit, layout: Layout) -> None:
+    def place_tabs(self, kit: WidgetFactory, layout: Layout) -> None:
         self._kit, self.tabs, self._placed = kit.part(), {}, None
         widths, left = [kit.width_for(panel.title) for panel in self.panels], layout.tabs.left
         spare = min((layout.tabs.width - sum(widths)) // len(widths), kit.px(50))

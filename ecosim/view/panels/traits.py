@@ -6,36 +6,36 @@ from functools import partial
 
 import pygame
 
-from ecosim.protocols.scene import Stage
+from ecosim.protocols.scene import SceneInfo
 from ecosim.view.charts.distributions import Sample, draw_histogram, draw_scatter
 from ecosim.view.charts.plots import Axis
 from ecosim.view.charts.scales import ends_of
-from ecosim.view.field.crowds import Crowd
+from ecosim.view.field.crowds import PrefabColumns
 from ecosim.view.field.picking import find
-from ecosim.view.field.schemes import Scheme, schemes_of
+from ecosim.view.field.schemes import ColourScheme, schemes_of
 from ecosim.view.painting import theme
 from ecosim.view.painting.wording import titled
 from ecosim.view.panels.grid import draw_cards
-from ecosim.view.panels.panel import Sight
+from ecosim.view.panels.panel import PanelState
 from ecosim.view.panels.scrolling import ScrollingPanel
 from ecosim.wording import with_unit
 
 _SIDES = ("across", "up")
 
 
-def traits_of(stage: Stage) -> list[Scheme]:
+def traits_of(stage: SceneInfo) -> list[ColourScheme]:
     """The genes, and any other numbers that entities can be coloured by."""
     return [each for each in schemes_of(stage) if each.is_scale]
 
 
-class Traits(ScrollingPanel):
+class TraitsPanel(ScrollingPanel):
     title = "Traits"
 
     def __init__(self) -> None:
         # The places, among the traits, of the two that are plotted against each other.
         self.chosen = [0, 1]
 
-    def paint(self, sight: Sight) -> int:
+    def paint(self, sight: PanelState) -> int:
         traits, window, px = traits_of(sight.source.stage), self.window, self.paper.px
         above = 0
         if len(traits) > 1:
@@ -47,7 +47,7 @@ class Traits(ScrollingPanel):
         rest = window.move_to(height=max(window.height - above, px(124)))
         return above + draw_cards(self.paper, rest, self.offset - above, cards, seen=window)
 
-    def _draw_one(self, sight: Sight, trait: Scheme, place: pygame.Rect) -> None:
+    def _draw_one(self, sight: PanelState, trait: ColourScheme, place: pygame.Rect) -> None:
         name = trait.colouring.name
         samples = [
             Sample(crowd.look.prefab, colour, [crowd.column(name)], bool(future))
@@ -58,7 +58,7 @@ class Traits(ScrollingPanel):
         axis = replace(_axis(trait), name=trait.colouring.unit or name)
         draw_histogram(self.paper, place, titled(name), axis, samples, selected[0] if selected else None)
 
-    def _draw_pair(self, sight: Sight, traits: Sequence[Scheme], place: pygame.Rect) -> None:
+    def _draw_pair(self, sight: PanelState, traits: Sequence[ColourScheme], place: pygame.Rect) -> None:
         paper, px = self.paper, self.paper.px
         room, pair = paper.card(place), [traits[index % len(traits)] for index in self.chosen]
         for side in range(2):
@@ -94,18 +94,18 @@ class Traits(ScrollingPanel):
             left += px(4)
 
 
-def _axis(trait: Scheme) -> Axis:
+def _axis(trait: ColourScheme) -> Axis:
     scale = trait.colouring
     return Axis(with_unit(scale.name, scale.unit), *ends_of(scale.low, scale.high))
 
 
-def _having(crowds: Sequence[Crowd], traits: Sequence[Scheme]) -> list[tuple[Crowd, int]]:
+def _having(crowds: Sequence[PrefabColumns], traits: Sequence[ColourScheme]) -> list[tuple[PrefabColumns, int]]:
     """The crowds that have all these traits, with their colours."""
     having = [crowd for crowd in crowds if all(crowd.look.prefab in trait.prefabs for trait in traits)]
     return list(zip(having, theme.told_apart([crowd.look.colour for crowd in having]), strict=True))
 
 
-def _selected(sight: Sight, traits: Sequence[Scheme]) -> list[float]:
+def _selected(sight: PanelState, traits: Sequence[ColourScheme]) -> list[float]:
     crowds = [crowd for crowd, _ in _having(sight.crowds_in(other=sight.selection.in_other), traits)]
     found = find(crowds, sight.selection.entity)
     return [float(found[0].only(found[1]).column(trait.colouring.name)[0]) for trait in traits] if found else []

@@ -13,10 +13,10 @@ from ecosim.compiling.guards import watchdog
 from ecosim.errors import StuckError
 from ecosim.kernels.compiler import compilation
 from ecosim.progress import progress
-from ecosim.protocols.workbench import Workbench
+from ecosim.protocols.workbench import ControllableRun
 from ecosim.view.desktop import waiting
 from ecosim.view.playing.selection import Selection
-from ecosim.view.playing.stills import Shelf, StillBench
+from ecosim.view.playing.stills import ControlsSnapshot, SnapshotMemory
 
 _SECONDS_UNANNOUNCED = 1.0, 0.06  # for routine work, and for what the user asked for
 _SECONDS_BETWEEN_COLLECTIONS = 1.0
@@ -29,25 +29,25 @@ def _working_time() -> float:
     return time.perf_counter() - compilation.seconds
 
 
-class _Errand(NamedTuple):
+class _BackgroundJob(NamedTuple):
     words: str
-    work: Callable[[Workbench], Any]
+    work: Callable[[ControllableRun], Any]
     then: Callable[[Any], object]
 
 
-class Errands:
+class BackgroundJobs:
     """They are done in the order given. Meanwhile the window must leave the run alone, and read `shown` instead.
 
     A frame waits up to `patience` seconds for those it sends, so that a quick one is never seen to be away. With
     None they are done on the spot.
     """
 
-    def __init__(self, bench: Workbench, patience: float | None) -> None:
+    def __init__(self, bench: ControllableRun, patience: float | None) -> None:
         self._bench, self._patience = bench, patience
-        self.shown: Workbench | StillBench = bench
+        self.shown: ControllableRun | ControlsSnapshot = bench
         self.selection = Selection()
-        self._shelves = Shelf(), Shelf()
-        self._waiting: deque[_Errand] = deque()
+        self._shelves = SnapshotMemory(), SnapshotMemory()
+        self._waiting: deque[_BackgroundJob] = deque()
         self._under_way: Future[Any] | None = None
         self._thread = ThreadPoolExecutor(1, "errands")
         self._began = self._waited = self._collected = 0.0
@@ -80,7 +80,7 @@ class Errands:
         self._is_in_the_way = True
 
     def send(
-        self, words: str, work: Callable[[Workbench], Result], then: Callable[[Result], object] = lambda _: None
+        self, words: str, work: Callable[[ControllableRun], Result], then: Callable[[Result], object] = lambda _: None
     ) -> None:
         """`then` is called on the window's thread. One with no `words` is routine, and is not waited for."""
         if self._patience is None:
@@ -88,7 +88,7 @@ class Errands:
             return
         if not self._waiting and not (words and words == self._just_done):
             self._began = time.perf_counter()
-        self._waiting.append(_Errand(words, work, then))
+        self._waiting.append(_BackgroundJob(words, work, then))
         self._see_to(self._patience - self._waited if words else 0)
 
     def collect(self) -> None:
@@ -125,7 +125,9 @@ class Errands:
         while self._waiting:
             fresh = self._under_way is None
             if self._under_way is None:
-                self.shown = StillBench(self._bench, self.selection.entity, self.selection.in_other, self._shelves)
+                self.shown = ControlsSnapshot(
+                    self._bench, self.selection.entity, self.selection.in_other, self._shelves
+                )
                 self._started, self._is_in_the_way, self._is_stopped = _working_time(), False, False
                 self._under_way = self._thread.submit(self._work_through, self._waiting[0])
             if self._is_in_the_way and self._is_stuck:
@@ -138,7 +140,7 @@ class Errands:
             then(done.result())
         self._waited += time.perf_counter() - began
 
-    def _work_through(self, errand: _Errand) -> Any:
+    def _work_through(self, errand: _BackgroundJob) -> Any:
         # A world that is replaced or dropped is garbage of few objects but many bytes, so Python is slow to look.
         if errand.words and time.perf_counter() > self._collected + _SECONDS_BETWEEN_COLLECTIONS:
             self._collected = time.perf_counter()

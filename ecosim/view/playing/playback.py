@@ -5,10 +5,10 @@ import time
 from functools import partial
 from typing import cast
 
-from ecosim.protocols.scene import Recording, Source
-from ecosim.protocols.workbench import HURRIED_TICKS, Workbench
+from ecosim.protocols.scene import Recording, SceneSource
+from ecosim.protocols.workbench import HURRIED_TICKS, ControllableRun
 from ecosim.view.desktop.pace import FRAMES_A_SECOND
-from ecosim.view.playing.errands import Errands
+from ecosim.view.playing.errands import BackgroundJobs
 
 SPEEDS = (*(2.0**power for power in range(-4, 7)), math.inf)  # ticks a frame
 
@@ -24,7 +24,7 @@ _MOST_PLAYED = 4  # ticks a frame
 class Playback:
     """Drives a run that only goes forwards."""
 
-    def __init__(self, source: Source, close_at_limit: bool = False) -> None:
+    def __init__(self, source: SceneSource, close_at_limit: bool = False) -> None:
         self._source = source
         self.speed = min(SPEEDS, key=lambda speed: abs(speed - source.stage.speed))
         self.paused = source.at_limit is not None
@@ -37,11 +37,11 @@ class Playback:
         self._seconds = _SECONDS_A_FRAME
 
     @property
-    def source(self) -> Source:
+    def source(self) -> SceneSource:
         return self._source
 
     @property
-    def other(self) -> Source | None:
+    def other(self) -> SceneSource | None:
         """The future that a fork left."""
         return None
 
@@ -120,7 +120,7 @@ class Playback:
     def _drive(self, ticks: int) -> None:
         self._after(ticks, self._timed(ticks, self.source))
 
-    def _timed(self, ticks: int, source: Source) -> float:
+    def _timed(self, ticks: int, source: SceneSource) -> float:
         """Advance, and give the seconds that a tick took."""
         before, began = source.tick, time.perf_counter()
         # The source finishes the tick that it has begun, so that one must fit too.
@@ -133,7 +133,7 @@ class Playback:
             self.paused, self._skip_frames = True, 0
 
 
-class Rewindable(Playback):
+class RewindablePlayback(Playback):
     """Drives a run that can also go back."""
 
     def __init__(self, recording: Recording, close_at_limit: bool = False) -> None:
@@ -170,7 +170,7 @@ class Rewindable(Playback):
             super().run_frame(answering=answering)
 
 
-class Replay(Rewindable):
+class ReplayPlayback(RewindablePlayback):
     """Drives a finished recording."""
 
     def __init__(self, recording: Recording) -> None:
@@ -199,28 +199,28 @@ class Replay(Rewindable):
         super()._advance(min(ticks, self.recording.span[1] - self.source.tick))
 
 
-class Steered(Rewindable):
+class LivePlayback(RewindablePlayback):
     """Drives a live run that can be changed and rewound. `patience` is that of its `errands`."""
 
-    def __init__(self, bench: Workbench, close_at_limit: bool = False, patience: float | None = None) -> None:
+    def __init__(self, bench: ControllableRun, close_at_limit: bool = False, patience: float | None = None) -> None:
         super().__init__(bench, close_at_limit)
-        self.errands = Errands(bench, patience)
+        self.errands = BackgroundJobs(bench, patience)
         self._flat_out = HURRIED_TICKS
         self._step_owed = False
         # Where the seeks that are under way lead.
         self._aims: list[int] = []
 
     @property
-    def source(self) -> Source:
+    def source(self) -> SceneSource:
         return self.errands.shown
 
     @property
-    def bench(self) -> Workbench:
+    def bench(self) -> ControllableRun:
         """Only to be read: whatever changes it is an errand."""
-        return cast(Workbench, self.errands.shown)
+        return cast(ControllableRun, self.errands.shown)
 
     @property
-    def other(self) -> Source | None:
+    def other(self) -> SceneSource | None:
         return self.bench.other
 
     @property

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from ecosim.kernels.compiler import Array
-from ecosim.protocols.scene import Frame, Inspection, Mark, Source
-from ecosim.protocols.workbench import Dial, Tool, Workbench
+from ecosim.protocols.scene import DrawCommand, Frame, Inspection, SceneSource
+from ecosim.protocols.workbench import ControllableRun, LiveSetting, Tool
 
 
-class Shelf:
+class SnapshotMemory:
     """Memory for one still after another. Fresh memory for a large world can take most of a frame to fill."""
 
     def __init__(self) -> None:
@@ -26,10 +26,10 @@ class Shelf:
         return copy
 
 
-class Still:
-    """A `Source` that stands still, until the next is put on its `shelf`. It can tell of one entity only."""
+class FrameSnapshot:
+    """A `SceneSource` that stands still, until the next is put on its `shelf`. It can tell of one entity only."""
 
-    def __init__(self, source: Source, entity: int | None, shelf: Shelf) -> None:
+    def __init__(self, source: SceneSource, entity: int | None, shelf: SnapshotMemory) -> None:
         frame = source.frame()
         self.stage, self.tick, self.ending, self.at_limit = source.stage, source.tick, source.ending, source.at_limit
         entities = {
@@ -52,21 +52,23 @@ class Still:
     def inspect(self, entity: int) -> Inspection | None:
         return self._inspections.get(entity)
 
-    def highlight(self, entity: int) -> tuple[Mark, ...]:
+    def highlight(self, entity: int) -> tuple[DrawCommand, ...]:
         return self._highlights.get(entity, ())
 
 
-class StillBench(Still):
-    def __init__(self, bench: Workbench, entity: int | None, in_other: bool, shelves: tuple[Shelf, Shelf]) -> None:
+class ControlsSnapshot(FrameSnapshot):
+    def __init__(
+        self, bench: ControllableRun, entity: int | None, in_other: bool, shelves: tuple[SnapshotMemory, SnapshotMemory]
+    ) -> None:
         super().__init__(bench, None if in_other else entity, shelves[0])
-        self.other = Still(bench.other, entity if in_other else None, shelves[1]) if bench.other else None
+        self.other = FrameSnapshot(bench.other, entity if in_other else None, shelves[1]) if bench.other else None
         self.span, self.failure, self.forked_at = bench.span, bench.failure, bench.forked_at
         self._dials, self._tools, self._interventions = bench.dials(), bench.tools(), [*bench.interventions()]
 
     def seek(self, tick: int) -> None:
         raise AssertionError
 
-    def dials(self) -> Sequence[Dial]:
+    def dials(self) -> Sequence[LiveSetting]:
         return self._dials
 
     def tools(self) -> Sequence[Tool]:

@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ecosim.view.playing.playback import Rewindable
+from ecosim.view.playing.playback import RewindablePlayback
 from ecosim.view.widgets.keys import Binding
 
 if TYPE_CHECKING:
-    from ecosim.view.watching.shell import Shell
+    from ecosim.view.watching.shell import RunScreen
 
 _PAN_PIXELS = 12
 _ZOOM = 1.04
 
 
-def bindings_of(shell: "Shell") -> list[Binding]:
+def bindings_of(shell: "RunScreen") -> list[Binding]:
     return [*_time(shell), *_changes(shell), *_view(shell), *_window(shell)]
 
 
@@ -22,11 +22,11 @@ def _both_ways(cycle: Callable[[int], None]) -> tuple[Callable[[], None], ...]:
     return partial(cycle, 1), partial(cycle, -1)
 
 
-def _time(shell: "Shell") -> Iterator[Binding]:
+def _time(shell: "RunScreen") -> Iterator[Binding]:
     playback, row = shell.playback, partial(Binding, "Time")
     yield row(("Space",), "Pause, or go on", playback.toggle)
     yield row((".",), "One tick forwards", playback.step, 0.4)
-    if isinstance(playback, Rewindable):
+    if isinstance(playback, RewindablePlayback):
         yield row((",",), "One tick backwards", partial(playback.step, -1), 0.4)
         yield row(("Home",), "Go to the first tick", lambda: playback.seek(playback.recording.span[0]))
         yield row(("End",), "Go to the latest tick", lambda: playback.seek(playback.recording.span[1]))
@@ -36,7 +36,7 @@ def _time(shell: "Shell") -> Iterator[Binding]:
     yield row(("S",), "Skip ahead without drawing", playback.skip, 0.2)
 
 
-def _changes(shell: "Shell") -> Iterator[Binding]:
+def _changes(shell: "RunScreen") -> Iterator[Binding]:
     row = partial(Binding, "Changing the world")
     if desk := shell.desk:
         yield row(("T", "Shift+T"), "Next tool, or the one before", _both_ways(shell.cycle_tools))
@@ -46,7 +46,7 @@ def _changes(shell: "Shell") -> Iterator[Binding]:
         yield row(("Ctrl+N",), "Start again with a new seed", partial(shell.leave, "again"))
 
 
-def _view(shell: "Shell") -> Iterator[Binding]:
+def _view(shell: "RunScreen") -> Iterator[Binding]:
     picture, camera, row = shell.picture, shell.picture.camera, partial(Binding, "Looking")
 
     def pan(across: int, down: int) -> None:
@@ -66,7 +66,7 @@ def _view(shell: "Shell") -> Iterator[Binding]:
     yield row(("Tab",), "Hide or show the side bar", shell.side.toggle)
 
 
-def _window(shell: "Shell") -> Iterator[Binding]:
+def _window(shell: "RunScreen") -> Iterator[Binding]:
     row = partial(Binding, "Window")
     yield row(("P", "F12"), "Save a screenshot", shell.ask_for_screenshot)
     if shell.can_film:

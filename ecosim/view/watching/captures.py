@@ -10,10 +10,10 @@ from pathlib import Path
 import pygame
 
 from ecosim.errors import EcosimError
-from ecosim.protocols.scene import Recording, Source
+from ecosim.protocols.scene import Recording, SceneSource
 from ecosim.saving import free_name, whole_file
 from ecosim.view.films.film import export
-from ecosim.view.playing.playback import Playback, Steered
+from ecosim.view.playing.playback import LivePlayback, Playback
 from ecosim.view.watching.messages import Messages
 
 Reopen = Callable[[], AbstractContextManager[Recording]]
@@ -23,7 +23,7 @@ Export = Callable[[Path], None]
 _TICKS_IN_A_GIF = 595  # every fifth fills its 120 frames
 
 
-def fresh_name(source: Source, suffix: str) -> Path:
+def fresh_name(source: SceneSource, suffix: str) -> Path:
     """A file in the current folder that does not exist, named after the world and the tick."""
     world = re.sub(r"[^\w-]+", "_", source.stage.world)[:40].strip("_-") or "world"
     return free_name(Path(f"{world}-{source.tick}{suffix}").absolute())
@@ -48,23 +48,23 @@ class Captures:
         self._write(path, lambda: save_png(surface, path))
 
     def tables(self, write: Export) -> None:
-        def begin(source: Source) -> None:
+        def begin(source: SceneSource) -> None:
             folder = fresh_name(source, "")
             self._write(folder, lambda: write(folder))
 
-        if isinstance(self._playback, Steered):
+        if isinstance(self._playback, LivePlayback):
             self._playback.errands.send("Exporting", begin)
         else:
             begin(self._playback.source)
 
     def gif(self) -> None:
         """Film the ticks up to the one that is shown, while the window goes on."""
-        if isinstance(self._playback, Steered):
+        if isinstance(self._playback, LivePlayback):
             self._playback.errands.send("Making a GIF", self._begin_gif)
         else:
             self._begin_gif(self._playback.source)
 
-    def _begin_gif(self, source: Source) -> None:
+    def _begin_gif(self, source: SceneSource) -> None:
         if self._reopen is None or (self._filming and self._filming.is_alive()):
             return
         path, tick, stack = fresh_name(source, ".gif"), source.tick, ExitStack()

@@ -7,7 +7,7 @@ from ecosim.view.painting.layout import Layout
 from ecosim.view.playing.playback import Playback
 from ecosim.view.widgets.elements import Button
 from ecosim.view.widgets.keys import Keyboard
-from ecosim.view.widgets.kit import Kit
+from ecosim.view.widgets.kit import WidgetFactory
 
 # The key, the symbol, the words, the width, and the gap to the button before.
 _FROM_LEFT = (
@@ -31,7 +31,7 @@ _FROM_RIGHT = (
 
 
 class Controls:
-    def __init__(self, kit: Kit, layout: Layout, keyboard: Keyboard, *, coloured: bool) -> None:
+    def __init__(self, kit: WidgetFactory, layout: Layout, keyboard: Keyboard, *, coloured: bool) -> None:
         useless = [*([] if coloured else ["C"]), *([] if layout.fields else ["F", "Tab"])]
         self._layout = layout
         self.buttons: dict[str, Button] = {}

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ecosim.errors import EcosimError
-from ecosim.protocols.workbench import Command, Dial, Set, Stroke, Tool, Use, Value, Workbench
-from ecosim.view.picture import Picture
-from ecosim.view.playing.playback import Steered
+from ecosim.protocols.workbench import Command, ControllableRun, LiveSetting, SetValues, Stroke, Tool, UseTool, Value
+from ecosim.view.picture import SceneRenderer
+from ecosim.view.playing.playback import LivePlayback
 from ecosim.view.watching.captures import fresh_name
 from ecosim.view.watching.messages import Messages
 from ecosim.view.widgets.dialogs import Dialog, ask_file, tell
@@ -23,8 +23,8 @@ class _Outcome(NamedTuple):
     """The interventions of the future that was left, if the run forked."""
 
 
-class Desk:
-    def __init__(self, playback: Steered, picture: Picture, gui: Gui, messages: Messages) -> None:
+class RunActions:
+    def __init__(self, playback: LivePlayback, picture: SceneRenderer, gui: Gui, messages: Messages) -> None:
         self._playback, self._picture, self._gui, self._messages = playback, picture, gui, messages
         self._errands = playback.errands
         self._saved = [list(playback.bench.interventions())]
@@ -54,19 +54,19 @@ class Desk:
     def _is_unsaved(self, made: Sequence[tuple[int, str]]) -> bool:
         return not any([*made] == saved[: len(made)] for saved in self._saved)
 
-    def dials(self) -> list[Dial]:
+    def dials(self) -> list[LiveSetting]:
         """With the values that are on their way, so that a slider does not jump back meanwhile."""
-        coming = {each.key: each.value for each in (*self._sent, *self._commands) if isinstance(each, Set)}
+        coming = {each.key: each.value for each in (*self._sent, *self._commands) if isinstance(each, SetValues)}
         return [replace(dial, value=coming.get(dial.key, dial.value)) for dial in self._playback.bench.dials()]
 
     def set(self, key: str, value: Value) -> None:
         self.settle()
         if any(dial.key == key and dial.value != value for dial in self.dials()):
-            self._submit(Set(key, value))
+            self._submit(SetValues(key, value))
 
     def use(self, tool: Tool, stroke: Stroke) -> None:
         self._tool = tool
-        self._submit(Use(tool.name, stroke))
+        self._submit(UseTool(tool.name, stroke))
 
     def lift(self) -> None:
         """End a gesture. Once its strokes have been applied, say so if they came to nothing."""
@@ -91,13 +91,13 @@ class Desk:
         self._playback.catch_up()
 
     def settle(self) -> None:
-        def apply(bench: Workbench) -> None:
+        def apply(bench: ControllableRun) -> None:
             for command in commands:
                 bench.submit(command)
 
         def answered(outcome: _Outcome) -> None:
             del self._sent[: len(commands)]
-            if any(isinstance(command, Use) for command in commands):
+            if any(isinstance(command, UseTool) for command in commands):
                 self._stroke_answered |= outcome.changed or bool(outcome.refusals)
 
         commands, self._commands = self._commands, []
@@ -124,7 +124,7 @@ class Desk:
             go()
 
     def keep(self, other: bool) -> None:
-        def choose(bench: Workbench) -> None:
+        def choose(bench: ControllableRun) -> None:
             if bench.other is not None:
                 bench.choose(other=other)
 
@@ -135,8 +135,10 @@ class Desk:
                 selection.clear()
             self._attempt("Dropping a future", choose, lambda _: setattr(selection, "in_other", False))
 
-    def _attempt(self, words: str, act: Callable[[Workbench], object], then: Callable[[_Outcome], object]) -> None:
-        def work(bench: Workbench) -> _Outcome:
+    def _attempt(
+        self, words: str, act: Callable[[ControllableRun], object], then: Callable[[_Outcome], object]
+    ) -> None:
+        def work(bench: ControllableRun) -> _Outcome:
             other, made = bench.other, [*bench.interventions()]
             try:
                 act(bench)
@@ -161,7 +163,7 @@ class Desk:
         self._errands.send(words, work, finish)
 
     def save(self, then: Callable[[], None] = lambda: None) -> None:
-        def write(path: Path, bench: Workbench) -> list[tuple[int, str]] | EcosimError:
+        def write(path: Path, bench: ControllableRun) -> list[tuple[int, str]] | EcosimError:
             try:
                 bench.save(path)
             except EcosimError as error:

@@ -11,11 +11,11 @@ from ecosim.view.painting import theme
 from ecosim.view.painting.icons import plate
 from ecosim.view.painting.layout import Layout
 from ecosim.view.painting.text import label, put
-from ecosim.view.widgets.kit import Kit
+from ecosim.view.widgets.kit import WidgetFactory
 
 
-class Futures:
-    def __init__(self, kit: Kit, layout: Layout, keep: Callable[[bool], None]) -> None:
+class BranchBars:
+    def __init__(self, kit: WidgetFactory, layout: Layout, keep: Callable[[bool], None]) -> None:
         self._px = px = layout.px
         self._cards = [strip.inflate(-px(20), -px(8)).move(0, px(4)) for strip in layout.names]
         self.buttons = [

@@ -7,24 +7,24 @@ from typing import Literal
 import pygame
 
 from ecosim.protocols.workbench import Point, Stroke, Tool
-from ecosim.view.desktop.pace import Rate
+from ecosim.view.desktop.pace import RateMeter
 from ecosim.view.field import overlays
 from ecosim.view.field.gestures import Gestures
 from ecosim.view.painting import theme
 from ecosim.view.painting.layout import USUAL, Parts
 from ecosim.view.painting.wording import capitalised
-from ecosim.view.panels.inspector import Inspector
-from ecosim.view.panels.palette import Palette
+from ecosim.view.panels.inspector import InspectorPanel
+from ecosim.view.panels.palette import ToolPalette
 from ecosim.view.panels.settings import SettingsPanel
 from ecosim.view.panels.sidebar import SideBar
 from ecosim.view.panels.tabs import panels_for
-from ecosim.view.picture import Picture
-from ecosim.view.playing.playback import Playback, Rewindable, Steered
+from ecosim.view.picture import SceneRenderer
+from ecosim.view.playing.playback import LivePlayback, Playback, RewindablePlayback
 from ecosim.view.watching.bindings import bindings_of
 from ecosim.view.watching.captures import Captures, Export, Reopen
 from ecosim.view.watching.controls import Controls
-from ecosim.view.watching.desk import Desk
-from ecosim.view.watching.futures import Futures
+from ecosim.view.watching.desk import RunActions
+from ecosim.view.watching.futures import BranchBars
 from ecosim.view.watching.messages import Messages
 from ecosim.view.watching.timeline import Timeline
 from ecosim.view.widgets.help import Help
@@ -37,7 +37,7 @@ _PRESSES = (pygame.KEYDOWN, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP, pygame
 _MOUSE = (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP, pygame.MOUSEWHEEL, pygame.MOUSEMOTION)
 
 
-class Shell:
+class RunScreen:
     """`back` names the screen that it was opened from. If `guarded`, it asks before changes are lost."""
 
     def __init__(
@@ -56,16 +56,16 @@ class Shell:
         self.export, self._warnings = export, warnings
         self.title = f"{playback.source.stage.world} - ecosim"
         self.outcome: Outcome | None = None
-        self.gui, self.messages, self._rate = Gui(USUAL), Messages(), Rate()
-        self.picture = Picture(playback, USUAL)
+        self.gui, self.messages, self._rate = Gui(USUAL), Messages(), RateMeter()
+        self.picture = SceneRenderer(playback, USUAL)
         self.captures = Captures(playback, reopen, self.messages)
         self.gestures = Gestures(self.picture.camera, self._use, self._select, self._lift)
-        self.palette = Palette(self.gestures, ("inspect", "Click anything to inspect it. Drag to pan."))
-        self.timeline = Timeline(playback) if isinstance(playback, Rewindable) else None
+        self.palette = ToolPalette(self.gestures, ("inspect", "Click anything to inspect it. Drag to pan."))
+        self.timeline = Timeline(playback) if isinstance(playback, RewindablePlayback) else None
         self.desk, self.settings, self.errands = None, None, None
         panels = panels_for(playback.source)
-        if isinstance(playback, Steered):
-            self.desk = Desk(playback, self.picture, self.gui, self.messages)
+        if isinstance(playback, LivePlayback):
+            self.desk = RunActions(playback, self.picture, self.gui, self.messages)
             self.settings = SettingsPanel(self.gui, self.desk.dials, self.desk.set)
             self.errands = playback.errands
             self.errands.selection = self.picture.selection
@@ -147,7 +147,7 @@ class Shell:
 
     def _select(self, future: int, point: Point, reach: float) -> None:
         if self.picture.select(future, point, reach):
-            for inspector in (panel for panel in self.side.panels if isinstance(panel, Inspector)):
+            for inspector in (panel for panel in self.side.panels if isinstance(panel, InspectorPanel)):
                 self.side.open(inspector)
 
     def resize(self, size: tuple[int, int], density: float = 1.0) -> None:
@@ -162,7 +162,7 @@ class Shell:
     def _arrange(self) -> None:
         """Make again the widgets that have moved."""
         picture, side = self.picture, self.side
-        tools = list(self.playback.bench.tools()) if isinstance(self.playback, Steered) else []
+        tools = list(self.playback.bench.tools()) if isinstance(self.playback, LivePlayback) else []
         picture.wanted = Parts(
             legend=side.panel is side.panels[0],
             side=not side.hidden,
@@ -182,7 +182,7 @@ class Shell:
         if kit := renewed("controls", layout.controls, bool(layout.fields), coloured):
             self.controls = Controls(kit, layout, self.keyboard, coloured=coloured)
         if kit := renewed("fields", layout.fields, layout.names):
-            self.futures = Futures(kit, layout, self._keep)
+            self.futures = BranchBars(kit, layout, self._keep)
             self.gestures.place(layout.fields, px)
         if kit := renewed("tabs", layout.tabs):
             self.side.place_tabs(kit, layout)

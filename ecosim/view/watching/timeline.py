@@ -6,13 +6,13 @@ from ecosim.view.painting import theme
 from ecosim.view.painting.icons import icon, plate
 from ecosim.view.painting.layout import Layout
 from ecosim.view.painting.text import label, put
-from ecosim.view.playing.playback import Rewindable
+from ecosim.view.playing.playback import RewindablePlayback
 
 _NEAR = 6  # pixels at scale 1, within which the pointer means a mark
 
 
 class Timeline:
-    def __init__(self, playback: Rewindable) -> None:
+    def __init__(self, playback: RewindablePlayback) -> None:
         self._playback = playback
 
     def place(self, layout: Layout) -> None:

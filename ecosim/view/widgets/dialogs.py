@@ -13,7 +13,7 @@ from ecosim.view.painting import theme
 from ecosim.view.painting.icons import plate
 from ecosim.view.painting.text import label, paragraph, put
 from ecosim.view.widgets.elements import clear_sheet
-from ecosim.view.widgets.kit import Gui, Kit
+from ecosim.view.widgets.kit import Gui, WidgetFactory
 from ecosim.view.widgets.styles import Style
 
 Answer = tuple[str, Callable[[], object]]  # a button's words, and what it does
@@ -21,7 +21,7 @@ Answer = tuple[str, Callable[[], object]]  # a button's words, and what it does
 _MOST_LINES = 16
 
 
-def lay_card(kit: Kit, size: tuple[int, int], card: pygame.Surface) -> pygame.Rect:
+def lay_card(kit: WidgetFactory, size: tuple[int, int], card: pygame.Surface) -> pygame.Rect:
     """Dim the window, and lay a card with these contents in the middle of it."""
     px, picture = kit.px, clear_sheet(size)
     picture.fill(theme.rgba(theme.faded(theme.BACKDROP, 0.6)))
@@ -48,7 +48,7 @@ class Dialog:
     def typed(self) -> str:
         return self._entry.get_text() if self._entry else self._typed or ""
 
-    def build(self, kit: Kit, size: tuple[int, int], close: Callable[[], None]) -> None:
+    def build(self, kit: WidgetFactory, size: tuple[int, int], close: Callable[[], None]) -> None:
         px, self._close = kit.px, close
         width, edge, pitch = px(760 if len(self.words) > 300 else 560), px(24), px(21)
         room = width - 2 * edge

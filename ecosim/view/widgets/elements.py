@@ -66,10 +66,10 @@ class Manager(UIManager):
         place = picture.get_rect(midtop=(x, y + gap))
         if place.bottom > whole.bottom:
             place.bottom = y - gap
-        return Sheet(self, place.clamp(whole.inflate(-px(8), 0)), picture, _TIP_LAYER)
+        return ImageWidget(self, place.clamp(whole.inflate(-px(8), 0)), picture, _TIP_LAYER)
 
 
-class Sheet(UIElement):
+class ImageWidget(UIElement):
     """A picture among the widgets. One that `blocks` keeps the mouse from all that is under it."""
 
     def __init__(

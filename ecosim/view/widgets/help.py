@@ -11,7 +11,7 @@ from ecosim.view.painting.text import label, put
 from ecosim.view.widgets.dialogs import lay_card
 from ecosim.view.widgets.elements import clear_sheet
 from ecosim.view.widgets.keys import Binding
-from ecosim.view.widgets.kit import Kit
+from ecosim.view.widgets.kit import WidgetFactory
 
 _MODIFIERS = (pygame.K_LSHIFT, pygame.K_RSHIFT, pygame.K_LCTRL, pygame.K_RCTRL, pygame.K_LALT, pygame.K_RALT)
 
@@ -23,7 +23,7 @@ class Help:
         cut = min(range(len(groups) + 1), key=lambda cut: max(_rows(groups[:cut]), _rows(groups[cut:])))
         self._columns = groups[:cut], groups[cut:]
 
-    def build(self, kit: Kit, size: tuple[int, int], close: Callable[[], None]) -> None:
+    def build(self, kit: WidgetFactory, size: tuple[int, int], close: Callable[[], None]) -> None:
         px, self._close = kit.px, close
         rows = max(map(_rows, self._columns))
         pitch, across = min(px(26), (size[1] - px(100)) // rows), px(464)

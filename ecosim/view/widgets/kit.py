@@ -10,7 +10,7 @@ from pygame_gui.elements import UITextEntryLine
 
 from ecosim.view.painting.layout import scale_of
 from ecosim.view.painting.text import label, printable
-from ecosim.view.widgets.elements import Button, Manager, Scroller, Sheet, Slider
+from ecosim.view.widgets.elements import Button, ImageWidget, Manager, Scroller, Slider
 from ecosim.view.widgets.styles import Style
 
 Widget = TypeVar("Widget", bound=UIElement)
@@ -23,26 +23,26 @@ _USERS_EVENTS = (
 )
 
 
-class Kit:
+class WidgetFactory:
     """Makes widgets, and removes them together. Places are in the window's pixels, and any text is safe."""
 
     def __init__(self, manager: Manager, layer: int = 1, container: UIContainer | None = None) -> None:
         self.px = manager.px
         self._manager, self._layer, self._container = manager, layer, container
         self._made: list[UIElement] = []
-        self._parts: list[Kit] = []
-        self._named: dict[str, tuple[Kit, object]] = {}
+        self._parts: list[WidgetFactory] = []
+        self._named: dict[str, tuple[WidgetFactory, object]] = {}
 
     @property
     def pointer(self) -> tuple[int, int]:
         return self._manager.pointer
 
-    def part(self) -> "Kit":
+    def part(self) -> "WidgetFactory":
         """A kit whose widgets can be cleared without the others."""
-        self._parts.append(part := Kit(self._manager, self._layer, self._container))
+        self._parts.append(part := WidgetFactory(self._manager, self._layer, self._container))
         return part
 
-    def renewed(self, name: str, *shows: object) -> "Kit | None":
+    def renewed(self, name: str, *shows: object) -> "WidgetFactory | None":
         """The part of that name, emptied; or None if its widgets were made for the same `shows`, and can stay."""
         part, shown = self._named.get(name) or (self.part(), None)
         if shows == shown:
@@ -51,11 +51,11 @@ class Kit:
         self._named[name] = part, shows
         return part
 
-    def sliding_part(self, area: pygame.Rect, height: int) -> "Kit":
+    def sliding_part(self, area: pygame.Rect, height: int) -> "WidgetFactory":
         """A part that is seen through `area`. Its places count from its own top left, and `slide` moves it."""
         frame = self._keep(UIContainer(area, self._manager))
         contents = UIContainer(pygame.Rect(0, 0, area.width, max(height, area.height)), self._manager, container=frame)
-        self._parts.append(part := Kit(self._manager, self._layer, contents))
+        self._parts.append(part := WidgetFactory(self._manager, self._layer, contents))
         return part
 
     def slide(self, offset: int) -> None:
@@ -97,9 +97,9 @@ class Kit:
     def scroller(self, area: pygame.Rect) -> Scroller:
         return self._keep(Scroller(self._manager, area))
 
-    def sheet(self, place: pygame.Rect, picture: pygame.Surface, *, blocks: bool = False) -> Sheet:
+    def sheet(self, place: pygame.Rect, picture: pygame.Surface, *, blocks: bool = False) -> ImageWidget:
         """A picture, under this kit's other widgets."""
-        return self._keep(Sheet(self._manager, place, picture, self._layer - 1, blocks=blocks))
+        return self._keep(ImageWidget(self._manager, place, picture, self._layer - 1, blocks=blocks))
 
     def entry(self, place: pygame.Rect, text: str, *, selected: bool = True) -> UITextEntryLine:
         """A line to type in. It has the keyboard, and typing replaces `text` if that is `selected`."""
@@ -116,7 +116,7 @@ class Kit:
 class Modal(Protocol):
     """What is shown over everything, and has the keyboard and mouse to itself."""
 
-    def build(self, kit: Kit, size: tuple[int, int], close: Callable[[], None]) -> None: ...
+    def build(self, kit: WidgetFactory, size: tuple[int, int], close: Callable[[], None]) -> None: ...
 
     def press(self, event: pygame.Event) -> bool:
         """Take a key that is pressed, or leave it to the widgets."""
@@ -134,8 +134,8 @@ class Gui:
         """Start a new `kit` at that size's scale. Every widget must be made again, except those of the modal."""
         self.size, self.density, self.scale = size, density, scale_of(size, density)
         self._manager = Manager(size, self.scale)
-        self.kit = Kit(self._manager)
-        self._modal_kit = Kit(self._manager, _DIALOG_LAYER)
+        self.kit = WidgetFactory(self._manager)
+        self._modal_kit = WidgetFactory(self._manager, _DIALOG_LAYER)
         if self.modal:
             self.open(self.modal)
 
