@@ -6,7 +6,7 @@ import sys
 
 def main() -> int:
     try:
-        from ecosim.console import accept_any_text, exit_at_ctrl_c
+        from ecosim.common.console import accept_any_text, exit_at_ctrl_c
 
         exit_at_ctrl_c()
     except KeyboardInterrupt:

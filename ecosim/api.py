@@ -1,8 +1,21 @@
 """The names that the package `ecosim` exports."""
 
-from ecosim.compiling.structs import Struct, in_python, shared
-from ecosim.compiling.vector import Vector
-from ecosim.components import (
+from ecosim.app.app import App
+from ecosim.app.card import Card
+from ecosim.app.drawing.canvas import Canvas
+from ecosim.app.drawing.sketch import Sketch
+from ecosim.app.obstacle_tools import add_obstacle_tools
+from ecosim.app.plugin import Replaces, TextFile
+from ecosim.app.schedule import PHASES
+from ecosim.app.strokes import grabs, tidy, tidy_point, tidy_shift
+from ecosim.common.colours import PALETTE
+from ecosim.common.errors import EcosimError, EcosimWarning, InputError, NoSuchEntityError, RunError, SettingError
+from ecosim.common.saving import whole_file
+from ecosim.common.settings import OR_FALSE, Settings, check_name, setting, shown
+from ecosim.common.wording import counted
+from ecosim.compiler.structs import Struct, in_python, shared
+from ecosim.compiler.vector import Vector
+from ecosim.ecs.builtin_components import (
     Body,
     Brain,
     Costs,
@@ -18,36 +31,23 @@ from ecosim.components import (
     Sense,
     Start,
 )
-from ecosim.core.app import App
-from ecosim.core.canvas import Canvas
-from ecosim.core.card import Card
-from ecosim.core.clock import NEVER, Alarm
-from ecosim.core.component import Component, component, field
-from ecosim.core.fixtures import Fixtures
-from ecosim.core.genome import Genome
-from ecosim.core.life import Life
-from ecosim.core.obstacle_tools import add_obstacle_tools
-from ecosim.core.obstacles import Obstacle, ObstacleShape
-from ecosim.core.plugin import Replaces, TextFile
-from ecosim.core.schedule import PHASES
-from ecosim.core.settings import OR_FALSE, Settings, check_name, setting, shown
-from ecosim.core.sketch import Sketch
-from ecosim.core.strokes import grabs, tidy, tidy_point, tidy_shift
-from ecosim.core.system import System
-from ecosim.core.systems.context import Context
-from ecosim.core.systems.function import SystemFunction, only, system
-from ecosim.core.systems.layer import Layer
-from ecosim.core.systems.query import Nearby, Query
-from ecosim.core.world import World
-from ecosim.errors import EcosimError, EcosimWarning, InputError, NoSuchEntityError, RunError, SettingError
-from ecosim.loading import load
-from ecosim.protocols.scene import PALETTE
-from ecosim.protocols.workbench import Stroke
+from ecosim.ecs.clock import NEVER, Alarm
+from ecosim.ecs.component import Component, component, field
+from ecosim.ecs.fixtures import Fixtures
+from ecosim.ecs.genome import Genome
+from ecosim.ecs.life import Life
+from ecosim.ecs.obstacles import Obstacle, ObstacleShape
+from ecosim.ecs.systems.context import Context
+from ecosim.ecs.systems.layer import Layer
+from ecosim.ecs.systems.query import Nearby, Query
+from ecosim.ecs.systems.system_class import System
+from ecosim.ecs.systems.system_function import SystemFunction, only, system
+from ecosim.ecs.world import World
+from ecosim.protocols.controls import Stroke
 from ecosim.replay import change, open_replay, record, resume, verify
+from ecosim.run.loading import load
 from ecosim.run.simulation import Simulation
-from ecosim.saving import whole_file
 from ecosim.version import __version__
-from ecosim.wording import counted
 
 __all__ = [
     "NEVER",

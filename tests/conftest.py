@@ -6,15 +6,13 @@ import subprocess
 import sys
 import textwrap
 from dataclasses import dataclass
-from pathlib import Path
 
 import platformdirs
 import pytest
 
 from ecosim.cli import main
-from ecosim.lab.running import perform
-
-ROOT = Path(__file__).parents[1]
+from ecosim.experiments.running.job import perform
+from tests.support.paths import ROOT
 
 
 def pytest_runtest_setup(item):
@@ -83,8 +81,10 @@ def new_process(folder):
 @pytest.fixture
 def no_processes(monkeypatch):
     """Do the runs in this process, which spares each sweep the second that a worker takes to start."""
-    monkeypatch.setattr("ecosim.lab.workers.ProcessPool.warm_up", lambda *_: None)
-    monkeypatch.setattr("ecosim.lab.workers.ProcessPool.outcomes", lambda _, jobs: ([perform(job)] for job in jobs))
+    monkeypatch.setattr("ecosim.experiments.running.process_pool.ProcessPool.warm_up", lambda *_: None)
+    monkeypatch.setattr(
+        "ecosim.experiments.running.process_pool.ProcessPool.outcomes", lambda _, jobs: ([perform(job)] for job in jobs)
+    )
 
 
 @pytest.fixture

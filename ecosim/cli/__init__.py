@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import cyclopts
 
-from ecosim.cli import experiments, pedigrees, replays, runs, studio, worlds
+from ecosim.cli import experiments, gallery, pedigrees, replays, runs, worlds
 from ecosim.cli.terminal import compiling_shown, say
-from ecosim.console import INTERRUPTED, reliable_ctrl_c
-from ecosim.errors import EcosimError, InputError, warnings_to
-from ecosim.kernels.compiler import on_first_compile
+from ecosim.common.console import INTERRUPTED, reliable_ctrl_c
+from ecosim.common.errors import EcosimError, InputError, warnings_to
+from ecosim.compiler.kernel import on_first_compile
 from ecosim.version import __version__
 
 app = cyclopts.App(
@@ -32,7 +32,7 @@ app.command(pedigrees.pedigree)
 app.command(experiments.sweep)
 app.command(experiments.report)
 app.command(experiments.rerun)
-app.command(studio.edit)
+app.command(gallery.edit)
 app.command(worlds.check)
 app.command(worlds.list_shipped, name="list")
 app.command(worlds.new)
@@ -50,7 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             compiling_shown(),
         ):
             words = list(sys.argv[1:] if arguments is None else arguments)
-            code = int(app(words)) if words else studio.gallery()
+            code = int(app(words)) if words else gallery.gallery()
             print(end="", flush=True)  # so that a failure to write comes now, and not as Python exits
         return code
     except (EcosimError, cyclopts.CycloptsError) as error:

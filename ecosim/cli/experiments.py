@@ -12,10 +12,10 @@ from pathlib import Path
 from ecosim.cli.options import Count, Mods, NoCompile, RunOptions, plain_python
 from ecosim.cli.runs import conduct
 from ecosim.cli.terminal import interruptions, progress_bar, say
-from ecosim.errors import InputError
-from ecosim.files.provenance import OriginCommand
-from ecosim.quoting import command_line
-from ecosim.wording import counted
+from ecosim.common.errors import InputError
+from ecosim.common.shell_quoting import command_line
+from ecosim.common.wording import counted
+from ecosim.files.results.provenance import OriginCommand
 
 # Between two lines of progress in a log.
 LOG_SECONDS = 10
@@ -49,10 +49,10 @@ def sweep(
     force
         Replace the results that the folder holds. The finished runs of this same sweep are kept, if it is unfinished.
     """
-    from ecosim.lab.cluster import dask_workers
-    from ecosim.lab.experiment import read_experiment
-    from ecosim.lab.planning import plan
-    from ecosim.lab.workers import local_workers
+    from ecosim.experiments.planning.experiment_file import read_experiment
+    from ecosim.experiments.planning.plan import plan
+    from ecosim.experiments.running.cluster import dask_workers
+    from ecosim.experiments.running.process_pool import local_workers
 
     if scheduler is not None and workers is not None:
         raise InputError("--workers counts processes on this machine, so it cannot go with --scheduler")
@@ -60,12 +60,12 @@ def sweep(
     runs = given.variation.count * len(given.seeds)
     workforce = local_workers(workers, runs) if scheduler is None else dask_workers(scheduler, say)
     with plain_python(no_compile), workforce as pool:
-        from ecosim.lab import sweeping  # only now, since pyarrow starts a thread
+        from ecosim.experiments.running import sweep
 
         with redirect_stdout(sys.stderr), progress_bar("checking") as show:
             planned = plan(given, mod or (), show, say)
         with interruptions() as interrupted, _progress() as show:
-            tally = sweeping.sweep(planned, out, pool, progress=show, interrupted=interrupted, as_csv=csv, force=force)
+            tally = sweep.sweep(planned, out, pool, progress=show, interrupted=interrupted, as_csv=csv, force=force)
     total, done = planned.design.runs, len(tally.outcomes)
     errors = Counter(each.error for each in tally.outcomes if each.error)
     there = "was there already" if tally.kept == 1 else "were there already"
@@ -83,9 +83,9 @@ def sweep(
 
 
 def _print_findings(folder: Path) -> None:
-    from ecosim.lab.analysis import Analysis
-    from ecosim.lab.results import read_results
-    from ecosim.lab.sentences import what_happened
+    from ecosim.experiments.analysis.overview import Analysis
+    from ecosim.experiments.analysis.results import read_results
+    from ecosim.experiments.report.sentences import what_happened
 
     analysis = Analysis(read_results(folder))
     for subject, text in what_happened(analysis):
@@ -102,15 +102,15 @@ def report(source: Path, /, *, force: bool = False) -> None:
     force
         For a replay, replace an earlier report that differs, such as run-report.html.
     """
-    from ecosim.lab.replay_report import write_replay_report
-    from ecosim.lab.reporting import write_report
+    from ecosim.experiments.report.page import write_report
+    from ecosim.experiments.report.replay_report import write_replay_report
 
     print(f"Wrote {write_replay_report(source, force, say) if source.is_file() else write_report(source)}")
 
 
 def rerun(folder: Path, run: Count, /, *, options: RunOptions | None = None) -> int:
     """Run one row of a sweep again alone, given its number in the column `run`."""
-    from ecosim.lab.rerunning import check_rerun, restart
+    from ecosim.experiments.running.single_row import check_rerun, restart
 
     given = options or RunOptions()
     prepare = cache(lambda: restart(folder, run, given.mod, given.seed, given.overrides, given.threads))

@@ -9,10 +9,10 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter, validators
 
-from ecosim.core.world import NO_COMPILE
-from ecosim.errors import InputError
-from ecosim.files.world import parse_assignment
-from ecosim.saving import check_new
+from ecosim.common.errors import InputError
+from ecosim.common.saving import check_new
+from ecosim.ecs.world import NO_COMPILE
+from ecosim.files.world_file import parse_assignment
 
 Count = Annotated[int, Parameter(validator=validators.Number(gte=0))]
 Mods = Annotated[

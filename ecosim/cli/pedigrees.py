@@ -6,11 +6,11 @@ from pathlib import Path
 
 from ecosim.cli.options import check_not_input
 from ecosim.cli.terminal import say
-from ecosim.errors import InputError
-from ecosim.files.folder import claim_folder
-from ecosim.files.results import METRICS, SUMMARY, UNFINISHED_PEDIGREE
-from ecosim.saving import check_new, whole_file
-from ecosim.wording import counted
+from ecosim.common.errors import InputError
+from ecosim.common.saving import check_new, whole_file
+from ecosim.common.wording import counted
+from ecosim.files.results.folder import claim_folder
+from ecosim.files.results.tables import METRICS, SUMMARY, UNFINISHED_PEDIGREE
 
 
 def pedigree(
@@ -29,7 +29,7 @@ def pedigree(
     force
         Overwrite the files that --alife and --newick name, or replace ecosim's earlier exports in the folder.
     """
-    from ecosim.files import phylogeny
+    from ecosim.files.results import phylogeny
 
     found = phylogeny.read_pedigree(run)
     if not found.finished:

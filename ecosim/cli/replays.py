@@ -9,12 +9,12 @@ from pathlib import Path
 import ecosim
 from ecosim.cli.options import Count, Mods, NoCompile, check_distinct, check_picture, plain_python
 from ecosim.cli.terminal import interruptions, progress_bar, say
-from ecosim.errors import InputError, warn
-from ecosim.files.folder import claim_folder
-from ecosim.files.mods import load_mods
-from ecosim.files.results import METRICS, SUMMARY, WORLD
+from ecosim.common.errors import InputError, warn
+from ecosim.files.mods.discovery import load_mods
+from ecosim.files.results.folder import claim_folder
+from ecosim.files.results.tables import METRICS, SUMMARY, WORLD
 from ecosim.replay import Replay
-from ecosim.replay.tables import export_tables, write_simulated_outputs, write_tables
+from ecosim.replay.results_export import export_tables, write_simulated_outputs, write_tables
 from ecosim.run.summary import describe_run
 
 

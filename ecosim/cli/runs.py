@@ -11,17 +11,17 @@ from pathlib import Path
 import ecosim
 from ecosim.cli.options import Count, RunOptions, check_distinct, check_not_input, check_picture, plain_python
 from ecosim.cli.terminal import interruptions, is_compiling, progress_bar, say
-from ecosim.errors import EcosimError, InputError, RunError, warnings_to
-from ecosim.files.folder import ResultFolder, claim_folder
-from ecosim.files.provenance import OriginCommand
-from ecosim.loading import new_seed
+from ecosim.common.errors import EcosimError, InputError, RunError, warnings_to
+from ecosim.common.saving import check_new, free_name
+from ecosim.files.results.folder import ResultFolder, claim_folder
+from ecosim.files.results.provenance import OriginCommand
+from ecosim.live import Branch, steer
 from ecosim.run.limits import Limit
-from ecosim.run.output import RunOrigin, result_files, write_results
+from ecosim.run.loading import new_seed
+from ecosim.run.result_writer import RunOrigin, result_files, write_results
+from ecosim.run.scene_source import SimulationScene
 from ecosim.run.simulation import Simulation
 from ecosim.run.summary import describe_run
-from ecosim.run.watching import SimulationScene
-from ecosim.saving import check_new, free_name
-from ecosim.steering import Branch, steer
 
 # How often a headless run looks up from its work, in seconds.
 GLANCE = 0.1

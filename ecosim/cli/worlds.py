@@ -7,16 +7,16 @@ from pathlib import Path
 
 import ecosim
 from ecosim.cli.options import WorldOptions, plain_python
-from ecosim.errors import InputError, warnings_to
+from ecosim.common.errors import InputError, warnings_to
+from ecosim.common.saving import whole_file
+from ecosim.common.shell_quoting import command_line
 from ecosim.files import shipped
-from ecosim.files.mods import installed
+from ecosim.files.mods.discovery import installed
 from ecosim.files.text import read_text
-from ecosim.files.world import parse_toml
-from ecosim.quoting import command_line
+from ecosim.files.world_file import parse_toml
+from ecosim.files.world_settings import WorldSettings
 from ecosim.run.limits import Limit
 from ecosim.run.loop import TICKS_BEFORE_REVIEW
-from ecosim.saving import whole_file
-from ecosim.world_settings import WorldSettings
 
 TRIAL_SECONDS = 1.0
 STARTERS = {".toml": shipped.WORLDS / "forage.toml", ".py": Path(__file__).with_name("starter_mod.py")}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import platformdirs
 import xxhash
 
-from ecosim.saving import whole_file, writing
+from ecosim.common.saving import whole_file, writing
 
 
 class Draft(NamedTuple):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from ecosim.errors import InputError, suggest
+from ecosim.common.errors import InputError, suggest
 from ecosim.files.text import read_text
 
 _PACKAGE = Path(__file__).parents[1]

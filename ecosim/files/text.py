@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ecosim.errors import InputError
+from ecosim.common.errors import InputError
 
 MOST_BYTES = 16 * 2**20
 ABOUT_BACKSLASHES = "In TOML a backslash begins an escape, so write a path with forward slashes, on Windows too"

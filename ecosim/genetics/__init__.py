@@ -1,15 +1,15 @@
-"""Genomes, the operators on them, and the parts that a generational world is made of. See docs/evolution.md."""
+"""Genomes, the operators on them, and the parts that a generational world is made of."""
 
-from ecosim.genetics import crossover, mutation, rhythms, segments, selection
+from ecosim.genetics import crossover, curve_mutation, mutation, segments, selection
 from ecosim.genetics.archive import Archive
+from ecosim.genetics.champion_painter import ChampionPainter
 from ecosim.genetics.classic import Classic, Crossover, Mutation, Selection
-from ecosim.genetics.evolution import CompiledTask, Fitness, Results, Strategy, Task
 from ecosim.genetics.genomes import HEADINGS, MOVES, GenomeBatch, GenomeSpec, new_key, random_gene
 from ecosim.genetics.inheritance import inherit
-from ecosim.genetics.moving import CurveSettings, Limb, LocomotionTask, Standing, Trial
-from ecosim.genetics.parade import ChampionPainter
+from ecosim.genetics.locomotion import CurveSettings, Limb, LocomotionTask, Standing, Trial
+from ecosim.genetics.navigation import Fate, NavigationTask, Walk, lay_course
 from ecosim.genetics.periodic import PERIOD, PeriodicGenome, curve_at
-from ecosim.genetics.walking import Fate, NavigationTask, Walk, lay_course
+from ecosim.genetics.task_and_strategy import CompiledTask, Fitness, Results, Strategy, Task
 
 __all__ = [
     "HEADINGS",
@@ -39,12 +39,12 @@ __all__ = [
     "Walk",
     "crossover",
     "curve_at",
+    "curve_mutation",
     "inherit",
     "lay_course",
     "mutation",
     "new_key",
     "random_gene",
-    "rhythms",
     "segments",
     "selection",
 ]

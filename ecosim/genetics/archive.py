@@ -11,10 +11,10 @@ import numpy as np
 
 from ecosim import Canvas, SettingError, World
 from ecosim.genetics import segments
-from ecosim.genetics.evolution import Results, Strategy, Task
 from ecosim.genetics.genomes import GenomeBatch, new_key
+from ecosim.genetics.navigation import NavigationTask
 from ecosim.genetics.segments import DEGREES, copy_genes, rejoin, reshape, wander
-from ecosim.genetics.walking import NavigationTask
+from ecosim.genetics.task_and_strategy import Results, Strategy, Task
 from ecosim.kernels import Array, checked, kernel, signed, span, uniform, unsigned
 
 # An entry of the archive: its cell, where its genome begins in the store, how many of those genes lead into

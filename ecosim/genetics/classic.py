@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ecosim.genetics import crossover, selection
-from ecosim.genetics.evolution import Results, Strategy
 from ecosim.genetics.genomes import GenomeBatch, GenomeSpec
+from ecosim.genetics.task_and_strategy import Results, Strategy
 from ecosim.kernels import Array
 
 Selection = Callable[[Array, int, np.random.Generator], Array]

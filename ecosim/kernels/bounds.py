@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ecosim.kernels.compiler import Array, in_place, span, subroutine
+from ecosim.compiler.kernel import Array, in_place, span, subroutine
 
 
 @subroutine

@@ -5,8 +5,8 @@ A choice among a cell's four sides is a number with a bit for each, so `&` gives
 
 import numpy as np
 
-from ecosim.kernels.chance import shuffled
-from ecosim.kernels.compiler import Array, checked, kernel, signed, span, subroutine, unsigned
+from ecosim.compiler.kernel import Array, checked, kernel, signed, span, subroutine, unsigned
+from ecosim.kernels.rng import shuffled
 from ecosim.kernels.walls import cell_of
 
 Cell = tuple[int, int]

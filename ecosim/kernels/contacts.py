@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ecosim.kernels.compiler import Array, in_place, kernel, signed, span, subroutine, unsigned
+from ecosim.compiler.kernel import Array, in_place, kernel, signed, span, subroutine, unsigned
 from ecosim.kernels.grid import Grid, bits_of, places_near, rows_near
-from ecosim.kernels.lanes import LANES, closest
+from ecosim.kernels.simd import LANES, closest
 
 # Circles that were pushed exactly apart must not count as overlapping again through rounding.
 TIGHT = 1 - 1e-9

@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from ecosim.kernels.chance import uniform
-from ecosim.kernels.compiler import Array, in_place, kernel, rarely_called, signed, span, subroutine, unsigned
-from ecosim.kernels.lanes import LANES, closest
-from ecosim.kernels.sight import horizon, in_sight
+from ecosim.compiler.kernel import Array, in_place, kernel, rarely_called, signed, span, subroutine, unsigned
+from ecosim.kernels.line_of_sight import horizon, in_sight
+from ecosim.kernels.rng import uniform
+from ecosim.kernels.simd import LANES, closest
 from ecosim.kernels.walls import Walls, cell_of
 
 # The points in cell order, then LANES of NaN; the index that each had; where each cell begins; the grid's left

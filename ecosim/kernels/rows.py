@@ -8,7 +8,7 @@ The directory has a power of two of slots. Slot `id % slots` holds that id and i
 
 import numpy as np
 
-from ecosim.kernels.compiler import Array, kernel, signed, span, subroutine
+from ecosim.compiler.kernel import Array, kernel, signed, span, subroutine
 
 
 @subroutine

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ecosim.kernels.compiler import Array, kernel, rarely_called, subroutine
+from ecosim.compiler.kernel import Array, kernel, rarely_called, subroutine
 
 # The shapes; where each cell's list begins; the lists of shapes; cells per unit of length; columns; rows.
 WallGrid = tuple[Array, Array, Array, float, int, int]

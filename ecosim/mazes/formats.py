@@ -2,7 +2,7 @@
 
 from types import ModuleType
 
-from ecosim.core.plugin import TextFile
+from ecosim.app.plugin import TextFile
 from ecosim.mazes import letter_grids, micromouse, moving_ai, wall_lists
 from ecosim.mazes.lines import Line, filled_lines
 from ecosim.mazes.maze import Maze

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ecosim.errors import InputError
+from ecosim.common.errors import InputError
 from ecosim.kernels import Array, kernel, uniform, unsigned
 from ecosim.mazes.maze import MOST_SIDE, Maze, exits_of
 

@@ -2,9 +2,9 @@
 
 import re
 
+from ecosim.common.wording import counted
 from ecosim.mazes.lines import Line, among, characters, check_characters, check_size, only_start
 from ecosim.mazes.maze import Maze, cells_where, exits_around
-from ecosim.wording import counted
 
 _LETTERS = "XOSFxosf"
 _SEPARATORS = " \t\xa0,;\"'"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecosim.errors import InputError
+from ecosim.common.errors import InputError
 from ecosim.kernels import Array
 from ecosim.mazes.maze import MOST_SIDE, Cell
 

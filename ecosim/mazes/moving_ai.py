@@ -2,9 +2,9 @@
 
 import re
 
+from ecosim.common.wording import counted
 from ecosim.mazes.lines import Line, among, characters, check_characters, check_size
 from ecosim.mazes.maze import Maze, exits_around
-from ecosim.wording import counted
 
 _HEADER = re.compile(r"\s*(?:type\s+octile|(height|width)\s+([0-9]{1,18}))\s*", re.IGNORECASE | re.ASCII)
 _FOREIGN = re.compile("[^.GS@OTWgsotw]")

@@ -7,17 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, runtime_checkable
 
-from ecosim.kernels.compiler import Array
-
-COLOUR = r"^#([0-9a-fA-F]{2}){3,4}$"
-# For a dark ground. Any two differ in lightness or hue enough to survive each of the common colour blindnesses.
-PALETTE = ("#56b4e9", "#f69905", "#fff254", "#b77ba6", "#53fbc1", "#d45c17", "#7275ec", "#ecf1f5")
-
-
-def packed_colour(colour: str) -> int:
-    """Turn "#rrggbb" or "#rrggbbaa" into 0xAARRGGBB."""
-    return int((colour[7:] or "ff") + colour[1:7], 16)
-
+from ecosim.compiler.kernel import Array
 
 Shape = Literal["circle", "diamond", "square", "obstacle", "rod"]
 MarkKind = Literal[

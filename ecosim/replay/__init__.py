@@ -1,6 +1,6 @@
-"""The one durable record of a run: frames to watch it by, and keyframes to go on from. See docs/replays.md."""
+"""The one durable record of a run: frames to watch it by, and keyframes to go on from."""
 
-from ecosim.replay.intervening import change
+from ecosim.replay.interventions import change
 from ecosim.replay.reader import Replay, open_replay
 from ecosim.replay.recorder import record
 from ecosim.replay.resuming import resume

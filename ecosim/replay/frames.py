@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecosim.compiling.structs import Struct, in_python, shared
-from ecosim.core.observer import TickObserver
-from ecosim.core.sketch import enlarged
-from ecosim.core.table import Table
-from ecosim.kernels import Array, deltas, in_place
+from ecosim.app.drawing.sketch import enlarged
+from ecosim.compiler.structs import Struct, in_python, shared
+from ecosim.ecs.systems.tick_observer import TickObserver
+from ecosim.ecs.table import Table
+from ecosim.files.world_settings import MOST_ENTITIES
+from ecosim.kernels import Array, delta_coding, in_place
 from ecosim.protocols.scene import Frame, Look, SceneInfo
-from ecosim.replay.hashes import DIGEST_BYTES, HashLog
-from ecosim.replay.log import MOST_BYTES, DamageError
-from ecosim.replay.marks import DrawCommandDecoder, DrawCommandEncoder
-from ecosim.run.watching import SimulationScene
-from ecosim.world_settings import MOST_ENTITIES
+from ecosim.replay.container import MOST_BYTES, DamageError
+from ecosim.replay.draw_commands import DrawCommandDecoder, DrawCommandEncoder
+from ecosim.replay.hash_log import DIGEST_BYTES, HashLog
+from ecosim.run.scene_source import SimulationScene
 
 _DIGEST = struct.Struct(f"{DIGEST_BYTES}s")
 POSITIONS_A_TILE = 64
@@ -72,19 +72,19 @@ class _TableEncoder(Struct):
 
     def __init__(self, table: Table, columns: dict[str, str], channels: list[Channel]) -> None:
         self.table, self.columns, self.channels = table, columns, channels
-        self.known_rows = deltas.CHANNELS + len(channels) - 1
+        self.known_rows = delta_coding.CHANNELS + len(channels) - 1
         self.memory = np.zeros((self.known_rows + len(channels) + 1, 0), np.int64)
         self.follow_table()
 
     def restart(self) -> None:
-        self.memory[: self.known_rows], self.memory[self.known_rows :] = 0, deltas.UNSEEN
+        self.memory[: self.known_rows], self.memory[self.known_rows :] = 0, delta_coding.UNSEEN
 
     @in_python
     def follow_table(self) -> None:
         table, places, old = self.table, [], self.memory
         for channel in self.channels:
             column = table.whole[name := self.columns[channel.name]]
-            kind = {"f": deltas.FLOAT, "i": deltas.INTEGER, "b": deltas.BOOL}[column.dtype.kind]
+            kind = {"f": delta_coding.FLOAT, "i": delta_coding.INTEGER, "b": delta_coding.BOOL}[column.dtype.kind]
             first = table.offset(name) // column.itemsize + (channel.axis or 0)
             places.append((kind, first, column.ndim, channel.low, channel.scale))
         self.places = np.array(places, float)
@@ -93,12 +93,12 @@ class _TableEncoder(Struct):
         self.memory[:, : old.shape[1]] = old
 
     def most_bytes(self) -> int:
-        return (self.table.count + 1) * (deltas.POSITION_BYTES + deltas.CHANNEL_BYTES * len(self.places))
+        return (self.table.count + 1) * (delta_coding.POSITION_BYTES + delta_coding.CHANNEL_BYTES * len(self.places))
 
     def encode(self, out: Array, at: int) -> int:
         if self.table.capacity != self.memory.shape[1]:
             self.follow_table()
-        return deltas.encode_rows(self.table.buffer, self.table.count, self.places, self.memory, out, at)
+        return delta_coding.encode_rows(self.table.buffer, self.table.count, self.places, self.memory, out, at)
 
 
 class FrameEncoder(TickObserver):
@@ -213,7 +213,8 @@ class FrameDecoder:
     def __init__(self, stage: SceneInfo, channels: dict[str, list[Channel]]) -> None:
         self._channels = {look.prefab: channels[look.prefab] for look in stage.looks}
         self._known = {
-            prefab: np.zeros((deltas.CHANNELS + len(each) - 1, 0), np.int64) for prefab, each in self._channels.items()
+            prefab: np.zeros((delta_coding.CHANNELS + len(each) - 1, 0), np.int64)
+            for prefab, each in self._channels.items()
         }
         self.counts = dict.fromkeys(self._known, 0)
         self._marks = DrawCommandDecoder()
@@ -226,10 +227,10 @@ class FrameDecoder:
         (self.digest,) = _DIGEST.unpack_from(memory := coded.data, at)
         at = self._marks.decode(memory, at + _DIGEST.size)
         for prefab, known in self._known.items():
-            count = self.counts[prefab] = deltas.count_rows(coded, at)
+            count = self.counts[prefab] = delta_coding.count_rows(coded, at)
             if count > known.shape[1]:
                 known = self._known[prefab] = self._with_room(known, count)
-            if count < 0 or (at := deltas.decode_rows(coded, at, known)) < 0:
+            if count < 0 or (at := delta_coding.decode_rows(coded, at, known)) < 0:
                 raise DamageError("corrupt")
         return at
 
@@ -246,9 +247,9 @@ class FrameDecoder:
 
     def _columns(self, prefab: str) -> dict[str, Array]:
         known, (position, _, *others) = self._known[prefab][:, : self.counts[prefab]], self._channels[prefab]
-        columns = {"ids": known[deltas.CHANNELS].copy()}
-        columns["position"] = _values(known[deltas.PLACE : deltas.CHANNELS].T, position)
-        for channel, whole in zip(others, known[deltas.CHANNELS + 1 :], strict=True):
+        columns = {"ids": known[delta_coding.CHANNELS].copy()}
+        columns["position"] = _values(known[delta_coding.PLACE : delta_coding.CHANNELS].T, position)
+        for channel, whole in zip(others, known[delta_coding.CHANNELS + 1 :], strict=True):
             if channel.axis is None:
                 columns[channel.name] = _values(whole, channel)
             else:
@@ -258,5 +259,5 @@ class FrameDecoder:
 
 def _values(whole: Array, channel: Channel) -> Array:
     values: Array = whole.astype(float, order="C")
-    values[whole == deltas.MISSING] = np.nan
+    values[whole == delta_coding.MISSING] = np.nan
     return values / channel.scale + channel.low

@@ -6,15 +6,16 @@ import re
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ecosim.core.settings import check_writable
-from ecosim.errors import SettingError
-from ecosim.protocols.scene import COLOUR, Look, SceneInfo
+from ecosim.common.colours import COLOUR
+from ecosim.common.errors import SettingError
+from ecosim.common.settings import check_writable
+from ecosim.files.world_settings import LONGEST_SIDE
+from ecosim.protocols.scene import Look, SceneInfo
+from ecosim.replay.container import DamageError
 from ecosim.replay.frames import Channel, channels_of
-from ecosim.replay.log import DamageError
-from ecosim.replay.packing import from_json, trusting
+from ecosim.replay.serialisation import from_json, trusting
 from ecosim.run.intervention import describe_parent
 from ecosim.run.simulation import Simulation
-from ecosim.world_settings import LONGEST_SIDE
 
 
 @dataclass(frozen=True)

@@ -14,17 +14,17 @@ from typing import Any
 
 import numpy as np
 
-from ecosim.errors import InputError
+from ecosim.common.errors import InputError
 from ecosim.kernels import Array
 from ecosim.protocols.scene import DrawCommand, Frame
-from ecosim.replay import records, samples
+from ecosim.replay import metric_rows, record_kinds
+from ecosim.replay.container import DamageError, LogReader, Record
 from ecosim.replay.frames import FrameDecoder
 from ecosim.replay.header import Header
-from ecosim.replay.log import DamageError, LogReader, Record
-from ecosim.replay.packing import from_json, trusting
-from ecosim.run.history import MOST_ROWS, one_row, samples_in
+from ecosim.replay.serialisation import from_json, trusting
 from ecosim.run.intervention import Intervention, summarise_interventions
 from ecosim.run.metrics import Sample
+from ecosim.run.metrics_history import MOST_ROWS, one_row, samples_in
 from ecosim.run.summary import check_summary
 
 Warn = Callable[[str], None]
@@ -69,31 +69,31 @@ class Replay:
         self._read_frames = lru_cache(1)(Record.content)
         headers, damage = iter(log), None
         try:
-            if (head := next(headers, None)) is None or head.kind != records.HEADER:
+            if (head := next(headers, None)) is None or head.kind != record_kinds.HEADER:
                 raise DamageError("corrupt" if head else "cut off")
             self.header: Header = self._read_header(head)
             for record in chain([head], headers):
-                head = self._heads[record] = record if record.kind == records.HEADER else head
+                head = self._heads[record] = record if record.kind == record_kinds.HEADER else head
                 self._index(record)
         except DamageError as error:
             damage = str(error)
         if damage or not self._frames:
             self._shorten(len(self._frames), damage or "cut off")
-        elif not (unfinished or self.of_kind(records.SUMMARY)):
+        elif not (unfinished or self.of_kind(record_kinds.SUMMARY)):
             self._shorten(len(self._frames), "unfinished, as after a crash")
         self.stage = self.header.stage
         self._at_record = self.tick = self._drawn = -1
         self.seek(self.span[0])
 
     def _index(self, record: Record) -> None:
-        if record.kind not in records.TICKS:
+        if record.kind not in record_kinds.TICKS:
             self._others.append(record)
             return
         if self._frames:
             follows = record.first == self._frames[-1].last + 1
         else:
-            follows = record.kind == records.RESTART and record.first >= self._others[0].first
-        end = 2**53 if record.kind == records.SKIPPED else min(record.first + record.unpacked, 2**53)
+            follows = record.kind == record_kinds.RESTART and record.first >= self._others[0].first
+        end = 2**53 if record.kind == record_kinds.SKIPPED else min(record.first + record.unpacked, 2**53)
         if not (follows and 0 <= record.first <= record.last < end):
             raise DamageError("corrupt")
         self._frames.append(record)
@@ -108,7 +108,7 @@ class Replay:
 
     def skip(self, record: Record) -> None:
         """Do without a damaged record that holds no frames."""
-        if record.kind != records.HEADER:  # no other can stand in for it
+        if record.kind != record_kinds.HEADER:  # no other can stand in for it
             self._others.remove(record)
         self.damage = self.damage or "the file is corrupt"
         self._warn(f"{self.path}: the file is corrupt near tick {record.first}, but its frames there are whole")
@@ -139,7 +139,7 @@ class Replay:
     def made(self) -> list[Intervention]:
         """All the interventions."""
         found = []
-        for record in self.of_kind(records.INTERVENTION):
+        for record in self.of_kind(record_kinds.INTERVENTION):
             try:
                 found.append(self.intervention(record))
             except DamageError:
@@ -186,7 +186,7 @@ class Replay:
     def advance(self, ticks: int, seconds: float) -> None:
         """Ticks that have no frames are passed over."""
         stretch = self.frames_at(tick := self.tick + ticks)
-        self.seek(max(stretch.last + 1, tick) if stretch.kind == records.SKIPPED else tick)
+        self.seek(max(stretch.last + 1, tick) if stretch.kind == record_kinds.SKIPPED else tick)
 
     def seek(self, tick: int) -> None:
         """Go to the tick, or to the nearest that there is."""
@@ -199,14 +199,14 @@ class Replay:
     def _decode_to(self, tick: int) -> None:
         if self._at_record < 0 or not self.tick <= tick <= self._frames[self._at_record].last:
             restart = self._place_of(tick)
-            while self._frames[restart].kind != records.RESTART:
+            while self._frames[restart].kind != record_kinds.RESTART:
                 restart -= 1
             if self._at_record < restart or tick < self.tick:
                 self._enter(restart)
         while self.tick < tick:
             if self.tick == self._frames[self._at_record].last:
                 self._enter(self._at_record + 1)
-            if (record := self._frames[self._at_record]).kind == records.SKIPPED:
+            if (record := self._frames[self._at_record]).kind == record_kinds.SKIPPED:
                 self.tick = min(tick, record.last)
             else:
                 self._at_byte = self._decoder.decode(self._coded, self._at_byte)
@@ -216,7 +216,7 @@ class Replay:
         record = self._frames[index]
         self._at_record, self._at_byte, self.tick = index, 0, record.first - 1
         self._coded = np.frombuffer(self._read_frames(record), np.uint8)
-        if record.kind == records.RESTART:
+        if record.kind == record_kinds.RESTART:
             header = self.header_at(record)
             self.stage = self.stage if self.stage == header.stage else header.stage
             self._decoder = FrameDecoder(self.stage, header.channels)
@@ -259,16 +259,16 @@ class Replay:
     def population(self) -> dict[str, int]:
         return {look.prefab: self._decoder.counts[look.prefab] for look in self.stage.looks if look.organism}
 
-    def _rows_of(self, kind: bytes) -> Iterator[samples.MetricRows]:
+    def _rows_of(self, kind: bytes) -> Iterator[metric_rows.MetricRows]:
         for record in self.of_kind(kind):
             try:
-                yield samples.MetricRows.from_bytes(record.content()).until(min(record.last, self.span[1]))
+                yield metric_rows.MetricRows.from_bytes(record.content()).until(min(record.last, self.span[1]))
             except DamageError:
                 self.skip(record)
 
-    def logged_rows(self) -> Iterator[samples.MetricRows]:
+    def logged_rows(self) -> Iterator[metric_rows.MetricRows]:
         """The metrics that were logged on the way, read a block at a time."""
-        for number, block in enumerate(self._rows_of(records.METRICS)):
+        for number, block in enumerate(self._rows_of(record_kinds.METRICS)):
             if number == 0 and self._is_thinned(block):
                 self._warn(
                     f"{self.path}: ecosim 0.1.0 stored only some of the rows of metrics before tick {self.span[0]:,}. "
@@ -276,7 +276,7 @@ class Replay:
                 )
             yield block
 
-    def _is_thinned(self, earlier: samples.MetricRows) -> bool:
+    def _is_thinned(self, earlier: metric_rows.MetricRows) -> bool:
         """Of the rows from before a recording began, that version dropped every second one whenever it had too many."""
         if self.header.ecosim != "0.1.0" or len(earlier.rows) < MOST_ROWS // 2:
             return False
@@ -285,7 +285,7 @@ class Replay:
         return bool(np.diff(earlier.ticks).min() > self.header.world["metrics"]["every"])
 
     def recorded_last_row(self) -> Sample | None:
-        rows = [row for row in samples_in(self._rows_of(records.LAST_ROW)) if row["tick"] == self.span[1]]
+        rows = [row for row in samples_in(self._rows_of(record_kinds.LAST_ROW)) if row["tick"] == self.span[1]]
         return rows[-1] if rows else None
 
     def last_row(self) -> Sample:
@@ -307,7 +307,7 @@ class Replay:
     @cached_property
     def _logged(self) -> dict[str, Array]:
         try:
-            return samples.joined([*self.logged_rows()])
+            return metric_rows.joined([*self.logged_rows()])
         except DamageError as error:
             raise InputError(f"{self.path}: the file is {error}") from None
 
@@ -318,11 +318,11 @@ class Replay:
         columns = {name: column[:rows:step] for name, column in self._logged.items()}
         if self._for_charts or self.tick < self.span[1] or self.tick in columns["tick"][-1:]:
             return columns
-        return samples.joined([([*columns], np.column_stack([*columns.values()])), one_row(self.last_row())])
+        return metric_rows.joined([([*columns], np.column_stack([*columns.values()])), one_row(self.last_row())])
 
     @cached_property
     def _summary(self) -> dict[str, Any]:
-        for record in self.of_kind(records.SUMMARY):
+        for record in self.of_kind(record_kinds.SUMMARY):
             try:
                 with trusting():
                     summary = check_summary(json.loads(record.content(), parse_constant=lambda _: None))
@@ -350,12 +350,12 @@ class Replay:
 
     @property
     def _skipped(self) -> int:
-        return sum(each.last + 1 - each.first for each in self._frames if each.kind == records.SKIPPED)
+        return sum(each.last + 1 - each.first for each in self._frames if each.kind == record_kinds.SKIPPED)
 
     @property
     def in_time_lapse(self) -> bool:
         """Whether this tick or the next has no frame."""
-        return any(self.frames_at(self.tick + ahead).kind == records.SKIPPED for ahead in (0, 1))
+        return any(self.frames_at(self.tick + ahead).kind == record_kinds.SKIPPED for ahead in (0, 1))
 
     def _moment(self) -> dict[str, Any]:
         drawn = {} if self._drawn == self.tick else {"frame_of_tick": self._drawn}

@@ -11,19 +11,19 @@ from typing import Any, NamedTuple, Protocol
 
 import xxhash
 
-from ecosim.core.observer import TickObserver
-from ecosim.errors import InputError, RunError
-from ecosim.kernels.compiler import compilation
-from ecosim.replay import memory, records, samples, snapshot
+from ecosim.common.errors import InputError, RunError
+from ecosim.common.saving import writing
+from ecosim.compiler.kernel import compilation
+from ecosim.ecs.systems.tick_observer import TickObserver
+from ecosim.replay import metric_rows, plugin_state, record_kinds, snapshot
+from ecosim.replay.container import Content, LogWriter, Record
 from ecosim.replay.frames import FrameEncoder
 from ecosim.replay.header import Header, world_of
-from ecosim.replay.log import Content, LogWriter, Record
-from ecosim.replay.packing import as_json, pack
 from ecosim.replay.resuming import SOURCES
+from ecosim.replay.serialisation import as_json, pack
 from ecosim.run.metrics import Sample
+from ecosim.run.scene_source import SimulationScene
 from ecosim.run.simulation import Simulation
-from ecosim.run.watching import SimulationScene
-from ecosim.saving import writing
 from ecosim.version import __version__
 
 # Seeking decodes on from the last restart, and resuming simulates on from the last keyframe. Either is due once the
@@ -94,16 +94,16 @@ def _joined(entries: list[Content]) -> list[Content]:
     """Each entry makes a record, but for frames, which join the frames before them."""
     runs: list[list[Content]] = []
     for entry in entries:
-        if entry[0] == records.FRAMES and runs and runs[-1][0][0] in (records.RESTART, records.FRAMES):
+        if entry[0] == record_kinds.FRAMES and runs and runs[-1][0][0] in (record_kinds.RESTART, record_kinds.FRAMES):
             runs[-1].append(entry)
         else:
             runs.append([entry])
     return [(run[0][0], run[0][1], run[-1][2], b"".join([entry[3] for entry in run])) for run in runs]
 
 
-def _metrics(blocks: Iterable[samples.MetricRows]) -> list[Content]:
+def _metrics(blocks: Iterable[metric_rows.MetricRows]) -> list[Content]:
     filled = (block for block in blocks if len(block.rows))
-    return [(records.METRICS, int(block.ticks[0]), int(block.ticks[-1]), block.to_bytes()) for block in filled]
+    return [(record_kinds.METRICS, int(block.ticks[0]), int(block.ticks[-1]), block.to_bytes()) for block in filled]
 
 
 @contextmanager
@@ -121,8 +121,12 @@ def record(simulation: Simulation, path: str | Path, *, overwrite: bool = False)
 
 def closing_records(simulation: Simulation) -> list[Content]:
     tick, last = simulation.tick, simulation.last_row()
-    summary = records.SUMMARY, tick, tick, json.dumps(simulation.summary()).encode()
-    return [(records.LAST_ROW, tick, tick, samples.blocks_of([last])[0].to_bytes()), summary] if last else [summary]
+    summary = record_kinds.SUMMARY, tick, tick, json.dumps(simulation.summary()).encode()
+    return (
+        [(record_kinds.LAST_ROW, tick, tick, metric_rows.blocks_of([last])[0].to_bytes()), summary]
+        if last
+        else [summary]
+    )
 
 
 class Recorder:
@@ -150,11 +154,11 @@ class Recorder:
         with self._timed():
             self._add_header()
             # A run that has begun may have been changed by hand, so loading its world would not give this state.
-            self._add_keyframe(records.KEYFRAME if simulation.pristine else records.EDIT)
+            self._add_keyframe(record_kinds.KEYFRAME if simulation.pristine else record_kinds.EDIT)
             self._encoder.paint()
             self._restart()
             head, *opening = self._waiting
-            earlier = (samples.MetricRows([*names], rows) for names, rows in simulation.history.blocks())
+            earlier = (metric_rows.MetricRows([*names], rows) for names, rows in simulation.history.blocks())
             self._opening = [head, *_metrics(earlier), *opening]
             self._waiting.clear()
             if asked:
@@ -192,23 +196,23 @@ class Recorder:
         self._revision, self._encoder = simulation.app.revision, FrameEncoder(live)
         mods = {name: plugin.fingerprint for name, plugin in simulation.app.plugins.items() if plugin.is_mod}
         header = Header(__version__, world_of(simulation), mods, simulation.parent, live.stage, self._encoder.channels)
-        self._add(records.HEADER, as_json(header))
+        self._add(record_kinds.HEADER, as_json(header))
 
     def _observers(self) -> list[TickObserver]:
         return self._encoder.observers
 
-    def _take_frames(self, kind: bytes = records.FRAMES) -> None:
+    def _take_frames(self, kind: bytes = record_kinds.FRAMES) -> None:
         """A tick counts once the next has begun, or Python has seen it end and has logged its metrics."""
         simulation = self.simulation
         with self._collecting:
             if frames := self._encoder.take(max(self._ended, simulation.tick - (not simulation.failed))):
                 if frames.first > self.tick + 1:
-                    self._waiting.append((records.SKIPPED, self.tick + 1, frames.first - 1, b""))
+                    self._waiting.append((record_kinds.SKIPPED, self.tick + 1, frames.first - 1, b""))
                 self._waiting.append((kind, frames.first, frames.last, frames.coded))
                 self.tick, self._digest = frames.last, frames.digest
                 self._frame_bytes += len(frames.coded)
 
-    def _collect(self, kind: bytes = records.FRAMES) -> None:
+    def _collect(self, kind: bytes = record_kinds.FRAMES) -> None:
         """Empty the encoder, between two ticks."""
         with self._collecting:
             self._take_frames(kind)
@@ -221,7 +225,7 @@ class Recorder:
         self._encoder.restart()
         with self._collecting:
             self._encoder.encode()
-            self._collect(records.RESTART)
+            self._collect(record_kinds.RESTART)
         self._restarted = _Milestone(self.simulation.tick, self._frame_bytes - before, self._frame_bytes, self._busy())
 
     def _add_keyframe(self, kind: bytes) -> None:
@@ -247,7 +251,7 @@ class Recorder:
         simulation, self._run_began = self.simulation, time.perf_counter()
         self._collect()
         for intervention in simulation.interventions[self._interventions :]:
-            self._add(records.INTERVENTION, as_json(intervention))
+            self._add(record_kinds.INTERVENTION, as_json(intervention))
             self._digest = bytes.fromhex(intervention.state_hash)
         self._interventions = len(simulation.interventions)
         if simulation.app.revision is not self._revision:
@@ -261,14 +265,14 @@ class Recorder:
         self._note_memory()
         if (self._digest, self._memory) != before:
             with self._under_way():
-                self._add_keyframe(records.EDIT)
+                self._add_keyframe(record_kinds.EDIT)
 
     def _note_memory(self) -> None:
         """A digest of what mods hold, which the state hash leaves out, to notice if Python code changes it."""
         self._memory = b""
         if not self._watched and any(plugin.is_mod for plugin in self.simulation.app.plugins.values()):
             with suppress(InputError):  # the next keyframe reports a state that cannot be saved
-                self._memory = xxhash.xxh3_128_digest(pack(memory.capture(self.simulation.app)))
+                self._memory = xxhash.xxh3_128_digest(pack(plugin_state.capture(self.simulation.app)))
 
     @contextmanager
     def skipping(self) -> Iterator[None]:
@@ -322,10 +326,10 @@ class Recorder:
         soon = self._watched and seconds >= max(WATCHED_KEYFRAME_SECONDS, KEYFRAME_SHARE * self._keyframe_seconds)
         if soon or outweighed or (tick - last.tick >= FEWEST_TICKS and seconds >= KEYFRAME_SECONDS):
             with self._under_way():
-                self._add_keyframe(records.KEYFRAME)
+                self._add_keyframe(record_kinds.KEYFRAME)
         elif self._asked and tick == self._first + 1:
             with self._under_way():
-                memory.capture(self.simulation.app)  # many systems make their attributes in the first tick
+                plugin_state.capture(self.simulation.app)  # many systems make their attributes in the first tick
 
     def _keep_flushing(self) -> None:
         with suppress(RunError):  # the next tick raises it again
@@ -341,7 +345,7 @@ class Recorder:
             self._take_frames()
             self._flushed = self._frame_bytes
             entries = [self._waiting.popleft() for _ in range(len(self._waiting))]
-            blocks = samples.blocks_of([self._samples.popleft() for _ in range(len(self._samples))])
+            blocks = metric_rows.blocks_of([self._samples.popleft() for _ in range(len(self._samples))])
             try:
                 if opening := self._opening:
                     self._opening = []
@@ -377,4 +381,4 @@ class Recorder:
     def _keep_last_state(self) -> None:
         if self._kept.tick != self.simulation.tick:
             with self._under_way():
-                self._add_keyframe(records.KEYFRAME)
+                self._add_keyframe(record_kinds.KEYFRAME)

@@ -6,20 +6,20 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from ecosim.core.settings import check_writable
-from ecosim.errors import InputError
-from ecosim.files.mods import Mod, load_mods
-from ecosim.files.world import nested
-from ecosim.loading import assemble
-from ecosim.replay import records
-from ecosim.replay.forking import carry_over, empty_fork
-from ecosim.replay.log import DamageError
+from ecosim.common.errors import InputError
+from ecosim.common.settings import check_writable
+from ecosim.files.mods.discovery import Mod, load_mods
+from ecosim.files.world_file import nested
+from ecosim.files.world_settings import LIMITS
+from ecosim.replay import record_kinds
+from ecosim.replay.container import DamageError
 from ecosim.replay.reader import Replay, Warn, open_replay, warn_in_python
-from ecosim.replay.rerunning import SimulationSpec
-from ecosim.run.history import MetricsHistory, samples_in
+from ecosim.replay.resimulation import SimulationSpec
+from ecosim.replay.state_transfer import carry_over, empty_fork
 from ecosim.run.intervention import earlier_forks, from_outside, list_changes
+from ecosim.run.loading import assemble
+from ecosim.run.metrics_history import MetricsHistory, samples_in
 from ecosim.run.simulation import Simulation
-from ecosim.world_settings import LIMITS
 
 # The replay that each resumed simulation came from, so that it is never recorded over.
 SOURCES: WeakKeyDictionary[Simulation, Path] = WeakKeyDictionary()
@@ -45,7 +45,7 @@ def resume(
             replay.check_tick(tick)
         tick = replay.tick
         changes = {**(overrides or {}), **({} if seed is None else {"seed": seed})}
-        head = [record for record in replay.of_kind(records.HEADER) if record.first <= tick][-1]
+        head = [record for record in replay.of_kind(record_kinds.HEADER) if record.first <= tick][-1]
         try:
             # Both have the new seed, so that what a mod drew as it loaded does not count as a changed setting.
             unchanged = recipe.file(head)
@@ -90,7 +90,7 @@ def _really_changed(changes: Mapping[str, Any], world: Mapping[str, Any], prefix
 
 
 def _changes_after(replay: Replay, tick: int) -> list[dict[str, Any]]:
-    edits = [(record.first, "a change from Python") for record in replay.of_kind(records.EDIT)]
+    edits = [(record.first, "a change from Python") for record in replay.of_kind(record_kinds.EDIT)]
     made = [(each.tick, each.what) for each in from_outside(replay.made)]
     changes = sorted([*made, *edits], key=lambda change: change[0])
     return [{"tick": at, "what": what} for at, what in changes if at > tick]

@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from ecosim.core import births
-from ecosim.core.parentage import BreedingStats
-from ecosim.core.prefab import Prefab
-from ecosim.core.requests import ChangeRequest
-from ecosim.core.settings import check_writable
-from ecosim.core.state_places import holders
-from ecosim.core.table import Table
-from ecosim.core.world import World
-from ecosim.errors import InputError
+from ecosim.app.plugin_variables import holders
+from ecosim.common.errors import InputError
+from ecosim.common.settings import check_writable
+from ecosim.ecs import births
+from ecosim.ecs.breeding_stats import BreedingStats
+from ecosim.ecs.change_request import ChangeRequest
+from ecosim.ecs.prefab import Prefab
+from ecosim.ecs.table import Table
+from ecosim.ecs.world import World
+from ecosim.files.world_settings import MOST_ENTITIES
 from ecosim.kernels import Array
-from ecosim.replay import memory
-from ecosim.replay.log import MOST_BYTES, DamageError
+from ecosim.replay import plugin_state
+from ecosim.replay.container import MOST_BYTES, DamageError
 from ecosim.run.simulation import Simulation
-from ecosim.world_settings import MOST_ENTITIES
 
 Snapshot = dict[str, Any]
 _COUNTS = ("tick", "generations", "evaluations")
@@ -42,7 +42,7 @@ def take(simulation: Simulation) -> Snapshot:
             }
             for name, table in entities.tables.items()
         },
-        "memory": memory.capture(simulation.app),
+        "memory": plugin_state.capture(simulation.app),
         "values_at_load": simulation.app.values_at_load,
     }
 
@@ -77,7 +77,7 @@ def restore(simulation: Simulation, snapshot: Snapshot, but: Container[str] = ()
         births.add_newborn(table, ids, values)
         table.count, table.newborn = len(ids), 0
     with simulation.app.schedule.active():
-        memory.restore(simulation.app, snapshot["memory"], but)
+        plugin_state.restore(simulation.app, snapshot["memory"], but)
         simulation.app.schedule.call("resumed")
 
 

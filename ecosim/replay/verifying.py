@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ecosim.errors import InputError
-from ecosim.files.mods import Mod, load_mods
-from ecosim.loading import begin
-from ecosim.replay import records, snapshot
-from ecosim.replay.log import DamageError
-from ecosim.replay.packing import pack, unpack
+from ecosim.common.errors import InputError
+from ecosim.files.mods.discovery import Mod, load_mods
+from ecosim.replay import record_kinds, snapshot
+from ecosim.replay.container import DamageError
 from ecosim.replay.reader import open_replay
-from ecosim.replay.rerunning import Resimulation, SimulationSpec
+from ecosim.replay.resimulation import Resimulation, SimulationSpec
+from ecosim.replay.serialisation import pack, unpack
+from ecosim.run.loading import begin
 
 TICKS_A_GLANCE, MOST_GLANCES = 100, 200
 RESUMED_TICKS = 200
@@ -44,9 +44,9 @@ def verify(
 def _verify(recipe: SimulationSpec, progress: Callable[[float, float], None]) -> Difference | None:
     replay = recipe.replay
     first, last = replay.span
-    start, *_ = replay.of_kind(records.HEADER)
-    opening = next(iter(replay.of_kind(records.KEYFRAME, records.EDIT, records.INTERVENTION)), start)
-    if opening.kind == records.EDIT and opening.first == first:
+    start, *_ = replay.of_kind(record_kinds.HEADER)
+    opening = next(iter(replay.of_kind(record_kinds.KEYFRAME, record_kinds.EDIT, record_kinds.INTERVENTION)), start)
+    if opening.kind == record_kinds.EDIT and opening.first == first:
         rerun = Resimulation(recipe, recipe.at_keyframe(opening), opening)
     else:
         rerun = Resimulation(recipe, begin(recipe.file(start), recipe.recorded_mods(), None), start)

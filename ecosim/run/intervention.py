@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ecosim.core.settings import shown
-from ecosim.wording import counted
+from ecosim.common.settings import shown
+from ecosim.common.wording import counted
 
 MOST_LISTED = 10
 # The ways in which a fork can differ from its parent.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ecosim.errors import InputError
+from ecosim.common.errors import InputError
 
 MOST_DEPTH = 32
 

@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from ecosim.core.world import World
-from ecosim.errors import InputError
-from ecosim.wording import counted
+from ecosim.common.errors import InputError
+from ecosim.common.wording import counted
+from ecosim.ecs.world import World
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,15 @@ from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self, cast
 
-from ecosim.core.app import App
-from ecosim.core.observer import TickObserver
-from ecosim.errors import EcosimError, InputError, RunError, SettingError, describe, warn
-from ecosim.kernels.compiler import compilation
-from ecosim.run.history import MetricsHistory
+from ecosim.app.app import App
+from ecosim.common.errors import EcosimError, InputError, RunError, SettingError, describe, warn
+from ecosim.compiler.kernel import compilation
+from ecosim.ecs.systems.tick_observer import TickObserver
+from ecosim.files.world_settings import LIMITS, WorldSettings
 from ecosim.run.intervention import Intervention
 from ecosim.run.limits import Limit
 from ecosim.run.metrics import Sample, measure_groups, measure_organisms
-from ecosim.world_settings import LIMITS, WorldSettings
+from ecosim.run.metrics_history import MetricsHistory
 
 EXTINCT = "every organism has died"
 # How long plugins and genes have to show that they do something.
@@ -173,7 +173,9 @@ class RunLoop:
                     observer()
                 if not has_request:
                     break
-                from ecosim.replay.intervening import grant_requests  # it makes simulations, so it imports this module
+                from ecosim.replay.interventions import (
+                    grant_requests,  # it makes simulations, so it imports this module
+                )
 
                 grant_requests(cast(Any, self))
         finally:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ecosim.core.assembly import GroupColumn
-from ecosim.core.table import Table
+from ecosim.app.plugin_loader import GroupColumn
+from ecosim.ecs.table import Table
 from ecosim.kernels import Array, kernel
 from ecosim.protocols.scene import GroupCounts
 

@@ -5,18 +5,18 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-from ecosim.core.app import App
-from ecosim.core.plugin import Plugin
-from ecosim.core.streams import global_chance_kept
-from ecosim.errors import EcosimError, RunError, describe
-from ecosim.files import results
-from ecosim.files.folder import ResultFolder
+from ecosim.app.app import App
+from ecosim.app.plugin import Plugin
+from ecosim.common.errors import EcosimError, RunError, describe
+from ecosim.common.saving import free_name, writing
+from ecosim.ecs.random_streams import global_chance_kept
+from ecosim.files.results import tables
+from ecosim.files.results.folder import ResultFolder
+from ecosim.run.output_tracking import adopting_new_files, tracking_writes
 from ecosim.run.simulation import Simulation
-from ecosim.run.tracking import adopting_new_files, tracking_writes
-from ecosim.saving import free_name, writing
 
 # What the outputs of the built-in plugins write, by plugin.
-BUILT_IN_OUTPUTS = {"pedigree": (results.PEDIGREE, results.UNFINISHED_PEDIGREE), "evolve": (results.CHAMPION,)}
+BUILT_IN_OUTPUTS = {"pedigree": (tables.PEDIGREE, tables.UNFINISHED_PEDIGREE), "evolve": (tables.CHAMPION,)}
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""A running world, and what Python code can ask of it or do to it. See docs/python.md."""
+"""A running world, and what Python code can ask of it or do to it. See docs/reference/python.md."""
 
 import copy
 import reprlib
@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from ecosim.compiling.vector import Pair
-from ecosim.core.births import check_given
-from ecosim.core.component import AnyComponent
-from ecosim.core.settings import Document, plain
-from ecosim.errors import InputError, suggest
-from ecosim.files.mods import installed
+from ecosim.common.errors import InputError, suggest
+from ecosim.common.settings import Document, plain
+from ecosim.common.wording import counted
+from ecosim.compiler.vector import Pair
+from ecosim.ecs.births import check_given
+from ecosim.ecs.component import AnyComponent
+from ecosim.files.mods.discovery import installed
 from ecosim.kernels import Array
-from ecosim.run.history import joined, one_row
 from ecosim.run.intervention import summarise_interventions, summarise_parent
 from ecosim.run.json_values import json_value
 from ecosim.run.loop import RunLoop
 from ecosim.run.metrics import list_living, summarise_generations, summarise_organisms
-from ecosim.wording import counted
+from ecosim.run.metrics_history import joined, one_row
 
 
 class Simulation(RunLoop):
@@ -44,7 +44,7 @@ class Simulation(RunLoop):
         import tempfile
         from pathlib import Path
 
-        from ecosim.run.watching import SimulationScene
+        from ecosim.run.scene_source import SimulationScene
         from ecosim.view import save_screenshot
 
         with tempfile.TemporaryDirectory() as folder:

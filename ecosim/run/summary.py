@@ -4,8 +4,8 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any
 
+from ecosim.common.wording import counted
 from ecosim.run.intervention import describe_parent
-from ecosim.wording import counted
 
 
 def describe_run(summary: Mapping[str, Any]) -> str:

@@ -1,8 +1,8 @@
 """The window, and pictures and films of it. It draws `ecosim.protocols.scene` and knows no world's particulars."""
 
-from ecosim.view import edition as edition  # first, because it prepares the import of pygame
+from ecosim.view import pygame_import as pygame_import
+from ecosim.view.desktop.busy_indicator import alive_while_compiling
 from ecosim.view.desktop.display import display_problem, open_window
-from ecosim.view.desktop.waiting import alive_while_compiling
 from ecosim.view.films.film import export
 from ecosim.view.window import play, save_screenshot, watch
 

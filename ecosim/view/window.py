@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pygame
 
+from ecosim.protocols.controls import ControllableRun
 from ecosim.protocols.scene import Recording, SceneSource
-from ecosim.protocols.workbench import ControllableRun
+from ecosim.view.desktop.busy_indicator import alive_while_compiling
 from ecosim.view.desktop.display import offscreen, open_window
-from ecosim.view.desktop.screens import show
-from ecosim.view.desktop.waiting import alive_while_compiling
-from ecosim.view.painting.canvas import blank
-from ecosim.view.playing.playback import LivePlayback, Playback, ReplayPlayback
-from ecosim.view.watching.captures import Export, Reopen, save_png
-from ecosim.view.watching.shell import Outcome, RunScreen
+from ecosim.view.desktop.main_loop import show
+from ecosim.view.painting.shape_surface import blank
+from ecosim.view.playback.playback import LivePlayback, Playback, ReplayPlayback
+from ecosim.view.run_screen.captures import Export, Reopen, save_png
+from ecosim.view.run_screen.screen import Outcome, RunScreen
 
 # How long a frame waits for an errand, in seconds.
 PATIENCE = 0.01

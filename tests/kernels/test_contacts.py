@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from ecosim.kernels import build_grid, flag_crowded
 from ecosim.kernels.contacts import PILE, PILE_GROUP
-from ecosim.plugins import physics
-from ecosim.plugins.physics import BATCH
+from ecosim.plugins.ecology import physics
+from ecosim.plugins.ecology.physics import BATCH
 
 
 def clusters(position, radius, key=1):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import ecosim
 from ecosim.kernels import build_grid, kernel
 from ecosim.kernels.grid import hair, search
-from ecosim.kernels.sight import horizon
+from ecosim.kernels.line_of_sight import horizon
 from ecosim.kernels.walls import first_hit, index_walls
 
 

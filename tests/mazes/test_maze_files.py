@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from oracles import fewest_moves
 
-from ecosim.errors import InputError
+from ecosim.common.errors import InputError
 from ecosim.files.text import read_text
 from ecosim.mazes import DOWN, LEFT, RIGHT, UP, Maze, WallList, generate, parse
+from tools.checks.oracles import fewest_moves
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 WAYS = {UP: (0, -1), DOWN: (0, 1), LEFT: (-1, 0), RIGHT: (1, 0)}

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from oracles import fewest_moves
 
-from ecosim.errors import InputError
+from ecosim.common.errors import InputError
 from ecosim.mazes import generate
+from tools.checks.oracles import fewest_moves
 
 
 def openings(maze):

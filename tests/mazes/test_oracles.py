@@ -2,7 +2,8 @@ import math
 import random
 
 import pytest
-from oracles import check_dot_path, check_maze_path, fewest_moves, fewest_steps
+
+from tools.checks.oracles import check_dot_path, check_maze_path, fewest_moves, fewest_steps
 
 
 def rects(*boxes):

@@ -8,14 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ecosim
-from ecosim.core.mark_bytes import to_bytes
-from ecosim.core.sketch import Sketch
-from ecosim.errors import RunError
+from ecosim.app.drawing.command_bytes import to_bytes
+from ecosim.app.drawing.sketch import Sketch
+from ecosim.common.errors import RunError
 from ecosim.replay import recorder
-from ecosim.replay.marks import DrawCommandDecoder, DrawCommandEncoder
-from ecosim.run.watching import SimulationScene
-
-from .files import recorded, records_of, small, write_records
+from ecosim.replay.draw_commands import DrawCommandDecoder, DrawCommandEncoder
+from ecosim.run.scene_source import SimulationScene
+from tests.replay.files import recorded, records_of, small, write_records
 
 pytestmark = pytest.mark.usefixtures("folder")
 quick = settings(derandomize=True, max_examples=50, deadline=None, database=None)

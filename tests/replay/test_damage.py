@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 import ecosim
-from ecosim.replay import memory, recorder
-
-from .files import recorded, records_of, small, system, with_checksums, write_records
+from ecosim.replay import plugin_state, recorder
+from tests.replay.files import recorded, records_of, small, system, with_checksums, write_records
+from tests.support.paths import ROOT
 
 pytestmark = pytest.mark.usefixtures("folder")
 COMMANDS = [
@@ -135,7 +135,7 @@ def test_a_keyframe_cannot_part_one_system_from_another():
 
 def test_a_keyframe_cannot_hand_chipmunk_a_setting():
     """Chipmunk would abort the process at a bad one, so they come only from the checked settings."""
-    assert not [place for place in memory.capture(small().app) if place.startswith("physics.")]
+    assert not [place for place in plugin_state.capture(small().app) if place.startswith("physics.")]
 
 
 @pytest.mark.parametrize(
@@ -210,7 +210,7 @@ def test_a_mod_that_raises_leaves_every_whole_tick():
 
 @pytest.mark.parametrize(("mode", "after"), [("headless", 0.3), ("paused", 2.0)])
 def test_a_killed_run_plays_and_resumes(folder, mode, after):
-    tool = runpy.run_path(str(Path(__file__).parents[2] / "tools" / "kill_replay.py"))
+    tool = runpy.run_path(str(ROOT / "tools/checks/kill_replay.py"))
     kill = tool["kill"](folder, "forage", mode, after)
     assert kill.resumes
     assert mode != "paused" or kill.kept == kill.ran == tool["PAUSE_AT"]

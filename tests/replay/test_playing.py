@@ -9,15 +9,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
-from view.conftest import user  # noqa: F401
 
 import ecosim
-from ecosim.kernels import deltas
-from ecosim.replay import log, recorder
-from ecosim.run.watching import SimulationScene
+from ecosim.kernels import delta_coding
+from ecosim.replay import container, recorder
+from ecosim.run.scene_source import SimulationScene
 from ecosim.view import play
-
-from .files import recorded, records_of, small
+from tests.replay.files import recorded, records_of, small
+from tests.view.conftest import user  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -67,21 +66,27 @@ NUMBERS = st.floats(-99, 99) | st.floats()
 @given(st.lists(st.lists(st.tuples(NUMBERS, NUMBERS, st.integers(1, 3) | st.just(2**60), NUMBERS), max_size=4)))
 def test_rows_decode_to_their_rounded_values(ticks):
     def rounded(value):
-        return round(value) if abs(value) < deltas.MISSING else deltas.MISSING
+        return round(value) if abs(value) < delta_coding.MISSING else delta_coding.MISSING
 
-    channels = np.array([(deltas.FLOAT, 0, 2, 0, 64), (deltas.INTEGER, 8, 1, 0, 1), (deltas.FLOAT, 12, 1, 3, 2)], float)
+    channels = np.array(
+        [(delta_coding.FLOAT, 0, 2, 0, 64), (delta_coding.INTEGER, 8, 1, 0, 1), (delta_coding.FLOAT, 12, 1, 3, 2)],
+        float,
+    )
     memory, known, out = np.zeros((10, 4), np.int64), np.zeros((6, 4), np.int64), np.empty(999, np.uint8)
-    memory[6:] = deltas.UNSEEN
+    memory[6:] = delta_coding.UNSEEN
     for rows in ticks:
         cells = np.zeros(16)
         for row, (x, y, entity, value) in enumerate(rows):
             cells[2 * row : 2 * row + 2], cells.view(np.int64)[8 + row], cells[12 + row] = (x, y), entity, value
-        end = deltas.encode_rows(cells.view(np.uint8), len(rows), channels, memory, out, 0)
+        end = delta_coding.encode_rows(cells.view(np.uint8), len(rows), channels, memory, out, 0)
         coded = np.frombuffer(out[:end].tobytes(), np.uint8)
-        assert (deltas.count_rows(coded, 0), deltas.decode_rows(coded[:-1], 0, known.copy())) == (len(rows), -1)
-        assert deltas.decode_rows(coded, 0, known) == end
+        assert (delta_coding.count_rows(coded, 0), delta_coding.decode_rows(coded[:-1], 0, known.copy())) == (
+            len(rows),
+            -1,
+        )
+        assert delta_coding.decode_rows(coded, 0, known) == end
         expected = [[rounded(x * 64), rounded(y * 64), entity, rounded((v - 3) * 2)] for x, y, entity, v in rows]
-        assert known[deltas.PLACE :, : len(rows)].T.tolist() == expected
+        assert known[delta_coding.PLACE :, : len(rows)].T.tolist() == expected
 
 
 @pytest.mark.parametrize(("world", "ticks"), [("forage", 300), ("forage_10k", 200)])
@@ -132,8 +137,8 @@ def test_a_slow_run_gets_keyframes_sooner(monkeypatch):
 
 def test_opening_and_seeking_read_little_and_resuming_starts_near(monkeypatch):
     recorded(small(), 3_000)
-    read, stored = [], log.LogReader.stored
-    monkeypatch.setattr(log.LogReader, "stored", lambda self, record: read.append(record) or stored(self, record))
+    read, stored = [], container.LogReader.stored
+    monkeypatch.setattr(container.LogReader, "stored", lambda self, record: read.append(record) or stored(self, record))
     with ecosim.open_replay("run.ecosim") as replay:
         replay.seek(2_500)
     assert sum(record.stored for record in read) < Path("run.ecosim").stat().st_size / 4

@@ -7,8 +7,7 @@ import pytest
 
 import ecosim
 from ecosim.files import shipped
-
-from .files import WINTER, recorded, small, system
+from tests.replay.files import WINTER, recorded, small, system
 
 pytestmark = pytest.mark.usefixtures("folder")
 

@@ -1,14 +1,12 @@
 """A replay of format 2 stays readable, with its change of settings, its other intervention and its skipped ticks."""
 
-from pathlib import Path
-
 import pytest
 
 import ecosim
+from tests.replay.files import system
+from tests.support.paths import FIXTURES
 
-from .files import system
-
-FILE = Path(__file__).with_name("version2.ecosim")
+FILE = FIXTURES / "replay_format_2" / "forage.ecosim"
 
 
 @pytest.mark.parametrize(
@@ -50,10 +48,10 @@ def test_it_resumes_from_its_last_keyframe_with_the_changed_settings():
     [("dots", 116, 244, 1.694269134652039e-06), ("birds", 600, 3000, 352.493764055074)],
 )
 def test_a_generation_that_was_under_way_ends_as_it_would_have(task, ticks, steps, median):
-    simulation = ecosim.resume(FILE.with_name(f"version2_{task}.ecosim")).run(generations=1)
+    simulation = ecosim.resume(FILE.with_name(f"{task}.ecosim")).run(generations=1)
     assert (simulation.tick, simulation.organism_ticks, simulation.sample()["median"]) == (ticks, steps, median)
 
 
 def test_a_replay_of_birds_still_verifies(cli):
     """Neither their rules nor the order of rows has changed, so it can also be resumed between its keyframes."""
-    assert cli("replay", FILE.with_name("version2_birds.ecosim"), "--verify").code == 0
+    assert cli("replay", FILE.with_name("birds.ecosim"), "--verify").code == 0

@@ -3,8 +3,8 @@ import pygame
 import pytest
 
 from ecosim.view import window
-from ecosim.view.desktop.pace import FrameTimer
-from ecosim.view.watching.shell import RunScreen
+from ecosim.view.desktop.frame_timer import FrameTimer
+from ecosim.view.run_screen.screen import RunScreen
 
 
 class User:

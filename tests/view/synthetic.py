@@ -6,8 +6,8 @@ from typing import get_args
 
 import numpy as np
 
+from ecosim.protocols.controls import Gesture, LiveSetting, SetValues, Tool
 from ecosim.protocols.scene import Chart, Colouring, Frame, Look, SceneInfo, Series
-from ecosim.protocols.workbench import Gesture, LiveSetting, SetValues, Tool
 
 SPEED = Colouring("speed", 0.5, 8)
 STATE = Colouring("state", 0, 3, ("wander", "eat", "mate", "cooldown"))

@@ -8,10 +8,10 @@ import pytest
 from coloraide import Color
 
 import ecosim
+from ecosim.common.colours import PALETTE
 from ecosim.files import shipped
-from ecosim.protocols.scene import PALETTE
-from ecosim.run.watching import SimulationScene
-from ecosim.view.field.schemes import schemes_of
+from ecosim.run.scene_source import SimulationScene
+from ecosim.view.arena.colour_schemes import schemes_of
 from ecosim.view.painting import theme
 
 # In CIEDE2000, where about 2 can just be seen.

@@ -65,7 +65,7 @@ def test_a_real_mouse_and_keyboard(x_display, tmp_path):
     program = f"""
 import pathlib, synthetic
 from ecosim import view
-from ecosim.view.watching.shell import Shell
+from ecosim.view.run_screen.screen import Shell
 def told(shell, surface, frame=Shell.frame):
     frame(shell, surface)
     print("drew", pond.tick, shell.picture.camera.zoom > 1, surface.width, flush=True)

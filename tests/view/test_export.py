@@ -10,7 +10,7 @@ import pytest
 
 import ecosim
 from ecosim import view
-from ecosim.protocols.workbench import SetValues
+from ecosim.protocols.controls import SetValues
 
 pytestmark = pytest.mark.usefixtures("folder")
 

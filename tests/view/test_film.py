@@ -8,13 +8,12 @@ import pygame
 import pytest
 from PIL import Image, ImageSequence
 
-from ecosim.errors import InputError
+from ecosim.common.errors import InputError
 from ecosim.view import export
 from ecosim.view.films.gif import write_gif
-from ecosim.view.picture import SceneRenderer
-from ecosim.view.playing.playback import Playback
-
-from .synthetic import RecordedPond
+from ecosim.view.playback.playback import Playback
+from ecosim.view.renderer import SceneRenderer
+from tests.view.synthetic import RecordedPond
 
 
 def test_a_gif_shows_the_ticks_asked_for(tmp_path):

@@ -6,13 +6,12 @@ import pytest
 
 import ecosim
 from ecosim.protocols.scene import DrawCommand, Look
-from ecosim.run.watching import SimulationScene
+from ecosim.run.scene_source import SimulationScene
 from ecosim.view.painting.layout import SMALLEST
-from ecosim.view.picture import SceneRenderer
-from ecosim.view.playing.playback import Playback
-
-from .synthetic import ORGANISM, Still
-from .test_picture import RED, has, picture_of, red_pixels
+from ecosim.view.playback.playback import Playback
+from ecosim.view.renderer import SceneRenderer
+from tests.view.synthetic import ORGANISM, Still
+from tests.view.test_renderer import RED, has, picture_of, red_pixels
 
 
 def drawn(paint):

@@ -7,10 +7,9 @@ import pytest
 from PIL import Image
 
 from ecosim.view import open_window, watch
-from ecosim.view.painting.canvas import blank
 from ecosim.view.painting.layout import SMALLEST, USUAL
-
-from .synthetic import SteeredPond
+from ecosim.view.painting.shape_surface import blank
+from tests.view.synthetic import SteeredPond
 
 
 @pytest.fixture

@@ -1,12 +1,11 @@
 """From the gallery to a saved fork, with a real mouse and keyboard and no command line after launch."""
 
-from real_input import PATIENCE, Hand
-
 import ecosim
+from tests.support.real_input import PATIENCE, Hand
 
 TELLINGS = """
 from ecosim.view.gallery.screen import Gallery
-from ecosim.view.watching.shell import Shell
+from ecosim.view.run_screen.screen import Shell
 
 def of_run(shell):
     bench, picture, layout = shell.playback.bench, shell.picture, shell.picture.layout

@@ -8,22 +8,21 @@ import pytest
 
 import ecosim
 from ecosim import Body, Life
+from ecosim.live import steer
+from ecosim.protocols.controls import SetValues
 from ecosim.protocols.scene import Chart, DrawCommand, GroupCounts, Look, Series
-from ecosim.protocols.workbench import SetValues
-from ecosim.run.watching import SimulationScene
-from ecosim.steering import steer
+from ecosim.run.scene_source import SimulationScene
 from ecosim.view import play, watch
+from ecosim.view.arena.camera import Camera
+from ecosim.view.arena.colour_schemes import schemes_of
+from ecosim.view.arena.picking import pick
+from ecosim.view.arena.prefab_columns import crowds_of
 from ecosim.view.charts.distributions import tally
-from ecosim.view.charts.leaders import GroupColours
-from ecosim.view.charts.paper import ChartSurface
+from ecosim.view.charts.group_colours import GroupColours
 from ecosim.view.charts.plots import Axis
-from ecosim.view.field.camera import Camera
-from ecosim.view.field.crowds import crowds_of
-from ecosim.view.field.picking import pick
-from ecosim.view.field.schemes import schemes_of
+from ecosim.view.charts.surface import ChartSurface
 from ecosim.view.painting import theme
-
-from .synthetic import FOOD, ORGANISM, Still
+from tests.view.synthetic import FOOD, ORGANISM, Still
 
 
 @pytest.fixture

@@ -1,10 +1,10 @@
-"""A moment of tools/monkey.py in each kind of screen, and proof that it can fail."""
+"""A moment of tools/checks/monkey.py in each kind of screen, and proof that it can fail."""
 
 import pytest
-from monkey import let_loose, opener
 
-from ecosim.view.desktop.pace import FrameTimer
-from ecosim.view.panels.palette import ToolPalette
+from ecosim.view.desktop.frame_timer import FrameTimer
+from ecosim.view.panels.tool_palette import ToolPalette
+from tools.checks.monkey import let_loose, opener
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,7 @@ import pygame
 import pytest
 
 import ecosim
-from ecosim.steering import steer
+from ecosim.live import steer
 from ecosim.view import watch
 
 

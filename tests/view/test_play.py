@@ -4,8 +4,7 @@ import numpy as np
 import pygame
 
 from ecosim.view import play
-
-from .synthetic import RecordedPond
+from tests.view.synthetic import RecordedPond
 
 
 def test_keys_move_either_way_within_the_recording(user):

@@ -7,7 +7,7 @@ import pygame
 import pytest
 
 from ecosim.view.painting import raster
-from ecosim.view.painting.canvas import ShapeSurface
+from ecosim.view.painting.shape_surface import ShapeSurface
 
 WIDTH, HEIGHT, COUNT = 48, 40, 40
 X, Y = np.meshgrid(np.arange(WIDTH) + 0.5, np.arange(HEIGHT) + 0.5, indexing="ij")

@@ -5,9 +5,8 @@ import pytest
 from PIL import Image
 
 import ecosim
-from ecosim.run.watching import SimulationScene
-
-from .test_picture import colour_at, picture_of
+from ecosim.run.scene_source import SimulationScene
+from tests.view.test_renderer import colour_at, picture_of
 
 PLACES = np.array([[10.0, 10.0], [25.0, 25.0], [40.0, 40.0]])
 COLOURS = ["#ff0000", "#00ff00", "#0000ffff"]

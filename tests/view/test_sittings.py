@@ -1,14 +1,14 @@
 """The command line's ways into the window and out of it."""
 
 import re
-from pathlib import Path
 
 import pygame
 import pytest
 from PIL import Image
 
-from ecosim.view.desktop.pace import FrameTimer
-from ecosim.view.panels import dials
+from ecosim.view.desktop.frame_timer import FrameTimer
+from ecosim.view.panels import setting_row
+from tests.support.paths import ROOT
 
 MOD = """
 import ecosim
@@ -49,7 +49,7 @@ def test_a_new_seed_starts_again_in_the_same_window(user, sit):
         user.press(pygame.K_q)
         yield
 
-    manual = (Path(__file__).parents[2] / "docs" / "window.md").read_text().partition("## Changing")[0]
+    manual = (ROOT / "docs/reference/window.md").read_text().partition("## Changing")[0]
     assert sit(script, "forage", "--seed", 1, "--json").json["seed"] != 1
 
 
@@ -97,7 +97,7 @@ def test_a_mods_error_is_shown_and_the_run_before_it_is_saved_and_filmed(user, s
 
 @pytest.mark.parametrize("held", ["brush", "slider"])
 def test_what_is_held_in_the_past_forks_the_run_only_when_it_is_let_go(user, sit, monkeypatch, held):
-    monkeypatch.setattr(dials, "_REST", 0)
+    monkeypatch.setattr(setting_row, "_REST", 0)
 
     def script():
         shell, bench = user.shell, user.shell.playback.bench

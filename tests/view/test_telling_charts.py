@@ -5,11 +5,11 @@ import pytest
 
 import ecosim
 from ecosim.protocols.scene import Series
-from ecosim.run.watching import SimulationScene
+from ecosim.run.scene_source import SimulationScene
 from ecosim.view import save_screenshot
-from ecosim.view.charts.traces import Buckets, value_axis
+from ecosim.view.charts.downsampling import Buckets, value_axis
 from ecosim.view.panels import charts
-from ecosim.view.playing.playback import Playback
+from ecosim.view.playback.playback import Playback
 
 
 def charted(simulation):

@@ -6,8 +6,7 @@ import pytest
 from PIL import Image
 
 from ecosim.view import watch
-
-from .synthetic import CHARTS, Pond
+from tests.view.synthetic import CHARTS, Pond
 
 
 def frames(count):

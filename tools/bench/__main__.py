@@ -1,4 +1,4 @@
-"""Times ecosim beside other tools, and prints the tables of docs/performance.md.
+"""Times ecosim beside other tools, and prints the tables of docs/reference/performance.md.
 
     python tools/bench [PART]...
 

@@ -10,11 +10,11 @@ import numpy as np
 from timing import Figure
 
 import ecosim
-from ecosim.core.supervisor import ModSupervisor
+from ecosim.app.mod_supervisor import ModSupervisor
 
 ROUNDS = 40
 # The example mod in the form of a class. A system function is checked as it writes, which `mod_cost` measures.
-DISEASE = Path(__file__).parents[2] / "tests/systems/released/disease.py"
+DISEASE = Path(__file__).parents[2] / "tests/fixtures/mods_0_1_0/disease.py"
 
 
 class Drag(ecosim.System):

@@ -21,15 +21,15 @@ import numpy as np
 from timing import Figure, Result, print_head, print_row
 
 import ecosim
+from ecosim.compiler.kernel import compilation
 from ecosim.files import shipped
-from ecosim.kernels.compiler import compilation
-from ecosim.steering import LiveController, steer
+from ecosim.live import LiveController, steer
 from ecosim.view.desktop.display import open_window
-from ecosim.view.desktop.pace import FrameTimer
-from ecosim.view.desktop.screens import show
-from ecosim.view.edition import pygame
-from ecosim.view.playing.playback import SPEEDS, LivePlayback
-from ecosim.view.watching.shell import RunScreen
+from ecosim.view.desktop.frame_timer import FrameTimer
+from ecosim.view.desktop.main_loop import show
+from ecosim.view.playback.playback import SPEEDS, LivePlayback
+from ecosim.view.pygame_import import pygame
+from ecosim.view.run_screen.screen import RunScreen
 from ecosim.view.window import PATIENCE
 
 Script = Iterator[None]

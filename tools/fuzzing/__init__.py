@@ -1,9 +1,9 @@
-"""What tools/fuzz.py tries on each reader. A reader works in the current folder."""
+"""What tools/fuzzing tries on each reader. A reader works in the current folder."""
 
-from fuzzing.dna import Dna
-from fuzzing.documents import Experiments, Worlds
-from fuzzing.mazes import Mazes
-from fuzzing.replays import Pedigrees, Replays
+from tools.fuzzing.dna import Dna
+from tools.fuzzing.documents import Experiments, Worlds
+from tools.fuzzing.mazes import Mazes
+from tools.fuzzing.replays import Pedigrees, Replays
 
 READERS = {
     "maze": Mazes,

@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple, Protocol
 
-from ecosim.errors import EcosimError
+from ecosim.common.errors import EcosimError
 
 # ecosim passes on any exception from a plugin by its name. From a built-in one, that is a traceback in disguise.
 INTERNAL = re.compile(r"\b(?:[A-Z]\w+Error|StopIteration): ")

@@ -7,10 +7,10 @@ from random import Random
 from typing import Any
 
 import ecosim
-from ecosim.files.world import parse_assignment, to_toml
-from ecosim.run.output import results_in
-from fuzzing.cases import Case
-from fuzzing.spoiling import spoil_text, spoil_value
+from ecosim.files.world_file import parse_assignment, to_toml
+from ecosim.run.result_writer import results_in
+from tools.fuzzing.cases import Case
+from tools.fuzzing.spoiling import spoil_text, spoil_value
 
 # Every kind of genome, with short tries.
 WORLDS = [

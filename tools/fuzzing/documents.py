@@ -5,15 +5,15 @@ from pathlib import Path
 from random import Random
 
 import ecosim
+from ecosim.experiments.planning.experiment_file import read_experiment
+from ecosim.experiments.planning.plan import plan
 from ecosim.files import shipped
-from ecosim.files.world import parse_toml, to_toml
-from ecosim.lab.experiment import read_experiment
-from ecosim.lab.planning import plan
-from fuzzing.cases import Case
-from fuzzing.spoiling import spoil_text, spoil_value
+from ecosim.files.world_file import parse_toml, to_toml
+from tools.fuzzing.cases import Case
+from tools.fuzzing.spoiling import spoil_text, spoil_value
 
 TICKS = 5
-# More than this is a large job, which a case has no time for. tools/check_limits.py tries those.
+# More than this is a large job, which a case has no time for. tools/checks/limits.py tries those.
 MOST_ENTITIES = 5_000
 MOST_COMBINATIONS = 40
 EXPERIMENT = """

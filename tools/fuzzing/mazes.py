@@ -9,8 +9,8 @@ import ecosim
 from ecosim.files.text import read_text
 from ecosim.mazes import DOWN, LEFT, RIGHT, UP, Maze, WallList, generate, parse
 from ecosim.mazes.maze import exits_around
-from fuzzing.cases import Case
-from fuzzing.spoiling import SCRAPS, spoil_text
+from tools.fuzzing.cases import Case
+from tools.fuzzing.spoiling import SCRAPS, spoil_text
 
 FORMATS = ("letters", "micromouse", "moving_ai", "wall_list")
 TITLES = ("My maze", "# 10x10", "Contest of 2019, final round", "Labyrinthe d'été")

@@ -15,13 +15,13 @@ import pyarrow.parquet as pq
 
 import ecosim
 from ecosim.cli import main
-from ecosim.files.phylogeny import read_pedigree
+from ecosim.files.results.phylogeny import read_pedigree
 from ecosim.replay import Replay
-from ecosim.replay.intervening import intervene
-from ecosim.replay.log import Content, LogReader, LogWriter
+from ecosim.replay.container import Content, LogReader, LogWriter
+from ecosim.replay.interventions import intervene
 from ecosim.run.intervention import Intervention
-from fuzzing.cases import Case
-from fuzzing.spoiling import VALUES, spoil_bytes, spoil_list, spoil_value
+from tools.fuzzing.cases import Case
+from tools.fuzzing.spoiling import VALUES, spoil_bytes, spoil_list, spoil_value
 
 FIELD = {"size": [16, 16], "spawn.organism": 20, "food.count": 12}
 RUNS = [
@@ -37,7 +37,7 @@ RUNS = [
     ("onemax", {"evolve.population": 6, "vectors.length": 8}, []),
 ]
 TICKS = 12
-KINDS = [kind for kind in vars(ecosim.replay.records).values() if isinstance(kind, bytes)]
+KINDS = [kind for kind in vars(ecosim.replay.record_kinds).values() if isinstance(kind, bytes)]
 JSON_VALUES = [*VALUES, None, "\ud800", {"$array": ["<f8", [0]]}, {"$array": ["<i8", [1, 1]]}, "|b1", "<U1", ">f2"]
 RUN_ON = ("--headless", "--ticks", 7, "--threads", 1, "--force")
 

@@ -1,6 +1,6 @@
 """Jointed creatures in pymunk's physics, whose motors follow a periodic genome.
 
-See docs/birds.md.
+See docs/explanations/birds.md.
 """
 
 from collections.abc import Mapping
@@ -13,10 +13,10 @@ from ecosim import setting
 from ecosim.genetics import ChampionPainter, CurveSettings
 from ecosim.kernels import Array
 from ecosim.plugins.creatures.anatomy import Anatomy, JointSettings, LimbSettings
+from ecosim.plugins.creatures.batch import Conditions
 from ecosim.plugins.creatures.stepping import Rules
 from ecosim.plugins.creatures.task import Creatures, Push
 from ecosim.plugins.creatures.terrain import Ground
-from ecosim.plugins.creatures.troupe import Conditions
 
 __all__ = ["Push", "plugin"]
 

@@ -9,8 +9,8 @@ import ecosim
 from ecosim.genetics import Limb, LocomotionTask, Standing
 from ecosim.kernels import Array
 from ecosim.plugins.creatures import terrain
+from ecosim.plugins.creatures.batch import NO_PUSHES, Conditions, CreatureBatch
 from ecosim.plugins.creatures.stepping import BROKEN, EFFORT, PEAK, TILT, TURN, X, Y
-from ecosim.plugins.creatures.troupe import NO_PUSHES, Conditions, CreatureBatch
 
 # Handing a creature to a thread takes about as long as this many steps of its physics.
 STEPS_WORTH_A_THREAD = 30

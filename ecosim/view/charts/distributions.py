@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pygame
 
-from ecosim.kernels.compiler import Array
-from ecosim.view.charts.paper import ChartSurface, Entry
+from ecosim.compiler.kernel import Array
 from ecosim.view.charts.plots import OTHER_FUTURE, Axis, Plot, marker
 from ecosim.view.charts.scales import ends_of
+from ecosim.view.charts.surface import ChartSurface, Entry
 from ecosim.view.painting import raster, theme
-from ecosim.view.painting.wording import number
+from ecosim.view.painting.formatting import number
 
 BARS = 32
 # Beyond this many, points would hide each other, so cells are shaded by how many they hold.

@@ -6,7 +6,7 @@ import numpy as np
 import pygame
 
 from ecosim.protocols.scene import NeuronLayer
-from ecosim.view.charts.paper import ChartSurface, Entry
+from ecosim.view.charts.surface import ChartSurface, Entry
 from ecosim.view.painting import raster, theme
 
 POSITIVE, NEGATIVE = theme.category(1), theme.category(0)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pygame
 
-from ecosim.kernels.compiler import Array
-from ecosim.view.charts.paper import ChartSurface, Entry
+from ecosim.compiler.kernel import Array
 from ecosim.view.charts.scales import rules_between
+from ecosim.view.charts.surface import ChartSurface, Entry
 from ecosim.view.painting import theme
+from ecosim.view.painting.formatting import number
 from ecosim.view.painting.icons import icon
 from ecosim.view.painting.text import put
-from ecosim.view.painting.wording import number
 
 # Each line has a marker of its own, so that colour is never all that tells two apart.
 MARKERS = ("circle", "square", "diamond", "play", "cross", "hourglass", "down")

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ecosim.kernels.compiler import Array
-from ecosim.rounding import round_up
+from ecosim.common.rounding import round_up
+from ecosim.compiler.kernel import Array
 
 LARGEST = 1e100  # sums of such values stay finite
 _LEAST_SPAN = 0.1  # of the values' size

@@ -7,12 +7,12 @@ import numpy as np
 import pygame
 
 from ecosim.protocols.scene import Chart, Series
-from ecosim.view.charts.paper import ChartSurface, Entry
-from ecosim.view.charts.past import ChartHistory
+from ecosim.view.charts.downsampling import Trace, value_axis
+from ecosim.view.charts.history import ChartHistory
 from ecosim.view.charts.plots import Axis, Plot, marker
-from ecosim.view.charts.traces import Trace, value_axis
+from ecosim.view.charts.surface import ChartSurface, Entry
 from ecosim.view.painting import theme
-from ecosim.view.painting.wording import number, titled, unit_after
+from ecosim.view.painting.formatting import number, titled, unit_after
 
 _MOST_LINES = 32
 _MARKERS_A_LINE = 3

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 
 import pygame
 
-from ecosim.errors import InputError
+from ecosim.common.errors import InputError
 from ecosim.view.painting.icons import emblem
 from ecosim.view.painting.layout import SMALLEST, USUAL
 from ecosim.view.painting.text import printable

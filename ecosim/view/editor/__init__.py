@@ -1,6 +1,6 @@
-"""The editor's screens. What they can do is in `ecosim.protocols.studio`."""
+"""The editor's screens. What they can do is in `ecosim.protocols.editing`."""
 
+from ecosim.view.editor.new_world import NewWorldScreen
 from ecosim.view.editor.screen import EditorScreen
-from ecosim.view.editor.starting import NewWorldScreen
 
 __all__ = ["EditorScreen", "NewWorldScreen"]

@@ -6,28 +6,28 @@ from functools import partial
 import numpy as np
 import pygame
 
-from ecosim.errors import EcosimError
+from ecosim.common.errors import EcosimError
+from ecosim.protocols.controls import Stroke, Tool, Value
+from ecosim.protocols.editing import EditableWorld
 from ecosim.protocols.scene import SceneSource
-from ecosim.protocols.studio import EditableWorld
-from ecosim.protocols.workbench import Stroke, Tool, Value
-from ecosim.view.editor import questions
-from ecosim.view.field import overlays
-from ecosim.view.field.camera import Camera
-from ecosim.view.field.crowds import crowds_of
-from ecosim.view.field.drawing import ArenaView
-from ecosim.view.field.gestures import Gestures
-from ecosim.view.field.schemes import schemes_of
+from ecosim.view.arena import overlays
+from ecosim.view.arena.arena_view import ArenaView
+from ecosim.view.arena.camera import Camera
+from ecosim.view.arena.colour_schemes import schemes_of
+from ecosim.view.arena.gestures import Gestures
+from ecosim.view.arena.prefab_columns import crowds_of
+from ecosim.view.editor import dialogs
 from ecosim.view.painting import theme
+from ecosim.view.painting.formatting import number
 from ecosim.view.painting.header import draw_bar
 from ecosim.view.painting.layout import Layout, Parts
 from ecosim.view.painting.text import label, paragraph, put
-from ecosim.view.painting.wording import number
-from ecosim.view.panels.palette import ToolPalette
 from ecosim.view.panels.settings import SettingsPanel
+from ecosim.view.panels.tool_palette import ToolPalette
 from ecosim.view.widgets.dialogs import tell
+from ecosim.view.widgets.factory import Gui
 from ecosim.view.widgets.help import Help
 from ecosim.view.widgets.keys import Binding, Keyboard
-from ecosim.view.widgets.kit import Gui
 
 # The words on each button, and the key that does the same.
 _BUTTONS = {"Undo": "Ctrl+Z", "Redo": "Ctrl+Y", "Clear": "Delete", "Save": "Ctrl+S", "Save as…": "Ctrl+Shift+S"}
@@ -79,8 +79,8 @@ class EditorScreen:
                 "Edit", ("Delete",), "Take away every wall", partial(self._edit, editing.clear, "There is no wall.")
             ),
             Binding("World", ("R", "F5"), "Run it as it is, saved or not", self._run),
-            Binding("World", ("Ctrl+S",), "Save", partial(self._save, questions.save)),
-            Binding("World", ("Ctrl+Shift+S",), "Save under another name", partial(self._save, questions.save_as)),
+            Binding("World", ("Ctrl+S",), "Save", partial(self._save, dialogs.save)),
+            Binding("World", ("Ctrl+Shift+S",), "Save under another name", partial(self._save, dialogs.save_as)),
             Binding("World", ("Esc", "Q"), "Close the editor", self._escape),
             Binding("View", ("Right button",), "Drag to pan"),
             Binding("View", ("Wheel",), "Zoom; a closer view draws in finer steps"),
@@ -127,7 +127,7 @@ class EditorScreen:
         self.notice, self._refused = "", False
         self._attempt(change)
 
-    def _save(self, ask: Callable[[Gui, EditableWorld, questions.Then], None]) -> None:
+    def _save(self, ask: Callable[[Gui, EditableWorld, dialogs.Then], None]) -> None:
         def saved() -> None:
             self.notice, self._refused = f"Saved as {self.editing.path.absolute()}", False
 
@@ -144,14 +144,14 @@ class EditorScreen:
 
     def _close(self) -> None:
         self.gestures.cancel()
-        questions.before_closing(self.gui, self.editing, partial(setattr, self, "done", True))
+        dialogs.before_closing(self.gui, self.editing, partial(setattr, self, "done", True))
 
     def resize(self, size: tuple[int, int], density: float = 1.0) -> None:
         self.gestures.cancel()
         if not self._begun:
             self.gui = Gui(size)
             self.settings = SettingsPanel(self.gui, self.editing.dials, self._set)
-            questions.offer_left_over(self.gui, self.editing)
+            dialogs.offer_left_over(self.gui, self.editing)
         self.gui.resize(size, density)
         if self._problem:
             tell(self.gui, "The run failed", self._problem)

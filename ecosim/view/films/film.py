@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pygame
 
-from ecosim.errors import InputError
+from ecosim.common.errors import InputError
+from ecosim.common.saving import whole_file
 from ecosim.protocols.scene import Recording
-from ecosim.saving import whole_file
-from ecosim.view.picture import SceneRenderer
-from ecosim.view.playing.playback import Playback
+from ecosim.view.playback.playback import Playback
+from ecosim.view.renderer import SceneRenderer
 
 _DEFAULTS = {".gif": (800, 120), ".mp4": (1280, 450)}  # width, most frames
 _WIDTHS = (160, 3840)

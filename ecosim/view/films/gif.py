@@ -7,7 +7,7 @@ import numpy as np
 import pygame
 from PIL import GifImagePlugin, Image
 
-from ecosim.kernels.compiler import Array
+from ecosim.compiler.kernel import Array
 
 _MILLISECONDS_A_FRAME = 60
 _UNCHANGED = 255  # the transparent index, through which the frame before shows

@@ -6,8 +6,8 @@ from typing import BinaryIO
 import numpy as np
 import pygame
 
-from ecosim.errors import InputError
-from ecosim.quoting import how_to_install
+from ecosim.common.errors import InputError
+from ecosim.common.shell_quoting import how_to_install
 
 _FRAMES_A_SECOND = 30
 

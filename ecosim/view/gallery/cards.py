@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pygame
 
-from ecosim.protocols.studio import GalleryItem
+from ecosim.protocols.editing import GalleryItem
 from ecosim.view.painting import theme
 from ecosim.view.painting.icons import plate
 from ecosim.view.painting.text import label, paragraph, put

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import pygame
 
-from ecosim.protocols.studio import GalleryItem
+from ecosim.protocols.editing import GalleryItem
 from ecosim.view.gallery.cards import CARD_WIDTH, card_height, draw_card
 from ecosim.view.painting import theme
 from ecosim.view.painting.header import draw_bar
 from ecosim.view.painting.icons import plate
 from ecosim.view.painting.text import label, put
 from ecosim.view.widgets.dialogs import tell
+from ecosim.view.widgets.factory import Gui, WidgetFactory
 from ecosim.view.widgets.keys import Binding, Keyboard
-from ecosim.view.widgets.kit import Gui, WidgetFactory
 
 _HINT = "Click a world to run it, or drop a file here."
 

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from ecosim.kernels.compiler import Array, kernel, subroutine
+from ecosim.compiler.kernel import Array, kernel, subroutine
 
 Clip = tuple[int, int, int, int]
 

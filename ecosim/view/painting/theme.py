@@ -8,8 +8,8 @@ from typing import TypeVar
 import numpy as np
 import pygame
 
-from ecosim.kernels.compiler import Array
-from ecosim.protocols.scene import PALETTE, packed_colour
+from ecosim.common.colours import PALETTE, packed_colour
+from ecosim.compiler.kernel import Array
 
 Colours = TypeVar("Colours", int, Array)
 

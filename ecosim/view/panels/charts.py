@@ -7,13 +7,13 @@ import numpy as np
 import pygame
 
 from ecosim.protocols.scene import DrawCommand, Frame
+from ecosim.view.arena.prefab_columns import rows_of
 from ecosim.view.charts.distributions import Sample, draw_histogram
-from ecosim.view.charts.paper import ChartSurface
-from ecosim.view.charts.past import ChartHistory
+from ecosim.view.charts.history import ChartHistory
 from ecosim.view.charts.plots import Axis
 from ecosim.view.charts.scales import ends_of, usable, widened
 from ecosim.view.charts.series import draw_series
-from ecosim.view.field.crowds import rows_of
+from ecosim.view.charts.surface import ChartSurface
 from ecosim.view.painting import theme
 from ecosim.view.panels.grid import Card, draw_cards
 from ecosim.view.panels.panel import PanelState

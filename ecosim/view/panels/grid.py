@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import pygame
 
-from ecosim.view.charts.paper import ChartSurface
+from ecosim.view.charts.surface import ChartSurface
 
 # What draws one chart in a place.
 Card = Callable[[pygame.Rect], None]

@@ -3,12 +3,12 @@
 from functools import partial
 
 from ecosim.protocols.scene import Chart, Series
-from ecosim.view.charts.past import NAMES, ChartHistory
+from ecosim.view.charts.group_shares import draw_shares
+from ecosim.view.charts.history import NAMES, ChartHistory
 from ecosim.view.charts.series import draw_series
-from ecosim.view.charts.shares import draw_shares
 from ecosim.view.painting import theme
+from ecosim.view.painting.formatting import titled
 from ecosim.view.painting.text import paragraph, put
-from ecosim.view.painting.wording import titled
 from ecosim.view.panels.grid import Card, draw_cards
 from ecosim.view.panels.panel import PanelState
 from ecosim.view.panels.scrolling import ScrollingPanel

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 import pygame
 
-from ecosim.kernels.compiler import Array
+from ecosim.compiler.kernel import Array
 from ecosim.protocols.scene import Inspection, InspectorValue, Section
-from ecosim.view.field.crowds import PrefabColumns
-from ecosim.view.field.picking import find
+from ecosim.view.arena.picking import find
+from ecosim.view.arena.prefab_columns import PrefabColumns
 from ecosim.view.painting import theme
+from ecosim.view.painting.formatting import titled
 from ecosim.view.painting.icons import icon
 from ecosim.view.painting.text import put
-from ecosim.view.painting.wording import titled
+from ecosim.view.panels.inspector_sections import Sections
 from ecosim.view.panels.panel import PanelState
 from ecosim.view.panels.scrolling import ScrollingPanel
-from ecosim.view.panels.sections import Sections
-from ecosim.view.playing.selection import Selection
-from ecosim.view.widgets.kit import WidgetFactory
+from ecosim.view.playback.selection import Selection
+from ecosim.view.widgets.factory import WidgetFactory
 
 
 class InspectorPanel(ScrollingPanel):

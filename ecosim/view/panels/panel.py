@@ -7,12 +7,12 @@ from typing import Protocol
 import pygame
 
 from ecosim.protocols.scene import Frame, SceneSource
-from ecosim.view.charts.leaders import GroupColours
-from ecosim.view.field.camera import Camera
-from ecosim.view.field.crowds import PrefabColumns
-from ecosim.view.field.schemes import ColourScheme
-from ecosim.view.playing.selection import Selection
-from ecosim.view.widgets.kit import WidgetFactory
+from ecosim.view.arena.camera import Camera
+from ecosim.view.arena.colour_schemes import ColourScheme
+from ecosim.view.arena.prefab_columns import PrefabColumns
+from ecosim.view.charts.group_colours import GroupColours
+from ecosim.view.playback.selection import Selection
+from ecosim.view.widgets.factory import WidgetFactory
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import numpy as np
 import pygame
 
-from ecosim.view.charts.paper import ChartSurface
+from ecosim.view.charts.surface import ChartSurface
 from ecosim.view.panels.panel import PanelState
-from ecosim.view.widgets.kit import WidgetFactory
+from ecosim.view.widgets.factory import WidgetFactory
 
 
 class ScrollingPanel:

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 
 import pygame
 
-from ecosim.protocols.workbench import LiveSetting, Value
+from ecosim.protocols.controls import LiveSetting, Value
 from ecosim.view.painting import theme
-from ecosim.view.painting.canvas import blank
 from ecosim.view.painting.icons import plate
+from ecosim.view.painting.shape_surface import blank
 from ecosim.view.painting.text import label, put
-from ecosim.view.panels.dials import SettingRow, named
 from ecosim.view.panels.panel import PanelState
-from ecosim.view.widgets.kit import Gui, WidgetFactory
+from ecosim.view.panels.setting_row import SettingRow, named
+from ecosim.view.widgets.factory import Gui, WidgetFactory
 
 
 class SettingsPanel:

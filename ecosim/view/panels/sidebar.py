@@ -7,7 +7,7 @@ import pygame
 
 from ecosim.view.painting.layout import Layout
 from ecosim.view.panels.panel import Panel
-from ecosim.view.widgets.kit import WidgetFactory
+from ecosim.view.widgets.factory import WidgetFactory
 
 
 class SideBar:

@@ -6,19 +6,19 @@ from functools import partial
 
 import pygame
 
+from ecosim.common.wording import with_unit
 from ecosim.protocols.scene import SceneInfo
+from ecosim.view.arena.colour_schemes import ColourScheme, schemes_of
+from ecosim.view.arena.picking import find
+from ecosim.view.arena.prefab_columns import PrefabColumns
 from ecosim.view.charts.distributions import Sample, draw_histogram, draw_scatter
 from ecosim.view.charts.plots import Axis
 from ecosim.view.charts.scales import ends_of
-from ecosim.view.field.crowds import PrefabColumns
-from ecosim.view.field.picking import find
-from ecosim.view.field.schemes import ColourScheme, schemes_of
 from ecosim.view.painting import theme
-from ecosim.view.painting.wording import titled
+from ecosim.view.painting.formatting import titled
 from ecosim.view.panels.grid import draw_cards
 from ecosim.view.panels.panel import PanelState
 from ecosim.view.panels.scrolling import ScrollingPanel
-from ecosim.wording import with_unit
 
 _SIDES = ("across", "up")
 

@@ -7,13 +7,13 @@ from pathlib import Path
 import pygame
 from pygame_gui.elements import UITextEntryLine
 
-from ecosim.errors import EcosimError
-from ecosim.saving import check_spelling
+from ecosim.common.errors import EcosimError
+from ecosim.common.saving import check_spelling
 from ecosim.view.painting import theme
 from ecosim.view.painting.icons import plate
 from ecosim.view.painting.text import label, paragraph, put
 from ecosim.view.widgets.elements import clear_sheet
-from ecosim.view.widgets.kit import Gui, WidgetFactory
+from ecosim.view.widgets.factory import Gui, WidgetFactory
 from ecosim.view.widgets.styles import Style
 
 Answer = tuple[str, Callable[[], object]]  # a button's words, and what it does

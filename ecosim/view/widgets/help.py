@@ -10,8 +10,8 @@ from ecosim.view.painting.icons import plate
 from ecosim.view.painting.text import label, put
 from ecosim.view.widgets.dialogs import lay_card
 from ecosim.view.widgets.elements import clear_sheet
+from ecosim.view.widgets.factory import WidgetFactory
 from ecosim.view.widgets.keys import Binding
-from ecosim.view.widgets.kit import WidgetFactory
 
 _MODIFIERS = (pygame.K_LSHIFT, pygame.K_RSHIFT, pygame.K_LCTRL, pygame.K_RCTRL, pygame.K_LALT, pygame.K_RALT)
 

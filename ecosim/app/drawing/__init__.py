@@ -1,0 +1,1 @@
+"""What plugins draw with. Shapes are collected as data, so the window and a replay show the same picture."""

@@ -1,0 +1,150 @@
+"""What a plugin draws on. It collects shapes as data, so they can be shown, saved or both."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import SupportsInt
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ecosim.common.colours import COLOUR, packed_colour
+from ecosim.common.errors import InputError
+from ecosim.common.wording import counted, shortened
+from ecosim.kernels import Array
+from ecosim.protocols.scene import DrawCommand, MarkKind
+
+# One colour for all the shapes, or one for each.
+Colours = str | Sequence[str] | Array
+
+_NO_SHAPES = np.empty((0, 0), np.float32)
+_is_colour = re.compile(COLOUR).fullmatch
+
+
+class Canvas:
+    """Points are (x, y) or arrays of them, in tiles. Colours are "#rrggbb", or "#rrggbbaa" to be see-through.
+
+    Circles, rings, lines, rects and rods take one colour for all the shapes, or a list or array with one for each.
+    """
+
+    def __init__(self) -> None:
+        self.marks: list[DrawCommand] = []
+
+    def circles(self, at: ArrayLike, radius: ArrayLike, colour: Colours) -> None:
+        self._add("circles", colour, _points(at), _column(radius))
+
+    def rings(self, at: ArrayLike, radius: ArrayLike, colour: Colours) -> None:
+        self._add("rings", colour, _points(at), _column(radius))
+
+    def lines(self, start: ArrayLike, end: ArrayLike, colour: Colours) -> None:
+        self._add("lines", colour, _points(start), _points(end))
+
+    def rects(self, corner: ArrayLike, size: ArrayLike, colour: Colours) -> None:
+        self._add("rects", colour, _points(corner), _points(size))
+
+    def rods(self, start: ArrayLike, end: ArrayLike, radius: ArrayLike, colour: Colours) -> None:
+        """Thick lines with round ends, over the organisms."""
+        self._add("rods", colour, _points(start), _points(end), _column(radius))
+
+    def cells(self, layer: ArrayLike, colour: str) -> None:
+        """Colour each cell of the field as strongly as its value, from 0 to 1, in an array that is indexed [x, y]."""
+        if (values := np.asarray(layer)).ndim != 2 or not values.size:
+            raise InputError(f"cells takes a value for each x and y, but got an array of shape {values.shape}")
+        shares = values if values.dtype == bool else np.fmin(np.fmax(values, 0), 1)
+        self.marks.append(DrawCommand("cells", check_colour(colour), (shares * np.uint8(255)).astype(np.uint8)))
+
+    def follow(self, centre: ArrayLike, side: float) -> None:
+        """Have the camera show a square, which may lie outside the field, in place of the whole field."""
+        self.marks.append(_region("focus", "", np.subtract(centre, side / 2), side))
+
+    def ruler(self, axis: str, unit: str = "") -> None:
+        """A scale along "x", or along "y" that counts upwards from y = 0."""
+        if axis not in ("x", "y"):
+            raise InputError(f"found the axis {shortened(repr(axis))}, but it should be 'x' or 'y'")
+        self.marks.append(DrawCommand("ruler", "#ffffff", _NO_SHAPES, f"{axis}\t{unit}"))
+
+    def pane(self, title: str, centre: ArrayLike, side: float) -> AbstractContextManager[None]:
+        """Within this block, draw in a small picture of a square. Panes stand side by side below the field."""
+        return self._inset(_region("pane", title, np.subtract(centre, side / 2), side))
+
+    def plot(self, title: str, corner: ArrayLike, size: ArrayLike) -> AbstractContextManager[None]:
+        """Within this block, draw on a small chart, which is stretched to show a rect. Captions are its key."""
+        return self._inset(_region("plot", title, corner, size))
+
+    @contextmanager
+    def _inset(self, opening: DrawCommand) -> Iterator[None]:
+        self.marks.append(opening)
+        try:
+            yield
+        finally:
+            self.marks.append(DrawCommand("close", "#ffffff", _NO_SHAPES))
+
+    def tint(self, colour: str) -> None:
+        """Wash the ground with a colour."""
+        self.marks.append(DrawCommand("tint", check_colour(colour), _NO_SHAPES))
+
+    def caption(self, text: str, colour: str = "#ffffff") -> None:
+        """Show a line of text above the field."""
+        self.marks.append(DrawCommand("caption", check_colour(colour), _NO_SHAPES, str(text)))
+
+    def counter(self, label: str, value: SupportsInt) -> None:
+        """Show a number in the header."""
+        self.marks.append(DrawCommand("counter", "#ffffff", _NO_SHAPES, f"{label}\t{int(value):,}"))
+
+    def histogram(self, title: str, values: ArrayLike, axis: str = "") -> None:
+        """Chart how some values are distributed. `axis` says what they are, and in which unit."""
+        with np.errstate(over="ignore"):
+            shapes = _column(values).astype(np.float32)
+        self.marks.append(DrawCommand("histogram", "#ffffff", shapes, f"{title}\t{axis}".replace("\0", " ")))
+
+    def paste(self, drawn: "Canvas") -> None:
+        """Add all that is on another canvas. A painter can keep one for what seldom changes."""
+        self.marks += drawn.marks
+
+    def _add(self, kind: MarkKind, colour: Colours, *parts: Array) -> None:
+        colours = _each_packed(colour) if isinstance(colour, list | tuple | np.ndarray) else None
+        lengths = [len(part) for part in (*parts, colours) if part is not None]
+        count = next((length for length in lengths if length != 1), 1)
+        if any(length not in (1, count) for length in lengths):
+            nouns = [("point", "") if part.shape[1] == 2 else ("radius", "radii") for part in parts] + [("colour", "")]
+            found = ", ".join(counted(length, *noun) for length, noun in zip(lengths, nouns, strict=False))
+            raise InputError(f"{kind} got {found}, but each argument needs one value, or one for every shape")
+        shapes = np.empty((count, 2 * len(parts) - 2 + parts[-1].shape[1]), np.float32)
+        for index, part in enumerate(parts):
+            shapes[:, 2 * index : 2 * index + 2] = part
+        if colours is None:
+            self.marks.append(DrawCommand(kind, check_colour(colour), shapes))
+        else:
+            self.marks.append(DrawCommand(kind, "#ffffff", shapes, colours=np.full(count, colours)))
+
+
+def _region(kind: MarkKind, title: str, corner: ArrayLike, size: ArrayLike) -> DrawCommand:
+    shapes = np.empty((1, 4), np.float32)
+    shapes[0, :2], shapes[0, 2:] = corner, size
+    return DrawCommand(kind, "#ffffff", shapes, str(title))
+
+
+def _points(points: ArrayLike) -> Array:
+    if (array := np.asarray(points)).size and array.shape[-1:] != (2,):
+        raise InputError(f"found an array of shape {array.shape}, but points are (x, y), or rows of x and y")
+    return array.reshape(-1, 2)
+
+
+def _column(numbers: ArrayLike) -> Array:
+    return np.asarray(numbers).reshape(-1, 1)
+
+
+def _each_packed(colours: Sequence[str] | Array) -> Array:
+    texts = colours.ravel().tolist() if isinstance(colours, np.ndarray) else colours
+    # Many shapes usually share a few colours, so each is read once. Whatever is no text is refused before it is hashed.
+    distinct = dict.fromkeys(text if isinstance(text, str) else check_colour(text) for text in texts)
+    packed = {text: packed_colour(check_colour(text)) for text in distinct}
+    return np.array([packed[text] for text in texts], np.uint32)
+
+
+def check_colour(colour: object) -> str:
+    if not isinstance(colour, str) or not _is_colour(colour):
+        raise InputError(
+            f"found the colour {shortened(repr(colour))}, but it should be one like '#56b4e9' or '#56b4e980'"
+        )
+    return colour

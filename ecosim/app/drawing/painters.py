@@ -1,0 +1,122 @@
+"""The two kinds of painter: Python functions that draw on a `Canvas`, and system functions that draw on a `Sketch`."""
+
+import inspect
+from collections.abc import Callable
+from functools import cached_property
+
+from ecosim.app.drawing.canvas import Canvas
+from ecosim.app.drawing.sketch import Sketch
+from ecosim.app.plugin import Plugin
+from ecosim.app.schedule import Schedule
+from ecosim.common.errors import InputError
+from ecosim.compiler.structs import shared
+from ecosim.ecs.clock import Clock
+from ecosim.ecs.systems.linked_system import LinkedSystem
+from ecosim.ecs.systems.parameters import ContextParameter, read_parameters
+from ecosim.ecs.systems.runner import Runner
+from ecosim.ecs.systems.system_function import SystemFunction
+from ecosim.ecs.systems.tick_observer import TickObserver
+from ecosim.ecs.world import World
+from ecosim.kernels import Walls, in_place
+from ecosim.protocols.scene import DrawCommand
+
+
+class CanvasPainter:
+    def __init__(self, plugin: str, paint: Callable[[World, Canvas], None], world: World, is_steady: bool) -> None:
+        self.plugin, self.source, self._world, self.is_steady = plugin, paint, world, is_steady
+        # Whether a recording has to return to Python for it in every tick.
+        self.needs_python = not is_steady
+        self.observers: list[TickObserver] = []
+
+    @cached_property
+    def sketch(self) -> Sketch:
+        return Sketch()
+
+    def marks(self) -> list[DrawCommand]:
+        self.source(self._world, canvas := Canvas())
+        return canvas.marks
+
+    def draw_sketch(self) -> None:
+        self.sketch._load(self.marks())
+
+
+class _Drawing(TickObserver):
+    clock: Clock = shared(Clock)
+    runner: Runner = shared(Runner)
+    sketch: Sketch = shared(Sketch)
+
+    def __init__(self, clock: Clock, runner: Runner, sketch: Sketch) -> None:
+        self.clock, self.runner, self.sketch = clock, runner, sketch
+
+    @in_place
+    def after_tick(self) -> None:
+        """After Python has run, it calls all painters in order, since one may prepare what the next one draws."""
+        if not self.follows_python:
+            self.sketch._clear()
+            self.runner.run(self.clock.tick)
+
+
+class FunctionPainter:
+    """It is compiled when somebody first looks."""
+
+    is_steady = False
+
+    def __init__(self, owner: Plugin, system: SystemFunction, schedule: Schedule) -> None:
+        self.plugin, self.source, self._owner, self._schedule = owner.name, system.function, owner, schedule
+        if "sketch" not in inspect.signature(system.function).parameters or system.parallel:
+            raise InputError(
+                f"to be a painter, {system.function.__name__} needs the parameter `sketch: ecosim.Sketch`, and cannot "
+                "be parallel"
+            )
+        self.sketch = Sketch()
+        self._system = system.bind(sketch=self.sketch)
+        self._sees_walls = ContextParameter() in read_parameters(self._system).values()
+        # Compiled code does not heed the lock on the world, so Python checks what a mod's painter leaves behind.
+        self.needs_python = not owner.is_built_in
+        self._walls: Walls = None
+
+    @cached_property
+    def _linked(self) -> LinkedSystem:
+        return self._schedule.painter(self._owner, self._system)
+
+    @cached_property
+    def observers(self) -> list[TickObserver]:
+        return [_Drawing(self._schedule.world.clock, self._linked.runner, self.sketch)]
+
+    def marks(self) -> list[DrawCommand]:
+        self.draw_sketch()
+        return self.sketch._marks()
+
+    def draw_sketch(self) -> None:
+        world = self._schedule.world
+        if self._sees_walls and (walls := world.walls) is not self._walls:
+            self._walls = walls
+            self._linked.follow_walls(walls)
+        if self.needs_python:
+            self._draw_checked()
+        else:
+            (drawing,) = self.observers
+            drawing.follows_python = False
+            drawing.after_tick()
+
+    def _draw_checked(self) -> None:
+        world, linked, before = self._schedule.world, self._linked, self._state()
+        if linked.is_stale:
+            del self._linked
+            (linked := self._linked).follow_walls(self._walls)
+        self.sketch._clear()
+        try:
+            linked.runner.run(world.tick)
+        except BaseException as error:
+            world.running += linked.locate(error)
+            raise
+        if self._state() != before:
+            raise InputError("a painter may not change the world; do that in a system")
+
+    def _state(self) -> tuple[object, ...]:
+        entities = self._schedule.world.entities
+        ledger = {prefab: dict(accounts) for prefab, accounts in entities.ledger.items()}
+        return entities.digest(0), entities.has_changes, ledger, self._schedule.world.ending
+
+
+Painter = CanvasPainter | FunctionPainter

@@ -1,0 +1,182 @@
+"""A plugin is a function that is handed the app. Its keyword arguments are its table in the world file."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePath
+from types import ModuleType
+from typing import Any, NamedTuple, Protocol, get_args
+
+import pydantic
+import xxhash
+
+from ecosim.common.errors import SettingError
+from ecosim.common.settings import Document, Settings, check, check_table, check_writable, plain
+from ecosim.compiler.dependencies import is_built_in
+
+
+class TextFile(Settings):
+    """A setting that is given as a path. The resolved world holds the text, so that it needs no other file."""
+
+    name: str
+    text: str
+
+
+class Replaces:
+    """Marks a setting that cancels these others where it is set later, as by `--set` or a world that `extends`."""
+
+    def __init__(self, *names: str) -> None:
+        self.names = names
+
+
+class KeyOrigins(Protocol):
+    """Where the keys of a world came from."""
+
+    def rank(self, key: str) -> int:
+        """Larger for a key that was set later."""
+
+    def read_file(self, key: str, path: str) -> str: ...
+
+    def unquoted(self, plugin: str, message: str) -> str:
+        """A plugin's message, without the text of any file that was read for it."""
+
+
+class SourceFile(NamedTuple):
+    path: str
+    text: str
+
+
+@dataclass(frozen=True)
+class ModSource:
+    """A mod's file and the modules beside it that it imports, as they were read. Each simulation runs them afresh."""
+
+    name: str
+    label: str
+    folder: str
+    # The name of the mod's own module, and then every file by the name of its module, the mod's own first.
+    module: str
+    files: dict[str, SourceFile]
+    # False if nothing in those files can reach `random` or `numpy.random`.
+    may_draw: bool
+
+    @property
+    def fingerprint(self) -> str:
+        return xxhash.xxh3_64_hexdigest("\0".join(file.text for file in self.files.values()).encode())
+
+
+class Importer(Protocol):
+    """What runs the modules of a mod for one simulation. `modules` are those that have been imported so far."""
+
+    @property
+    def modules(self) -> Mapping[str, ModuleType]: ...
+
+    def load(self, name: str) -> ModuleType: ...
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """`label` is how a message names it: the file of a mod, or the name of an installed plugin."""
+
+    name: str
+    label: str
+    function: Callable[..., object]
+    is_mod: bool = False
+    # Only for a mod that was loaded from a file.
+    source: ModSource | None = None
+    importer: Importer | None = None
+
+    @property
+    def is_built_in(self) -> bool:
+        return is_built_in(self.function)
+
+    @property
+    def may_draw(self) -> bool:
+        """Whether its own code may draw from `random` or `numpy.random`."""
+        return self.source.may_draw if self.source else not self.is_built_in
+
+    @property
+    def fingerprint(self) -> str:
+        return self.source.fingerprint if self.source else ""
+
+    @property
+    def modules(self) -> dict[str, ModuleType]:
+        """The mod's own module, and those beside it that it has imported. No other simulation shares them."""
+        if not (self.source and self.importer):
+            return {}
+        return {name: self.importer.modules[name] for name in self.source.files if name in self.importer.modules}
+
+    @property
+    def files(self) -> list[str]:
+        """Where its code is, the plugin's own file first."""
+        if self.source:
+            return [file.path for file in self.source.files.values()]
+        return [code.co_filename] if (code := getattr(self.function, "__code__", None)) else []
+
+    @cached_property
+    def parameters(self) -> dict[str, inspect.Parameter]:
+        _, *parameters = inspect.signature(self.function, eval_str=True).parameters.values()
+        return {each.name: each for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)}
+
+    def replaced_by(self, name: str) -> list[str]:
+        """The settings that this one cancels where it is set later."""
+        marks = _parts(getattr(self.parameters.get(name), "annotation", None))
+        return [other for mark in marks if isinstance(mark, Replaces) for other in mark.names]
+
+    def file_settings(self) -> list[str]:
+        """Those that are given as a path."""
+        return [name for name, parameter in self.parameters.items() if TextFile in _parts(parameter.annotation)]
+
+    def with_files_read(self, table: Document, origins: KeyOrigins) -> Document:
+        """The table with a `TextFile`'s keys in place of each path."""
+        paths = {name: table[name] for name in self.file_settings() if isinstance(table.get(name), str)}
+        return table | {
+            name: {"name": PurePath(path).name, "text": origins.read_file(f"{self.name}.{name}", path)}
+            for name, path in paths.items()
+        }
+
+    def arguments(self, table: object, origins: KeyOrigins) -> Document:
+        """The checked value of every setting: from the table, or else its default."""
+        parameters = self.parameters
+        given = dict(check_table(table, self.name, parameters))
+        for name in list(given):
+            if name not in given:
+                continue
+            key = f"{self.name}.{name}"
+            for other in self.replaced_by(name):
+                if other in given and origins.rank(f"{self.name}.{other}") < origins.rank(key):
+                    del given[other]
+        given, arguments = self.with_files_read(given, origins), {}
+        for name, parameter in parameters.items():
+            if name in given:
+                arguments[name] = check(_annotation(parameter), given[name], f"{self.name}.{name}")
+            elif parameter.default is parameter.empty:
+                raise SettingError(f"{self.name}.{name}", "is missing, and has no default")
+            else:
+                arguments[name] = parameter.default
+        return arguments
+
+    def as_table(self, arguments: Document) -> Document:
+        """The table that gives these arguments again. It leaves out a default that a world file could not give."""
+        table = {}
+        for name, parameter in self.parameters.items():
+            with suppress(ValueError, pydantic.PydanticUserError):
+                value = plain(arguments[name])
+                if arguments[name] is parameter.default:
+                    check_writable(value, name)
+                    if check(_annotation(parameter), value, name) != parameter.default:
+                        continue
+                table[name] = value
+        return table
+
+
+def _parts(annotation: Any) -> list[Any]:
+    return [annotation, *(part for argument in get_args(annotation) for part in _parts(argument))]
+
+
+def _annotation(parameter: inspect.Parameter) -> Any:
+    if parameter.annotation is not parameter.empty:
+        return parameter.annotation
+    guesses = {bool: bool, int: int | float, float: float, str: str, tuple: tuple[Any, ...]}
+    return guesses.get(type(parameter.default), Any)

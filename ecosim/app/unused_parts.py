@@ -1,0 +1,150 @@
+"""Finding the parts of a world that do nothing. Left in silence, they would make a result look like an effect."""
+
+import ast
+import inspect
+import sys
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from ecosim.app.plugin import Plugin
+from ecosim.common.errors import InputError, suggest, warn
+from ecosim.compiler.dependencies import is_built_in
+from ecosim.ecs.column_queries import ColumnQueries, ColumnQuery
+from ecosim.ecs.component import name_of
+from ecosim.ecs.esper_bridge import Processor
+from ecosim.ecs.systems.system_class import System
+from ecosim.ecs.systems.system_function import SystemFunction
+from ecosim.ecs.table import Table
+from ecosim.ecs.world import World
+
+
+def report_unmatched_query(world: World, plugin: Plugin, components: ColumnQuery) -> None:
+    """A mod that lacks its own component has a bug. One that lacks another's may only be in the wrong world."""
+    if not world.entities.is_defined:
+        raise InputError("there are no columns while the world loads; ask for them in a system's start or process")
+    own_module = plugin.function.__module__
+    for component in absent_components(world, components):
+        # A module with a `plugin` of its own is another mod.
+        owner = getattr(sys.modules.get(component.__module__), "plugin", plugin.function)
+        if not is_built_in(component) and (owner is plugin.function or component.__module__ == own_module):
+            name = component.__name__
+            raise InputError(
+                f"no prefab has the component {name}; call app.add_component({name}), in a world that has the "
+                "prefabs that it is meant for"
+            )
+    warn(f"{plugin.label} asks for {_describe_query(world, components)}, so that part of it does nothing.")
+
+
+def refuse_unknown_component(world: World, components: ColumnQuery) -> None:
+    """For a script's query."""
+    for component in absent_components(world, components):
+        if not is_built_in(component):
+            raise InputError(
+                f"no prefab has the component {component.__name__}. A mod that is given as a file is run afresh, with "
+                "classes of its own; to share them, give ecosim.load the mod's `plugin` function instead."
+            )
+
+
+def absent_components(world: World, components: ColumnQuery) -> list[type]:
+    tables = world.entities.tables.values()
+    return [each for each in components if not any(each in table.prefab.components for table in tables)]
+
+
+def _describe_query(world: World, components: ColumnQuery) -> str:
+    if absent := absent_components(world, components):
+        return f"the component {absent[0].__name__}, which no prefab has"
+    return f"{' and '.join(each.__name__ for each in components)}, which no prefab has together"
+
+
+def check_process_is_called(kind: type[Processor]) -> None:
+    """A system need not have `process`, so one that is misnamed or wrongly indented would silently do nothing."""
+    if inspect.isgeneratorfunction(kind.process) or inspect.iscoroutinefunction(kind.process):
+        raise InputError(f"{kind.__name__}.process would never run; write it without `yield` or `async`")
+    if kind in (System, Processor) or kind.process not in (System.process, Processor.process):
+        return
+    methods = {name: member for name, member in vars(kind).items() if inspect.isfunction(member)}
+    for name in (name for name in methods if name[0] != "_"):
+        if name in ("update", "step", "tick", "run") or get_close_matches(name, ["process"], cutoff=0.8):
+            raise InputError(f"{kind.__name__}.{name} would never be called; name it process(self, dt)")
+    within_methods = [constant for method in methods.values() for constant in method.__code__.co_consts]
+    outside = getattr(getattr(sys.modules.get(kind.__module__), "process", None), "__code__", None)
+    for code in filter(inspect.iscode, [*within_methods, outside]):
+        if code.co_name == "process" and code.co_varnames[:1] == ("self",):
+            raise InputError(
+                f"process on line {code.co_firstlineno} would never be called; indent it as a method of {kind.__name__}"
+            )
+
+
+def systems_left_out(mod: Plugin, added: Collection[object]) -> Iterator[str]:
+    """Those that a mod defines and has not `added`. It may add a system only under some settings."""
+    if not mod.source:
+        return
+    module = mod.modules[mod.source.module]
+    for name, kind in vars(module).items():
+        if isinstance(kind, SystemFunction):
+            is_left_out = kind.function.__module__ == module.__name__ and kind.function not in added
+        else:
+            is_system = isinstance(kind, type) and issubclass(kind, Processor) and kind.__module__ == module.__name__
+            is_left_out = is_system and not any(isinstance(each, type) and issubclass(each, kind) for each in added)
+        if is_left_out:
+            used = {each for imported in mod.modules for each in _names_used(mod.source.files[imported].text)}
+            # A strategy is a system too, but a mod offers it.
+            if name not in used or used.isdisjoint({"add_system", "offer"}):
+                call = f"app.add_system({name}{'()' * isinstance(kind, type)})"
+                yield f"{mod.label} defines the system {name}, but never adds it. Call {call}."
+
+
+def _names_used(source: str) -> Iterator[str]:
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Name | ast.Attribute):
+            yield node.id if isinstance(node, ast.Name) else node.attr
+
+
+def idle_views(world: World, needs: Iterable[tuple[str, ColumnQuery]]) -> Iterator[str]:
+    """`needs` holds what to call each colouring or inspector, and its components. Built-in ones may be optional."""
+    for view, components in needs:
+        if own := [each for each in absent_components(world, components) if not is_built_in(each)]:
+            yield f"{view} is never shown: it needs {_describe_query(world, (own[0],))}."
+
+
+def idle_accounts(world: World) -> Iterator[str]:
+    for name in sorted(world.ledger.keys() - world.entities.tables.keys(), key=str):
+        hint = suggest(str(name), world.entities.tables)
+        yield f"what is posted to world.ledger[{name!r}] is never shown, since no prefab has that name; {hint}"
+
+
+def idle_plugin(world: World, plugin: Plugin, queries: ColumnQueries) -> Iterator[str]:
+    """A built-in plugin may ask for optional components, so it is idle only if nothing that it asked for is there."""
+    if queries and not any(queries.values()):
+        yield f"[{plugin.name}] does nothing in this world: it needs {_describe_query(world, max(queries, key=len))}."
+
+
+def idle_genes(world: World, settings: Mapping[str, Any], but: Container[str]) -> Iterator[str]:
+    """Those that nothing has used so far. `settings` are the plugins', which may name a gene that one of them reads."""
+    named = set(_texts(settings))
+    idle: dict[str, list[str]] = {}
+    for prefab, table in world.entities.tables.items():
+        for gene in table.prefab.genes:
+            if gene not in but and gene not in named and not _is_used(table, gene):
+                idle.setdefault(gene, []).append(prefab)
+    for gene, prefabs in idle.items():
+        yield (
+            f"the gene '{gene}' of {' and '.join(prefabs)} has had no effect so far: no system has read it, or a "
+            "field that it sets. Any change in it is drift, not selection."
+        )
+
+
+def _is_used(table: Table, gene: str) -> bool:
+    columns = [column for (column, _), reference in table.prefab.heritable.items() if reference.gene == gene]
+    built_in = {name_of(component) for component in table.prefab.components if is_built_in(component)}
+    is_read = not table.read_by_users.isdisjoint([f"genome.{gene}", *columns])
+    return is_read or any(column.partition(".")[0] in built_in for column in columns)
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for part in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(part)

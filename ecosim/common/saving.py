@@ -1,0 +1,101 @@
+"""Writing a file whole or not at all, and under a name that no other file has."""
+
+import glob
+import itertools
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PureWindowsPath
+from typing import BinaryIO
+
+from ecosim.common.errors import InputError, RunError
+
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\..*)?", re.IGNORECASE)
+
+
+def check_spelling(path: Path) -> None:
+    """Refuse a name that Windows cannot give to a file. It would write to a device, or hide `a:b` inside a file `a`."""
+    if sys.platform != "win32":
+        return
+    spelt = PureWindowsPath(path)
+    for name in spelt.parts[1:] if spelt.anchor else spelt.parts:
+        if forbidden := re.search(r'[<>:"|?*\x00-\x1f]', name):
+            raise InputError(f"{path}: Windows does not allow {forbidden[0]!r} in a name; choose another")
+        if _WINDOWS_DEVICE.fullmatch(name):
+            raise InputError(f"{path}: Windows keeps the name '{name}' for a device; choose another")
+        if len(name) > 255:
+            raise InputError(f"{path}: Windows does not allow a name of more than 255 characters; choose another")
+        if name.endswith((".", " ")) and name != "..":
+            raise InputError(f"{path}: Windows does not allow a name to end in a dot or a space; choose another")
+
+
+def check_new(path: Path, overwrite: bool, advice: str = "choose another name, or add --force to overwrite it") -> None:
+    """Refuse a name that is taken, before any work is done for its file."""
+    check_spelling(path)
+    if os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises for a name that is too long)
+        raise InputError(f"{path}: that is a folder, but it should name a file")
+    if os.path.isfile(path) and not overwrite:  # noqa: PTH113
+        raise InputError(f"{path}: that file exists; {advice}")
+
+
+def free_name(path: Path, word: str = "") -> Path:
+    """The first that is not taken of run.gif, run-2.gif and so on, or with a word, of run-fork1.gif and so on."""
+    names = (
+        path.with_stem(f"{path.stem}-{word}{number}") if word or number > 1 else path for number in itertools.count(1)
+    )
+    return next(name for name in names if not os.path.lexists(name))
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn a failure to write, such as a full disk, into a message."""
+    try:
+        yield
+    except OSError as error:
+        # Windows will not replace a file that another program has open.
+        hint = ". Is it open in another program?" if isinstance(error, PermissionError) else ""
+        raise RunError(f"cannot write {path}: {error.strerror or error}{hint}") from None
+
+
+def _draft_prefix(path: Path) -> str:
+    return f".{path.name[:40]}."
+
+
+def drafts_of(path: Path) -> list[Path]:
+    """What `whole_file` has left behind where it was killed."""
+    return [*path.parent.glob(f"{glob.escape(_draft_prefix(path))}[0-9]*.part")]
+
+
+@contextmanager
+def whole_file(path: Path, *, overwrite: bool = True) -> Iterator[BinaryIO]:
+    """A file that takes the name `path` only once the block has succeeded. Links and permissions stay as they are."""
+    check_spelling(path)
+    if not overwrite:
+        check_new(path, overwrite, "choose another name")
+    try:
+        target = Path(os.path.realpath(path))
+        if target.exists() and not target.is_file():
+            raise InputError(f"{path}: cannot be written, because it is a folder or a device.")
+        if target.exists() and not os.access(target, os.W_OK):
+            raise InputError(f"{path}: cannot be written, because it is read-only.")
+        draft = target.with_name(f"{_draft_prefix(target)}{os.getpid()}.part")
+        file = draft.open("wb")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror}).") from error
+    try:
+        with writing(path):
+            with file:
+                with suppress(OSError):  # a new file has no permissions to keep, and nor have some disks
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if not overwrite:
+                target.touch(exist_ok=False)  # renaming alone would replace a file that has appeared meanwhile
+            draft.replace(target)
+    finally:
+        with suppress(OSError):
+            draft.unlink()

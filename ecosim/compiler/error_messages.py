@@ -1,0 +1,83 @@
+"""Boiling numba's errors, which run to pages, down to a statement and a cause."""
+
+import linecache
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from types import FunctionType
+
+from ecosim.common.wording import shortened
+from ecosim.compiler.dependencies import is_built_in, is_from_library
+
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+_PLACE = re.compile(r'File "(.+)", line (\d+):')
+# Each is a pattern in numba's message, and what to say instead. ecosim's own causes are kept as they are.
+_CAUSES = (
+    (r"setitem\(Vector|Vector\.[xy] can", "a Vector cannot be changed; write to its field, as in body.position.x = 1"),
+    (r"(?m)(?:^|TypingError: )((?:it |the name |compiled code |a Vector |a gene |`).+)", r"\1"),
+    (r"\w+ has no field or method .*|\w+ calls itself", r"\g<0>"),
+    (r"[\w.]+ (?:cannot hold|can only be read|has no such part).*", r"\g<0>"),
+    (r"Untyped global name '(\w+)': Cannot determine Numba type of <class 'type'>", r"it uses the class \1"),
+    (r"Untyped global name '(\w+)': Cannot determine Numba type of <class '(?:\w+\.)*(\w+)'>", r"it uses \1, a \2"),
+    (r"Untyped global name '(\w+)'", r"it uses \1, which numba does not know"),
+    (r"Unknown attribute '(\w+)' of type Module\(<module '([\w.]+)'", r"numba has no \2.\1"),
+    (r"Use of unsupported NumPy function '([\w.]+)'", r"numba has no \1"),
+    (r"All arguments must be Sets, got \((\w+), int64\)", r"it gives a \1 in place of an id, such as body.id"),
+    (r"Cannot unify (\S+) and (\S+) for '([A-Za-z_]\w*)", r"\3 is sometimes a \1 and sometimes a \2"),
+    (r"(?:Cannot unify|Can't unify return type)", "a value there can be of two types"),
+    (r"setitem\(readonly array", "it writes to an array that compiled code can only read; pass that to bind"),
+    (r">>> \w+\(IntEnum", "numba does not take an enum for a number there; write .value after it"),
+    (r">>> length_of_iterator", "it makes an array from a comprehension over a query; use a `for` loop"),
+    (r">>> (\w+)\((.*)\)", r"numba has no \1(\2)"),
+    (r"Unknown attribute '(\w+)' of type (\w+)", r"numba knows no '\1' for a value of the type \2"),
+    (r"Invalid use of \w+ class<\w+>\((\w+)\)", r"numba cannot make a \1 of a number; name the member"),
+    (r"TypingError: (?!Failed in|No implementation)(.+)", r"\1"),
+)
+# numba's names for types, and Python's.
+_TYPES = (
+    (r"_[0-9a-f]{16}\b|<iv=.*?>|reflected ", ""),
+    (r"Literal\[(\w+)\]\(.*?\)", r"\1"),
+    (r"\b(float|int)64\b", r"\1"),
+    (r"\bunicode_type\b", "str"),
+    (r"\b(FloatLayer|_Integers|_Booleans)\b", "Layer"),
+    (r"\bContextWithWalls\b", "Context"),
+)
+
+
+class CannotCompileError(Exception):
+    """`place` is a file and a line."""
+
+    def __init__(self, cause: str, place: tuple[str, int]) -> None:
+        super().__init__(cause)
+        self.place = place
+
+    @property
+    def statement(self) -> str:
+        return shortened(linecache.getline(*self.place).strip(), 100)
+
+
+def place_of_definition(function: FunctionType) -> tuple[str, int]:
+    """The line of its `def`, which comes after any decorators."""
+    file, line = function.__code__.co_filename, function.__code__.co_firstlineno
+    while linecache.getline(file, line).lstrip().startswith("@"):
+        line += 1
+    return file, line
+
+
+def explained(error: Exception, functions: Sequence[FunctionType]) -> CannotCompileError:
+    """`functions` are those that were being compiled, the outermost first."""
+    message = _COLOURS.sub("", str(error))
+    own = [each for each in functions if not (is_built_in(each) or is_from_library(each))] or functions[:1]
+    files = {each.__code__.co_filename for each in own}
+    places = ((file, int(line)) for shown, line in _PLACE.findall(message) for file in files if _is_same(shown, file))
+    causes = (found.expand(words) for pattern, words in _CAUSES if (found := re.search(pattern, message)))
+    first_line = next((line for line in message.splitlines() if line and not line.startswith("Failed in")), "")
+    cause = next(causes, first_line or type(error).__name__)
+    for pattern, words in _TYPES:
+        cause = re.sub(pattern, words, cause)
+    return CannotCompileError(shortened(cause.rstrip(". "), 160), next(places, place_of_definition(functions[0])))
+
+
+def _is_same(shown: str, file: str) -> bool:
+    """numba shows a path from the current folder, if that is shorter."""
+    return Path(shown).resolve() == Path(file).resolve()

@@ -1,0 +1,113 @@
+"""What is added to users' compiled code: a failure tells its line, and a loop can be interrupted."""
+
+import ctypes
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from types import CodeType, FunctionType
+from typing import Any
+
+import llvmlite.binding
+import xxhash
+from llvmlite import ir as llvm
+from numba.core import cgutils, errors, ir
+
+from ecosim.compiler.aliasing import TaggingLowering
+from ecosim.compiler.packing import WORD
+from ecosim.compiler.structs import call_python
+
+# Loops stop to let Python handle Ctrl-C after this many rounds in all, which take a few milliseconds.
+ROUNDS_BETWEEN_CHECKS = 2**20
+_LINE_BITS = 20
+
+
+class _Watchdog:
+    """Running any Python in the main thread lets it handle a signal. Other threads have to be told."""
+
+    def __init__(self) -> None:
+        self.stopped_threads: set[int] = set()
+        self._checks: list[Callable[[], None]] = []
+
+    def check(self) -> None:
+        if threading.get_ident() in self.stopped_threads:
+            raise KeyboardInterrupt
+        for check in self._checks:
+            check()
+
+    @contextmanager
+    def checking(self, check: Callable[[], None]) -> Iterator[None]:
+        """Within this block, long loops on any thread call `check` now and then. It can end one by raising."""
+        self._checks = [*self._checks, check]
+        try:
+            yield
+        finally:
+            self._checks = [each for each in self._checks if each is not check]
+
+
+watchdog = _Watchdog()
+
+# Compiled code finds these by name, so that it holds no address and can be cached.
+_GLOBALS = {"failed_at": ctypes.c_int64(), "rounds": ctypes.c_int64(), "watchdog": ctypes.c_int64(id(watchdog))}
+for _name, _word in _GLOBALS.items():
+    llvmlite.binding.add_symbol(f"ecosim_{_name}", ctypes.addressof(_word))
+
+
+def _global(builder: Any, name: str) -> Any:
+    return builder.module.globals.get(f"ecosim_{name}") or llvm.GlobalVariable(builder.module, WORD, f"ecosim_{name}")
+
+
+def place_of(code: CodeType, line: int) -> int:
+    """A line as one number, which stays the same if the function is moved or its file is copied."""
+    identity = xxhash.xxh3_64_intdigest(code.co_qualname.encode() + code.co_code + code.co_linetable)
+    return (identity >> (_LINE_BITS + 1) << _LINE_BITS) + max(line - code.co_firstlineno, 0)
+
+
+def find_place(place: int, functions: Iterable[FunctionType]) -> tuple[str, int] | None:
+    """The file and line, if the place is in one of these functions."""
+    for code in (function.__code__ for function in functions):
+        if 0 <= (lines := place - place_of(code, 0)) < 2**_LINE_BITS:
+            return code.co_filename, code.co_firstlineno + lines
+    return None
+
+
+def take_place_of_failure() -> int:
+    """The innermost line of users' compiled code that the latest exception passed through, or 0."""
+    place, _GLOBALS["failed_at"].value = _GLOBALS["failed_at"].value, 0
+    return place
+
+
+def current_place(builder: Any) -> int:
+    """The line that is being compiled, or 0 in code that has no guards."""
+    return getattr(builder, "place_in_source", 0)
+
+
+class GuardedLowering(TaggingLowering):
+    def lower_inst(self, statement: Any) -> None:
+        self.builder.place_in_source = place = place_of(self.func_ir.func_id.code, statement.loc.line)
+        blocks, first = self.function.blocks, self.builder.block
+        known = len(blocks)
+        if isinstance(statement, ir.Jump | ir.Branch) and min(statement.get_targets()) <= self._label:
+            self._count_round()
+        try:
+            super().lower_inst(statement)
+        except errors.TypingError as error:  # it does not know its line
+            raise errors.TypingError(str(error), loc=statement.loc) from error
+        # Any other way out of the function is an exception, so noting the line costs nothing until there is one.
+        for block in () if isinstance(statement, ir.Return) else [first, *blocks[known:]]:
+            if isinstance(block.terminator, llvm.Ret):
+                with self.builder.goto_block(block):
+                    inner = self.builder.load(failed_at := _global(self.builder, "failed_at"))
+                    is_noted = cgutils.is_not_null(self.builder, inner)
+                    self.builder.store(self.builder.select(is_noted, inner, WORD(place)), failed_at)
+
+    def pre_block(self, block: Any) -> None:
+        super().pre_block(block)
+        self._label = next(label for label, each in self.blocks.items() if each is block)
+
+    def _count_round(self) -> None:
+        """Every loop has a jump to an earlier block. The count is shared, so that loops within loops add up."""
+        builder, counter = self.builder, _global(self.builder, "rounds")
+        builder.store(rounds := builder.add(builder.load(counter), WORD(1)), counter)
+        with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", rounds, WORD(ROUNDS_BETWEEN_CHECKS))):
+            builder.store(WORD(0), counter)
+            call_python(self.context, builder, builder.load(_global(builder, "watchdog")), "check", (), ())

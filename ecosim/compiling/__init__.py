@@ -1,5 +1,0 @@
-"""Teaching numba to compile ordinary Python: plain functions, and objects with fields and methods.
-
-Nothing here knows of entities. docs/architecture.md explains how the parts fit. They lean on some of numba's private
-interface, and tests/compiling holds what they assume about it.
-"""

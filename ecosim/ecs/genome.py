@@ -1,0 +1,70 @@
+"""Genes, and the fields that they set."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Self
+
+import pydantic
+
+from ecosim.common.settings import Settings, setting
+from ecosim.ecs.component import RESERVED, Component, component
+
+LONGEST_GENE = 10_000
+
+
+@component
+class Genome(Component):
+    """What makes an entity an organism. It has a field for each gene of its prefab."""
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, gene: str) -> Any: ...
+
+        def __setattr__(self, gene: str, value: Any) -> None: ...
+
+    def __getitem__(self, gene: str) -> Any:
+        return getattr(self, gene)
+
+    def __setitem__(self, gene: str, value: Any) -> None:
+        setattr(self, gene, value)
+
+    def __contains__(self, gene: str) -> bool:
+        return gene not in RESERVED and gene in self._field_names
+
+
+class Gene(Settings):
+    """A heritable number, or an array of them that are each inherited and mutated alone."""
+
+    min: Annotated[float, setting("Mutation never takes it lower")]
+    max: Annotated[float, setting("Mutation never takes it higher")]
+    start: Annotated[tuple[float, float] | None, setting("Founders draw from this range; unset, min to max")] = None
+    step: Annotated[
+        float | None, setting("The most that one mutation changes it; unset, a tenth of its range", min=0)
+    ] = None
+    length: Annotated[int | None, setting("How many numbers it holds, if it is an array", min=1, max=LONGEST_GENE)] = (
+        None
+    )
+    unit: Annotated[str | None, setting("For charts; unset, that of a field which it sets unscaled")] = None
+
+    @pydantic.model_validator(mode="after")
+    def _in_order(self) -> Self:
+        low, high = self.founders
+        if self.min > self.max:
+            raise ValueError(f"min {self.min:g} is above max {self.max:g}")
+        if not self.min <= low <= high <= self.max:
+            raise ValueError(f"start [{low:g}, {high:g}] must rise, within min {self.min:g} and max {self.max:g}")
+        return self
+
+    @property
+    def founders(self) -> tuple[float, float]:
+        return self.start or (self.min, self.max)
+
+    @property
+    def mutation(self) -> float:
+        return (self.max - self.min) / 10 if self.step is None else self.step
+
+
+class GeneReference(Settings):
+    """A field that is set at birth to `gene * scale + offset`."""
+
+    gene: Annotated[str, setting("A gene of the same prefab")]
+    scale: Annotated[float, setting("What the gene is multiplied by")] = 1.0
+    offset: Annotated[float, setting("What is then added")] = 0.0

@@ -1,0 +1,176 @@
+"""Prefabs: named sets of components, read from their tables in a world file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pydantic
+
+from ecosim.common.colours import COLOUR
+from ecosim.common.errors import SettingError, UnknownNameError, suggest
+from ecosim.common.settings import Document, Settings, check, check_name, check_table, plain, setting, shown
+from ecosim.compiler.vector import Vector
+from ecosim.ecs.component import RESERVED, FieldSpec, fields_of
+from ecosim.ecs.genome import LONGEST_GENE, Gene, GeneReference, Genome
+
+MOST_GENES = 1_000
+
+Colour = Annotated[str, pydantic.StringConstraints(pattern=COLOUR)]
+
+
+class LookSettings(Settings):
+    """How a prefab is drawn. It never changes the result."""
+
+    shape: Annotated[Literal["circle", "diamond", "square", "obstacle"], setting("Its outline")] = "circle"
+    colour: Annotated[Colour, setting("'#rrggbb' or '#rrggbbaa'")] = "#56b4e9"
+    radius: Annotated[float, setting("The size drawn, if the prefab has no radius field", above=0)] = 0.25
+    colour_by: Annotated[str | None, setting("The gene or colouring that is shown first")] = None
+
+
+@dataclass
+class Prefab:
+    """A kind of entity. Its columns are named `component.field`."""
+
+    name: str
+    look: LookSettings
+    components: dict[type, str] = field(default_factory=dict)
+    genes: dict[str, Gene] = field(default_factory=dict)
+    fields: dict[str, FieldSpec] = field(default_factory=dict)
+    constants: dict[str, Any] = field(default_factory=dict)
+    # By column, and axis for a vector.
+    heritable: dict[tuple[str, int | None], GeneReference] = field(default_factory=dict)
+    # Its table with the defaults written out.
+    resolved: Document = field(default_factory=dict)
+    scattered: bool = True
+
+    @property
+    def is_organism(self) -> bool:
+        return Genome in self.components
+
+    @cached_property
+    def traits(self) -> dict[str, Gene]:
+        """The genes that are single numbers. Only these are measured, charted and shown as colours."""
+        return {name: gene for name, gene in self.genes.items() if gene.length is None}
+
+    @cached_property
+    def forms(self) -> dict[str, tuple[np.dtype[Any], tuple[int, ...]]]:
+        """The type and shape of a cell in each column."""
+        return {name: (spec.dtype, spec.shape) for name, spec in self.fields.items()}
+
+    def sibling(self, name: str) -> str | None:
+        """The column of this name in the component that gives the prefab its position."""
+        for column, declared in self.fields.items():
+            if column.endswith(".position") and declared.kind == Vector:
+                sibling = column.removesuffix("position") + name
+                return sibling if sibling in self.fields else None
+        return None
+
+
+def read_prefab(name: str, table: object, known: Mapping[str, type]) -> Prefab:
+    """Check a prefab's table against the `known` components."""
+    key = f"prefabs.{name}"
+    check_name(name, key)
+    table = check_table(table, key, [*known, "look"], "component")
+    prefab = Prefab(name, check(LookSettings, table.get("look", {}), f"{key}.look"))
+    prefab.resolved = {"look": plain(prefab.look)}
+    # The genome comes first, since the others may refer to it.
+    for title in sorted(table.keys() - {"look"}, key=lambda title: (known[title] is not Genome, title)):
+        prefab.resolved[title] = table[title]
+        if table[title] is False:
+            continue
+        prefab.components[known[title]] = title
+        if known[title] is Genome:
+            _read_genes(prefab, check_table(table[title], f"{key}.{title}"), f"{key}.{title}")
+            continue
+        declared = fields_of(known[title])
+        given = check_table(table[title], f"{key}.{title}", declared, "field")
+        prefab.resolved[title] = dict(given)
+        for part, spec in declared.items():
+            column = f"{title}.{part}"
+            prefab.fields[column] = spec
+            prefab.constants[column] = (
+                _read_field(prefab, column, given[part], f"{key}.{column}") if part in given else spec.default
+            )
+            if column != prefab.sibling("position"):
+                prefab.resolved[title].setdefault(part, _as_written(spec))
+            elif part in given:
+                prefab.scattered = False
+    _lend_units(prefab)
+    return prefab
+
+
+def _lend_units(prefab: Prefab) -> None:
+    """A gene that names no unit has that of a field which it sets unscaled."""
+    for (column, _), reference in prefab.heritable.items():
+        gene = f"genome.{reference.gene}"
+        if (reference.scale, reference.offset) == (1, 0) and not prefab.fields[gene].unit:
+            prefab.fields[gene] = replace(prefab.fields[gene], unit=prefab.fields[column].unit)
+
+
+def _as_written(spec: FieldSpec) -> Any:
+    names = {number: name for name, number in spec.choices.items()}
+    return names[spec.default] if names else plain(spec.default)
+
+
+def _read_genes(prefab: Prefab, table: Document, key: str) -> None:
+    if len(table) > MOST_GENES:
+        raise SettingError(key, f"found {len(table):,} genes, but the limit is {MOST_GENES:,}")
+    for name in sorted(table):
+        check_name(name, f"{key}.{name}")
+        if name in RESERVED:
+            raise SettingError(f"{key}.{name}", "needs another name: that one is the engine's")
+        if isinstance(table[name], dict) and table[name].keys() <= Gene.model_fields.keys() - {"min", "max"}:
+            problem = f"unknown gene, or a new one without min and max; {suggest(name, table.keys() - {name})}"
+            raise UnknownNameError(f"{key}.{name}", problem, name)
+        if table[name] is not False:
+            gene = prefab.genes[name] = check(Gene, table[name], f"{key}.{name}")
+            prefab.fields[f"genome.{name}"] = FieldSpec(
+                0.0, "A gene", gene.min, gene.max, length=gene.length, unit=gene.unit or ""
+            )
+            prefab.constants[f"genome.{name}"] = 0.0
+    if (numbers := sum(gene.length or 0 for gene in prefab.genes.values())) > LONGEST_GENE:
+        raise SettingError(key, f"its arrays hold {numbers:,} numbers, but the limit is {LONGEST_GENE:,}")
+
+
+def _read_field(prefab: Prefab, column: str, value: object, key: str) -> Any:
+    spec = prefab.fields[column]
+    if spec.kind is bool:
+        return check(bool, value, key)
+    if spec.choices:
+        if not isinstance(value, str) or value not in spec.choices:
+            raise SettingError(key, f"found {shown(value)}; {suggest(str(value), spec.choices)}")
+        return spec.choices[value]
+    if spec.kind != Vector:
+        return _read_number(prefab, column, None, value, key)
+    if not isinstance(value, list) or len(value) != 2:
+        raise SettingError(key, f"found {shown(value)}, but it should be [x, y]")
+    return tuple(_read_number(prefab, column, axis, value[axis], f"{key}[{axis}]") for axis in (0, 1))
+
+
+def _read_number(prefab: Prefab, column: str, axis: int | None, value: object, key: str) -> float:
+    spec = prefab.fields[column]
+    if not isinstance(value, dict):
+        number: float = check(int if spec.kind is int else float, value, key)
+        _check_range(spec, number, key, "found")
+        return number
+    reference = prefab.heritable[column, axis] = check(GeneReference, value, key)
+    if reference.gene not in prefab.genes:
+        problem = f"unknown gene '{reference.gene}'; {suggest(reference.gene, prefab.genes)}"
+        raise UnknownNameError(f"{key}.gene", problem, reference.gene)
+    gene = prefab.genes[reference.gene]
+    if gene.length:
+        raise SettingError(f"{key}.gene", f"'{reference.gene}' is an array, but this field takes one number")
+    for end in (gene.min, gene.max):
+        _check_range(spec, end * reference.scale + reference.offset, key, f"gene '{reference.gene}' can make it")
+    return 0
+
+
+def _check_range(spec: FieldSpec, number: float, key: str, found: str) -> None:
+    if spec.min is not None and number < spec.min:
+        raise SettingError(key, f"{found} {number:g}, but it should be at least {spec.min:g}")
+    if spec.above is not None and number <= spec.above:
+        raise SettingError(key, f"{found} {number:g}, but it should be above {spec.above:g}")
+    if spec.max is not None and number > spec.max:
+        raise SettingError(key, f"{found} {number:g}, but it should be at most {spec.max:g}")

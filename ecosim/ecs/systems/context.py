@@ -1,0 +1,286 @@
+"""What a system function knows of the world, and what it can ask of it. Each method works compiled and as Python."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import numpy as np
+
+from ecosim.common.errors import InputError
+from ecosim.common.settings import check_writable
+from ecosim.compiler.structs import Struct, in_python, shared
+from ecosim.compiler.vector import Pair, Vector
+from ecosim.ecs.births import GENERATION, add_copy, add_founder, express, gene_cell, scatter, set_parents
+from ecosim.ecs.change_request import ChangeRequest
+from ecosim.ecs.entities import Entities
+from ecosim.ecs.loci import Loci
+from ecosim.ecs.systems.matches import Matches
+from ecosim.ecs.table import Table
+from ecosim.ecs.validation import NAN_ADVICE
+from ecosim.ecs.world import World
+from ecosim.kernels import Array, Walls, first_hit, slide, touches_wall, uniform, wrapped
+
+
+class SystemCall(Struct):
+    """The engine's side of a context: a system's compiled loop, and the rows of one table that it is to run over."""
+
+    # The address of the loop, and the words that its arguments are read from.
+    loop_address: int = shared(0)
+    arguments: Array = shared(np.empty(0, np.int64))
+    entities: Entities = shared(Entities)
+    table: Table = shared(Table)
+    # A range of rows, or of the places that `listed` holds.
+    begin: int = shared(0)
+    end: int = shared(0)
+    listed: Matches = shared(Matches)
+    is_parallel: bool = shared(False)
+    # The running entity's row, and how many random numbers it has drawn.
+    row: int = shared(0)
+    draws: int = shared(0)
+
+    tick: int = shared(0)
+    """The tick, which is 1 during the first."""
+    key: int = shared(0)
+    """The system's own stream of random numbers for this tick, for `kernels.uniform`."""
+    entity: int = shared(0)
+    """The id of the entity that the system is running for, or 0 in one that runs once a tick."""
+
+    # What stands in for the loop when the system is not compiled.
+    run_in_python: Callable[[], None]
+
+
+class Context(SystemCall):
+    """The world as a system function sees it. Ask for it with a parameter such as `ctx: ecosim.Context`."""
+
+    dt: float = shared(0.0)
+    """Seconds in a tick."""
+    size: Vector = shared(Vector(0.0, 0.0))
+    """The field's width and height, in tiles."""
+    walls: Walls = shared(None)
+    """The obstacles, as kernels take them."""
+    walls_version: int = shared(0)
+    """It changes whenever the obstacles do, for a system that keeps something which it has worked out from them."""
+
+    def __init__(self, world: World, system_name: str, is_parallel: bool) -> None:
+        self._system_name = system_name
+        self._world, self.entities, self.is_parallel = world, world.entities, is_parallel
+        self.dt, self.size = world.dt, Vector(*map(float, world.size))
+
+    @property
+    def leap(self) -> int:
+        """See `World.leap`."""
+        return self.entities.clock.leap
+
+    def leapt(self, ticks: int, steps: int) -> None:
+        """See `World.leapt`."""
+        self.entities.clock.leapt(ticks, steps)
+
+    def random(self) -> float:
+        """A random number from 0 up to 1. Each entity has a stream of its own, so the order of rows does not matter."""
+        self.draws += 1
+        return uniform(self.key, self.entity, self.draws - 1)
+
+    def uniform(self, low: float, high: float) -> float:
+        """A random number from `low` up to `high`."""
+        return low + (high - low) * self.random()
+
+    def integer(self, count: int) -> int:
+        """A random whole number from 0 to `count` - 1."""
+        if count < 1:
+            raise ValueError("ctx.integer needs a count of at least 1")
+        return int(self.random() * count)
+
+    def normal(self, mean: float, sd: float) -> float:
+        """A random number from a normal distribution. It takes a logarithm, whose last digit depends on the machine."""
+        x = squared = 1.0
+        while not 0 < squared < 1:
+            x, y = self.uniform(-1.0, 1.0), self.uniform(-1.0, 1.0)
+            squared = x * x + y * y
+        return mean + sd * x * math.sqrt(-2 * math.log(squared) / squared)
+
+    def exists(self, entity: int) -> bool:
+        """Whether it lives. One that this system has despawned does not."""
+        number = self.entities.find(entity)
+        return number >= 0 and not self.entities.numbered[number].causes[self.entities.directory.row_of(entity)]
+
+    def row_of(self, entity: int) -> int:
+        """Its row in the columns of its prefab. Rows move between systems, whenever any of that prefab dies."""
+        if entity == self.entity != 0:
+            return self.row
+        self._table_of(entity)
+        return self.entities.directory.row_of(entity)
+
+    def is_a(self, entity: int, prefab: str) -> bool:
+        """Whether it is of this prefab."""
+        return self._table_of(entity).number == self.entities.table_numbers[prefab]
+
+    def despawn(self, entity: int, cause: str = "removed") -> None:
+        """Let an entity die. Its fields can be read until the system returns, but it gets no turn and is not found."""
+        self._check_serial()
+        if entity == self.entity != 0:
+            self.table.mark_dying(self.row, cause)
+            self.entities.has_changes = True
+        else:
+            self.entities.despawn(entity, cause)
+
+    def spawn(self, prefab: str, at: Pair | None = None) -> int:
+        """Make an entity as a founder is made, and return its id. With no `at` it stands anywhere free.
+
+        A `Query` can set its fields at once, but its first turn is in the next system. At the world's limit of
+        entities this gives 0, and the run ends after this tick.
+        """
+        table = self.entities.numbered[self.entities.table_numbers[prefab]]
+        if not self._admits_birth():
+            return 0
+        row = add_founder(table, entity := self.entities.directory.claim())
+        if at is not None:
+            self._place(table, row, at)
+        elif table.is_scattered:
+            field = 0.0, 0.0, self.size.x, self.size.y
+            if not scatter(table, row, row + 1, field, self.walls, self.entities.scatter_key):
+                raise InputError("the obstacles leave no room to stand")
+        return entity
+
+    def spawn_child(self, first: int, second: int, at: Pair) -> int:
+        """Like `spawn`, of the first parent's prefab and with a `Life` that names both. Its genes are still random."""
+        table = self._table_of(first)
+        generation = max(self._generation_of(first), self._generation_of(second)) + 1
+        if not self._admits_birth():
+            return 0
+        row = add_founder(table, entity := self.entities.directory.claim())
+        set_parents(table, row, first, second, generation)
+        self._place(table, row, at)
+        return entity
+
+    def hatch(self, parent: int) -> int:
+        """Like `spawn`, but a copy of the parent as that is now, genes included. Only its `Life` is new."""
+        table = self._table_of(parent)
+        if not self._admits_birth():
+            return 0
+        add_copy(table, entity := self.entities.directory.claim(), self.row_of(parent))
+        return entity
+
+    def loci(self, entity: int) -> Loci:
+        """The `min`, `max`, `step` and random `key` of each number in its genome, for code that treats all alike."""
+        return self._table_of(entity).loci
+
+    def gene(self, entity: int, locus: int) -> float:
+        """One number of its genome."""
+        table = self._table_with_locus(entity, locus)
+        return float(table.floats[gene_cell(table, self.entities.directory.row_of(entity), locus)])
+
+    def set_gene(self, entity: int, locus: int, value: float) -> None:
+        """Change one number of its genome. For a newborn, that also sets the fields which depend on the gene."""
+        table = self._table_with_locus(entity, locus)
+        if not table.loci.min[locus] <= value <= table.loci.max[locus]:
+            self._refuse_value("the gene", value, "within its min and max")
+        write_gene(table, self.entities.directory.row_of(entity), locus, value)
+
+    def post(self, account: str, energy: float, entity: int = 0) -> None:
+        """Enter energy gained (+) or lost (-) in the ledger of the running entity's prefab, or of another's."""
+        self._check_serial()
+        if not math.isfinite(energy):
+            self._refuse_value("the energy posted to the ledger", energy, "finite")
+        ledger = (self.table if entity == 0 and self.entity != 0 else self._table_of(entity)).ledger
+        ledger.add(account, float(energy))
+
+    def slide(self, start: Pair, step: Pair, radius: float) -> Vector:
+        """Where a circle would end a step: it slides along a wall that it meets, and its centre stays on the field."""
+        if not math.isfinite(step[0] + step[1]):  # an edge would hold it back, and so hide it
+            self._refuse_value("the step", step[0] + step[1], "finite")
+        (width, height), x, y = self.size, float(start[0]), float(start[1])
+        x, y = slide(self.walls, width, height, x, y, float(step[0]), float(step[1]), float(radius))
+        return Vector(x, y)
+
+    def wrapped(self, place: Pair) -> Vector:
+        """A place brought back onto the field, if its opposite edges meet."""
+        return Vector(wrapped(float(place[0]), self.size.x), wrapped(float(place[1]), self.size.y))
+
+    def is_in_sight(self, start: Pair, end: Pair) -> bool:
+        """Whether no wall stands between two places."""
+        x, y = float(start[0]), float(start[1])
+        return first_hit(self.walls, x, y, end[0] - x, end[1] - y, 0.0)[0] > 1.0
+
+    def touches_wall(self, centre: Pair, radius: float) -> bool:
+        """Whether a circle overlaps an obstacle, or lies inside one."""
+        return touches_wall(self.walls, float(centre[0]), float(centre[1]), float(radius))
+
+    @in_python
+    def stop(self, reason: str) -> None:
+        """End the run after this tick."""
+        self._world.stop(reason)
+
+    @in_python
+    def change(self, key: str, value: float | str) -> None:
+        """Change a setting after this tick, as in `ctx.change("food.count", 10)`. See `ecosim.change`."""
+        if self.is_parallel:
+            raise InputError("a system with parallel=True may not change a setting")
+        self._world.ask_for_change(ChangeRequest(self._system_name, check_writable({key: value}, "")))
+
+    def _table_of(self, entity: int) -> Table:
+        if entity == self.entity != 0:
+            return self.table
+        if (number := self.entities.find(entity)) < 0:
+            self._refuse_entity(entity)
+        return self.entities.numbered[number]
+
+    def _table_with_locus(self, entity: int, locus: int) -> Table:
+        if not 0 <= locus < len((table := self._table_of(entity)).loci):
+            raise IndexError("its genome has no such locus")
+        return table
+
+    def _generation_of(self, entity: int) -> int:
+        table, row = self._table_of(entity), self.entities.directory.row_of(entity)
+        return int(table.words[table.cell(table.age_column + GENERATION, row)]) if table.age_column >= 0 else 0
+
+    def _place(self, table: Table, row: int, at: Pair) -> None:
+        if table.position_column < 0:
+            raise InputError("that prefab has no position, so it cannot be spawned at one")
+        cell = table.cell(table.position_column, row)
+        for axis, value in enumerate((float(at[0]), float(at[1]))):
+            if not table.bounds[table.position_column, 1] <= value <= table.bounds[table.position_column, 2]:
+                self._refuse_value("the newborn's position", value, "on or near the field")
+            table.floats[cell + axis] = value
+
+    def _admits_birth(self) -> bool:
+        self._check_serial()
+        if self.entities.directory.count >= self.entities.most:
+            self._refuse_birth()
+            return False
+        self.entities.has_changes = True
+        return True
+
+    def _check_serial(self) -> None:
+        if self.is_parallel:
+            raise InputError("a system with parallel=True may not spawn, despawn or post to the ledger")
+
+    @in_python
+    def _refuse_birth(self) -> None:
+        self._world.refuse_births(1)
+
+    @in_python
+    def _refuse_entity(self, entity: int) -> NoReturn:
+        raise self.entities.directory.missing(entity)
+
+    @in_python
+    def _refuse_value(self, what: str, value: float, wanted: str) -> NoReturn:
+        raise InputError(f"{what} is {value}{NAN_ADVICE if math.isnan(value) else f', but it should be {wanted}'}")
+
+
+def write_gene(table: Table, row: int, locus: int, value: float) -> None:
+    table.floats[gene_cell(table, row, locus)] = value
+    if row >= table.count:
+        express(table, row, locus)
+
+
+_NO_WALLS: Any = np.empty((0, 6)), np.zeros(3, np.int64), np.empty(0, np.int32), 1.0, 1, 1
+
+
+class ContextWithWalls(Context):
+    """For a world that can have obstacles. In any other, compiled code leaves out the tests for them."""
+
+    walls: Walls = shared(_NO_WALLS)
+
+    def follow_walls(self, walls: Walls) -> None:
+        self.walls = walls or _NO_WALLS
+        self.walls_version += 1

@@ -1,0 +1,100 @@
+"""A layer as a system function sees it."""
+
+import math
+from typing import Any, NoReturn
+
+import numpy as np
+
+from ecosim.common.errors import InputError
+from ecosim.compiler.structs import Struct, in_python, shared
+from ecosim.compiler.vector import Pair
+from ecosim.ecs.validation import NAN_ADVICE
+from ecosim.kernels import Array
+from ecosim.kernels.walls import cell_of
+
+
+class Layer(Struct):
+    """A parameter of this type is the layer of the same name.
+
+    `grass[body.position]` is the cell at a place, or the nearest if that is off the field. `grass[x, y]` takes whole
+    numbers, which must be on the field.
+    """
+
+    _cells: Array
+
+    def __init__(self, name: str, cells: Array) -> None:
+        self._name, self._cells = name, cells
+
+    @property
+    def cells(self) -> Array:
+        """The whole array. Assigning to it, as in `grass.cells *= 0.9`, writes to every cell."""
+        return self._cells
+
+    @cells.setter
+    def cells(self, values: Any) -> None:
+        _fill(self._cells, values)
+
+    def cell_at(self, place: Pair) -> tuple[int, int]:
+        """The index into `cells` that `layer[place]` stands for."""
+        (width, height), (x, y) = self._cells.shape, place
+        is_outside = isinstance(x, int) and isinstance(y, int) and not (0 <= x < width and 0 <= y < height)
+        if is_outside or math.isnan(float(x + y)):
+            self._refuse_place(x, y)
+        # Telling the compiler that neither is negative spares each use of them a test.
+        return max(cell_of(float(x), 1.0, width), 0), max(cell_of(float(y), 1.0, height), 0)
+
+    def __getitem__(self, place: Pair) -> Any:
+        return self._cells[self.cell_at(place)].item()
+
+    def __setitem__(self, place: Pair, value: float) -> None:
+        self._cells[cell := self.cell_at(place)] = value if value == value else 0
+        if self._cells[cell] != value:
+            self._refuse_value(value)
+
+    @in_python
+    def _refuse_place(self, x: float, y: float) -> NoReturn:
+        raise IndexError(
+            f"the layer '{self._name}' has no cell [{x}, {y}]; it is {' x '.join(map(str, self._cells.shape))}"
+        )
+
+    @in_python
+    def _refuse_value(self, value: float) -> NoReturn:
+        problem = NAN_ADVICE if math.isnan(value) else f", but it holds only {self._cells.dtype.name.strip('64')}s"
+        raise InputError(f"the layer '{self._name}' was given {value}{problem}")
+
+
+def _fill(cells: Array, values: Any) -> None:
+    if np.shape(values) != () and np.shape(values) != cells.shape:
+        raise ValueError("a layer's cells take one value, or an array of their own shape")
+    np.multiply(values, True, cells)  # a copy; numba takes many seconds to compile `cells[:] = values`
+
+
+class FloatLayer(Layer):
+    _cells: Array = shared(np.empty((0, 0)))
+
+    def check(self) -> None:
+        """A write to one cell is checked at once, but one to `cells` is not."""
+        has_nan = False
+        for x in range(self._cells.shape[0]):
+            for value in self._cells[x]:
+                has_nan |= value != value
+        if has_nan:
+            self._refuse_nan()
+
+    @in_python
+    def _refuse_nan(self) -> NoReturn:
+        raise InputError(
+            f"the layer '{self._name}' became nan at {np.argwhere(np.isnan(self._cells))[0].tolist()}{NAN_ADVICE}"
+        )
+
+
+class _Integers(Layer):
+    _cells: Array = shared(np.empty((0, 0), np.int64))
+
+
+class _Booleans(Layer):
+    _cells: Array = shared(np.empty((0, 0), bool))
+
+
+def layer_of(name: str, cells: Array) -> Layer:
+    return {"f": FloatLayer, "i": _Integers, "b": _Booleans}[cells.dtype.kind](name, cells)

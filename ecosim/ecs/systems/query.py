@@ -1,0 +1,343 @@
+"""Other entities, as a system function reaches them: by id, all in turn, or by where they are."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Generic, TypeVar, TypeVarTuple, overload
+
+from numba import types
+from numba.core import cgutils, imputils
+from numba.extending import lower_builtin, models, register_model
+
+from ecosim.common.errors import InputError
+from ecosim.compiler import packing
+from ecosim.compiler.aliasing import as_address
+from ecosim.compiler.object_types import ObjectType
+from ecosim.compiler.packing import WORD, PackedType
+from ecosim.compiler.routines import native
+from ecosim.compiler.vector import VECTOR, Pair, Vector
+from ecosim.ecs.systems.component_references import make_reference
+from ecosim.ecs.systems.context import Context
+from ecosim.ecs.systems.matches import TABLE_BITS, TABLE_MASK, Matches
+from ecosim.ecs.systems.spatial_index import NeighbourStack, SpatialIndex
+from ecosim.ecs.table import Table
+from ecosim.kernels import unsigned
+from ecosim.kernels.grid import search
+
+Components = TypeVarTuple("Components")
+One = TypeVar("One")
+
+# How far a loop has got. The first number is the place of the entity that it is at, or -1; the others are its own.
+Cursor = tuple[int, int, int, int]
+START = (-1, 0, 0, 0)
+# The centre, radius, slack and wrap of a search for neighbours.
+Circle = tuple[Vector, float, float, bool]
+_CIRCLE = types.Tuple([VECTOR, types.float64, types.float64, types.boolean])
+
+
+class _Entities(Generic[*Components]):
+    """What a `for` loop can go over. It gives each entity's component, or a tuple if there are several."""
+
+    def __init__(
+        self, matches: Any, ctx: Context, references: Sequence[Any], view: Callable[[Table, type], type]
+    ) -> None:
+        self.matches, self.ctx, self.found = matches, ctx, NeighbourStack()
+        self.circle: Circle = Vector(0.0, 0.0), 0.0, 0.0, False
+        # The compiled type of each component, and what gives its class in Python.
+        self.references, self.view = tuple(references), view
+
+    @property
+    def _numba_type_(self) -> "QueryType":
+        kinds = self.matches.numba_type(), self.ctx.numba_type()
+        return _query_type(type(self), *kinds, self.references, len(self.matches.tables) == 1)
+
+    @property
+    def as_words(self) -> list[int]:
+        return packing.pack((self.matches, self.ctx, self.circle, self.found), [])
+
+    def _begin(self) -> Cursor:
+        return START
+
+    def _advance(self, cursor: Cursor) -> Cursor:
+        raise NotImplementedError
+
+    @overload
+    def __iter__(self: "_Entities[One]") -> Iterator[One]: ...
+    @overload
+    def __iter__(self) -> Iterator[tuple[*Components]]: ...  # type: ignore[overload-cannot-match]
+    def __iter__(self) -> Iterator[Any]:
+        cursor = self._begin()
+        while (cursor := self._advance(cursor))[0] >= 0:
+            yield _components_at(self, cursor[0])
+
+
+class Query(_Entities[*Components]):
+    """The entities that have these components, as in a parameter `foods: Query[Food]`.
+
+    `foods[id]` is one entity's components, and `id in foods` says whether it lives and has them. A loop and `len` cover
+    those that were there when the system began, less those that it has despawned.
+    """
+
+    @overload
+    def __getitem__(self: "Query[One]", entity: int) -> One: ...
+    @overload
+    def __getitem__(self, entity: int) -> tuple[*Components]: ...  # type: ignore[overload-cannot-match]
+    def __getitem__(self, entity: int) -> Any:
+        return _components_at(self, self.matches.place_of(entity))
+
+    def __contains__(self, entity: int) -> bool:
+        return bool(self.matches.includes(entity))
+
+    def __len__(self) -> int:
+        return int(self.matches.count_living())
+
+    def _advance(self, cursor: Cursor) -> Cursor:
+        return self.matches.advance(cursor)
+
+
+class Nearby(Query[*Components]):
+    """A `Query` that can also search by position. A search never finds the running entity itself.
+
+    It finds the others by where they were when the system began.
+    """
+
+    def within(self, centre: Pair, radius: float, wrap: bool = False, slack: float = 0.0) -> "Neighbours[*Components]":
+        """To loop over, or count with `len`, those whose centre is at most `radius` away. Walls do not hide them.
+
+        With `wrap` the field's opposite edges meet, and all must be on the field. If each entity searches and then
+        moves, give its longest step as `slack`: those whose turn comes later then find it where it has got to.
+        """
+        return _as_neighbours(self, _circle(centre, radius, slack, wrap))
+
+    def around(
+        self, centre: Pair, radius: float, wrap: bool = False, slack: float = 0.0
+    ) -> "NeighboursWithOffsets[*Components]":
+        """The same, but with the way to each, as in `for way, body in others.around(centre, 3)`."""
+        return _as_ways(self, _circle(centre, radius, slack, wrap))
+
+    def nearest(self, centre: Pair, reach: float) -> int:
+        """The id of the nearest that is within `reach` and not behind a wall, or 0. Ties are settled at random."""
+        return _nearest(self.matches, self.ctx, float(centre[0]), float(centre[1]), float(reach))
+
+    def nearest_up_to(self, centre: Pair, reach: float, most: float) -> int:
+        """The same among those whose field, named by `only(compared_by=...)`, is at most this."""
+        return _nearest_compared(self.matches, self.ctx, float(centre[0]), float(centre[1]), float(reach), 0, most)
+
+    def nearest_from(self, centre: Pair, reach: float, least: float) -> int:
+        """The same among those whose field is at least this."""
+        return _nearest_compared(self.matches, self.ctx, float(centre[0]), float(centre[1]), float(reach), 1, -least)
+
+
+class Neighbours(_Entities[*Components]):
+    """What `Nearby.within` gives."""
+
+    def __len__(self) -> int:
+        count, cursor = 0, self._advance(self._begin())
+        while cursor[0] >= 0:
+            count, cursor = count + 1, self._advance(cursor)
+        return count
+
+    def _begin(self) -> Cursor:
+        """The cursor holds where in `found` it has got to, and where this loop's neighbours begin and end there."""
+        centre, radius, slack, wrap = self.circle
+        first = self.found.add(self.matches, self.ctx, centre.x, centre.y, radius, slack, wrap)
+        return -1, first, first, self.found.count
+
+    def _advance(self, cursor: Cursor) -> Cursor:
+        (_, at, first, end), index, found = cursor, self.matches, self.found
+        while at < end:
+            # Knowing that a place is not negative, the compiler takes the addresses of columns out of the loop.
+            place, at = int(index.places[found.indices[unsigned(at)]]) & (2**63 - 1), at + 1
+            if not (index.entities.has_changes and index.is_dying(place)):
+                return place, at, first, end
+        if found.count == end:
+            found.count = first
+        return START
+
+
+class NeighboursWithOffsets(Neighbours[*Components]):
+    """What `Nearby.around` gives."""
+
+    def _way(self, cursor: Cursor) -> Vector:
+        at = unsigned(cursor[1] - 1)
+        return Vector(float(self.found.along_x[at]), float(self.found.along_y[at]))
+
+    @overload  # type: ignore[override]
+    def __iter__(self: "NeighboursWithOffsets[One]") -> Iterator[tuple[Vector, One]]: ...
+    @overload
+    def __iter__(self) -> Iterator[tuple[Vector, tuple[*Components]]]: ...  # type: ignore[overload-cannot-match]
+    def __iter__(self) -> Iterator[Any]:
+        cursor = self._begin()
+        while (cursor := self._advance(cursor))[0] >= 0:
+            yield self._way(cursor), _components_at(self, cursor[0])
+
+
+def _circle(centre: Pair, radius: float, slack: float, wrap: bool) -> Circle:
+    _check_search(centre[0], centre[1], radius if slack >= 0 else slack)
+    return Vector(float(centre[0]), float(centre[1])), float(radius), float(slack), bool(wrap)
+
+
+def _check_search(x: float, y: float, reach: float) -> None:
+    if not (reach >= 0 and x == x and y == y):
+        raise ValueError("a search needs a place that is not NaN, and a distance of at least 0")
+
+
+def _nearest(index: SpatialIndex, ctx: Context, x: float, y: float, reach: float) -> int:
+    _check_search(x, y, reach)
+    own = index.rank_of(ctx.table, ctx.row) if ctx.entity else -1
+    while True:
+        found = search(index.grid, ctx.walls, None, own, x + index.hair_x, y + index.hair_y, reach)
+        if not index.drop_if_dying(found):
+            return int(index.ids[found])
+
+
+def _nearest_compared(
+    index: SpatialIndex, ctx: Context, x: float, y: float, reach: float, side: int, limit: float
+) -> int:
+    _check_search(x, y, reach)
+    if not index.is_comparable:
+        raise InputError("to search by a field, name it, as in bind(prey=ecosim.only(compared_by='body.mass'))")
+    own = index.rank_of(ctx.table, ctx.row) if ctx.entity else -1
+    while True:
+        among = index.values[side], float(limit)
+        found = search(index.grid, ctx.walls, among, own, x + index.hair_x, y + index.hair_y, reach)
+        if not index.drop_if_dying(found):
+            return int(index.ids[found])
+
+
+class QueryType(ObjectType, PackedType, types.IterableType):  # type: ignore[misc]
+    def __init__(
+        self, python_class: type, matches: Any, ctx: Any, references: tuple[Any, ...], has_one_table: bool
+    ) -> None:
+        """If it `has_one_table`, a loop can find the addresses of the columns once, and not for each entity."""
+        self.python_class, self.references, self.has_one_table = python_class, references, has_one_table
+        self.members = {"matches": matches, "ctx": ctx, "circle": _CIRCLE, "found": NeighbourStack.numba_type()}
+        self.as_tuple = types.Tuple(tuple(self.members.values()))
+        self.width = packing.width(self.as_tuple)
+        self.item = references[0] if len(references) == 1 else types.BaseTuple.from_types(references)
+        super().__init__(
+            f"{python_class.__name__}[{', '.join(map(str, references))}]{' of one prefab' * has_one_table}"
+        )
+
+    @property
+    def key(self) -> Any:
+        return self.python_class, self.as_tuple, self.references, self.has_one_table
+
+    @property
+    def iterator_type(self) -> "_IteratorType":
+        return _IteratorType(self)
+
+    def field_type(self, name: str) -> Any:
+        return self.members.get(name)
+
+    def read(self, context: Any, builder: Any, this: Any, name: str) -> Any:
+        return builder.extract_value(this, [*self.members].index(name))
+
+    def unpack(self, context: Any, builder: Any, words: Any) -> Any:
+        return packing.unpack(context, builder, self.as_tuple, words)
+
+
+_query_type: Callable[..., QueryType] = functools.lru_cache(256)(QueryType)
+register_model(QueryType)(lambda manager, kind: models.StructModel(manager, kind, kind.members.items()))
+
+
+def _define_components(query: QueryType, _: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
+        matches, place = query.read(context, builder, values[0], "matches"), values[1]
+        index, row = (
+            builder.and_(place, WORD(0 if query.has_one_table else TABLE_MASK)),
+            builder.ashr(place, WORD(TABLE_BITS)),
+        )
+
+        def entry(array: str, at: Any) -> Any:
+            kind = Matches.numba_type()
+            whole = context.make_array(kind.field_type(array))(
+                context, builder, kind.read(context, builder, matches, array)
+            )
+            return as_address(builder.load(builder.gep(whole.data, [at])))
+
+        table, first = entry("tables", index), builder.mul(index, WORD(len(query.references)))
+        found = [
+            make_reference(context, builder, kind, table, entry("first_columns", builder.add(first, WORD(number))), row)
+            for number, kind in enumerate(query.references)
+        ]
+        return found[0] if len(found) == 1 else context.make_tuple(builder, query.item, found)
+
+    return query.item(query, types.int64), generate
+
+
+@native(_define_components)
+def _components_at(query: _Entities[*Components], place: int) -> Any:
+    table = query.matches.table_at(place)
+    entity, present = int(table.words[place >> TABLE_BITS]), table.prefab.components
+    found = [query.view(table, kind)(entity) if kind in present else None for kind, _ in query.matches.wanted]
+    return found[0] if len(found) == 1 else tuple(found)
+
+
+def _narrowing(kind: type) -> Callable[[Any, Circle], Any]:
+    """What makes a copy of a query, as one of this class and with a circle to search."""
+
+    def define(query: QueryType, _: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
+            return builder.insert_value(values[0], values[1], 2)
+
+        narrowed = QueryType(
+            kind, query.members["matches"], query.members["ctx"], query.references, query.has_one_table
+        )
+        return narrowed(query, _CIRCLE), generate
+
+    @native(define)
+    def narrow(query: Any, circle: Circle) -> Any:
+        narrowed: Any = object.__new__(kind)
+        vars(narrowed).update(vars(query), circle=circle)
+        return narrowed
+
+    return narrow
+
+
+_as_neighbours: Callable[[Any, Circle], Neighbours[*tuple[Any, ...]]] = _narrowing(Neighbours)
+_as_ways: Callable[[Any, Circle], NeighboursWithOffsets[*tuple[Any, ...]]] = _narrowing(NeighboursWithOffsets)
+
+
+_CURSOR = types.UniTuple(types.int64, 4)
+
+
+class _IteratorType(types.SimpleIteratorType):  # type: ignore[misc]
+    def __init__(self, query: QueryType) -> None:
+        self.query = query
+        item = types.Tuple([VECTOR, query.item]) if query.python_class is NeighboursWithOffsets else query.item
+        super().__init__(f"iter({query})", item)
+
+    @property
+    def key(self) -> Any:
+        return self.query
+
+
+@register_model(_IteratorType)
+class _Iterator(models.StructModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: _IteratorType) -> None:
+        super().__init__(manager, kind, [("query", kind.query), ("cursor", types.EphemeralPointer(_CURSOR))])
+
+
+@lower_builtin("getiter", QueryType)  # type: ignore[untyped-decorator]
+def _begin_loop(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
+    (kind,) = signature.args
+    start = kind.callee(kind.member("_begin")).emit(context, builder, [kind], values, _CURSOR)
+    return cgutils.make_anonymous_struct(builder, [values[0], cgutils.alloca_once_value(builder, start)])
+
+
+@lower_builtin("iternext", _IteratorType)  # type: ignore[untyped-decorator]
+@imputils.iternext_impl(imputils.RefType.UNTRACKED)  # type: ignore[untyped-decorator]
+def _continue_loop(context: Any, builder: Any, signature: Any, values: Sequence[Any], result: Any) -> None:
+    kind, (query, cursor) = signature.args[0].query, cgutils.unpack_tuple(builder, values[0], 2)
+    advanced = kind.callee(kind.member("_advance")).emit(
+        context, builder, [kind, _CURSOR], [query, builder.load(cursor)], _CURSOR
+    )
+    builder.store(advanced, cursor)
+    place = builder.extract_value(advanced, 0)
+    result.set_valid(is_found := builder.icmp_signed(">=", place, WORD(0)))
+    with builder.if_then(is_found):
+        item = _define_components(kind, None)[1](context, builder, None, [query, place])
+        if kind.python_class is NeighboursWithOffsets:
+            way = kind.callee(kind.member("_way")).emit(context, builder, [kind, _CURSOR], [query, advanced])
+            item = context.make_tuple(builder, signature.args[0].yield_type, [way, item])
+        result.yield_(item)

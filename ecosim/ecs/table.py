@@ -1,0 +1,256 @@
+"""The columns of one prefab's entities."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import numpy as np
+
+from ecosim.common.errors import InputError, suggest
+from ecosim.compiler.structs import Struct, in_python, shared
+from ecosim.ecs.breeding_stats import BreedingStats
+from ecosim.ecs.entity_index import EntityIndex
+from ecosim.ecs.loci import Loci
+from ecosim.ecs.obstacles import Obstacle
+from ecosim.ecs.prefab import Prefab
+from ecosim.ecs.totals import NamedTotals
+from ecosim.kernels import Array, in_place, rows, span, unsigned
+from ecosim.kernels.bounds import first_out_of_bounds
+
+_WORDS, _PAIRS, _FLAGS = np.empty(0, np.int64), np.empty((0, 2), np.int64), np.empty(0, bool)
+
+
+class _Living:
+    """The rows of the living in each column, by its name."""
+
+    def __init__(self, table: "Table") -> None:
+        self._table = table
+
+    def __getitem__(self, name: str) -> Array:
+        column = self._table.whole[name][: self._table.count]
+        if self._table.is_locked and "." in name:  # a listener may fill in a note, whose name has no dot
+            column.flags.writeable = False
+        return column
+
+
+class Table(Struct):
+    """One row for each entity. Rows move whenever entities are born or die; ids do not.
+
+    While a system runs, those that it has spawned have the rows after the first `count`, and those that it has
+    despawned keep theirs. The last row of all holds the prefab's constants.
+    """
+
+    number: int = shared(0)
+    count: int = shared(0)
+    newborn: int = shared(0)
+    dying: int = shared(0)
+    capacity: int = shared(0)
+    directory: EntityIndex = shared(EntityIndex)
+
+    # `kernels.rows` describes the buffer and its layout. The words and the floats are views of it; ids come first.
+    buffer: Array = shared(np.empty(0, np.uint8))
+    words: Array = shared(_WORDS)
+    floats: Array = shared(np.empty(0))
+    layout: Array = shared(_PAIRS)
+    # A list of where each column is now. The list never moves, so a table can grow while compiled code uses it.
+    first_address: int = shared(0)
+    # For each word of a row, its place in the first row and the step to the next; and where each boolean column is.
+    _lanes: Array = shared(np.empty((0, 2), np.uint64))
+    _booleans: Array = shared(np.empty(0, np.uint64))
+
+    # By row: 1 + the number in `deaths` of the cause that it is dying of, or 0; and a newborn's original, or -1.
+    causes: Array = shared(np.empty(0, np.int32))
+    originals: Array = shared(np.empty(0, np.int32))
+    dying_rows: Array = shared(_WORDS)
+
+    births: int = shared(0)
+    deaths: NamedTotals = shared(NamedTotals)
+    ledger: NamedTotals = shared(NamedTotals)
+    parentage: BreedingStats = shared(BreedingStats)
+    loci: Loci = shared(Loci)
+    is_organism: bool = shared(False)
+    is_obstacle: bool = shared(False)
+    is_scattered: bool = shared(False)
+    # Whether Python must hear of its births and deaths.
+    is_watched: bool = shared(False)
+    # The numbers of some columns, or -1. The other fields of `Life` follow its age.
+    position_column: int = shared(-1)
+    radius_column: int = shared(-1)
+    age_column: int = shared(-1)
+    # The numbers of the notes that a newborn takes from its first parent.
+    inherited_notes: Array = shared(_WORDS)
+
+    # `kernels.bounds` describes the bounds. The columns that users' Python code has been given are `exposed`.
+    bounds: Array = shared(np.empty((0, 5)))
+    exposed: Array = shared(_FLAGS)
+    # The columns to which a system function has written a value that may be bad, and by column and row, its line.
+    has_doubts: bool = shared(False)
+    doubted: Array = shared(_FLAGS)
+    doubts: Array = shared(_PAIRS)
+
+    def __init__(
+        self, prefab: Prefab, directory: EntityIndex, ledger: NamedTotals, birth_key: Callable[[str], int]
+    ) -> None:
+        self.prefab, self.directory, self.ledger = prefab, directory, ledger
+        self.parentage, self.deaths = BreedingStats(), NamedTotals(int)
+        self._types = {"ids": (np.dtype(np.int64), ())} | prefab.forms
+        # The columns that decide what happens, and so are hashed. Any others come after them.
+        self.state = tuple(self._types)
+        self.column_numbers = {name: number for number, name in enumerate(self.state)}
+        self.loci = Loci(prefab, self.state, birth_key)
+        self.position, self.radius = prefab.sibling("position"), prefab.sibling("radius")
+        self.position_column = self.column_numbers.get(self.position or "", -1)
+        self.radius_column = self.column_numbers.get(self.radius or "", -1)
+        self.age_column = self.column_numbers.get("life.age", -1)
+        self.is_organism, self.is_scattered = prefab.is_organism, bool(self.position and prefab.scattered)
+        self.addresses = np.zeros(len(self.state), np.int64)
+        self.first_address = self.addresses.__array_interface__["data"][0]
+        self.is_obstacle = Obstacle in prefab.components
+        self.exposed, self.doubted = np.zeros(len(self.state), bool), np.zeros(len(self.state), bool)
+        self.read_by_users: set[str] = set()
+        self.is_locked = False
+        self.whole: dict[str, Array] = {}
+        self.cells: dict[str, memoryview[Any]] = {}
+        self.columns = _Living(self)
+        # Buffers that it has outgrown. Compiled code may hold a view of one until the running system returns.
+        self.outgrown: list[Array] = []
+        self.reserve(1)
+
+    @property
+    def row_bytes(self) -> int:
+        return sum(dtype.itemsize * math.prod(shape) for dtype, shape in self._types.values())
+
+    def add_note(self, name: str, inherited: bool) -> None:
+        """Add a column of whole numbers, 0 at birth, which moves and is saved with the rows but is not hashed."""
+        if inherited:
+            self.inherited_notes = np.append(self.inherited_notes, len(self._types))
+        self._types[name] = np.dtype(np.int64), ()
+        self.whole[name] = np.zeros(self.capacity, np.int64)
+        self._move(self.capacity)
+
+    def keep_doubts(self) -> None:
+        """Make room for `doubt`. The operating system gives it memory only where it is written."""
+        if not len(self.doubts):
+            self.doubts = np.zeros((len(self.state), self.capacity), np.int64)
+
+    @in_python
+    def reserve(self, count: int) -> None:
+        if count >= self.capacity:
+            # Spare room costs a small table little, and each move to a new buffer costs as much as many ticks.
+            room = max(count * 3 // 2, min(count * 4, 16_384))
+            # Columns a power of two apart would fight over the same lines of the processor's cache.
+            self._move((room // 64 | 1) * 64 + 128)
+
+    def _move(self, capacity: int) -> None:
+        used, buffer = self.count + self.newborn, np.zeros(capacity * self.row_bytes, np.uint8)
+        layout, offset = [], 0
+        for name, (dtype, shape) in self._types.items():
+            size = dtype.itemsize * math.prod(shape)
+            column = buffer[offset : offset + size * capacity].view(dtype).reshape(-1, *shape)
+            column[:used], column[-1] = self.whole[name][:used] if used else 0, self.prefab.constants.get(name, 0)
+            column.flags.writeable = name != "ids"  # shuffling them in place would lose the entities
+            self.whole[name], self.cells[name] = column, column.reshape(-1).data
+            layout.append((offset, size))
+            offset += size * capacity
+        self.outgrown.append(self.buffer)
+        self.capacity, self.layout = capacity, np.array(layout, np.int64)
+        self.buffer, self.words, self.floats = buffer, buffer.view(np.int64), buffer.view(float)
+        self.state_layout = self.layout[: len(self.state)]
+        self.addresses[:] = buffer.__array_interface__["data"][0] + self.state_layout[:, 0]
+        lanes = [((start >> 3) + word, size >> 3) for start, size in layout[1:] for word in range(size >> 3)]
+        self._lanes = np.array(lanes, np.uint64).reshape(-1, 2)
+        self._booleans = np.array([start for start, size in layout if size == 1], np.uint64)
+        for name in ("causes", "originals", "dying_rows", "doubts"):
+            old = getattr(self, name)
+            setattr(self, name, grown := np.zeros((*old.shape[:-1], capacity), old.dtype))
+            grown[..., :used] = old[..., :used]
+
+    def expose(self, column: str) -> None:
+        """Note that users' Python code has been given a column, which is checked from now on."""
+        if column not in self.read_by_users or not self.exposed[self.column_numbers[column]]:
+            self.read_by_users.add(column)
+            self.exposed[self.column_numbers[column]] = column != "ids"
+
+    def doubt(self, column: int, row: int, place: int) -> None:
+        self.has_doubts = self.doubted[column] = True
+        self.doubts[column, row] = place
+
+    @in_python
+    def refuse_gene(self, name: str) -> NoReturn:
+        raise InputError(f"'{self.prefab.name}' has no gene '{name}'; {suggest(name, self.prefab.genes)}")
+
+    def first_bad_column(self, among: Array) -> int:
+        """The number of the first of these columns that holds a value outside its bounds, or -1."""
+        return first_out_of_bounds(self.buffer, self.layout, self.count + self.newborn, self.bounds, among)
+
+    def cell(self, column: int, row: int) -> int:
+        """Where a cell begins in `words` and `floats`."""
+        return int(self.layout[column, 0] + row * self.layout[column, 1]) >> 3
+
+    def has(self, row: int, entity: int) -> bool:
+        return bool(row < self.count + self.newborn and self.words[row] == entity)
+
+    def holds(self, entity: int) -> bool:
+        row = self.directory.rows[entity & self.directory.mask]
+        return bool(row < self.count + self.newborn and self.cells["ids"][row] == entity)
+
+    def copy_row(self, source: int, target: int) -> None:
+        """Every cell but the id."""
+        words, lanes, buffer, booleans = self.words, self._lanes, self.buffer, self._booleans
+        source, target = unsigned(source), unsigned(target)
+        for lane in span(0, len(lanes)):
+            start, step = lanes[lane, 0], lanes[lane, 1]
+            words[start + target * step] = words[start + source * step]
+        for start in booleans:
+            buffer[start + target] = buffer[start + source]
+
+    def add_row(self, entity: int, original: int) -> int:
+        """Give a newborn a copy of a row, or with -1 the prefab's constants. Return its row."""
+        row = self.count + self.newborn
+        if row + 1 >= self.capacity:
+            self.reserve(row + 1)
+        self.copy_row(original if original >= 0 else self.capacity - 1, row)
+        self.words[row], self.originals[row] = entity, original
+        self.directory.slots[entity & self.directory.mask, 1] = row
+        self.newborn += 1
+        return row
+
+    def mark_dying(self, row: int, cause: str) -> None:
+        """One that dies twice keeps its first cause."""
+        if not self.causes[row]:
+            number = self.deaths.add(cause, 1.0)
+            self.causes[row], self.dying_rows[self.dying] = number + 1, row
+            self.dying += 1
+
+    @in_place
+    def remove_dying(self) -> None:
+        """The last row fills each gap in turn. Replays hash rows in their order, so that rule must not change."""
+        words, slots, mask, gaps = self.words, self.directory.slots, self.directory.mask, self.dying_rows[: self.dying]
+        for turn in span(0, len(gaps)):
+            self.causes[gaps[turn]], gaps[turn] = 0, words[gaps[turn]]
+        last = self.count
+        for turn in span(0, len(gaps)):
+            slot, last = unsigned(gaps[turn] & mask), last - 1
+            row = gaps[turn] = slots[slot, 1]
+            words[unsigned(row)] = words[unsigned(last)]
+            slots[unsigned(words[unsigned(last)] & mask), 1] = row
+            # The id is wiped so that whoever remembers a row can tell whether it is still theirs.
+            slots[slot, 0] = slots[slot, 1] = words[unsigned(last)] = 0
+        # The other cells follow a column at a time, which is quicker than a row at a time.
+        end = unsigned(self.count - 1)
+        for lane in span(0, len(self._lanes)):
+            start, step = self._lanes[lane, 0], self._lanes[lane, 1]
+            for turn in span(0, len(gaps)):
+                words[start + unsigned(gaps[turn]) * step] = words[start + (end - turn) * step]
+        for start in self._booleans:
+            for turn in span(0, len(gaps)):
+                self.buffer[start + unsigned(gaps[turn])] = self.buffer[start + end - turn]
+        self.directory.count -= self.dying
+        self.count, self.dying = last, 0
+
+    def reorder(self, order: Array) -> None:
+        rows.reorder_rows(self.buffer, self.layout, order, self.directory.slots)
+
+    def offset(self, column: str) -> int:
+        """Where a column begins in the buffer, in bytes. It changes with the capacity."""
+        return int(self.layout[list(self._types).index(column), 0])

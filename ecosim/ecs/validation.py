@@ -1,0 +1,88 @@
+"""Checking what users' code has written against what was declared."""
+
+import math
+
+import numpy as np
+
+from ecosim.common.errors import InputError
+from ecosim.ecs.component import LOWEST_INT, FieldSpec
+from ecosim.ecs.table import Table
+from ecosim.ecs.world import World
+from ecosim.kernels import Array
+
+# A body may be put outside the field, and its next step brings it back. Physics cannot take one beyond this.
+FARTHEST_BODY = 40_000.0
+# A layer is checked in every tick if it has fewer cells than this, and otherwise less often in proportion.
+LAYER_CELLS_A_TICK = 4_096
+
+
+def bounds_of(column: str, field: FieldSpec) -> tuple[float, float]:
+    return (-FARTHEST_BODY, FARTHEST_BODY) if column == "body.position" else field.bounds
+
+
+def set_bounds(table: Table, has_generations: bool) -> None:
+    """In a world that runs in generations there is no physics, and a body may go as far as it likes."""
+    bounds: list[tuple[float, ...]] = [(0.0,) * 5]
+    for name, field in table.prefab.fields.items():
+        low, high = field.bounds if has_generations else bounds_of(name, field)
+        defaults = np.resize(low if name.startswith("genome.") else field.default, 2)
+        bounds.append((field.dtype != float, low, high, *defaults))
+    table.bounds = np.array(bounds, float)
+
+
+class Validator:
+    """It looks only at the columns that users' code has been given, so its cost follows what that code does."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        # With several mods, a layer that was checked late could be blamed on the wrong one.
+        self.may_check_late = False
+
+    def check_fields(self) -> None:
+        for table in self._world.entities.tables.values():
+            if 1 in table.exposed.tobytes() and (column := table.first_bad_column(table.exposed)) >= 0:
+                raise InputError(describe_bad_value(table, column, bad_rows(table, column)))
+
+    def check_layers(self) -> None:
+        """A layer declares no range, so only NaN is refused."""
+        for name, layer in self._world.layers.arrays.items():
+            every = 1 + layer.size // LAYER_CELLS_A_TICK * self.may_check_late
+            if self._world.tick % every == 0 and layer.dtype == float and math.isnan(layer.min()):
+                cell, when = np.argwhere(np.isnan(layer))[0].tolist(), f" in the last {every} ticks" * (every > 1)
+                raise InputError(f"the layer '{name}' became nan at {cell}{when}{NAN_ADVICE}")
+
+
+NAN_ADVICE = ", which is not a number. That usually comes from 0 / 0, or from the square root of a negative number"
+
+
+def _is_inside(table: Table, column: int) -> Array:
+    cells, (_, low, high, *defaults) = (
+        table.whole[table.state[column]][: table.count + table.newborn],
+        table.bounds[column],
+    )
+    inside = (cells >= low) & (cells <= high) | np.isin(cells, defaults) | np.isnan(cells) & np.isnan(defaults[0])
+    return np.reshape(inside, (len(cells), -1))
+
+
+def bad_rows(table: Table, column: int) -> Array:
+    """Those whose value in a column is bad, in order of id. The dying may hold anything."""
+    rows = np.flatnonzero(~_is_inside(table, column).all(axis=1))
+    rows = rows[table.causes[rows] == 0]
+    return rows[table.words[rows].argsort()]
+
+
+def describe_bad_value(table: Table, column: int, rows: Array) -> str:
+    name, row, (low, high) = table.state[column], rows[0], table.bounds[column, 1:3]
+    field, value = table.prefab.fields[name], np.ravel(table.whole[name][row])[~_is_inside(table, column)[row]][0]
+    found = f"{name} of entity {table.words[row]} ({table.prefab.name}) is {value}"
+    if value != value or (field.dtype != float and value < LOWEST_INT):
+        problem = NAN_ADVICE
+    elif math.isinf(value):
+        problem = ", but it should be finite"
+    elif field.choices:
+        problem = f", but it should be one of {', '.join(f'{each.name} = {each.value}' for each in field.kind)}"
+    elif value > high:
+        problem = f", but it should be at most {high:g}"
+    else:
+        problem = f", but it should be {f'at least {low:g}' if field.above is None else f'above {field.above:g}'}"
+    return found + problem + (f". {len(rows):,} entities have such a value." if len(rows) > 1 else ".")

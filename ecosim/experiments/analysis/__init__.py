@@ -1,0 +1,1 @@
+"""The statistics behind a report: effects of settings, selection against drift, and claims."""

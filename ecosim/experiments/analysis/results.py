@@ -1,0 +1,225 @@
+"""Reading the folder of a sweep, or of one run, for its report."""
+
+import json
+import os
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv, parquet
+
+from ecosim.common.errors import InputError, describe
+from ecosim.common.wording import counted
+from ecosim.experiments.planning.manifest import DESIGN, LABELS, SweepManifest
+from ecosim.experiments.running.job import summary_columns, trait_columns
+from ecosim.experiments.running.mod_bundle import START
+from ecosim.experiments.running.tables import RUNS, SERIES, WORLDS
+from ecosim.files.results.provenance import CAME_FROM
+from ecosim.files.text import read_text
+from ecosim.files.world_file import parse_toml, to_toml
+from ecosim.kernels import Array
+from ecosim.run.intervention import describe_parent, list_changes
+
+Series = Iterator[tuple[int, Mapping[str, Array]]]
+
+
+@dataclass(frozen=True)
+class SweepResults:
+    """Arrays have a row for each combination and a column for each seed. NaN is a value that a run did not give."""
+
+    design: SweepManifest
+    metrics: dict[str, Array]
+    # Of the runs that have ended, well or not: `run`, `state_hash`, `ending`, `extinct` and `error`.
+    rows: list[dict[str, Any]]
+    series_names: list[str]
+    # The named columns of each run's time series.
+    series: Callable[[Sequence[str]], Series]
+    # For each trait, such as "organism.size", the combinations in which its gene has `step = 0`.
+    unmutated: Mapping[str, set[int]] = field(default_factory=dict)
+    # The combinations in which the chance of a mutation is 0.
+    without_mutation: Collection[int] = ()
+
+    @property
+    def clock(self) -> str:
+        return "generation" if {"generation", "evaluations"} <= {*self.series_names} else "tick"
+
+    @cached_property
+    def finished(self) -> Array:
+        return self.where(lambda row: row["error"] is None)
+
+    def metric(self, name: str) -> Array:
+        """A cause of death that could have come, but never did, is 0."""
+        if name in self.metrics:
+            return self.metrics[name]
+        return np.where(self.finished & self.design.is_possible_cause(name), 0.0, np.nan)
+
+    def where(self, test: Callable[[dict[str, Any]], object]) -> Array:
+        chosen = np.zeros(self.design.runs, bool)
+        chosen[[row["run"] for row in self.rows if test(row)]] = True
+        return chosen.reshape(-1, len(self.design.seeds))
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, pa.ArrowException) as error:
+        cause = describe(error, None).splitlines()[0]
+        raise InputError(f"{path}: it is missing, or is not as ecosim wrote it ({cause})") from None
+
+
+@contextmanager
+def _open_for_arrow(path: Path) -> Iterator[Any]:
+    """pyarrow takes a path that has a colon for a URI. And with a Python file, its threads can abort the exit."""
+    with reading(path), pa.OSFile(os.fsencode(path)) as file:
+        yield file
+
+
+@contextmanager
+def open_parquet(path: Path) -> Iterator[Any]:
+    with _open_for_arrow(path) as file:
+        yield parquet.ParquetFile(file)
+
+
+def _refuse_links_out(folder: Path) -> None:
+    """A folder from somebody else may hold a link to a private file, under the name of one of its own."""
+    own = [folder / name for name in (DESIGN, RUNS, SERIES, WORLDS, START, "metrics.csv", "summary.json", "world.toml")]
+    for path in own:
+        if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+            raise InputError(f"{path}: it is a link to a file outside the folder; put a copy of that file in its place")
+
+
+def read_design(folder: Path) -> SweepManifest:
+    _refuse_links_out(folder)
+    if not (folder / DESIGN).is_file():
+        raise InputError(f"{folder}: that is not the folder of a sweep, since it has no {DESIGN}")
+    with reading(folder / DESIGN):
+        return SweepManifest.model_validate_json(read_text(folder / DESIGN))
+
+
+def check_results(folder: Path) -> None:
+    if not ((folder / DESIGN).is_file() or (folder / "metrics.csv").is_file()):
+        problem = "it holds no results" if folder.is_dir() else "there is no such folder or file"
+        raise InputError(f"{folder}: {problem}; give a replay, or the --out folder of a sweep or a run")
+    _refuse_links_out(folder)
+
+
+def read_results(folder: Path) -> SweepResults:
+    check_results(folder)
+    return _read_sweep(folder) if (folder / DESIGN).is_file() else _read_run(folder)
+
+
+def _read_sweep(folder: Path) -> SweepResults:
+    design = read_design(folder)
+    if not (folder / RUNS).is_file() or not (folder / SERIES).is_file():
+        raise InputError(f"{folder}: its sweep is still running or was killed; the same sweep command continues it")
+    with open_parquet(folder / RUNS) as file:
+        table, metrics = file.read(), {}
+        for column, name in (_metric_names(design, table.column_names) | {"extinct": "extinct"}).items():
+            values = np.full(design.runs, np.nan)
+            values[table["run"].to_numpy()] = _floats(table[column])
+            metrics[name] = values.reshape(-1, len(design.seeds))
+        rows = table.select(LABELS).to_pylist()
+    with open_parquet(folder / SERIES) as file:
+        names = _metric_names(design, file.schema_arrow.names)
+    series = partial(_series, folder / SERIES, design)
+    return SweepResults(design, metrics, rows, list(names.values()), series, *_unmutated(folder, design))
+
+
+def _unmutated(folder: Path, design: SweepManifest) -> tuple[dict[str, set[int]], list[int]]:
+    found: dict[str, set[int]] = {}
+    without_mutation = []
+    if any(design.genes.values()):
+        with open_parquet(folder / WORLDS) as file:
+            worlds = (text for batch in file.iter_batches(16, columns=["world"]) for text in batch["world"].to_pylist())
+            for combination, world in enumerate(map(json.loads, worlds)):
+                if (world.get("reproduction") or {}).get("mutation_chance") == 0:
+                    without_mutation.append(combination)
+                for prefab, table in world["prefabs"].items():
+                    for name, gene in ((table or {}).get("genome") or {}).items():
+                        if gene and gene.get("step") == 0:
+                            found.setdefault(f"{prefab}.{name}", set()).add(combination)
+    return found, without_mutation
+
+
+def _metric_names(design: SweepManifest, columns: Sequence[str]) -> dict[str, str]:
+    names = {column: column for column in columns if column not in LABELS and column not in design.keys}
+    return names | {design.column(name): name for name in (*design.keys, *LABELS) if design.column(name) in names}
+
+
+def _floats(column: pa.ChunkedArray) -> Array:
+    values = np.array(column.cast(pa.float64(), safe=False).fill_null(np.nan))
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _series(path: Path, design: SweepManifest, names: Sequence[str]) -> Series:
+    """A run's rows are together, and within one row group."""
+    with open_parquet(path) as file:
+        for group in range(file.num_row_groups):
+            table = file.read_row_group(group, ["run", *map(design.column, names)])
+            columns = {name: _floats(table[design.column(name)]) for name in names}
+            runs, starts, counts = np.unique(table["run"].to_numpy(), return_index=True, return_counts=True)
+            for run, start, count in zip(runs, starts, counts, strict=True):
+                yield int(run), {name: column[start : start + count] for name, column in columns.items()}
+
+
+def _history(summary: Mapping[str, Any], came_from: Mapping[str, Any] | None) -> list[str]:
+    sentences = [describe_parent(summary["parent"])] if summary.get("parent") else []
+    if made := summary.get("interventions"):
+        sentences.append(f"It was changed on the way: {list_changes(made)}.")
+    if came_from and not sentences:
+        sentences.append(f"Its settings alone give another run, because {came_from['reason']}.")
+    return sentences
+
+
+def _read_run(folder: Path) -> SweepResults:
+    """A run that was broken off has no summary, but its metrics so far are whole."""
+    with _open_for_arrow(folder / "metrics.csv") as file:
+        table = csv.read_csv(file)
+        series = {name: _floats(table[name]) for name in table.column_names}
+        row: dict[str, Any] = {
+            name: column[-1] for name, column in series.items() if name not in ("tick", "generation")
+        }
+        row["ticks"] = int(series["tick"][-1])
+    summary = {"ending": "it was broken off"}
+    with reading(folder / "summary.json"):
+        if (folder / "summary.json").exists():
+            summary = json.loads(read_text(folder / "summary.json"))
+        row |= summary_columns(summary)
+    prefabs = [name.removesuffix(".population") for name in series if name.endswith(".population")]
+    genes = {
+        prefab: [name.split(".")[1] for name in series if name.startswith(f"{prefab}.") and name.endswith(".sd")]
+        for prefab in prefabs
+        if f"{prefab}.births" in series
+    }
+    for prefab, names in genes.items():
+        for gene in names:
+            row |= trait_columns(series, f"{prefab}.{gene}")
+    with reading(folder / "world.toml"):
+        text = read_text(folder / "world.toml")
+        world = parse_toml(text, str(folder / "world.toml"))
+        came_from = world.pop(CAME_FROM, None)
+        name, seed = summary.get("world", folder.absolute().name), world["seed"]
+        design = SweepManifest(
+            title=f"{name}, seed {seed}",
+            description=world.get("description", ""),
+            world=name,
+            limit=counted(row["generations"], "generation") if "generations" in row else counted(row["ticks"], "tick"),
+            seeds=[seed],
+            combinations=[{}],
+            genes=genes,
+            history=_history(summary, came_from),
+            source=to_toml(world) if came_from else text,
+        )
+    extinct = bool(genes) and not any(row[f"{prefab}.population"] for prefab in genes)
+    labels = {"run": 0, "seed": seed, "error": None, "extinct": extinct}
+    labels |= {key: summary.get(key) for key in ("state_hash", "ending")}
+    metrics = {name: np.array([[value]], float) for name, value in row.items()}
+    return SweepResults(design, metrics, [labels], list(series), lambda _: iter([(0, series)]))

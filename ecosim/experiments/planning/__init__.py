@@ -1,0 +1,1 @@
+"""Reading an experiment file, and working out which runs it asks for."""

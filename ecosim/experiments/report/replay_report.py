@@ -1,0 +1,31 @@
+"""The report on a replay."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from ecosim.common.errors import InputError
+from ecosim.common.saving import check_new, whole_file
+from ecosim.experiments.analysis.results import read_results
+from ecosim.experiments.report.page import report_page
+from ecosim.files.results.folder import claim_folder
+from ecosim.files.results.tables import REPORT
+from ecosim.files.results.unlisted_folder import looks_like
+from ecosim.replay import open_replay
+from ecosim.replay.results_export import write_tables
+
+
+def write_replay_report(file: Path, overwrite: bool, say: Callable[[str], None]) -> Path:
+    """Beside the replay, as run-report.html for run.ecosim."""
+    with open_replay(file, warn=say) as replay, tempfile.TemporaryDirectory() as scratch:
+        with claim_folder(Path(scratch), may_hold_files=False) as folder:
+            write_tables(replay, folder, say, mods=())
+        page = report_page(read_results(folder.path)).encode()
+    path = file.with_name(f"{file.stem}-report.html")
+    if path.is_file() and not looks_like(REPORT, path):
+        raise InputError(f"{path}: ecosim did not write it, so it is not replaced; move it")
+    if not (path.is_file() and path.read_bytes() == page):
+        check_new(path, overwrite, "move it, or add --force to overwrite it")
+        with whole_file(path, overwrite=overwrite) as draft:
+            draft.write(page)
+    return path

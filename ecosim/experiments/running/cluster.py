@@ -1,0 +1,97 @@
+"""Running jobs on a Dask cluster."""
+
+import asyncio
+import itertools
+import logging
+import multiprocessing
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
+
+from ecosim.common.errors import InputError, RunError, describe
+from ecosim.common.shell_quoting import how_to_install
+from ecosim.experiments.running.job import Job, JobResult
+from ecosim.experiments.running.process_pool import DIED, GLANCE, ProcessPool, Workers
+
+CONNECT_SECONDS = 5
+COUNT_SECONDS = 2
+_thread = threading.local()
+
+
+@contextmanager
+def dask_workers(address: str, warn: Callable[[str], None]) -> Iterator[Workers]:
+    if not address.strip():
+        raise InputError("--scheduler: it is empty, but it should be an address such as tcp://head:8786")
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(f"--scheduler needs Dask: {how_to_install('cluster')}") from None
+    try:
+        asyncio.run(asyncio.wait_for(_greet(address), CONNECT_SECONDS))
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except Exception as error:
+        cause = f"within {CONNECT_SECONDS} s" if isinstance(error, TimeoutError) else f"({describe(error, None)})"
+        raise InputError(f"--scheduler: no Dask scheduler answers at {address} {cause}") from None
+    # It would print a traceback when the scheduler goes away, which the sweep reports in one line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    with client:
+        yield partial(_outcomes, client, address, warn)
+
+
+async def _greet(address: str) -> None:
+    """A client's own timeout does not cover a port that accepts the connection and then says nothing."""
+    from distributed import Security, rpc
+
+    async with rpc(address, connection_args=Security().get_connection_args("client")) as scheduler:
+        if (await scheduler.identity())["type"] != "Scheduler":
+            raise InputError("that is a worker's address")
+
+
+def perform_apart(job: Job) -> JobResult:
+    """Do the job in a process that this thread of a Dask worker keeps for the purpose.
+
+    A run needs `random` to itself, and the worker's own threads draw from it at times that nothing controls.
+    """
+    if (pool := getattr(_thread, "pool", None)) is None:
+        # Python lets a daemon, as most Dask workers are, start no process. This one ends with its parent anyway.
+        multiprocessing.current_process().daemon = False
+        pool = _thread.pool = ProcessPool(1)
+    [outcome] = itertools.chain.from_iterable(pool.outcomes([job]))
+    return outcome
+
+
+def _outcomes(client: Any, address: str, warn: Callable[[str], None], jobs: Iterable[Job]) -> Iterator[list[JobResult]]:
+    """Only twice as many jobs as the cluster has threads are sent ahead, since each carries its files."""
+    from distributed import KilledWorker
+
+    waiting, busy, done = iter(jobs), dict[Any, int](), queue.SimpleQueue[Any]()
+    threads, counted = None, -float("inf")
+    try:
+        while True:
+            if time.monotonic() > counted + COUNT_SECONDS:
+                before, threads, counted = threads, sum(client.nthreads().values()), time.monotonic()
+                if not threads and before != 0:
+                    warn(f"The scheduler at {address} has no workers. Waiting for some; Ctrl-C stops the sweep.")
+            for job in itertools.islice(waiting, max(2 * (threads or 1) - len(busy), 0)):
+                future = client.submit(perform_apart, job, pure=False)
+                busy[future] = job.run
+                future.add_done_callback(done.put)
+            if not busy:
+                return
+            finished = []
+            with suppress(queue.Empty):
+                run = busy.pop(future := done.get(timeout=GLANCE))
+                try:
+                    finished.append(future.result())
+                except KilledWorker:
+                    finished.append(JobResult(run, error=DIED))
+            yield finished
+    except Exception as error:
+        raise RunError(
+            f"the cluster at {address} failed ({describe(error, None).strip().splitlines()[0]}). Its scheduler and "
+            "workers all need ecosim installed. The finished runs are kept, and the same command continues the sweep."
+        ) from None

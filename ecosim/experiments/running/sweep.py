@@ -1,0 +1,125 @@
+"""Doing the runs of a plan that its folder does not hold yet."""
+
+import re
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from ecosim.common.errors import InputError, warn
+from ecosim.experiments.planning.manifest import DESIGN
+from ecosim.experiments.planning.plan import VERSIONS, Plan, Progress
+from ecosim.experiments.running import tables
+from ecosim.experiments.running.job import JobResult
+from ecosim.experiments.running.journal import JOURNAL, open_journal
+from ecosim.experiments.running.mod_bundle import START
+from ecosim.experiments.running.process_pool import Workers
+from ecosim.files.results.folder import ResultFolder, claim_folder
+from ecosim.files.results.provenance import OriginCommand, marked
+from ecosim.files.results.tables import REPORT, WORLD
+from ecosim.files.world_file import to_toml
+from ecosim.run.result_writer import resumed_from
+
+_PARQUET, _CSV = (tables.RUNS, tables.SERIES), ("runs.csv", "series.csv")
+
+
+@dataclass(frozen=True)
+class SweepProgress:
+    """`kept` of the `outcomes` were in the folder already."""
+
+    outcomes: list[JobResult]
+    kept: int
+
+
+def sweep(
+    plan: Plan,
+    path: Path,
+    workers: Workers,
+    *,
+    progress: Progress,
+    interrupted: Callable[[], bool],
+    as_csv: bool = False,
+    force: bool = False,
+) -> SweepProgress:
+    design, fingerprint = plan.design, plan.fingerprint()
+    may_hold_files = force or (path / JOURNAL).is_file()
+    with claim_folder(path, may_hold_files=may_hold_files, sources=plan.inputs) as folder, ExitStack() as stack:
+        continues = _continues(folder, plan, force)
+        as_csv = as_csv or (continues and folder.owns("runs.csv"))
+        table_names = (*_PARQUET, *_CSV) if as_csv else _PARQUET
+        description = _description(plan, path)
+        folder.check_free(JOURNAL, tables.WORLDS, *description, *table_names)
+        if not continues:
+            folder.clear()
+        folder.adopt(JOURNAL, f"{JOURNAL}-wal")
+        journal = stack.enter_context(open_journal(path))
+        journal.begin(fingerprint)
+        finished = journal.finished()
+        # The tables and the report describe the runs so far, so they go when there are more.
+        if len(finished) < design.runs:
+            folder.discard([*table_names, REPORT])
+        elif not folder.owns(DESIGN) or (path / DESIGN).read_bytes() != description[DESIGN]:
+            folder.discard([REPORT])
+        for name, content in description.items():
+            folder.write(name, content)
+        tables.write_worlds(folder.reserve(tables.WORLDS), design, plan.settings)
+        done, warned = len(finished), set[str]()
+        for outcomes in workers(plan.job(run) for run in range(design.runs) if run not in finished):
+            for outcome in outcomes:
+                for name, content in outcome.files.items():
+                    folder.write(name, content)
+                journal.add(outcome)
+                for warning in outcome.warnings:
+                    # Its figures may differ in each of thousands of runs.
+                    if (wording := re.sub(r"[\d.,]+", "", warning)) not in warned:
+                        warned.add(wording)
+                        warn(warning)
+            progress(done := done + len(outcomes), design.runs)
+            if interrupted():
+                break
+        rows = journal.rows()
+        for name in table_names:
+            folder.reserve(name)
+        tables.write_results(path, design, journal, rows, as_csv)
+    return SweepProgress(rows, len(finished))
+
+
+def _continues(folder: ResultFolder, plan: Plan, force: bool) -> bool:
+    """Whether the folder holds runs of this same sweep to keep. With `force`, only an unfinished sweep keeps them."""
+    if not (folder.path / JOURNAL).is_file():
+        return False
+    # Merely opening a journal can change its bytes, so its checksum is no proof of who wrote it.
+    if not folder.lists(JOURNAL):
+        return False
+    folder.adopt(JOURNAL)
+    try:
+        with open_journal(folder.path) as journal:
+            finished, changed = journal.finished(), journal.differences(plan.fingerprint())
+    except InputError:
+        if not force:
+            raise
+        return False
+    if VERSIONS in changed and not force:
+        raise InputError(
+            f"{folder.path}: its runs were made with other {VERSIONS}, which {DESIGN} lists. Continue it with those, "
+            "choose another folder, or add --force to discard its runs"
+        )
+    if changed and not force:
+        raise InputError(
+            f"{folder.path}: it holds the results of a different experiment (changed: {', '.join(changed)}); "
+            "choose another folder, or add --force to discard them"
+        )
+    is_complete = len(finished) == plan.design.runs and all((folder.path / name).exists() for name in _PARQUET)
+    return bool(finished) and not changed and not (force and is_complete)
+
+
+def _description(plan: Plan, folder: Path) -> dict[str, bytes]:
+    world = plan.settings[0].world
+    if start := plan.design.start:
+        mods = [word for name in plan.design.mods for word in ("--mod", name)]
+        world = marked(world, folder, resumed_from(start), OriginCommand("rerun", folder, ["0", *mods, "--headless"]))
+    files = {
+        DESIGN: plan.design.model_dump_json(indent=1).encode(),
+        WORLD: to_toml(world).encode(),
+    }
+    return files | ({START: plan.parcel.start} if plan.parcel.start else {})

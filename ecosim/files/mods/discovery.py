@@ -1,0 +1,110 @@
+"""Finding plugins: in the files that the user names, among the built-in ones, and through entry points."""
+
+import importlib
+import inspect
+import pkgutil
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ecosim.app.plugin import ModSource, Plugin
+from ecosim.common.errors import InputError, describe
+from ecosim.ecs.random_streams import RandomStreams, global_chance_kept
+from ecosim.files import shipped
+from ecosim.files.mods.importer import ModImporter
+from ecosim.files.mods.sources import read_mod
+
+GROUP = "ecosim.plugins"
+Mod = str | Path | Callable[..., object] | ModSource
+# By name: the source of each mod that is a file, and the plugin of each that is a function.
+Mods = Mapping[str, ModSource | Plugin]
+
+
+@cache
+def built_in() -> dict[str, str]:
+    """The module of each built-in plugin, by the name that a world file gives the plugin."""
+    subjects = importlib.import_module(GROUP).SUBJECTS
+    packages = [importlib.import_module(name) for name in (GROUP, *(f"{GROUP}.{subject}" for subject in subjects))]
+    return {
+        module.name: f"{package.__name__}.{module.name}"
+        for package in packages
+        for module in pkgutil.iter_modules(package.__path__)
+        if module.name not in subjects
+    }
+
+
+def _entry_points() -> dict[str, Any]:
+    from importlib.metadata import entry_points
+
+    return {point.name: point for point in entry_points(group=GROUP)}
+
+
+def installed() -> list[str]:
+    return sorted({*built_in(), *_entry_points()})
+
+
+def find_plugin(name: str) -> Plugin | None:
+    """An installed plugin. A world file can name only these, so opening one never runs code from it."""
+    label = f"the plugin '{name}'"
+    if name in built_in():
+        return _plugin(name, label, importlib.import_module(built_in()[name]))
+    if (point := _entry_points().get(name)) is None:
+        return None
+    try:
+        # A process imports it only once, so what it draws then cannot follow the seed. It is the same in every run.
+        with global_chance_kept():
+            RandomStreams(0).seed_globals(name, 0)
+            return _plugin(name, label, point.load())
+    except Exception as error:
+        raise InputError(f"{label} ({point.value}): {describe(error, None)}") from error
+
+
+def load_mods(mods: Iterable[Mod]) -> Mods:
+    """Read the mods. Their code runs only in `run_mods`, once the seed is known."""
+    loaded: dict[str, ModSource | Plugin] = {}
+    for mod in map(_load, [mods] if isinstance(mods, str | Path) or callable(mods) else mods):
+        if mod.name in loaded:
+            raise InputError(f"{mod.label}: another mod is called '{mod.name}' too; rename one")
+        loaded[mod.name] = mod
+    return loaded
+
+
+def _load(mod: Mod) -> ModSource | Plugin:
+    if not callable(mod):
+        return mod if isinstance(mod, ModSource) else read_mod(shipped.require("mod", str(mod)))
+    if not (name := getattr(mod, "__name__", "")).isidentifier():
+        raise InputError(f"mods: found {mod!r}, but a mod's function needs a name, which names its settings")
+    if name == "plugin":
+        name = mod.__module__.rpartition(".")[2]
+    return Plugin(name, f"the mod '{name}'", mod, is_mod=True)
+
+
+def run_mods(mods: Mods, streams: RandomStreams) -> dict[str, Plugin]:
+    """The plugins of one simulation. Each file is run afresh, so no two simulations share a mod's variables."""
+    importers = defaultdict[str, ModImporter](lambda: ModImporter(streams))
+    return {
+        name: mod if isinstance(mod, Plugin) else _run(mod, importers[mod.folder]) for name, mod in sorted(mods.items())
+    }
+
+
+def _run(source: ModSource, importer: ModImporter) -> Plugin:
+    importer.files |= source.files
+    try:
+        module = importer.load(source.module)
+    except (Exception, SystemExit) as error:
+        raise InputError(
+            f"{source.label}: {describe(error, *(file.path for file in source.files.values()))}"
+        ) from error
+    return replace(_plugin(source.name, source.label, module), is_mod=True, source=source, importer=importer)
+
+
+def _plugin(name: str, label: str, found: Any) -> Plugin:
+    function = getattr(found, "plugin", found)
+    if not callable(function):
+        raise InputError(f"{label}: it has no function plugin(app); `ecosim new NAME.py` writes a starter mod")
+    if not inspect.signature(function).parameters:
+        raise InputError(f"{label}: its function must take the app, as in plugin(app)")
+    return Plugin(name, label, function)

@@ -1,0 +1,46 @@
+"""The table `came_from`, which marks a world.toml whose settings alone would give another run than its folder's."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ecosim.common.errors import InputError
+from ecosim.common.settings import Document
+from ecosim.common.shell_quoting import command_line
+
+CAME_FROM = "came_from"
+
+
+@dataclass(frozen=True)
+class OriginCommand:
+    """Such as `ecosim resume run.ecosim --from-tick 300`."""
+
+    name: str
+    path: Path
+    options: Sequence[str] = ()
+
+
+def marked(world: Document, folder: Path, reason: str, command: OriginCommand | None) -> Document:
+    """For the world.toml of `folder`. The command's path is relative to that, so that both can be moved together."""
+    table: Document = {"reason": reason}
+    if command:
+        path = command.path.resolve()
+        with suppress(ValueError):  # it is on another drive
+            path = Path(os.path.relpath(path, folder.resolve()))
+        table["command"] = [command.name, path.as_posix(), *command.options]
+    return world | {CAME_FROM: table}
+
+
+def refuse_if_marked(path: Path, world: Document) -> None:
+    if not isinstance(table := world.get(CAME_FROM), dict):
+        return
+    lines = [f"{path}: running it would not give the run that it came from, because {table.get('reason')}."]
+    match table.get("command"):
+        case [str(name), str(source), *options]:
+            found = Path(os.path.normpath(path.parent / source))
+            lines.append(f"This gives that run again: {command_line('ecosim', name, found, *options)}")
+    lines.append(f"For a new run with these settings, `extends` this file, or copy it and delete [{CAME_FROM}].")
+    # The file may be somebody else's, and its text must not control the terminal.
+    raise InputError("\n".join("".join(filter(str.isprintable, line)) for line in lines))

@@ -1,0 +1,97 @@
+"""The names of the files in a folder of results, and its CSV tables."""
+
+import csv
+import io
+import math
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from ecosim.common.errors import RunError
+from ecosim.common.saving import free_name, whole_file, writing
+
+WORLD, METRICS, SUMMARY, REPORT = "world.toml", "metrics.csv", "summary.json", "report.html"
+START, INTERVENTIONS, CHAMPION = "start.toml", "interventions.csv", "champion.toml"
+PEDIGREE = "pedigree.parquet"
+# The same rows as an Arrow stream, while the run goes on or after it was killed.
+UNFINISHED_PEDIGREE = "pedigree.arrows"
+
+
+def is_cause_of_death(metric: str) -> bool:
+    """Such a metric has no column until the cause first strikes, and counts as 0 before that."""
+    return ".deaths." in metric
+
+
+def inert(text: str | None) -> str | None:
+    """For a cell of a CSV file. A spreadsheet would run some texts as formulas."""
+    return f"'{text}" if text and text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
+def csv_line(cells: Iterable[object]) -> bytes:
+    csv.writer(line := io.StringIO()).writerow(cells)
+    return line.getvalue().encode()
+
+
+def _cell(number: float) -> str:
+    """A whole number has no decimal point, so that a count reads the same from a run and from its replay."""
+    return "" if math.isnan(number) else str(number).removesuffix(".0")
+
+
+class CsvTable:
+    """Rows of numbers that go to disk as they come, each whole or not at all.
+
+    A cause of death is 0 in the rows before it first appears. A new column means replacing the file, which Windows
+    refuses while somebody looks at it in a spreadsheet. The table then goes on under another name until it is closed.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = self._wanted_path = path
+        self._names: list[str] = []
+        self._columns: list[str] = []
+        with writing(path):
+            self._file = path.open("wb", buffering=0)
+
+    def add(self, row: Mapping[str, float]) -> None:
+        with writing(self.path):
+            if (names := [*row]) != self._names and (added := [name for name in row if name not in self._columns]):
+                self._widen(added)
+            self._names = names
+            line = f"{','.join([_cell(row.get(name, math.nan)) for name in self._columns])}\r\n".encode()
+            end = self._file.tell()
+            try:
+                while line:
+                    line = line[self._file.write(line) :]
+            except OSError:
+                self._file.truncate(end)  # a number that is cut short would read as another number
+                raise
+
+    def _widen(self, added: list[str]) -> None:
+        self._file.close()
+        header_bytes = len(csv_line(map(inert, self._columns))) if self._columns else 0
+        self._columns += added
+        ending = "".join(",0" if is_cause_of_death(name) else "," for name in added).encode() + b"\r\n"
+
+        def copy_to(path: Path) -> None:
+            with whole_file(path) as new, self.path.open("rb") as old:
+                new.write(csv_line(map(inert, self._columns)))
+                old.seek(header_bytes)
+                new.writelines(line.removesuffix(b"\r\n") + ending for line in old)
+            self.path = path
+
+        try:
+            copy_to(self.path)
+        except RunError as error:
+            if not isinstance(error.__context__, PermissionError):
+                raise
+            copy_to(free_name(self._wanted_path))
+        self._file = self.path.open("ab", buffering=0)
+
+    def close(self) -> None:
+        with writing(self.path):
+            self._file.close()
+        if self.path != self._wanted_path:
+            try:
+                self.path = self.path.replace(self._wanted_path)
+            except OSError:
+                raise RunError(
+                    f"{self._wanted_path} is open in another program, so the whole table is in {self.path}"
+                ) from None

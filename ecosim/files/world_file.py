@@ -1,0 +1,211 @@
+"""World files: following `extends`, applying overrides, and remembering where each key came from."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ecosim.common.errors import InputError, SettingError, TracedSettingError
+from ecosim.common.settings import MOST_NESTING, Document, check_writable, merged, shown
+from ecosim.common.shell_quoting import command_line
+from ecosim.files import shipped
+from ecosim.files.redaction import unquoted_setting_error, unquoted_syntax_error, without_quotations
+from ecosim.files.results.provenance import CAME_FROM, refuse_if_marked
+from ecosim.files.text import ABOUT_BACKSLASHES, read_text
+from ecosim.files.world_settings import LIMITS
+
+MOST_EXTENDS = 32
+_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+# tomllib's time and memory grow with the square of the parts in a dotted key.
+_ENDLESS_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_PART}\.){{{MOST_NESTING},}}+{_PART}[=\]]", re.MULTILINE)
+
+
+class SettingsLayer(NamedTuple):
+    origin: str
+    keys: Document
+    # Paths in it are relative to this. Keys that were stored in a replay or a sweep have none, and can name no file.
+    folder: Path | None
+    # The text of a file that the user did not name, which errors must not quote.
+    private_text: str | None = None
+
+
+@dataclass
+class WorldFile:
+    """A world as layers of keys: the files that it extends, its own, then the overrides."""
+
+    name: str
+    layers: list[SettingsLayer] = field(default_factory=list)
+    label: str = ""
+    # A resolved world, whose texts stand for the paths in a layer that has no folder.
+    stored: Document = field(default_factory=dict)
+    # The files that have been read for settings, by key.
+    texts: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def document(self) -> Document:
+        """A layer that sets any limit replaces all earlier ones."""
+        document: Document = {}
+        for layer in self.layers:
+            replaced = LIMITS if layer.keys.keys() & LIMITS else ()
+            document = merged({key: value for key, value in document.items() if key not in replaced}, layer.keys)
+        return document
+
+    def add(
+        self, origin: str, keys: Mapping[str, Any], folder: Path | None = Path(), private_text: str | None = None
+    ) -> None:
+        try:
+            self.layers.append(SettingsLayer(origin, check_writable(keys, ""), folder, private_text))
+        except SettingError as error:
+            told = error if private_text is None else unquoted_setting_error(error, private_text, keys_checked=False)
+            raise TracedSettingError(origin, told) from None
+
+    def override(self, overrides: Mapping[str, Any], stored: Document | None = None) -> None:
+        """Overrides that come from a replay open no file: their texts are in `stored`, the world that they led to."""
+        for key in overrides:
+            if key.count(".") >= MOST_NESTING:
+                raise InputError(f"{self.label}, as overridden: {shown(key)} is nested more than {MOST_NESTING} deep")
+        self.add(f"{self.label}, as overridden", nested(overrides), Path() if stored is None else None)
+        self.stored = stored or {}
+
+    def rank(self, key: str) -> int:
+        """The number of the last layer that set the key or came nearest to it, or -1."""
+        deepest, number = max((_matched(layer.keys, key), number) for number, layer in enumerate(self.layers))
+        return number if deepest else -1
+
+    def read_file(self, key: str, path: str) -> str:
+        if (folder := self.layers[self.rank(key)].folder) is None:
+            plugin, _, setting = key.rpartition(".")
+            with suppress(LookupError, TypeError):
+                return self.stored[plugin][setting]["text"]
+            raise SettingError(key, "it is a path, but a replay or a sweep holds all its texts and opens no other file")
+        try:
+            self.texts[key] = read_text(folder / path)
+        except InputError as error:
+            raise SettingError(key, str(error)) from None
+        return self.texts[key]
+
+    def unquoted(self, plugin: str, message: str) -> str:
+        texts = [text for key, text in self.texts.items() if key.startswith(f"{plugin}.")]
+        return without_quotations(message, "\n".join(texts)) if texts else message
+
+    def blame(self, error: SettingError) -> TracedSettingError:
+        if (number := self.rank(error.key)) < 0:
+            return TracedSettingError(self.label, error)
+        origin, _, _, private_text = self.layers[number]
+        return TracedSettingError(
+            origin, error if private_text is None else unquoted_setting_error(error, private_text)
+        )
+
+
+def _matched(keys: Any, key: str) -> int:
+    """How many characters of a dotted key lead through these tables. A quoted name may itself hold a dot."""
+    names = [name for name in keys if f"{key}.".startswith((f"{name}.", f"{name}["))] if isinstance(keys, dict) else []
+    return max((len(name) + 1 + _matched(keys[name], key[len(name) + 1 :]) for name in names), default=0)
+
+
+def world_file(name: str, label: str, world: Mapping[str, Any]) -> WorldFile:
+    """One that is not on disk, such as a resolved world. It can name no file."""
+    file = WorldFile(name, label=label)
+    file.add(label, world, None)
+    return file
+
+
+def nested(dotted: Mapping[str, Any]) -> Document:
+    keys: Document = {}
+    for key, value in dotted.items():
+        for part in reversed(key.split(".")):
+            value = {part: value}
+        keys = merged(keys, value)
+    return keys
+
+
+def find_world(given: str | Path) -> Path:
+    if str(given).lower().endswith(".py"):
+        command = command_line("ecosim", "forage", "--mod", given)
+        raise InputError(f"{given}: that is a mod, and a mod needs a world: {command}")
+    return shipped.require("world", str(given))
+
+
+def read_world(given: str | Path, *, private: bool = False) -> WorldFile:
+    """It is `private` if another file names it, and not the user. Errors then quote none of it."""
+    path = find_world(given)
+    document, private_text = _read(path, private)
+    refuse_if_marked(path, document)
+    return world_from(path, document, private_text)
+
+
+def _read(path: Path, private: bool) -> tuple[Document, str | None]:
+    """A file's keys, and its text if that is private."""
+    text, private = read_text(path), private and not shipped.holds(path)
+    return parse_toml(text, str(path), private=private), text if private else None
+
+
+def world_from(path: Path, document: Document, private_text: str | None = None) -> WorldFile:
+    """The world that a file at `path` would be if it held this document, which is used up."""
+    world = WorldFile(path.stem, label=str(path))
+    chain: list[tuple[Path, Document, str | None]] = []
+    while True:
+        if any(earlier.exists() and path.samefile(earlier) for earlier, *_ in chain) or len(chain) > MOST_EXTENDS:
+            route = " > ".join(each.name for each in [*(earlier for earlier, *_ in chain), path])
+            problem = f"goes more than {MOST_EXTENDS} deep" if len(chain) > MOST_EXTENDS else f"makes a cycle: {route}"
+            raise InputError(f"{chain[-1][0]}: extends: {problem}")
+        chain.append((path, document, private_text))
+        if isinstance(document.get(CAME_FROM), dict):
+            del document[CAME_FROM]
+        if not document:
+            raise InputError(f"{path}: it sets nothing; `ecosim new` writes a world to start from")
+        if (parent := document.pop("extends", None)) is None:
+            break
+        if private_text is not None and not shipped.find(str(parent), ".toml", shipped.worlds(), path.parent):
+            raise InputError(f"{path}: extends: it names no file or shipped world")
+        if not isinstance(parent, str):
+            raise InputError(f"{path}: extends: found {shown(parent)}, but it should be a world's name or path")
+        path = shipped.require("world", parent, path.parent, f"{path}: extends: ", [each for each, *_ in chain])
+        document, private_text = _read(path, private=True)
+    for path, document, private_text in reversed(chain):
+        world.add(str(path), document, path.parent, private_text)
+    return world
+
+
+def parse_toml(text: str, origin: str, *, private: bool = False) -> Document:
+    if found := _ENDLESS_KEY.search(text):
+        line = text.count("\n", 0, found.end()) + 1
+        raise InputError(f"{origin}: line {line}: a key is nested more than {MOST_NESTING} deep")
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise InputError(f"{origin}: it is nested more than {MOST_NESTING} deep") from None
+    except ValueError as error:
+        cause = unquoted_syntax_error(str(error)) if private else f"{error}{_culprit(text, str(error))}"
+        raise InputError(f"{origin}: it is not valid TOML: {cause}") from None
+
+
+def _culprit(text: str, complaint: str) -> str:
+    """What stands where tomllib stopped, escaped so that a no-break space or a curly quote can be told apart."""
+    if not (place := re.search(r"at line (\d+), column (\d+)\)$", complaint)):
+        return ""
+    line, column = text.split("\n", int(place[1]))[int(place[1]) - 1], int(place[2])
+    advice = f". {ABOUT_BACKSLASHES}" if "\\" in line[max(column - 3, 0) : column] else ""
+    return f", in {line[max(column - 30, 0) : column + 30]!a}{advice}"
+
+
+def parse_assignment(text: str) -> tuple[str, Any]:
+    """KEY=VALUE as `--set` takes it. The value is TOML, or else a bare word or path."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals or not all(key.split(".")):
+        raise InputError(f"--set: found {shown(text)}, but it should be KEY=VALUE, such as food.count=80")
+    try:
+        return key, parse_toml(f"value = {value}", f"--set {key}")["value"]
+    except InputError:
+        if value.startswith(("[", "{", '"', "'")):
+            raise
+        return key, value
+
+
+def to_toml(document: Document) -> str:
+    import tomlkit
+
+    return tomlkit.dumps(document)

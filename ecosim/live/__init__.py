@@ -1,0 +1,7 @@
+"""A live run that a person can change, rewind, fork and save. See docs/explanations/replays.md."""
+
+from ecosim.live.branch import Branch
+from ecosim.live.controller import LiveController
+from ecosim.live.outputs import steer
+
+__all__ = ["Branch", "LiveController", "steer"]

@@ -1,0 +1,145 @@
+"""With `--out`, a row for every organism: its parents, its birth, its death and the cause, and its genes.
+
+A row is written when the organism dies, or when the run ends. Nothing here is part of the world's state.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+
+import ecosim
+from ecosim import Genome, Life, setting
+from ecosim.kernels import Array
+from ecosim.plugins.analysis.pedigree.births import Births
+
+if TYPE_CHECKING:
+    from ecosim.plugins.analysis.pedigree.parquet import PedigreeFile
+
+UNKNOWN = -1
+# A kill loses the deaths of no more ticks than this.
+MOST_TICKS_WAITING = 1_000
+LINES = ("first_parent", "second_parent", "generation")
+# Each prefab's genes, and whether each is an array.
+Genes = dict[str, dict[str, bool]]
+
+
+class Pedigree:
+    def __init__(self, world: ecosim.World, file: "PedigreeFile") -> None:
+        self.file = file
+        self.look_at(world)
+        born = np.concatenate([self.born_before(prefab) for prefab in self.genomes])
+        self.births = Births(self.living(), born)
+        self.last_dead = np.empty(0, np.int64)
+        self.written_at = world.tick
+
+    def look_at(self, world: ecosim.World) -> None:
+        self.world = world
+        self.genomes = {genome.prefab: genome for genome in world.columns(Genome)}
+        self.lives = {life.prefab: life for life in world.columns(Life)}
+
+    def follow(self, world: ecosim.World, genes: Genes) -> None:
+        """A change of settings gives the run another world, which may have other prefabs and genes."""
+        if genes != self.file.genes:
+            for prefab in sorted(self.genomes.keys() - genes.keys()):
+                self.add(prefab, np.arange(len(self.genomes[prefab].ids)), world.tick, "removed")
+            self.file.flush(self.births)
+            self.file.change_genes(genes)
+        self.look_at(world)
+
+    def living(self) -> Array:
+        return np.concatenate([np.empty(0, np.int64), *(genome.ids for genome in self.genomes.values())])
+
+    def born_before(self, prefab: str) -> Array:
+        """When those were born that are alive as the pedigree begins. In a resumed run only their age tells."""
+        tick = self.world.tick
+        # In a world where nothing advances it, every age stays 0.
+        if prefab in self.lives and self.lives[prefab].age.any():
+            return np.maximum(tick - np.rint(self.lives[prefab].age / self.world.dt), 0).astype(np.int64)
+        return np.full(len(self.genomes[prefab].ids), UNKNOWN if tick else 0)
+
+    def note_births(self, prefab: str, rows: Array) -> None:
+        ids = self.genomes[prefab].ids
+        self.births.add(int(ids[rows[0]]), self.world.tick)
+        if prefab not in self.lives and (parents := self.world.hatched_from) is not None:
+            self.births.add_parents(ids[rows], ids[parents])
+
+    def note_deaths(self, prefab: str, rows: Array, cause: str) -> None:
+        self.make_room()
+        self.last_dead = self.genomes[prefab].ids[rows]
+        self.add(prefab, rows, self.world.tick, cause)
+
+    def add(self, prefab: str, rows: Array, died: int | None, cause: str | None) -> None:
+        genome = self.genomes[prefab]
+        columns = {"id": genome.ids[rows]}
+        for name in LINES if prefab in self.lives else ():
+            columns[name] = getattr(self.lives[prefab], name)[rows]
+        for name in self.file.genes[prefab]:
+            columns[f"genome.{name}"] = genome[name][rows]
+        self.file.add(prefab, died, cause, columns)
+
+    def make_room(self) -> None:
+        if self.file.is_full or self.world.tick - self.written_at >= MOST_TICKS_WAITING:
+            self.written_at = self.world.tick
+            self.file.flush(self.births)
+            self.births = self.births.only(self.living())
+
+    def close(self) -> None:
+        with closing(self.file):
+            for prefab, genome in self.genomes.items():
+                # A run that is broken off may have announced a death without carrying it out.
+                rows = np.flatnonzero(~np.isin(genome.ids, self.last_dead))
+                self.add(prefab, rows, None, None)
+            self.file.flush(self.births)
+
+
+def plugin(
+    app: ecosim.App,
+    arrays: Annotated[bool, setting("Whether genes that are arrays, such as a brain's weights, are kept")] = True,
+) -> None:
+    writing: list[Pedigree] = []
+
+    def note_births(prefab: str, rows: Array) -> None:
+        for pedigree in writing:
+            pedigree.note_births(prefab, rows)
+
+    def note_deaths(prefab: str, rows: Array, cause: str) -> None:
+        for pedigree in writing:
+            pedigree.note_deaths(prefab, rows, cause)
+
+    def genes_of(world: ecosim.World) -> Genes:
+        return {
+            prefab: {name: bool(gene.length) for name, gene in world.genes(prefab).items() if arrays or not gene.length}
+            for prefab in (genome.prefab for genome in world.columns(Genome))
+        }
+
+    def listen(app: ecosim.App) -> None:
+        app.on_birth(note_births)
+        app.on_death(note_deaths)
+        for pedigree in writing:
+            pedigree.follow(app.world, genes_of(app.world))
+
+    @contextmanager
+    def write(world: ecosim.World, folder: Path) -> Iterator[Callable[[ecosim.App], None]]:
+        if not world.columns(Genome):
+            yield lambda app: None
+            return
+        from ecosim.plugins.analysis.pedigree.parquet import PedigreeFile
+
+        with closing(Pedigree(world, PedigreeFile(folder / "pedigree.parquet", genes_of(world)))) as pedigree:
+            writing.append(pedigree)
+            try:
+                yield listen
+            finally:
+                writing.remove(pedigree)
+
+    def check() -> None:
+        if app.world.generation_size:
+            raise ecosim.SettingError("pedigree", "a world that runs in generations keeps no record of parents")
+
+    listen(app)
+    app.add_output(write)
+    app.without_dials("*")
+    app.after_loading(check)

@@ -1,0 +1,154 @@
+"""The pedigree's file. Parquet cannot be read until it is closed, so until then the rows go to an Arrow stream."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+import ecosim
+from ecosim.kernels import Array
+from ecosim.plugins.analysis.pedigree.births import Births
+
+MOST_BYTES_WAITING = BYTES_IN_A_ROW_GROUP = 8 * 2**20
+BYTES_OF_AN_EMPTY_ARRAY = 200
+
+COLUMNS = {
+    "id": pa.int64(),
+    "prefab": pa.string(),
+    "first_parent": pa.int64(),
+    "second_parent": pa.int64(),
+    "generation": pa.int64(),
+    "born": pa.int64(),
+    "died": pa.int64(),
+    "cause": pa.string(),
+}
+# A value below this stands for none.
+LEAST = {"first_parent": 1, "second_parent": 1, "born": 0, "died": 0}
+
+
+class Batch(NamedTuple):
+    """Organisms of one prefab that share a fate."""
+
+    died: int | None
+    cause: str | None
+    columns: Mapping[str, Array]
+
+
+class PedigreeFile:
+    def __init__(self, path: Path, genes: Mapping[str, Mapping[str, bool]]) -> None:
+        """`genes` has each prefab's genes, and whether each is an array."""
+        self.path, self.genes = path, genes
+        self._schema = _schema_with(genes, pa.schema(COLUMNS))
+        self._journal = path.with_suffix(".arrows")
+        # An Arrow stream is its schema and then its batches, so it can be opened again and added to.
+        self._file = self._journal.open("wb")
+        self._file.write(self._schema.serialize())
+        self._waiting: dict[str, list[Batch]] = {}
+        self._bytes = 0
+
+    def change_genes(self, genes: Mapping[str, Mapping[str, bool]]) -> None:
+        """Call it after a flush. The rows so far are written again if there is a new gene, which they have as null."""
+        self.genes, old, self._schema = genes, self._schema, _schema_with(genes, self._schema)
+        if self._schema == old:
+            return
+        self._file.close()
+        with ecosim.whole_file(self._journal) as new, self._journal.open("rb") as stream:
+            new.write(self._schema.serialize())
+            for batch in pa.ipc.open_stream(stream):
+                added = [pa.nulls(len(batch), field.type) for field in self._schema if field.name not in old.names]
+                new.write(pa.record_batch([*batch.columns, *added], schema=self._schema).serialize())
+        self._file = self._journal.open("ab")
+
+    @property
+    def is_full(self) -> bool:
+        return self._bytes >= MOST_BYTES_WAITING
+
+    def add(self, prefab: str, died: int | None, cause: str | None, columns: Mapping[str, Array]) -> None:
+        if len(columns["id"]):
+            self._waiting.setdefault(prefab, []).append(Batch(died, cause, columns))
+            self._bytes += sum(column.nbytes + BYTES_OF_AN_EMPTY_ARRAY for column in columns.values())
+
+    def flush(self, births: Births) -> None:
+        tables = [self._table(prefab, batches, births) for prefab, batches in self._waiting.items()]
+        table = pa.concat_tables(tables) if tables else None
+        # Forgotten first: Ctrl-C takes effect once the write returns, and the rows must not be written again.
+        self._waiting, self._bytes = {}, 0
+        if table is not None:
+            try:
+                self._file.writelines(batch.serialize() for batch in table.to_batches())
+                self._file.flush()
+            except OSError as error:
+                raise ecosim.RunError(f"cannot write {self._journal}: {error.strerror or error}") from None
+
+    def _table(self, prefab: str, batches: Sequence[Batch], births: Births) -> Any:
+        values = {name: np.concatenate([batch.columns[name] for batch in batches]) for name in batches[0].columns}
+        counts, count = [len(batch.columns["id"]) for batch in batches], len(values["id"])
+        values = births.of(values["id"]) | values
+        values["died"] = np.repeat([-1 if batch.died is None else batch.died for batch in batches], counts)
+        columns = {
+            name: _lists(cells)
+            if pa.types.is_large_list(self._schema.field(name).type)
+            else _numbers(cells, LEAST.get(name))
+            for name, cells in values.items()
+        }
+        columns["prefab"] = _texts([prefab], [count])
+        columns["cause"] = _texts([batch.cause for batch in batches], counts)
+        whole = [columns[each.name] if each.name in columns else pa.nulls(count, each.type) for each in self._schema]
+        return pa.Table.from_arrays(whole, schema=self._schema)
+
+    def close(self) -> None:
+        """The stream goes only once the Parquet file is whole."""
+        self._file.close()
+        with (
+            self._journal.open("rb") as stream,
+            ecosim.whole_file(self.path) as file,
+            pq.ParquetWriter(
+                file, self._schema, use_dictionary=["prefab", "cause"], write_page_checksum=True
+            ) as writer,
+        ):
+            for group in _row_groups(pa.ipc.open_stream(stream)):
+                writer.write_table(pa.Table.from_batches(group))
+        self._journal.unlink()
+
+
+def _schema_with(genes: Mapping[str, Mapping[str, bool]], schema: Any) -> Any:
+    for name in sorted({name for own in genes.values() for name in own}):
+        if (column := f"genome.{name}") not in schema.names:
+            is_array = any(own.get(name) for own in genes.values())
+            schema = schema.append(pa.field(column, pa.large_list(pa.float64()) if is_array else pa.float64()))
+    return schema
+
+
+def _row_groups(batches: Iterable[Any]) -> Iterator[list[Any]]:
+    group, size = [], 0
+    for batch in batches:
+        group.append(batch)
+        if (size := size + batch.get_total_buffer_size()) >= BYTES_IN_A_ROW_GROUP:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _numbers(values: Array, least: int | None = None) -> Any:
+    """Built from buffers, because `pyarrow.array` imports pandas if it can, which takes as long as a short run."""
+    present = None if least is None else pa.py_buffer(np.packbits(values >= least, bitorder="little"))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [present, pa.py_buffer(values)])
+
+
+def _lists(values: Array) -> Any:
+    starts = np.arange(len(values) + 1) * (values.size // len(values))
+    return pa.LargeListArray.from_arrays(_numbers(starts), _numbers(values.ravel()))
+
+
+def _texts(texts: Sequence[str | None], counts: Sequence[int]) -> Any:
+    """Each text, that many times."""
+    places = {text: place for place, text in enumerate({text: None for text in texts if text is not None})}
+    encoded = [text.encode() for text in places]
+    starts = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    distinct = pa.StringArray.from_buffers(len(encoded), pa.py_buffer(starts), pa.py_buffer(b"".join(encoded)))
+    chosen = _numbers(np.repeat([-1 if text is None else places[text] for text in texts], counts), 0)
+    return distinct.take(chosen)

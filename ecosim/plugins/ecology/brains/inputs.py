@@ -1,0 +1,102 @@
+"""What a brain can be told. Directions are seen from the organism: how far ahead, and how far to its right.
+
+Each input is a system, which writes its numbers into the organism's neurons from the place `first` on.
+"""
+
+import math
+from typing import NamedTuple
+
+import ecosim
+from ecosim import Body, Brain, Context, Danger, Energy, Mating, Nearby, Query, Sense, Vector
+from ecosim.kernels import first_hit
+from ecosim.plugins.ecology.brains.network import Neurons
+
+# The cosine and sine of the angle between the heading and each whisker.
+WHISKER_AHEAD, WHISKER_ASIDE = 0.8, 0.6
+
+
+@ecosim.system(parallel=True)
+def see_food(body: Body, sense: Sense, brain: Brain, ctx: Context, neurons: Neurons, first: int) -> None:
+    tell_direction((sense.food_position - body.position) * (1 if sense.food else 0), brain, ctx, neurons, first)
+
+
+@ecosim.system(parallel=True)
+def see_danger(body: Body, danger: Danger, brain: Brain, ctx: Context, neurons: Neurons, first: int) -> None:
+    tell_direction((danger.position - body.position) * (1 if danger.hunter else 0), brain, ctx, neurons, first)
+
+
+@ecosim.system(parallel=True)
+def see_mate(
+    body: Body, sense: Sense, brain: Brain, others: Query[Body], ctx: Context, neurons: Neurons, first: int
+) -> None:
+    way = others[sense.mate].position - body.position if sense.mate and sense.mate in others else Vector(0, 0)
+    tell_direction(way, brain, ctx, neurons, first)
+
+
+@ecosim.system(parallel=True)
+def see_neighbour(
+    body: Body, sense: Sense, brain: Brain, kin: Nearby[Body], ctx: Context, neurons: Neurons, first: int
+) -> None:
+    nearest = kin.nearest(body.position, sense.range)
+    tell_direction(kin[nearest or body.id].position - body.position, brain, ctx, neurons, first)
+
+
+def tell_direction(way: Vector, brain: Brain, ctx: Context, neurons: Neurons, first: int) -> None:
+    """A way of no length, which stands for nothing in sight, gives two zeros."""
+    ahead, scale = brain.heading, 1 / math.sqrt(way.length_squared + 1e-18)
+    neurons.values[ctx.row, first] = way.dot(ahead) * scale
+    neurons.values[ctx.row, first + 1] = way.dot(to_the_right(ahead)) * scale
+
+
+def to_the_right(heading: Vector) -> Vector:
+    return Vector(-heading.y, heading.x)
+
+
+@ecosim.system(parallel=True)
+def feel_walls(body: Body, sense: Sense, brain: Brain, ctx: Context, neurons: Neurons, first: int) -> None:
+    """For the left whisker and the right: the share of its length that lies beyond a wall or the field's edge."""
+    x, y = body.position
+    for side in range(2):
+        aside = to_the_right(brain.heading) * ((2 * side - 1) * WHISKER_ASIDE)
+        dx, dy = (brain.heading * WHISKER_AHEAD + aside) * sense.range
+        free = min(first_hit(ctx.walls, x, y, dx, dy, 0.0)[0], 1.0)
+        if not 0 <= x + dx <= ctx.size.x:
+            free = min(free, (ctx.size.x * (dx > 0) - x) / dx)
+        if not 0 <= y + dy <= ctx.size.y:
+            free = min(free, (ctx.size.y * (dy > 0) - y) / dy)
+        neurons.values[ctx.row, first + side] = 1 - free
+
+
+@ecosim.system(parallel=True)
+def feel_energy(energy: Energy, ctx: Context, neurons: Neurons, first: int) -> None:
+    neurons.values[ctx.row, first] = energy.level / (energy.capacity + 1e-9)
+
+
+@ecosim.system(parallel=True)
+def feel_ready(mating: Mating, ctx: Context, neurons: Neurons, first: int) -> None:
+    neurons.values[ctx.row, first] = mating.ready
+
+
+@ecosim.system(parallel=True)
+def hear_noise(_: Brain, ctx: Context, neurons: Neurons, first: int) -> None:
+    neurons.values[ctx.row, first] = ctx.uniform(-1, 1)
+
+
+class Input(NamedTuple):
+    system: ecosim.SystemFunction
+    # What tells its numbers apart, if it has two.
+    parts: tuple[str, ...] = ()
+    needs: type = Body
+
+
+DIRECTION = "ahead", "right"
+INPUTS = {
+    "food": Input(see_food, DIRECTION),
+    "mate": Input(see_mate, DIRECTION),
+    "neighbour": Input(see_neighbour.bind(kin=ecosim.only(own_prefab=True)), DIRECTION),
+    "danger": Input(see_danger, DIRECTION, Danger),
+    "walls": Input(feel_walls, ("left", "right")),
+    "energy": Input(feel_energy, needs=Energy),
+    "ready": Input(feel_ready),
+    "noise": Input(hear_noise),
+}

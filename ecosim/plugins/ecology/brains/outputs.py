@@ -1,0 +1,91 @@
+"""What an organism does with its brain's decisions, each of which is from -1 to 1."""
+
+from typing import NamedTuple
+
+import ecosim
+from ecosim import Body, Brain, Context, Mating, Meal, Motion, Query, Sense, Vector
+from ecosim.plugins.ecology.brains.inputs import to_the_right
+from ecosim.plugins.ecology.brains.network import Neurons
+
+OUTPUTS = "turn", "speed", "eat", "mate"
+
+
+class Outputs(NamedTuple):
+    """The place of each among an organism's neurons, or -1 if its brain lacks it."""
+
+    turn: int
+    speed: int
+    eat: int
+    mate: int
+
+
+def decision(neurons: Neurons, row: int, place: int, usual: float) -> float:
+    return float(neurons.values[row, place]) if place >= 0 else usual
+
+
+@ecosim.system(parallel=True)
+def face_somewhere(brain: Brain, ctx: Context) -> None:
+    """One that has no heading draws one. Points in a circle, unlike those in a square, favour no direction."""
+    while not 0.99 < brain.heading.length_squared < 1.01:
+        point = Vector(ctx.uniform(-1, 1), ctx.uniform(-1, 1))
+        if point.length_squared < 1:
+            brain.heading = point.direction
+
+
+@ecosim.system
+def part(mating: Mating, partners: Query[Mating]) -> None:
+    """A couple parts if one has died, or if they did not begin to mate in the tick in which they paired."""
+    if mating.left == 0 or mating.partner not in partners or partners[mating.partner].partner != mating.id:
+        mating.partner, mating.left = 0, 0.0
+
+
+@ecosim.system(random_order=True)
+def pair_up(
+    body: Body,
+    sense: Sense,
+    mating: Mating,
+    kin: Query[Body, Mating],
+    ctx: Context,
+    neurons: Neurons,
+    outputs: Outputs,
+    reach: float,
+) -> None:
+    """Two that are ready and within reach pair up if both want to. If several want one mate, the order settles it."""
+    if not (mating.ready and sense.mate in kin):
+        return
+    their_body, theirs = kin[sense.mate]
+    is_within_reach = body.position.distance_to(their_body.position) <= body.radius + their_body.radius + reach
+    wish = decision(neurons, ctx.row, outputs.mate, 1.0)
+    their_wish = decision(neurons, ctx.row_of(theirs.id), outputs.mate, 1.0)
+    if is_within_reach and theirs.ready and wish > 0 and their_wish > 0:
+        mating.partner, theirs.partner = theirs.id, mating.id
+        mating.ready = theirs.ready = False
+
+
+@ecosim.system(parallel=True)
+def act(
+    body: Body,
+    sense: Sense,
+    brain: Brain,
+    motion: Motion,
+    meal: Meal,
+    mating: Mating,
+    ctx: Context,
+    neurons: Neurons,
+    outputs: Outputs,
+    agility: float,
+) -> None:
+    """It chooses the food that it sees, turns, and steps ahead. It stands still to eat or to mate."""
+    is_hungry = (decision(neurons, ctx.row, outputs.eat, 1.0) > 0) & (mating.partner == 0)
+    if not (meal.left > 0 and is_hungry and ctx.exists(meal.food)):
+        meal.food, meal.position, meal.left = sense.food * is_hungry, sense.food_position, 0.0
+    brain.heading = turned(brain.heading, agility * ctx.dt * decision(neurons, ctx.row, outputs.turn, 0.0))
+    pace = (1 + decision(neurons, ctx.row, outputs.speed, 1.0)) / 2
+    is_free = (meal.left == 0) & (mating.partner == 0)
+    motion.target = body.position + brain.heading * (pace * motion.speed * ctx.dt * is_free)
+
+
+def turned(heading: Vector, angle: float) -> Vector:
+    """By about this many radians. The tangent of half an angle gives its sine and cosine by arithmetic alone."""
+    half = angle / 2
+    return (heading * (1 - half * half) + to_the_right(heading) * (2 * half)) * (1 / (1 + half * half))

@@ -1,0 +1,1 @@
+"""Genetic algorithms: the loop over generations, and the tasks on which genomes are tried."""

@@ -1,0 +1,73 @@
+"""champion.toml: a world that tries a run's best genome alone, and gives it the fitness that was logged."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+import ecosim
+from ecosim.plugins.generational.evolve.loop import Scoring
+
+# A new champion is saved no more often than this, and at the end.
+SECONDS_BETWEEN_SAVES = 5.0
+# These take the place of a mod's strategy, which need not cope with a population of one.
+PLAIN_BREEDING = {"strategy": "classic", "selection": "tournament", "crossover": "none", "mutation": "redraw"}
+
+
+def _scoring(app: ecosim.App) -> Scoring:
+    scoring: Scoring = app.offers.of("scoring")["evolve"]
+    return scoring
+
+
+def _champion_world(app: ecosim.App, first_settings: Mapping[str, Any]) -> dict[str, Any]:
+    """It repeats the tables that have changed on the way, since world.toml lacks the changes that a mod makes."""
+    scoring = _scoring(app)
+    about = f"The champion of this run, with a fitness of {scoring.best['fitness']}."
+    tables = {name: deepcopy(table) for name, table in app.settings.items() if table != first_settings.get(name)}
+    evolve = {"population": 1, "founders": [scoring.breeding.task.written(scoring.champion)]}
+    if not app.offers.is_built_in("strategy", app.settings["evolve"]["strategy"]):
+        evolve |= PLAIN_BREEDING
+    for name, table in (scoring.champion_settings | {"evolve": evolve}).items():
+        if isinstance(table, dict):
+            tables[name] = tables.get(name, {}) | table
+    return {"extends": "world.toml", "description": about, "generations": 1, **tables}
+
+
+@contextmanager
+def keep_champion(app: ecosim.App, world: ecosim.World, folder: Path) -> Iterator[Callable[[ecosim.App], None]]:
+    """An output that follows the run through changes of its settings, each of which brings another app."""
+    (path := folder / "champion.toml").unlink(missing_ok=True)
+    first_settings = app.settings
+    saved, due = None, time.monotonic() + SECONDS_BETWEEN_SAVES
+
+    def save(now: bool = False) -> None:
+        nonlocal saved, due
+        if (best := _scoring(app).best) and best is not saved and (now or time.monotonic() >= due):
+            due = time.monotonic() + SECONDS_BETWEEN_SAVES
+            try:
+                with ecosim.whole_file(path) as file:
+                    file.write(tomlkit.dumps(_champion_world(app, first_settings)).encode())
+                saved = best
+            except ecosim.RunError as error:
+                # Windows replaces no file while somebody has it open, which need not end the run.
+                if now or not isinstance(error.__context__, PermissionError):
+                    raise
+
+    def follow(changed_app: Any) -> None:
+        nonlocal app
+        _scoring(app).savers.remove(save)
+        app = changed_app
+        _scoring(app).savers.append(save)
+        if not _scoring(app).best:
+            path.unlink(missing_ok=True)
+
+    _scoring(app).savers.append(save)
+    try:
+        yield follow
+    finally:
+        _scoring(app).savers.remove(save)
+        save(now=True)

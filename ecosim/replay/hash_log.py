@@ -1,0 +1,79 @@
+"""Keeping each tick's state hash while compiled code runs many ticks."""
+
+from itertools import pairwise
+
+import numpy as np
+from xxhash import xxh3_128_digest
+
+from ecosim.app.drawing.sketch import enlarged
+from ecosim.compiler.structs import in_python, shared
+from ecosim.ecs.entities import Entities
+from ecosim.ecs.systems.tick_observer import TickObserver
+from ecosim.kernels import Array, in_place
+from ecosim.kernels.column_hash import fold_columns
+
+DIGEST_BYTES = 16
+
+
+class HashLog(TickObserver):
+    """Gives what `Entities.digest` gives. Compiled code cannot call xxHash, so it keeps the words that go into it."""
+
+    entities: Entities = shared(Entities)
+    # How many columns of each table are hashed.
+    widths: Array = shared(np.empty(0, np.int64))
+    has_layers: bool = shared(False)
+    # How many ticks it holds, and where the words of each begin and end.
+    count: int = shared(0)
+    bounds: Array = shared(np.zeros(64, np.int64))
+    words: Array = shared(np.zeros(4_096, np.uint64))
+
+    def __init__(self, entities: Entities) -> None:
+        self.entities, self.has_layers = entities, bool(entities.layers)
+        self.widths = np.array([len(table.state) for table in entities.numbered], np.int64)
+        self._of_layers: list[list[bytes]] = []
+
+    @in_place
+    def after_tick(self) -> None:
+        end = self._fold()
+        if end + 3 > len(self.words) or self.count + 2 > len(self.bounds):
+            self._make_room(end + 3)
+            self._fold()
+        if self.has_layers:
+            self._hash_layers()
+        self.bounds[self.count + 1] = end
+        self.count += 1
+
+    def _fold(self) -> int:
+        entities, words, at = self.entities, self.words, self.bounds[self.count]
+        words[at], words[at + 1], words[at + 2] = entities.clock.tick, entities.directory.last, entities.directory.mask
+        end = at + 3
+        for table in entities.numbered:
+            end = fold_columns(table.buffer, table.layout[: self.widths[table.number]], table.count, words, end)
+        return int(end)
+
+    @in_python
+    def _make_room(self, words: int) -> None:
+        if words > len(self.words):
+            self.words = enlarged(self.words, words)
+        if self.count + 2 > len(self.bounds):
+            self.bounds = enlarged(self.bounds, self.count + 2)
+
+    @in_python
+    def _hash_layers(self) -> None:
+        self._of_layers.append([xxh3_128_digest(layer.data) for layer in self.entities.layers.arrays.values()])
+
+    def tick_of(self, number: int) -> int:
+        return int(self.words[self.bounds[number]])
+
+    def digests(self, start: int, stop: int) -> list[bytes]:
+        """Those of some of the ticks that it holds, which are numbered from 0."""
+        words = self.words.data
+        found = [xxh3_128_digest(words[begin:end]) for begin, end in pairwise(self.bounds[start : stop + 1].tolist())]
+        for number, of_layers in enumerate(self._of_layers[start:stop]):
+            for layer in of_layers:
+                found[number] = xxh3_128_digest(found[number] + layer)
+        return found
+
+    def clear(self) -> None:
+        self.count = 0
+        self._of_layers.clear()

@@ -1,0 +1,81 @@
+"""JSON values with NumPy arrays among them, as bytes. Nothing that is unpacked is ever run."""
+
+import io
+import json
+import math
+import re
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+import pydantic
+
+from ecosim.kernels import Array
+from ecosim.replay.container import DamageError
+
+_LENGTH = struct.Struct("<Q")
+# Booleans, integers, floats, complex numbers and text: the kinds of array that hold no Python objects.
+ARRAY_KINDS = "biufcUS"
+_TYPE = re.compile(f"[<>|][{ARRAY_KINDS}][1-9][0-9]{{0,8}}")
+_adapter = cache(pydantic.TypeAdapter)
+
+Plain = TypeVar("Plain")
+
+
+def pack(value: Any) -> bytes:
+    """The JSON's length, the JSON, and each array's bytes. An array appears in it as {"$array": [dtype, shape]}."""
+    arrays: list[Array] = []
+
+    def set_aside(array: Array) -> dict[str, Any]:
+        arrays.append(array)
+        return {"$array": [array.dtype.str, array.shape]}
+
+    text = json.dumps(value, default=set_aside, separators=(",", ":")).encode()
+    parts = [np.frombuffer(_LENGTH.pack(len(text)) + text, np.uint8)]
+    parts += [np.frombuffer(array.ravel(), np.uint8) for array in arrays]
+    # NumPy lets the window's thread run while it copies, which `bytes.join` would not.
+    packed = io.BytesIO(bytes(sum(map(len, parts))))
+    np.concatenate(parts, out=np.frombuffer(packed.getbuffer(), np.uint8))
+    return packed.getvalue()
+
+
+def unpack(packed: bytes) -> Any:
+    """The arrays are read-only views of `packed`."""
+    offset = 0
+
+    def take(entry: dict[str, Any]) -> Any:
+        nonlocal offset
+        if entry.keys() != {"$array"}:
+            return entry
+        name, shape = entry["$array"]
+        if not _TYPE.fullmatch(name) or not all(type(side) is int and 0 <= side < 2**31 for side in shape):
+            raise DamageError("corrupt")
+        array = np.frombuffer(packed, name, math.prod(shape), offset).reshape(shape)
+        offset += array.nbytes
+        return array
+
+    with trusting():
+        offset = _LENGTH.size + _LENGTH.unpack_from(packed)[0]
+        return json.loads(packed[_LENGTH.size : offset], object_hook=take)
+
+
+def as_json(value: Any) -> bytes:
+    """Of a dataclass."""
+    return json.dumps(value, default=vars, separators=(",", ":")).encode()
+
+
+def from_json(kind: type[Plain], content: bytes) -> Plain:
+    with trusting():
+        return _adapter(kind).validate_python(json.loads(content))  # type: ignore[arg-type]
+
+
+@contextmanager
+def trusting() -> Iterator[None]:
+    """Use what was read as if it had the right form, and call it damage if it turns out not to."""
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, struct.error) as error:
+        raise DamageError("corrupt") from error

@@ -1,0 +1,169 @@
+"""From a world file and some mods to a simulation that is ready to run."""
+
+import secrets
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ecosim.app.app import App
+from ecosim.app.plugin import Plugin
+from ecosim.app.variable_digests import digests, lasting_digests
+from ecosim.common.errors import InputError, SettingError, UnknownNameError, suggest, warn
+from ecosim.common.settings import Document, check, shown
+from ecosim.common.shell_quoting import command_line
+from ecosim.ecs.builtin_components import SHARED
+from ecosim.ecs.random_streams import RandomStreams
+from ecosim.ecs.world import World
+from ecosim.files.mods.discovery import Mod, Mods, find_plugin, installed, load_mods, run_mods
+from ecosim.files.mods.missing import naming_missing_mod
+from ecosim.files.world_file import WorldFile, read_world
+from ecosim.files.world_settings import WorldSettings
+from ecosim.kernels import touching_walls
+from ecosim.run.scene_source import SimulationScene
+from ecosim.run.simulation import Simulation
+
+MOST_THREADS = 256
+MOST_BYTES = 4 * 2**30
+MOST_PREFABS = 256
+
+
+def new_seed() -> int:
+    return secrets.randbelow(10**9)
+
+
+def load(
+    world: str | Path,
+    *,
+    seed: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    mods: Iterable[Mod] = (),
+    threads: int | None = None,
+    compile: bool = True,
+) -> Simulation:
+    """A shipped world by name, or a world file, at tick 0. Mods are paths or `plugin` functions.
+
+    With `compile=False` the system functions of mods run as plain Python, where `print` and breakpoints work.
+    """
+    file = read_world(world)
+    file.override({**(overrides or {}), **({} if seed is None else {"seed": seed})})
+    plugins = load_mods(mods)
+    with naming_missing_mod(file, plugins):
+        simulation = begin(file, plugins, threads, compile)
+    for warning in simulation.warnings():
+        warn(warning)
+    return simulation
+
+
+def begin(file: WorldFile, mods: Mods, threads: int | None, compiles: bool = True) -> Simulation:
+    """A simulation at tick 0."""
+    simulation = assemble(file, mods, threads, compiles)
+    try:
+        _check_founders(simulation)
+        _check_places(simulation)
+        simulation.populate()
+        _check_clear_of_walls(simulation)
+    except SettingError as error:
+        raise file.blame(error) from None
+    return simulation
+
+
+def assemble(file: WorldFile, mods: Mods, threads: int | None, compiles: bool = True) -> Simulation:
+    """A simulation with its plugins and tables, but no entities yet."""
+    if threads is not None and not 1 <= threads <= MOST_THREADS:
+        raise InputError(f"threads: found {threads}, but it should be from 1 to {MOST_THREADS}")
+    try:
+        document = file.document
+        own = {key: value for key, value in document.items() if key in WorldSettings.model_fields}
+        settings: WorldSettings = check(WorldSettings, {"seed": new_seed()} | own, "")
+        if len(settings.prefabs) > MOST_PREFABS:
+            raise SettingError("prefabs", f"found {len(settings.prefabs):,}, but the limit is {MOST_PREFABS}")
+        assert settings.seed is not None
+        plugins = _plugins(document, run_mods(mods, RandomStreams(settings.seed)))
+        world = World(settings.size, settings.dt, settings.seed, settings.max_entities, threads)
+        world.compiles &= compiles
+        app = App(
+            world, plugins, {key: {} if value is True else value for key, value in document.items()}, file, SHARED
+        )
+        of_users = (plugin for plugin in plugins.values() if not plugin.is_built_in)
+        app.values_at_import = {plugin.name: lasting_digests(app, plugin) for plugin in of_users}
+        with app.schedule.bridge.active():
+            app.assemble()
+        app.values_at_load = digests(app)
+        for key in ("generations", "evaluations"):
+            if getattr(settings, key) is not None and not world.generation_size:
+                raise SettingError(key, "this world does not run in generations, so limit its ticks instead")
+        simulation = Simulation(file.name, settings, app)
+        SimulationScene(simulation)  # a look that cannot be drawn is an error with or without a window
+        return simulation
+    except SettingError as error:
+        raise file.blame(error) from None
+
+
+def with_files_read(file: WorldFile, mods: Mods) -> Document:
+    """The world's keys, with each file's text in place of its path."""
+    document = file.document
+    try:
+        plugins = _plugins(document, run_mods(mods, RandomStreams(0)))
+        tabled = [plugin for name, plugin in plugins.items() if isinstance(document.get(name), dict)]
+        return document | {plugin.name: plugin.with_files_read(document[plugin.name], file) for plugin in tabled}
+    except SettingError as error:
+        raise file.blame(error) from None
+
+
+def _plugins(document: Document, mods: Mapping[str, Plugin]) -> dict[str, Plugin]:
+    """Those that have a table, and the mods. A mod replaces an installed plugin of its name."""
+    keys = [*WorldSettings.model_fields, "extends"]
+    for name, mod in mods.items():
+        if name in keys:
+            raise InputError(f"{mod.label}: '{name}' is a key of every world; give the mod another name")
+    plugins = {}
+    tables: Document = {**dict.fromkeys(mods, True), **document}
+    for name, table in tables.items():
+        if name in WorldSettings.model_fields:
+            continue
+        if name == "extends":
+            raise SettingError(name, "can only be set in the file")
+        if (plugin := mods.get(name) or find_plugin(name)) is None:
+            hint = suggest(name, [*keys, *mods, *installed()])
+            advice = f" If it is a mod, add {command_line('--mod', name + '.py')}" if isinstance(table, dict) else ""
+            raise UnknownNameError(
+                name, f"unknown key or plugin; {hint}{'' if hint.endswith('?') else '.'}{advice}", name
+            )
+        if not isinstance(table, dict | bool):
+            raise SettingError(name, f"found {shown(table)}, but it should be a table, or false to switch it off")
+        if table is not False:
+            plugins[name] = plugin
+    return plugins
+
+
+def _check_places(simulation: Simulation) -> None:
+    size = simulation.world.size
+    for name, table in simulation.world.entities.tables.items():
+        place = table.prefab.constants.get(table.position or "", (0, 0))
+        if not all(0 <= along <= side for along, side in zip(place, size, strict=True)):
+            problem = f"found {list(place)}, but it should be on the field of {size[0]:g} x {size[1]:g}"
+            raise SettingError(f"prefabs.{name}.{table.position}", problem)
+
+
+def _check_clear_of_walls(simulation: Simulation) -> None:
+    """Founders whose prefab gives their position would be shut in for good."""
+    for name, table in simulation.world.entities.tables.items():
+        if table.position == "body.position" and not table.prefab.scattered:
+            founders = table.columns["body.position"][: simulation.settings.spawn.get(name, 0)]
+            if len(founders) and touching_walls(simulation.world.walls, founders, np.zeros(len(founders))).any():
+                raise SettingError(f"prefabs.{name}.body.position", "it is inside an obstacle")
+
+
+def _check_founders(simulation: Simulation) -> None:
+    tables, limit = simulation.world.entities.tables, simulation.settings.max_entities
+    count = size = 0
+    for name, founders in simulation.settings.spawn.items():
+        if name not in tables and founders:
+            raise UnknownNameError(f"spawn.{name}", f"unknown prefab; {suggest(name, tables)}", name)
+        count, size = count + founders, size + (founders and founders * tables[name].row_bytes)
+        if count > limit:
+            raise SettingError(f"spawn.{name}", f"makes {count:,} entities, but the limit is {limit:,}")
+        if size > MOST_BYTES:
+            raise SettingError(f"spawn.{name}", f"needs {size / 2**30:,.1f} GiB, but the limit is {MOST_BYTES >> 30}")

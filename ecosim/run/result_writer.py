@@ -1,0 +1,155 @@
+"""Writing a run's results to a folder as it goes."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ecosim.common.saving import free_name, writing
+from ecosim.common.settings import Document
+from ecosim.files.mods.discovery import find_plugin
+from ecosim.files.results import tables
+from ecosim.files.results.folder import ResultFolder, claim_folder
+from ecosim.files.results.provenance import OriginCommand, marked
+from ecosim.files.results.tables import CsvTable, csv_line, inert
+from ecosim.files.world_file import to_toml
+from ecosim.files.world_settings import LIMITS
+from ecosim.run.intervention import Intervention, from_outside
+from ecosim.run.metrics import Sample
+from ecosim.run.metrics_history import samples_in
+from ecosim.run.plugin_outputs import BUILT_IN_OUTPUTS, plugin_outputs
+from ecosim.run.simulation import Simulation
+
+CHANGED = "that run was changed on the way"
+
+
+@dataclass
+class RunOrigin:
+    """What gives a run again if its world.toml does not."""
+
+    # The command that began it, for a run that goes on from a replay or is part of a sweep.
+    command: OriginCommand | None = None
+    # Why its settings are not enough, where the simulation cannot tell.
+    reason: str | None = None
+    # The command for the replay that holds its interventions. It may be set while the run goes on.
+    replay: OriginCommand | None = None
+
+
+@contextmanager
+def results_in(path: Path, simulation: Simulation) -> Iterator[None]:
+    """Claim a folder and write the run's results there, as `--out PATH --force` does."""
+    with claim_folder(path, may_hold_files=True) as folder, write_results(folder, simulation, RunOrigin()):
+        yield
+
+
+@contextmanager
+def write_results(
+    folder: ResultFolder, simulation: Simulation, origin: RunOrigin, *, pedigree: bool = True
+) -> Iterator[None]:
+    """world.toml at once, metrics.csv and the pedigree as they grow, and summary.json if the run is not broken off."""
+    if pedigree:
+        keep_pedigree(simulation)
+    folder.check_free(*result_files(simulation))
+    folder.clear()
+    world_file = _WorldFile(folder, simulation, origin)
+    with ExitStack() as stack:
+        table = stack.enter_context(closing(CsvTable(folder.reserve(tables.METRICS))))
+        stack.enter_context(writing(folder.path))
+        stack.callback(world_file.write_changes)
+        stack.enter_context(plugin_outputs(folder, simulation))
+        for row in samples_in(simulation.history.blocks()):
+            table.add(row)
+        for observer in (world_file.mark_if_changed, table.add):
+            simulation.on_sample.append(observer)
+            stack.callback(simulation.on_sample.remove, observer)
+        stack.callback(_tell_if_cut_short, folder, simulation, simulation.tick)
+        yield
+        if last := simulation.last_row():
+            table.add(last)
+    world_file.write(finished=True)
+    folder.write(tables.SUMMARY, summary_text(simulation.summary()))
+
+
+def _tell_if_cut_short(folder: ResultFolder, simulation: Simulation, first_tick: int) -> None:
+    """A tick that fails has already changed the state, so the tick before it can no longer be measured."""
+    if simulation.failed and 0 <= (last := int(simulation.history.last_tick)) < simulation.tick:
+        folder.say(
+            f"{folder.path / tables.METRICS} ends at tick {last:,}, because the failure spoilt the state of tick "
+            f"{simulation.tick:,}. For results up to it, run it again with --ticks {simulation.tick - first_tick}."
+        )
+
+
+class _WorldFile:
+    """Keeps a folder's world.toml true: it gives the run again, or else is marked with the command that does."""
+
+    def __init__(self, folder: ResultFolder, simulation: Simulation, origin: RunOrigin) -> None:
+        self._folder, self._simulation, self._origin = folder, simulation, origin
+        self._first_tick, self._inherited = simulation.tick, len(simulation.interventions)
+        self._is_marked_changed = False
+        self._first_settings = simulation.resolved()
+        self._start = self.write(finished=False)
+
+    @property
+    def _is_changed(self) -> bool:
+        return bool(from_outside(self._simulation.interventions[self._inherited :]))
+
+    def write(self, *, finished: bool) -> Document:
+        simulation, origin = self._simulation, self._origin
+        world = simulation.resolved() if self._is_changed else self._first_settings
+        if finished:
+            world = ending_at(simulation.tick, world)
+        if self._is_changed:
+            world = marked(world, self._folder.path, CHANGED, origin.replay)
+        elif reason := origin.reason or (simulation.parent and resumed_from(simulation.parent)):
+            limit = ["--ticks", str(simulation.tick - self._first_tick)] if finished else []
+            command = origin.command and replace(origin.command, options=[*origin.command.options, *limit])
+            world = marked(world, self._folder.path, reason, command)
+        self._folder.write(tables.WORLD, to_toml(world))
+        return world
+
+    def mark_if_changed(self, _: Sample) -> None:
+        """Before the first row that a change has affected, in case the run is killed."""
+        if self._is_changed and not self._is_marked_changed:
+            self._is_marked_changed = True
+            self.write(finished=False)
+
+    def write_changes(self) -> None:
+        if self._is_changed:
+            self.write(finished=False)
+        write_interventions(self._folder, self._simulation.interventions, self._start if self._is_changed else None)
+
+
+def keep_pedigree(simulation: Simulation) -> None:
+    if not simulation.world.generation_size and (pedigree := find_plugin("pedigree")):
+        simulation.app.include(pedigree)
+
+
+def resumed_from(parent: Mapping[str, Any]) -> str:
+    return f"that run went on from tick {parent['tick']:,} of {parent['file']}"
+
+
+def ending_at(tick: int, world: Document) -> Document:
+    return {"ticks": tick} | {key: value for key, value in world.items() if key not in LIMITS}
+
+
+def summary_text(summary: Mapping[str, Any]) -> str:
+    return json.dumps(summary, indent=2) + "\n"
+
+
+def write_interventions(folder: ResultFolder, made: Sequence[Intervention], start: Document | None) -> None:
+    """They were not foreseen when the folder was checked, so their files give way to the user's."""
+    if made:
+        rows: list[list[object]] = [["tick", "what", "settings", "added", "removed"]]
+        for each in made:
+            rows.append([each.tick, inert(each.what), *map(json.dumps, (each.settings, each.added, each.removed))])
+        folder.write(free_name(folder.path / tables.INTERVENTIONS).name, b"".join(map(csv_line, rows)))
+    if made and start:
+        folder.write(free_name(folder.path / tables.START).name, to_toml(start))
+
+
+def result_files(simulation: Simulation) -> list[str]:
+    """The names that are known before the run begins."""
+    outputs = BUILT_IN_OUTPUTS["evolve" if simulation.world.generation_size else "pedigree"]
+    return [tables.WORLD, tables.METRICS, tables.SUMMARY, *outputs]

@@ -1,0 +1,163 @@
+"""A simulation as the window and the recorder see it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from ecosim.common.errors import SettingError, UnknownNameError, suggest
+from ecosim.ecs.genome import Genome
+from ecosim.ecs.life import Life
+from ecosim.ecs.table import Table
+from ecosim.files.mods.discovery import find_plugin
+from ecosim.kernels import Array
+from ecosim.protocols.scene import Chart, Colouring, DrawCommand, Frame, Inspection, Look, SceneInfo, Series, Shape
+from ecosim.run.inspection import EntityInspector
+from ecosim.run.limits import Limit
+from ecosim.run.metrics import census_of
+from ecosim.run.metrics_history import joined, one_row
+from ecosim.run.simulation import Simulation
+
+
+class SimulationScene:
+    """The `scene.SceneSource` of a simulation."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        self.simulation = simulation
+        self._revision = simulation.app.revision
+        world = simulation.world
+        # For each drawn table, its columns by the names that a frame gives them.
+        self.drawn: dict[Table, dict[str, str]] = {}
+        tables = sorted(world.entities.tables.values(), key=lambda table: table.prefab.is_organism)
+        looks = tuple(self._look(table) for table in tables if table.position)
+        censuses = tuple(census_of(each, prefab) for each in simulation.app.groupings for prefab in each.prefabs)
+        charts, speed = _charts(simulation), simulation.settings.window_speed or 1.0
+        self.stage = SceneInfo(simulation.name, simulation.seed, world.size, world.dt, looks, charts, censuses, speed)
+        self._inspector = EntityInspector(simulation, self.drawn)
+
+    def _look(self, table: Table) -> Look:
+        app, prefab, look = self.simulation.app, table.prefab, table.prefab.look
+        # A circle that has a second point is swept along the line to it.
+        has_end = (end := prefab.sibling("end")) and prefab.fields[end].shape
+        shape: Shape = "rod" if look.shape == "circle" and has_end else look.shape
+        wanted = ["position", "radius", *{"obstacle": ("end", "box"), "rod": ("end",)}.get(shape, ())]
+        columns = {"ids": "ids"} | {name: column for name in wanted if (column := prefab.sibling(name))}
+        if look.shape == "obstacle" and "box" not in columns:
+            raise SettingError(f"prefabs.{prefab.name}.look.shape", "only a prefab with an obstacle can look like one")
+        offered = [(Colouring(name, gene.min, gene.max), f"genome.{name}") for name, gene in prefab.traits.items()]
+        for each in app.colourings:
+            if each.component in prefab.components:
+                column = f"{prefab.components[each.component]}.{each.field}"
+                labels = prefab.fields[column].labels
+                high = len(labels) - 1 if labels else each.high
+                offered.append((Colouring(each.name, 0 if labels else each.low, high, labels, each.colours), column))
+        offered = [(replace(each, unit=app.unit(prefab.fields[column].unit)), column) for each, column in offered]
+        for grouping in app.groupings:
+            if prefab.name in grouping.prefabs:
+                offered.append((Colouring(grouping.name, 0, 0, groups=True), grouping.column))
+        colourings = []
+        for colouring, column in offered:
+            # A gene may well be called "radius".
+            name = colouring.name if colouring.name not in (*columns, *wanted) else column
+            columns[name] = column
+            colourings.append(replace(colouring, name=name))
+        names = [colouring.name for colouring, _ in offered]
+        if look.colour_by is not None:
+            if look.colour_by not in names:
+                problem = f"unknown gene or colouring '{look.colour_by}'; {suggest(look.colour_by, names)}"
+                raise UnknownNameError(f"prefabs.{prefab.name}.look.colour_by", problem, look.colour_by)
+            colourings.insert(0, colourings.pop(names.index(look.colour_by)))
+        self.drawn[table] = columns
+        chosen = look.colour_by is not None
+        return Look(prefab.name, shape, look.colour, look.radius, prefab.is_organism, tuple(colourings), chosen)
+
+    @property
+    def is_current(self) -> bool:
+        """False once the simulation's settings have changed, which calls for a new one."""
+        return self._revision is self.simulation.app.revision
+
+    @property
+    def tick(self) -> int:
+        return self.simulation.tick
+
+    @property
+    def ending(self) -> str | None:
+        return self.simulation.ending
+
+    @property
+    def at_limit(self) -> None:
+        return None
+
+    def advance(self, ticks: int, seconds: float) -> None:
+        self.simulation.run_to(Limit(ticks=self.tick + ticks), seconds)
+
+    def marks(self) -> tuple[DrawCommand, ...]:
+        simulation = self.simulation
+        if not simulation.app.painters:
+            return ()
+        marks = []
+        with simulation.looking():
+            for painter in simulation.app.painters:
+                simulation.app.enter(painter.plugin, "painter")
+                marks += painter.marks()
+        return tuple(marks)
+
+    def draw_sketches(self, *, steady_too: bool) -> None:
+        """Bring each painter's sketch up to date, for a recording."""
+        with self.simulation.looking():
+            for painter in self.simulation.app.painters:
+                if steady_too or not painter.is_steady:
+                    self.simulation.app.enter(painter.plugin, "painter")
+                    painter.draw_sketch()
+
+    def frame(self, *, painted: bool = True) -> Frame:
+        marks = self.marks() if painted else ()
+        entities = {
+            table.prefab.name: {name: table.columns[column] for name, column in columns.items()}
+            for table, columns in self.drawn.items()
+        }
+        return Frame(self.tick, entities, marks)
+
+    def metrics(self) -> Mapping[str, Array]:
+        columns = self.simulation.history.overview.columns()
+        return columns if len(columns["tick"]) else joined([one_row(self.simulation.sample())])
+
+    def inspect(self, entity: int) -> Inspection | None:
+        return self._inspector.inspect(entity)
+
+    def highlight(self, entity: int) -> tuple[DrawCommand, ...]:
+        return self._inspector.highlight(entity)
+
+
+def follow_lines(simulation: Simulation) -> None:
+    """Have a run that will be watched keep track of its founders' lines. Call it before recording begins."""
+    if simulation.world.columns(Genome, Life) and (lines := find_plugin("lines")):
+        simulation.app.include(lines)
+
+
+def _charts(simulation: Simulation) -> tuple[Chart, ...]:
+    app, across = simulation.app, "generation" if simulation.world.generation_size else "tick"
+    prefabs = [table.prefab for table in simulation.organisms if across == "tick"]
+    counts = tuple(Series(each.name, f"{each.name}.population", colour=each.look.colour) for each in prefabs)
+    charts = [Chart("population", counts, low=0, unit="organisms")]
+    of_genes = []
+    for gene in sorted({gene for prefab in prefabs for gene in prefab.traits}):
+        having = [prefab for prefab in prefabs if gene in prefab.traits]
+        series = tuple(
+            Series(each.name, f"{each.name}.{gene}.mean", f"{each.name}.{gene}.sd", each.look.colour) for each in having
+        )
+        genes, unit = (
+            [prefab.traits[gene] for prefab in having],
+            _shared(each.fields[f"genome.{gene}"].unit for each in having),
+        )
+        low, high = min(each.min for each in genes), max(each.max for each in genes)
+        of_genes.append(Chart(gene, series, low, high, unit=unit))
+    for title in dict.fromkeys(metric.chart for metric in app.metrics.values() if metric.chart):
+        metrics = {name: metric for name, metric in app.metrics.items() if metric.chart == title}
+        series = tuple(Series(name, name, colour=metric.colour) for name, metric in metrics.items())
+        charts.append(Chart(title, series, unit=_shared(metric.unit for metric in metrics.values())))
+    # What a plugin charts is usually what its world is about.
+    charts += of_genes
+    return tuple(replace(chart, across=across, unit=app.unit(chart.unit)) for chart in charts if chart.series)
+
+
+def _shared(units: Iterable[str]) -> str:
+    return ", ".join(dict.fromkeys(filter(None, units)))

@@ -1,0 +1,156 @@
+"""The mouse on the field: panning, zooming, clicking, and the strokes of a tool."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pygame
+
+from ecosim.protocols.controls import Point, Stroke, Tool
+from ecosim.view.arena.camera import Camera
+from ecosim.view.painting import theme
+
+Pixel = tuple[int, int]
+
+_ZOOM_OF_WHEEL = 1.25
+_REACH = 12  # pixels at scale 1
+_SLIP = 5  # a press that strays further is a drag, not a click
+_MOST_DABS = 64  # of a brush, in one movement
+
+
+@dataclass
+class _Press:
+    button: int
+    area: int
+    pixel: Pixel
+    point: Point
+    """Where it began, or where a brush was last used."""
+    tool: Tool | None
+    moved: bool = False
+    held_back: list[Stroke] = field(default_factory=list)
+
+
+class Gestures:
+    """The left button uses `tool`. With no tool it clicks or pans; the other buttons always pan, and the wheel zooms.
+
+    `areas` are the views of one camera, and a tool works in the first. `on_click` is told the area, the point and
+    the reach. `on_lift` follows the last stroke of a gesture. While `holds_back`, a brush acts only once it is lifted.
+    """
+
+    def __init__(
+        self,
+        camera: Camera,
+        on_stroke: Callable[[Tool, Stroke], None],
+        on_click: Callable[[int, Point, float], None] = lambda area, point, reach: None,
+        on_lift: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.tool: Tool | None = None
+        self.camera = camera
+        self.holds_back: Callable[[], bool] = lambda: False
+        self._on_stroke, self._on_click, self._on_lift = on_stroke, on_click, on_lift
+        self._pointer = (-1, -1)
+        self.place([], lambda length: round(length))
+
+    def place(self, areas: Sequence[pygame.Rect], px: Callable[[float], int]) -> None:
+        self._areas, self._px = areas, px
+        self._press: _Press | None = None
+
+    def cancel(self) -> bool:
+        """Give up a gesture that is under way. False if there is none."""
+        press, self._press = self._press, None
+        if press and press.tool:
+            self._on_lift()
+        return press is not None
+
+    def handle(self, event: pygame.Event) -> None:
+        self._pointer = (-1, -1) if event.type == pygame.WINDOWLEAVE else getattr(event, "pos", self._pointer)
+        area, press = pygame.Rect(self._pointer, (1, 1)).collidelist(self._areas), self._press
+        match event.type:
+            case pygame.MOUSEBUTTONDOWN if area >= 0 and event.button <= pygame.BUTTON_RIGHT:
+                self.cancel()
+                tool = self.tool if event.button == pygame.BUTTON_LEFT and area == 0 else None
+                self._press = _Press(event.button, area, self._pointer, self._point(area), tool)
+                if tool and tool.gesture == "brush":
+                    self._dab(self._press, tool)
+            case pygame.MOUSEMOTION if press:
+                self._move(press)
+            case pygame.MOUSEBUTTONUP if press and event.button == press.button:
+                self._move(press)
+                self._lift(press)
+            case pygame.MOUSEWHEEL if area >= 0:
+                notches = min(max(getattr(event, "precise_y", event.y), -20), 20)
+                self.camera.zoom_by(_ZOOM_OF_WHEEL**notches, self._within(area))
+
+    @property
+    def _reach(self) -> float:
+        return self._px(_REACH) / self.camera.scale
+
+    def _within(self, area: int) -> Pixel:
+        return self._pointer[0] - self._areas[area].left, self._pointer[1] - self._areas[area].top
+
+    def _point(self, area: int) -> Point:
+        return self.camera.to_world(self._within(area))
+
+    def _move(self, press: _Press) -> None:
+        press.moved = press.moved or math.dist(press.pixel, self._pointer) > self._px(_SLIP)
+        if press.tool and press.tool.gesture == "brush":
+            point = self._point(0)
+            dabs = min(int(math.dist(press.point, point) / self._reach), _MOST_DABS)
+            for x, y in np.linspace(press.point, point, dabs + 1)[1:].tolist():
+                press.point = (x, y)
+                self._dab(press, press.tool)
+        elif press.moved and (not press.tool or press.tool.gesture == "click"):
+            self.camera.pan(self._pointer[0] - press.pixel[0], self._pointer[1] - press.pixel[1])
+            press.pixel = self._pointer
+
+    def _dab(self, press: _Press, tool: Tool) -> None:
+        stroke = Stroke(press.point, press.point, self._reach)
+        if press.held_back or self.holds_back():
+            press.held_back.append(stroke)
+        else:
+            self._on_stroke(tool, stroke)
+
+    def _lift(self, press: _Press) -> None:
+        if not press.tool:
+            if not press.moved and press.button == pygame.BUTTON_LEFT:
+                self._on_click(press.area, press.point, self._reach)
+        elif press.tool.gesture == "click":
+            if not press.moved:
+                self._on_stroke(press.tool, Stroke(press.point, press.point, self._reach))
+        elif press.tool.gesture == "brush":
+            for stroke in press.held_back:
+                self._on_stroke(press.tool, stroke)
+        else:
+            self._on_stroke(press.tool, Stroke(press.point, self._point(0), self._reach))
+        self.cancel()
+
+    def draw(self, surface: pygame.Surface) -> None:
+        """Show what the tool is about to do."""
+        press, px, colour = self._press, self._px, theme.rgba(theme.ACCENT)
+        if not self.tool or not self._areas:
+            return
+        area, end, width = self._areas[0], pygame.Vector2(self._pointer), px(2)
+        surface.set_clip(area)
+
+        def pixel_of(point: Point) -> pygame.Vector2:
+            return pygame.Vector2(point) * self.camera.scale + self.camera.origin + area.topleft
+
+        for stroke in press.held_back if press else ():
+            pygame.draw.aacircle(surface, colour, pixel_of(stroke.start), px(_REACH), 1)
+        if press and press.tool and press.tool.gesture not in ("click", "brush"):
+            start = pixel_of(press.point)
+            if press.tool.gesture == "rect":
+                box = pygame.Rect(start, end - start)
+                box.normalize()
+                pygame.draw.rect(surface, colour, box.clip(area.inflate(4 * width, 4 * width)), width)
+            elif press.tool.gesture == "circle":
+                pygame.draw.aacircle(surface, colour, start, min(start.distance_to(end), 2 * area.width), width)
+            else:
+                pygame.draw.line(surface, colour, start, end, px(3))
+            if press.tool.gesture == "arrow" and start != end:
+                barb = (start - end).normalize() * px(16)
+                pygame.draw.polygon(surface, colour, [end, end + barb.rotate(25), end + barb.rotate(-25)])
+        elif area.collidepoint(end):
+            pygame.draw.aacircle(surface, colour, end, px(_REACH if self.tool.gesture == "brush" else 5), width)
+        surface.set_clip(None)

@@ -1,0 +1,79 @@
+"""Showing the selected entity, and keeping it in sight."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ecosim.protocols.scene import DrawCommand
+from ecosim.view.arena.bodies import drawn_radius
+from ecosim.view.arena.camera import Camera
+from ecosim.view.arena.prefab_columns import PrefabColumns
+from ecosim.view.painting import raster, theme
+from ecosim.view.painting.shape_surface import ShapeSurface
+
+# A camera that begins to follow comes so close that the view is this many of the entity's radii across.
+_RADII_IN_VIEW = 200
+_LEAST_ZOOM = 2.0
+_FURTHEST = 1e7
+
+
+class Follower:
+    """Keeps the camera on an entity. Zooming keeps hold of it, while panning or fitting the view lets go."""
+
+    def __init__(self, camera: Camera) -> None:
+        self._camera = camera
+        self._left: tuple[float, tuple[float, float]] | None = None
+
+    def holds(self, wanted: bool) -> bool:
+        """Whether it goes on following, given what the user has done with the camera since the last frame."""
+        camera = self._camera
+        if wanted and self._left:
+            zoom, centre = self._left
+            wanted = camera.centre == centre if camera.zoom == zoom else camera.zoom != 1
+        if not wanted:
+            self._left = None
+        return wanted
+
+    def follow(self, crowd: PrefabColumns, row: int) -> None:
+        camera, one = self._camera, crowd.only(row)
+        middle = (one.position[0] + one.column("end", one.position)[0]) / 2
+        if not (abs(middle) < _FURTHEST).all():
+            return
+        if self._left is None and camera.zoom == 1 and not camera.following:
+            radius = float(np.fmax(one.column("radius", one.look.radius)[0], 1e-3))
+            camera.zoom_by(max(min(camera.world) / (_RADII_IN_VIEW * radius), _LEAST_ZOOM))
+        camera.centre = float(middle[0] - camera.corner[0]), float(middle[1] - camera.corner[1])
+        if not camera.following:
+            camera.pan(0, 0)  # which keeps it over the field
+        self._left = camera.zoom, camera.centre
+
+
+class SelectionHighlight(NamedTuple):
+    """The selected entity: where it is in the frame, what plugins draw for it, and who follows it, if anyone."""
+
+    crowd: PrefabColumns
+    row: int
+    marks: Sequence[DrawCommand]
+    follower: Follower | None
+
+
+def draw_halo(canvas: ShapeSurface, camera: Camera, crowd: PrefabColumns, row: int, scale: float) -> None:
+    """Pick one entity out, in white on black so that it shows on any colour."""
+    one = crowd.only(row)
+    x, y = camera.to_pixels(one.position)
+    if crowd.look.shape in ("obstacle", "rod"):
+        end_x, end_y = camera.to_pixels(one.column("end", one.position))
+        if one.column("box", 0)[0] == 1:
+            xs, ys = np.concatenate([x, end_x, end_x, x, x]), np.concatenate([y, y, end_y, end_y, y])
+            canvas.lines(theme.WHITE, xs[:-1], ys[:-1], xs[1:], ys[1:], scale)
+        else:
+            radius = one.column("radius", crowd.look.radius) * camera.scale + 2 * scale
+            canvas.lines(theme.faded(theme.WHITE, 0.75), x, y, end_x, end_y, radius)
+        return
+    radius = drawn_radius(one, camera)[0] * (1.42 if crowd.look.shape == "square" else 1) + 5 * scale
+    canvas.spots(raster.RING, theme.BLACK, x, y, radius + np.array([-1, 2 * scale]))
+    canvas.spots(raster.RING, theme.WHITE, x, y, radius + np.arange(0, 2 * scale - 0.4, 0.5))
+    run, rise = np.array([1, 0, -1, 0]), np.array([0, 1, 0, -1])
+    near, far = radius + 3 * scale, radius + 9 * scale
+    canvas.lines(theme.WHITE, x + run * near, y + rise * near, x + run * far, y + rise * far, scale)

@@ -1,0 +1,90 @@
+"""Founders' lines: who is in which, and that they survive whatever is done to a run."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import ecosim
+from ecosim.live import steer
+from ecosim.protocols.controls import SetValues
+from ecosim.run.scene_source import SimulationScene, follow_lines
+
+
+def lines_in(source, prefab="organism"):
+    columns = source.frame().entities[prefab]
+    return {int(entity): int(line or entity) for entity, line in zip(columns["ids"], columns["line"], strict=True)}
+
+
+def census_in(source):
+    return {name: column.tolist() for name, column in source.metrics().items() if ".line." in name}
+
+
+def followed(ticks, **settings):
+    return SimulationScene(ecosim.load("forage", seed=3, overrides={"lines": True} | settings).run(ticks))
+
+
+def test_a_line_is_the_chain_of_first_parents_and_the_largest_are_logged():
+    sim, first_parents = ecosim.load("forage", seed=3), {}
+    follow_lines(sim)
+    for _ in range(150):
+        people = sim.run(10).population()
+        first_parents.update(zip(people["id"].tolist(), people["life.first_parent"].tolist(), strict=True))
+
+    def founder(entity):
+        return founder(first_parents[entity]) if first_parents[entity] else entity
+
+    expected = {entity: founder(entity) for entity in people["id"].tolist()}
+    assert people["life.generation"].max() > 5
+    assert lines_in(SimulationScene(sim)) == expected
+    sizes, sample = Counter(expected.values()), sim.sample()
+    logged = [(sample[f"organism.line.{rank}.id"], sample[f"organism.line.{rank}.share"]) for rank in range(1, 11)]
+    largest = sorted(sizes, key=lambda line: (-sizes[line], line))[:10]
+    assert logged == [(line, sizes[line] / len(expected)) for line in largest]
+    assert sample["organism.line.count"] == len(sizes)
+
+
+@pytest.mark.parametrize(("world", "ticks"), [("forage", 300), ("wolf_sheep", 20), ("forage_10k", 130)])
+def test_following_lines_changes_no_hash_and_a_plain_run_does_not_follow_them(world, ticks):
+    plain, watched = ecosim.load(world, seed=1), ecosim.load(world, seed=1).run(5)
+    follow_lines(watched)
+    assert watched.run(ticks - 5).state_hash() == plain.run(ticks).state_hash()
+    assert not plain.app.groupings
+    assert not watched.world.entities.birth_listeners
+
+
+def test_lines_survive_a_change_a_rewind_a_fork_a_save_and_a_resume(tmp_path):
+    with steer(ecosim.load("forage", seed=3)) as bench:
+        while bench.tick < 600:
+            bench.advance(600 - bench.tick, 10)
+        bench.seek(400)
+        assert lines_in(bench) == lines_in(followed(400))
+        bench.fork()
+        assert bench.forked_at == 400
+        # Without food for it to act on, this rebuilds the simulation and changes nothing.
+        bench.submit(SetValues("behaviour.detour", 3.0))
+        assert bench.settle() == []
+        while bench.tick < 700:
+            bench.advance(700 - bench.tick, 10)
+        straight = followed(700)
+        assert len(set(lines_in(straight).values())) < len(lines_in(straight))
+        for future in (bench, bench.other):
+            assert (lines_in(future), census_in(future)) == (lines_in(straight), census_in(straight))
+        bench.save(path := tmp_path / "run.ecosim")
+    with ecosim.open_replay(path) as replay:
+        replay.seek(700)
+        assert (lines_in(replay), census_in(replay)) == (lines_in(straight), census_in(straight))
+        assert replay.stage.censuses == straight.stage.censuses
+    assert lines_in(SimulationScene(ecosim.resume(path, 500).run(200))) == lines_in(straight)
+    assert ecosim.verify(path) is None
+
+
+def test_a_world_can_refuse_lines_and_one_without_parents_has_none():
+    for sim in (ecosim.load("forage", overrides={"lines": False}), ecosim.load("dots")):
+        follow_lines(sim)
+        assert SimulationScene(sim).stage.censuses == ()
+
+
+def test_an_extinct_species_has_no_lines():
+    metrics = followed(3000, **{"food.count": 0}).simulation.sample()
+    assert not np.any([value for name, value in metrics.items() if ".line." in name])

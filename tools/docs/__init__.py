@@ -1,0 +1,1 @@
+"""Scripts that make the manual's pictures and its page of settings."""

@@ -1,0 +1,194 @@
+"""Write docs/reference/settings.md from the declarations of the settings, the components and the plugins."""
+
+import inspect
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pydantic
+
+from ecosim import TextFile, Vector
+from ecosim.app.plugin import Plugin
+from ecosim.common.settings import plain
+from ecosim.ecs.component import FieldSpec, fields_of, name_of
+from ecosim.ecs.genome import Gene, GeneReference
+from ecosim.ecs.prefab import LookSettings
+from ecosim.ecs.random_streams import RandomStreams
+from ecosim.experiments.planning.experiment_file import ExperimentSettings
+from ecosim.files import shipped
+from ecosim.files.mods.discovery import find_plugin, installed, load_mods, run_mods
+from ecosim.files.world_settings import WorldSettings
+
+PAGE = Path(__file__).parents[2] / "docs/reference/settings.md"
+KINDS = {"number": "number", "integer": "whole number", "boolean": "true or false", "string": "text", "object": "table"}
+
+Schema = dict[str, Any]
+
+
+@dataclass
+class Row:
+    key: str
+    value: str
+    default: str
+    meaning: str
+
+    def __str__(self) -> str:
+        return f"| `{self.key}` | {self.value} | {self.default} | {self.meaning} |"
+
+
+def bounded(kind: str, least: float | None, above: float | None, most: float | None) -> str:
+    least, above, most = (None if bound is None else f"{bound:,}".removesuffix(".0") for bound in (least, above, most))
+    if least and most:
+        return f"{kind}, {least} to {most}"
+    return ", ".join(
+        filter(None, [kind, least and f"{least} or more", above and f"above {above}", most and f"up to {most}"])
+    )
+
+
+def as_toml(value: Any) -> str:
+    return "" if value in (None, "", [], {}) or isinstance(value, dict) else f"`{json.dumps(value)}`"
+
+
+class Table:
+    """The rows of a table of settings, and of the tables within it, read from its JSON schema."""
+
+    def __init__(self, model: type[pydantic.BaseModel]) -> None:
+        self.schema = model.model_json_schema()
+
+    def rows(self, prefix: str = "", table: Schema | None = None) -> Iterator[Row]:
+        table = table or self.schema
+        for name, schema in table["properties"].items():
+            default = "required" if name in table.get("required", ()) else as_toml(schema.get("default"))
+            yield Row(prefix + name, self.kind(schema), default, schema.get("description", ""))
+            yield from self.inner_rows(prefix + name, schema)
+
+    def inner_rows(self, key: str, schema: Schema) -> Iterator[Row]:
+        for each in self.alternatives(schema):
+            if "properties" in each and each["title"] != TextFile.__name__:
+                yield from self.rows(f"{key}.", each)
+            elif "items" in each:
+                yield from self.inner_rows(f"{key}[]", each["items"])
+            elif isinstance(each.get("additionalProperties"), dict):
+                yield from self.inner_rows(f"{key}.NAME", each["additionalProperties"])
+
+    def alternatives(self, schema: Schema) -> list[Schema]:
+        allowed = [each for each in schema.get("anyOf", [schema]) if each.get("type") != "null"]
+        return [self.schema["$defs"][each["$ref"].split("/")[-1]] if "$ref" in each else each for each in allowed]
+
+    def kind(self, schema: Schema) -> str:
+        return ", or ".join(map(self.one_kind, self.alternatives(schema)))
+
+    def one_kind(self, schema: Schema) -> str:
+        if schema.get("title") == TextFile.__name__:
+            return "path"
+        if "enum" in schema:
+            return ", ".join(map(as_toml, schema["enum"]))
+        if "prefixItems" in schema:
+            kinds = dict.fromkeys(map(self.kind, schema["prefixItems"]))
+            return f"list of {len(schema['prefixItems'])}: {'; then '.join(kinds)}"
+        if schema.get("type") == "array":
+            return f"list: {self.kind(schema['items'])}" if schema["items"] else "list"
+        if isinstance(schema.get("additionalProperties"), dict):
+            return f"by name: {self.kind(schema['additionalProperties'])}"
+        bounds = (schema.get(name) for name in ("minimum", "exclusiveMinimum", "maximum"))
+        return bounded(KINDS.get(schema.get("type", ""), "any"), *bounds)
+
+
+def plugin_rows(plugin: Plugin) -> list[Row]:
+    fields: dict[str, Any] = {
+        name: (parameter.annotation, ... if parameter.default is parameter.empty else parameter.default)
+        for name, parameter in plugin.parameters.items()
+    }
+    return list(Table(pydantic.create_model(plugin.name, **fields)).rows(f"{plugin.name}."))
+
+
+def field_row(key: str, field: FieldSpec) -> Row:
+    if field.choices:
+        value, default = ", ".join(map(as_toml, field.choices)), field.default.name.lower()
+    else:
+        kinds = {float: "number", int: "whole number", bool: "true or false", Vector: "x, y"}
+        kind = "id" if field.entity else kinds[field.kind]
+        value, default = bounded(kind, field.min, field.above, field.max), plain(field.default)
+    return Row(key, value + (f" ({field.unit})" if field.unit else ""), as_toml(default), field.description)
+
+
+def first_line(thing: object) -> str:
+    return (thing.__doc__ or "").partition("\n")[0]
+
+
+def components(plugins: Iterable[Plugin]) -> list[type]:
+    """Those of the engine, and of these plugins."""
+    modules = [module for name, module in list(sys.modules.items()) if name.startswith("ecosim.")]
+    modules += [module for plugin in plugins for module in plugin.modules.values()]
+    classes = {each for module in modules for each in vars(module).values() if inspect.isclass(each)}
+    return sorted((each for each in classes if "__fields__" in vars(each)), key=name_of)
+
+
+@dataclass
+class Section:
+    heading: str
+    text: str
+    rows: Iterable[Row] = ()
+
+    def __str__(self) -> str:
+        table = "\n".join(["| Key | Value | Default | Meaning |", "|---|---|---|---|", *map(str, self.rows)])
+        return "\n\n".join([self.heading, self.text, table] if self.rows else [self.heading, self.text])
+
+
+def plugin_section(plugin: Plugin) -> Section:
+    about = first_line(inspect.getmodule(plugin.function))
+    return Section(f"### `[{plugin.name}]`", about, plugin_rows(plugin))
+
+
+def component_section(component: type) -> Section:
+    name = name_of(component)
+    rows = [field_row(f"{name}.{part}", field) for part, field in fields_of(component).items()]
+    return Section(f"### Component `{name}`", first_line(component), rows)
+
+
+def sections() -> list[Section]:
+    plugins = [
+        each for each in map(find_plugin, installed()) if each and each.function.__module__.startswith("ecosim.")
+    ]
+    mods = list(run_mods(load_mods(shipped.mods()), RandomStreams(0)).values())
+    index = ", ".join(f"[{plugin.name}](#{plugin.name})" for plugin in plugins)
+
+    def of(model: type[pydantic.BaseModel], heading: str, text: str = "", prefix: str = "") -> Section:
+        return Section(heading, text or first_line(model), list(Table(model).rows(prefix)))
+
+    return [
+        Section(
+            "# Reference",
+            "Every key of a [world file](world-files.md) and of an [experiment](experiments.md): the\n"
+            "[top-level keys](#top-level-keys), [plugins](#plugins), [example mods](#example-mods), "
+            "[prefabs](#prefabs) and\n[experiment files](#experiment-files). "
+            "`NAME` is a name of your choice, and `[]` each item of a list.\n\n"
+            "`python -m tools.docs.settings_page` writes this page from the declarations in the source.",
+        ),
+        of(WorldSettings, "## Top-level keys", "Beside these, `extends` names the world that this one changes."),
+        Section("## Plugins", f"A table switches on the plugin of its name: {index}."),
+        *map(plugin_section, plugins),
+        Section("## Example mods", "These need `--mod NAME`."),
+        *map(plugin_section, mods),
+        Section(
+            "## Prefabs",
+            "`[prefabs.NAME]` holds a look, and a table for each component. Plugins add the components that they\n"
+            "need, and most of those fields are theirs to keep. An id of 0 means none.",
+        ),
+        of(LookSettings, "### Looks", prefix="look."),
+        of(Gene, "### Genes", prefix="genome.NAME."),
+        of(GeneReference, "### References to genes"),
+        *map(component_section, components(mods)),
+        of(ExperimentSettings, "## Experiment files", "Paths are relative to the file."),
+    ]
+
+
+def page() -> str:
+    return "\n\n".join(map(str, sections())) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
