@@ -20,7 +20,7 @@ EXPORTS = {
     for name in ("ecosim", "ecosim.kernels", "ecosim.genetics", "ecosim.mazes")
 }
 EXPORTS["ecosim"] |= {"kernels", "genetics", "mazes"}
-MANUAL = "".join(text(page) for page in ("mods", "systems", "system-classes"))
+MANUAL = "".join(text(f"reference/{page}") for page in ("mods", "systems", "system-classes"))
 
 
 def methods(cls):

@@ -33,7 +33,7 @@ NOT_RUN = {
     r"address=|dask |sleep |srun ": "it needs Slurm; tests/experiments/test_workers.py uses a cluster of its own",
 }
 ONLY_PARSED = {
-    r"^edit ": "it needs a display; tests/editor gives it one",
+    r"^edit ": "it needs a display; tests/view/editor gives it one",
     r"--scheduler": "it needs a cluster",
     r"\b[A-Z]{3,}\b": "a word in capitals stands for the reader's own",
 }
@@ -151,7 +151,7 @@ def test_every_command_suits_every_shell():
 
 
 def test_the_reference_is_up_to_date():
-    assert text("reference") == settings_page.page(), "run python -m tools.docs.settings_page"
+    assert text("reference/settings") == settings_page.page(), "run python -m tools.docs.settings_page"
 
 
 def test_every_setting_field_and_plugin_is_described():
@@ -169,29 +169,31 @@ def test_the_names_of_the_api_exist(page):
 
 def test_every_world_has_its_picture_and_a_thing_to_try():
     for name in shipped.worlds():
-        assert f"../worlds/pictures/{name}.webp" in links("worlds") and f"`ecosim {name} --" in text("worlds")
+        assert f"../../worlds/pictures/{name}.webp" in links("reference/worlds")
+        assert f"`ecosim {name} --" in text("reference/worlds")
 
 
 def test_every_option_and_field_of_the_summary_is_listed():
     options = [f"`--{field.name.replace('_', '-')}" for field in dataclasses.fields(RunOptions)]
     fields = [f"`{name}`" for name in ecosim.load("forage").summary()]
-    assert [name for name in options + fields if name not in text("commands")] == []
+    assert [name for name in options + fields if name not in text("reference/commands")] == []
 
 
 def test_every_hook_and_way_to_draw_is_listed():
     hooks = [f"app.{name}(" for name in vars(ecosim.App) if name.startswith(("add_", "on_", "after_"))]
     marks = [f"{name}(" for name in vars(ecosim.Canvas) if not name.startswith("_")]
-    assert [name for name in hooks + marks if name not in text("mods")] == []
+    assert [name for name in hooks + marks if name not in text("reference/mods")] == []
 
 
 def test_the_architecture_names_every_part():
     parts = [path.name for path in ROOT.glob("ecosim/[a-z]*.py") if path.stem != "version"]
     parts += [f"{path.parent.name}/" for path in ROOT.glob("ecosim/*/__init__.py")]
-    assert [part for part in parts if f"`{part}`" not in text("architecture")] == []
+    assert [part for part in parts if f"`{part}`" not in text("explanations/architecture")] == []
 
 
 def test_the_printed_mazes_can_be_read():
-    kinds = [type(mazes.parse(block.code, "example")) for block in blocks("maze-files") if block.language == "text"]
+    printed = [block.code for block in blocks("reference/maze-files") if block.language == "text"]
+    kinds = [type(mazes.parse(code, "example")) for code in printed]
     assert set(kinds) == {mazes.Maze, mazes.WallList}
 
 

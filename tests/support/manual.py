@@ -5,7 +5,11 @@ from dataclasses import dataclass
 
 from tests.support.paths import ROOT
 
-PAGES = {path.stem: path for path in [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]}
+DOCS = ROOT / "docs"
+# By their paths within docs/, such as "reference/mods". Those beside the README have bare names.
+PAGES = {path.stem: path for path in sorted(ROOT.glob("*.md"))} | {
+    path.relative_to(DOCS).with_suffix("").as_posix(): path for path in sorted(DOCS.rglob("*.md"))
+}
 FENCE = re.compile(r"^(?P<indent> *)```(?P<language>\w*)\n(?P<code>.*?)^ *```", re.MULTILINE | re.DOTALL)
 SPAN = re.compile(r"`(?P<span>[^`]+)`")
 
@@ -36,8 +40,9 @@ def blocks(page):
 
 
 def example(file):
-    """The last version of a file that the manual prints."""
-    return [block.code for page in PAGES for block in blocks(page) if block.file == file][-1]
+    """The last version of a file that the manual prints. Only one page may print a file of that name."""
+    (code,) = {page: block.code for page in PAGES for block in blocks(page) if block.file == file}.values()
+    return code
 
 
 def links(page):

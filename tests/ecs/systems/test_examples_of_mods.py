@@ -13,8 +13,8 @@ from tests.support.paths import FIXTURES
 
 RELEASED = FIXTURES / "mods_0_1_0"
 EXAMPLES = {
-    f"{page.replace('-', '_')}_{number}": block.code
-    for page in ("README", "first-mod", "systems", "mods", "system-classes")
+    f"{re.sub('[-/]', '_', page)}_{number}": block.code
+    for page in ("README", "tutorial/first-mod", "reference/systems", "reference/mods", "reference/system-classes")
     for number, block in enumerate(blocks(page))
     if block.language == "python"
 }
