@@ -15,7 +15,7 @@ from ecosim.common.errors import EcosimError, InputError, RunError, warnings_to
 from ecosim.common.saving import check_new, free_name
 from ecosim.files.results.folder import ResultFolder, claim_folder
 from ecosim.files.results.provenance import OriginCommand
-from ecosim.live import Branch, steer
+from ecosim.live import Branch, control_run
 from ecosim.run.limits import Limit
 from ecosim.run.loading import new_seed
 from ecosim.run.result_writer import RunOrigin, result_files, write_results
@@ -152,8 +152,8 @@ def _run_in_window(
     again = reseed is not None and not (options.record or options.out or close_at_limit)
     with open_window("ecosim"):
         while True:
-            with steer(
-                simulation, limit, record=options.record, overwrite=options.force, out=out, origin=origin, say=say
+            with control_run(
+                simulation, limit, record=options.record, overwrite=options.force, out=out, origin=origin, notify=say
             ) as bench:
                 outcome = watch(
                     bench,
@@ -166,10 +166,10 @@ def _run_in_window(
                     screenshot=options.screenshot,
                     interrupted=interrupted,
                 )
-                bench.kept.simulation.interrupted = interrupted()
+                bench.branch.simulation.interrupted = interrupted()
             errors += bench.errors
             if outcome != "again" or not reseed:
-                return bench.kept, errors
+                return bench.branch, errors
             simulation = reseed(new_seed())
 
 

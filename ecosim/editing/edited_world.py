@@ -123,15 +123,15 @@ class EditedWorld:
             if offered.name == tool:
                 self._apply(f"the tool '{tool}'", lambda: edit(stroke))  # noqa: B023
 
-    def dials(self) -> Sequence[LiveSetting]:
+    def live_settings(self) -> Sequence[LiveSetting]:
         return self._dials.of(self._simulation)
 
     def set(self, key: str, value: Value) -> None:
-        self.lift()
-        if any(dial.key == key and dial.value != value for dial in self.dials()):
+        self.end_gesture()
+        if any(dial.key == key and dial.value != value for dial in self.live_settings()):
             keys = changed(self._keys(self.text), nested(changes_for(self._simulation, key, value)), self._plugins)
             self._become(rewritten(self.text, keys, self.path.name))
-            self.lift()
+            self.end_gesture()
 
     @property
     def _plugins(self) -> Plugins:
@@ -143,9 +143,9 @@ class EditedWorld:
 
     def clear(self) -> None:
         clearings = self._simulation.app.clearings
-        self.lift()
+        self.end_gesture()
         self._apply("clearing", lambda: {key: value for clear in clearings for key, value in clear().items()})
-        self.lift()
+        self.end_gesture()
 
     def _apply(self, what: str, find: Callable[[], Mapping[str, Any]]) -> None:
         app = self._simulation.app
@@ -154,7 +154,7 @@ class EditedWorld:
             keys = drawn(self._keys(self.text), inherited, changes, app.plugins)
             self._become(rewritten(self.text, keys, self.path.name))
 
-    def lift(self) -> None:
+    def end_gesture(self) -> None:
         if self.text != self._before_gesture:
             self._past.append(self._before_gesture)
             self._future.clear()
@@ -175,7 +175,7 @@ class EditedWorld:
         self._step(self._future, self._past)
 
     def _step(self, towards: list[str] | deque[str], behind: list[str] | deque[str]) -> None:
-        self.lift()
+        self.end_gesture()
         if towards:
             self._become(towards[-1])
             towards.pop()
@@ -200,7 +200,7 @@ class EditedWorld:
     def shipped(self) -> bool:
         return shipped.holds(self.path)
 
-    def proposal(self) -> Path:
+    def suggested_path(self) -> Path:
         folder, stem = (Path(), f"my_{self.path.stem}") if self.shipped else (self.path.parent, self.path.stem)
         names = (folder / f"{stem}{f'_{number}' * (number > 1)}.toml" for number in itertools.count(1))
         return next(name for name in names if not name.exists())
@@ -233,20 +233,20 @@ class EditedWorld:
     def discard(self) -> None:
         self._drafts.drop()
 
-    def left_over(self) -> str | None:
+    def draft_time(self) -> str | None:
         return self._left_over and time.strftime("%H:%M on %d %B %Y", time.localtime(self._left_over.written))
 
-    def take_left_over(self) -> None:
+    def restore_draft(self) -> None:
         if draft := self._left_over:
             self._become(draft.text)
             if self.unsaved:
                 self._on_disk = draft.base
-            self.lift()
+            self.end_gesture()
             self._settle()
             if not self._draft_problem:
-                self.drop_left_over()
+                self.discard_draft()
 
-    def drop_left_over(self) -> None:
+    def discard_draft(self) -> None:
         if self._left_over:
             self._drafts.drop(self._left_over)
             self._left_over = None

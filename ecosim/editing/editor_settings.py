@@ -4,15 +4,21 @@ from collections.abc import Iterator
 from typing import Any
 
 from ecosim.files.world_settings import WorldSettings
-from ecosim.live.settings import LiveSettings, dials_of, dials_of_plugins, dials_of_prefabs, fields_of
+from ecosim.live.settings import (
+    LiveSettingFinder,
+    fields_of,
+    live_settings_of,
+    plugin_live_settings,
+    prefab_live_settings,
+)
 from ecosim.protocols.controls import LiveSetting, Value
 from ecosim.run.simulation import Simulation
 
 _SIDES = ("width", "height")
 
 
-class EditorSettings(LiveSettings):
-    def _find(self, simulation: Simulation) -> Iterator[LiveSetting]:
+class EditorSettings(LiveSettingFinder):
+    def _candidates(self, simulation: Simulation) -> Iterator[LiveSetting]:
         app, settings = simulation.app, simulation.settings
         for key, size in _sizes(simulation).items():
             for side, length in zip(_SIDES, size, strict=True):
@@ -20,9 +26,9 @@ class EditorSettings(LiveSettings):
                 yield LiveSetting(
                     f"{key}.{side}", f"The field's {side}, in {app.length_unit}", whole, 1, max(4 * round(length), 10)
                 )
-        yield from dials_of(app, "spawn", fields_of(WorldSettings)["spawn"], settings.spawn)
-        yield from dials_of_plugins(app, blanks=True)
-        yield from dials_of_prefabs(simulation)
+        yield from live_settings_of(app, "spawn", fields_of(WorldSettings)["spawn"], settings.spawn)
+        yield from plugin_live_settings(app, blanks=True)
+        yield from prefab_live_settings(simulation)
 
 
 def changes_for(simulation: Simulation, key: str, value: Value) -> dict[str, Any]:

@@ -2,6 +2,6 @@
 
 from ecosim.live.branch import Branch
 from ecosim.live.controller import LiveController
-from ecosim.live.outputs import steer
+from ecosim.live.outputs import control_run
 
-__all__ = ["Branch", "LiveController", "steer"]
+__all__ = ["Branch", "LiveController", "control_run"]

@@ -19,7 +19,7 @@ from ecosim.replay.interventions import intervene
 from ecosim.replay.recorder import FileSink, Recorder, closing_records
 from ecosim.replay.serialisation import pack
 from ecosim.replay.settings_change import Undo
-from ecosim.replay.state_transfer import forked
+from ecosim.replay.state_transfer import fork_simulation
 from ecosim.run.intervention import Intervention
 from ecosim.run.limits import Limit
 from ecosim.run.scene_source import SimulationScene
@@ -88,8 +88,8 @@ class Branch:
         self.tick = min(max(tick, self.reel.first), self.present)
 
     @property
-    def stage(self) -> SceneInfo:
-        return self._live.stage if self.is_live else self.past.replay.stage
+    def scene_info(self) -> SceneInfo:
+        return self._live.scene_info if self.is_live else self.past.replay.scene_info
 
     @property
     def ending(self) -> str | None:
@@ -146,12 +146,12 @@ class Branch:
         return None if self.error else self._live if self.is_live else self.past.in_full()
 
     @property
-    def is_behind(self) -> bool:
+    def needs_resimulation(self) -> bool:
         return not self.is_live and self._past is not None and self._past.missed == self.tick
 
-    def work_out(self) -> None:
-        if self.is_behind:
-            self.past.work_out()
+    def resimulate(self) -> None:
+        if self.needs_resimulation:
+            self.past.resimulate()
 
     def inspect(self, entity: int) -> Inspection | None:
         with self._guarded():
@@ -193,7 +193,7 @@ class Branch:
 
     def fork(self, file: FileSink | None) -> "Branch":
         old, live = self.simulation, self.is_live
-        simulation = forked(old, {}) if live else self.past.simulation()
+        simulation = fork_simulation(old, {}) if live else self.past.simulation()
         self.records()
         self._past = None  # its simulation is the fork's now
         simulation.history = old.history.until(-1 if simulation.first is None else self.tick)

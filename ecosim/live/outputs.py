@@ -14,7 +14,7 @@ from ecosim.replay import record_kinds
 from ecosim.replay.interventions import intervene
 from ecosim.replay.recorder import FileSink, file_for
 from ecosim.replay.results_export import verifying
-from ecosim.replay.state_transfer import forked
+from ecosim.replay.state_transfer import fork_simulation
 from ecosim.run.intervention import from_outside
 from ecosim.run.limits import Limit
 from ecosim.run.result_writer import RunOrigin, write_results
@@ -27,7 +27,7 @@ class _UnfinishedError(Exception):
 
 
 @contextmanager
-def steer(
+def control_run(
     simulation: Simulation,
     limit: Limit | None = None,
     *,
@@ -35,7 +35,7 @@ def steer(
     overwrite: bool = False,
     out: ResultFolder | None = None,
     origin: RunOrigin | None = None,
-    say: Callable[[str], None] = lambda message: None,
+    notify: Callable[[str], None] = lambda message: None,
 ) -> Iterator[LiveController]:
     """Afterwards, the bench's `kept` future is the result, and its `errors` are still to be reported."""
     start, origin, inherited = None, origin or RunOrigin(), len(simulation.interventions)
@@ -45,25 +45,25 @@ def steer(
     with suppress(_UnfinishedError), ExitStack() as stack:
         if out:
             with suppress(InputError):  # a run that cannot be copied cannot fork either
-                start = forked(simulation, {})
+                start = fork_simulation(simulation, {})
                 start.interventions, start.parent = [*simulation.interventions], simulation.parent
                 start.history = simulation.history.until(simulation.tick)
             stack.enter_context(write_results(out, simulation, origin))
-        with _recorded(simulation, limit or Limit(), record, overwrite, say) as bench:
+        with _recorded(simulation, limit or Limit(), record, overwrite, notify) as bench:
             yield bench
-        if out and bench.kept.simulation is simulation:
-            _keep_changes(bench.kept, inherited, out, origin)
-        if bench.kept.error or bench.kept.simulation is not simulation:
+        if out and bench.branch.simulation is simulation:
+            _keep_changes(bench.branch, inherited, out, origin)
+        if bench.branch.error or bench.branch.simulation is not simulation:
             raise _UnfinishedError
-    if out and bench.kept.simulation is not simulation:
+    if out and bench.branch.simulation is not simulation:
         assert start
-        say(f"Running the future that was kept again, to write its results to {out.path}.")
-        _write_again(start, bench.kept, out, origin)
+        notify(f"Running the future that was kept again, to write its results to {out.path}.")
+        _write_again(start, bench.branch, out, origin)
 
 
 @contextmanager
 def _recorded(
-    simulation: Simulation, limit: Limit, record: Path | None, overwrite: bool, say: Callable[[str], None]
+    simulation: Simulation, limit: Limit, record: Path | None, overwrite: bool, notify: Callable[[str], None]
 ) -> Iterator[LiveController]:
     """Each future goes to a file of its own as it runs. At the end, the one that was kept takes the name `record`."""
     files: list[FileSink] = []
@@ -81,11 +81,11 @@ def _recorded(
             yield bench
         except BaseException:
             bench.close(finished=False)
-            if bench.kept.file and bench.kept.file is not files[0]:
-                say(f"{record} has the first future. The latest goes on from its fork in {bench.kept.file.path}.")
+            if bench.branch.file and bench.branch.file is not files[0]:
+                notify(f"{record} has the first future. The latest goes on from its fork in {bench.branch.file.path}.")
             raise
         bench.close(finished=True)
-        kept = bench.kept
+        kept = bench.branch
         if kept.file and kept.file is not files[0]:
             whole = [each for each in kept.records() if each.kind != record_kinds.SUMMARY]
             write_new(draft := free_name(files[0].path, "kept"), whole, kept.ending_records())
@@ -95,7 +95,7 @@ def _recorded(
             draft.rename(name)
             kept.file.path.unlink()
     if left := [str(file.path) for file in files if file is not kept.file and file.log]:
-        say(f"{record} has the future that was kept. The others are in {', '.join(left)}.")
+        notify(f"{record} has the future that was kept. The others are in {', '.join(left)}.")
 
 
 def _mod_names(simulation: Simulation) -> list[str]:

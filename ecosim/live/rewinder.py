@@ -17,7 +17,7 @@ NEAR_TICKS = 256
 FEW_TICKS = 4
 # For keeping up, in each call that the window makes.
 SECONDS = 0.015
-# For `work_out`, which the next seek has to wait for.
+# For `resimulate`, which the next seek has to wait for.
 SECONDS_OF_WORK = 0.15
 
 
@@ -48,17 +48,17 @@ class Rewinder:
     def frame(self) -> Frame:
         """A tick that was skipped shows the last frame before it, until it has been simulated."""
         live = self.in_full() if self.replay.state_hash() is None else None
-        return (live if live and live.stage == self.replay.stage else self.replay).frame()
+        return (live if live and live.scene_info == self.replay.scene_info else self.replay).frame()
 
     def in_full(self) -> SimulationScene | None:
-        """The shown tick, if that is a few steps away at most. Otherwise it waits for `work_out`."""
+        """The shown tick, if that is a few steps away at most. Otherwise it waits for `resimulate`."""
         tick, rerun = self.replay.tick, self._rerun
         reach = 0 if self.missed == tick else FEW_TICKS
         live = self._caught_up(SECONDS) if rerun and 0 <= tick - rerun.simulation.tick <= reach else None
         self.missed = tick if live is None and self._repeatable else None
         return live
 
-    def work_out(self) -> None:
+    def resimulate(self) -> None:
         if self._caught_up(SECONDS_OF_WORK) or not self._repeatable:
             self.missed = None
 

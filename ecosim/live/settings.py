@@ -35,7 +35,7 @@ class _Declared:
     lt: float | None = None
 
 
-class LiveSettings:
+class LiveSettingFinder:
     """Dials keep the order and the ranges that they first had, so that none shifts under the pointer."""
 
     def __init__(self) -> None:
@@ -46,13 +46,15 @@ class LiveSettings:
     def of(self, simulation: Simulation) -> tuple[LiveSetting, ...]:
         if (app := simulation.app).revision is not self._revision:
             self._revision = app.revision
-            offered = {dial.key: self._steady(dial) for dial in self._find(simulation) if _is_offered(app, dial.key)}
+            offered = {
+                dial.key: self._steady(dial) for dial in self._candidates(simulation) if _is_offered(app, dial.key)
+            }
             self._dials = tuple(offered[key] for key in self._first if key in offered)
         return self._dials
 
-    def _find(self, simulation: Simulation) -> Iterator[LiveSetting]:
-        yield from dials_of_plugins(simulation.app)
-        yield from dials_of_prefabs(simulation)
+    def _candidates(self, simulation: Simulation) -> Iterator[LiveSetting]:
+        yield from plugin_live_settings(simulation.app)
+        yield from prefab_live_settings(simulation)
 
     def _steady(self, dial: LiveSetting) -> LiveSetting:
         first = self._first.setdefault(dial.key, dial)
@@ -65,11 +67,11 @@ def _is_offered(app: App, key: str) -> bool:
     return not any(fnmatchcase(key, pattern) for pattern in app.undialled)
 
 
-def dials_of_plugins(app: App, *, blanks: bool = False) -> Iterator[LiveSetting]:
+def plugin_live_settings(app: App, *, blanks: bool = False) -> Iterator[LiveSetting]:
     """The mods', and then the others as the world's file has them."""
     for name, plugin in sorted(app.plugins.items(), key=lambda each: not each[1].is_mod):
         for key, parameter in plugin.parameters.items():
-            yield from dials_of(app, f"{name}.{key}", parameter.annotation, app.settings[name].get(key), blanks)
+            yield from live_settings_of(app, f"{name}.{key}", parameter.annotation, app.settings[name].get(key), blanks)
 
 
 def _unwrapped(annotation: Any, declared: _Declared) -> Iterator[Any]:
@@ -95,7 +97,7 @@ def fields_of(model: type) -> dict[str, Any]:
     return typing.get_type_hints(model, include_extras=True)
 
 
-def dials_of(app: App, key: str, annotation: Any, value: Any, blanks: bool = False) -> Iterator[LiveSetting]:
+def live_settings_of(app: App, key: str, annotation: Any, value: Any, blanks: bool = False) -> Iterator[LiveSetting]:
     """With `blanks`, a table that was left out has the dials of its defaults."""
     kinds = list(_unwrapped(annotation, declared := _Declared()))
     models = [kind for kind in kinds if isinstance(kind, type) and issubclass(kind, pydantic.BaseModel)]
@@ -108,7 +110,7 @@ def dials_of(app: App, key: str, annotation: Any, value: Any, blanks: bool = Fal
             left_out = dict.fromkeys(kind.model_fields) if is_model and blanks else {}
             for name, inner in (left_out | value).items() if is_model or get_origin(kind) is dict else ():
                 part = fields_of(kind).get(name) if is_model else get_args(kind)[1]
-                yield from dials_of(app, f"{key}.{name}", part, inner, blanks) if "." not in name else ()
+                yield from live_settings_of(app, f"{key}.{name}", part, inner, blanks) if "." not in name else ()
     elif isinstance(value, bool):
         yield LiveSetting(key, declared.description, value)
     elif isinstance(value, str):
@@ -120,7 +122,7 @@ def dials_of(app: App, key: str, annotation: Any, value: Any, blanks: bool = Fal
         yield from _slider(key, float(value) if float in kinds else value, declared)
 
 
-def dials_of_prefabs(simulation: Simulation) -> Iterator[LiveSetting]:
+def prefab_live_settings(simulation: Simulation) -> Iterator[LiveSetting]:
     if not simulation.world.generation_size:
         for name, table in simulation.world.entities.tables.items():
             yield from _of_prefab(simulation.app, table.prefab, simulation.settings.prefabs.get(name, {}))

@@ -15,7 +15,7 @@ Value = bool | int | float | str
 Gesture = Literal["click", "brush", "line", "rect", "circle", "arrow"]
 
 # A generational world that is asked to `advance` by this many ticks at once keeps a frame of the last alone.
-HURRIED_TICKS = 16
+TIME_LAPSE_TICKS = 16
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Tool:
     gesture: Gesture
 
     @property
-    def in_vain(self) -> str:
+    def no_effect_message(self) -> str:
         """What to tell the user when a gesture with it has changed nothing."""
         return f"That changed nothing. {self.description[:1].upper()}{self.description[1:].rstrip('.')}."
 
@@ -52,7 +52,7 @@ class Stroke:
 
 
 @dataclass(frozen=True)
-class SetValues:
+class SetValue:
     key: str
     value: Value
 
@@ -63,7 +63,7 @@ class UseTool:
     stroke: Stroke
 
 
-Command = SetValues | UseTool
+Command = SetValue | UseTool
 
 
 @runtime_checkable
@@ -74,14 +74,14 @@ class ControllableRun(Recording, Protocol):
     plays the past and then carries the run on. A command, a fork or a seek may give it another `stage`.
     """
 
-    def dials(self) -> Sequence[LiveSetting]: ...
+    def live_settings(self) -> Sequence[LiveSetting]: ...
 
     def tools(self) -> Sequence[Tool]: ...
 
     def submit(self, command: Command) -> None:
         """Queue an intervention. One that is made in the past forks the run there."""
 
-    def settle(self) -> list[str]:
+    def apply_commands(self) -> list[str]:
         """Apply the queue, even while paused. Gives the reason for each command that was refused."""
 
     @property
@@ -89,24 +89,24 @@ class ControllableRun(Recording, Protocol):
         """What a mod raised, if that broke the run off. The past can still be watched, saved and forked."""
 
     @property
-    def is_behind(self) -> bool:
+    def needs_resimulation(self) -> bool:
         """Whether `inspect` or `frame` could not tell all of a past tick, which must first be simulated again."""
 
-    def work_out(self) -> None:
+    def resimulate(self) -> None:
         """Do some of that. It may take longer than a frame."""
 
     def fork(self) -> None:
         """Go on from the tick that is shown, and keep the future that was as `other`; or else `settle` says why not."""
 
     @property
-    def other(self) -> SceneSource | None:
+    def other_branch(self) -> SceneSource | None:
         """The future that the last fork left. It follows this one's tick, so never `advance` it."""
 
     @property
     def forked_at(self) -> int:
         """The tick at which the two futures parted, while there are two."""
 
-    def choose(self, *, other: bool) -> None:
+    def keep_branch(self, *, other: bool) -> None:
         """Keep one of the two futures, and drop the second."""
 
     def save(self, path: Path) -> None:

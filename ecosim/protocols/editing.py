@@ -44,10 +44,10 @@ class EditableWorld(Protocol):
 
     def use(self, tool: str, stroke: Stroke) -> None: ...
 
-    def lift(self) -> None:
+    def end_gesture(self) -> None:
         """End a gesture. All its strokes are one step to undo."""
 
-    def dials(self) -> Sequence[LiveSetting]: ...
+    def live_settings(self) -> Sequence[LiveSetting]: ...
 
     def set(self, key: str, value: Value) -> None:
         """Turn a dial, as one step to undo."""
@@ -74,7 +74,7 @@ class EditableWorld(Protocol):
     def shipped(self) -> bool:
         """Whether it comes with ecosim, and so can be saved only under another name."""
 
-    def proposal(self) -> Path:
+    def suggested_path(self) -> Path:
         """A free name to save it under."""
 
     def save(self) -> None:
@@ -86,9 +86,9 @@ class EditableWorld(Protocol):
     def discard(self) -> None:
         """The user wants none of the unsaved work."""
 
-    def left_over(self) -> str | None:
+    def draft_time(self) -> str | None:
         """When the draft was written that an earlier editor left of this world, if there is one."""
 
-    def take_left_over(self) -> None: ...
+    def restore_draft(self) -> None: ...
 
-    def drop_left_over(self) -> None: ...
+    def discard_draft(self) -> None: ...

@@ -10,7 +10,7 @@ from typing import Literal, Protocol, runtime_checkable
 from ecosim.compiler.kernel import Array
 
 Shape = Literal["circle", "diamond", "square", "obstacle", "rod"]
-MarkKind = Literal[
+DrawKind = Literal[
     "circles",
     "rings",
     "lines",
@@ -134,7 +134,7 @@ class DrawCommand:
     Where `colours` is given, it has each shape's own colour as 0xAARRGGBB, and `colour` is not used.
     """
 
-    kind: MarkKind
+    kind: DrawKind
     colour: str
     shapes: Array
     text: str = ""
@@ -150,7 +150,7 @@ class Frame:
 
     tick: int
     entities: Mapping[str, Mapping[str, Array]]
-    marks: tuple[DrawCommand, ...] = ()
+    draw_commands: tuple[DrawCommand, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -199,14 +199,14 @@ class Inspection:
     prefab: str
     tick: int
     sections: tuple[Section, ...]
-    fate: str | None = None
+    cause_of_death: str | None = None
 
 
 class SceneSource(Protocol):
     """A run that can be watched."""
 
     @property
-    def stage(self) -> SceneInfo: ...
+    def scene_info(self) -> SceneInfo: ...
 
     @property
     def tick(self) -> int: ...

@@ -136,6 +136,6 @@ class DrawCommandDecoder:
             content[kept:], at = coded[at : at + added], at + added
         return at
 
-    def marks(self) -> tuple[DrawCommand, ...]:
+    def draw_commands(self) -> tuple[DrawCommand, ...]:
         with trusting():
             return tuple(from_bytes(bytes(content)) for content in self._last)

@@ -124,7 +124,7 @@ class FrameEncoder(TickObserver):
     def __init__(self, live: SimulationScene) -> None:
         self.channels = {
             look.prefab: channels_of(look, "radius" in columns)
-            for look, columns in zip(live.stage.looks, live.drawn.values(), strict=True)
+            for look, columns in zip(live.scene_info.looks, live.drawn.values(), strict=True)
         }
         self.tables = tuple(
             _TableEncoder(table, columns, self.channels[table.prefab.name]) for table, columns in live.drawn.items()
@@ -210,8 +210,8 @@ class FrameEncoder(TickObserver):
 class FrameDecoder:
     """Reads ticks in turn, from one at which the encoder restarted."""
 
-    def __init__(self, stage: SceneInfo, channels: dict[str, list[Channel]]) -> None:
-        self._channels = {look.prefab: channels[look.prefab] for look in stage.looks}
+    def __init__(self, scene_info: SceneInfo, channels: dict[str, list[Channel]]) -> None:
+        self._channels = {look.prefab: channels[look.prefab] for look in scene_info.looks}
         self._known = {
             prefab: np.zeros((delta_coding.CHANNELS + len(each) - 1, 0), np.int64)
             for prefab, each in self._channels.items()
@@ -243,7 +243,7 @@ class FrameDecoder:
         return grown
 
     def frame(self, tick: int) -> Frame:
-        return Frame(tick, {prefab: self._columns(prefab) for prefab in self._known}, self._marks.marks())
+        return Frame(tick, {prefab: self._columns(prefab) for prefab in self._known}, self._marks.draw_commands())
 
     def _columns(self, prefab: str) -> dict[str, Array]:
         known, (position, _, *others) = self._known[prefab][:, : self.counts[prefab]], self._channels[prefab]

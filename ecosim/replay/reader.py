@@ -81,7 +81,7 @@ class Replay:
             self._shorten(len(self._frames), damage or "cut off")
         elif not (unfinished or self.of_kind(record_kinds.SUMMARY)):
             self._shorten(len(self._frames), "unfinished, as after a crash")
-        self.stage = self.header.stage
+        self.scene_info = self.header.stage
         self._at_record = self.tick = self._drawn = -1
         self.seek(self.span[0])
 
@@ -218,8 +218,8 @@ class Replay:
         self._coded = np.frombuffer(self._read_frames(record), np.uint8)
         if record.kind == record_kinds.RESTART:
             header = self.header_at(record)
-            self.stage = self.stage if self.stage == header.stage else header.stage
-            self._decoder = FrameDecoder(self.stage, header.channels)
+            self.scene_info = self.scene_info if self.scene_info == header.stage else header.stage
+            self._decoder = FrameDecoder(self.scene_info, header.channels)
 
     def frame(self) -> Frame:
         """Of a tick that has none, it is the last before."""
@@ -257,7 +257,7 @@ class Replay:
         return None
 
     def population(self) -> dict[str, int]:
-        return {look.prefab: self._decoder.counts[look.prefab] for look in self.stage.looks if look.organism}
+        return {look.prefab: self._decoder.counts[look.prefab] for look in self.scene_info.looks if look.organism}
 
     def _rows_of(self, kind: bytes) -> Iterator[metric_rows.MetricRows]:
         for record in self.of_kind(kind):
@@ -335,7 +335,7 @@ class Replay:
     def summary(self, shown: int | None = None) -> dict[str, Any]:
         """What `replay --json` prints. A file that is not whole has only what its frames tell."""
         self.seek(self.span[1])
-        summary = {"world": self.stage.world, "seed": self.stage.seed, "ticks": self.tick} | self._moment()
+        summary = {"world": self.scene_info.world, "seed": self.scene_info.seed, "ticks": self.tick} | self._moment()
         summary |= summarise_interventions(self.made)
         if self.made and self.made[-1].tick == self.tick:
             summary["state_hash"] = self.made[-1].state_hash

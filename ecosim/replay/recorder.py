@@ -195,7 +195,9 @@ class Recorder:
         simulation, live = self.simulation, SimulationScene(self.simulation)
         self._revision, self._encoder = simulation.app.revision, FrameEncoder(live)
         mods = {name: plugin.fingerprint for name, plugin in simulation.app.plugins.items() if plugin.is_mod}
-        header = Header(__version__, world_of(simulation), mods, simulation.parent, live.stage, self._encoder.channels)
+        header = Header(
+            __version__, world_of(simulation), mods, simulation.parent, live.scene_info, self._encoder.channels
+        )
         self._add(record_kinds.HEADER, as_json(header))
 
     def _observers(self) -> list[TickObserver]:

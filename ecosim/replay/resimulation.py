@@ -45,7 +45,7 @@ class SimulationSpec:
 
     def file(self, at: Record) -> WorldFile:
         """The world as it was when that record was written."""
-        return world_file(self.replay.stage.world, str(self.replay.path), self.replay.header_at(at).world)
+        return world_file(self.replay.scene_info.world, str(self.replay.path), self.replay.header_at(at).world)
 
     def recorded_mods(self) -> Mods:
         return {name: mod for name, mod in self.mods.items() if name not in self.added}

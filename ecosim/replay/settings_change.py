@@ -17,7 +17,7 @@ from ecosim.ecs.plugin_record import NeedsReloadError
 from ecosim.files.world_file import nested, world_file
 from ecosim.replay import plugin_state
 from ecosim.replay.header import settable
-from ecosim.replay.state_transfer import changed_keys, copier, forked, obstacles_of, retune
+from ecosim.replay.state_transfer import changed_keys, copier, fork_simulation, obstacles_of, retune
 from ecosim.run.simulation import Simulation
 
 Undo = Callable[[], None]
@@ -28,7 +28,7 @@ def change_settings(simulation: Simulation, changes: Mapping[str, Any], stored: 
     with suppress(NeedsReloadError):
         return _change_in_place(simulation, changes, stored)
     undo = partial(simulation.become, copy.copy(simulation))
-    simulation.become(forked(simulation, changes, stored))
+    simulation.become(fork_simulation(simulation, changes, stored))
     return undo
 
 

@@ -43,7 +43,7 @@ def empty_fork(
     return fork
 
 
-def forked(old: Simulation, changes: Mapping[str, Any], stored: dict[str, Any] | None = None) -> Simulation:
+def fork_simulation(old: Simulation, changes: Mapping[str, Any], stored: dict[str, Any] | None = None) -> Simulation:
     """A second simulation in the same state, but with these settings. The first stays as it is.
 
     For changes that come from a replay, `stored` is as `WorldFile.override` takes it.

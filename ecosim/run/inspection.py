@@ -54,7 +54,7 @@ class EntityInspector:
         if (entity := self._watched) in ids and self._simulation.world.exists(entity):
             card, table = Card(self._entities), self._entities.table_of(entity)
             self._write_states(card, table, entity)
-            self._last = replace(self._with_fields(card, table, entity), fate=cause)
+            self._last = replace(self._with_fields(card, table, entity), cause_of_death=cause)
             self._entities.before_deaths = None
 
     def _ask(self, viewers: Sequence[SelectionHook[Sheet]], role: str, table: Table, entity: int, sheet: Sheet) -> None:

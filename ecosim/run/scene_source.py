@@ -30,7 +30,9 @@ class SimulationScene:
         looks = tuple(self._look(table) for table in tables if table.position)
         censuses = tuple(census_of(each, prefab) for each in simulation.app.groupings for prefab in each.prefabs)
         charts, speed = _charts(simulation), simulation.settings.window_speed or 1.0
-        self.stage = SceneInfo(simulation.name, simulation.seed, world.size, world.dt, looks, charts, censuses, speed)
+        self.scene_info = SceneInfo(
+            simulation.name, simulation.seed, world.size, world.dt, looks, charts, censuses, speed
+        )
         self._inspector = EntityInspector(simulation, self.drawn)
 
     def _look(self, table: Table) -> Look:
@@ -89,7 +91,7 @@ class SimulationScene:
     def advance(self, ticks: int, seconds: float) -> None:
         self.simulation.run_to(Limit(ticks=self.tick + ticks), seconds)
 
-    def marks(self) -> tuple[DrawCommand, ...]:
+    def draw_commands(self) -> tuple[DrawCommand, ...]:
         simulation = self.simulation
         if not simulation.app.painters:
             return ()
@@ -109,7 +111,7 @@ class SimulationScene:
                     painter.draw_sketch()
 
     def frame(self, *, painted: bool = True) -> Frame:
-        marks = self.marks() if painted else ()
+        marks = self.draw_commands() if painted else ()
         entities = {
             table.prefab.name: {name: table.columns[column] for name, column in columns.items()}
             for table, columns in self.drawn.items()

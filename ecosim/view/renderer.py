@@ -39,16 +39,16 @@ class SceneRenderer:
 
     def __init__(self, playback: Playback, size: tuple[int, int], scale: float = 1.0, *, textured: bool = True) -> None:
         self.playback = playback
-        self.stage = playback.source.stage
-        self.camera = Camera(self.stage.size)
+        self.scene_info = playback.source.scene_info
+        self.camera = Camera(self.scene_info.size)
         self.selection = Selection()
         self.wanted = Parts()
         self.draw_panel: Callable[[PanelState], pygame.Surface] | None = None
         self.indent = 0
         self._size, self._scale, self._textured = size, scale, textured
-        self._schemes = schemes_of(self.stage)
+        self._schemes = schemes_of(self.scene_info)
         self._scheme_index = 0
-        self._follower, self._leaders = Follower(self.camera), GroupColours(self.stage.censuses)
+        self._follower, self._leaders = Follower(self.camera), GroupColours(self.scene_info.censuses)
         self._leaders_show: object = None
         self._leaders_due = 0.0
         self._known_in_full: object = None
@@ -118,11 +118,11 @@ class SceneRenderer:
             for viewport, source in zip(self.viewports, sources, strict=True):
                 viewport.source = source
                 viewport.read()
-        if (stage := sources[0].stage) is not self.stage:
-            self.stage, self._schemes = stage, schemes_of(stage)
-            self.camera.enclose(stage.size)
-            if stage.censuses != self._leaders.censuses:
-                self._leaders = GroupColours(stage.censuses)
+        if (scene_info := sources[0].scene_info) is not self.scene_info:
+            self.scene_info, self._schemes = scene_info, schemes_of(scene_info)
+            self.camera.enclose(scene_info.size)
+            if scene_info.censuses != self._leaders.censuses:
+                self._leaders = GroupColours(scene_info.censuses)
         # A field that has once been needed stays, so that the layout does not jump to and fro.
         self._room = max(self._room, *(viewport.room for viewport in self.viewports), key=_ROOMS.index)
 
@@ -133,9 +133,11 @@ class SceneRenderer:
             self._read()
         wanted, aspect = self.wanted, self.camera.field[0] / self.camera.field[1]
         side = wanted.side or self._room == "none"
-        legend = wanted.legend and side and bool(self.stage.looks)
+        legend = wanted.legend and side and bool(self.scene_info.looks)
         parts = replace(wanted, field=self._room, side=side, legend=legend, forked=len(self.viewports) > 1)
-        fenced = parts.forked and not any(mark.kind in ("focus", "pane") for mark in self.viewports[0].frame.marks)
+        fenced = parts.forked and not any(
+            mark.kind in ("focus", "pane") for mark in self.viewports[0].frame.draw_commands
+        )
         parts = replace(parts, tabs=wanted.tabs and side, fenced=fenced)
         if (arranged := (self._size, self._scale, aspect, parts)) == self._arranged:
             return False
@@ -164,7 +166,7 @@ class SceneRenderer:
                 self._find_leaders(hurried)
                 self._draw_fields()
                 self._draw_side(hurried)
-        draw_header(self._surface, self.layout, self.stage, self._readouts(frames_a_second), self.indent)
+        draw_header(self._surface, self.layout, self.scene_info, self._readouts(frames_a_second), self.indent)
         return self._surface
 
     def _await_the_past(self) -> None:

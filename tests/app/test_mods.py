@@ -175,7 +175,7 @@ def test_seasons_make_the_population_rise_and_fall():
     # The population lags the food by about an eighth of a year.
     warmth, population = metrics["warmth"][175:-25], metrics["organism.population"][200:]
     assert population[warmth > 0.5].mean() > 1.4 * population[warmth < -0.5].mean()
-    assert [(mark.kind, mark.text) for mark in SimulationScene(sim.run(500)).marks()] == [
+    assert [(mark.kind, mark.text) for mark in SimulationScene(sim.run(500)).draw_commands()] == [
         ("tint", ""),
         ("caption", "Summer"),
     ]
@@ -188,7 +188,7 @@ def test_disease_spreads_kills_and_is_drawn():
     )
     assert spread > 1.1 * alone > 0
     assert sim.summary()["deaths"]["organism"]["disease"] > 20
-    assert len(SimulationScene(sim).marks()[0].shapes) == sim.sample()["sick"] > 0
+    assert len(SimulationScene(sim).draw_commands()[0].shapes) == sim.sample()["sick"] > 0
 
 
 def test_ageing_kills_the_old():

@@ -6,7 +6,7 @@ import pytest
 
 import ecosim
 from ecosim.files import shipped
-from ecosim.live import steer
+from ecosim.live import control_run
 from ecosim.run.limits import Limit
 
 MOD = """
@@ -154,7 +154,7 @@ def test_a_change_that_is_still_to_be_made_is_saved_and_works_in_the_window(writ
     with ecosim.record(simulation := ecosim.load("forage", seed=1, mods=once), "run.ecosim"):
         simulation.run(30)
     assert ecosim.resume("run.ecosim", mods=once).run(30).state_hash() == expected
-    with steer(ecosim.load("forage", seed=1, mods=once), Limit(ticks=60)) as bench:
+    with control_run(ecosim.load("forage", seed=1, mods=once), Limit(ticks=60)) as bench:
         bench.advance(45, 60)
         assert len(bench.frame().entities["food"]["ids"]) == 10
         bench.seek(30)
@@ -162,7 +162,7 @@ def test_a_change_that_is_still_to_be_made_is_saved_and_works_in_the_window(writ
         bench.advance(30, 60)
         while bench.tick < 60:
             bench.advance(30, 60)
-        assert bench.kept.simulation.state_hash() == expected
+        assert bench.branch.simulation.state_hash() == expected
 
 
 def test_a_refused_change_names_the_mod(both):

@@ -38,7 +38,7 @@ def test_a_layer_is_played_resumed_and_carried_into_a_larger_fork(load):
         water = simulation.run(10).world.layers["water"].copy()
     with ecosim.open_replay("run.ecosim") as replay:
         replay.seek(10)
-        assert np.array_equal(replay.frame().marks[0].shapes, (water * 255).astype(np.uint8))
+        assert np.array_equal(replay.frame().draw_commands[0].shapes, (water * 255).astype(np.uint8))
     assert ecosim.resume("run.ecosim", mods=[wet]).run(5).state_hash() == simulation.run(5).state_hash()
     grown = ecosim.resume("run.ecosim", mods=[wet], overrides={"size": [8, 5]}).world.layers["water"]
     assert np.array_equal(grown, np.pad(water, ((0, 2), (0, 1))))

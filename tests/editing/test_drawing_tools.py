@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import ecosim
 from ecosim import Stroke, mazes
-from ecosim.live import steer
+from ecosim.live import control_run
 from ecosim.protocols.controls import UseTool
 
 BOX, DISC, WALL = {"rect": [100, 290, 400, 20]}, {"circle": [60, 60, 30]}, {"segment": [400, 400, 500, 500]}
@@ -162,12 +162,12 @@ def test_a_mod_joins_a_tool_of_the_same_name_and_gesture():
     ],
 )
 def test_the_tools_work_in_a_live_run_that_then_verifies(folder, world, uses):
-    with steer(ecosim.load(world, seed=1)) as bench:
+    with control_run(ecosim.load(world, seed=1)) as bench:
         for tool, start, end in uses:
             bench.advance(10, 60)
-            before = bench.kept.simulation.resolved()
+            before = bench.branch.simulation.resolved()
             bench.submit(UseTool(tool, Stroke(start, end, 0.2)))
-            assert bench.settle() == [] and bench.kept.simulation.resolved() != before
+            assert bench.apply_commands() == [] and bench.branch.simulation.resolved() != before
         bench.advance(10, 60)
         bench.save(folder / "run.ecosim")
     assert ecosim.verify("run.ecosim") is None

@@ -27,12 +27,12 @@ WORLDS = ["dots", "maze", "maze_classic", "split"]
 
 def draw(editing, tool="disc", start=(100, 100), end=(120, 100), reach=10):
     editing.use(tool, Stroke(start, end, reach))
-    editing.lift()
+    editing.end_gesture()
     return editing
 
 
 def gesture(editing, number, x1, y1, x2, y2):
-    tools, (width, height) = editing.tools(), editing.source.stage.size
+    tools, (width, height) = editing.tools(), editing.source.scene_info.size
     with suppress(InputError):
         if number == 20:
             editing.clear()
@@ -106,7 +106,7 @@ def test_one_sweep_of_a_brush_is_one_step():
     before = editing.text
     for y in range(0, 600, 10):
         editing.use("erase", Stroke((300, y), (300, y), 10))
-    editing.lift()
+    editing.end_gesture()
     assert editing.source.simulation.world.walls is None
     editing.undo()
     assert (editing.text, editing.can_undo) == (before, False)
@@ -151,7 +151,7 @@ def test_a_shipped_world_is_never_written_by_any_name(folder, monkeypatch):
     names = ["ours/dots", "link", "hard", "linked/dots", "clone/../ours/dots", "clone/worlds/dots"]
     for path in [Path(f"{name}.toml") for name in (*names, "wheel/ecosim/worlds/dots")]:
         before, editing = path.read_bytes(), draw(EditedWorld(path))
-        assert editing.shipped and editing.proposal() == Path(f"my_{path.name}")
+        assert editing.shipped and editing.suggested_path() == Path(f"my_{path.name}")
         with pytest.raises(InputError, match="never changed"):
             editing.save()
         assert path.read_bytes() == before
@@ -191,7 +191,7 @@ def test_a_failed_save_loses_nothing(course, folder, monkeypatch, failing):
     with pytest.raises(EcosimError, match="cannot be written"):
         editing.save_as(Path("nowhere/course.toml"))
     assert [path.read_bytes() for path in folder.iterdir()] == [before]
-    assert editing.unsaved and EditedWorld(course).left_over()
+    assert editing.unsaved and EditedWorld(course).draft_time()
     editing.save()
     assert "circle = [100" in course.read_text()
 
@@ -211,7 +211,7 @@ def test_paths_lead_to_the_same_files_from_a_new_folder(folder, write):
     editing.clear()
     editing.save()
     assert "grid.txt" not in path.read_text() and loaded(path) == shown(editing)
-    assert (editing.source.simulation.world.walls, editing.source.stage.size) == (None, (120, 90))
+    assert (editing.source.simulation.world.walls, editing.source.scene_info.size) == (None, (120, 90))
 
 
 def test_overrides_are_saved_and_mean_the_same_there(folder, write):
@@ -232,23 +232,23 @@ def test_a_redrawn_maze_needs_its_file_no_more(write):
 
 def test_a_draft_is_offered_until_it_is_saved_or_discarded(course, drafts):
     text = draw(EditedWorld(course)).text
-    assert EditedWorld(course).left_over()
-    (second := EditedWorld(course)).take_left_over()
+    assert EditedWorld(course).draft_time()
+    (second := EditedWorld(course)).restore_draft()
     assert second.text == text and second.unsaved and second.can_undo
-    (third := EditedWorld(course)).take_left_over()
+    (third := EditedWorld(course)).restore_draft()
     third.save()
     assert course.read_text() == text and not list(drafts.iterdir())
     draw(third, "box", (50, 400), (90, 450)).undo()
     assert not list(drafts.iterdir())
     third.redo()
     third.discard()
-    assert not EditedWorld(course).left_over()
+    assert not EditedWorld(course).draft_time()
 
 
 def test_a_draft_does_not_silently_undo_a_later_change_to_the_file(course):
     draw(EditedWorld(course))
     course.write_text(course.read_text() + "# later\n")
-    (editing := EditedWorld(course)).take_left_over()
+    (editing := EditedWorld(course)).restore_draft()
     with pytest.raises(ConflictError):
         editing.save()
 
@@ -256,7 +256,7 @@ def test_a_draft_does_not_silently_undo_a_later_change_to_the_file(course):
 def test_trouble_with_drafts_does_not_stop_the_work(course, drafts):
     draw(EditedWorld(course))
     next(drafts.iterdir()).write_text("[")
-    assert not EditedWorld(course).left_over()
+    assert not EditedWorld(course).draft_time()
     shutil.rmtree(drafts)
     drafts.touch()
     editing = draw(EditedWorld(course))
@@ -296,19 +296,19 @@ def test_dials_size_the_field_and_give_a_new_region_food_and_costs(folder):
     region = saved.app.settings["regions"]["areas"]["region1"]
     assert (saved.world.size, region["food"]["count"], region["costs"]["moving"]) == ((70, 50), 30, 3)
     editing.undo()
-    assert [dial.value for dial in editing.dials() if dial.key in wanted] == [70, 30, 1]
+    assert [dial.value for dial in editing.live_settings() if dial.key in wanted] == [70, 30, 1]
 
 
 def test_no_slider_replaces_a_maze_that_was_drawn(folder):
     editing = EditedWorld(Path("mine.toml"), starter=shipped.worlds()["maze"])
-    assert "maze.size.width" in {dial.key for dial in editing.dials()}
+    assert "maze.size.width" in {dial.key for dial in editing.live_settings()}
     editing.use("toggle", Stroke((2.5, 2.0), (2.5, 2.0), 0.2))
-    assert not any(dial.key.startswith("maze.") for dial in editing.dials())
+    assert not any(dial.key.startswith("maze.") for dial in editing.live_settings())
 
 
 def test_the_regions_wall_and_gap_have_sliders_only_once_they_can_act(folder):
     def offered():
-        return {dial.key for dial in editing.dials()} & {"regions.wall", "regions.gap"}
+        return {dial.key for dial in editing.live_settings()} & {"regions.wall", "regions.gap"}
 
     editing = EditedWorld(Path("mine.toml"), starter=shipped.worlds()["forage"])
     assert offered() == set()

@@ -247,7 +247,7 @@ draw("top")
 def test_all_of_a_mods_random_numbers_follow_the_seed(write, draw):
     def drawn(seed):
         simulation = load("drawing.py", seed=seed).run(10)
-        SimulationScene(simulation).marks()
+        SimulationScene(simulation).draw_commands()
         return simulation.summary()["drawn"]
 
     write("drawing.py", DRAWING.format(draw=draw))

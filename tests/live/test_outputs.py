@@ -8,8 +8,8 @@ import pytest
 
 import ecosim
 from ecosim.files.results.folder import claim_folder
-from ecosim.live import steer
-from ecosim.protocols.controls import SetValues
+from ecosim.live import control_run
+from ecosim.protocols.controls import SetValue
 from tests.live.test_controller import check_saved, do, few, go, live_hash, use
 from tests.replay.files import small
 
@@ -19,11 +19,14 @@ pytestmark = pytest.mark.usefixtures("folder")
 def test_a_fork_at_the_first_tick_of_a_resumed_run_keeps_the_interventions_that_it_began_with():
     with ecosim.record(simulation := small(), "run.ecosim"):
         ecosim.change(simulation.run(10), {"food.count": 30})
-    with claim_folder(Path("out"), may_hold_files=False) as out, steer(ecosim.resume("run.ecosim"), out=out) as bench:
-        do(bench, SetValues("food.count", 5))
+    with (
+        claim_folder(Path("out"), may_hold_files=False) as out,
+        control_run(ecosim.resume("run.ecosim"), out=out) as bench,
+    ):
+        do(bench, SetValue("food.count", 5))
         go(bench, 10)
         bench.seek(10)
-        do(bench, SetValues("metabolism.upkeep", 2.0))
+        do(bench, SetValue("metabolism.upkeep", 2.0))
         go(bench, 10)
         assert bench.interventions() == [(10, "food.count = 30"), (10, "metabolism.upkeep = 2")]
     assert json.loads(Path("out/summary.json").read_text())["state_hash"] == live_hash(bench)
@@ -31,8 +34,8 @@ def test_a_fork_at_the_first_tick_of_a_resumed_run_keeps_the_interventions_that_
 
 def test_a_saved_run_resumes_before_at_and_after_each_intervention_and_can_be_saved_again():
     hashes = {}
-    with steer(small()) as bench:
-        for command in (SetValues("food.count", 30), use("add organism", (4, 4)), use("wall", (1, 1), (9, 9))):
+    with control_run(small()) as bench:
+        for command in (SetValue("food.count", 30), use("add organism", (4, 4)), use("wall", (1, 1), (9, 9))):
             for step in range(3):
                 do(bench, *[command] * (step == 1))
                 hashes[bench.tick] = live_hash(bench)
@@ -42,20 +45,20 @@ def test_a_saved_run_resumes_before_at_and_after_each_intervention_and_can_be_sa
 
 
 def test_a_stroke_made_while_paused_reaches_the_file_without_another_tick():
-    with steer(small(), record=Path("run.ecosim")) as bench:
+    with control_run(small(), record=Path("run.ecosim")) as bench:
         go(bench, 5)
         do(bench, use("wall", (1, 1), (9, 9)))
-        bench.kept._recorder.flush()  # as its thread does within a second
+        bench.branch._recorder.flush()  # as its thread does within a second
         shutil.copy("run.ecosim", "killed.ecosim")
     assert ecosim.resume("killed.ecosim", warn=lambda _: None).state_hash() == live_hash(bench)
 
 
 def test_a_second_ctrl_c_leaves_every_future_playable_and_says_where():
     said = []
-    with pytest.raises(KeyboardInterrupt), steer(small(), record=Path("run.ecosim"), say=said.append) as bench:
+    with pytest.raises(KeyboardInterrupt), control_run(small(), record=Path("run.ecosim"), notify=said.append) as bench:
         go(bench, 20)
         bench.seek(10)
-        do(bench, SetValues("food.count", 30))
+        do(bench, SetValue("food.count", 30))
         go(bench, 5)
         raise KeyboardInterrupt
     assert ecosim.resume("run.ecosim", warn=lambda _: None).state_hash() == small().run(20).state_hash()
@@ -64,9 +67,9 @@ def test_a_second_ctrl_c_leaves_every_future_playable_and_says_where():
 
 
 def test_a_time_lapse_says_so_verifies_and_resumes_at_any_tick(cli):
-    with steer(few("dots")) as bench:
+    with control_run(few("dots")) as bench:
         go(bench, 100)
-        do(bench, SetValues("dots.step", 3.0))
+        do(bench, SetValue("dots.step", 3.0))
         go(bench, 100)
         check_saved(bench)
     assert 150 < cli("replay", "saved.ecosim", "--verify", "--json").json["ticks_without_frames"] < 200

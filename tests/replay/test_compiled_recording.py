@@ -24,7 +24,7 @@ def moments(simulation, ticks):
     """The state hash and the marks of each tick, as Python sees them."""
     live, seen = SimulationScene(simulation), []
     for _ in range(ticks + 1):
-        seen.append((simulation.state_hash(), [*map(to_bytes, live.marks())]))
+        seen.append((simulation.state_hash(), [*map(to_bytes, live.draw_commands())]))
         simulation.run(1)
     return seen
 
@@ -33,7 +33,7 @@ def replayed():
     with ecosim.open_replay("run.ecosim", warn=lambda _: None) as replay:
         for tick in range(replay.span[1] + 1):
             replay.seek(tick)
-            yield replay.state_hash(), [*map(to_bytes, replay.frame().marks)]
+            yield replay.state_hash(), [*map(to_bytes, replay.frame().draw_commands)]
 
 
 @pytest.mark.parametrize(
@@ -137,7 +137,7 @@ def speeds(fault):
 
 def test_a_mods_system_function_paints_the_same_compiled_or_not(monkeypatch):
     simulation = recorded(small(speeds(0)), 20)
-    (mark,) = SimulationScene(simulation).marks()
+    (mark,) = SimulationScene(simulation).draw_commands()
     assert mark.shapes[:, :2].tolist() == simulation.organisms[0].columns["body.position"].astype("f").tolist()
     monkeypatch.setenv("ECOSIM_NO_COMPILE", "1")
     assert [*replayed()] == moments(small(speeds(0)), 20)
@@ -199,4 +199,4 @@ def test_the_marks_of_several_painters_decode_as_one_list(ticks):
             decoder = DrawCommandDecoder()
         end = encoder.encode(out := np.zeros(encoder.most_bytes(), np.uint8), 0)
         assert decoder.decode(out[:end].data, 0) == end
-        assert [mark.text for mark in decoder.marks()] == captions[0] + captions[1]
+        assert [mark.text for mark in decoder.draw_commands()] == captions[0] + captions[1]

@@ -15,8 +15,8 @@ from pyarrow import parquet
 
 import ecosim
 from ecosim.files.results.folder import claim_folder
-from ecosim.live import steer
-from ecosim.protocols.controls import SetValues
+from ecosim.live import control_run
+from ecosim.protocols.controls import SetValue
 from ecosim.replay.interventions import intervene
 from ecosim.run import metrics_history
 from ecosim.run.intervention import Intervention
@@ -120,12 +120,12 @@ def test_rows_leave_memory_unless_there_is_no_temporary_folder(monkeypatch, temp
 
 
 def changed_in_the_window(**options):
-    with steer(ecosim.load("forage", seed=1), **options) as bench:
+    with control_run(ecosim.load("forage", seed=1), **options) as bench:
         bench.advance(50, 60)
-        bench.submit(SetValues("food.count", 5))
+        bench.submit(SetValue("food.count", 5))
         bench.advance(75, 60)
         bench.save(Path("saved.ecosim"))
-    return bench.kept.simulation
+    return bench.branch.simulation
 
 
 def test_a_replay_gives_the_run_as_it_happened(cli):

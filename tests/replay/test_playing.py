@@ -35,7 +35,7 @@ def test_any_tick_in_any_order_is_as_it_was_live():
     def note():
         frame = live.frame()
         columns = {name: {key: cells.copy() for key, cells in each.items()} for name, each in frame.entities.items()}
-        seen[frame.tick] = columns, plainly(frame.marks), simulation.state_hash()
+        seen[frame.tick] = columns, plainly(frame.draw_commands), simulation.state_hash()
 
     note()
     simulation.on_tick.append(note)
@@ -43,13 +43,13 @@ def test_any_tick_in_any_order_is_as_it_was_live():
     recorded(simulation, 300)
     assert simulation.organisms[0].capacity > capacity
     with ecosim.open_replay("run.ecosim") as replay:
-        assert replay.stage == live.stage and replay.span == (0, 300)
+        assert replay.scene_info == live.scene_info and replay.span == (0, 300)
         for tick in [*range(250, 265), 0, 300, *random.Random(1).sample(range(301), 40)]:
             replay.seek(tick)
             frame, (columns, marks, state_hash) = replay.frame(), seen[tick]
-            assert (plainly(frame.marks), replay.state_hash()) == (marks, state_hash)
+            assert (plainly(frame.draw_commands), replay.state_hash()) == (marks, state_hash)
             assert replay.metrics()["tick"][-1] == tick // 10 * 10
-            for look in replay.stage.looks:
+            for look in replay.scene_info.looks:
                 shown, true = frame.entities[look.prefab], columns[look.prefab]
                 assert shown.keys() == true.keys()
                 assert np.linalg.norm(shown["position"] - true["position"], axis=1).max() < 1 / 50
@@ -124,7 +124,7 @@ def test_large_state_and_steady_marks_are_stored_rarely(monkeypatch):
     assert frame_bytes("run.ecosim") - frame_bytes("bare.ecosim") < 200 * 1_100
     with ecosim.open_replay("run.ecosim") as replay:
         replay.seek(901)
-        caption, cells = replay.frame().marks
+        caption, cells = replay.frame().draw_commands
         assert caption.text == "tick 901"
         np.testing.assert_array_equal(cells.shapes[:, :2], np.random.default_rng(1).random((2_450, 2)).astype("f"))
 

@@ -8,9 +8,9 @@ import pytest
 
 import ecosim
 from ecosim.ecs.plugin_record import NeedsReloadError
-from ecosim.live import steer
-from ecosim.live.settings import LiveSettings, dials_of_plugins
-from ecosim.protocols.controls import SetValues
+from ecosim.live import control_run
+from ecosim.live.settings import LiveSettingFinder, plugin_live_settings
+from ecosim.protocols.controls import SetValue
 from ecosim.replay import snapshot
 from ecosim.replay.serialisation import pack
 from ecosim.run.scene_source import SimulationScene
@@ -39,9 +39,9 @@ def all_about(simulation):
         "metrics": repr(simulation.sample()),
         "resolved": simulation.resolved(),
         "warnings": simulation.warnings(),
-        "stage": live.stage,
-        "marks": repr(live.marks()),
-        "dials": set(LiveSettings().of(simulation)),
+        "stage": live.scene_info,
+        "marks": repr(live.draw_commands()),
+        "dials": set(LiveSettingFinder().of(simulation)),
         "values_at_load": simulation.app.values_at_load,
     }
 
@@ -84,7 +84,7 @@ def somewhere_on(dial, chance):
 )
 def test_every_slider_gives_what_a_reload_gives(world, mods):
     chance, (quick, slow) = random.Random(f"{world} {mods}"), twins(world, mods)
-    dials = [dial for dial in dials_of_plugins(quick.app) if not mods or dial.key.split(".")[0] in (*mods, "food")]
+    dials = [dial for dial in plugin_live_settings(quick.app) if not mods or dial.key.split(".")[0] in (*mods, "food")]
     chosen = chance.sample(dials, min(len(dials), 20 if world == "forage" else 8))
     in_place = [change_both_ways(quick, slow, {dial.key: somewhere_on(dial, chance)}) for dial in chosen]
     assert sum(in_place) >= 0.7 * len(chosen), [(dial.key, kept) for dial, kept in zip(chosen, in_place, strict=True)]
@@ -209,10 +209,10 @@ def test_dragging_a_slider_is_one_move_and_its_replay_verifies_either_way(write,
         write, "app.add_system(Drain([cold]))", "Drain.amount = lambda self: self.cold.append(0) or self.cold[0]"
     )
     dragged, direct = twins("forage", [mod])
-    with steer(dragged, record=(path := Path("run.ecosim"))) as bench:
+    with control_run(dragged, record=(path := Path("run.ecosim"))) as bench:
         for value in moves:
-            bench.submit(SetValues(key, value))
-            bench.settle()
+            bench.submit(SetValue(key, value))
+            bench.apply_commands()
         bench.advance(9, 60)
     (made,) = dragged.interventions
     with reloading():

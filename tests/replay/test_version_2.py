@@ -23,7 +23,7 @@ def test_it_plays(tick, shown, counts, position):
         assert (replay.span, replay.damage) == ((0, 200), None)
         replay.seek(tick)
         frame = replay.frame()
-    assert (frame.tick, frame.marks[0].text) == (shown, f"tick {shown}")
+    assert (frame.tick, frame.draw_commands[0].text) == (shown, f"tick {shown}")
     assert {prefab: len(columns["ids"]) for prefab, columns in frame.entities.items()} == counts
     assert frame.entities["organism"]["position"][2] == pytest.approx(position, abs=0.001)
 

@@ -62,9 +62,9 @@ def test_a_mods_component_is_told_with_no_work_by_its_author():
 
 def test_a_gene_has_its_own_unit_or_that_of_a_field_which_it_sets_unscaled():
     genes = {"prefabs.organism.genome.sense.unit": "paces", "prefabs.organism.body.mass": 1}
-    stage = SimulationScene(ecosim.load("forage", overrides=genes)).stage
+    scene_info = SimulationScene(ecosim.load("forage", overrides=genes)).scene_info
     units = {"population": "organisms", "sense": "paces", "size": "", "speed": "tiles/s"}
-    assert {chart.title: chart.unit for chart in stage.charts} == units
+    assert {chart.title: chart.unit for chart in scene_info.charts} == units
 
 
 def test_parents_children_energy_sense_and_target():
@@ -87,12 +87,12 @@ def test_parents_children_energy_sense_and_target():
 def test_a_death_between_two_looks_is_told_with_its_tick_cause_and_last_values():
     sim, twin = (ecosim.load("forage", seed=1, overrides={"food.count": 0}) for _ in range(2))
     live = SimulationScene(sim)
-    assert live.inspect(5).fate is None
+    assert live.inspect(5).cause_of_death is None
     sim.run(3000)
     while twin.world.exists(5):
         twin.run(1)
     last = live.inspect(5)
-    assert (last.fate, last.tick) == ("starved", twin.tick)
+    assert (last.cause_of_death, last.tick) == ("starved", twin.tick)
     assert readings(last)["energy", "level"].value[0] <= 0
     assert (live.highlight(5), live.inspect(6), live.inspect(10**9)) == ((), None, None)
 

@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 
-from ecosim.protocols.controls import Gesture, LiveSetting, SetValues, Tool
+from ecosim.protocols.controls import Gesture, LiveSetting, SetValue, Tool
 from ecosim.protocols.scene import Chart, Colouring, Frame, Look, SceneInfo, Series
 
 SPEED = Colouring("speed", 0.5, 8)
@@ -24,7 +24,7 @@ class Pond:
     """A live run of circling organisms, which notes what it is asked."""
 
     def __init__(self, count=60, side=50.0, *, ends_at=None, limit=None, most_at_once=10**9, charts=CHARTS):
-        self.stage = SceneInfo("pond", 7, (side, side), 0.1, (FOOD, ORGANISM), charts)
+        self.scene_info = SceneInfo("pond", 7, (side, side), 0.1, (FOOD, ORGANISM), charts)
         self.tick = 0
         self.asked = []
         self._ends_at = ends_at
@@ -51,7 +51,7 @@ class Pond:
             self.tick = min(self.tick, self._ends_at)
 
     def frame(self):
-        draws, side = self._draws, self.stage.size[0]
+        draws, side = self._draws, self.scene_info.size[0]
         angle = draws[:, 2] * 7 + self.tick / 20
         organisms = {
             "ids": np.arange(len(draws)),
@@ -100,11 +100,11 @@ class RecordedPond(Pond):
 class SteeredPond(Pond):
     """A workbench that notes its commands."""
 
-    is_behind, forked_at = False, None
+    needs_resimulation, forked_at = False, None
 
     def __init__(self, **options):
         super().__init__(**options)
-        self.latest, self.failure, self.other = 0, None, None
+        self.latest, self.failure, self.other_branch = 0, None, None
         self.queue, self.made, self.kept = [], [], []
         self.settings = {
             "food.count": LiveSetting("food.count", "Items of food on the field", 40, 0, 200),
@@ -120,14 +120,14 @@ class SteeredPond(Pond):
     def advance(self, ticks, seconds):
         super().advance(ticks, seconds)
         self.latest = max(self.latest, self.tick)
-        if self.other:
-            self.other.tick = self.tick
+        if self.other_branch:
+            self.other_branch.tick = self.tick
 
     def seek(self, tick):
         assert 0 <= tick <= self.latest
         self.tick = tick
 
-    def dials(self):
+    def live_settings(self):
         return list(self.settings.values())
 
     def tools(self):
@@ -136,31 +136,31 @@ class SteeredPond(Pond):
     def submit(self, command):
         self.queue.append(command)
 
-    def settle(self):
+    def apply_commands(self):
         queue, self.queue = self.queue, []
         refused = [command for command in queue if getattr(command, "value", None) == 13]
         for command in (command for command in queue if command not in refused):
             if self.tick < self.latest:
                 self.fork()
             self.made.append((self.tick, command))
-            if isinstance(command, SetValues):
+            if isinstance(command, SetValue):
                 self.settings[command.key] = replace(self.settings[command.key], value=command.value)
         return ["13 is unlucky" for _ in refused]
 
     def interventions(self):
         return [(tick, str(command)) for tick, command in self.made]
 
-    def work_out(self):
+    def resimulate(self):
         raise AssertionError("it is never behind")
 
     def fork(self):
-        self.other = Pond(count=20)
-        self.other.tick = self.latest = self.tick
+        self.other_branch = Pond(count=20)
+        self.other_branch.tick = self.latest = self.tick
         self.failure = None
 
-    def choose(self, *, other):
+    def keep_branch(self, *, other):
         self.kept.append(other)
-        self.other = None
+        self.other_branch = None
 
     def save(self, path):
         with path.open("x") as file:
@@ -178,7 +178,7 @@ class Still:
 
     def __init__(self, looks=(), entities=None, marks=(), *, charts=(), metrics=None, **options):
         size, world = options.get("size", (50.0, 50.0)), options.get("world", "still")
-        self.stage = SceneInfo(world, 1, size, 0.1, tuple(looks), tuple(charts))
+        self.scene_info = SceneInfo(world, 1, size, 0.1, tuple(looks), tuple(charts))
         self.ending = options.get("ending")
         self._frame = Frame(0, entities or {}, tuple(marks))
         self._metrics = metrics or {"tick": np.zeros(1)}

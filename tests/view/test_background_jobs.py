@@ -8,7 +8,7 @@ import pygame
 import pytest
 
 import ecosim
-from ecosim.live import LiveController, steer
+from ecosim.live import LiveController, control_run
 from ecosim.protocols.controls import Stroke
 from ecosim.view import watch, window
 from ecosim.view.playback import background_jobs, playback
@@ -28,7 +28,7 @@ def play(user, monkeypatch):
             user.shell.playback.paused = True
             yield from script(bench)
 
-        with steer(small()) as bench:
+        with control_run(small()) as bench:
             bench.advance(30, 99)
             user.drive(watch, bench, paused)
         return bench
@@ -67,7 +67,9 @@ def test_keys_are_answered_during_a_fork_and_what_is_asked_meanwhile_follows_in_
         assert shell.errands.notice.startswith("Forking") and (user.sees(user.picture.layout.field) != before).any()
         shell.desk.set("food.count", 3)
         yield
-        assert [dial.value for dial in shell.desk.dials() if dial.key == "food.count"] == [3] and shell.desk.unsaved
+        assert [dial.value for dial in shell.desk.live_settings() if dial.key == "food.count"] == [
+            3
+        ] and shell.desk.unsaved
         user.press(pygame.K_PERIOD)
         yield
         gate.set()
@@ -97,7 +99,7 @@ def test_leaving_during_a_save_waits_to_see_whether_it_worked(user, play, hold, 
 
 def test_ctrl_c_waits_for_a_change_that_is_under_way(user, play, hold):
     def script(bench):
-        gate = hold("settle")
+        gate = hold("apply_commands")
         user.shell.desk.set("food.count", 3)
         yield
         user.shell.desk.set("metabolism.upkeep", 2.0)

@@ -14,7 +14,7 @@ import ecosim
 from ecosim.cli.terminal import compiling_shown
 from ecosim.common.errors import warnings_to
 from ecosim.common.progress import progress, while_compiling
-from ecosim.live import steer
+from ecosim.live import control_run
 from ecosim.view import watch, window
 from ecosim.view.desktop import busy_indicator
 from ecosim.view.playback import playback
@@ -82,7 +82,7 @@ def test_the_window_shows_a_function_that_cannot_be_compiled_and_then_its_failur
             seen.update(words for words, _ in user.shell.messages.showing)
             yield
 
-    with warnings_to(warnings.append), steer(ecosim.load("forage", mods=[write("spinner.py", text)])) as bench:
+    with warnings_to(warnings.append), control_run(ecosim.load("forage", mods=[write("spinner.py", text)])) as bench:
         user.drive(watch, bench, script, warnings=warnings)
     assert any("spin runs as plain Python" in words for words in seen)
     assert "ZeroDivisionError" in user.shell.playback.notice

@@ -60,13 +60,13 @@ def test_the_scale_gets_lighter_all_the_way(vision):
 @pytest.mark.parametrize("world", WORLDS)
 def test_a_shipped_worlds_species_states_and_chart_lines(world):
     live = SimulationScene(ecosim.load(world, seed=1))
-    stage = live.stage
-    assert confused([theme.parse(look.colour) for look in stage.looks if look.organism]) == []
-    for scheme in schemes_of(stage):
+    scene_info = live.scene_info
+    assert confused([theme.parse(look.colour) for look in scene_info.looks if look.organism]) == []
+    for scheme in schemes_of(scene_info):
         if scheme.colouring.labels:
             assert confused(scheme.palette) == []
-    for chart in stage.charts:
+    for chart in scene_info.charts:
         assert chart.unit
         assert confused(theme.told_apart([series.colour for series in chart.series])) == []
     for kind in ("circles", "rods"):
-        assert confused({theme.parse(mark.colour) for mark in live.marks() if mark.kind == kind}) == []
+        assert confused({theme.parse(mark.colour) for mark in live.draw_commands() if mark.kind == kind}) == []

@@ -10,7 +10,7 @@ import pytest
 
 import ecosim
 from ecosim import view
-from ecosim.protocols.controls import SetValues
+from ecosim.protocols.controls import SetValue
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -38,7 +38,7 @@ def test_a_live_run_is_exported_with_its_changes(cli, user, clicking):
         yield
         bench = user.shell.playback.bench
         bench.advance(20 - bench.tick, 60)
-        bench.submit(SetValues("food.count", 5))
+        bench.submit(SetValue("food.count", 5))
         bench.advance(15, 60)
         yield
         for export in (partial(user.click, "Ctrl+E"), partial(user.press, pygame.K_e, mod=pygame.KMOD_CTRL)):

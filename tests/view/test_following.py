@@ -100,7 +100,7 @@ def test_a_replay_looks_as_the_run_did(tmp_path, world, short):
         simulation.run(110)
     assert simulation.state_hash() == unwatched.run(110).state_hash()
     live = SimulationScene(simulation)
-    assert {"focus", "ruler", "rods", "plot", "pane"} <= {mark.kind for mark in live.marks()}
+    assert {"focus", "ruler", "rods", "plot", "pane"} <= {mark.kind for mark in live.draw_commands()}
     with ecosim.open_replay(tmp_path / "run.replay") as replay:
         replay.seek(110)
         seen, played = (pixels(SceneRenderer(Playback(source), SMALLEST)) for source in (live, replay))
@@ -110,7 +110,7 @@ def test_a_replay_looks_as_the_run_did(tmp_path, world, short):
 def test_the_window_follows_the_champion_and_replays_earlier_ones_beside_it():
     simulation = ecosim.load("birds", seed=1).run(generations=20)
     champion, first = simulation.summary()["best"], simulation.metrics()["best"][0]
-    marks = SimulationScene(simulation.run(300)).marks()
+    marks = SimulationScene(simulation.run(300)).draw_commands()
     titles = [mark.text for mark in marks if mark.kind == "pane"]
     assert (len(titles), titles[0]) == (4, f"Generation 1: fitness {first:,.0f}")
     (focus,) = (mark.shapes[0] for mark in marks if mark.kind == "focus")

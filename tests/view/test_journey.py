@@ -26,7 +26,7 @@ def of_run(shell):
         "panel": layout.panel.center,
         "scrolled": shell.settings.scroller.offset if row else 0,
         "slider": tuple(row.slider.rect) if in_view else None,
-        "food": next(dial.value for dial in bench.dials() if dial.key == "food.count"),
+        "food": next(dial.value for dial in bench.live_settings() if dial.key == "food.count"),
         "origin": [at + corner for at, corner in zip(picture.camera.origin, layout.field.topleft)],
         "scale": picture.camera.scale,
         "track": tuple(shell.timeline.track),
@@ -67,7 +67,7 @@ class Teacher(Hand):
 def walls_of(replay, tick):
     """The x of each wall's start."""
     replay.seek(tick)
-    looks = [look for look in replay.stage.looks if look.shape == "obstacle"]
+    looks = [look for look in replay.scene_info.looks if look.shape == "obstacle"]
     return sorted(round(x) for look in looks for x, _ in replay.frame().entities[look.prefab]["position"])
 
 

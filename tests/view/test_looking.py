@@ -8,8 +8,8 @@ import pytest
 
 import ecosim
 from ecosim import Body, Life
-from ecosim.live import steer
-from ecosim.protocols.controls import SetValues
+from ecosim.live import control_run
+from ecosim.protocols.controls import SetValue
 from ecosim.protocols.scene import Chart, DrawCommand, GroupCounts, Look, Series
 from ecosim.run.scene_source import SimulationScene
 from ecosim.view import play, watch
@@ -85,7 +85,7 @@ def test_picking(point, expected):
     arrays = {name: {key: np.array(each) for key, each in columns.items()} for name, columns in entities.items()}
     still, camera = Still([Look("wall", "obstacle", "#777777", 0, False), FOOD, ORGANISM], arrays), Camera((50, 50))
     (x,), (y,) = camera.to_pixels(np.array([point], float))
-    assert pick(crowds_of(still.stage, still.frame()), camera, (x, y), 10) == expected
+    assert pick(crowds_of(still.scene_info, still.frame()), camera, (x, y), 10) == expected
 
 
 def test_click_follow_go_to_a_parent_and_see_it_die_without_changing_the_run(user, words):
@@ -161,8 +161,8 @@ def test_the_past_of_a_live_run_is_told_in_full_and_a_fork_is_charted(user, word
             if "At tick 100" in words:
                 break
         assert {"At tick 100", "Family"} <= words.keys()
-        bench.submit(SetValues("food.count", 5))
-        bench.settle()
+        bench.submit(SetValue("food.count", 5))
+        bench.apply_commands()
         while bench.tick < 400:
             bench.advance(400 - bench.tick, 60)
         yield
@@ -181,7 +181,7 @@ def test_the_past_of_a_live_run_is_told_in_full_and_a_fork_is_charted(user, word
         yield
         assert {"Largest lines, new future", "Largest lines, old future"} <= words.keys()
 
-    with steer(ecosim.load("forage", seed=1)) as bench:
+    with control_run(ecosim.load("forage", seed=1)) as bench:
         run(user, bench, script)
 
 
@@ -196,7 +196,7 @@ def test_a_mods_inspector_that_raises_stops_the_run_and_leaves_the_window_open(u
         assert "'nosy' failed at tick 0, in inspector" in bench.failure
         assert user.shell.gui.modal
 
-    with steer(sim := ecosim.load("forage", seed=1, mods=[nosy])) as bench:
+    with control_run(sim := ecosim.load("forage", seed=1, mods=[nosy])) as bench:
         run(user, bench, script)
 
 
@@ -259,7 +259,7 @@ def test_a_leading_group_keeps_its_colour_when_others_overtake_it():
 def test_species_are_shown_by_kind_and_charted_in_their_own_colours(user):
     live = SimulationScene(ecosim.load("predators", seed=1).run(60))
     chosen = SimulationScene(ecosim.load("predators", overrides={"prefabs.prey.look.colour_by": "speed"}))
-    assert [schemes_of(each.stage)[0].colouring.name for each in (live, chosen)] == ["kind", "speed"]
+    assert [schemes_of(each.scene_info)[0].colouring.name for each in (live, chosen)] == ["kind", "speed"]
 
     def script():
         yield
@@ -284,7 +284,7 @@ def test_a_world_of_generations_charts_its_fitness_also_in_a_replay(user, words,
 
     with ecosim.open_replay(path) as replay:
         replay.seek(sim.tick)
-        (scores,) = (mark.shapes for mark in replay.frame().marks if mark.kind == "histogram")
+        (scores,) = (mark.shapes for mark in replay.frame().draw_commands if mark.kind == "histogram")
         assert (len(scores), scores.max()) == (20, np.float32(sim.metrics()["best"][-1]))
         run(user, replay, script, play)
 
@@ -306,7 +306,7 @@ def test_every_tab_copes_with_wild_values(user, words, wild):
     charts = [Chart("c", (Series("s", "count"),))]
     still = Still([look], {"organism": columns}, marks, charts=charts, metrics=metrics)
     census = GroupCounts("organism", "line", "", "count", (("id", "share"), ("lost", "too")))
-    still.stage = replace(still.stage, censuses=(census,))
+    still.scene_info = replace(still.scene_info, censuses=(census,))
     still.inspect, still.highlight = lambda entity: None, lambda entity: ()
 
     def script():

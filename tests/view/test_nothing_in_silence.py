@@ -4,7 +4,7 @@ import pygame
 import pytest
 
 import ecosim
-from ecosim.live import steer
+from ecosim.live import control_run
 from ecosim.view import watch
 
 
@@ -16,7 +16,7 @@ def play(user):
             yield
             yield from script()
 
-        with steer(ecosim.load(world, seed=1)) as bench:
+        with control_run(ecosim.load(world, seed=1)) as bench:
             user.drive(watch, bench, paused)
         assert user.finished_script
 

@@ -10,7 +10,7 @@ import pygame
 import pytest
 from PIL import Image
 
-from ecosim.protocols.controls import LiveSetting, SetValues
+from ecosim.protocols.controls import LiveSetting, SetValue
 from ecosim.protocols.scene import DrawCommand
 from ecosim.view import watch
 from ecosim.view.desktop import busy_indicator
@@ -85,14 +85,14 @@ def test_sliders_switches_and_choices_set_and_go_back(user, pond, play):
         yield
         assert "start" not in rows["food.energy"].buttons
         assert commands(pond) == [
-            SetValues("food.count", 200),
-            SetValues("food.rots", True),
-            SetValues("mating.way", "unlike"),
+            SetValue("food.count", 200),
+            SetValue("food.rots", True),
+            SetValue("mating.way", "unlike"),
         ]
         assert rows["mating.way"].buttons["=unlike"].is_selected
         user.click(rows["food.count"].buttons["start"])
         yield
-        assert commands(pond)[3:] == [SetValues("food.count", 40)]
+        assert commands(pond)[3:] == [SetValue("food.count", 40)]
 
     play(script)
 
@@ -102,7 +102,7 @@ def test_a_slider_that_is_held_still_is_applied_once(user, pond, play, monkeypat
         rows = yield from open_settings(user)
         user.hold(rows["food.energy"].slider.rect.center)
         yield from range(3)
-        assert commands(pond) == [SetValues("food.energy", 5.0)]
+        assert commands(pond) == [SetValue("food.energy", 5.0)]
         user.release()
         yield
         assert len(commands(pond)) == 1
@@ -135,7 +135,7 @@ def test_a_typed_number_is_checked_and_a_refusal_is_shown(user, pond, play):
         user.click(rows["food.count"].buttons["value"])
         user.type(" 777 ")
         yield
-        assert commands(pond) == [SetValues("food.count", 777)]
+        assert commands(pond) == [SetValue("food.count", 777)]
 
     play(script)
 
@@ -147,7 +147,7 @@ def test_the_wheel_reaches_the_last_of_many_settings(user, pond, play):
         yield
         user.click(rows["many.59"].buttons["value"])
         yield
-        assert commands(pond) == [SetValues("many.59", True)]
+        assert commands(pond) == [SetValue("many.59", True)]
 
     pond.settings |= {f"many.{n}": LiveSetting(f"many.{n}", "One of many", False) for n in range(60)}
     play(script)
@@ -200,7 +200,7 @@ def test_rewinding_pauses_and_warns_and_a_change_there_shows_two_futures(user, p
         user.press(pygame.K_SPACE)
         user.drag(track.midright, track.center)
         yield from range(3)
-        assert (pond.tick, pond.other) == (500, None)
+        assert (pond.tick, pond.other_branch) == (500, None)
         assert "forks" in user.shell.playback.notice
         choose(user, "click")
         user.click(user.pixel_of((9, 9)))
@@ -338,7 +338,7 @@ def test_screenshots_and_a_gif_get_fresh_names_and_the_window_goes_on_meanwhile(
         assert pond.tick == 5
         go_on.set()
 
-    go_on, pond.tick, pond.stage = threading.Event(), 4, replace(pond.stage, world="../a pond")
+    go_on, pond.tick, pond.scene_info = threading.Event(), 4, replace(pond.scene_info, world="../a pond")
     monkeypatch.setattr(captures, "export", held_up)
     play(script)
     assert sorted(file.name for file in tmp_path.iterdir()) == ["a_pond-4-2.png", "a_pond-4.gif", "a_pond-4.png"]
@@ -458,7 +458,7 @@ def test_the_setting_under_the_pointer_stays_there_when_a_change_forks_the_run(u
         user.click(settings.rows["food.item8"].slider)
         yield
         yield
-        assert pond.other and user.picture.layout.panel.width < width
+        assert pond.other_branch and user.picture.layout.panel.width < width
         assert top_of_row() == before
 
     play(script)
@@ -475,13 +475,13 @@ def test_a_second_fork_asks_before_it_drops_changes_that_are_nowhere_else(user, 
         assert not user.shell.gui.modal  # the new future has that change too
         user.press(pygame.K_b)
         yield
-        old, pond.made = pond.other, []  # this fork began before the change
+        old, pond.made = pond.other_branch, []  # this fork began before the change
         user.press(pygame.K_b)
         yield
-        assert pond.other is old
+        assert pond.other_branch is old
         user.click(user.shell.gui.modal.buttons["Drop it and fork"])
         yield
         yield
-        assert pond.other is not old
+        assert pond.other_branch is not old
 
     play(script)

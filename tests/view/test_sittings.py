@@ -115,10 +115,10 @@ def test_what_is_held_in_the_past_forks_the_run_only_when_it_is_let_go(user, sit
         yield from range(2)
         user.move(end)
         yield from range(2)
-        assert (bench.other, bench.interventions()) == (None, [])
+        assert (bench.other_branch, bench.interventions()) == (None, [])
         user.release()
         yield
-        assert bench.other is not None
+        assert bench.other_branch is not None
         assert (
             len(bench.interventions()) > 20 if held == "brush" else bench.interventions() == [(0, "food.count = 200")]
         )

@@ -13,7 +13,7 @@ from ecosim.view.playback.playback import Playback
 
 
 def charted(simulation):
-    return {series.metric for chart in SimulationScene(simulation).stage.charts for series in chart.series}
+    return {series.metric for chart in SimulationScene(simulation).scene_info.charts for series in chart.series}
 
 
 @pytest.mark.parametrize("world", ["dots", "maze"])
@@ -33,7 +33,9 @@ def test_the_classic_algorithm_charts_its_arrivals():
 
 def test_drift_charts_fitness_only_once_the_alleles_differ_in_it():
     def shown():
-        return charted(simulation), any(mark.kind == "histogram" for mark in SimulationScene(simulation).marks())
+        return charted(simulation), any(
+            mark.kind == "histogram" for mark in SimulationScene(simulation).draw_commands()
+        )
 
     simulation = ecosim.load("drift", seed=1).run(3)
     assert shown() == ({"frequency", "heterozygosity"}, False)

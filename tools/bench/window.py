@@ -23,7 +23,7 @@ from timing import Figure, Result, print_head, print_row
 import ecosim
 from ecosim.compiler.kernel import compilation
 from ecosim.files import shipped
-from ecosim.live import LiveController, steer
+from ecosim.live import LiveController, control_run
 from ecosim.view.desktop.display import open_window
 from ecosim.view.desktop.frame_timer import FrameTimer
 from ecosim.view.desktop.main_loop import show
@@ -47,7 +47,7 @@ class Sitting:
     """
 
     def __init__(self, bench: LiveController, cpu: bool) -> None:
-        self.playback, self._simulation = LivePlayback(bench, patience=PATIENCE), bench.kept.simulation
+        self.playback, self._simulation = LivePlayback(bench, patience=PATIENCE), bench.branch.simulation
         self.shell, self._cpu = RunScreen(self.playback), cpu
         self.rates: dict[str, float] = {}
         # By what the window was doing, in seconds: until an input was answered, and until the work was done.
@@ -69,7 +69,7 @@ class Sitting:
 
     def _select_an_organism(self) -> None:
         sight = self.shell.picture.sight()
-        for look in sight.source.stage.looks:
+        for look in sight.source.scene_info.looks:
             if look.organism and len(ids := sight.frame.entities[look.prefab]["ids"]):
                 sight.selection.entity = int(ids.max())
 
@@ -136,7 +136,7 @@ class Sitting:
         desk, playback = self.shell.desk, self.playback
         assert desk
         playback.paused = True
-        dial = next(dial for dial in desk.dials() if isinstance(dial.value, float) and dial.value)
+        dial = next(dial for dial in desk.live_settings() if isinstance(dial.value, float) and dial.value)
         for _ in range(REPEATS):
             yield from self._through("slider", lambda: desk.set(dial.key, dial.value * self._chance.uniform(0.9, 1)))
             playback.step()
@@ -152,7 +152,7 @@ class Sitting:
 
 
 def _sit(world: str, script_of: Callable[[Sitting], Script], cpu: bool = False) -> Sitting:
-    with steer(ecosim.load(world, seed=1, threads=1 if cpu else None)) as bench:
+    with control_run(ecosim.load(world, seed=1, threads=1 if cpu else None)) as bench:
         sitting, wait = Sitting(bench, cpu), FrameTimer.wait
         script = itertools.chain(itertools.repeat(None, WARM_UP_FRAMES), script_of(sitting))
         try:

@@ -52,25 +52,25 @@ def picture_of(simulation: ecosim.Simulation, name: str) -> Image.Image:
     if generations:
         simulation.run(generations=generations)
     source = SimulationScene(simulation.run(ticks))
-    stage, frame = source.stage, source.frame()
+    scene_info, frame = source.scene_info, source.frame()
     layout = Layout(USUAL, 2, 1, Parts())
     with np.errstate(all="ignore"):
-        if stage.looks and name not in CHARTED:
-            camera = Camera(stage.size)
+        if scene_info.looks and name not in CHARTED:
+            camera = Camera(scene_info.size)
             camera.view = SIZE
-            inset = [index for index, mark in enumerate(frame.marks) if mark.kind in ("pane", "plot")]
-            marks = [mark for mark in frame.marks[: min(inset, default=None)] if mark.kind != "ruler"]
+            inset = [index for index, mark in enumerate(frame.draw_commands) if mark.kind in ("pane", "plot")]
+            marks = [mark for mark in frame.draw_commands[: min(inset, default=None)] if mark.kind != "ruler"]
             if any(mark.kind == "focus" for mark in marks):
                 camera.zoom = closeness
             elif closeness:
-                camera.zoom = closeness * max(np.divide(SIZE, stage.size)) / camera.scale
+                camera.zoom = closeness * max(np.divide(SIZE, scene_info.size)) / camera.scale
             surface = ArenaView(camera, layout, textured=True).draw(
-                crowds_of(stage, frame), marks, schemes_of(stage)[0]
+                crowds_of(scene_info, frame), marks, schemes_of(scene_info)[0]
             )
         else:
             paper = ChartSurface(SIZE, layout.px)
             draw_series(
-                paper, paper.surface.get_rect(), stage.charts[CHARTED.get(name, 0)], ChartHistory.of(source, None)
+                paper, paper.surface.get_rect(), scene_info.charts[CHARTED.get(name, 0)], ChartHistory.of(source, None)
             )
             surface = paper.surface
     return image_of(surface)

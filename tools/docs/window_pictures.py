@@ -14,7 +14,7 @@ import ecosim
 from ecosim.editing.edited_world import EditedWorld
 from ecosim.editing.gallery_items import shipped_exhibits, shipped_mods
 from ecosim.files import shipped
-from ecosim.live import steer
+from ecosim.live import control_run
 from ecosim.run.limits import Limit
 from ecosim.view.desktop.display import offscreen
 from ecosim.view.desktop.main_loop import Screen
@@ -54,7 +54,9 @@ def photograph(screen: Screen, size: tuple[int, int], *, with_rate: bool = False
 
 def run_on(shell: RunScreen, ticks: int, generations: int = 0) -> None:
     bench = shell.playback.source
-    while generations and not (Limit(generations=generations).is_reached(bench.kept.simulation.world) or bench.ending):
+    while generations and not (
+        Limit(generations=generations).is_reached(bench.branch.simulation.world) or bench.ending
+    ):
         bench.advance(64, 1)
     last = bench.tick + ticks
     while bench.tick < last and not (bench.ending or bench.failure):
@@ -65,12 +67,12 @@ def run_on(shell: RunScreen, ticks: int, generations: int = 0) -> None:
 def workbench(world: str, ticks: int | None = None, **loading: object) -> Iterator[RunScreen]:
     """As it opens from the gallery, with the organism in the middle of the field selected."""
     generations, usual, _ = SHOTS.get(world, USUAL_SHOT)
-    with steer(ecosim.load(world, seed=1, **loading)) as bench:
+    with control_run(ecosim.load(world, seed=1, **loading)) as bench:
         shell = RunScreen(LivePlayback(bench), reopen=bench.recording, export=bench.export, back="gallery", again=True)
         shell.resize(USUAL)
         run_on(shell, *((usual, generations) if ticks is None else (ticks,)))
         for crowd in [each for each in shell.picture.sight().crowds if each.look.organism and len(each)][-1:]:
-            away = np.hypot(*(crowd.position - np.divide(bench.stage.size, 2)).T)
+            away = np.hypot(*(crowd.position - np.divide(bench.scene_info.size, 2)).T)
             shell.picture.selection.entity = int(crowd.ids[np.argmin(away)])
         yield shell
 
@@ -96,7 +98,7 @@ def editor(world: str, *strokes: tuple[str, tuple[int, int], tuple[int, int]]) -
     editing = EditedWorld(shipped.worlds()[world], seed=1)
     for tool, start, end in strokes:
         editing.use(tool, ecosim.Stroke(start, end, 10))
-    editing.lift()
+    editing.end_gesture()
     editing.discard()
     screen = EditorScreen(editing)
     screen.gestures.tool = editing.tools()[1]

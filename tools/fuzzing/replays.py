@@ -57,7 +57,7 @@ def shown(replay: Replay) -> Iterator[tuple[int, Any]]:
         columns = [
             (prefab, name, cells.tobytes()) for prefab, own in frame.entities.items() for name, cells in own.items()
         ]
-        marks = [(mark.kind, mark.colour, mark.text, mark.shapes.tobytes()) for mark in frame.marks]
+        marks = [(mark.kind, mark.colour, mark.text, mark.shapes.tobytes()) for mark in frame.draw_commands]
         yield frame.tick, (replay.state_hash(), columns, marks)
 
 

@@ -12,7 +12,7 @@ from ecosim.common.colours import COLOUR, packed_colour
 from ecosim.common.errors import InputError
 from ecosim.common.wording import counted, shortened
 from ecosim.kernels import Array
-from ecosim.protocols.scene import DrawCommand, MarkKind
+from ecosim.protocols.scene import DrawCommand, DrawKind
 
 # One colour for all the shapes, or one for each.
 Colours = str | Sequence[str] | Array
@@ -101,7 +101,7 @@ class Canvas:
         """Add all that is on another canvas. A painter can keep one for what seldom changes."""
         self.marks += drawn.marks
 
-    def _add(self, kind: MarkKind, colour: Colours, *parts: Array) -> None:
+    def _add(self, kind: DrawKind, colour: Colours, *parts: Array) -> None:
         colours = _each_packed(colour) if isinstance(colour, list | tuple | np.ndarray) else None
         lengths = [len(part) for part in (*parts, colours) if part is not None]
         count = next((length for length in lengths if length != 1), 1)
@@ -118,7 +118,7 @@ class Canvas:
             self.marks.append(DrawCommand(kind, "#ffffff", shapes, colours=np.full(count, colours)))
 
 
-def _region(kind: MarkKind, title: str, corner: ArrayLike, size: ArrayLike) -> DrawCommand:
+def _region(kind: DrawKind, title: str, corner: ArrayLike, size: ArrayLike) -> DrawCommand:
     shapes = np.empty((1, 4), np.float32)
     shapes[0, :2], shapes[0, 2:] = corner, size
     return DrawCommand(kind, "#ffffff", shapes, str(title))

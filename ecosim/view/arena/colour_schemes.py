@@ -65,20 +65,20 @@ class ColourScheme:
         return np.append(self.palette, theme.UNKNOWN)[self.shades(crowd)]
 
 
-def schemes_of(stage: SceneInfo) -> list[ColourScheme]:
+def schemes_of(scene_info: SceneInfo) -> list[ColourScheme]:
     """Prefabs with a colouring of the same name share a scale wide enough for all. There is at least one.
 
     Several species are shown by kind at first, unless the world has chosen otherwise.
     """
     found: dict[tuple[object, ...], ColourScheme] = {}
-    for look in sorted(stage.looks, key=lambda look: (not look.organism, not look.chosen)):
+    for look in sorted(scene_info.looks, key=lambda look: (not look.organism, not look.chosen)):
         for colouring in look.colourings:
             key = (colouring.name, colouring.labels, colouring.groups)
             known = found.get(key, ColourScheme(colouring))
             low, high = min(colouring.low, known.colouring.low), max(colouring.high, known.colouring.high)
             found[key] = ColourScheme(replace(colouring, low=low, high=high), (*known.prefabs, look.prefab))
     schemes = list(found.values())
-    species = [look for look in stage.looks if look.organism]
+    species = [look for look in scene_info.looks if look.organism]
     if len(species) > 1 or all(each.colouring.groups for each in schemes):
         schemes.insert(
             len(schemes) if any(look.chosen for look in species) else 0, ColourScheme(Colouring("kind", 0, 1))

@@ -45,5 +45,5 @@ class PrefabColumns:
         return np.asarray(found, np.float64)
 
 
-def crowds_of(stage: SceneInfo, frame: Frame) -> list[PrefabColumns]:
-    return [PrefabColumns(frame, look) for look in stage.looks]
+def crowds_of(scene_info: SceneInfo, frame: Frame) -> list[PrefabColumns]:
+    return [PrefabColumns(frame, look) for look in scene_info.looks]

@@ -24,15 +24,15 @@ class Viewport:
 
     def read(self) -> None:
         self.frame = self.source.frame()
-        self.crowds = crowds_of(self.source.stage, self.frame)
+        self.crowds = crowds_of(self.source.scene_info, self.frame)
         population = sum(len(crowd) for crowd in self.crowds if crowd.look.organism)
-        counters = [mark.text.rpartition("\t")[::2] for mark in self.frame.marks if mark.kind == "counter"]
+        counters = [mark.text.rpartition("\t")[::2] for mark in self.frame.draw_commands if mark.kind == "counter"]
         self.counters = counters[:_MOST_COUNTERS] or [("population", f"{population:,}")]
 
     @property
     def room(self) -> Room:
         """What a plugin merely sketches, with no entity in it, needs less than a world does."""
-        kinds = {mark.kind for mark in self.frame.marks}
+        kinds = {mark.kind for mark in self.frame.draw_commands}
         if self.crowds or kinds & {"focus", "pane", "plot"}:
             return "full"
         return "small" if kinds & {*UNDER, *OVER, "tint", "caption", "ruler"} else "none"
@@ -43,8 +43,8 @@ class Viewport:
 
     def draw(self, scheme: ColourScheme, spotlight: SelectionHighlight | None) -> pygame.Surface:
         camera, layout = self._camera, self._layout
-        surface = self._field.draw(self.crowds, self.frame.marks, scheme, spotlight)
-        overlays.draw_captions(surface, layout, insets.split(self.frame.marks)[0])
+        surface = self._field.draw(self.crowds, self.frame.draw_commands, scheme, spotlight)
+        overlays.draw_captions(surface, layout, insets.split(self.frame.draw_commands)[0])
         if camera.zoom > 1 and not camera.following:
             overlays.draw_map(surface, layout, camera)
         return surface

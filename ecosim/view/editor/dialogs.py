@@ -35,7 +35,7 @@ def save_as(gui: Gui, editing: EditableWorld, then: Then) -> None:
         then()
 
     title = "Save your own copy as" if editing.shipped else "Save as"
-    ask_file(gui, title, editing.proposal(), write, may_replace=True)
+    ask_file(gui, title, editing.suggested_path(), write, may_replace=True)
 
 
 def before_closing(gui: Gui, editing: EditableWorld, close: Then) -> None:
@@ -53,11 +53,11 @@ def before_closing(gui: Gui, editing: EditableWorld, close: Then) -> None:
 def offer_left_over(gui: Gui, editing: EditableWorld) -> None:
     def take() -> None:
         try:
-            editing.take_left_over()
+            editing.restore_draft()
         except EcosimError as error:
             tell(gui, "The draft does not load, and is kept", error)
 
-    if when := editing.left_over():
+    if when := editing.draft_time():
         words = f"An editor was left with unsaved changes to {editing.path.name}, at {when}."
-        answers: list[Answer] = [("Restore", take), ("Discard", editing.drop_left_over)]
+        answers: list[Answer] = [("Restore", take), ("Discard", editing.discard_draft)]
         gui.open(Dialog("Restore your unsaved work?", words, answers, cancel="Not now"))

@@ -40,7 +40,7 @@ class EditorScreen:
 
     def __init__(self, editing: EditableWorld) -> None:
         self.editing = editing
-        self.camera = Camera(editing.source.stage.size)
+        self.camera = Camera(editing.source.scene_info.size)
         self.gestures = Gestures(self.camera, self._use, on_lift=self._lift)
         self.palette = ToolPalette(self.gestures)
         self._keyboard = Keyboard(self._bindings())
@@ -104,16 +104,16 @@ class EditorScreen:
 
     def _lift(self) -> None:
         gesture, self._gesture = self._gesture, None
-        self.editing.lift()
+        self.editing.end_gesture()
         if gesture and gesture[1] is self.editing.source and not self._refused:
-            self.notice, self._refused = gesture[0].in_vain, True
+            self.notice, self._refused = gesture[0].no_effect_message, True
 
-    def _edit(self, change: Callable[[], None], in_vain: str) -> None:
+    def _edit(self, change: Callable[[], None], no_effect_message: str) -> None:
         """Make a change, or say that there was nothing for it to do."""
         before = self.editing.source
         self._command(change)
         if before is self.editing.source and not self._refused:
-            self.notice, self._refused = in_vain, True
+            self.notice, self._refused = no_effect_message, True
 
     def _set(self, key: str, value: Value) -> None:
         self._command(partial(self.editing.set, key, value))
@@ -150,7 +150,7 @@ class EditorScreen:
         self.gestures.cancel()
         if not self._begun:
             self.gui = Gui(size)
-            self.settings = SettingsPanel(self.gui, self.editing.dials, self._set)
+            self.settings = SettingsPanel(self.gui, self.editing.live_settings, self._set)
             dialogs.offer_left_over(self.gui, self.editing)
         self.gui.resize(size, density)
         if self._problem:
@@ -214,8 +214,8 @@ class EditorScreen:
 
     def _draw_field(self, surface: pygame.Surface) -> None:
         source, camera = self.editing.source, self.camera
-        if camera.field != source.stage.size:
-            camera.field = camera.world = source.stage.size
+        if camera.field != source.scene_info.size:
+            camera.field = camera.world = source.scene_info.size
             camera.fit()
             self._field = ArenaView(camera, self._layout, textured=True)
         if self._field_shows != (source, camera.state):
@@ -226,8 +226,8 @@ class EditorScreen:
                 self._picture = pygame.Surface(self.field.size)
             else:
                 with np.errstate(all="ignore"):
-                    crowds = crowds_of(source.stage, frame)
-                    self._picture = self._field.draw(crowds, frame.marks, schemes_of(source.stage)[0])
+                    crowds = crowds_of(source.scene_info, frame)
+                    self._picture = self._field.draw(crowds, frame.draw_commands, schemes_of(source.scene_info)[0])
             if camera.zoom > 1 and not camera.following:
                 overlays.draw_map(self._picture, self._layout, camera)
             self._field_shows = source, camera.state

@@ -24,7 +24,7 @@ def draw_bar(surface: pygame.Surface, bar: pygame.Rect, px: Callable[[float], in
 
 
 def draw_header(
-    surface: pygame.Surface, layout: Layout, stage: SceneInfo, readouts: Sequence[Readout], indent: int
+    surface: pygame.Surface, layout: Layout, scene_info: SceneInfo, readouts: Sequence[Readout], indent: int
 ) -> None:
     """`indent` leaves room at the left for a button."""
     px, bar = layout.px, layout.header
@@ -36,8 +36,8 @@ def draw_header(
         left -= max(px(_WIDTHS.get(name, 76)), max(figure.width, heading.width) + px(16))
         put(surface, heading, topleft=(left, px(11)))
         put(surface, figure, topleft=(left, px(25)))
-    seed = label(f"seed {stage.seed}", px(13), theme.MUTED, px(190))
+    seed = label(f"seed {scene_info.seed}", px(13), theme.MUTED, px(190))
     room = left - badge.right - seed.width - px(40)
-    size = px(22 if label(stage.world, px(22), theme.INK).width <= room else 16)
-    title = put(surface, label(stage.world, size, theme.INK, room), midleft=(badge.right + px(12), bar.centery))
+    size = px(22 if label(scene_info.world, px(22), theme.INK).width <= room else 16)
+    title = put(surface, label(scene_info.world, size, theme.INK, room), midleft=(badge.right + px(12), bar.centery))
     put(surface, seed, midleft=(title.right + px(12), bar.centery + px(3)))

@@ -34,7 +34,7 @@ class ChartsPanel(ScrollingPanel):
 def draw_charts(paper: ChartSurface, window: pygame.Rect, offset: int, sight: PanelState, least: int) -> int:
     """`least` is how low a card may be."""
     past = ChartHistory.of(sight.source, sight.other)
-    cards: list[Card] = [partial(draw_series, paper, chart=each, past=past) for each in sight.source.stage.charts]
+    cards: list[Card] = [partial(draw_series, paper, chart=each, past=past) for each in sight.source.scene_info.charts]
     futures = [_histograms(frame) for frame in (sight.frame, sight.other_frame) if frame]
     cards[1:1] = [
         partial(_draw_marked, paper, [each[index] for each in futures if index < len(each)])
@@ -46,7 +46,7 @@ def draw_charts(paper: ChartSurface, window: pygame.Rect, offset: int, sight: Pa
 
 
 def _histograms(frame: Frame) -> list[DrawCommand]:
-    return [mark for mark in frame.marks if mark.kind == "histogram"][:_MOST_HISTOGRAMS]
+    return [mark for mark in frame.draw_commands if mark.kind == "histogram"][:_MOST_HISTOGRAMS]
 
 
 def _draw_marked(paper: ChartSurface, marks: Sequence[DrawCommand], place: pygame.Rect) -> None:

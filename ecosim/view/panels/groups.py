@@ -20,8 +20,8 @@ class GroupsPanel(ScrollingPanel):
         self.title = f"{titled(colouring)}s"
 
     def paint(self, sight: PanelState) -> int:
-        paper, px, name, stage = self.paper, self.paper.px, self._colouring, sight.source.stage
-        censuses = [each for each in stage.censuses if each.colouring == name]
+        paper, px, name, scene_info = self.paper, self.paper.px, self._colouring, sight.source.scene_info
+        censuses = [each for each in scene_info.censuses if each.colouring == name]
         past = ChartHistory.of(sight.source, sight.other)
         sight.leaders.update(past.futures)
         cards: list[Card] = []
@@ -31,7 +31,7 @@ class GroupsPanel(ScrollingPanel):
                 title += f", {NAMES[future].lower()}" if sight.other else ""
                 shown = {"census": census, "leading": sight.leaders.of(census), "past": past, "future": future}
                 cards.append(partial(draw_shares, paper, title=title, **shown))  # type: ignore[arg-type]
-        colours = {look.prefab: look.colour for look in stage.looks}
+        colours = {look.prefab: look.colour for look in scene_info.looks}
         counts = tuple(Series(each.prefab, each.count, colour=colours.get(each.prefab)) for each in censuses)
         cards.append(partial(draw_series, paper, chart=Chart(f"{name}s left", counts, 0, unit=f"{name}s"), past=past))
 

@@ -75,7 +75,7 @@ class InspectorPanel(ScrollingPanel):
         if entity is None:
             return False
         whole, found = source.inspect(entity), find(sight.crowds_in(other=selection.in_other), entity)
-        if whole and whole.fate is None:
+        if whole and whole.cause_of_death is None:
             self.shown, self.note = whole, ""
             return True
         if found:
@@ -87,8 +87,8 @@ class InspectorPanel(ScrollingPanel):
             self.note = f"There is no #{entity} at this tick."
         elif source.tick < shown.tick:
             self.note = f"Not here yet. Its values at tick {shown.tick:,}:"
-        elif shown.fate is not None:
-            self.note = f"{titled(shown.fate)} at tick {shown.tick:,}. Its last values:"
+        elif shown.cause_of_death is not None:
+            self.note = f"{titled(shown.cause_of_death)} at tick {shown.tick:,}. Its last values:"
         else:
             self.note = f"Gone. Its values at tick {shown.tick:,}:"
         return False
@@ -101,7 +101,7 @@ class InspectorPanel(ScrollingPanel):
             paper.write("Nothing is selected", 16, theme.MUTED, room.width, midleft=room.midleft)
             return
         left, middle = room.left, room.top + px(8)
-        for look in (look for look in sight.source.stage.looks if look.prefab == shown.prefab):
+        for look in (look for look in sight.source.scene_info.looks if look.prefab == shown.prefab):
             shape = icon(look.shape, px(12), theme.parse(look.colour) | theme.BLACK)
             left = put(paper.surface, shape, midleft=(left, middle)).right + px(8)
         paper.write(f"{titled(shown.prefab)} #{shown.entity}", 16, theme.INK, room.right - left, midleft=(left, middle))

@@ -12,11 +12,13 @@ _MOST_GROUPINGS = 2
 
 def panels_for(source: SceneSource) -> list[Panel]:
     """In their order. The legend stands over the first."""
-    stage = source.stage
+    scene_info = source.scene_info
     panels: list[Panel] = [ChartsPanel()]
-    if traits_of(stage):
+    if traits_of(scene_info):
         panels.append(TraitsPanel())
-    panels += [GroupsPanel(name) for name in dict.fromkeys(each.colouring for each in stage.censuses)][:_MOST_GROUPINGS]
-    if stage.looks:
+    panels += [GroupsPanel(name) for name in dict.fromkeys(each.colouring for each in scene_info.censuses)][
+        :_MOST_GROUPINGS
+    ]
+    if scene_info.looks:
         panels.append(InspectorPanel())
     return panels

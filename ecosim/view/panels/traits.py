@@ -23,9 +23,9 @@ from ecosim.view.panels.scrolling import ScrollingPanel
 _SIDES = ("across", "up")
 
 
-def traits_of(stage: SceneInfo) -> list[ColourScheme]:
+def traits_of(scene_info: SceneInfo) -> list[ColourScheme]:
     """The genes, and any other numbers that entities can be coloured by."""
-    return [each for each in schemes_of(stage) if each.is_scale]
+    return [each for each in schemes_of(scene_info) if each.is_scale]
 
 
 class TraitsPanel(ScrollingPanel):
@@ -36,7 +36,7 @@ class TraitsPanel(ScrollingPanel):
         self.chosen = [0, 1]
 
     def paint(self, sight: PanelState) -> int:
-        traits, window, px = traits_of(sight.source.stage), self.window, self.paper.px
+        traits, window, px = traits_of(sight.source.scene_info), self.window, self.paper.px
         above = 0
         if len(traits) > 1:
             above = max(min(window.height - px(132 if len(traits) < 3 else 264), window.width), px(270))

@@ -149,8 +149,8 @@ class BackgroundJobs:
         with watchdog.checking(self._check):
             result, bench = errand.work(self._bench), self._bench
         # The first look reads the replay, fills painters' caches, and may load a world for its dials.
-        if errand.words or bench.tick < bench.span[1] or bench.other:
-            for source in filter(None, (bench, bench.other)):
+        if errand.words or bench.tick < bench.span[1] or bench.other_branch:
+            for source in filter(None, (bench, bench.other_branch)):
                 source.frame()
-        bench.dials()
+        bench.live_settings()
         return result

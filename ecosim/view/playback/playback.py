@@ -5,7 +5,7 @@ import time
 from functools import partial
 from typing import cast
 
-from ecosim.protocols.controls import HURRIED_TICKS, ControllableRun
+from ecosim.protocols.controls import TIME_LAPSE_TICKS, ControllableRun
 from ecosim.protocols.scene import Recording, SceneSource
 from ecosim.view.desktop.frame_timer import FRAMES_A_SECOND
 from ecosim.view.playback.background_jobs import BackgroundJobs
@@ -26,7 +26,7 @@ class Playback:
 
     def __init__(self, source: SceneSource, close_at_limit: bool = False) -> None:
         self._source = source
-        self.speed = min(SPEEDS, key=lambda speed: abs(speed - source.stage.speed))
+        self.speed = min(SPEEDS, key=lambda speed: abs(speed - source.scene_info.speed))
         self.paused = source.at_limit is not None
         self._close_at_limit = close_at_limit
         self._skip_frames = 0
@@ -205,7 +205,7 @@ class LivePlayback(RewindablePlayback):
     def __init__(self, bench: ControllableRun, close_at_limit: bool = False, patience: float | None = None) -> None:
         super().__init__(bench, close_at_limit)
         self.errands = BackgroundJobs(bench, patience)
-        self._flat_out = HURRIED_TICKS
+        self._flat_out = TIME_LAPSE_TICKS
         self._step_owed = False
         # Where the seeks that are under way lead.
         self._aims: list[int] = []
@@ -221,7 +221,7 @@ class LivePlayback(RewindablePlayback):
 
     @property
     def other(self) -> SceneSource | None:
-        return self.bench.other
+        return self.bench.other_branch
 
     @property
     def in_past(self) -> bool:
@@ -267,8 +267,11 @@ class LivePlayback(RewindablePlayback):
             return
         if self._step_owed:
             self.step()
-        elif not (self.seeking or self.held or (self.running and self.speed > _MOST_PLAYED)) and self.bench.is_behind:
-            self.errands.send("Working out this tick", lambda bench: bench.work_out())
+        elif (
+            not (self.seeking or self.held or (self.running and self.speed > _MOST_PLAYED))
+            and self.bench.needs_resimulation
+        ):
+            self.errands.send("Working out this tick", lambda bench: bench.resimulate())
         else:
             super().run_frame(answering=answering)
 
@@ -283,5 +286,5 @@ class LivePlayback(RewindablePlayback):
         super()._after(ticks, seconds_a_tick)
         fitting = _SECONDS_A_FRAME / max(seconds_a_tick, 1e-7)
         # Asked for fewer, a generational world keeps every frame, and would never again be quick enough for more.
-        least = 1 if self._is_slow else HURRIED_TICKS
+        least = 1 if self._is_slow else TIME_LAPSE_TICKS
         self._flat_out = max(int(min(fitting, max(2 * ticks, self._flat_out))), least)

@@ -31,7 +31,12 @@ class FrameSnapshot:
 
     def __init__(self, source: SceneSource, entity: int | None, shelf: SnapshotMemory) -> None:
         frame = source.frame()
-        self.stage, self.tick, self.ending, self.at_limit = source.stage, source.tick, source.ending, source.at_limit
+        self.scene_info, self.tick, self.ending, self.at_limit = (
+            source.scene_info,
+            source.tick,
+            source.ending,
+            source.at_limit,
+        )
         entities = {
             prefab: {name: shelf.copy(prefab, name, column) for name, column in columns.items()}
             for prefab, columns in frame.entities.items()
@@ -61,14 +66,16 @@ class ControlsSnapshot(FrameSnapshot):
         self, bench: ControllableRun, entity: int | None, in_other: bool, shelves: tuple[SnapshotMemory, SnapshotMemory]
     ) -> None:
         super().__init__(bench, None if in_other else entity, shelves[0])
-        self.other = FrameSnapshot(bench.other, entity if in_other else None, shelves[1]) if bench.other else None
+        self.other_branch = (
+            FrameSnapshot(bench.other_branch, entity if in_other else None, shelves[1]) if bench.other_branch else None
+        )
         self.span, self.failure, self.forked_at = bench.span, bench.failure, bench.forked_at
-        self._dials, self._tools, self._interventions = bench.dials(), bench.tools(), [*bench.interventions()]
+        self._dials, self._tools, self._interventions = bench.live_settings(), bench.tools(), [*bench.interventions()]
 
     def seek(self, tick: int) -> None:
         raise AssertionError
 
-    def dials(self) -> Sequence[LiveSetting]:
+    def live_settings(self) -> Sequence[LiveSetting]:
         return self._dials
 
     def tools(self) -> Sequence[Tool]:

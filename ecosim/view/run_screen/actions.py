@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ecosim.common.errors import EcosimError
-from ecosim.protocols.controls import Command, ControllableRun, LiveSetting, SetValues, Stroke, Tool, UseTool, Value
+from ecosim.protocols.controls import Command, ControllableRun, LiveSetting, SetValue, Stroke, Tool, UseTool, Value
 from ecosim.view.playback.playback import LivePlayback
 from ecosim.view.renderer import SceneRenderer
 from ecosim.view.run_screen.captures import fresh_name
@@ -43,7 +43,7 @@ class RunActions:
     def unsaved(self) -> bool:
         bench = self._playback.bench
         changed = self._is_unsaved(bench.interventions()) or (
-            bench.other is not None and self._is_unsaved(self._other_made)
+            bench.other_branch is not None and self._is_unsaved(self._other_made)
         )
         return changed or bool(self._commands or self._sent)
 
@@ -54,15 +54,15 @@ class RunActions:
     def _is_unsaved(self, made: Sequence[tuple[int, str]]) -> bool:
         return not any([*made] == saved[: len(made)] for saved in self._saved)
 
-    def dials(self) -> list[LiveSetting]:
+    def live_settings(self) -> list[LiveSetting]:
         """With the values that are on their way, so that a slider does not jump back meanwhile."""
-        coming = {each.key: each.value for each in (*self._sent, *self._commands) if isinstance(each, SetValues)}
-        return [replace(dial, value=coming.get(dial.key, dial.value)) for dial in self._playback.bench.dials()]
+        coming = {each.key: each.value for each in (*self._sent, *self._commands) if isinstance(each, SetValue)}
+        return [replace(dial, value=coming.get(dial.key, dial.value)) for dial in self._playback.bench.live_settings()]
 
     def set(self, key: str, value: Value) -> None:
         self.settle()
-        if any(dial.key == key and dial.value != value for dial in self.dials()):
-            self._submit(SetValues(key, value))
+        if any(dial.key == key and dial.value != value for dial in self.live_settings()):
+            self._submit(SetValue(key, value))
 
     def use(self, tool: Tool, stroke: Stroke) -> None:
         self._tool = tool
@@ -73,7 +73,7 @@ class RunActions:
 
         def report(_: None) -> None:
             if tool and not self._stroke_answered:
-                self._messages.warn(tool.in_vain)
+                self._messages.warn(tool.no_effect_message)
             self._stroke_answered = False
 
         tool, self._tool = self._tool, None
@@ -117,7 +117,7 @@ class RunActions:
             self._attempt("Forking", lambda bench: bench.fork(), announce)
 
         bench, old = self._playback.bench, self._other_made
-        if bench.other is not None and self._is_unsaved(old) and old != [*bench.interventions()][: len(old)]:
+        if bench.other_branch is not None and self._is_unsaved(old) and old != [*bench.interventions()][: len(old)]:
             words = "There is room for two futures, and the old one has changes that are not saved."
             self._gui.open(Dialog("Drop the old future?", words, [("Drop it and fork", go)]))
         else:
@@ -125,8 +125,8 @@ class RunActions:
 
     def keep(self, other: bool) -> None:
         def choose(bench: ControllableRun) -> None:
-            if bench.other is not None:
-                bench.choose(other=other)
+            if bench.other_branch is not None:
+                bench.keep_branch(other=other)
 
         self.settle()
         if self._playback.other is not None:
@@ -139,13 +139,13 @@ class RunActions:
         self, words: str, act: Callable[[ControllableRun], object], then: Callable[[_Outcome], object]
     ) -> None:
         def work(bench: ControllableRun) -> _Outcome:
-            other, made = bench.other, [*bench.interventions()]
+            other, made = bench.other_branch, [*bench.interventions()]
             try:
                 act(bench)
-                refusals = bench.settle()
+                refusals = bench.apply_commands()
             except EcosimError as error:
                 refusals = [str(error)]
-            forked = bench.other is not None and bench.other is not other
+            forked = bench.other_branch is not None and bench.other_branch is not other
             return _Outcome(refusals, forked or made != [*bench.interventions()], made if forked else None)
 
         def finish(outcome: _Outcome) -> None:

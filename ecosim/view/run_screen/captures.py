@@ -25,7 +25,7 @@ _TICKS_IN_A_GIF = 595  # every fifth fills its 120 frames
 
 def fresh_name(source: SceneSource, suffix: str) -> Path:
     """A file in the current folder that does not exist, named after the world and the tick."""
-    world = re.sub(r"[^\w-]+", "_", source.stage.world)[:40].strip("_-") or "world"
+    world = re.sub(r"[^\w-]+", "_", source.scene_info.world)[:40].strip("_-") or "world"
     return free_name(Path(f"{world}-{source.tick}{suffix}").absolute())
 
 

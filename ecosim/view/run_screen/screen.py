@@ -54,7 +54,7 @@ class RunScreen:
         self.playback, self.back, self._guarded = playback, back, guarded
         self.can_start_again, self.can_film = again, reopen is not None
         self.export, self._warnings = export, warnings
-        self.title = f"{playback.source.stage.world} - ecosim"
+        self.title = f"{playback.source.scene_info.world} - ecosim"
         self.outcome: Outcome | None = None
         self.gui, self.messages, self._rate = Gui(USUAL), Messages(), RateMeter()
         self.picture = SceneRenderer(playback, USUAL)
@@ -66,7 +66,7 @@ class RunScreen:
         panels = panels_for(playback.source)
         if isinstance(playback, LivePlayback):
             self.desk = RunActions(playback, self.picture, self.gui, self.messages)
-            self.settings = SettingsPanel(self.gui, self.desk.dials, self.desk.set)
+            self.settings = SettingsPanel(self.gui, self.desk.live_settings, self.desk.set)
             self.errands = playback.errands
             self.errands.selection = self.picture.selection
             panels.append(self.settings)
@@ -178,7 +178,7 @@ class RunScreen:
 
     def _place_widgets(self, tools: list[Tool]) -> None:
         picture, renewed = self.picture, self.gui.kit.renewed
-        layout, px, coloured = picture.layout, self.gui.kit.px, bool(picture.stage.looks)
+        layout, px, coloured = picture.layout, self.gui.kit.px, bool(picture.scene_info.looks)
         if kit := renewed("controls", layout.controls, bool(layout.fields), coloured):
             self.controls = Controls(kit, layout, self.keyboard, coloured=coloured)
         if kit := renewed("fields", layout.fields, layout.names):

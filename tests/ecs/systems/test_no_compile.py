@@ -6,8 +6,8 @@ import sys
 import pytest
 
 import ecosim
-from ecosim.live import steer
-from ecosim.replay.state_transfer import forked
+from ecosim.live import control_run
+from ecosim.replay.state_transfer import fork_simulation
 
 MOD = """
 import sys
@@ -73,12 +73,12 @@ def test_it_lasts_through_changes_forks_and_rewinding(mod):
     with ecosim.record(simulation, "run.ecosim"):
         ecosim.change(simulation.run(5), {"speaker.word": 2, "size": [60, 60]})
     assert not simulation.world.compiles
-    assert not forked(simulation, {}).world.compiles
+    assert not fork_simulation(simulation, {}).world.compiles
     for changes in ({}, {"food.count": 9}):
         assert not ecosim.resume("run.ecosim", 2, mods=[mod], overrides=changes, compile=False, warn=len).world.compiles
-    with steer(simulation) as bench:
+    with control_run(simulation) as bench:
         bench.advance(5, 60)
         bench.seek(7)
         bench.fork()
-        assert bench.kept.simulation is not simulation
-        assert not bench.kept.simulation.world.compiles
+        assert bench.branch.simulation is not simulation
+        assert not bench.branch.simulation.world.compiles

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import ecosim
-from ecosim.live import steer
-from ecosim.protocols.controls import SetValues
+from ecosim.live import control_run
+from ecosim.protocols.controls import SetValue
 from ecosim.run.scene_source import SimulationScene, follow_lines
 
 
@@ -54,7 +54,7 @@ def test_following_lines_changes_no_hash_and_a_plain_run_does_not_follow_them(wo
 
 
 def test_lines_survive_a_change_a_rewind_a_fork_a_save_and_a_resume(tmp_path):
-    with steer(ecosim.load("forage", seed=3)) as bench:
+    with control_run(ecosim.load("forage", seed=3)) as bench:
         while bench.tick < 600:
             bench.advance(600 - bench.tick, 10)
         bench.seek(400)
@@ -62,19 +62,19 @@ def test_lines_survive_a_change_a_rewind_a_fork_a_save_and_a_resume(tmp_path):
         bench.fork()
         assert bench.forked_at == 400
         # Without food for it to act on, this rebuilds the simulation and changes nothing.
-        bench.submit(SetValues("behaviour.detour", 3.0))
-        assert bench.settle() == []
+        bench.submit(SetValue("behaviour.detour", 3.0))
+        assert bench.apply_commands() == []
         while bench.tick < 700:
             bench.advance(700 - bench.tick, 10)
         straight = followed(700)
         assert len(set(lines_in(straight).values())) < len(lines_in(straight))
-        for future in (bench, bench.other):
+        for future in (bench, bench.other_branch):
             assert (lines_in(future), census_in(future)) == (lines_in(straight), census_in(straight))
         bench.save(path := tmp_path / "run.ecosim")
     with ecosim.open_replay(path) as replay:
         replay.seek(700)
         assert (lines_in(replay), census_in(replay)) == (lines_in(straight), census_in(straight))
-        assert replay.stage.censuses == straight.stage.censuses
+        assert replay.scene_info.censuses == straight.scene_info.censuses
     assert lines_in(SimulationScene(ecosim.resume(path, 500).run(200))) == lines_in(straight)
     assert ecosim.verify(path) is None
 
@@ -82,7 +82,7 @@ def test_lines_survive_a_change_a_rewind_a_fork_a_save_and_a_resume(tmp_path):
 def test_a_world_can_refuse_lines_and_one_without_parents_has_none():
     for sim in (ecosim.load("forage", overrides={"lines": False}), ecosim.load("dots")):
         follow_lines(sim)
-        assert SimulationScene(sim).stage.censuses == ()
+        assert SimulationScene(sim).scene_info.censuses == ()
 
 
 def test_an_extinct_species_has_no_lines():

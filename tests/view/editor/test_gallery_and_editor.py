@@ -236,7 +236,7 @@ def test_the_gallery_adds_a_mod_and_offers_the_draft_of_a_file_that_was_never_sa
         visitor.click(gallery.mod_buttons["seasons"])
         visitor.drag(gallery.place_of(1).center, gallery.place_of(1).center)
         yield from visitor.reach("forage - ecosim")
-        assert "seasons.depth" in [dial.key for dial in visitor.shell.playback.bench.dials()]
+        assert "seasons.depth" in [dial.key for dial in visitor.shell.playback.bench.live_settings()]
         visitor.press(pygame.K_ESCAPE)
         yield from visitor.reach("ecosim")
         visitor.click(gallery.mod_buttons["seasons"])
