@@ -6,12 +6,12 @@ import sys
 
 def main() -> int:
     try:
-        from ecosim.common.console import accept_any_text, exit_at_ctrl_c
+        from ecosim.common.console import exit_at_ctrl_c, use_utf8_streams
 
         exit_at_ctrl_c()
     except KeyboardInterrupt:
         return 130
-    accept_any_text()
+    use_utf8_streams()
     from ecosim.cli import main as run_command
 
     return run_command()

@@ -144,7 +144,7 @@ class App(PluginLoader):
         self.groupings.append(grouping := GroupColumn(name, str(description), having))
         column = grouping.column
         for prefab in having:
-            tables[prefab].add_note(column, inherited)
+            tables[prefab].add_untracked_column(column, inherited)
         return lambda prefab: tables[prefab].columns[column]
 
     def add_tool(
@@ -164,7 +164,7 @@ class App(PluginLoader):
 
     def add_clearing(self, clear: Callable[[], Mapping[str, Any]]) -> None:
         """Let the editor's Clear take away what a tool can draw. `clear()` gives the settings to change."""
-        self._put(self.clearings, clear)
+        self._put(self.clear_actions, clear)
 
     def without_dials(self, *settings: str) -> None:
         """Offer no dial for these settings, which cannot act on a run that has begun.
@@ -172,7 +172,7 @@ class App(PluginLoader):
         A * stands for any text, and "name=choice" leaves out one choice.
         """
         if self._declare("without dials", settings):
-            self.undialled += [f"{self._adder}.{setting}" for setting in settings]
+            self.settings_without_sliders += [f"{self._adder}.{setting}" for setting in settings]
 
     def add_report(self, report: Callable[[World], Mapping[str, Any]]) -> None:
         """Add the fields that `report(world)` gives to the run's summary."""

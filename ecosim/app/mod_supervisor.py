@@ -8,7 +8,7 @@ from typing import Any
 from ecosim.app.plugin import Plugin
 from ecosim.app.unused_parts import refuse_unknown_component, report_unmatched_query
 from ecosim.ecs.column_queries import ColumnQueries
-from ecosim.ecs.random_streams import global_chance_kept
+from ecosim.ecs.random_streams import isolated_global_random
 from ecosim.ecs.validation import Validator
 from ecosim.ecs.world import World
 
@@ -16,9 +16,9 @@ from ecosim.ecs.world import World
 class ModSupervisor:
     """Built-in plugins are tested instead of checked, so a run with no mod pays for none of this."""
 
-    def __init__(self, world: World, mods_may_draw: bool) -> None:
-        """Unless `mods_may_draw` from `random` or `numpy.random`, those are left alone."""
-        self._world, self._mods_may_draw = world, mods_may_draw
+    def __init__(self, world: World, mods_may_use_random: bool) -> None:
+        """Unless `mods_may_use_random` from `random` or `numpy.random`, those are left alone."""
+        self._world, self._mods_may_use_random = world, mods_may_use_random
         self.validator = Validator(world)
         # By plugin, and by whether its code may write.
         self.queries: dict[tuple[str, bool], ColumnQueries] = {}
@@ -33,9 +33,9 @@ class ModSupervisor:
         entities = self._world.entities
         queries, had_globals = entities.queries, self._has_globals
         try:
-            if seeded and self._mods_may_draw and not had_globals:
+            if seeded and self._mods_may_use_random and not had_globals:
                 self._has_globals = True
-                with global_chance_kept():
+                with isolated_global_random():
                     yield
             else:
                 yield
@@ -50,7 +50,7 @@ class ModSupervisor:
         world = self._world
         world.running = name
         world.entities.queries = self.queries_of(plugin, writes)
-        if seeded and self._mods_may_draw:
+        if seeded and self._mods_may_use_random:
             world.streams.seed_globals(name + occasion, world.tick)
 
     def enter_looking(self, plugin: Plugin, role: str) -> None:
@@ -100,7 +100,7 @@ class ModSupervisor:
             world.running, world.entities.queries = running, queries
 
         def tell_mod(prefab: str, rows: Any, *cause: str) -> None:
-            running, first = world.running, world.entities.tables[prefab].whole["ids"][rows[0]]
+            running, first = world.running, world.entities.tables[prefab].full_columns["ids"][rows[0]]
             with self.session(seeded=True), world.read_only():
                 self.enter(plugin, name, seeded=True, writes=False, occasion=f" {first} {len(cause)}")
                 try:

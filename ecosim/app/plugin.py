@@ -13,7 +13,7 @@ import pydantic
 import xxhash
 
 from ecosim.common.errors import SettingError
-from ecosim.common.settings import Document, Settings, check, check_table, check_writable, plain
+from ecosim.common.settings import Document, Settings, check, check_table, check_toml_value, plain
 from ecosim.compiler.dependencies import is_built_in
 
 
@@ -39,7 +39,7 @@ class KeyOrigins(Protocol):
 
     def read_file(self, key: str, path: str) -> str: ...
 
-    def unquoted(self, plugin: str, message: str) -> str:
+    def redacted(self, plugin: str, message: str) -> str:
         """A plugin's message, without the text of any file that was read for it."""
 
 
@@ -59,7 +59,7 @@ class ModSource:
     module: str
     files: dict[str, SourceFile]
     # False if nothing in those files can reach `random` or `numpy.random`.
-    may_draw: bool
+    may_use_random: bool
 
     @property
     def fingerprint(self) -> str:
@@ -92,9 +92,9 @@ class Plugin:
         return is_built_in(self.function)
 
     @property
-    def may_draw(self) -> bool:
+    def may_use_random(self) -> bool:
         """Whether its own code may draw from `random` or `numpy.random`."""
-        return self.source.may_draw if self.source else not self.is_built_in
+        return self.source.may_use_random if self.source else not self.is_built_in
 
     @property
     def fingerprint(self) -> str:
@@ -164,7 +164,7 @@ class Plugin:
             with suppress(ValueError, pydantic.PydanticUserError):
                 value = plain(arguments[name])
                 if arguments[name] is parameter.default:
-                    check_writable(value, name)
+                    check_toml_value(value, name)
                     if check(_annotation(parameter), value, name) != parameter.default:
                         continue
                 table[name] = value

@@ -16,13 +16,13 @@ from ecosim.app.drawing.canvas import Canvas
 from ecosim.app.drawing.painters import Painter
 from ecosim.app.offers import Offers
 from ecosim.app.plugin import KeyOrigins, Plugin
+from ecosim.app.plugin_record import NeedsReloadError, PluginRecord
 from ecosim.app.prefab_builder import PrefabBuilder
 from ecosim.app.read_only_settings import PluginTables, read_only
 from ecosim.app.schedule import Schedule
 from ecosim.app.unused_parts import idle_accounts, idle_genes, idle_plugin, idle_views, systems_left_out
-from ecosim.common.errors import InputError, SettingError, describe
+from ecosim.common.errors import InputError, SettingError, describe_error
 from ecosim.common.settings import Document
-from ecosim.ecs.plugin_record import NeedsReloadError, PluginRecord
 from ecosim.ecs.validation import set_bounds
 from ecosim.ecs.world import World
 from ecosim.protocols.controls import Stroke, Tool
@@ -92,7 +92,7 @@ class PluginLoader:
         known: Iterable[type],
     ) -> None:
         self.world = world
-        self.schedule = Schedule(world, any(plugin.may_draw for plugin in plugins.values()))
+        self.schedule = Schedule(world, any(plugin.may_use_random for plugin in plugins.values()))
         self.plugins = plugins
         self.metrics: dict[str, Metric] = {}
         self.painters: list[Painter] = []
@@ -113,10 +113,10 @@ class PluginLoader:
         self.outputs: list[tuple[str, Callable[[World, Path], AbstractContextManager[object]]]] = []
         self.warnings: list[tuple[str, Callable[[World], Iterable[str]]]] = []
         self._tools: list[tuple[Tool, Edit]] = []
-        self.clearings: list[Callable[[], Mapping[str, Any]]] = []
-        self.undialled: list[str] = []
+        self.clear_actions: list[Callable[[], Mapping[str, Any]]] = []
+        self.settings_without_sliders: list[str] = []
         # Warnings of the genes, components and systems that mods add or define in vain.
-        self.idle_additions: list[str] = []
+        self.unused_additions: list[str] = []
         self.offers = Offers()
         # A digest of each value that a mod held once it had loaded, by the name of its place.
         self.values_at_load: dict[str, str] = {}
@@ -181,7 +181,7 @@ class PluginLoader:
         else:
             self.world.running = f"{plugin}.{role}"
 
-    def idle_parts(self, neutral_genes: Iterable[str]) -> Iterator[str]:
+    def unused_parts(self, neutral_genes: Iterable[str]) -> Iterator[str]:
         """Warnings of the plugins and genes that have done nothing so far."""
         for (name, writes), queries in self.schedule.supervisor.queries.items():
             if writes and self.plugins[name].is_built_in and any(step.plugin == name for step in self.schedule.steps):
@@ -195,7 +195,7 @@ class PluginLoader:
             self.plugins = {**self.plugins, plugin.name: plugin}
             self._load(plugin)
 
-    def hand_to(self, plugin: str, follow: Callable[[Self], None]) -> None:
+    def hand_to_output(self, plugin: str, follow: Callable[[Self], None]) -> None:
         """Give the app to an output that began under other settings. What it adds lasts until the next change."""
         self._loading.append(plugin)
         with self._additions.temporary(plugin):
@@ -227,16 +227,18 @@ class PluginLoader:
                 if not plugin.is_built_in:
                     supervisor.validator.check_layers()
         except SettingError as error:
-            if (problem := self.unquoted(plugin, error.problem)) == error.problem:
+            if (problem := self.redacted(plugin, error.problem)) == error.problem:
                 raise
             raise SettingError(error.key, problem) from None
         except Exception as error:
-            raise InputError(f"{plugin.label}: {self.unquoted(plugin, describe(error, *plugin.files))}") from error
+            raise InputError(
+                f"{plugin.label}: {self.redacted(plugin, describe_error(error, *plugin.files))}"
+            ) from error
         self._loading.pop()
 
-    def unquoted(self, plugin: Plugin, message: str) -> str:
+    def redacted(self, plugin: Plugin, message: str) -> str:
         """A mod's error may quote its `TextFile`, which somebody else's world may have pointed at a private file."""
-        return self._origins.unquoted(plugin.name, message) if plugin.is_mod else message
+        return self._origins.redacted(plugin.name, message) if plugin.is_mod else message
 
     def _load(self, plugin: Plugin) -> None:
         with self._as(plugin):
@@ -255,7 +257,7 @@ class PluginLoader:
         for table in self.world.entities.tables.values():
             set_bounds(table, bool(self.world.generation_size))
         self._prefabs_fixed = True
-        self.idle_additions = list(self._drafts.idle_additions(bool(self.world.generation_size)))
+        self.unused_additions = list(self._drafts.unused_additions(bool(self.world.generation_size)))
         steps, inserted = self.schedule.steps, 0
         for plugin, finish, place in self._finally:
             known = len(steps)
@@ -268,8 +270,8 @@ class PluginLoader:
                 with self._as(step.owner):
                     self.schedule.link(step)
         for plugin in self.plugins.values():
-            self.idle_additions += systems_left_out(plugin, [step.source for step in self.schedule.steps])
-        self.idle_additions += idle_views(self.world, self._needs_of_views())
+            self.unused_additions += systems_left_out(plugin, [step.source for step in self.schedule.steps])
+        self.unused_additions += idle_views(self.world, self._needs_of_views())
         self._check_metric_names()
         self.schedule.supervisor.validator.may_check_late = (
             sum(not each.is_built_in for each in self.plugins.values()) < 2
@@ -281,12 +283,12 @@ class PluginLoader:
             with self._as(plugin, " after loading"):
                 finish()
 
-    def with_readers(self, names: Collection[str]) -> list[str]:
+    def with_dependants(self, names: Collection[str]) -> list[str]:
         """These plugins and those that read their settings, in the order in which they were loaded."""
         wanted = {*names}.union(*(self._readers[name] for name in names))
         return [name for name in self._settings if name in wanted]
 
-    def load_again(self, tables: Mapping[str, Document], origins: KeyOrigins) -> None:
+    def reload_plugins(self, tables: Mapping[str, Document], origins: KeyOrigins) -> None:
         """Call some plugins again, with these settings, and let what they add replace what they added before.
 
         After any exception the app is in no fit state until its `restorer` has been called.
@@ -294,7 +296,7 @@ class PluginLoader:
         arguments = {name: self.plugins[name].arguments(table, origins) for name, table in tables.items()}
         for name, given in arguments.items():
             self._set_table(self.plugins[name], given)
-        self._afterwards, self._finally, self._prefabs_fixed, unit = [], [], False, self.length_unit
+        self._afterwards, self._finally, self._prefabs_fixed, shared_values = [], [], False, self._shared_values
         with self._additions.repeating(tables), self.world.as_when_loading():
             for name, given in arguments.items():
                 with self._as(self.plugins[name]):
@@ -304,18 +306,25 @@ class PluginLoader:
             for plugin, finish, _ in self._finally:
                 with self._as(plugin, " after prefabs"):
                     finish()
-        if self.length_unit != unit:
+        if self._shared_values != shared_values:
             raise NeedsReloadError
         self.schedule.take_systems()
 
+    @property
+    def _shared_values(self) -> tuple[str, int, int]:
+        """What a plugin may assign as it loads, and other plugins may have read since."""
+        return self.length_unit, self.world.max_entities, self.world.generation_size
+
     def restorer(self, names: Collection[str]) -> Callable[[], None]:
-        """A function that takes back whatever `load_again` has done to these plugins since this moment."""
-        restore_slots, tables, unit = self._additions.restorer(names), dict(self._settings), self.length_unit
+        """A function that takes back whatever `reload_plugins` has done to these plugins since this moment."""
+        restore_slots, tables = self._additions.restorer(names), dict(self._settings)
+        shared_values = self._shared_values
 
         def restore() -> None:
             restore_slots()
             dict.update(self._settings, tables)
-            self._loading, self._prefabs_fixed, self.length_unit = [], True, unit
+            self._loading, self._prefabs_fixed = [], True
+            self.length_unit, self.world.max_entities, self.world.generation_size = shared_values
             self.schedule.take_systems()
 
         return restore

@@ -42,7 +42,7 @@ class Namespace:
     has_transient: bool = True
 
 
-def holders(app: App, of: Container[str] | None = None) -> Iterator[Namespace]:
+def namespaces(app: App, of: Container[str] | None = None) -> Iterator[Namespace]:
     """Those of all plugins, or `of` some."""
     for step in app.schedule.steps:
         if of is None or step.plugin in of:
@@ -72,7 +72,7 @@ def _bound_objects(app: App, step: ScheduledSystem) -> Iterator[Namespace]:
         yield Namespace(f"{step.name} bound", step.owner, others, lambda name, value: None, has_transient=False)
 
 
-def lasting_holders(app: App, mod: Plugin) -> Iterator[Namespace]:
+def import_time_namespaces(app: App, mod: Plugin) -> Iterator[Namespace]:
     """Those that a mod has before its `plugin` function is called, and that a second call would not make afresh."""
     yield from _reached(mod, [], [])
     yield _attributes("world", mod, app.world, but=_WORLDS_OWN)

@@ -57,7 +57,7 @@ class PrefabBuilder:
         added = (addition for _, addition, plugin in self._additions if plugin.is_built_in)
         return {gene for addition in added for gene in addition.get("genome", ())}
 
-    def idle_additions(self, in_generations: bool) -> Iterator[str]:
+    def unused_additions(self, in_generations: bool) -> Iterator[str]:
         """A warning for each gene or component that a mod adds to no effect."""
         additions = [each for each in self._additions if not each[2].is_built_in]
         tables = {name: self._completed(name, table) for name, table in self.tables().items()} if additions else {}

@@ -9,6 +9,7 @@ from pathlib import PurePath
 from ecosim.app.function_system import FunctionSystem
 from ecosim.app.mod_supervisor import ModSupervisor
 from ecosim.app.plugin import Plugin
+from ecosim.app.plugin_record import NeedsReloadError
 from ecosim.app.unused_parts import check_process_is_called
 from ecosim.common.errors import InputError, suggest, warn
 from ecosim.common.progress import progress
@@ -17,7 +18,6 @@ from ecosim.compiler import structs
 from ecosim.compiler.error_messages import CannotCompileError
 from ecosim.ecs.clock import Alarm
 from ecosim.ecs.esper_bridge import EsperBridge, Processor
-from ecosim.ecs.plugin_record import NeedsReloadError
 from ecosim.ecs.random_streams import global_random_state
 from ecosim.ecs.systems.driver import SORTED_EVERY_TICKS, SORTED_FROM_ROWS, Driver, DriverEntry
 from ecosim.ecs.systems.linked_system import LinkedSystem
@@ -56,7 +56,7 @@ class ScheduledSystem:
         self.takes_dt = bool(inspect.signature(self.system.process).parameters)
         self.plugin = self.owner.name
         self.linked: LinkedSystem | None = None
-        self.turn = DriverEntry()
+        self.driver_entry = DriverEntry()
         self.take(self.system)
         # The function or class that it was made from.
         self.source = self.function.function if self.function else type(self.system)
@@ -68,7 +68,7 @@ class ScheduledSystem:
         """After a change of settings it is another system of the same function or class."""
         self.system = system
         self.function = system.function if isinstance(system, FunctionSystem) else None
-        self.turn.next_run = system.next_run if isinstance(system, System) else Alarm()
+        self.driver_entry.next_run = system.next_run if isinstance(system, System) else Alarm()
         # A built-in system is supervised only in its first tick, to learn whether it finds what it asks for.
         self.supervised = True
 
@@ -76,10 +76,10 @@ class ScheduledSystem:
 class Schedule(Processor):
     """The one processor that esper runs. Each call covers a stretch of ticks, through the compiled driver."""
 
-    def __init__(self, world: World, mods_may_draw: bool) -> None:
+    def __init__(self, world: World, mods_may_use_random: bool) -> None:
         self.world = world
         self.bridge = EsperBridge(world.entities, world.check_writeable)
-        self.supervisor = ModSupervisor(world, mods_may_draw)
+        self.supervisor = ModSupervisor(world, mods_may_use_random)
         self.steps: list[ScheduledSystem] = []
         # Both in the order in which they were added. The app fills the second, and may exchange its systems.
         self._added: list[ScheduledSystem] = []
@@ -130,7 +130,7 @@ class Schedule(Processor):
     def rebind(self) -> None:
         """Give compiled code the values that its functions are now bound to, and let every system have a turn."""
         for step in self.steps:
-            step.turn.next_run.tick = 0
+            step.driver_entry.next_run.tick = 0
             if step.function and step.linked and not step.linked.rebind(step.function):
                 raise NeedsReloadError
 
@@ -146,7 +146,7 @@ class Schedule(Processor):
         """Find the entities of a system function, once the prefabs are fixed."""
         if step.function:
             step.linked = LinkedSystem(self.world, step.function, step.name, self.supervisor.queries_of(step.owner))
-            step.turn.runner, step.turn.may_move_walls = step.linked.runner, step.linked.may_move_walls
+            step.driver_entry.runner, step.driver_entry.may_move_walls = step.linked.runner, step.linked.may_move_walls
 
     def close(self) -> None:
         """Fix the order: by phase, and within a phase as they were added."""
@@ -177,10 +177,10 @@ class Schedule(Processor):
         ):
             compile_ahead(jobs, self.world.threads)
 
-    def call(self, hook: str, but: Container[str] = (), *arguments: object) -> None:
+    def call_hook(self, hook: str, skip: Container[str] = (), *arguments: object) -> None:
         """Call `build`, `start`, `resumed` or `retuned` on each system."""
         for step in self.steps:
-            if step.name in but:
+            if step.name in skip:
                 continue
             if step.phase == hook == START:
                 self._run_once(step)
@@ -200,7 +200,7 @@ class Schedule(Processor):
         """See `World.run_system`."""
         if (caller := self._in_hook) is None:
             raise InputError("run_system is for a system's build, start or retuned; elsewhere use app.add_system")
-        self.bridge.settle()
+        self.bridge.apply_changes()
         name = f"{caller.name} {function.function.__name__}"
         self.link(step := ScheduledSystem(caller.owner, name, START, FunctionSystem(function), caller.reseed))
         self._run_once(step)
@@ -231,7 +231,7 @@ class Schedule(Processor):
                     f"{step.owner.label}: {step.source.__name__} runs as plain Python, which is slow, because numba "
                     f"cannot compile {where}{statement}: {error}{'.' * (str(error)[-1] != '?')}"
                 )
-        step.turn.is_compiled = linked.is_compiled
+        step.driver_entry.is_compiled = linked.is_compiled
 
     def _run_function(self, step: ScheduledSystem, linked: LinkedSystem) -> None:
         def run() -> None:
@@ -256,7 +256,7 @@ class Schedule(Processor):
             raise InputError("it draws from `random` or `numpy.random`, so it cannot be added with reseed=False")
         world.entities.queries = world.entities.engine_queries
         world.running, self.supervisor.spawner = self.supervisor.spawner or step.name, ""
-        self.bridge.settle()
+        self.bridge.apply_changes()
         if step.runs_users_code:
             self.supervisor.check_written_values()
 
@@ -271,7 +271,7 @@ class Schedule(Processor):
         else:
             world.running = step.name
             step.system.process(world.dt)
-            self.bridge.settle()
+            self.bridge.apply_changes()
         if world.ending:
             world.clock.is_pausing = True
         self._prepare_compiled_code()
@@ -279,7 +279,7 @@ class Schedule(Processor):
     def _prepare_compiled_code(self) -> None:
         """Tell it whatever Python code may have changed."""
         self._follow_globals()
-        self.world.entities.note_watchers()
+        self.world.entities.update_listener_flags()
         if self._has_functions:
             self._follow_walls()
         self.world.running = ""
@@ -298,7 +298,7 @@ class Schedule(Processor):
                 if step.linked:
                     step.linked.follow_walls(walls)
 
-    def observe(self, observers: list[TickObserver]) -> None:
+    def set_observers(self, observers: list[TickObserver]) -> None:
         """Call it as a run begins, with those who are to see the end of each tick."""
         for observer in observers:
             observer.compile()
@@ -324,8 +324,8 @@ class Schedule(Processor):
             raise
         self.has_run = True
         structs.replaced.clear()
-        for table in world.entities.numbered:
-            table.outgrown.clear()
+        for table in world.entities.table_list:
+            table.old_buffers.clear()
 
     def _compile_all(self) -> list[ScheduledSystem]:
         ticked = [step for step in self.steps if self._has_work(step)]
@@ -339,8 +339,8 @@ class Schedule(Processor):
         on_demand = [(step, linked) for step, linked in functions if linked.is_on_demand]
         is_wanted = any(other.may_see(linked) for other in usual for _, linked in on_demand)
         for step, _ in on_demand:
-            step.turn.can_wait = not is_wanted
-        self._driver.turns = tuple(step.turn for step in ticked)
+            step.driver_entry.can_wait = not is_wanted
+        self._driver.turns = tuple(step.driver_entry for step in ticked)
         with progress.step(_DRIVER):
             Driver.compile()
         progress.expect(())

@@ -136,7 +136,7 @@ def idle_genes(world: World, settings: Mapping[str, Any], but: Container[str]) -
 
 
 def _is_used(table: Table, gene: str) -> bool:
-    columns = [column for (column, _), reference in table.prefab.heritable.items() if reference.gene == gene]
+    columns = [column for (column, _), reference in table.prefab.gene_references.items() if reference.gene == gene]
     built_in = {name_of(component) for component in table.prefab.components if is_built_in(component)}
     is_read = not table.read_by_users.isdisjoint([f"genome.{gene}", *columns])
     return is_read or any(column.partition(".")[0] in built_in for column in columns)

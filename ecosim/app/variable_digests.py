@@ -11,7 +11,7 @@ import xxhash
 
 from ecosim.app.app import App
 from ecosim.app.plugin import Plugin
-from ecosim.app.plugin_variables import holders, is_defined_by, lasting_holders
+from ecosim.app.plugin_variables import import_time_namespaces, is_defined_by, namespaces
 
 _DEEPEST = 100
 # It begins the digest of a value that has a part whose changes cannot be seen, such as a random generator.
@@ -22,15 +22,15 @@ def digests(app: App, of: Container[str] | None = None) -> dict[str, str]:
     """By place, for the mods that are files."""
     return {
         f"{holder.label}.{name}": digest(value, holder.owner)
-        for holder in (holders(app, of) if app.has_mods else ())
+        for holder in (namespaces(app, of) if app.has_mods else ())
         if holder.owner.source
         for name, value in holder.values.items()
     }
 
 
-def lasting_digests(app: App, mod: Plugin) -> dict[str, str]:
+def import_time_digests(app: App, mod: Plugin) -> dict[str, str]:
     """By place, for the variables of a mod's modules and classes, and the attributes that mods give the world."""
-    found = lasting_holders(app, mod)
+    found = import_time_namespaces(app, mod)
     return {f"{holder.label}.{name}": digest(value, mod) for holder in found for name, value in holder.values.items()}
 
 
@@ -40,7 +40,7 @@ def is_as_imported(app: App, mod: Plugin) -> bool:
     # Libraries leave caches of their own on a mod's classes.
     now = {
         place: each
-        for place, each in lasting_digests(app, mod).items()
+        for place, each in import_time_digests(app, mod).items()
         if place in then or not (each.startswith(OPAQUE) and place.rpartition(".")[2].startswith("_"))
     }
     return now == then and not any(hasattr(module, "transient") for module in mod.modules.values())

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter, validators
 
 from ecosim.common.errors import InputError
-from ecosim.common.saving import check_new
+from ecosim.common.saving import check_path_is_free
 from ecosim.ecs.world import NO_COMPILE
 from ecosim.files.world_file import parse_assignment
 
@@ -95,7 +95,7 @@ def check_picture(path: Path | None, overwrite: bool, *suffixes: str) -> None:
         raise InputError(f"{path}: its name should end in {' or '.join(suffixes)}")
     if not path.parent.is_dir():
         raise InputError(f"{path}: there is no folder {path.parent}")
-    check_new(path, overwrite)
+    check_path_is_free(path, overwrite)
 
 
 def check_distinct(picture: Path | None, replay: Path | None) -> None:

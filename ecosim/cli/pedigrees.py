@@ -7,7 +7,7 @@ from pathlib import Path
 from ecosim.cli.options import check_not_input
 from ecosim.cli.terminal import say
 from ecosim.common.errors import InputError
-from ecosim.common.saving import check_new, whole_file
+from ecosim.common.saving import check_path_is_free, whole_file
 from ecosim.common.wording import counted
 from ecosim.files.results.folder import claim_folder
 from ecosim.files.results.tables import METRICS, SUMMARY, UNFINISHED_PEDIGREE
@@ -59,7 +59,7 @@ def pedigree(
             results.check_free(*names)
             stack.push(lambda failure, *_: None if failure else results.adopt(*names))
         for path, _, _ in exports:
-            check_new(path, force)
+            check_path_is_free(path, force)
         for path, write, noun in exports:
             file = io.TextIOWrapper(stack.enter_context(whole_file(path, overwrite=force)), "utf-8", newline="")
             lines.append(f"Wrote {path}: {counted(write(found, file, living), noun)}")

@@ -12,7 +12,7 @@ import ecosim
 from ecosim.cli.options import Count, RunOptions, check_distinct, check_not_input, check_picture, plain_python
 from ecosim.cli.terminal import interruptions, is_compiling, progress_bar, say
 from ecosim.common.errors import EcosimError, InputError, RunError, warnings_to
-from ecosim.common.saving import check_new, free_name
+from ecosim.common.saving import check_path_is_free, free_name
 from ecosim.files.results.folder import ResultFolder, claim_folder
 from ecosim.files.results.provenance import OriginCommand
 from ecosim.live import Branch, control_run
@@ -82,7 +82,7 @@ def conduct(
         check_distinct(options.screenshot, other)
     if options.record:
         check_not_input(options.record)
-        check_new(options.record, options.force)
+        check_path_is_free(options.record, options.force)
     with plain_python(options.no_compile), ExitStack() as stack:
         if options.json:
             stack.enter_context(redirect_stdout(sys.stderr))  # a mod may print

@@ -1,6 +1,6 @@
 """Colours as world files and plugins write them: "#rrggbb", or "#rrggbbaa" with an opacity."""
 
-COLOUR = r"^#([0-9a-fA-F]{2}){3,4}$"
+COLOUR_PATTERN = r"^#([0-9a-fA-F]{2}){3,4}$"
 # For a dark ground. Any two differ in lightness or hue enough to survive each of the common colour blindnesses.
 PALETTE = ("#56b4e9", "#f69905", "#fff254", "#b77ba6", "#53fbc1", "#d45c17", "#7275ec", "#ecf1f5")
 

@@ -19,7 +19,7 @@ class _CtrlC(KeyboardInterrupt):
     """If a plain KeyboardInterrupt leaves an `exec`, Python kills itself as it exits, even though it was handled."""
 
 
-def accept_any_text() -> None:
+def use_utf8_streams() -> None:
     """Write UTF-8 to files and pipes. Windows would use a code page, and fail at the first letter that it lacks."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -122,7 +122,7 @@ def suggest(found: str, known: Iterable[str]) -> str:
     return f"the choices are {listed}{more}" if names else "there are none to choose from"
 
 
-def describe(error: BaseException, *files: str | None) -> str:
+def describe_error(error: BaseException, *files: str | None) -> str:
     """An exception from a plugin in one line, with the last line of its `files` that the exception passed through.
 
     The caller names the first of those files. Any other is named here.

@@ -8,7 +8,7 @@ from numba.core import event
 _COMPILING = "numba:compile"
 
 
-class Progress(event.Listener):  # type: ignore[misc]
+class CompileProgress(event.Listener):  # type: ignore[misc]
     """The schedule names its steps in advance. Any other kernel is compiled on first use, and is counted from then."""
 
     def __init__(self) -> None:
@@ -20,7 +20,7 @@ class Progress(event.Listener):  # type: ignore[misc]
     def expect(self, steps: Iterable[str]) -> None:
         """Name the steps that are still to do. If they are what is left of the last such list, the count goes on."""
         waiting = dict.fromkeys(steps, False)
-        goes_on = self.share is not None and waiting.keys() <= self._steps.keys()
+        goes_on = self.fraction_done is not None and waiting.keys() <= self._steps.keys()
         self._steps = {name: done or name not in waiting for name, done in self._steps.items()} if goes_on else waiting
 
     @contextmanager
@@ -35,7 +35,7 @@ class Progress(event.Listener):  # type: ignore[misc]
 
     def on_start(self, happening: event.Event) -> None:
         self._kernels.append(happening.data["dispatcher"].py_func.__qualname__)
-        if len(self._kernels) == 1 and not self._step and self.share is not None:
+        if len(self._kernels) == 1 and not self._step and self.fraction_done is not None:
             self._steps[self._kernels[0]] = False
 
     def on_end(self, _: event.Event) -> None:
@@ -48,7 +48,7 @@ class Progress(event.Listener):  # type: ignore[misc]
         return bool(self._kernels)
 
     @property
-    def share(self) -> float | None:
+    def fraction_done(self) -> float | None:
         """How much is done, from 0 to 1, or None if that is not known."""
         done = [*self._steps.values()]
         return None if all(done) else sum(done) / len(done)
@@ -58,7 +58,7 @@ class Progress(event.Listener):  # type: ignore[misc]
         return what if all(done) else f"{what} (step {sum(done) + 1} of {len(done)})"
 
 
-progress = Progress()
+progress = CompileProgress()
 event.register(_COMPILING, progress)
 
 

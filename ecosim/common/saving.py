@@ -16,7 +16,7 @@ from ecosim.common.errors import InputError, RunError
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\..*)?", re.IGNORECASE)
 
 
-def check_spelling(path: Path) -> None:
+def check_windows_name(path: Path) -> None:
     """Refuse a name that Windows cannot give to a file. It would write to a device, or hide `a:b` inside a file `a`."""
     if sys.platform != "win32":
         return
@@ -32,9 +32,11 @@ def check_spelling(path: Path) -> None:
             raise InputError(f"{path}: Windows does not allow a name to end in a dot or a space; choose another")
 
 
-def check_new(path: Path, overwrite: bool, advice: str = "choose another name, or add --force to overwrite it") -> None:
+def check_path_is_free(
+    path: Path, overwrite: bool, advice: str = "choose another name, or add --force to overwrite it"
+) -> None:
     """Refuse a name that is taken, before any work is done for its file."""
-    check_spelling(path)
+    check_windows_name(path)
     if os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises for a name that is too long)
         raise InputError(f"{path}: that is a folder, but it should name a file")
     if os.path.isfile(path) and not overwrite:  # noqa: PTH113
@@ -50,7 +52,7 @@ def free_name(path: Path, word: str = "") -> Path:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[None]:
+def reporting_write_errors(path: Path) -> Iterator[None]:
     """Turn a failure to write, such as a full disk, into a message."""
     try:
         yield
@@ -64,7 +66,7 @@ def _draft_prefix(path: Path) -> str:
     return f".{path.name[:40]}."
 
 
-def drafts_of(path: Path) -> list[Path]:
+def leftover_temporary_files(path: Path) -> list[Path]:
     """What `whole_file` has left behind where it was killed."""
     return [*path.parent.glob(f"{glob.escape(_draft_prefix(path))}[0-9]*.part")]
 
@@ -72,9 +74,9 @@ def drafts_of(path: Path) -> list[Path]:
 @contextmanager
 def whole_file(path: Path, *, overwrite: bool = True) -> Iterator[BinaryIO]:
     """A file that takes the name `path` only once the block has succeeded. Links and permissions stay as they are."""
-    check_spelling(path)
+    check_windows_name(path)
     if not overwrite:
-        check_new(path, overwrite, "choose another name")
+        check_path_is_free(path, overwrite, "choose another name")
     try:
         target = Path(os.path.realpath(path))
         if target.exists() and not target.is_file():
@@ -86,7 +88,7 @@ def whole_file(path: Path, *, overwrite: bool = True) -> Iterator[BinaryIO]:
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror}).") from error
     try:
-        with writing(path):
+        with reporting_write_errors(path):
             with file:
                 with suppress(OSError):  # a new file has no permissions to keep, and nor have some disks
                     shutil.copymode(target, draft)

@@ -10,15 +10,15 @@ from typing import Any
 
 import pydantic
 
-from ecosim.common.colours import COLOUR
+from ecosim.common.colours import COLOUR_PATTERN
 from ecosim.common.errors import SettingError, UnknownNameError, suggest
 from ecosim.common.wording import shortened
 
 Document = dict[str, Any]
 
 # Far beyond any sensible setting, yet its cube is still finite and it fits the kernels' integers.
-LARGEST = 1e15
-MOST_NESTING = 16
+LARGEST_NUMBER = 1e15
+MAX_NESTING = 16
 
 
 class Settings(pydantic.BaseModel):
@@ -83,7 +83,7 @@ def check(annotation: Any, value: object, key: str) -> Any:
         problem = "is missing"
     elif error["type"] == "value_error":
         problem = str(error["ctx"]["error"])
-    elif error["type"] == "string_pattern_mismatch" and error["ctx"]["pattern"] == COLOUR:
+    elif error["type"] == "string_pattern_mismatch" and error["ctx"]["pattern"] == COLOUR_PATTERN:
         problem = f"found {shown(error['input'])}, but it should be a colour like '#56b4e9' or '#56b4e980'"
     else:
         wanted = error["msg"].replace("Input", "it").replace("an object", "a table")
@@ -91,16 +91,18 @@ def check(annotation: Any, value: object, key: str) -> Any:
     raise SettingError(where.lstrip("."), problem)
 
 
-def check_writable(value: Any, key: str, depth: int = 0) -> Any:
+def check_toml_value(value: Any, key: str, depth: int = 0) -> Any:
     """A copy in plain Python values, if a world file could hold it and some setting could use it."""
-    if depth > MOST_NESTING:
-        raise SettingError(key, f"is nested more than {MOST_NESTING} deep")
+    if depth > MAX_NESTING:
+        raise SettingError(key, f"is nested more than {MAX_NESTING} deep")
     if isinstance(value, Mapping):
-        return {str(name): check_writable(each, f"{key}.{name}".lstrip("."), depth + 1) for name, each in value.items()}
+        return {
+            str(name): check_toml_value(each, f"{key}.{name}".lstrip("."), depth + 1) for name, each in value.items()
+        }
     if isinstance(value, list | tuple):
-        return [check_writable(each, f"{key}[{index}]", depth + 1) for index, each in enumerate(value)]
+        return [check_toml_value(each, f"{key}[{index}]", depth + 1) for index, each in enumerate(value)]
     if hasattr(value, "tolist"):
-        return check_writable(value.tolist(), key, depth + 1)
+        return check_toml_value(value.tolist(), key, depth + 1)
     if isinstance(value, str | Path):
         return str(value)
     if not isinstance(value, int | float):
@@ -108,8 +110,8 @@ def check_writable(value: Any, key: str, depth: int = 0) -> Any:
         raise SettingError(key, f"found {found}, but it should be a number, text, true or false, a list or a table")
     if isinstance(value, float) and not math.isfinite(value):
         raise SettingError(key, f"found {value}, but it should be a finite number")
-    if abs(value) > LARGEST and key != "seed":
-        raise SettingError(key, f"found a number beyond the limit of {LARGEST:g}")
+    if abs(value) > LARGEST_NUMBER and key != "seed":
+        raise SettingError(key, f"found a number beyond the limit of {LARGEST_NUMBER:g}")
     return value
 
 

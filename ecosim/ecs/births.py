@@ -110,8 +110,8 @@ def scatter(table: Table, start: int, stop: int, rect: Rect, walls: Walls, key: 
 @subroutine
 def _age_in_ticks(table: Table, entity: int, dt: float) -> int:
     """-1 if it is not among the living of this table."""
-    row = table.directory.row_of(entity)
-    if row < table.count and table.has(row, entity):
+    row = table.entity_index.row_of(entity)
+    if row < table.count and table.row_holds(row, entity):
         return round(table.floats[table.cell(table.age_column, row)] / dt)
     return -1
 
@@ -120,16 +120,16 @@ def _age_in_ticks(table: Table, entity: int, dt: float) -> int:
 def _join_parents_groups(table: Table, row: int) -> None:
     """See `App.add_groups`. One whose first parent has no row in this table founds groups of its own."""
     parent = table.words[table.cell(table.age_column + FIRST_PARENT, row)]
-    their_row = table.directory.row_of(parent)
-    for note in table.inherited_notes:
-        group = (table.words[table.cell(note, their_row)] or parent) if table.has(their_row, parent) else 0
+    their_row = table.entity_index.row_of(parent)
+    for note in table.inherited_columns:
+        group = (table.words[table.cell(note, their_row)] or parent) if table.row_holds(their_row, parent) else 0
         table.words[table.cell(note, row)] = group
 
 
 @in_place
 def admit_newborn(table: Table, tick: int, dt: float) -> None:
     """Count them among the living."""
-    parentage = table.parentage
+    parentage = table.breeding
     for row in range(table.count, table.count + table.newborn * (table.age_column >= 0)):
         _join_parents_groups(table, row)
         one = _age_in_ticks(table, table.words[table.cell(table.age_column + FIRST_PARENT, row)], dt)
@@ -150,10 +150,10 @@ def add_newborn(table: Table, ids: Array, values: Mapping[str, Array], parents: 
     add_rows(table, ids, ids[:0] if parents is None else parents)
     if parents is None and (genes := [name for name in values if name.startswith("genome.")]):
         for name in genes:
-            table.whole[name][rows] = values[name]
+            table.full_columns[name][rows] = values[name]
         express_rows(table, rows.start, rows.stop)
     for name, value in values.items():
-        table.whole[name][rows] = value
+        table.full_columns[name][rows] = value
     return rows
 
 
@@ -161,10 +161,10 @@ def fields_at_birth(prefab: Prefab, genes: Mapping[str, Array], count: int) -> d
     """The columns that entities of a prefab would be born with, if these were all their genes."""
     table = Table(prefab, EntityIndex(), NamedTotals(float), lambda name: 0)
     rows = add_newborn(table, np.zeros(count, np.int64), genes)
-    return {name: table.whole[name][rows] for name in prefab.fields}
+    return {name: table.full_columns[name][rows] for name in prefab.fields}
 
 
-def check_given(
+def check_newborn_values(
     prefab: Prefab, size: Pair, at: Pair | None, genes: Mapping[str, Any], fields: Mapping[str, Any]
 ) -> None:
     """What a user asks of one newborn. Systems, which spawn many in each tick, are not checked so closely."""
@@ -188,7 +188,7 @@ def check_given(
 
 def copy_fields(table: Table, given: Mapping[str, ArrayLike], count: int) -> dict[str, Array]:
     """Newborns' fields, safe from the rows moving before they are born."""
-    known, copies = table.prefab.forms, {}
+    known, copies = table.prefab.cell_types, {}
     for name, value in given.items():
         if name not in known:
             raise InputError(f"'{table.prefab.name}' has no field '{name}'; {suggest(name, table.prefab.fields)}")

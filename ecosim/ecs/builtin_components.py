@@ -141,7 +141,7 @@ class Goal(Component):
     position: Vector = field((0.0, 0.0), "Its centre", unit="tiles")
 
 
-SHARED = (
+BUILT_IN_COMPONENTS = (
     Body,
     Brain,
     Costs,

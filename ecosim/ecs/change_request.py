@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 
 class ChangeRequest(NamedTuple):
-    """`asker` is the name of the system, and `settings` are by dotted key."""
+    """`system_name` is the name of the system, and `settings` are by dotted key."""
 
-    asker: str
+    system_name: str
     settings: dict[str, Any]

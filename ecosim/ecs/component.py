@@ -144,8 +144,8 @@ def fields_of(cls: type) -> dict[str, FieldSpec]:
 
 def name_of(cls: type) -> str:
     """What a world file calls the component: `BloodType` is `blood_type`."""
-    return table_name(cls.__name__)
+    return snake_case(cls.__name__)
 
 
-def table_name(class_name: str) -> str:
+def snake_case(class_name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", class_name).lower()

@@ -43,7 +43,7 @@ class Columns:
 
     def rows_of(self, ids: Array) -> Array:
         """The row of each id, or -1 where that entity is dead or of another prefab."""
-        return rows_of(self._table.directory.slots, self.ids, np.ascontiguousarray(ids, np.int64))
+        return rows_of(self._table.entity_index.slots, self.ids, np.ascontiguousarray(ids, np.int64))
 
     def __iter__(self) -> Iterator["Columns"]:
         """A query of one component may be unpacked like any other: `for (body,) in self.columns(Body)`."""
@@ -85,7 +85,7 @@ def columns_of(table: Table, component: type, for_users: bool) -> Columns:
 
 
 def _cell_property(table: Table, name: str, spec: FieldSpec, is_only_looking: Callable[[Table], bool]) -> property:
-    directory, cells, kind = table.directory, table.cells, spec.kind
+    directory, cells, kind = table.entity_index, table.cells, spec.kind
     is_exposed = False
 
     def row(view: Row) -> int:
@@ -127,11 +127,11 @@ def _cell_property(table: Table, name: str, spec: FieldSpec, is_only_looking: Ca
         cells[name][start], cells[name][start + 1] = value
 
     def write_array(view: Row, value: Array) -> None:
-        table.whole[name][row_to_write(view)] = value
+        table.full_columns[name][row_to_write(view)] = value
 
     if spec.length:
         # A tuple, since rows move and a slice of the column would soon be another organism's.
-        return property(lambda view: tuple(table.whole[name][row(view)].tolist()), write_array)
+        return property(lambda view: tuple(table.full_columns[name][row(view)].tolist()), write_array)
     if kind == Vector:
         return property(read_vector, write_vector)
     if spec.choices:

@@ -12,7 +12,7 @@ _DIRECTIONS = _AROUND / np.sqrt(np.square(_AROUND).sum(axis=1))[:, None]
 FIRST_STEP, GROWTH = 0.02, 1.15
 
 
-def free_places(world: World, position: Array, radius: Array) -> Array:
+def nearest_free_positions(world: World, position: Array, radius: Array) -> Array:
     """Each circle's own place if no obstacle is there, and otherwise about the nearest that is free.
 
     A circle tries the directions in a random order of its own, so that none is favoured where several are free.

@@ -37,18 +37,18 @@ class PendingSpawn(NamedTuple):
 
 
 class Entities(Struct):
-    directory: EntityIndex = shared(EntityIndex)
+    index: EntityIndex = shared(EntityIndex)
     clock: Clock = shared(Clock)
-    numbered: tuple[Table, ...] = shared([Table])
+    table_list: tuple[Table, ...] = shared([Table])
     table_numbers: NameCache = shared(NameCache)
-    most: int = shared(0)
+    max_count: int = shared(0)
     # The key of the random places of the newborn.
     scatter_key: int = shared(0)
     # Whether any table has rows that are newborn or dying.
     has_changes: bool = shared(False)
 
-    def __init__(self, clock: Clock, most: int, birth_key: Callable[[str], int]) -> None:
-        self.directory, self.clock, self.most = EntityIndex(), clock, most
+    def __init__(self, clock: Clock, max_count: int, birth_key: Callable[[str], int]) -> None:
+        self.index, self.clock, self.max_count = EntityIndex(), clock, max_count
         self._birth_key, self.scatter_key = birth_key, birth_key("position")
         self.tables: dict[str, Table] = {}
         self.table_numbers = NameCache(lambda prefab: self.table(prefab).number)
@@ -92,11 +92,11 @@ class Entities(Struct):
 
     def define(self, prefabs: Iterable[Prefab]) -> None:
         for prefab in prefabs:
-            table = Table(prefab, self.directory, self.ledger[prefab.name], self._birth_key)
+            table = Table(prefab, self.index, self.ledger[prefab.name], self._birth_key)
             table.number, self.tables[prefab.name] = len(self.tables), table
-        self.numbered = tuple(self.tables.values())
+        self.table_list = tuple(self.tables.values())
         self.is_defined = True
-        self.obstacle_tables = [table for table in self.numbered if table.is_obstacle]
+        self.obstacle_tables = [table for table in self.table_list if table.is_obstacle]
 
     def new_queries(
         self, unmatched: Callable[[ColumnQuery], None] = lambda query: None, *, for_users: bool
@@ -112,20 +112,20 @@ class Entities(Struct):
         for table in self.tables.values():
             if table.holds(entity):
                 return table
-        raise self.directory.missing(entity)
+        raise self.index.missing(entity)
 
     def find(self, entity: int) -> int:
         """The number of its table, or -1 if it does not exist."""
-        row = self.directory.row_of(entity)
-        for table in self.numbered:
-            if table.has(row, entity):
+        row = self.index.row_of(entity)
+        for table in self.table_list:
+            if table.row_holds(row, entity):
                 return table.number
         return -1
 
     def despawn(self, entity: int, cause: str) -> None:
         """It does nothing to one that does not exist."""
         if (number := self.find(entity)) >= 0:
-            self.numbered[number].mark_dying(self.directory.row_of(entity), cause)
+            self.table_list[number].mark_dying(self.index.row_of(entity), cause)
             self.has_changes = True
 
     @kernel  # text from Python is freed only by code that counts references
@@ -144,39 +144,39 @@ class Entities(Struct):
                 raise SettingError(f"spawn.{table.prefab.name}", "the obstacles leave no room to stand")
         for ids, cause in dying:
             self._despawn_all(ids, cause)
-        self.note_watchers()
-        self.settle()
+        self.update_listener_flags()
+        self.commit_rows()
 
-    def note_watchers(self) -> None:
-        """Call it before `settle`, if listeners may have been added."""
+    def update_listener_flags(self) -> None:
+        """Call it before `commit_rows`, if listeners may have been added."""
         watchers = bool(self.on_birth or self.before_deaths), bool(self.birth_listeners or self.death_listeners)
         if watchers != self._watchers and self.is_defined:
             self._watchers = of_all, of_organisms = watchers
-            for table in self.numbered:
-                table.is_watched = of_all or (of_organisms and table.is_organism)
+            for table in self.table_list:
+                table.has_listeners = of_all or (of_organisms and table.is_organism)
 
     @in_place
-    def settle(self) -> None:
+    def commit_rows(self) -> None:
         """Admit the newborn rows, and then remove the dying."""
         self.has_changes = any_watched = False
-        for table in self.numbered:
-            any_watched |= table.is_watched and table.newborn + table.dying > 0
+        for table in self.table_list:
+            any_watched |= table.has_listeners and table.newborn + table.dying > 0
         if any_watched:
-            self._settle_with_listeners()
+            self._commit_rows_with_listeners()
             return
-        for table in self.numbered:
+        for table in self.table_list:
             if table.newborn:
                 admit_newborn(table, self.clock.tick, self.clock.dt)
             if table.dying:
                 table.remove_dying()
 
     @in_python
-    def _settle_with_listeners(self) -> None:
-        born = [(table, table.count) for table in self.numbered if table.newborn]
+    def _commit_rows_with_listeners(self) -> None:
+        born = [(table, table.count) for table in self.table_list if table.newborn]
         for table, _ in born:
             admit_newborn(table, self.clock.tick, self.clock.dt)
         self._announce_births(born)
-        dying = [table for table in self.numbered if table.dying]
+        dying = [table for table in self.table_list if table.dying]
         for table in dying:
             self._announce_deaths(table)
         for table in dying:
@@ -190,7 +190,7 @@ class Entities(Struct):
         """Listeners hear of the newborn in order of id, a run of one kind at a time."""
         runs = []
         for table, first in born:
-            ids, originals = table.words[first : table.count], table.originals[first : table.count]
+            ids, originals = table.words[first : table.count], table.copied_from[first : table.count]
             for listener in self.on_birth:
                 listener(table, ids)
             if self.birth_listeners and table.is_organism:
@@ -198,7 +198,9 @@ class Entities(Struct):
                 cuts = [0, *(np.flatnonzero(is_cut | ((np.diff(ids) > 1) & (len(born) > 1))) + 1), len(ids)]
                 runs += [(ids[a], table, first + a, first + b) for a, b in itertools.pairwise(cuts)]
         for _, table, start, stop in sorted(runs, key=lambda run: run[0]):
-            self.hatched_from = table.originals[start:stop].astype(np.int64) if table.originals[start] >= 0 else None
+            self.hatched_from = (
+                table.copied_from[start:stop].astype(np.int64) if table.copied_from[start] >= 0 else None
+            )
             for tell in self.birth_listeners:
                 tell(table.prefab.name, np.arange(start, stop))
 
@@ -206,7 +208,7 @@ class Entities(Struct):
         if not (self.before_deaths or (self.death_listeners and table.is_organism)):
             return
         rows = np.sort(table.dying_rows[: table.dying])
-        causes = table.causes[rows]
+        causes = table.death_causes[rows]
         for number, cause in enumerate(table.deaths, 1):
             if len(theirs := rows[causes == number]):
                 if self.before_deaths:
@@ -214,18 +216,18 @@ class Entities(Struct):
                 for tell in self.death_listeners if table.is_organism else ():
                     tell(table.prefab.name, theirs, cause)
 
-    def digest(self, tick: int, but: Mapping[str, Container[str]] | None = None) -> bytes:
-        """A hash of what decides the ids to come, of the layers, and of every column `but` these of each prefab."""
+    def digest(self, tick: int, excluding: Mapping[str, Container[str]] | None = None) -> bytes:
+        """A hash of what decides the ids to come, of the layers, and of the columns that are not left out."""
         words, end = self._words, 3
-        words[0], words[1], words[2] = tick, self.directory.last, self.directory.mask
+        words[0], words[1], words[2] = tick, self.index.last, self.index.mask
         for name, table in self.tables.items():
             layout = table.state_layout
-            if but:
-                layout = layout[[column not in but.get(name, ()) for column in table.state]]
+            if excluding:
+                layout = layout[[column not in excluding.get(name, ()) for column in table.state_columns]]
             end = fold_columns(table.buffer, layout, table.count, self._folded, end)
         if end > len(words):
             self._make_room(2 * end)
-            return self.digest(tick, but)
+            return self.digest(tick, excluding)
         digest = xxhash.xxh3_128_digest(words[:end])
         for layer in self.layers.arrays.values():
             digest = xxhash.xxh3_128_digest(digest + xxhash.xxh3_128_digest(layer.data))

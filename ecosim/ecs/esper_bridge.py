@@ -76,7 +76,7 @@ class EsperBridge:
 
     process = staticmethod(esper.process)
 
-    def settle(self) -> None:
+    def apply_changes(self) -> None:
         """Apply the births and deaths that are waiting, those asked of esper among them."""
         source = self._source
         if self.dead:

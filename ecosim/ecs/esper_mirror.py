@@ -181,7 +181,7 @@ class EntityMirror(dict[int, dict[type, Any]]):
         self._on_change()
 
     def _died(self, _: Table, ids: Array) -> None:
-        directory = self.source.directory
+        directory = self.source.index
         dead = ids[directory.slots[ids & directory.mask, 0] != ids].tolist()
         self._deleted.difference_update(dead)
         self._forget(dead)

@@ -7,7 +7,7 @@ import pydantic
 from ecosim.common.settings import Settings, setting
 from ecosim.ecs.component import RESERVED, Component, component
 
-LONGEST_GENE = 10_000
+MAX_GENE_LENGTH = 10_000
 
 
 @component
@@ -39,14 +39,14 @@ class Gene(Settings):
     step: Annotated[
         float | None, setting("The most that one mutation changes it; unset, a tenth of its range", min=0)
     ] = None
-    length: Annotated[int | None, setting("How many numbers it holds, if it is an array", min=1, max=LONGEST_GENE)] = (
-        None
-    )
+    length: Annotated[
+        int | None, setting("How many numbers it holds, if it is an array", min=1, max=MAX_GENE_LENGTH)
+    ] = None
     unit: Annotated[str | None, setting("For charts; unset, that of a field which it sets unscaled")] = None
 
     @pydantic.model_validator(mode="after")
     def _in_order(self) -> Self:
-        low, high = self.founders
+        low, high = self.founder_range
         if self.min > self.max:
             raise ValueError(f"min {self.min:g} is above max {self.max:g}")
         if not self.min <= low <= high <= self.max:
@@ -54,7 +54,7 @@ class Gene(Settings):
         return self
 
     @property
-    def founders(self) -> tuple[float, float]:
+    def founder_range(self) -> tuple[float, float]:
         return self.start or (self.min, self.max)
 
     @property

@@ -12,7 +12,7 @@ from ecosim.compiler.vector import Pair
 from ecosim.ecs.component_views import check_whole
 from ecosim.kernels import Array
 
-MOST_CELLS = 25_000_000
+MAX_CELLS = 25_000_000
 
 
 class Layers(Mapping[str, Array]):
@@ -31,8 +31,8 @@ class Layers(Mapping[str, Array]):
         (width, height), found = size, f"found [{size[0]:g}, {size[1]:g}]"
         if width % 1 or height % 1:
             raise SettingError("size", f"{found}, but the layer '{name}' needs a whole number of cells each way")
-        if width * height > MOST_CELLS:
-            raise SettingError("size", f"{found}, but the layer '{name}' can have at most {MOST_CELLS:,} cells")
+        if width * height > MAX_CELLS:
+            raise SettingError("size", f"{found}, but the layer '{name}' can have at most {MAX_CELLS:,} cells")
         self.arrays[name] = np.full((int(width), int(height)), value)
 
     def restore(self, saved: Mapping[str, Array]) -> None:

@@ -45,17 +45,19 @@ class Loci(Struct):
         genes = prefab.genes.values()
         self.min, self.max = repeated((g.min for g in genes), float), repeated((g.max for g in genes), float)
         self.step = repeated((gene.mutation for gene in genes), float)
-        self.founders = repeated((gene.founders for gene in genes), float).reshape(-1, 2)
+        self.founders = repeated((gene.founder_range for gene in genes), float).reshape(-1, 2)
         self.key = repeated((birth_key(f"gene {name}") for name in first), np.int64)
         self.column = repeated((numbers[f"genome.{name}"] for name in first), np.int64)
         self.index = np.arange(lengths.sum()) - repeated(starts, np.int64)
         self.named = NameCache(lambda name: first.get(name, -1), expected=2 * len(first) + 64)
         links = [
             (first[link.gene], numbers[column], axis or 0, prefab.fields[column].kind is int)
-            for (column, axis), link in prefab.heritable.items()
+            for (column, axis), link in prefab.gene_references.items()
         ]
         self.expressed = np.array(links, np.int64).reshape(-1, 4)
-        self.scale_and_offset = np.array([(e.scale, e.offset) for e in prefab.heritable.values()], float).reshape(-1, 2)
+        self.scale_and_offset = np.array([(e.scale, e.offset) for e in prefab.gene_references.values()], float).reshape(
+            -1, 2
+        )
 
     def __len__(self) -> int:
         return len(self.min)

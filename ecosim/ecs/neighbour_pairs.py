@@ -8,7 +8,7 @@ from ecosim.compiler.vector import Pair
 from ecosim.kernels import Array
 from ecosim.kernels.radius_search import neighbourhood, pairs_within
 
-MOST_PAIRS = 50_000_000
+MAX_PAIRS = 50_000_000
 
 
 def find_neighbours(
@@ -19,9 +19,9 @@ def find_neighbours(
         raise InputError(f"neighbours: found the radius {radius}, but it should be at least 0")
     seekers = _as_points(points, torus)
     near = neighbourhood(seekers if among is None else _as_points(among, torus), float(radius), torus, 0.0)
-    rows, others, offsets, fit = pairs_within(near, seekers, among is None, MOST_PAIRS)
+    rows, others, offsets, fit = pairs_within(near, seekers, among is None, MAX_PAIRS)
     if not fit:
-        raise InputError(f"neighbours: over {MOST_PAIRS:,} pairs are within {radius:g}; search from a kernel")
+        raise InputError(f"neighbours: over {MAX_PAIRS:,} pairs are within {radius:g}; search from a kernel")
     return rows, others, offsets
 
 

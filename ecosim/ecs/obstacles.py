@@ -68,7 +68,9 @@ class WallIndex:
 
     def of(self, tables: Sequence[Any], size: Pair) -> Walls:
         """Of these tables' obstacles. It is asked after every Python system, so it reads the columns directly."""
-        columns = [[table.whole[name][:count] for name in _COLUMNS] for table in tables if (count := table.count)]
+        columns = [
+            [table.full_columns[name][:count] for name in _COLUMNS] for table in tables if (count := table.count)
+        ]
         seen = [column.tobytes() for group in columns for column in group]
         if seen != self._seen:
             self._seen = seen

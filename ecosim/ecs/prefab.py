@@ -8,16 +8,16 @@ from typing import Annotated, Any, Literal
 import numpy as np
 import pydantic
 
-from ecosim.common.colours import COLOUR
+from ecosim.common.colours import COLOUR_PATTERN
 from ecosim.common.errors import SettingError, UnknownNameError, suggest
 from ecosim.common.settings import Document, Settings, check, check_name, check_table, plain, setting, shown
 from ecosim.compiler.vector import Vector
 from ecosim.ecs.component import RESERVED, FieldSpec, fields_of
-from ecosim.ecs.genome import LONGEST_GENE, Gene, GeneReference, Genome
+from ecosim.ecs.genome import MAX_GENE_LENGTH, Gene, GeneReference, Genome
 
-MOST_GENES = 1_000
+MAX_GENES = 1_000
 
-Colour = Annotated[str, pydantic.StringConstraints(pattern=COLOUR)]
+Colour = Annotated[str, pydantic.StringConstraints(pattern=COLOUR_PATTERN)]
 
 
 class LookSettings(Settings):
@@ -40,7 +40,7 @@ class Prefab:
     fields: dict[str, FieldSpec] = field(default_factory=dict)
     constants: dict[str, Any] = field(default_factory=dict)
     # By column, and axis for a vector.
-    heritable: dict[tuple[str, int | None], GeneReference] = field(default_factory=dict)
+    gene_references: dict[tuple[str, int | None], GeneReference] = field(default_factory=dict)
     # Its table with the defaults written out.
     resolved: Document = field(default_factory=dict)
     scattered: bool = True
@@ -55,11 +55,11 @@ class Prefab:
         return {name: gene for name, gene in self.genes.items() if gene.length is None}
 
     @cached_property
-    def forms(self) -> dict[str, tuple[np.dtype[Any], tuple[int, ...]]]:
+    def cell_types(self) -> dict[str, tuple[np.dtype[Any], tuple[int, ...]]]:
         """The type and shape of a cell in each column."""
         return {name: (spec.dtype, spec.shape) for name, spec in self.fields.items()}
 
-    def sibling(self, name: str) -> str | None:
+    def spatial_column(self, name: str) -> str | None:
         """The column of this name in the component that gives the prefab its position."""
         for column, declared in self.fields.items():
             if column.endswith(".position") and declared.kind == Vector:
@@ -93,7 +93,7 @@ def read_prefab(name: str, table: object, known: Mapping[str, type]) -> Prefab:
             prefab.constants[column] = (
                 _read_field(prefab, column, given[part], f"{key}.{column}") if part in given else spec.default
             )
-            if column != prefab.sibling("position"):
+            if column != prefab.spatial_column("position"):
                 prefab.resolved[title].setdefault(part, _as_written(spec))
             elif part in given:
                 prefab.scattered = False
@@ -103,7 +103,7 @@ def read_prefab(name: str, table: object, known: Mapping[str, type]) -> Prefab:
 
 def _lend_units(prefab: Prefab) -> None:
     """A gene that names no unit has that of a field which it sets unscaled."""
-    for (column, _), reference in prefab.heritable.items():
+    for (column, _), reference in prefab.gene_references.items():
         gene = f"genome.{reference.gene}"
         if (reference.scale, reference.offset) == (1, 0) and not prefab.fields[gene].unit:
             prefab.fields[gene] = replace(prefab.fields[gene], unit=prefab.fields[column].unit)
@@ -115,8 +115,8 @@ def _as_written(spec: FieldSpec) -> Any:
 
 
 def _read_genes(prefab: Prefab, table: Document, key: str) -> None:
-    if len(table) > MOST_GENES:
-        raise SettingError(key, f"found {len(table):,} genes, but the limit is {MOST_GENES:,}")
+    if len(table) > MAX_GENES:
+        raise SettingError(key, f"found {len(table):,} genes, but the limit is {MAX_GENES:,}")
     for name in sorted(table):
         check_name(name, f"{key}.{name}")
         if name in RESERVED:
@@ -130,8 +130,8 @@ def _read_genes(prefab: Prefab, table: Document, key: str) -> None:
                 0.0, "A gene", gene.min, gene.max, length=gene.length, unit=gene.unit or ""
             )
             prefab.constants[f"genome.{name}"] = 0.0
-    if (numbers := sum(gene.length or 0 for gene in prefab.genes.values())) > LONGEST_GENE:
-        raise SettingError(key, f"its arrays hold {numbers:,} numbers, but the limit is {LONGEST_GENE:,}")
+    if (numbers := sum(gene.length or 0 for gene in prefab.genes.values())) > MAX_GENE_LENGTH:
+        raise SettingError(key, f"its arrays hold {numbers:,} numbers, but the limit is {MAX_GENE_LENGTH:,}")
 
 
 def _read_field(prefab: Prefab, column: str, value: object, key: str) -> Any:
@@ -155,7 +155,7 @@ def _read_number(prefab: Prefab, column: str, axis: int | None, value: object, k
         number: float = check(int if spec.kind is int else float, value, key)
         _check_range(spec, number, key, "found")
         return number
-    reference = prefab.heritable[column, axis] = check(GeneReference, value, key)
+    reference = prefab.gene_references[column, axis] = check(GeneReference, value, key)
     if reference.gene not in prefab.genes:
         problem = f"unknown gene '{reference.gene}'; {suggest(reference.gene, prefab.genes)}"
         raise UnknownNameError(f"{key}.gene", problem, reference.gene)

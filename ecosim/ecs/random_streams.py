@@ -96,7 +96,7 @@ def _seed_from_stream(generator: random.Random, a: Any = None, version: int = 2)
 
 
 @contextmanager
-def global_chance_kept() -> Iterator[None]:
+def isolated_global_random() -> Iterator[None]:
     """Let `seed_globals` decide all random numbers within this block, and then give the caller its own back."""
     in_python, in_numpy = random.getstate(), np.random.get_state()
     seeding = random.Random.seed, _numpy_seeding.randbits, _new_generators.stream

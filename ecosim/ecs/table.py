@@ -27,7 +27,7 @@ class _Living:
         self._table = table
 
     def __getitem__(self, name: str) -> Array:
-        column = self._table.whole[name][: self._table.count]
+        column = self._table.full_columns[name][: self._table.count]
         if self._table.is_locked and "." in name:  # a listener may fill in a note, whose name has no dot
             column.flags.writeable = False
         return column
@@ -45,7 +45,7 @@ class Table(Struct):
     newborn: int = shared(0)
     dying: int = shared(0)
     capacity: int = shared(0)
-    directory: EntityIndex = shared(EntityIndex)
+    entity_index: EntityIndex = shared(EntityIndex)
 
     # `kernels.rows` describes the buffer and its layout. The words and the floats are views of it; ids come first.
     buffer: Array = shared(np.empty(0, np.uint8))
@@ -59,79 +59,82 @@ class Table(Struct):
     _booleans: Array = shared(np.empty(0, np.uint64))
 
     # By row: 1 + the number in `deaths` of the cause that it is dying of, or 0; and a newborn's original, or -1.
-    causes: Array = shared(np.empty(0, np.int32))
-    originals: Array = shared(np.empty(0, np.int32))
+    death_causes: Array = shared(np.empty(0, np.int32))
+    copied_from: Array = shared(np.empty(0, np.int32))
     dying_rows: Array = shared(_WORDS)
 
     births: int = shared(0)
     deaths: NamedTotals = shared(NamedTotals)
     ledger: NamedTotals = shared(NamedTotals)
-    parentage: BreedingStats = shared(BreedingStats)
+    breeding: BreedingStats = shared(BreedingStats)
     loci: Loci = shared(Loci)
     is_organism: bool = shared(False)
     is_obstacle: bool = shared(False)
     is_scattered: bool = shared(False)
     # Whether Python must hear of its births and deaths.
-    is_watched: bool = shared(False)
+    has_listeners: bool = shared(False)
     # The numbers of some columns, or -1. The other fields of `Life` follow its age.
     position_column: int = shared(-1)
     radius_column: int = shared(-1)
     age_column: int = shared(-1)
     # The numbers of the notes that a newborn takes from its first parent.
-    inherited_notes: Array = shared(_WORDS)
+    inherited_columns: Array = shared(_WORDS)
 
     # `kernels.bounds` describes the bounds. The columns that users' Python code has been given are `exposed`.
     bounds: Array = shared(np.empty((0, 5)))
     exposed: Array = shared(_FLAGS)
     # The columns to which a system function has written a value that may be bad, and by column and row, its line.
-    has_doubts: bool = shared(False)
-    doubted: Array = shared(_FLAGS)
-    doubts: Array = shared(_PAIRS)
+    has_suspect_values: bool = shared(False)
+    suspect_columns: Array = shared(_FLAGS)
+    suspect_lines: Array = shared(_PAIRS)
 
     def __init__(
-        self, prefab: Prefab, directory: EntityIndex, ledger: NamedTotals, birth_key: Callable[[str], int]
+        self, prefab: Prefab, entity_index: EntityIndex, ledger: NamedTotals, birth_key: Callable[[str], int]
     ) -> None:
-        self.prefab, self.directory, self.ledger = prefab, directory, ledger
-        self.parentage, self.deaths = BreedingStats(), NamedTotals(int)
-        self._types = {"ids": (np.dtype(np.int64), ())} | prefab.forms
+        self.prefab, self.entity_index, self.ledger = prefab, entity_index, ledger
+        self.breeding, self.deaths = BreedingStats(), NamedTotals(int)
+        self._types = {"ids": (np.dtype(np.int64), ())} | prefab.cell_types
         # The columns that decide what happens, and so are hashed. Any others come after them.
-        self.state = tuple(self._types)
-        self.column_numbers = {name: number for number, name in enumerate(self.state)}
-        self.loci = Loci(prefab, self.state, birth_key)
-        self.position, self.radius = prefab.sibling("position"), prefab.sibling("radius")
+        self.state_columns = tuple(self._types)
+        self.column_numbers = {name: number for number, name in enumerate(self.state_columns)}
+        self.loci = Loci(prefab, self.state_columns, birth_key)
+        self.position, self.radius = prefab.spatial_column("position"), prefab.spatial_column("radius")
         self.position_column = self.column_numbers.get(self.position or "", -1)
         self.radius_column = self.column_numbers.get(self.radius or "", -1)
         self.age_column = self.column_numbers.get("life.age", -1)
         self.is_organism, self.is_scattered = prefab.is_organism, bool(self.position and prefab.scattered)
-        self.addresses = np.zeros(len(self.state), np.int64)
+        self.addresses = np.zeros(len(self.state_columns), np.int64)
         self.first_address = self.addresses.__array_interface__["data"][0]
         self.is_obstacle = Obstacle in prefab.components
-        self.exposed, self.doubted = np.zeros(len(self.state), bool), np.zeros(len(self.state), bool)
+        self.exposed, self.suspect_columns = (
+            np.zeros(len(self.state_columns), bool),
+            np.zeros(len(self.state_columns), bool),
+        )
         self.read_by_users: set[str] = set()
         self.is_locked = False
-        self.whole: dict[str, Array] = {}
+        self.full_columns: dict[str, Array] = {}
         self.cells: dict[str, memoryview[Any]] = {}
         self.columns = _Living(self)
         # Buffers that it has outgrown. Compiled code may hold a view of one until the running system returns.
-        self.outgrown: list[Array] = []
+        self.old_buffers: list[Array] = []
         self.reserve(1)
 
     @property
     def row_bytes(self) -> int:
         return sum(dtype.itemsize * math.prod(shape) for dtype, shape in self._types.values())
 
-    def add_note(self, name: str, inherited: bool) -> None:
+    def add_untracked_column(self, name: str, inherited: bool) -> None:
         """Add a column of whole numbers, 0 at birth, which moves and is saved with the rows but is not hashed."""
         if inherited:
-            self.inherited_notes = np.append(self.inherited_notes, len(self._types))
+            self.inherited_columns = np.append(self.inherited_columns, len(self._types))
         self._types[name] = np.dtype(np.int64), ()
-        self.whole[name] = np.zeros(self.capacity, np.int64)
+        self.full_columns[name] = np.zeros(self.capacity, np.int64)
         self._move(self.capacity)
 
-    def keep_doubts(self) -> None:
-        """Make room for `doubt`. The operating system gives it memory only where it is written."""
-        if not len(self.doubts):
-            self.doubts = np.zeros((len(self.state), self.capacity), np.int64)
+    def allocate_suspect_lines(self) -> None:
+        """Make room for `mark_suspect`. The operating system gives it memory only where it is written."""
+        if not len(self.suspect_lines):
+            self.suspect_lines = np.zeros((len(self.state_columns), self.capacity), np.int64)
 
     @in_python
     def reserve(self, count: int) -> None:
@@ -147,20 +150,23 @@ class Table(Struct):
         for name, (dtype, shape) in self._types.items():
             size = dtype.itemsize * math.prod(shape)
             column = buffer[offset : offset + size * capacity].view(dtype).reshape(-1, *shape)
-            column[:used], column[-1] = self.whole[name][:used] if used else 0, self.prefab.constants.get(name, 0)
+            column[:used], column[-1] = (
+                self.full_columns[name][:used] if used else 0,
+                self.prefab.constants.get(name, 0),
+            )
             column.flags.writeable = name != "ids"  # shuffling them in place would lose the entities
-            self.whole[name], self.cells[name] = column, column.reshape(-1).data
+            self.full_columns[name], self.cells[name] = column, column.reshape(-1).data
             layout.append((offset, size))
             offset += size * capacity
-        self.outgrown.append(self.buffer)
+        self.old_buffers.append(self.buffer)
         self.capacity, self.layout = capacity, np.array(layout, np.int64)
         self.buffer, self.words, self.floats = buffer, buffer.view(np.int64), buffer.view(float)
-        self.state_layout = self.layout[: len(self.state)]
+        self.state_layout = self.layout[: len(self.state_columns)]
         self.addresses[:] = buffer.__array_interface__["data"][0] + self.state_layout[:, 0]
         lanes = [((start >> 3) + word, size >> 3) for start, size in layout[1:] for word in range(size >> 3)]
         self._lanes = np.array(lanes, np.uint64).reshape(-1, 2)
         self._booleans = np.array([start for start, size in layout if size == 1], np.uint64)
-        for name in ("causes", "originals", "dying_rows", "doubts"):
+        for name in ("death_causes", "copied_from", "dying_rows", "suspect_lines"):
             old = getattr(self, name)
             setattr(self, name, grown := np.zeros((*old.shape[:-1], capacity), old.dtype))
             grown[..., :used] = old[..., :used]
@@ -171,9 +177,9 @@ class Table(Struct):
             self.read_by_users.add(column)
             self.exposed[self.column_numbers[column]] = column != "ids"
 
-    def doubt(self, column: int, row: int, place: int) -> None:
-        self.has_doubts = self.doubted[column] = True
-        self.doubts[column, row] = place
+    def mark_suspect(self, column: int, row: int, place: int) -> None:
+        self.has_suspect_values = self.suspect_columns[column] = True
+        self.suspect_lines[column, row] = place
 
     @in_python
     def refuse_gene(self, name: str) -> NoReturn:
@@ -187,11 +193,11 @@ class Table(Struct):
         """Where a cell begins in `words` and `floats`."""
         return int(self.layout[column, 0] + row * self.layout[column, 1]) >> 3
 
-    def has(self, row: int, entity: int) -> bool:
+    def row_holds(self, row: int, entity: int) -> bool:
         return bool(row < self.count + self.newborn and self.words[row] == entity)
 
     def holds(self, entity: int) -> bool:
-        row = self.directory.rows[entity & self.directory.mask]
+        row = self.entity_index.rows[entity & self.entity_index.mask]
         return bool(row < self.count + self.newborn and self.cells["ids"][row] == entity)
 
     def copy_row(self, source: int, target: int) -> None:
@@ -210,24 +216,29 @@ class Table(Struct):
         if row + 1 >= self.capacity:
             self.reserve(row + 1)
         self.copy_row(original if original >= 0 else self.capacity - 1, row)
-        self.words[row], self.originals[row] = entity, original
-        self.directory.slots[entity & self.directory.mask, 1] = row
+        self.words[row], self.copied_from[row] = entity, original
+        self.entity_index.slots[entity & self.entity_index.mask, 1] = row
         self.newborn += 1
         return row
 
     def mark_dying(self, row: int, cause: str) -> None:
         """One that dies twice keeps its first cause."""
-        if not self.causes[row]:
+        if not self.death_causes[row]:
             number = self.deaths.add(cause, 1.0)
-            self.causes[row], self.dying_rows[self.dying] = number + 1, row
+            self.death_causes[row], self.dying_rows[self.dying] = number + 1, row
             self.dying += 1
 
     @in_place
     def remove_dying(self) -> None:
         """The last row fills each gap in turn. Replays hash rows in their order, so that rule must not change."""
-        words, slots, mask, gaps = self.words, self.directory.slots, self.directory.mask, self.dying_rows[: self.dying]
+        words, slots, mask, gaps = (
+            self.words,
+            self.entity_index.slots,
+            self.entity_index.mask,
+            self.dying_rows[: self.dying],
+        )
         for turn in span(0, len(gaps)):
-            self.causes[gaps[turn]], gaps[turn] = 0, words[gaps[turn]]
+            self.death_causes[gaps[turn]], gaps[turn] = 0, words[gaps[turn]]
         last = self.count
         for turn in span(0, len(gaps)):
             slot, last = unsigned(gaps[turn] & mask), last - 1
@@ -245,11 +256,11 @@ class Table(Struct):
         for start in self._booleans:
             for turn in span(0, len(gaps)):
                 self.buffer[start + unsigned(gaps[turn])] = self.buffer[start + end - turn]
-        self.directory.count -= self.dying
+        self.entity_index.count -= self.dying
         self.count, self.dying = last, 0
 
     def reorder(self, order: Array) -> None:
-        rows.reorder_rows(self.buffer, self.layout, order, self.directory.slots)
+        rows.reorder_rows(self.buffer, self.layout, order, self.entity_index.slots)
 
     def offset(self, column: str) -> int:
         """Where a column begins in the buffer, in bytes. It changes with the capacity."""

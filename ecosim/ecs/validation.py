@@ -57,7 +57,7 @@ NAN_ADVICE = ", which is not a number. That usually comes from 0 / 0, or from th
 
 def _is_inside(table: Table, column: int) -> Array:
     cells, (_, low, high, *defaults) = (
-        table.whole[table.state[column]][: table.count + table.newborn],
+        table.full_columns[table.state_columns[column]][: table.count + table.newborn],
         table.bounds[column],
     )
     inside = (cells >= low) & (cells <= high) | np.isin(cells, defaults) | np.isnan(cells) & np.isnan(defaults[0])
@@ -67,13 +67,16 @@ def _is_inside(table: Table, column: int) -> Array:
 def bad_rows(table: Table, column: int) -> Array:
     """Those whose value in a column is bad, in order of id. The dying may hold anything."""
     rows = np.flatnonzero(~_is_inside(table, column).all(axis=1))
-    rows = rows[table.causes[rows] == 0]
+    rows = rows[table.death_causes[rows] == 0]
     return rows[table.words[rows].argsort()]
 
 
 def describe_bad_value(table: Table, column: int, rows: Array) -> str:
-    name, row, (low, high) = table.state[column], rows[0], table.bounds[column, 1:3]
-    field, value = table.prefab.fields[name], np.ravel(table.whole[name][row])[~_is_inside(table, column)[row]][0]
+    name, row, (low, high) = table.state_columns[column], rows[0], table.bounds[column, 1:3]
+    field, value = (
+        table.prefab.fields[name],
+        np.ravel(table.full_columns[name][row])[~_is_inside(table, column)[row]][0],
+    )
     found = f"{name} of entity {table.words[row]} ({table.prefab.name}) is {value}"
     if value != value or (field.dtype != float and value < LOWEST_INT):
         problem = NAN_ADVICE

@@ -2,9 +2,7 @@
 
 import operator
 import os
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
@@ -17,7 +15,6 @@ from numpy.typing import ArrayLike
 from ecosim.common.errors import InputError
 from ecosim.common.wording import counted
 from ecosim.compiler.dependencies import Dependencies, is_built_in
-from ecosim.compiler.guards import watchdog
 from ecosim.compiler.vector import Pair
 from ecosim.ecs.births import copy_fields, parent_rows
 from ecosim.ecs.change_request import ChangeRequest
@@ -27,9 +24,9 @@ from ecosim.ecs.entities import Entities, PendingSpawn
 from ecosim.ecs.genome import Gene
 from ecosim.ecs.neighbour_pairs import find_neighbours
 from ecosim.ecs.obstacles import WallIndex
-from ecosim.ecs.plugin_record import NeedsReloadError
 from ecosim.ecs.random_streams import RandomStreams
 from ecosim.ecs.systems.system_function import SystemFunction
+from ecosim.ecs.thread_pool import ThreadPool
 from ecosim.kernels import Array, Walls
 from ecosim.kernels.walls import slide_all
 
@@ -72,7 +69,7 @@ class World:
         # The changes of settings that mods have asked for, which are made before the next tick.
         self.requests: list[ChangeRequest] = []
         self.function_runner: Callable[[Any], None] | None = None  # the schedule supplies it
-        self._pool = ThreadPoolExecutor(self.threads)
+        self.thread_pool = ThreadPool(self.threads)
 
     @property
     def tick(self) -> int:
@@ -89,11 +86,11 @@ class World:
 
     @property
     def max_entities(self) -> int:
-        return self.entities.most
+        return self.entities.max_count
 
     @max_entities.setter
     def max_entities(self, most: int) -> None:
-        self.entities.most = most
+        self.entities.max_count = most
 
     @property
     def size(self) -> Pair:
@@ -174,7 +171,7 @@ class World:
     @property
     def directory(self) -> Array:
         """What `kernels.row_of` and `kernels.is_alive` look ids up in."""
-        return self.entities.directory.slots
+        return self.entities.index.slots
 
     @property
     def walls(self) -> Walls:
@@ -226,7 +223,7 @@ class World:
         return self._queue_births(PendingSpawn(table, np.empty(count, np.int64), values, originals))
 
     def _queue_births(self, litter: PendingSpawn) -> Array:
-        self.entities.directory.claim_all(litter.ids)
+        self.entities.index.claim_all(litter.ids)
         self.entities.newborn.append(litter)
         for column in litter.values if self.entities.queries.for_users else ():
             litter.table.exposed[litter.table.column_numbers[column]] = True
@@ -236,7 +233,7 @@ class World:
         self.check_writeable()
         if operator.index(births) < 0:
             raise InputError(f"cannot spawn {births} entities")
-        if self.entities.directory.count + births > self.max_entities:
+        if self.entities.index.count + births > self.max_entities:
             self.refuse_births(births)
             return False
         return births > 0
@@ -296,7 +293,7 @@ class World:
         self.ending = self.ending or str(reason) or "a mod stopped it"
         self.clock.is_pausing = True
 
-    def ask_for_change(self, request: ChangeRequest) -> None:
+    def request_change(self, request: ChangeRequest) -> None:
         """Every entity of a system may ask for the same change, which is then made once."""
         self.check_writeable()
         self.requests = [*(each for each in self.requests if each != request), request]
@@ -339,27 +336,7 @@ class World:
             kernel(0, 0, *arguments)  # compiles it in this thread, which can keep a window alive meanwhile
         parts = min(self.threads, count // least)
         bounds = [count * part // parts for part in range(parts + 1)]
-        self.on_threads([partial(kernel, start, stop, *arguments) for start, stop in pairwise(bounds)])
-
-    def on_threads(self, jobs: Sequence[Callable[[], object]]) -> None:
-        """Do the first job on this thread and the others beside it. Of several failures, the first job's is raised."""
-        threads: set[int] = set()
-
-        def work(job: Callable[[], object]) -> None:
-            threads.add(threading.get_ident())
-            job()
-
-        others = [self._pool.submit(work, job) for job in jobs[1:]]
-        try:
-            jobs[0]()
-            for other in others:
-                other.result()
-        except BaseException:
-            # They may be in an endless loop.
-            while wait(others, timeout=0.05).not_done:
-                watchdog.stopped_threads |= threads
-            watchdog.stopped_threads -= threads
-            raise
+        self.thread_pool.run([partial(kernel, start, stop, *arguments) for start, stop in pairwise(bounds)])
 
     @contextmanager
     def read_only(self) -> Iterator[None]:
@@ -374,16 +351,14 @@ class World:
     @contextmanager
     def as_when_loading(self) -> Iterator[None]:
         """For a plugin that is loaded again during a run. It finds tick 0 and no layers, and can change nothing."""
-        tick, layers, limits = self.tick, self.layers.arrays, (self.max_entities, self.generation_size)
+        tick, layers = self.tick, self.layers.arrays
         self.clock.tick, self.layers.arrays = 0, {}
         self.streams.rewind_all()
         try:
             with self.read_only():
                 yield
-            if (self.max_entities, self.generation_size) != limits:
-                raise NeedsReloadError
         finally:
-            self.clock.tick, self.layers.arrays, (self.max_entities, self.generation_size) = tick, layers, limits
+            self.clock.tick, self.layers.arrays = tick, layers
 
     def _lock(self, locked: bool) -> None:
         self._read_only = locked

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import platformdirs
 import xxhash
 
-from ecosim.common.saving import whole_file, writing
+from ecosim.common.saving import reporting_write_errors, whole_file
 
 
 class Draft(NamedTuple):
@@ -52,7 +52,7 @@ class Drafts:
         self._own = self._folder / f"{self._prefix}-{secrets.token_hex(4)}.json"
 
     def keep(self, text: str, base: str) -> None:
-        with writing(self._folder):
+        with reporting_write_errors(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         with whole_file(self._own) as file:
             file.write(json.dumps({"world": self._world, "base": base, "text": text}).encode())

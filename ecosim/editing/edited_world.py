@@ -139,10 +139,10 @@ class EditedWorld:
 
     @property
     def can_clear(self) -> bool:
-        return bool(self._simulation.app.clearings)
+        return bool(self._simulation.app.clear_actions)
 
     def clear(self) -> None:
-        clearings = self._simulation.app.clearings
+        clearings = self._simulation.app.clear_actions
         self.end_gesture()
         self._apply("clearing", lambda: {key: value for clear in clearings for key, value in clear().items()})
         self.end_gesture()

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ecosim.app.plugin import Plugin
-from ecosim.common.settings import Document, check_writable, merged
+from ecosim.common.settings import Document, check_toml_value, merged
 from ecosim.files import shipped
 from ecosim.files.world_file import nested
 from ecosim.files.world_settings import LIMITS
@@ -29,7 +29,7 @@ def changed(own: Document, changes: Document, plugins: Plugins) -> Document:
 
 def drawn(own: Document, inherited: Document, changes: Mapping[str, Any], plugins: Plugins) -> Document:
     """A tool's changes. Its `false` takes a thing away, which needs no saying unless the thing is inherited."""
-    result = changed(own, check_writable(nested(changes), ""), plugins)
+    result = changed(own, check_toml_value(nested(changes), ""), plugins)
     for key in [key for key, value in changes.items() if value is False]:
         *tables, name = key.split(".")
         if tables and isinstance(_at(own, key), dict | str) and _at(inherited, key) is None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ecosim.common.errors import InputError, SettingError, TracedSettingError
-from ecosim.common.settings import MOST_NESTING, Document, check_writable, merged, shown
+from ecosim.common.settings import MAX_NESTING, Document, check_toml_value, merged, shown
 from ecosim.common.shell_quoting import command_line
 from ecosim.files import shipped
 from ecosim.files.redaction import unquoted_setting_error, unquoted_syntax_error, without_quotations
@@ -20,7 +20,7 @@ from ecosim.files.world_settings import LIMITS
 MOST_EXTENDS = 32
 _PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 # tomllib's time and memory grow with the square of the parts in a dotted key.
-_ENDLESS_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_PART}\.){{{MOST_NESTING},}}+{_PART}[=\]]", re.MULTILINE)
+_ENDLESS_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_PART}\.){{{MAX_NESTING},}}+{_PART}[=\]]", re.MULTILINE)
 
 
 class SettingsLayer(NamedTuple):
@@ -57,7 +57,7 @@ class WorldFile:
         self, origin: str, keys: Mapping[str, Any], folder: Path | None = Path(), private_text: str | None = None
     ) -> None:
         try:
-            self.layers.append(SettingsLayer(origin, check_writable(keys, ""), folder, private_text))
+            self.layers.append(SettingsLayer(origin, check_toml_value(keys, ""), folder, private_text))
         except SettingError as error:
             told = error if private_text is None else unquoted_setting_error(error, private_text, keys_checked=False)
             raise TracedSettingError(origin, told) from None
@@ -65,8 +65,8 @@ class WorldFile:
     def override(self, overrides: Mapping[str, Any], stored: Document | None = None) -> None:
         """Overrides that come from a replay open no file: their texts are in `stored`, the world that they led to."""
         for key in overrides:
-            if key.count(".") >= MOST_NESTING:
-                raise InputError(f"{self.label}, as overridden: {shown(key)} is nested more than {MOST_NESTING} deep")
+            if key.count(".") >= MAX_NESTING:
+                raise InputError(f"{self.label}, as overridden: {shown(key)} is nested more than {MAX_NESTING} deep")
         self.add(f"{self.label}, as overridden", nested(overrides), Path() if stored is None else None)
         self.stored = stored or {}
 
@@ -87,7 +87,7 @@ class WorldFile:
             raise SettingError(key, str(error)) from None
         return self.texts[key]
 
-    def unquoted(self, plugin: str, message: str) -> str:
+    def redacted(self, plugin: str, message: str) -> str:
         texts = [text for key, text in self.texts.items() if key.startswith(f"{plugin}.")]
         return without_quotations(message, "\n".join(texts)) if texts else message
 
@@ -173,11 +173,11 @@ def world_from(path: Path, document: Document, private_text: str | None = None) 
 def parse_toml(text: str, origin: str, *, private: bool = False) -> Document:
     if found := _ENDLESS_KEY.search(text):
         line = text.count("\n", 0, found.end()) + 1
-        raise InputError(f"{origin}: line {line}: a key is nested more than {MOST_NESTING} deep")
+        raise InputError(f"{origin}: line {line}: a key is nested more than {MAX_NESTING} deep")
     try:
         return tomllib.loads(text)
     except RecursionError:
-        raise InputError(f"{origin}: it is nested more than {MOST_NESTING} deep") from None
+        raise InputError(f"{origin}: it is nested more than {MAX_NESTING} deep") from None
     except ValueError as error:
         cause = unquoted_syntax_error(str(error)) if private else f"{error}{_culprit(text, str(error))}"
         raise InputError(f"{origin}: it is not valid TOML: {cause}") from None

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from ecosim.common.errors import InputError, RunError
-from ecosim.common.saving import free_name, writing
+from ecosim.common.saving import free_name, reporting_write_errors
 from ecosim.files.results.folder import ResultFolder
 from ecosim.live.branch import Branch
 from ecosim.live.controller import LiveController
@@ -90,7 +90,7 @@ def _recorded(
             whole = [each for each in kept.records() if each.kind != record_kinds.SUMMARY]
             write_new(draft := free_name(files[0].path, "kept"), whole, kept.ending_records())
     if kept.file and kept.file is not files[0]:
-        with writing(name := files[0].path):
+        with reporting_write_errors(name := files[0].path):
             files[0].path = name.rename(free_name(name, "first"))
             draft.rename(name)
             kept.file.path.unlink()

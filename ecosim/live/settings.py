@@ -64,7 +64,7 @@ class LiveSettingFinder:
 
 
 def _is_offered(app: App, key: str) -> bool:
-    return not any(fnmatchcase(key, pattern) for pattern in app.undialled)
+    return not any(fnmatchcase(key, pattern) for pattern in app.settings_without_sliders)
 
 
 def plugin_live_settings(app: App, *, blanks: bool = False) -> Iterator[LiveSetting]:

@@ -15,7 +15,7 @@ from typing import BinaryIO, NamedTuple
 import zstandard
 
 from ecosim.common.errors import InputError
-from ecosim.common.saving import check_new, whole_file
+from ecosim.common.saving import check_path_is_free, whole_file
 from ecosim.replay.record_kinds import EDIT, KEYFRAME
 from ecosim.version import __version__
 
@@ -152,7 +152,7 @@ class LogWriter(LogReader):
     @staticmethod
     def create(path: Path, overwrite: bool, first: Iterable[Content]) -> tuple["LogWriter", list[Record]]:
         """The file takes its name only once its first records are whole. Until then, an older one stays as it is."""
-        check_new(path, overwrite)
+        check_path_is_free(path, overwrite)
         records, whole = (log := LogWriter(io.BytesIO()))._framed(first)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)

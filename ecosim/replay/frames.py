@@ -83,7 +83,7 @@ class _TableEncoder(Struct):
     def follow_table(self) -> None:
         table, places, old = self.table, [], self.memory
         for channel in self.channels:
-            column = table.whole[name := self.columns[channel.name]]
+            column = table.full_columns[name := self.columns[channel.name]]
             kind = {"f": delta_coding.FLOAT, "i": delta_coding.INTEGER, "b": delta_coding.BOOL}[column.dtype.kind]
             first = table.offset(name) // column.itemsize + (channel.axis or 0)
             places.append((kind, first, column.ndim, channel.low, channel.scale))

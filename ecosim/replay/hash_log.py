@@ -29,7 +29,7 @@ class HashLog(TickObserver):
 
     def __init__(self, entities: Entities) -> None:
         self.entities, self.has_layers = entities, bool(entities.layers)
-        self.widths = np.array([len(table.state) for table in entities.numbered], np.int64)
+        self.widths = np.array([len(table.state_columns) for table in entities.table_list], np.int64)
         self._of_layers: list[list[bytes]] = []
 
     @in_place
@@ -45,9 +45,9 @@ class HashLog(TickObserver):
 
     def _fold(self) -> int:
         entities, words, at = self.entities, self.words, self.bounds[self.count]
-        words[at], words[at + 1], words[at + 2] = entities.clock.tick, entities.directory.last, entities.directory.mask
+        words[at], words[at + 1], words[at + 2] = entities.clock.tick, entities.index.last, entities.index.mask
         end = at + 3
-        for table in entities.numbered:
+        for table in entities.table_list:
             end = fold_columns(table.buffer, table.layout[: self.widths[table.number]], table.count, words, end)
         return int(end)
 

@@ -6,9 +6,9 @@ import re
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ecosim.common.colours import COLOUR
+from ecosim.common.colours import COLOUR_PATTERN
 from ecosim.common.errors import SettingError
-from ecosim.common.settings import check_writable
+from ecosim.common.settings import check_toml_value
 from ecosim.files.world_settings import LONGEST_SIDE
 from ecosim.protocols.scene import Look, SceneInfo
 from ecosim.replay.container import DamageError
@@ -52,7 +52,7 @@ class Header:
             parts == needed
             and len({*names}) == len(names)
             and all(0 < channel.scale < math.inf and math.isfinite(channel.low) for channel in channels)
-            and bool(re.fullmatch(COLOUR, look.colour))
+            and bool(re.fullmatch(COLOUR_PATTERN, look.colour))
         )
 
 
@@ -69,7 +69,7 @@ def settable(table: dict[str, Any]) -> dict[str, Any]:
 def _can_be_set(key: str, value: Any) -> bool:
     """A default such as infinity cannot, and is left to be the default again."""
     try:
-        check_writable({key: value}, "")
+        check_toml_value({key: value}, "")
     except SettingError:
         return False
     return True

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from ecosim.common.errors import InputError, RunError
-from ecosim.common.settings import check_writable, merged, shown
+from ecosim.common.settings import check_toml_value, merged, shown
 from ecosim.common.wording import counted
-from ecosim.ecs.births import check_given
+from ecosim.ecs.births import check_newborn_values
 from ecosim.ecs.builtin_components import Energy
 from ecosim.ecs.change_request import ChangeRequest
-from ecosim.ecs.depenetration import free_places
+from ecosim.ecs.depenetration import nearest_free_positions
 from ecosim.ecs.table import Table
 from ecosim.ecs.world import World
 from ecosim.files.world_file import nested
@@ -34,7 +34,7 @@ def change(run: Simulation | World, settings: Mapping[str, Any]) -> None:
     if isinstance(run, Simulation):
         intervene(run, setting_of(settings))
     elif isinstance(run, World) and "." in run.running:  # while a plugin loads, its bare name is running
-        run.ask_for_change(ChangeRequest(run.running, check_writable(settings, "")))
+        run.request_change(ChangeRequest(run.running, check_toml_value(settings, "")))
     else:
         raise InputError("ecosim.change takes a simulation, or self.world within a system's start or process")
 
@@ -50,7 +50,7 @@ def grant_requests(simulation: Simulation) -> None:
                 raise InputError(f"the settings have been changed {MOST_REQUESTS} times since the last tick")
             _grant(simulation, request)
         except InputError as error:
-            simulation.world.running = request.asker
+            simulation.world.running = request.system_name
             refusal = InputError(f"ecosim.change was refused: {error.reason}")
             raise simulation.named_failure(refusal, RunError) from error
 
@@ -65,7 +65,7 @@ def _grant(simulation: Simulation, request: ChangeRequest) -> None:
 
 
 def setting_of(settings: Mapping[str, Any], what: str | None = None) -> Intervention:
-    plain = check_writable(settings, "")
+    plain = check_toml_value(settings, "")
     words = (f"{key} = {f'{value:.4g}' if type(value) is float else shown(value)}" for key, value in plain.items())
     return Intervention(what or ", ".join(words), plain)
 
@@ -143,10 +143,10 @@ def _replace_last(simulation: Simulation, intervention: Intervention, undo_last:
 
 def _check_entities(simulation: Simulation, intervention: Intervention) -> None:
     world = simulation.world
-    if world.entities.directory.count + len(intervention.added) > world.max_entities:
+    if world.entities.index.count + len(intervention.added) > world.max_entities:
         raise InputError(f"the world is at its limit of {counted(world.max_entities, 'entity', 'entities')}")
     for prefab, x, y in intervention.added:
-        check_given(world.entities.table(prefab).prefab, world.size, (x, y), {}, {})
+        check_newborn_values(world.entities.table(prefab).prefab, world.size, (x, y), {}, {})
     if not all(0 < entity < 2**62 and world.exists(entity) for entity in intervention.removed):
         raise InputError("it is not there any more")
 
@@ -165,7 +165,9 @@ def _add(simulation: Simulation, table: Table, x: float, y: float) -> None:
         table.births -= 1
     _post(simulation, int(table.columns["ids"][-1]), "added", 1)
     place = table.columns[table.position or ""][-1:]
-    place[:] = free_places(simulation.world, place, table.columns[table.radius][-1:] if table.radius else np.zeros(1))
+    place[:] = nearest_free_positions(
+        simulation.world, place, table.columns[table.radius][-1:] if table.radius else np.zeros(1)
+    )
 
 
 def _post(simulation: Simulation, entity: int, account: str, sign: int) -> None:

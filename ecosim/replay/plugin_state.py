@@ -15,7 +15,7 @@ from typing import Any, cast
 import numpy as np
 
 from ecosim.app.app import App
-from ecosim.app.plugin_variables import Namespace, holders, is_defined_by, module_label
+from ecosim.app.plugin_variables import Namespace, is_defined_by, module_label, namespaces
 from ecosim.app.variable_digests import OPAQUE, digest
 from ecosim.common.errors import InputError
 from ecosim.common.settings import Settings
@@ -188,7 +188,9 @@ def capture(app: App, of: Container[str] | None = None) -> dict[str, Any]:
         )
 
     def encoded(encoder: _Encoder) -> dict[str, Any]:
-        return {f"{each.label}.{name}": encoder.place(each, name) for each in holders(app, of) for name in each.values}
+        return {
+            f"{each.label}.{name}": encoder.place(each, name) for each in namespaces(app, of) for name in each.values
+        }
 
     saved = encoded(first := _Encoder(app))
     if overlapping := {base for base, arrays in first.bases.items() if arrays > 1}:
@@ -198,7 +200,7 @@ def capture(app: App, of: Container[str] | None = None) -> dict[str, Any]:
 
 def packed(app: App, of: Container[str] | None = None) -> dict[str, bytes]:
     """The value in each place, in a form that can be compared."""
-    places = ((holder, name) for holder in holders(app, of) for name in holder.values)
+    places = ((holder, name) for holder in namespaces(app, of) for name in holder.values)
     return {f"{holder.label}.{name}": pack(_Encoder(app).place(holder, name)) for holder, name in places}
 
 
@@ -219,7 +221,7 @@ def _import_saved_modules(app: App, memory: dict[str, Any]) -> None:
 def restore(app: App, memory: dict[str, Any], but: Container[str] = (), of: Container[str] | None = None) -> None:
     """Put captured values back, but for those in some places."""
     _import_saved_modules(app, memory)
-    decoder, found = _Decoder(app), {holder.label: holder for holder in holders(app, of)}
+    decoder, found = _Decoder(app), {holder.label: holder for holder in namespaces(app, of)}
     # The built-in systems refer to each other as loading joined them, whatever a file says.
     parts = {id(part) for part in _parts(app).values()}
     own = [holder for holder in found.values() if not holder.owner.is_mod]

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol
 import xxhash
 
 from ecosim.common.errors import InputError, RunError
-from ecosim.common.saving import writing
+from ecosim.common.saving import reporting_write_errors
 from ecosim.compiler.kernel import compilation
 from ecosim.ecs.systems.tick_observer import TickObserver
 from ecosim.replay import metric_rows, plugin_state, record_kinds, snapshot
@@ -57,11 +57,11 @@ class FileSink:
 
     def append(self, contents: list[Content]) -> list[Record]:
         if self.log is None:
-            with writing(self.path):
+            with reporting_write_errors(self.path):
                 self.log, written = LogWriter.create(self.path, self._overwrite, contents)
             return written
         try:
-            with writing(self.path):
+            with reporting_write_errors(self.path):
                 return self.log.append(contents)
         except RunError as error:
             raise RunError(f"{error}. The run was stopped, and what was written still plays.") from None

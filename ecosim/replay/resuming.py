@@ -7,7 +7,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from ecosim.common.errors import InputError
-from ecosim.common.settings import check_writable
+from ecosim.common.settings import check_toml_value
 from ecosim.files.mods.discovery import Mod, load_mods
 from ecosim.files.world_file import nested
 from ecosim.files.world_settings import LIMITS
@@ -61,7 +61,7 @@ def resume(
             warn(f"{path}: the mod {', '.join(recipe.edited)} has been edited since this was recorded")
         changed = {}
         if at_load and fork:
-            changed = _really_changed(check_writable(nested(changes), ""), simulation.resolved())
+            changed = _really_changed(check_toml_value(nested(changes), ""), simulation.resolved())
             carry_over(simulation, fork, at_load)
             simulation = fork
         simulation.history = MetricsHistory()

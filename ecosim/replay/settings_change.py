@@ -12,8 +12,8 @@ from functools import partial
 from typing import Any
 
 from ecosim.app.app import App
+from ecosim.app.plugin_record import NeedsReloadError
 from ecosim.app.variable_digests import digests, is_as_imported
-from ecosim.ecs.plugin_record import NeedsReloadError
 from ecosim.files.world_file import nested, world_file
 from ecosim.replay import plugin_state
 from ecosim.replay.header import settable
@@ -40,7 +40,7 @@ def _change_in_place(simulation: Simulation, changes: Mapping[str, Any], stored:
         raise NeedsReloadError
     # An output that is running keeps the functions that it began with, so the app needs fresh ones.
     with_outputs = [name for name, _ in app.outputs if simulation.on_change]
-    names, before = app.with_readers({*tables, *with_outputs}), dict(app.settings)
+    names, before = app.with_dependants({*tables, *with_outputs}), dict(app.settings)
     # `retuned` may change any entity, which only a copy of the whole state can take back.
     may_change_world = app.schedule.may_retune(names)
     with _or_reload():
@@ -87,7 +87,7 @@ def _load_again(
     def remember(but: Collection[str] = ()) -> None:
         app.schedule.rebind()
         plugin_state.restore(app, saved, but, holding)
-        app.schedule.call("resumed", {step.name for step in app.schedule.steps if step.plugin not in holding})
+        app.schedule.call_hook("resumed", {step.name for step in app.schedule.steps if step.plugin not in holding})
 
     def put_back() -> None:
         with app.schedule.active():
@@ -97,10 +97,10 @@ def _load_again(
 
     try:
         with app.schedule.active():
-            app.load_again(file.document, file)
+            app.reload_plugins(file.document, file)
             old = plugin_state.packed(app, names)
             file.override(changes, stored)
-            app.load_again(file.document, file)
+            app.reload_plugins(file.document, file)
             _check_mods(app, names)
             app.values_at_load = at_load | digests(app, names)
             remember(but=plugin_state.differences(old, plugin_state.packed(app, names)))

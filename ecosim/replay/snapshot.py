@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ecosim.app.plugin_variables import holders
+from ecosim.app.plugin_variables import namespaces
 from ecosim.common.errors import InputError
-from ecosim.common.settings import check_writable
+from ecosim.common.settings import check_toml_value
 from ecosim.ecs import births
 from ecosim.ecs.breeding_stats import BreedingStats
 from ecosim.ecs.change_request import ChangeRequest
@@ -31,14 +31,14 @@ def take(simulation: Simulation) -> Snapshot:
         **_besides_entities(simulation.world),
         "organism_ticks": simulation.organism_ticks,
         "first": simulation.first,
-        "last_id": entities.directory.last,
-        "id_slots": len(entities.directory.slots),
+        "last_id": entities.index.last,
+        "id_slots": len(entities.index.slots),
         "tables": {
             name: {
                 "births": table.births,
-                "parentage": [table.parentage.last_birth, table.parentage.children, table.parentage.parent_ages],
+                "parentage": [table.breeding.last_birth, table.breeding.children, table.breeding.parent_ages],
                 "deaths": [[cause, count] for cause, count in table.deaths.items()],
-                "columns": {column: table.columns[column] for column in table.whole},
+                "columns": {column: table.columns[column] for column in table.full_columns},
             }
             for name, table in entities.tables.items()
         },
@@ -67,24 +67,24 @@ def restore(simulation: Simulation, snapshot: Snapshot, but: Container[str] = ()
         table.births = int(state["births"])
         table.deaths.update({str(cause): int(count) for cause, count in state["deaths"]})
         # A keyframe without it tells only that the last birth was no later than this tick.
-        table.parentage = BreedingStats(*map(int, state.get("parentage", [world.tick])))
+        table.breeding = BreedingStats(*map(int, state.get("parentage", [world.tick])))
         ids = state["columns"]["ids"].astype(np.int64)
-        values = {column: cells for column, cells in state["columns"].items() if column in table.whole}
+        values = {column: cells for column, cells in state["columns"].items() if column in table.full_columns}
         del values["ids"]
         for column in (f"genome.{gene}" for gene in table.prefab.genes):
-            if column in values and values[column].shape[1:] != table.whole[column].shape[1:]:
+            if column in values and values[column].shape[1:] != table.full_columns[column].shape[1:]:
                 raise InputError(f"prefabs.{name}.{column}: a run that has begun cannot change the length of a gene")
         births.add_newborn(table, ids, values)
         table.count, table.newborn = len(ids), 0
     with simulation.app.schedule.active():
         plugin_state.restore(simulation.app, snapshot["memory"], but)
-        simulation.app.schedule.call("resumed")
+        simulation.app.schedule.call_hook("resumed")
 
 
 def edited_places(simulation: Simulation, snapshot: Snapshot, mods: Container[str]) -> set[str]:
     """Where these mods now load other values than they did when the snapshot was taken."""
     now, then = simulation.app.values_at_load, dict(snapshot.get("values_at_load", {}))
-    theirs = (holder for holder in holders(simulation.app) if holder.owner.name in mods)
+    theirs = (holder for holder in namespaces(simulation.app) if holder.owner.name in mods)
     places = (f"{holder.label}.{name}" for holder in theirs for name in holder.values)
     return {place for place in places if place in then and then[place] != now.get(place)}
 
@@ -102,7 +102,7 @@ def _restore_besides_entities(world: World, snapshot: Snapshot) -> None:
     world.clock.tick, world.generations, world.evaluations = (int(snapshot[name]) for name in _COUNTS)
     world.ending = snapshot["ending"] and str(snapshot["ending"])
     world.requests = [
-        ChangeRequest(str(asker), check_writable(dict(keys), "")) for asker, keys in snapshot.get("requests", ())
+        ChangeRequest(str(asker), check_toml_value(dict(keys), "")) for asker, keys in snapshot.get("requests", ())
     ]
     world.layers.restore(dict(snapshot.get("layers", {})))
     for prefab, accounts in dict(snapshot.get("ledger", {})).items():
@@ -114,7 +114,7 @@ def _restore_directory(simulation: Simulation, ids: Array, last: int, slots: int
     sound = ids.dtype == np.int64 and max(2 * len(ids), 1) <= slots <= most_slots and slots & (slots - 1) == 0
     if not (sound and ids.min(initial=1) > 0 and ids.max(initial=0) <= last < 2**61):
         raise DamageError("corrupt")
-    directory = simulation.world.entities.directory
+    directory = simulation.world.entities.index
     directory.resize(slots, np.column_stack([ids, np.zeros_like(ids)]))
     directory.last, directory.count = last, len(ids)
     if np.count_nonzero(directory.slots[:, 0]) != len(ids):

@@ -9,7 +9,7 @@ import numpy as np
 
 from ecosim.common.errors import InputError, SettingError
 from ecosim.ecs.builtin_components import Body, Food
-from ecosim.ecs.depenetration import free_places
+from ecosim.ecs.depenetration import nearest_free_positions
 from ecosim.ecs.obstacles import Obstacle
 from ecosim.ecs.world import World
 from ecosim.files.mods.discovery import Mods
@@ -90,7 +90,7 @@ def carry_over(old: Simulation, fork: Simulation, old_at_load: Simulation) -> No
 def retune(simulation: Simulation, changed: frozenset[str], old_obstacles: set[int]) -> None:
     """Let the systems act on the settings that have changed."""
     with simulation.changing(InputError):
-        simulation.app.schedule.call("retuned", (), changed)
+        simulation.app.schedule.call_hook("retuned", (), changed)
     # A generation is begun again instead.
     if not simulation.world.generation_size and obstacles_of(simulation.world) - old_obstacles:
         with simulation.esper():
@@ -118,6 +118,6 @@ def obstacles_of(world: World) -> set[int]:
 def _clear_obstacles(world: World) -> None:
     """Bodies step aside, and food that is covered goes."""
     for body in world.columns(Body):
-        body.position = free_places(world, body.position, body.radius)
+        body.position = nearest_free_positions(world, body.position, body.radius)
     for food in world.columns(Food):
         world.despawn(food.ids[touching_walls(world.walls, food.position, np.zeros(len(food.ids)))])

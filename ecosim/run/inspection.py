@@ -41,7 +41,7 @@ class EntityInspector:
         canvas = Canvas()
         if table := self._watch(entity):
             self._ask(self._simulation.app.highlights, "highlight", table, entity, canvas)
-        return tuple(canvas.marks)
+        return tuple(canvas.commands)
 
     def _watch(self, entity: int) -> Table | None:
         if not self._simulation.world.exists(entity):
@@ -107,7 +107,7 @@ class EntityInspector:
         return self._simulation.app.unit(field.unit)
 
     def _row(self, entity: int) -> int:
-        return int(self._entities.directory.rows[entity & self._entities.directory.mask])
+        return int(self._entities.index.rows[entity & self._entities.index.mask])
 
 
 def _fields(table: Table, title: str) -> Iterator[tuple[str, FieldSpec]]:

@@ -9,11 +9,11 @@ import numpy as np
 
 from ecosim.app.app import App
 from ecosim.app.plugin import Plugin
-from ecosim.app.variable_digests import digests, lasting_digests
+from ecosim.app.variable_digests import digests, import_time_digests
 from ecosim.common.errors import InputError, SettingError, UnknownNameError, suggest, warn
 from ecosim.common.settings import Document, check, shown
 from ecosim.common.shell_quoting import command_line
-from ecosim.ecs.builtin_components import SHARED
+from ecosim.ecs.builtin_components import BUILT_IN_COMPONENTS
 from ecosim.ecs.random_streams import RandomStreams
 from ecosim.ecs.world import World
 from ecosim.files.mods.discovery import Mod, Mods, find_plugin, installed, load_mods, run_mods
@@ -84,10 +84,14 @@ def assemble(file: WorldFile, mods: Mods, threads: int | None, compiles: bool = 
         world = World(settings.size, settings.dt, settings.seed, settings.max_entities, threads)
         world.compiles &= compiles
         app = App(
-            world, plugins, {key: {} if value is True else value for key, value in document.items()}, file, SHARED
+            world,
+            plugins,
+            {key: {} if value is True else value for key, value in document.items()},
+            file,
+            BUILT_IN_COMPONENTS,
         )
         of_users = (plugin for plugin in plugins.values() if not plugin.is_built_in)
-        app.values_at_import = {plugin.name: lasting_digests(app, plugin) for plugin in of_users}
+        app.values_at_import = {plugin.name: import_time_digests(app, plugin) for plugin in of_users}
         with app.schedule.bridge.active():
             app.assemble()
         app.values_at_load = digests(app)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any, Self, cast
 
 from ecosim.app.app import App
-from ecosim.common.errors import EcosimError, InputError, RunError, SettingError, describe, warn
+from ecosim.common.errors import EcosimError, InputError, RunError, SettingError, describe_error, warn
 from ecosim.compiler.kernel import compilation
 from ecosim.ecs.systems.tick_observer import TickObserver
 from ecosim.files.world_settings import LIMITS, WorldSettings
@@ -131,12 +131,12 @@ class RunLoop:
         schedule = self.app.schedule
         self.world.founder_count = sum((founders or {}).values())
         with self.changing(InputError):
-            schedule.call("build", but)
+            schedule.call_hook("build", but)
             for prefab, count in sorted((founders or {}).items()):
                 if count:
                     self.world.spawn(prefab, count)
-            schedule.bridge.settle()
-            schedule.call("start", but)
+            schedule.bridge.apply_changes()
+            schedule.call_hook("start", but)
 
     @property
     def pristine(self) -> bool:
@@ -191,7 +191,7 @@ class RunLoop:
         with self.app.schedule.active():
             for observer in self.on_run:
                 observer()
-            self.app.schedule.observe([each for given in self.tick_observers for each in given()])
+            self.app.schedule.set_observers([each for given in self.tick_observers for each in given()])
             if self.first is None:
                 self.first = {} if world.generation_size else self._log()
             self._review_tick = min(self._review_tick, world.tick + TICKS_BEFORE_REVIEW)
@@ -218,7 +218,7 @@ class RunLoop:
         if self._reviewed or not self.app.schedule.has_run:
             return
         self._reviewed = True
-        for warning in self.app.idle_parts(self.neutral_genes):
+        for warning in self.app.unused_parts(self.neutral_genes):
             warn(warning)
 
     def _run_stretch(self, limit: Limit, seconds: float, leaps: bool) -> None:
@@ -262,9 +262,9 @@ class RunLoop:
         plugins = self.app.plugins
         name = max((name for name in plugins if self.world.running.startswith(f"{name}.")), key=len, default=None)
         if name is None:
-            return kind(f"the run failed at tick {self.tick}: {describe(error, None)}")
+            return kind(f"the run failed at tick {self.tick}: {describe_error(error, None)}")
         where = f"{plugins[name].label} failed at tick {self.tick}, in {self.world.running[len(name) + 1 :]}"
-        return kind(f"{where}: {self.app.unquoted(plugins[name], describe(error, *plugins[name].files))}")
+        return kind(f"{where}: {self.app.redacted(plugins[name], describe_error(error, *plugins[name].files))}")
 
     @contextmanager
     def _naming_failures(self, kind: type[EcosimError]) -> Iterator[None]:
@@ -280,7 +280,7 @@ class RunLoop:
         """Run plugins' code that may change the world, between two ticks."""
         with self.app.schedule.active(), self._naming_failures(failure):
             yield
-            self.app.schedule.bridge.settle()
+            self.app.schedule.bridge.apply_changes()
 
     @contextmanager
     def looking(self) -> Iterator[None]:

@@ -85,8 +85,8 @@ def summarise_generations(tables: Sequence[Table], tick: int) -> dict[str, Any]:
     """Their part of a run's summary. No generations elapse after the last birth."""
     summary: dict[str, Any] = {"generation_time": {}, "generations_elapsed": {}, "last_birth": {}, "births_stopped": {}}
     for table in tables:
-        name, time = table.prefab.name, table.parentage.generation_time
-        last = table.parentage.last_birth if table.births else 0
+        name, time = table.prefab.name, table.breeding.generation_time
+        last = table.breeding.last_birth if table.births else 0
         summary["generation_time"][name] = time
         summary["generations_elapsed"][name] = last / time if time else None if table.births else 0.0
         summary["last_birth"][name] = last if table.births else None

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ecosim.app.app import App
 from ecosim.app.plugin import Plugin
-from ecosim.common.errors import EcosimError, RunError, describe
-from ecosim.common.saving import free_name, writing
-from ecosim.ecs.random_streams import global_chance_kept
+from ecosim.common.errors import EcosimError, RunError, describe_error
+from ecosim.common.saving import free_name, reporting_write_errors
+from ecosim.ecs.random_streams import isolated_global_random
 from ecosim.files.results import tables
 from ecosim.files.results.folder import ResultFolder
 from ecosim.run.output_tracking import adopting_new_files, tracking_writes
@@ -36,11 +36,11 @@ def plugin_outputs(folder: ResultFolder, simulation: Simulation) -> Iterator[Non
                     followers.setdefault(name, []).append(follow)
 
         def change() -> None:
-            with writing(folder.path):
+            with reporting_write_errors(folder.path):
                 passing.close()
                 for plugin, own in followers.items():
                     for follow in own:
-                        simulation.app.hand_to(plugin, follow)
+                        simulation.app.hand_to_output(plugin, follow)
                 place = folder.path / f"from-tick-{simulation.tick}"
                 begin(places.setdefault(place, free_name(place)))
 
@@ -77,7 +77,7 @@ def _listed(
 @contextmanager
 def _seeded_and_locked(simulation: Simulation, stream: str) -> Iterator[None]:
     """An output runs only with `--out`, so it may not change the world."""
-    with global_chance_kept(), simulation.world.read_only():
+    with isolated_global_random(), simulation.world.read_only():
         simulation.world.streams.seed_globals(stream, simulation.tick)
         yield
 
@@ -96,4 +96,4 @@ def _named(plugin: Plugin, output: Callable[[], AbstractContextManager[object]])
     except Exception as error:
         if error is passing or isinstance(error, OSError | EcosimError):
             raise
-        raise RunError(f"{plugin.label} failed in its output: {describe(error, *plugin.files)}") from error
+        raise RunError(f"{plugin.label} failed in its output: {describe_error(error, *plugin.files)}") from error

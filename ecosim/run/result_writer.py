@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ecosim.common.saving import free_name, writing
+from ecosim.common.saving import free_name, reporting_write_errors
 from ecosim.common.settings import Document
 from ecosim.files.mods.discovery import find_plugin
 from ecosim.files.results import tables
@@ -56,7 +56,7 @@ def write_results(
     world_file = _WorldFile(folder, simulation, origin)
     with ExitStack() as stack:
         table = stack.enter_context(closing(CsvTable(folder.reserve(tables.METRICS))))
-        stack.enter_context(writing(folder.path))
+        stack.enter_context(reporting_write_errors(folder.path))
         stack.callback(world_file.write_changes)
         stack.enter_context(plugin_outputs(folder, simulation))
         for row in samples_in(simulation.history.blocks()):

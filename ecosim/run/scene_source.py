@@ -38,10 +38,10 @@ class SimulationScene:
     def _look(self, table: Table) -> Look:
         app, prefab, look = self.simulation.app, table.prefab, table.prefab.look
         # A circle that has a second point is swept along the line to it.
-        has_end = (end := prefab.sibling("end")) and prefab.fields[end].shape
+        has_end = (end := prefab.spatial_column("end")) and prefab.fields[end].shape
         shape: Shape = "rod" if look.shape == "circle" and has_end else look.shape
         wanted = ["position", "radius", *{"obstacle": ("end", "box"), "rod": ("end",)}.get(shape, ())]
-        columns = {"ids": "ids"} | {name: column for name in wanted if (column := prefab.sibling(name))}
+        columns = {"ids": "ids"} | {name: column for name in wanted if (column := prefab.spatial_column(name))}
         if look.shape == "obstacle" and "box" not in columns:
             raise SettingError(f"prefabs.{prefab.name}.look.shape", "only a prefab with an obstacle can look like one")
         offered = [(Colouring(name, gene.min, gene.max), f"genome.{name}") for name, gene in prefab.traits.items()]
@@ -99,7 +99,7 @@ class SimulationScene:
         with simulation.looking():
             for painter in simulation.app.painters:
                 simulation.app.enter(painter.plugin, "painter")
-                marks += painter.marks()
+                marks += painter.commands()
         return tuple(marks)
 
     def draw_sketches(self, *, steady_too: bool) -> None:

@@ -12,7 +12,7 @@ from ecosim.common.errors import InputError, suggest
 from ecosim.common.settings import Document, plain
 from ecosim.common.wording import counted
 from ecosim.compiler.vector import Pair
-from ecosim.ecs.births import check_given
+from ecosim.ecs.births import check_newborn_values
 from ecosim.ecs.component import AnyComponent
 from ecosim.files.mods.discovery import installed
 from ecosim.kernels import Array
@@ -60,8 +60,8 @@ class Simulation(RunLoop):
         fields: Mapping[str, Any] | None = None,
     ) -> int:
         """Add one entity now, and return its id. What is not given is as for a founder."""
-        check_given(self.world.entities.table(prefab).prefab, self.world.size, at, genes or {}, fields or {})
-        if self.world.entities.directory.count >= self.world.max_entities:
+        check_newborn_values(self.world.entities.table(prefab).prefab, self.world.size, at, genes or {}, fields or {})
+        if self.world.entities.index.count >= self.world.max_entities:
             raise InputError(f"the world is at its limit of {counted(self.world.max_entities, 'entity', 'entities')}")
         with self.esper():
             return int(self.world.spawn(prefab, at=at, genes=genes, fields=fields)[0])
@@ -86,7 +86,7 @@ class Simulation(RunLoop):
             try:
                 yield
             finally:
-                self.app.schedule.bridge.settle()
+                self.app.schedule.bridge.apply_changes()
 
     def warnings(self) -> list[str]:
         """What is allowed but seldom meant, as far as that shows before the first tick."""
@@ -96,7 +96,7 @@ class Simulation(RunLoop):
             for name, mod in self.app.plugins.items()
             if mod.is_mod and name in installed()
         ]
-        found += [*self.app.idle_additions, *self.app.offers.warnings()]
+        found += [*self.app.unused_additions, *self.app.offers.warnings()]
         with self.looking():
             for plugin, find in self.app.warnings:
                 self.app.enter(plugin, "warnings")

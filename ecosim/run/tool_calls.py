@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ecosim.app.app import App
-from ecosim.common.errors import EcosimError, InputError, describe
+from ecosim.common.errors import EcosimError, InputError, describe_error
 
 
 def changes_from(app: App, what: str, find: Callable[[], Mapping[str, Any]]) -> dict[str, Any]:
@@ -15,4 +15,4 @@ def changes_from(app: App, what: str, find: Callable[[], Mapping[str, Any]]) -> 
     except EcosimError:
         raise
     except Exception as error:
-        raise InputError(f"{what} failed: {describe(error, None)}") from error
+        raise InputError(f"{what} failed: {describe_error(error, None)}") from error

@@ -90,7 +90,7 @@ def test_plugins_use_only_the_public_api():
         "app.schedule.steps",
         "app.plugins",
         "ctx.table",
-        "canvas.marks",
+        "canvas.commands",
         "body._table",
         "ecosim.ecs.table",
         "import ecosim.ecs.world",

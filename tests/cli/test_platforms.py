@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 
 from ecosim.common.errors import RunError
-from ecosim.common.saving import check_spelling
+from ecosim.common.saving import check_windows_name
 from ecosim.experiments.running import process_pool
 from ecosim.files.results.tables import CsvTable
 from ecosim.genetics import HEADINGS
@@ -194,7 +194,7 @@ def test_a_name_that_windows_cannot_keep_is_refused_there(arguments, cause, cli,
 @pytest.mark.parametrize("name", ["C:/runs/a.ecosim", "../console.toml", "//server/share/null.png", "com10", ".hidden"])
 def test_ordinary_names_are_not(name, monkeypatch):
     monkeypatch.setattr("ecosim.common.saving.sys", SimpleNamespace(platform="win32"))
-    assert check_spelling(Path(name)) is None
+    assert check_windows_name(Path(name)) is None
 
 
 @pytest.mark.parametrize("name", ["Ann's pond.toml", "my mod.py"])

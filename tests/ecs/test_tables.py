@@ -157,7 +157,9 @@ def test_a_held_view_follows_its_rows_whenever_a_field_is_first_read(seed):
     random, world = np.random.default_rng(seed), (simulation := ecosim.load("forage", seed=1)).world
     table = world.entities.tables["organism"]
     unread = [(world.columns_of("organism", kind), title) for kind, title in table.prefab.components.items()]
-    unread = [(view, column) for view, title in unread for column in table.state if column.startswith(f"{title}.")]
+    unread = [
+        (view, column) for view, title in unread for column in table.state_columns if column.startswith(f"{title}.")
+    ]
     read = []
     for _ in range(150):
         with simulation.esper():
@@ -170,5 +172,5 @@ def test_a_held_view_follows_its_rows_whenever_a_field_is_first_read(seed):
             for view, column in read:
                 cells = getattr(view, column.partition(".")[2])
                 assert (len(cells), cells.flags.writeable) == (table.count, not locked)
-                assert not table.count or np.shares_memory(cells, table.whole[column][:1])
+                assert not table.count or np.shares_memory(cells, table.full_columns[column][:1])
     assert len(read) > 20

@@ -83,7 +83,7 @@ def test_bad_searches_are_refused(monkeypatch):
         world.neighbours([(1, 1)], -1)
     with pytest.raises(ecosim.InputError, match=r"shape \(4, 3\)"):
         world.neighbours(np.zeros((4, 3)), 1)
-    monkeypatch.setattr("ecosim.ecs.neighbour_pairs.MOST_PAIRS", 90)
+    monkeypatch.setattr("ecosim.ecs.neighbour_pairs.MAX_PAIRS", 90)
     assert len(world.neighbours(np.zeros((10, 2)), 1)[0]) == 90
     with pytest.raises(ecosim.InputError, match="over 90 pairs"):
         world.neighbours(np.zeros((11, 2)), 1)

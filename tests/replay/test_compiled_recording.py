@@ -177,7 +177,7 @@ def test_a_sketch_draws_what_a_canvas_does(text, number, x):
     for cells in (np.arange(2_400).reshape(-1, 2) == 11, np.array([[np.nan, -1, 0.3], [1, 7, x]])):
         sketch.cells(cells, "#0000ff")
         canvas.cells(cells, "#0000ff")
-    assert [*map(to_bytes, sketch._marks())] == [*map(to_bytes, canvas.marks)]
+    assert [*map(to_bytes, sketch._marks())] == [*map(to_bytes, canvas.commands)]
 
 
 CAPTIONS = st.lists(st.text("ab", max_size=3), max_size=3)
@@ -193,7 +193,7 @@ def test_the_marks_of_several_painters_decode_as_one_list(ticks):
             canvas = ecosim.Canvas()
             for text in texts:
                 canvas.caption(text)
-            sketch._load(canvas.marks)
+            sketch._load(canvas.commands)
         if restarts:
             encoder.restart()
             decoder = DrawCommandDecoder()

@@ -19,7 +19,7 @@ def timeless(simulation):
 @pytest.mark.parametrize("world", shipped.worlds())
 def test_every_shipped_world_resumes_to_where_a_straight_run_ends(world):
     straight = ecosim.load(world, seed=3)
-    ticks = int(np.clip(700_000 // max(straight.world.entities.directory.count, 1), 7, 700))
+    ticks = int(np.clip(700_000 // max(straight.world.entities.index.count, 1), 7, 700))
     cut = recorded(ecosim.load(world, seed=3), ticks * 5 // 7).tick
     straight.run(ticks)
     # The end has a keyframe, and any other tick is reached by simulating on from an earlier one.

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import ecosim
-from ecosim.ecs.plugin_record import NeedsReloadError
+from ecosim.app.plugin_record import NeedsReloadError
 from ecosim.live import control_run
 from ecosim.live.settings import LiveSettingFinder, plugin_live_settings
 from ecosim.protocols.controls import SetValue

@@ -91,14 +91,14 @@ def test_the_window_shows_a_function_that_cannot_be_compiled_and_then_its_failur
 def test_progress_names_the_system_that_is_compiled_and_counts_the_steps(write):
     seen = []
     unique = ENDLESS.replace("== 4", f"== {time.time_ns()}")  # so that it is in no cache
-    with while_compiling(lambda: seen.append((str(progress), progress.share))):
+    with while_compiling(lambda: seen.append((str(progress), progress.fraction_done))):
         simulation = ecosim.load("forage", mods=[write("spinner.py", unique)]).run(1)
     steps = [step.title for step in simulation.app.schedule.steps if step.linked and step.linked.runner.calls]
     (told,) = {text for text, _ in seen if "spinner" in text}
     number, total = map(int, re.fullmatch(r"spinner\.spin \(step (\d+) of (\d+)\)", told).groups())
     assert steps.index("spinner.spin") < number < total
     assert all(0 < share < 1 for text, share in seen if "spinner" in text)
-    assert progress.share is None
+    assert progress.fraction_done is None
 
 
 def test_a_terminal_shows_what_is_compiled_and_is_left_clean(capsys, monkeypatch):

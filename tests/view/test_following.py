@@ -16,7 +16,7 @@ from tests.view.test_renderer import RED, has, picture_of, red_pixels
 
 def drawn(paint):
     paint(canvas := ecosim.Canvas())
-    picture = picture_of(Still([ORGANISM], marks=canvas.marks))
+    picture = picture_of(Still([ORGANISM], marks=canvas.commands))
     picture.draw()
     return picture
 

@@ -56,7 +56,7 @@ def test_no_shapes_need_no_colours_and_one_colour_in_a_list_serves_all():
     canvas = ecosim.Canvas()
     canvas.circles([], 1, [])
     canvas.circles(PLACES, 1, ["#11223344"])
-    assert [mark.colours.tolist() for mark in canvas.marks] == [[], [0x44112233] * 3]
+    assert [mark.colours.tolist() for mark in canvas.commands] == [[], [0x44112233] * 3]
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ class Worlds:
     def check(self, case: Case) -> None:
         simulation = ecosim.load(case.name, seed=1, threads=1)
         simulation.warnings()
-        if simulation.world.entities.directory.count > MOST_ENTITIES:
+        if simulation.world.entities.index.count > MOST_ENTITIES:
             return
         json.dumps(simulation.run(TICKS).summary(), allow_nan=False)
         Path("resolved.toml").write_text(to_toml(simulation.resolved()), encoding="utf-8")

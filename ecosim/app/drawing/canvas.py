@@ -8,7 +8,7 @@ from typing import SupportsInt
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecosim.common.colours import COLOUR, packed_colour
+from ecosim.common.colours import COLOUR_PATTERN, packed_colour
 from ecosim.common.errors import InputError
 from ecosim.common.wording import counted, shortened
 from ecosim.kernels import Array
@@ -18,7 +18,7 @@ from ecosim.protocols.scene import DrawCommand, DrawKind
 Colours = str | Sequence[str] | Array
 
 _NO_SHAPES = np.empty((0, 0), np.float32)
-_is_colour = re.compile(COLOUR).fullmatch
+_is_colour = re.compile(COLOUR_PATTERN).fullmatch
 
 
 class Canvas:
@@ -28,7 +28,7 @@ class Canvas:
     """
 
     def __init__(self) -> None:
-        self.marks: list[DrawCommand] = []
+        self.commands: list[DrawCommand] = []
 
     def circles(self, at: ArrayLike, radius: ArrayLike, colour: Colours) -> None:
         self._add("circles", colour, _points(at), _column(radius))
@@ -51,17 +51,17 @@ class Canvas:
         if (values := np.asarray(layer)).ndim != 2 or not values.size:
             raise InputError(f"cells takes a value for each x and y, but got an array of shape {values.shape}")
         shares = values if values.dtype == bool else np.fmin(np.fmax(values, 0), 1)
-        self.marks.append(DrawCommand("cells", check_colour(colour), (shares * np.uint8(255)).astype(np.uint8)))
+        self.commands.append(DrawCommand("cells", check_colour(colour), (shares * np.uint8(255)).astype(np.uint8)))
 
     def follow(self, centre: ArrayLike, side: float) -> None:
         """Have the camera show a square, which may lie outside the field, in place of the whole field."""
-        self.marks.append(_region("focus", "", np.subtract(centre, side / 2), side))
+        self.commands.append(_region("focus", "", np.subtract(centre, side / 2), side))
 
     def ruler(self, axis: str, unit: str = "") -> None:
         """A scale along "x", or along "y" that counts upwards from y = 0."""
         if axis not in ("x", "y"):
             raise InputError(f"found the axis {shortened(repr(axis))}, but it should be 'x' or 'y'")
-        self.marks.append(DrawCommand("ruler", "#ffffff", _NO_SHAPES, f"{axis}\t{unit}"))
+        self.commands.append(DrawCommand("ruler", "#ffffff", _NO_SHAPES, f"{axis}\t{unit}"))
 
     def pane(self, title: str, centre: ArrayLike, side: float) -> AbstractContextManager[None]:
         """Within this block, draw in a small picture of a square. Panes stand side by side below the field."""
@@ -73,33 +73,33 @@ class Canvas:
 
     @contextmanager
     def _inset(self, opening: DrawCommand) -> Iterator[None]:
-        self.marks.append(opening)
+        self.commands.append(opening)
         try:
             yield
         finally:
-            self.marks.append(DrawCommand("close", "#ffffff", _NO_SHAPES))
+            self.commands.append(DrawCommand("close", "#ffffff", _NO_SHAPES))
 
     def tint(self, colour: str) -> None:
         """Wash the ground with a colour."""
-        self.marks.append(DrawCommand("tint", check_colour(colour), _NO_SHAPES))
+        self.commands.append(DrawCommand("tint", check_colour(colour), _NO_SHAPES))
 
     def caption(self, text: str, colour: str = "#ffffff") -> None:
         """Show a line of text above the field."""
-        self.marks.append(DrawCommand("caption", check_colour(colour), _NO_SHAPES, str(text)))
+        self.commands.append(DrawCommand("caption", check_colour(colour), _NO_SHAPES, str(text)))
 
     def counter(self, label: str, value: SupportsInt) -> None:
         """Show a number in the header."""
-        self.marks.append(DrawCommand("counter", "#ffffff", _NO_SHAPES, f"{label}\t{int(value):,}"))
+        self.commands.append(DrawCommand("counter", "#ffffff", _NO_SHAPES, f"{label}\t{int(value):,}"))
 
     def histogram(self, title: str, values: ArrayLike, axis: str = "") -> None:
         """Chart how some values are distributed. `axis` says what they are, and in which unit."""
         with np.errstate(over="ignore"):
             shapes = _column(values).astype(np.float32)
-        self.marks.append(DrawCommand("histogram", "#ffffff", shapes, f"{title}\t{axis}".replace("\0", " ")))
+        self.commands.append(DrawCommand("histogram", "#ffffff", shapes, f"{title}\t{axis}".replace("\0", " ")))
 
     def paste(self, drawn: "Canvas") -> None:
         """Add all that is on another canvas. A painter can keep one for what seldom changes."""
-        self.marks += drawn.marks
+        self.commands += drawn.commands
 
     def _add(self, kind: DrawKind, colour: Colours, *parts: Array) -> None:
         colours = _each_packed(colour) if isinstance(colour, list | tuple | np.ndarray) else None
@@ -113,9 +113,9 @@ class Canvas:
         for index, part in enumerate(parts):
             shapes[:, 2 * index : 2 * index + 2] = part
         if colours is None:
-            self.marks.append(DrawCommand(kind, check_colour(colour), shapes))
+            self.commands.append(DrawCommand(kind, check_colour(colour), shapes))
         else:
-            self.marks.append(DrawCommand(kind, "#ffffff", shapes, colours=np.full(count, colours)))
+            self.commands.append(DrawCommand(kind, "#ffffff", shapes, colours=np.full(count, colours)))
 
 
 def _region(kind: DrawKind, title: str, corner: ArrayLike, size: ArrayLike) -> DrawCommand:

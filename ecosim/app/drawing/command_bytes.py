@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ecosim.common.colours import COLOUR
+from ecosim.common.colours import COLOUR_PATTERN
 from ecosim.protocols.scene import DrawCommand
 
 _WIDTHS = {"circles": 3, "rings": 3, "lines": 4, "rects": 4, "tint": 0, "caption": 0, "counter": 0}
@@ -32,7 +32,7 @@ def from_bytes(content: bytes) -> DrawCommand:
     if colour == _OWN_COLOURS and _WIDTHS[kind]:
         rows = np.frombuffer(rest, np.uint32).reshape(-1, _WIDTHS[kind] + 1)
         return DrawCommand(kind, "#ffffff", rows[:, :-1].copy().view(np.float32), colours=rows[:, -1].copy())
-    if not re.fullmatch(COLOUR, colour.decode()):
+    if not re.fullmatch(COLOUR_PATTERN, colour.decode()):
         raise ValueError("the mark has no colour")
     if kind == "cells":
         width, cells = rest.split(b" ", 1)

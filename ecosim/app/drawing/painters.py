@@ -32,12 +32,12 @@ class CanvasPainter:
     def sketch(self) -> Sketch:
         return Sketch()
 
-    def marks(self) -> list[DrawCommand]:
+    def commands(self) -> list[DrawCommand]:
         self.source(self._world, canvas := Canvas())
-        return canvas.marks
+        return canvas.commands
 
     def draw_sketch(self) -> None:
-        self.sketch._load(self.marks())
+        self.sketch._load(self.commands())
 
 
 class _Drawing(TickObserver):
@@ -83,7 +83,7 @@ class FunctionPainter:
     def observers(self) -> list[TickObserver]:
         return [_Drawing(self._schedule.world.clock, self._linked.runner, self.sketch)]
 
-    def marks(self) -> list[DrawCommand]:
+    def commands(self) -> list[DrawCommand]:
         self.draw_sketch()
         return self.sketch._marks()
 

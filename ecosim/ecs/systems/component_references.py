@@ -129,7 +129,7 @@ def _emit(function: Any, context: Any, builder: Any, table: Any, *arguments: tup
 
 def _doubt(table: Table, address: int, row: int, place: int) -> None:
     """`address` is that of the column's entry in the table's list."""
-    table.doubt((address - table.first_address) >> 3, row, place)
+    table.mark_suspect((address - table.first_address) >> 3, row, place)
 
 
 def _is_outside(builder: Any, column: str, field: FieldSpec, value: Any) -> Any:
@@ -175,7 +175,7 @@ def _write_gene(table: Table, row: int, name: str, index: int, value: float, pla
         raise IndexError("index is out of bounds")
     write_gene(table, row, locus + index % length, value)
     if place:
-        table.doubt(table.loci.column[locus], row, place)
+        table.mark_suspect(table.loci.column[locus], row, place)
 
 
 class GenomeType(ComponentType):

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ecosim.common.errors import InputError
-from ecosim.common.settings import check_writable
+from ecosim.common.settings import check_toml_value
 from ecosim.compiler.structs import Struct, in_python, shared
 from ecosim.compiler.vector import Pair, Vector
 from ecosim.ecs.births import GENERATION, add_copy, add_founder, express, gene_cell, scatter, set_parents
@@ -101,14 +101,14 @@ class Context(SystemCall):
     def exists(self, entity: int) -> bool:
         """Whether it lives. One that this system has despawned does not."""
         number = self.entities.find(entity)
-        return number >= 0 and not self.entities.numbered[number].causes[self.entities.directory.row_of(entity)]
+        return number >= 0 and not self.entities.table_list[number].death_causes[self.entities.index.row_of(entity)]
 
     def row_of(self, entity: int) -> int:
         """Its row in the columns of its prefab. Rows move between systems, whenever any of that prefab dies."""
         if entity == self.entity != 0:
             return self.row
         self._table_of(entity)
-        return self.entities.directory.row_of(entity)
+        return self.entities.index.row_of(entity)
 
     def is_a(self, entity: int, prefab: str) -> bool:
         """Whether it is of this prefab."""
@@ -129,10 +129,10 @@ class Context(SystemCall):
         A `Query` can set its fields at once, but its first turn is in the next system. At the world's limit of
         entities this gives 0, and the run ends after this tick.
         """
-        table = self.entities.numbered[self.entities.table_numbers[prefab]]
+        table = self.entities.table_list[self.entities.table_numbers[prefab]]
         if not self._admits_birth():
             return 0
-        row = add_founder(table, entity := self.entities.directory.claim())
+        row = add_founder(table, entity := self.entities.index.claim())
         if at is not None:
             self._place(table, row, at)
         elif table.is_scattered:
@@ -147,7 +147,7 @@ class Context(SystemCall):
         generation = max(self._generation_of(first), self._generation_of(second)) + 1
         if not self._admits_birth():
             return 0
-        row = add_founder(table, entity := self.entities.directory.claim())
+        row = add_founder(table, entity := self.entities.index.claim())
         set_parents(table, row, first, second, generation)
         self._place(table, row, at)
         return entity
@@ -157,7 +157,7 @@ class Context(SystemCall):
         table = self._table_of(parent)
         if not self._admits_birth():
             return 0
-        add_copy(table, entity := self.entities.directory.claim(), self.row_of(parent))
+        add_copy(table, entity := self.entities.index.claim(), self.row_of(parent))
         return entity
 
     def loci(self, entity: int) -> Loci:
@@ -167,14 +167,14 @@ class Context(SystemCall):
     def gene(self, entity: int, locus: int) -> float:
         """One number of its genome."""
         table = self._table_with_locus(entity, locus)
-        return float(table.floats[gene_cell(table, self.entities.directory.row_of(entity), locus)])
+        return float(table.floats[gene_cell(table, self.entities.index.row_of(entity), locus)])
 
     def set_gene(self, entity: int, locus: int, value: float) -> None:
         """Change one number of its genome. For a newborn, that also sets the fields which depend on the gene."""
         table = self._table_with_locus(entity, locus)
         if not table.loci.min[locus] <= value <= table.loci.max[locus]:
             self._refuse_value("the gene", value, "within its min and max")
-        write_gene(table, self.entities.directory.row_of(entity), locus, value)
+        write_gene(table, self.entities.index.row_of(entity), locus, value)
 
     def post(self, account: str, energy: float, entity: int = 0) -> None:
         """Enter energy gained (+) or lost (-) in the ledger of the running entity's prefab, or of another's."""
@@ -215,14 +215,14 @@ class Context(SystemCall):
         """Change a setting after this tick, as in `ctx.change("food.count", 10)`. See `ecosim.change`."""
         if self.is_parallel:
             raise InputError("a system with parallel=True may not change a setting")
-        self._world.ask_for_change(ChangeRequest(self._system_name, check_writable({key: value}, "")))
+        self._world.request_change(ChangeRequest(self._system_name, check_toml_value({key: value}, "")))
 
     def _table_of(self, entity: int) -> Table:
         if entity == self.entity != 0:
             return self.table
         if (number := self.entities.find(entity)) < 0:
             self._refuse_entity(entity)
-        return self.entities.numbered[number]
+        return self.entities.table_list[number]
 
     def _table_with_locus(self, entity: int, locus: int) -> Table:
         if not 0 <= locus < len((table := self._table_of(entity)).loci):
@@ -230,7 +230,7 @@ class Context(SystemCall):
         return table
 
     def _generation_of(self, entity: int) -> int:
-        table, row = self._table_of(entity), self.entities.directory.row_of(entity)
+        table, row = self._table_of(entity), self.entities.index.row_of(entity)
         return int(table.words[table.cell(table.age_column + GENERATION, row)]) if table.age_column >= 0 else 0
 
     def _place(self, table: Table, row: int, at: Pair) -> None:
@@ -244,7 +244,7 @@ class Context(SystemCall):
 
     def _admits_birth(self) -> bool:
         self._check_serial()
-        if self.entities.directory.count >= self.entities.most:
+        if self.entities.index.count >= self.entities.max_count:
             self._refuse_birth()
             return False
         self.entities.has_changes = True
@@ -260,7 +260,7 @@ class Context(SystemCall):
 
     @in_python
     def _refuse_entity(self, entity: int) -> NoReturn:
-        raise self.entities.directory.missing(entity)
+        raise self.entities.index.missing(entity)
 
     @in_python
     def _refuse_value(self, what: str, value: float, wanted: str) -> NoReturn:

@@ -53,12 +53,12 @@ class Driver(Struct):
         entities, clock = self.entities, self.entities.clock
         last_tick, living, clock.is_pausing = clock.tick + most_ticks, self._count_organisms(), False
         is_watched = len(self.observers) > 0
-        for table in entities.numbered:
-            is_watched |= table.is_watched
+        for table in entities.table_list:
+            is_watched |= table.has_listeners
         while True:
             clock.last_whole_tick, clock.leap = clock.tick, last_tick - clock.tick if leaps else 1
             clock.tick += 1
-            for table in entities.numbered:
+            for table in entities.table_list:
                 table.ledger.carry()
             for number in range(len(self.turns)):
                 turn = self.turns[number]
@@ -73,7 +73,7 @@ class Driver(Struct):
                 else:
                     self._take(number, clock.tick)
             clock.organism_ticks += living if clock.steps < 0 else clock.steps
-            if clock.tick % SORTED_EVERY_TICKS == 0 and entities.directory.count >= SORTED_FROM_ROWS:
+            if clock.tick % SORTED_EVERY_TICKS == 0 and entities.index.count >= SORTED_FROM_ROWS:
                 self.sort_rows()
             for observer in self.observers:
                 observer.follows_python = self.has_run_python
@@ -99,15 +99,15 @@ class Driver(Struct):
         turn.runner.run(tick)
         walls_may_differ = turn.may_move_walls
         if entities.has_changes:
-            for table in entities.numbered:
+            for table in entities.table_list:
                 walls_may_differ |= table.is_obstacle and table.newborn + table.dying > 0
-            entities.settle()
+            entities.commit_rows()
         if walls_may_differ:
             self.follow_walls()
 
     def _count_organisms(self) -> int:
         count = 0
-        for table in self.entities.numbered:
+        for table in self.entities.table_list:
             count += table.count * table.is_organism
         return count
 

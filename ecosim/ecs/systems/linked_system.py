@@ -119,7 +119,7 @@ class LinkedSystem:
         self._reached = tuple(dict.fromkeys([*tables, *(t for each in self._matches.values() for t in each.tables)]))
         runner.checked = self._reached if self.is_guarded else ()
         for table in runner.checked:
-            table.keep_doubts()
+            table.allocate_suspect_lines()
         if self.is_guarded and runner.calls and "cells" in self._names:
             arguments = self._arguments[cast(Context, runner.calls[0])]
             runner.checked_layers = tuple(each for each in arguments if isinstance(each, FloatLayer))
@@ -171,7 +171,7 @@ class LinkedSystem:
 
     @functools.cached_property
     def _array_genes(self) -> tuple[str, ...]:
-        prefabs = (table.prefab for table in self._world.entities.numbered)
+        prefabs = (table.prefab for table in self._world.entities.table_list)
         return tuple(
             sorted({name for each in prefabs for name in each.genes.keys() - each.traits.keys()} & self._names)
         )
@@ -288,7 +288,7 @@ class LinkedSystem:
         given |= dict.fromkeys(own)
         for index in range(call.begin, call.end):
             row = call.listed.places[index] >> TABLE_BITS if self.runner.is_listed else index
-            if not table.causes[row]:
+            if not table.death_causes[row]:
                 call.entity, call.row, call.draws = table.words[row], row, 0
                 self._call_function(given | {name: view(call.entity) for name, view in views.items()})
 

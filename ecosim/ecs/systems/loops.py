@@ -114,7 +114,7 @@ def _loop(function: FunctionType, shape: LoopSignature) -> Any:
         arguments, table = read(call.arguments), call.table
         for index in span(call.begin, call.end):
             row = call.listed.places[index] >> TABLE_BITS if is_listed else signed(index)
-            if not (table.dying and table.causes[row]):
+            if not (table.dying and table.death_causes[row]):
                 call.entity, call.row, call.draws = table.words[unsigned(row)], row, 0
                 rule(*at_row(arguments, table, row))
 

@@ -58,13 +58,13 @@ class Matches(Struct):
         return self.tables[unsigned(place & TABLE_MASK)]
 
     def is_dying(self, place: int) -> bool:
-        return bool(self.table_at(place).causes[place >> TABLE_BITS])
+        return bool(self.table_at(place).death_causes[place >> TABLE_BITS])
 
     def find(self, entity: int) -> int:
         """Its place, or -1 if it is not one of them."""
-        row = self.entities.directory.row_of(entity)
+        row = self.entities.index.row_of(entity)
         for index in range(len(self.tables)):
-            if self.tables[index].has(row, entity):
+            if self.tables[index].row_holds(row, entity):
                 return row << TABLE_BITS | index
         return -1
 
@@ -82,7 +82,7 @@ class Matches(Struct):
         for table in self.tables:
             count += table.count - table.dying
             for row in range(table.count, table.count + table.newborn * (table.dying > 0)):
-                count += int(table.causes[row] != 0)
+                count += int(table.death_causes[row] != 0)
         return count
 
     def advance(self, cursor: tuple[int, int, int, int]) -> tuple[int, int, int, int]:
@@ -92,7 +92,7 @@ class Matches(Struct):
             table = self.tables[index]
             if row >= table.count:
                 index, row = index + 1, 0
-            elif table.dying and table.causes[row]:
+            elif table.dying and table.death_causes[row]:
                 row += 1
             else:
                 return row << TABLE_BITS | index, index, row + 1, 0

@@ -63,7 +63,7 @@ class Runner(Struct):
                 elif count:
                     self._call(number, 0, count)
         for table in self.checked:
-            if table.has_doubts:
+            if table.has_suspect_values:
                 self._check(table)
         for layer in self.checked_layers:
             layer.check()
@@ -95,24 +95,24 @@ class Runner(Struct):
             call.tick, call.key, call.begin, call.end = first.tick, first.key, begin, end
         self.current = number
         try:
-            self._world.on_threads([partial(_run_to_end, call) for call in calls])
+            self._world.thread_pool.run([partial(_run_to_end, call) for call in calls])
         finally:
             first.entity = next((call.entity for call in calls if call.entity), 0)
 
     def _check(self, table: Table) -> None:
         """A system may pass through a bad value on its way, so only what it leaves behind counts."""
-        if table.first_bad_column(table.doubted) >= 0:
+        if table.first_bad_column(table.suspect_columns) >= 0:
             self._refuse_bad_values(table.number)
-        table.has_doubts = False
-        for column in range(len(table.doubted)):
-            table.doubted[column] = False
+        table.has_suspect_values = False
+        for column in range(len(table.suspect_columns)):
+            table.suspect_columns[column] = False
 
     @in_python
     def _refuse_bad_values(self, number: int) -> None:
-        table = self._world.entities.numbered[number]
-        for column in table.doubted.nonzero()[0].tolist():
+        table = self._world.entities.table_list[number]
+        for column in table.suspect_columns.nonzero()[0].tolist():
             if table.layout[column, 1] > 1 and len(rows := bad_rows(table, column)):
-                raise BadValueError(describe_bad_value(table, column, rows), int(table.doubts[column, rows[0]]))
+                raise BadValueError(describe_bad_value(table, column, rows), int(table.suspect_lines[column, rows[0]]))
 
 
 def _run_to_end(call: SystemCall) -> None:

@@ -59,7 +59,7 @@ class SpatialIndex(Matches):
             if not table.position:
                 raise InputError(f"'{table.prefab.name}' has no position, so Nearby cannot search it; ask for a Body")
         compared = [column_named(table, filter.compared_by, "f", "compared_by") for table in tables]
-        self._compared, self._first_rank = np.array(compared, np.int64), np.full(len(entities.numbered), -1)
+        self._compared, self._first_rank = np.array(compared, np.int64), np.full(len(entities.table_list), -1)
         self._per_cell = PER_CELL_AMONG_WALLS if entities.obstacle_tables else PER_CELL
         self.is_comparable = filter.compared_by is not None
 

@@ -46,8 +46,8 @@ def _field(table: Table, column: str, cell: property) -> property:
     def read(view: Any) -> Any:
         value = cell.__get__(view)
         if field.length:
-            table.doubt(number, view._row, _place_of_caller())
-            return table.whole[column][view._row]
+            table.mark_suspect(number, view._row, _place_of_caller())
+            return table.full_columns[column][view._row]
         if field.shape:
             value = _FieldVector(*value)
             vars(value)["write_axis"] = partial(write_axis, view)
@@ -60,7 +60,7 @@ def _field(table: Table, column: str, cell: property) -> property:
 
     def write(view: Any, value: Any) -> None:
         cell.__set__(view, value)
-        table.doubt(number, view._row, _place_of_caller())
+        table.mark_suspect(number, view._row, _place_of_caller())
         if column.startswith("genome.") and view._row >= table.count:
             express(table, view._row, table.loci.named[column.removeprefix("genome.")])
 

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv, parquet
 
-from ecosim.common.errors import InputError, describe
+from ecosim.common.errors import InputError, describe_error
 from ecosim.common.wording import counted
 from ecosim.experiments.planning.manifest import DESIGN, LABELS, SweepManifest
 from ecosim.experiments.running.job import summary_columns, trait_columns
@@ -71,7 +71,7 @@ def reading(path: Path) -> Iterator[None]:
     except InputError:
         raise
     except (OSError, ValueError, LookupError, TypeError, AttributeError, pa.ArrowException) as error:
-        cause = describe(error, None).splitlines()[0]
+        cause = describe_error(error, None).splitlines()[0]
         raise InputError(f"{path}: it is missing, or is not as ecosim wrote it ({cause})") from None
 
 

@@ -12,9 +12,9 @@ from typing import Annotated, Any
 import pydantic
 
 from ecosim.common.errors import SettingError
-from ecosim.common.settings import LARGEST, Document, Settings, check, shown
+from ecosim.common.settings import LARGEST_NUMBER, Document, Settings, check, shown
 
-Number = Annotated[float, pydantic.Field(ge=-LARGEST, le=LARGEST)]
+Number = Annotated[float, pydantic.Field(ge=-LARGEST_NUMBER, le=LARGEST_NUMBER)]
 
 
 class Range(Settings):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ecosim.common.errors import InputError
-from ecosim.common.saving import check_new, whole_file
+from ecosim.common.saving import check_path_is_free, whole_file
 from ecosim.experiments.analysis.results import read_results
 from ecosim.experiments.report.page import report_page
 from ecosim.files.results.folder import claim_folder
@@ -25,7 +25,7 @@ def write_replay_report(file: Path, overwrite: bool, say: Callable[[str], None])
     if path.is_file() and not looks_like(REPORT, path):
         raise InputError(f"{path}: ecosim did not write it, so it is not replaced; move it")
     if not (path.is_file() and path.read_bytes() == page):
-        check_new(path, overwrite, "move it, or add --force to overwrite it")
+        check_path_is_free(path, overwrite, "move it, or add --force to overwrite it")
         with whole_file(path, overwrite=overwrite) as draft:
             draft.write(page)
     return path

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from ecosim.common.errors import InputError, RunError, describe
+from ecosim.common.errors import InputError, RunError, describe_error
 from ecosim.common.shell_quoting import how_to_install
 from ecosim.experiments.running.job import Job, JobResult
 from ecosim.experiments.running.process_pool import DIED, GLANCE, ProcessPool, Workers
@@ -34,7 +34,7 @@ def dask_workers(address: str, warn: Callable[[str], None]) -> Iterator[Workers]
         asyncio.run(asyncio.wait_for(_greet(address), CONNECT_SECONDS))
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as error:
-        cause = f"within {CONNECT_SECONDS} s" if isinstance(error, TimeoutError) else f"({describe(error, None)})"
+        cause = f"within {CONNECT_SECONDS} s" if isinstance(error, TimeoutError) else f"({describe_error(error, None)})"
         raise InputError(f"--scheduler: no Dask scheduler answers at {address} {cause}") from None
     # It would print a traceback when the scheduler goes away, which the sweep reports in one line.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
@@ -92,6 +92,7 @@ def _outcomes(client: Any, address: str, warn: Callable[[str], None], jobs: Iter
             yield finished
     except Exception as error:
         raise RunError(
-            f"the cluster at {address} failed ({describe(error, None).strip().splitlines()[0]}). Its scheduler and "
-            "workers all need ecosim installed. The finished runs are kept, and the same command continues the sweep."
+            f"the cluster at {address} failed ({describe_error(error, None).strip().splitlines()[0]}). Its scheduler "
+            "and workers all need ecosim installed. The finished runs are kept, and the same command continues the "
+            "sweep."
         ) from None

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ecosim.common.errors import describe, warnings_to
+from ecosim.common.errors import describe_error, warnings_to
 from ecosim.common.settings import Document, merged
 from ecosim.ecs.world import NO_COMPILE
 from ecosim.experiments.planning import neutral_genes
@@ -115,7 +115,7 @@ def perform(job: Job) -> JobResult:
             simulation.review()
             return replace(outcome, warnings=tuple(warnings))
         except Exception as error:
-            return JobResult(job.run, error=describe(error))
+            return JobResult(job.run, error=describe_error(error))
 
 
 def _run(job: Job, simulation: Simulation) -> JobResult:

@@ -61,11 +61,11 @@ def _count(table: Table, names: list[str], values: Array, earlier_ids: Array, ea
     changed, born = abs(values - earlier_values(ids)) > 0, ids > earlier_ids[-1]
     children = values[born]
     distance = np.full(children.shape, np.nan)
-    for column in {"life.first_parent", "life.second_parent"} & table.whole.keys():
+    for column in {"life.first_parent", "life.second_parent"} & table.full_columns.keys():
         distance = np.fmin(distance, abs(children - earlier_values(table.columns[column][born])))
     far = distance > np.array([gene.mutation for gene in genes]) * (1 + 1e-9) + 1e-12
     # A child with no known parent is a copy of some organism, or else is drawn as a founder.
-    low, high = np.array([gene.founders for gene in genes]).T
+    low, high = np.array([gene.founder_range for gene in genes]).T
     is_new = np.column_stack([~np.isin(own, others) for own, others in zip(children.T, earlier.T, strict=True)])
     unknown = np.isnan(distance) & is_new
     far |= unknown & ((children < low) | (children > high)) & ~_has_parents(table, born)[:, None]
@@ -73,4 +73,4 @@ def _count(table: Table, names: list[str], values: Array, earlier_ids: Array, ea
 
 
 def _has_parents(table: Table, rows: Array) -> Array:
-    return table.columns["life.first_parent"][rows] != 0 if "life.first_parent" in table.whole else ~rows[rows]
+    return table.columns["life.first_parent"][rows] != 0 if "life.first_parent" in table.full_columns else ~rows[rows]

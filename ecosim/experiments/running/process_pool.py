@@ -16,7 +16,7 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, cast
 
-from ecosim.common.console import accept_any_text
+from ecosim.common.console import use_utf8_streams
 from ecosim.common.errors import InputError
 from ecosim.experiments.running.job import Job, JobResult, perform
 from ecosim.experiments.running.mod_bundle import clear_shelves, shelf
@@ -173,7 +173,7 @@ def _serve(sweep: Connection, lifeline: Connection, inherited: Connection | None
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    accept_any_text()
+    use_utf8_streams()
     os.environ.pop("PYTHONSAFEPATH", None)  # it is not meant for programs that a mod starts
     shelf.prefix = prefix
     if inherited:

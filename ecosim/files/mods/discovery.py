@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from ecosim.app.plugin import ModSource, Plugin
-from ecosim.common.errors import InputError, describe
-from ecosim.ecs.random_streams import RandomStreams, global_chance_kept
+from ecosim.common.errors import InputError, describe_error
+from ecosim.ecs.random_streams import RandomStreams, isolated_global_random
 from ecosim.files import shipped
 from ecosim.files.mods.importer import ModImporter
 from ecosim.files.mods.sources import read_mod
@@ -55,11 +55,11 @@ def find_plugin(name: str) -> Plugin | None:
         return None
     try:
         # A process imports it only once, so what it draws then cannot follow the seed. It is the same in every run.
-        with global_chance_kept():
+        with isolated_global_random():
             RandomStreams(0).seed_globals(name, 0)
             return _plugin(name, label, point.load())
     except Exception as error:
-        raise InputError(f"{label} ({point.value}): {describe(error, None)}") from error
+        raise InputError(f"{label} ({point.value}): {describe_error(error, None)}") from error
 
 
 def load_mods(mods: Iterable[Mod]) -> Mods:
@@ -96,7 +96,7 @@ def _run(source: ModSource, importer: ModImporter) -> Plugin:
         module = importer.load(source.module)
     except (Exception, SystemExit) as error:
         raise InputError(
-            f"{source.label}: {describe(error, *(file.path for file in source.files.values()))}"
+            f"{source.label}: {describe_error(error, *(file.path for file in source.files.values()))}"
         ) from error
     return replace(_plugin(source.name, source.label, module), is_mod=True, source=source, importer=importer)
 

@@ -18,7 +18,7 @@ from typing import Any
 from ecosim.app.plugin import SourceFile
 from ecosim.common.errors import warn
 from ecosim.compiler.cache import replace_numbas_cache
-from ecosim.ecs.random_streams import RandomStreams, global_chance_kept
+from ecosim.ecs.random_streams import RandomStreams, isolated_global_random
 from ecosim.files.mods.sources import RESERVED_MODULES
 
 MODULE_PREFIX = "ecosim_mod_"
@@ -62,7 +62,7 @@ class ModImporter:
         module.__package__ = module.__name__ if is_package else module.__name__.rpartition(".")[0]
         vars(module).update(__builtins__=self._builtins, __text__=file.text)
         try:
-            with global_chance_kept():
+            with isolated_global_random():
                 self._streams.seed_globals(f"module {name}", 0)
                 exec(compile(file.text, file.path, "exec", dont_inherit=True), vars(module))
         except BaseException:
@@ -96,7 +96,7 @@ def _import_library(name: str, fromlist: Sequence[str]) -> ModuleType:
     """A library may draw random numbers as it is first imported. That must not shift those of the mod."""
     if (module := sys.modules.get(name)) and all(each in vars(module) for each in fromlist):
         return __import__(name, fromlist=fromlist)
-    with global_chance_kept():
+    with isolated_global_random():
         return __import__(name, fromlist=fromlist)
 
 

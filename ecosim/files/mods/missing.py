@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ecosim.common.errors import InputError, MissingModError, TracedSettingError, UnknownNameError
 from ecosim.common.shell_quoting import command_line
-from ecosim.ecs.component import table_name
+from ecosim.ecs.component import snake_case
 from ecosim.files import shipped
 from ecosim.files.text import read_text
 from ecosim.files.world_file import WorldFile
@@ -64,7 +64,7 @@ def _names_in(node: ast.AST) -> Iterator[str]:
     match node:
         case ast.ClassDef(name=name, decorator_list=decorators):
             if any(ast.unparse(decorator).endswith("component") for decorator in decorators):
-                yield table_name(name)
+                yield snake_case(name)
         case ast.Call(func=ast.Attribute(attr=method), args=arguments, keywords=keywords) if method in _DEFINING_CALLS:
             by_keyword = [keyword.value for keyword in keywords if keyword.arg == "name"]
             for argument in [*arguments[_DEFINING_CALLS[method] :], *by_keyword][:1]:

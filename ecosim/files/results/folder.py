@@ -11,7 +11,13 @@ from pathlib import Path
 import xxhash
 
 from ecosim.common.errors import InputError, RunError
-from ecosim.common.saving import check_spelling, drafts_of, free_name, whole_file, writing
+from ecosim.common.saving import (
+    check_windows_name,
+    free_name,
+    leftover_temporary_files,
+    reporting_write_errors,
+    whole_file,
+)
 from ecosim.files.results.unlisted_folder import recognise_results
 
 LOCK, LISTING = ".ecosim-lock", ".ecosim-files"
@@ -51,7 +57,7 @@ class ResultFolder:
     def _list(self, name: str, checksum: str | None) -> None:
         self._checksums[name] = checksum
         listing = self.path / LISTING
-        with writing(listing):
+        with reporting_write_errors(listing):
             entries = [(name, checksum)] if listing.exists() else self._checksums.items()
             with listing.open("ab") as file:
                 file.write(_lines(entries))
@@ -84,7 +90,7 @@ class ResultFolder:
     def reserve(self, name: str) -> Path:
         """List a file that the caller is about to write, and give its path."""
         self.check_free(name)
-        with writing(path := self.path / name):
+        with reporting_write_errors(path := self.path / name):
             path.parent.mkdir(parents=True, exist_ok=True)
         if name not in self._reserved:
             self._reserved.add(name)
@@ -119,8 +125,8 @@ class ResultFolder:
     def clear(self) -> None:
         """Delete everything that ecosim wrote here, and what a kill left half written."""
         unfinished = [self.path / name for name, checksum in self._checksums.items() if checksum is None]
-        with writing(self.path):
-            for draft in [draft for path in unfinished for draft in drafts_of(path)]:
+        with reporting_write_errors(self.path):
+            for draft in [draft for path in unfinished for draft in leftover_temporary_files(path)]:
                 draft.unlink(missing_ok=True)
             for left in self.path.glob(f"{_DISCARDED}*"):
                 shutil.rmtree(left)
@@ -130,7 +136,7 @@ class ResultFolder:
     def _moved_away(self, names: Iterable[str]) -> Iterator[ExitStack]:
         """The files come back after the block, unless it takes those steps off the stack. Then they are deleted."""
         with (
-            writing(self.path),
+            reporting_write_errors(self.path),
             tempfile.TemporaryDirectory(prefix=_DISCARDED, dir=self.path) as discarded,
             ExitStack() as undo,
         ):
@@ -178,7 +184,7 @@ def claim_folder(
     """
     import filelock  # it is slow to import, and most runs write no folder
 
-    check_spelling(path)
+    check_windows_name(path)
     with ExitStack() as stack:
         try:
             path.mkdir(parents=True, exist_ok=True)

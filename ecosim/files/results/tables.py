@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ecosim.common.errors import RunError
-from ecosim.common.saving import free_name, whole_file, writing
+from ecosim.common.saving import free_name, reporting_write_errors, whole_file
 
 WORLD, METRICS, SUMMARY, REPORT = "world.toml", "metrics.csv", "summary.json", "report.html"
 START, INTERVENTIONS, CHAMPION = "start.toml", "interventions.csv", "champion.toml"
@@ -47,11 +47,11 @@ class CsvTable:
         self.path = self._wanted_path = path
         self._names: list[str] = []
         self._columns: list[str] = []
-        with writing(path):
+        with reporting_write_errors(path):
             self._file = path.open("wb", buffering=0)
 
     def add(self, row: Mapping[str, float]) -> None:
-        with writing(self.path):
+        with reporting_write_errors(self.path):
             if (names := [*row]) != self._names and (added := [name for name in row if name not in self._columns]):
                 self._widen(added)
             self._names = names
@@ -86,7 +86,7 @@ class CsvTable:
         self._file = self.path.open("ab", buffering=0)
 
     def close(self) -> None:
-        with writing(self.path):
+        with reporting_write_errors(self.path):
             self._file.close()
         if self.path != self._wanted_path:
             try:

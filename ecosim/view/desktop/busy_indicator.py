@@ -48,7 +48,7 @@ class BusyIndicator:
         self._since = time.monotonic()
         if progress.is_compiling:
             hint = "Each kind of world or mod needs this once. Q or Esc closes."
-            self._show("Compiling the fast parts", hint, shortened(str(progress), 60), progress.share)
+            self._show("Compiling the fast parts", hint, shortened(str(progress), 60), progress.fraction_done)
 
     def looping(self, interrupted: Callable[[], bool]) -> None:
         """For a mod's compiled loop to call. One on another thread holds up no frame, so it is left alone."""

@@ -8,7 +8,7 @@ import pygame
 from pygame_gui.elements import UITextEntryLine
 
 from ecosim.common.errors import EcosimError
-from ecosim.common.saving import check_spelling
+from ecosim.common.saving import check_windows_name
 from ecosim.view.painting import theme
 from ecosim.view.painting.icons import plate
 from ecosim.view.painting.text import label, paragraph, put
@@ -138,7 +138,7 @@ def ask_file(
                 raise EcosimError("Type a name for the file.")
             if path.suffix.lower() != proposal.suffix:
                 path = path.with_name(path.name + proposal.suffix)
-            check_spelling(path)
+            check_windows_name(path)
             exists = path.exists()
         except (OSError, RuntimeError) as error:
             raise EcosimError(f"That cannot be a file's name: {error}") from error

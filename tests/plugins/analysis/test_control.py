@@ -8,7 +8,7 @@ def test_the_control_gene_leaves_every_other_field_as_it_was():
     plain, controlled = (ecosim.load("forage", seed=3, overrides=given).run(600) for given in ({}, {"control": {}}))
     assert plain.summary()["births"]["organism"] > 50
     for name, table in plain.world.entities.tables.items():
-        for column in table.whole:
+        for column in table.full_columns:
             np.testing.assert_array_equal(controlled.world.entities.tables[name].columns[column], table.columns[column])
     assert controlled.summary()["deaths"] == plain.summary()["deaths"]
 
@@ -25,7 +25,7 @@ def test_it_is_like_the_size_gene_but_goes_its_own_way():
 
 def test_its_range_can_be_that_of_another_gene():
     gene = ecosim.load("forage", overrides={"control.min": 10, "control.max": 50}).world.genes("organism")["control"]
-    assert (gene.min, gene.max, gene.founders) == (10, 50, (20, 40))
+    assert (gene.min, gene.max, gene.founder_range) == (10, 50, (20, 40))
 
 
 @pytest.mark.parametrize(
