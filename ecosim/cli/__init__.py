@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import cyclopts
 
 from ecosim.cli import experiments, gallery, pedigrees, replays, runs, worlds
-from ecosim.cli.terminal import compiling_shown, say
+from ecosim.cli.terminal import notify, showing_compilation
 from ecosim.common.console import INTERRUPTED, reliable_ctrl_c
 from ecosim.common.errors import EcosimError, InputError, warnings_to
 from ecosim.compiler.kernel import on_first_compile
@@ -45,28 +45,28 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with (
             reliable_ctrl_c(),
-            warnings_to(lambda warning: say(f"Warning: {warning}")),
-            on_first_compile(lambda: say("Compiling the fast parts. Each kind of world or mod needs this once.")),
-            compiling_shown(),
+            warnings_to(lambda warning: notify(f"Warning: {warning}")),
+            on_first_compile(lambda: notify("Compiling the fast parts. Each kind of world or mod needs this once.")),
+            showing_compilation(),
         ):
             words = list(sys.argv[1:] if arguments is None else arguments)
             code = int(app(words)) if words else gallery.gallery()
             print(end="", flush=True)  # so that a failure to write comes now, and not as Python exits
         return code
     except (EcosimError, cyclopts.CycloptsError) as error:
-        say(f"ecosim: {error}")
+        notify(f"ecosim: {error}")
         return 2 if isinstance(error, InputError | cyclopts.CycloptsError) else 1
     except KeyboardInterrupt:
-        say("ecosim: interrupted")
+        notify("ecosim: interrupted")
         return INTERRUPTED
     except OSError as error:
         # Whoever was reading may have gone, as after `| head`. Windows calls that an invalid argument.
         if error.filename or error.errno not in (errno.EPIPE, errno.EINVAL):
-            say(f"ecosim: {error.filename}: {error.strerror}" if error.filename else f"ecosim: {error}")
+            notify(f"ecosim: {error.filename}: {error.strerror}" if error.filename else f"ecosim: {error}")
         _drop_unwritable_output()
         return 1
     except MemoryError:
-        say("ecosim: there is not enough memory for this")
+        notify("ecosim: there is not enough memory for this")
         return 1
 
 

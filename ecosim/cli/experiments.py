@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 
 from ecosim.cli.options import Count, Mods, NoCompile, RunOptions, plain_python
-from ecosim.cli.runs import conduct
-from ecosim.cli.terminal import interruptions, progress_bar, say
+from ecosim.cli.runs import run_simulation
+from ecosim.cli.terminal import catching_interrupts, notify, progress_bar
 from ecosim.common.errors import InputError
 from ecosim.common.shell_quoting import command_line
 from ecosim.common.wording import counted
@@ -58,13 +58,13 @@ def sweep(
         raise InputError("--workers counts processes on this machine, so it cannot go with --scheduler")
     given = read_experiment(experiment)
     runs = given.variation.count * len(given.seeds)
-    workforce = local_workers(workers, runs) if scheduler is None else dask_workers(scheduler, say)
+    workforce = local_workers(workers, runs) if scheduler is None else dask_workers(scheduler, notify)
     with plain_python(no_compile), workforce as pool:
         from ecosim.experiments.running import sweep
 
         with redirect_stdout(sys.stderr), progress_bar("checking") as show:
-            planned = plan(given, mod or (), show, say)
-        with interruptions() as interrupted, _progress() as show:
+            planned = plan(given, mod or (), show, notify)
+        with catching_interrupts() as interrupted, _progress() as show:
             tally = sweep.sweep(planned, out, pool, progress=show, interrupted=interrupted, as_csv=csv, force=force)
     total, done = planned.design.runs, len(tally.outcomes)
     errors = Counter(each.error for each in tally.outcomes if each.error)
@@ -73,9 +73,11 @@ def sweep(
     notes = "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
     print(f"{done:,} of {counted(total, 'run')} {'is' if done == 1 else 'are'} in {out}{notes}.")
     for error, count in errors.most_common(MOST_ERRORS):
-        say(f"ecosim: {count:,} failed, such as run {next(o.run for o in tally.outcomes if o.error == error)}: {error}")
+        notify(
+            f"ecosim: {count:,} failed, such as run {next(o.run for o in tally.outcomes if o.error == error)}: {error}"
+        )
     if done < total:
-        say("ecosim: interrupted. The same command continues the sweep.")
+        notify("ecosim: interrupted. The same command continues the sweep.")
         return 130
     _print_findings(out)
     print(f"For the report: {command_line('ecosim', 'report', out)}")
@@ -105,7 +107,7 @@ def report(source: Path, /, *, force: bool = False) -> None:
     from ecosim.experiments.report.page import write_report
     from ecosim.experiments.report.replay_report import write_replay_report
 
-    print(f"Wrote {write_replay_report(source, force, say) if source.is_file() else write_report(source)}")
+    print(f"Wrote {write_replay_report(source, force, notify) if source.is_file() else write_report(source)}")
 
 
 def rerun(folder: Path, run: Count, /, *, options: RunOptions | None = None) -> int:
@@ -114,7 +116,9 @@ def rerun(folder: Path, run: Count, /, *, options: RunOptions | None = None) -> 
 
     given = options or RunOptions()
     prepare = cache(lambda: restart(folder, run, given.mod, given.seed, given.overrides, given.threads))
-    code = conduct(prepare, given, begun_by=OriginCommand("rerun", folder, [str(run), *given.words, "--headless"]))
+    code = run_simulation(
+        prepare, given, begun_by=OriginCommand("rerun", folder, [str(run), *given.words, "--headless"])
+    )
     if given.headless and given.seed is None and not given.set:
         check_rerun(folder, run, prepare())
     return code
@@ -148,4 +152,4 @@ def _progress() -> Iterator[Callable[[float, float], None]]:
         yield show
     finally:
         if live:
-            say("")
+            notify("")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import ecosim
 from ecosim.cli import replays, runs, worlds
 from ecosim.cli.options import RunOptions, WorldOptions, plain_python
-from ecosim.cli.terminal import interruptions, say
+from ecosim.cli.terminal import catching_interrupts, notify
 from ecosim.common.console import INTERRUPTED
 from ecosim.common.errors import EcosimError, InputError, MissingModError, TracedSettingError
 from ecosim.common.shell_quoting import command_line
@@ -31,14 +31,14 @@ def gallery() -> int:
     if display_problem():
         worlds.list_shipped()
         return 0
-    from ecosim.editing.gallery_items import own_exhibits, shipped_exhibits, shipped_mods, unsaved_exhibits
+    from ecosim.editing.gallery_items import draft_items, shipped_items, shipped_mod_descriptions, user_items
     from ecosim.view import alive_while_compiling, open_window
     from ecosim.view.gallery.screen import GalleryScreen
 
-    screen, exhibits, problem = GalleryScreen(shipped_mods()), shipped_exhibits(), ""
+    screen, exhibits, problem = GalleryScreen(shipped_mod_descriptions()), shipped_items(), ""
     with open_window(screen.title), alive_while_compiling():
         while True:
-            screen.offer([*unsaved_exhibits(), *own_exhibits(Path()), *exhibits], problem)
+            screen.offer([*draft_items(), *user_items(Path()), *exhibits], problem)
             _show(screen)
             if not screen.choice:
                 return 0
@@ -69,7 +69,7 @@ def _visit(path: Path, to_edit: bool, mods: list[str]) -> int:
         return runs.start(str(path), RunOptions(mod=mods), back="gallery")
     if mods:
         raise InputError(f"A replay plays as it was recorded, with no other mod. Switch off {' and '.join(mods)}.")
-    with ecosim.open_replay(path, warn=say, for_charts=True) as recording:
+    with ecosim.open_replay(path, warn=notify, for_charts=True) as recording:
         return INTERRUPTED if replays.show_in_window(recording, path, back="gallery") else 0
 
 
@@ -106,7 +106,7 @@ def _open_editor(world: str, given: WorldOptions) -> int:
             _edit(editing)
         except KeyboardInterrupt:
             if editing.unsaved and editing.can_undo:
-                say(f"`{command_line('ecosim', 'edit', editing.path)}` will offer your unsaved work again.")
+                notify(f"`{command_line('ecosim', 'edit', editing.path)}` will offer your unsaved work again.")
             raise
     return 0
 
@@ -140,13 +140,13 @@ def _edit(editing: "EditedWorld") -> None:
         _show(screen)
         if not screen.wants_run:
             return
-        screen.resume(_problem_of(partial(runs.conduct, editing.simulation, RunOptions(), "editor")))
+        screen.resume(_problem_of(partial(runs.run_simulation, editing.simulation, RunOptions(), "editor")))
 
 
 def _show(screen: "Screen") -> None:
     from ecosim.view.desktop.main_loop import show
 
-    with interruptions() as interrupted:
+    with catching_interrupts() as interrupted:
         show(screen, interrupted)
     if interrupted():
         raise KeyboardInterrupt

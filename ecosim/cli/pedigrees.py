@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ecosim.cli.options import check_not_input
-from ecosim.cli.terminal import say
+from ecosim.cli.terminal import notify
 from ecosim.common.errors import InputError
 from ecosim.common.saving import check_path_is_free, whole_file
 from ecosim.common.wording import counted
@@ -33,7 +33,7 @@ def pedigree(
 
     found = phylogeny.read_pedigree(run)
     if not found.finished:
-        say(f"{run}: its run was killed or is still going, so the living and the last to die are missing.")
+        notify(f"{run}: its run was killed or is still going, so the living and the last to die are missing.")
     folder = run if run.is_dir() else run.parent
     usual = folder / "phylogeny.csv", folder / "tree.nwk"
     if not alife and not newick:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import ecosim
 from ecosim.cli.options import Count, Mods, NoCompile, check_distinct, check_picture, plain_python
-from ecosim.cli.terminal import interruptions, progress_bar, say
+from ecosim.cli.terminal import catching_interrupts, notify, progress_bar
 from ecosim.common.errors import InputError, warn
-from ecosim.files.mods.discovery import load_mods
+from ecosim.files.mods.discovery import read_mods
 from ecosim.files.results.folder import claim_folder
 from ecosim.files.results.tables import METRICS, SUMMARY, WORLD
 from ecosim.replay import Replay
@@ -70,7 +70,7 @@ def replay(
     for picture, suffixes in ((screenshot, [".png"]), (export, [".gif", ".mp4"])):
         check_distinct(picture, file)
         check_picture(picture, force, *suffixes)
-    with plain_python(no_compile), ecosim.open_replay(file, warn=say, for_charts=True) as recording:
+    with plain_python(no_compile), ecosim.open_replay(file, warn=notify, for_charts=True) as recording:
         if verify or export or ((json or screenshot) and tick is None):
             recording.check_whole()
         if tick is not None:
@@ -82,13 +82,13 @@ def replay(
 
             recording.seek(recording.span[1] if tick is None else tick)
             save_screenshot(recording, screenshot)
-            say(f"Wrote {screenshot}")
+            notify(f"Wrote {screenshot}")
         if export:
             from ecosim import view
 
             with progress_bar(export.name) as show:
                 view.export(recording, export, first=tick, last=until, every=every, width=width, progress=show)
-            say(f"Wrote {export}")
+            notify(f"Wrote {export}")
         if not (out or screenshot or export or json or verify) and _has_display():
             show_in_window(recording, file, tick)
             return 0
@@ -97,7 +97,7 @@ def replay(
             with redirect_stdout(sys.stderr), progress_bar("verifying") as show:
                 problem = ecosim.verify(file, mods=mod or (), progress=show)
             summary |= {"verified": not problem} | ({"first_difference": problem.tick} if problem else {})
-            say(f"{file}: {problem or 'verified: the simulation gives every recorded tick again'}")
+            notify(f"{file}: {problem or 'verified: the simulation gives every recorded tick again'}")
         print(dumps(summary) if json else describe_run(summary))
         return 1 if problem else 0
 
@@ -105,16 +105,16 @@ def replay(
 def _write_results(recording: Replay, out: Path, mods: list[str], force: bool) -> None:
     with (
         redirect_stdout(sys.stderr),
-        claim_folder(out, may_hold_files=force, sources=[recording.path], say=say) as folder,
+        claim_folder(out, may_hold_files=force, sources=[recording.path], notify=notify) as folder,
     ):
-        if added := [name for name in load_mods(mods) if name not in recording.header.mods]:
+        if added := [name for name in read_mods(mods) if name not in recording.header.mods]:
             raise InputError(f"{recording.path}: it was recorded without the mod {', '.join(added)}")
         folder.check_free(WORLD, METRICS, SUMMARY)
         folder.clear()
-        write_tables(recording, folder, say, mods)
+        write_tables(recording, folder, notify, mods)
         with progress_bar("simulating") as show:
-            write_simulated_outputs(recording, folder, mods, say, show)
-    say(f"Wrote {', '.join(sorted(filter(folder.owns, folder.names())))} in {out}")
+            write_simulated_outputs(recording, folder, mods, notify, show)
+    notify(f"Wrote {', '.join(sorted(filter(folder.owns, folder.names())))} in {out}")
 
 
 def _export(file: Path, out: Path) -> None:
@@ -126,7 +126,7 @@ def _has_display() -> bool:
     from ecosim.view import display_problem
 
     if problem := display_problem():
-        say(f"There is no display ({problem}). --screenshot and --export need none.")
+        notify(f"There is no display ({problem}). --screenshot and --export need none.")
     return not problem
 
 
@@ -135,10 +135,10 @@ def show_in_window(recording: Replay, file: Path, tick: int | None = None, back:
     from ecosim.view import play
 
     recording.seek(recording.span[0] if tick is None else tick)
-    with interruptions() as interrupted:
+    with catching_interrupts() as interrupted:
         play(
             recording,
-            reopen=lambda: ecosim.open_replay(file, warn=say, for_charts=True),
+            reopen=lambda: ecosim.open_replay(file, warn=notify, for_charts=True),
             export=partial(_export, file),
             back=back,
             interrupted=interrupted,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import ecosim
 from ecosim.cli.options import Count, RunOptions, check_distinct, check_not_input, check_picture, plain_python
-from ecosim.cli.terminal import interruptions, is_compiling, progress_bar, say
+from ecosim.cli.terminal import catching_interrupts, is_compiling, notify, progress_bar
 from ecosim.common.errors import EcosimError, InputError, RunError, warnings_to
 from ecosim.common.saving import check_path_is_free, free_name
 from ecosim.files.results.folder import ResultFolder, claim_folder
@@ -36,7 +36,7 @@ def start(world: str, given: RunOptions, back: str | None = None) -> int:
     def load(seed: int | None = given.seed) -> Simulation:
         return ecosim.load(world, seed=seed, overrides=given.overrides, mods=given.mod, threads=given.threads)
 
-    return conduct(load, given, back, load)
+    return run_simulation(load, given, back, load)
 
 
 def resume(file: Path, /, *, from_tick: Count | None = None, options: RunOptions | None = None) -> int:
@@ -55,17 +55,25 @@ def resume(file: Path, /, *, from_tick: Count | None = None, options: RunOptions
 
     def restore() -> Simulation:
         simulation = ecosim.resume(
-            file, from_tick, seed=given.seed, overrides=given.overrides, mods=given.mod, threads=given.threads, warn=say
+            file,
+            from_tick,
+            seed=given.seed,
+            overrides=given.overrides,
+            mods=given.mod,
+            threads=given.threads,
+            warn=notify,
         )
         if given.record:
-            say(f"Going on from tick {simulation.tick:,}, and recording to {given.record}.")
+            notify(f"Going on from tick {simulation.tick:,}, and recording to {given.record}.")
         return simulation
 
     start_tick = [] if from_tick is None else ["--from-tick", str(from_tick)]
-    return conduct(restore, given, begun_by=OriginCommand("resume", file, [*start_tick, *given.words, "--headless"]))
+    return run_simulation(
+        restore, given, begun_by=OriginCommand("resume", file, [*start_tick, *given.words, "--headless"])
+    )
 
 
-def conduct(
+def run_simulation(
     prepare: Callable[[], Simulation],
     options: RunOptions,
     back: str | None = None,
@@ -91,24 +99,26 @@ def conduct(
         simulation = prepare()
         limit = simulation.limit_after(options.ticks, options.generations, options.evaluations)
         if limit.is_reached(simulation.world) and options.ticks != 0:
-            say(f"There is nothing to run within the limit of {limit}. Give a higher one, as with --ticks N.")
+            notify(f"There is nothing to run within the limit of {limit}. Give a higher one, as with --ticks N.")
         out = None
         if options.out:
-            out = stack.enter_context(claim_folder(options.out, may_hold_files=options.force, sources=sources, say=say))
+            out = stack.enter_context(
+                claim_folder(options.out, may_hold_files=options.force, sources=sources, notify=notify)
+            )
             out.check_free(*result_files(simulation))
             if options.record:  # it replaces its file before the folder is cleared
                 out.check_clearable()
         check_picture(options.screenshot, options.force, ".png")
         if problem:
-            say(f"There is no display ({problem}), so the run goes on headless.")
+            notify(f"There is no display ({problem}), so the run goes on headless.")
         # The first tick may compile for many seconds, and until it is over there are no results to wait for.
         first_tick = simulation.tick + 1
-        interrupted = stack.enter_context(interruptions(lambda: is_compiling() and simulation.tick <= first_tick))
+        interrupted = stack.enter_context(catching_interrupts(lambda: is_compiling() and simulation.tick <= first_tick))
         errors: list[EcosimError] = []
         if not (options.headless or problem):
             kept, errors = _run_in_window(simulation, limit, options, out, origin, interrupted, back, reseed, warnings)
             if kept.error and interrupted():
-                say(f"ecosim: {kept.error}")
+                notify(f"ecosim: {kept.error}")
                 raise KeyboardInterrupt
             if kept.error:
                 raise kept.error
@@ -126,7 +136,7 @@ def conduct(
                 save_screenshot(SimulationScene(simulation), options.screenshot)
             simulation.interrupted = interrupted()
     if options.screenshot:
-        say(f"Wrote {options.screenshot}")
+        notify(f"Wrote {options.screenshot}")
     print(json.dumps(simulation.summary()) if options.json else describe_run(simulation.summary()))
     if errors:
         raise RunError(f"in a future that was not kept, {errors[0]}")
@@ -153,7 +163,7 @@ def _run_in_window(
     with open_window("ecosim"):
         while True:
             with control_run(
-                simulation, limit, record=options.record, overwrite=options.force, out=out, origin=origin, notify=say
+                simulation, limit, record=options.record, overwrite=options.force, out=out, origin=origin, notify=notify
             ) as bench:
                 outcome = watch(
                     bench,
@@ -179,7 +189,7 @@ def _warnings_for_window() -> Iterator[deque[str]]:
     waiting: deque[str] = deque()
 
     def note(warning: str) -> None:
-        say(f"Warning: {warning}")
+        notify(f"Warning: {warning}")
         waiting.append(warning)
 
     with warnings_to(note):
@@ -196,9 +206,9 @@ def _ready_display(stack: ExitStack) -> str | None:
 
 
 def _run_headless(simulation: Simulation, limit: Limit, interrupted: Callable[[], bool]) -> None:
-    before = limit.share_done(simulation.world)
+    before = limit.fraction_done(simulation.world)
     # A bar would draw over what a mod prints, and over the prompt of a debugger.
     with progress_bar(simulation.name, is_wanted=simulation.world.compiles) as show:
         while not (limit.is_reached(simulation.run_to(limit, GLANCE).world) or simulation.ending or interrupted()):
-            show(limit.share_done(simulation.world) - before, 1 - before)
-    simulation.review()
+            show(limit.fraction_done(simulation.world) - before, 1 - before)
+    simulation.warn_of_unused_parts()

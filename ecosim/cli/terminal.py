@@ -13,7 +13,7 @@ from ecosim.common.console import handling_signals, interrupt
 from ecosim.common.progress import progress, while_compiling
 
 
-def say(message: str) -> None:
+def notify(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
@@ -33,7 +33,7 @@ def progress_bar(title: str, *, is_wanted: bool = True) -> Iterator[Callable[[fl
 
 
 @contextmanager
-def compiling_shown() -> Iterator[None]:
+def showing_compilation() -> Iterator[None]:
     """On a terminal, one line tells what is being compiled. It is wiped before anything else can be printed."""
     terminal, process, shown = sys.stderr, os.getpid(), ""
 
@@ -53,7 +53,7 @@ def is_compiling() -> bool:
 
 
 @contextmanager
-def interruptions(at_once: Callable[[], bool] = lambda: False) -> Iterator[Callable[[], bool]]:
+def catching_interrupts(at_once: Callable[[], bool] = lambda: False) -> Iterator[Callable[[], bool]]:
     """A function that says whether the user has asked to stop.
 
     A second Ctrl-C does not wait for it to be asked, and nor does the first while `at_once()` is true.

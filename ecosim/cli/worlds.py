@@ -11,7 +11,7 @@ from ecosim.common.errors import InputError, warnings_to
 from ecosim.common.saving import whole_file
 from ecosim.common.shell_quoting import command_line
 from ecosim.files import shipped
-from ecosim.files.mods.discovery import installed
+from ecosim.files.mods.discovery import installed_plugins
 from ecosim.files.text import read_text
 from ecosim.files.world_file import parse_toml
 from ecosim.files.world_settings import WorldSettings
@@ -32,7 +32,7 @@ def check(world: str, /, *, options: WorldOptions | None = None) -> None:
         )
         founders = {name: table.count for name, table in simulation.world.entities.tables.items()}
         simulation.run_to(Limit(ticks=1))  # compiling does not count against the time
-        simulation.run_to(Limit(ticks=TICKS_BEFORE_REVIEW), TRIAL_SECONDS, punctual=True).review()
+        simulation.run_to(Limit(ticks=TICKS_BEFORE_REVIEW), TRIAL_SECONDS, keep_to_time=True).warn_of_unused_parts()
     print(f"{simulation.name} {'loads, but may not do what you mean' if warnings else 'is fine'}.")
     for warning in warnings:
         print(f"Warning: {warning}")
@@ -56,7 +56,7 @@ def list_shipped() -> None:
     print("\nExperiments: ecosim sweep NAME --out DIR")
     for name, path in shipped.experiments().items():
         print(f"  {name:16} {parse_toml(read_text(path), name).get('title', '')}")
-    print(f"\nPlugins: a table in a world file\n  {', '.join(installed())}\n\nFor the commands: ecosim --help")
+    print(f"\nPlugins: a table in a world file\n  {', '.join(installed_plugins())}\n\nFor the commands: ecosim --help")
 
 
 def new(file: Path = Path("my_world.toml"), /) -> None:
@@ -65,8 +65,10 @@ def new(file: Path = Path("my_world.toml"), /) -> None:
         file = file.with_name({"world": "my_world.toml", "mod": "my_mod.py"}.get(file.name, f"{file.name}.toml"))
     if file.suffix not in STARTERS:
         raise InputError(f"{file}: its name should end in .toml for a world, or .py for a mod")
-    if file.suffix == ".py" and file.stem in (*installed(), *WorldSettings.model_fields, "extends"):
-        taken = "a plugin, which such a mod would replace" if file.stem in installed() else "a key of every world"
+    if file.suffix == ".py" and file.stem in (*installed_plugins(), *WorldSettings.model_fields, "extends"):
+        taken = (
+            "a plugin, which such a mod would replace" if file.stem in installed_plugins() else "a key of every world"
+        )
         raise InputError(f"{file}: '{file.stem}' is the name of {taken}; choose another, such as my_{file.name}")
     text, name = read_text(STARTERS[file.suffix]), command_line(Path(file.name))
     text = text.replace("worlds/forage.toml", name).replace("ecosim forage --set", f"ecosim {name} --set")

@@ -17,16 +17,16 @@ from ecosim.editing.editor_settings import EditorSettings, changes_for
 from ecosim.editing.key_edits import Plugins, changed, drawn, rehomed
 from ecosim.editing.toml_edits import keys_of, rewritten
 from ecosim.files import shipped
-from ecosim.files.mods.discovery import Mod, load_mods
-from ecosim.files.mods.missing import naming_missing_mod
-from ecosim.files.text import MOST_BYTES, read_text
-from ecosim.files.world_file import WorldFile, nested, world_from
+from ecosim.files.mods.discovery import Mod, read_mods
+from ecosim.files.mods.missing import suggesting_missing_mod
+from ecosim.files.text import MAX_FILE_BYTES, read_text
+from ecosim.files.world_file import WorldFile, nest_dotted_keys, world_from
 from ecosim.protocols.controls import LiveSetting, Stroke, Tool, Value
 from ecosim.protocols.editing import ConflictError
-from ecosim.run.loading import begin
+from ecosim.run.loading import start_simulation
 from ecosim.run.scene_source import SimulationScene
 from ecosim.run.simulation import Simulation
-from ecosim.run.tool_calls import changes_from
+from ecosim.run.tool_calls import call_tool
 
 MOST_STEPS = 500
 _NO_FILE = ""
@@ -80,9 +80,9 @@ class EditedWorld:
     def _begin(self, file: WorldFile) -> Simulation:
         if self._seed is not None:
             file.override({"seed": self._seed})
-        mods = load_mods(self._mods)
-        with naming_missing_mod(file, mods):
-            return begin(file, mods, self._threads)
+        mods = read_mods(self._mods)
+        with suggesting_missing_mod(file, mods):
+            return start_simulation(file, mods, self._threads)
 
     def _show(self, text: str) -> None:
         file = self._file(text)
@@ -96,8 +96,8 @@ class EditedWorld:
         self._warnings: list[str] | None = None
 
     def _become(self, text: str) -> None:
-        if len(text.encode()) > MOST_BYTES:
-            raise InputError(f"the file would pass the limit of {MOST_BYTES >> 20} MiB")
+        if len(text.encode()) > MAX_FILE_BYTES:
+            raise InputError(f"the file would pass the limit of {MAX_FILE_BYTES >> 20} MiB")
         try:
             self._show(text)
         except InputError as error:
@@ -129,7 +129,9 @@ class EditedWorld:
     def set(self, key: str, value: Value) -> None:
         self.end_gesture()
         if any(dial.key == key and dial.value != value for dial in self.live_settings()):
-            keys = changed(self._keys(self.text), nested(changes_for(self._simulation, key, value)), self._plugins)
+            keys = changed(
+                self._keys(self.text), nest_dotted_keys(changes_for(self._simulation, key, value)), self._plugins
+            )
             self._become(rewritten(self.text, keys, self.path.name))
             self.end_gesture()
 
@@ -149,7 +151,7 @@ class EditedWorld:
 
     def _apply(self, what: str, find: Callable[[], Mapping[str, Any]]) -> None:
         app = self._simulation.app
-        if changes := changes_from(app, what, find):
+        if changes := call_tool(app, what, find):
             inherited = WorldFile("", self._file(self.text).layers[:-1]).document
             keys = drawn(self._keys(self.text), inherited, changes, app.plugins)
             self._become(rewritten(self.text, keys, self.path.name))
@@ -198,7 +200,7 @@ class EditedWorld:
 
     @property
     def shipped(self) -> bool:
-        return shipped.holds(self.path)
+        return shipped.contains(self.path)
 
     def suggested_path(self) -> Path:
         folder, stem = (Path(), f"my_{self.path.stem}") if self.shipped else (self.path.parent, self.path.stem)
@@ -219,7 +221,7 @@ class EditedWorld:
         self.save_as(self.path)
 
     def save_as(self, path: Path) -> None:
-        if shipped.holds(path):
+        if shipped.contains(path):
             raise InputError(f"{path}: the worlds that come with ecosim are never changed; save it somewhere else")
         if any(path.resolve() == Path(layer.origin).resolve() for layer in self._file(self.text).layers[:-1]):
             raise InputError(f"{path}: this world extends that one; choose another name")

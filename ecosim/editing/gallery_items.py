@@ -10,7 +10,7 @@ from pathlib import Path
 from ecosim.common.errors import InputError
 from ecosim.editing.drafts import all_drafts
 from ecosim.files import shipped
-from ecosim.files.mods.discovery import built_in
+from ecosim.files.mods.discovery import built_in_plugins
 from ecosim.files.text import read_text
 from ecosim.files.world_file import parse_toml, read_world
 from ecosim.protocols.editing import GalleryItem
@@ -19,13 +19,13 @@ OWN, UNSAVED = "In this folder", "Unsaved work"
 FIRST = "forage"
 MOST_OWN = 48
 # tools/docs/pictures.py writes it. Loading every world to ask for its tools would take too long.
-WITH_TOOLS = shipped.PICTURES / "with_tools.txt"
+EDITABLE_WORLDS_FILE = shipped.PICTURES / "with_tools.txt"
 _MOST_BYTES_PEEKED = 200_000
 
 
-def shipped_exhibits() -> list[GalleryItem]:
+def shipped_items() -> list[GalleryItem]:
     """The group of the world to begin with comes first, and then the larger groups."""
-    editable, exhibits = read_text(WITH_TOOLS).split(), []
+    editable, exhibits = read_text(EDITABLE_WORLDS_FILE).split(), []
     for name, path in shipped.worlds().items():
         keys, picture = read_world(path).document, shipped.PICTURES / f"{name}.webp"
         group = keys.get("group", "Other worlds")
@@ -38,13 +38,13 @@ def shipped_exhibits() -> list[GalleryItem]:
     )
 
 
-def shipped_mods() -> dict[str, str]:
+def shipped_mod_descriptions() -> dict[str, str]:
     """A line on each, read without running it."""
     abouts = {name: ast.get_docstring(ast.parse(read_text(path))) or "" for name, path in shipped.mods().items()}
     return {name: about.partition("\n")[0] for name, about in abouts.items()}
 
 
-def unsaved_exhibits() -> list[GalleryItem]:
+def draft_items() -> list[GalleryItem]:
     """The worlds of which an editor has left a draft, if they can still be saved where they were."""
     newest: dict[Path, GalleryItem] = {}
     for draft in all_drafts():
@@ -58,7 +58,7 @@ def _when(seconds: float) -> str:
     return time.strftime("%d %B %Y, %H:%M", time.localtime(seconds))
 
 
-def own_exhibits(folder: Path) -> list[GalleryItem]:
+def user_items(folder: Path) -> list[GalleryItem]:
     """The newest worlds and replays there."""
     files = []
     with suppress(OSError):
@@ -71,7 +71,7 @@ def own_exhibits(folder: Path) -> list[GalleryItem]:
         when = _when(status.st_mtime)
         if path.suffix.lower() == ".ecosim":
             exhibits.append(GalleryItem(path, path.name, f"A replay. {when}", OWN))
-        elif not shipped.holds(path) and (status.st_size > _MOST_BYTES_PEEKED or _may_be_world(path)):
+        elif not shipped.contains(path) and (status.st_size > _MOST_BYTES_PEEKED or _may_be_world(path)):
             exhibits.append(GalleryItem(path, path.name, f"A world. {when}", OWN, editable=True))
     return exhibits[:MOST_OWN]
 
@@ -82,4 +82,4 @@ def _may_be_world(path: Path) -> bool:
         keys = parse_toml(read_text(path), path.name)
     except InputError:
         return True
-    return "world" not in keys and bool(keys.keys() & {"extends", "prefabs", "spawn", *built_in()})
+    return "world" not in keys and bool(keys.keys() & {"extends", "prefabs", "spawn", *built_in_plugins()})

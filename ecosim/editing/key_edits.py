@@ -9,8 +9,8 @@ from typing import Any
 from ecosim.app.plugin import Plugin
 from ecosim.common.settings import Document, check_toml_value, merged
 from ecosim.files import shipped
-from ecosim.files.world_file import nested
-from ecosim.files.world_settings import LIMITS
+from ecosim.files.world_file import nest_dotted_keys
+from ecosim.files.world_settings import LIMIT_KEYS
 
 Plugins = Mapping[str, Plugin]
 
@@ -18,8 +18,8 @@ Plugins = Mapping[str, Plugin]
 def changed(own: Document, changes: Document, plugins: Plugins) -> Document:
     """Keys in one file cannot outrank each other, so those that a change replaces are taken out."""
     result = merged(copy.deepcopy(own), changes)
-    if changes.keys() & LIMITS:
-        result = {key: value for key, value in result.items() if key in changes or key not in LIMITS}
+    if changes.keys() & LIMIT_KEYS:
+        result = {key: value for key, value in result.items() if key in changes or key not in LIMIT_KEYS}
     for name, table in changes.items():
         for setting in table if name in plugins and isinstance(table, dict) else ():
             for other in set(plugins[name].replaced_by(setting)) - table.keys():
@@ -29,7 +29,7 @@ def changed(own: Document, changes: Document, plugins: Plugins) -> Document:
 
 def drawn(own: Document, inherited: Document, changes: Mapping[str, Any], plugins: Plugins) -> Document:
     """A tool's changes. Its `false` takes a thing away, which needs no saying unless the thing is inherited."""
-    result = changed(own, check_toml_value(nested(changes), ""), plugins)
+    result = changed(own, check_toml_value(nest_dotted_keys(changes), ""), plugins)
     for key in [key for key, value in changes.items() if value is False]:
         *tables, name = key.split(".")
         if tables and isinstance(_at(own, key), dict | str) and _at(inherited, key) is None:

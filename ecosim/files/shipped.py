@@ -25,7 +25,7 @@ def experiments() -> dict[str, Path]:
     return {path.stem: path for path in sorted(WORLDS.glob("experiments/*.toml"))}
 
 
-def holds(path: Path) -> bool:
+def contains(path: Path) -> bool:
     """Whether a file is or would be among the shipped worlds: by any link, and in this or another copy of ecosim."""
     real = Path(os.path.realpath(path))
     try:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ecosim.common.errors import InputError
 
-MOST_BYTES = 16 * 2**20
+MAX_FILE_BYTES = 16 * 2**20
 ABOUT_BACKSLASHES = "In TOML a backslash begins an escape, so write a path with forward slashes, on Windows too"
 
 
@@ -17,8 +17,8 @@ def read_text(path: Path, *, verbatim: bool = False) -> str:
             raise InputError(f"{str(path)!r}: it holds a control character. {ABOUT_BACKSLASHES}")
         if path.exists() and not path.is_file():
             raise InputError(f"{path}: it is a folder, a device or a pipe, but it should be a file")
-        if (size := path.stat().st_size) > MOST_BYTES:
-            raise InputError(f"{path}: it is {size / 2**20:,.0f} MiB, but the limit is {MOST_BYTES >> 20} MiB")
+        if (size := path.stat().st_size) > MAX_FILE_BYTES:
+            raise InputError(f"{path}: it is {size / 2**20:,.0f} MiB, but the limit is {MAX_FILE_BYTES >> 20} MiB")
         return path.read_bytes().decode() if verbatim else path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path}: it is not UTF-8 text; save it with that encoding") from None

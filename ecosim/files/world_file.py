@@ -13,9 +13,9 @@ from ecosim.common.settings import MAX_NESTING, Document, check_toml_value, merg
 from ecosim.common.shell_quoting import command_line
 from ecosim.files import shipped
 from ecosim.files.redaction import unquoted_setting_error, unquoted_syntax_error, without_quotations
-from ecosim.files.results.provenance import CAME_FROM, refuse_if_marked
+from ecosim.files.results.provenance import CAME_FROM, refuse_if_not_reproducible
 from ecosim.files.text import ABOUT_BACKSLASHES, read_text
-from ecosim.files.world_settings import LIMITS
+from ecosim.files.world_settings import LIMIT_KEYS
 
 MOST_EXTENDS = 32
 _PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
@@ -49,7 +49,7 @@ class WorldFile:
         """A layer that sets any limit replaces all earlier ones."""
         document: Document = {}
         for layer in self.layers:
-            replaced = LIMITS if layer.keys.keys() & LIMITS else ()
+            replaced = LIMIT_KEYS if layer.keys.keys() & LIMIT_KEYS else ()
             document = merged({key: value for key, value in document.items() if key not in replaced}, layer.keys)
         return document
 
@@ -67,7 +67,7 @@ class WorldFile:
         for key in overrides:
             if key.count(".") >= MAX_NESTING:
                 raise InputError(f"{self.label}, as overridden: {shown(key)} is nested more than {MAX_NESTING} deep")
-        self.add(f"{self.label}, as overridden", nested(overrides), Path() if stored is None else None)
+        self.add(f"{self.label}, as overridden", nest_dotted_keys(overrides), Path() if stored is None else None)
         self.stored = stored or {}
 
     def rank(self, key: str) -> int:
@@ -91,7 +91,7 @@ class WorldFile:
         texts = [text for key, text in self.texts.items() if key.startswith(f"{plugin}.")]
         return without_quotations(message, "\n".join(texts)) if texts else message
 
-    def blame(self, error: SettingError) -> TracedSettingError:
+    def with_origin(self, error: SettingError) -> TracedSettingError:
         if (number := self.rank(error.key)) < 0:
             return TracedSettingError(self.label, error)
         origin, _, _, private_text = self.layers[number]
@@ -113,7 +113,7 @@ def world_file(name: str, label: str, world: Mapping[str, Any]) -> WorldFile:
     return file
 
 
-def nested(dotted: Mapping[str, Any]) -> Document:
+def nest_dotted_keys(dotted: Mapping[str, Any]) -> Document:
     keys: Document = {}
     for key, value in dotted.items():
         for part in reversed(key.split(".")):
@@ -133,13 +133,13 @@ def read_world(given: str | Path, *, private: bool = False) -> WorldFile:
     """It is `private` if another file names it, and not the user. Errors then quote none of it."""
     path = find_world(given)
     document, private_text = _read(path, private)
-    refuse_if_marked(path, document)
+    refuse_if_not_reproducible(path, document)
     return world_from(path, document, private_text)
 
 
 def _read(path: Path, private: bool) -> tuple[Document, str | None]:
     """A file's keys, and its text if that is private."""
-    text, private = read_text(path), private and not shipped.holds(path)
+    text, private = read_text(path), private and not shipped.contains(path)
     return parse_toml(text, str(path), private=private), text if private else None
 
 

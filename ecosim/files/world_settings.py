@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 from ecosim.common.settings import Settings, setting
 
-LIMITS = ("ticks", "generations", "evaluations")
-MOST_ENTITIES = 5_000_000
-LONGEST_SIDE = 10_000
+LIMIT_KEYS = ("ticks", "generations", "evaluations")
+MAX_ENTITIES = 5_000_000
+MAX_ARENA_SIDE = 10_000
 
-Side = Annotated[float, setting("Tiles", min=1, max=LONGEST_SIDE)]
+Side = Annotated[float, setting("Tiles", min=1, max=MAX_ARENA_SIDE)]
 
 
 class MetricsSettings(Settings):
@@ -25,8 +25,8 @@ class WorldSettings(Settings):
     generations: Annotated[int | None, setting("The same in generations, where there are any", min=0)] = None
     evaluations: Annotated[int | None, setting("The same in genomes tried", min=0)] = None
     stop_when_extinct: Annotated[bool, setting("Whether the run ends when the last organism dies")] = True
-    max_entities: Annotated[int, setting("The run ends if births would pass it", min=1, max=MOST_ENTITIES)] = (
-        MOST_ENTITIES
+    max_entities: Annotated[int, setting("The run ends if births would pass it", min=1, max=MAX_ENTITIES)] = (
+        MAX_ENTITIES
     )
     window_speed: Annotated[
         float | None, setting("The window's speed at the start, where 1 is 60 ticks a second", min=1 / 16, max=64)

@@ -111,7 +111,7 @@ class Branch:
             with self._guarded():
                 with self._recorder.skipping() if skips else nullcontext():
                     limit = replace(limit, ticks=min(limit.ticks, self.tick + ticks))
-                    self.simulation.run_to(limit, seconds, punctual=True)
+                    self.simulation.run_to(limit, seconds, keep_to_time=True)
                 if self.reel.pieces[-1].is_full:
                     self._recorder.close(finished=False)
                     self.reel.drop_oldest()
@@ -196,7 +196,7 @@ class Branch:
         simulation = fork_simulation(old, {}) if live else self.past.simulation()
         self.records()
         self._past = None  # its simulation is the fork's now
-        simulation.history = old.history.until(-1 if simulation.first is None else self.tick)
+        simulation.history = old.history.until(-1 if simulation.first_sample is None else self.tick)
         earlier = sum(live or each.tick < self.tick for each in old.interventions)
         simulation.interventions = old.interventions[: max(earlier, self._inherited)]
         simulation.parent, simulation.seconds = old.parent, old.seconds

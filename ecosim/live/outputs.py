@@ -15,7 +15,7 @@ from ecosim.replay.interventions import intervene
 from ecosim.replay.recorder import FileSink, file_for
 from ecosim.replay.results_export import verifying
 from ecosim.replay.state_transfer import fork_simulation
-from ecosim.run.intervention import from_outside
+from ecosim.run.intervention import external_interventions
 from ecosim.run.limits import Limit
 from ecosim.run.result_writer import RunOrigin, write_results
 from ecosim.run.scene_source import follow_lines
@@ -104,7 +104,7 @@ def _mod_names(simulation: Simulation) -> list[str]:
 
 def _keep_changes(kept: Branch, inherited: int, out: ResultFolder, origin: RunOrigin) -> None:
     """Only a replay gives a changed run again, so one that is not being recorded is saved with its results."""
-    if origin.replay is None and from_outside(kept.simulation.interventions[inherited:]):
+    if origin.replay is None and external_interventions(kept.simulation.interventions[inherited:]):
         origin.replay = verifying(save_in(out, kept), _mod_names(kept.simulation))
 
 

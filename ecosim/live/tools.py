@@ -14,7 +14,7 @@ from ecosim.protocols.controls import Stroke, Tool
 from ecosim.replay.interventions import setting_of
 from ecosim.run.intervention import Intervention
 from ecosim.run.simulation import Simulation
-from ecosim.run.tool_calls import changes_from
+from ecosim.run.tool_calls import call_tool
 
 # It gives None for a stroke that comes to nothing.
 Hand = Callable[[Stroke], Intervention | None]
@@ -42,7 +42,7 @@ def tools_of(simulation: Simulation) -> dict[Tool, Hand]:
 
 
 def _edit(app: App, tool: Tool, edit: Callable[[Stroke], Mapping[str, Any]], stroke: Stroke) -> Intervention | None:
-    settings = changes_from(app, f"the tool '{tool.name}'", partial(edit, stroke))
+    settings = call_tool(app, f"the tool '{tool.name}'", partial(edit, stroke))
     return setting_of(settings, f"{tool.name}: {', '.join(settings)}") if settings else None
 
 

@@ -32,7 +32,7 @@ def parse(text: str, origin: str) -> Maze | WallList:
     return maze
 
 
-def maze_alone(file: TextFile | None) -> TextFile | None:
+def without_comments(file: TextFile | None) -> TextFile | None:
     """A sound file without its titles and comments. As a setting's validator, it keeps those out of stored worlds."""
     if file is None:
         return None

@@ -4,7 +4,7 @@ import numpy as np
 
 from ecosim.common.errors import InputError
 from ecosim.kernels import Array, kernel, uniform, unsigned
-from ecosim.mazes.maze import MOST_SIDE, Maze, exits_of
+from ecosim.mazes.maze import MAX_SIDE, Maze, exits_from_openings
 
 _STEPS = ((0, -1), (0, 1), (-1, 0), (1, 0))
 # The two streams of chance.
@@ -54,12 +54,12 @@ def _knock_out(ways: Array, seed: int, count: int) -> None:
 
 def generate(width: int, height: int, seed: int, loops: float = 0.0) -> Maze:
     """A thin-walled maze with one route between any two cells, less the share `loops` of its inner walls."""
-    if not (1 <= width <= MOST_SIDE and 1 <= height <= MOST_SIDE):
-        raise InputError(f"a maze must be 1 to {MOST_SIDE} cells each way, not {width} x {height}")
+    if not (1 <= width <= MAX_SIDE and 1 <= height <= MAX_SIDE):
+        raise InputError(f"a maze must be 1 to {MAX_SIDE} cells each way, not {width} x {height}")
     if not 0 <= loops <= 1:
         raise InputError(f"loops must be a share from 0 to 1, not {loops}")
     key = unsigned(int(seed) % 2**64)
     ways = _carve(width, height, key)
     _knock_out(ways, key, round(loops * (width - 1) * (height - 1)))
-    exits = exits_of(ways[0, :-1], ways[1, :, :-1])
+    exits = exits_from_openings(ways[0, :-1], ways[1, :, :-1])
     return Maze(exits, np.zeros(exits.shape, np.bool_), (0, height - 1), ((width - 1, 0),))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ecosim.common.errors import InputError
 from ecosim.kernels import Array
-from ecosim.mazes.maze import MOST_SIDE, Cell
+from ecosim.mazes.maze import MAX_SIDE, Cell
 
 MOST_LINES = 500_000
 
@@ -36,8 +36,8 @@ def filled_lines(text: str, origin: str) -> list[Line]:
 
 
 def check_size(line: Line, width: int, height: int) -> None:
-    if max(width, height) > MOST_SIDE:
-        raise line.error(f"the maze is {width} x {height} cells, but the limit is {MOST_SIDE} x {MOST_SIDE}")
+    if max(width, height) > MAX_SIDE:
+        raise line.error(f"the maze is {width} x {height} cells, but the limit is {MAX_SIDE} x {MAX_SIDE}")
 
 
 def check_characters(line: Line, foreign: re.Pattern[str], choices: str) -> None:

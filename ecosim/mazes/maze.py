@@ -7,7 +7,7 @@ import numpy as np
 from ecosim.kernels import Array
 
 UP, DOWN, LEFT, RIGHT = 1, 2, 4, 8
-MOST_SIDE = 2048  # cells
+MAX_SIDE = 2048  # cells
 
 Cell = tuple[int, int]
 
@@ -21,8 +21,8 @@ class Maze:
     start: Cell | None
     goals: tuple[Cell, ...]
 
-    def ways(self) -> tuple[Array, Array]:
-        """Where the way down is open, and where the way right is, as `exits_of` takes them."""
+    def openings(self) -> tuple[Array, Array]:
+        """Where the way down is open, and where the way right is, as `exits_from_openings` takes them."""
         return self.exits[:-1] & DOWN != 0, self.exits[:, :-1] & RIGHT != 0
 
     def wall_shapes(self) -> Array:
@@ -31,7 +31,7 @@ class Maze:
         A maze with no solid cell is thin-walled, and has its outer border among the segments.
         """
         free, thin_walled = ~self.solid, not self.solid.any()
-        downwards, rightwards = self.ways()
+        downwards, rightwards = self.openings()
         level, upright = free[:-1] & free[1:] & ~downwards, free[:, :-1] & free[:, 1:] & ~rightwards
         y, left, right = _runs(np.pad(level, ((1, 1), (0, 0)), constant_values=thin_walled))
         x, top, bottom = _runs(np.pad(upright.T, ((1, 1), (0, 0)), constant_values=thin_walled))
@@ -57,7 +57,7 @@ def _rectangles(solid: Array) -> Array:
     return np.column_stack([left[first], y[first], right[first], y[np.roll(first, -1)] + 1])
 
 
-def exits_of(down: Array, right: Array) -> Array:
+def exits_from_openings(down: Array, right: Array) -> Array:
     """From where the way down is open, [height - 1, width], and where the way right is, [height, width - 1]."""
     exits = np.zeros((len(right), down.shape[1]), np.uint8)
     exits[:-1] |= down * np.uint8(DOWN)
@@ -69,7 +69,7 @@ def exits_of(down: Array, right: Array) -> Array:
 
 def exits_around(solid: Array) -> Array:
     free = ~solid
-    return exits_of(free[:-1] & free[1:], free[:, :-1] & free[:, 1:])
+    return exits_from_openings(free[:-1] & free[1:], free[:, :-1] & free[:, 1:])
 
 
 def cells_where(flags: Array) -> tuple[Cell, ...]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ecosim.kernels import Array
 from ecosim.mazes.lines import Line, among, characters, check_characters, check_size, only_start
-from ecosim.mazes.maze import Maze, cells_where, exits_of
+from ecosim.mazes.maze import Maze, cells_where, exits_from_openings
 
 _POSTS = "oO+."
 _FOREIGN = re.compile(f"[^-| SGFsgf{_POSTS}]")
@@ -79,7 +79,7 @@ def read(lines: list[Line]) -> Maze:
     rows, pitch = _aligned(own_lines(lines))
     codes = characters(rows)[:, len(rows[0].text) - len(rows[0].text.lstrip()) :]
     _check_places(rows, codes, pitch)
-    exits = exits_of(among(codes[2:-1:2, 1::pitch], " "), among(codes[1::2, pitch:-1:pitch], " "))
+    exits = exits_from_openings(among(codes[2:-1:2, 1::pitch], " "), among(codes[1::2, pitch:-1:pitch], " "))
     height, width = exits.shape
     marks = codes[1::2, :-1].reshape(height, width, pitch)
     start = only_start(np.max(among(marks, "S"), axis=2), rows[1::2])

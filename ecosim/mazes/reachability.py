@@ -21,7 +21,7 @@ def maze_warnings(maze: Maze) -> list[str]:
     height, width = maze.exits.shape
     free, starts, ends = np.zeros((3, 2 * height - 1, 2 * width - 1), np.bool_)
     free[::2, ::2] = True
-    free[1::2, ::2], free[::2, 1::2] = maze.ways()
+    free[1::2, ::2], free[::2, 1::2] = maze.openings()
     for marked, cells in ((starts, [maze.start] if maze.start else []), (ends, maze.goals)):
         for x, y in cells:
             marked[2 * y, 2 * x] = True

@@ -8,7 +8,7 @@ import numpy as np
 from ecosim.kernels import Array
 from ecosim.mazes.lines import Line
 
-MOST_WALLS = 100_000
+MAX_WALLS = 100_000
 MOST_COORDINATE = 1e6
 
 _NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
@@ -51,8 +51,8 @@ def read(lines: list[Line]) -> WallList:
     if len(head) < len(_HEAD):
         raise rows[-1].error(f"the wall list ends here, without {_HEAD[len(head)][0]}")
     (count,), (start_x, start_y), _, (goal_x, goal_y) = head
-    if not (count.is_integer() and 0 <= count <= MOST_WALLS):
-        raise rows[0].error(f"the number of walls must be a whole number up to {MOST_WALLS:,}")
+    if not (count.is_integer() and 0 <= count <= MAX_WALLS):
+        raise rows[0].error(f"the number of walls must be a whole number up to {MAX_WALLS:,}")
     walls = rows[len(_HEAD) :]
     segments = [_numbers(wall, "a wall as x1 y1 x2 y2", 4) for wall in walls[: int(count) + 1]]
     if len(walls) != count:

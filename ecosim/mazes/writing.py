@@ -19,7 +19,7 @@ def letter_rows(maze: Maze) -> list[str]:
 
 def micromouse_rows(maze: Maze) -> list[str]:
     """For a maze of thin walls."""
-    (height, width), (down, right) = maze.exits.shape, maze.ways()
+    (height, width), (down, right) = maze.exits.shape, maze.openings()
     side = 3 if width <= _MOST_ROOMY_CELLS else 1
     marks = ({maze.start: "S"} if maze.start else {}) | dict.fromkeys(maze.goals, "G")
     border = "+" + ("-" * side + "+") * width

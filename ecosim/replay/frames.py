@@ -11,7 +11,7 @@ from ecosim.app.drawing.sketch import enlarged
 from ecosim.compiler.structs import Struct, in_python, shared
 from ecosim.ecs.systems.tick_observer import TickObserver
 from ecosim.ecs.table import Table
-from ecosim.files.world_settings import MOST_ENTITIES
+from ecosim.files.world_settings import MAX_ENTITIES
 from ecosim.kernels import Array, delta_coding, in_place
 from ecosim.protocols.scene import Frame, Look, SceneInfo
 from ecosim.replay.container import MOST_BYTES, DamageError
@@ -236,7 +236,7 @@ class FrameDecoder:
 
     def _with_room(self, known: Array, count: int) -> Array:
         cells = sum(len(self._known[prefab]) * rows for prefab, rows in self.counts.items())
-        if count > MOST_ENTITIES or cells * known.itemsize > MOST_BYTES:
+        if count > MAX_ENTITIES or cells * known.itemsize > MOST_BYTES:
             raise DamageError("corrupt")
         grown = np.zeros((len(known), count + count // 2), np.int64)
         grown[:, : known.shape[1]] = known

@@ -9,7 +9,7 @@ from typing import Any
 from ecosim.common.colours import COLOUR_PATTERN
 from ecosim.common.errors import SettingError
 from ecosim.common.settings import check_toml_value
-from ecosim.files.world_settings import LONGEST_SIDE
+from ecosim.files.world_settings import MAX_ARENA_SIDE
 from ecosim.protocols.scene import Look, SceneInfo
 from ecosim.replay.container import DamageError
 from ecosim.replay.frames import Channel, channels_of
@@ -39,7 +39,7 @@ class Header:
                 describe_parent(header.parent)  # raises unless it has the right form
             looks = header.stage.looks
             sound = len({look.prefab for look in looks}) == len(looks) and all(map(header._can_be_drawn, looks))
-            if not (sound and all(1 <= side <= LONGEST_SIDE for side in header.stage.size)):
+            if not (sound and all(1 <= side <= MAX_ARENA_SIDE for side in header.stage.size)):
                 raise DamageError("corrupt")
         return header
 

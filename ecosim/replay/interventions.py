@@ -16,7 +16,7 @@ from ecosim.ecs.change_request import ChangeRequest
 from ecosim.ecs.depenetration import nearest_free_positions
 from ecosim.ecs.table import Table
 from ecosim.ecs.world import World
-from ecosim.files.world_file import nested
+from ecosim.files.world_file import nest_dotted_keys
 from ecosim.replay.settings_change import Undo, change_settings
 from ecosim.run.intervention import Intervention
 from ecosim.run.simulation import Simulation
@@ -52,13 +52,13 @@ def grant_requests(simulation: Simulation) -> None:
         except InputError as error:
             simulation.world.running = request.system_name
             refusal = InputError(f"ecosim.change was refused: {error.reason}")
-            raise simulation.named_failure(refusal, RunError) from error
+            raise simulation.blame_running_plugin(refusal, RunError) from error
 
 
 def _grant(simulation: Simulation, request: ChangeRequest) -> None:
     """A mod may ask in every tick, so a request that changes nothing is dropped."""
     world = simulation.resolved()
-    if merged(world, nested(request.settings)) == world:
+    if merged(world, nest_dotted_keys(request.settings)) == world:
         simulation.world.requests.remove(request)
     else:
         intervene(simulation, setting_of(request.settings))
@@ -152,7 +152,7 @@ def _check_entities(simulation: Simulation, intervention: Intervention) -> None:
 
 
 def _remove(simulation: Simulation, entities: tuple[int, ...]) -> None:
-    with simulation.changing(RunError):
+    with simulation.modifying(RunError):
         for entity in entities:
             _post(simulation, entity, "removed", -1)
         simulation.world.despawn(entities, "removed")
@@ -160,7 +160,7 @@ def _remove(simulation: Simulation, entities: tuple[int, ...]) -> None:
 
 def _add(simulation: Simulation, table: Table, x: float, y: float) -> None:
     """It is like a founder: it has no parents, and is no birth."""
-    with simulation.changing(RunError):
+    with simulation.modifying(RunError):
         simulation.world.spawn(table.prefab.name, at=(x, y))
         table.births -= 1
     _post(simulation, int(table.columns["ids"][-1]), "added", 1)

@@ -50,6 +50,6 @@ def joined(blocks: Sequence[metrics_history.Rows]) -> dict[str, Array]:
     names = {name for names, _ in blocks for name in names}
     if sum(len(rows) for _, rows in blocks) * len(names) * 8 > MOST_BYTES:
         raise DamageError("corrupt")
-    columns = metrics_history.joined(blocks)
+    columns = metrics_history.join_blocks(blocks)
     rising = np.diff(np.maximum.accumulate(columns["tick"]), prepend=-1) > 0
     return {name: column[rising] for name, column in columns.items()}

@@ -24,7 +24,7 @@ from ecosim.replay.header import Header
 from ecosim.replay.serialisation import from_json, trusting
 from ecosim.run.intervention import Intervention, summarise_interventions
 from ecosim.run.metrics import Sample
-from ecosim.run.metrics_history import MOST_ROWS, one_row, samples_in
+from ecosim.run.metrics_history import MAX_OVERVIEW_ROWS, sample_as_block, samples_in
 from ecosim.run.summary import check_summary
 
 Warn = Callable[[str], None]
@@ -278,7 +278,7 @@ class Replay:
 
     def _is_thinned(self, earlier: metric_rows.MetricRows) -> bool:
         """Of the rows from before a recording began, that version dropped every second one whenever it had too many."""
-        if self.header.ecosim != "0.1.0" or len(earlier.rows) < MOST_ROWS // 2:
+        if self.header.ecosim != "0.1.0" or len(earlier.rows) < MAX_OVERVIEW_ROWS // 2:
             return False
         if "generation" in earlier.names:
             return bool(np.diff(earlier.rows[:, earlier.names.index("generation")]).max() > 1)
@@ -314,11 +314,13 @@ class Replay:
     def metrics(self) -> dict[str, Array]:
         """Up to the present tick. At the run's last tick, they end with a row for that."""
         rows = int(np.searchsorted(self._logged["tick"], self.tick, "right"))
-        step = 1 << (rows // MOST_ROWS).bit_length() if self._for_charts else 1
+        step = 1 << (rows // MAX_OVERVIEW_ROWS).bit_length() if self._for_charts else 1
         columns = {name: column[:rows:step] for name, column in self._logged.items()}
         if self._for_charts or self.tick < self.span[1] or self.tick in columns["tick"][-1:]:
             return columns
-        return metric_rows.joined([([*columns], np.column_stack([*columns.values()])), one_row(self.last_row())])
+        return metric_rows.joined(
+            [([*columns], np.column_stack([*columns.values()])), sample_as_block(self.last_row())]
+        )
 
     @cached_property
     def _summary(self) -> dict[str, Any]:

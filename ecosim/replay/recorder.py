@@ -154,7 +154,7 @@ class Recorder:
         with self._timed():
             self._add_header()
             # A run that has begun may have been changed by hand, so loading its world would not give this state.
-            self._add_keyframe(record_kinds.KEYFRAME if simulation.pristine else record_kinds.EDIT)
+            self._add_keyframe(record_kinds.KEYFRAME if simulation.is_as_loaded else record_kinds.EDIT)
             self._encoder.paint()
             self._restart()
             head, *opening = self._waiting
@@ -170,7 +170,7 @@ class Recorder:
             (simulation.on_run, self.catch_up),
             (simulation.on_pause, self._collect),
             (simulation.on_pause, self._note_memory),
-            (simulation.on_stretch, self._after_stretch),
+            (simulation.on_batch, self._after_stretch),
             (simulation.tick_observers, self._observers),
             (simulation.on_sample, self._samples.append),
         ]
@@ -281,12 +281,12 @@ class Recorder:
         """Of the ticks within this block only the last has a frame, so that a generation can be leapt."""
         simulation = self.simulation
         simulation.tick_observers.remove(self._observers)
-        simulation.on_stretch.remove(self._after_stretch)
+        simulation.on_batch.remove(self._after_stretch)
         try:
             yield
         finally:
             simulation.tick_observers.append(self._observers)
-            simulation.on_stretch.append(self._after_stretch)
+            simulation.on_batch.append(self._after_stretch)
         if simulation.tick > self.tick:
             self._run_began, self._encoder.follows_python = time.perf_counter(), True
             self._after_stretch()

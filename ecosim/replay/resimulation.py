@@ -16,7 +16,7 @@ from ecosim.replay.hash_log import HashLog
 from ecosim.replay.reader import Replay
 from ecosim.replay.serialisation import trusting, unpack
 from ecosim.run.limits import Limit
-from ecosim.run.loading import assemble
+from ecosim.run.loading import build_simulation
 from ecosim.run.simulation import Simulation
 from ecosim.version import __version__
 
@@ -51,7 +51,7 @@ class SimulationSpec:
         return {name: mod for name, mod in self.mods.items() if name not in self.added}
 
     def empty(self, at: Record) -> Simulation:
-        return assemble(self.file(at), self.recorded_mods(), self.threads, self.compiles)
+        return build_simulation(self.file(at), self.recorded_mods(), self.threads, self.compiles)
 
     def at_keyframe(self, record: Record) -> Simulation:
         state, simulation = unpack(record.content()), self.empty(record)
@@ -161,14 +161,14 @@ class Resimulation:
         stretch = replay.frames_at(began + 1)
         if stretch.kind != record_kinds.SKIPPED:
             simulation.tick_observers.append(give_log)
-            simulation.on_stretch.append(compare)
+            simulation.on_batch.append(compare)
         try:
-            simulation.run_to(Limit(min(last, stretch.last)), deadline - time.perf_counter(), punctual=True)
+            simulation.run_to(Limit(min(last, stretch.last)), deadline - time.perf_counter(), keep_to_time=True)
         except RunError:
             compare()  # it may have failed because an earlier tick was already different
             raise
         finally:
             simulation.tick_observers.clear()
-            simulation.on_stretch.clear()
+            simulation.on_batch.clear()
         if simulation.tick == began:
             raise _DifferenceError(began + 1)

@@ -6,26 +6,26 @@ from pathlib import Path
 
 from ecosim.common.errors import EcosimError, InputError
 from ecosim.files import shipped
-from ecosim.files.mods.discovery import Mod, load_mods
+from ecosim.files.mods.discovery import Mod, read_mods
 from ecosim.files.results import tables
 from ecosim.files.results.folder import ResultFolder
-from ecosim.files.results.provenance import OriginCommand, marked
+from ecosim.files.results.provenance import OriginCommand, with_provenance
 from ecosim.files.results.tables import CsvTable
 from ecosim.files.world_file import to_toml, world_file
 from ecosim.replay import record_kinds
 from ecosim.replay.container import DamageError, Record
 from ecosim.replay.reader import Replay, open_replay
 from ecosim.replay.resimulation import Resimulation, SimulationSpec
-from ecosim.run.intervention import from_outside
+from ecosim.run.intervention import external_interventions
 from ecosim.run.metrics import Sample
 from ecosim.run.metrics_history import samples_in
 from ecosim.run.plugin_outputs import plugin_outputs
 from ecosim.run.result_writer import (
-    CHANGED,
-    ending_at,
+    CHANGED_REASON,
     keep_pedigree,
-    resumed_from,
-    summary_text,
+    resumed_reason,
+    summary_json,
+    with_tick_limit,
     write_interventions,
 )
 
@@ -56,16 +56,16 @@ def write_tables(replay: Replay, folder: ResultFolder, say: Callable[[str], None
         if last_tick < replay.tick:
             table.add(replay.recorded_last_row() or _last_row_from_state(replay, mods, say))
     first, *later = replay.of_kind(record_kinds.HEADER)
-    changed = bool(from_outside(replay.made))
+    changed = bool(external_interventions(replay.made))
     start, end = (_world_at(replay, header) for header in (first, later[-1] if later and changed else first))
     again = verifying(replay.path, replay.header.mods)
     if parent := replay.header.parent:
-        start = marked(start, folder.path, resumed_from(parent), again)
+        start = with_provenance(start, folder.path, resumed_reason(parent), again)
     if reason := _why_settings_are_not_enough(replay):
-        end = marked(end, folder.path, reason, again)
-    folder.write(tables.WORLD, to_toml(ending_at(replay.tick, end)))
+        end = with_provenance(end, folder.path, reason, again)
+    folder.write(tables.WORLD, to_toml(with_tick_limit(replay.tick, end)))
     write_interventions(folder, replay.made, start if changed else None)
-    folder.write(tables.SUMMARY, summary_text(summary))
+    folder.write(tables.SUMMARY, summary_json(summary))
 
 
 @contextmanager
@@ -93,10 +93,10 @@ def _world_at(replay: Replay, header: Record) -> dict[str, object]:
 
 
 def _why_settings_are_not_enough(replay: Replay) -> str | None:
-    if from_outside(replay.made):
-        return CHANGED
+    if external_interventions(replay.made):
+        return CHANGED_REASON
     if replay.header.parent:
-        return resumed_from(replay.header.parent)
+        return resumed_reason(replay.header.parent)
     edits = replay.of_kind(record_kinds.EDIT)
     return f"the state of that run was set from outside at tick {edits[0].first:,}" if edits else None
 
@@ -107,7 +107,7 @@ def _last_row_from_state(replay: Replay, mods: Sequence[Mod] | None, say: Callab
     if mods is not None:
         with suppress(EcosimError, DamageError):
             return (
-                SimulationSpec(replay, load_mods(mods), 1)
+                SimulationSpec(replay, read_mods(mods), 1)
                 .near(last, intervened=True)
                 .reach(last, intervened=True)
                 .sample()
@@ -136,7 +136,7 @@ def write_simulated_outputs(
 def _simulate(
     replay: Replay, folder: ResultFolder, mods: Sequence[Mod], progress: Callable[[float, float], None]
 ) -> None:
-    recipe, (first, last) = SimulationSpec(replay, load_mods(mods), None), replay.span
+    recipe, (first, last) = SimulationSpec(replay, read_mods(mods), None), replay.span
     states = replay.of_kind(record_kinds.KEYFRAME, record_kinds.EDIT)
     if not states or states[0].first != first:
         raise InputError(f"{replay.path}: it does not hold the state in which the run began.")

@@ -8,16 +8,16 @@ from weakref import WeakKeyDictionary
 
 from ecosim.common.errors import InputError
 from ecosim.common.settings import check_toml_value
-from ecosim.files.mods.discovery import Mod, load_mods
-from ecosim.files.world_file import nested
-from ecosim.files.world_settings import LIMITS
+from ecosim.files.mods.discovery import Mod, read_mods
+from ecosim.files.world_file import nest_dotted_keys
+from ecosim.files.world_settings import LIMIT_KEYS
 from ecosim.replay import record_kinds
 from ecosim.replay.container import DamageError
 from ecosim.replay.reader import Replay, Warn, open_replay, warn_in_python
 from ecosim.replay.resimulation import SimulationSpec
 from ecosim.replay.state_transfer import carry_over, empty_fork
-from ecosim.run.intervention import earlier_forks, from_outside, list_changes
-from ecosim.run.loading import assemble
+from ecosim.run.intervention import earlier_forks, external_interventions, list_changes
+from ecosim.run.loading import build_simulation
 from ecosim.run.metrics_history import MetricsHistory, samples_in
 from ecosim.run.simulation import Simulation
 
@@ -38,7 +38,7 @@ def resume(
 ) -> Simulation:
     """The simulation as it was at `tick`, or at the end. A seed, overrides or further mods apply from there."""
     with open_replay(path, warn=warn) as replay:
-        recipe = SimulationSpec(replay, load_mods(mods), threads, compile)
+        recipe = SimulationSpec(replay, read_mods(mods), threads, compile)
         if tick is None:
             replay.seek(replay.span[1])
         else:
@@ -51,7 +51,7 @@ def resume(
             unchanged = recipe.file(head)
             unchanged.override({"seed": changes["seed"]} if "seed" in changes else {})
             is_fork = changes or recipe.added
-            at_load = assemble(unchanged, recipe.recorded_mods(), threads, compile) if is_fork else None
+            at_load = build_simulation(unchanged, recipe.recorded_mods(), threads, compile) if is_fork else None
             fork = at_load and empty_fork(at_load, recipe.file(head), changes, recipe.mods)
             simulation = recipe.near(tick, intervened=True).reach(tick, intervened=True)
         except DamageError as error:
@@ -61,7 +61,7 @@ def resume(
             warn(f"{path}: the mod {', '.join(recipe.edited)} has been edited since this was recorded")
         changed = {}
         if at_load and fork:
-            changed = _really_changed(check_toml_value(nested(changes), ""), simulation.resolved())
+            changed = _really_changed(check_toml_value(nest_dotted_keys(changes), ""), simulation.resolved())
             carry_over(simulation, fork, at_load)
             simulation = fork
         simulation.history = MetricsHistory()
@@ -84,13 +84,13 @@ def _really_changed(changes: Mapping[str, Any], world: Mapping[str, Any], prefix
     for key, value in changes.items():
         if isinstance(value, dict) and isinstance(world.get(key), dict):
             found |= _really_changed(value, world[key], f"{prefix}{key}.")
-        elif value != world.get(key) and f"{prefix}{key}" not in LIMITS:
+        elif value != world.get(key) and f"{prefix}{key}" not in LIMIT_KEYS:
             found[f"{prefix}{key}"] = value
     return found
 
 
 def _changes_after(replay: Replay, tick: int) -> list[dict[str, Any]]:
     edits = [(record.first, "a change from Python") for record in replay.of_kind(record_kinds.EDIT)]
-    made = [(each.tick, each.what) for each in from_outside(replay.made)]
+    made = [(each.tick, each.what) for each in external_interventions(replay.made)]
     changes = sorted([*made, *edits], key=lambda change: change[0])
     return [{"tick": at, "what": what} for at, what in changes if at > tick]

@@ -14,7 +14,7 @@ from typing import Any
 from ecosim.app.app import App
 from ecosim.app.plugin_record import NeedsReloadError
 from ecosim.app.variable_digests import digests, is_as_imported
-from ecosim.files.world_file import nested, world_file
+from ecosim.files.world_file import nest_dotted_keys, world_file
 from ecosim.replay import plugin_state
 from ecosim.replay.header import settable
 from ecosim.replay.state_transfer import changed_keys, copier, fork_simulation, obstacles_of, retune
@@ -27,13 +27,13 @@ def change_settings(simulation: Simulation, changes: Mapping[str, Any], stored: 
     """After an `InputError` the run is as it was. What it returns takes the change back, until the next tick."""
     with suppress(NeedsReloadError):
         return _change_in_place(simulation, changes, stored)
-    undo = partial(simulation.become, copy.copy(simulation))
-    simulation.become(fork_simulation(simulation, changes, stored))
+    undo = partial(simulation.continue_as, copy.copy(simulation))
+    simulation.continue_as(fork_simulation(simulation, changes, stored))
     return undo
 
 
 def _change_in_place(simulation: Simulation, changes: Mapping[str, Any], stored: dict[str, Any] | None) -> Undo:
-    app, world, own, tables = simulation.app, simulation.world, simulation.settings, nested(changes)
+    app, world, own, tables = simulation.app, simulation.world, simulation.settings, nest_dotted_keys(changes)
     of_plugins = all(name in app.settings and isinstance(table, dict) for name, table in tables.items())
     # A strategy and its task hold each other, and what a plugin has set on the world may have misled another.
     if not of_plugins or world.generation_size or (world.size, world.max_entities) != (own.size, own.max_entities):
@@ -50,7 +50,7 @@ def _change_in_place(simulation: Simulation, changes: Mapping[str, Any], stored:
 
     def undo() -> None:
         if make_copy:
-            simulation.become(make_copy())
+            simulation.continue_as(make_copy())
         else:
             put_back()
             simulation.note_change()

@@ -14,7 +14,7 @@ from ecosim.ecs.change_request import ChangeRequest
 from ecosim.ecs.prefab import Prefab
 from ecosim.ecs.table import Table
 from ecosim.ecs.world import World
-from ecosim.files.world_settings import MOST_ENTITIES
+from ecosim.files.world_settings import MAX_ENTITIES
 from ecosim.kernels import Array
 from ecosim.replay import plugin_state
 from ecosim.replay.container import MOST_BYTES, DamageError
@@ -30,7 +30,7 @@ def take(simulation: Simulation) -> Snapshot:
     return {
         **_besides_entities(simulation.world),
         "organism_ticks": simulation.organism_ticks,
-        "first": simulation.first,
+        "first": simulation.first_sample,
         "last_id": entities.index.last,
         "id_slots": len(entities.index.slots),
         "tables": {
@@ -55,7 +55,9 @@ def restore(simulation: Simulation, snapshot: Snapshot, but: Container[str] = ()
     world = simulation.world
     _restore_besides_entities(world, snapshot)
     world.clock.organism_ticks = int(snapshot["organism_ticks"])
-    simulation.first = snapshot["first"] and {str(name): float(value) for name, value in snapshot["first"].items()}
+    simulation.first_sample = snapshot["first"] and {
+        str(name): float(value) for name, value in snapshot["first"].items()
+    }
     saved = {name: table for name, table in snapshot["tables"].items() if name in world.entities.tables}
     ids = np.concatenate([np.empty(0, np.int64), *(table["columns"]["ids"] for table in saved.values())])
     size = sum(len(table["columns"]["ids"]) * world.entities.tables[name].row_bytes for name, table in saved.items())
@@ -110,7 +112,7 @@ def _restore_besides_entities(world: World, snapshot: Snapshot) -> None:
 
 
 def _restore_directory(simulation: Simulation, ids: Array, last: int, slots: int) -> None:
-    most_slots = max(len(simulation.world.directory), 4 * min(last, MOST_ENTITIES))
+    most_slots = max(len(simulation.world.directory), 4 * min(last, MAX_ENTITIES))
     sound = ids.dtype == np.int64 and max(2 * len(ids), 1) <= slots <= most_slots and slots & (slots - 1) == 0
     if not (sound and ids.min(initial=1) > 0 and ids.max(initial=0) <= last < 2**61):
         raise DamageError("corrupt")

@@ -17,7 +17,7 @@ from ecosim.files.world_file import WorldFile, world_file
 from ecosim.kernels.walls import touching_walls
 from ecosim.replay import plugin_state, snapshot
 from ecosim.replay.header import world_of
-from ecosim.run.loading import assemble
+from ecosim.run.loading import build_simulation
 from ecosim.run.simulation import Simulation
 
 
@@ -37,9 +37,11 @@ def empty_fork(
     file.override(changes, stored)
     fork = _empty(old, file, mods)
     if fork.settings.spawn != old.settings.spawn:
-        raise file.blame(SettingError("spawn", "only sets the founders, so it cannot change a run that has begun"))
+        raise file.with_origin(
+            SettingError("spawn", "only sets the founders, so it cannot change a run that has begun")
+        )
     if any(new < side for new, side in zip(fork.settings.size, old.settings.size, strict=True)):
-        raise file.blame(SettingError("size", "a fork's field can grow, but cannot shrink"))
+        raise file.with_origin(SettingError("size", "a fork's field can grow, but cannot shrink"))
     return fork
 
 
@@ -63,7 +65,7 @@ def copier(old: Simulation) -> Callable[[], Simulation]:
 
 
 def _empty(old: Simulation, file: WorldFile, mods: Mods) -> Simulation:
-    return assemble(file, mods, old.world.threads, old.world.compiles)
+    return build_simulation(file, mods, old.world.threads, old.world.compiles)
 
 
 def _restored(old: Simulation, file: WorldFile, state: snapshot.Snapshot) -> Simulation:
@@ -83,13 +85,13 @@ def carry_over(old: Simulation, fork: Simulation, old_at_load: Simulation) -> No
     for name, table in fork.world.entities.tables.items():
         if (before := old.world.entities.tables.get(name)) and before.prefab.resolved != table.prefab.resolved:
             snapshot.follow_prefab(table, before.prefab)
-    fork.start_systems(but={step.name for step in old.app.schedule.steps})
+    fork.start_systems(skip={step.name for step in old.app.schedule.steps})
     retune(fork, changed_keys(old_at_load.app.settings, fork.app.settings), obstacles_of(old.world))
 
 
 def retune(simulation: Simulation, changed: frozenset[str], old_obstacles: set[int]) -> None:
     """Let the systems act on the settings that have changed."""
-    with simulation.changing(InputError):
+    with simulation.modifying(InputError):
         simulation.app.schedule.call_hook("retuned", (), changed)
     # A generation is begun again instead.
     if not simulation.world.generation_size and obstacles_of(simulation.world) - old_obstacles:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ecosim.common.errors import InputError
-from ecosim.files.mods.discovery import Mod, load_mods
+from ecosim.files.mods.discovery import Mod, read_mods
 from ecosim.replay import record_kinds, snapshot
 from ecosim.replay.container import DamageError
 from ecosim.replay.reader import open_replay
 from ecosim.replay.resimulation import Resimulation, SimulationSpec
 from ecosim.replay.serialisation import pack, unpack
-from ecosim.run.loading import begin
+from ecosim.run.loading import start_simulation
 
 TICKS_A_GLANCE, MOST_GLANCES = 100, 200
 RESUMED_TICKS = 200
@@ -32,7 +32,7 @@ def verify(
     """The first tick that does not come out as it was recorded, either straight through or resumed half way."""
     with open_replay(path, warn=lambda _: None) as replay:
         replay.check_whole()
-        recipe = SimulationSpec(replay, load_mods(mods), None)
+        recipe = SimulationSpec(replay, read_mods(mods), None)
         if recipe.added:
             raise InputError(f"{path}: it was recorded without the mod {', '.join(recipe.added)}")
         try:
@@ -49,7 +49,7 @@ def _verify(recipe: SimulationSpec, progress: Callable[[float, float], None]) ->
     if opening.kind == record_kinds.EDIT and opening.first == first:
         rerun = Resimulation(recipe, recipe.at_keyframe(opening), opening)
     else:
-        rerun = Resimulation(recipe, begin(recipe.file(start), recipe.recorded_mods(), None), start)
+        rerun = Resimulation(recipe, start_simulation(recipe.file(start), recipe.recorded_mods(), None), start)
     replay.seek(first)
     if rerun.simulation.state_hash() != replay.state_hash():
         return Difference(first, recipe.likely_cause())

@@ -59,7 +59,7 @@ class EntityInspector:
 
     def _ask(self, viewers: Sequence[SelectionHook[Sheet]], role: str, table: Table, entity: int, sheet: Sheet) -> None:
         world = self._simulation.world
-        with self._simulation.looking():
+        with self._simulation.observing():
             for viewer in viewers:
                 if table.prefab.components.keys() >= set(viewer.needs):
                     self._simulation.app.enter(viewer.plugin, role)

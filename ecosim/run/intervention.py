@@ -28,7 +28,7 @@ class Intervention:
     by_mod: bool = False
 
 
-def from_outside(made: Sequence[Intervention]) -> list[Intervention]:
+def external_interventions(made: Sequence[Intervention]) -> list[Intervention]:
     """Those that the world and its mods would not make again."""
     return [each for each in made if not each.by_mod]
 

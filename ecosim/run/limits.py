@@ -17,7 +17,7 @@ class Limit:
     evaluations: float = math.inf
 
     @classmethod
-    def further(cls, world: World, ticks: int | None, generations: int | None, evaluations: int | None) -> "Limit":
+    def after(cls, world: World, ticks: int | None, generations: int | None, evaluations: int | None) -> "Limit":
         """That many more than the world has run."""
         given = {"ticks": ticks, "generations": generations, "evaluations": evaluations}
         done = {"ticks": world.tick, "generations": world.generations, "evaluations": world.evaluations}
@@ -36,7 +36,7 @@ class Limit:
             or world.evaluations + world.generation_size > self.evaluations
         )
 
-    def share_done(self, world: World) -> float:
+    def fraction_done(self, world: World) -> float:
         done = (world.tick, self.ticks), (world.generations, self.generations), (world.evaluations, self.evaluations)
         return max(count / max(limit, 1) for count, limit in done)
 

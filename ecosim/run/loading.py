@@ -16,17 +16,17 @@ from ecosim.common.shell_quoting import command_line
 from ecosim.ecs.builtin_components import BUILT_IN_COMPONENTS
 from ecosim.ecs.random_streams import RandomStreams
 from ecosim.ecs.world import World
-from ecosim.files.mods.discovery import Mod, Mods, find_plugin, installed, load_mods, run_mods
-from ecosim.files.mods.missing import naming_missing_mod
+from ecosim.files.mods.discovery import Mod, Mods, find_plugin, installed_plugins, read_mods, run_mods
+from ecosim.files.mods.missing import suggesting_missing_mod
 from ecosim.files.world_file import WorldFile, read_world
 from ecosim.files.world_settings import WorldSettings
 from ecosim.kernels import touching_walls
 from ecosim.run.scene_source import SimulationScene
 from ecosim.run.simulation import Simulation
 
-MOST_THREADS = 256
-MOST_BYTES = 4 * 2**30
-MOST_PREFABS = 256
+MAX_THREADS = 256
+MAX_FOUNDER_BYTES = 4 * 2**30
+MAX_PREFABS = 256
 
 
 def new_seed() -> int:
@@ -48,37 +48,37 @@ def load(
     """
     file = read_world(world)
     file.override({**(overrides or {}), **({} if seed is None else {"seed": seed})})
-    plugins = load_mods(mods)
-    with naming_missing_mod(file, plugins):
-        simulation = begin(file, plugins, threads, compile)
+    plugins = read_mods(mods)
+    with suggesting_missing_mod(file, plugins):
+        simulation = start_simulation(file, plugins, threads, compile)
     for warning in simulation.warnings():
         warn(warning)
     return simulation
 
 
-def begin(file: WorldFile, mods: Mods, threads: int | None, compiles: bool = True) -> Simulation:
+def start_simulation(file: WorldFile, mods: Mods, threads: int | None, compiles: bool = True) -> Simulation:
     """A simulation at tick 0."""
-    simulation = assemble(file, mods, threads, compiles)
+    simulation = build_simulation(file, mods, threads, compiles)
     try:
         _check_founders(simulation)
         _check_places(simulation)
         simulation.populate()
         _check_clear_of_walls(simulation)
     except SettingError as error:
-        raise file.blame(error) from None
+        raise file.with_origin(error) from None
     return simulation
 
 
-def assemble(file: WorldFile, mods: Mods, threads: int | None, compiles: bool = True) -> Simulation:
+def build_simulation(file: WorldFile, mods: Mods, threads: int | None, compiles: bool = True) -> Simulation:
     """A simulation with its plugins and tables, but no entities yet."""
-    if threads is not None and not 1 <= threads <= MOST_THREADS:
-        raise InputError(f"threads: found {threads}, but it should be from 1 to {MOST_THREADS}")
+    if threads is not None and not 1 <= threads <= MAX_THREADS:
+        raise InputError(f"threads: found {threads}, but it should be from 1 to {MAX_THREADS}")
     try:
         document = file.document
         own = {key: value for key, value in document.items() if key in WorldSettings.model_fields}
         settings: WorldSettings = check(WorldSettings, {"seed": new_seed()} | own, "")
-        if len(settings.prefabs) > MOST_PREFABS:
-            raise SettingError("prefabs", f"found {len(settings.prefabs):,}, but the limit is {MOST_PREFABS}")
+        if len(settings.prefabs) > MAX_PREFABS:
+            raise SettingError("prefabs", f"found {len(settings.prefabs):,}, but the limit is {MAX_PREFABS}")
         assert settings.seed is not None
         plugins = _plugins(document, run_mods(mods, RandomStreams(settings.seed)))
         world = World(settings.size, settings.dt, settings.seed, settings.max_entities, threads)
@@ -102,7 +102,7 @@ def assemble(file: WorldFile, mods: Mods, threads: int | None, compiles: bool = 
         SimulationScene(simulation)  # a look that cannot be drawn is an error with or without a window
         return simulation
     except SettingError as error:
-        raise file.blame(error) from None
+        raise file.with_origin(error) from None
 
 
 def with_files_read(file: WorldFile, mods: Mods) -> Document:
@@ -113,7 +113,7 @@ def with_files_read(file: WorldFile, mods: Mods) -> Document:
         tabled = [plugin for name, plugin in plugins.items() if isinstance(document.get(name), dict)]
         return document | {plugin.name: plugin.with_files_read(document[plugin.name], file) for plugin in tabled}
     except SettingError as error:
-        raise file.blame(error) from None
+        raise file.with_origin(error) from None
 
 
 def _plugins(document: Document, mods: Mapping[str, Plugin]) -> dict[str, Plugin]:
@@ -130,7 +130,7 @@ def _plugins(document: Document, mods: Mapping[str, Plugin]) -> dict[str, Plugin
         if name == "extends":
             raise SettingError(name, "can only be set in the file")
         if (plugin := mods.get(name) or find_plugin(name)) is None:
-            hint = suggest(name, [*keys, *mods, *installed()])
+            hint = suggest(name, [*keys, *mods, *installed_plugins()])
             advice = f" If it is a mod, add {command_line('--mod', name + '.py')}" if isinstance(table, dict) else ""
             raise UnknownNameError(
                 name, f"unknown key or plugin; {hint}{'' if hint.endswith('?') else '.'}{advice}", name
@@ -169,5 +169,7 @@ def _check_founders(simulation: Simulation) -> None:
         count, size = count + founders, size + (founders and founders * tables[name].row_bytes)
         if count > limit:
             raise SettingError(f"spawn.{name}", f"makes {count:,} entities, but the limit is {limit:,}")
-        if size > MOST_BYTES:
-            raise SettingError(f"spawn.{name}", f"needs {size / 2**30:,.1f} GiB, but the limit is {MOST_BYTES >> 30}")
+        if size > MAX_FOUNDER_BYTES:
+            raise SettingError(
+                f"spawn.{name}", f"needs {size / 2**30:,.1f} GiB, but the limit is {MAX_FOUNDER_BYTES >> 30}"
+            )

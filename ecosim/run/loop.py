@@ -10,7 +10,7 @@ from ecosim.app.app import App
 from ecosim.common.errors import EcosimError, InputError, RunError, SettingError, describe_error, warn
 from ecosim.compiler.kernel import compilation
 from ecosim.ecs.systems.tick_observer import TickObserver
-from ecosim.files.world_settings import LIMITS, WorldSettings
+from ecosim.files.world_settings import LIMIT_KEYS, WorldSettings
 from ecosim.run.intervention import Intervention
 from ecosim.run.limits import Limit
 from ecosim.run.metrics import Sample, measure_groups, measure_organisms
@@ -24,7 +24,7 @@ STRETCH_SECONDS = 0.02
 
 
 def _limit_of(settings: WorldSettings) -> Limit:
-    limits = {key: count for key in LIMITS if (count := getattr(settings, key)) is not None}
+    limits = {key: count for key in LIMIT_KEYS if (count := getattr(settings, key)) is not None}
     return Limit(**limits or {"ticks": 1_000})
 
 
@@ -38,7 +38,7 @@ class RunLoop:
         self.history = MetricsHistory()
         self.limit = _limit_of(settings)
         # The metrics as the first tick began.
-        self.first: Sample | None = None
+        self.first_sample: Sample | None = None
         # Called as `run` or an intervention begins, after each tick, and with each row of metrics.
         self.on_run: list[Callable[[], None]] = []
         self.on_tick: list[Callable[[], None]] = []
@@ -46,7 +46,7 @@ class RunLoop:
         # `on_tick` brings every tick back to Python. These give compiled observers, which do not, as a run begins.
         self.tick_observers: list[Callable[[], list[TickObserver]]] = []
         # Called whenever compiled code has returned to Python after a whole tick.
-        self.on_stretch: list[Callable[[], None]] = []
+        self.on_batch: list[Callable[[], None]] = []
         # Called when `run` or an intervention has ended well, and before a change that a mod has asked for.
         self.on_pause: list[Callable[[], None]] = []
         # Called once its settings have changed, perhaps with another app and world. These may not change the world.
@@ -66,7 +66,7 @@ class RunLoop:
         self.settings, self.app, self.world = settings, app, app.world
         self.organisms = [table for table in self.world.entities.tables.values() if table.prefab.is_organism]
 
-    def become(self, fork: "RunLoop") -> None:
+    def continue_as(self, fork: "RunLoop") -> None:
         """Go on with the settings and the world of a fork of this moment."""
         if _limit_of(fork.settings) != _limit_of(self.settings):
             self.limit = _limit_of(fork.settings)
@@ -127,19 +127,19 @@ class RunLoop:
         self.app.schedule.sort_rows()
         self._loaded = self.state_hash()
 
-    def start_systems(self, founders: Mapping[str, int] | None = None, but: Container[str] = ()) -> None:
+    def start_systems(self, founders: Mapping[str, int] | None = None, skip: Container[str] = ()) -> None:
         schedule = self.app.schedule
         self.world.founder_count = sum((founders or {}).values())
-        with self.changing(InputError):
-            schedule.call_hook("build", but)
+        with self.modifying(InputError):
+            schedule.call_hook("build", skip)
             for prefab, count in sorted((founders or {}).items()):
                 if count:
                     self.world.spawn(prefab, count)
             schedule.bridge.apply_changes()
-            schedule.call_hook("start", but)
+            schedule.call_hook("start", skip)
 
     @property
-    def pristine(self) -> bool:
+    def is_as_loaded(self) -> bool:
         """Whether it is just as loading its world gives it."""
         return self.state_hash() == self._loaded
 
@@ -152,23 +152,23 @@ class RunLoop:
         seconds: float = math.inf,
     ) -> Self:
         """Run that much further, or else to the world's own limit. An `ending` or `seconds` stops it early."""
-        self.run_to(self.limit_after(ticks, generations, evaluations), seconds).review()
+        self.run_to(self.limit_after(ticks, generations, evaluations), seconds).warn_of_unused_parts()
         return self
 
     def limit_after(self, ticks: int | None, generations: int | None, evaluations: int | None) -> Limit:
         """That much further, or else its own `limit`."""
-        further = Limit.further(self.world, ticks, generations, evaluations)
+        further = Limit.after(self.world, ticks, generations, evaluations)
         return self.limit if further == Limit() else further
 
-    def run_to(self, limit: Limit, seconds: float = math.inf, *, punctual: bool = False) -> Self:
-        """A run that is `punctual` takes a slow generation in several leaps, so as to keep to its `seconds`."""
+    def run_to(self, limit: Limit, seconds: float = math.inf, *, keep_to_time: bool = False) -> Self:
+        """A run that is `keep_to_time` takes a slow generation in several leaps, so as to keep to its `seconds`."""
         if self.failed:
             raise RunError(f"this simulation was broken off in tick {self.tick + 1}, so it cannot go on")
         began, compiled = time.perf_counter(), compilation.seconds
         try:
             self.check_written_by_script()
             while True:
-                has_request = self._run_until_request(limit, began + seconds, seconds / 3 if punctual else None)
+                has_request = self._run_until_request(limit, began + seconds, seconds / 3 if keep_to_time else None)
                 for observer in self.on_pause:
                     observer()
                 if not has_request:
@@ -181,7 +181,7 @@ class RunLoop:
         finally:
             self.seconds += time.perf_counter() - began - (compilation.seconds - compiled)
         if self.tick >= self._review_tick:
-            self.review()
+            self.warn_of_unused_parts()
         return self
 
     def _run_until_request(self, limit: Limit, deadline: float, leap_seconds: float | None) -> bool:
@@ -192,8 +192,8 @@ class RunLoop:
             for observer in self.on_run:
                 observer()
             self.app.schedule.set_observers([each for given in self.tick_observers for each in given()])
-            if self.first is None:
-                self.first = {} if world.generation_size else self._log()
+            if self.first_sample is None:
+                self.first_sample = {} if world.generation_size else self._log()
             self._review_tick = min(self._review_tick, world.tick + TICKS_BEFORE_REVIEW)
             while not limit.is_reached(world) and not self.ending:
                 if world.requests:
@@ -213,7 +213,7 @@ class RunLoop:
         except InputError as error:
             raise InputError(f"the run cannot go on from tick {self.tick}: {error}") from None
 
-    def review(self) -> None:
+    def warn_of_unused_parts(self) -> None:
         """Warn, once, of the plugins and genes that have done nothing in the ticks so far."""
         if self._reviewed or not self.app.schedule.has_run:
             return
@@ -236,14 +236,14 @@ class RunLoop:
             self.app.schedule.run(most, leaps)
         except BaseException as error:
             self.failed = True
-            failure = self.named_failure(error, RunError)
+            failure = self.blame_running_plugin(error, RunError)
             world.clock.tick = world.clock.last_whole_tick
             if isinstance(error, KeyboardInterrupt):
                 raise
             raise failure from error
         if world.generations > generations if world.generation_size else world.tick % self.settings.metrics.every == 0:
             self._log()
-        for observer in (*self.on_stretch, *self.on_tick):
+        for observer in (*self.on_batch, *self.on_tick):
             observer()
 
     def _log(self) -> Sample:
@@ -257,7 +257,7 @@ class RunLoop:
         """The row that ends a table at this tick, unless it has been logged or the run was broken off in mid-tick."""
         return None if self.failed or self.history.last_tick == self.tick else self.sample()
 
-    def named_failure(self, error: BaseException, kind: type[EcosimError]) -> EcosimError:
+    def blame_running_plugin(self, error: BaseException, kind: type[EcosimError]) -> EcosimError:
         """The error, with the plugin whose code was running and the tick."""
         plugins = self.app.plugins
         name = max((name for name in plugins if self.world.running.startswith(f"{name}.")), key=len, default=None)
@@ -273,17 +273,17 @@ class RunLoop:
         except (Exception, SystemExit) as error:
             if isinstance(error, SettingError) and kind is InputError:
                 raise
-            raise self.named_failure(error, kind) from error
+            raise self.blame_running_plugin(error, kind) from error
 
     @contextmanager
-    def changing(self, failure: type[EcosimError]) -> Iterator[None]:
+    def modifying(self, failure: type[EcosimError]) -> Iterator[None]:
         """Run plugins' code that may change the world, between two ticks."""
         with self.app.schedule.active(), self._naming_failures(failure):
             yield
             self.app.schedule.bridge.apply_changes()
 
     @contextmanager
-    def looking(self) -> Iterator[None]:
+    def observing(self) -> Iterator[None]:
         """Run plugins' code that measures or draws."""
         app = self.app
         with app.schedule.bridge.active(), app.session(), app.world.read_only(), self._naming_failures(RunError):
@@ -301,7 +301,7 @@ class RunLoop:
             for prefab in grouping.prefabs:
                 sample |= measure_groups(grouping, self.world.entities.tables[prefab])
         if self.app.metrics:
-            with self.looking():
+            with self.observing():
                 for name, metric in self.app.metrics.items():
                     self.app.enter(metric.plugin, f"metric '{name}'")
                     sample[name] = metric.number(self.world)

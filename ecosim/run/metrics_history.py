@@ -15,7 +15,7 @@ import numpy as np
 from ecosim.files.results.tables import is_cause_of_death
 from ecosim.kernels import Array
 
-MOST_ROWS = 16_384
+MAX_OVERVIEW_ROWS = 16_384
 MOST_VALUES_IN_MEMORY = 2**16
 
 # The names of some metrics, and an array that has a column for each.
@@ -27,7 +27,7 @@ def absent_value(metric: str) -> float:
     return 0.0 if is_cause_of_death(metric) else math.nan
 
 
-def joined(blocks: Sequence[Rows]) -> dict[str, Array]:
+def join_blocks(blocks: Sequence[Rows]) -> dict[str, Array]:
     """One column for each metric of any block."""
     names = dict.fromkeys(["tick", *(name for names, _ in blocks for name in names)])
     columns = {name: np.full(sum(len(rows) for _, rows in blocks), absent_value(name)) for name in names}
@@ -45,11 +45,11 @@ def samples_in(blocks: Iterable[Rows]) -> Iterator[dict[str, float]]:
             yield dict(zip(names, row.tolist(), strict=True))
 
 
-def one_row(sample: Mapping[str, float]) -> Rows:
+def sample_as_block(sample: Mapping[str, float]) -> Rows:
     return [*sample], np.array([[*sample.values()]], float)
 
 
-class Overview:
+class MetricsOverview:
     """Rows in bounded memory: when it is full it drops every second row, and from then on keeps half as many."""
 
     def __init__(self, most_rows: int) -> None:
@@ -73,9 +73,9 @@ class Overview:
             self._one_in *= 2
             self._columns = {name: column[::2] for name, column in self._columns.items()}
 
-    def until(self, tick: int) -> "Overview":
+    def until(self, tick: int) -> "MetricsOverview":
         """A copy of its rows up to a tick, less the causes of death that only appear later."""
-        earlier, rows = Overview(self.most_rows), bisect.bisect_right(self._columns["tick"], tick)
+        earlier, rows = MetricsOverview(self.most_rows), bisect.bisect_right(self._columns["tick"], tick)
         cut = {name: column[:rows] for name, column in self._columns.items()}
         earlier._columns = {name: column for name, column in cut.items() if not is_cause_of_death(name) or any(column)}
         earlier._one_in = self._one_in
@@ -124,8 +124,8 @@ class _Block(NamedTuple):
 class MetricsHistory:
     """Rows with rising ticks."""
 
-    def __init__(self, most_rows: int = MOST_ROWS) -> None:
-        self.overview = Overview(most_rows)
+    def __init__(self, most_rows: int = MAX_OVERVIEW_ROWS) -> None:
+        self.overview = MetricsOverview(most_rows)
         self.last_tick = -1.0
         self._blocks: list[_Block] | None = []
         self._store: _TemporaryStore | None = None

@@ -12,17 +12,17 @@ from ecosim.common.settings import Document
 from ecosim.files.mods.discovery import find_plugin
 from ecosim.files.results import tables
 from ecosim.files.results.folder import ResultFolder, claim_folder
-from ecosim.files.results.provenance import OriginCommand, marked
-from ecosim.files.results.tables import CsvTable, csv_line, inert
+from ecosim.files.results.provenance import OriginCommand, with_provenance
+from ecosim.files.results.tables import CsvTable, csv_line, escape_formula
 from ecosim.files.world_file import to_toml
-from ecosim.files.world_settings import LIMITS
-from ecosim.run.intervention import Intervention, from_outside
+from ecosim.files.world_settings import LIMIT_KEYS
+from ecosim.run.intervention import Intervention, external_interventions
 from ecosim.run.metrics import Sample
 from ecosim.run.metrics_history import samples_in
 from ecosim.run.plugin_outputs import BUILT_IN_OUTPUTS, plugin_outputs
 from ecosim.run.simulation import Simulation
 
-CHANGED = "that run was changed on the way"
+CHANGED_REASON = "that run was changed on the way"
 
 
 @dataclass
@@ -69,13 +69,13 @@ def write_results(
         if last := simulation.last_row():
             table.add(last)
     world_file.write(finished=True)
-    folder.write(tables.SUMMARY, summary_text(simulation.summary()))
+    folder.write(tables.SUMMARY, summary_json(simulation.summary()))
 
 
 def _tell_if_cut_short(folder: ResultFolder, simulation: Simulation, first_tick: int) -> None:
     """A tick that fails has already changed the state, so the tick before it can no longer be measured."""
     if simulation.failed and 0 <= (last := int(simulation.history.last_tick)) < simulation.tick:
-        folder.say(
+        folder.notify(
             f"{folder.path / tables.METRICS} ends at tick {last:,}, because the failure spoilt the state of tick "
             f"{simulation.tick:,}. For results up to it, run it again with --ticks {simulation.tick - first_tick}."
         )
@@ -93,19 +93,19 @@ class _WorldFile:
 
     @property
     def _is_changed(self) -> bool:
-        return bool(from_outside(self._simulation.interventions[self._inherited :]))
+        return bool(external_interventions(self._simulation.interventions[self._inherited :]))
 
     def write(self, *, finished: bool) -> Document:
         simulation, origin = self._simulation, self._origin
         world = simulation.resolved() if self._is_changed else self._first_settings
         if finished:
-            world = ending_at(simulation.tick, world)
+            world = with_tick_limit(simulation.tick, world)
         if self._is_changed:
-            world = marked(world, self._folder.path, CHANGED, origin.replay)
-        elif reason := origin.reason or (simulation.parent and resumed_from(simulation.parent)):
+            world = with_provenance(world, self._folder.path, CHANGED_REASON, origin.replay)
+        elif reason := origin.reason or (simulation.parent and resumed_reason(simulation.parent)):
             limit = ["--ticks", str(simulation.tick - self._first_tick)] if finished else []
             command = origin.command and replace(origin.command, options=[*origin.command.options, *limit])
-            world = marked(world, self._folder.path, reason, command)
+            world = with_provenance(world, self._folder.path, reason, command)
         self._folder.write(tables.WORLD, to_toml(world))
         return world
 
@@ -126,15 +126,15 @@ def keep_pedigree(simulation: Simulation) -> None:
         simulation.app.include(pedigree)
 
 
-def resumed_from(parent: Mapping[str, Any]) -> str:
+def resumed_reason(parent: Mapping[str, Any]) -> str:
     return f"that run went on from tick {parent['tick']:,} of {parent['file']}"
 
 
-def ending_at(tick: int, world: Document) -> Document:
-    return {"ticks": tick} | {key: value for key, value in world.items() if key not in LIMITS}
+def with_tick_limit(tick: int, world: Document) -> Document:
+    return {"ticks": tick} | {key: value for key, value in world.items() if key not in LIMIT_KEYS}
 
 
-def summary_text(summary: Mapping[str, Any]) -> str:
+def summary_json(summary: Mapping[str, Any]) -> str:
     return json.dumps(summary, indent=2) + "\n"
 
 
@@ -143,7 +143,9 @@ def write_interventions(folder: ResultFolder, made: Sequence[Intervention], star
     if made:
         rows: list[list[object]] = [["tick", "what", "settings", "added", "removed"]]
         for each in made:
-            rows.append([each.tick, inert(each.what), *map(json.dumps, (each.settings, each.added, each.removed))])
+            rows.append(
+                [each.tick, escape_formula(each.what), *map(json.dumps, (each.settings, each.added, each.removed))]
+            )
         folder.write(free_name(folder.path / tables.INTERVENTIONS).name, b"".join(map(csv_line, rows)))
     if made and start:
         folder.write(free_name(folder.path / tables.START).name, to_toml(start))

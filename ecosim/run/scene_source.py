@@ -13,7 +13,7 @@ from ecosim.protocols.scene import Chart, Colouring, DrawCommand, Frame, Inspect
 from ecosim.run.inspection import EntityInspector
 from ecosim.run.limits import Limit
 from ecosim.run.metrics import census_of
-from ecosim.run.metrics_history import joined, one_row
+from ecosim.run.metrics_history import join_blocks, sample_as_block
 from ecosim.run.simulation import Simulation
 
 
@@ -96,7 +96,7 @@ class SimulationScene:
         if not simulation.app.painters:
             return ()
         marks = []
-        with simulation.looking():
+        with simulation.observing():
             for painter in simulation.app.painters:
                 simulation.app.enter(painter.plugin, "painter")
                 marks += painter.commands()
@@ -104,7 +104,7 @@ class SimulationScene:
 
     def draw_sketches(self, *, steady_too: bool) -> None:
         """Bring each painter's sketch up to date, for a recording."""
-        with self.simulation.looking():
+        with self.simulation.observing():
             for painter in self.simulation.app.painters:
                 if steady_too or not painter.is_steady:
                     self.simulation.app.enter(painter.plugin, "painter")
@@ -120,7 +120,7 @@ class SimulationScene:
 
     def metrics(self) -> Mapping[str, Array]:
         columns = self.simulation.history.overview.columns()
-        return columns if len(columns["tick"]) else joined([one_row(self.simulation.sample())])
+        return columns if len(columns["tick"]) else join_blocks([sample_as_block(self.simulation.sample())])
 
     def inspect(self, entity: int) -> Inspection | None:
         return self._inspector.inspect(entity)

@@ -14,13 +14,13 @@ from ecosim.common.wording import counted
 from ecosim.compiler.vector import Pair
 from ecosim.ecs.births import check_newborn_values
 from ecosim.ecs.component import AnyComponent
-from ecosim.files.mods.discovery import installed
+from ecosim.files.mods.discovery import installed_plugins
 from ecosim.kernels import Array
 from ecosim.run.intervention import summarise_interventions, summarise_parent
 from ecosim.run.json_values import json_value
 from ecosim.run.loop import RunLoop
 from ecosim.run.metrics import list_living, summarise_generations, summarise_organisms
-from ecosim.run.metrics_history import joined, one_row
+from ecosim.run.metrics_history import join_blocks, sample_as_block
 
 
 class Simulation(RunLoop):
@@ -29,7 +29,7 @@ class Simulation(RunLoop):
     def metrics(self) -> dict[str, Array]:
         """The metrics so far, by column. `pandas.DataFrame` and `polars.DataFrame` take them as they are."""
         last = self.last_row()
-        columns = joined([*self.history.blocks(), *([one_row(last)] if last else [])])
+        columns = join_blocks([*self.history.blocks(), *([sample_as_block(last)] if last else [])])
         return columns | {"tick": columns["tick"].astype(np.int64)}
 
     def population(self, prefab: str | None = None) -> dict[str, Array]:
@@ -94,10 +94,10 @@ class Simulation(RunLoop):
             f"{mod.label} takes the place of the plugin '{name}', which is therefore off. If you meant to add to that "
             "plugin, give the mod another name."
             for name, mod in self.app.plugins.items()
-            if mod.is_mod and name in installed()
+            if mod.is_mod and name in installed_plugins()
         ]
         found += [*self.app.unused_additions, *self.app.offers.warnings()]
-        with self.looking():
+        with self.observing():
             for plugin, find in self.app.warnings:
                 self.app.enter(plugin, "warnings")
                 found += [lines] if isinstance(lines := find(self.world), str) else map(str, lines or ())
@@ -123,12 +123,12 @@ class Simulation(RunLoop):
         if self.world.generation_size:
             summary |= {"generations": self.world.generations, "evaluations": self.world.evaluations}
         else:
-            summary |= summarise_organisms(self.organisms, self.first)
+            summary |= summarise_organisms(self.organisms, self.first_sample)
             summary |= summarise_generations(self.organisms, self.tick)
         if ending := self.ending or ("it was interrupted" if self.interrupted else None):
             summary["ending"] = ending
         summary |= summarise_parent(self.parent) | summarise_interventions(self.interventions)
-        with self.looking():
+        with self.observing():
             # The mods come last, so that one which takes a name that is in use is the one to be told.
             for plugin, report in sorted(self.app.reports, key=lambda each: self.app.plugins[each[0]].is_mod):
                 self.app.enter(plugin, "report")

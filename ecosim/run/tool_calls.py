@@ -7,7 +7,7 @@ from ecosim.app.app import App
 from ecosim.common.errors import EcosimError, InputError, describe_error
 
 
-def changes_from(app: App, what: str, find: Callable[[], Mapping[str, Any]]) -> dict[str, Any]:
+def call_tool(app: App, what: str, find: Callable[[], Mapping[str, Any]]) -> dict[str, Any]:
     """The settings that `find` gives. It may not change the world itself, since no replay or undo would know."""
     try:
         with app.schedule.bridge.active(), app.session(), app.world.read_only():

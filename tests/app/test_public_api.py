@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import ecosim
-from ecosim.files.mods.discovery import built_in
+from ecosim.files.mods.discovery import built_in_plugins
 from ecosim.plugins import SUBJECTS
 from tests.support.manual import text
 from tests.support.paths import ROOT
@@ -124,11 +124,11 @@ def test_a_copy_of_a_built_in_plugin_works_as_a_mod_in_its_place(name, world, cl
     monkeypatch.syspath_prepend(folder)
     (folder / f"my_{name}").mkdir()
     for path in SOURCES:
-        if own_package(path) == built_in()[name]:
+        if own_package(path) == built_in_plugins()[name]:
             is_main = Path(path).stem in (name, "__init__")
             copy = folder / (f"{name}.py" if is_main else f"my_{name}/{Path(path).name}")
             source = (ROOT / path).read_text(encoding="utf-8")
-            copy.write_text(source.replace(built_in()[name], f"my_{name}"), encoding="utf-8")
+            copy.write_text(source.replace(built_in_plugins()[name], f"my_{name}"), encoding="utf-8")
 
     def run(out, *more):
         summary = cli(world, "--seed", 1, "--ticks", 300, "--headless", "--json", "--out", out, *more).json

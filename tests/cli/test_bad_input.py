@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import ecosim
 from ecosim.files import shipped
-from ecosim.files.text import MOST_BYTES
+from ecosim.files.text import MAX_FILE_BYTES
 from ecosim.files.world_file import parse_assignment, to_toml
 
 ORGANISM = "prefabs.organism"
@@ -129,7 +129,7 @@ def test_a_broken_mod_is_named(cli, write, source, message):
 
 def test_files_that_are_too_large_or_not_text_are_refused(cli, folder):
     with (folder / "huge.toml").open("wb") as file:
-        file.truncate(2 * MOST_BYTES)
+        file.truncate(2 * MAX_FILE_BYTES)
     (folder / "wide.toml").write_text('extends = "forage"', encoding="utf-16")
     assert_refused(cli("huge.toml"), "huge.toml: it is 32 MiB, but the limit is 16 MiB")
     assert_refused(cli("wide.toml"), "wide.toml: it is not UTF-8")

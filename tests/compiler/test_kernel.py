@@ -19,7 +19,7 @@ from ecosim.compiler.dependencies import Dependencies
 from ecosim.ecs.systems import loops, precompile
 from ecosim.files.world_file import read_world
 from ecosim.kernels import kernel, subroutine
-from ecosim.run.loading import assemble
+from ecosim.run.loading import build_simulation
 
 SCRIPT = """
 import sys
@@ -187,7 +187,7 @@ def test_other_processes_fill_the_cache_with_built_in_systems(monkeypatch):
     only_two = {"sensing": False, "behaviour": False, "physics": False, "feeding": False, "reproduction": False}
     file = read_world("forage")
     file.override(only_two | {"food": False, "ledger": False})
-    steps = [step for step in assemble(file, {}, 2).app.schedule.steps if step.linked]
+    steps = [step for step in build_simulation(file, {}, 2).app.schedule.steps if step.linked]
     jobs = [step.linked.pending_job() for step in steps]
     assert len(jobs) >= 2 and all(jobs)
     precompile.compile_ahead(jobs, cores=2)

@@ -20,7 +20,7 @@ from ecosim.cli import app
 from ecosim.cli.options import RunOptions
 from ecosim.experiments.planning import experiment_file
 from ecosim.files import shipped
-from ecosim.files.mods.discovery import GROUP
+from ecosim.files.mods.discovery import ENTRY_POINT_GROUP
 from ecosim.run.limits import Limit
 from ecosim.run.scene_source import SimulationScene
 from tests.support.manual import PAGES, ROOT, anchors, blocks, example, links, text
@@ -94,8 +94,8 @@ def follow(words, cli, inline):
 def try_alone(block, cli, write):
     """A file that no command of its page uses: it must make some difference to forage."""
     if block.file == "pyproject.toml":
-        ((plugin, target),) = tomllib.loads(block.code)["project"]["entry-points"][GROUP].items()
-        assert callable(EntryPoint(plugin, target, GROUP).load())
+        ((plugin, target),) = tomllib.loads(block.code)["project"]["entry-points"][ENTRY_POINT_GROUP].items()
+        assert callable(EntryPoint(plugin, target, ENTRY_POINT_GROUP).load())
         return
     world = ["forage", "--mod", block.file] if block.language == "python" else [write("example.toml", block.code)]
     options = "--headless", "--seed", 1, "--ticks", TICKS, "--json", "--screenshot", "example.png", "--force"

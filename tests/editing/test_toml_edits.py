@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from ecosim.common.settings import merged
 from ecosim.editing.toml_edits import keys_of, rewritten
-from ecosim.files.world_file import nested
+from ecosim.files.world_file import nest_dotted_keys
 
 # A comment "entry N" belongs to the obstacle whose third number is N.
 LAYOUTS = [
@@ -72,7 +72,7 @@ SETTINGS += [("regions.areas.new.rect", [1, 2, 3, 4]), ("regions.areas.west", Fa
 
 def edited(keys, kind, number):
     if kind == "set":
-        return merged(keys, nested(dict([SETTINGS[number % len(SETTINGS)]])))
+        return merged(keys, nest_dotted_keys(dict([SETTINGS[number % len(SETTINGS)]])))
     if kind == "unset":
         keys.get("regions", {}).get("areas", {}).pop(["west", "east", "new"][number % 3], None)
         return keys

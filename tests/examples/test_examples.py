@@ -32,7 +32,7 @@ def test_means_are_within_four_standard_errors_of_mesas(world):
 
 @pytest.mark.parametrize("world", MESA)
 def test_it_is_found_through_its_entry_point_and_is_a_whole_world(world, cli, folder):
-    assert world not in discovery.built_in() and world in discovery.installed()
+    assert world not in discovery.built_in_plugins() and world in discovery.installed_plugins()
     options = "--seed", 1, "--ticks", 70, "--headless", "--json"
     plain = cli(world, *options, "--threads", 1).json
     kept = cli(world, *options, "--threads", 2, "--record", "run.ecosim", "--out", "out", "--screenshot", "a.png").json

@@ -8,7 +8,7 @@ import pytest
 from pyarrow import parquet
 
 import ecosim
-from ecosim.mazes import maze_alone, parse
+from ecosim.mazes import parse, without_comments
 from tests.replay.files import records_of, write_records
 
 SECRET = "hunter2"
@@ -120,9 +120,9 @@ def test_a_mods_error_does_not_quote_its_text_file(cli, write, use):
 
 @pytest.mark.parametrize("text", MAZES.values(), ids=MAZES)
 def test_only_the_maze_itself_is_stored(cli, write, folder, no_processes, text):
-    alone = maze_alone(ecosim.TextFile(name="m", text=text))
+    alone = without_comments(ecosim.TextFile(name="m", text=text))
     assert repr(parse(alone.text, "m")) == repr(parse(text, "m"))
-    assert maze_alone(alone) == alone
+    assert without_comments(alone) == alone
     write("private.txt", text)
     world = write("theirs.toml", f"{NAMING['course']}\ncourse.start = [15, 15]\ncourse.goal = [45, 15]")
     assert cli(world, "--headless", "--generations", 1, "--out", "run", "--record", "run.ecosim").code == 0

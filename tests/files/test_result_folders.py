@@ -11,7 +11,7 @@ import pytest
 
 import ecosim
 from ecosim.experiments.running.job import perform
-from ecosim.files.results.folder import LISTING, claim_folder
+from ecosim.files.results.folder import LISTING_FILE, claim_folder
 from ecosim.files.results.tables import CsvTable
 from ecosim.run.result_writer import results_in
 from tests.support.paths import FIXTURES
@@ -150,7 +150,7 @@ def test_a_listing_deletes_nothing_outside_its_folder(cli, folder):
     Path("out").mkdir()
     Path("essay.txt").write_text("mine")
     entries = ["../essay.txt", None], [str(folder / "essay.txt"), None], 5, [[], None]
-    Path("out", LISTING).write_text("\n".join(map(json.dumps, entries)) + '\n["cut sh')
+    Path("out", LISTING_FILE).write_text("\n".join(map(json.dumps, entries)) + '\n["cut sh')
     assert cli(*RUN, "--out", "out", "--force").code == 0 and Path("essay.txt").exists()
 
 
@@ -175,7 +175,8 @@ def test_a_table_that_is_open_in_excel_gives_a_message_and_nothing_is_lost(cli, 
 def test_a_folder_has_one_writer_until_that_process_dies(cli):
     cli(*RUN, "--out", "out")
     before = contents("out")
-    code = "import pathlib, ecosim.files.results.folder as f\nwith f.claim_folder(pathlib.Path('out'), may_hold_files=True):"
+    code = "import pathlib, ecosim.files.results.folder as f\n"
+    code += "with f.claim_folder(pathlib.Path('out'), may_hold_files=True):"
     with subprocess.Popen(
         [sys.executable, "-c", f"{code} print(flush=True); input()"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as holder:
@@ -291,11 +292,11 @@ def test_a_folder_may_have_any_name(cli, name):
 
 
 @pytest.mark.posix("symbolic links")
-@pytest.mark.parametrize("name", [LISTING, "report.html"])
+@pytest.mark.parametrize("name", [LISTING_FILE, "report.html"])
 def test_a_link_in_somebody_elses_folder_is_not_written_through(cli, folder, name):
     cli(*RUN, "--out", "out")
     Path("essay.txt").write_text("mine")
-    Path("out", LISTING).write_text(json.dumps(["report.html", None]))
+    Path("out", LISTING_FILE).write_text(json.dumps(["report.html", None]))
     Path("out", name).unlink(missing_ok=True)
     Path("out", name).symlink_to(folder / "essay.txt")
     assert cli("report", "out").code == 2 and Path("essay.txt").read_text() == "mine"
@@ -303,7 +304,7 @@ def test_a_link_in_somebody_elses_folder_is_not_written_through(cli, folder, nam
 
 def test_force_takes_away_what_a_kill_left_half_written(cli):
     cli(*RUN, "--out", "out")
-    with Path("out", LISTING).open("a") as listing:
+    with Path("out", LISTING_FILE).open("a") as listing:
         listing.write('\n["report.html", null]')
     for name in (".report.html.77.part", ".film.mp4.77.part"):
         Path("out", name).touch()

@@ -47,7 +47,7 @@ def replayed():
 )
 def test_every_tick_has_its_hash_and_marks_though_few_return_to_python(world, overrides):
     simulation, returns = ecosim.load(world, seed=1, overrides=overrides), []
-    simulation.on_stretch.append(lambda: returns.append(simulation.tick))
+    simulation.on_batch.append(lambda: returns.append(simulation.tick))
     recorded(simulation, 300)
     assert len(returns) < 150
     assert [*replayed()] == moments(ecosim.load(world, seed=1, overrides=overrides), 300)

@@ -116,7 +116,7 @@ def test_rows_leave_memory_unless_there_is_no_temporary_folder(monkeypatch, temp
     used, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert (used < 100_000) == (temporary == "usual")
-    assert metrics_history.joined([*kept.blocks()])["tick"].tolist() == [*range(5_000)]
+    assert metrics_history.join_blocks([*kept.blocks()])["tick"].tolist() == [*range(5_000)]
 
 
 def changed_in_the_window(**options):

@@ -11,7 +11,7 @@ import pygame
 import pytest
 
 import ecosim
-from ecosim.cli.terminal import compiling_shown
+from ecosim.cli.terminal import showing_compilation
 from ecosim.common.errors import warnings_to
 from ecosim.common.progress import progress, while_compiling
 from ecosim.live import control_run
@@ -106,7 +106,7 @@ def test_a_terminal_shows_what_is_compiled_and_is_left_clean(capsys, monkeypatch
         return 2 * number
 
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
-    with compiling_shown():
+    with showing_compilation():
         numba.njit(double)(1)
     lines = [line.strip() for line in capsys.readouterr().err.split("\r")[1::2]]
     assert lines[0].startswith("Compiling ")

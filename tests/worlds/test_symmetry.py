@@ -158,7 +158,7 @@ def test_sheep_and_wolves_drift_no_way():
 
 
 def test_a_generated_maze_favours_neither_axis():
-    ways = [mazes.generate(6, 6, seed, loops=0.3).ways() for seed in range(1_000)]
+    ways = [mazes.generate(6, 6, seed, loops=0.3).openings() for seed in range(1_000)]
     assert_centred([int(down.sum()) - int(right.sum()) for down, right in ways])
 
 

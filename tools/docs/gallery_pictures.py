@@ -5,7 +5,7 @@ from PIL import Image
 
 import ecosim
 import ecosim.view
-from ecosim.editing.gallery_items import WITH_TOOLS
+from ecosim.editing.gallery_items import EDITABLE_WORLDS_FILE
 from ecosim.files import shipped
 from ecosim.run.scene_source import SimulationScene
 from ecosim.view.arena.arena_view import ArenaView
@@ -84,7 +84,7 @@ def main(names: list[str]) -> None:
         with_tools += [name] * bool(simulation.app.tools)
         if name in names or not names:
             picture_of(simulation, name).save(shipped.PICTURES / f"{name}.webp", quality=80)
-    WITH_TOOLS.write_text("".join(f"{name}\n" for name in with_tools), encoding="utf-8")
+    EDITABLE_WORLDS_FILE.write_text("".join(f"{name}\n" for name in with_tools), encoding="utf-8")
 
 
 def image_of(surface) -> Image.Image:

@@ -19,7 +19,7 @@ from ecosim.ecs.prefab import LookSettings
 from ecosim.ecs.random_streams import RandomStreams
 from ecosim.experiments.planning.experiment_file import ExperimentSettings
 from ecosim.files import shipped
-from ecosim.files.mods.discovery import find_plugin, installed, load_mods, run_mods
+from ecosim.files.mods.discovery import find_plugin, installed_plugins, read_mods, run_mods
 from ecosim.files.world_settings import WorldSettings
 
 PAGE = Path(__file__).parents[2] / "docs/reference/settings.md"
@@ -151,9 +151,11 @@ def component_section(component: type) -> Section:
 
 def sections() -> list[Section]:
     plugins = [
-        each for each in map(find_plugin, installed()) if each and each.function.__module__.startswith("ecosim.")
+        each
+        for each in map(find_plugin, installed_plugins())
+        if each and each.function.__module__.startswith("ecosim.")
     ]
-    mods = list(run_mods(load_mods(shipped.mods()), RandomStreams(0)).values())
+    mods = list(run_mods(read_mods(shipped.mods()), RandomStreams(0)).values())
     index = ", ".join(f"[{plugin.name}](#{plugin.name})" for plugin in plugins)
 
     def of(model: type[pydantic.BaseModel], heading: str, text: str = "", prefix: str = "") -> Section:

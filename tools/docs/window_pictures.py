@@ -12,7 +12,7 @@ from PIL import Image
 
 import ecosim
 from ecosim.editing.edited_world import EditedWorld
-from ecosim.editing.gallery_items import shipped_exhibits, shipped_mods
+from ecosim.editing.gallery_items import shipped_items, shipped_mod_descriptions
 from ecosim.files import shipped
 from ecosim.live import control_run
 from ecosim.run.limits import Limit
@@ -106,8 +106,8 @@ def editor(world: str, *strokes: tuple[str, tuple[int, int], tuple[int, int]]) -
 
 
 def gallery() -> GalleryScreen:
-    screen = GalleryScreen(shipped_mods())
-    screen.offer(shipped_exhibits())
+    screen = GalleryScreen(shipped_mod_descriptions())
+    screen.offer(shipped_items())
     return screen
 
 

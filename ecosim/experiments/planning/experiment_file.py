@@ -15,7 +15,7 @@ from ecosim.experiments.planning.variation import Variation, dotted
 from ecosim.files import shipped
 from ecosim.files.text import read_text
 from ecosim.files.world_file import WorldFile, parse_toml
-from ecosim.files.world_settings import LIMITS
+from ecosim.files.world_settings import LIMIT_KEYS
 
 MOST_RUNS = 100_000
 MOST_COMBINATIONS = 10_000
@@ -90,14 +90,16 @@ def _check_keys(settings: ExperimentSettings, varied: list[str]) -> None:
         raise SettingError("world", 'give either a world, such as world = "forage", or a replay')
     if settings.from_tick is not None and settings.replay is None:
         raise SettingError("from_tick", "needs a replay")
-    if settings.replay is not None and not any(getattr(settings, key) is not None or key in varied for key in LIMITS):
+    if settings.replay is not None and not any(
+        getattr(settings, key) is not None or key in varied for key in LIMIT_KEYS
+    ):
         raise SettingError("ticks", "is missing: say how much further than the replay each run goes")
     if "seed" in settings.set or "seed" in varied:
         raise SettingError("seed", "cannot be set or varied; give seeds = [1, 2, 3] at the top of the file")
     for key in varied:
         if not all(key.split(".")):
             raise SettingError("vary", f"found {shown(key)}, but a key should be like food.count")
-        if key in dict(dotted(settings.set)) or (key in LIMITS and getattr(settings, key) is not None):
+        if key in dict(dotted(settings.set)) or (key in LIMIT_KEYS and getattr(settings, key) is not None):
             raise SettingError(f"vary.{key}", "is also given one fixed value; remove one of the two")
 
 

@@ -23,13 +23,13 @@ from ecosim.experiments.planning.manifest import SweepManifest
 from ecosim.experiments.running.job import Job, ResolvedWorld, measure
 from ecosim.experiments.running.mod_bundle import START, ModBundle
 from ecosim.files import shipped
-from ecosim.files.mods.discovery import load_mods
-from ecosim.files.mods.missing import naming_missing_mod
+from ecosim.files.mods.discovery import read_mods
+from ecosim.files.mods.missing import suggesting_missing_mod
 from ecosim.files.world_file import WorldFile, read_world, world_file
-from ecosim.files.world_settings import LIMITS
+from ecosim.files.world_settings import LIMIT_KEYS
 from ecosim.replay import open_replay, record, resume
 from ecosim.run.limits import Limit
-from ecosim.run.loading import assemble, begin
+from ecosim.run.loading import build_simulation, start_simulation
 from ecosim.run.simulation import Simulation
 from ecosim.version import __version__
 
@@ -69,7 +69,7 @@ class Plan:
 
 def plan(experiment: Experiment, mods: Sequence[str], progress: Progress, warn: Callable[[str], None]) -> Plan:
     given, combinations = experiment.settings, experiment.variation.combinations()
-    sources = [mod for _, mod in sorted(load_mods(mods).items()) if isinstance(mod, ModSource)]
+    sources = [mod for _, mod in sorted(read_mods(mods).items()) if isinstance(mod, ModSource)]
     with tempfile.TemporaryDirectory() as scratch:
         planner = _Planner(experiment, sources, Path(scratch, START), warn)
         settings = []
@@ -139,16 +139,16 @@ class _Planner:
 
     def setting(self, values: Document) -> ResolvedWorld:
         path, given, seed = self.experiment.path, self.experiment.settings, self.experiment.seeds[0]
-        limits = {key: count for key in LIMITS if (count := getattr(given, key)) is not None}
-        further = {key: count for key, count in (given.set | limits | values).items() if key in LIMITS}
+        limits = {key: count for key in LIMIT_KEYS if (count := getattr(given, key)) is not None}
+        further = {key: count for key, count in (given.set | limits | values).items() if key in LIMIT_KEYS}
         file = replace(self._base, layers=list(self._base.layers))
         origin = f"{path}, with {label(values)}" if values else str(path)
         for name, keys in ((str(path), given.set | further | {"seed": seed}), (origin, values | further)):
             file.override(keys)
             file.layers[-1] = file.layers[-1]._replace(origin=name, folder=path.parent)
         try:
-            with naming_missing_mod(file, mods := load_mods(self.mods)):
-                simulation = (assemble if self.replay else begin)(file, mods, 1)
+            with suggesting_missing_mod(file, mods := read_mods(self.mods)):
+                simulation = (build_simulation if self.replay else start_simulation)(file, mods, 1)
             setting = ResolvedWorld(simulation.name, _resolved(simulation, file), further)
             if self.replay:
                 setting.start(seed, self.mods, self.replay)

@@ -19,18 +19,18 @@ from ecosim.experiments.planning import neutral_genes
 from ecosim.experiments.planning.neutral_genes import Twins
 from ecosim.experiments.running.mod_bundle import ModBundle, shelf
 from ecosim.experiments.running.neutral_gene_check import NeutralGeneCheck
-from ecosim.files.mods.discovery import Mod, load_mods
-from ecosim.files.results.folder import LISTING, LOCK, claim_folder
+from ecosim.files.mods.discovery import Mod, read_mods
+from ecosim.files.results.folder import LISTING_FILE, LOCK_FILE, claim_folder
 from ecosim.files.results.provenance import OriginCommand
 from ecosim.files.results.tables import SUMMARY
 from ecosim.files.world_file import world_file
-from ecosim.files.world_settings import LIMITS
+from ecosim.files.world_settings import LIMIT_KEYS
 from ecosim.kernels import Array
 from ecosim.replay import resume
 from ecosim.run.limits import Limit
-from ecosim.run.loading import begin
+from ecosim.run.loading import start_simulation
 from ecosim.run.metrics_history import MetricsHistory
-from ecosim.run.result_writer import RunOrigin, summary_text, write_results
+from ecosim.run.result_writer import RunOrigin, summary_json, write_results
 from ecosim.run.simulation import Simulation
 from ecosim.version import __version__
 
@@ -72,11 +72,11 @@ class ResolvedWorld:
             )
         else:
             file = world_file(self.name, self.name, world | {"seed": seed})
-            simulation = begin(file, load_mods(mods), threads, compiles)
+            simulation = start_simulation(file, read_mods(mods), threads, compiles)
         simulation.neutral_genes = {gene for genes in self.added.values() for gene in genes}
         neutral_genes.deal(simulation, self.twins, shuffled=not replay)
         if self.further:
-            simulation.limit = Limit.further(simulation.world, *map(self.further.get, LIMITS))
+            simulation.limit = Limit.after(simulation.world, *map(self.further.get, LIMIT_KEYS))
         return simulation
 
 
@@ -112,7 +112,7 @@ def perform(job: Job) -> JobResult:
             simulation = job.setting.start(job.seed, job.parcel.mods, shelf.start_file(job.parcel), 1, job.compiles)
             warnings += simulation.warnings()
             outcome = _run(job, simulation)
-            simulation.review()
+            simulation.warn_of_unused_parts()
             return replace(outcome, warnings=tuple(warnings))
         except Exception as error:
             return JobResult(job.run, error=describe_error(error))
@@ -133,18 +133,20 @@ def _run(job: Job, simulation: Simulation) -> JobResult:
                 write_results(folder, simulation, RunOrigin(again, "that run was part of a sweep"), pedigree=False),
             ):
                 row, series = measure(simulation, job.setting, simulation.limit)
-            written = [path for path in folder.path.rglob("*") if path.is_file() and path.name not in (LOCK, LISTING)]
+            written = [
+                path for path in folder.path.rglob("*") if path.is_file() and path.name not in (LOCK_FILE, LISTING_FILE)
+            ]
             files = {path.relative_to(folder.path).as_posix(): path.read_bytes() for path in written}
     if files or not _reports_fit_in_a_row(simulation):
         # The row's hash leaves out the neutral genes, and so is the one that the run has alone.
-        files[SUMMARY] = summary_text(simulation.summary() | {"state_hash": row["state_hash"]}).encode()
+        files[SUMMARY] = summary_json(simulation.summary() | {"state_hash": row["state_hash"]}).encode()
     return JobResult(job.run, row, series, files={f"{place}/{name}": content for name, content in files.items()})
 
 
 def _reports_fit_in_a_row(simulation: Simulation) -> bool:
     """Whether all that mods add to the summary is numbers."""
     own = [report for name, report in simulation.app.reports if not simulation.app.plugins[name].is_built_in]
-    with simulation.looking():
+    with simulation.observing():
         return all(_is_number(value) for report in own for _, value in _flattened(report(simulation.world), ""))
 
 
@@ -154,7 +156,7 @@ def measure(
     """Run to the limit, and give the run's row and its time series. With no limit, they are those of this moment."""
     generational = bool(simulation.world.generation_size)
     simulation.history = MetricsHistory()  # a fork's series begins at the fork
-    if not generational and simulation.first is not None:
+    if not generational and simulation.first_sample is not None:
         simulation.history.add(simulation.sample())
     watch = NeutralGeneCheck(simulation, setting.twins) if setting.twins and simulation.app.has_mods else None
     if limit:

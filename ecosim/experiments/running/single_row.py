@@ -11,7 +11,7 @@ from ecosim.experiments.analysis.results import open_parquet, read_design
 from ecosim.experiments.running.job import ResolvedWorld
 from ecosim.experiments.running.mod_bundle import START
 from ecosim.experiments.running.tables import RUNS, WORLDS
-from ecosim.files.mods.discovery import load_mods
+from ecosim.files.mods.discovery import read_mods
 from ecosim.files.world_file import world_file
 from ecosim.run.loading import with_files_read
 from ecosim.run.simulation import Simulation
@@ -25,7 +25,7 @@ def restart(
     design = read_design(folder)
     if not 0 <= run < design.runs:
         raise InputError(f"{folder}: there is no run {run}; its runs are 0 to {design.runs - 1}")
-    given = load_mods(mods)
+    given = read_mods(mods)
     if missing := [name for name in design.mods if Path(name).stem not in given]:
         flags = " ".join(command_line("--mod", name) for name in missing)
         raise InputError(f"{folder}: its runs had mods; add {flags}")

@@ -15,10 +15,10 @@ from ecosim.experiments.running.journal import JOURNAL, open_journal
 from ecosim.experiments.running.mod_bundle import START
 from ecosim.experiments.running.process_pool import Workers
 from ecosim.files.results.folder import ResultFolder, claim_folder
-from ecosim.files.results.provenance import OriginCommand, marked
+from ecosim.files.results.provenance import OriginCommand, with_provenance
 from ecosim.files.results.tables import REPORT, WORLD
 from ecosim.files.world_file import to_toml
-from ecosim.run.result_writer import resumed_from
+from ecosim.run.result_writer import resumed_reason
 
 _PARQUET, _CSV = (tables.RUNS, tables.SERIES), ("runs.csv", "series.csv")
 
@@ -117,7 +117,9 @@ def _description(plan: Plan, folder: Path) -> dict[str, bytes]:
     world = plan.settings[0].world
     if start := plan.design.start:
         mods = [word for name in plan.design.mods for word in ("--mod", name)]
-        world = marked(world, folder, resumed_from(start), OriginCommand("rerun", folder, ["0", *mods, "--headless"]))
+        world = with_provenance(
+            world, folder, resumed_reason(start), OriginCommand("rerun", folder, ["0", *mods, "--headless"])
+        )
     files = {
         DESIGN: plan.design.model_dump_json(indent=1).encode(),
         WORLD: to_toml(world).encode(),

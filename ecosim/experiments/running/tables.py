@@ -15,7 +15,7 @@ from ecosim.common.saving import whole_file
 from ecosim.experiments.planning.manifest import SweepManifest
 from ecosim.experiments.running.job import JobResult, ResolvedWorld
 from ecosim.experiments.running.journal import Journal
-from ecosim.files.results.tables import inert, is_cause_of_death
+from ecosim.files.results.tables import escape_formula, is_cause_of_death
 from ecosim.kernels import Array
 from ecosim.run.metrics_history import absent_value
 
@@ -123,7 +123,7 @@ def _write(path: Path, tables: Iterable[pa.Table], as_csv: bool) -> None:
 
 def _as_text(table: pa.Table) -> pa.Table:
     columns = [
-        pa.array(map(inert, column.to_pylist()), pa.string()) if column.type == pa.string() else column
+        pa.array(map(escape_formula, column.to_pylist()), pa.string()) if column.type == pa.string() else column
         for column in table.columns
     ]
-    return pa.table(columns, names=[inert(name) for name in table.column_names])
+    return pa.table(columns, names=[escape_formula(name) for name in table.column_names])

@@ -17,17 +17,20 @@ from ecosim.files import shipped
 from ecosim.files.mods.importer import ModImporter
 from ecosim.files.mods.sources import read_mod
 
-GROUP = "ecosim.plugins"
+ENTRY_POINT_GROUP = "ecosim.plugins"
 Mod = str | Path | Callable[..., object] | ModSource
 # By name: the source of each mod that is a file, and the plugin of each that is a function.
 Mods = Mapping[str, ModSource | Plugin]
 
 
 @cache
-def built_in() -> dict[str, str]:
+def built_in_plugins() -> dict[str, str]:
     """The module of each built-in plugin, by the name that a world file gives the plugin."""
-    subjects = importlib.import_module(GROUP).SUBJECTS
-    packages = [importlib.import_module(name) for name in (GROUP, *(f"{GROUP}.{subject}" for subject in subjects))]
+    subjects = importlib.import_module(ENTRY_POINT_GROUP).SUBJECTS
+    packages = [
+        importlib.import_module(name)
+        for name in (ENTRY_POINT_GROUP, *(f"{ENTRY_POINT_GROUP}.{subject}" for subject in subjects))
+    ]
     return {
         module.name: f"{package.__name__}.{module.name}"
         for package in packages
@@ -39,18 +42,18 @@ def built_in() -> dict[str, str]:
 def _entry_points() -> dict[str, Any]:
     from importlib.metadata import entry_points
 
-    return {point.name: point for point in entry_points(group=GROUP)}
+    return {point.name: point for point in entry_points(group=ENTRY_POINT_GROUP)}
 
 
-def installed() -> list[str]:
-    return sorted({*built_in(), *_entry_points()})
+def installed_plugins() -> list[str]:
+    return sorted({*built_in_plugins(), *_entry_points()})
 
 
 def find_plugin(name: str) -> Plugin | None:
     """An installed plugin. A world file can name only these, so opening one never runs code from it."""
     label = f"the plugin '{name}'"
-    if name in built_in():
-        return _plugin(name, label, importlib.import_module(built_in()[name]))
+    if name in built_in_plugins():
+        return _plugin(name, label, importlib.import_module(built_in_plugins()[name]))
     if (point := _entry_points().get(name)) is None:
         return None
     try:
@@ -62,7 +65,7 @@ def find_plugin(name: str) -> Plugin | None:
         raise InputError(f"{label} ({point.value}): {describe_error(error, None)}") from error
 
 
-def load_mods(mods: Iterable[Mod]) -> Mods:
+def read_mods(mods: Iterable[Mod]) -> Mods:
     """Read the mods. Their code runs only in `run_mods`, once the seed is known."""
     loaded: dict[str, ModSource | Plugin] = {}
     for mod in map(_load, [mods] if isinstance(mods, str | Path) or callable(mods) else mods):

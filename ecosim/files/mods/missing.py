@@ -18,7 +18,7 @@ _MOST_FILES_A_FOLDER = 200
 
 
 @contextmanager
-def naming_missing_mod(file: WorldFile, loaded: Collection[str]) -> Iterator[None]:
+def suggesting_missing_mod(file: WorldFile, loaded: Collection[str]) -> Iterator[None]:
     """If the world fails to load in this block for want of a name that some mod defines, the error names that mod."""
     try:
         yield

@@ -20,11 +20,11 @@ from ecosim.common.saving import (
 )
 from ecosim.files.results.unlisted_folder import recognise_results
 
-LOCK, LISTING = ".ecosim-lock", ".ecosim-files"
+LOCK_FILE, LISTING_FILE = ".ecosim-lock", ".ecosim-files"
 # Old results wait in a folder with this prefix until all of them have been moved there.
 _DISCARDED = ".ecosim-discarded-"
 # File browsers leave these in a folder that looks empty.
-_CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini", LOCK, LISTING}
+_CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini", LOCK_FILE, LISTING_FILE}
 
 
 class ResultFolder:
@@ -34,19 +34,19 @@ class ResultFolder:
     still change. A name is listed before its file is made, so the listing is also complete after a kill.
     """
 
-    def __init__(self, path: Path, say: Callable[[str], None]) -> None:
-        self.path, self.say = path, say
+    def __init__(self, path: Path, notify: Callable[[str], None]) -> None:
+        self.path, self.notify = path, notify
         self._checksums: dict[str, str | None] = {}
         self._reserved: set[str] = set()
-        if (path / LISTING).is_symlink():
-            raise InputError(f"{path / LISTING}: it is a link, which ecosim never makes; delete it")
-        if (path / LISTING).is_file():
+        if (path / LISTING_FILE).is_symlink():
+            raise InputError(f"{path / LISTING_FILE}: it is a link, which ecosim never makes; delete it")
+        if (path / LISTING_FILE).is_file():
             self._read_listing()
         else:
             self._checksums = {name: _checksum(path / name) for name in recognise_results(path)}
 
     def _read_listing(self) -> None:
-        for line in (self.path / LISTING).read_bytes().splitlines():
+        for line in (self.path / LISTING_FILE).read_bytes().splitlines():
             with suppress(ValueError, TypeError, RecursionError):  # a kill can cut the last line short
                 name, checksum = json.loads(line)
                 # The folder may have come from somebody else, and its listing must not reach outside it.
@@ -56,7 +56,7 @@ class ResultFolder:
 
     def _list(self, name: str, checksum: str | None) -> None:
         self._checksums[name] = checksum
-        listing = self.path / LISTING
+        listing = self.path / LISTING_FILE
         with reporting_write_errors(listing):
             entries = [(name, checksum)] if listing.exists() else self._checksums.items()
             with listing.open("ab") as file:
@@ -107,7 +107,7 @@ class ResultFolder:
         """Reserve a name that was not known before the run began. A file of the user's that has it is renamed."""
         if self._is_taken(name):
             kept = (self.path / name).rename(free_name(self.path / name, "kept"))
-            self.say(f"A mod writes {self.path / name}, so the file that had that name is now {kept}.")
+            self.notify(f"A mod writes {self.path / name}, so the file that had that name is now {kept}.")
         self.reserve(name)
 
     def write(self, name: str, content: str | bytes) -> None:
@@ -160,7 +160,7 @@ class ResultFolder:
         self._save_listing()
 
     def _save_listing(self) -> None:
-        with whole_file(self.path / LISTING) as file:
+        with whole_file(self.path / LISTING_FILE) as file:
             file.write(_lines(self._checksums.items()))
 
     def finish(self) -> None:
@@ -176,7 +176,11 @@ class ResultFolder:
 
 @contextmanager
 def claim_folder(
-    path: Path, *, may_hold_files: bool, sources: Iterable[Path] = (), say: Callable[[str], None] = lambda message: None
+    path: Path,
+    *,
+    may_hold_files: bool,
+    sources: Iterable[Path] = (),
+    notify: Callable[[str], None] = lambda message: None,
 ) -> Iterator[ResultFolder]:
     """Make the folder, and be its only writer until the block or the process ends. Nothing in it is deleted yet.
 
@@ -188,11 +192,11 @@ def claim_folder(
     with ExitStack() as stack:
         try:
             path.mkdir(parents=True, exist_ok=True)
-            if not (path / LOCK).exists():  # so that no lock is left in a folder that is refused
+            if not (path / LOCK_FILE).exists():  # so that no lock is left in a folder that is refused
                 _check_empty(path, may_hold_files)
-            stack.enter_context(filelock.FileLock(path / LOCK, blocking=False, thread_local=False))
+            stack.enter_context(filelock.FileLock(path / LOCK_FILE, blocking=False, thread_local=False))
             _check_empty(path, may_hold_files)
-            folder = ResultFolder(path, say)
+            folder = ResultFolder(path, notify)
         except filelock.Timeout:
             raise InputError(f"{path}: another run or sweep is writing to that folder") from None
         except FileExistsError:

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ecosim.common.errors import InputError
-from ecosim.files.results.tables import PEDIGREE, UNFINISHED_PEDIGREE, inert
+from ecosim.files.results.tables import PEDIGREE, UNFINISHED_PEDIGREE, escape_formula
 from ecosim.kernels import Array
 
 PARENTS = ("first_parent", "second_parent")
@@ -95,7 +95,7 @@ def write_alife(pedigree: PedigreeTable, file: TextIO, living: bool) -> int:
         part = pedigree.table.take(some).to_pydict()
         couples = zip(*(np.where(each[some] < 0, 0, ids[each[some]]).tolist() for each in parents), strict=True)
         ancestors = [f"[{','.join(str(parent) for parent in dict.fromkeys(couple) if parent)}]" for couple in couples]
-        causes = map(inert, part["cause"])
+        causes = map(escape_formula, part["cause"])
         others = (part[name] for name in extras)
         writer.writerows(zip(part["id"], ancestors, part["born"], part["died"], causes, *others, strict=True))
     return len(rows)

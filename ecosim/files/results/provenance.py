@@ -22,7 +22,7 @@ class OriginCommand:
     options: Sequence[str] = ()
 
 
-def marked(world: Document, folder: Path, reason: str, command: OriginCommand | None) -> Document:
+def with_provenance(world: Document, folder: Path, reason: str, command: OriginCommand | None) -> Document:
     """For the world.toml of `folder`. The command's path is relative to that, so that both can be moved together."""
     table: Document = {"reason": reason}
     if command:
@@ -33,7 +33,7 @@ def marked(world: Document, folder: Path, reason: str, command: OriginCommand | 
     return world | {CAME_FROM: table}
 
 
-def refuse_if_marked(path: Path, world: Document) -> None:
+def refuse_if_not_reproducible(path: Path, world: Document) -> None:
     if not isinstance(table := world.get(CAME_FROM), dict):
         return
     lines = [f"{path}: running it would not give the run that it came from, because {table.get('reason')}."]

@@ -21,7 +21,7 @@ def is_cause_of_death(metric: str) -> bool:
     return ".deaths." in metric
 
 
-def inert(text: str | None) -> str | None:
+def escape_formula(text: str | None) -> str | None:
     """For a cell of a CSV file. A spreadsheet would run some texts as formulas."""
     return f"'{text}" if text and text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else text
 
@@ -66,13 +66,13 @@ class CsvTable:
 
     def _widen(self, added: list[str]) -> None:
         self._file.close()
-        header_bytes = len(csv_line(map(inert, self._columns))) if self._columns else 0
+        header_bytes = len(csv_line(map(escape_formula, self._columns))) if self._columns else 0
         self._columns += added
         ending = "".join(",0" if is_cause_of_death(name) else "," for name in added).encode() + b"\r\n"
 
         def copy_to(path: Path) -> None:
             with whole_file(path) as new, self.path.open("rb") as old:
-                new.write(csv_line(map(inert, self._columns)))
+                new.write(csv_line(map(escape_formula, self._columns)))
                 old.seek(header_bytes)
                 new.writelines(line.removesuffix(b"\r\n") + ending for line in old)
             self.path = path

@@ -28,7 +28,7 @@ def plugin(
         setting("A maze or a wall list, which also sets the field's size"),
         ecosim.Replaces("obstacles", "start", "goal"),
         ecosim.OR_FALSE,
-        pydantic.AfterValidator(mazes.maze_alone),
+        pydantic.AfterValidator(mazes.without_comments),
     ] = None,
     cell: Annotated[float, setting("The side of a maze's cell", min=1)] = 30.0,
 ) -> None:

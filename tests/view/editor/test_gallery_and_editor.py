@@ -9,7 +9,7 @@ from PIL import Image
 
 import ecosim
 from ecosim.editing.edited_world import EditedWorld
-from ecosim.editing.gallery_items import own_exhibits, shipped_exhibits
+from ecosim.editing.gallery_items import shipped_items, user_items
 from ecosim.files import shipped
 from ecosim.view.desktop import display
 from ecosim.view.desktop.frame_timer import FrameTimer
@@ -100,7 +100,7 @@ def course(folder):
 
 
 def test_every_shipped_world_has_a_picture_a_line_a_group_and_edit_if_it_has_tools():
-    exhibits = shipped_exhibits()
+    exhibits = shipped_items()
     assert sorted(each.name for each in exhibits) == sorted(shipped.worlds())
     remedy = "run `python -m tools.docs.pictures gallery NAME`"
     for each in exhibits:
@@ -117,7 +117,7 @@ def test_the_folders_worlds_and_replays_are_offered_and_nothing_else(write, fold
     for name, text in (files | others).items():
         write(name, text)
     (folder / "folder.toml").mkdir()
-    assert {each.name: each.editable for each in own_exhibits(folder)} == {name: name != "run.ecosim" for name in files}
+    assert {each.name: each.editable for each in user_items(folder)} == {name: name != "run.ecosim" for name in files}
 
 
 def test_with_no_display_there_is_the_list(cli):

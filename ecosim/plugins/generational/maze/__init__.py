@@ -116,7 +116,7 @@ def plugin(
         ecosim.TextFile | None,
         setting("An X/O/S/F grid, a micromouse maze or a Moving AI map"),
         ecosim.Replaces("rows", "start", "goal", "size", "seed", "loops"),
-        pydantic.AfterValidator(mazes.maze_alone),
+        pydantic.AfterValidator(mazes.without_comments),
     ] = None,
     rows: Annotated[
         tuple[str, ...],

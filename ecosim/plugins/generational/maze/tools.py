@@ -78,7 +78,7 @@ class MazeTools:
 
     def _walls(self) -> list[Array]:
         """The solid cells; or the thin walls below cells, and those to their right. Each is [y, x], and a copy."""
-        return [self.maze.solid.copy()] if self.blocks else [~ways for ways in self.maze.ways()]
+        return [self.maze.solid.copy()] if self.blocks else [~ways for ways in self.maze.openings()]
 
     def _nearest(
         self, point: tuple[float, float], reach: float, among: list[Array] | None = None
@@ -104,7 +104,7 @@ class MazeTools:
             return {}
         if self.blocks:
             return self._written(replace(self.maze, solid=walls[0]))
-        return self._written(replace(self.maze, exits=mazes.exits_of(~walls[0], ~walls[1])))
+        return self._written(replace(self.maze, exits=mazes.exits_from_openings(~walls[0], ~walls[1])))
 
     def _written(self, maze: mazes.Maze) -> Changes:
         if max(maze.exits.shape) > MOST_SIDE:
