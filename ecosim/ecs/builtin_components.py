@@ -126,6 +126,15 @@ class Mating(Component):
     left: float = field(0.0, "Seconds of mating to go; 0 until it begins", min=0, unit="s")
     rest: float = field(0.0, "Seconds until it can mate again", min=0, unit="s")
 
+    def pair_with(self, other: "Mating") -> None:
+        """In a system function: make the two organisms partners, so that neither is ready for a third."""
+        self.partner, other.partner = other.id, self.id
+        self.ready = other.ready = False
+
+    def leave_partner(self) -> None:
+        """In a system function: forget the partner, and break off any mating. The partner is not changed."""
+        self.partner, self.left = 0, 0.0
+
 
 @component
 class Start(Component):

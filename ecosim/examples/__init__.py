@@ -1,1 +1,1 @@
-"""Well-known models, written as mods and found through entry points, as another package's would be."""
+"""These are well-known models, written as mods. They are found through entry points, as another package's would be."""

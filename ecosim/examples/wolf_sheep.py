@@ -1,7 +1,7 @@
-"""Wilensky's wolves, sheep and grass, by the rules of Mesa's example.
+"""Wolves eat sheep and sheep eat grass, as in Wilensky's model. The rules are those of Mesa's example.
 
-The field is a torus of cells. In each tick the sheep take turns in a random order, and then the wolves do. An animal
-steps to one of the four cells beside it, eats if it can, and then starves or perhaps splits in two.
+The arena is a grid of cells whose opposite edges meet. In each tick the sheep take turns in a random order, and then
+the wolves do. An animal steps to one of the four cells beside it, eats if it can, and then starves or may split in two.
 """
 
 from typing import Annotated, NamedTuple
@@ -17,14 +17,14 @@ UNUSED_LEVEL = 100.0  # what the prefabs say, although a founder's energy is dra
 
 @ecosim.component
 class Fate:
-    """What came of its last step."""
+    """This component records the outcome of an animal's last step."""
 
     starves: bool = ecosim.field(False, "Whether its energy fell below 0")
     splits: bool = ecosim.field(False, "Whether it split in two")
 
 
-class Species(NamedTuple):
-    """The energy in a meal, and the chance of splitting in each tick."""
+class SpeciesSettings(NamedTuple):
+    """A species gains `gain` energy from a meal, and splits with the probability `reproduce` in each tick."""
 
     gain: float
     reproduce: float
@@ -32,7 +32,7 @@ class Species(NamedTuple):
 
 @ecosim.system
 def sow(grass: Layer, ctx: Context, regrowth: int) -> None:
-    """Half the cells start with grass, and the others are part of the way there."""
+    """Half the cells start with grass, and the others are partly regrown."""
     width, height = grass.cells.shape
     for x in range(width):
         for y in range(height):
@@ -42,6 +42,7 @@ def sow(grass: Layer, ctx: Context, regrowth: int) -> None:
 
 @ecosim.system
 def settle(body: Body, energy: Energy, ctx: Context, gain: float) -> None:
+    """Put a founder in the middle of its cell, and give it a random amount of energy."""
     body.position = Vector(body.position.x // 1 + 0.5, body.position.y // 1 + 0.5)
     energy.level = ctx.uniform(0, 2 * gain)
 
@@ -53,7 +54,14 @@ def leave_scent(body: Body, wolves: Layer) -> None:
 
 @ecosim.system(random_order=True)
 def graze(
-    body: Body, energy: Energy, fate: Fate, grass: Layer, wolves: Layer, ctx: Context, species: Species, regrowth: int
+    body: Body,
+    energy: Energy,
+    fate: Fate,
+    grass: Layer,
+    wolves: Layer,
+    ctx: Context,
+    species: SpeciesSettings,
+    regrowth: int,
 ) -> None:
     """A sheep steps to grass if it can, but never to a wolf."""
     cell = grass.cell_at(body.position)
@@ -70,7 +78,9 @@ def count_sheep(body: Body, sheep: Layer) -> None:
 
 
 @ecosim.system(random_order=True)
-def hunt(body: Body, energy: Energy, fate: Fate, sheep: Layer, wolves: Layer, ctx: Context, species: Species) -> None:
+def hunt(
+    body: Body, energy: Energy, fate: Fate, sheep: Layer, wolves: Layer, ctx: Context, species: SpeciesSettings
+) -> None:
     """A wolf steps to sheep if it can, and leaves one fewer in that cell."""
     cell = sheep.cell_at(body.position)
     wolves.cells[cell] = False
@@ -109,8 +119,11 @@ def step(body: Body, layer: Layer, cell: tuple[int, int], sides: int, ctx: Conte
     return x, y
 
 
-def digest(energy: Energy, fate: Fate, eats: bool, species: Species, ctx: Context) -> None:
-    """A step costs 1. Its fate is left to `starve` and `split`, since an `if` here would often be mispredicted."""
+def digest(energy: Energy, fate: Fate, eats: bool, species: SpeciesSettings, ctx: Context) -> None:
+    """Pay 1 for the step, add any meal, and decide the animal's fate.
+
+    `starve` and `split` carry the fate out, because the processor would often mispredict an `if` here.
+    """
     energy.level = min(energy.level - 1 + species.gain * eats, energy.capacity)
     fate.starves = energy.level < 0
     fate.splits = (energy.level >= 0) & (ctx.random() < species.reproduce)
@@ -121,7 +134,7 @@ def paint_grass(grass: Layer, sketch: ecosim.Sketch, ctx: Context) -> None:
     sketch.cells(grass.cells <= ctx.tick, "#2f7a4a80")
 
 
-def grown(world: ecosim.World) -> Array:
+def has_grass(world: ecosim.World) -> Array:
     return world.layers["grass"] <= world.tick
 
 
@@ -136,16 +149,16 @@ def warnings(world: ecosim.World) -> list[str]:
 
 def plugin(
     app: ecosim.App,
-    sheep_gain: Annotated[float, setting("Energy from a cell's grass", min=0, max=100)] = 5.0,
-    wolf_gain: Annotated[float, setting("Energy from a sheep", min=0, max=100)] = 13.0,
-    sheep_reproduce: Annotated[float, setting("A sheep's chance of a lamb in each tick", min=0, max=1)] = 0.4,
-    wolf_reproduce: Annotated[float, setting("A wolf's chance of a cub in each tick", min=0, max=1)] = 0.2,
-    regrowth: Annotated[int, setting("Ticks for which eaten grass stays bare", min=1, max=100)] = 10,
+    sheep_gain: Annotated[float, setting("Energy that a sheep gains from the grass of one cell", min=0, max=100)] = 5.0,
+    wolf_gain: Annotated[float, setting("Energy that a wolf gains from one sheep", min=0, max=100)] = 13.0,
+    sheep_reproduce: Annotated[float, setting("Probability that a sheep has a lamb, in each tick", min=0, max=1)] = 0.4,
+    wolf_reproduce: Annotated[float, setting("Probability that a wolf has a cub, in each tick", min=0, max=1)] = 0.2,
+    regrowth: Annotated[int, setting("Ticks that eaten grass takes to grow back", min=1, max=100)] = 10,
 ) -> None:
     for prefab in ("sheep", "wolf"):
         app.add_prefab(prefab, genome={}, body={}, fate={}, energy={"level": UNUSED_LEVEL, "capacity": 1e9})
     app.add_warnings(warnings)
-    app.add_layer("grass", 0)  # the tick by whose end it has grown
+    app.add_layer("grass", 0)  # the tick at whose end each cell's grass has regrown
     # These two are filled in each tick, and `hunt` and `fall_prey` empty them again.
     app.add_layer("wolves", False)
     app.add_layer("sheep", 0)
@@ -158,15 +171,15 @@ def plugin(
         app.add_system(system, phase="start")
     for system in (
         leave_scent.only("wolf"),
-        graze.only("sheep").bind(species=Species(sheep_gain, sheep_reproduce), regrowth=regrowth),
+        graze.only("sheep").bind(species=SpeciesSettings(sheep_gain, sheep_reproduce), regrowth=regrowth),
         starve.only("sheep", where="fate.starves"),
         split.only("sheep", where="fate.splits"),
         count_sheep.only("sheep"),
-        hunt.only("wolf").bind(species=Species(wolf_gain, wolf_reproduce)),
+        hunt.only("wolf").bind(species=SpeciesSettings(wolf_gain, wolf_reproduce)),
         fall_prey.only("sheep"),
         starve.only("wolf", where="fate.starves"),
         split.only("wolf", where="fate.splits"),
     ):
         app.add_system(system, phase="interact")
-    app.add_metric("grass", lambda world: float(np.count_nonzero(grown(world))), unit="cells", colour="#1fbf94")
+    app.add_metric("grass", lambda world: float(np.count_nonzero(has_grass(world))), unit="cells", colour="#1fbf94")
     app.add_painter(paint_grass)

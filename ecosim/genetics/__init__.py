@@ -6,7 +6,7 @@ from ecosim.genetics.champion_painter import ChampionPainter
 from ecosim.genetics.classic import Classic, Crossover, Mutation, Selection
 from ecosim.genetics.genomes import HEADINGS, MOVES, GenomeBatch, GenomeSpec, new_key, random_gene
 from ecosim.genetics.inheritance import inherit
-from ecosim.genetics.locomotion import CurveSettings, Limb, LocomotionTask, Standing, Trial
+from ecosim.genetics.locomotion import CurveSettings, Limb, LocomotionTask, Trial, TrialState
 from ecosim.genetics.navigation import Fate, NavigationTask, Walk, lay_course
 from ecosim.genetics.periodic import PERIOD, PeriodicGenome, curve_at
 from ecosim.genetics.task_and_strategy import CompiledTask, Fitness, Results, Strategy, Task
@@ -32,10 +32,10 @@ __all__ = [
     "PeriodicGenome",
     "Results",
     "Selection",
-    "Standing",
     "Strategy",
     "Task",
     "Trial",
+    "TrialState",
     "Walk",
     "crossover",
     "curve_at",

@@ -1,6 +1,6 @@
 """A quality-diversity search, for genomes that are steps. It is blind to the map.
 
-For each cell of the field that any genome has walked into, the archive keeps the one that got there in the fewest
+For each cell of the arena that any genome has walked into, the archive keeps the one that got there in the fewest
 steps. Parents come from the cells that were least often chosen, so the search spreads past whatever misleads the
 distance to the goal. Every child is a mutation or a crossover of genomes that were tried, and is tried in its turn.
 """
@@ -23,13 +23,13 @@ CELL, FIRST, STEPS, CHOSEN = range(4)
 CHAMPION = 0
 PATIENCE = 3_000
 DETOUR = 16
-MOST_CELLS = 2**23
-MOST_SHOWN_CELLS = 20_000
+MAX_CELLS = 2**23
+MAX_SHOWN_CELLS = 20_000
 
 
 @checked
 def _cell(lookup: Array, per_unit: float, x: float, y: float) -> int:
-    """Anything off the field, NaN included, counts as in the first row or column."""
+    """Anything off the arena, NaN included, counts as in the first row or column."""
     rows, columns = lookup.shape
     row, column = y * per_unit, x * per_unit
     return unsigned((int(row) if 0 <= row < rows else 0) * columns + (int(column) if 0 <= column < columns else 0))
@@ -212,7 +212,7 @@ class Archive(Strategy):
 
     def _open(self) -> Array:
         width, height = self.world.size
-        least = math.sqrt(width * height / MOST_CELLS)
+        least = math.sqrt(width * height / MAX_CELLS)
         self.side = max(self.cell, least // 1 + 1 if least > 1 else least)
         self.entries = np.zeros((1, 4), np.int64)
         self.stored, self.places = np.zeros(1, np.int16), np.zeros((1, 2), np.float32)
@@ -272,7 +272,7 @@ class Archive(Strategy):
 @kernel
 def _runs_of_cells(lookup: Array) -> Array:
     """The column, row, length and height of each run of visited cells along a row."""
-    runs, count = np.empty((min(lookup.size, MOST_SHOWN_CELLS), 4)), 0
+    runs, count = np.empty((min(lookup.size, MAX_SHOWN_CELLS), 4)), 0
     for row in range(lookup.shape[0]):
         for column in range(lookup.shape[1]):
             if lookup[row, column] > 0 and column > 0 and lookup[row, column - 1] > 0:

@@ -26,7 +26,7 @@ def _cosine_and_sine(angle: float) -> tuple[float, float]:
 HEADINGS = np.array([_cosine_and_sine(angle) for angle in np.radians(np.arange(360)).tolist()]).round(13)
 # Up, down, left and right, with y downwards.
 MOVES = np.array([(0.0, -1.0), (0.0, 1.0), (-1.0, 0.0), (1.0, 0.0)])
-MOST_SYMBOLS = 2**15  # they are held in 16 bits
+MAX_SYMBOLS = 2**15  # they are held in 16 bits
 
 
 def read_only(values: Array) -> Array:
@@ -58,8 +58,8 @@ class GenomeSpec:
     def __post_init__(self) -> None:
         if not 0 <= self.shortest <= self.length <= self.longest:
             raise ValueError("a kind of genome needs 0 <= shortest <= length <= longest")
-        if not (0 <= self.symbols <= MOST_SYMBOLS and -math.inf < self.low <= self.high < math.inf):
-            raise ValueError(f"a kind of genome needs 0 to {MOST_SYMBOLS:,} symbols, and a finite low <= high")
+        if not (0 <= self.symbols <= MAX_SYMBOLS and -math.inf < self.low <= self.high < math.inf):
+            raise ValueError(f"a kind of genome needs 0 to {MAX_SYMBOLS:,} symbols, and a finite low <= high")
         if self.steps is not None:
             object.__setattr__(self, "steps", read_only(self.steps))
 

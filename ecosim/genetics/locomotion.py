@@ -31,7 +31,7 @@ from ecosim.genetics.periodic import PeriodicGenome, Range
 from ecosim.genetics.task_and_strategy import CompiledTask, Results
 from ecosim.kernels import Array, kernel, unsigned
 
-MOST_LIMBS = 1_000_000
+MAX_LIMBS = 1_000_000
 GHOST = "#9fc4e824"
 
 Systems = Sequence[ecosim.SystemFunction]
@@ -61,7 +61,7 @@ class CurveSettings(Settings):
         return PeriodicGenome(curves=curves, traits=traits, grain=grain, **self.model_dump(exclude={"changes"}))
 
 
-class Standing(enum.IntEnum):
+class TrialState(enum.IntEnum):
     NEW = 0
     ELITE = 1
     BROKEN = 2
@@ -72,7 +72,7 @@ class Trial:
     """How a genome's try is going."""
 
     genome: int = field(-1, "Its place in the generation")
-    state: Standing = field(Standing.NEW, "An elite is an unchanged parent. A broken one scores worst")
+    state: TrialState = field(TrialState.NEW, "An elite is an unchanged parent. A broken one scores worst")
     peak: float = field(0.0, "The greatest height so far", unit="tiles")
 
 
@@ -92,7 +92,7 @@ def _rows_by_genome(genome: Array, state: Array, count: int) -> Array:
     """It gives -1 for one whose body is broken or gone."""
     rows = np.full(count, -1)
     for row in range(len(genome)):
-        if 0 <= genome[row] < count and state[row] != Standing.BROKEN.value:
+        if 0 <= genome[row] < count and state[row] != TrialState.BROKEN.value:
             rows[genome[row]] = row
     return rows
 
@@ -231,7 +231,7 @@ class LocomotionTask(CompiledTask):
         app.without_dials("curves.start_*", "curves.most_points")
         if "reshape" not in app.settings["evolve"]["mutation"]:
             app.without_dials("curves.changes")
-        if app.world.generation_size > (most := min(most, MOST_LIMBS // len(self.radii))):
+        if app.world.generation_size > (most := min(most, MAX_LIMBS // len(self.radii))):
             raise SettingError("evolve.population", f"found {app.world.generation_size:,}, but the limit is {most:,}")
         app.add_prefab(self.prefab, genome={}, body={"radius": radius}, look={"colour": GHOST})
         app.add_prefab(self.limb_prefab, look={"colour": GHOST})

@@ -14,7 +14,7 @@ from ecosim.genetics.task_and_strategy import CompiledTask, Results
 from ecosim.kernels import Array, in_place, kernel, unsigned
 
 # Trails that only a mod's meddling calls for are not kept past this many points.
-MOST_TRAIL_POINTS = 8_000_000
+MAX_TRAIL_POINTS = 8_000_000
 
 
 class Fate(enum.IntEnum):
@@ -126,7 +126,7 @@ class NavigationTask(CompiledTask):
         raise NotImplementedError
 
     def may_walk(self, body: Body, walk: Walk) -> bool:
-        """Whether its walk goes on. One that a mod has put off the field dies."""
+        """Whether its walk goes on. One that a mod has put off the arena dies."""
         if walk.state > Fate.ELITE or not 0 <= walk.genome < len(self.lengths):
             return False
         if walk.steps < 0 or not self.is_on_field(body.position):
@@ -186,10 +186,10 @@ class NavigationTask(CompiledTask):
         count, origin, room = len(brood.genes), self.place_of(Start), self._most_steps(brood) + 1
         self.brood = self.genes, self.lengths, self.key = brood.genes, brood.lengths, brood.key
         self.over = False
-        meddled = not self.world.all_leap and count * room <= MOST_TRAIL_POINTS
+        meddled = not self.world.all_leap and count * room <= MAX_TRAIL_POINTS
         if not (self.keeps_trails or meddled):
             self.trails = np.empty((0, 1, 2))
-        elif count * room > 16 * MOST_TRAIL_POINTS:
+        elif count * room > 16 * MAX_TRAIL_POINTS:
             problem = f"{count:,} trails of {room:,} steps are too many to keep"
             raise ecosim.InputError(f"{problem}; lower evolve.population")
         elif len(self.trails) != count or self.trails.shape[1] < room:

@@ -40,7 +40,7 @@ def test_the_metrics_the_world_and_the_dead_are_kept(cli, new_process, write, fo
     kept = pa.ipc.open_stream((folder / "killed/pedigree.arrows").read_bytes()).read_all().to_pylist()
     dead = [row for row in pq.read_table("whole/pedigree.parquet").to_pylist() if row["died"]]
     assert kept == dead[: len(kept)]
-    assert dead[len(kept)]["died"] > 2_505 - pedigree.MOST_TICKS_WAITING
+    assert dead[len(kept)]["died"] > 2_505 - pedigree.MAX_TICKS_WAITING
 
     exported = cli("pedigree", "killed")
     assert (exported.code, "killed or is still going" in exported.err) == (0, True)
@@ -51,7 +51,7 @@ def test_the_metrics_the_world_and_the_dead_are_kept(cli, new_process, write, fo
 
 
 def test_a_pedigree_that_is_cut_anywhere_gives_its_first_rows_or_a_message(folder, monkeypatch):
-    monkeypatch.setattr(pedigree, "MOST_TICKS_WAITING", 100)
+    monkeypatch.setattr(pedigree, "MAX_TICKS_WAITING", 100)
     with results_in(folder, simulation := ecosim.load("forage", seed=1)):
         simulation.run(700)
         stream = (folder / "pedigree.arrows").read_bytes()

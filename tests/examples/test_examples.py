@@ -108,7 +108,7 @@ def test_the_pedigree_names_the_parent_that_life_would(cli, monkeypatch):
         assert cli("wolf_sheep", *options, *more).json["births"]["wolf"]
         return parquet.read_table(f"{out}/pedigree.parquet").sort_by("id").to_pydict()
 
-    monkeypatch.setattr("ecosim.plugins.analysis.pedigree.MOST_TICKS_WAITING", 3)
+    monkeypatch.setattr("ecosim.plugins.analysis.pedigree.MAX_TICKS_WAITING", 3)
     plain, with_life = pedigree("plain"), pedigree("life", "--set", "prefabs={sheep={life={}}, wolf={life={}}}")
     assert plain["first_parent"] == with_life["first_parent"]
     assert [parent is None for parent in plain["first_parent"]] == [born == 0 for born in plain["born"]]

@@ -10,16 +10,16 @@ from hypothesis import strategies as st
 from ecosim.kernels import build_grid, flag_crowded
 from ecosim.kernels.contacts import PILE, PILE_GROUP
 from ecosim.plugins.ecology import physics
-from ecosim.plugins.ecology.physics import BATCH
+from ecosim.plugins.ecology.physics import BATCH_SIZE
 
 
 def clusters(position, radius, key=1):
-    crowd, flags = physics.Crowd(SimpleNamespace(threads=1), 5, 1), np.empty(len(radius), bool)
-    crowd.make_room(len(radius))
-    crowd.key, grid = key, build_grid(position, physics.PER_CELL)
+    crowd, flags = physics.BodyBuffer(SimpleNamespace(threads=1), 5, 1), np.empty(len(radius), bool)
+    crowd.reserve(len(radius))
+    crowd.key, grid = key, build_grid(position, physics.BODIES_PER_CELL)
     flag_crowded(0, len(radius), grid, radius, flags)
     bounds = crowd.bounds[: physics.cut_clusters(crowd, grid, radius, flags) + 1]
-    assert all(crowd.pool_size(batch) >= size for batch, size in enumerate(np.diff(bounds)))
+    assert all(crowd.space_size(batch) >= size for batch, size in enumerate(np.diff(bounds)))
     return crowd.members[: bounds[-1]], bounds
 
 
@@ -48,7 +48,7 @@ def test_clusters_equal_brute_force(side):
 def test_small_clusters_fill_batches():
     pairs = np.repeat(np.arange(600.0), 2)
     sizes = assert_clusters(np.column_stack([pairs % 30, pairs // 30]), np.full(1200, 0.1))
-    assert sizes.tolist() == [BATCH] * (1200 // BATCH) + [1200 % BATCH]
+    assert sizes.tolist() == [BATCH_SIZE] * (1200 // BATCH_SIZE) + [1200 % BATCH_SIZE]
 
 
 def test_a_chain_longer_than_a_batch_stays_whole():
@@ -100,5 +100,5 @@ def test_a_crowd_too_large_for_one_space_is_cut_at_changing_places():
     lattice = np.stack(np.divmod(np.arange(100 * 100), 100), axis=1) * 0.19 + 15.0
     (members, bounds), (_, others) = (clusters(lattice, np.full(len(lattice), 0.1), key) for key in (1, 2))
     assert sorted(members) == list(range(len(lattice)))
-    assert 0 < np.diff(bounds).min() <= np.diff(bounds).max() <= physics.LARGEST_CLUSTER
+    assert 0 < np.diff(bounds).min() <= np.diff(bounds).max() <= physics.MAX_CLUSTER_SIZE
     assert set(bounds) & set(others) == {0, len(lattice)}

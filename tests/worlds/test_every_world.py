@@ -133,7 +133,7 @@ def test_a_population_keeps_its_size(world):
 @pytest.mark.parametrize("world", ["forage", "onemax"])
 def test_nothing_is_kept_for_each_tick(folder, monkeypatch, world):
     """tools/checks/memory.py measures 500,000 ticks. Here the buffers are made small, so that they fill at once."""
-    monkeypatch.setattr(pedigree, "MOST_TICKS_WAITING", 20)
+    monkeypatch.setattr(pedigree, "MAX_TICKS_WAITING", 20)
     with results_in(folder, rehearsal := small(world)):
         rehearsal.run(600)  # so that every kernel and module has been loaded
     simulation = small(world, **{"metrics.every": 1})

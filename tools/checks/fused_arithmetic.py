@@ -48,7 +48,7 @@ def unrounded_pushes(count, chipmunk, handles, places):
 
 def run(world: str, seed: int, ticks: int, file: Path) -> None:
     """Save a run's last hash, and every push as pymunk gave it."""
-    pushes, make_crowd = [np.empty((0, 2))], physics.Crowd.__init__
+    pushes, make_crowd = [np.empty((0, 2))], physics.BodyBuffer.__init__
 
     def make_threaded_crowd(crowd, *arguments):
         make_crowd(crowd, *arguments)
@@ -56,14 +56,14 @@ def run(world: str, seed: int, ticks: int, file: Path) -> None:
 
     def solve_and_keep(crowd, batches, walls):
         for batch in batches:
-            pool, count = crowd.pool_for(batch), crowd.bounds[batch + 1] - crowd.bounds[batch]
+            pool, count = crowd.space_for(batch), crowd.bounds[batch + 1] - crowd.bounds[batch]
             physics.solve_batch(crowd, batch, pool, walls, *map(float, crowd.world.size))
             pushes.append(unrounded_pushes(count, pool.chipmunk, pool.handles, pool.places))
 
     # Only a large crowd with threads has its batches solved from Python, where the pushes can be read. Every crowd is
     # sent that way here, which gives the same run. With one thread, the batches come in order.
     physics.THREADS_FROM_BODIES = 0
-    physics.Crowd.__init__, physics.Crowd._solve = make_threaded_crowd, solve_and_keep
+    physics.BodyBuffer.__init__, physics.BodyBuffer._solve = make_threaded_crowd, solve_and_keep
     simulation = ecosim.load(world, seed=seed, threads=1).run(ticks)
     np.savez(file, hash=simulation.state_hash(), tick=simulation.tick, pushes=np.concatenate(pushes).ravel())
 

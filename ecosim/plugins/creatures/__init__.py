@@ -21,8 +21,8 @@ from ecosim.plugins.creatures.terrain import Ground
 __all__ = ["Push", "plugin"]
 
 # While it is watched, each creature holds a space of about 250 kB.
-MOST_CREATURES = 5_000
-MOST_TICKS = 100_000
+MAX_CREATURES = 5_000
+MAX_TICKS = 100_000
 LONGEST_STEP = 0.05
 
 
@@ -61,8 +61,8 @@ def plugin(
 ) -> None:
     world, anatomy = app.world, Anatomy(limbs, joints)
     ticks, rules = round(seconds / world.dt), Rules(world.dt / substeps, substeps, air)
-    if not 1 <= ticks <= MOST_TICKS:
-        raise ecosim.SettingError("creatures.seconds", f"makes {ticks:,} ticks, but a try has 1 to {MOST_TICKS:,}")
+    if not 1 <= ticks <= MAX_TICKS:
+        raise ecosim.SettingError("creatures.seconds", f"makes {ticks:,} ticks, but a try has 1 to {MAX_TICKS:,}")
     if rules.step > LONGEST_STEP:
         problem = f"dt / substeps is {rules.step:g} s, but joints hold only up to {LONGEST_STEP} s"
         raise ecosim.SettingError("creatures.substeps", problem)
@@ -72,7 +72,7 @@ def plugin(
     conditions = Conditions(anatomy, kind, ground, rules, ticks, gravity, height, iterations, strength)
     settings = limbs, joints, curves.most_points, goal, ground, rules, ticks, gravity, height, iterations, strength
     task = Creatures(conditions, world, xxhash.xxh3_64_hexdigest(repr(settings).encode()))
-    task.install(app, curves, radius=limbs[0].radius / 2, most=MOST_CREATURES)
+    task.install(app, curves, radius=limbs[0].radius / 2, most=MAX_CREATURES)
     app.add_component(Push, to=task.limb_prefab)
     ChampionPainter(task).install(app)
     app.offer("fitness", "goal", goal.score)

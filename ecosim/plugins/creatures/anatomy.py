@@ -15,7 +15,7 @@ from ecosim import setting
 from ecosim.genetics import PeriodicGenome
 from ecosim.kernels import Array
 
-MOST_LIMBS = 64
+MAX_LIMBS = 64
 
 Length = Annotated[float, setting("Metres", min=0.01, max=100)]
 Angle = Annotated[float, setting("Degrees", min=-360, max=360)]
@@ -79,8 +79,8 @@ class Anatomy:
         }
 
     def _check_limbs(self) -> None:
-        if not 2 <= len(self.limbs) <= MOST_LIMBS:
-            raise _refuse("limbs", f"found {len(self.limbs):,}, but a creature has from 2 to {MOST_LIMBS}")
+        if not 2 <= len(self.limbs) <= MAX_LIMBS:
+            raise _refuse("limbs", f"found {len(self.limbs):,}, but a creature has from 2 to {MAX_LIMBS}")
         for index, limb in enumerate(self.limbs):
             if any(limb.name == earlier.name for earlier in self.limbs[:index]):
                 raise _refuse(f"limbs[{index}].name", f"there is a limb called '{limb.name}' already")

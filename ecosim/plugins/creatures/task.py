@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import ecosim
-from ecosim.genetics import Limb, LocomotionTask, Standing
+from ecosim.genetics import Limb, LocomotionTask, TrialState
 from ecosim.kernels import Array
 from ecosim.plugins.creatures import terrain
 from ecosim.plugins.creatures.batch import NO_PUSHES, Conditions, CreatureBatch
@@ -60,7 +60,7 @@ class Creatures(LocomotionTask):
         rows = np.flatnonzero((trial.genome >= 0) & (trial.genome < len(troupe.genes)))
         progress = troupe.progress[trial.genome[rows]]
         body.position[rows], trial.peak[rows] = progress[:, [X, Y]], progress[:, PEAK]
-        trial.state[rows[progress[:, BROKEN] > 0]] = Standing.BROKEN
+        trial.state[rows[progress[:, BROKEN] > 0]] = TrialState.BROKEN
         self.poses = troupe.poses
 
     def _note_pushes(self) -> None:

@@ -32,8 +32,7 @@ def pair_up(sense: Sense, mating: Mating, behaviour: Behaviour, mates: Query[Mat
     if sense.mate in mates:
         theirs, their_behaviour = mates[sense.mate]
         if mating.ready and theirs.ready and behaviour.detour <= 0 and their_behaviour.detour <= 0:
-            mating.partner, theirs.partner = theirs.id, mating.id
-            mating.ready = theirs.ready = False
+            mating.pair_with(theirs)
 
 
 @ecosim.system
@@ -43,7 +42,7 @@ def part(motion: Motion, mating: Mating, _: Behaviour, partners: Query[Motion, M
         their_motion, theirs = partners[mating.partner]
         if theirs.partner == mating.id and (mating.left > 0 or not (motion.blocked or their_motion.blocked)):
             return
-    mating.partner, mating.left = 0, 0.0
+    mating.leave_partner()
 
 
 @ecosim.system(parallel=True)
@@ -92,7 +91,7 @@ def flee(
     away = (body.position - danger.position).direction
     behaviour.state, motion.target = State.FLEE, body.position + away * (motion.speed * ctx.dt)
     meal.food, meal.left = 0, 0.0
-    mating.partner, mating.left = 0, 0.0
+    mating.leave_partner()
 
 
 def choose_food(sense: Sense, motion: Motion, meal: Meal, behaviour: Behaviour, ctx: Context) -> None:
@@ -114,7 +113,7 @@ def meeting_place(body: Body, motion: Motion, their_body: Body, their_motion: Mo
 
 
 def random_tile(position: Vector, reach: float, ctx: Context) -> Vector:
-    """The centre of a tile of the field that is at most `reach` tiles, along each axis, from the one stood on."""
+    """The centre of a tile of the arena that is at most `reach` tiles, along each axis, from the one stood on."""
     return Vector(along_axis(position.x, ctx.size.x, reach, ctx), along_axis(position.y, ctx.size.y, reach, ctx))
 
 

@@ -1,4 +1,7 @@
-"""Who eats whom. A hunter sees the nearest prey that it could eat as food, and prey see the nearest such hunter."""
+"""Diets say which species eats which food or prey.
+
+A hunter treats the nearest prey that it could eat as food, and prey treat the nearest such hunter as a danger.
+"""
 
 import enum
 from collections.abc import Iterator, Mapping
@@ -11,21 +14,29 @@ from ecosim import Body, Context, Danger, Energy, Food, Genome, Meal, Nearby, Qu
 from ecosim.kernels import NEARLY_ZERO
 
 # Rounding must not decide whether a hunter that is exactly heavy enough can eat its prey.
-LEEWAY = 1 + 1e-12
+MASS_TOLERANCE = 1 + 1e-12
 
 
 class Diet(ecosim.Settings):
-    eats: Annotated[tuple[str, ...], setting("Prefabs of food, and species")]
-    size_advantage: Annotated[float, setting("Its mass must be at least this many times its prey's", min=0)] = 0.0
-    efficiency: Annotated[float, setting("The share of its prey's energy that it gains", min=0, max=1)] = 0.8
-    reach: Annotated[float, setting("Tiles between their bodies within which it catches its prey", min=0)] = 0.2
-    digestion: Annotated[float, setting("Seconds after a kill for which it does not hunt", min=0)] = 2.0
+    """A diet lists what one species eats, and says how it hunts."""
+
+    eats: Annotated[tuple[str, ...], setting("Names of the food prefabs and the prey species that this species eats")]
+    size_advantage: Annotated[
+        float, setting("A hunter's mass must be at least this many times its prey's mass", min=0)
+    ] = 0.0
+    efficiency: Annotated[float, setting("Share of the prey's energy that the hunter gains", min=0, max=1)] = 0.8
+    reach: Annotated[
+        float, setting("Largest gap between the two bodies at which the prey is caught, in tiles", min=0)
+    ] = 0.2
+    digestion: Annotated[float, setting("Seconds for which a hunter rests after a kill", min=0)] = 2.0
     territory: Annotated[
-        float, setting("It does not hunt with another of its kind in sight within so many tiles", min=0)
+        float, setting("A hunter does not hunt while it sees another of its species within this many tiles", min=0)
     ] = 0.0
 
 
-class Hunt(enum.IntEnum):
+class HuntState(enum.IntEnum):
+    """The state says whether a hunter looks for prey, or why it does not."""
+
     HUNTING = 0
     DIGESTING = 1
     CROWDED = 2
@@ -34,15 +45,18 @@ class Hunt(enum.IntEnum):
 
 @ecosim.component
 class Hunter:
-    """An organism with a diet of its own."""
+    """This component marks an organism whose species has a diet, and tracks its hunt."""
 
-    state: Hunt = field(Hunt.HUNTING, "Whether it looks for prey, or why not")
-    quarry: int = field(0, "The id of the prey that it sees as its nearest food, or 0", entity=True)
+    state: HuntState = field(
+        HuntState.HUNTING,
+        "Whether it is hunting, digesting a kill, crowded by a rival, or grazing because it has no prey",
+    )
+    quarry: int = field(0, "The id of the prey that it is chasing, or 0", entity=True)
     rest: float = field(0.0, "Seconds until it hunts again", min=0, unit="s")
 
 
-class Appetite(NamedTuple):
-    """What a species needs to catch its prey, and what comes of a kill."""
+class CatchSettings(NamedTuple):
+    """These are the settings of one species' diet that `catch` needs."""
 
     species: str
     reach: float
@@ -61,34 +75,34 @@ def look_for_own_food(body: Body, sense: Sense, foods: Nearby[Food]) -> None:
 def prepare_to_hunt(
     body: Body, meal: Meal, hunter: Hunter, rivals: Nearby[Body], ctx: Context, has_prey: bool, territory: float
 ) -> None:
-    """Prey move, so it chooses afresh in each tick. It does not hunt while it digests, or with a rival in sight."""
+    """Drop the last tick's prey, since prey move, and decide whether the hunter may hunt in this tick."""
     if hunter.quarry and meal.food == hunter.quarry:
         meal.food, meal.left = 0, 0.0
     hunter.quarry = 0
     hunter.rest = hunter.rest - ctx.dt if hunter.rest > ctx.dt + NEARLY_ZERO else 0.0
     if not has_prey:
-        hunter.state = Hunt.GRAZING
+        hunter.state = HuntState.GRAZING
     elif hunter.rest > 0:
-        hunter.state = Hunt.DIGESTING
+        hunter.state = HuntState.DIGESTING
     elif territory and rivals.nearest(body.position, territory):
-        hunter.state = Hunt.CROWDED
+        hunter.state = HuntState.CROWDED
     else:
-        hunter.state = Hunt.HUNTING
+        hunter.state = HuntState.HUNTING
 
 
 @ecosim.system(parallel=True)
 def look_for_prey(
     body: Body, sense: Sense, hunter: Hunter, prey: Nearby[Body], ctx: Context, size_advantage: float
 ) -> None:
-    """It sees the nearest prey that is light enough as its food, unless it has seen other food that is nearer."""
-    if hunter.state != Hunt.HUNTING:
+    """The nearest prey that is light enough becomes the hunter's food, unless it has seen other food that is nearer."""
+    if hunter.state != HuntState.HUNTING:
         return
-    heaviest = LEEWAY * body.mass / size_advantage if size_advantage else inf
+    heaviest = MASS_TOLERANCE * body.mass / size_advantage if size_advantage else inf
     if found := prey.nearest_up_to(body.position, sense.range, heaviest):
-        place = prey[found].position
-        if not sense.food or is_nearer(place, sense.food_position, body, ctx):
+        position = prey[found].position
+        if not sense.food or is_nearer(position, sense.food_position, body, ctx):
             sense.food = hunter.quarry = found
-            sense.food_position = place
+            sense.food_position = position
 
 
 @ecosim.system
@@ -100,16 +114,16 @@ def forget_danger(danger: Danger) -> None:
 def look_for_hunters(
     body: Body, sense: Sense, danger: Danger, hunters: Nearby[Body], ctx: Context, size_advantage: float
 ) -> None:
-    """It fears the nearest hunter that is heavy enough to eat it, whether or not that one is hunting."""
-    if found := hunters.nearest_from(body.position, sense.range, size_advantage * body.mass / LEEWAY):
-        place = hunters[found].position
-        if not danger.hunter or is_nearer(place, danger.position, body, ctx):
-            danger.hunter, danger.position = found, place
+    """Prey fear the nearest hunter that is heavy enough to eat them, whether or not it is hunting."""
+    if found := hunters.nearest_from(body.position, sense.range, size_advantage * body.mass / MASS_TOLERANCE):
+        position = hunters[found].position
+        if not danger.hunter or is_nearer(position, danger.position, body, ctx):
+            danger.hunter, danger.position = found, position
 
 
-def is_nearer(place: Vector, other: Vector, body: Body, ctx: Context) -> bool:
-    """If the two are equally near, either may count as nearer."""
-    distance, other_distance = body.position.distance_to(place), body.position.distance_to(other)
+def is_nearer(position: Vector, other: Vector, body: Body, ctx: Context) -> bool:
+    """Whether `position` is nearer to the body than `other` is. A tie is broken at random."""
+    distance, other_distance = body.position.distance_to(position), body.position.distance_to(other)
     return distance < other_distance or (distance == other_distance and ctx.random() < 0.5)
 
 
@@ -121,14 +135,17 @@ def catch(
     hunter: Hunter,
     prey: Query[Body, Energy],
     ctx: Context,
-    appetites: tuple[Appetite, ...],
+    catch_settings: tuple[CatchSettings, ...],
 ) -> None:
-    """All species take turns in one random order. Prey is eaten once, and a hunter that is eaten catches nothing."""
+    """A hunter within reach of its prey kills it.
+
+    All species take turns in one random order. Prey is eaten only once, and a hunter that was eaten catches nothing.
+    """
     if meal.food != hunter.quarry or hunter.quarry not in prey:
         return
     their_body, their_energy = prey[hunter.quarry]
     gap = body.position.distance_to(their_body.position) - body.radius - their_body.radius
-    for species, reach, efficiency, digestion in appetites:
+    for species, reach, efficiency, digestion in catch_settings:
         is_within_reach = gap <= reach + NEARLY_ZERO and ctx.is_a(body.id, species)
         if is_within_reach and ctx.is_in_sight(body.position, their_body.position):
             energy.gain(efficiency * max(their_energy.level, 0.0), ctx)
@@ -140,7 +157,7 @@ def catch(
 def _add_systems(app: ecosim.App, species: Mapping[str, Diet]) -> None:
     foods = {food.prefab for food in app.world.columns(Food)}
     animals = {body.prefab for body, _ in app.world.columns(Body, Energy)}
-    wary = {body.prefab for body, _, _ in app.world.columns(Body, Sense, Danger)}
+    watchful = {body.prefab for body, _, _ in app.world.columns(Body, Sense, Danger)}
     app.add_system(forget_danger, phase="sense")
     for name, diet in species.items():
         if not foods.issubset(diet.eats):
@@ -150,16 +167,18 @@ def _add_systems(app: ecosim.App, species: Mapping[str, Diet]) -> None:
         for system in (
             prepare_to_hunt.only(name).bind(rivals=only(name), has_prey=bool(prey), territory=diet.territory),
             look_for_prey.only(name).bind(prey=hunted, size_advantage=advantage),
-            look_for_hunters.only(prey & wary).bind(hunters=hunters, size_advantage=advantage),
+            look_for_hunters.only(prey & watchful).bind(hunters=hunters, size_advantage=advantage),
         ):
             app.add_system(system, phase="sense")
-    appetites = tuple(Appetite(name, diet.reach, diet.efficiency, diet.digestion) for name, diet in species.items())
-    if appetites:
-        app.add_system(catch.only(where="hunter.quarry").bind(appetites=appetites), phase="interact")
+    catch_settings = tuple(
+        CatchSettings(name, diet.reach, diet.efficiency, diet.digestion) for name, diet in species.items()
+    )
+    if catch_settings:
+        app.add_system(catch.only(where="hunter.quarry").bind(catch_settings=catch_settings), phase="interact")
 
 
 def _warnings(species: Mapping[str, Diet], world: ecosim.World) -> Iterator[str]:
-    """Of diets that match nothing at the start."""
+    """Warn of diets that match no organism at the start of the run."""
     counts = {genome.prefab: len(genome.ids) for genome in world.columns(Genome)}
     for name, diet in species.items():
         key, prey = f"diet.species.{name}", [eaten for eaten in diet.eats if eaten in counts]
@@ -169,16 +188,19 @@ def _warnings(species: Mapping[str, Diet], world: ecosim.World) -> Iterator[str]
         for eaten in prey:
             if not counts[eaten]:
                 yield f"{key}.eats has '{eaten}', but so far there is none."
-        usual = Diet(eats=diet.eats)
-        if not prey and (unused := [setting for setting, value in diet if value != getattr(usual, setting)]):
+        defaults = Diet(eats=diet.eats)
+        if not prey and (unused := [setting for setting, value in diet if value != getattr(defaults, setting)]):
             yield f"{key} eats no organisms, so these have no effect: {', '.join(unused)}."
 
 
 def plugin(
     app: ecosim.App,
-    species: Annotated[dict[str, Diet], setting("Each one's diet. The others eat all food, and no organisms")],
+    species: Annotated[
+        dict[str, Diet],
+        setting("The diet of each species, by prefab name. A species without one eats all food and no organisms"),
+    ],
 ) -> None:
-    def equip() -> None:
+    def add_components() -> None:
         for name, diet in species.items():
             app.check_prefab(name, f"diet.species.{name}")
             for eaten in diet.eats:
@@ -189,14 +211,16 @@ def plugin(
             app.add_component(Hunter, to=name)
             app.add_component(Meal, to=name)
 
-    def check() -> None:
+    def check_species() -> None:
         world = app.world
-        able = {each[0].prefab for each in world.columns(Genome, Body, Sense, Meal, Energy, Hunter)}
+        can_hunt = {each[0].prefab for each in world.columns(Genome, Body, Sense, Meal, Energy, Hunter)}
         edible = {each.prefab for each in world.columns(Food)}
         edible |= {each[0].prefab for each in world.columns(Genome, Body, Energy)}
         for name, diet in species.items():
-            if name not in able:
-                raise ecosim.SettingError(f"diet.species.{name}", "needs a genome, a body, a sense and energy")
+            if name not in can_hunt:
+                raise ecosim.SettingError(
+                    f"diet.species.{name}", "the prefab needs a genome, a body, a sense and energy"
+                )
             for eaten in sorted(set(diet.eats) - edible):
                 problem = f"'{eaten}' is neither food nor an organism with a body and energy"
                 raise ecosim.SettingError(f"diet.species.{name}.eats", problem)
@@ -205,6 +229,6 @@ def plugin(
     app.add_warnings(partial(_warnings, species))
     app.add_component(Danger, to=(Body, Sense))
     app.add_colouring("hunt", Hunter, "state", colours=("#ef2f32", "#ffeb51", "#ff9a86", "#56b4e9"))
-    app.after_loading(equip)
-    app.after_prefabs(check)
+    app.after_loading(add_components)
+    app.after_prefabs(check_species)
     app.after_prefabs(partial(_add_systems, app, dict(sorted(species.items()))))

@@ -51,7 +51,7 @@ def grow(
     seconds: float,
     is_start: bool,
 ) -> None:
-    """Each patch grows its own food, and the settings apply to the rest of the field. A rate below 0 is none."""
+    """Each patch grows its own food, and the settings apply to the rest of the arena. A rate below 0 is none."""
     height, width = ground.taken.shape
     present, room = len(grown), width * height
     for patch in patches:
@@ -78,7 +78,7 @@ def due(a_tick: float, most: int, tick: int) -> int:
 
 
 def plot_of(patch: Patch, width: int, height: int) -> Plot:
-    """It is kept on the field, whatever the patch's fields hold."""
+    """It is kept on the arena, whatever the patch's fields hold."""
     near, far = patch.corner, patch.corner + patch.size
     return (
         cell_of(near.x, 1.0, width + 1),
@@ -177,7 +177,7 @@ class Stock(ecosim.System):
                     counted.append((grown.ids[inside], count))
         in_regions = sum(patches.size.prod(axis=1).sum() for patches in self.columns(Patch))
         if own and self.count and in_regions >= self.tiles:
-            raise ecosim.SettingError("food.count", "regions cover the whole field; change the regions' own food")
+            raise ecosim.SettingError("food.count", "regions cover the whole arena; change the regions' own food")
         if own:
             counted.append((grown.ids[outside], self.count))
         for ids, count in counted:
@@ -187,7 +187,7 @@ class Stock(ecosim.System):
 
 def plugin(
     app: ecosim.App,
-    count: Annotated[int, setting("Items on the field; with a rate, those at the start", min=0)] = 40,
+    count: Annotated[int, setting("Items on the arena; with a rate, those at the start", min=0)] = 40,
     rate: Annotated[
         float | None,
         setting("Items a second, instead of a constant count; false takes it back", min=0),
@@ -197,7 +197,7 @@ def plugin(
     width, height = map(int, app.world.size)
     if count > width * height:
         raise ecosim.SettingError(
-            "food.count", f"found {count:,}, but the field has only {ecosim.counted(width * height, 'tile')}"
+            "food.count", f"found {count:,}, but the arena has only {ecosim.counted(width * height, 'tile')}"
         )
     if count > app.world.max_entities:
         raise ecosim.SettingError("food.count", f"found {count:,}, but max_entities is {app.world.max_entities:,}")

@@ -24,7 +24,7 @@ def move(body: Body, motion: Motion, ctx: Context) -> None:
 
 @ecosim.system
 def aim_newcomers(bodies: Query[Body, Motion], newest_id: Array) -> None:
-    """One that has not been given a target stays where it is. Its target would be the field's corner."""
+    """One that has not been given a target stays where it is. Its target would be the arena's corner."""
     known = newest_id[0]
     for body, motion in bodies:
         if body.id > known and motion.target.length_squared == 0:

@@ -1,4 +1,4 @@
-"""Each organism finds the nearest food within its sense, and if it is ready to mate, the nearest other that is."""
+"""Each organism finds the nearest food within its sense range and, if it is ready to mate, the nearest ready mate."""
 
 import ecosim
 from ecosim import Body, Food, Mating, Nearby, Query, Sense, Vector
@@ -12,7 +12,10 @@ def look_for_food(body: Body, sense: Sense, foods: Nearby[Food]) -> None:
 
 @ecosim.system
 def locate_food(sense: Sense, _: Body, foods: Query[Food]) -> None:
-    """It is a step of its own because a search runs faster when no `if` waits for its answer."""
+    """Note where the food is.
+
+    This is separate from `look_for_food` because a search runs faster when no `if` waits for its answer.
+    """
     sense.food_position = foods[sense.food].position
 
 
@@ -22,9 +25,9 @@ def look_for_mate(body: Body, sense: Sense, mating: Mating, mates: Nearby[Body, 
 
 
 def paint_range(world: ecosim.World, entity: int, canvas: ecosim.Canvas) -> None:
-    at, reach = world.get(entity, Body).position, world.get(entity, Sense).range
-    canvas.circles(at, reach, "#ffffff12")
-    canvas.rings(at, reach, "#ffffff90")
+    position, sense_range = world.get(entity, Body).position, world.get(entity, Sense).range
+    canvas.circles(position, sense_range, "#ffffff12")
+    canvas.rings(position, sense_range, "#ffffff90")
 
 
 def plugin(app: ecosim.App) -> None:

@@ -23,7 +23,7 @@ def plugin(
         for index, (x1, y1, x2, y2, radius, _) in enumerate(shape.row for shape in obstacles):
             beyond = min(x1, x2) - world.size[0], min(y1, y2) - world.size[1], -max(x1, x2), -max(y1, y2)
             if max(beyond) > radius:
-                yield f"walls.obstacles[{index}] has no effect, because it lies outside the field."
+                yield f"walls.obstacles[{index}] has no effect, because it lies outside the arena."
 
     app.add_warnings(warnings)
     app.add_prefab("wall", look={"shape": "obstacle", "colour": "#77839a"})

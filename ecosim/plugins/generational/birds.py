@@ -16,16 +16,16 @@ from ecosim.genetics import (
     ChampionPainter,
     CurveSettings,
     LocomotionTask,
-    Standing,
     Trial,
+    TrialState,
     curve_at,
     curve_mutation,
 )
 from ecosim.kernels import Array, in_place, span, subroutine, unsigned
 
-MOST_BIRDS = 200_000
+MAX_BIRDS = 200_000
 # The most frames of wing strokes that are worked out ahead: for one bird, and for all of them together.
-MOST_PLANNED, MOST_PLANNED_IN_ALL = 320, 4_000_000
+MAX_PLANNED, MAX_PLANNED_IN_ALL = 320, 4_000_000
 BODY, ELBOW, HAND, BONE = "#4cc191", "#4d71e3", "#ef2f32", "#e8eef6"
 # A series, because the last digits of a library's sine differ between machines. It is right to 12 places.
 SINE = tuple((-1) ** power / math.factorial(2 * power + 1) for power in range(8, -1, -1))
@@ -87,7 +87,7 @@ class Birds(LocomotionTask):
     # For each genome: the x and y that its bird last flew to, and the frame in which it arrived.
     flown: Array = shared(np.empty((0, 3)))
     # Room for how far out and down a hand is, in each frame of a plan.
-    hands: Array = shared(np.empty((2, MOST_PLANNED + 1)))
+    hands: Array = shared(np.empty((2, MAX_PLANNED + 1)))
 
     def __init__(self, curves: CurveSettings, frames: int, height: float, rules: tuple[float, float, float]) -> None:
         kind, limb = curves.kind({"shoulder": (0, 180), "elbow": (0, 180)}, {}, grain=1.0), rules[0]
@@ -127,7 +127,7 @@ class Birds(LocomotionTask):
         """It also drops the plans of the last generation."""
         super().hold(genes)
         if len(self.plans) != (count := len(genes)):
-            self.plans = np.empty((count, min(MOST_PLANNED, MOST_PLANNED_IN_ALL // max(count, 1)), 2))
+            self.plans = np.empty((count, min(MAX_PLANNED, MAX_PLANNED_IN_ALL // max(count, 1)), 2))
             self.flown, self.poses = np.empty((count, 3)), np.empty((count, 4, 4))
         self.planned_to = 0
         self.flown.fill(0)
@@ -178,8 +178,8 @@ def plan_strokes(task: Birds) -> None:
 def fly(body: Body, trial: Trial, ctx: Context, task: Birds) -> None:
     x, height, peak = body.position.x, -body.position.y, trial.peak
     if not abs(x) + abs(height) + abs(peak) < math.inf:
-        trial.state = Standing.BROKEN
-    if trial.state == Standing.BROKEN or not 0 <= trial.genome < len(task.held):
+        trial.state = TrialState.BROKEN
+    if trial.state == TrialState.BROKEN or not 0 <= trial.genome < len(task.held):
         return
     genome, first, frames = unsigned(trial.genome), task.elapsed - task.planned_from, task.ticks_within(ctx.leap)
     for n in span(first, first + frames):
@@ -222,7 +222,7 @@ def plugin(
 ) -> None:
     task = Birds(curves, frames, height, (limb, lift, sink))
     rules = plan_strokes, fly.only(task.prefab)
-    task.install(app, curves, radius=limb / 5, most=MOST_BIRDS, rules=rules, posing=[spread_wings])
+    task.install(app, curves, radius=limb / 5, most=MAX_BIRDS, rules=rules, posing=[spread_wings])
     ChampionPainter(task).install(app)
     app.offer("mutation", "drift", partial(curve_mutation.drift, **drift.model_dump()))
     if "drift" not in app.settings["evolve"]["mutation"]:

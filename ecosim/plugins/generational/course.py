@@ -25,7 +25,7 @@ def plugin(
     goal: Annotated[Point | None, setting("x, y; unset, the file's own")] = None,
     file: Annotated[
         ecosim.TextFile | None,
-        setting("A maze or a wall list, which also sets the field's size"),
+        setting("A maze or a wall list, which also sets the arena's size"),
         ecosim.Replaces("obstacles", "start", "goal"),
         ecosim.OR_FALSE,
         pydantic.AfterValidator(mazes.without_comments),
@@ -47,7 +47,7 @@ def plugin(
         app.warn_if_set("cell", because="there is no course.file")
     if max(app.world.size) > LONGEST_SIDE:
         raise SettingError(
-            "course.cell", f"makes the field {max(app.world.size):,.0f} long, but the limit is {LONGEST_SIDE:,}"
+            "course.cell", f"makes the arena {max(app.world.size):,.0f} long, but the limit is {LONGEST_SIDE:,}"
         )
     start = _checked("start", start, shapes, app.world.size)
     goal = _checked("goal", goal, shapes[:0], app.world.size)
@@ -86,11 +86,11 @@ def _from_file(found: mazes.Maze | mazes.WallList, cell: float) -> tuple[Array, 
 
 
 def _checked(name: str, place: Point | None, shapes: Array, size: Point) -> Point:
-    advice = f'set one with --set "course.{name}=[x, y]", on the field of {size[0]:g} x {size[1]:g}'
+    advice = f'set one with --set "course.{name}=[x, y]", on the arena of {size[0]:g} x {size[1]:g}'
     if place is None:
         raise SettingError(f"course.{name}", f"the course has no {name}", advice)
     if not (0 <= place[0] <= size[0] and 0 <= place[1] <= size[1]):
-        raise SettingError(f"course.{name}", f"{list(place)} is off the field", advice)
+        raise SettingError(f"course.{name}", f"{list(place)} is off the arena", advice)
     if len(shapes) and touching_walls(index_walls(shapes, *size), np.array([place], float), np.zeros(1))[0]:
         raise SettingError(f"course.{name}", f"{list(place)} is inside an obstacle", advice)
     return place

@@ -11,13 +11,13 @@ from ecosim import Body, Context, Goal, Start, Vector, mazes, setting, shared
 from ecosim.genetics import HEADINGS, Fate, GenomeSpec, NavigationTask, Walk
 from ecosim.kernels import Array, Walls, first_hit, in_place, kernel, touches_wall, unsigned
 
-MOST_CLEARANCE_CELLS = 512
+MAX_CLEARANCE_CELLS = 512
 
 
 @kernel
 def clearance(walls: Walls, width: float, height: float, stride: float) -> tuple[Array, float]:
     """A grid that is true where no step can meet a wall, which spares most steps the test; and its cells a unit."""
-    side = max(stride / 2, max(width, height) / MOST_CLEARANCE_CELLS)
+    side = max(stride / 2, max(width, height) / MAX_CLEARANCE_CELLS)
     clear = np.empty((int(height / side) + 2, int(width / side) + 2), np.bool_)
     for row in range(clear.shape[0]):
         for column in range(clear.shape[1]):

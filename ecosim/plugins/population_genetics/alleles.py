@@ -12,7 +12,7 @@ from ecosim.genetics import Task
 from ecosim.kernels import Array
 
 COLOURS = "#56b4e9", "#e69f00"
-MOST_DRAWN = 10_000
+MAX_DRAWN = 10_000
 
 
 class Alleles(ecosim.System):
@@ -48,7 +48,7 @@ class Alleles(ecosim.System):
 
     def paint(self, world: ecosim.World, canvas: ecosim.Canvas) -> None:
         """A disc for each genome, in which allele 1 has its share of the area. Those with most of it come first."""
-        shares = np.sort(self.genes[:MOST_DRAWN].mean(axis=1))[::-1]
+        shares = np.sort(self.genes[:MAX_DRAWN].mean(axis=1))[::-1]
         across = math.isqrt(len(shares) - 1) + 1
         side = min(world.size) / across
         places = (np.column_stack(np.divmod(np.arange(len(shares)), across)[::-1]) + 0.5) * side

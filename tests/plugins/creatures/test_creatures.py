@@ -7,7 +7,7 @@ import pymunk
 import pytest
 
 import ecosim
-from ecosim.genetics import Limb, Standing, Trial
+from ecosim.genetics import Limb, Trial, TrialState
 from ecosim.plugins.creatures import Push
 from tests.support.paths import ROOT
 
@@ -179,7 +179,7 @@ def test_a_creature_that_blows_up_scores_worst_and_the_run_goes_on(force):
     blast = pushing(lambda tick, genome: np.where(genome == 1, force, 0))
     simulation = ecosim.load("walkers", seed=1, overrides=SMALL, mods=blast).run(generations=3)
     (trial,) = simulation.columns(Trial)
-    assert trial.genome[trial.state == Standing.BROKEN].tolist() == [1]
+    assert trial.genome[trial.state == TrialState.BROKEN].tolist() == [1]
     assert abs(simulation.summary()["best"]["fitness"]) < 3
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 UNKNOWN = -1
 # A kill loses the deaths of no more ticks than this.
-MOST_TICKS_WAITING = 1_000
+MAX_TICKS_WAITING = 1_000
 LINES = ("first_parent", "second_parent", "generation")
 # Each prefab's genes, and whether each is an array.
 Genes = dict[str, dict[str, bool]]
@@ -81,7 +81,7 @@ class Pedigree:
         self.file.add(prefab, died, cause, columns)
 
     def make_room(self) -> None:
-        if self.file.is_full or self.world.tick - self.written_at >= MOST_TICKS_WAITING:
+        if self.file.is_full or self.world.tick - self.written_at >= MAX_TICKS_WAITING:
             self.written_at = self.world.tick
             self.file.flush(self.births)
             self.births = self.births.only(self.living())

@@ -12,7 +12,7 @@ import ecosim
 from ecosim.kernels import Array
 from ecosim.plugins.analysis.pedigree.births import Births
 
-MOST_BYTES_WAITING = BYTES_IN_A_ROW_GROUP = 8 * 2**20
+MAX_BYTES_WAITING = BYTES_IN_A_ROW_GROUP = 8 * 2**20
 BYTES_OF_AN_EMPTY_ARRAY = 200
 
 COLUMNS = {
@@ -64,7 +64,7 @@ class PedigreeFile:
 
     @property
     def is_full(self) -> bool:
-        return self._bytes >= MOST_BYTES_WAITING
+        return self._bytes >= MAX_BYTES_WAITING
 
     def add(self, prefab: str, died: int | None, cause: str | None, columns: Mapping[str, Array]) -> None:
         if len(columns["id"]):

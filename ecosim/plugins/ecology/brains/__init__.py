@@ -18,7 +18,7 @@ from ecosim.plugins.ecology.brains.outputs import OUTPUTS, Outputs, act, face_so
 
 WEIGHT_LIMIT = 8.0
 # Large brains lower the entity limit, so that a run stops cleanly before their weights fill the memory.
-MOST_WEIGHTS = 2**29
+MAX_WEIGHTS = 2**29
 
 
 class Wire(NamedTuple):
@@ -163,7 +163,7 @@ def plugin(
         for component in (Meal, Mating):
             app.add_component(component, to=Brain)
         app.add_gene("weights", to=Brain, min=-WEIGHT_LIMIT, max=WEIGHT_LIMIT, start=(-1, 1), step=step, length=length)
-        app.world.max_entities = min(app.world.max_entities, MOST_WEIGHTS // length)
+        app.world.max_entities = min(app.world.max_entities, MAX_WEIGHTS // length)
 
     def finish() -> None:
         _check(app.world, wiring())

@@ -54,7 +54,7 @@ def to_the_right(heading: Vector) -> Vector:
 
 @ecosim.system(parallel=True)
 def feel_walls(body: Body, sense: Sense, brain: Brain, ctx: Context, neurons: Neurons, first: int) -> None:
-    """For the left whisker and the right: the share of its length that lies beyond a wall or the field's edge."""
+    """For the left whisker and the right: the share of its length that lies beyond a wall or the arena's edge."""
     x, y = body.position
     for side in range(2):
         aside = to_the_right(brain.heading) * ((2 * side - 1) * WHISKER_ASIDE)

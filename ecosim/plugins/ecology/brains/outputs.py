@@ -36,7 +36,7 @@ def face_somewhere(brain: Brain, ctx: Context) -> None:
 def part(mating: Mating, partners: Query[Mating]) -> None:
     """A couple parts if one has died, or if they did not begin to mate in the tick in which they paired."""
     if mating.left == 0 or mating.partner not in partners or partners[mating.partner].partner != mating.id:
-        mating.partner, mating.left = 0, 0.0
+        mating.leave_partner()
 
 
 @ecosim.system(random_order=True)
@@ -58,8 +58,7 @@ def pair_up(
     wish = decision(neurons, ctx.row, outputs.mate, 1.0)
     their_wish = decision(neurons, ctx.row_of(theirs.id), outputs.mate, 1.0)
     if is_within_reach and theirs.ready and wish > 0 and their_wish > 0:
-        mating.partner, theirs.partner = theirs.id, mating.id
-        mating.ready = theirs.ready = False
+        mating.pair_with(theirs)
 
 
 @ecosim.system(parallel=True)

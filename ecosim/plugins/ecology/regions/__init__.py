@@ -1,4 +1,4 @@
-"""Parts of the field with their own food, costs and founders, walls between them, and metrics for each."""
+"""Parts of the arena with their own food, costs and founders, walls between them, and metrics for each."""
 
 import itertools
 import math
@@ -14,7 +14,7 @@ from ecosim import Body, Costs, Energy, Food, Genome, Obstacle, Patch, setting
 from ecosim.kernels import Array
 from ecosim.plugins.ecology.regions.tools import RegionTools
 
-MOST_REGIONS = 64
+MAX_REGIONS = 64
 TINTS = "#56b4e914", "#e69f0014", "#cc79a714", "#009e7314"
 
 Corner = Annotated[int, setting("Tiles", min=0)]
@@ -41,7 +41,7 @@ class RegionCosts(ecosim.Settings):
 
 class Region(ecosim.Settings):
     rect: Annotated[tuple[Corner, Corner, Side, Side], setting("x, y, width, height, in whole tiles"), AS_TUPLE]
-    food: Annotated[RegionFood | None, setting("Its own food; unset, a share of the field's"), ecosim.OR_FALSE] = None
+    food: Annotated[RegionFood | None, setting("Its own food; unset, a share of the arena's"), ecosim.OR_FALSE] = None
     costs: Annotated[RegionCosts | None, setting("For whoever is there"), ecosim.OR_FALSE] = None
     spawn: Annotated[
         dict[str, Annotated[int, setting("Founders", min=0)]], setting("Founders that start here, by prefab")
@@ -59,7 +59,7 @@ class Region(ecosim.Settings):
 
 
 def _bounds(world: ecosim.World, region: Region) -> tuple[float, float, float, float]:
-    """A region has its left and top edges. It has the other two only where they are the field's."""
+    """A region has its left and top edges. It has the other two only where they are the arena's."""
     (left, top, right, bottom), (width, height) = region.edges, world.size
     return left, top, right if right < width else math.inf, bottom if bottom < height else math.inf
 
@@ -106,14 +106,14 @@ def _borders(areas: Mapping[str, Region], thickness: float, gap: float) -> Itera
 
 
 def _check_places(world: ecosim.World, areas: Mapping[str, Region]) -> None:
-    if len(areas) > MOST_REGIONS:
-        raise ecosim.SettingError("regions.areas", f"found {len(areas):,}, but the limit is {MOST_REGIONS}")
+    if len(areas) > MAX_REGIONS:
+        raise ecosim.SettingError("regions.areas", f"found {len(areas):,}, but the limit is {MAX_REGIONS}")
     width, height = world.size
     for name, region in areas.items():
         key, tiles = f"regions.areas.{name}", region.rect[2] * region.rect[3]
         ecosim.check_name(name, key)
         if region.edges[2] > width or region.edges[3] > height:
-            problem = f"found {list(region.rect)}, which reaches outside the field of {width:g} x {height:g}"
+            problem = f"found {list(region.rect)}, which reaches outside the arena of {width:g} x {height:g}"
             raise ecosim.SettingError(f"{key}.rect", problem)
         if region.food and region.food.count > tiles:
             problem = f"found {region.food.count:,}, but the region has only {ecosim.counted(tiles, 'tile')}"

@@ -16,8 +16,8 @@ from ecosim.plugins.generational.evolve.champion import keep_champion
 from ecosim.plugins.generational.evolve.loop import Breeding, Scoring
 from ecosim.plugins.generational.evolve.unused import WHOLE_GENOME, tell_of_unused
 
-MOST_GENOME_BYTES = 2**31
-MOST_TRAILS = 100_000
+MAX_GENOME_BYTES = 2**31
+MAX_TRAILS = 100_000
 
 
 def plugin(
@@ -76,9 +76,9 @@ def plugin(
         return Classic(select, choose("crossover", crossover), mutations, elites, immigrants)
 
     def archive() -> Strategy:
-        if population > MOST_TRAILS:
+        if population > MAX_TRAILS:
             raise ecosim.SettingError(
-                "evolve.population", f"found {population:,}, but the archive takes {MOST_TRAILS:,}"
+                "evolve.population", f"found {population:,}, but the archive takes {MAX_TRAILS:,}"
             )
         app.add_painter((made := Archive(polish, reach)).paint, steady=True)
         return made
@@ -87,7 +87,7 @@ def plugin(
         task_name, task = _the_task(app)
         kind = task.kind
         genome_bytes = np.dtype(kind.dtype).itemsize * (kind.longest if kind.grows else kind.length)
-        if population > (most := min(app.world.max_entities // 2, MOST_GENOME_BYTES // max(genome_bytes, 1))):
+        if population > (most := min(app.world.max_entities // 2, MAX_GENOME_BYTES // max(genome_bytes, 1))):
             problem = f"found {population:,}, which is too many of these genomes; the limit is {most:,}"
             raise ecosim.SettingError("evolve.population", problem)
         chosen = guards.choose_strategy(app, strategy, task)

@@ -12,7 +12,7 @@ from ecosim.kernels import Array
 from ecosim.plugins.generational.evolve.guards import Calls, ChampionSettings, Score
 
 # A larger generation is charted by evenly spaced ranks.
-MOST_CHARTED = 2_000
+MAX_CHARTED = 2_000
 
 
 class Breeding(ecosim.System):
@@ -66,7 +66,7 @@ class Scoring(ecosim.System):
         self.savers: list[Callable[[], None]] = []
         self.best: dict[str, Any] = {}
         self.champion = np.empty(0)
-        # What else the champion's score depends on: some tables of settings, and the size of the field.
+        # What else the champion's score depends on: some tables of settings, and the size of the arena.
         self.champion_settings: dict[str, Any] = {}
         self.field_size: tuple[float, float] | None = None
         self.first_arrival: int | None = None
@@ -119,7 +119,7 @@ class Scoring(ecosim.System):
             self.champion_settings, self.field_size = self.settings_for(measures, index), self.world.size
         middle = float(ordered[len(ordered) // 2]) / 2 + float(ordered[(len(ordered) - 1) // 2]) / 2
         self.latest = {"best": float(ordered[-1]), "median": middle, "champion": self.best["fitness"]}
-        self.scores = ordered[:: 1 + (len(ordered) - 1) // MOST_CHARTED]
+        self.scores = ordered[:: 1 + (len(ordered) - 1) // MAX_CHARTED]
         if "reached" in measures:
             arrivals = measures["steps"][measures["reached"]]
             self.latest["reached"] = len(arrivals)

@@ -14,7 +14,7 @@ from ecosim.kernels import Array, cell_of, in_place, kernel, unsigned
 from ecosim.plugins.generational.maze.tools import MazeTools
 
 Cell = tuple[int, int]
-MOST_MOVES = 1_000_000
+MAX_MOVES = 1_000_000
 USUAL_FIELD = 50, 50  # the size of a world that sets none
 
 
@@ -131,7 +131,7 @@ def plugin(
     seed: Annotated[int, setting("Which maze is generated", min=0)] = 0,
     loops: Annotated[float, setting("The share of a generated maze's walls that are knocked out", min=0, max=1)] = 0.0,
     length: Annotated[
-        int | None, setting("Classic: a founder's moves; unset, one for each cell", min=1, max=MOST_MOVES)
+        int | None, setting("Classic: a founder's moves; unset, one for each cell", min=1, max=MAX_MOVES)
     ] = None,
 ) -> None:
     app.without_dials("length", *(("size.*", "seed", "loops") if file or rows else ()))
@@ -161,8 +161,8 @@ def plugin(
     shapes = maze.wall_shapes()
     shapes[shapes[:, 5] == 0, 4] = 0.06  # only to be seen
     lay_course(app, shapes, starts, goals, radii=(0.25, 0.3))
-    length = min(length or width * height, MOST_MOVES)
-    task = MazeWalkers(GenomeSpec(length, min(max(length, most_moves), MOST_MOVES), 4, steps=MOVES), maze.exits)
+    length = min(length or width * height, MAX_MOVES)
+    task = MazeWalkers(GenomeSpec(length, min(max(length, most_moves), MAX_MOVES), 4, steps=MOVES), maze.exits)
     task.install(app, move_walker, radius=0.2)
     app.offer("fitness", "classic", task.classic)
 

@@ -10,7 +10,7 @@ import ecosim
 from ecosim import InputError, Stroke, mazes
 from ecosim.kernels import Array
 
-MOST_SIDE = 512
+MAX_SIDE = 512
 
 Cell = tuple[int, int]
 Changes = dict[str, Any]
@@ -107,8 +107,8 @@ class MazeTools:
         return self._written(replace(self.maze, exits=mazes.exits_from_openings(~walls[0], ~walls[1])))
 
     def _written(self, maze: mazes.Maze) -> Changes:
-        if max(maze.exits.shape) > MOST_SIDE:
-            raise InputError(f"a maze can be redrawn only up to {MOST_SIDE} cells each way")
+        if max(maze.exits.shape) > MAX_SIDE:
+            raise InputError(f"a maze can be redrawn only up to {MAX_SIDE} cells each way")
         assert maze.start
         for name, (x, y) in [("start", maze.start), *(("goal", goal) for goal in maze.goals)]:
             if maze.solid[y, x]:
