@@ -7,7 +7,7 @@ from ecosim.genetics.classic import Classic, Crossover, Mutation, Selection
 from ecosim.genetics.genomes import HEADINGS, MOVES, GenomeBatch, GenomeSpec, new_key, random_gene
 from ecosim.genetics.inheritance import inherit
 from ecosim.genetics.locomotion import CurveSettings, Limb, LocomotionTask, Trial, TrialState
-from ecosim.genetics.navigation import Fate, NavigationTask, Walk, lay_course
+from ecosim.genetics.navigation import NavigationTask, Walk, WalkState, lay_course
 from ecosim.genetics.periodic import PERIOD, PeriodicGenome, curve_at
 from ecosim.genetics.task_and_strategy import CompiledTask, Fitness, Results, Strategy, Task
 
@@ -21,7 +21,6 @@ __all__ = [
     "CompiledTask",
     "Crossover",
     "CurveSettings",
-    "Fate",
     "Fitness",
     "GenomeBatch",
     "GenomeSpec",
@@ -37,6 +36,7 @@ __all__ = [
     "Trial",
     "TrialState",
     "Walk",
+    "WalkState",
     "crossover",
     "curve_at",
     "curve_mutation",

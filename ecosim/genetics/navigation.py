@@ -17,7 +17,7 @@ from ecosim.kernels import Array, in_place, kernel, unsigned
 MAX_TRAIL_POINTS = 8_000_000
 
 
-class Fate(enum.IntEnum):
+class WalkState(enum.IntEnum):
     LIVING = 0
     ELITE = 1
     DEAD = 2
@@ -29,7 +29,9 @@ class Walk:
     """How a genome's try is going."""
 
     genome: int = field(-1, "Its place in the generation")
-    state: Fate = field(Fate.LIVING, "Only the living and the elite move. One that has run out of genes is dead")
+    state: WalkState = field(
+        WalkState.LIVING, "Only the living and the elite move. One that has run out of genes is dead"
+    )
     steps: int = field(0, "Taken so far", min=0)
     nearest: float = field(0.0, "The least distance from the goal so far", unit="tiles")
 
@@ -64,7 +66,7 @@ def _by_genome(
         lost[who] = True
     for row, who in enumerate(genome):
         if 0 <= who < len(lost):
-            lost[who], reached[who] = False, state[row] == Fate.REACHED.value
+            lost[who], reached[who] = False, state[row] == WalkState.REACHED.value
             steps[who], nearest[who] = min(max(taken[row], 0), most_steps), least[row]
             position[who, 0], position[who, 1] = place[row, 0], place[row, 1]
 
@@ -127,10 +129,10 @@ class NavigationTask(CompiledTask):
 
     def may_walk(self, body: Body, walk: Walk) -> bool:
         """Whether its walk goes on. One that a mod has put off the arena dies."""
-        if walk.state > Fate.ELITE or not 0 <= walk.genome < len(self.lengths):
+        if walk.state > WalkState.ELITE or not 0 <= walk.genome < len(self.lengths):
             return False
         if walk.steps < 0 or not self.is_on_field(body.position):
-            walk.state = Fate.DEAD
+            walk.state = WalkState.DEAD
             return False
         return True
 
@@ -154,11 +156,11 @@ class NavigationTask(CompiledTask):
     def end_turn(self, walk: Walk, steps: int) -> None:
         """It has now taken `steps` in all. A step that it died of took a tick too, but does not count."""
         taken, walk.steps = steps - walk.steps, steps
-        self.ticks_used = max(self.ticks_used, taken + (walk.state == Fate.DEAD))
+        self.ticks_used = max(self.ticks_used, taken + (walk.state == WalkState.DEAD))
         self.steps_taken += taken
-        if walk.state <= Fate.ELITE and steps >= self.length_of(walk.genome):
-            walk.state = Fate.DEAD
-        self.still_walking += walk.state <= Fate.ELITE
+        if walk.state <= WalkState.ELITE and steps >= self.length_of(walk.genome):
+            walk.state = WalkState.DEAD
+        self.still_walking += walk.state <= WalkState.ELITE
 
     @ecosim.in_python
     def find_goals(self) -> None:
@@ -289,7 +291,7 @@ def count_steps(ctx: Context, task: NavigationTask) -> None:
 def count_walkers(walks: Query[Walk], sketch: ecosim.Sketch) -> None:
     alive = reached = 0
     for walk in walks:
-        alive += walk.state <= Fate.ELITE
-        reached += walk.state == Fate.REACHED
+        alive += walk.state <= WalkState.ELITE
+        reached += walk.state == WalkState.REACHED
     sketch.counter("alive", alive)
     sketch.counter("reached", reached)

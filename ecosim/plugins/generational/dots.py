@@ -8,7 +8,7 @@ import numpy as np
 
 import ecosim
 from ecosim import Body, Context, Goal, Start, Vector, mazes, setting, shared
-from ecosim.genetics import HEADINGS, Fate, GenomeSpec, NavigationTask, Walk
+from ecosim.genetics import HEADINGS, GenomeSpec, NavigationTask, Walk, WalkState
 from ecosim.kernels import Array, Walls, first_hit, in_place, kernel, touches_wall, unsigned
 
 MAX_CLEARANCE_CELLS = 512
@@ -108,13 +108,13 @@ def move_dot(body: Body, walk: Walk, ctx: Context, task: Dots) -> None:
     while steps < last_step:
         velocity = task.velocity_after(velocity, task.gene(genome, steps))
         if not task.is_on_field(position + velocity) or task.meets_wall(position, velocity, ctx):
-            walk.state = Fate.DEAD
+            walk.state = WalkState.DEAD
             break
         position, steps = position + velocity, steps + 1
         task.mark_trail(genome, steps, position)
         nearest_squared = min((position - task.goal).length_squared, nearest_squared)
         if task.has_arrived(position):
-            walk.state = Fate.REACHED
+            walk.state = WalkState.REACHED
             break
     body.position, body.velocity, walk.nearest = position, velocity, min(math.sqrt(nearest_squared), walk.nearest)
     task.end_turn(walk, steps)

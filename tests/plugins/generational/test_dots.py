@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ecosim
-from ecosim.genetics import Fate, Walk
+from ecosim.genetics import Walk, WalkState
 from tools.checks import oracles
 
 WALL = [{"rect": [100, 290, 400, 20]}]
@@ -101,7 +101,7 @@ def test_the_classic_algorithm_keeps_its_elites_and_its_numbers():
     simulation.run(generations=12).run(ticks=1)
     [walk] = simulation.columns(Walk)
     assert sorted(walk.genome) == list(range(101))
-    assert (walk.state == Fate.ELITE).sum() == 14
+    assert (walk.state == WalkState.ELITE).sum() == 14
     best = simulation.metrics()["best"]
     assert (np.diff(best) >= 0).all()
     assert best[-1] > best[0]
@@ -185,7 +185,7 @@ def test_a_mod_can_move_and_remove_dots():
         def process(self, dt):
             for body, walk in self.columns(ecosim.Body, Walk):
                 self.despawn(body.ids[walk.genome % 2 == 0])
-                self.world.move(body, (1, 0), walk.state == Fate.LIVING)
+                self.world.move(body, (1, 0), walk.state == WalkState.LIVING)
 
     def gale(app):
         app.add_system(Gale(), phase="interact")

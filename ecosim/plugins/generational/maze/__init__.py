@@ -9,7 +9,7 @@ import pydantic
 
 import ecosim
 from ecosim import Body, Context, Goal, SettingError, Vector, mazes, setting, shared
-from ecosim.genetics import MOVES, Fate, GenomeSpec, NavigationTask, Walk, lay_course
+from ecosim.genetics import MOVES, GenomeSpec, NavigationTask, Walk, WalkState, lay_course
 from ecosim.kernels import Array, cell_of, in_place, kernel, unsigned
 from ecosim.plugins.generational.maze.tools import MazeTools
 
@@ -105,7 +105,7 @@ def move_walker(body: Body, walk: Walk, ctx: Context, task: MazeWalkers) -> None
         task.mark_trail(genome, steps, Vector(x + 0.5, y + 0.5))
         nearest = min(nearest, task.blocks_at(x, y))
     if task.blocks_at(x, y) == 0:
-        walk.state = Fate.REACHED
+        walk.state = WalkState.REACHED
     body.position, walk.nearest = Vector(x + 0.5, y + 0.5), nearest
     task.end_turn(walk, steps)
 
