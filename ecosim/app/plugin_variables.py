@@ -21,11 +21,11 @@ from ecosim.app.schedule import ScheduledSystem
 from ecosim.compiler.dependencies import is_built_in
 from ecosim.compiler.structs import Struct
 from ecosim.ecs.clock import Alarm
-from ecosim.ecs.systems.system_function import Filter, SystemFunction
+from ecosim.ecs.systems.system_function import EntityFilter, SystemFunction
 from ecosim.ecs.world import World
 
 _METHODS = classmethod, staticmethod, MethodType
-_NO_OBJECTS = int, float, str, np.generic, np.ndarray, Filter
+_NO_OBJECTS = int, float, str, np.generic, np.ndarray, EntityFilter
 _WORLDS_OWN = frozenset(vars(World((1, 1), dt=1, seed=0, max_entities=0, threads=1)))
 _STRUCTS_OWN = frozenset({*vars(Struct()), "_numba_type_"})
 

@@ -224,7 +224,7 @@ class Schedule(Processor):
             except CannotCompileError as error:
                 if not linked.is_guarded:
                     raise
-                file, line = error.place
+                file, line = error.file_and_line
                 where = f"line {line}" if file in step.owner.files[:1] else f"{PurePath(file).name}, line {line}"
                 statement = f", `{error.statement}`" if error.statement else ""
                 warn(
@@ -323,7 +323,7 @@ class Schedule(Processor):
                 world.running = step.name + step.linked.locate(error)
             raise
         self.has_run = True
-        structs.replaced.clear()
+        structs.replaced_values.clear()
         for table in world.entities.table_list:
             table.old_buffers.clear()
 
@@ -340,7 +340,7 @@ class Schedule(Processor):
         is_wanted = any(other.may_see(linked) for other in usual for _, linked in on_demand)
         for step, _ in on_demand:
             step.driver_entry.can_wait = not is_wanted
-        self._driver.turns = tuple(step.driver_entry for step in ticked)
+        self._driver.entries = tuple(step.driver_entry for step in ticked)
         with progress.step(_DRIVER):
             Driver.compile()
         progress.expect(())

@@ -1,5 +1,5 @@
-"""Teaching numba to compile ordinary Python: plain functions, and objects with fields and methods.
+"""The compiler: it teaches numba to compile ordinary Python, such as plain functions and objects with methods.
 
-Nothing here knows of entities. docs/explanations/architecture.md explains how the parts fit. They lean on some of
-numba's private interface, and tests/compiler holds what they assume about it.
+Nothing here knows about entities. docs/explanations/architecture.md explains how the parts fit together. They rely on
+some of numba's private interface, and tests/compiler checks what they assume about it.
 """

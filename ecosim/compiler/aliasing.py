@@ -13,7 +13,7 @@ _ZERO = ir.Constant(ir.IntType(64), 0)
 
 
 def _tag(access: Any, *path: str) -> Any:
-    """An access may overlap those whose path begins with its own, or the other way round, and no others."""
+    """Label a load or store with a path. Two accesses may overlap only if the path of one begins with the other's."""
     module = access.module
     node = module.add_metadata(["ecosim"])
     for name in path:
@@ -22,23 +22,26 @@ def _tag(access: Any, *path: str) -> Any:
     return access
 
 
-def as_cell(access: Any, column: str) -> Any:
-    """It is of a cell in this column. An array may be a view of any column."""
+def tag_as_cell(access: Any, column: str) -> Any:
+    """Label an access to a cell of this column. It may overlap an access to any array, which could be a view of it."""
     return _tag(access, "data", column)
 
 
-def as_address(access: Any) -> Any:
-    """It is of a word that only Python writes, such as the address of a column."""
+def tag_as_address(access: Any) -> Any:
+    """Label a load of a word that only Python writes, such as the address of a column."""
     return _tag(access, "address")
 
 
-def as_field(access: Any, name: str) -> Any:
-    """It is of the number that some struct calls by this name."""
+def tag_as_field(access: Any, name: str) -> Any:
+    """Label an access to the numeric field of this name, in any struct."""
     return _tag(access, "field", name)
 
 
 class TaggingLowering(lowering.Lower):  # type: ignore[misc]
-    """Any store that numba itself generates is to an array or a local variable, and never to a struct's words."""
+    """Generates code as numba does, and labels numba's own stores.
+
+    Those go to an array or a local variable, and never to a struct's words.
+    """
 
     def lower_normal_function(self, descriptor: Any) -> None:
         super().lower_normal_function(descriptor)

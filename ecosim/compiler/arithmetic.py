@@ -14,7 +14,7 @@ from numba.core.registry import cpu_target
 from ecosim.compiler.routines import native, routine
 
 _NUMBER = ir.DoubleType()
-_HALVES = 2.0**27 + 1
+_SPLIT_FACTOR = 2.0**27 + 1
 
 
 def _define_c_pow(base: Any, exponent: Any) -> Any:
@@ -28,7 +28,7 @@ def _define_c_pow(base: Any, exponent: Any) -> Any:
 
 @native(_define_c_pow)
 def _c_pow(base: float, exponent: float) -> float:
-    """numba and LLVM turn `x ** 3` into multiplications, where Python calls C's `pow`."""
+    """Call C's `pow`, as Python does. numba would turn `x ** 3` into multiplications, which round differently."""
     return math.pow(base, exponent)
 
 
@@ -44,7 +44,7 @@ def _float_power(base: float, exponent: float) -> float:
 
 
 def _define_power(base: Any, exponent: Any) -> Any:
-    """Python makes a fraction of `2 ** -1`, so a power is whole only if its exponent is a constant from 0 up."""
+    """Define `**`. Python gives a float for `2 ** -1`, so only a constant exponent from 0 up gives an int."""
     is_whole = isinstance(base, types.Integer) and getattr(exponent, "literal_value", -1) >= 0
     if not is_whole and all(isinstance(each, types.Float | types.Integer) for each in (base, exponent)):
         kinds, callee = (types.float64, types.float64), routine(cast(FunctionType, _float_power))
@@ -79,7 +79,7 @@ def _within_domain(function: Callable[[float], float]) -> Callable[[float], floa
 
 
 def _within_64_bits(function: Callable[[Any], int]) -> Callable[[Any], int]:
-    """LLVM may assume anything of a NaN that is made whole, even that it is a valid index."""
+    """Make a conversion to int refuse NaN and huge numbers, of which LLVM may assume anything, even a valid index."""
 
     def checked(x: Any) -> int:
         if isinstance(x, float) and not -(2.0**63) <= x < 2.0**63:
@@ -102,13 +102,13 @@ def _log_to_base(x: float, base: float) -> float:
 
 def _square(x: float) -> tuple[float, float]:
     """The rounded square, and exactly what the rounding lost. This is Dekker's method."""
-    high = x * _HALVES - (x * _HALVES - x)
+    high = x * _SPLIT_FACTOR - (x * _SPLIT_FACTOR - x)
     low, square = x - high, x * x
     return square, ((high * high - square) + 2 * high * low) + low * low
 
 
 def _hypot(x: float, y: float) -> float:
-    """Python's is correctly rounded and C's need not be, so this corrects the root by one step of Newton's method."""
+    """`math.hypot`, correctly rounded as Python's is. C's need not be, so a Newton step corrects the root."""
     large, small = max(abs(float(x)), abs(float(y))), min(abs(float(x)), abs(float(y)))
     if not (math.isfinite(x) and math.isfinite(y) and large):
         return math.hypot(float(x), float(y))
@@ -126,13 +126,13 @@ def distance(first: tuple[float, float], second: tuple[float, float]) -> float:
     return _hypot(x - other_x, y - other_y)
 
 
-_PARTIAL = "sqrt exp expm1 log2 log10 log1p sin cos tan asin acos sinh cosh acosh atanh"
+_PARTIAL_FUNCTIONS = "sqrt exp expm1 log2 log10 log1p sin cos tan asin acos sinh cosh acosh atanh"
 
 # What compiled code calls in place of a function, by that function and the number of its arguments.
 REPLACEMENTS: dict[tuple[Any, int], Any] = {
     **{(each, 2): _power for each in (pow, operator.pow, operator.ipow)},
     **{(each, 1): _within_64_bits(each) for each in (int, round, math.floor, math.ceil, math.trunc)},
-    **{(getattr(math, name), 1): _within_domain(getattr(math, name)) for name in _PARTIAL.split()},
+    **{(getattr(math, name), 1): _within_domain(getattr(math, name)) for name in _PARTIAL_FUNCTIONS.split()},
     (math.pow, 2): _float_power,
     (math.log, 1): _log,
     (math.log, 2): _log_to_base,

@@ -1,7 +1,7 @@
-"""Keeping machine code between runs, under a fingerprint of everything that it was made from.
+"""The cache of machine code, in which each file is named after a fingerprint of all that it was made from.
 
-numba's own cache notices an edit to a function's file, but not to a value or a function that it imports. This one takes
-its place, through numba's private interface. tests/compiler/test_kernel.py holds what it assumes about that.
+numba's own cache notices an edit to a function's file, but not to a value or a function that it imports. This one
+replaces it, through numba's private interface. tests/compiler/test_kernel.py checks what it assumes about that.
 """
 
 import itertools
@@ -24,7 +24,7 @@ from numba.core.registry import cpu_target
 from ecosim.compiler.dependencies import Dependencies, source_digest
 
 # Each edit of a mod, and each value of a global that its kernel reads, adds a file of about 30 KB.
-MOST_FILES = 4_000
+MAX_FILES = 4_000
 _CHECKSUM_BYTES = 8
 _VERSIONS = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, np.__version__
 # numba's settings from the environment that change the code which it makes.
@@ -36,9 +36,10 @@ def cache_folder() -> Path:
 
 
 def _make_symbols_unique() -> None:
-    """numba tells functions of one name apart by a number that starts at 1 in every process.
+    """Give this process's compiled functions names that no other process uses.
 
-    Two versions of a kernel from two processes could then have one symbol, and whichever was loaded first would run.
+    numba tells functions of one name apart by a number that starts at 1 in every process. Two cached versions of a
+    kernel could then have the same symbol, and whichever was loaded first would run.
     """
     bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(60))
 
@@ -49,7 +50,7 @@ if sys.platform != "win32":
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
-    """A file that is missing, damaged or cannot be written only means that the kernel is compiled again."""
+    """The cache of one function. A file that is missing, damaged or unwritable only means that it is compiled again."""
 
     def __init__(self, function: Any, options: dict[str, Any], *, follows_functions: bool = False) -> None:
         self._function, self._options, self._follows_functions = function, options, follows_functions
@@ -96,7 +97,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
 
 class _CacheForNumba(KernelCache):
-    """numba's own decorators, such as `vectorize`, expect the compiler to be ready once they have loaded a function."""
+    """The cache for numba's own decorators, such as `vectorize`, which expect the compiler to be ready after a load."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
@@ -117,6 +118,6 @@ def replace_numbas_cache(module_prefix: str) -> None:
 
 
 def _remove_least_recently_used(folder: Path) -> None:
-    if len(files := list(folder.glob("*.kernel"))) > MOST_FILES:
-        for path in sorted(files, key=lambda path: path.stat().st_mtime)[: MOST_FILES // 4]:
+    if len(files := list(folder.glob("*.kernel"))) > MAX_FILES:
+        for path in sorted(files, key=lambda path: path.stat().st_mtime)[: MAX_FILES // 4]:
             path.unlink(missing_ok=True)

@@ -60,7 +60,7 @@ def source_digest(*modules: str, also: str = "") -> str:
 
 
 class Dependencies:
-    """What a function reaches at this moment: its code, globals, closure and defaults, and those of all it calls."""
+    """All that a function reaches at this moment: its code, globals, closure and defaults, and those of its callees."""
 
     def __init__(self, function: Any, *, follows_functions: bool = False) -> None:
         """With `follows_functions`, plain functions and the methods of classes count as compiled along with it."""
@@ -92,13 +92,13 @@ class Dependencies:
                 return name
         return None
 
-    def _note(self, *facts: object) -> None:
+    def _add_to_hash(self, *facts: object) -> None:
         self._hash.update(repr(facts).encode())
 
     def _is_new(self, thing: object) -> bool:
-        """Functions may call each other, and modules import each other, in circles."""
+        """Whether this is the first visit to a function, class or module. They may refer to each other in circles."""
         is_new = id(thing) not in self._seen
-        self._note(self._seen.setdefault(id(thing), len(self._seen)))
+        self._add_to_hash(self._seen.setdefault(id(thing), len(self._seen)))
         return is_new
 
     def _add_function(self, function: FunctionType) -> None:
@@ -115,19 +115,19 @@ class Dependencies:
         self._add_value("a default argument", defaults, names, built_in)
 
     def _add_code(self, code: CodeType) -> Iterator[str]:
-        """Give the names that the code uses. Its file and its first line are left out, so a copy shares its cache."""
+        """Hash the code, and yield the names that it uses. Its file is left out, so that a copy shares its cache."""
         self._hash.update(code.co_code + code.co_exceptiontable + code.co_linetable)
         self.names.update(code.co_names, (each for each in code.co_consts if isinstance(each, str)))
-        self._note(code.co_qualname, code.co_names, code.co_varnames, code.co_argcount, code.co_flags)
+        self._add_to_hash(code.co_qualname, code.co_names, code.co_varnames, code.co_argcount, code.co_flags)
         yield from code.co_names
         for constant in code.co_consts:
             if isinstance(constant, CodeType):
                 yield from self._add_code(constant)
             else:
-                self._note(sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant)
+                self._add_to_hash(sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant)
 
     def _add_variables(self, variables: Mapping[str, Any], names: tuple[str, ...], built_in: bool) -> None:
-        """`names` holds attributes as well as globals, so this may add a variable that is not really read."""
+        """Hash the variables of these names. `names` also holds attributes, so one may be added that is never read."""
         for name in names:
             if name in variables:
                 if not built_in:
@@ -135,18 +135,18 @@ class Dependencies:
                 self._add_value(name, variables[name], names, built_in)
 
     def _add_value(self, name: str, value: Any, names: tuple[str, ...], built_in: bool) -> None:
-        self._note(name, type(value).__name__)
+        self._add_to_hash(name, type(value).__name__)
         if isinstance(value, type) and issubclass(value, enum.Enum):
-            self._note([(member.name, member.value) for member in value])
+            self._add_to_hash([(member.name, member.value) for member in value])
         elif isinstance(value, (*_CONSTANTS, enum.Enum)):
             # NumPy's print options can round the text of its numbers.
-            self._note(value.tobytes() if isinstance(value, np.generic) else value)
+            self._add_to_hash(value.tobytes() if isinstance(value, np.generic) else value)
         elif isinstance(value, tuple):
-            self._note(len(value), getattr(value, "_fields", ()))
+            self._add_to_hash(len(value), getattr(value, "_fields", ()))
             for item in value:
                 self._add_value(name, item, names, built_in)
         elif isinstance(value, type) and issubclass(value, tuple) and hasattr(value, "_field_defaults"):
-            self._note(value.__name__, vars(value).get("_fields"), value._field_defaults)
+            self._add_to_hash(value.__name__, vars(value).get("_fields"), value._field_defaults)
         elif isinstance(value, np.ndarray):
             self._add_array(name, value, built_in)
         elif isinstance(value, ModuleType):
@@ -154,47 +154,47 @@ class Dependencies:
         elif isinstance(function := getattr(value, "py_func", None) or getattr(value, "_defn", None), FunctionType):
             self._add_compiled(value, function)
         elif (module := _module_of(value)).partition(".")[0] in LIBRARIES and hasattr(value, "__name__"):
-            self._note(module, value.__name__)
+            self._add_to_hash(module, value.__name__)
             self.draws_random_numbers |= module.startswith(RANDOM_MODULES)
         elif isinstance(value, FunctionType) and (built_in or self._follows_functions):
             self._add_function(value)
         elif isinstance(value, type) and is_built_in(value):
-            self._note(value.__name__, source_digest(value.__module__))
+            self._add_to_hash(value.__name__, source_digest(value.__module__))
         elif isinstance(value, type) and self._follows_functions:
             self._add_class(value)
         elif is_built_in(value) and hasattr(value, "__wrapped__"):
-            self._note(value.__name__, source_digest(value.__module__))  # it has instructions of its own
+            self._add_to_hash(value.__name__, source_digest(value.__module__))  # it has instructions of its own
         elif built_in:
-            self._note(str(value))  # such as one of LLVM's types, in an intrinsic
+            self._add_to_hash(str(value))  # such as one of LLVM's types, in an intrinsic
         else:
-            self._note(id(value))
+            self._add_to_hash(id(value))
             self.cacheable = False
 
     def _add_compiled(self, compiled: Any, function: FunctionType) -> None:
-        """A kernel, another function that numba compiles, or an intrinsic."""
-        self._note(vars(compiled).get("targetoptions"), vars(compiled).get("locals"))
+        """Hash a kernel, another function that numba compiles, or an intrinsic."""
+        self._add_to_hash(vars(compiled).get("targetoptions"), vars(compiled).get("locals"))
         self._add_function(function)
         if isinstance(compiled, Dispatcher) and not is_built_in(function) and compiled not in self.numba_functions:
             self.numba_functions.append(compiled)
 
     def _add_class(self, kind: type) -> None:
         for base in filter(self._is_new, kind.__mro__[:-1]):
-            self._note(base.__name__, fields := vars(base).get("__fields__", {}))
-            self._note([field.choices for field in fields.values()])
+            self._add_to_hash(base.__name__, fields := vars(base).get("__fields__", {}))
+            self._add_to_hash([field.choices for field in fields.values()])
             if is_built_in(base):
-                self._note(source_digest(base.__module__))
+                self._add_to_hash(source_digest(base.__module__))
                 continue
             for name, member in vars(base).items():
                 is_property = isinstance(member, property)
                 for function in (member.fget, member.fset) if is_property else (getattr(member, "py_func", member),):
                     if isinstance(function, FunctionType) and name != "__init__":
-                        self._note(name)
+                        self._add_to_hash(name)
                         self._add_function(function)
 
     def _add_array(self, name: str, array: Any, built_in: bool) -> None:
-        self._note(array.dtype, array.shape, array.strides)
+        self._add_to_hash(array.dtype, array.shape, array.strides)
         if array.nbytes > LARGEST_COPIED_BYTES or not array.flags.forc:
-            self._note(id(array))
+            self._add_to_hash(id(array))
             self.cacheable = False
             return
         self._hash.update(content := array.tobytes())
@@ -204,7 +204,7 @@ class Dependencies:
 
     def _add_module(self, module: ModuleType, names: tuple[str, ...]) -> None:
         if module.__name__.partition(".")[0] in LIBRARIES:
-            self._note(module.__name__)
+            self._add_to_hash(module.__name__)
             is_random = module.__name__.startswith(RANDOM_MODULES) or (module is np and "random" in names)
             self.draws_random_numbers |= is_random
         elif self._is_new(module):
@@ -221,5 +221,5 @@ class Dependencies:
 
 
 def _module_of(value: Any) -> str:
-    """A ufunc may name no module, and nor may a method such as `random.random`."""
+    """The name of the module that a value comes from. A ufunc, or a method such as `random.random`, may name none."""
     return getattr(value, "__module__", None) or type(getattr(value, "__self__", value)).__module__

@@ -1,4 +1,4 @@
-"""Boiling numba's errors, which run to pages, down to a statement and a cause."""
+"""Reducing numba's error messages, which run to pages, to one statement and one cause."""
 
 import linecache
 import re
@@ -10,7 +10,7 @@ from ecosim.common.wording import shortened
 from ecosim.compiler.dependencies import is_built_in, is_from_library
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
-_PLACE = re.compile(r'File "(.+)", line (\d+):')
+_FILE_AND_LINE = re.compile(r'File "(.+)", line (\d+):')
 # Each is a pattern in numba's message, and what to say instead. ecosim's own causes are kept as they are.
 _CAUSES = (
     (r"setitem\(Vector|Vector\.[xy] can", "a Vector cannot be changed; write to its field, as in body.position.x = 1"),
@@ -39,45 +39,50 @@ _TYPES = (
     (r"Literal\[(\w+)\]\(.*?\)", r"\1"),
     (r"\b(float|int)64\b", r"\1"),
     (r"\bunicode_type\b", "str"),
-    (r"\b(FloatLayer|_Integers|_Booleans)\b", "Layer"),
+    (r"\b(FloatLayer|IntLayer|BoolLayer)\b", "Layer"),
     (r"\bContextWithWalls\b", "Context"),
 )
 
 
 class CannotCompileError(Exception):
-    """`place` is a file and a line."""
+    """numba cannot compile a function. The message is the cause, in words that a mod's author can act on."""
 
-    def __init__(self, cause: str, place: tuple[str, int]) -> None:
+    def __init__(self, cause: str, file_and_line: tuple[str, int]) -> None:
         super().__init__(cause)
-        self.place = place
+        self.file_and_line = file_and_line
 
     @property
     def statement(self) -> str:
-        return shortened(linecache.getline(*self.place).strip(), 100)
+        return shortened(linecache.getline(*self.file_and_line).strip(), 100)
 
 
-def place_of_definition(function: FunctionType) -> tuple[str, int]:
-    """The line of its `def`, which comes after any decorators."""
+def definition_line(function: FunctionType) -> tuple[str, int]:
+    """The file and line of a function's `def`, which comes after any decorators."""
     file, line = function.__code__.co_filename, function.__code__.co_firstlineno
     while linecache.getline(file, line).lstrip().startswith("@"):
         line += 1
     return file, line
 
 
-def explained(error: Exception, functions: Sequence[FunctionType]) -> CannotCompileError:
-    """`functions` are those that were being compiled, the outermost first."""
+def explain_error(error: Exception, functions: Sequence[FunctionType]) -> CannotCompileError:
+    """Find the cause and the user's line in numba's error. `functions` were being compiled, the outermost first."""
     message = _COLOURS.sub("", str(error))
     own = [each for each in functions if not (is_built_in(each) or is_from_library(each))] or functions[:1]
     files = {each.__code__.co_filename for each in own}
-    places = ((file, int(line)) for shown, line in _PLACE.findall(message) for file in files if _is_same(shown, file))
+    lines = (
+        (file, int(line))
+        for shown, line in _FILE_AND_LINE.findall(message)
+        for file in files
+        if _is_same_file(shown, file)
+    )
     causes = (found.expand(words) for pattern, words in _CAUSES if (found := re.search(pattern, message)))
     first_line = next((line for line in message.splitlines() if line and not line.startswith("Failed in")), "")
     cause = next(causes, first_line or type(error).__name__)
     for pattern, words in _TYPES:
         cause = re.sub(pattern, words, cause)
-    return CannotCompileError(shortened(cause.rstrip(". "), 160), next(places, place_of_definition(functions[0])))
+    return CannotCompileError(shortened(cause.rstrip(". "), 160), next(lines, definition_line(functions[0])))
 
 
-def _is_same(shown: str, file: str) -> bool:
+def _is_same_file(shown: str, file: str) -> bool:
     """numba shows a path from the current folder, if that is shorter."""
     return Path(shown).resolve() == Path(file).resolve()

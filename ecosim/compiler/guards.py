@@ -1,4 +1,4 @@
-"""What is added to users' compiled code: a failure tells its line, and a loop can be interrupted."""
+"""The guards that are added to users' compiled code, so that a failure gives its line and a loop can be interrupted."""
 
 import ctypes
 import threading
@@ -16,13 +16,16 @@ from ecosim.compiler.aliasing import TaggingLowering
 from ecosim.compiler.packing import WORD
 from ecosim.compiler.structs import call_python
 
-# Loops stop to let Python handle Ctrl-C after this many rounds in all, which take a few milliseconds.
-ROUNDS_BETWEEN_CHECKS = 2**20
+# Loops stop to let Python handle Ctrl-C after this many iterations in all, which take a few milliseconds.
+ITERATIONS_BETWEEN_CHECKS = 2**20
 _LINE_BITS = 20
 
 
 class _Watchdog:
-    """Running any Python in the main thread lets it handle a signal. Other threads have to be told."""
+    """The Python object that long compiled loops call now and then, so that they can be stopped.
+
+    The call alone lets the main thread handle Ctrl-C. Another thread stops once its id is in `stopped_threads`.
+    """
 
     def __init__(self) -> None:
         self.stopped_threads: set[int] = set()
@@ -56,38 +59,40 @@ def _global(builder: Any, name: str) -> Any:
     return builder.module.globals.get(f"ecosim_{name}") or llvm.GlobalVariable(builder.module, WORD, f"ecosim_{name}")
 
 
-def place_of(code: CodeType, line: int) -> int:
-    """A line as one number, which stays the same if the function is moved or its file is copied."""
+def source_location(code: CodeType, line: int) -> int:
+    """Encode a line of a function as one number, which stays the same if the function is moved or copied."""
     identity = xxhash.xxh3_64_intdigest(code.co_qualname.encode() + code.co_code + code.co_linetable)
     return (identity >> (_LINE_BITS + 1) << _LINE_BITS) + max(line - code.co_firstlineno, 0)
 
 
-def find_place(place: int, functions: Iterable[FunctionType]) -> tuple[str, int] | None:
-    """The file and line, if the place is in one of these functions."""
+def find_source_line(location: int, functions: Iterable[FunctionType]) -> tuple[str, int] | None:
+    """Decode a `source_location` into a file and a line, if it lies in one of these functions."""
     for code in (function.__code__ for function in functions):
-        if 0 <= (lines := place - place_of(code, 0)) < 2**_LINE_BITS:
+        if 0 <= (lines := location - source_location(code, 0)) < 2**_LINE_BITS:
             return code.co_filename, code.co_firstlineno + lines
     return None
 
 
-def take_place_of_failure() -> int:
-    """The innermost line of users' compiled code that the latest exception passed through, or 0."""
-    place, _GLOBALS["failed_at"].value = _GLOBALS["failed_at"].value, 0
-    return place
+def take_failure_location() -> int:
+    """Return and clear the innermost location in users' code that the latest exception passed through, or 0."""
+    location, _GLOBALS["failed_at"].value = _GLOBALS["failed_at"].value, 0
+    return location
 
 
-def current_place(builder: Any) -> int:
-    """The line that is being compiled, or 0 in code that has no guards."""
-    return getattr(builder, "place_in_source", 0)
+def current_location(builder: Any) -> int:
+    """The location that is being compiled, or 0 in code that has no guards."""
+    return getattr(builder, "source_location", 0)
 
 
 class GuardedLowering(TaggingLowering):
+    """Generates the code of a user's function, with the guards."""
+
     def lower_inst(self, statement: Any) -> None:
-        self.builder.place_in_source = place = place_of(self.func_ir.func_id.code, statement.loc.line)
+        self.builder.source_location = location = source_location(self.func_ir.func_id.code, statement.loc.line)
         blocks, first = self.function.blocks, self.builder.block
         known = len(blocks)
         if isinstance(statement, ir.Jump | ir.Branch) and min(statement.get_targets()) <= self._label:
-            self._count_round()
+            self._count_iteration()
         try:
             super().lower_inst(statement)
         except errors.TypingError as error:  # it does not know its line
@@ -98,16 +103,16 @@ class GuardedLowering(TaggingLowering):
                 with self.builder.goto_block(block):
                     inner = self.builder.load(failed_at := _global(self.builder, "failed_at"))
                     is_noted = cgutils.is_not_null(self.builder, inner)
-                    self.builder.store(self.builder.select(is_noted, inner, WORD(place)), failed_at)
+                    self.builder.store(self.builder.select(is_noted, inner, WORD(location)), failed_at)
 
     def pre_block(self, block: Any) -> None:
         super().pre_block(block)
         self._label = next(label for label, each in self.blocks.items() if each is block)
 
-    def _count_round(self) -> None:
-        """Every loop has a jump to an earlier block. The count is shared, so that loops within loops add up."""
+    def _count_iteration(self) -> None:
+        """Count a jump to an earlier block, which every loop has. There is one count, so that nested loops add up."""
         builder, counter = self.builder, _global(self.builder, "rounds")
         builder.store(rounds := builder.add(builder.load(counter), WORD(1)), counter)
-        with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", rounds, WORD(ROUNDS_BETWEEN_CHECKS))):
+        with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", rounds, WORD(ITERATIONS_BETWEEN_CHECKS))):
             builder.store(WORD(0), counter)
             call_python(self.context, builder, builder.load(_global(builder, "watchdog")), "check", (), ())

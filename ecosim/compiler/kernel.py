@@ -1,4 +1,4 @@
-"""How ecosim compiles its hot loops."""
+"""The decorators that compile kernels, which are loops over plain arrays and numbers."""
 
 import functools
 import os
@@ -17,8 +17,11 @@ from ecosim.compiler.cache import KernelCache
 from ecosim.compiler.dependencies import Dependencies, is_built_in
 
 Array = NDArray[Any]
-# Conversions between the machine's two kinds of integer. To a type checker both kinds are `int`.
-signed, unsigned = cast(Callable[[Any], int], np.int64), cast(Callable[[Any], int], np.uint64)
+"""The annotation for any NumPy array."""
+signed = cast(Callable[[Any], int], np.int64)
+"""Convert to a signed 64-bit integer. Convert first where the two kinds meet, since numba would make a float."""
+unsigned = cast(Callable[[Any], int], np.uint64)
+"""Convert to an unsigned 64-bit integer, which as an index needs no test for being negative."""
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # A kernel that has needed this many versions is probably reading a value that should be one of its arguments.
@@ -32,7 +35,7 @@ def _dispatcher(function: Any, options: dict[str, Any]) -> Any:
 
 
 class WatchedKernel:
-    """A kernel of a mod or a script. It is compiled again whenever a value or function that it reaches has changed."""
+    """A kernel of a mod or a script, which is compiled again whenever a value or function that it uses has changed."""
 
     def __init__(self, function: Any, options: dict[str, Any]) -> None:
         functools.update_wrapper(self, function)
@@ -82,46 +85,50 @@ def _compile(function: Function, **options: bool) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Compile a loop over plain arrays on first use, and keep the result for later runs."""
+    """Compile a function of arrays and numbers with numba on first use, and cache the result for later runs.
+
+    It releases Python's global lock, so `World.parallel` can run it on several threads. In a mod, indices are checked.
+    Division follows NumPy: dividing by zero gives infinity or NaN, and no error.
+    """
     return _compile(function, nogil=True, _nrt=True)
 
 
-def in_place(function: Function) -> Function:
-    """A `kernel` that makes no arrays. It counts no references, so it is called in half the time."""
+def no_allocation(function: Function) -> Function:
+    """Like `kernel`, for a function that makes no arrays. It counts no references, so a call takes half the time."""
     return _compile(function, nogil=True, _nrt=False)
 
 
-def checked(function: Function) -> Function:
-    """An `in_place` kernel that raises IndexError at a bad index: for indices that a replay or a mod supplies."""
+def bounds_checked(function: Function) -> Function:
+    """Like `no_allocation`, but a bad index raises IndexError. Use it for indices that come from a replay or a mod."""
     return _compile(function, nogil=True, _nrt=False, boundscheck=True)
 
 
 def subroutine(function: Function) -> Function:
-    """Compile a function into each kernel that calls it. It cannot make arrays."""
+    """Compile a helper function into each kernel that calls it. It cannot make arrays."""
     return _compile(function, _nrt=False, forceinline=True)
 
 
-def rarely_called(function: Function) -> Function:
-    """Like `subroutine`, but compiled once and not into each caller, whose own loop stays small."""
+def not_inlined(function: Function) -> Function:
+    """Like `subroutine`, but compiled once and really called, which keeps the caller's own loop small."""
     return _compile(function, _nrt=False)
 
 
 @subroutine
 def span(start: int, stop: int) -> range:
-    """`range` for rows. Unsigned, it spares each array access the check for a negative index."""
+    """`range` with unsigned numbers, for rows. It spares each array access the test for a negative index."""
     return range(np.uint64(start), np.uint64(stop))
 
 
-class _Compilation(event.TimingListener):  # type: ignore[misc]
-    """Times numba's compiling and loading, so that a run's own time can leave them out."""
+class _CompileTimer(event.TimingListener):  # type: ignore[misc]
+    """Measures the time that numba spends compiling and loading, so that a run's own time can leave it out."""
 
     @property
     def seconds(self) -> float:
         return float(self.duration) if self.done else 0.0
 
 
-compilation = _Compilation()
-event.register("numba:compiler_lock", compilation)
+compile_timer = _CompileTimer()
+event.register("numba:compiler_lock", compile_timer)
 
 
 @contextmanager

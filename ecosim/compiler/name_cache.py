@@ -28,14 +28,14 @@ def _define_hash(kind: Any) -> Any:
 
 @native(_define_hash)
 def _hash(text: str) -> int:
-    """A name may have several hashes, so Python's need not be that of compiled code."""
+    """A hash of a name. The cache allows a name several hashes, so Python's need not equal that of compiled code."""
     return hash(text)
 
 
 class NameCache(Struct):
-    """Remembers the number that `look_up` gives for each name, so that Python is asked only once.
+    """A table from names to numbers. It calls `look_up` in Python the first time that it meets a name.
 
-    Threads may look names up at once only if there are at most `expected` of them, since the table then never moves.
+    Several threads may use it at once only if there are at most `expected` names, since the table then never moves.
     """
 
     # An open hash table, at most half full. Each slot is two words: a hash, which is never 0, and its number.

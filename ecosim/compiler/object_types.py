@@ -13,19 +13,19 @@ from numba.core.registry import cpu_target
 from numba.core.typing import templates
 from numba.extending import lower_getattr_generic, lower_setattr_generic, register_model
 
-from ecosim.compiler.routines import Callee, Compiled, Routine, routine
+from ecosim.compiler.routines import Callee, DispatcherCallee, Routine, routine
 
 # Types outlive a compilation, but the globals that a method reads may change. So each compilation empties this first.
 users_methods: dict[FunctionType, Routine] = {}
 
 
 class ObjectType(types.Type):  # type: ignore[misc]
-    """A subclass says which fields there are, and how each is read and written."""
+    """numba's type for a Python class. A subclass says which fields there are, and how each is read and written."""
 
     python_class: type
 
     def field_type(self, name: str) -> Any:
-        """None if there is no such field."""
+        """numba's type for a field, or None if there is no such field."""
         raise NotImplementedError
 
     def read(self, context: Any, builder: Any, this: Any, name: str) -> Any:
@@ -35,11 +35,11 @@ class ObjectType(types.Type):  # type: ignore[misc]
         raise errors.TypingError(f"{self.python_class.__name__}.{name} can only be read")
 
     def assignment(self, name: str, index: Any, value: Any) -> Callable[..., None] | None:
-        """What generates `this.name = value`, or `this.name[index] = value`, unless numba's own way will do."""
+        """The code generator for `this.name = value` or `this.name[index] = value`, or None to leave it to numba."""
         return None
 
     def setter(self, name: str, value: Any) -> Callable[..., None] | None:
-        """What generates `this.name = value` for a property that can be written."""
+        """The code generator for `this.name = value`, if `name` is a property that can be written."""
         if not (isinstance(member := self.member(name), property) and (callee := self.callee(member.fset))):
             return None
         callee.signature(cpu_target.typing_context, (self, value), {})
@@ -49,16 +49,22 @@ class ObjectType(types.Type):  # type: ignore[misc]
         return inspect.getattr_static(self.python_class, name, None)
 
     def callee(self, member: Any) -> Callee | None:
-        """A method, or the function behind a property."""
+        """A method, or the function behind a property, in the form that compiled code can call."""
         function = member.fget if isinstance(member, property) else member
         if isinstance(function, FunctionType):
             return routine(function, users_methods, is_method=True)
         return (
-            function if isinstance(function, Callee) else Compiled(function) if hasattr(function, "py_func") else None
+            function
+            if isinstance(function, Callee)
+            else DispatcherCallee(function)
+            if hasattr(function, "py_func")
+            else None
         )
 
 
 class BoundMethodType(types.BoundFunction):  # type: ignore[misc]
+    """numba's type for `this.method`, before it is called."""
+
     def __init__(self, this: ObjectType, name: str) -> None:
         self.this, self.typing_key = this, name
         types.Type.__init__(self, f"{this}.{name}")
@@ -119,7 +125,7 @@ def _set(context: Any, builder: Any, signature: Any, values: Sequence[Any], name
 
 
 def _add_operator(function: Callable[..., Any], method: str, reflected: str = "") -> None:
-    """`reflected` is the method of the right operand. It must take its arguments the other way round."""
+    """Make an operator call a method. `reflected` names the method of the right operand, such as `__radd__`."""
 
     def callee_for(arguments: Sequence[Any]) -> Callee | None:
         for this, name in zip(arguments, (method, reflected), strict=False):

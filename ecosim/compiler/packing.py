@@ -1,4 +1,7 @@
-"""Values as 64-bit words, which Python writes and compiled code reads. An array or a struct is its address."""
+"""Packing values into 64-bit words, which Python writes and compiled code reads.
+
+An array or a struct is packed as its address.
+"""
 
 import enum
 import struct
@@ -10,14 +13,14 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from ecosim.compiler.aliasing import as_address, as_field
+from ecosim.compiler.aliasing import tag_as_address, tag_as_field
 
 WORD = ir.IntType(64)
 _as_float, _as_word = struct.Struct("d"), struct.Struct("q")
 
 
 class PackedType(types.Type):  # type: ignore[misc]
-    """The type of an object that packs itself: it has a list `as_words`, and this has their number as `width`."""
+    """numba's type for an object that packs itself. The object has a list `as_words`, whose length is this `width`."""
 
     width: int
 
@@ -26,7 +29,7 @@ class PackedType(types.Type):  # type: ignore[misc]
 
 
 def type_of(value: Any) -> Any:
-    """How compiled code sees a value. It is a TypeError if the value cannot be packed."""
+    """numba's type for a value. It raises TypeError if the value cannot be packed."""
     if isinstance(value, tuple):
         members = [type_of(each) for each in value]
         return numba.typeof(value) if hasattr(value, "_fields") else types.BaseTuple.from_types(members)
@@ -43,17 +46,17 @@ def type_of(value: Any) -> Any:
     raise TypeError(f"a value of the type {type(value).__name__}")
 
 
-def pack(value: Any, kept: list[Any]) -> list[int]:
-    """`kept` gains whatever must stay in memory for as long as the words are in use."""
+def pack(value: Any, kept_alive: list[Any]) -> list[int]:
+    """The words of a value. Whatever must stay in memory while they are in use is appended to `kept_alive`."""
     if isinstance(value, tuple):
-        return [word for each in value for word in pack(each, kept)]
+        return [word for each in value for word in pack(each, kept_alive)]
     if isinstance(value, float | np.floating):
         return [*_as_word.unpack(_as_float.pack(value))]
     if isinstance(value, int | np.integer | np.bool_):
         return [int(value)]
     if isinstance(value, str):
-        return pack(np.array([*map(ord, value), 0], np.uint32)[:-1], kept)
-    kept.append(value)
+        return pack(np.array([*map(ord, value), 0], np.uint32)[:-1], kept_alive)
+    kept_alive.append(value)
     if isinstance(value, np.ndarray):
         return [value.__array_interface__["data"][0], *value.shape]
     return [] if value is None else value.as_words
@@ -68,22 +71,22 @@ def width(kind: Any) -> int:
     return kind.width if isinstance(kind, PackedType) else {types.none: 0, types.unicode_type: 2}.get(kind, 1)
 
 
-def after(builder: Any, words: Any, count: int) -> Any:
+def word_at(builder: Any, words: Any, count: int) -> Any:
     return builder.gep(words, [WORD(count)])
 
 
 def load_word(builder: Any, words: Any, index: int = 0) -> Any:
-    return as_address(builder.load(after(builder, words, index)))
+    return tag_as_address(builder.load(word_at(builder, words, index)))
 
 
 def store_number(context: Any, builder: Any, kind: Any, word: Any, name: str, value: Any) -> None:
-    """Numbers and booleans in a struct's fields are the only words that compiled code writes."""
+    """Generate a store to a struct's field. Numbers and booleans are the only words that compiled code writes."""
     bits = builder.bitcast(value, WORD) if kind == types.float64 else context.cast(builder, value, kind, types.int64)
-    as_field(builder.store(bits, word), name)
+    tag_as_field(builder.store(bits, word), name)
 
 
 def load_number(builder: Any, kind: Any, word: Any, name: str) -> Any:
-    return _as_number(builder, kind, as_field(builder.load(word), name))
+    return _as_number(builder, kind, tag_as_field(builder.load(word), name))
 
 
 def _as_number(builder: Any, kind: Any, bits: Any) -> Any:
@@ -98,7 +101,7 @@ def unpack(context: Any, builder: Any, kind: Any, words: Any) -> Any:
         members = []
         for member in kind:
             members.append(unpack(context, builder, member, words))
-            words = after(builder, words, width(member))
+            words = word_at(builder, words, width(member))
         return context.make_tuple(builder, kind, members)
     if isinstance(kind, PackedType):
         return kind.unpack(context, builder, words)
@@ -116,7 +119,7 @@ def unpack(context: Any, builder: Any, kind: Any, words: Any) -> Any:
 
 
 def array_at(context: Any, builder: Any, kind: Any, address: Any, shape: list[Any]) -> Any:
-    """An array that owns no memory."""
+    """Generate an array that views the memory at an address, and does not own it."""
     array, item = context.make_array(kind)(context, builder), context.get_data_type(kind.dtype)
     strides = [WORD(context.get_abi_sizeof(item))]
     for side in shape[:0:-1]:

@@ -1,10 +1,11 @@
-"""numba's compiler, with one more pass that rewrites a function before its types are worked out.
+"""numba's compiler pipeline, with one more pass that rewrites a function before its types are inferred.
 
 - A plain function that it names becomes a `Routine`, so that helpers need no decorator.
 - `Vector(x, y)` always makes a vector of floats.
-- An assignment to an attribute, or to a part of one, is left to the object's type. So `body.position[0] = 1` can
-  write to a column, although `body.position` is a value.
-- Users' code gets the `arithmetic` of Python, is held to the `refusals`, and cannot read an `unassigned` variable.
+- An assignment to an attribute, or to a part of one, is left to the object's type. So `body.position[0] = 1` can write
+  to a column, although `body.position` is a value.
+- Users' code gets Python's arithmetic (arithmetic.py), is refused if numba would run it differently (unsupported.py),
+  and cannot read a variable that was never assigned (unassigned.py).
 """
 
 import math
@@ -32,7 +33,7 @@ from ecosim.compiler.vector import Vector, new_vector
 
 
 def _define_assignment(this: Any, name: Any, index: Any, value: Any) -> Any:
-    """An `index` that is text is the name of an attribute of the attribute."""
+    """Define `this.name = value` or `this.name[index] = value`. An `index` that is text means `this.name.index`."""
     target, attribute = this.type if isinstance(this, types.Optional) else this, name.literal_value
     assign = None
     if isinstance(target, ObjectType):
@@ -79,6 +80,8 @@ def _assign(this: Any, name: str, index: Any, value: Any) -> None:
 
 
 class _Rewriter:
+    """Rewrites the statements of one function, in numba's intermediate form."""
+
     def __init__(self, function_ir: Any, callees: dict[FunctionType, Routine], guarded: bool) -> None:
         self._ir, self._callees, self._guarded = function_ir, callees, guarded
         self._added: list[Any] = []

@@ -1,7 +1,7 @@
-"""Functions as compiled code calls them.
+"""The kinds of function that compiled code can call.
 
-A `Routine` is a plain function, compiled when compiled code first calls it. A `Native` has one body for Python, and
-another that is written as LLVM's instructions, because it deals in addresses.
+A `Routine` is a plain function, which is compiled when compiled code first calls it. A `Native` has one body for
+Python, and another that is written as LLVM instructions, because it works with addresses.
 """
 
 import functools
@@ -22,7 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Callee:
-    """What typing and lowering need to know of something that compiled code can call."""
+    """Something that compiled code can call. It tells numba its signature, and where its code is."""
 
     def signature(self, context: Any, arguments: Sequence[Any], named: Any) -> Any:
         raise NotImplementedError
@@ -36,7 +36,7 @@ class Callee:
         return CalleeType(self)
 
     def emit(self, context: Any, builder: Any, kinds: Sequence[Any], values: Sequence[Any], wanted: Any = None) -> Any:
-        """Call it from hand-written instructions. The result is converted to the type that is `wanted`, if one is."""
+        """Generate a call from hand-written instructions. The result is converted to the type `wanted`, if any."""
         signature = self.signature(context.typing_context, kinds, {})
         fitted = [context.cast(builder, *each) for each in zip(values, kinds, signature.args, strict=True)]
         result = context.get_function(self._numba_type_, signature)(builder, fitted)
@@ -44,7 +44,7 @@ class Callee:
 
 
 class CalleeType(types.Callable, types.Dummy):  # type: ignore[misc]
-    """It holds no address, so code that passes a function around can still be cached."""
+    """numba's type for a `Callee`. It holds no address, so code that passes a function around can still be cached."""
 
     def __init__(self, callee: Callee) -> None:
         self.callee = callee
@@ -63,7 +63,7 @@ class CalleeType(types.Callable, types.Dummy):  # type: ignore[misc]
 register_model(CalleeType)(models.OpaqueModel)
 
 
-class Compiled(Callee):
+class DispatcherCallee(Callee):
     """A function that has one of numba's dispatchers, such as a kernel."""
 
     def __init__(self, dispatcher: Any) -> None:
@@ -78,8 +78,11 @@ class Compiled(Callee):
         return self.dispatcher.get_overload(signature.args)
 
 
-class Routine(Compiled):
-    """`callees` holds the routines that belong together, by function, so that each is compiled once."""
+class Routine(DispatcherCallee):
+    """A plain function or method, compiled on demand.
+
+    `callees` holds the routines of one compilation, by function, so that each is compiled only once.
+    """
 
     def __init__(self, function: FunctionType, callees: dict[FunctionType, "Routine"], is_method: bool = False) -> None:
         from ecosim.compiler.pipeline import pipeline_for  # the pipeline makes routines of the functions it meets
@@ -116,7 +119,7 @@ _BUILT_IN: dict[FunctionType, Routine] = {}
 def routine(
     function: FunctionType, callees: dict[FunctionType, Routine] = _BUILT_IN, is_method: bool = False
 ) -> Routine:
-    """Users' functions are compiled afresh for each `callees`, since the globals that they read may have changed."""
+    """The routine of a function. Users' functions get a new one for each `callees`, as their globals may change."""
     callees = _BUILT_IN if is_built_in(function) else callees
     if function not in callees:
         callees[function] = Routine(function, callees, is_method)
@@ -124,7 +127,10 @@ def routine(
 
 
 class Native(Callee):
-    """`define(*types)` gives a signature and what generates its instructions, as numba's `intrinsic` does."""
+    """A function with hand-written instructions for compiled code.
+
+    `define(*types)` returns a signature and a code generator, as it does for numba's `intrinsic`.
+    """
 
     def __init__(self, function: Callable[..., Any], define: Callable[..., Any]) -> None:
         functools.update_wrapper(self, function)

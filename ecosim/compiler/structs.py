@@ -1,4 +1,4 @@
-"""Objects that Python and compiled code share."""
+"""Structs: objects whose fields and methods Python and compiled code share."""
 
 import functools
 import inspect
@@ -18,11 +18,11 @@ from ecosim.compiler.routines import Function, Native
 
 # What the fields of users' structs held before they were last assigned. A system that is running may still have it in a
 # variable, so it stays in memory until the schedule empties this list.
-replaced: list[Any] = []
+replaced_values: list[Any] = []
 
 
-class _Shared:
-    """A field that lives in the struct's words. Python reads back the object that it wrote."""
+class _SharedField:
+    """A field that is stored in the struct's words. Python reads back the very object that it assigned."""
 
     def __init__(self, default: Any) -> None:
         self.default: Any = default
@@ -47,7 +47,7 @@ class _Shared:
 
     def __set__(self, struct: "Struct", value: Any) -> None:
         packed = value
-        kept: list[Any] = []
+        kept_alive: list[Any] = []
         if isinstance(self.default, list):
             value = tuple(value)
             packed = np.array([each.address for each in value], np.int64)
@@ -58,15 +58,15 @@ class _Shared:
                 else "a value with the type"
             )
             raise TypeError(f"{self.name} takes {wanted} of its default")
-        for offset, word in enumerate(packing.pack(packed, kept), self.offset):
+        for offset, word in enumerate(packing.pack(packed, kept_alive), self.offset):
             struct._integers[offset] = word
-        if struct._is_users and self.name in struct._kept:
-            replaced.append(struct._kept[self.name])
-        struct._kept[self.name], vars(struct)[self.name] = kept, value
+        if struct._is_users and self.name in struct._kept_alive:
+            replaced_values.append(struct._kept_alive[self.name])
+        struct._kept_alive[self.name], vars(struct)[self.name] = kept_alive, value
 
 
 def _is_like(value: Any, default: Any) -> bool:
-    """Asking numba for a type is slow, so the usual cases are told apart without it."""
+    """Whether a value has the type of a field's default. Asking numba is slow, so the usual cases avoid it."""
     if isinstance(default, type):
         return isinstance(value, default)
     if isinstance(default, np.ndarray):
@@ -77,8 +77,8 @@ def _is_like(value: Any, default: Any) -> bool:
     return type(value) is type(default) or packing.type_of(value) == packing.type_of(default)
 
 
-class _SharedNumber(_Shared):
-    """Compiled code may change it, so Python reads it from the words."""
+class _SharedNumber(_SharedField):
+    """A numeric field. Compiled code may change it, so Python reads it from the words."""
 
     def __get__(self, struct: "Struct", owner: type) -> Any:
         if type(self.default) is float:
@@ -93,25 +93,30 @@ class _SharedNumber(_Shared):
 
 
 def shared(default: Any) -> Any:
-    """A field of a `Struct`. Its type is that of the default: a number, an array, or a tuple of those.
+    """Declare a field of a `Struct`, as in `count: int = ecosim.shared(0)`.
 
-    For a field that holds another struct give that class, and for a sequence of them a list with the class in it.
-    Such a field must be assigned before compiled code reads it. Compiled code can assign only to numbers.
+    The field has the type of its default, which is a number, an array, or a tuple of those. For a field that holds
+    another struct, give that class; for a sequence of structs, give a list with the class in it. Such a field must be
+    assigned before compiled code reads it. Compiled code can assign only to numbers, but it can write into an array.
     """
-    return _SharedNumber(default) if type(default) in (bool, int, float) else _Shared(default)
+    return _SharedNumber(default) if type(default) in (bool, int, float) else _SharedField(default)
 
 
 class Struct:
-    """An object whose `shared` fields and whose methods compiled code can use, as well as Python."""
+    """The base of objects that a system function can be bound to, and can keep its own state in.
 
-    _shared: ClassVar[dict[str, _Shared]] = {}
+    Declare the fields with `shared`. Both Python and compiled code can use those fields and call the methods, so each
+    method is written once.
+    """
+
+    _shared: ClassVar[dict[str, _SharedField]] = {}
     # The first word is the address of the Python object.
     _width: ClassVar[int] = 1
     _is_users: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        own = {name: field for name, field in vars(cls).items() if isinstance(field, _Shared)}
+        own = {name: field for name, field in vars(cls).items() if isinstance(field, _SharedField)}
         for name, field in own.items():
             field.name, field.offset = name, cls._width
             cls._width += field.width
@@ -121,7 +126,7 @@ class Struct:
         struct = super().__new__(cls)
         words = np.zeros(cls._width, np.int64)
         words[0] = id(struct)
-        vars(struct).update(_integers=words.data, _floats=words.view(float).data, _kept={})
+        vars(struct).update(_integers=words.data, _floats=words.view(float).data, _kept_alive={})
         vars(struct)["address"] = words.__array_interface__["data"][0]
         for name, field in cls._shared.items():
             if field.is_empty:
@@ -133,7 +138,7 @@ class Struct:
     address: int
     _integers: Any
     _floats: Any
-    _kept: dict[str, list[Any]]
+    _kept_alive: dict[str, list[Any]]
 
     @classmethod
     def numba_type(cls) -> "StructType":
@@ -154,7 +159,10 @@ class Struct:
 
 
 class StructType(ObjectType, PackedType):
-    """A pointer to the words. Its name covers all the code that it leads to, and so do the keys of the cache."""
+    """numba's type for a struct, which is a pointer to its words.
+
+    Its name includes a fingerprint of all the code that it leads to, so the cache's keys do too.
+    """
 
     width = 1
 
@@ -174,22 +182,24 @@ class StructType(ObjectType, PackedType):
     def key(self) -> type:
         return self.python_class
 
-    def _field(self, name: str) -> _Shared | None:
+    def _field(self, name: str) -> _SharedField | None:
         return cast(type[Struct], self.python_class)._shared.get(name)
 
     def field_type(self, name: str) -> Any:
         return (field := self._field(name)) and field.kind
 
     def read(self, context: Any, builder: Any, this: Any, name: str) -> Any:
-        field = cast(_Shared, self._field(name))
-        words = packing.after(builder, this, field.offset)
+        field = cast(_SharedField, self._field(name))
+        words = packing.word_at(builder, this, field.offset)
         if isinstance(field, _SharedNumber):
             return packing.load_number(builder, field.kind, words, name)
         return packing.unpack(context, builder, field.kind, words)
 
     def write(self, context: Any, builder: Any, this: Any, name: str, value: Any) -> None:
         if isinstance(field := self._field(name), _SharedNumber):
-            packing.store_number(context, builder, field.kind, packing.after(builder, this, field.offset), name, value)
+            packing.store_number(
+                context, builder, field.kind, packing.word_at(builder, this, field.offset), name, value
+            )
         else:
             super().write(context, builder, this, name, value)
 
@@ -227,7 +237,7 @@ def call_python(
 ) -> Any:
     """Generate a call of a method of the Python object at an address. An exception passes up through compiled code.
 
-    It takes numbers and text, and gives a whole number, or 0 for None.
+    The method takes numbers and text, and returns an int, or None for 0.
     """
     api = context.get_python_api(builder)
     lock = api.gil_ensure()
@@ -258,10 +268,10 @@ def _as_object(context: Any, builder: Any, api: Any, kind: Any, value: Any) -> A
 
 
 def in_python(method: Function) -> Function:
-    """Mark a method of a struct that always runs as Python, even when compiled code calls it.
+    """Mark a method of a `Struct` that always runs as Python, even when compiled code calls it.
 
-    It suits what is seldom needed, such as making an array larger. It takes numbers and text, and may give an int.
-    One that always raises should be annotated `NoReturn`, or the loop around it must allow for any change at all.
+    Use it for what is seldom needed, such as making an array larger. The method takes numbers and text, and may return
+    an int. Annotate one that always raises with `NoReturn`, which lets the loop around it run faster.
     """
     count = len(inspect.signature(method).parameters) - 1
 

@@ -1,4 +1,4 @@
-"""Reading a variable that was never assigned is an error in users' compiled code too. numba would make up a value."""
+"""Making it an error to read a variable that was never assigned, as in Python. numba would make up a value."""
 
 import dis
 from collections.abc import Iterator, Sequence

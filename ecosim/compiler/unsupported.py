@@ -1,6 +1,6 @@
-"""What users' code may not do if it is to be compiled, because numba would do it otherwise than Python, or not at all.
+"""What users' code may not do if it is to be compiled, because numba would do it differently or not at all.
 
-Such a function runs as plain Python. Each cause here says what to write instead.
+Such a function runs as plain Python. Each message here says what to write instead.
 """
 
 import builtins
@@ -31,7 +31,7 @@ _HAS_FORMAT_SPEC = 4
 
 
 def check_code(function: FunctionType, code: CodeType) -> None:
-    """`code` is the function's own, or that of a function within it."""
+    """Refuse unsupported statements. `code` is the function's own, or that of a function defined within it."""
     line = code.co_firstlineno
     # Python moves the code that handles an exception to the end, so the line is that of the first that it covers.
     covered = {entry.target: entry.start for entry in reversed(dis.Bytecode(code).exception_entries)}  # type: ignore[attr-defined]
@@ -53,14 +53,14 @@ def check_code(function: FunctionType, code: CodeType) -> None:
             raise errors.TypingError(cause, loc=ir.Loc(code.co_filename, lines.get(covered.get(each.offset, -1), line)))
 
 
-def check_global(name: str, value: Any, place: Any) -> None:
-    """For a value that the function reads from outside itself."""
+def check_global(name: str, value: Any, location: Any) -> None:
+    """Refuse an unsupported value that the function reads from outside itself."""
     if isinstance(value, list | dict | set):
         kind = type(value).__name__
-        raise errors.TypingError(f"it uses {name}, a {kind}; use numbers, tuples and NumPy arrays", loc=place)
+        raise errors.TypingError(f"it uses {name}, a {kind}; use numbers, tuples and NumPy arrays", loc=location)
     is_compiled_elsewhere = hasattr(value, "py_func") or is_from_library(value)
     if callable(value) and is_compiled_elsewhere and Dependencies((value,)).draws_random_numbers:
-        raise errors.TypingError("it draws from `random` or `numpy.random`; use ctx.random() instead", loc=place)
+        raise errors.TypingError("it draws from `random` or `numpy.random`; use ctx.random() instead", loc=location)
 
 
 def _only_if(is_allowed: Callable[[Any], bool], cause: str) -> Native:
@@ -75,7 +75,7 @@ def _only_if(is_allowed: Callable[[Any], bool], cause: str) -> Native:
 
 
 def _is_summed_alike(kind: Any) -> bool:
-    """From 3.12 on, Python makes up for rounding as it adds floats, unless they come from a NumPy array."""
+    """Whether `sum` gives Python's result. From 3.12 on, Python corrects rounding as it adds plain floats."""
     members = kind.types if isinstance(kind, types.BaseTuple) else [getattr(kind, "dtype", None)]
     return isinstance(kind, types.Array) or not any(isinstance(each, types.Float) for each in members)
 

@@ -33,7 +33,11 @@ else:
 
 
 class Vector(_Axes):
-    """A place or a direction. It is a tuple, but `+`, `-`, `*` and `/` work on both axes."""
+    """A position or a direction, with an `x` and a `y`.
+
+    It is a tuple of two floats, but `+` and `-` work on both axes, and `*` and `/` scale it by a number. A vector
+    cannot be changed, although `body.position.x = 1` writes to that field of the body.
+    """
 
     x: float
     y: float
@@ -66,23 +70,27 @@ class Vector(_Axes):
         return Vector(-self.x, -self.y)
 
     def dot(self, other: Pair) -> float:
+        """The dot product with another vector."""
         return self.x * other[0] + self.y * other[1]
 
     @property
     def length_squared(self) -> float:
+        """The square of its length, which is quicker than `length` because it needs no square root."""
         return self.x * self.x + self.y * self.y
 
     @property
     def length(self) -> float:
+        """Its length."""
         return math.sqrt(self.length_squared)
 
     @property
     def direction(self) -> "Vector":
-        """The same way, with a length of 1. A vector of no length stays as it is."""
+        """The vector of length 1 that points the same way. The zero vector stays as it is."""
         length = self.length
         return Vector(self.x / length, self.y / length) if length else self
 
     def distance_to(self, other: Pair) -> float:
+        """The distance to another position."""
         return (self - other).length
 
     def __repr__(self) -> str:
@@ -103,6 +111,8 @@ def is_number(kind: Any) -> bool:
 
 
 class VectorType(ObjectType, types.NamedUniTuple):  # type: ignore[misc]
+    """numba's type for a `Vector`. Any pair of numbers converts to it."""
+
     python_class = Vector
 
     def __init__(self) -> None:
@@ -157,7 +167,7 @@ def _define_length(vector: Any) -> Any:
 
 @native(_define_length)
 def length(vectors: Any) -> Any:
-    """That of one vector, or of each in a column."""
+    """The length of one vector, or of each vector in a column."""
     if isinstance(vectors, tuple):
         return Vector(*vectors).length
     return np.sqrt(np.square(vectors).sum(axis=1))

@@ -14,7 +14,7 @@ from ecosim.ecs.entity_index import EntityIndex
 from ecosim.ecs.prefab import Prefab
 from ecosim.ecs.table import Table
 from ecosim.ecs.totals import NamedTotals
-from ecosim.kernels import Array, Walls, in_place, subroutine, touches_wall, uniform
+from ecosim.kernels import Array, Walls, no_allocation, subroutine, touches_wall, uniform
 
 # An x, y, width and height.
 Rect = tuple[float, float, float, float]
@@ -42,13 +42,13 @@ def express(table: Table, row: int, locus: int) -> None:
                 table.floats[table.cell(links[link, 1], row) + links[link, 2]] = value
 
 
-@in_place
+@no_allocation
 def express_rows(table: Table, start: int, stop: int) -> None:
     for row in range(start, stop):
         express(table, row, -1)
 
 
-@in_place
+@no_allocation
 def add_founder(table: Table, entity: int) -> int:
     """Give a newborn a row with the prefab's constants and random genes, and return that row."""
     row, loci = table.add_row(entity, -1), table.loci
@@ -81,7 +81,7 @@ def add_copy(table: Table, entity: int, parent: int) -> int:
     return row
 
 
-@in_place
+@no_allocation
 def add_rows(table: Table, ids: Array, parents: Array) -> None:
     """Founders, unless there is a row of a parent for each."""
     for index in range(len(ids)):
@@ -91,7 +91,7 @@ def add_rows(table: Table, ids: Array, parents: Array) -> None:
             add_founder(table, ids[index])
 
 
-@in_place
+@no_allocation
 def scatter(table: Table, start: int, stop: int, rect: Rect, walls: Walls, key: int) -> bool:
     """Put these rows anywhere in a rectangle that is clear of obstacles. Return whether there was room."""
     for row in range(start, stop):
@@ -126,7 +126,7 @@ def _join_parents_groups(table: Table, row: int) -> None:
         table.words[table.cell(note, row)] = group
 
 
-@in_place
+@no_allocation
 def admit_newborn(table: Table, tick: int, dt: float) -> None:
     """Count them among the living."""
     parentage = table.breeding

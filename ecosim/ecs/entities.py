@@ -21,7 +21,7 @@ from ecosim.ecs.layers import Layers
 from ecosim.ecs.prefab import Prefab
 from ecosim.ecs.table import Table
 from ecosim.ecs.totals import Ledger
-from ecosim.kernels import Array, Walls, in_place, kernel
+from ecosim.kernels import Array, Walls, kernel, no_allocation
 from ecosim.kernels.column_hash import fold_columns
 
 
@@ -155,7 +155,7 @@ class Entities(Struct):
             for table in self.table_list:
                 table.has_listeners = of_all or (of_organisms and table.is_organism)
 
-    @in_place
+    @no_allocation
     def commit_rows(self) -> None:
         """Admit the newborn rows, and then remove the dying."""
         self.has_changes = any_watched = False

@@ -4,7 +4,7 @@ import numpy as np
 
 from ecosim.common.errors import NoSuchEntityError
 from ecosim.compiler.structs import Struct, in_python, shared
-from ecosim.kernels import Array, in_place
+from ecosim.kernels import Array, no_allocation
 
 
 class EntityIndex(Struct):
@@ -40,7 +40,7 @@ class EntityIndex(Struct):
         slots[entity & mask, 0] = self.last = entity
         return entity
 
-    @in_place
+    @no_allocation
     def claim_all(self, ids: Array) -> None:
         for index in range(len(ids)):
             ids[index] = self.claim()

@@ -14,7 +14,7 @@ from ecosim.ecs.loci import Loci
 from ecosim.ecs.obstacles import Obstacle
 from ecosim.ecs.prefab import Prefab
 from ecosim.ecs.totals import NamedTotals
-from ecosim.kernels import Array, in_place, rows, span, unsigned
+from ecosim.kernels import Array, no_allocation, rows, span, unsigned
 from ecosim.kernels.bounds import first_out_of_bounds
 
 _WORDS, _PAIRS, _FLAGS = np.empty(0, np.int64), np.empty((0, 2), np.int64), np.empty(0, bool)
@@ -228,7 +228,7 @@ class Table(Struct):
             self.death_causes[row], self.dying_rows[self.dying] = number + 1, row
             self.dying += 1
 
-    @in_place
+    @no_allocation
     def remove_dying(self) -> None:
         """The last row fills each gap in turn. Replays hash rows in their order, so that rule must not change."""
         words, slots, mask, gaps = (

@@ -170,7 +170,7 @@ class World:
 
     @property
     def directory(self) -> Array:
-        """What `kernels.row_of` and `kernels.is_alive` look ids up in."""
+        """What `kernels.row_of` looks ids up in."""
         return self.entities.index.slots
 
     @property

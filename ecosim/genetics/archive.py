@@ -15,7 +15,7 @@ from ecosim.genetics.genomes import GenomeBatch, new_key
 from ecosim.genetics.navigation import NavigationTask
 from ecosim.genetics.segments import DEGREES, copy_genes, rejoin, reshape, wander
 from ecosim.genetics.task_and_strategy import Results, Strategy, Task
-from ecosim.kernels import Array, checked, kernel, signed, span, uniform, unsigned
+from ecosim.kernels import Array, bounds_checked, kernel, signed, span, uniform, unsigned
 
 # An entry of the archive: its cell, where its genome begins in the store, how many of those genes lead into
 # the cell, and how often it has been a parent. Entry 0 is the fittest genome that reached the goal.
@@ -27,7 +27,7 @@ MAX_CELLS = 2**23
 MAX_SHOWN_CELLS = 20_000
 
 
-@checked
+@bounds_checked
 def _cell(lookup: Array, per_unit: float, x: float, y: float) -> int:
     """Anything off the arena, NaN included, counts as in the first row or column."""
     rows, columns = lookup.shape
@@ -35,7 +35,7 @@ def _cell(lookup: Array, per_unit: float, x: float, y: float) -> int:
     return unsigned((int(row) if 0 <= row < rows else 0) * columns + (int(column) if 0 <= column < columns else 0))
 
 
-@checked
+@bounds_checked
 def admit(
     genes: Array,
     trails: Array,
@@ -76,7 +76,7 @@ def admit(
         counts[1] += needed + 1
 
 
-@checked
+@bounds_checked
 def compact(entries: Array, stored: Array, places: Array, kept: Array) -> int:
     """Drop the genes that no entry needs any more, and return how many remain. `kept` is a zero for each gene."""
     for entry in entries:
@@ -93,7 +93,7 @@ def compact(entries: Array, stored: Array, places: Array, kept: Array) -> int:
     return count
 
 
-@checked
+@bounds_checked
 def _choose(lookup: Array, entries: Array, key: int, who: int) -> int:
     """The least often chosen of a few entries. Until one has arrived, half are drawn from the newest."""
     best, least, arrival = 0, 2**62, entries[CHAMPION, STEPS]
@@ -115,7 +115,7 @@ def _choose(lookup: Array, entries: Array, key: int, who: int) -> int:
     return best
 
 
-@checked
+@bounds_checked
 def _shortcut(lookup: Array, per_unit: float, entries: Array, way: Array, key: int, who: int) -> tuple[int, int]:
     """A step of `way` at which its cell's entry came sooner, mostly by much, and that entry. Or 0 and 0."""
     entry_of = lookup.reshape(lookup.size)
@@ -132,7 +132,7 @@ def _shortcut(lookup: Array, per_unit: float, entries: Array, way: Array, key: i
     return found, donor
 
 
-@checked
+@bounds_checked
 def breed(
     key: int,
     symbols: int,

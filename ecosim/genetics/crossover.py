@@ -7,7 +7,7 @@ Children 0 and 1 are of the same two parents, the other way round, and so are 2 
 import numpy as np
 
 from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, new_key
-from ecosim.kernels import Array, in_place, subroutine
+from ecosim.kernels import Array, no_allocation, subroutine
 from ecosim.kernels import uniform as draw
 
 
@@ -18,14 +18,14 @@ def toss_genes(first: Array, second: Array, child: Array, key: int, who: int) ->
         child[gene] = first[gene] if draw(key, who, gene) < 0.5 else second[gene]
 
 
-@in_place
+@no_allocation
 def _toss_all(first: Array, second: Array, shared: Array, key: int) -> None:
     for child in range(len(shared)):
         genes = first[child, : shared[child]]
         toss_genes(genes, second[child], genes, key, child)
 
 
-@in_place
+@no_allocation
 def _join_all(first: Array, second: Array, cuts: Array, lengths: Array) -> None:
     for child in range(len(cuts)):
         for gene in range(cuts[child], lengths[child]):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ecosim.genetics.genomes import GenomeBatch, new_key
 from ecosim.genetics.periodic import COUNT, PERIOD, POINTS, PeriodicGenome, curve_at
-from ecosim.kernels import Array, in_place, rarely_called, subroutine, uniform
+from ecosim.kernels import Array, no_allocation, not_inlined, subroutine, uniform
 
 FEWEST_POINTS = 2
 # Each change to a genome has this many draws of the stream to itself.
@@ -18,13 +18,13 @@ def _either_way(key: int, who: int, draw: int) -> float:
     return 2 * uniform(key, who, draw) - 1
 
 
-@rarely_called
+@not_inlined
 def _settle(genes: Array, limits: Array, grain: float) -> None:
     for gene in range(len(genes)):
         genes[gene] = min(max(np.rint(genes[gene] * grain) / grain, limits[0, gene]), limits[1, gene])
 
 
-@rarely_called
+@not_inlined
 def _insert_or_remove(genes: Array, first: int, most: int, insert: bool, where: float) -> None:
     """A new point lies halfway between its neighbours."""
     count, points = int(genes[first + COUNT]), first + POINTS
@@ -40,7 +40,7 @@ def _insert_or_remove(genes: Array, first: int, most: int, insert: bool, where: 
         genes[first + COUNT] = count - 1
 
 
-@in_place
+@no_allocation
 def _drift_all(
     brood: Array, key: int, curves: int, stride: int, limits: Array, grain: float, steps: tuple[float, ...]
 ) -> None:
@@ -90,7 +90,7 @@ class Change(enum.IntEnum):
 _CHANGES = np.array([*Change, Change.ONE_POINT, Change.ONE_POINT, Change.SWING, Change.TEMPO])
 
 
-@rarely_called
+@not_inlined
 def _resample(genes: Array, spare: Array, first: int, count: int, turns: int, shift: float) -> None:
     """Give a curve `count` points, which run `turns` times through its present shape from `shift` of a turn on."""
     for point in range(count):
@@ -100,7 +100,7 @@ def _resample(genes: Array, spare: Array, first: int, count: int, turns: int, sh
     genes[first + COUNT] = count
 
 
-@rarely_called
+@not_inlined
 def _change(genes: Array, spare: Array, key: int, who: int, draw: int, curves: int, most: int, limits: Array) -> None:
     stride = len(spare) + POINTS
     change, end = _CHANGES[int(uniform(key, who, draw) * len(_CHANGES))], curves * stride
@@ -143,7 +143,7 @@ def _change(genes: Array, spare: Array, key: int, who: int, draw: int, curves: i
             genes[gene] += size * (limits[1, gene] - limits[0, gene]) * _either_way(key, who, draw + 5 + gene)
 
 
-@in_place
+@no_allocation
 def _reshape_all(
     brood: Array, spare: Array, key: int, curves: int, most: int, limits: Array, grain: float, again: float
 ) -> None:

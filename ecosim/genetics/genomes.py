@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecosim import counted
-from ecosim.kernels import Array, in_place, span, subroutine, uniform
+from ecosim.kernels import Array, no_allocation, span, subroutine, uniform
 
 
 def _cosine_and_sine(angle: float) -> tuple[float, float]:
@@ -141,7 +141,7 @@ def random_gene(key: int, who: int, place: int, symbols: int, low: float, high: 
     return float(int(draw * symbols)) if symbols else low + (high - low) * draw
 
 
-@in_place
+@no_allocation
 def _greatest(values: Array) -> Any:
     """Of unsigned numbers, or 0. NumPy's own takes several times as long to call."""
     most = values.dtype.type(0)
@@ -150,7 +150,7 @@ def _greatest(values: Array) -> Any:
     return most
 
 
-@in_place
+@no_allocation
 def _copy_rows(
     genes: Array, had: Array, key: int, symbols: int, low: float, high: float, rows: Array, lengths: Array, out: Array
 ) -> None:

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, new_key, random_gene
-from ecosim.kernels import Array, in_place, subroutine, uniform
+from ecosim.kernels import Array, no_allocation, subroutine, uniform
 
 LONGEST_GAP = 256
 
@@ -20,7 +20,7 @@ def nudge_genes(genes: Array, key: int, who: int, chance: float, step: float, lo
         genes[gene] = min(max(genes[gene], low), high)
 
 
-@in_place
+@no_allocation
 def _nudge_all(genes: Array, lengths: Array, key: int, chance: float, step: float, low: float, high: float) -> None:
     for who in range(len(lengths)):
         nudge_genes(genes[who, : lengths[who]], key, who, chance, step, low, high)
@@ -33,7 +33,7 @@ def _gaps(chance: float) -> tuple[Array, Array]:
     return spared, np.searchsorted(-spared, -np.arange(1, 1025) / 1024, "right")
 
 
-@in_place
+@no_allocation
 def _redraw_all(
     genes: Array, lengths: Array, key: int, spared: Array, guide: Array, symbols: int, limits: Array
 ) -> None:

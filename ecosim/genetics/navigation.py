@@ -11,7 +11,7 @@ import ecosim
 from ecosim import App, Body, Canvas, Context, Fixtures, Goal, Obstacle, Query, Start, Vector, component, field, shared
 from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, random_gene
 from ecosim.genetics.task_and_strategy import CompiledTask, Results
-from ecosim.kernels import Array, in_place, kernel, unsigned
+from ecosim.kernels import Array, kernel, no_allocation, unsigned
 
 # Trails that only a mod's meddling calls for are not kept past this many points.
 MAX_TRAIL_POINTS = 8_000_000
@@ -47,7 +47,7 @@ def lay_course(app: App, walls: Array, starts: ArrayLike, goals: ArrayLike, radi
         app.add_system(fixtures, phase="sense", reseed=False)
 
 
-@in_place
+@no_allocation
 def _by_genome(
     genome: Array,
     state: Array,

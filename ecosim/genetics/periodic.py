@@ -14,7 +14,7 @@ import numpy as np
 
 from ecosim import counted, shown
 from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, read_only
-from ecosim.kernels import Array, in_place, span, subroutine
+from ecosim.kernels import Array, no_allocation, span, subroutine
 
 Range = tuple[float, float]
 # Where a curve's genes are. Each curve has room for the most points, and those past its count mean nothing.
@@ -33,7 +33,7 @@ def curve_at(genes: Array, first: int, time: float) -> float:
     return before + (after - before) * (along - point)
 
 
-@in_place
+@no_allocation
 def _hold(genes: Array, limits: Array, curves: int, stride: int, held: Array) -> None:
     for who in range(len(held)):
         for gene in span(0, held.shape[1]):

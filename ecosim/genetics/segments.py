@@ -9,7 +9,7 @@ import numpy as np
 
 from ecosim import InputError
 from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, new_key
-from ecosim.kernels import Array, in_place, rarely_called, span, subroutine, uniform, unsigned
+from ecosim.kernels import Array, no_allocation, not_inlined, span, subroutine, uniform, unsigned
 
 DEGREES = 360
 
@@ -25,7 +25,7 @@ def heading_of(x: float, y: float) -> int:
     return int((360 - angle if y < 0 else angle) + 0.5) % DEGREES
 
 
-@rarely_called
+@not_inlined
 def wander(child: Array, at: int, count: int, symbols: int, key: int, who: int) -> int:
     """Random genes in runs: a heading is held or slowly turned, and a grid move is not at once taken back."""
     gene, turn, stop = int(uniform(key, who, -1) * symbols), 0, min(at + count, len(child))
@@ -56,7 +56,7 @@ def copy_genes(child: Array, at: int, genes: Array, start: int, stop: int) -> in
     return at + count
 
 
-@rarely_called
+@not_inlined
 def head_for(child: Array, at: int, steps: Array, dx: float, dy: float, spare: float) -> tuple[int, float, float]:
     """Headings straight along (dx, dy) until less than `spare` of a step is left. Also returns what is left."""
     stride, heading = steps[0, 0], heading_of(dx, dy)
@@ -68,7 +68,7 @@ def head_for(child: Array, at: int, steps: Array, dx: float, dy: float, spare: f
     return at, dx, dy
 
 
-@rarely_called
+@not_inlined
 def land_on(child: Array, at: int, steps: Array, dx: float, dy: float, side: float) -> int:
     """Headings that end at (dx, dy) in the fewest whole steps. Their slack makes a slight corner towards `side`."""
     stride, distance = steps[0, 0], math.sqrt(dx * dx + dy * dy)
@@ -83,7 +83,7 @@ def land_on(child: Array, at: int, steps: Array, dx: float, dy: float, side: flo
     return head_for(child, at, steps, dx - corner_x + left_x, dy - corner_y + left_y, 0.5)[0]
 
 
-@rarely_called
+@not_inlined
 def follow(child: Array, at: int, steps: Array, genes: Array, dx: float, dy: float, spare: float) -> int:
     """Headings from corner to corner of the way that `genes` go, which begins (dx, dy) from here."""
     run = 0
@@ -105,7 +105,7 @@ def _displacement(steps: Array, genes: Array, start: int, stop: int) -> tuple[fl
     return x, y
 
 
-@rarely_called
+@not_inlined
 def reshape(child: Array, genes: Array, steps: Array, bent: bool, key: int, who: int) -> int:
     """A copy of `genes` with a random stretch made straight, or `bent` into two lines with a corner near its way."""
     share = uniform(key, who, 1)
@@ -123,7 +123,7 @@ def reshape(child: Array, genes: Array, steps: Array, bent: bool, key: int, who:
     return rejoin(child, at, steps, genes[stop:], dx, dy, key, who)
 
 
-@rarely_called
+@not_inlined
 def rejoin(child: Array, at: int, steps: Array, genes: Array, dx: float, dy: float, key: int, who: int) -> int:
     """Go to where `genes` begin, (dx, dy) from here, and on along their way: exactly, or out of step with them."""
     draw = uniform(key, who, 9)
@@ -133,7 +133,7 @@ def rejoin(child: Array, at: int, steps: Array, genes: Array, dx: float, dy: flo
     return follow(child, at, steps, genes, dx, dy, 0.6 * uniform(key, who, 11))
 
 
-@in_place
+@no_allocation
 def _mutate_all(
     genes: Array, lengths: Array, steps: Array, symbols: int, way: int, chance: float, key: int, out: Array
 ) -> None:
@@ -148,7 +148,7 @@ def _mutate_all(
             lengths[who] = reshape(child, old, steps, way == 2, key, who)
 
 
-@in_place
+@no_allocation
 def _wander_all(genes: Array, symbols: int, key: int) -> None:
     for who in range(len(genes)):
         wander(genes[who], 0, genes.shape[1], symbols, key, who)

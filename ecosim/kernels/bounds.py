@@ -1,13 +1,13 @@
-"""Finding a value that is outside its bounds. NaN is outside any, unless it is the default."""
+"""Finding a value that is outside its field's bounds. NaN is outside any bounds, unless it is the default."""
 
 import numpy as np
 
-from ecosim.compiler.kernel import Array, in_place, span, subroutine
+from ecosim.compiler.kernel import Array, no_allocation, span, subroutine
 
 
 @subroutine
 def _are_within(values: Array, low: float, high: float, default: float, other: float) -> bool:
-    """It does not stop at the first that is outside, so that the compiler can vectorise the loop."""
+    """Whether all values are allowed. It does not stop at the first bad one, so that the loop can be vectorised."""
     outside = 0
     for index in span(0, len(values)):
         value = values[index]
@@ -16,7 +16,7 @@ def _are_within(values: Array, low: float, high: float, default: float, other: f
     return outside == 0
 
 
-@in_place
+@no_allocation
 def first_out_of_bounds(buffer: Array, layout: Array, count: int, bounds: Array, wanted: Array) -> int:
     """The first of the `wanted` columns of a table that has a bad value, or -1. See `rows` for its buffer and layout.
 

@@ -1,6 +1,7 @@
-"""Calling a C library from a kernel. numba's own way, through ctypes, cannot be cached.
+"""Calling a C library from a kernel. numba's own way of doing so, through ctypes, cannot be cached.
 
-Each takes the address of a function and the address of what it acts on. A pair is a C struct of two doubles.
+Each call takes the address of a C function and the address of the object that it acts on. A pair is a C struct of two
+doubles.
 """
 
 import sysconfig
@@ -22,13 +23,14 @@ _PAIR = ir.LiteralStructType([_NUMBER, _NUMBER])
 _PAIRS_IN_MEMORY = sysconfig.get_platform() == "win-amd64"
 
 
-def addresses(ffi: Any, pointers: Iterable[object]) -> Array:
-    """Pointers of a cffi library, as the numbers that these calls take."""
+def pointer_addresses(ffi: Any, pointers: Iterable[object]) -> Array:
+    """Turn pointers of a cffi library into an array of the addresses that `call_c` and its like take."""
     return np.array([int(ffi.cast("uintptr_t", pointer)) for pointer in pointers], np.int64)
 
 
-def functions(ffi: Any, library: object, names: Iterable[str]) -> Array:
-    return addresses(ffi, (ffi.addressof(library, name) for name in names))
+def function_addresses(ffi: Any, library: object, names: Iterable[str]) -> Array:
+    """The addresses of the named functions of a cffi library."""
+    return pointer_addresses(ffi, (ffi.addressof(library, name) for name in names))
 
 
 def _call(builder: Any, function: Any, result: Any, *arguments: Any) -> Any:
@@ -41,8 +43,6 @@ def _pointer(builder: Any, address: Any) -> Any:
 
 
 def _call_c(_: Any, function: Any, pointer: Any, number: Any) -> Any:
-    """`call_c(function, pointer, number)` calls `void function(void *, double)`."""
-
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         _call(builder, arguments[0], _NOTHING, _pointer(builder, arguments[1]), arguments[2])
         return context.get_dummy_value()
@@ -51,8 +51,6 @@ def _call_c(_: Any, function: Any, pointer: Any, number: Any) -> Any:
 
 
 def _number_from_c(_: Any, function: Any, pointer: Any) -> Any:
-    """`number_from_c(function, pointer)` calls `double function(void *)`."""
-
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return _call(builder, arguments[0], _NUMBER, _pointer(builder, arguments[1]))
 
@@ -60,8 +58,6 @@ def _number_from_c(_: Any, function: Any, pointer: Any) -> Any:
 
 
 def _pair_from_c(_: Any, function: Any, pointer: Any) -> Any:
-    """`x, y = pair_from_c(function, pointer)` calls `pair function(void *)`."""
-
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         if _PAIRS_IN_MEMORY:
             room = cgutils.alloca_once(builder, _PAIR)
@@ -75,8 +71,6 @@ def _pair_from_c(_: Any, function: Any, pointer: Any) -> Any:
 
 
 def _pair_to_c(_: Any, function: Any, pointer: Any, x: Any, y: Any) -> Any:
-    """`pair_to_c(function, pointer, x, y)` calls `void function(void *, pair)`."""
-
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pair = arguments[2:]
         if _PAIRS_IN_MEMORY:
@@ -88,6 +82,10 @@ def _pair_to_c(_: Any, function: Any, pointer: Any, x: Any, y: Any) -> Any:
 
 
 call_c: Any = intrinsic(_call_c)
+"""`call_c(function, pointer, number)` calls `void function(void *, double)`. Only compiled code can use it."""
 number_from_c: Any = intrinsic(_number_from_c)
+"""`number_from_c(function, pointer)` calls `double function(void *)`."""
 pair_from_c: Any = intrinsic(_pair_from_c)
+"""`x, y = pair_from_c(function, pointer)` calls `pair function(void *)`, where a pair is a struct of two doubles."""
 pair_to_c: Any = intrinsic(_pair_to_c)
+"""`pair_to_c(function, pointer, x, y)` calls `void function(void *, pair)`."""

@@ -9,20 +9,20 @@ import hashlib
 
 import numpy as np
 
-from ecosim.compiler.kernel import Array, in_place, span, subroutine, unsigned
+from ecosim.compiler.kernel import Array, no_allocation, span, subroutine, unsigned
 
 BLOCK = 256
 KEYS = np.frombuffer(hashlib.shake_128(b"ecosim").digest(8 * BLOCK), np.uint64)
 
 
 @subroutine
-def _put(out: Array, at: int, word: int) -> int:
+def _write_word(out: Array, at: int, word: int) -> int:
     if at < len(out):
         out[at] = word
     return at + 1
 
 
-@in_place
+@no_allocation
 def fold_columns(buffer: Array, layout: Array, count: int, out: Array, at: int) -> int:
     """Fold the first `count` rows of each column into `out` from `at`, and return where they end.
 
@@ -30,7 +30,7 @@ def fold_columns(buffer: Array, layout: Array, count: int, out: Array, at: int) 
     """
     if count == 0:
         return at
-    at = _put(out, at, unsigned(count))
+    at = _write_word(out, at, unsigned(count))
     for column in range(len(layout)):
         offset, size = layout[column, 0], layout[column, 1] * count
         for first in range(0, size >> 3, BLOCK):
@@ -39,8 +39,8 @@ def fold_columns(buffer: Array, layout: Array, count: int, out: Array, at: int) 
                 keyed = words[index] ^ KEYS[index]
                 products += (keyed & unsigned(0xFFFFFFFF)) * (keyed >> unsigned(32))
                 total += words[index]
-            at = _put(out, _put(out, at, total), products)
+            at = _write_word(out, _write_word(out, at, total), products)
         if size & 7:
             # The bytes beyond the last row are whatever the dead have left there.
-            at = _put(out, at, buffer.view(np.uint64)[(offset + size) >> 3] << unsigned(64 - 8 * (size & 7)))
+            at = _write_word(out, at, buffer.view(np.uint64)[(offset + size) >> 3] << unsigned(64 - 8 * (size & 7)))
     return at

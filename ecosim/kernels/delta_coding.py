@@ -1,15 +1,15 @@
-"""Coding a table's drawn columns as their changes since the last tick. See docs/reference/replay-format.md.
+"""Encoding a table's drawn columns as their changes since the last tick. See docs/reference/replay-format.md.
 
-`known` holds what a decoder knows of each row, as integers: its last step along x and y, its x and y, and then
-each further channel, the first of which is the id.
+`known` holds what a decoder knows of each row, as integers: its last step along x and y, its x and y, and then each
+further channel, the first of which is the id.
 """
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ecosim.compiler.kernel import Array, in_place, signed, span, subroutine, unsigned
+from ecosim.compiler.kernel import Array, no_allocation, signed, span, subroutine, unsigned
 
-STEP, PLACE, CHANNELS = 0, 2, 4
+STEP, POSITION, CHANNELS = 0, 2, 4
 FLOAT, INTEGER, BOOL = range(3)
 # What stands for NaN and for anything too large to draw.
 MISSING = 1 << 40
@@ -19,17 +19,17 @@ UNSEEN = -0xBAD5EED
 # The most bytes that one row can take for its position, and for each further channel.
 POSITION_BYTES, CHANNEL_BYTES = 21, 15
 ROUNDER = 1.5 * 2.0**52
-# So many rows are compared at once.
+# The number of rows that are compared at once.
 BLOCK = 64
-# Positions are coded so many at a time, which stay in the fastest cache.
-STRETCH = 256
+# This many positions stay in the processor's fastest cache.
+POSITIONS_PER_PASS = 256
 
 
 @subroutine
-def _put(out: Array, at: int, number: int) -> int:
-    """Write a signed number, seven bits to a byte, and return where the next goes.
+def _write_varint(out: Array, at: int, number: int) -> int:
+    """Write a signed number, seven bits to a byte, and return where the next one goes.
 
-    It may write over two bytes beyond that. The lengths of short numbers are too random for a branch to be foreseen.
+    It may overwrite two bytes beyond that, because a branch on the length would often be mispredicted.
     """
     bits = unsigned((number << 1) ^ (number >> 63))
     while bits >= unsigned(1 << 21):
@@ -38,14 +38,14 @@ def _put(out: Array, at: int, number: int) -> int:
         at += 1
     rest = signed(bits)
     second, third = rest >= 1 << 7, rest >= 1 << 14
-    for place, byte in enumerate((rest | second << 7, rest >> 7 | third << 7, rest >> 14)):
-        out[unsigned(at + place)] = byte
+    for coordinate, byte in enumerate((rest | second << 7, rest >> 7 | third << 7, rest >> 14)):
+        out[unsigned(at + coordinate)] = byte
     return at + 1 + second + third
 
 
 @subroutine
-def _take(coded: Array, at: int) -> tuple[int, int]:
-    """Read what `_put` wrote. Past the end it gives 0, and a place that is past the end too."""
+def _read_varint(coded: Array, at: int) -> tuple[int, int]:
+    """Read a number, and return it with where the next begins. Past the end it gives 0, and an index past the end."""
     bits, shift = unsigned(0), unsigned(0)
     while at < len(coded) and shift < 64:
         bits |= unsigned(coded[at] & 127) << shift
@@ -57,43 +57,43 @@ def _take(coded: Array, at: int) -> tuple[int, int]:
 
 
 @subroutine
-def _whole(value: float) -> int:
-    """Adding ROUNDER leaves the nearest whole number in the last bits. Unlike `int`, that can be done four at once."""
+def _quantise(value: float) -> int:
+    """Round to an integer. Adding ROUNDER leaves it in the lowest bits, which can be vectorised, unlike `int`."""
     bits = np.float64((value if abs(value) < MISSING else float(MISSING)) + ROUNDER).view(np.int64)
     return int(bits - np.float64(ROUNDER).view(np.int64))
 
 
 @subroutine
-def _expected(place: Array, step: Array, row: int, is_new: bool) -> int:
-    return int(place[row] + (0 if is_new else step[row]))
+def _predicted(coordinate: Array, step: Array, row: int, is_new: bool) -> int:
+    return int(coordinate[row] + (0 if is_new else step[row]))
 
 
 @subroutine
-def _advance(place: Array, step: Array, row: int, to: int, is_new: bool) -> None:
-    step[row], place[row] = (0 if is_new else to - place[row]), to
+def _advance(coordinate: Array, step: Array, row: int, to: int, is_new: bool) -> None:
+    step[row], coordinate[row] = (0 if is_new else to - coordinate[row]), to
 
 
 @subroutine
-def _surprises(place: Array, step: Array, step_x: Array, count: int, values: Array) -> None:
-    """Move on to these coordinates along one axis, and leave in `values` how far each is from where it was expected."""
+def _prediction_errors(coordinate: Array, step: Array, step_x: Array, count: int, values: Array) -> None:
+    """Advance to the coordinates in `values`, along one axis, and replace each by its distance from the prediction."""
     for row in span(0, count):
         to, is_new = values[row], step_x[row] == MISSING
-        values[row] = to - _expected(place, step, row, is_new)
-        _advance(place, step, row, to, is_new)
+        values[row] = to - _predicted(coordinate, step, row, is_new)
+        _advance(coordinate, step, row, to, is_new)
 
 
 @subroutine
 def _encode_positions(position: Array, scale: float, count: int, memory: Array, out: Array, at: int) -> int:
-    """Each loop but the last is simple enough for the compiler to do several rows at once."""
+    """Encode the positions of `count` rows. Each inner loop but the last is simple enough to be vectorised."""
     xs, ys, end = memory[-1], memory[-2], at + count
-    for first in range(0, count, STRETCH):
-        rows, codes = min(STRETCH, count - first), out[at + first :]
+    for first in range(0, count, POSITIONS_PER_PASS):
+        rows, codes = min(POSITIONS_PER_PASS, count - first), out[at + first :]
         coordinates, step_x = position[2 * first :], memory[STEP, first:]
         for row in span(0, rows):
-            xs[row] = _whole(coordinates[unsigned(2) * row] * scale)
-            ys[row] = _whole(coordinates[unsigned(2) * row + unsigned(1)] * scale)
-        _surprises(memory[PLACE + 1, first:], memory[STEP + 1, first:], step_x, rows, ys)
-        _surprises(memory[PLACE, first:], step_x, step_x, rows, xs)
+            xs[row] = _quantise(coordinates[unsigned(2) * row] * scale)
+            ys[row] = _quantise(coordinates[unsigned(2) * row + unsigned(1)] * scale)
+        _prediction_errors(memory[POSITION + 1, first:], memory[STEP + 1, first:], step_x, rows, ys)
+        _prediction_errors(memory[POSITION, first:], step_x, step_x, rows, xs)
         for row in span(0, rows):
             far = (unsigned(xs[row] + 7) > unsigned(14)) | (unsigned(ys[row] + 7) > unsigned(14))
             codes[row] = ESCAPE if far else (xs[row] + 7) * 15 + ys[row] + 7
@@ -103,14 +103,14 @@ def _encode_positions(position: Array, scale: float, count: int, memory: Array, 
                 escaped |= unsigned(codes[start + offset] == ESCAPE) << offset
             while escaped:
                 row = start + trailing_zeros(escaped)
-                end = _put(out, _put(out, end, xs[row]), ys[row])
+                end = _write_varint(out, _write_varint(out, end, xs[row]), ys[row])
                 escaped &= escaped - unsigned(1)
     return end
 
 
 @subroutine
-def _unseen(cells: Array, stride: int, count: int, seen: Array, rows: Array) -> int:
-    """List the rows whose bits are not as they were last seen. Most rows stay the same for many ticks."""
+def _changed_rows(cells: Array, stride: int, count: int, seen: Array, rows: Array) -> int:
+    """List the rows whose bits differ from those last seen, and count them. Most stay the same for many ticks."""
     found, blocks = unsigned(0), count // BLOCK if stride == 1 else 0
     for block in span(0, blocks):
         first, differing = block * unsigned(BLOCK), unsigned(0)
@@ -128,7 +128,7 @@ def _unseen(cells: Array, stride: int, count: int, seen: Array, rows: Array) -> 
     return signed(found)
 
 
-@in_place
+@no_allocation
 def encode_rows(buffer: Array, count: int, channels: Array, memory: Array, out: Array, at: int) -> int:
     """Code `count` rows of a table's buffer into `out` from `at`, and return where they end.
 
@@ -138,53 +138,53 @@ def encode_rows(buffer: Array, count: int, channels: Array, memory: Array, out: 
     """
     floats, integers = buffer.view(np.float64), buffer.view(np.int64)
     known, rows, new = memory, memory[-1], memory[-2]
-    at = _put(out, at, count)
+    at = _write_varint(out, at, count)
     for channel in range(len(channels) - 1, 0, -1):
         kind, first, stride = int(channels[channel, 0]), int(channels[channel, 1]), int(channels[channel, 2])
         low, scale = channels[channel, 3], channels[channel, 4]
         old, seen = known[CHANNELS + channel - 1], memory[CHANNELS + len(channels) + channel - 2]
         if kind == BOOL:
-            unseen = _unseen(buffer[first:], stride, count, seen, rows)
+            unseen = _changed_rows(buffer[first:], stride, count, seen, rows)
         else:
-            unseen = _unseen(integers[first:], stride, count, seen, rows)
+            unseen = _changed_rows(integers[first:], stride, count, seen, rows)
         changes = 0
         for index in span(0, unseen):
             row = unsigned(rows[index])
             if kind == FLOAT:
-                whole = _whole((floats[unsigned(first + signed(row) * stride)] - low) * scale)
+                whole = _quantise((floats[unsigned(first + signed(row) * stride)] - low) * scale)
             else:
-                whole = seen[row] if low == 0 and scale == 1 else _whole((seen[row] - low) * scale)
+                whole = seen[row] if low == 0 and scale == 1 else _quantise((seen[row] - low) * scale)
             rows[unsigned(changes)], new[unsigned(changes)] = row, whole
             changes += whole != old[row]
-        at, previous = _put(out, at, changes), 0
+        at, previous = _write_varint(out, at, changes), 0
         for change in span(0, changes):
             row = unsigned(rows[change])
-            at = _put(out, _put(out, at, signed(row) - previous), new[change] - old[row])
+            at = _write_varint(out, _write_varint(out, at, signed(row) - previous), new[change] - old[row])
             old[row], previous = new[change], signed(row)
             if channel == 1:
                 known[STEP, row] = MISSING
     return _encode_positions(floats[int(channels[0, 1]) :], channels[0, 4], count, memory, out, at)
 
 
-@in_place
+@no_allocation
 def count_rows(coded: Array, at: int) -> int:
     """How many rows are coded at `at`, or -1 if the bytes that remain could not hold them."""
-    count, at = _take(coded, at)
+    count, at = _read_varint(coded, at)
     return count if 0 <= count <= len(coded) - at else -1
 
 
-@in_place
+@no_allocation
 def decode_rows(coded: Array, at: int, known: Array) -> int:
     """Bring `known`, which must have room for the rows, up to date. Return where they end, or -1 if damaged."""
-    count, at = _take(coded, at)
+    count, at = _read_varint(coded, at)
     for channel in range(len(known) - 1, CHANNELS - 1, -1):
-        changes, at = _take(coded, at)
+        changes, at = _read_varint(coded, at)
         if not 0 <= changes <= count:
             return -1
         row = 0
         for _ in range(changes):
-            gap, at = _take(coded, at)
-            change, at = _take(coded, at)
+            gap, at = _read_varint(coded, at)
+            change, at = _read_varint(coded, at)
             if not 0 <= gap < count - row:
                 return -1
             row += gap
@@ -197,10 +197,10 @@ def decode_rows(coded: Array, at: int, known: Array) -> int:
     for row in range(count):
         off_x, off_y = signed(codes[row]) // 15 - 7, signed(codes[row]) % 15 - 7
         if codes[row] == ESCAPE:
-            off_x, at = _take(coded, at)
-            off_y, at = _take(coded, at)
+            off_x, at = _read_varint(coded, at)
+            off_y, at = _read_varint(coded, at)
         is_new = known[STEP, row] == MISSING
         for axis, off in enumerate((off_x, off_y)):
-            place, step = known[PLACE + axis], known[STEP + axis]
-            _advance(place, step, row, _expected(place, step, row, is_new) + off, is_new)
+            coordinate, step = known[POSITION + axis], known[STEP + axis]
+            _advance(coordinate, step, row, _predicted(coordinate, step, row, is_new) + off, is_new)
     return at if at <= len(coded) else -1

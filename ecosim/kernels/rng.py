@@ -1,4 +1,4 @@
-"""Chance for kernels. A draw depends only on its arguments, so row order and threads cannot change it."""
+"""Random numbers for kernels. A number depends only on the arguments, so row order and threads cannot change it."""
 
 import numpy as np
 
@@ -14,22 +14,26 @@ def _scramble(bits: np.uint64) -> np.uint64:
 
 
 @subroutine
-def uniform(key: int, who: int, draw: int) -> float:
-    """A number in [0, 1): draw number `draw` of the entity `who`, in the stream `key`."""
+def uniform(key: int, entity: int, draw: int) -> float:
+    """A random number from 0 up to 1. The same three arguments always give the same number.
+
+    `key` names the random stream, and is usually `world.key`. `entity` is an id, and `draw` counts that entity's
+    numbers.
+    """
     step = np.uint64(0x9E3779B97F4A7C15)
-    bits = _scramble(_scramble(np.uint64(key) + np.uint64(who) * step) + np.uint64(draw) * step)
+    bits = _scramble(_scramble(np.uint64(key) + np.uint64(entity) * step) + np.uint64(draw) * step)
     return float(np.int64(bits >> np.uint64(11))) * 2.0**-53
 
 
 @subroutine
 def roll(key: int, row: int) -> float:
-    """Like `uniform` and twice as fast, but a row's one draw, so it does change with the order of rows."""
+    """A random number from 0 up to 1 for a row. It is twice as fast as `uniform`, but depends on the row order."""
     return uniform(key, 0, row)
 
 
 @kernel
 def uniforms(key: int, ids: Array, draw: int) -> Array:
-    """`uniform` for each of `ids`."""
+    """An array with `uniform` for each of `ids`."""
     drawn = np.empty(len(ids))
     for index in range(len(ids)):
         drawn[index] = uniform(key, ids[index], draw)
@@ -38,10 +42,10 @@ def uniforms(key: int, ids: Array, draw: int) -> Array:
 
 @kernel
 def shuffled(key: int, count: int) -> Array:
-    """The rows from 0 to `count` in a random order. Its draws are those of no entity."""
+    """The numbers from 0 up to `count` in a random order. It uses none of the random numbers of any entity."""
     order = np.empty(count, np.uint32)
     for row in span(0, count):
-        place = unsigned(int(uniform(key, -1, row) * (signed(row) + 1)))
-        order[row] = order[place]
-        order[place] = row
+        other = unsigned(int(uniform(key, -1, row) * (signed(row) + 1)))
+        order[row] = order[other]
+        order[other] = row
     return order

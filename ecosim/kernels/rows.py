@@ -1,9 +1,10 @@
 """Finding and reordering the rows of a table.
 
-A table's columns lie one after another in one buffer of bytes. Each row of `layout` is a column's offset and
-the size of one of its cells, both in bytes. A cell is one byte or a multiple of eight.
+A table's columns lie one after another in one buffer of bytes. Each row of `layout` is a column's offset and the size
+of one of its cells, both in bytes. A cell is one byte or a multiple of eight.
 
-The directory has a power of two of slots. Slot `id % slots` holds that id and its row, or zeros if it is free.
+`directory` is the array of the entity index. Its number of slots is a power of two. Slot `id % slots` holds that id and
+its row, or zeros if it is free.
 """
 
 import numpy as np
@@ -12,14 +13,11 @@ from ecosim.compiler.kernel import Array, kernel, signed, span, subroutine
 
 
 @subroutine
-def is_alive(directory: Array, entity: int) -> bool:
-    """Whether the entity with this id exists."""
-    return bool((entity != 0) & (directory[entity & (len(directory) - 1), 0] == entity))
-
-
-@subroutine
 def row_of(directory: Array, ids: Array, entity: int) -> int:
-    """The entity's row in the table whose id column is `ids`, or -1 if it is dead or in another table."""
+    """The entity's row in the table whose id column is `ids`, or -1 if it is dead or in another table.
+
+    `directory` is `world.directory`.
+    """
     row = signed(directory[entity & (len(directory) - 1), 1])
     return int(row) if row < len(ids) and ids[row] == entity else -1
 

@@ -22,19 +22,20 @@ def _load(context: Any, builder: Any, kind: Any, array: Any, first: Any, count: 
     return builder.load(builder.bitcast(start, ir.VectorType(_NUMBER, count).as_pointer()), align=8)
 
 
-def _pick(builder: Any, vector: Any, lanes: Sequence[int]) -> Any:
+def _shuffle(builder: Any, vector: Any, lanes: Sequence[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), LANES)(list(lanes)))
 
 
-def _spread(builder: Any, value: Any) -> Any:
-    return _pick(builder, builder.insert_element(ir.VectorType(value.type, 1)(None), value, _WORD(0)), [0] * LANES)
+def _broadcast(builder: Any, value: Any) -> Any:
+    return _shuffle(builder, builder.insert_element(ir.VectorType(value.type, 1)(None), value, _WORD(0)), [0] * LANES)
 
 
-def _closest(_: Any, points: Any, first: Any, own: Any, x: Any, y: Any, only: Any) -> Any:
-    """`closest(points, first, own, x, y, only)` looks at the eight points from `first` on, which must all exist.
+def _closest(_: Any, points: Any, first: Any, own: Any, x: Any, y: Any, value_limit: Any) -> Any:
+    """`closest(points, first, own, x, y, value_limit)` tests the eight points from `first` on, which must all exist.
 
-    It leaves out the point `own`, and if `only` is an array and a limit, those whose value is above that. It gives the
-    bits of the least squared distance, which sort as distances do, with the point's lane in place of the lowest three.
+    It leaves out the point `own`. If `value_limit` is an array and a limit, it also leaves out the points whose value
+    is above the limit. It returns the bits of the smallest squared distance, which sort as distances do, with the
+    point's lane in place of the lowest three.
     """
 
     def generate(context: Any, builder: Any, signature: Any, given: Sequence[Any]) -> Any:
@@ -43,24 +44,24 @@ def _closest(_: Any, points: Any, first: Any, own: Any, x: Any, y: Any, only: An
             _load(context, builder, points, given[0], builder.shl(given[1], _WORD(1)), 2 * LANES),
         )
         dx, dy = (
-            builder.fsub(_pick(builder, both, range(axis, 2 * LANES, 2)), _spread(builder, given[3 + axis]))
+            builder.fsub(_shuffle(builder, both, range(axis, 2 * LANES, 2)), _broadcast(builder, given[3 + axis]))
             for axis in (0, 1)
         )
         bits = builder.bitcast(builder.fadd(builder.fmul(dx, dx), builder.fmul(dy, dy)), _WORDS)
-        counts = builder.icmp_signed("!=", lanes, _spread(builder, builder.sub(given[2], given[1])))
-        if only != types.none:
+        counts = builder.icmp_signed("!=", lanes, _broadcast(builder, builder.sub(given[2], given[1])))
+        if value_limit != types.none:
             values, limit = cgutils.unpack_tuple(builder, given[5], 2)
-            values = _load(context, builder, only[0], values, given[1], LANES)
-            counts = builder.and_(counts, builder.fcmp_ordered("<=", values, _spread(builder, limit)))
+            values = _load(context, builder, value_limit[0], values, given[1], LANES)
+            counts = builder.and_(counts, builder.fcmp_ordered("<=", values, _broadcast(builder, limit)))
         keys = builder.select(
             counts, builder.or_(builder.and_(bits, _WORDS([-LANES] * LANES)), lanes), _WORDS([-1] * LANES)
         )
-        least = cgutils.get_or_insert_function(
+        minimum = cgutils.get_or_insert_function(
             builder.module, ir.FunctionType(_WORD, [_WORDS]), "llvm.vector.reduce.umin.v8i64"
         )
-        return builder.call(least, [keys])
+        return builder.call(minimum, [keys])
 
-    return types.uint64(points, types.int64, types.int64, types.float64, types.float64, only), generate
+    return types.uint64(points, types.int64, types.int64, types.float64, types.float64, value_limit), generate
 
 
 closest: Any = intrinsic(_closest)

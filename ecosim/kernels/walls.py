@@ -1,46 +1,47 @@
 """Swept collision of moving circles with obstacles.
 
-A row of `shapes` is x1, y1, x2, y2, radius, box. Where box is 1 it is the rectangle with those corners, the
-smaller first. Otherwise it is all within the radius of that line, which makes a circle or a segment.
+A row of `shapes` is x1, y1, x2, y2, radius, box. If box is 1, the shape is the rectangle with those corners, the
+smaller first. Otherwise it is everything within the radius of that line, which makes a circle or a thick segment.
 """
 
 import math
 
 import numpy as np
 
-from ecosim.compiler.kernel import Array, kernel, rarely_called, subroutine
+from ecosim.compiler.kernel import Array, kernel, not_inlined, subroutine
 
 # The shapes; where each cell's list begins; the lists of shapes; cells per unit of length; columns; rows.
 WallGrid = tuple[Array, Array, Array, float, int, int]
-# A field with no obstacles has None, for which numba compiles kernels that leave the tests out.
 Walls = WallGrid | None
+"""The obstacles as kernels take them. It is None in a world with none, for which numba leaves the tests out."""
 # The ends of a segment, or of one side of a rectangle.
 Edge = tuple[float, float, float, float]
 
 # Even a point keeps this far from a line, so that rounding can never leave it on the other side.
 SKIN = 1e-9
+# The fraction of a step that stands for no hit.
 MISS = 2.0
 # Many large shapes get a coarser grid, in which their bounding boxes cover about this many cells in all.
-MOST_COVERED = 2**25
+MAX_COVERED_CELLS = 2**25
 
 
 @subroutine
 def cell_of(coordinate: float, per_unit: float, cells: int) -> int:
-    """The cell along one axis. Anything outside, NaN included, counts as being in an outermost cell."""
+    """The cell of a coordinate, along one axis. Anything outside, NaN included, counts as in an outermost cell."""
     scaled = coordinate * per_unit
     scaled = scaled if scaled > 0.0 else 0.0
     return int(scaled if scaled < cells - 1.0 else cells - 1.0)
 
 
 @subroutine
-def _from_line(x: float, y: float, x1: float, y1: float, x2: float, y2: float) -> tuple[float, float]:
+def _offset_from_line(x: float, y: float, x1: float, y1: float, x2: float, y2: float) -> tuple[float, float]:
     """The offset of (x, y) from the nearest point of a line."""
     along_x, along_y = x2 - x1, y2 - y1
     squared = along_x * along_x + along_y * along_y
-    share = ((x - x1) * along_x + (y - y1) * along_y) / squared if squared > 0.0 else 0.0
-    if share <= 0.0:
+    fraction = ((x - x1) * along_x + (y - y1) * along_y) / squared if squared > 0.0 else 0.0
+    if fraction <= 0.0:
         return x - x1, y - y1
-    if share >= 1.0:
+    if fraction >= 1.0:
         return x - x2, y - y2
     # Subtracting the nearest point would tilt an offset as short as SKIN, and a slide would drift through the line.
     beside = ((y - y1) * along_x - (x - x1) * along_y) / squared
@@ -48,26 +49,26 @@ def _from_line(x: float, y: float, x1: float, y1: float, x2: float, y2: float) -
 
 
 @subroutine
-def _within(shapes: Array, shape: int, x: float, y: float, distance: float) -> bool:
+def _is_within(shapes: Array, shape: int, x: float, y: float, distance: float) -> bool:
     x1, y1, x2, y2 = shapes[shape, 0], shapes[shape, 1], shapes[shape, 2], shapes[shape, 3]
     if shapes[shape, 5]:
         off_x, off_y = max(x1 - x, x - x2, 0.0), max(y1 - y, y - y2, 0.0)
     else:
-        off_x, off_y = _from_line(x, y, x1, y1, x2, y2)
+        off_x, off_y = _offset_from_line(x, y, x1, y1, x2, y2)
     reach = distance + shapes[shape, 4] + SKIN
     return bool(off_x * off_x + off_y * off_y < reach * reach)
 
 
 @kernel
 def index_walls(shapes: Array, width: float, height: float) -> WallGrid:
-    """List the shapes near each cell of a grid over the field."""
+    """Build the `Walls` that other kernels take, by listing the shapes near each cell of a grid over the arena."""
     side = max(math.sqrt(width * height / (4 * len(shapes) + 1)), max(width, height) / 512)
     covered = 0.0
     for shape in range(len(shapes)):
         across = min(abs(shapes[shape, 2] - shapes[shape, 0]) + 2 * shapes[shape, 4], width)
         down = min(abs(shapes[shape, 3] - shapes[shape, 1]) + 2 * shapes[shape, 4], height)
         covered += across * down
-    side = max(side, math.sqrt(covered / MOST_COVERED)) if covered > 0.0 else side
+    side = max(side, math.sqrt(covered / MAX_COVERED_CELLS)) if covered > 0.0 else side
     per_unit, columns, rows = 1 / side, int(width / side) + 1, int(height / side) + 1
     starts = np.zeros(columns * rows + 2, np.int64)
     listed = np.empty(0, np.int32)
@@ -81,7 +82,7 @@ def index_walls(shapes: Array, width: float, height: float) -> WallGrid:
             for row in range(top, cell_of(max(y1, y2) + reach, per_unit, rows) + 1):
                 for column in range(left, right + 1):
                     outermost = row == 0 or column == 0 or row == rows - 1 or column == columns - 1
-                    if outermost or _within(shapes, shape, (column + 0.5) * side, (row + 0.5) * side, 0.71 * side):
+                    if outermost or _is_within(shapes, shape, (column + 0.5) * side, (row + 0.5) * side, 0.71 * side):
                         cell = row * columns + column
                         if filling:
                             listed[starts[cell + 1]] = shape
@@ -95,7 +96,7 @@ def index_walls(shapes: Array, width: float, height: float) -> WallGrid:
 
 @subroutine
 def _hit_circle(x: float, y: float, dx: float, dy: float, reach: float) -> float:
-    """The share of a step at which a point, at (x, y) from a centre, comes within `reach` of it."""
+    """The fraction of a step at which a point, at (x, y) from a centre, comes within `reach` of it."""
     squared = dx * dx + dy * dy
     closest = -(x * dx + y * dy) / squared
     off_x, off_y = x + closest * dx, y + closest * dy
@@ -103,17 +104,17 @@ def _hit_circle(x: float, y: float, dx: float, dy: float, reach: float) -> float
     return max(closest - math.sqrt(spare / squared), 0.0) if closest > 0.0 and spare > 0.0 else MISS
 
 
-@rarely_called
+@not_inlined
 def _hit_line(
     x: float, y: float, dx: float, dy: float, reach: float, x1: float, y1: float, x2: float, y2: float
 ) -> float:
-    """The share of a step at which a point comes within `reach` of a line. One already there may leave."""
-    off_x, off_y = _from_line(x, y, x1, y1, x2, y2)
+    """The fraction of a step at which a point comes within `reach` of a line. One that is already there may leave."""
+    off_x, off_y = _offset_from_line(x, y, x1, y1, x2, y2)
     if off_x * dx + off_y * dy >= 0.0:
         return MISS
     if off_x * off_x + off_y * off_y <= reach * reach:
         return 0.0
-    share = min(_hit_circle(x - x1, y - y1, dx, dy, reach), _hit_circle(x - x2, y - y2, dx, dy, reach))
+    fraction = min(_hit_circle(x - x1, y - y1, dx, dy, reach), _hit_circle(x - x2, y - y2, dx, dy, reach))
     length = math.sqrt((x2 - x1) * (x2 - x1) + (y2 - y1) * (y2 - y1))
     if length > 0.0:
         along_x, along_y = (x2 - x1) / length, (y2 - y1) / length
@@ -121,13 +122,13 @@ def _hit_line(
         if beside * closing < 0.0:
             on_side = max((abs(beside) - reach) / abs(closing), 0.0)
             if 0.0 <= (x + on_side * dx - x1) * along_x + (y + on_side * dy - y1) * along_y <= length:
-                share = min(share, on_side)
-    return share
+                fraction = min(fraction, on_side)
+    return fraction
 
 
-@rarely_called
+@not_inlined
 def first_edge(walls: WallGrid, x: float, y: float, dx: float, dy: float, radius: float) -> tuple[float, Edge]:
-    """The share of its step at which a circle first touches a wall (over 1 if never), and the line that it meets."""
+    """The fraction of its step at which a circle first touches a wall (over 1 if never), and the edge that it meets."""
     shapes, starts, listed, per_unit, columns, rows = walls
     first, met = MISS, (0.0, 0.0, 0.0, 0.0)
     margin = radius + SKIN
@@ -148,25 +149,29 @@ def first_edge(walls: WallGrid, x: float, y: float, dx: float, dy: float, radius
                 if box:
                     ax, ay = (x2 if edge == 1 else x1), (y2 if edge == 3 else y1)
                     bx, by = (x1 if edge == 0 else x2), (y1 if edge == 2 else y2)
-                share = _hit_line(x, y, dx, dy, margin + thick, ax, ay, bx, by)
-                if share < first:
-                    first, met = share, (ax, ay, bx, by)
+                fraction = _hit_line(x, y, dx, dy, margin + thick, ax, ay, bx, by)
+                if fraction < first:
+                    first, met = fraction, (ax, ay, bx, by)
     return first, met
 
 
 @subroutine
 def first_hit(walls: Walls, x: float, y: float, dx: float, dy: float, radius: float) -> tuple[float, float, float]:
-    """The share of its step at which a circle first touches a wall (over 1 if never), and the way out from it."""
+    """Sweep a circle from (x, y) along the step (dx, dy).
+
+    It returns the fraction of the step at which the circle first touches a wall, which is over 1 if it never does, and
+    then the x and y of the direction that leads out from that wall.
+    """
     if walls is None:
         return MISS, 0.0, 0.0
-    share, edge = first_edge(walls, x, y, dx, dy, radius)
-    if share == MISS:
+    fraction, edge = first_edge(walls, x, y, dx, dy, radius)
+    if fraction == MISS:
         return MISS, 0.0, 0.0
-    out_x, out_y = _from_line(x + share * dx, y + share * dy, *edge)
-    return share, out_x, out_y
+    out_x, out_y = _offset_from_line(x + fraction * dx, y + fraction * dy, *edge)
+    return fraction, out_x, out_y
 
 
-@rarely_called
+@not_inlined
 def touches_wall(walls: Walls, x: float, y: float, radius: float) -> bool:
     """Whether a circle overlaps an obstacle, or lies inside one."""
     if walls is None:
@@ -175,14 +180,14 @@ def touches_wall(walls: Walls, x: float, y: float, radius: float) -> bool:
     left, right = cell_of(x - radius, per_unit, columns), cell_of(x + radius, per_unit, columns)
     for row in range(cell_of(y - radius, per_unit, rows), cell_of(y + radius, per_unit, rows) + 1):
         for entry in range(starts[row * columns + left], starts[row * columns + right + 1]):
-            if _within(shapes, listed[entry], x, y, radius):
+            if _is_within(shapes, listed[entry], x, y, radius):
                 return True
     return False
 
 
 @kernel
 def touching_walls(walls: Walls, position: Array, radius: Array) -> Array:
-    """`touches_wall` for each circle."""
+    """An array with `touches_wall` for each circle."""
     touching = np.empty(len(position), np.bool_)
     for row in range(len(position)):
         touching[row] = touches_wall(walls, position[row, 0], position[row, 1], radius[row])
@@ -190,24 +195,24 @@ def touching_walls(walls: Walls, position: Array, radius: Array) -> Array:
 
 
 @subroutine
-def _afield(x: float, y: float, width: float, height: float) -> tuple[float, float]:
+def _clamp_to_arena(x: float, y: float, width: float, height: float) -> tuple[float, float]:
     return min(max(x, 0.0), width), min(max(y, 0.0), height)
 
 
-@rarely_called
+@not_inlined
 def _slide_among_walls(
     walls: Walls, width: float, height: float, x: float, y: float, end_x: float, end_y: float, radius: float
 ) -> tuple[float, float]:
     for _ in range(2):
         dx, dy = end_x - x, end_y - y
-        share, out_x, out_y = first_hit(walls, x, y, dx, dy, radius)
-        if share > 1.0:
+        fraction, out_x, out_y = first_hit(walls, x, y, dx, dy, radius)
+        if fraction > 1.0:
             return end_x, end_y
-        x, y = _afield(x + share * dx, y + share * dy, width, height)
+        x, y = _clamp_to_arena(x + fraction * dx, y + fraction * dy, width, height)
         # A little more than the part that points into the wall goes, or rounding would stop the slide too.
         inward = 1.000001 * (dx * out_x + dy * out_y) / max(out_x * out_x + out_y * out_y, 1e-300)
-        dx, dy = (1 - share) * (dx - inward * out_x), (1 - share) * (dy - inward * out_y)
-        end_x, end_y = _afield(x + dx, y + dy, width, height)
+        dx, dy = (1 - fraction) * (dx - inward * out_x), (1 - fraction) * (dy - inward * out_y)
+        end_x, end_y = _clamp_to_arena(x + dx, y + dy, width, height)
     return x, y
 
 
@@ -215,8 +220,11 @@ def _slide_among_walls(
 def slide(
     walls: Walls, width: float, height: float, x: float, y: float, dx: float, dy: float, radius: float
 ) -> tuple[float, float]:
-    """Where a circle ends its step: it slides along the first wall that it meets, and its centre stays afield."""
-    end_x, end_y = _afield(x + dx, y + dy, width, height)
+    """Where a circle at (x, y) ends the step (dx, dy).
+
+    It slides along the first wall that it meets, and its centre stays inside the arena. `walls` is `world.walls`.
+    """
+    end_x, end_y = _clamp_to_arena(x + dx, y + dy, width, height)
     if walls is not None:
         return _slide_among_walls(walls, width, height, x, y, end_x, end_y, radius)
     return end_x, end_y

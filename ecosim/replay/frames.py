@@ -12,7 +12,7 @@ from ecosim.compiler.structs import Struct, in_python, shared
 from ecosim.ecs.systems.tick_observer import TickObserver
 from ecosim.ecs.table import Table
 from ecosim.files.world_settings import MAX_ENTITIES
-from ecosim.kernels import Array, delta_coding, in_place
+from ecosim.kernels import Array, delta_coding, no_allocation
 from ecosim.protocols.scene import Frame, Look, SceneInfo
 from ecosim.replay.container import MOST_BYTES, DamageError
 from ecosim.replay.draw_commands import DrawCommandDecoder, DrawCommandEncoder
@@ -144,7 +144,7 @@ class FrameEncoder(TickObserver):
         compiled = [] if self.paints_in_python else self._painters
         return [*(observer for painter in compiled for observer in painter.observers), self]
 
-    @in_place
+    @no_allocation
     def after_tick(self) -> None:
         clock = self.hashes.entities.clock
         if clock.tick >= self.due or self.needs_painting:
@@ -167,7 +167,7 @@ class FrameEncoder(TickObserver):
         for each in self.tables:
             each.restart()
 
-    @in_place
+    @no_allocation
     def encode(self) -> None:
         at = self.bounds[self.count] + DIGEST_BYTES
         most = at + self.marks.most_bytes()
@@ -248,7 +248,7 @@ class FrameDecoder:
     def _columns(self, prefab: str) -> dict[str, Array]:
         known, (position, _, *others) = self._known[prefab][:, : self.counts[prefab]], self._channels[prefab]
         columns = {"ids": known[delta_coding.CHANNELS].copy()}
-        columns["position"] = _values(known[delta_coding.PLACE : delta_coding.CHANNELS].T, position)
+        columns["position"] = _values(known[delta_coding.POSITION : delta_coding.CHANNELS].T, position)
         for channel, whole in zip(others, known[delta_coding.CHANNELS + 1 :], strict=True):
             if channel.axis is None:
                 columns[channel.name] = _values(whole, channel)

@@ -9,7 +9,7 @@ from ecosim.app.drawing.sketch import enlarged
 from ecosim.compiler.structs import in_python, shared
 from ecosim.ecs.entities import Entities
 from ecosim.ecs.systems.tick_observer import TickObserver
-from ecosim.kernels import Array, in_place
+from ecosim.kernels import Array, no_allocation
 from ecosim.kernels.column_hash import fold_columns
 
 DIGEST_BYTES = 16
@@ -32,7 +32,7 @@ class HashLog(TickObserver):
         self.widths = np.array([len(table.state_columns) for table in entities.table_list], np.int64)
         self._of_layers: list[list[bytes]] = []
 
-    @in_place
+    @no_allocation
     def after_tick(self) -> None:
         end = self._fold()
         if end + 3 > len(self.words) or self.count + 2 > len(self.bounds):

@@ -13,7 +13,7 @@ import xxhash
 
 from ecosim.common.errors import InputError, RunError
 from ecosim.common.saving import reporting_write_errors
-from ecosim.compiler.kernel import compilation
+from ecosim.compiler.kernel import compile_timer
 from ecosim.ecs.systems.tick_observer import TickObserver
 from ecosim.replay import metric_rows, plugin_state, record_kinds, snapshot
 from ecosim.replay.container import Content, LogWriter, Record
@@ -180,9 +180,9 @@ class Recorder:
     @contextmanager
     def _timed(self) -> Iterator[None]:
         """Count work that is done outside `Simulation.run` in the run's time."""
-        began, compiled = time.perf_counter(), compilation.seconds
+        began, compiled = time.perf_counter(), compile_timer.seconds
         yield
-        self.simulation.seconds += time.perf_counter() - began - (compilation.seconds - compiled)
+        self.simulation.seconds += time.perf_counter() - began - (compile_timer.seconds - compiled)
 
     def _busy(self) -> float:
         """The run's time so far, in which a paused window does not count."""

@@ -8,7 +8,7 @@ from typing import Any, Self, cast
 
 from ecosim.app.app import App
 from ecosim.common.errors import EcosimError, InputError, RunError, SettingError, describe_error, warn
-from ecosim.compiler.kernel import compilation
+from ecosim.compiler.kernel import compile_timer
 from ecosim.ecs.systems.tick_observer import TickObserver
 from ecosim.files.world_settings import LIMIT_KEYS, WorldSettings
 from ecosim.run.intervention import Intervention
@@ -164,7 +164,7 @@ class RunLoop:
         """A run that is `keep_to_time` takes a slow generation in several leaps, so as to keep to its `seconds`."""
         if self.failed:
             raise RunError(f"this simulation was broken off in tick {self.tick + 1}, so it cannot go on")
-        began, compiled = time.perf_counter(), compilation.seconds
+        began, compiled = time.perf_counter(), compile_timer.seconds
         try:
             self.check_written_by_script()
             while True:
@@ -179,7 +179,7 @@ class RunLoop:
 
                 grant_requests(cast(Any, self))
         finally:
-            self.seconds += time.perf_counter() - began - (compilation.seconds - compiled)
+            self.seconds += time.perf_counter() - began - (compile_timer.seconds - compiled)
         if self.tick >= self._review_tick:
             self.warn_of_unused_parts()
         return self

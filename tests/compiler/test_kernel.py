@@ -35,9 +35,9 @@ print(kernel(eval("lambda values: doubled(values).sum()"))(np.arange(3.0)))
 """
 CUBING = """
 import sys
-from ecosim.kernels import kernel, rarely_called
+from ecosim.kernels import kernel, not_inlined
 
-@rarely_called
+@not_inlined
 def power(exponent):
     # The compiler cannot copy this function into its caller, so the caller finds it by its symbol.
     return BASE if exponent < 2 else power(exponent - 1) * power(exponent - 2)
@@ -155,7 +155,7 @@ def test_a_cache_that_cannot_be_written_does_no_harm(tmp_path):
 
 
 def test_a_full_cache_loses_what_was_used_longest_ago(monkeypatch):
-    monkeypatch.setattr(cache, "MOST_FILES", 4)
+    monkeypatch.setattr(cache, "MAX_FILES", 4)
     cache.cache_folder().mkdir(parents=True)
     for age in range(4):
         (path := cache.cache_folder() / f"{age}.kernel").touch()

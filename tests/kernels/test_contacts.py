@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ecosim.kernels import build_grid, flag_crowded
-from ecosim.kernels.contacts import PILE, PILE_GROUP
+from ecosim.kernels.contacts import PILE_BATCH_SIZE, PILE_CONTACTS
 from ecosim.plugins.ecology import physics
 from ecosim.plugins.ecology.physics import BATCH_SIZE
 
@@ -56,7 +56,7 @@ def test_a_chain_longer_than_a_batch_stays_whole():
     assert assert_clusters(position, np.full(700, 0.1)).tolist() == [700]
 
 
-@pytest.mark.parametrize(("giant", "count"), [(3, 500), (20, 30), (1000, PILE + 1)])
+@pytest.mark.parametrize(("giant", "count"), [(3, 500), (20, 30), (1000, PILE_CONTACTS + 1)])
 def test_a_giant_touches_all_that_it_covers(giant, count):
     radius = np.full(count, 0.05)
     radius[12] = giant
@@ -67,7 +67,7 @@ def test_a_giant_takes_on_a_bounded_number_in_one_tick():
     radius = np.full(500, 0.05)
     radius[12] = 1000
     members, _ = clusters(np.column_stack([np.arange(500.0) % 25, np.arange(500.0) // 25]), radius)
-    assert 12 in members and len(members) == PILE + 1
+    assert 12 in members and len(members) == PILE_CONTACTS + 1
 
 
 CIRCLES = st.tuples(*[st.integers(0, 400).map(lambda n: n / 40)] * 2, st.sampled_from([0, 0.05, 0.5, 1, 30]))
@@ -93,7 +93,7 @@ def test_a_circle_that_is_nowhere_touches_nothing():
 def test_a_pile_on_one_point_is_cut_into_small_groups():
     members, bounds = clusters(np.full((5000, 2), 3.0), np.random.default_rng(1).uniform(0.05, 0.25, 5000))
     assert sorted(members) == list(range(5000))
-    assert np.diff(bounds).max() <= PILE_GROUP
+    assert np.diff(bounds).max() <= PILE_BATCH_SIZE
 
 
 def test_a_crowd_too_large_for_one_space_is_cut_at_changing_places():

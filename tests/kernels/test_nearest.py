@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import ecosim
 from ecosim.kernels import build_grid, kernel
-from ecosim.kernels.grid import hair, search
+from ecosim.kernels.grid import find_nearest, tie_breaking_offset
 from ecosim.kernels.line_of_sight import horizon
 from ecosim.kernels.walls import first_hit, index_walls
 
@@ -16,8 +16,8 @@ from ecosim.kernels.walls import first_hit, index_walls
 def nearest_to_each(food, seekers, reach, walls, key):
     grid, found = build_grid(food, 0.5), np.empty(len(seekers), np.int64)
     for row in range(len(seekers)):
-        x, y = seekers[row, 0] + hair(key)[0], seekers[row, 1] + hair(key)[1]
-        found[row] = search(grid, walls, None, -1, x, y, reach[row])
+        x, y = seekers[row, 0] + tie_breaking_offset(key)[0], seekers[row, 1] + tie_breaking_offset(key)[1]
+        found[row] = find_nearest(grid, walls, None, -1, x, y, reach[row])
     return found
 
 

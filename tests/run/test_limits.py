@@ -31,5 +31,5 @@ def test_the_page_has_every_case():
 def test_many_large_obstacles_are_listed_in_bounded_memory():
     shapes = np.tile([10.0, 10, 990, 990, 0, 1], (8_000, 1))
     grid = walls.index_walls(shapes, 1000.0, 1000.0)
-    assert len(grid[2]) < 1.2 * walls.MOST_COVERED
+    assert len(grid[2]) < 1.2 * walls.MAX_COVERED_CELLS
     assert walls.touching_walls(grid, np.array([[5.0, 5], [11, 11]]), np.zeros(2)).tolist() == [False, True]

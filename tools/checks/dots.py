@@ -1,4 +1,4 @@
-"""How well the genetic algorithms do on dots and mazes, over ten seeds. Every path is checked by tools/checks/oracles.py.
+"""How well the genetic algorithms do on dots and mazes, over ten seeds. Every path is checked by oracles.py.
 
 python -m tools.checks.dots courses | drawn | classic | mazes FOLDER
 """

@@ -1,4 +1,4 @@
-"""For each limit in docs/reference/limits.md, a command that asks for a given amount of it. Files go in the current folder."""
+"""For each limit in docs/reference/limits.md, a command that asks for a given amount of it."""
 
 from collections.abc import Callable
 from pathlib import Path

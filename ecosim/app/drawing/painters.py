@@ -13,11 +13,11 @@ from ecosim.compiler.structs import shared
 from ecosim.ecs.clock import Clock
 from ecosim.ecs.systems.linked_system import LinkedSystem
 from ecosim.ecs.systems.parameters import ContextParameter, read_parameters
-from ecosim.ecs.systems.runner import Runner
+from ecosim.ecs.systems.runner import SystemRunner
 from ecosim.ecs.systems.system_function import SystemFunction
 from ecosim.ecs.systems.tick_observer import TickObserver
 from ecosim.ecs.world import World
-from ecosim.kernels import Walls, in_place
+from ecosim.kernels import Walls, no_allocation
 from ecosim.protocols.scene import DrawCommand
 
 
@@ -42,13 +42,13 @@ class CanvasPainter:
 
 class _Drawing(TickObserver):
     clock: Clock = shared(Clock)
-    runner: Runner = shared(Runner)
+    runner: SystemRunner = shared(SystemRunner)
     sketch: Sketch = shared(Sketch)
 
-    def __init__(self, clock: Clock, runner: Runner, sketch: Sketch) -> None:
+    def __init__(self, clock: Clock, runner: SystemRunner, sketch: Sketch) -> None:
         self.clock, self.runner, self.sketch = clock, runner, sketch
 
-    @in_place
+    @no_allocation
     def after_tick(self) -> None:
         """After Python has run, it calls all painters in order, since one may prepare what the next one draws."""
         if not self.follows_python:

@@ -14,7 +14,7 @@ from ecosim.compiler.name_cache import NameCache
 from ecosim.compiler.routines import native
 from ecosim.compiler.structs import Struct, in_python, shared
 from ecosim.compiler.vector import Pair
-from ecosim.kernels import Array, in_place, span, subroutine, unsigned
+from ecosim.kernels import Array, no_allocation, span, subroutine, unsigned
 from ecosim.protocols.scene import DrawCommand
 
 WHITE = "#ffffff"
@@ -159,7 +159,7 @@ class Sketch(Struct):
             self._begin(kind, colour)
         self._put_floats(row)
 
-    @in_place
+    @no_allocation
     def _begin(self, kind: str, colour: str) -> None:
         self._last_kind, self._last_colour = self._kinds[kind], self._colours[colour]
         if self.count + 2 > len(self.bounds):
@@ -183,7 +183,7 @@ class Sketch(Struct):
         for index in range(len(row)):
             _put_float(self.content, at + 4 * index, row[index])
 
-    @in_place
+    @no_allocation
     def _put_text(self, text: str) -> None:
         """As UTF-8. Half a character becomes a question mark."""
         at = self._extend(4 * len(text))
@@ -198,7 +198,7 @@ class Sketch(Struct):
             at += 1 + further
         self.bounds[self.count] = at
 
-    @in_place
+    @no_allocation
     def _put_number(self, number: int, has_commas: bool) -> None:
         if number < 0:
             self._put_text("-")

@@ -1,1 +1,1 @@
-"""Systems that are plain functions: what they are given, how they are compiled, and what runs them."""
+"""Systems: how they are declared, what a system function is given, and how it is compiled and run."""

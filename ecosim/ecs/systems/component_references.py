@@ -1,4 +1,4 @@
-"""One entity's component in compiled code: a table, a row, and the place where that table lists its columns.
+"""One entity's component in compiled code. It is a reference: a table, a row, and the table's list of column addresses.
 
 The address of a column is looked up at each use, so a reference stays right when a birth makes its table grow.
 """
@@ -16,8 +16,8 @@ from numba.core import cgutils, errors
 from numba.core.registry import cpu_target
 from numba.extending import models, overload, register_model
 
-from ecosim.compiler.aliasing import as_cell
-from ecosim.compiler.guards import current_place
+from ecosim.compiler.aliasing import tag_as_cell
+from ecosim.compiler.guards import current_location
 from ecosim.compiler.object_types import ObjectType
 from ecosim.compiler.packing import WORD, array_at, load_word
 from ecosim.compiler.routines import Native, routine
@@ -34,6 +34,8 @@ _AXES = {"x": 0, "y": 1}
 
 
 class ComponentType(ObjectType):
+    """numba's type for a reference to a component. Reading a field is a load, and writing one is a store."""
+
     def __init__(self, component: type) -> None:
         self.python_class, self.fields = component, fields_of(component)
         super().__init__(component.__name__)
@@ -60,10 +62,10 @@ class ComponentType(ObjectType):
             table, _, row = cgutils.unpack_tuple(builder, this, 3)
             words = Table.numba_type().read(context, builder, table, "words")
             ids = context.make_array(Table.numba_type().field_type("words"))(context, builder, words).data
-            return as_cell(builder.load(builder.gep(ids, [row])), "id")
+            return tag_as_cell(builder.load(builder.gep(ids, [row])), "id")
         field = self.fields[name]
         cells = [self._cell(builder, this, name, WORD(axis)) for axis in range(math.prod(field.shape))]
-        values = [as_cell(builder.load(cell), self._tag(name)) for cell in cells]
+        values = [tag_as_cell(builder.load(cell), self._tag(name)) for cell in cells]
         if field.shape:
             return context.make_tuple(builder, VECTOR, values)
         return cgutils.is_not_null(builder, values[0]) if field.kind is bool else values[0]
@@ -72,7 +74,7 @@ class ComponentType(ObjectType):
         return f"{name_of(self.python_class)}.{name}"
 
     def assignment(self, name: str, index: Any, value: Any) -> Callable[..., None]:
-        """Whatever is refused here is an error in Python too, which says so in full if the line is reached."""
+        """Generate a write to a field. What is refused here is an error in Python too, which explains it in full."""
         if (field := self.fields.get(name)) is None:
             cpu_target.typing_context.resolve_getattr(self, name)
             raise errors.TypingError(f"{self.name}.{name} can only be read")
@@ -105,8 +107,8 @@ class ComponentType(ObjectType):
     def _store(self, context: Any, builder: Any, this: Any, name: str, axis: Any, value: Any) -> None:
         field, cell = self.fields[name], self._cell(builder, this, name, axis)
         stored = builder.zext(value, ir.IntType(8)) if field.kind is bool else value
-        as_cell(builder.store(stored, cell), self._tag(name))
-        if (place := current_place(builder)) and field.kind is not bool:
+        tag_as_cell(builder.store(stored, cell), self._tag(name))
+        if (location := current_location(builder)) and field.kind is not bool:
             with cgutils.if_unlikely(builder, _is_outside(builder, self._tag(name), field, value)):
                 table, columns, row = cgutils.unpack_tuple(builder, this, 3)
                 address = builder.ptrtoint(builder.gep(columns, [WORD([*self.fields].index(name))]), WORD)
@@ -117,7 +119,7 @@ class ComponentType(ObjectType):
                     table,
                     (types.int64, address),
                     (types.int64, row),
-                    (types.int64, WORD(place)),
+                    (types.int64, WORD(location)),
                 )
 
 
@@ -127,9 +129,9 @@ def _emit(function: Any, context: Any, builder: Any, table: Any, *arguments: tup
     return routine(function, is_method=True).emit(context, builder, kinds, values)
 
 
-def _doubt(table: Table, address: int, row: int, place: int) -> None:
+def _doubt(table: Table, address: int, row: int, location: int) -> None:
     """`address` is that of the column's entry in the table's list."""
-    table.mark_suspect((address - table.first_address) >> 3, row, place)
+    table.mark_suspect((address - table.first_address) >> 3, row, location)
 
 
 def _is_outside(builder: Any, column: str, field: FieldSpec, value: Any) -> Any:
@@ -159,7 +161,7 @@ def _read_gene(table: Table, row: int, name: str) -> float:
 
 
 def _find_array(table: Table, row: int, name: str) -> tuple[int, int]:
-    """Where it begins in the table's floats, and its length."""
+    """Where an array gene begins in the table's floats, and its length."""
     locus = _locus(table, name)
     return gene_cell(table, row, locus), int(table.layout[table.loci.column[locus], 1] >> 3)
 
@@ -168,18 +170,22 @@ def _has_gene(table: Table, row: int, name: str) -> bool:
     return table.loci.named[name] >= 0
 
 
-def _write_gene(table: Table, row: int, name: str, index: int, value: float, place: int) -> None:
+def _write_gene(table: Table, row: int, name: str, index: int, value: float, location: int) -> None:
     locus = _locus(table, name)
     length = table.layout[table.loci.column[locus], 1] >> 3
     if not -length <= index < length:
         raise IndexError("index is out of bounds")
     write_gene(table, row, locus + index % length, value)
-    if place:
-        table.mark_suspect(table.loci.column[locus], row, place)
+    if location:
+        table.mark_suspect(table.loci.column[locus], row, location)
 
 
 class GenomeType(ComponentType):
-    """Genes differ from prefab to prefab, so they are found by name as the code runs. `arrays` names some of them."""
+    """numba's type for a reference to a genome.
+
+    Genes differ from prefab to prefab, so they are found by name as the code runs. `arrays` names the genes that the
+    function mentions and that are arrays.
+    """
 
     def __init__(self, arrays: tuple[str, ...]) -> None:
         self.arrays = arrays
@@ -220,8 +226,8 @@ class GenomeType(ComponentType):
 
         def assign(context: Any, builder: Any, this: Any, key: Any, given: Any, text: Any = None) -> None:
             at = context.cast(builder, key, index, types.int64) if name in self.arrays else WORD(0)
-            number, place = context.cast(builder, given, value, types.float64), WORD(current_place(builder))
-            more = (types.int64, at), (types.float64, number), (types.int64, place)
+            number, location = context.cast(builder, given, value, types.float64), WORD(current_location(builder))
+            more = (types.int64, at), (types.float64, number), (types.int64, location)
             self.call(_write_gene, context, builder, this, text or name, *more)
 
         return assign

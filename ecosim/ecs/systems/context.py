@@ -14,7 +14,7 @@ from ecosim.ecs.births import GENERATION, add_copy, add_founder, express, gene_c
 from ecosim.ecs.change_request import ChangeRequest
 from ecosim.ecs.entities import Entities
 from ecosim.ecs.loci import Loci
-from ecosim.ecs.systems.matches import Matches
+from ecosim.ecs.systems.matches import MatchedEntities
 from ecosim.ecs.table import Table
 from ecosim.ecs.validation import NAN_ADVICE
 from ecosim.ecs.world import World
@@ -22,24 +22,24 @@ from ecosim.kernels import Array, Walls, first_hit, slide, touches_wall, uniform
 
 
 class SystemCall(Struct):
-    """The engine's side of a context: a system's compiled loop, and the rows of one table that it is to run over."""
+    """The engine's side of a `Context`: a system's compiled loop, and the rows of one table that it is to run over."""
 
     # The address of the loop, and the words that its arguments are read from.
     loop_address: int = shared(0)
     arguments: Array = shared(np.empty(0, np.int64))
     entities: Entities = shared(Entities)
     table: Table = shared(Table)
-    # A range of rows, or of the places that `listed` holds.
+    # A range of rows, or of the handles that `listed` holds.
     begin: int = shared(0)
     end: int = shared(0)
-    listed: Matches = shared(Matches)
+    listed: MatchedEntities = shared(MatchedEntities)
     is_parallel: bool = shared(False)
     # The running entity's row, and how many random numbers it has drawn.
     row: int = shared(0)
     draws: int = shared(0)
 
     tick: int = shared(0)
-    """The tick, which is 1 during the first."""
+    """The number of the present tick. The first tick is 1."""
     key: int = shared(0)
     """The system's own stream of random numbers for this tick, for `kernels.uniform`."""
     entity: int = shared(0)
@@ -50,16 +50,20 @@ class SystemCall(Struct):
 
 
 class Context(SystemCall):
-    """The world as a system function sees it. Ask for it with a parameter such as `ctx: ecosim.Context`."""
+    """The world as a system function sees it: time, random numbers, births and deaths, the ledger, and walls.
+
+    Ask for it with a parameter such as `ctx: ecosim.Context`. Methods name entities by their ids, as in
+    `ctx.despawn(body.id)`.
+    """
 
     dt: float = shared(0.0)
-    """Seconds in a tick."""
+    """The length of a tick, in seconds."""
     size: Vector = shared(Vector(0.0, 0.0))
-    """The field's width and height, in tiles."""
+    """The arena's width and height, in tiles."""
     walls: Walls = shared(None)
     """The obstacles, as kernels take them."""
     walls_version: int = shared(0)
-    """It changes whenever the obstacles do, for a system that keeps something which it has worked out from them."""
+    """A number that changes whenever the obstacles do, for a system that caches something about them."""
 
     def __init__(self, world: World, system_name: str, is_parallel: bool) -> None:
         self._system_name = system_name
@@ -68,11 +72,11 @@ class Context(SystemCall):
 
     @property
     def leap(self) -> int:
-        """See `World.leap`."""
+        """How many ticks this call may cover. See `World.leap`."""
         return self.entities.clock.leap
 
     def leapt(self, ticks: int, steps: int) -> None:
-        """See `World.leapt`."""
+        """Report how many ticks this call did cover. See `World.leapt`."""
         self.entities.clock.leapt(ticks, steps)
 
     def random(self) -> float:
@@ -99,23 +103,26 @@ class Context(SystemCall):
         return mean + sd * x * math.sqrt(-2 * math.log(squared) / squared)
 
     def exists(self, entity: int) -> bool:
-        """Whether it lives. One that this system has despawned does not."""
+        """Whether an entity is alive. One that this system has despawned is not."""
         number = self.entities.find(entity)
         return number >= 0 and not self.entities.table_list[number].death_causes[self.entities.index.row_of(entity)]
 
     def row_of(self, entity: int) -> int:
-        """Its row in the columns of its prefab. Rows move between systems, whenever any of that prefab dies."""
+        """An entity's row in the columns of its prefab. Rows move between systems, whenever one of that prefab dies."""
         if entity == self.entity != 0:
             return self.row
         self._table_of(entity)
         return self.entities.index.row_of(entity)
 
     def is_a(self, entity: int, prefab: str) -> bool:
-        """Whether it is of this prefab."""
+        """Whether an entity was made from the prefab of this name."""
         return self._table_of(entity).number == self.entities.table_numbers[prefab]
 
     def despawn(self, entity: int, cause: str = "removed") -> None:
-        """Let an entity die. Its fields can be read until the system returns, but it gets no turn and is not found."""
+        """Remove an entity, and count its death under `cause`.
+
+        Its fields can be read until the system returns, but it gets no turn, and searches no longer find it.
+        """
         self._check_serial()
         if entity == self.entity != 0:
             self.table.mark_dying(self.row, cause)
@@ -124,10 +131,10 @@ class Context(SystemCall):
             self.entities.despawn(entity, cause)
 
     def spawn(self, prefab: str, at: Pair | None = None) -> int:
-        """Make an entity as a founder is made, and return its id. With no `at` it stands anywhere free.
+        """Make an entity of a prefab, as a founder is made, and return its id. With no `at`, it stands anywhere free.
 
-        A `Query` can set its fields at once, but its first turn is in the next system. At the world's limit of
-        entities this gives 0, and the run ends after this tick.
+        A `Query` can set its fields at once, but its first turn is in the next system. If the world is at its limit of
+        entities, this returns 0 and the run ends after this tick.
         """
         table = self.entities.table_list[self.entities.table_numbers[prefab]]
         if not self._admits_birth():
@@ -136,13 +143,16 @@ class Context(SystemCall):
         if at is not None:
             self._place(table, row, at)
         elif table.is_scattered:
-            field = 0.0, 0.0, self.size.x, self.size.y
-            if not scatter(table, row, row + 1, field, self.walls, self.entities.scatter_key):
+            arena = 0.0, 0.0, self.size.x, self.size.y
+            if not scatter(table, row, row + 1, arena, self.walls, self.entities.scatter_key):
                 raise InputError("the obstacles leave no room to stand")
         return entity
 
     def spawn_child(self, first: int, second: int, at: Pair) -> int:
-        """Like `spawn`, of the first parent's prefab and with a `Life` that names both. Its genes are still random."""
+        """Like `spawn`, but of the first parent's prefab, and with a `Life` that names both parents.
+
+        Its genes are random until `ecosim.genetics.inherit` or `set_gene` sets them.
+        """
         table = self._table_of(first)
         generation = max(self._generation_of(first), self._generation_of(second)) + 1
         if not self._admits_birth():
@@ -153,7 +163,7 @@ class Context(SystemCall):
         return entity
 
     def hatch(self, parent: int) -> int:
-        """Like `spawn`, but a copy of the parent as that is now, genes included. Only its `Life` is new."""
+        """Like `spawn`, but make a copy of the parent as it is now, genes included. Only its `Life` is new."""
         table = self._table_of(parent)
         if not self._admits_birth():
             return 0
@@ -161,23 +171,26 @@ class Context(SystemCall):
         return entity
 
     def loci(self, entity: int) -> Loci:
-        """The `min`, `max`, `step` and random `key` of each number in its genome, for code that treats all alike."""
+        """Describe an entity's genome, for code that treats all genes alike.
+
+        A locus is one number of the genome. The result has arrays of the `min`, `max`, `step` and random `key` of each.
+        """
         return self._table_of(entity).loci
 
     def gene(self, entity: int, locus: int) -> float:
-        """One number of its genome."""
+        """The value at one locus of an entity's genome."""
         table = self._table_with_locus(entity, locus)
         return float(table.floats[gene_cell(table, self.entities.index.row_of(entity), locus)])
 
     def set_gene(self, entity: int, locus: int, value: float) -> None:
-        """Change one number of its genome. For a newborn, that also sets the fields which depend on the gene."""
+        """Change the value at one locus. For a newborn, this also sets the fields that depend on the gene."""
         table = self._table_with_locus(entity, locus)
         if not table.loci.min[locus] <= value <= table.loci.max[locus]:
             self._refuse_value("the gene", value, "within its min and max")
         write_gene(table, self.entities.index.row_of(entity), locus, value)
 
     def post(self, account: str, energy: float, entity: int = 0) -> None:
-        """Enter energy gained (+) or lost (-) in the ledger of the running entity's prefab, or of another's."""
+        """Enter energy gained (+) or lost (-) in the ledger, for the prefab of the running entity or of `entity`."""
         self._check_serial()
         if not math.isfinite(energy):
             self._refuse_value("the energy posted to the ledger", energy, "finite")
@@ -185,19 +198,19 @@ class Context(SystemCall):
         ledger.add(account, float(energy))
 
     def slide(self, start: Pair, step: Pair, radius: float) -> Vector:
-        """Where a circle would end a step: it slides along a wall that it meets, and its centre stays on the field."""
+        """Where a circle would end a step. It slides along walls, and its centre stays inside the arena."""
         if not math.isfinite(step[0] + step[1]):  # an edge would hold it back, and so hide it
             self._refuse_value("the step", step[0] + step[1], "finite")
         (width, height), x, y = self.size, float(start[0]), float(start[1])
         x, y = slide(self.walls, width, height, x, y, float(step[0]), float(step[1]), float(radius))
         return Vector(x, y)
 
-    def wrapped(self, place: Pair) -> Vector:
-        """A place brought back onto the field, if its opposite edges meet."""
-        return Vector(wrapped(float(place[0]), self.size.x), wrapped(float(place[1]), self.size.y))
+    def wrapped(self, position: Pair) -> Vector:
+        """A position brought back into the arena, as if its opposite edges met."""
+        return Vector(wrapped(float(position[0]), self.size.x), wrapped(float(position[1]), self.size.y))
 
     def is_in_sight(self, start: Pair, end: Pair) -> bool:
-        """Whether no wall stands between two places."""
+        """Whether no wall stands between two positions."""
         x, y = float(start[0]), float(start[1])
         return first_hit(self.walls, x, y, end[0] - x, end[1] - y, 0.0)[0] > 1.0
 
@@ -239,7 +252,7 @@ class Context(SystemCall):
         cell = table.cell(table.position_column, row)
         for axis, value in enumerate((float(at[0]), float(at[1]))):
             if not table.bounds[table.position_column, 1] <= value <= table.bounds[table.position_column, 2]:
-                self._refuse_value("the newborn's position", value, "on or near the field")
+                self._refuse_value("the newborn's position", value, "in or near the arena")
             table.floats[cell + axis] = value
 
     def _admits_birth(self) -> bool:
@@ -277,7 +290,7 @@ _NO_WALLS: Any = np.empty((0, 6)), np.zeros(3, np.int64), np.empty(0, np.int32),
 
 
 class ContextWithWalls(Context):
-    """For a world that can have obstacles. In any other, compiled code leaves out the tests for them."""
+    """The context in a world that can have obstacles. In any other, compiled code leaves out the tests for them."""
 
     walls: Walls = shared(_NO_WALLS)
 

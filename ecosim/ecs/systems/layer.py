@@ -14,10 +14,10 @@ from ecosim.kernels.walls import cell_of
 
 
 class Layer(Struct):
-    """A parameter of this type is the layer of the same name.
+    """A layer, such as grass or a scent, as a system function sees it: a value for each tile of the arena.
 
-    `grass[body.position]` is the cell at a place, or the nearest if that is off the field. `grass[x, y]` takes whole
-    numbers, which must be on the field.
+    A parameter `grass: Layer` is given the layer named "grass". `grass[body.position]` reads or writes the cell at a
+    position, or the nearest cell if that is outside the arena. `grass[x, y]` with two ints must be inside it.
     """
 
     _cells: Array
@@ -32,27 +32,28 @@ class Layer(Struct):
 
     @cells.setter
     def cells(self, values: Any) -> None:
+        """The whole array, indexed [x, y]. Assigning to it, as in `grass.cells *= 0.9`, writes to every cell."""
         _fill(self._cells, values)
 
-    def cell_at(self, place: Pair) -> tuple[int, int]:
-        """The index into `cells` that `layer[place]` stands for."""
-        (width, height), (x, y) = self._cells.shape, place
+    def cell_at(self, position: Pair) -> tuple[int, int]:
+        """The index into `cells` that `layer[position]` stands for."""
+        (width, height), (x, y) = self._cells.shape, position
         is_outside = isinstance(x, int) and isinstance(y, int) and not (0 <= x < width and 0 <= y < height)
         if is_outside or math.isnan(float(x + y)):
-            self._refuse_place(x, y)
+            self._refuse_position(x, y)
         # Telling the compiler that neither is negative spares each use of them a test.
         return max(cell_of(float(x), 1.0, width), 0), max(cell_of(float(y), 1.0, height), 0)
 
-    def __getitem__(self, place: Pair) -> Any:
-        return self._cells[self.cell_at(place)].item()
+    def __getitem__(self, position: Pair) -> Any:
+        return self._cells[self.cell_at(position)].item()
 
-    def __setitem__(self, place: Pair, value: float) -> None:
-        self._cells[cell := self.cell_at(place)] = value if value == value else 0
+    def __setitem__(self, position: Pair, value: float) -> None:
+        self._cells[cell := self.cell_at(position)] = value if value == value else 0
         if self._cells[cell] != value:
             self._refuse_value(value)
 
     @in_python
-    def _refuse_place(self, x: float, y: float) -> NoReturn:
+    def _refuse_position(self, x: float, y: float) -> NoReturn:
         raise IndexError(
             f"the layer '{self._name}' has no cell [{x}, {y}]; it is {' x '.join(map(str, self._cells.shape))}"
         )
@@ -73,7 +74,7 @@ class FloatLayer(Layer):
     _cells: Array = shared(np.empty((0, 0)))
 
     def check(self) -> None:
-        """A write to one cell is checked at once, but one to `cells` is not."""
+        """Refuse NaN in any cell. A write to one cell is checked at once, but a write through `cells` is not."""
         has_nan = False
         for x in range(self._cells.shape[0]):
             for value in self._cells[x]:
@@ -88,13 +89,13 @@ class FloatLayer(Layer):
         )
 
 
-class _Integers(Layer):
+class IntLayer(Layer):
     _cells: Array = shared(np.empty((0, 0), np.int64))
 
 
-class _Booleans(Layer):
+class BoolLayer(Layer):
     _cells: Array = shared(np.empty((0, 0), bool))
 
 
 def layer_of(name: str, cells: Array) -> Layer:
-    return {"f": FloatLayer, "i": _Integers, "b": _Booleans}[cells.dtype.kind](name, cells)
+    return {"f": FloatLayer, "i": IntLayer, "b": BoolLayer}[cells.dtype.kind](name, cells)

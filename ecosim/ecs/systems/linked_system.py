@@ -1,4 +1,4 @@
-"""A system function joined to one world: its tables found, its arguments packed, and its loop compiled."""
+"""Linking a system function to one world: finding its tables, packing its arguments, and compiling its loop."""
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
@@ -10,8 +10,8 @@ from numba.core.compiler_lock import global_compiler_lock
 from ecosim.common.errors import InputError, suggest
 from ecosim.compiler import packing
 from ecosim.compiler.dependencies import Dependencies, is_built_in, is_from_library
-from ecosim.compiler.error_messages import CannotCompileError, place_of_definition
-from ecosim.compiler.guards import find_place, take_place_of_failure
+from ecosim.compiler.error_messages import CannotCompileError, definition_line
+from ecosim.compiler.guards import find_source_line, take_failure_location
 from ecosim.compiler.structs import Struct
 from ecosim.ecs.column_queries import ColumnQueries
 from ecosim.ecs.component import fields_of
@@ -20,7 +20,7 @@ from ecosim.ecs.systems.component_references import reference_type
 from ecosim.ecs.systems.context import Context, ContextWithWalls, SystemCall
 from ecosim.ecs.systems.layer import FloatLayer, layer_of
 from ecosim.ecs.systems.loops import LoopSignature, compiled_loop, dependencies_of, needs_compiling
-from ecosim.ecs.systems.matches import TABLE_BITS, Matches, Wanted, first_column
+from ecosim.ecs.systems.matches import TABLE_BITS, ComponentRequest, MatchedEntities, first_column
 from ecosim.ecs.systems.parameters import (
     BoundParameter,
     ComponentParameter,
@@ -32,20 +32,23 @@ from ecosim.ecs.systems.parameters import (
 )
 from ecosim.ecs.systems.precompile import CompileJob
 from ecosim.ecs.systems.query import Nearby
-from ecosim.ecs.systems.runner import BadValueError, Runner
+from ecosim.ecs.systems.runner import BadValueError, SystemRunner
 from ecosim.ecs.systems.spatial_index import SpatialIndex
-from ecosim.ecs.systems.system_function import Filter, SystemFunction
-from ecosim.ecs.systems.uncompiled_views import plain_view_type
+from ecosim.ecs.systems.system_function import EntityFilter, SystemFunction
+from ecosim.ecs.systems.uncompiled_views import uncompiled_view_type
 from ecosim.ecs.table import Table
 from ecosim.ecs.world import World
 from ecosim.kernels import Array, Walls
 
 # A function is compiled again when a global that it reads has changed. After this many times, plain Python is quicker.
-MOST_CHANGES = 4
+MAX_RECOMPILATIONS = 4
 
 
 class LinkedSystem:
-    """`name` decides its random numbers. `queries` are its plugin's, which hear of components that nothing has."""
+    """A system function that is ready to run in one world.
+
+    `name` decides its random numbers. `queries` belong to its plugin, and report components that no prefab has.
+    """
 
     def __init__(self, world: World, system: SystemFunction, name: str, queries: ColumnQueries) -> None:
         self._world, self._system, self._name, self._queries = world, system, name, queries
@@ -53,24 +56,26 @@ class LinkedSystem:
         self.is_guarded = not is_built_in(system.function)
         self.is_compiled, self.is_on_demand = False, system.on_demand
         self._changes = 0
-        self._own = [each.wanted for each in self.parameters.values() if isinstance(each, ComponentParameter)]
+        self._own = [each.requested for each in self.parameters.values() if isinstance(each, ComponentParameter)]
         others = [each for each in self.parameters.values() if isinstance(each, QueryParameter)]
-        wanted = [*self._own, *(component for each in others for component in each.wanted)]
-        self._components = tuple(dict.fromkeys(component for component, _ in wanted))
+        requested = [*self._own, *(component for each in others for component in each.requested)]
+        self._components = tuple(dict.fromkeys(component for component, _ in requested))
         self.may_move_walls = Obstacle in self._components
-        self._view: Callable[[Table, type], type] = functools.cache(functools.partial(plain_view_type, world.entities))
+        self._view: Callable[[Table, type], type] = functools.cache(
+            functools.partial(uncompiled_view_type, world.entities)
+        )
         self._dependencies = self._find_dependencies()
-        self._matches: dict[tuple[str, Table | None], Matches] = {}
+        self._matches: dict[tuple[str, Table | None], MatchedEntities] = {}
         # Every call, with the values of the function's arguments. An own component's is its first column.
         self._arguments: dict[Context, list[Any]] = {}
-        self._kept: dict[Context, list[Any]] = {}
+        self._kept_alive: dict[Context, list[Any]] = {}
         self._for_threads: dict[int, list[SystemCall]] = {}
         self._walls: Walls = None
         self.runner = self._new_runner()
         self._note_reads()
 
     def may_see(self, other: "LinkedSystem") -> bool:
-        """Whether it can read the other's own components. A struct of a mod can look at anything, from Python."""
+        """Whether it can read the components that the other runs on. A mod's struct can read anything."""
         has_struct = self.is_guarded and any(isinstance(each, Struct) for each in self._system.values.values())
         return has_struct or any(component in self._components for component, _ in other._own)
 
@@ -79,8 +84,8 @@ class LinkedSystem:
 
     @property
     def _classes(self) -> tuple[type, ...]:
-        """Those of bound values count too, since the order of a named tuple's fields is compiled in."""
-        bound = (type(each) for each in _parts(self._bound) if not is_from_library(type(each)))
+        """The classes that its code depends on. Bound values count, as a named tuple's order is compiled in."""
+        bound = (type(each) for each in _flattened(self._bound) if not is_from_library(type(each)))
         return (*self._components, *dict.fromkeys(bound))
 
     @property
@@ -89,11 +94,13 @@ class LinkedSystem:
 
     @property
     def writable_arrays(self) -> list[Array]:
-        """Those that it is bound to."""
-        return [each for each in _parts(self._bound) if isinstance(each, np.ndarray) and each.flags.writeable]
+        """The writable arrays that it is bound to."""
+        return [each for each in _flattened(self._bound) if isinstance(each, np.ndarray) and each.flags.writeable]
 
-    def _tables(self, wanted: list[Wanted] | tuple[Wanted, ...], filter: Filter) -> list[Table]:
-        required = tuple(component for component, optional in wanted if not optional)
+    def _tables(
+        self, requested: list[ComponentRequest] | tuple[ComponentRequest, ...], filter: EntityFilter
+    ) -> list[Table]:
+        required = tuple(component for component, optional in requested if not optional)
         if not required:
             raise InputError(f"{self._system.function.__name__} needs at least one component that is not optional")
         for component in filter.without:
@@ -106,13 +113,19 @@ class LinkedSystem:
         allowed = (table for table in tables if filter.prefabs is None or table in named)
         return [table for table in allowed if table.prefab.components.keys().isdisjoint(filter.without)]
 
-    def _new_runner(self) -> Runner:
-        system, entities, runner = self._system, self._world.entities, Runner(self._world, self._calls_for_threads)
-        if not self._own and (system.random_order or system.parallel or system.filter != Filter()):
-            raise InputError(f"{system.function.__name__} names no component, so it runs once a tick, and for nobody")
+    def _new_runner(self) -> SystemRunner:
+        system, entities, runner = (
+            self._system,
+            self._world.entities,
+            SystemRunner(self._world, self._calls_for_threads),
+        )
+        if not self._own and (system.random_order or system.parallel or system.filter != EntityFilter()):
+            raise InputError(
+                f"{system.function.__name__} names no component, so it runs once a tick, and not for any entity"
+            )
         tables = self._tables(self._own, system.filter) if self._own else []
         runner.stream, runner.runs_once = self._world.streams[self._name], not self._own
-        runner.own = self._listed = Matches(entities, tables, self._own, system.filter)
+        runner.own = self._listed = MatchedEntities(entities, tables, self._own, system.filter)
         runner.is_shuffled, runner.is_listed = system.random_order, system.random_order or bool(system.filter.where)
         runner.calls = tuple(map(self._new_call, tables if self._own else [None]))
         runner.indexes = tuple(each for each in self._matches.values() if isinstance(each, SpatialIndex))
@@ -153,21 +166,23 @@ class LinkedSystem:
                 if layer not in self._world.layers:
                     raise InputError(f"unknown layer '{layer}'; {suggest(layer, self._world.layers)}")
                 return layer_of(layer, self._world.layers[layer])
-            case QueryParameter(kind, wanted, filter):
+            case QueryParameter(kind, requested, filter):
                 if filter.own_prefab and table is None:
-                    raise InputError(f"own_prefab: {self._system.function.__name__} runs once a tick, and for nobody")
+                    raise InputError(
+                        f"own_prefab: {self._system.function.__name__} runs once a tick, and not for any entity"
+                    )
                 if (key := (name, table if filter.own_prefab else None)) not in self._matches:
-                    tables = [each for each in self._tables(wanted, filter) if key[1] in (None, each)]
-                    found = SpatialIndex if kind is Nearby else Matches
-                    self._matches[key] = found(self._world.entities, tables, wanted, filter)
-                return kind(self._matches[key], call, [self._reference(each) for each in wanted], self._view)
+                    tables = [each for each in self._tables(requested, filter) if key[1] in (None, each)]
+                    found = SpatialIndex if kind is Nearby else MatchedEntities
+                    self._matches[key] = found(self._world.entities, tables, requested, filter)
+                return kind(self._matches[key], call, [self._reference(each) for each in requested], self._view)
             case BoundParameter(value):
                 return value
 
     @functools.cached_property
     def _names(self) -> set[str]:
         """Every name and text that the function can know."""
-        return self._dependencies.names | {each for each in _parts(self._bound) if isinstance(each, str)}
+        return self._dependencies.names | {each for each in _flattened(self._bound) if isinstance(each, str)}
 
     @functools.cached_property
     def _array_genes(self) -> tuple[str, ...]:
@@ -176,11 +191,11 @@ class LinkedSystem:
             sorted({name for each in prefabs for name in each.genes.keys() - each.traits.keys()} & self._names)
         )
 
-    def _reference(self, wanted: Wanted) -> Any:
-        return reference_type(*wanted, self._array_genes)
+    def _reference(self, requested: ComponentRequest) -> Any:
+        return reference_type(*requested, self._array_genes)
 
     def _note_reads(self) -> None:
-        """For the warning of a gene that nothing reads. A field counts as read if the function mentions its name."""
+        """Note the fields that it reads, for the warning of an unused gene. Naming a field counts as reading it."""
         for table in self._reached if self.is_guarded else ():
             titles = {title for component, title in table.prefab.components.items() if component in self._components}
             for column in table.prefab.fields:
@@ -195,22 +210,22 @@ class LinkedSystem:
 
     @global_compiler_lock  # type: ignore[untyped-decorator]  # so that none of it counts as the time of a run
     def compile(self, changing: Sequence[Array] = ()) -> None:
-        """After a `CannotCompileError`, or if this is never called, it runs as plain Python.
+        """Compile its loop. After a `CannotCompileError`, or if this is never called, it runs as plain Python.
 
-        `changing` holds the arrays that compiled systems may write to, which it must not take for constants.
+        `changing` holds the arrays that compiled systems may write to, which it must not treat as constants.
         """
         if changed := self._dependencies.changed():
             self._dependencies, self._changes = self._find_dependencies(), self._changes + 1
         function, self.is_compiled, self.runner.rows_per_thread = self._system.function, False, 0
         for call in self._arguments:
             call.loop_address = 0
-        place = place_of_definition(function)
-        if self._changes > MOST_CHANGES:
-            raise CannotCompileError(f"it reads {changed}, which keeps changing; bind an array instead", place)
+        line = definition_line(function)
+        if self._changes > MAX_RECOMPILATIONS:
+            raise CannotCompileError(f"it reads {changed}, which keeps changing; bind an array instead", line)
         for name, array in self._dependencies.copied_arrays.items():
             if any(np.may_share_memory(array, each) for each in changing):
-                raise CannotCompileError(f"it reads {name}, which a system can change; bind it to this one too", place)
-        address = compiled_loop(function, self._dependencies, self._shape())
+                raise CannotCompileError(f"it reads {name}, which a system can change; bind it to this one too", line)
+        address = compiled_loop(function, self._dependencies, self._loop_signature())
         for call in self._arguments:
             self._pack(call, address)
         self.is_compiled = True
@@ -218,28 +233,32 @@ class LinkedSystem:
             self.runner.allow_threads()
 
     def pending_job(self) -> CompileJob | None:
-        """What another process could compile for it: only a built-in function can be imported there."""
+        """The job with which another process could compile it, if it is built in and is not in the cache yet."""
         function = self._system.function
         if function.__qualname__ != function.__name__:
             return None  # it was defined within another function
-        if self.is_guarded or not self._arguments or not needs_compiling(self._dependencies, shape := self._shape()):
+        if (
+            self.is_guarded
+            or not self._arguments
+            or not needs_compiling(self._dependencies, signature := self._loop_signature())
+        ):
             return None
-        return CompileJob(function.__module__, function.__name__, self._classes, shape)
+        return CompileJob(function.__module__, function.__name__, self._classes, signature)
 
-    def _shape(self) -> LoopSignature:
-        place = place_of_definition(self._system.function)
+    def _loop_signature(self) -> LoopSignature:
+        line = definition_line(self._system.function)
         call, values = next(iter(self._arguments.items()))
         kinds = []
         for (name, parameter), value in zip(self.parameters.items(), values, strict=True):
             try:
                 kinds.append(
-                    self._reference(parameter.wanted)
+                    self._reference(parameter.requested)
                     if isinstance(parameter, ComponentParameter)
                     else packing.type_of(value)
                 )
             except TypeError as error:
                 raise CannotCompileError(
-                    f"'{name}' is bound to {error}; use numbers, tuples and arrays", place
+                    f"'{name}' is bound to {error}; use numbers, tuples and arrays", line
                 ) from None
         own = tuple(isinstance(each, ComponentParameter) for each in self.parameters.values())
         variant = str(
@@ -252,7 +271,7 @@ class LinkedSystem:
         if system is self._system:
             return True
         parameters = read_parameters(system)
-        if _form(system, parameters) != _form(self._system, self.parameters):
+        if _structure(system, parameters) != _structure(self._system, self.parameters):
             return False
         self._system, self.parameters = system, parameters
         for call, values in self._arguments.items():
@@ -264,9 +283,9 @@ class LinkedSystem:
         return True
 
     def _pack(self, call: Context, address: int) -> None:
-        kept = self._kept[call] = []
+        kept_alive = self._kept_alive[call] = []
         call.arguments, call.loop_address = (
-            np.array(packing.pack(tuple(self._arguments[call]), kept), np.int64),
+            np.array(packing.pack(tuple(self._arguments[call]), kept_alive), np.int64),
             address,
         )
 
@@ -283,11 +302,13 @@ class LinkedSystem:
             self._call_function(given)
             return
         table = call.table
-        own = {name: each.wanted[0] for name, each in self.parameters.items() if isinstance(each, ComponentParameter)}
+        own = {
+            name: each.requested[0] for name, each in self.parameters.items() if isinstance(each, ComponentParameter)
+        }
         views = {name: self._view(table, kind) for name, kind in own.items() if kind in table.prefab.components}
         given |= dict.fromkeys(own)
         for index in range(call.begin, call.end):
-            row = call.listed.places[index] >> TABLE_BITS if self.runner.is_listed else index
+            row = call.listed.handles[index] >> TABLE_BITS if self.runner.is_listed else index
             if not table.death_causes[row]:
                 call.entity, call.row, call.draws = table.words[row], row, 0
                 self._call_function(given | {name: view(call.entity) for name, view in views.items()})
@@ -298,32 +319,35 @@ class LinkedSystem:
 
     def locate(self, error: BaseException) -> str:
         """Give an error the line that it came from, and return the words that name the entity, if one was running."""
-        place = take_place_of_failure()
-        if place and isinstance(error, StopIteration) and not error.args:  # as numba's min and max raise it
+        location = take_failure_location()
+        if location and isinstance(error, StopIteration) and not error.args:  # as numba's min and max raise it
             error.args = ("min, max or next was given an empty sequence",)
-        place = error.place if isinstance(error, BadValueError) else place
-        vars(error)["place_in_source"] = find_place(place, self._dependencies.functions)
+        location = error.location if isinstance(error, BadValueError) else location
+        vars(error)["place_in_source"] = find_source_line(location, self._dependencies.functions)
         call = self.runner.calls[self.runner.current]
         entity, call.entity = call.entity, 0
         return f", for entity {entity} ({call.table.prefab.name})" if entity else ""
 
 
-def _form(system: SystemFunction, parameters: dict[str, Parameter]) -> list[Any]:
-    """All about it but the numbers that it is bound to."""
+def _structure(system: SystemFunction, parameters: dict[str, Parameter]) -> list[Any]:
+    """Everything about a system but the numbers that it is bound to."""
     form: list[Any] = [vars(system) | {"values": None}]
     for parameter in parameters.values():
         if not isinstance(parameter, BoundParameter):
             form.append(parameter)
             continue
         try:
-            form += [packing.type_of(parameter.value), *(each for each in _parts(parameter.value) if type(each) is str)]
+            form += [
+                packing.type_of(parameter.value),
+                *(each for each in _flattened(parameter.value) if type(each) is str),
+            ]
         except TypeError:  # it runs as plain Python
             form.append(None)
     return form
 
 
-def _parts(value: Any) -> Iterator[Any]:
+def _flattened(value: Any) -> Iterator[Any]:
     """The value, and all that is within it if it is a tuple."""
     yield value
     for each in value if isinstance(value, tuple) else ():
-        yield from _parts(each)
+        yield from _flattened(each)

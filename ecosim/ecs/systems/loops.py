@@ -18,7 +18,7 @@ from numba.core import cgutils, errors
 from ecosim.compiler import packing
 from ecosim.compiler.cache import KernelCache
 from ecosim.compiler.dependencies import Dependencies, is_built_in, source_digest
-from ecosim.compiler.error_messages import explained
+from ecosim.compiler.error_messages import explain_error
 from ecosim.compiler.object_types import users_methods
 from ecosim.compiler.routines import Native, native, routine
 from ecosim.compiler.structs import call_by_address
@@ -26,12 +26,15 @@ from ecosim.ecs.systems.component_references import make_reference
 from ecosim.ecs.systems.context import SystemCall
 from ecosim.ecs.systems.matches import TABLE_BITS
 from ecosim.ecs.table import Table
-from ecosim.kernels import in_place, signed, span, unsigned
+from ecosim.kernels import no_allocation, signed, span, unsigned
 
 
 @dataclass(frozen=True)
 class LoopSignature:
-    """`arguments` holds numba's type for each parameter. Those that are `own` are the running entity's components."""
+    """All that a compiled loop depends on, apart from the function itself.
+
+    `arguments` holds numba's type for each parameter, and `own` says which are the running entity's components.
+    """
 
     context: Any
     arguments: tuple[Any, ...]
@@ -46,7 +49,7 @@ _LOOPS: dict[str, Any] = {}
 
 
 def dependencies_of(*parts: Any) -> Dependencies:
-    """Of a function and its classes. What comes with ecosim never changes, so it is gone through only once."""
+    """The dependencies of a function and its classes. Built-in ones never change, so they are found only once."""
     return (_built_in_dependencies if all(map(is_built_in, parts)) else _dependencies)(parts)
 
 
@@ -54,29 +57,31 @@ _dependencies = functools.partial(Dependencies, follows_functions=True)
 _built_in_dependencies = functools.cache(_dependencies)
 
 
-def _facts(dependencies: Dependencies, shape: LoopSignature) -> dict[str, str]:
-    return {"shape": str(shape), "reached": dependencies.fingerprint, "engine": source_digest()}
+def _cache_key(dependencies: Dependencies, loop_signature: LoopSignature) -> dict[str, str]:
+    return {"loop_signature": str(loop_signature), "reached": dependencies.fingerprint, "engine": source_digest()}
 
 
-def needs_compiling(dependencies: Dependencies, shape: LoopSignature) -> bool:
-    facts = _facts(dependencies, shape)
-    return str(facts) not in _LOOPS and not KernelCache(None, facts).holds((shape.context,))
+def needs_compiling(dependencies: Dependencies, loop_signature: LoopSignature) -> bool:
+    cache_key = _cache_key(dependencies, loop_signature)
+    return str(cache_key) not in _LOOPS and not KernelCache(None, cache_key).holds((loop_signature.context,))
 
 
-def compiled_loop(function: FunctionType, dependencies: Dependencies, shape: LoopSignature) -> int:
-    """The address of the loop. `dependencies` must cover the function and its components."""
-    facts = _facts(dependencies, shape)
-    if (key := str(facts)) not in _LOOPS:
-        dispatcher = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=True)(_loop(function, shape))
+def compiled_loop(function: FunctionType, dependencies: Dependencies, loop_signature: LoopSignature) -> int:
+    """Compile or load the loop, and return its address. `dependencies` must cover the function and its components."""
+    cache_key = _cache_key(dependencies, loop_signature)
+    if (key := str(cache_key)) not in _LOOPS:
+        dispatcher = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=True)(
+            _loop(function, loop_signature)
+        )
         if dependencies.cacheable:
-            dispatcher._cache = KernelCache(None, facts)
+            dispatcher._cache = KernelCache(None, cache_key)
         users_methods.clear()
         try:
             with warnings.catch_warnings(action="ignore", category=errors.NumbaWarning):
-                dispatcher.compile((shape.context,))
+                dispatcher.compile((loop_signature.context,))
         except Exception as error:  # numba has no one class for all that it refuses
-            raise explained(error, dependencies.functions) from error
-        _LOOPS[key] = dispatcher.overloads[shape.context,]
+            raise explain_error(error, dependencies.functions) from error
+        _LOOPS[key] = dispatcher.overloads[loop_signature.context,]
     return int(_LOOPS[key].library.get_pointer_to_function(_LOOPS[key].fndesc.llvm_func_name))
 
 
@@ -87,12 +92,14 @@ def _positional(function: FunctionType) -> FunctionType:
     return FunctionType(code, function.__globals__, function.__name__, None, function.__closure__)
 
 
-def _loop(function: FunctionType, shape: LoopSignature) -> Any:
+def _loop(function: FunctionType, loop_signature: LoopSignature) -> Any:
     rule: Any = routine(_positional(function), {})
-    is_listed = shape.is_listed
+    is_listed = loop_signature.is_listed
     # An own component is packed as the number of its first column.
-    packed = types.Tuple([types.int64 if own else kind for kind, own in zip(shape.arguments, shape.own, strict=True)])
-    given = types.Tuple(shape.arguments)
+    packed = types.Tuple(
+        [types.int64 if own else kind for kind, own in zip(loop_signature.arguments, loop_signature.own, strict=True)]
+    )
+    given = types.Tuple(loop_signature.arguments)
 
     def unpack(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
         words = context.make_array(signature.args[0])(context, builder, values[0]).data
@@ -102,7 +109,7 @@ def _loop(function: FunctionType, shape: LoopSignature) -> Any:
         arguments = [
             make_reference(context, builder, kind, values[1], value, values[2]) if own else value
             for kind, own, value in zip(
-                given, shape.own, cgutils.unpack_tuple(builder, values[0], len(given)), strict=True
+                given, loop_signature.own, cgutils.unpack_tuple(builder, values[0], len(given)), strict=True
             )
         ]
         return context.make_tuple(builder, given, arguments)
@@ -113,7 +120,7 @@ def _loop(function: FunctionType, shape: LoopSignature) -> Any:
     def for_each_entity(call: SystemCall) -> None:
         arguments, table = read(call.arguments), call.table
         for index in span(call.begin, call.end):
-            row = call.listed.places[index] >> TABLE_BITS if is_listed else signed(index)
+            row = call.listed.handles[index] >> TABLE_BITS if is_listed else signed(index)
             if not (table.dying and table.death_causes[row]):
                 call.entity, call.row, call.draws = table.words[unsigned(row)], row, 0
                 rule(*at_row(arguments, table, row))
@@ -122,7 +129,7 @@ def _loop(function: FunctionType, shape: LoopSignature) -> Any:
         call.draws = 0
         rule(*read(call.arguments))
 
-    return for_each_entity if any(shape.own) else once
+    return for_each_entity if any(loop_signature.own) else once
 
 
 def _define_entry(call: Any) -> Any:
@@ -134,13 +141,13 @@ def _define_entry(call: Any) -> Any:
 
 @native(_define_entry)
 def enter_loop(call: SystemCall) -> None:
-    """Run a call's rows."""
+    """Run a system over the rows that the call names."""
     if call.loop_address:
         _enter_from_python(call)
     else:
         call.run_in_python()
 
 
-@in_place
+@no_allocation
 def _enter_from_python(call: SystemCall) -> None:
     enter_loop(call)

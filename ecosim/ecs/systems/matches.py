@@ -1,6 +1,7 @@
-"""The entities that have some components, as compiled code finds and lists them.
+"""The entities that match a query, as compiled code finds and lists them.
 
-A place stands for one of them: its row, and in the lowest bits which of the matching tables it is in.
+A handle stands for one of them. It holds the entity's row and, in its lowest bits, which of the matching tables it is
+in.
 """
 
 from collections.abc import Sequence
@@ -12,15 +13,15 @@ from ecosim.common.errors import InputError, NoSuchEntityError, suggest
 from ecosim.compiler.structs import Struct, in_python, shared
 from ecosim.ecs.component_views import fields_in
 from ecosim.ecs.entities import Entities
-from ecosim.ecs.systems.system_function import Filter
+from ecosim.ecs.systems.system_function import EntityFilter
 from ecosim.ecs.table import Table
-from ecosim.kernels import Array, in_place, signed, span, uniform, unsigned
+from ecosim.kernels import Array, no_allocation, signed, span, uniform, unsigned
 
 TABLE_BITS = 16
 TABLE_MASK = (1 << TABLE_BITS) - 1
 
 # A component, and whether an entity may lack it.
-Wanted = tuple[type, bool]
+ComponentRequest = tuple[type, bool]
 
 
 def first_column(table: Table, component: type) -> int:
@@ -31,53 +32,57 @@ def first_column(table: Table, component: type) -> int:
 
 
 def column_named(table: Table, name: str | None, kinds: str, role: str) -> int:
-    """The number of a column whose cells are single values of one of these kinds of NumPy's. For None it is -1."""
+    """The number of a column of single values, whose NumPy kind must be one of `kinds`. For None it is -1."""
     fitting = [each for each, field in table.prefab.fields.items() if field.dtype.kind in kinds and not field.shape]
     if name is not None and name not in fitting:
         raise InputError(f"{role}: '{table.prefab.name}' has no suitable field '{name}'; {suggest(name, fitting)}")
     return -1 if name is None else table.column_numbers[name]
 
 
-class Matches(Struct):
+class MatchedEntities(Struct):
+    """The entities in the tables that have the requested components."""
+
     entities: Entities = shared(Entities)
     tables: tuple[Table, ...] = shared([Table])
     # For each table, the first column of each component; and the column that must be true, or -1.
     first_columns: Array = shared(np.empty((0, 0), np.int64))
     where: Array = shared(np.empty(0, np.int64))
-    # What `list_places` found.
-    places: Array = shared(np.empty(0, np.int64))
+    # What `list_handles` found.
+    handles: Array = shared(np.empty(0, np.int64))
     count: int = shared(0)
 
-    def __init__(self, entities: Entities, tables: Sequence[Table], wanted: Sequence[Wanted], filter: Filter) -> None:
-        self.entities, self.tables, self.wanted = entities, tuple(tables), tuple(wanted)
-        columns = [[first_column(table, component) for component, _ in wanted] for table in tables]
-        self.first_columns = np.array(columns, np.int64).reshape(len(tables), len(wanted))
+    def __init__(
+        self, entities: Entities, tables: Sequence[Table], requested: Sequence[ComponentRequest], filter: EntityFilter
+    ) -> None:
+        self.entities, self.tables, self.requested = entities, tuple(tables), tuple(requested)
+        columns = [[first_column(table, component) for component, _ in requested] for table in tables]
+        self.first_columns = np.array(columns, np.int64).reshape(len(tables), len(requested))
         self.where = np.array([column_named(table, filter.where, "bi", "where") for table in tables], np.int64)
 
-    def table_at(self, place: int) -> Table:
-        return self.tables[unsigned(place & TABLE_MASK)]
+    def table_at(self, handle: int) -> Table:
+        return self.tables[unsigned(handle & TABLE_MASK)]
 
-    def is_dying(self, place: int) -> bool:
-        return bool(self.table_at(place).death_causes[place >> TABLE_BITS])
+    def is_dying(self, handle: int) -> bool:
+        return bool(self.table_at(handle).death_causes[handle >> TABLE_BITS])
 
     def find(self, entity: int) -> int:
-        """Its place, or -1 if it is not one of them."""
+        """An entity's handle, or -1 if it does not match."""
         row = self.entities.index.row_of(entity)
         for index in range(len(self.tables)):
             if self.tables[index].row_holds(row, entity):
                 return row << TABLE_BITS | index
         return -1
 
-    def place_of(self, entity: int) -> int:
-        if (place := self.find(entity)) < 0:
+    def handle_of(self, entity: int) -> int:
+        if (handle := self.find(entity)) < 0:
             self._refuse(entity)
-        return place
+        return handle
 
     def includes(self, entity: int) -> bool:
-        return (place := self.find(entity)) >= 0 and not self.is_dying(place)
+        return (handle := self.find(entity)) >= 0 and not self.is_dying(handle)
 
     def count_living(self) -> int:
-        """Neither the newborn nor the dying count."""
+        """How many match, not counting the newborn and the dying."""
         count = 0
         for table in self.tables:
             count += table.count - table.dying
@@ -86,7 +91,7 @@ class Matches(Struct):
         return count
 
     def advance(self, cursor: tuple[int, int, int, int]) -> tuple[int, int, int, int]:
-        """Go on to the next of the living. The cursor holds its place, and the table and row to try after it."""
+        """Move a cursor to the next living entity. It holds its handle, and the table and row to try next."""
         _, index, row, _ = cursor
         while index < len(self.tables):
             table = self.tables[index]
@@ -100,41 +105,42 @@ class Matches(Struct):
 
     @in_python
     def _refuse(self, entity: int) -> NoReturn:
-        """Say why an entity is not one of them."""
+        """Raise the error that says why an entity does not match."""
         if entity == 0:
             limit = ". spawn gives 0 once the world is at its limit of entities" * bool(self.entities.refused)
-            raise NoSuchEntityError(f"it looked up the id 0, which stands for nobody{limit}")
+            raise NoSuchEntityError(f"it looked up the id 0, which stands for no entity{limit}")
         prefab = self.entities.table_of(entity).prefab
-        lacking = [kind.__name__ for kind, optional in self.wanted if not (optional or kind in prefab.components)]
+        lacking = [kind.__name__ for kind, optional in self.requested if not (optional or kind in prefab.components)]
         problem = f"has no {lacking[0]}" if lacking else "is left out of that query"
         raise NoSuchEntityError(f"entity {entity}, of the prefab '{prefab.name}', {problem}")
 
     @in_python
     def _make_room(self, count: int) -> None:
-        self.places = np.empty(2 * count, np.int64)
+        self.handles = np.empty(2 * count, np.int64)
 
-    @in_place
-    def list_places(self) -> None:
+    @no_allocation
+    def list_handles(self) -> None:
+        """Fill `handles` with the entities that pass the `where` filter."""
         total = count = 0
         for table in self.tables:
             total += table.count
-        if total >= len(self.places):
+        if total >= len(self.handles):
             self._make_room(total + 1)
-        places = self.places
+        handles = self.handles
         for index in range(len(self.tables)):
             table, column = self.tables[index], self.where[index]
             start, size = table.layout[max(column, 0), 0], table.layout[max(column, 0), 1]
             booleans, numbers = table.buffer[start:], table.words[start >> 3 :]
             # With no condition this tests the id, which is never 0. Counting needs no branch to be guessed.
             for row in span(0, table.count):
-                places[unsigned(count)] = np.int64(row) << TABLE_BITS | index
+                handles[unsigned(count)] = np.int64(row) << TABLE_BITS | index
                 count += (booleans[row] if size == 1 else numbers[row]) != 0
         self.count = count
 
-    @in_place
+    @no_allocation
     def shuffle(self, key: int) -> None:
-        """Its draws are those of no entity."""
-        places = self.places
+        """Put `handles` in a random order. It uses none of the random numbers of any entity."""
+        handles = self.handles
         for index in span(1, max(self.count, 1)):
             other = unsigned(int(uniform(key, -1, index) * (signed(index) + 1)))
-            places[index], places[other] = places[other], places[index]
+            handles[index], handles[other] = handles[other], handles[index]

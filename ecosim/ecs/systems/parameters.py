@@ -1,4 +1,4 @@
-"""Telling from a system function's annotations what each of its parameters is to be given."""
+"""Reading from a system function's annotations what each of its parameters is to be given."""
 
 import inspect
 import types
@@ -15,15 +15,15 @@ from ecosim.compiler.structs import Struct
 from ecosim.compiler.vector import Vector
 from ecosim.ecs.systems.context import Context
 from ecosim.ecs.systems.layer import Layer
-from ecosim.ecs.systems.matches import Wanted
+from ecosim.ecs.systems.matches import ComponentRequest
 from ecosim.ecs.systems.query import Nearby, Query
-from ecosim.ecs.systems.system_function import Filter, SystemFunction
+from ecosim.ecs.systems.system_function import EntityFilter, SystemFunction
 from ecosim.ecs.world import World
 
 
 @dataclass(frozen=True)
 class ComponentParameter:
-    wanted: Wanted
+    requested: ComponentRequest
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ class LayerParameter:
 @dataclass(frozen=True)
 class QueryParameter:
     kind: type
-    wanted: tuple[Wanted, ...]
-    filter: Filter
+    requested: tuple[ComponentRequest, ...]
+    filter: EntityFilter
 
 
 @dataclass(frozen=True)
@@ -71,15 +71,15 @@ def _read(system: SystemFunction, parameter: inspect.Parameter, annotation: Any)
     if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
         raise InputError(f"{title} cannot have a *, since each parameter is filled in by its name and type")
     if (kind := get_origin(annotation) or annotation) in (Query, Nearby):
-        wanted = tuple(each for each in map(_wanted, get_args(annotation)) if each)
-        if len(wanted) < max(len(get_args(annotation)), 1) or all(optional for _, optional in wanted):
+        requested = tuple(each for each in map(_component_request, get_args(annotation)) if each)
+        if len(requested) < max(len(get_args(annotation)), 1) or all(optional for _, optional in requested):
             raise InputError(f"{title} needs components, as in {kind.__name__}[Body, Energy]")
-        if is_given and not isinstance(given, Filter):
+        if is_given and not isinstance(given, EntityFilter):
             raise InputError(f"{title} can only be bound to ecosim.only(...)")
-        return QueryParameter(kind, wanted, given or Filter())
+        return QueryParameter(kind, requested, given or EntityFilter())
     if annotation is Layer:
         return LayerParameter(str(given) if is_given else name)
-    if (own := _wanted(annotation)) or annotation is Context:
+    if (own := _component_request(annotation)) or annotation is Context:
         if is_given:
             raise InputError(f"{title} is filled in by ecosim, so it cannot be bound")
         return ComponentParameter(own) if own else ContextParameter()
@@ -102,13 +102,13 @@ def _without_none(annotation: Any) -> tuple[Any, bool]:
     return annotation, False
 
 
-def _wanted(annotation: Any) -> Wanted | None:
+def _component_request(annotation: Any) -> ComponentRequest | None:
     kind, optional = _without_none(annotation)
     return (kind, optional) if isinstance(kind, type) and hasattr(kind, "__fields__") else None
 
 
 def _as_annotated(value: Any, annotation: Any, title: str) -> Any:
-    """So that 3 and 3.0 share their compiled code, and a pair from a world file can do arithmetic."""
+    """Convert a bound value to its annotated type, so that 3 and 3.0 share code and a pair becomes a vector."""
     kind, optional = _without_none(annotation)
     if value is None and optional:
         return None

@@ -23,7 +23,7 @@ from ecosim.ecs.systems.driver import Driver
 from ecosim.ecs.systems.loops import LoopSignature, compiled_loop, dependencies_of
 
 # More than this would mostly compile the same helpers side by side.
-MOST_WORKERS = 3
+MAX_WORKERS = 3
 
 _workers: list[subprocess.Popen[bytes]] = []
 
@@ -34,13 +34,13 @@ class CompileJob(NamedTuple):
     module: str
     name: str
     classes: tuple[type, ...]
-    shape: LoopSignature
+    signature: LoopSignature
 
 
 def compile_ahead(jobs: Sequence[CompileJob], cores: int) -> None:
     """Start workers, unless some are at work already. `cores` counts the one that this process uses."""
     _workers[:] = [worker for worker in _workers if worker.poll() is None]
-    count = 0 if _workers else min(cores - 1, MOST_WORKERS, len(jobs) // 2)
+    count = 0 if _workers else min(cores - 1, MAX_WORKERS, len(jobs) // 2)
     folder = str(Path(__file__).parents[3])
     environment = os.environ | {"PYTHONPATH": folder, "NUMBA_CACHE_DIR": numba.config.CACHE_DIR}
     for number in range(count):
@@ -62,7 +62,7 @@ def work() -> None:
         Driver.compile()
     for job in jobs:
         function = getattr(importlib.import_module(job.module), job.name).function
-        compiled_loop(function, dependencies_of(function, *job.classes), job.shape)
+        compiled_loop(function, dependencies_of(function, *job.classes), job.signature)
 
 
 @atexit.register

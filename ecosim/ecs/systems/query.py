@@ -10,23 +10,23 @@ from numba.extending import lower_builtin, models, register_model
 
 from ecosim.common.errors import InputError
 from ecosim.compiler import packing
-from ecosim.compiler.aliasing import as_address
+from ecosim.compiler.aliasing import tag_as_address
 from ecosim.compiler.object_types import ObjectType
 from ecosim.compiler.packing import WORD, PackedType
 from ecosim.compiler.routines import native
 from ecosim.compiler.vector import VECTOR, Pair, Vector
 from ecosim.ecs.systems.component_references import make_reference
 from ecosim.ecs.systems.context import Context
-from ecosim.ecs.systems.matches import TABLE_BITS, TABLE_MASK, Matches
+from ecosim.ecs.systems.matches import TABLE_BITS, TABLE_MASK, MatchedEntities
 from ecosim.ecs.systems.spatial_index import NeighbourStack, SpatialIndex
 from ecosim.ecs.table import Table
 from ecosim.kernels import unsigned
-from ecosim.kernels.grid import search
+from ecosim.kernels.grid import find_nearest
 
 Components = TypeVarTuple("Components")
 One = TypeVar("One")
 
-# How far a loop has got. The first number is the place of the entity that it is at, or -1; the others are its own.
+# How far a loop has got. The first number is the handle of the entity that it is at, or -1; the others are its own.
 Cursor = tuple[int, int, int, int]
 START = (-1, 0, 0, 0)
 # The centre, radius, slack and wrap of a search for neighbours.
@@ -34,8 +34,8 @@ Circle = tuple[Vector, float, float, bool]
 _CIRCLE = types.Tuple([VECTOR, types.float64, types.float64, types.boolean])
 
 
-class _Entities(Generic[*Components]):
-    """What a `for` loop can go over. It gives each entity's component, or a tuple if there are several."""
+class _EntityIterable(Generic[*Components]):
+    """Entities that a `for` loop can go over. It gives each one's component, or a tuple if there are several."""
 
     def __init__(
         self, matches: Any, ctx: Context, references: Sequence[Any], view: Callable[[Table, type], type]
@@ -61,7 +61,7 @@ class _Entities(Generic[*Components]):
         raise NotImplementedError
 
     @overload
-    def __iter__(self: "_Entities[One]") -> Iterator[One]: ...
+    def __iter__(self: "_EntityIterable[One]") -> Iterator[One]: ...
     @overload
     def __iter__(self) -> Iterator[tuple[*Components]]: ...  # type: ignore[overload-cannot-match]
     def __iter__(self) -> Iterator[Any]:
@@ -70,11 +70,12 @@ class _Entities(Generic[*Components]):
             yield _components_at(self, cursor[0])
 
 
-class Query(_Entities[*Components]):
-    """The entities that have these components, as in a parameter `foods: Query[Food]`.
+class Query(_EntityIterable[*Components]):
+    """The other entities that have some components, as in a system's parameter `foods: Query[Food]`.
 
-    `foods[id]` is one entity's components, and `id in foods` says whether it lives and has them. A loop and `len` cover
-    those that were there when the system began, less those that it has despawned.
+    `foods[id]` gives one entity's component, or a tuple if the query names several. `id in foods` says whether that
+    entity is alive and has them. A `for` loop and `len` cover the entities that were there when the system began, less
+    those that it has despawned since.
     """
 
     @overload
@@ -82,7 +83,7 @@ class Query(_Entities[*Components]):
     @overload
     def __getitem__(self, entity: int) -> tuple[*Components]: ...  # type: ignore[overload-cannot-match]
     def __getitem__(self, entity: int) -> Any:
-        return _components_at(self, self.matches.place_of(entity))
+        return _components_at(self, self.matches.handle_of(entity))
 
     def __contains__(self, entity: int) -> bool:
         return bool(self.matches.includes(entity))
@@ -95,39 +96,40 @@ class Query(_Entities[*Components]):
 
 
 class Nearby(Query[*Components]):
-    """A `Query` that can also search by position. A search never finds the running entity itself.
+    """A `Query` that can also search by position, as in a system's parameter `others: Nearby[Body, Energy]`.
 
-    It finds the others by where they were when the system began.
+    A search never finds the running entity itself. It finds the others by where they were when the system began.
     """
 
     def within(self, centre: Pair, radius: float, wrap: bool = False, slack: float = 0.0) -> "Neighbours[*Components]":
-        """To loop over, or count with `len`, those whose centre is at most `radius` away. Walls do not hide them.
+        """The entities whose centre is at most `radius` away, to loop over or to count with `len`.
 
-        With `wrap` the field's opposite edges meet, and all must be on the field. If each entity searches and then
-        moves, give its longest step as `slack`: those whose turn comes later then find it where it has got to.
+        Walls do not hide them. With `wrap`, the arena's opposite edges meet, and every entity must be inside the arena.
+        If each entity searches and then moves, give its longest step as `slack`. Those whose turn comes later then find
+        it at its new position.
         """
         return _as_neighbours(self, _circle(centre, radius, slack, wrap))
 
     def around(
         self, centre: Pair, radius: float, wrap: bool = False, slack: float = 0.0
     ) -> "NeighboursWithOffsets[*Components]":
-        """The same, but with the way to each, as in `for way, body in others.around(centre, 3)`."""
-        return _as_ways(self, _circle(centre, radius, slack, wrap))
+        """Like `within`, but with the offset to each, as in `for offset, body in others.around(centre, 3)`."""
+        return _as_neighbours_with_offsets(self, _circle(centre, radius, slack, wrap))
 
     def nearest(self, centre: Pair, reach: float) -> int:
-        """The id of the nearest that is within `reach` and not behind a wall, or 0. Ties are settled at random."""
+        """The id of the nearest entity within `reach` and not behind a wall, or 0. Ties are settled at random."""
         return _nearest(self.matches, self.ctx, float(centre[0]), float(centre[1]), float(reach))
 
     def nearest_up_to(self, centre: Pair, reach: float, most: float) -> int:
-        """The same among those whose field, named by `only(compared_by=...)`, is at most this."""
+        """Like `nearest`, among the entities whose field, named by `only(compared_by=...)`, is at most `most`."""
         return _nearest_compared(self.matches, self.ctx, float(centre[0]), float(centre[1]), float(reach), 0, most)
 
     def nearest_from(self, centre: Pair, reach: float, least: float) -> int:
-        """The same among those whose field is at least this."""
+        """Like `nearest`, among the entities whose field, named by `only(compared_by=...)`, is at least `least`."""
         return _nearest_compared(self.matches, self.ctx, float(centre[0]), float(centre[1]), float(reach), 1, -least)
 
 
-class Neighbours(_Entities[*Components]):
+class Neighbours(_EntityIterable[*Components]):
     """What `Nearby.within` gives."""
 
     def __len__(self) -> int:
@@ -137,7 +139,7 @@ class Neighbours(_Entities[*Components]):
         return count
 
     def _begin(self) -> Cursor:
-        """The cursor holds where in `found` it has got to, and where this loop's neighbours begin and end there."""
+        """Search. The cursor holds how far the loop has got in `found`, and where its results begin and end."""
         centre, radius, slack, wrap = self.circle
         first = self.found.add(self.matches, self.ctx, centre.x, centre.y, radius, slack, wrap)
         return -1, first, first, self.found.count
@@ -145,10 +147,10 @@ class Neighbours(_Entities[*Components]):
     def _advance(self, cursor: Cursor) -> Cursor:
         (_, at, first, end), index, found = cursor, self.matches, self.found
         while at < end:
-            # Knowing that a place is not negative, the compiler takes the addresses of columns out of the loop.
-            place, at = int(index.places[found.indices[unsigned(at)]]) & (2**63 - 1), at + 1
-            if not (index.entities.has_changes and index.is_dying(place)):
-                return place, at, first, end
+            # Knowing that a handle is not negative, the compiler takes the addresses of columns out of the loop.
+            handle, at = int(index.handles[found.indices[unsigned(at)]]) & (2**63 - 1), at + 1
+            if not (index.entities.has_changes and index.is_dying(handle)):
+                return handle, at, first, end
         if found.count == end:
             found.count = first
         return START
@@ -157,9 +159,9 @@ class Neighbours(_Entities[*Components]):
 class NeighboursWithOffsets(Neighbours[*Components]):
     """What `Nearby.around` gives."""
 
-    def _way(self, cursor: Cursor) -> Vector:
+    def _offset(self, cursor: Cursor) -> Vector:
         at = unsigned(cursor[1] - 1)
-        return Vector(float(self.found.along_x[at]), float(self.found.along_y[at]))
+        return Vector(float(self.found.offset_x[at]), float(self.found.offset_y[at]))
 
     @overload  # type: ignore[override]
     def __iter__(self: "NeighboursWithOffsets[One]") -> Iterator[tuple[Vector, One]]: ...
@@ -168,7 +170,7 @@ class NeighboursWithOffsets(Neighbours[*Components]):
     def __iter__(self) -> Iterator[Any]:
         cursor = self._begin()
         while (cursor := self._advance(cursor))[0] >= 0:
-            yield self._way(cursor), _components_at(self, cursor[0])
+            yield self._offset(cursor), _components_at(self, cursor[0])
 
 
 def _circle(centre: Pair, radius: float, slack: float, wrap: bool) -> Circle:
@@ -178,14 +180,14 @@ def _circle(centre: Pair, radius: float, slack: float, wrap: bool) -> Circle:
 
 def _check_search(x: float, y: float, reach: float) -> None:
     if not (reach >= 0 and x == x and y == y):
-        raise ValueError("a search needs a place that is not NaN, and a distance of at least 0")
+        raise ValueError("a search needs a position that is not NaN, and a distance of at least 0")
 
 
 def _nearest(index: SpatialIndex, ctx: Context, x: float, y: float, reach: float) -> int:
     _check_search(x, y, reach)
     own = index.rank_of(ctx.table, ctx.row) if ctx.entity else -1
     while True:
-        found = search(index.grid, ctx.walls, None, own, x + index.hair_x, y + index.hair_y, reach)
+        found = find_nearest(index.grid, ctx.walls, None, own, x + index.tie_offset_x, y + index.tie_offset_y, reach)
         if not index.drop_if_dying(found):
             return int(index.ids[found])
 
@@ -199,12 +201,14 @@ def _nearest_compared(
     own = index.rank_of(ctx.table, ctx.row) if ctx.entity else -1
     while True:
         among = index.values[side], float(limit)
-        found = search(index.grid, ctx.walls, among, own, x + index.hair_x, y + index.hair_y, reach)
+        found = find_nearest(index.grid, ctx.walls, among, own, x + index.tie_offset_x, y + index.tie_offset_y, reach)
         if not index.drop_if_dying(found):
             return int(index.ids[found])
 
 
 class QueryType(ObjectType, PackedType, types.IterableType):  # type: ignore[misc]
+    """numba's type for a query or for the result of a search."""
+
     def __init__(
         self, python_class: type, matches: Any, ctx: Any, references: tuple[Any, ...], has_one_table: bool
     ) -> None:
@@ -242,18 +246,18 @@ register_model(QueryType)(lambda manager, kind: models.StructModel(manager, kind
 
 def _define_components(query: QueryType, _: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
-        matches, place = query.read(context, builder, values[0], "matches"), values[1]
+        matches, handle = query.read(context, builder, values[0], "matches"), values[1]
         index, row = (
-            builder.and_(place, WORD(0 if query.has_one_table else TABLE_MASK)),
-            builder.ashr(place, WORD(TABLE_BITS)),
+            builder.and_(handle, WORD(0 if query.has_one_table else TABLE_MASK)),
+            builder.ashr(handle, WORD(TABLE_BITS)),
         )
 
         def entry(array: str, at: Any) -> Any:
-            kind = Matches.numba_type()
+            kind = MatchedEntities.numba_type()
             whole = context.make_array(kind.field_type(array))(
                 context, builder, kind.read(context, builder, matches, array)
             )
-            return as_address(builder.load(builder.gep(whole.data, [at])))
+            return tag_as_address(builder.load(builder.gep(whole.data, [at])))
 
         table, first = entry("tables", index), builder.mul(index, WORD(len(query.references)))
         found = [
@@ -266,15 +270,15 @@ def _define_components(query: QueryType, _: Any) -> Any:
 
 
 @native(_define_components)
-def _components_at(query: _Entities[*Components], place: int) -> Any:
-    table = query.matches.table_at(place)
-    entity, present = int(table.words[place >> TABLE_BITS]), table.prefab.components
-    found = [query.view(table, kind)(entity) if kind in present else None for kind, _ in query.matches.wanted]
+def _components_at(query: _EntityIterable[*Components], handle: int) -> Any:
+    table = query.matches.table_at(handle)
+    entity, present = int(table.words[handle >> TABLE_BITS]), table.prefab.components
+    found = [query.view(table, kind)(entity) if kind in present else None for kind, _ in query.matches.requested]
     return found[0] if len(found) == 1 else tuple(found)
 
 
 def _narrowing(kind: type) -> Callable[[Any, Circle], Any]:
-    """What makes a copy of a query, as one of this class and with a circle to search."""
+    """Make the function that copies a query as an instance of `kind`, with a circle to search."""
 
     def define(query: QueryType, _: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
@@ -295,7 +299,9 @@ def _narrowing(kind: type) -> Callable[[Any, Circle], Any]:
 
 
 _as_neighbours: Callable[[Any, Circle], Neighbours[*tuple[Any, ...]]] = _narrowing(Neighbours)
-_as_ways: Callable[[Any, Circle], NeighboursWithOffsets[*tuple[Any, ...]]] = _narrowing(NeighboursWithOffsets)
+_as_neighbours_with_offsets: Callable[[Any, Circle], NeighboursWithOffsets[*tuple[Any, ...]]] = _narrowing(
+    NeighboursWithOffsets
+)
 
 
 _CURSOR = types.UniTuple(types.int64, 4)
@@ -333,11 +339,11 @@ def _continue_loop(context: Any, builder: Any, signature: Any, values: Sequence[
         context, builder, [kind, _CURSOR], [query, builder.load(cursor)], _CURSOR
     )
     builder.store(advanced, cursor)
-    place = builder.extract_value(advanced, 0)
-    result.set_valid(is_found := builder.icmp_signed(">=", place, WORD(0)))
+    handle = builder.extract_value(advanced, 0)
+    result.set_valid(is_found := builder.icmp_signed(">=", handle, WORD(0)))
     with builder.if_then(is_found):
-        item = _define_components(kind, None)[1](context, builder, None, [query, place])
+        item = _define_components(kind, None)[1](context, builder, None, [query, handle])
         if kind.python_class is NeighboursWithOffsets:
-            way = kind.callee(kind.member("_way")).emit(context, builder, [kind, _CURSOR], [query, advanced])
-            item = context.make_tuple(builder, signature.args[0].yield_type, [way, item])
+            offset = kind.callee(kind.member("_way")).emit(context, builder, [kind, _CURSOR], [query, advanced])
+            item = context.make_tuple(builder, signature.args[0].yield_type, [offset, item])
         result.yield_(item)

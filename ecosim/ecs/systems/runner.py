@@ -10,7 +10,7 @@ from ecosim.ecs.random_streams import key_at
 from ecosim.ecs.systems.context import SystemCall
 from ecosim.ecs.systems.layer import FloatLayer
 from ecosim.ecs.systems.loops import enter_loop
-from ecosim.ecs.systems.matches import TABLE_MASK, Matches
+from ecosim.ecs.systems.matches import TABLE_MASK, MatchedEntities
 from ecosim.ecs.systems.spatial_index import SpatialIndex
 from ecosim.ecs.table import Table
 from ecosim.ecs.validation import bad_rows, describe_bad_value
@@ -18,15 +18,15 @@ from ecosim.ecs.world import ROWS_PER_THREAD, World
 
 # A search takes long enough to be worth a thread for fewer rows.
 SEARCHES_PER_THREAD = 4_000
-_TIES = 0x5DEECE66D
+_TIE_BREAKING_SALT = 0x5DEECE66D
 
 
-class Runner(Struct):
-    """`run` is compiled into the driver, and is plain Python for a system that is."""
+class SystemRunner(Struct):
+    """Runs one system function. `run` is compiled into the driver, and runs as Python for an uncompiled system."""
 
     stream: int = shared(0)
     # The entities that it runs for, and a call for each of their tables. One that runs once a tick has one call.
-    own: Matches = shared(Matches)
+    own: MatchedEntities = shared(MatchedEntities)
     calls: tuple[SystemCall, ...] = shared([SystemCall])
     runs_once: bool = shared(False)
     is_listed: bool = shared(False)
@@ -50,7 +50,7 @@ class Runner(Struct):
     def run(self, tick: int) -> None:
         key = key_at(self.stream, tick)
         for index in self.indexes:
-            index.rebuild(key ^ _TIES)
+            index.rebuild(key ^ _TIE_BREAKING_SALT)
         for call in self.calls:
             call.tick, call.key = tick, key
         if self.is_listed:
@@ -75,15 +75,15 @@ class Runner(Struct):
         call.entity = 0
 
     def _run_listed(self, key: int) -> None:
-        """Each stretch of the list that lies in one table is one call."""
+        """Run over a filtered or shuffled list of entities. Each stretch that lies in one table is one call."""
         own, begin = self.own, 0
-        own.list_places()
+        own.list_handles()
         if self.is_shuffled:
             own.shuffle(key)
-        places = own.places
+        handles = own.handles
         for end in range(1 if len(self.calls) > 1 else max(own.count, 1), own.count + 1):
-            if end == own.count or (places[end] ^ places[begin]) & TABLE_MASK:
-                self._call(int(places[begin] & TABLE_MASK), begin, end)
+            if end == own.count or (handles[end] ^ handles[begin]) & TABLE_MASK:
+                self._call(int(handles[begin] & TABLE_MASK), begin, end)
                 begin = end
 
     @in_python
@@ -100,7 +100,7 @@ class Runner(Struct):
             first.entity = next((call.entity for call in calls if call.entity), 0)
 
     def _check(self, table: Table) -> None:
-        """A system may pass through a bad value on its way, so only what it leaves behind counts."""
+        """Refuse the bad values that the system has left in a table. Those that it only passed through do not count."""
         if table.first_bad_column(table.suspect_columns) >= 0:
             self._refuse_bad_values(table.number)
         table.has_suspect_values = False
@@ -121,6 +121,8 @@ def _run_to_end(call: SystemCall) -> None:
 
 
 class BadValueError(InputError):
-    def __init__(self, message: str, place: int) -> None:
+    """A system has left a value outside its field's range. `location` is the line that wrote it."""
+
+    def __init__(self, message: str, location: int) -> None:
         super().__init__(message)
-        self.place = place
+        self.location = location

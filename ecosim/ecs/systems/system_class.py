@@ -1,4 +1,4 @@
-"""The base of systems that work on whole columns."""
+"""The base of system classes, which work on whole columns with NumPy."""
 
 from functools import cached_property
 from typing import Any, ClassVar
@@ -13,56 +13,63 @@ from ecosim.kernels import Array
 
 
 class System(Processor):
-    """Runs once a tick. What it must remember belongs in its attributes, as JSON values or arrays."""
+    """The base of a system that is a class. Its `process` runs once a tick, as Python, on whole columns.
+
+    Keep what it must remember in its attributes, as JSON values or arrays, so that a replay can save it.
+    """
 
     world: World
-    # Attributes that hold nothing worth saving in a replay, such as caches and open files.
+    """The world that it runs in."""
     transient: ClassVar[tuple[str, ...]] = ()
-    # Whether it may be skipped between a generation's first tick and its last, so that `World.leap` can be large.
+    """The names of attributes that a replay should not save, such as caches and open files."""
     leaps: ClassVar[bool] = False
-    # The other plugins whose settings its `retuned` acts on, or None for all. It makes changes to the rest cheaper.
+    """Whether it may be skipped between a generation's first tick and its last, so that `World.leap` can be large."""
     follows: ClassVar[tuple[str, ...] | None] = None
+    """The other plugins whose settings its `retuned` acts on, or None for all. Changes to the rest then cost less."""
 
     @cached_property
     def next_run(self) -> Alarm:
-        """`process` is skipped before the tick `next_run.tick`, which saves a return to Python.
+        """An alarm that saves returns to Python: `process` is skipped before the tick `next_run.tick`.
 
         A replay does not save that tick, so `process` must do nothing if it is called sooner after all.
         """
         return Alarm()
 
     def build(self) -> None:
-        """Called once before the founders are placed: the time to put up obstacles."""
+        """Called once before the founders are placed. Put up obstacles here."""
 
     def start(self) -> None:
         """Called once after the founders are placed, before the first tick."""
 
     def resumed(self) -> None:
-        """Called once its attributes are back from a replay. It raises ValueError if they would mislead a kernel."""
+        """Called after a replay has restored its attributes. Raise ValueError if a kernel could not safely use them."""
 
     def retuned(self, changed: frozenset[str]) -> None:
-        """Called once settings such as "food.count" have changed in a run that has begun. It may change the world."""
+        """Called after settings have changed during a run. `changed` holds their keys, such as "food.count".
+
+        It may change the world.
+        """
 
     def process(self, dt: float) -> None:
         """Called each tick, which lasts `dt` seconds."""
 
     def columns(self, *components: type) -> list[Any]:
-        """See `World.columns`."""
+        """The columns of these components, for each prefab that has them all. See `World.columns`."""
         return self.world.entities.queries[components]
 
     def spawn(self, prefab: str, count: int = 1, **given: Any) -> Array:
-        """See `World.spawn`."""
+        """Make entities of a prefab, and return their ids. See `World.spawn`."""
         return self.world.spawn(prefab, count, **given)
 
     def hatch(self, parents: Any, rows: ArrayLike, **given: Any) -> Array:
-        """See `World.hatch`."""
+        """Make copies of some entities, and return their ids. See `World.hatch`."""
         return self.world.hatch(parents, rows, **given)
 
     def despawn(self, ids: ArrayLike, cause: str = "removed") -> None:
-        """See `World.despawn`."""
+        """Remove entities, and count their deaths under `cause`. See `World.despawn`."""
         self.world.despawn(ids, cause)
 
     @property
     def random(self) -> np.random.Generator:
-        """See `World.random`."""
+        """This system's own NumPy generator for this tick. See `World.random`."""
         return self.world.random

@@ -12,8 +12,8 @@ from ecosim.common.wording import shortened
 
 
 @dataclass(frozen=True)
-class Filter:
-    """Which of the entities that have some components count. `only` makes one."""
+class EntityFilter:
+    """Narrows the entities that have some components. `only` makes one."""
 
     prefabs: tuple[str, ...] | None = None
     without: tuple[type, ...] = ()
@@ -30,19 +30,22 @@ def only(
     own_prefab: bool = False,
     compared_by: str | None = None,
 ) -> Any:
-    """Narrow a `Query` or `Nearby` parameter, as in `bind(prey=only("rabbit"))`.
+    """Narrow a `Query` or `Nearby` parameter, as in `hunt.bind(prey=ecosim.only("rabbit"))`.
 
-    It leaves out other prefabs, those that have a component in `without`, and with `own_prefab` all but the running
-    entity's. A search finds only those whose field `where`, such as "mating.ready", was true or not 0 as the system
-    began. `compared_by` names the field for `Nearby.nearest_up_to` and `Nearby.nearest_from`.
+    - `prefabs` keeps only the entities of these prefabs.
+    - `without` leaves out the entities that have any of these components.
+    - `where` names a field, such as "mating.ready". A search then finds only the entities in which that field was true,
+      or not 0, when the system began.
+    - `own_prefab` keeps only the entities of the running entity's prefab.
+    - `compared_by` names the field that `Nearby.nearest_up_to` and `Nearby.nearest_from` compare.
     """
     names = None if prefabs is None else (prefabs,) if isinstance(prefabs, str) else tuple(prefabs)
-    return Filter(names, without if isinstance(without, tuple) else (without,), where, own_prefab, compared_by)
+    return EntityFilter(names, without if isinstance(without, tuple) else (without,), where, own_prefab, compared_by)
 
 
 @dataclass(frozen=True, eq=False)
 class SystemFunction:
-    """What `system` makes of a function. `bind` and `only` give altered copies."""
+    """A function that has been marked with `@ecosim.system`. `bind` and `only` return altered copies of it."""
 
     function: FunctionType
     random_order: bool = False
@@ -50,10 +53,10 @@ class SystemFunction:
     leaps: bool = False
     on_demand: bool = False
     values: dict[str, Any] = field(default_factory=dict)
-    filter: Filter = Filter()
+    filter: EntityFilter = EntityFilter()
 
     def bind(self, **values: Any) -> Self:
-        """Give values to the parameters that ecosim does not fill in: numbers, text, tuples and arrays."""
+        """Give values to the parameters that ecosim does not fill in. They can be numbers, text, tuples and arrays."""
         known = inspect.signature(self.function).parameters
         for name in values.keys() - known.keys():
             raise InputError(f"{self.function.__name__} has no parameter '{name}' to bind; {suggest(name, known)}")
@@ -66,7 +69,7 @@ class SystemFunction:
         without: type | tuple[type, ...] = (),
         where: str | None = None,
     ) -> Self:
-        """Run it only for some entities. The arguments are as for `ecosim.only`."""
+        """Run the system only for some entities, as in `chill.only("rabbit")`. See `ecosim.only` for the arguments."""
         return replace(self, filter=only(prefabs, without=without, where=where))
 
     def __call__(self, *_: Any, **__: Any) -> None:
@@ -92,14 +95,16 @@ def system(
     leaps: bool = False,
     on_demand: bool = False,
 ) -> Any:
-    """Make a function a system. It is called in each tick for every entity that has the components it names.
+    """Mark a function as a system. In each tick, it is called for every entity that has the components that it names.
 
-    One that names no component is called once a tick. With `random_order` the entities take turns in a new random
-    order in each tick. `parallel` promises that it changes only its own entity, and reads nothing of others that it
-    changes, so that a large population can be shared between threads. `leaps` is as for `System.leaps`.
+    A function that names no component is called once a tick. The options are:
 
-    `on_demand` promises that it only writes its own components afresh, from values that stay as they are until its
-    next turn. It is then skipped in ticks in which nothing can look at those components.
+    - `random_order`: the entities take their turns in a new random order in each tick.
+    - `parallel`: a promise that it changes only its own entity, and does not read those fields of others. A large
+      population is then shared between threads.
+    - `leaps`: it may be skipped between a generation's first tick and its last, as with `System.leaps`.
+    - `on_demand`: a promise that it only writes its own components afresh, from values that stay as they are until its
+      next turn. It is then skipped in ticks in which nothing can look at those components.
     """
     if function is None:
         return functools.partial(system, random_order=random_order, parallel=parallel, leaps=leaps, on_demand=on_demand)

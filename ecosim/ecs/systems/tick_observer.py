@@ -10,9 +10,10 @@ from ecosim.compiler.structs import Struct, call_by_address, shared
 
 
 class TickObserver(Struct):
-    """The driver calls `after_tick` by its address, so a run that nobody observes does not compile it.
+    """The base of compiled code that looks at the world after each tick, such as the recorder.
 
-    An observer may not change the world. It can set the clock's `is_pausing` to have Python see this tick too.
+    The driver calls `after_tick` by its address, so a run that nobody observes does not compile it. An observer may not
+    change the world, but it can ask the clock to pause, so that Python sees this tick too.
     """
 
     entry: int = shared(0)
@@ -20,7 +21,7 @@ class TickObserver(Struct):
     follows_python: bool = shared(False)
 
     def after_tick(self) -> None:
-        """A subclass supplies this as an `in_place` kernel."""
+        """Look at the world. A subclass supplies this as a `no_allocation` kernel."""
         raise NotImplementedError
 
     def compile(self) -> None:

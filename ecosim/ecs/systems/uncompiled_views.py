@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ecosim.compiler.guards import place_of
+from ecosim.compiler.guards import source_location
 from ecosim.compiler.vector import Vector
 from ecosim.ecs.births import express
 from ecosim.ecs.component_views import fields_in
@@ -33,11 +33,11 @@ class _FieldVector(Vector):
 _FieldVector.__name__ = "Vector"  # as errors should call it
 
 
-def _place_of_caller() -> int:
+def _location_of_caller() -> int:
     frame: Any = sys._getframe(1)
     while frame.f_globals["__name__"].startswith("ecosim.ecs.") and frame.f_back:
         frame = frame.f_back
-    return place_of(frame.f_code, frame.f_lineno)
+    return source_location(frame.f_code, frame.f_lineno)
 
 
 def _field(table: Table, column: str, cell: property) -> property:
@@ -46,7 +46,7 @@ def _field(table: Table, column: str, cell: property) -> property:
     def read(view: Any) -> Any:
         value = cell.__get__(view)
         if field.length:
-            table.mark_suspect(number, view._row, _place_of_caller())
+            table.mark_suspect(number, view._row, _location_of_caller())
             return table.full_columns[column][view._row]
         if field.shape:
             value = _FieldVector(*value)
@@ -60,14 +60,14 @@ def _field(table: Table, column: str, cell: property) -> property:
 
     def write(view: Any, value: Any) -> None:
         cell.__set__(view, value)
-        table.mark_suspect(number, view._row, _place_of_caller())
+        table.mark_suspect(number, view._row, _location_of_caller())
         if column.startswith("genome.") and view._row >= table.count:
             express(table, view._row, table.loci.named[column.removeprefix("genome.")])
 
     return property(read, write)
 
 
-def plain_view_type(entities: Entities, table: Table, component: type) -> type:
+def uncompiled_view_type(entities: Entities, table: Table, component: type) -> type:
     row_type = entities.row_type(table, component)
     fields = {name: _field(table, column, getattr(row_type, name)) for name, column, _ in fields_in(table, component)}
     return type(component.__name__, (row_type,), {"__slots__": (), **fields})

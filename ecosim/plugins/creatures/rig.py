@@ -9,7 +9,7 @@ from typing import Any
 
 import pymunk
 
-from ecosim.kernels import Array, addresses
+from ecosim.kernels import Array, pointer_addresses
 from ecosim.plugins.creatures import terrain
 from ecosim.plugins.creatures.anatomy import Anatomy
 
@@ -50,8 +50,8 @@ class Rig:
             cp.cpConstraintSetMaxForce(motor, joint.torque * strength)
             self._join(cp.cpRotaryLimitJointNew(*pair, *map(math.radians, joint.limits)))
             self._join(cp.cpPivotJointNew(*pair, ends[child][:2]))
-        self.space = int(addresses(pymunk.ffi, [space])[0])
-        self.bodies, self.motors = addresses(pymunk.ffi, self._bodies), addresses(pymunk.ffi, motors)
+        self.space = int(pointer_addresses(pymunk.ffi, [space])[0])
+        self.bodies, self.motors = pointer_addresses(pymunk.ffi, self._bodies), pointer_addresses(pymunk.ffi, motors)
 
     def _add_limb(self, middle: tuple[float, float], half: tuple[float, float], radius: float, mass: float) -> None:
         back = -half[0], -half[1]

@@ -6,13 +6,22 @@ from typing import NamedTuple
 import pymunk
 
 from ecosim.genetics import curve_at
-from ecosim.kernels import Array, call_c, functions, in_place, number_from_c, pair_from_c, pair_to_c, subroutine
+from ecosim.kernels import (
+    Array,
+    call_c,
+    function_addresses,
+    no_allocation,
+    number_from_c,
+    pair_from_c,
+    pair_to_c,
+    subroutine,
+)
 
 _FUNCTIONS = (
     *("cpSpaceStep", "cpSimpleMotorSetRate", "cpConstraintGetImpulse", "cpBodySetForce", "cpBodySetTorque"),
     *("cpBodyGetPosition", "cpBodyGetRotation", "cpBodyGetAngle", "cpBodyGetVelocity", "cpBodyGetAngularVelocity"),
 )
-CHIPMUNK = functions(pymunk.ffi, pymunk.cp, _FUNCTIONS)
+CHIPMUNK = function_addresses(pymunk.ffi, pymunk.cp, _FUNCTIONS)
 STEP, SET_RATE, IMPULSE, SET_FORCE, SET_TORQUE, POSITION, ROTATION, ANGLE, VELOCITY, SPIN = range(len(_FUNCTIONS))
 
 RADIANS = math.pi / 180
@@ -105,7 +114,7 @@ def _is_whole(limbs: Array, joints: Array, pose: Array) -> bool:
     return True
 
 
-@in_place
+@no_allocation
 def advance(
     chipmunk: Array,
     space: int,

@@ -21,15 +21,15 @@ from ecosim.kernels import (
     Array,
     Grid,
     Walls,
-    addresses,
     build_grid,
     call_c,
     flag_crowded,
-    functions,
-    in_place,
+    function_addresses,
     kernel,
+    no_allocation,
     pair_from_c,
     pair_to_c,
+    pointer_addresses,
     slide,
     subroutine,
     touching_bodies,
@@ -59,7 +59,7 @@ _FUNCTIONS = (
     *("cpCircleShapeSetRadius", "cpBodySetMass", "cpBodySetPosition"),
     *("cpSpaceStep", "cpBodyUpdatePosition", "cpBodyGetPosition"),
 )
-CHIPMUNK = functions(pymunk.ffi, cp, _FUNCTIONS)
+CHIPMUNK = function_addresses(pymunk.ffi, cp, _FUNCTIONS)
 SET_RADIUS, SET_MASS, SET_POSITION, STEP, UPDATE_POSITION, GET_POSITION = range(len(_FUNCTIONS))
 
 
@@ -87,8 +87,8 @@ class PooledSpace(ecosim.Struct):
             body = cp.cpSpaceAddBody(space, cp.cpBodyNew(1.0, math.inf))
             cp.cpBodySetPosition(body, (slot * PARKING_GAP, 0))
             circle = cp.cpSpaceAddShape(space, cp.cpCircleShapeNew(body, 1.0, (0, 0)))
-            handles.append(addresses(pymunk.ffi, (body, circle)))
-        self.chipmunk, self.address = CHIPMUNK, int(addresses(pymunk.ffi, [space])[0])
+            handles.append(pointer_addresses(pymunk.ffi, (body, circle)))
+        self.chipmunk, self.address = CHIPMUNK, int(pointer_addresses(pymunk.ffi, [space])[0])
         self.handles, self.places = np.array(handles), np.empty((count, 2))
 
 
@@ -223,7 +223,7 @@ def _load_bodies(crowd: BodyBuffer, members: Array, space: PooledSpace) -> float
     return scale
 
 
-@in_place
+@no_allocation
 def solve_batch(crowd: BodyBuffer, batch: int, space: PooledSpace, walls: Walls, width: float, height: float) -> None:
     """Push one batch of bodies apart, and write their new positions into the buffer."""
     members, chipmunk = crowd.members[crowd.bounds[batch] : crowd.bounds[batch + 1]], space.chipmunk

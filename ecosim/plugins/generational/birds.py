@@ -21,7 +21,7 @@ from ecosim.genetics import (
     curve_at,
     curve_mutation,
 )
-from ecosim.kernels import Array, in_place, span, subroutine, unsigned
+from ecosim.kernels import Array, no_allocation, span, subroutine, unsigned
 
 MAX_BIRDS = 200_000
 # The most frames of wing strokes that are worked out ahead: for one bird, and for all of them together.
@@ -140,7 +140,7 @@ class Birds(LocomotionTask):
         self._film(genes[None], self.height, 0.0, poses := np.empty((1, self.ticks + 1, 4, 4)))
         return poses[0, :, 0, :2], poses[0]
 
-    @in_place
+    @no_allocation
     def _film(self, genes: Array, start_height: float, gap: float, poses: Array) -> None:
         """Fill in `poses[genome, frame]`. The first bird is in the middle, and the others on either side in turn."""
         for genome in range(len(genes)):

@@ -9,7 +9,7 @@ import numpy as np
 import ecosim
 from ecosim import Body, Context, Goal, Start, Vector, mazes, setting, shared
 from ecosim.genetics import HEADINGS, GenomeSpec, NavigationTask, Walk, WalkState
-from ecosim.kernels import Array, Walls, first_hit, in_place, kernel, touches_wall, unsigned
+from ecosim.kernels import Array, Walls, first_hit, kernel, no_allocation, touches_wall, unsigned
 
 MAX_CLEARANCE_CELLS = 512
 
@@ -64,7 +64,7 @@ class Dots(NavigationTask):
             return Vector(min(max(velocity.x + x, -most), most), min(max(velocity.y + y, -most), most))
         return Vector(x, y)
 
-    @in_place
+    @no_allocation
     def retrace(self, genome: int, path: Array) -> None:
         velocity = Vector(0.0, 0.0)
         for step in range(len(path) - 1):

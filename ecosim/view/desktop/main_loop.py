@@ -10,7 +10,7 @@ from typing import Protocol
 import pygame
 
 from ecosim.compiler.guards import watchdog
-from ecosim.compiler.kernel import compilation
+from ecosim.compiler.kernel import compile_timer
 from ecosim.view.desktop.busy_indicator import alive_while_compiling
 from ecosim.view.desktop.display import in_pixels, open_window, pixel_density
 from ecosim.view.desktop.frame_timer import FrameTimer
@@ -43,8 +43,8 @@ def _short_collections() -> Iterator[Callable[[], None]]:
 
     def set_aside() -> None:
         nonlocal loaded
-        if loaded != compilation.seconds:
-            loaded = compilation.seconds
+        if loaded != compile_timer.seconds:
+            loaded = compile_timer.seconds
             gc.freeze()
 
     try:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 from ecosim.common.errors import StuckError
 from ecosim.common.progress import progress
 from ecosim.compiler.guards import watchdog
-from ecosim.compiler.kernel import compilation
+from ecosim.compiler.kernel import compile_timer
 from ecosim.protocols.controls import ControllableRun
 from ecosim.view.desktop import busy_indicator
 from ecosim.view.playback.selection import Selection
@@ -26,7 +26,7 @@ Result = TypeVar("Result")
 
 def _working_time() -> float:
     """A clock that leaves out compiling."""
-    return time.perf_counter() - compilation.seconds
+    return time.perf_counter() - compile_timer.seconds
 
 
 class _BackgroundJob(NamedTuple):

@@ -136,7 +136,7 @@ def test_a_global_that_keeps_changing_is_not_compiled_in_for_ever(load_workers, 
         def process(self, dt):
             set_rate(self.world.tick)
 
-    monkeypatch.setattr("ecosim.ecs.systems.linked_system.MOST_CHANGES", 1)
+    monkeypatch.setattr("ecosim.ecs.systems.linked_system.MAX_RECOMPILATIONS", 1)
     with pytest.warns(ecosim.EcosimWarning, match="it reads RATE, which keeps changing"):
         assert set(rabbits(load_workers(Inflation()).run(10), Purse).coins) == {55}
 

@@ -43,7 +43,7 @@ def blunder(
     elif case == "no id":
         notes.number = near[10**12].mass  # no id: entity 1000000000000 does not exist
     elif case == "nobody":
-        notes.number = near[near.nearest((-9, -9), 1)].mass  # nobody: the id 0, which stands for nobody
+        notes.number = near[near.nearest((-9, -9), 1)].mass  # nobody: the id 0, which stands for no entity
     elif case == "dead":
         notes.number = near[5].mass  # dead: entity 5 has died
     elif case == "unassigned":

@@ -47,8 +47,8 @@ def test_a_mod_that_only_watches_changes_no_result_and_python_runs_twice_a_gener
     rule = add_up_places.bind(last_tick=0)
     watched, turns = loaded(world, rule).run(generations=1), []
     driver = watched.app.schedule._driver
-    run_turn = driver._run_turn
-    monkeypatch.setattr(driver, "_run_turn", lambda number: (turns.append(number), run_turn(number)))
+    run_turn = driver._run_in_python
+    monkeypatch.setattr(driver, "_run_in_python", lambda number: (turns.append(number), run_turn(number)))
     watched.run(generations=2)
     assert len(turns) == 4 < watched.tick / 10
     assert outcome(watched) == outcome(loaded(world).run(generations=3))

@@ -10,7 +10,7 @@ import pydantic
 import ecosim
 from ecosim import Body, Context, Goal, SettingError, Vector, mazes, setting, shared
 from ecosim.genetics import MOVES, GenomeSpec, NavigationTask, Walk, WalkState, lay_course
-from ecosim.kernels import Array, cell_of, in_place, kernel, unsigned
+from ecosim.kernels import Array, cell_of, kernel, no_allocation, unsigned
 from ecosim.plugins.generational.maze.tools import MazeTools
 
 Cell = tuple[int, int]
@@ -65,7 +65,7 @@ class MazeWalkers(NavigationTask):
     def blocks_at(self, x: int, y: int) -> int:
         return int(self.blocks[unsigned(y), unsigned(x)])
 
-    @in_place
+    @no_allocation
     def retrace(self, genome: int, path: Array) -> None:
         if self.is_on_field(Vector(path[0, 0], path[0, 1])):
             x, y = int(path[0, 0]), int(path[0, 1])
