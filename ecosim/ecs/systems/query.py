@@ -344,6 +344,6 @@ def _continue_loop(context: Any, builder: Any, signature: Any, values: Sequence[
     with builder.if_then(is_found):
         item = _define_components(kind, None)[1](context, builder, None, [query, handle])
         if kind.python_class is NeighboursWithOffsets:
-            offset = kind.callee(kind.member("_way")).emit(context, builder, [kind, _CURSOR], [query, advanced])
+            offset = kind.callee(kind.member("_offset")).emit(context, builder, [kind, _CURSOR], [query, advanced])
             item = context.make_tuple(builder, signature.args[0].yield_type, [offset, item])
         result.yield_(item)
