@@ -87,7 +87,7 @@ def user(monkeypatch):
 
         return made
 
-    monkeypatch.setattr(window, "Shell", noting("shell", RunScreen))
+    monkeypatch.setattr(window, "RunScreen", noting("shell", RunScreen))
     monkeypatch.setattr(pygame, "Window", noting("window", pygame.Window))
     monkeypatch.setattr(FrameTimer, "wait", lambda pace: None)
     # So that what a script does has happened by its next frame.

@@ -65,11 +65,11 @@ def test_a_real_mouse_and_keyboard(x_display, tmp_path):
     program = f"""
 import pathlib, synthetic
 from ecosim import view
-from ecosim.view.run_screen.screen import Shell
-def told(shell, surface, frame=Shell.frame):
+from ecosim.view.run_screen.screen import RunScreen
+def told(shell, surface, frame=RunScreen.frame):
     frame(shell, surface)
     print("drew", pond.tick, shell.picture.camera.zoom > 1, surface.width, flush=True)
-Shell.frame = told
+RunScreen.frame = told
 pond = synthetic.RecordedPond(0, 1000)
 pond.tick = 1000
 view.play(pond, screenshot=pathlib.Path({str(shot)!r}))

@@ -4,8 +4,8 @@ import ecosim
 from tests.support.real_input import PATIENCE, Hand
 
 TELLINGS = """
-from ecosim.view.gallery.screen import Gallery
-from ecosim.view.run_screen.screen import Shell
+from ecosim.view.gallery.screen import GalleryScreen
+from ecosim.view.run_screen.screen import RunScreen
 
 def of_run(shell):
     bench, picture, layout = shell.playback.bench, shell.picture, shell.picture.layout
@@ -39,8 +39,8 @@ def of_run(shell):
 def of_gallery(gallery):
     return {"cards": {each.name: gallery.place_of(at).center for at, each in enumerate(gallery.exhibits)}}
 
-tell(Gallery, of_gallery)
-tell(Shell, of_run)
+tell(GalleryScreen, of_gallery)
+tell(RunScreen, of_run)
 """
 
 

@@ -143,7 +143,7 @@ def test_a_replay_shows_what_its_frames_hold_and_says_so(user, words, tmp_path):
         assert any(text.startswith("Recorded") for text in words)
         user.press(pygame.K_HOME)
         yield
-        assert "Not here yet. Its values at tick 130:" in words
+        assert "Does not exist yet. Its values at tick 130:" in words
 
     with ecosim.open_replay(path) as replay:
         replay.seek(130)
@@ -168,18 +168,18 @@ def test_the_past_of_a_live_run_is_told_in_full_and_a_fork_is_charted(user, word
         yield
         open_tab(user, "Charts")
         yield
-        assert {"old future", "fork", "change"} <= words.keys()
+        assert {"old branch", "fork", "change"} <= words.keys()
         user.move(on_tab(user, words["fork"].move(60, 10)))
         yield
-        assert "organism, old future" in words
+        assert "organism, old branch" in words
         open_tab(user, "Traits")
         yield
         user.wheel(user.picture.layout.panel.center, -3)
         yield
-        assert "old future" in words
+        assert "old branch" in words
         open_tab(user, "Lines")
         yield
-        assert {"Largest lines, new future", "Largest lines, old future"} <= words.keys()
+        assert {"Largest lines, new branch", "Largest lines, old branch"} <= words.keys()
 
     with control_run(ecosim.load("forage", seed=1)) as bench:
         run(user, bench, script)
@@ -312,7 +312,12 @@ def test_every_tab_copes_with_wild_values(user, words, wild):
     def script():
         user.picture.selection.entity, user.picture.selection.followed = 1, True
         user.picture.colour_by("line")
-        for title, expected in {"Charts": "wild", "Traits": "up", "Lines": "others", "Inspect": "Organism #1"}.items():
+        for title, expected in {
+            "Charts": "wild",
+            "Traits": "y axis",
+            "Lines": "others",
+            "Inspect": "Organism #1",
+        }.items():
             open_tab(user, title)
             for down in (0.3, 0.85):
                 area = user.picture.layout.panel

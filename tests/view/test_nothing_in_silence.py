@@ -47,13 +47,14 @@ def test_a_gesture_is_answered_only_if_all_of_it_was_in_vain(user, play):
         yield
         user.click(user.pixel_of((25, 25), future=1))
         yield
-        assert "only on the new future" in said(user)
+        assert "only on the new branch" in said(user)
 
     play("forage", script)
 
 
 @pytest.mark.parametrize(
-    ("key", "words"), [(pygame.K_l, "nothing to follow"), (pygame.K_t, "no tools"), (pygame.K_c, "no other colouring")]
+    ("key", "words"),
+    [(pygame.K_l, "nothing to follow"), (pygame.K_t, "no tools"), (pygame.K_c, "nothing else to colour by")],
 )
 def test_a_key_with_nothing_to_act_on(user, play, key, words):
     def script():

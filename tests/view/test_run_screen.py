@@ -479,7 +479,7 @@ def test_a_second_fork_asks_before_it_drops_changes_that_are_nowhere_else(user, 
         user.press(pygame.K_b)
         yield
         assert pond.other_branch is old
-        user.click(user.shell.gui.modal.buttons["Drop it and fork"])
+        user.click(user.shell.gui.modal.buttons["Discard and fork"])
         yield
         yield
         assert pond.other_branch is not old

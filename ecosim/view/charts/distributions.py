@@ -53,7 +53,7 @@ def draw_histogram(
     shares = [100 * each / max(each.sum(), 1) for each in counts]
     names = list(dict.fromkeys(sample.name for sample in samples))
     entries = [
-        Entry(f"{each.name}, old future", "", each.colour, "dashes")
+        Entry(f"{each.name}, old branch", "", each.colour, "dashes")
         if each.in_other
         else Entry(each.name, "", each.colour, marker(names.index(each.name)))
         for each in samples
@@ -62,7 +62,7 @@ def draw_histogram(
     key += [OTHER_FUTURE] * (len(key) < len(entries)) + [Entry("selected", "", theme.INK, "down")] * (
         selected is not None
     )
-    up = Axis("% of them", *ends_of(0, max([1, *(each.max() for each in shares)]), 5))
+    up = Axis("% of total", *ends_of(0, max([1, *(each.max() for each in shares)]), 5))
     plot = Plot(paper, paper.card(card), title, key, axis, up)
     edges = np.linspace(axis.low, axis.high, BARS + 1)
     x = plot.x(edges)
@@ -104,7 +104,7 @@ def draw_scatter(
     px, shapes = paper.px, [[*_FORMS][index % len(_FORMS)] for index in range(len(samples))]
     key = [Entry(each.name, "", each.colour, shape) for each, shape in zip(samples, shapes, strict=True)]
     dense = [len(each.values[0]) > _MOST_POINTS for each in samples]
-    extras = [Entry("brighter: more")] * any(dense) + [Entry("selected", "", theme.INK, "ring")] * bool(selected)
+    extras = [Entry("brighter: more points")] * any(dense) + [Entry("selected", "", theme.INK, "ring")] * bool(selected)
     plot = Plot(paper, room, "", key + extras, *axes)
     # The rarest go on top.
     for index in sorted(range(len(samples)), key=lambda index: -len(samples[index].values[0])):

@@ -43,7 +43,7 @@ def draw_shares(
 
     # While even the largest are slivers, the scale shows only the foot of the stack.
     highest = min(round_up(max(2 * (100 - rest[standings.counts > 0].min(initial=100)), 1e-4), (1, 2.5, 5, 10)), 100)
-    across, up = Axis("tick", *time_axis(standings.ticks, "tick")), Axis("% of them", 0, highest)
+    across, up = Axis("tick", *time_axis(standings.ticks, "tick")), Axis("% of total", 0, highest)
     left = f"{standings.counts[-1]:,.0f} left" if len(standings.counts) else ""
     plot = Plot(paper, paper.card(card), title, key_at(-1), across, up, left)
     if not len(standings.ticks):

@@ -14,7 +14,7 @@ from ecosim.view.charts.surface import Entry
 from ecosim.view.painting import theme
 from ecosim.view.painting.icons import plate
 
-NAMES = ("New future", "Old future")
+NAMES = ("New branch", "Old branch")
 _MOST_TOLD = 3
 
 

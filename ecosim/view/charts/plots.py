@@ -16,7 +16,7 @@ from ecosim.view.painting.text import put
 
 # Each line has a marker of its own, so that colour is never all that tells two apart.
 MARKERS = ("circle", "square", "diamond", "play", "cross", "hourglass", "down")
-OTHER_FUTURE = Entry("old future", shape="dashes")
+OTHER_FUTURE = Entry("old branch", shape="dashes")
 
 
 def marker(index: int) -> str:

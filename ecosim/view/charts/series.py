@@ -29,7 +29,7 @@ def draw_series(paper: ChartSurface, card: pygame.Rect, chart: Chart, past: Char
     ]
     named = key
     if len(key) == 1 and key[0].words in (chart.title.lower(), chart.unit, chart.unit.removesuffix("s")):
-        named = [key[0]._replace(words="new future")] * bool(others)
+        named = [key[0]._replace(words="new branch")] * bool(others)
     band = [Entry("\N{PLUS-MINUS SIGN}1 sd")] * any(series.spread for series in lines)
     up = Axis(chart.unit, *value_axis([*own, *(trace for each in others for trace in each)], chart.low, chart.high))
     across = Axis(chart.across, buckets[0].first, max(each.last for each in buckets))
@@ -84,7 +84,7 @@ def _read_out(plot: Plot, when: float, key: Sequence[Entry], futures: list[list[
             if len(trace.ticks):
                 reading = _reading(trace.mean[at := nearest(trace)], trace.spread[at])
                 value = f"{reading} {unit_after(reading, unit)}".strip()
-                other = {"words": f"{entry.words}, old future", "shape": "dashes"} if future else {}
+                other = {"words": f"{entry.words}, old branch", "shape": "dashes"} if future else {}
                 told.append(entry._replace(value=value, **other))  # type: ignore[arg-type]
     return told
 

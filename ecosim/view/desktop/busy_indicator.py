@@ -47,13 +47,13 @@ class BusyIndicator:
     def compiling(self) -> None:
         self._since = time.monotonic()
         if progress.is_compiling:
-            hint = "Each kind of world or mod needs this once. Q or Esc closes."
-            self._show("Compiling the fast parts", hint, shortened(str(progress), 60), progress.fraction_done)
+            hint = "This happens once for each kind of world or mod. Q or Esc quits."
+            self._show("Compiling the simulation", hint, shortened(str(progress), 60), progress.fraction_done)
 
     def looping(self, interrupted: Callable[[], bool]) -> None:
         """For a mod's compiled loop to call. One on another thread holds up no frame, so it is left alone."""
         if (seconds := time.monotonic() - self._since) > _SECONDS_UNANNOUNCED:
-            self._show("A mod is taking long", "Q or Esc closes.", f"{seconds:.0f} s in this tick", None)
+            self._show("A mod is taking a long time", "Q or Esc quits.", f"{seconds:.0f} s in this tick", None)
         if seconds > SECONDS_UNTIL_STUCK and (self._hidden or interrupted()):
             raise StuckError
 

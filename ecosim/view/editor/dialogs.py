@@ -22,9 +22,9 @@ def save(gui: Gui, editing: EditableWorld, then: Then, *, overwrite: bool = Fals
         editing.save_as(editing.path) if overwrite else editing.save()
     except ConflictError as error:
         anyway: Answer = ("Overwrite", partial(save, gui, editing, then, overwrite=True))
-        gui.open(Dialog("The file has changed", str(error), [elsewhere, anyway]))
+        gui.open(Dialog("The file has changed on disk", str(error), [elsewhere, anyway]))
     except EcosimError as error:
-        gui.open(Dialog("It is not saved", f"{error}\nYour work is still here.", [elsewhere]))
+        gui.open(Dialog("The world could not be saved", f"{error}\nYour work is still here.", [elsewhere]))
     else:
         then()
 
@@ -45,7 +45,7 @@ def before_closing(gui: Gui, editing: EditableWorld, close: Then) -> None:
 
     if editing.unsaved:
         answers: list[Answer] = [("Save", partial(save, gui, editing, close)), ("Discard", discard)]
-        gui.open(Dialog("Save your changes?", f"{editing.path.name} has changes that are not saved.", answers))
+        gui.open(Dialog("Save your changes?", f"{editing.path.name} has unsaved changes.", answers))
     else:
         close()
 
@@ -55,9 +55,9 @@ def offer_left_over(gui: Gui, editing: EditableWorld) -> None:
         try:
             editing.restore_draft()
         except EcosimError as error:
-            tell(gui, "The draft does not load, and is kept", error)
+            tell(gui, "Your unsaved work does not load, but is kept", error)
 
     if when := editing.draft_time():
-        words = f"An editor was left with unsaved changes to {editing.path.name}, at {when}."
+        words = f"The editor closed with unsaved changes to {editing.path.name}, made at {when}."
         answers: list[Answer] = [("Restore", take), ("Discard", editing.discard_draft)]
         gui.open(Dialog("Restore your unsaved work?", words, answers, cancel="Not now"))

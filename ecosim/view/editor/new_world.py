@@ -18,7 +18,7 @@ class NewWorldScreen:
         self.title = f"{path.name} - ecosim editor"
         self.chosen: str | None = None
         self.done = False
-        words = f"There is no file {path.name} yet. It is made when you save. What shall it begin as?"
+        words = f"{path.name} does not exist yet, and will be created when you save. Choose what to start from."
         answers = [(kind, partial(setattr, self, "chosen", kind)) for kind in kinds]
         self.dialog = Dialog("A new world", words, answers)
 

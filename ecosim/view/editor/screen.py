@@ -32,7 +32,7 @@ from ecosim.view.widgets.keys import Binding, Keyboard
 # The words on each button, and the key that does the same.
 _BUTTONS = {"Undo": "Ctrl+Z", "Redo": "Ctrl+Y", "Clear": "Delete", "Save": "Ctrl+S", "Save as…": "Ctrl+Shift+S"}
 _BUTTONS |= {"Keys": "H", "Close": "Esc", "Run": "R"}
-_HINTS = ("Choose a tool on the left, and use it on the field.", "The wheel zooms, and the right button pans.")
+_HINTS = ("Choose a tool on the left, and use it in the arena.", "The wheel zooms, and the right button pans.")
 
 
 class EditorScreen:
@@ -66,8 +66,8 @@ class EditorScreen:
         editing, zoom = self.editing, lambda factor: self.camera.zoom_by(factor)
         return [
             Binding("Edit", ("Left button",), "Use the chosen tool"),
-            Binding("Edit", ("T",), "The next tool", partial(self.palette.cycle, 1)),
-            Binding("Edit", ("Shift+T",), "The tool before", partial(self.palette.cycle, -1)),
+            Binding("Edit", ("T",), "Next tool", partial(self.palette.cycle, 1)),
+            Binding("Edit", ("Shift+T",), "Previous tool", partial(self.palette.cycle, -1)),
             Binding("Edit", ("Ctrl+Z",), "Undo", partial(self._edit, editing.undo, "There is nothing to undo.")),
             Binding(
                 "Edit",
@@ -76,26 +76,31 @@ class EditorScreen:
                 partial(self._edit, editing.redo, "There is nothing to redo."),
             ),
             Binding(
-                "Edit", ("Delete",), "Take away every wall", partial(self._edit, editing.clear, "There is no wall.")
+                "Edit",
+                ("Delete",),
+                "Remove all walls",
+                partial(self._edit, editing.clear, "There are no walls to remove."),
             ),
-            Binding("World", ("R", "F5"), "Run it as it is, saved or not", self._run),
+            Binding("World", ("R", "F5"), "Run the world, with any unsaved changes", self._run),
             Binding("World", ("Ctrl+S",), "Save", partial(self._save, dialogs.save)),
             Binding("World", ("Ctrl+Shift+S",), "Save under another name", partial(self._save, dialogs.save_as)),
             Binding("World", ("Esc", "Q"), "Close the editor", self._escape),
             Binding("View", ("Right button",), "Drag to pan"),
-            Binding("View", ("Wheel",), "Zoom; a closer view draws in finer steps"),
+            Binding("View", ("Wheel",), "Zoom (closer in, tools snap to a finer grid)"),
             Binding("View", ("Page Up",), "Zoom in", partial(zoom, 1.25)),
             Binding("View", ("Page Down",), "Zoom out", partial(zoom, 0.8)),
-            Binding("View", ("F",), "Show the whole field", lambda: self.camera.fit()),
+            Binding("View", ("F",), "Show the whole arena", lambda: self.camera.fit()),
             Binding("View", ("Tab",), "Hide or show the settings", self._toggle_side),
-            Binding("View", ("H", "?", "F1"), "List the keys", lambda: self.gui.open(Help(self._keyboard.bindings))),
+            Binding(
+                "View", ("H", "?", "F1"), "Show the list of keys", lambda: self.gui.open(Help(self._keyboard.bindings))
+            ),
         ]
 
     def _attempt(self, change: Callable[[], None]) -> None:
         try:
             change()
         except EcosimError as error:
-            self.notice, self._refused = f"Not done: {error}", True
+            self.notice, self._refused = f"Not changed: {error}", True
 
     def _use(self, tool: Tool, stroke: Stroke) -> None:
         if not self._gesture:

@@ -79,7 +79,7 @@ def _ticks_to_show(
 ) -> list[int]:
     first, last = span[0] if first is None else first, span[1] if last is None else last
     if not span[0] <= first <= last <= span[1]:
-        raise InputError(f"Cannot film ticks {first} to {last}: the replay runs from {span[0]} to {span[1]}.")
+        raise InputError(f"Cannot export ticks {first} to {last}: the replay runs from {span[0]} to {span[1]}.")
     if every is None:
         every = max(math.ceil((last - first) / (most - 1)), 1)
     if every < 1:

@@ -80,7 +80,7 @@ class GalleryScreen:
                 self.edit_buttons[exhibit.name] = self._sliding.button(spot, partial(self._choose, index, True), "Edit")
         self._place_mods(gui.kit)
         if self._problem:
-            tell(gui, "That did not work", self._problem)
+            tell(gui, "That could not be opened or run", self._problem)
             self._problem = ""
 
     def _place_mods(self, kit: WidgetFactory) -> None:
@@ -137,7 +137,7 @@ class GalleryScreen:
             tell(
                 self.gui,
                 f"{exhibit.name} cannot be edited here",
-                "The editor is for worlds that have tools to draw with.",
+                "The editor opens only worlds that have drawing tools, such as walls.",
             )
 
     def _leave(self) -> None:

@@ -41,7 +41,7 @@ def draw_charts(paper: ChartSurface, window: pygame.Rect, offset: int, sight: Pa
         for index in range(len(futures[0]))
     ]
     if not cards:
-        paper.remark(window, "This world has nothing to chart.")
+        paper.remark(window, "This world has no charts.")
     return draw_cards(paper, window, offset, cards, least)
 
 

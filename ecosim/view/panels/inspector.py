@@ -33,7 +33,7 @@ class InspectorPanel(ScrollingPanel):
         self.top = kit.px(58)
         super().place(kit, area)
         place = pygame.Rect(0, area.top + kit.px(10), kit.width_for("Following"), kit.px(30))
-        tip = "Keep the camera on it (L)"
+        tip = "Keep the camera on the selection (L)"
         place.right = area.right - kit.px(10)
         self.follow = kit.button(place, lambda: self._selection.toggle_following(), "Follow", tip=tip)
 
@@ -51,9 +51,9 @@ class InspectorPanel(ScrollingPanel):
             enabled=bool(found) or selection.followed,
         )
         if not self.shown:
-            advice = "Click anything on the field to inspect it."
+            advice = "Click anything in the arena to inspect it."
             if not any(map(len, sight.crowds)):
-                advice = "There is nothing on the field to inspect."
+                advice = "There is nothing in the arena to inspect."
             paper.remark(paper.surface.get_rect(), self.note or advice)
             return 0
         paper.surface.set_clip(self.window)
@@ -80,17 +80,17 @@ class InspectorPanel(ScrollingPanel):
             return True
         if found:
             self.shown = _from_frame(entity, source.tick, *found)
-            self.note = "Recorded: only what is drawn was kept, rounded."
+            self.note = "Recorded: only the drawn values, rounded."
             return True
         self.shown = shown = whole or self.shown
         if shown is None:
             self.note = f"There is no #{entity} at this tick."
         elif source.tick < shown.tick:
-            self.note = f"Not here yet. Its values at tick {shown.tick:,}:"
+            self.note = f"Does not exist yet. Its values at tick {shown.tick:,}:"
         elif shown.cause_of_death is not None:
             self.note = f"{titled(shown.cause_of_death)} at tick {shown.tick:,}. Its last values:"
         else:
-            self.note = f"Gone. Its values at tick {shown.tick:,}:"
+            self.note = f"No longer exists. Its values at tick {shown.tick:,}:"
         return False
 
     def _draw_heading(self, sight: PanelState) -> None:
@@ -105,7 +105,7 @@ class InspectorPanel(ScrollingPanel):
             shape = icon(look.shape, px(12), theme.parse(look.colour) | theme.BLACK)
             left = put(paper.surface, shape, midleft=(left, middle)).right + px(8)
         paper.write(f"{titled(shown.prefab)} #{shown.entity}", 16, theme.INK, room.right - left, midleft=(left, middle))
-        whose = " in the old future" if sight.selection.in_other and sight.other else ""
+        whose = " in the old branch" if sight.selection.in_other and sight.other else ""
         note, colour = (self.note, theme.NOTICE) if self.note else (f"At tick {shown.tick:,}{whose}", theme.FAINT)
         if paper.points_at(paper.write(note, 12, colour, room.width, bottomleft=room.bottomleft)) and self.note:
             paper.tell((), note)

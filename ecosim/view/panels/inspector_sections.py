@@ -168,9 +168,9 @@ class Sections:
             paper.write(rank, 11, theme.MUTED, px(106), bottomright=(place.right, strip.bottom))
             if paper.points_at(place):
                 told = {
-                    "this one": number(value),
+                    "this entity": number(value),
                     "mean": number(values.mean()),
-                    "lower": f"{lower:,} of {len(values):,}",
+                    "with a lower value": f"{lower:,} of {len(values):,}",
                 }
                 paper.tell([Entry(*each) for each in told.items()])
 

@@ -51,7 +51,7 @@ def _read_number(dial: LiveSetting, typed: str) -> int | float:
     if not math.isfinite(value):
         raise InputError(f"'{typed}' is not a number. Write it like 1500 or 0.25.")
     if isinstance(dial.value, int) and not value.is_integer():
-        raise InputError("It must be a whole number.")
+        raise InputError(f"'{typed}' is not a whole number, which this setting needs.")
     return int(value) if isinstance(dial.value, int) else value
 
 
@@ -92,7 +92,7 @@ class SettingRow:
             spot.move_to(width=px(28), right=place.right if self._choices else spot.left - px(2)),
             partial(self._apply, self._start),
             symbol="undo",
-            tip=f"Back to {written(self._start)}",
+            tip=f"Reset to {written(self._start)}",
             style="quiet",
         )
         for choice, spot in self._choices.items():

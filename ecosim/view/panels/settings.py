@@ -100,5 +100,5 @@ class SettingsPanel:
                     row.build(self._sliding)
                 row.draw(surface, offset)
         if not dials:
-            put(surface, label("Nothing here can be changed during a run.", px(13), theme.MUTED), topleft=(0, px(8)))
+            put(surface, label("No setting can be changed during this run.", px(13), theme.MUTED), topleft=(0, px(8)))
         return surface

@@ -20,7 +20,7 @@ from ecosim.view.panels.grid import draw_cards
 from ecosim.view.panels.panel import PanelState
 from ecosim.view.panels.scrolling import ScrollingPanel
 
-_SIDES = ("across", "up")
+_SIDES = ("x axis", "y axis")
 
 
 def traits_of(scene_info: SceneInfo) -> list[ColourScheme]:

@@ -67,7 +67,7 @@ class BackgroundJobs:
         if self.busy and late and progress.is_compiling:
             return f"Compiling {progress}\N{HORIZONTAL ELLIPSIS}"
         if self._is_stuck:
-            return "This tick is taking long. Leaving the run breaks it off."
+            return "This tick is taking a long time. Leave the run to stop it."
         return f"{words or 'Simulating'}\N{HORIZONTAL ELLIPSIS}" if self.busy and late else None
 
     @property

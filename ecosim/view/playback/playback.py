@@ -66,13 +66,13 @@ class Playback:
     @property
     def notice(self) -> str | None:
         if not self.ended and not self.finished and self.paused and (limit := self.source.at_limit):
-            return f"At the limit of {limit}. Space goes on."
+            return f"Paused at the limit of {limit}. Press Space to continue."
         return self.source.ending
 
     @property
     def speed_name(self) -> str:
         if math.isinf(self.speed):
-            return "flat out"
+            return "max"
         times = "\N{MULTIPLICATION SIGN}"
         return f"{self.speed:.0f}{times}" if self.speed >= 1 else f"1/{1 / self.speed:.0f}{times}"
 
@@ -186,7 +186,9 @@ class ReplayPlayback(RewindablePlayback):
     @property
     def notice(self) -> str | None:
         lapsed = getattr(self.source, "in_time_lapse", False)
-        return super().notice or ("A time-lapse: these ticks went by too fast for each to be kept." if lapsed else None)
+        return super().notice or (
+            "Time-lapse: these ticks ran so fast that only some were recorded." if lapsed else None
+        )
 
     def toggle(self) -> None:
         if self.ended:
@@ -234,10 +236,10 @@ class LivePlayback(RewindablePlayback):
     @property
     def notice(self) -> str | None:
         if self.in_past:
-            dropped = ", in place of the old future" if self.other else ""
-            return f"This is the past. A change here forks the run{dropped}."
+            dropped = ", and replaces the old branch" if self.other else ""
+            return f"You are viewing the past. A change here forks the run into two branches{dropped}."
         if self.bench.failure is not None:
-            return f"{self.bench.failure} (Rewind to go on from an earlier tick.)"
+            return f"{self.bench.failure} (Rewind to continue from an earlier tick.)"
         return super().notice
 
     def seek(self, tick: int) -> None:
@@ -271,7 +273,7 @@ class LivePlayback(RewindablePlayback):
             not (self.seeking or self.held or (self.running and self.speed > _MOST_PLAYED))
             and self.bench.needs_resimulation
         ):
-            self.errands.send("Working out this tick", lambda bench: bench.resimulate())
+            self.errands.send("Simulating this tick again", lambda bench: bench.resimulate())
         else:
             super().run_frame(answering=answering)
 

@@ -110,7 +110,7 @@ class RunActions:
 
         def announce(outcome: _Outcome) -> None:
             if not outcome.refusals:
-                self._messages.say("Forked. Tools and settings change the new future.")
+                self._messages.say("Forked into two branches. Tools and sliders change the new branch, on the left.")
 
         def go() -> None:
             self._catch_up()
@@ -118,8 +118,8 @@ class RunActions:
 
         bench, old = self._playback.bench, self._other_made
         if bench.other_branch is not None and self._is_unsaved(old) and old != [*bench.interventions()][: len(old)]:
-            words = "There is room for two futures, and the old one has changes that are not saved."
-            self._gui.open(Dialog("Drop the old future?", words, [("Drop it and fork", go)]))
+            words = "A run can have only two branches. Forking again discards the old one, which has unsaved changes."
+            self._gui.open(Dialog("Discard the old branch?", words, [("Discard and fork", go)]))
         else:
             go()
 
@@ -133,7 +133,7 @@ class RunActions:
             selection = self._picture.selection
             if selection.in_other != other:
                 selection.clear()
-            self._attempt("Dropping a future", choose, lambda _: setattr(selection, "in_other", False))
+            self._attempt("Discarding a branch", choose, lambda _: setattr(selection, "in_other", False))
 
     def _attempt(
         self, words: str, act: Callable[[ControllableRun], object], then: Callable[[_Outcome], object]
@@ -185,13 +185,13 @@ class RunActions:
             self.saves_under_way += 1
             self._errands.send("Saving", partial(write, path), partial(finish, path))
 
-        title = "Save the run as a replay" if self._playback.other is None else "Save the new future as a replay"
+        title = "Save the run as a replay" if self._playback.other is None else "Save the new branch as a replay"
         ask_file(self._gui, title, proposal := fresh_name(self._playback.source, ".ecosim"), begin)
 
     def ask_before(self, leave: Callable[[], None]) -> None:
-        words = "You have changed this run. A replay keeps it, with all that you did."
+        words = "You have changed this run. Saving it as a replay keeps the run and all your changes."
         if self._playback.other is not None:
-            words += " It holds the new future. To save the old one, cancel and keep that."
+            words += " Only the new branch is saved. To save the old one instead, cancel and press its Keep button."
         self._gui.open(
             Dialog("Save the run first?", words, [("Save", lambda: self.save(leave)), ("Don't save", leave)])
         )
@@ -201,6 +201,6 @@ class RunActions:
         failure = self._playback.bench.failure
         if failure is not None and failure != self._failure:
             self._playback.paused = True
-            words = f"{failure}\n\nWhat came before can still be watched, saved and forked."
-            tell(self._gui, "The run was broken off", words)
+            words = f"{failure}\n\nYou can still rewind, save or fork the run up to this tick."
+            tell(self._gui, "The run stopped with an error", words)
         self._failure = failure

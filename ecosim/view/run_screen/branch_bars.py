@@ -23,7 +23,7 @@ class BranchBars:
                 card.move_to(width=px(60), right=card.right).inflate(-px(6), -px(8)),
                 partial(keep, bool(index)),
                 "Keep",
-                tip=f"Go on with the {NAMES[index].lower()} alone, and drop the other",
+                tip=f"Continue with the {NAMES[index].lower()}, and discard the other",
             )
             for index, card in enumerate(self._cards)
         ]

@@ -125,7 +125,7 @@ class RunScreen:
 
     def follow(self) -> None:
         if self.picture.selection.entity is None:
-            self.messages.warn("There is nothing to follow. Click something on the field first.")
+            self.messages.warn("There is nothing to follow. Click something in the arena first.")
         else:
             self.picture.selection.toggle_following()
 
@@ -139,7 +139,7 @@ class RunScreen:
         if self.picture.has_other_colourings:
             self.picture.cycle_colours(places)
         else:
-            self.messages.warn("This world has no other colouring.")
+            self.messages.warn("This world has nothing else to colour by.")
 
     def _keep(self, other: bool) -> None:
         if self.desk:
@@ -220,7 +220,7 @@ class RunScreen:
                 if layout.legend.collidepoint(event.pos):
                     self.cycle_colours(1)
                 elif self.gestures.tool and any(field.collidepoint(event.pos) for field in layout.fields[1:]):
-                    self.messages.warn("Tools work only on the new future, on the left.")
+                    self.messages.warn("Tools work only on the new branch, on the left.")
         if pressed and not self.done:
             self._arrange()
 

@@ -141,19 +141,19 @@ def ask_file(
             check_windows_name(path)
             exists = path.exists()
         except (OSError, RuntimeError) as error:
-            raise EcosimError(f"That cannot be a file's name: {error}") from error
+            raise EcosimError(f"That is not a valid file name: {error}") from error
         if not exists:
             attempt(path)
         elif may_replace:
             # Enter gives the first answer, and a second press of it must not lose a file.
             rename: Answer = (
                 "Choose another name",
-                partial(ask_text, gui, title, f"In {folder}", name, "Save", accept),
+                partial(ask_text, gui, title, f"Folder: {folder}", name, "Save", accept),
             )
             answers: list[Answer] = [rename, ("Replace", partial(replace, path))]
-            gui.open(Dialog(f"Replace {path.name}?", f"{path} exists already.", answers))
+            gui.open(Dialog(f"Replace {path.name}?", f"{path} already exists.", answers))
         else:
-            raise EcosimError(f"{path} exists already. Choose another name.")
+            raise EcosimError(f"{path} already exists. Choose another name.")
 
-    typed, words = failed or (proposal.name, f"In {folder}")
+    typed, words = failed or (proposal.name, f"Folder: {folder}")
     ask_text(gui, title, str(words), str(typed), "Save", accept)

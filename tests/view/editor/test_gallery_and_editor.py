@@ -25,8 +25,8 @@ class Visitor:
     def __init__(self, cli, monkeypatch):
         self._cli, self._monkeypatch = cli, monkeypatch
         monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-        for kind in (GalleryScreen, EditorScreen, RunScreen):
-            monkeypatch.setattr(kind, "resize", self._noting(kind.__name__.lower(), kind.resize))
+        for name, kind in {"gallery": GalleryScreen, "editor": EditorScreen, "shell": RunScreen}.items():
+            monkeypatch.setattr(kind, "resize", self._noting(name, kind.resize))
 
     def _noting(self, name, resize):
         def noted(screen, *size):
@@ -194,7 +194,7 @@ def test_overwriting_needs_a_yes(visitor, course):
         course.write_text("# theirs")
         visitor.post(pygame.QUIT)
         yield from visitor.answer("Save your changes?", "Save")
-        yield from visitor.answer("The file has changed", "Save as…")
+        yield from visitor.answer("The file has changed on disk", "Save as…")
         Path("course_2.toml").touch()
         yield
         Path("course_3.toml").touch()
@@ -203,7 +203,7 @@ def test_overwriting_needs_a_yes(visitor, course):
         yield
         assert (course.read_text(), Path("course_3.toml").read_text()) == ("# theirs", "")
         visitor.press(pygame.K_s, pygame.KMOD_LCTRL)
-        yield from visitor.answer("The file has changed", "Overwrite")
+        yield from visitor.answer("The file has changed on disk", "Overwrite")
         visitor.press(pygame.K_ESCAPE)
 
     assert visitor.visit(script, "edit", course).code == 0
@@ -218,7 +218,7 @@ def test_a_save_that_fails_keeps_the_editor_open_and_ctrl_c_keeps_the_draft(visi
         shutil.rmtree("gone")
         visitor.post(pygame.QUIT)
         yield from visitor.answer("Save your changes?", "Save")
-        yield from visitor.answer("It is not saved", "Cancel")
+        yield from visitor.answer("The world could not be saved", "Cancel")
         yield
         signal.raise_signal(signal.SIGINT)
 
@@ -283,7 +283,7 @@ def test_the_editor_says_when_a_tool_or_a_key_does_nothing(visitor, course):
         visitor.drag(editor.field.center, editor.field.center)
         yield
         assert editor.notice == "That changed nothing. Drag from one end of a thin wall to the other."
-        for notice in ("", "There is no wall."):
+        for notice in ("", "There are no walls to remove."):
             visitor.press(pygame.K_DELETE)
             yield
             assert editor.notice == notice

@@ -9,8 +9,8 @@ from tests.support.real_input import PATIENCE, Hand
 TELLINGS = """
 from ecosim.view import editor
 
-tell(editor.Starting, lambda screen: {"dialog": screen.dialog.title, "buttons": places(screen.dialog.buttons)})
-tell(editor.Editor, lambda screen: {
+tell(editor.NewWorldScreen, lambda screen: {"dialog": screen.dialog.title, "buttons": places(screen.dialog.buttons)})
+tell(editor.EditorScreen, lambda screen: {
     "dialog": (dialog := screen.gui.modal) and dialog.title,
     "typed": dialog and dialog.typed,
     "buttons": places(dialog.buttons if dialog else screen.buttons | screen.palette.buttons),
