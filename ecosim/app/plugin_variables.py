@@ -83,7 +83,7 @@ def _attributes(label: str, owner: Plugin, thing: Any, is_system: bool = False, 
     values, shared = dict(vars(thing)), {}
     if isinstance(thing, Struct):
         skipped |= _STRUCTS_OWN
-        shared = {name: getattr(thing, name) for name in thing._shared}
+        shared = {name: getattr(thing, name) for name in thing._shared_}
     values = {name: value for name, value in (values | shared).items() if not isinstance(value, Alarm)}
     if is_system:
         slots = [name for kind in type(thing).__mro__ for name in vars(kind).get("__slots__", ())]

@@ -20,7 +20,7 @@ _as_float, _as_word = struct.Struct("d"), struct.Struct("q")
 
 
 class PackedType(types.Type):  # type: ignore[misc]
-    """numba's type for an object that packs itself. The object has a list `as_words`, whose length is this `width`."""
+    """numba's type for an object that packs itself. The object has a list `_as_words_`, whose length is `width`."""
 
     width: int
 
@@ -59,7 +59,7 @@ def pack(value: Any, kept_alive: list[Any]) -> list[int]:
     kept_alive.append(value)
     if isinstance(value, np.ndarray):
         return [value.__array_interface__["data"][0], *value.shape]
-    return [] if value is None else value.as_words
+    return [] if value is None else value._as_words_
 
 
 def width(kind: Any) -> int:

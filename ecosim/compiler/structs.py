@@ -50,7 +50,7 @@ class _SharedField:
         kept_alive: list[Any] = []
         if isinstance(self.default, list):
             value = tuple(value)
-            packed = np.array([each.address for each in value], np.int64)
+            packed = np.array([each._address_ for each in value], np.int64)
         elif not _is_like(value, self.default):
             wanted = (
                 "a contiguous array with the type and dimensions"
@@ -59,10 +59,10 @@ class _SharedField:
             )
             raise TypeError(f"{self.name} takes {wanted} of its default")
         for offset, word in enumerate(packing.pack(packed, kept_alive), self.offset):
-            struct._integers[offset] = word
-        if struct._is_users and self.name in struct._kept_alive:
-            replaced_values.append(struct._kept_alive[self.name])
-        struct._kept_alive[self.name], vars(struct)[self.name] = kept_alive, value
+            struct._integers_[offset] = word
+        if struct._is_users_ and self.name in struct._kept_alive_:
+            replaced_values.append(struct._kept_alive_[self.name])
+        struct._kept_alive_[self.name], vars(struct)[self.name] = kept_alive, value
 
 
 def _is_like(value: Any, default: Any) -> bool:
@@ -82,14 +82,14 @@ class _SharedNumber(_SharedField):
 
     def __get__(self, struct: "Struct", owner: type) -> Any:
         if type(self.default) is float:
-            return struct._floats[self.offset]
-        return struct._integers[self.offset] if type(self.default) is int else bool(struct._integers[self.offset])
+            return struct._floats_[self.offset]
+        return struct._integers_[self.offset] if type(self.default) is int else bool(struct._integers_[self.offset])
 
     def __set__(self, struct: "Struct", value: Any) -> None:
         if type(self.default) is float:
-            struct._floats[self.offset] = value
+            struct._floats_[self.offset] = value
         else:
-            struct._integers[self.offset] = value
+            struct._integers_[self.offset] = value
 
 
 def shared(default: Any) -> Any:
@@ -109,36 +109,37 @@ class Struct:
     method is written once.
     """
 
-    _shared: ClassVar[dict[str, _SharedField]] = {}
+    # The names of its own attributes have an underscore at each end, so that no field of a subclass replaces one.
+    _shared_: ClassVar[dict[str, _SharedField]] = {}
     # The first word is the address of the Python object.
-    _width: ClassVar[int] = 1
-    _is_users: ClassVar[bool] = False
+    _width_: ClassVar[int] = 1
+    _is_users_: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         own = {name: field for name, field in vars(cls).items() if isinstance(field, _SharedField)}
         for name, field in own.items():
-            field.name, field.offset = name, cls._width
-            cls._width += field.width
-        cls._shared, cls._is_users = cls._shared | own, not is_built_in(cls)
+            field.name, field.offset = name, cls._width_
+            cls._width_ += field.width
+        cls._shared_, cls._is_users_ = cls._shared_ | own, not is_built_in(cls)
 
     def __new__(cls, *_: Any, **__: Any) -> Any:
         struct = super().__new__(cls)
-        words = np.zeros(cls._width, np.int64)
+        words = np.zeros(cls._width_, np.int64)
         words[0] = id(struct)
-        vars(struct).update(_integers=words.data, _floats=words.view(float).data, _kept_alive={})
-        vars(struct)["address"] = words.__array_interface__["data"][0]
-        for name, field in cls._shared.items():
+        vars(struct).update(_integers_=words.data, _floats_=words.view(float).data, _kept_alive_={})
+        vars(struct)["_address_"] = words.__array_interface__["data"][0]
+        for name, field in cls._shared_.items():
             if field.is_empty:
                 vars(struct)[name] = () if isinstance(field.default, list) else field.default
             elif not isinstance(field.default, type):
                 setattr(struct, name, field.default.copy() if isinstance(field.default, np.ndarray) else field.default)
         return struct
 
-    address: int
-    _integers: Any
-    _floats: Any
-    _kept_alive: dict[str, list[Any]]
+    _address_: int
+    _integers_: Any
+    _floats_: Any
+    _kept_alive_: dict[str, list[Any]]
 
     @classmethod
     def numba_type(cls) -> "StructType":
@@ -151,8 +152,8 @@ class Struct:
         return self.numba_type()
 
     @property
-    def as_words(self) -> list[int]:
-        return [self.address]
+    def _as_words_(self) -> list[int]:
+        return [self._address_]
 
     def __reduce__(self) -> Any:
         raise TypeError(f"{type(self).__name__} holds addresses in this process, so it cannot be copied")
@@ -168,7 +169,7 @@ class StructType(ObjectType, PackedType):
 
     def __init__(self, python_class: type[Struct]) -> None:
         self.python_class = python_class
-        fields = [(name, field.offset, str(field.kind)) for name, field in python_class._shared.items()]
+        fields = [(name, field.offset, str(field.kind)) for name, field in python_class._shared_.items()]
         if is_built_in(python_class):
             bases = [each.__module__ for each in python_class.__mro__ if issubclass(each, Struct)]
             fingerprint = source_digest(*bases, also=str(fields))
@@ -183,7 +184,7 @@ class StructType(ObjectType, PackedType):
         return self.python_class
 
     def _field(self, name: str) -> _SharedField | None:
-        return cast(type[Struct], self.python_class)._shared.get(name)
+        return cast(type[Struct], self.python_class)._shared_.get(name)
 
     def field_type(self, name: str) -> Any:
         return (field := self._field(name)) and field.kind
@@ -212,7 +213,7 @@ register_model(StructType)(lambda manager, kind: models.PrimitiveModel(manager, 
 
 @unbox(StructType)  # type: ignore[untyped-decorator]
 def _unbox(kind: StructType, struct: Any, boxing: Any) -> Any:
-    number = boxing.pyapi.object_getattr_string(struct, "address")
+    number = boxing.pyapi.object_getattr_string(struct, "_address_")
     address = boxing.pyapi.long_as_longlong(number)
     boxing.pyapi.decref(number)
     return NativeValue(boxing.builder.inttoptr(address, WORD.as_pointer()))

@@ -112,7 +112,7 @@ def test_the_manual_names_every_method_of_the_app_and_nothing_that_is_not_there(
 def test_the_manual_names_all_that_a_system_function_is_given():
     assert methods(ecosim.Context) <= in_the_manual("ctx") <= set(dir(ecosim.Context))
     assert methods(ecosim.Nearby) <= in_the_manual("others") <= set(dir(ecosim.Nearby))
-    members = methods(ecosim.Vector) | methods(ecosim.Layer) | (methods(ecosim.Sketch) - ecosim.Sketch._shared.keys())
+    members = methods(ecosim.Vector) | methods(ecosim.Layer) | (methods(ecosim.Sketch) - ecosim.Sketch._shared_.keys())
     assert {name for name in members if not re.search(rf"[`.]{name}\b", MANUAL)} == set()
 
 

@@ -51,7 +51,7 @@ class _EntityIterable(Generic[*Components]):
         return _query_type(type(self), *kinds, self.references, len(self.matches.tables) == 1)
 
     @property
-    def as_words(self) -> list[int]:
+    def _as_words_(self) -> list[int]:
         return packing.pack((self.matches, self.ctx, self.circle, self.found), [])
 
     def _begin(self) -> Cursor:

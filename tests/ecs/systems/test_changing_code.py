@@ -218,6 +218,21 @@ def test_what_is_bound_is_saved_and_resumed(folder):
     assert resumed.run(5).state_hash() == whole.run(5).state_hash()
 
 
+class Letter(ecosim.Struct):
+    address: int = ecosim.shared(7)
+    _width: float = ecosim.shared(0.5)
+    _floats: np.ndarray = ecosim.shared(np.ones(2))
+
+
+@ecosim.system
+def read_letter(notes: Notes, letter: Letter) -> None:
+    notes.number = letter.address + letter._width + letter._floats[1]
+
+
+def test_a_struct_may_have_fields_of_any_ordinary_name():
+    assert set(rabbits(run_compiled(load(read_letter.bind(letter=Letter())))).number) == {8.5}
+
+
 BOUND = """
 import dataclasses
 import numpy as np
