@@ -1,5 +1,6 @@
 """What a plugin is handed. See docs/reference/mods.md."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -9,7 +10,17 @@ from ecosim.app.card import Card
 from ecosim.app.drawing.canvas import Canvas
 from ecosim.app.drawing.painters import CanvasPainter, FunctionPainter
 from ecosim.app.offers import Offer
-from ecosim.app.plugin_loader import ColouredField, GroupColumn, Metric, PluginLoader, SelectionHook, Sheet
+from ecosim.app.plugin_loader import (
+    ColouredField,
+    ExtraPlugin,
+    GroupColumn,
+    Metric,
+    Occasion,
+    Output,
+    PluginLoader,
+    SelectionHook,
+    Sheet,
+)
 from ecosim.app.prefab_builder import Target
 from ecosim.app.schedule import AddedSystem
 from ecosim.common.errors import InputError, UnknownNameError, suggest
@@ -178,6 +189,13 @@ class App(PluginLoader):
         """Add the fields that `report(world)` gives to the run's summary."""
         self._put(self.reports, (self._adder, report))
 
+    def add_summary_lines(self, describe: Callable[[Mapping[str, Any]], Iterable[str]]) -> None:
+        """Print the lines that `describe(summary)` gives in the text summary at the end of a run.
+
+        `summary` is the dict that `--json` prints, so it has the fields from `add_report`. A replay keeps the lines.
+        """
+        self._put(self.summary_lines, (self._adder, describe))
+
     def add_warnings(self, find: Callable[[World], Iterable[str]]) -> None:
         """Let a run and `ecosim check` print what `find(world)` has to say about the world at tick 0."""
         self._put(self.warnings, (self._adder, find))
@@ -193,13 +211,32 @@ class App(PluginLoader):
         warning = f"{keys} {'has' if len(changed) == 1 else 'have'} no effect, because {because}{doubt}."
         self.add_warnings(lambda world: [warning] if changed and when(world) else [])
 
-    def add_output(self, output: Callable[[World, Path], AbstractContextManager[object]]) -> None:
+    def add_output(
+        self, output: Callable[[World, Path], AbstractContextManager[object]], *, files: Sequence[str] = ()
+    ) -> None:
         """With `--out`, run within the context manager `output(world, folder)`, which may write files there.
 
         If that gives a function, it is called with the app whenever the settings have changed, and may add listeners
         to that. Otherwise the output is ended there, and begun again in a folder such as from-tick-500.
+
+        `files` may name the files that it will write, such as `["log.csv"]`. If the folder holds a file of the user's
+        with one of those names, the run is then refused before it begins. Otherwise that file is renamed on the way.
         """
-        self._put(self.outputs, (self._adder, output))
+        names = (files,) if isinstance(files, str) else tuple(files)
+        for name in names:
+            if not (isinstance(name, str) and re.fullmatch(r"\w[\w .-]*", name)):
+                raise InputError(f"add_output: found {name!r} in files, but it should be a name such as 'log.csv'")
+        self._put(self.outputs, Output(self._adder, output, names))
+
+    def also_load(self, plugin: str, *, when: Occasion) -> None:
+        """Have an installed plugin loaded too, with its default settings, unless the world has it or switches it off.
+
+        `when` is "window" for a run in the window, "out" for a run with `--out`, or "editor", where the plugin's tools
+        are then offered. A plugin that is loaded for a run may only observe it: it can add no system, gene or prefab.
+        """
+        if when not in get_args(Occasion):
+            raise InputError(f"also_load: unknown value when={when!r}; {suggest(str(when), get_args(Occasion))}")
+        self._put(self.extra_plugins, ExtraPlugin(str(plugin), when, self._adder))
 
     def on_birth(self, listener: Callable[[str, Array], None]) -> None:
         """Call `listener(prefab, rows)` once organisms have been born. It must not change the world."""

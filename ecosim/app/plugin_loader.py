@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar
 
 import numpy as np
 
@@ -29,6 +29,8 @@ from ecosim.protocols.controls import Stroke, Tool
 
 Sheet = TypeVar("Sheet")
 Edit = Callable[[Stroke], Mapping[str, Any]]
+# A use of a world that may call for further plugins: a run in the window, a run with `--out`, or the editor.
+Occasion = Literal["window", "out", "editor"]
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,24 @@ class GroupColumn:
         return f"note {self.name}"
 
 
+@dataclass(frozen=True)
+class Output:
+    """A plugin's context manager that writes to the folder of results, and the files that it has announced."""
+
+    plugin: str
+    begin: Callable[[World, Path], AbstractContextManager[object]]
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ExtraPlugin:
+    """An installed plugin that the plugin `asked_by` wants to have loaded on some occasion."""
+
+    name: str
+    when: Occasion
+    asked_by: str
+
+
 class PluginLoader:
     """Of all this, a plugin may use only `world`, `settings`, `offers` and `length_unit`."""
 
@@ -110,7 +130,9 @@ class PluginLoader:
         self.revision = object()
         self.switched_off = [name for name, table in document.items() if table is False]
         self.reports: list[tuple[str, Callable[[World], Mapping[str, Any]]]] = []
-        self.outputs: list[tuple[str, Callable[[World, Path], AbstractContextManager[object]]]] = []
+        self.summary_lines: list[tuple[str, Callable[[Mapping[str, Any]], Iterable[str]]]] = []
+        self.outputs: list[Output] = []
+        self.extra_plugins: list[ExtraPlugin] = []
         self.warnings: list[tuple[str, Callable[[World], Iterable[str]]]] = []
         self._tools: list[tuple[Tool, Edit]] = []
         self.clear_actions: list[Callable[[], Mapping[str, Any]]] = []
@@ -193,7 +215,15 @@ class PluginLoader:
         """Load a plugin that only watches into a finished world, unless the world has it or has switched it off."""
         if plugin.name not in self.plugins and plugin.name not in self._document:
             self.plugins = {**self.plugins, plugin.name: plugin}
+            self._has_users_code |= not plugin.is_built_in
+            system_count, self._afterwards = len(self.schedule.steps), []
             self._load(plugin)
+            self._finish_loading()
+            if len(self.schedule.steps) > system_count:
+                raise InputError(
+                    f"{plugin.label} adds a system, so app.also_load cannot load it for a run; add [{plugin.name}] to "
+                    "the world instead"
+                )
 
     def hand_to_output(self, plugin: str, follow: Callable[[Self], None]) -> None:
         """Give the app to an output that began under other settings. What it adds lasts until the next change."""

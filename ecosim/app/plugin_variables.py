@@ -116,7 +116,8 @@ def _within_mod(app: App, mod: Plugin) -> Iterator[Namespace]:
     waiting += [metric.measure for metric in app.metrics.values() if metric.plugin == mod.name]
     waiting += [painter.source for painter in app.painters if painter.plugin == mod.name]
     reports = [report for plugin, report in app.reports if plugin == mod.name]
-    return _reached(mod, waiting, [*reports, *app.offers.made_by(mod)])
+    summary_lines = [describe for plugin, describe in app.summary_lines if plugin == mod.name]
+    return _reached(mod, waiting, [*reports, *app.offers.made_by(mod), *summary_lines])
 
 
 def _reached(mod: Plugin, waiting: list[Any], later: list[Any]) -> Iterator[Namespace]:

@@ -98,7 +98,7 @@ def replay(
                 problem = ecosim.verify(file, mods=mod or (), progress=show)
             summary |= {"verified": not problem} | ({"first_difference": problem.tick} if problem else {})
             notify(f"{file}: {problem or 'verified: the simulation gives every recorded tick again'}")
-        print(dumps(summary) if json else describe_run(summary))
+        print(dumps(summary) if json else describe_run(summary, recording.plugin_lines()))
         return 1 if problem else 0
 
 

@@ -18,10 +18,10 @@ from ecosim.files.results.provenance import OriginCommand
 from ecosim.live import Branch, control_run
 from ecosim.run.limits import Limit
 from ecosim.run.loading import new_seed
-from ecosim.run.result_writer import RunOrigin, result_files, write_results
+from ecosim.run.result_writer import RunOrigin, prepare_results, write_results
 from ecosim.run.scene_source import SimulationScene
 from ecosim.run.simulation import Simulation
-from ecosim.run.summary import describe_run
+from ecosim.run.summary import describe_run, plugin_lines
 
 # How often a headless run looks up from its work, in seconds.
 GLANCE = 0.1
@@ -105,7 +105,7 @@ def run_simulation(
             out = stack.enter_context(
                 claim_folder(options.out, may_hold_files=options.force, sources=sources, notify=notify)
             )
-            out.check_free(*result_files(simulation))
+            prepare_results(out, simulation)
             if options.record:  # it replaces its file before the folder is cleared
                 out.check_clearable()
         check_picture(options.screenshot, options.force, ".png")
@@ -137,7 +137,8 @@ def run_simulation(
             simulation.interrupted = interrupted()
     if options.screenshot:
         notify(f"Wrote {options.screenshot}")
-    print(json.dumps(simulation.summary()) if options.json else describe_run(simulation.summary()))
+    summary = simulation.summary()
+    print(json.dumps(summary) if options.json else describe_run(summary, plugin_lines(simulation, summary)))
     if errors:
         raise RunError(f"in a future that was not kept, {errors[0]}")
     return 130 if interrupted() else 0

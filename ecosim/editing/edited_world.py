@@ -23,6 +23,7 @@ from ecosim.files.text import MAX_FILE_BYTES, read_text
 from ecosim.files.world_file import WorldFile, nest_dotted_keys, world_from
 from ecosim.protocols.controls import LiveSetting, Stroke, Tool, Value
 from ecosim.protocols.editing import ConflictError
+from ecosim.run.extra_plugins import find_extra_plugins
 from ecosim.run.loading import start_simulation
 from ecosim.run.scene_source import SimulationScene
 from ecosim.run.simulation import Simulation
@@ -53,6 +54,8 @@ class EditedWorld:
         self._home = path
         # Without one, the founders would jump about at each edit.
         self._seed_shown = secrets.randbelow(10**9)
+        # The plugins that the editor adds, by the world's top-level keys and whether each is switched off.
+        self._extra_plugins: dict[frozenset[tuple[str, bool]], list[str]] = {}
         text = read_text(starter or path, verbatim=True)
         self._saved = None if starter else text
         self._on_disk = _NO_FILE if starter else digest(text.encode())
@@ -86,14 +89,23 @@ class EditedWorld:
 
     def _show(self, text: str) -> None:
         file = self._file(text)
-        given = file.document
-        # Its tools can then draw the first region, which is what puts the plugin into the text.
-        regions = {"regions": True} if given.get("food", False) is not False else {}
-        defaults = {"seed": self._seed_shown} | regions
-        file.override({key: value for key, value in defaults.items() if key not in given})
-        simulation = self._begin(file)
+        if "seed" not in file.document:
+            file.override({"seed": self._seed_shown})
+        simulation = self._start_with_extra_plugins(file)
         self.text, self._simulation, self.source = text, simulation, SimulationScene(simulation)
         self._warnings: list[str] | None = None
+
+    def _start_with_extra_plugins(self, file: WorldFile) -> Simulation:
+        """Their tools can then draw their first thing, such as a region, which is what puts them into the text."""
+        # Only a loaded world tells which it wants. That is remembered, so that an edit does not load it twice.
+        tables = frozenset((key, value is False) for key, value in file.document.items())
+        if tables not in self._extra_plugins:
+            simulation = self._begin(file)
+            self._extra_plugins[tables] = [plugin.name for plugin in find_extra_plugins(simulation.app, "editor")]
+            if not self._extra_plugins[tables]:
+                return simulation
+        file.override(dict.fromkeys(self._extra_plugins[tables], True))
+        return self._begin(file)
 
     def _become(self, text: str) -> None:
         if len(text.encode()) > MAX_FILE_BYTES:

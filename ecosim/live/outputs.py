@@ -15,10 +15,10 @@ from ecosim.replay.interventions import intervene
 from ecosim.replay.recorder import FileSink, file_for
 from ecosim.replay.results_export import verifying
 from ecosim.replay.state_transfer import fork_simulation
+from ecosim.run.extra_plugins import load_extra_plugins
 from ecosim.run.intervention import external_interventions
 from ecosim.run.limits import Limit
 from ecosim.run.result_writer import RunOrigin, write_results
-from ecosim.run.scene_source import follow_lines
 from ecosim.run.simulation import Simulation
 
 
@@ -41,7 +41,7 @@ def control_run(
     start, origin, inherited = None, origin or RunOrigin(), len(simulation.interventions)
     if record:
         origin.replay = verifying(record, _mod_names(simulation))
-    follow_lines(simulation)
+    load_extra_plugins(simulation.app, "window")
     with suppress(_UnfinishedError), ExitStack() as stack:
         if out:
             with suppress(InputError):  # a run that cannot be copied cannot fork either

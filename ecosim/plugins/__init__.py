@@ -4,4 +4,16 @@ A plugin is a module or a package in one of the folders below, and has the name 
 `creatures` stands outside them, because mods import `ecosim.plugins.creatures.Push`.
 """
 
+from collections.abc import Iterator
+
+import ecosim
+
 SUBJECTS = "ecology", "generational", "population_genetics", "analysis"
+
+
+def also_loaded(world: ecosim.World) -> Iterator[tuple[str, str]]:
+    """The plugins that any world gets without asking, and when: the two arguments of `app.also_load`."""
+    if world.columns(ecosim.Genome, ecosim.Life):
+        yield "lines", "window"
+    if not world.generation_size:
+        yield "pedigree", "out"

@@ -25,7 +25,7 @@ from ecosim.replay.serialisation import from_json, trusting
 from ecosim.run.intervention import Intervention, summarise_interventions
 from ecosim.run.metrics import Sample
 from ecosim.run.metrics_history import MAX_OVERVIEW_ROWS, sample_as_block, samples_in
-from ecosim.run.summary import check_summary
+from ecosim.run.summary import PLUGIN_LINES_KEY, check_summary
 
 Warn = Callable[[str], None]
 
@@ -334,6 +334,11 @@ class Replay:
                 self.skip(record)
         return {}
 
+    def plugin_lines(self) -> list[str]:
+        """The lines that plugins added to the run's text summary. A replay that was cut short has none."""
+        is_of_last_tick = self._summary.get("ticks") == self.span[1]
+        return [*self._summary.get(PLUGIN_LINES_KEY, ())] if is_of_last_tick else []
+
     def summary(self, shown: int | None = None) -> dict[str, Any]:
         """What `replay --json` prints. A file that is not whole has only what its frames tell."""
         self.seek(self.span[1])
@@ -342,7 +347,7 @@ class Replay:
         if self.made and self.made[-1].tick == self.tick:
             summary["state_hash"] = self.made[-1].state_hash
         if self._summary.get("ticks") == self.tick:
-            summary |= self._summary
+            summary |= {key: value for key, value in self._summary.items() if key != PLUGIN_LINES_KEY}
         summary |= {"first_tick": self.span[0], "mods": list(self.header.mods)}
         if shown is not None:
             self.check_tick(shown)

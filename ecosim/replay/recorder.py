@@ -24,6 +24,7 @@ from ecosim.replay.serialisation import as_json, pack
 from ecosim.run.metrics import Sample
 from ecosim.run.scene_source import SimulationScene
 from ecosim.run.simulation import Simulation
+from ecosim.run.summary import PLUGIN_LINES_KEY, plugin_lines
 from ecosim.version import __version__
 
 # Seeking decodes on from the last restart, and resuming simulates on from the last keyframe. Either is due once the
@@ -121,7 +122,9 @@ def record(simulation: Simulation, path: str | Path, *, overwrite: bool = False)
 
 def closing_records(simulation: Simulation) -> list[Content]:
     tick, last = simulation.tick, simulation.last_row()
-    summary = record_kinds.SUMMARY, tick, tick, json.dumps(simulation.summary()).encode()
+    fields = simulation.summary()
+    fields[PLUGIN_LINES_KEY] = plugin_lines(simulation, fields)
+    summary = record_kinds.SUMMARY, tick, tick, json.dumps(fields).encode()
     return (
         [(record_kinds.LAST_ROW, tick, tick, metric_rows.blocks_of([last])[0].to_bytes()), summary]
         if last

@@ -16,13 +16,13 @@ from ecosim.replay import record_kinds
 from ecosim.replay.container import DamageError, Record
 from ecosim.replay.reader import Replay, open_replay
 from ecosim.replay.resimulation import Resimulation, SimulationSpec
+from ecosim.run.extra_plugins import load_extra_plugins
 from ecosim.run.intervention import external_interventions
 from ecosim.run.metrics import Sample
 from ecosim.run.metrics_history import samples_in
 from ecosim.run.plugin_outputs import plugin_outputs
 from ecosim.run.result_writer import (
     CHANGED_REASON,
-    keep_pedigree,
     resumed_reason,
     summary_json,
     with_tick_limit,
@@ -144,7 +144,7 @@ def _simulate(
         raise InputError(f"{replay.path}: the run's state was changed from Python at tick {edits[0].first:,}.")
     rerun = Resimulation(recipe, recipe.at_keyframe(states[0]), states[0])
     rerun.simulation.history.keep_only_overview()
-    keep_pedigree(rerun.simulation)
+    load_extra_plugins(rerun.simulation.app, "out")
     with plugin_outputs(folder, rerun.simulation):
         for stop in [*range(first, last, (last - first) // PROGRESS_STEPS + 1), last]:
             if (tick := rerun.first_difference(stop, intervened=True)) is not None:

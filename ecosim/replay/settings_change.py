@@ -39,7 +39,7 @@ def _change_in_place(simulation: Simulation, changes: Mapping[str, Any], stored:
     if not of_plugins or world.generation_size or (world.size, world.max_entities) != (own.size, own.max_entities):
         raise NeedsReloadError
     # An output that is running keeps the functions that it began with, so the app needs fresh ones.
-    with_outputs = [name for name, _ in app.outputs if simulation.on_change]
+    with_outputs = [output.plugin for output in app.outputs if simulation.on_change]
     names, before = app.with_dependants({*tables, *with_outputs}), dict(app.settings)
     # `retuned` may change any entity, which only a copy of the whole state can take back.
     may_change_world = app.schedule.may_retune(names)

@@ -15,7 +15,7 @@ from ecosim.ecs.genome import Genome
 from ecosim.ecs.table import Table
 from ecosim.kernels import Array
 from ecosim.protocols.scene import DrawCommand, Inspection, InspectorValue
-from ecosim.run.simulation import Simulation
+from ecosim.run.loop import RunLoop
 
 Sheet = TypeVar("Sheet", Card, Canvas)
 
@@ -23,7 +23,7 @@ Sheet = TypeVar("Sheet", Card, Canvas)
 class EntityInspector:
     """It keeps an eye on the entity that it was last asked about, so as to know how that one died."""
 
-    def __init__(self, simulation: Simulation, drawn: dict[Table, dict[str, str]]) -> None:
+    def __init__(self, simulation: RunLoop, drawn: dict[Table, dict[str, str]]) -> None:
         self._simulation, self._drawn = simulation, drawn
         self._entities = simulation.world.entities
         self._watched = 0

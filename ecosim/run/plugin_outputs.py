@@ -10,13 +10,9 @@ from ecosim.app.plugin import Plugin
 from ecosim.common.errors import EcosimError, RunError, describe_error
 from ecosim.common.saving import free_name, reporting_write_errors
 from ecosim.ecs.random_streams import isolated_global_random
-from ecosim.files.results import tables
 from ecosim.files.results.folder import ResultFolder
 from ecosim.run.output_tracking import adopting_new_files, tracking_writes
 from ecosim.run.simulation import Simulation
-
-# What the outputs of the built-in plugins write, by plugin.
-BUILT_IN_OUTPUTS = {"pedigree": (tables.PEDIGREE, tables.UNFINISHED_PEDIGREE), "evolve": (tables.CHAMPION,)}
 
 
 @contextmanager
@@ -26,14 +22,16 @@ def plugin_outputs(folder: ResultFolder, simulation: Simulation) -> Iterator[Non
     with ExitStack() as lasting, ExitStack() as passing:
 
         def begin(place: Path) -> None:
-            for name, output in [each for each in simulation.app.outputs if each[0] not in followers]:
+            for output in [each for each in simulation.app.outputs if each.plugin not in followers]:
                 place.mkdir(exist_ok=True)
-                plugin = simulation.app.plugins[name]
-                named = _named(plugin, partial(output, simulation.world, place))
+                for name in output.files:
+                    folder.reserve((place / name).relative_to(folder.path).as_posix())
+                plugin = simulation.app.plugins[output.plugin]
+                named = _named(plugin, partial(output.begin, simulation.world, place))
                 follow = (own := ExitStack()).enter_context(_listed(folder, place, plugin, named, simulation))
                 (lasting if callable(follow) else passing).enter_context(own)
                 if callable(follow):
-                    followers.setdefault(name, []).append(follow)
+                    followers.setdefault(output.plugin, []).append(follow)
 
         def change() -> None:
             with reporting_write_errors(folder.path):
@@ -58,9 +56,7 @@ def _listed(
 ) -> Iterator[object]:
     """An output whose files go into the folder's listing."""
     with ExitStack() as stack:
-        if plugin.is_built_in and plugin.name in BUILT_IN_OUTPUTS:
-            for name in BUILT_IN_OUTPUTS[plugin.name]:
-                folder.reserve((place / name).relative_to(folder.path).as_posix())
+        if plugin.is_built_in:  # these announce all their files, and are spared the watching
             yield stack.enter_context(output)
             return
         stack.enter_context(tracking_writes(folder, plugin.files))

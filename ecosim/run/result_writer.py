@@ -4,22 +4,21 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from ecosim.common.saving import free_name, reporting_write_errors
 from ecosim.common.settings import Document
-from ecosim.files.mods.discovery import find_plugin
 from ecosim.files.results import tables
-from ecosim.files.results.folder import ResultFolder, claim_folder
+from ecosim.files.results.folder import ResultFolder
 from ecosim.files.results.provenance import OriginCommand, with_provenance
 from ecosim.files.results.tables import CsvTable, csv_line, escape_formula
 from ecosim.files.world_file import to_toml
 from ecosim.files.world_settings import LIMIT_KEYS
+from ecosim.run.extra_plugins import load_extra_plugins
 from ecosim.run.intervention import Intervention, external_interventions
 from ecosim.run.metrics import Sample
 from ecosim.run.metrics_history import samples_in
-from ecosim.run.plugin_outputs import BUILT_IN_OUTPUTS, plugin_outputs
+from ecosim.run.plugin_outputs import plugin_outputs
 from ecosim.run.simulation import Simulation
 
 CHANGED_REASON = "that run was changed on the way"
@@ -38,20 +37,11 @@ class RunOrigin:
 
 
 @contextmanager
-def results_in(path: Path, simulation: Simulation) -> Iterator[None]:
-    """Claim a folder and write the run's results there, as `--out PATH --force` does."""
-    with claim_folder(path, may_hold_files=True) as folder, write_results(folder, simulation, RunOrigin()):
-        yield
-
-
-@contextmanager
 def write_results(
-    folder: ResultFolder, simulation: Simulation, origin: RunOrigin, *, pedigree: bool = True
+    folder: ResultFolder, simulation: Simulation, origin: RunOrigin, *, extra_plugins: bool = True
 ) -> Iterator[None]:
     """world.toml at once, metrics.csv and the pedigree as they grow, and summary.json if the run is not broken off."""
-    if pedigree:
-        keep_pedigree(simulation)
-    folder.check_free(*result_files(simulation))
+    prepare_results(folder, simulation, extra_plugins=extra_plugins)
     folder.clear()
     world_file = _WorldFile(folder, simulation, origin)
     with ExitStack() as stack:
@@ -121,11 +111,6 @@ class _WorldFile:
         write_interventions(self._folder, self._simulation.interventions, self._start if self._is_changed else None)
 
 
-def keep_pedigree(simulation: Simulation) -> None:
-    if not simulation.world.generation_size and (pedigree := find_plugin("pedigree")):
-        simulation.app.include(pedigree)
-
-
 def resumed_reason(parent: Mapping[str, Any]) -> str:
     return f"that run went on from tick {parent['tick']:,} of {parent['file']}"
 
@@ -151,7 +136,9 @@ def write_interventions(folder: ResultFolder, made: Sequence[Intervention], star
         folder.write(free_name(folder.path / tables.START).name, to_toml(start))
 
 
-def result_files(simulation: Simulation) -> list[str]:
-    """The names that are known before the run begins."""
-    outputs = BUILT_IN_OUTPUTS["evolve" if simulation.world.generation_size else "pedigree"]
-    return [tables.WORLD, tables.METRICS, tables.SUMMARY, *outputs]
+def prepare_results(folder: ResultFolder, simulation: Simulation, *, extra_plugins: bool = True) -> None:
+    """Load the plugins that come with `--out`, and refuse if a result would take the name of a file of the user's."""
+    if extra_plugins:
+        load_extra_plugins(simulation.app, "out")
+    announced = (name for output in simulation.app.outputs for name in output.files)
+    folder.check_free(tables.WORLD, tables.METRICS, tables.SUMMARY, *announced)

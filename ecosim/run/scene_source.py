@@ -4,23 +4,20 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from ecosim.common.errors import SettingError, UnknownNameError, suggest
-from ecosim.ecs.genome import Genome
-from ecosim.ecs.life import Life
 from ecosim.ecs.table import Table
-from ecosim.files.mods.discovery import find_plugin
 from ecosim.kernels import Array
 from ecosim.protocols.scene import Chart, Colouring, DrawCommand, Frame, Inspection, Look, SceneInfo, Series, Shape
 from ecosim.run.inspection import EntityInspector
 from ecosim.run.limits import Limit
+from ecosim.run.loop import RunLoop
 from ecosim.run.metrics import census_of
 from ecosim.run.metrics_history import join_blocks, sample_as_block
-from ecosim.run.simulation import Simulation
 
 
 class SimulationScene:
     """The `scene.SceneSource` of a simulation."""
 
-    def __init__(self, simulation: Simulation) -> None:
+    def __init__(self, simulation: RunLoop) -> None:
         self.simulation = simulation
         self._revision = simulation.app.revision
         world = simulation.world
@@ -129,13 +126,7 @@ class SimulationScene:
         return self._inspector.highlight(entity)
 
 
-def follow_lines(simulation: Simulation) -> None:
-    """Have a run that will be watched keep track of its founders' lines. Call it before recording begins."""
-    if simulation.world.columns(Genome, Life) and (lines := find_plugin("lines")):
-        simulation.app.include(lines)
-
-
-def _charts(simulation: Simulation) -> tuple[Chart, ...]:
+def _charts(simulation: RunLoop) -> tuple[Chart, ...]:
     app, across = simulation.app, "generation" if simulation.world.generation_size else "tick"
     prefabs = [table.prefab for table in simulation.organisms if across == "tick"]
     counts = tuple(Series(each.name, f"{each.name}.population", colour=each.look.colour) for each in prefabs)

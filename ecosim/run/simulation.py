@@ -21,6 +21,8 @@ from ecosim.run.json_values import json_value
 from ecosim.run.loop import RunLoop
 from ecosim.run.metrics import list_living, summarise_generations, summarise_organisms
 from ecosim.run.metrics_history import join_blocks, sample_as_block
+from ecosim.run.scene_source import SimulationScene
+from ecosim.run.summary import PLUGIN_LINES_KEY
 
 
 class Simulation(RunLoop):
@@ -44,7 +46,6 @@ class Simulation(RunLoop):
         import tempfile
         from pathlib import Path
 
-        from ecosim.run.scene_source import SimulationScene
         from ecosim.view import save_screenshot
 
         with tempfile.TemporaryDirectory() as folder:
@@ -134,7 +135,7 @@ class Simulation(RunLoop):
                 self.app.enter(plugin, "report")
                 if not isinstance(fields := report(self.world), Mapping):
                     raise InputError(f"it gave {reprlib.repr(fields)}, but should give a dict")
-                if taken := fields.keys() & {*summary, "ending", "interventions", "parent"}:
+                if taken := fields.keys() & {*summary, "ending", "interventions", "parent", PLUGIN_LINES_KEY}:
                     raise InputError(f"the summary has a field '{min(taken)}' already; choose another name")
                 summary |= {str(name): json_value(value, name) for name, value in fields.items()}
         return summary

@@ -1,94 +1,79 @@
-"""A run's summary, which `--json` prints, in words."""
+"""The text summary at the end of a run: in words, what `--json` prints as data."""
 
-import textwrap
-from collections.abc import Mapping
+import copy
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ecosim.common.wording import counted
 from ecosim.run.intervention import describe_parent
+from ecosim.run.loop import RunLoop
+
+# Playing a replay runs no plugin, so the summary that it stores holds their lines under this key.
+PLUGIN_LINES_KEY = "summary_lines"
 
 
-def describe_run(summary: Mapping[str, Any]) -> str:
-    lines = [f"{summary['world']}, seed {summary['seed']}: {counted(summary['ticks'], 'tick')}"]
-    if summary.get("seconds"):
-        lines[0] += f" in {summary['seconds']:.2f} s"
+def plugin_lines(simulation: RunLoop, summary: Mapping[str, Any]) -> list[str]:
+    """The lines that plugins have added with `app.add_summary_lines`."""
+    lines: list[str] = []
+    with simulation.observing():
+        for plugin, describe in simulation.app.summary_lines:
+            simulation.app.enter(plugin, "summary lines")
+            given = describe(copy.deepcopy(summary))
+            lines += [given] if isinstance(given, str) else map(str, given or ())
+    return [part for line in lines for part in line.split("\n")]
+
+
+def describe_run(summary: Mapping[str, Any], from_plugins: Iterable[str] = ()) -> str:
+    """The whole text, in which the lines `from_plugins` come after ecosim's own."""
+    lines = [*_describe_course_of_run(summary)]
+    if "generations" in summary:
+        generations, evaluations = summary["generations"], summary["evaluations"]
+        lines.append(f"{counted(generations, 'generation')}, {counted(evaluations, 'evaluation')}")
+    else:
+        lines += [line for prefab in summary["population"] for line in _describe_species(summary, prefab)]
+    lines += [*from_plugins, f"state hash {summary['state_hash']}"]
+    # A replay may be somebody else's, and its text must not control the terminal.
+    return "\n".join("".join(letter if letter.isprintable() else " " for letter in line) for line in lines)
+
+
+def _describe_course_of_run(summary: Mapping[str, Any]) -> Iterator[str]:
+    duration = f" in {summary['seconds']:.2f} s" if summary.get("seconds") else ""
+    yield f"{summary['world']}, seed {summary['seed']}: {counted(summary['ticks'], 'tick')}{duration}"
     if "ending" in summary:
-        lines.append("The run ended because " + summary["ending"] + ".")
+        yield "The run ended because " + summary["ending"] + "."
     if skipped := summary.get("ticks_without_frames"):
-        lines.append(
-            f"A time-lapse: {counted(skipped, 'tick')} went by too fast to be drawn. Any of them can be resumed."
+        yield (
+            f"This replay is a time-lapse: {counted(skipped, 'tick')} went by too fast to be drawn. "
+            "You can still resume from any tick."
         )
     if parent := summary.get("parent"):
-        lines.append(describe_parent(parent))
+        yield describe_parent(parent)
     if made := summary.get("interventions"):
-        lines.append(f"interventions: {len(made):,}; the last at tick {made[-1]['tick']:,}: {made[-1]['what']}")
-    if "generations" in summary:
-        lines.append(
-            f"{counted(summary['generations'], 'generation')}, {counted(summary['evaluations'], 'evaluation')}"
-        )
-    if summary.get("first_arrival"):
-        lines[-1] += f"; the goal was first reached within {counted(summary['first_arrival'], 'evaluation')}"
-    if best := summary.get("best"):
-        lines.append("best: fitness " + ("infinite" if best["fitness"] is None else f"{best['fitness']:.7g}"))
-        if "reached" in best:
-            lines[-1] += (
-                f"; it reached the goal in {counted(best['steps'], 'step')}"
-                if best["reached"]
-                else "; it did not arrive"
-            )
-        if "dna" in best:
-            lines.append(f"DNA: {best['dna']}".replace(", ", ","))
-    for prefab, count in () if "generations" in summary else summary["population"].items():
-        lines.append(f"{prefab}: {count:,} alive")
-        if deaths := summary.get("deaths", {}).get(prefab):
-            lines[-1] += f"; {summary['births'][prefab]:,} born; died: "
-            lines[-1] += ", ".join(f"{number:,} {cause}" for cause, number in deaths.items())
-        lines += _describe_generations(summary, prefab)
-        if explanation := summary.get("explanations", {}).get(prefab):
-            lines += textwrap.wrap(f"It {explanation}", 100, initial_indent="  ", subsequent_indent="  ")
-        traits = summary.get("traits", {}).get(prefab, {})
-        for gene, trait in traits.items():
-            if trait["mean"] is not None and trait["sd"] is not None:
-                first = "" if trait["first"] is None else f"{trait['first']:.2f} -> "
-                lines.append(f"  {gene:{max(map(len, traits))}}  {first}{trait['mean']:.2f}  (sd {trait['sd']:.2f})")
-        lines += _describe_heredity(summary.get("heredity", {}).get(prefab, {}))
-    for region, species in summary.get("regions", {}).items():
-        for prefab, living in species.items():
-            means = "".join(f", {gene} {mean:.2f}" for gene, mean in living["traits"].items())
-            lines.append(f"{region}: {living['population']:,} {prefab}{means}")
-    for lesson in ("alleles", "breeder"):
-        if found := summary.get(lesson):
-            lines.append(", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in found.items()))
-    return "\n".join([*lines, f"state hash {summary['state_hash']}"])
+        yield f"interventions: {len(made):,}; the last at tick {made[-1]['tick']:,}: {made[-1]['what']}"
 
 
-def _describe_generations(summary: Mapping[str, Any], prefab: str) -> list[str]:
-    lines = []
+def _describe_species(summary: Mapping[str, Any], prefab: str) -> Iterator[str]:
+    """The summary of a replay that was cut short has nothing but the population."""
+    counts = f"{prefab}: {summary['population'][prefab]:,} alive"
+    if deaths := summary.get("deaths", {}).get(prefab):
+        causes = ", ".join(f"{number:,} {cause}" for cause, number in deaths.items())
+        counts += f"; {summary['births'][prefab]:,} born; died: {causes}"
+    yield counts
     if time := summary.get("generation_time", {}).get(prefab):
         elapsed = summary["generations_elapsed"][prefab]
-        lines.append(f"  {elapsed:,.1f} generations elapsed; generation time {time:,.1f} ticks (the parents' mean age)")
+        yield f"  {elapsed:,.1f} generations elapsed; generation time {time:,.1f} ticks (the parents' mean age)"
     if summary.get("births_stopped", {}).get(prefab):
         last = summary["last_birth"][prefab]
-        lines.append(f"  Births stopped: there was none after tick {last:,}." if last else "  There were no births.")
-    return lines
-
-
-def _describe_heredity(genes: Mapping[str, Mapping[str, float | None]]) -> list[str]:
-    if not genes:
-        return []
-    keys = {name: name for name in ("change", "selection", "transmission", "arrivals")}
-    keys |= {"differential": "selection_differential", "heritability": "heritability"}
-    if not any(terms["arrivals"] for terms in genes.values()):
-        del keys["arrivals"]
-    rows = {"": list(keys)} | {
-        gene: ["-" if terms[key] is None else f"{terms[key]:.3f}" for key in keys.values()]
-        for gene, terms in genes.items()
-    }
-    width = max(map(len, rows))
-    return [f"  {gene:{width}}{''.join(f'{cell:>14}' for cell in cells)}" for gene, cells in rows.items()]
+        yield f"  Births stopped: there was none after tick {last:,}." if last else "  There were no births."
+    traits = summary.get("traits", {}).get(prefab, {})
+    if measured := {gene: each for gene, each in traits.items() if None not in (each["mean"], each["sd"])}:
+        yield "  The mean of each gene, at the start -> at the end (and its standard deviation):"
+    for gene, trait in measured.items():
+        first = "" if trait["first"] is None else f"{trait['first']:.2f} -> "
+        yield f"  {gene:{max(map(len, measured))}}  {first}{trait['mean']:.2f}  (sd {trait['sd']:.2f})"
 
 
 def check_summary(summary: dict[str, Any]) -> dict[str, Any]:
-    """One that was read from a file. It raises some error unless it has the form that `describe_run` needs."""
-    describe_run(summary)
+    """Return a summary that was read from a file. Raise some exception if `describe_run` could not print it."""
+    describe_run(summary, summary.get(PLUGIN_LINES_KEY, ()))
     return summary

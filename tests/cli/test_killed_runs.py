@@ -12,7 +12,7 @@ import ecosim
 from ecosim.files.results.phylogeny import read_pedigree
 from ecosim.plugins.analysis import pedigree
 from ecosim.plugins.generational.evolve import champion
-from ecosim.run.result_writer import results_in
+from tools.results import results_in
 
 KILL = """
     import os

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import ecosim
 from ecosim.files.results.phylogeny import PedigreeTable, write_alife, write_newick
 from ecosim.plugins.analysis.pedigree.parquet import COLUMNS
-from ecosim.run.result_writer import results_in
+from tools.results import results_in
 
 
 @pytest.fixture(scope="module")

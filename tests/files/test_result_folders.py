@@ -13,8 +13,8 @@ import ecosim
 from ecosim.experiments.running.job import perform
 from ecosim.files.results.folder import LISTING_FILE, claim_folder
 from ecosim.files.results.tables import CsvTable
-from ecosim.run.result_writer import results_in
 from tests.support.paths import FIXTURES
+from tools.results import results_in
 
 pytestmark = pytest.mark.usefixtures("folder", "no_processes")
 

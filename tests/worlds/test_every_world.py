@@ -13,8 +13,8 @@ from ecosim.files import shipped
 from ecosim.files.world_file import read_world, to_toml
 from ecosim.plugins.analysis import pedigree
 from ecosim.run.metrics_history import MetricsHistory
-from ecosim.run.result_writer import results_in
 from tools.checks import plugin_pairs
+from tools.results import results_in
 
 
 def _one_of_each_kind():

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 
 import ecosim
-from ecosim.run.result_writer import results_in
+from tools.results import results_in
 
 STAGES, TICKS = 10, 50_000
 MOST_GROWTH = 10  # MB, after the first stage

@@ -19,7 +19,7 @@ import numpy as np
 import pyarrow.parquet as pq
 
 import ecosim
-from ecosim.run.result_writer import results_in
+from tools.results import results_in
 
 
 class Result(NamedTuple):

@@ -8,9 +8,9 @@ from typing import Any
 
 import ecosim
 from ecosim.files.world_file import parse_assignment, to_toml
-from ecosim.run.result_writer import results_in
 from tools.fuzzing.cases import Case
 from tools.fuzzing.spoiling import spoil_text, spoil_value
+from tools.results import results_in
 
 # Every kind of genome, with short tries.
 WORLDS = [

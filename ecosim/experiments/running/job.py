@@ -120,7 +120,7 @@ def perform(job: Job) -> JobResult:
 
 def _run(job: Job, simulation: Simulation) -> JobResult:
     place, plugins = f"runs/{job.run}", simulation.app.plugins
-    if all(plugins[name].is_built_in for name, _ in simulation.app.outputs):
+    if all(plugins[output.plugin].is_built_in for output in simulation.app.outputs):
         row, series = measure(simulation, job.setting, simulation.limit)
         files: dict[str, bytes] = {}
     else:
@@ -130,7 +130,9 @@ def _run(job: Job, simulation: Simulation) -> JobResult:
             again = OriginCommand("rerun", Path(scratch), [str(job.run), *mods, "--headless"])
             with (
                 claim_folder(Path(scratch, place), may_hold_files=False) as folder,
-                write_results(folder, simulation, RunOrigin(again, "that run was part of a sweep"), pedigree=False),
+                write_results(
+                    folder, simulation, RunOrigin(again, "that run was part of a sweep"), extra_plugins=False
+                ),
             ):
                 row, series = measure(simulation, job.setting, simulation.limit)
             written = [

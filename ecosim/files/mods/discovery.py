@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from ecosim.app.plugin import ModSource, Plugin
+from ecosim.app.plugin_loader import Occasion
 from ecosim.common.errors import InputError, describe_error
 from ecosim.ecs.random_streams import RandomStreams, isolated_global_random
+from ecosim.ecs.world import World
 from ecosim.files import shipped
 from ecosim.files.mods.importer import ModImporter
 from ecosim.files.mods.sources import read_mod
@@ -37,6 +39,12 @@ def built_in_plugins() -> dict[str, str]:
         for module in pkgutil.iter_modules(package.__path__)
         if module.name not in subjects
     }
+
+
+def also_loaded_by_default(world: World, when: Occasion) -> list[str]:
+    """The built-in plugins that a world gets on this occasion without asking for them."""
+    offered = importlib.import_module(ENTRY_POINT_GROUP).also_loaded(world)
+    return [name for name, occasion in offered if occasion == when]
 
 
 def _entry_points() -> dict[str, Any]:

@@ -10,7 +10,7 @@ from ecosim.common.errors import RunError
 from ecosim.common.saving import free_name, reporting_write_errors, whole_file
 
 WORLD, METRICS, SUMMARY, REPORT = "world.toml", "metrics.csv", "summary.json", "report.html"
-START, INTERVENTIONS, CHAMPION = "start.toml", "interventions.csv", "champion.toml"
+START, INTERVENTIONS = "start.toml", "interventions.csv"
 PEDIGREE = "pedigree.parquet"
 # The same rows as an Arrow stream, while the run goes on or after it was killed.
 UNFINISHED_PEDIGREE = "pedigree.arrows"

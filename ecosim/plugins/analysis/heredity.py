@@ -6,6 +6,7 @@ falls into one sum over the deaths and one over the births, and needs no pass ov
 """
 
 import math
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -107,6 +108,24 @@ def analysis(total: Tally) -> dict[str, float | None]:
     }
 
 
+def summary_table(summary: Mapping[str, Any]) -> Iterator[str]:
+    """The lines of the text summary: for each prefab, a table with a row for each gene."""
+    for prefab, genes in summary["heredity"].items():
+        if not genes:
+            continue
+        keys = {name: name for name in ("change", "selection", "transmission", "arrivals")}
+        keys |= {"differential": "selection_differential", "heritability": "heritability"}
+        if not any(terms["arrivals"] for terms in genes.values()):
+            del keys["arrivals"]
+        rows = {"": list(keys)} | {
+            gene: ["-" if terms[key] is None else f"{terms[key]:.3f}" for key in keys.values()]
+            for gene, terms in genes.items()
+        }
+        width = max(map(len, rows))
+        yield f"{prefab}: why the mean of each gene changed"
+        yield from (f"  {gene:{width}}{''.join(f'{cell:>14}' for cell in cells)}" for gene, cells in rows.items())
+
+
 def plugin(app: ecosim.App) -> None:
     heredity = Heredity()
 
@@ -126,4 +145,5 @@ def plugin(app: ecosim.App) -> None:
     app.on_birth(heredity.note_births)
     app.on_death(heredity.note_deaths)
     app.add_report(heredity.report)
+    app.add_summary_lines(summary_table)
     app.after_prefabs(add_metrics)

@@ -203,6 +203,7 @@ def plugin(
         raise ecosim.SettingError("food.count", f"found {count:,}, but max_entities is {app.world.max_entities:,}")
     app.add_prefab("food", look={"shape": "diamond", "colour": "#a6f57a", "radius": 0.22})
     app.add_component(Food, to="food")
+    app.also_load("regions", when="editor")  # so that the first region can be drawn
     if rate is not None:
         app.without_dials("count")
     growth = grow.bind(grown=ecosim.only("food"), ground=Ground(width, height), seconds=app.world.dt, is_start=False)

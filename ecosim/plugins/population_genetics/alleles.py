@@ -1,7 +1,7 @@
 """Two alleles, 0 and 1, at each locus of a `vectors` genome: how common allele 1 is, and what it is worth."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
 import numpy as np
@@ -57,6 +57,11 @@ class Alleles(ecosim.System):
         canvas.caption("Orange: allele 1", COLOURS[1])
 
 
+def summary_lines(summary: Mapping[str, Any]) -> Iterator[str]:
+    if known := {name: value for name, value in summary["alleles"].items() if value is not None}:
+        yield ", ".join(f"{name} {value:.4g}" for name, value in known.items())
+
+
 def plugin(
     app: ecosim.App,
     advantage: Annotated[
@@ -84,3 +89,4 @@ def plugin(
     app.add_metric("frequency", alleles.frequency, "alleles", unit="share", colour=COLOURS[1])
     app.add_painter(alleles.paint)
     app.add_report(alleles.report)
+    app.add_summary_lines(summary_lines)

@@ -4,7 +4,7 @@ The trait is the number of 1s in a genome, plus an effect of the environment tha
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Annotated, Any
 
@@ -62,6 +62,11 @@ class Breeder(ecosim.System):
         return {"breeder": dict(self.latest)}
 
 
+def summary_lines(summary: Mapping[str, Any]) -> Iterator[str]:
+    if known := {name: value for name, value in summary["breeder"].items() if value is not None}:
+        yield ", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in known.items())
+
+
 def plugin(
     app: ecosim.App,
     heritability: Annotated[
@@ -88,3 +93,4 @@ def plugin(
             unit="R/S" if name == "realised_heritability" else "trait units",
         )
     app.add_report(breeder.report)
+    app.add_summary_lines(summary_lines)

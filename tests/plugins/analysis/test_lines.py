@@ -8,7 +8,8 @@ import pytest
 import ecosim
 from ecosim.live import control_run
 from ecosim.protocols.controls import SetValue
-from ecosim.run.scene_source import SimulationScene, follow_lines
+from ecosim.run.extra_plugins import load_extra_plugins
+from ecosim.run.scene_source import SimulationScene
 
 
 def lines_in(source, prefab="organism"):
@@ -26,7 +27,7 @@ def followed(ticks, **settings):
 
 def test_a_line_is_the_chain_of_first_parents_and_the_largest_are_logged():
     sim, first_parents = ecosim.load("forage", seed=3), {}
-    follow_lines(sim)
+    load_extra_plugins(sim.app, "window")
     for _ in range(150):
         people = sim.run(10).population()
         first_parents.update(zip(people["id"].tolist(), people["life.first_parent"].tolist(), strict=True))
@@ -47,7 +48,7 @@ def test_a_line_is_the_chain_of_first_parents_and_the_largest_are_logged():
 @pytest.mark.parametrize(("world", "ticks"), [("forage", 300), ("wolf_sheep", 20), ("forage_10k", 130)])
 def test_following_lines_changes_no_hash_and_a_plain_run_does_not_follow_them(world, ticks):
     plain, watched = ecosim.load(world, seed=1), ecosim.load(world, seed=1).run(5)
-    follow_lines(watched)
+    load_extra_plugins(watched.app, "window")
     assert watched.run(ticks - 5).state_hash() == plain.run(ticks).state_hash()
     assert not plain.app.groupings
     assert not watched.world.entities.birth_listeners
@@ -81,7 +82,7 @@ def test_lines_survive_a_change_a_rewind_a_fork_a_save_and_a_resume(tmp_path):
 
 def test_a_world_can_refuse_lines_and_one_without_parents_has_none():
     for sim in (ecosim.load("forage", overrides={"lines": False}), ecosim.load("dots")):
-        follow_lines(sim)
+        load_extra_plugins(sim.app, "window")
         assert SimulationScene(sim).scene_info.censuses == ()
 
 

@@ -11,7 +11,7 @@ import pytest
 import ecosim
 from ecosim.plugins.analysis.pedigree import parquet
 from ecosim.plugins.analysis.pedigree.births import Births
-from ecosim.run.result_writer import results_in
+from tools.results import results_in
 
 RUN = "--headless", "--json", "--seed", 1, "--ticks"
 

@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 import ecosim
-from ecosim.run.result_writer import results_in
+from tools.results import results_in
 
 HEAD = """
 import random as python_random

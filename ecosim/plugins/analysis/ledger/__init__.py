@@ -3,6 +3,8 @@
 Each mechanic posts its own amounts to `world.ledger`. This plugin only opens the books and reads them.
 """
 
+import textwrap
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -68,8 +70,14 @@ class Bookkeeping(ecosim.System):
         return ledger | ({"explanations": explanations} if explanations else {})
 
 
+def summary_lines(summary: Mapping[str, Any]) -> Iterator[str]:
+    for prefab, explanation in summary.get("explanations", {}).items():
+        yield from textwrap.wrap(f"{prefab}: the population {explanation}", 100, subsequent_indent="  ")
+
+
 def plugin(app: ecosim.App) -> None:
     system = Bookkeeping()
     app.add_system(system, phase="record", reseed=False)
     app.add_report(system.report)
+    app.add_summary_lines(summary_lines)
     app.add_warnings(partial(hungry_founders, app.settings))

@@ -140,6 +140,6 @@ def plugin(
             raise ecosim.SettingError("pedigree", "a world that runs in generations keeps no record of parents")
 
     listen(app)
-    app.add_output(write)
+    app.add_output(write, files=["pedigree.parquet", "pedigree.arrows"])
     app.without_dials("*")
     app.after_loading(check)

@@ -175,6 +175,13 @@ def _report(areas: Mapping[str, Region], world: ecosim.World) -> dict[str, Any]:
     }
 
 
+def _summary_lines(summary: Mapping[str, Any]) -> Iterator[str]:
+    for region, species in summary["regions"].items():
+        for prefab, living in species.items():
+            means = "".join(f", {gene} {mean:.2f}" for gene, mean in living["traits"].items())
+            yield f"{region}: {living['population']:,} {prefab}{means}"
+
+
 def _warnings(app: ecosim.App, areas: Mapping[str, Region], world: ecosim.World) -> Iterator[str]:
     for name, region in areas.items():
         for cost, base in {"living": "upkeep", "moving": "effort", "sensing": "sense_cost"}.items():
@@ -239,5 +246,6 @@ def plugin(
     app.after_loading(check_founders)
     app.after_prefabs(partial(_add_measures, app, areas))
     app.add_report(partial(_report, areas))
+    app.add_summary_lines(_summary_lines)
     app.add_painter(paint, steady=True)
     RegionTools({name: region.edges for name, region in areas.items()}, world.size).offer(app)

@@ -12,7 +12,7 @@ from ecosim import Replaces, genetics, setting
 from ecosim.genetics import Archive, Classic, Selection, Strategy, Task
 from ecosim.kernels import Array
 from ecosim.plugins.generational.evolve import guards
-from ecosim.plugins.generational.evolve.champion import keep_champion
+from ecosim.plugins.generational.evolve.champion import describe_champion, keep_champion
 from ecosim.plugins.generational.evolve.loop import Breeding, Scoring
 from ecosim.plugins.generational.evolve.unused import WHOLE_GENOME, tell_of_unused
 
@@ -100,13 +100,14 @@ def plugin(
         app.add_system(scoring, phase="reproduce", reseed=app.offers.any_from_mods)
         app.add_system(chosen, phase="reproduce", reseed=not app.offers.is_built_in("strategy", strategy))
         _show(app, scoring, task, is_neutral=fitness_name in app.offers.of("neutral fitness"))
-        app.add_output(partial(keep_champion, app))
+        app.add_output(partial(keep_champion, app), files=["champion.toml"])
         tell_of_unused(app, task, offered)
 
     offered["strategy"] = {"classic": classic, "archive": archive}
     for kind, things in offered.items():
         for name, thing in things.items():
             app.offer(kind, name, thing)
+    app.add_summary_lines(describe_champion)
     app.after_loading(connect)
 
 

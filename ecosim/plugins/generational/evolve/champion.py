@@ -71,3 +71,18 @@ def keep_champion(app: ecosim.App, world: ecosim.World, folder: Path) -> Iterato
     finally:
         _scoring(app).savers.remove(save)
         save(now=True)
+
+
+def describe_champion(summary: Mapping[str, Any]) -> Iterator[str]:
+    """The lines of the text summary about the best genome."""
+    if summary.get("first_arrival"):
+        yield f"The goal was first reached within {ecosim.counted(summary['first_arrival'], 'evaluation')}."
+    if best := summary.get("best"):
+        line = "best genome: fitness " + ("infinite" if best["fitness"] is None else f"{best['fitness']:.7g}")
+        if best.get("reached"):
+            line += f"; it reached the goal in {ecosim.counted(best['steps'], 'step')}"
+        elif "reached" in best:
+            line += "; it did not reach the goal"
+        yield line
+        if "dna" in best:
+            yield f"DNA: {best['dna']}".replace(", ", ",")
