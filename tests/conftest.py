@@ -11,7 +11,7 @@ import platformdirs
 import pytest
 
 from ecosim.cli import main
-from ecosim.experiments.running.job import perform
+from ecosim.experiments.running.job import run_job
 from tests.support.paths import ROOT
 
 
@@ -81,9 +81,9 @@ def new_process(folder):
 @pytest.fixture
 def no_processes(monkeypatch):
     """Do the runs in this process, which spares each sweep the second that a worker takes to start."""
-    monkeypatch.setattr("ecosim.experiments.running.process_pool.ProcessPool.warm_up", lambda *_: None)
+    monkeypatch.setattr("ecosim.experiments.running.process_pool.ProcessPool.start_workers", lambda *_: None)
     monkeypatch.setattr(
-        "ecosim.experiments.running.process_pool.ProcessPool.outcomes", lambda _, jobs: ([perform(job)] for job in jobs)
+        "ecosim.experiments.running.process_pool.ProcessPool.run_jobs", lambda _, jobs: ([run_job(job)] for job in jobs)
     )
 
 

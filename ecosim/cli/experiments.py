@@ -50,7 +50,7 @@ def sweep(
         Replace the results that the folder holds. The finished runs of this same sweep are kept, if it is unfinished.
     """
     from ecosim.experiments.planning.experiment_file import read_experiment
-    from ecosim.experiments.planning.plan import plan
+    from ecosim.experiments.planning.plan import plan_sweep
     from ecosim.experiments.running.cluster import dask_workers
     from ecosim.experiments.running.process_pool import local_workers
 
@@ -60,21 +60,21 @@ def sweep(
     runs = given.variation.count * len(given.seeds)
     workforce = local_workers(workers, runs) if scheduler is None else dask_workers(scheduler, notify)
     with plain_python(no_compile), workforce as pool:
-        from ecosim.experiments.running import sweep
+        from ecosim.experiments.running.sweep import run_sweep
 
         with redirect_stdout(sys.stderr), progress_bar("checking") as show:
-            planned = plan(given, mod or (), show, notify)
+            planned = plan_sweep(given, mod or (), show, notify)
         with catching_interrupts() as interrupted, _progress() as show:
-            tally = sweep.sweep(planned, out, pool, progress=show, interrupted=interrupted, as_csv=csv, force=force)
-    total, done = planned.design.runs, len(tally.outcomes)
-    errors = Counter(each.error for each in tally.outcomes if each.error)
-    there = "was there already" if tally.kept == 1 else "were there already"
-    counts = {there: tally.kept, "failed": errors.total()}
+            tally = run_sweep(planned, out, pool, progress=show, interrupted=interrupted, as_csv=csv, force=force)
+    total, done = planned.manifest.runs, len(tally.results)
+    errors = Counter(each.error for each in tally.results if each.error)
+    there = "was there already" if tally.already_done == 1 else "were there already"
+    counts = {there: tally.already_done, "failed": errors.total()}
     notes = "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
     print(f"{done:,} of {counted(total, 'run')} {'is' if done == 1 else 'are'} in {out}{notes}.")
     for error, count in errors.most_common(MOST_ERRORS):
         notify(
-            f"ecosim: {count:,} failed, such as run {next(o.run for o in tally.outcomes if o.error == error)}: {error}"
+            f"ecosim: {count:,} failed, such as run {next(o.run for o in tally.results if o.error == error)}: {error}"
         )
     if done < total:
         notify("ecosim: interrupted. The same command continues the sweep.")
@@ -92,8 +92,8 @@ def _print_findings(folder: Path) -> None:
     analysis = Analysis(read_results(folder))
     for subject, text in what_happened(analysis):
         print(f"{subject}: {text}")
-    for finding in analysis.findings:
-        print(f"{finding.word}: {finding.says} ({finding.evidence})")
+    for finding in analysis.claim_results:
+        print(f"{finding.verdict}: {finding.says} ({finding.evidence})")
 
 
 def report(source: Path, /, *, force: bool = False) -> None:
@@ -112,10 +112,10 @@ def report(source: Path, /, *, force: bool = False) -> None:
 
 def rerun(folder: Path, run: Count, /, *, options: RunOptions | None = None) -> int:
     """Run one row of a sweep again alone, given its number in the column `run`."""
-    from ecosim.experiments.running.single_row import check_rerun, restart
+    from ecosim.experiments.running.single_row import check_rerun, load_run
 
     given = options or RunOptions()
-    prepare = cache(lambda: restart(folder, run, given.mod, given.seed, given.overrides, given.threads))
+    prepare = cache(lambda: load_run(folder, run, given.mod, given.seed, given.overrides, given.threads))
     code = run_simulation(
         prepare, given, begun_by=OriginCommand("rerun", folder, [str(run), *given.words, "--headless"])
     )

@@ -150,7 +150,7 @@ def test_more_workers_are_awaited_than_windows_allows_in_one_call(monkeypatch):
     ours, theirs = zip(*(multiprocessing.Pipe() for _ in range(100)), strict=True)
     for index in (3, 99):
         theirs[index].send("done")
-    assert process_pool._ready(list(ours)) == [ours[3], ours[99]]
+    assert process_pool._wait_for_any(list(ours)) == [ours[3], ours[99]]
 
 
 def test_ctrl_c_does_not_wait_for_the_first_tick_to_compile(cli, write):

@@ -35,7 +35,7 @@ def rows_by(grid, key, values):
 
 def verdicts(folder):
     results = read_results(folder / "out")
-    return {each.gene: each for each in drift.verdicts(results, grouping.lines(results.design)[1])}
+    return {each.gene: each for each in drift.verdicts(results, grouping.lines(results.manifest)[1])}
 
 
 def test_an_interval_is_students_and_skips_what_is_missing():
@@ -134,12 +134,12 @@ def test_size_is_selected_but_a_gene_that_mutation_carries_off_its_bound_is_not(
 def test_a_trait_that_settles_while_its_twin_wanders_off_in_any_direction_is_held():
     random = np.random.default_rng(1)
     made_up = false_alarms.Sweep(random, 12)
-    made_up.design = made_up.design.model_copy(update={"genes": {"p": ["speed"]}})
+    made_up.manifest = made_up.manifest.model_copy(update={"genes": {"p": ["speed"]}})
     own = np.minimum(np.arange(64) / 8, 1) + random.normal(0, 0.05, (1, 12, 64))
     twin = np.linspace(0, 1, 64) * (1 + np.linspace(-1.5, 1.5, 12))[None, :, None]
     ends = {"p.speed.first": 0 * own[..., 0], "p.speed.change": own[..., -1], "p.speed.twin_change": twin[..., -1]}
     results = made_up.results(ends, {"p.speed.mean": own, "p.speed.twin": twin})
-    [verdict] = drift.verdicts(results, grouping.lines(results.design)[1])
+    [verdict] = drift.verdicts(results, grouping.lines(results.manifest)[1])
     assert (verdict.word, verdict.p > 0.5) == ("held by selection", True)
 
 
@@ -156,7 +156,7 @@ def test_extinct_runs_are_counted_in_verdicts_bands_and_claims(sweep, folder, ro
     assert len({row["ticks"] for row in rows()}) > 1
     assert (verdicts(folder)["speed"].gap.seeds, verdicts(folder)["speed"].extinct) == (6, 6)
     results = read_results(folder / "out")
-    times, lines = courses(results, grouping.lines(results.design)[1], ["organism.population", "organism.size.mean"])
+    times, lines = courses(results, grouping.lines(results.manifest)[1], ["organism.population", "organism.size.mean"])
     [population], [size] = lines.values()
     assert set(population.seeds) == {6}
     assert list(size.seeds) == [sum(row["ticks"] > time for row in rows()) for time in times]

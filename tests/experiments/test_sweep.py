@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import ecosim
 from ecosim.cli import experiments
 from ecosim.experiments.planning.experiment_file import read_experiment
-from ecosim.experiments.planning.plan import plan
+from ecosim.experiments.planning.plan import plan_sweep
 from ecosim.experiments.planning.variation import Variation
 from ecosim.experiments.running import tables
 from ecosim.files import shipped
@@ -297,7 +297,7 @@ def test_the_shipped_experiments_are_listed_and_valid(cli):
     assert len(shipped.experiments()) >= 3
     for name in shipped.experiments():
         assert name in cli("list").out
-        assert plan(read_experiment(name), (), lambda *_: None, print).design.claims
+        assert plan_sweep(read_experiment(name), (), lambda *_: None, print).manifest.claims
 
 
 def test_a_plain_run_imports_none_of_the_labs_libraries(folder):

@@ -182,8 +182,8 @@ def test_a_dask_cluster_with_other_folders_gives_the_same_tables(
                 for name in files:
                     (folder / f"{name}.gone").rename(folder / name)
 
-        patch, real = pytest.MonkeyPatch(), sweep.sweep
-        patch.setattr(sweep, "sweep", sweep_without_files)
+        patch, real = pytest.MonkeyPatch(), sweep.run_sweep
+        patch.setattr(sweep, "run_sweep", sweep_without_files)
         try:
             return cli(*SWEEP, f"dask-{files[-1]}", *scheduler)
         finally:

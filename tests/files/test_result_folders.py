@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import ecosim
-from ecosim.experiments.running.job import perform
+from ecosim.experiments.running.job import run_job
 from ecosim.files.results.folder import LISTING_FILE, claim_folder
 from ecosim.files.results.tables import CsvTable
 from tests.support.paths import FIXTURES
@@ -196,13 +196,13 @@ def test_an_empty_folder_has_one_writer_too(cli):
 
 def test_the_same_command_continues_a_forced_sweep(cli, monkeypatch):
     def interrupted(_, jobs):
-        yield [perform(next(iter(jobs)))]
+        yield [run_job(next(iter(jobs)))]
         raise KeyboardInterrupt
 
     command = *SWEEP, "--out", "out", "--force"
     cli(*RUN, "--out", "out")
     with monkeypatch.context() as patch:
-        patch.setattr("ecosim.experiments.running.process_pool.ProcessPool.outcomes", interrupted)
+        patch.setattr("ecosim.experiments.running.process_pool.ProcessPool.run_jobs", interrupted)
         assert cli(*command).code == cli(*command).code == 130
     assert "4 of 4 runs are in out; 2 were there already" in cli(*command).out
     assert "already" not in cli(*command).out

@@ -33,10 +33,10 @@ prefabs.organism.genome.edge = {{ min = 0, max = 10, start = [0, 0.5], step = 2 
 
 def experiment(results: SweepResults, series: list[Mapping[str, Array]], seeds: slice) -> SweepResults:
     """Some of the seeds of a sweep with one setting, as a sweep of their own."""
-    design = results.design.model_copy(update={"seeds": results.design.seeds[seeds]})
+    manifest = results.manifest.model_copy(update={"seeds": results.manifest.seeds[seeds]})
     metrics = {name: values[:, seeds] for name, values in results.metrics.items()}
     rows = [row | {"run": run} for run, row in enumerate(results.rows[seeds])]
-    return SweepResults(design, metrics, rows, results.series_names, lambda _: enumerate(series[seeds]))
+    return SweepResults(manifest, metrics, rows, results.series_names, lambda _: enumerate(series[seeds]))
 
 
 def main() -> int:
@@ -59,7 +59,7 @@ def main() -> int:
         called = {each.gene for each in Analysis(part).verdicts if each.selected}
         selected.update(called)
         alarms += not called.isdisjoint(NEUTRAL)
-        for gene in results.design.genes["organism"]:
+        for gene in results.manifest.genes["organism"]:
             by_t_test[gene] += stats.ttest_1samp(part.metric(f"organism.{gene}.change")[0], 0).pvalue <= ERROR_RATE
     print(f"\nOf {given.experiments} experiments:")
     print(f"{'gene':10}{'called selected':>16}{'by a t test against no change':>32}")

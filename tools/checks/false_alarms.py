@@ -40,7 +40,7 @@ class Sweep:
         self.random, self.combinations = random, variation.combinations()
         self.shape = len(self.combinations), seeds
         about = {"title": "", "world": "", "limit": "", "genes": {}, "seeds": list(range(seeds))}
-        self.design = SweepManifest(combinations=self.combinations, sampled=variation.sampled, **about)
+        self.manifest = SweepManifest(combinations=self.combinations, sampled=variation.sampled, **about)
 
     def __getitem__(self, key: str) -> Array:
         return np.array([[values[key]] for values in self.combinations], float)
@@ -57,10 +57,10 @@ class Sweep:
 
     def results(self, metrics: dict[str, Array], series: dict[str, Array] | None = None) -> SweepResults:
         """Each of `series` has a last axis for time."""
-        rows = [{"run": run, "error": None, "ending": None, "extinct": False} for run in range(self.design.runs)]
+        rows = [{"run": run, "error": None, "ending": None, "extinct": False} for run in range(self.manifest.runs)]
         columns = {name: values.reshape(len(rows), -1) for name, values in (series or {}).items()}
         runs = [(row["run"], {name: values[row["run"]] for name, values in columns.items()}) for row in rows]
-        return SweepResults(self.design, metrics, rows, list(columns), lambda _: iter(runs))
+        return SweepResults(self.manifest, metrics, rows, list(columns), lambda _: iter(runs))
 
 
 def grid(random: np.random.Generator) -> Truth:
@@ -159,7 +159,7 @@ def selection(random: np.random.Generator) -> Truth:
     """
     sweep = Sweep(random, 10, setting=[0, 1])
     pulls = {"moved": np.linspace(0, 3, 16), "returning": 1.5 * (np.arange(16) // 4 == 1), "narrow": 0, "a": 0, "b": 0}
-    sweep.design = sweep.design.model_copy(update={"genes": {"p": list(pulls)}})
+    sweep.manifest = sweep.manifest.model_copy(update={"genes": {"p": list(pulls)}})
     metrics, series = {}, {}
     for gene, pull in pulls.items():
         steps = random.exponential(0.1, (2, *sweep.shape, 16)) + random.normal(0, 0.02, (2, 1, sweep.shape[1], 1))
@@ -186,7 +186,7 @@ def found_in(results: SweepResults) -> set[tuple[str, str]]:
     analysis = Analysis(results)
     found = {(key, each.measure.name) for key, effects in analysis.effects.items() for each in effects if each.found}
     for each in analysis.verdicts:
-        p_values = {"end": each.p, "way": each.way_p, "spread": each.spread_p}
+        p_values = {"end": each.p, "way": each.trajectory_p, "spread": each.spread_p}
         found |= {(each.gene, test) for test, p in p_values.items() if p <= ERROR_RATE}
     return found
 

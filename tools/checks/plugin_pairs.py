@@ -14,7 +14,7 @@ import numpy as np
 import pydantic
 
 import ecosim
-from ecosim.experiments.planning.variation import dotted
+from ecosim.experiments.planning.variation import dotted_items
 from ecosim.files import shipped
 from ecosim.files.world_file import read_world
 from tools.fuzzing.cases import INTERNAL
@@ -87,7 +87,9 @@ def choices_of(simulation: ecosim.Simulation) -> list[Choice]:
             found += _ends(schema, schema, f"{name}.{setting}", app.settings[name].get(setting))
             found += [(f"{name}.{setting}", offer) for offer in app.offers.of(setting)]
     for table in simulation.organisms if not simulation.world.generation_size else ():
-        given = dict(dotted(read_world(simulation.name).document.get("prefabs", {}), lambda _, each: "gene" in each))
+        given = dict(
+            dotted_items(read_world(simulation.name).document.get("prefabs", {}), lambda _, each: "gene" in each)
+        )
         for column, field in table.prefab.fields.items():
             key = f"{table.prefab.name}.{column}"
             if key in given and field.kind is float and not column.startswith("genome."):

@@ -6,7 +6,7 @@ from random import Random
 
 import ecosim
 from ecosim.experiments.planning.experiment_file import read_experiment
-from ecosim.experiments.planning.plan import plan
+from ecosim.experiments.planning.plan import plan_sweep
 from ecosim.files import shipped
 from ecosim.files.world_file import parse_toml, to_toml
 from tools.fuzzing.cases import Case
@@ -81,6 +81,6 @@ class Experiments:
         combinations = experiment.variation.combinations()
         assert len(combinations) == experiment.variation.count, "it has other combinations than were counted"
         if len(combinations) <= MOST_COMBINATIONS:
-            planned = plan(experiment, [], lambda done, total: None, lambda message: None)
+            planned = plan_sweep(experiment, [], lambda done, total: None, lambda message: None)
             planned.fingerprint()
-            assert planned.design.runs == len(combinations) * len(experiment.seeds), "it has other runs"
+            assert planned.manifest.runs == len(combinations) * len(experiment.seeds), "it has other runs"

@@ -31,7 +31,7 @@ class ClaimResult:
     weakest: str = ""
 
     @property
-    def word(self) -> str:
+    def verdict(self) -> str:
         return "Holds" if self.holds else "Undecided" if self.doubt else "Does not hold"
 
     @property

@@ -58,7 +58,7 @@ class Verdict:
     extinct: int
     p: float = np.nan
     spread_p: float = np.nan
-    way_p: float = np.nan
+    trajectory_p: float = np.nan
 
     @property
     def last(self) -> float:
@@ -71,7 +71,7 @@ class Verdict:
 
     @property
     def selected(self) -> bool:
-        return any(p <= ERROR_RATE for p in (self.p, self.spread_p, self.way_p))
+        return any(p <= ERROR_RATE for p in (self.p, self.spread_p, self.trajectory_p))
 
     @property
     def word(self) -> str:
@@ -106,7 +106,7 @@ def verdicts(results: SweepResults, groups: Sequence[CombinationGroup]) -> list[
     """They are one family: the chance of any false alarm among them all keeps to the error rate."""
     traits = [
         (prefab, gene)
-        for prefab, genes in results.design.genes.items()
+        for prefab, genes in results.manifest.genes.items()
         for gene in sorted(genes, key=lambda gene: gene == CONTROL)
     ]
     found, gaps = [], []
@@ -151,7 +151,7 @@ def verdicts(results: SweepResults, groups: Sequence[CombinationGroup]) -> list[
             is_tested = verdict.moved and verdict.mutates and not twin_differs
             gaps += [each.round(_DECIMALS) if is_tested else each * np.nan for each in compared]
     p_values = p_of(gaps).reshape(-1, 3).tolist()
-    return [replace(each, p=p[0], spread_p=p[1], way_p=p[2]) for each, p in zip(found, p_values, strict=True)]
+    return [replace(each, p=p[0], spread_p=p[1], trajectory_p=p[2]) for each, p in zip(found, p_values, strict=True)]
 
 
 def p_of(gaps: Sequence[Array]) -> Array:
@@ -182,7 +182,7 @@ def _has_settled(late: Estimate, change: float, gap: float) -> bool:
 
 def _read_courses(results: SweepResults, traits: Sequence[tuple[str, str]]) -> Array:
     """By trait: the fields of a `_TraitSeries` and then the gap at each stage, each like an array of `SweepResults`."""
-    found = np.full((len(traits), len(_TraitSeries._fields) + STAGES, results.design.runs), np.nan)
+    found = np.full((len(traits), len(_TraitSeries._fields) + STAGES, results.manifest.runs), np.nan)
     names = [f"{prefab}.{gene}.{column}" for prefab, gene in traits for column in ("mean", "twin", "sd", "twin_sd")]
     known = [name for name in names if name in results.series_names]
     for run, series in results.series(known) if known else ():

@@ -64,13 +64,13 @@ class LevelRow:
     differs: bool = False
 
 
-def find_effects(design: SweepManifest, measures: Sequence[Measure]) -> dict[str, list[Effect]]:
+def find_effects(manifest: SweepManifest, measures: Sequence[Measure]) -> dict[str, list[Effect]]:
     """By key. Each gets an equal share of the error rate, so the chance of any false alarm at all keeps to that."""
-    keys, samples = grouping.varied_keys(design), Samples(design)
+    keys, samples = grouping.varied_keys(manifest), Samples(manifest)
     effects = {}
     for key in keys:
-        test = _test_drawn if key in design.sampled else _test_listed
-        p_values = np.minimum(test(design, samples, key, measures, ERROR_RATE / len(keys)) * len(keys), 1)
+        test = _test_drawn if key in manifest.sampled else _test_listed
+        p_values = np.minimum(test(manifest, samples, key, measures, ERROR_RATE / len(keys)) * len(keys), 1)
         effects[key] = [Effect(key, *each) for each in zip(measures, p_values.tolist(), strict=True)]
     return effects
 
@@ -80,10 +80,12 @@ def _scales(values: Array) -> list[Array]:
     return [values, scipy.stats.rankdata(values, nan_policy="omit").reshape(values.shape)]
 
 
-def _test_listed(design: SweepManifest, samples: Samples, key: str, measures: Sequence[Measure], level: float) -> Array:
+def _test_listed(
+    manifest: SweepManifest, samples: Samples, key: str, measures: Sequence[Measure], level: float
+) -> Array:
     """The seed is the unit. Runs are compared only with those that have the same values of the other keys."""
-    levels = grouping.distinct(design, key)
-    cells = _matched(design, samples, key, levels)
+    levels = grouping.distinct(manifest, key)
+    cells = _matched(manifest, samples, key, levels)
 
     def by_seed(values: Array) -> Array:
         runs = values[cells]
@@ -102,7 +104,9 @@ def _test_listed(design: SweepManifest, samples: Samples, key: str, measures: Se
     return np.maximum(p_values, [_steadiness(*each, positions) for each in zip(measures, tables, strict=True)])
 
 
-def _test_drawn(design: SweepManifest, samples: Samples, key: str, measures: Sequence[Measure], level: float) -> Array:
+def _test_drawn(
+    manifest: SweepManifest, samples: Samples, key: str, measures: Sequence[Measure], level: float
+) -> Array:
     """The sample is the unit, since all the runs of one share its values of the other drawn keys."""
     means = [np.array([samples.means(scale) for scale in _scales(each.values)]) for each in measures]
     runs = [samples.runs(each.values) for each in measures]
@@ -142,12 +146,12 @@ def _steadiness(measure: Measure, table: Array, positions: Array | None) -> floa
     return float(2 * scipy.stats.t.sf(t, table.shape[1] - 1) * by_seed.shape[2])
 
 
-def _matched(design: SweepManifest, samples: Samples, key: str, levels: Sequence[CombinationGroup]) -> Array:
+def _matched(manifest: SweepManifest, samples: Samples, key: str, levels: Sequence[CombinationGroup]) -> Array:
     """A row of combinations for each single value of a listed key. Those in a column differ only in that key."""
-    others = [name for name in design.keys if name != key and name not in design.sampled]
+    others = [name for name in manifest.keys if name != key and name not in manifest.sampled]
 
     def place(number: int) -> tuple[object, ...]:
-        return samples.numbers[number], *(identity(design.combinations[number][name]) for name in others)
+        return samples.numbers[number], *(identity(manifest.combinations[number][name]) for name in others)
 
     return np.array([sorted(level.combinations, key=place) for level in levels])
 
@@ -157,9 +161,9 @@ class Comparison:
     values of the other keys, so a setting that is missing at one level is not mistaken for an effect of the key.
     """
 
-    def __init__(self, design: SweepManifest, key: str) -> None:
-        self.levels = grouping.levels(design, key)
-        self._cells = _matched(design, Samples(design), key, grouping.distinct(design, key))
+    def __init__(self, manifest: SweepManifest, key: str) -> None:
+        self.levels = grouping.levels(manifest, key)
+        self._cells = _matched(manifest, Samples(manifest), key, grouping.distinct(manifest, key))
         self._members = [np.isin(self._cells[:, 0], level.combinations) for level in self.levels]
 
     def differences(self, values: Array, level: int, baseline: int) -> Array:

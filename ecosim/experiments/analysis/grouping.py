@@ -22,9 +22,9 @@ class CombinationGroup:
     numeric: bool = False
 
 
-def distinct(design: SweepManifest, key: str) -> list[CombinationGroup]:
+def distinct(manifest: SweepManifest, key: str) -> list[CombinationGroup]:
     """A group for each value of a key. Numbers are put in order."""
-    values = [each[key] for each in design.combinations]
+    values = [each[key] for each in manifest.combinations]
     members: dict[str, list[int]] = {}
     for number, value in enumerate(values):
         members.setdefault(identity(value), []).append(number)
@@ -33,33 +33,33 @@ def distinct(design: SweepManifest, key: str) -> list[CombinationGroup]:
     return [CombinationGroup(shown(values[each[0]]), each, numeric) for each in ordered]
 
 
-def varied_keys(design: SweepManifest) -> list[str]:
-    return [key for key in design.keys if len(distinct(design, key)) > 1]
+def varied_keys(manifest: SweepManifest) -> list[str]:
+    return [key for key in manifest.keys if len(distinct(manifest, key)) > 1]
 
 
-def levels(design: SweepManifest, key: str, most: int = MOST_LEVELS) -> list[CombinationGroup]:
+def levels(manifest: SweepManifest, key: str, most: int = MOST_LEVELS) -> list[CombinationGroup]:
     """The same, but numbers go into bins if they were drawn or are many."""
-    singles = distinct(design, key)
-    if not singles[0].numeric or len(singles) <= (BINS if key in design.sampled else most):
+    singles = distinct(manifest, key)
+    if not singles[0].numeric or len(singles) <= (BINS if key in manifest.sampled else most):
         return singles
     groups = []
     for part in np.array_split(range(len(singles)), BINS):
         numbers = [number for place in part for number in singles[place].combinations]
-        ends = dict.fromkeys(figure(design.combinations[numbers[end]][key]) for end in (0, -1))
+        ends = dict.fromkeys(figure(manifest.combinations[numbers[end]][key]) for end in (0, -1))
         groups.append(CombinationGroup(" to ".join(ends), numbers, numeric=True))
     return groups
 
 
-def lines(design: SweepManifest) -> tuple[str, list[CombinationGroup]]:
+def lines(manifest: SweepManifest) -> tuple[str, list[CombinationGroup]]:
     """Each combination if they are few; or else the levels of the first key that has few; or else all together.
 
     The groups come with the key whose values their labels are, if there is one such key.
     """
-    if len(design.combinations) <= MOST_LINES and (len(design.keys) > 1 or design.sampled):
-        return "", [CombinationGroup(label(values), [number]) for number, values in enumerate(design.combinations)]
-    for key in design.keys:
+    if len(manifest.combinations) <= MOST_LINES and (len(manifest.keys) > 1 or manifest.sampled):
+        return "", [CombinationGroup(label(values), [number]) for number, values in enumerate(manifest.combinations)]
+    for key in manifest.keys:
         # The bins of one drawn key differ in the other drawn keys too, and would show the effects of those.
-        is_confounded = key in design.sampled and len(design.sampled) > 1
-        if not is_confounded and 1 < len(groups := levels(design, key, MOST_LINES)) <= MOST_LINES:
+        is_confounded = key in manifest.sampled and len(manifest.sampled) > 1
+        if not is_confounded and 1 < len(groups := levels(manifest, key, MOST_LINES)) <= MOST_LINES:
             return key, groups
-    return "", [CombinationGroup("all runs", list(range(len(design.combinations))))]
+    return "", [CombinationGroup("all runs", list(range(len(manifest.combinations))))]

@@ -85,7 +85,7 @@ class MeasureCatalogue:
     """A metric that it does not know is taken to be the user's own."""
 
     def __init__(self, results: SweepResults) -> None:
-        self.results, self.design = results, results.design
+        self.results, self.manifest = results, results.manifest
         self._titles = {"extinct": "Share of runs in which every species died out"}
         self._ranks = dict.fromkeys(_CLOCKS, Rank.HIDDEN)
         self._counts: set[str] = {"ticks"}
@@ -97,8 +97,8 @@ class MeasureCatalogue:
         # A run that the limit stopped would have lasted longer, so durations compare only if no run was.
         if np.array_equal(results.where(lambda row: row["ending"]), results.finished):
             self._add(f"{results.clock}s", Rank.DURATION, f"{results.clock.capitalize()}s until the run ended")
-        for prefab, genes in self.design.genes.items():
-            fate = Rank.SPECIES if self.design.runs > 1 else Rank.HIDDEN
+        for prefab, genes in self.manifest.genes.items():
+            fate = Rank.SPECIES if self.manifest.runs > 1 else Rank.HIDDEN
             self._add(f"{prefab}.extinct", fate, f"Share of runs in which {prefab} died out")
             self._add(f"{prefab}.population", Rank.SPECIES, f"Population{self.of(prefab)}")
             self._add(f"generation_time.{prefab}", Rank.TOTAL, f"Generation time{self.of(prefab)}, in ticks")
@@ -117,7 +117,7 @@ class MeasureCatalogue:
         self._ranks[name], self._titles[name] = rank, title
 
     def of(self, prefab: str) -> str:
-        return f" of {prefab}" if len(self.design.genes) > 1 else ""
+        return f" of {prefab}" if len(self.manifest.genes) > 1 else ""
 
     def title(self, name: str) -> str:
         return self._titles.get(name, name)
@@ -154,7 +154,7 @@ class MeasureCatalogue:
 
     def measures(self) -> list[Measure]:
         """Those that any run has a value for. What the claims are about comes first."""
-        claimed, measures = [claim.metric for claim in self.design.claims], []
+        claimed, measures = [claim.metric for claim in self.manifest.claims], []
         for name in dict.fromkeys([*claimed, *self.ordered(self.results.metrics)]):
             if np.isfinite(values := self.results.metric(name)).any():
                 is_total = name not in claimed and self.rank(name) == Rank.TOTAL

@@ -22,24 +22,24 @@ MOST_TESTED = 16
 
 class Analysis:
     def __init__(self, results: SweepResults) -> None:
-        self.design = results.design
+        self.manifest = results.manifest
         self.species = follow_species(results)
         self.results = _completed(results, self.species)
         self.catalogue = MeasureCatalogue(self.results)
-        self.samples = Samples(self.design)
-        self.keys = grouping.varied_keys(self.design)
+        self.samples = Samples(self.manifest)
+        self.keys = grouping.varied_keys(self.manifest)
         # The settings that have a line and a verdict each, and the key whose values their labels are, if there is one.
-        self.grouped_by, self.groups = grouping.lines(self.design)
+        self.grouped_by, self.groups = grouping.lines(self.manifest)
 
     @cached_property
-    def findings(self) -> list[ClaimResult]:
-        return [self._judge(claim) for claim in self.design.claims]
+    def claim_results(self) -> list[ClaimResult]:
+        return [self._judge(claim) for claim in self.manifest.claims]
 
     def _judge(self, claim: Claim) -> ClaimResult:
         values, finished = self.results.metric(claim.metric), self.results.finished
-        finding = judge(claim, self.design.combinations, values, finished)
+        finding = judge(claim, self.manifest.combinations, values, finished)
         if is_cause_of_death(claim.metric) and finished.any() and np.isnan(values).all():
-            advice = suggest_metric(claim.metric, [*self.results.metrics, *(self.design.causes or ())])
+            advice = suggest_metric(claim.metric, [*self.results.metrics, *(self.manifest.causes or ())])
             return replace(finding, doubt=f"no run had such a death, and no plugin is known to cause it; {advice}")
         return finding
 
@@ -62,7 +62,7 @@ class Analysis:
 
     @cached_property
     def effects(self) -> dict[str, list[Effect]]:
-        return find_effects(self.design, self.tested)
+        return find_effects(self.manifest, self.tested)
 
 
 def _completed(results: SweepResults, species: Sequence[SpeciesOutcome]) -> SweepResults:

@@ -15,7 +15,7 @@ from pyarrow import csv, parquet
 
 from ecosim.common.errors import InputError, describe_error
 from ecosim.common.wording import counted
-from ecosim.experiments.planning.manifest import DESIGN, LABELS, SweepManifest
+from ecosim.experiments.planning.manifest import LABELS, MANIFEST, SweepManifest
 from ecosim.experiments.running.job import summary_columns, trait_columns
 from ecosim.experiments.running.mod_bundle import START
 from ecosim.experiments.running.tables import RUNS, SERIES, WORLDS
@@ -32,7 +32,7 @@ Series = Iterator[tuple[int, Mapping[str, Array]]]
 class SweepResults:
     """Arrays have a row for each combination and a column for each seed. NaN is a value that a run did not give."""
 
-    design: SweepManifest
+    manifest: SweepManifest
     metrics: dict[str, Array]
     # Of the runs that have ended, well or not: `run`, `state_hash`, `ending`, `extinct` and `error`.
     rows: list[dict[str, Any]]
@@ -56,12 +56,12 @@ class SweepResults:
         """A cause of death that could have come, but never did, is 0."""
         if name in self.metrics:
             return self.metrics[name]
-        return np.where(self.finished & self.design.is_possible_cause(name), 0.0, np.nan)
+        return np.where(self.finished & self.manifest.is_possible_cause(name), 0.0, np.nan)
 
     def where(self, test: Callable[[dict[str, Any]], object]) -> Array:
-        chosen = np.zeros(self.design.runs, bool)
+        chosen = np.zeros(self.manifest.runs, bool)
         chosen[[row["run"] for row in self.rows if test(row)]] = True
-        return chosen.reshape(-1, len(self.design.seeds))
+        return chosen.reshape(-1, len(self.manifest.seeds))
 
 
 @contextmanager
@@ -90,22 +90,24 @@ def open_parquet(path: Path) -> Iterator[Any]:
 
 def _refuse_links_out(folder: Path) -> None:
     """A folder from somebody else may hold a link to a private file, under the name of one of its own."""
-    own = [folder / name for name in (DESIGN, RUNS, SERIES, WORLDS, START, "metrics.csv", "summary.json", "world.toml")]
+    own = [
+        folder / name for name in (MANIFEST, RUNS, SERIES, WORLDS, START, "metrics.csv", "summary.json", "world.toml")
+    ]
     for path in own:
         if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
             raise InputError(f"{path}: it is a link to a file outside the folder; put a copy of that file in its place")
 
 
-def read_design(folder: Path) -> SweepManifest:
+def read_manifest(folder: Path) -> SweepManifest:
     _refuse_links_out(folder)
-    if not (folder / DESIGN).is_file():
-        raise InputError(f"{folder}: that is not the folder of a sweep, since it has no {DESIGN}")
-    with reading(folder / DESIGN):
-        return SweepManifest.model_validate_json(read_text(folder / DESIGN))
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"{folder}: that is not the folder of a sweep, since it has no {MANIFEST}")
+    with reading(folder / MANIFEST):
+        return SweepManifest.model_validate_json(read_text(folder / MANIFEST))
 
 
 def check_results(folder: Path) -> None:
-    if not ((folder / DESIGN).is_file() or (folder / "metrics.csv").is_file()):
+    if not ((folder / MANIFEST).is_file() or (folder / "metrics.csv").is_file()):
         problem = "it holds no results" if folder.is_dir() else "there is no such folder or file"
         raise InputError(f"{folder}: {problem}; give a replay, or the --out folder of a sweep or a run")
     _refuse_links_out(folder)
@@ -113,30 +115,30 @@ def check_results(folder: Path) -> None:
 
 def read_results(folder: Path) -> SweepResults:
     check_results(folder)
-    return _read_sweep(folder) if (folder / DESIGN).is_file() else _read_run(folder)
+    return _read_sweep(folder) if (folder / MANIFEST).is_file() else _read_run(folder)
 
 
 def _read_sweep(folder: Path) -> SweepResults:
-    design = read_design(folder)
+    manifest = read_manifest(folder)
     if not (folder / RUNS).is_file() or not (folder / SERIES).is_file():
         raise InputError(f"{folder}: its sweep is still running or was killed; the same sweep command continues it")
     with open_parquet(folder / RUNS) as file:
         table, metrics = file.read(), {}
-        for column, name in (_metric_names(design, table.column_names) | {"extinct": "extinct"}).items():
-            values = np.full(design.runs, np.nan)
+        for column, name in (_metric_names(manifest, table.column_names) | {"extinct": "extinct"}).items():
+            values = np.full(manifest.runs, np.nan)
             values[table["run"].to_numpy()] = _floats(table[column])
-            metrics[name] = values.reshape(-1, len(design.seeds))
+            metrics[name] = values.reshape(-1, len(manifest.seeds))
         rows = table.select(LABELS).to_pylist()
     with open_parquet(folder / SERIES) as file:
-        names = _metric_names(design, file.schema_arrow.names)
-    series = partial(_series, folder / SERIES, design)
-    return SweepResults(design, metrics, rows, list(names.values()), series, *_unmutated(folder, design))
+        names = _metric_names(manifest, file.schema_arrow.names)
+    series = partial(_series, folder / SERIES, manifest)
+    return SweepResults(manifest, metrics, rows, list(names.values()), series, *_unmutated(folder, manifest))
 
 
-def _unmutated(folder: Path, design: SweepManifest) -> tuple[dict[str, set[int]], list[int]]:
+def _unmutated(folder: Path, manifest: SweepManifest) -> tuple[dict[str, set[int]], list[int]]:
     found: dict[str, set[int]] = {}
     without_mutation = []
-    if any(design.genes.values()):
+    if any(manifest.genes.values()):
         with open_parquet(folder / WORLDS) as file:
             worlds = (text for batch in file.iter_batches(16, columns=["world"]) for text in batch["world"].to_pylist())
             for combination, world in enumerate(map(json.loads, worlds)):
@@ -149,9 +151,9 @@ def _unmutated(folder: Path, design: SweepManifest) -> tuple[dict[str, set[int]]
     return found, without_mutation
 
 
-def _metric_names(design: SweepManifest, columns: Sequence[str]) -> dict[str, str]:
-    names = {column: column for column in columns if column not in LABELS and column not in design.keys}
-    return names | {design.column(name): name for name in (*design.keys, *LABELS) if design.column(name) in names}
+def _metric_names(manifest: SweepManifest, columns: Sequence[str]) -> dict[str, str]:
+    names = {column: column for column in columns if column not in LABELS and column not in manifest.keys}
+    return names | {manifest.column(name): name for name in (*manifest.keys, *LABELS) if manifest.column(name) in names}
 
 
 def _floats(column: pa.ChunkedArray) -> Array:
@@ -159,12 +161,12 @@ def _floats(column: pa.ChunkedArray) -> Array:
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def _series(path: Path, design: SweepManifest, names: Sequence[str]) -> Series:
+def _series(path: Path, manifest: SweepManifest, names: Sequence[str]) -> Series:
     """A run's rows are together, and within one row group."""
     with open_parquet(path) as file:
         for group in range(file.num_row_groups):
-            table = file.read_row_group(group, ["run", *map(design.column, names)])
-            columns = {name: _floats(table[design.column(name)]) for name in names}
+            table = file.read_row_group(group, ["run", *map(manifest.column, names)])
+            columns = {name: _floats(table[manifest.column(name)]) for name in names}
             runs, starts, counts = np.unique(table["run"].to_numpy(), return_index=True, return_counts=True)
             for run, start, count in zip(runs, starts, counts, strict=True):
                 yield int(run), {name: column[start : start + count] for name, column in columns.items()}
@@ -207,7 +209,7 @@ def _read_run(folder: Path) -> SweepResults:
         world = parse_toml(text, str(folder / "world.toml"))
         came_from = world.pop(CAME_FROM, None)
         name, seed = summary.get("world", folder.absolute().name), world["seed"]
-        design = SweepManifest(
+        manifest = SweepManifest(
             title=f"{name}, seed {seed}",
             description=world.get("description", ""),
             world=name,
@@ -222,4 +224,4 @@ def _read_run(folder: Path) -> SweepResults:
     labels = {"run": 0, "seed": seed, "error": None, "extinct": extinct}
     labels |= {key: summary.get(key) for key in ("state_hash", "ending")}
     metrics = {name: np.array([[value]], float) for name, value in row.items()}
-    return SweepResults(design, metrics, [labels], list(series), lambda _: iter([(0, series)]))
+    return SweepResults(manifest, metrics, [labels], list(series), lambda _: iter([(0, series)]))

@@ -39,18 +39,18 @@ class Sensitivity:
 class Samples:
     """Every sample of the drawn keys is run with every combination of the listed keys. With none drawn there is one."""
 
-    def __init__(self, design: SweepManifest) -> None:
-        self.keys = design.sampled
+    def __init__(self, manifest: SweepManifest) -> None:
+        self.keys = manifest.sampled
         seen: Counter[tuple[str, ...]] = Counter()
         numbers = []
-        for values in design.combinations:
+        for values in manifest.combinations:
             listed = tuple(identity(value) for key, value in values.items() if key not in self.keys)
             numbers.append(seen[listed])
             seen[listed] += 1
         # The sample of each combination, and the combinations of each sample.
         self.numbers = np.array(numbers)
         self._members = self.numbers.argsort(kind="stable").reshape(-1, len(seen))
-        firsts = [design.combinations[number] for number in self._members[:, 0]]
+        firsts = [manifest.combinations[number] for number in self._members[:, 0]]
         self.values = {key: np.array([each[key] for each in firsts], float) for key in self.keys}
         self.logarithmic = {key: _is_log_uniform(values) for key, values in self.values.items()}
         self.positions = {

@@ -25,10 +25,10 @@ class SpeciesOutcome:
 
 
 def follow_species(results: SweepResults) -> list[SpeciesOutcome]:
-    prefabs = list(results.design.genes)
+    prefabs = list(results.manifest.genes)
     if not prefabs or not results.finished.any():
         return []
-    founders, lived, last_birth = np.full((3, len(prefabs), results.design.runs), np.nan)
+    founders, lived, last_birth = np.full((3, len(prefabs), results.manifest.runs), np.nan)
     names = [f"{prefab}.{column}" for prefab in prefabs for column in ("population", "births")]
     for run, series in results.series(["tick", *(name for name in names if name in results.series_names)]):
         for number, prefab in enumerate(prefabs):

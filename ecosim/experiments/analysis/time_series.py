@@ -21,7 +21,7 @@ def courses(
     A run that came to an end of its own keeps its last values, so an extinct one counts as a population of 0 with
     no traits. A run with a shorter limit counts only as far as it went.
     """
-    clock, seeds = results.clock, len(results.design.seeds)
+    clock, seeds = results.clock, len(results.manifest.seeds)
     longest = max((series[clock] for _, series in results.series([clock])), key=lambda times: times[-1])
     points = min(MOST_POINTS, len(longest), max(MOST_CELLS // (len(groups) * seeds * max(len(names), 1)), 10))
     times = longest[np.linspace(0, len(longest) - 1, points).round().astype(int)]

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from ecosim.common.errors import SettingError, suggest
 from ecosim.common.settings import Document, Settings, setting, shown
 from ecosim.common.wording import counted
-from ecosim.experiments.planning.variation import dotted, identity
+from ecosim.experiments.planning.variation import dotted_items, identity
 
 
 class Claim(Settings):
@@ -64,7 +64,7 @@ def in_full(claim: Claim, varied: Collection[str]) -> Claim:
     """The claim with each key in its tables written out, as "food.count"."""
     tables = {name: table for name, table in claim if isinstance(table, dict)}
     return claim.model_copy(
-        update={name: dict(dotted(table, lambda key, _: key in varied)) for name, table in tables.items()}
+        update={name: dict(dotted_items(table, lambda key, _: key in varied)) for name, table in tables.items()}
     )
 
 

@@ -11,7 +11,7 @@ from ecosim.common.errors import InputError, SettingError
 from ecosim.common.settings import Document, Settings, check, setting, shown
 from ecosim.common.wording import counted
 from ecosim.experiments.planning.claims import Claim
-from ecosim.experiments.planning.variation import Variation, dotted
+from ecosim.experiments.planning.variation import Variation, dotted_items
 from ecosim.files import shipped
 from ecosim.files.text import read_text
 from ecosim.files.world_file import WorldFile, parse_toml
@@ -99,7 +99,7 @@ def _check_keys(settings: ExperimentSettings, varied: list[str]) -> None:
     for key in varied:
         if not all(key.split(".")):
             raise SettingError("vary", f"found {shown(key)}, but a key should be like food.count")
-        if key in dict(dotted(settings.set)) or (key in LIMIT_KEYS and getattr(settings, key) is not None):
+        if key in dict(dotted_items(settings.set)) or (key in LIMIT_KEYS and getattr(settings, key) is not None):
             raise SettingError(f"vary.{key}", "is also given one fixed value; remove one of the two")
 
 

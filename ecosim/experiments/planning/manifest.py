@@ -5,7 +5,7 @@ from typing import Any
 from ecosim.common.settings import Document, Settings
 from ecosim.experiments.planning.claims import Claim
 
-DESIGN = "sweep.json"
+MANIFEST = "sweep.json"
 # The columns of runs.parquet that say which run it is and how it ended. The varied keys follow the first three.
 LABELS = ("run", "combination", "seed", "state_hash", "error", "ending", "extinct")
 

@@ -40,34 +40,36 @@ _LIBRARIES = ("numpy", "numba", "pymunk")
 
 
 @dataclass(frozen=True)
-class Plan:
-    design: SweepManifest
+class SweepPlan:
+    manifest: SweepManifest
     settings: list[ResolvedWorld]
     parcel: ModBundle
     # The replay or the world files that it starts from.
     inputs: list[Path]
 
     def job(self, run: int) -> Job:
-        combination, place = divmod(run, len(self.design.seeds))
-        return Job(run, self.design.seeds[place], self.settings[combination], self.parcel, __version__)
+        combination, place = divmod(run, len(self.manifest.seeds))
+        return Job(run, self.manifest.seeds[place], self.settings[combination], self.parcel, __version__)
 
     def fingerprint(self) -> dict[str, str]:
         """All that decides the results, by the words that name it in a message. Titles and claims do not."""
-        design = self.design
+        manifest = self.manifest
         parts = {
-            "seeds": design.seeds,
-            "varied keys": [design.keys, design.combinations],
+            "seeds": manifest.seeds,
+            "varied keys": [manifest.keys, manifest.combinations],
             "world or limit": [[each.world | {"description": ""}, each.further, each.added] for each in self.settings],
-            "mods": design.mod_fingerprints,
-            "replay": design.start and design.start["state_hash"],
-            VERSIONS: [design.versions[name] for name in ("ecosim", *_LIBRARIES)],
+            "mods": manifest.mod_fingerprints,
+            "replay": manifest.start and manifest.start["state_hash"],
+            VERSIONS: [manifest.versions[name] for name in ("ecosim", *_LIBRARIES)],
         }
         return {
             name: xxhash.xxh3_128_hexdigest(json.dumps(part, sort_keys=True).encode()) for name, part in parts.items()
         }
 
 
-def plan(experiment: Experiment, mods: Sequence[str], progress: Progress, warn: Callable[[str], None]) -> Plan:
+def plan_sweep(
+    experiment: Experiment, mods: Sequence[str], progress: Progress, warn: Callable[[str], None]
+) -> SweepPlan:
     given, combinations = experiment.settings, experiment.variation.combinations()
     sources = [mod for _, mod in sorted(read_mods(mods).items()) if isinstance(mod, ModSource)]
     with tempfile.TemporaryDirectory() as scratch:
@@ -82,7 +84,7 @@ def plan(experiment: Experiment, mods: Sequence[str], progress: Progress, warn: 
         metrics = planner.metrics | possible | unsure
         for number, claim in enumerate(given.claims):
             check_claim(claim, f"claims[{number}]", combinations, len(experiment.seeds), metrics)
-    design = SweepManifest(
+    manifest = SweepManifest(
         title=given.title or experiment.path.stem,
         description=given.description,
         world=settings[0].name,
@@ -101,7 +103,7 @@ def plan(experiment: Experiment, mods: Sequence[str], progress: Progress, warn: 
         | {name: version(name) for name in _LIBRARIES},
         source=experiment.text,
     )
-    return Plan(design, settings, parcel, planner.inputs)
+    return SweepPlan(manifest, settings, parcel, planner.inputs)
 
 
 class _Planner:

@@ -47,7 +47,7 @@ class Variation:
         self._axes: dict[str, VariedKey] = {}
         self._draws: dict[str, RandomRange] = {}
         self._samples, self._sample_seed = samples or 1, sample_seed
-        for key, given in dotted(table, lambda _, table: bool(table.keys() & {"from", "to", "random"})):
+        for key, given in dotted_items(table, lambda _, table: bool(table.keys() & {"from", "to", "random"})):
             if key in self.keys:
                 raise SettingError(f"vary.{key}", "is given twice")
             self.keys.append(key)
@@ -93,13 +93,13 @@ def identity(value: Any) -> str:
     return json.dumps(_plainest(value) if isinstance(value, float) else value, sort_keys=True, default=str)
 
 
-def dotted(
+def dotted_items(
     table: Document, is_value: Callable[[str, Document], bool] = lambda *_: False, prefix: str = ""
 ) -> Iterator[tuple[str, Any]]:
     """Each key in full, and its value. TOML reads `food.count = 40` with no quotes as a table within a table."""
     for name, value in table.items():
         if isinstance(value, dict) and value and not is_value(prefix + name, value):
-            yield from dotted(value, is_value, f"{prefix}{name}.")
+            yield from dotted_items(value, is_value, f"{prefix}{name}.")
         else:
             yield prefix + name, value
 

@@ -71,24 +71,24 @@ def report_page(results: SweepResults) -> str:
 class _Report:
     def __init__(self, results: SweepResults) -> None:
         self.analysis = Analysis(results)
-        self.results, self.design = self.analysis.results, results.design
-        self.levels = {key: grouping.levels(self.design, key) for key in self.design.keys}
+        self.results, self.manifest = self.analysis.results, results.manifest
+        self.levels = {key: grouping.levels(self.manifest, key) for key in self.manifest.keys}
         self.charted = [key for key in self.analysis.keys if len(self.levels[key]) <= MOST_ROWS][:MOST_KEYS]
         self.omitted = [f"the charts by {key}" for key in self.analysis.keys if key not in self.charted]
 
     def contents(self) -> dict[str, Any]:
-        analysis, design, rows = self.analysis, self.design, self.results.rows
+        analysis, manifest, rows = self.analysis, self.manifest, self.results.rows
         traits = [list(each) for _, each in itertools.groupby(analysis.verdicts, lambda each: (each.prefab, each.gene))]
         effects = analysis.effects if analysis.tested else {}
         return {
-            "design": design,
+            "manifest": manifest,
             "rows": rows,
             "errors": Counter(row["error"] for row in rows if row["error"]).most_common(MOST_ERRORS),
             "failed": sum(row["error"] is not None for row in rows),
             "ended_early": sum(bool(row["ending"]) for row in rows),
-            "varied": {key: self._values_of(key) for key in design.keys},
+            "varied": {key: self._values_of(key) for key in manifest.keys},
             "happened": list(sentences.what_happened(analysis)),
-            "findings": analysis.findings,
+            "findings": analysis.claim_results,
             "effects": effects,
             "sizes": {
                 key: [sentences.effect_size(analysis, each) for each in of_key if each.found]
@@ -107,7 +107,7 @@ class _Report:
             "fewest_seeds": drift.FEWEST_SEEDS,
             "grouped_by": analysis.grouped_by,
             "legend": list(zip(analysis.groups, figures.COLOURS, strict=False)),
-            "pooled": len(analysis.groups) < len(design.combinations),
+            "pooled": len(analysis.groups) < len(manifest.combinations),
             "samples": len(analysis.samples),
             "extinctions": list(self._extinctions()),
             "courses": self._courses(),
@@ -121,10 +121,10 @@ class _Report:
         }
 
     def _values_of(self, key: str) -> str:
-        if key in self.design.sampled:
+        if key in self.manifest.sampled:
             values = self.analysis.samples.values[key]
             return f"{counted(len(values), 'random sample')}, from {rounded(values.min())} to {rounded(values.max())}"
-        labels = [each.label for each in grouping.distinct(self.design, key)]
+        labels = [each.label for each in grouping.distinct(self.manifest, key)]
         if len(labels) > grouping.MOST_LEVELS:
             return f"{counted(len(labels), 'value')}, from {labels[0]} to {labels[-1]}"
         return ", ".join(labels)
@@ -156,7 +156,7 @@ class _Report:
 
     def _charts(self, key: str) -> Iterator[ReportChart]:
         samples = self.analysis.samples
-        comparison = None if key in self.design.sampled else Comparison(self.design, key)
+        comparison = None if key in self.manifest.sampled else Comparison(self.manifest, key)
         for effect in self.analysis.effects[key]:
             measure, rows = effect.measure, comparison.rows(effect) if comparison else []
             if comparison:
@@ -169,7 +169,7 @@ class _Report:
 
     def _sensitivities(self) -> Iterator[tuple[Measure, Sensitivity]]:
         """Only of the measures that some drawn key was found to change."""
-        drawn = [effects for key, effects in self.analysis.effects.items() if key in self.design.sampled]
+        drawn = [effects for key, effects in self.analysis.effects.items() if key in self.manifest.sampled]
         for number, measure in enumerate(self.analysis.tested):
             changed = any(effects[number].found for effects in drawn)
             if changed and (indices := self.analysis.samples.sensitivity(measure.values)):
@@ -177,7 +177,7 @@ class _Report:
 
     def _maps(self) -> Iterator[tuple[tuple[str, str], list[ReportChart]]]:
         """Not for drawn keys, since the samples in one bin of a key also differ in their values of the other."""
-        listed = [key for key in self.charted if key not in self.design.sampled]
+        listed = [key for key in self.charted if key not in self.manifest.sampled]
         for keys in itertools.islice(itertools.combinations(listed, 2), MOST_MAPS if self.analysis.tested else 0):
             across, down = (self.levels[key] for key in keys)
             means = {each: surface(across, down, each.values) for each in self.analysis.tested}

@@ -29,7 +29,7 @@ def _span(values: Array | Sequence[float], whole: bool = False) -> str:
 
 def what_happened(analysis: Analysis) -> Iterator[tuple[str, str]]:
     """A subject, and sentences about it. Species that died out most often come first."""
-    results, alone = analysis.results, analysis.design.runs == 1
+    results, alone = analysis.results, analysis.manifest.runs == 1
     for species in sorted(analysis.species, key=lambda each: -np.nansum(each.extinct)):
         yield species.prefab, " ".join(_fate_in_one_run(species) if alone else _fate(species))
     if results.clock == "generation" and (results.metric("generations") == 0).all():
@@ -47,7 +47,7 @@ def what_happened(analysis: Analysis) -> Iterator[tuple[str, str]]:
     endings = Counter(row["ending"] for row in results.rows if row["ending"] not in (None, EXTINCT))
     for ending, count in () if alone else endings.most_common(MOST_ENDINGS):
         yield "Ended early", f"{counted(count, 'run')} ended because {ending}."
-    if (start := analysis.design.start) and start["tick"]:
+    if (start := analysis.manifest.start) and start["tick"]:
         before = counted(start["tick"], "tick")
         yield "Before the fork", f"Totals, such as births, deaths and generations, include the {before} of the replay."
 
@@ -88,7 +88,7 @@ def _fate(species: SpeciesOutcome) -> Iterator[str]:
 def effect_size(analysis: Analysis, effect: Effect) -> str:
     """For an effect that was found: the two values of the key between which the measure differs most."""
     measure = effect.measure
-    if effect.key in analysis.design.sampled:
+    if effect.key in analysis.manifest.sampled:
         curve = analysis.samples.curve(effect.key, measure.values)
         fitted = np.clip(curve.fitted, 0, 1) if measure.yes_or_no else curve.fitted
         high, low = (
@@ -96,7 +96,7 @@ def effect_size(analysis: Analysis, effect: Effect) -> str:
         )
         gap = float(np.ptp(fitted))
     else:
-        higher, lower, gap = Comparison(analysis.design, effect.key).widest(measure.values)
+        higher, lower, gap = Comparison(analysis.manifest, effect.key).widest(measure.values)
         high, low = f"with {higher.label}", f"with {lower.label}"
     size = f"{100 * gap:.0f} percentage points" if measure.yes_or_no else figure(gap)
     count, runs = measure.runs, int(analysis.results.finished.sum())

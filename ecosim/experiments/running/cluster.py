@@ -60,7 +60,7 @@ def perform_apart(job: Job) -> JobResult:
         # Python lets a daemon, as most Dask workers are, start no process. This one ends with its parent anyway.
         multiprocessing.current_process().daemon = False
         pool = _thread.pool = ProcessPool(1)
-    [outcome] = itertools.chain.from_iterable(pool.outcomes([job]))
+    [outcome] = itertools.chain.from_iterable(pool.run_jobs([job]))
     return outcome
 
 

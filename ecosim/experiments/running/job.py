@@ -102,7 +102,7 @@ class JobResult:
     warnings: tuple[str, ...] = ()
 
 
-def perform(job: Job) -> JobResult:
+def run_job(job: Job) -> JobResult:
     """Whatever goes wrong in the run is its outcome."""
     if job.version != __version__:
         return JobResult(job.run, error=f"the sweep has ecosim {job.version}, but a worker has {__version__}")

@@ -18,7 +18,7 @@ from typing import Any, cast
 
 from ecosim.common.console import use_utf8_streams
 from ecosim.common.errors import InputError
-from ecosim.experiments.running.job import Job, JobResult, perform
+from ecosim.experiments.running.job import Job, JobResult, run_job
 from ecosim.experiments.running.mod_bundle import clear_shelves, shelf
 
 MOST_WORKERS = 256
@@ -42,8 +42,8 @@ def local_workers(count: int | None, runs: int) -> Iterator[Workers]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     pool = ProcessPool(count or min(cores, MOST_WORKERS))
     try:
-        pool.warm_up(min(cores, runs))
-        yield pool.outcomes
+        pool.start_workers(min(cores, runs))
+        yield pool.run_jobs
     finally:
         pool.close()
 
@@ -59,7 +59,7 @@ class ProcessPool:
         self._idle: list[Connection] = []
         self._busy: dict[Connection, Job] = {}
 
-    def warm_up(self, count: int) -> None:
+    def start_workers(self, count: int) -> None:
         """Start some before the sweep is planned. The others start when needed.
 
         No mod has run yet, so on Linux a copy of this process is safe unless it has threads. It has nothing to import.
@@ -67,7 +67,7 @@ class ProcessPool:
         copy = sys.platform == "linux" and len(sys._current_frames()) == 1
         self._idle = [self._new(copy) for _ in range(min(count, self._count))]
 
-    def outcomes(self, jobs: Iterable[Job]) -> Iterator[list[JobResult]]:
+    def run_jobs(self, jobs: Iterable[Job]) -> Iterator[list[JobResult]]:
         waiting, deaths, finished = deque(jobs), Counter[int](), list[JobResult]()
         while True:
             while waiting and len(self._busy) < self._count:
@@ -76,7 +76,7 @@ class ProcessPool:
             if not self._busy:
                 return
             finished = []
-            for worker in _ready(list(self._busy)):
+            for worker in _wait_for_any(list(self._busy)):
                 job = self._busy.pop(worker)
                 try:
                     finished.append(worker.recv())
@@ -120,7 +120,7 @@ class ProcessPool:
         clear_shelves(self._prefix)
 
 
-def _ready(workers: list[Connection]) -> list[Connection]:
+def _wait_for_any(workers: list[Connection]) -> list[Connection]:
     """Those that have answered or died. It waits a glance at most."""
     groups = [workers[first : first + MOST_AWAITED] for first in range(0, len(workers), MOST_AWAITED)]
     seconds = GLANCE if len(groups) == 1 else 0.005  # waiting for one group leaves the others idle
@@ -182,5 +182,5 @@ def _serve(sweep: Connection, lifeline: Connection, inherited: Connection | None
     (watcher := threading.Thread(target=watch, daemon=True)).start()
     with suppress(EOFError, ConnectionError):
         while True:
-            sweep.send(perform(sweep.recv()))
+            sweep.send(run_job(sweep.recv()))
     watcher.join()

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ecosim.common.errors import InputError, warn
-from ecosim.experiments.planning.manifest import DESIGN
-from ecosim.experiments.planning.plan import VERSIONS, Plan, Progress
+from ecosim.experiments.planning.manifest import MANIFEST
+from ecosim.experiments.planning.plan import VERSIONS, Progress, SweepPlan
 from ecosim.experiments.running import tables
 from ecosim.experiments.running.job import JobResult
 from ecosim.experiments.running.journal import JOURNAL, open_journal
@@ -24,15 +24,15 @@ _PARQUET, _CSV = (tables.RUNS, tables.SERIES), ("runs.csv", "series.csv")
 
 
 @dataclass(frozen=True)
-class SweepProgress:
+class SweepSummary:
     """`kept` of the `outcomes` were in the folder already."""
 
-    outcomes: list[JobResult]
-    kept: int
+    results: list[JobResult]
+    already_done: int
 
 
-def sweep(
-    plan: Plan,
+def run_sweep(
+    plan: SweepPlan,
     path: Path,
     workers: Workers,
     *,
@@ -40,8 +40,8 @@ def sweep(
     interrupted: Callable[[], bool],
     as_csv: bool = False,
     force: bool = False,
-) -> SweepProgress:
-    design, fingerprint = plan.design, plan.fingerprint()
+) -> SweepSummary:
+    manifest, fingerprint = plan.manifest, plan.fingerprint()
     may_hold_files = force or (path / JOURNAL).is_file()
     with claim_folder(path, may_hold_files=may_hold_files, sources=plan.inputs) as folder, ExitStack() as stack:
         continues = _continues(folder, plan, force)
@@ -56,16 +56,16 @@ def sweep(
         journal.begin(fingerprint)
         finished = journal.finished()
         # The tables and the report describe the runs so far, so they go when there are more.
-        if len(finished) < design.runs:
+        if len(finished) < manifest.runs:
             folder.discard([*table_names, REPORT])
-        elif not folder.owns(DESIGN) or (path / DESIGN).read_bytes() != description[DESIGN]:
+        elif not folder.owns(MANIFEST) or (path / MANIFEST).read_bytes() != description[MANIFEST]:
             folder.discard([REPORT])
         for name, content in description.items():
             folder.write(name, content)
-        tables.write_worlds(folder.reserve(tables.WORLDS), design, plan.settings)
+        tables.write_worlds(folder.reserve(tables.WORLDS), manifest, plan.settings)
         done, warned = len(finished), set[str]()
-        for outcomes in workers(plan.job(run) for run in range(design.runs) if run not in finished):
-            for outcome in outcomes:
+        for results in workers(plan.job(run) for run in range(manifest.runs) if run not in finished):
+            for outcome in results:
                 for name, content in outcome.files.items():
                     folder.write(name, content)
                 journal.add(outcome)
@@ -74,17 +74,17 @@ def sweep(
                     if (wording := re.sub(r"[\d.,]+", "", warning)) not in warned:
                         warned.add(wording)
                         warn(warning)
-            progress(done := done + len(outcomes), design.runs)
+            progress(done := done + len(results), manifest.runs)
             if interrupted():
                 break
         rows = journal.rows()
         for name in table_names:
             folder.reserve(name)
-        tables.write_results(path, design, journal, rows, as_csv)
-    return SweepProgress(rows, len(finished))
+        tables.write_results(path, manifest, journal, rows, as_csv)
+    return SweepSummary(rows, len(finished))
 
 
-def _continues(folder: ResultFolder, plan: Plan, force: bool) -> bool:
+def _continues(folder: ResultFolder, plan: SweepPlan, force: bool) -> bool:
     """Whether the folder holds runs of this same sweep to keep. With `force`, only an unfinished sweep keeps them."""
     if not (folder.path / JOURNAL).is_file():
         return False
@@ -101,7 +101,7 @@ def _continues(folder: ResultFolder, plan: Plan, force: bool) -> bool:
         return False
     if VERSIONS in changed and not force:
         raise InputError(
-            f"{folder.path}: its runs were made with other {VERSIONS}, which {DESIGN} lists. Continue it with those, "
+            f"{folder.path}: its runs were made with other {VERSIONS}, which {MANIFEST} lists. Continue it with those, "
             "choose another folder, or add --force to discard its runs"
         )
     if changed and not force:
@@ -109,19 +109,19 @@ def _continues(folder: ResultFolder, plan: Plan, force: bool) -> bool:
             f"{folder.path}: it holds the results of a different experiment (changed: {', '.join(changed)}); "
             "choose another folder, or add --force to discard them"
         )
-    is_complete = len(finished) == plan.design.runs and all((folder.path / name).exists() for name in _PARQUET)
+    is_complete = len(finished) == plan.manifest.runs and all((folder.path / name).exists() for name in _PARQUET)
     return bool(finished) and not changed and not (force and is_complete)
 
 
-def _description(plan: Plan, folder: Path) -> dict[str, bytes]:
+def _description(plan: SweepPlan, folder: Path) -> dict[str, bytes]:
     world = plan.settings[0].world
-    if start := plan.design.start:
-        mods = [word for name in plan.design.mods for word in ("--mod", name)]
+    if start := plan.manifest.start:
+        mods = [word for name in plan.manifest.mods for word in ("--mod", name)]
         world = with_provenance(
             world, folder, resumed_reason(start), OriginCommand("rerun", folder, ["0", *mods, "--headless"])
         )
     files = {
-        DESIGN: plan.design.model_dump_json(indent=1).encode(),
+        MANIFEST: plan.manifest.model_dump_json(indent=1).encode(),
         WORLD: to_toml(world).encode(),
     }
     return files | ({START: plan.parcel.start} if plan.parcel.start else {})

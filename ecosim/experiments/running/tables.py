@@ -24,10 +24,10 @@ BATCH_CELLS = 2_000_000
 _CLOCKS = ("tick", "generation", "evaluations")
 
 
-def write_worlds(path: Path, design: SweepManifest, settings: Sequence[ResolvedWorld]) -> None:
+def write_worlds(path: Path, manifest: SweepManifest, settings: Sequence[ResolvedWorld]) -> None:
     columns = {
         "combination": pa.array(range(len(settings)), pa.int64()),
-        **_varied(design),
+        **_varied(manifest),
         "world": [json.dumps(each.world) for each in settings],
         "limit": [json.dumps(each.further) for each in settings],
     }
@@ -36,11 +36,11 @@ def write_worlds(path: Path, design: SweepManifest, settings: Sequence[ResolvedW
 
 
 def write_results(
-    folder: Path, design: SweepManifest, journal: Journal, rows: Sequence[JobResult], as_csv: bool
+    folder: Path, manifest: SweepManifest, journal: Journal, rows: Sequence[JobResult], as_csv: bool
 ) -> None:
-    varied = _varied(design)
-    _write(folder / RUNS, [_runs(design, varied, rows)], as_csv)
-    _write(folder / SERIES, _series(design, varied, journal), as_csv)
+    varied = _varied(manifest)
+    _write(folder / RUNS, [_runs(manifest, varied, rows)], as_csv)
+    _write(folder / SERIES, _series(manifest, varied, journal), as_csv)
 
 
 def metric(row: dict[str, Any], name: str) -> Any:
@@ -49,49 +49,49 @@ def metric(row: dict[str, Any], name: str) -> Any:
     return None if isinstance(value, float) and math.isnan(value) else value
 
 
-def _varied(design: SweepManifest) -> dict[str, pa.Array]:
+def _varied(manifest: SweepManifest) -> dict[str, pa.Array]:
     """A key whose values are lists, tables or of mixed kinds becomes JSON text."""
     columns = {}
-    for key in design.keys:
-        values = [each[key] for each in design.combinations]
+    for key in manifest.keys:
+        values = [each[key] for each in manifest.combinations]
         kinds = set(map(type, values))
         simple = kinds <= {int, float} or kinds in ({str}, {bool})
         columns[key] = pa.array(values if simple else [json.dumps(value, ensure_ascii=False) for value in values])
     return columns
 
 
-def _labels(design: SweepManifest, varied: dict[str, pa.Array], runs: Array) -> dict[str, Any]:
-    combination, place = np.divmod(runs, len(design.seeds))
-    labels = {"run": runs, "combination": combination, "seed": np.array(design.seeds, np.int64)[place]}
+def _labels(manifest: SweepManifest, varied: dict[str, pa.Array], runs: Array) -> dict[str, Any]:
+    combination, place = np.divmod(runs, len(manifest.seeds))
+    labels = {"run": runs, "combination": combination, "seed": np.array(manifest.seeds, np.int64)[place]}
     return labels | {key: values.take(combination) for key, values in varied.items()}
 
 
-def _runs(design: SweepManifest, varied: dict[str, pa.Array], outcomes: Sequence[JobResult]) -> pa.Table:
-    columns = _labels(design, varied, np.array([each.run for each in outcomes], np.int64))
+def _runs(manifest: SweepManifest, varied: dict[str, pa.Array], results: Sequence[JobResult]) -> pa.Table:
+    columns = _labels(manifest, varied, np.array([each.run for each in results], np.int64))
     kinds = {"state_hash": pa.string(), "ending": pa.string(), "extinct": pa.bool_()}
-    columns |= {name: pa.array([each.row.get(name) for each in outcomes], kind) for name, kind in kinds.items()}
-    columns["error"] = pa.array([each.error for each in outcomes], pa.string())
-    for name in dict.fromkeys(name for each in outcomes for name in each.row if name not in kinds):
-        values = [metric(each.row, name) for each in outcomes]
+    columns |= {name: pa.array([each.row.get(name) for each in results], kind) for name, kind in kinds.items()}
+    columns["error"] = pa.array([each.error for each in results], pa.string())
+    for name in dict.fromkeys(name for each in results for name in each.row if name not in kinds):
+        values = [metric(each.row, name) for each in results]
         if {type(value) for value in values if value is not None} in ({int}, {bool}):
-            columns[design.column(name)] = pa.array(values)
+            columns[manifest.column(name)] = pa.array(values)
         else:
-            columns[design.column(name)] = pa.array(np.array(values, float), from_pandas=True)
+            columns[manifest.column(name)] = pa.array(np.array(values, float), from_pandas=True)
     return pa.table(columns)
 
 
-def _series(design: SweepManifest, varied: dict[str, pa.Array], journal: Journal) -> Iterator[pa.Table]:
+def _series(manifest: SweepManifest, varied: dict[str, pa.Array], journal: Journal) -> Iterator[pa.Table]:
     """A batch at a time, so that memory does not grow with the sweep. There is always one, for its columns."""
     names = journal.series_names()
 
     def table(batch: list[tuple[int, dict[str, Array]]]) -> pa.Table:
         lengths = [len(series["tick"]) for _, series in batch]
-        columns = _labels(design, varied, np.repeat(np.array([run for run, _ in batch], np.int64), lengths))
+        columns = _labels(manifest, varied, np.repeat(np.array([run for run, _ in batch], np.int64), lengths))
         for name in names:
             absent = absent_value(name)
             parts = [each.get(name, np.full(count, absent)) for (_, each), count in zip(batch, lengths, strict=True)]
             cells = pa.array(np.concatenate([[], *parts]), from_pandas=True)
-            columns[design.column(name)] = cells.cast(pa.int64()) if name in _CLOCKS else cells
+            columns[manifest.column(name)] = cells.cast(pa.int64()) if name in _CLOCKS else cells
         return pa.table(columns)
 
     batch: list[tuple[int, dict[str, Array]]] = []
