@@ -12,7 +12,7 @@ from cyclopts import Parameter, validators
 from ecosim.common.errors import InputError
 from ecosim.common.saving import check_path_is_free
 from ecosim.ecs.world import NO_COMPILE
-from ecosim.files.world_file import parse_assignment
+from ecosim.files.toml_text import parse_assignment
 
 Count = Annotated[int, Parameter(validator=validators.Number(gte=0))]
 Mods = Annotated[

@@ -13,7 +13,7 @@ from ecosim.common.shell_quoting import command_line
 from ecosim.files import shipped
 from ecosim.files.mods.discovery import installed_plugins
 from ecosim.files.text import read_text
-from ecosim.files.world_file import parse_toml
+from ecosim.files.toml_text import parse_toml
 from ecosim.files.world_settings import WorldSettings
 from ecosim.run.limits import Limit
 from ecosim.run.loop import TICKS_BEFORE_REVIEW

@@ -12,7 +12,8 @@ from ecosim.editing.drafts import all_drafts
 from ecosim.files import shipped
 from ecosim.files.mods.discovery import built_in_plugins
 from ecosim.files.text import read_text
-from ecosim.files.world_file import parse_toml, read_world
+from ecosim.files.toml_text import parse_toml
+from ecosim.files.world_file import read_world
 from ecosim.protocols.editing import GalleryItem
 
 OWN, UNSAVED = "In this folder", "Unsaved work"

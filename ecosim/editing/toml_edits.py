@@ -11,7 +11,7 @@ from tomlkit.items import AoT, InlineTable
 
 from ecosim.common.errors import InputError
 from ecosim.common.settings import Document
-from ecosim.files.world_file import parse_toml
+from ecosim.files.toml_text import parse_toml
 
 BYTE_ORDER_MARK = "\ufeff"
 

@@ -1,7 +1,5 @@
 """World files: following `extends`, applying overrides, and remembering where each key came from."""
 
-import re
-import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,15 +10,13 @@ from ecosim.common.errors import InputError, SettingError, TracedSettingError
 from ecosim.common.settings import MAX_NESTING, Document, check_toml_value, merged, shown
 from ecosim.common.shell_quoting import command_line
 from ecosim.files import shipped
-from ecosim.files.redaction import unquoted_setting_error, unquoted_syntax_error, without_quotations
+from ecosim.files.redaction import unquoted_setting_error, without_quotations
 from ecosim.files.results.provenance import CAME_FROM, refuse_if_not_reproducible
-from ecosim.files.text import ABOUT_BACKSLASHES, read_text
+from ecosim.files.text import read_text
+from ecosim.files.toml_text import parse_toml
 from ecosim.files.world_settings import LIMIT_KEYS
 
 MOST_EXTENDS = 32
-_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
-# tomllib's time and memory grow with the square of the parts in a dotted key.
-_ENDLESS_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_PART}\.){{{MAX_NESTING},}}+{_PART}[=\]]", re.MULTILINE)
 
 
 class SettingsLayer(NamedTuple):
@@ -106,7 +102,7 @@ def _matched(keys: Any, key: str) -> int:
     return max((len(name) + 1 + _matched(keys[name], key[len(name) + 1 :]) for name in names), default=0)
 
 
-def world_file(name: str, label: str, world: Mapping[str, Any]) -> WorldFile:
+def stored_world_file(name: str, label: str, world: Mapping[str, Any]) -> WorldFile:
     """One that is not on disk, such as a resolved world. It can name no file."""
     file = WorldFile(name, label=label)
     file.add(label, world, None)
@@ -168,44 +164,3 @@ def world_from(path: Path, document: Document, private_text: str | None = None) 
     for path, document, private_text in reversed(chain):
         world.add(str(path), document, path.parent, private_text)
     return world
-
-
-def parse_toml(text: str, origin: str, *, private: bool = False) -> Document:
-    if found := _ENDLESS_KEY.search(text):
-        line = text.count("\n", 0, found.end()) + 1
-        raise InputError(f"{origin}: line {line}: a key is nested more than {MAX_NESTING} deep")
-    try:
-        return tomllib.loads(text)
-    except RecursionError:
-        raise InputError(f"{origin}: it is nested more than {MAX_NESTING} deep") from None
-    except ValueError as error:
-        cause = unquoted_syntax_error(str(error)) if private else f"{error}{_culprit(text, str(error))}"
-        raise InputError(f"{origin}: it is not valid TOML: {cause}") from None
-
-
-def _culprit(text: str, complaint: str) -> str:
-    """What stands where tomllib stopped, escaped so that a no-break space or a curly quote can be told apart."""
-    if not (place := re.search(r"at line (\d+), column (\d+)\)$", complaint)):
-        return ""
-    line, column = text.split("\n", int(place[1]))[int(place[1]) - 1], int(place[2])
-    advice = f". {ABOUT_BACKSLASHES}" if "\\" in line[max(column - 3, 0) : column] else ""
-    return f", in {line[max(column - 30, 0) : column + 30]!a}{advice}"
-
-
-def parse_assignment(text: str) -> tuple[str, Any]:
-    """KEY=VALUE as `--set` takes it. The value is TOML, or else a bare word or path."""
-    key, equals, value = (part.strip() for part in text.partition("="))
-    if not equals or not all(key.split(".")):
-        raise InputError(f"--set: found {shown(text)}, but it should be KEY=VALUE, such as food.count=80")
-    try:
-        return key, parse_toml(f"value = {value}", f"--set {key}")["value"]
-    except InputError:
-        if value.startswith(("[", "{", '"', "'")):
-            raise
-        return key, value
-
-
-def to_toml(document: Document) -> str:
-    import tomlkit
-
-    return tomlkit.dumps(document)

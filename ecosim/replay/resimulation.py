@@ -9,7 +9,7 @@ from ecosim.common.errors import InputError, RunError
 from ecosim.common.shell_quoting import command_line
 from ecosim.ecs.systems.tick_observer import TickObserver
 from ecosim.files.mods.discovery import Mods
-from ecosim.files.world_file import WorldFile, world_file
+from ecosim.files.world_file import WorldFile, stored_world_file
 from ecosim.replay import interventions, record_kinds, snapshot
 from ecosim.replay.container import DamageError, Record
 from ecosim.replay.hash_log import HashLog
@@ -45,7 +45,7 @@ class SimulationSpec:
 
     def file(self, at: Record) -> WorldFile:
         """The world as it was when that record was written."""
-        return world_file(self.replay.scene_info.world, str(self.replay.path), self.replay.header_at(at).world)
+        return stored_world_file(self.replay.scene_info.world, str(self.replay.path), self.replay.header_at(at).world)
 
     def recorded_mods(self) -> Mods:
         return {name: mod for name, mod in self.mods.items() if name not in self.added}

@@ -11,7 +11,8 @@ from ecosim.files.results import tables
 from ecosim.files.results.folder import ResultFolder
 from ecosim.files.results.provenance import OriginCommand, with_provenance
 from ecosim.files.results.tables import CsvTable
-from ecosim.files.world_file import to_toml, world_file
+from ecosim.files.toml_text import to_toml
+from ecosim.files.world_file import stored_world_file
 from ecosim.replay import record_kinds
 from ecosim.replay.container import DamageError, Record
 from ecosim.replay.reader import Replay, open_replay
@@ -87,7 +88,7 @@ def verifying(path: Path, mods: Iterable[str]) -> OriginCommand:
 
 def _world_at(replay: Replay, header: Record) -> dict[str, object]:
     try:
-        return world_file("", str(replay.path), replay.header_at(header).world).document
+        return stored_world_file("", str(replay.path), replay.header_at(header).world).document
     except DamageError as error:
         raise InputError(f"{replay.path}: the file is {error}") from None
 

@@ -14,7 +14,7 @@ from typing import Any
 from ecosim.app.app import App
 from ecosim.app.plugin_record import NeedsReloadError
 from ecosim.app.variable_digests import digests, is_as_imported
-from ecosim.files.world_file import nest_dotted_keys, world_file
+from ecosim.files.world_file import nest_dotted_keys, stored_world_file
 from ecosim.replay import plugin_state
 from ecosim.replay.header import settable
 from ecosim.replay.state_transfer import changed_keys, copier, fork_simulation, obstacles_of, retune
@@ -78,7 +78,7 @@ def _load_again(
 ) -> Undo:
     """With the old settings and then with the new, to learn which of the values that they hold depend on the change."""
     app = simulation.app
-    file = world_file(simulation.name, simulation.name, {name: settable(app.settings[name]) for name in names})
+    file = stored_world_file(simulation.name, simulation.name, {name: settable(app.settings[name]) for name in names})
     _check_mods(app, names)
     # A mod may hold a system of another plugin, and so needs the one that takes its place.
     holding = {*names, *(name for name, plugin in app.plugins.items() if plugin.is_mod)}

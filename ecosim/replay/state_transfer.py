@@ -13,7 +13,7 @@ from ecosim.ecs.depenetration import nearest_free_positions
 from ecosim.ecs.obstacles import Obstacle
 from ecosim.ecs.world import World
 from ecosim.files.mods.discovery import Mods
-from ecosim.files.world_file import WorldFile, world_file
+from ecosim.files.world_file import WorldFile, stored_world_file
 from ecosim.kernels.walls import touching_walls
 from ecosim.replay import plugin_state, snapshot
 from ecosim.replay.header import world_of
@@ -50,7 +50,7 @@ def fork_simulation(old: Simulation, changes: Mapping[str, Any], stored: dict[st
 
     For changes that come from a replay, `stored` is as `WorldFile.override` takes it.
     """
-    file = world_file(old.name, old.name, world_of(old))
+    file = stored_world_file(old.name, old.name, world_of(old))
     if not changes:
         return _restored(old, file, snapshot.take(old))
     at_load = _empty(old, file, mods_of(old))
@@ -60,7 +60,7 @@ def fork_simulation(old: Simulation, changes: Mapping[str, Any], stored: dict[st
 
 def copier(old: Simulation) -> Callable[[], Simulation]:
     """A function that makes a simulation as this one is now, whatever happens to it meanwhile."""
-    file = world_file(old.name, old.name, world_of(old))
+    file = stored_world_file(old.name, old.name, world_of(old))
     return partial(_restored, old, file, copy.deepcopy(snapshot.take(old)))
 
 

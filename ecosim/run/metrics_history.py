@@ -16,7 +16,7 @@ from ecosim.files.results.tables import is_cause_of_death
 from ecosim.kernels import Array
 
 MAX_OVERVIEW_ROWS = 16_384
-MOST_VALUES_IN_MEMORY = 2**16
+MAX_VALUES_IN_MEMORY = 2**16
 
 # The names of some metrics, and an array that has a column for each.
 Rows = tuple[Sequence[str], Array]
@@ -143,7 +143,7 @@ class MetricsHistory:
             return False
         self.overview.add(sample)
         if self._blocks is not None:
-            if (names := tuple(sample)) != self._names or len(self._values) >= MOST_VALUES_IN_MEMORY:
+            if (names := tuple(sample)) != self._names or len(self._values) >= MAX_VALUES_IN_MEMORY:
                 self._blocks += map(self._stored, self._latest())
                 self._names, self._values = names, array("d")
             self._values.extend(sample.values())
@@ -156,7 +156,7 @@ class MetricsHistory:
 
     def _stored(self, block: _Block) -> _Block:
         """With a full or missing temporary folder, the rows stay in memory."""
-        if (rows := block.read()[1]).size >= MOST_VALUES_IN_MEMORY:
+        if (rows := block.read()[1]).size >= MAX_VALUES_IN_MEMORY:
             with suppress(OSError):
                 self._store = self._store or _TemporaryStore()
                 return block._replace(rows=self._store.add(rows))

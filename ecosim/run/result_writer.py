@@ -12,7 +12,7 @@ from ecosim.files.results import tables
 from ecosim.files.results.folder import ResultFolder
 from ecosim.files.results.provenance import OriginCommand, with_provenance
 from ecosim.files.results.tables import CsvTable, csv_line, escape_formula
-from ecosim.files.world_file import to_toml
+from ecosim.files.toml_text import to_toml
 from ecosim.files.world_settings import LIMIT_KEYS
 from ecosim.run.extra_plugins import load_extra_plugins
 from ecosim.run.intervention import Intervention, external_interventions

@@ -6,7 +6,7 @@ import pytest
 
 import ecosim
 from ecosim.files import shipped
-from ecosim.files.world_file import to_toml
+from ecosim.files.toml_text import to_toml
 
 UNUSED = [
     (

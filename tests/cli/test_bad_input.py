@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import ecosim
 from ecosim.files import shipped
 from ecosim.files.text import MAX_FILE_BYTES
-from ecosim.files.world_file import parse_assignment, to_toml
+from ecosim.files.toml_text import parse_assignment, to_toml
 
 ORGANISM = "prefabs.organism"
 # A line of a world file, and what the message says after naming the file.

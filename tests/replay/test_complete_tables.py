@@ -96,7 +96,7 @@ def test_asking_for_the_metrics_on_the_way_adds_no_row():
 def test_a_history_and_its_fork_give_back_their_rows(names, cut):
     rows = [{"tick": tick, name: tick / 3} for tick, name in enumerate(names)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(metrics_history, "MOST_VALUES_IN_MEMORY", 6)
+        patch.setattr(metrics_history, "MAX_VALUES_IN_MEMORY", 6)
         kept = metrics_history.MetricsHistory(most_rows=8)
         assert all(map(kept.add, rows)) and not any(map(kept.add, rows))
         (fork := kept.until(cut)).add(last := {"tick": 99, "a": 1})
@@ -106,7 +106,7 @@ def test_a_history_and_its_fork_give_back_their_rows(names, cut):
 
 @pytest.mark.parametrize("temporary", ["usual", "missing"])
 def test_rows_leave_memory_unless_there_is_no_temporary_folder(monkeypatch, temporary):
-    monkeypatch.setattr(metrics_history, "MOST_VALUES_IN_MEMORY", 2_000)
+    monkeypatch.setattr(metrics_history, "MAX_VALUES_IN_MEMORY", 2_000)
     if temporary == "missing":
         monkeypatch.setattr("tempfile.tempdir", "missing")
     kept, row = metrics_history.MetricsHistory(most_rows=8), dict.fromkeys("abcdefghi", 1.0)

@@ -10,7 +10,8 @@ import pytest
 
 import ecosim
 from ecosim.files import shipped
-from ecosim.files.world_file import read_world, to_toml
+from ecosim.files.toml_text import to_toml
+from ecosim.files.world_file import read_world
 from ecosim.plugins.analysis import pedigree
 from ecosim.run.metrics_history import MetricsHistory
 from tools.checks import plugin_pairs

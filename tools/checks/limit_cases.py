@@ -6,7 +6,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 import ecosim
-from ecosim.files.world_file import to_toml
+from ecosim.files.toml_text import to_toml
 
 Command = list[str]
 

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 import ecosim
-from ecosim.files.world_file import parse_assignment, to_toml
+from ecosim.files.toml_text import parse_assignment, to_toml
 from tools.fuzzing.cases import Case
 from tools.fuzzing.spoiling import spoil_text, spoil_value
 from tools.results import results_in

@@ -8,7 +8,7 @@ import ecosim
 from ecosim.experiments.planning.experiment_file import read_experiment
 from ecosim.experiments.planning.plan import plan_sweep
 from ecosim.files import shipped
-from ecosim.files.world_file import parse_toml, to_toml
+from ecosim.files.toml_text import parse_toml, to_toml
 from tools.fuzzing.cases import Case
 from tools.fuzzing.spoiling import spoil_text, spoil_value
 

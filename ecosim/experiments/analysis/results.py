@@ -21,7 +21,7 @@ from ecosim.experiments.running.mod_bundle import START
 from ecosim.experiments.running.tables import RUNS, SERIES, WORLDS
 from ecosim.files.results.provenance import CAME_FROM
 from ecosim.files.text import read_text
-from ecosim.files.world_file import parse_toml, to_toml
+from ecosim.files.toml_text import parse_toml, to_toml
 from ecosim.kernels import Array
 from ecosim.run.intervention import describe_parent, list_changes
 

@@ -14,7 +14,8 @@ from ecosim.experiments.planning.claims import Claim
 from ecosim.experiments.planning.variation import Variation, dotted_items
 from ecosim.files import shipped
 from ecosim.files.text import read_text
-from ecosim.files.world_file import WorldFile, parse_toml
+from ecosim.files.toml_text import parse_toml
+from ecosim.files.world_file import WorldFile
 from ecosim.files.world_settings import LIMIT_KEYS
 
 MOST_RUNS = 100_000

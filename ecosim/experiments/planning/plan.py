@@ -25,7 +25,7 @@ from ecosim.experiments.running.mod_bundle import START, ModBundle
 from ecosim.files import shipped
 from ecosim.files.mods.discovery import read_mods
 from ecosim.files.mods.missing import suggesting_missing_mod
-from ecosim.files.world_file import WorldFile, read_world, world_file
+from ecosim.files.world_file import WorldFile, read_world, stored_world_file
 from ecosim.files.world_settings import LIMIT_KEYS
 from ecosim.replay import open_replay, record, resume
 from ecosim.run.limits import Limit
@@ -125,7 +125,7 @@ class _Planner:
             origin = resume(folder / given.replay, given.from_tick, mods=self._recorded_mods(), threads=1, warn=warn)
             with record(origin, start):
                 self.replay, self.parent = start, origin.parent
-            self._base = world_file(origin.name, given.replay, origin.resolved())
+            self._base = stored_world_file(origin.name, given.replay, origin.resolved())
             self.inputs = [folder / given.replay]
         else:
             path = shipped.require("world", str(given.world), folder, f"{experiment.path}: world: ", [experiment.path])

@@ -23,7 +23,7 @@ from ecosim.files.mods.discovery import Mod, read_mods
 from ecosim.files.results.folder import LISTING_FILE, LOCK_FILE, claim_folder
 from ecosim.files.results.provenance import OriginCommand
 from ecosim.files.results.tables import SUMMARY
-from ecosim.files.world_file import world_file
+from ecosim.files.world_file import stored_world_file
 from ecosim.files.world_settings import LIMIT_KEYS
 from ecosim.kernels import Array
 from ecosim.replay import resume
@@ -71,7 +71,7 @@ class ResolvedWorld:
                 replay, seed=seed, overrides=world, mods=mods, threads=threads, compile=compiles, warn=lambda _: None
             )
         else:
-            file = world_file(self.name, self.name, world | {"seed": seed})
+            file = stored_world_file(self.name, self.name, world | {"seed": seed})
             simulation = start_simulation(file, read_mods(mods), threads, compiles)
         simulation.neutral_genes = {gene for genes in self.added.values() for gene in genes}
         neutral_genes.deal(simulation, self.twins, shuffled=not replay)

@@ -12,7 +12,7 @@ from ecosim.experiments.running.job import ResolvedWorld
 from ecosim.experiments.running.mod_bundle import START
 from ecosim.experiments.running.tables import RUNS, WORLDS
 from ecosim.files.mods.discovery import read_mods
-from ecosim.files.world_file import world_file
+from ecosim.files.world_file import stored_world_file
 from ecosim.run.loading import with_files_read
 from ecosim.run.simulation import Simulation
 from ecosim.version import __version__
@@ -41,7 +41,7 @@ def load_run(
     with open_parquet(folder / WORLDS) as file:
         [row] = file.read(columns=["world", "limit"]).slice(combination, 1).to_pylist()
         world, further = json.loads(row["world"]), json.loads(row["limit"])
-        file = world_file(manifest.world, str(folder), world)
+        file = stored_world_file(manifest.world, str(folder), world)
     file.override(overrides)
     setting = ResolvedWorld(manifest.world, with_files_read(file, given), further)
     replay = folder / START if manifest.start else None

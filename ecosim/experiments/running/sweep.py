@@ -17,7 +17,7 @@ from ecosim.experiments.running.process_pool import Workers
 from ecosim.files.results.folder import ResultFolder, claim_folder
 from ecosim.files.results.provenance import OriginCommand, with_provenance
 from ecosim.files.results.tables import REPORT, WORLD
-from ecosim.files.world_file import to_toml
+from ecosim.files.toml_text import to_toml
 from ecosim.run.result_writer import resumed_reason
 
 _PARQUET, _CSV = (tables.RUNS, tables.SERIES), ("runs.csv", "series.csv")
