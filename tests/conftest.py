@@ -81,7 +81,7 @@ def new_process(folder):
 @pytest.fixture
 def no_processes(monkeypatch):
     """Do the runs in this process, which spares each sweep the second that a worker takes to start."""
-    monkeypatch.setattr("ecosim.experiments.running.process_pool.ProcessPool.start_workers", lambda *_: None)
+    monkeypatch.setattr("ecosim.experiments.running.process_pool.ProcessPool.start_workers", lambda _, may_fork: None)
     monkeypatch.setattr(
         "ecosim.experiments.running.process_pool.ProcessPool.run_jobs", lambda _, jobs: ([run_job(job)] for job in jobs)
     )

@@ -30,7 +30,7 @@ TICKS = 20
 NOT_RUN = {
     r"python3 -m venv|\.venv/bin/pip install|\.venv/bin/python -m pytest": "this is how .ci/run starts the tests",
     r"^uv tool install": "tools/checks/install.sh runs it",
-    r"address=|dask |sleep |srun ": "it needs Slurm; tests/experiments/test_workers.py uses a cluster of its own",
+    r"address=|dask |sleep |srun ": "it needs Slurm; tests/experiments/running/test_workers.py has its own cluster",
 }
 ONLY_PARSED = {
     r"^edit ": "it needs a display; tests/view/editor gives it one",

@@ -1,8 +1,8 @@
-"""Whether selection acted on each trait, or mutation and drift alone would explain it.
+"""This module tests whether selection acted on each trait, or whether mutation and drift alone would explain it.
 
-If a gene has no effect, it and its twin are interchangeable: they share a pedigree, a range and a way of mutating.
-The results would then be as likely with the two swapped in any seed, whatever else happens in the run, extinction
-included. So a permutation test compares them: their means at the end and on the way, and how much they vary.
+If a gene has no effect, it and its neutral gene are interchangeable: they share a pedigree, a range and a way of
+mutating. The results would then be just as likely with the two swapped in any seed, whatever else happens in the run,
+extinction included. So a permutation test compares their means at the end and during the run, and how much they vary.
 """
 
 import itertools
@@ -19,43 +19,47 @@ from ecosim.experiments.analysis.statistics import ERROR_RATE, Estimate, average
 from ecosim.experiments.planning.neutral_genes import CONTROL
 from ecosim.kernels import Array
 
-# Five seeds that all agree do so by chance once in 16 times, which is more often than the error rate.
-FEWEST_SEEDS = 6
+# With no selection, five seeds still all agree once in 16 times, which is more often than the error rate allows.
+MIN_SEEDS = 6
 # A trait has settled if the last quarter of the run moved it by less than this share of what selection did.
-SETTLED = 0.1
-# The way is compared in the second half of the run, the quarter before that, the eighth before that, and so on.
+SETTLED_FRACTION = 0.1
+# The trajectories are compared in the run's second half, the quarter before that, the eighth before that, and so on.
 STAGES = 5
-# A gene and its twin that hold the same values may sum them in a different order.
+# Differences are rounded, since a gene and its neutral gene may hold the same values but sum them in another order.
 _DECIMALS = 12
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """On one gene in one group of settings. A p-value is NaN if there was no test."""
+class SelectionVerdict:
+    """The verdict on one gene in one group of combinations. A p-value is NaN if there was no test."""
 
     prefab: str
     gene: str
     group: str
+    # The trait's mean at the start, and the change in that mean and in its neutral gene's.
     first: float
     change: Estimate
-    twin_change: float
+    neutral_change: float
+    # `change` less `neutral_change`, seed by seed.
     gap: Estimate
     # Standard deviations among the living, over the second half of the run.
     spread: float
-    twin_spread: float
-    # Whether its mean, or its twin's, moved in any run.
+    neutral_spread: float
+    # Whether its mean, or its neutral gene's, moved in any run.
     moved: bool
+    # Whether its mean had stopped moving by the last quarter of the run.
     settled: bool
-    # Whether it stayed nearer to its final level than its twin did, over the second half of the run.
+    # Whether it stayed nearer to its final level than its neutral gene did, over the second half of the run.
     steadier: bool
-    # Whether a mod treated it and its twin differently in any run.
-    twin_differs: bool
-    # False if its gene has `step = 0` in every setting of the group.
+    # Whether a mod treated it and its neutral gene differently in any run.
+    treated_differently: bool
+    # False if its gene has `step = 0` in every combination of the group.
     mutates: bool
-    # False if no mutation can have happened: it has no step, the chance of one is 0, or none was born.
+    # False if no mutation can have happened: it has no step, the probability of one is 0, or none was born.
     mutated: bool
-    # Of the runs that it rests on, those in which this prefab died out.
+    # How many of the runs behind this verdict ended after this prefab died out.
     extinct: int
+    # The tests of the final mean, of the spread, and of the mean during the run.
     p: float = np.nan
     spread_p: float = np.nan
     trajectory_p: float = np.nan
@@ -66,7 +70,7 @@ class Verdict:
 
     @property
     def direction(self) -> int:
-        """1 if it rose and -1 if it fell, or 0 if the seeds leave that open."""
+        """1 if the trait rose and -1 if it fell, or 0 if the confidence interval allows both."""
         return int(self.change.low > 0) - int(self.change.high < 0)
 
     @property
@@ -74,132 +78,147 @@ class Verdict:
         return any(p <= ERROR_RATE for p in (self.p, self.spread_p, self.trajectory_p))
 
     @property
-    def word(self) -> str:
-        """A trait that went the other way than selection pulled it, or nowhere, was held by it and not moved."""
+    def label(self) -> str:
+        """The verdict in a few words.
+
+        A trait that did not move in the direction in which selection pulled it is called held, and not selected.
+        """
         # Once any test has shown selection, the gap's own interval is enough to say on which side it ended.
         if self.p <= ERROR_RATE or (self.selected and self.gap.low * self.gap.high > 0):
             if self.direction * self.gap.mean > 0:
                 return "selected upwards" if self.direction > 0 else "selected downwards"
             return "held by selection"
         if self.spread_p <= ERROR_RATE:
-            return "kept narrow" if self.spread < self.twin_spread else "kept varied"
+            return "kept narrow" if self.spread < self.neutral_spread else "kept varied"
         if self.selected:
             return "held by selection" if self.settled and self.steadier else "selected on the way"
         return "no verdict" if np.isnan(self.p) else "within drift"
 
 
 class _TraitSeries(NamedTuple):
-    """Of one trait, by combination and seed, over the second half of each run."""
+    """A summary of one trait over the second half of each run. The arrays are indexed by combination and seed."""
 
-    # From the third quarter to the fourth.
+    # The change in the mean from the third quarter to the fourth.
     late_move: Array
+    # The standard deviation among the living, and the mean, each averaged over time.
     spread: Array
-    twin_spread: Array
+    neutral_spread: Array
     level: Array
-    twin_level: Array
+    neutral_level: Array
     # The variance of the mean over time.
-    wandering: Array
-    twin_wandering: Array
+    variance: Array
+    neutral_variance: Array
 
 
-def verdicts(results: SweepResults, groups: Sequence[CombinationGroup]) -> list[Verdict]:
-    """They are one family: the chance of any false alarm among them all keeps to the error rate."""
+def verdicts(results: SweepResults, groups: Sequence[CombinationGroup]) -> list[SelectionVerdict]:
+    """A verdict for each gene in each group. `ERROR_RATE` bounds the probability of any false alarm among them all."""
     traits = [
         (prefab, gene)
         for prefab, genes in results.manifest.genes.items()
         for gene in sorted(genes, key=lambda gene: gene == CONTROL)
     ]
     found, gaps = [], []
-    for (prefab, gene), from_series in zip(traits, _read_courses(results, traits), strict=True):
+    for (prefab, gene), from_series in zip(traits, _summarise_series(results, traits), strict=True):
         names = f"{gene}.first", f"{gene}.change", f"{gene}.twin_change", "population"
-        barren = results.metric(f"{prefab}.births") == 0
-        barren[list(results.without_mutation)] = True
+        no_mutation = results.metric(f"{prefab}.births") == 0
+        no_mutation[list(results.zero_mutation_rate)] = True
         births_stopped = results.metric(f"births_stopped.{prefab}") == 1
         arrays = np.array([*(results.metric(f"{prefab}.{name}") for name in names), *from_series])
-        twin_differs = bool((results.metric(f"{prefab}.{gene}.twin_differs") == 1).any())
+        treated_differently = bool((results.metric(f"{prefab}.{gene}.twin_differs") == 1).any())
         for group in groups:
-            first, change, twin, alive, *rest = arrays[:, group.combinations]
+            first, change, neutral, alive, *rest = arrays[:, group.combinations]
             if not np.isfinite(change).any():
                 continue
-            course, stages = _TraitSeries(*rest[:-STAGES]), np.array(rest[-STAGES:])
-            total, gap = estimate(average(change)), average(change - twin)
+            over_time, stages = _TraitSeries(*rest[:-STAGES]), np.array(rest[-STAGES:])
+            total, gap = estimate(average(change)), average(change - neutral)
             extinct = int((np.isfinite(change) & (alive == 0)).sum())
-            late_move = estimate(average(course.late_move))
-            mutates = not results.unmutated.get(f"{prefab}.{gene}", set()).issuperset(group.combinations)
+            late_move = estimate(average(over_time.late_move))
+            mutates = not results.zero_step.get(f"{prefab}.{gene}", set()).issuperset(group.combinations)
             # A mean also stands still among survivors that no longer breed, and then nothing holds it.
-            lasted = not extinct and not births_stopped[group.combinations].any()
-            verdict = Verdict(
+            kept_breeding = not extinct and not births_stopped[group.combinations].any()
+            verdict = SelectionVerdict(
                 prefab=prefab,
                 gene=gene,
                 group=group.label,
-                first=_overall(first),
+                first=_overall_mean(first),
                 change=total,
-                twin_change=_overall(twin),
+                neutral_change=_overall_mean(neutral),
                 gap=estimate(gap.round(_DECIMALS)),
-                spread=_overall(course.spread),
-                twin_spread=_overall(course.twin_spread),
-                moved=bool(np.nan_to_num([change, twin]).round(_DECIMALS).any()),
-                settled=lasted and _has_settled(late_move, float(total.mean), float(average(gap))),
-                steadier=_is_steadier(course),
-                twin_differs=twin_differs,
+                spread=_overall_mean(over_time.spread),
+                neutral_spread=_overall_mean(over_time.neutral_spread),
+                moved=bool(np.nan_to_num([change, neutral]).round(_DECIMALS).any()),
+                settled=kept_breeding and _has_settled(late_move, float(total.mean), float(average(gap))),
+                steadier=_is_steadier(over_time),
+                treated_differently=treated_differently,
                 mutates=mutates,
-                mutated=mutates and not barren[group.combinations][np.isfinite(change)].all(),
+                mutated=mutates and not no_mutation[group.combinations][np.isfinite(change)].all(),
                 extinct=extinct,
             )
             found.append(verdict)
-            compared = gap, average(course.spread - course.twin_spread), average(stages, axis=1)
-            is_tested = verdict.moved and verdict.mutates and not twin_differs
+            compared = gap, average(over_time.spread - over_time.neutral_spread), average(stages, axis=1)
+            is_tested = verdict.moved and verdict.mutates and not treated_differently
             gaps += [each.round(_DECIMALS) if is_tested else each * np.nan for each in compared]
-    p_values = p_of(gaps).reshape(-1, 3).tolist()
+    p_values = gap_p_values(gaps).reshape(-1, 3).tolist()
     return [replace(each, p=p[0], spread_p=p[1], trajectory_p=p[2]) for each, p in zip(found, p_values, strict=True)]
 
 
-def p_of(gaps: Sequence[Array]) -> Array:
-    """For each array of gaps between a gene and its twin, by seed. One with several rows is judged by its strongest."""
+def gap_p_values(gaps: Sequence[Array]) -> Array:
+    """A p-value for each array of differences between a gene and its neutral gene, whose last axis is the seed.
+
+    An array with several rows is judged by its strongest row.
+    """
     tables = [np.stack([rows, 0 * rows], axis=2) for rows in map(np.atleast_2d, gaps)]
     return compare_within_seeds(tables, False, ERROR_RATE)
 
 
-def _overall(values: Array) -> float:
+def _overall_mean(values: Array) -> float:
     return float(average(average(values)))
 
 
-def _is_steadier(course: _TraitSeries) -> bool:
-    """Each run is measured against the level of the other seeds. It only words a verdict, so it needs no correction."""
-    known = np.isfinite(course.level)
+def _is_steadier(over_time: _TraitSeries) -> bool:
+    """Whether the trait stayed nearer than its neutral gene to the trait's level in the other seeds.
+
+    This only chooses the wording of a verdict, so it needs no correction for multiple tests.
+    """
+    known = np.isfinite(over_time.level)
     with np.errstate(divide="ignore", invalid="ignore"):
-        level = (np.nansum(course.level, axis=1, keepdims=True) - course.level) / (known.sum(axis=1, keepdims=True) - 1)
-        own = course.wandering + (course.level - level) ** 2
-        ratios = average(np.log(own / (course.twin_wandering + (course.twin_level - level) ** 2)))
+        level = (np.nansum(over_time.level, axis=1, keepdims=True) - over_time.level) / (
+            known.sum(axis=1, keepdims=True) - 1
+        )
+        own = over_time.variance + (over_time.level - level) ** 2
+        ratios = average(np.log(own / (over_time.neutral_variance + (over_time.neutral_level - level) ** 2)))
     return bool(average(ratios) < 0 and paired_p(ratios, False) <= ERROR_RATE)
 
 
 def _has_settled(late: Estimate, change: float, gap: float) -> bool:
-    """Its late movement is slight beside its own change, or else is slight beside the gap and may be chance."""
-    may_be_chance = bool(late.low <= 0 <= late.high)
-    return bool(abs(late.mean) <= SETTLED * max(abs(change), abs(gap) * may_be_chance))
+    """Whether the late movement is slight beside the whole change, or is slight beside the gap and may be random."""
+    may_be_random = bool(late.low <= 0 <= late.high)
+    return bool(abs(late.mean) <= SETTLED_FRACTION * max(abs(change), abs(gap) * may_be_random))
 
 
-def _read_courses(results: SweepResults, traits: Sequence[tuple[str, str]]) -> Array:
-    """By trait: the fields of a `_TraitSeries` and then the gap at each stage, each like an array of `SweepResults`."""
+def _summarise_series(results: SweepResults, traits: Sequence[tuple[str, str]]) -> Array:
+    """An array indexed by trait, statistic, combination and seed.
+
+    The statistics are the fields of `_TraitSeries`, followed by the gap at each of the `STAGES`.
+    """
     found = np.full((len(traits), len(_TraitSeries._fields) + STAGES, results.manifest.runs), np.nan)
     names = [f"{prefab}.{gene}.{column}" for prefab, gene in traits for column in ("mean", "twin", "sd", "twin_sd")]
     known = [name for name in names if name in results.series_names]
     for run, series in results.series(known) if known else ():
-        for number, (prefab, gene) in enumerate(traits):
-            found[number, :, run] = _summarise(series, f"{prefab}.{gene}")
+        for index, (prefab, gene) in enumerate(traits):
+            found[index, :, run] = _summarise_run(series, f"{prefab}.{gene}")
     return found.reshape(*found.shape[:2], *results.finished.shape)
 
 
-def _summarise(series: Mapping[str, Array], trait: str) -> Array | float:
-    """Of the rows in which any were alive."""
+def _summarise_run(series: Mapping[str, Array], trait: str) -> Array | float:
+    """Those statistics for one run, from the rows of its time series in which any organisms were alive."""
     alive = np.isfinite(series.get(f"{trait}.mean", []))
     if not (rows := int(alive.sum())):
         return np.nan
     missing = np.full(len(alive), np.nan)
     columns = np.array([series.get(f"{trait}.{name}", missing)[alive] for name in ("sd", "twin_sd", "mean", "twin")])
-    late, (mean, twin), quarter = columns[:, rows // 2 :], columns[2:], 3 * rows // 4
+    late, (mean, neutral), quarter = columns[:, rows // 2 :], columns[2:], 3 * rows // 4
     late_move = mean[quarter:].mean() - mean[rows // 2 : quarter].mean() if quarter > rows // 2 else np.nan
     starts = [rows // 2**stage for stage in range(STAGES + 1)]
-    gaps = [(mean - twin)[start : max(end, start + 1)].mean() for end, start in itertools.pairwise(starts)]
+    gaps = [(mean - neutral)[start : max(end, start + 1)].mean() for end, start in itertools.pairwise(starts)]
     return np.array([late_move, *late.mean(axis=1), *late[2:].var(axis=1), *gaps])

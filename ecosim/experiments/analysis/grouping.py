@@ -1,65 +1,74 @@
-"""Which combinations of a sweep are shown together."""
+"""This module groups the combinations of a sweep for the report's charts and tables.
+
+A *level* of a varied key is one of its values, or a bin of neighbouring values.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ecosim.common.settings import shown
-from ecosim.experiments.analysis.statistics import figure
-from ecosim.experiments.planning.claims import label
+from ecosim.experiments.analysis.number_format import format_number
 from ecosim.experiments.planning.manifest import SweepManifest
-from ecosim.experiments.planning.variation import identity
+from ecosim.experiments.planning.variation import describe_values, value_key
 
-MOST_LINES = 8
-MOST_LEVELS = 16
+# The most lines that can be told apart in one chart.
+MAX_LINES = 8
+MAX_LEVELS = 16
 BINS = 4
 
 
 @dataclass(frozen=True)
 class CombinationGroup:
+    """The indices of combinations that are shown together. `numeric` says that they share a number or a bin."""
+
     label: str
     combinations: list[int]
     numeric: bool = False
 
 
-def distinct(manifest: SweepManifest, key: str) -> list[CombinationGroup]:
-    """A group for each value of a key. Numbers are put in order."""
+def single_values(manifest: SweepManifest, key: str) -> list[CombinationGroup]:
+    """A group for each value of a key. Numbers are put in rising order."""
     values = [each[key] for each in manifest.combinations]
     members: dict[str, list[int]] = {}
-    for number, value in enumerate(values):
-        members.setdefault(identity(value), []).append(number)
+    for index, value in enumerate(values):
+        members.setdefault(value_key(value), []).append(index)
     numeric = all(type(value) in (int, float) for value in values)
     ordered = sorted(members.values(), key=lambda each: values[each[0]]) if numeric else members.values()
     return [CombinationGroup(shown(values[each[0]]), each, numeric) for each in ordered]
 
 
 def varied_keys(manifest: SweepManifest) -> list[str]:
-    return [key for key in manifest.keys if len(distinct(manifest, key)) > 1]
+    """The keys that take more than one value."""
+    return [key for key in manifest.keys if len(single_values(manifest, key)) > 1]
 
 
-def levels(manifest: SweepManifest, key: str, most: int = MOST_LEVELS) -> list[CombinationGroup]:
-    """The same, but numbers go into bins if they were drawn or are many."""
-    singles = distinct(manifest, key)
-    if not singles[0].numeric or len(singles) <= (BINS if key in manifest.sampled else most):
+def levels(manifest: SweepManifest, key: str, max_levels: int = MAX_LEVELS) -> list[CombinationGroup]:
+    """A group for each value of a key. Numbers are put into bins instead if they are random, or too many."""
+    singles = single_values(manifest, key)
+    if not singles[0].numeric or len(singles) <= (BINS if key in manifest.sampled else max_levels):
         return singles
     groups = []
     for part in np.array_split(range(len(singles)), BINS):
-        numbers = [number for place in part for number in singles[place].combinations]
-        ends = dict.fromkeys(figure(manifest.combinations[numbers[end]][key]) for end in (0, -1))
-        groups.append(CombinationGroup(" to ".join(ends), numbers, numeric=True))
+        indices = [index for position in part for index in singles[position].combinations]
+        ends = dict.fromkeys(format_number(manifest.combinations[indices[end]][key]) for end in (0, -1))
+        groups.append(CombinationGroup(" to ".join(ends), indices, numeric=True))
     return groups
 
 
-def lines(manifest: SweepManifest) -> tuple[str, list[CombinationGroup]]:
-    """Each combination if they are few; or else the levels of the first key that has few; or else all together.
+def line_groups(manifest: SweepManifest) -> tuple[str, list[CombinationGroup]]:
+    """The groups that each get a line in the charts over time, and a verdict on selection.
 
-    The groups come with the key whose values their labels are, if there is one such key.
+    If the combinations are few, each is a group. Otherwise the groups are the levels of the first key that has few, and
+    failing that, all runs are one group. The first result is the key whose levels they are, or "" if there is none.
     """
-    if len(manifest.combinations) <= MOST_LINES and (len(manifest.keys) > 1 or manifest.sampled):
-        return "", [CombinationGroup(label(values), [number]) for number, values in enumerate(manifest.combinations)]
+    if len(manifest.combinations) <= MAX_LINES and (len(manifest.keys) > 1 or manifest.sampled):
+        return "", [
+            CombinationGroup(describe_values(values), [index]) for index, values in enumerate(manifest.combinations)
+        ]
     for key in manifest.keys:
-        # The bins of one drawn key differ in the other drawn keys too, and would show the effects of those.
+        # The bins of one random key differ in the other random keys too, and would show the effects of those.
         is_confounded = key in manifest.sampled and len(manifest.sampled) > 1
-        if not is_confounded and 1 < len(groups := levels(manifest, key, MOST_LINES)) <= MOST_LINES:
+        if not is_confounded and 1 < len(groups := levels(manifest, key, MAX_LINES)) <= MAX_LINES:
             return key, groups
     return "", [CombinationGroup("all runs", list(range(len(manifest.combinations))))]

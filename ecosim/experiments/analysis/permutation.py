@@ -1,13 +1,14 @@
-"""Permutation tests, which give every verdict of a report.
+"""This module has the permutation tests, from which a report gets its verdicts.
 
-If a setting has no effect, the results would be as likely with its values shuffled among the runs. A test compares
-the pattern in the real results with the patterns in many such shuffles, so it assumes no distribution: it holds for
-skewed outcomes, and for ones and zeros. All measures get the same shuffles, and each is compared with the strongest
-pattern of any of them (Westfall and Young's step-down method). That keeps the chance of any false alarm among them
-to the level that they are tested at.
+If a key has no effect, the results would be just as likely with its values shuffled among the runs. A test compares the
+pattern in the real results with the patterns in many such shuffles. So it assumes no distribution, and holds for skewed
+and binary outcomes. All measures get the same shuffles, and each is compared with the strongest pattern of any of them
+(Westfall and Young's step-down method). That keeps the probability of any false alarm among them to `alpha`, the
+significance level.
 
-A measure is an array whose first axis holds the same results on different scales, such as the values and their ranks.
-Its p-value is NaN if it has too few results for any pattern to be significant.
+Here a measure is an array whose first axis holds the same results on different scales, such as the values and their
+ranks. Its p-value is NaN if it has too few results for any pattern to be significant. `freedom` is always a number of
+degrees of freedom.
 """
 
 import math
@@ -18,20 +19,21 @@ import scipy
 
 from ecosim.kernels import Array
 
-# A p-value at the level of the test rests on about this many shuffles.
-SHUFFLES_AT_LEVEL = 50
-MOST_CELLS = 2_000_000
+# There are enough shuffles that about this many beat the real results when the p-value equals alpha.
+SHUFFLES_AT_ALPHA = 50
+# The most numbers in one batch of shuffles.
+MAX_CELLS = 2_000_000
 _NEARLY_ZERO = 1e-9
 
 
-def compare_within_seeds(measures: Sequence[Array], ordered: bool, level: float) -> Array:
+def compare_within_seeds(measures: Sequence[Array], ordered: bool, alpha: float) -> Array:
     """P-values for a key that has the same values with every seed. A measure is indexed by scale, seed and value.
 
     The values are shuffled within each seed. If they are `ordered`, a trend or a single peak is looked for as well.
     """
 
-    def scores(number: int, shuffles: _Shuffles) -> Array:
-        present = np.isfinite(measures[number][0])
+    def scores(index: int, shuffles: _Shuffles) -> Array:
+        present = np.isfinite(measures[index][0])
         present &= present.sum(axis=1, keepdims=True) > 1
         counts, seeds = present.sum(axis=0), np.arange(len(present))[:, None]
         values, freedom = int(np.count_nonzero(counts)), int(present.sum() - present.any(axis=1).sum())
@@ -40,41 +42,43 @@ def compare_within_seeds(measures: Sequence[Array], ordered: bool, level: float)
         curves = weights[:, None] * np.vander(np.linspace(-1, 1, len(counts)), min(values, 3), increasing=True)
         trends = np.linalg.qr(curves)[0][:, 1:] if ordered and values > 2 else np.empty((len(counts), 0))
         order, found = shuffles.among(present), []
-        for table in measures[number]:
+        for table in measures[index]:
             known = np.where(present, table, 0)
-            gaps = known - present * known.sum(axis=1, keepdims=True) / np.maximum(present.sum(axis=1), 1)[:, None]
-            totals = _normalised(gaps, known)[seeds, order].sum(axis=1) / np.maximum(weights, 1)
+            deviations = (
+                known - present * known.sum(axis=1, keepdims=True) / np.maximum(present.sum(axis=1), 1)[:, None]
+            )
+            totals = _normalised(deviations, known)[seeds, order].sum(axis=1) / np.maximum(weights, 1)
             if freedom >= values:
                 found.append(_score((totals**2).sum(axis=1), values - 1, freedom))
             found += _nested_scores((totals @ trends).T, freedom)
         return np.max(found, axis=0)
 
-    def can_tell(measure: Array) -> bool:
+    def is_testable(measure: Array) -> bool:
         sizes = np.isfinite(measure[0]).sum(axis=1)
         arrangements = scipy.special.gammaln((sizes := sizes[sizes > 1]) + 1)
         # Relabelling the values in every seed alike gives the same pattern, and so does reversing a trend.
-        alike = math.log(2) if ordered and len(sizes) == 1 else arrangements.max(initial=0)
-        return bool(alike - arrangements.sum() <= math.log(level))
+        equivalent = math.log(2) if ordered and len(sizes) == 1 else arrangements.max(initial=0)
+        return bool(equivalent - arrangements.sum() <= math.log(alpha))
 
     shape = measures[0].shape[1:] if measures else ()
-    return _p_values(scores, [can_tell(each) for each in measures], shape, level)
+    return _p_values(scores, [is_testable(each) for each in measures], shape, alpha)
 
 
 def compare_samples(
-    measures: Sequence[Array], runs: Sequence[Array], drawn: Array, others: Array, level: float
+    measures: Sequence[Array], runs: Sequence[Array], drawn: Array, covariates: Array, alpha: float
 ) -> Array:
     """P-values for a key that was drawn at random. A measure is indexed by scale and sample.
 
-    A sample is weighted by how many of its `runs` had a value, since a few survivors give a noisier mean.
-    `drawn` is the key's value in each sample, scaled to -1 to 1, and is shuffled among the samples. `others` has
-    columns that stand for the other drawn keys, the least needed last. What they explain is set aside. The test is
-    valid even if they fit badly, because the keys were drawn independently of each other.
+    A sample is weighted by how many of its `runs` had a value, since a few survivors give a noisier mean. `drawn` is
+    the key's value in each sample, scaled to lie from -1 to 1, and is shuffled among the samples. The columns of
+    `covariates` stand for the other random keys, with the least important last, and what they explain is subtracted.
+    The test is valid even if they fit badly, because the keys were drawn independently of each other.
     """
 
-    def scores(number: int, shuffles: _Shuffles) -> Array:
-        present = np.isfinite(measures[number][0])
-        count, weights = int(present.sum()), np.sqrt(runs[number][present])
-        terms = np.column_stack([np.ones(count), others[present, : max(count - 4, 0)]])
+    def scores(index: int, shuffles: _Shuffles) -> Array:
+        present = np.isfinite(measures[index][0])
+        count, weights = int(present.sum()), np.sqrt(runs[index][present])
+        terms = np.column_stack([np.ones(count), covariates[present, : max(count - 4, 0)]])
         fitted = np.linalg.qr(weights[:, None] * terms)[0]
         freedom, shuffled = count - fitted.shape[1], drawn[shuffles.among(present[None])[:, 0, present]]
         # A line, a parabola and a cubic in the key, each less what the earlier ones and the other keys explain.
@@ -87,16 +91,16 @@ def compare_samples(
                 curve -= earlier * np.vecdot(curve, earlier)[:, None]
             curves.append(curve / np.maximum(np.sqrt(np.vecdot(curve, curve)), _NEARLY_ZERO)[:, None])
         found = []
-        for values in weights * measures[number][:, present]:
-            rest = _normalised(values - fitted @ (fitted.T @ values), values)
-            found += _nested_scores(np.array([curve @ rest for curve in curves]), freedom)
+        for values in weights * measures[index][:, present]:
+            residuals = _normalised(values - fitted @ (fitted.T @ values), values)
+            found += _nested_scores(np.array([curve @ residuals for curve in curves]), freedom)
         return np.max(found, axis=0)
 
-    def can_tell(measure: Array) -> bool:
+    def is_testable(measure: Array) -> bool:
         known = drawn[np.isfinite(measure[0])]
-        return len(np.unique(known)) > 1 and 2 / math.factorial(min(len(known), 20)) <= level
+        return len(np.unique(known)) > 1 and 2 / math.factorial(min(len(known), 20)) <= alpha
 
-    return _p_values(scores, [can_tell(each) for each in measures], (1, len(drawn)), level)
+    return _p_values(scores, [is_testable(each) for each in measures], (1, len(drawn)), alpha)
 
 
 class _Shuffles:
@@ -104,34 +108,41 @@ class _Shuffles:
 
     def __init__(self, priorities: Array) -> None:
         self._priorities = priorities
-        self._latest: tuple[bytes, Array] | None = None
+        self._cached: tuple[bytes, Array] | None = None
 
     def among(self, present: Array) -> Array:
         """For each shuffle, row and cell, the cell that takes its place. Those with no value stay where they are."""
-        if self._latest is None or self._latest[0] != present.tobytes():
+        if self._cached is None or self._cached[0] != present.tobytes():
             order = np.where(present, self._priorities, 1 + np.arange(present.shape[1])).argsort(axis=2)
             places = (~present).argsort(axis=1, kind="stable").argsort(axis=1)
-            self._latest = present.tobytes(), order[:, np.arange(len(present))[:, None], places]
-        return self._latest[1]
+            self._cached = present.tobytes(), order[:, np.arange(len(present))[:, None], places]
+        return self._cached[1]
 
 
-def _batches(shape: tuple[int, ...], level: float) -> Iterator[_Shuffles]:
-    """The very first shuffle leaves all as it is. The others are the same in every report, so that verdicts repeat."""
-    random, count = np.random.default_rng(0), round(SHUFFLES_AT_LEVEL / level)
-    size = max(MOST_CELLS // math.prod(shape), 1)
+def _batches(shape: tuple[int, ...], alpha: float) -> Iterator[_Shuffles]:
+    """The very first shuffle changes nothing, so it gives the real results.
+
+    The others have a fixed seed, so that the same results always get the same verdicts.
+    """
+    rng, count = np.random.default_rng(0), round(SHUFFLES_AT_ALPHA / alpha)
+    size = max(MAX_CELLS // math.prod(shape), 1)
     for start in range(0, count, size):
-        priorities = random.random((min(size, count - start), *shape))
+        priorities = rng.random((min(size, count - start), *shape))
         if not start:
             priorities[0] = np.arange(shape[1]) / shape[1]
         yield _Shuffles(priorities)
 
 
 def _p_values(
-    score: Callable[[int, _Shuffles], Array], can_tell: list[bool], shape: tuple[int, ...], level: float
+    score: Callable[[int, _Shuffles], Array], is_testable: list[bool], shape: tuple[int, ...], alpha: float
 ) -> Array:
-    p_values, tested = np.full(len(can_tell), np.nan), [number for number, can in enumerate(can_tell) if can]
+    """Westfall and Young's step-down p-values. `score` gives one measure's score in each shuffle of a batch."""
+    p_values, tested = (
+        np.full(len(is_testable), np.nan),
+        [index for index, testable in enumerate(is_testable) if testable],
+    )
     if tested:
-        scores = np.hstack([[score(number, batch) for number in tested] for batch in _batches(shape, level)])
+        scores = np.hstack([[score(index, batch) for index in tested] for batch in _batches(shape, alpha)])
         weakest_first = scores[:, 0].argsort(kind="stable")
         strongest = np.maximum.accumulate(scores[weakest_first], axis=0)
         as_strong = (strongest >= scores[weakest_first, :1] - 1e-6).mean(axis=1)
@@ -139,10 +150,10 @@ def _p_values(
     return p_values
 
 
-def _normalised(rest: Array, values: Array) -> Array:
-    """Scaled so that its squares sum to 1. It is all zeros if it holds only the rounding errors of `values`."""
-    size = np.linalg.norm(rest)
-    return rest / size if size > 1e-12 * np.linalg.norm(values) else np.zeros(rest.shape)
+def _normalised(residuals: Array, values: Array) -> Array:
+    """The residuals, scaled so that their squares sum to 1. All zeros if they are only rounding errors of `values`."""
+    size = np.linalg.norm(residuals)
+    return residuals / size if size > 1e-12 * np.linalg.norm(values) else np.zeros(residuals.shape)
 
 
 def _nested_scores(parts: Array, freedom: int) -> list[Array]:
@@ -152,7 +163,7 @@ def _nested_scores(parts: Array, freedom: int) -> list[Array]:
 
 
 def _score(explained: Array, terms: int, freedom: int) -> Array:
-    """The share of the variance that some terms explain, as about a normal deviate, so that patterns can be compared.
+    """The share of the variance that some terms explain, as an approximate z-score, so that patterns can be compared.
 
     It is Bartlett's chi-square with Wilson and Hilferty's cube root. Only the test's power depends on its accuracy.
     """

@@ -1,4 +1,4 @@
-"""Reading the folder of a sweep, or of one run, for its report."""
+"""This module reads the results of a sweep from its folder. The folder of one run is read as a sweep of one run."""
 
 import json
 import os
@@ -15,57 +15,64 @@ from pyarrow import csv, parquet
 
 from ecosim.common.errors import InputError, describe_error
 from ecosim.common.wording import counted
-from ecosim.experiments.planning.manifest import LABELS, MANIFEST, SweepManifest
-from ecosim.experiments.running.job import summary_columns, trait_columns
-from ecosim.experiments.running.mod_bundle import START
-from ecosim.experiments.running.tables import RUNS, SERIES, WORLDS
+from ecosim.experiments.file_names import MANIFEST, RUNS, SERIES, START_REPLAY, WORLDS
+from ecosim.experiments.planning.manifest import LABEL_COLUMNS, SweepManifest
+from ecosim.experiments.running.measuring import summary_columns, trait_columns
 from ecosim.files.results.provenance import CAME_FROM
 from ecosim.files.text import read_text
 from ecosim.files.toml_text import parse_toml, to_toml
 from ecosim.kernels import Array
 from ecosim.run.intervention import describe_parent, list_changes
 
-Series = Iterator[tuple[int, Mapping[str, Array]]]
+RunSeries = Iterator[tuple[int, Mapping[str, Array]]]
 
 
 @dataclass(frozen=True)
 class SweepResults:
-    """Arrays have a row for each combination and a column for each seed. NaN is a value that a run did not give."""
+    """The results of a sweep.
+
+    The arrays of `metrics` hold the values at the end of the runs, with a row for each combination and a column for
+    each seed. NaN stands for a value that a run did not give. The whole analysis uses arrays of this shape.
+    """
 
     manifest: SweepManifest
     metrics: dict[str, Array]
-    # Of the runs that have ended, well or not: `run`, `state_hash`, `ending`, `extinct` and `error`.
+    # The label columns of each run that has finished or failed, such as `run`, `ending`, `extinct` and `error`.
     rows: list[dict[str, Any]]
     series_names: list[str]
-    # The named columns of each run's time series.
-    series: Callable[[Sequence[str]], Series]
+    # Given some column names, it yields each run's number and those columns of its time series.
+    series: Callable[[Sequence[str]], RunSeries]
     # For each trait, such as "organism.size", the combinations in which its gene has `step = 0`.
-    unmutated: Mapping[str, set[int]] = field(default_factory=dict)
-    # The combinations in which the chance of a mutation is 0.
-    without_mutation: Collection[int] = ()
+    zero_step: Mapping[str, set[int]] = field(default_factory=dict)
+    # The combinations in which the probability of a mutation is 0.
+    zero_mutation_rate: Collection[int] = ()
 
     @property
     def clock(self) -> str:
+        """The column that measures time: "tick" or "generation"."""
         return "generation" if {"generation", "evaluations"} <= {*self.series_names} else "tick"
 
     @cached_property
     def finished(self) -> Array:
-        return self.where(lambda row: row["error"] is None)
+        """True for each run that ended without an error."""
+        return self.runs_where(lambda row: row["error"] is None)
 
     def metric(self, name: str) -> Array:
-        """A cause of death that could have come, but never did, is 0."""
+        """A metric's final values. A cause of death that was possible, but never occurred, counts 0."""
         if name in self.metrics:
             return self.metrics[name]
         return np.where(self.finished & self.manifest.is_possible_cause(name), 0.0, np.nan)
 
-    def where(self, test: Callable[[dict[str, Any]], object]) -> Array:
+    def runs_where(self, test: Callable[[dict[str, Any]], object]) -> Array:
+        """True for each run whose row passes the test, by combination and seed."""
         chosen = np.zeros(self.manifest.runs, bool)
         chosen[[row["run"] for row in self.rows if test(row)]] = True
         return chosen.reshape(-1, len(self.manifest.seeds))
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def _errors_naming(path: Path) -> Iterator[None]:
+    """Turn what a missing or damaged file raises in this block into an error that names the file."""
     try:
         yield
     except InputError:
@@ -77,8 +84,8 @@ def reading(path: Path) -> Iterator[None]:
 
 @contextmanager
 def _open_for_arrow(path: Path) -> Iterator[Any]:
-    """pyarrow takes a path that has a colon for a URI. And with a Python file, its threads can abort the exit."""
-    with reading(path), pa.OSFile(os.fsencode(path)) as file:
+    """Given a path with a colon, pyarrow takes it for a URI. Given a Python file, its threads can abort the exit."""
+    with _errors_naming(path), pa.OSFile(os.fsencode(path)) as file:
         yield file
 
 
@@ -88,33 +95,35 @@ def open_parquet(path: Path) -> Iterator[Any]:
         yield parquet.ParquetFile(file)
 
 
-def _refuse_links_out(folder: Path) -> None:
+def _refuse_outside_links(folder: Path) -> None:
     """A folder from somebody else may hold a link to a private file, under the name of one of its own."""
-    own = [
-        folder / name for name in (MANIFEST, RUNS, SERIES, WORLDS, START, "metrics.csv", "summary.json", "world.toml")
+    paths = [
+        folder / name
+        for name in (MANIFEST, RUNS, SERIES, WORLDS, START_REPLAY, "metrics.csv", "summary.json", "world.toml")
     ]
-    for path in own:
+    for path in paths:
         if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
             raise InputError(f"{path}: it is a link to a file outside the folder; put a copy of that file in its place")
 
 
 def read_manifest(folder: Path) -> SweepManifest:
-    _refuse_links_out(folder)
+    _refuse_outside_links(folder)
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder}: that is not the folder of a sweep, since it has no {MANIFEST}")
-    with reading(folder / MANIFEST):
+    with _errors_naming(folder / MANIFEST):
         return SweepManifest.model_validate_json(read_text(folder / MANIFEST))
 
 
-def check_results(folder: Path) -> None:
+def check_results_folder(folder: Path) -> None:
+    """Raise an `InputError` unless this is the folder of a sweep or a run."""
     if not ((folder / MANIFEST).is_file() or (folder / "metrics.csv").is_file()):
         problem = "it holds no results" if folder.is_dir() else "there is no such folder or file"
         raise InputError(f"{folder}: {problem}; give a replay, or the --out folder of a sweep or a run")
-    _refuse_links_out(folder)
+    _refuse_outside_links(folder)
 
 
 def read_results(folder: Path) -> SweepResults:
-    check_results(folder)
+    check_results_folder(folder)
     return _read_sweep(folder) if (folder / MANIFEST).is_file() else _read_run(folder)
 
 
@@ -128,32 +137,38 @@ def _read_sweep(folder: Path) -> SweepResults:
             values = np.full(manifest.runs, np.nan)
             values[table["run"].to_numpy()] = _floats(table[column])
             metrics[name] = values.reshape(-1, len(manifest.seeds))
-        rows = table.select(LABELS).to_pylist()
+        rows = table.select(LABEL_COLUMNS).to_pylist()
     with open_parquet(folder / SERIES) as file:
         names = _metric_names(manifest, file.schema_arrow.names)
-    series = partial(_series, folder / SERIES, manifest)
-    return SweepResults(manifest, metrics, rows, list(names.values()), series, *_unmutated(folder, manifest))
+    series = partial(_read_series, folder / SERIES, manifest)
+    return SweepResults(
+        manifest, metrics, rows, list(names.values()), series, *_combinations_without_mutation(folder, manifest)
+    )
 
 
-def _unmutated(folder: Path, manifest: SweepManifest) -> tuple[dict[str, set[int]], list[int]]:
+def _combinations_without_mutation(folder: Path, manifest: SweepManifest) -> tuple[dict[str, set[int]], list[int]]:
+    """The fields `zero_step` and `zero_mutation_rate` of `SweepResults`."""
     found: dict[str, set[int]] = {}
-    without_mutation = []
+    zero_mutation_rate = []
     if any(manifest.genes.values()):
         with open_parquet(folder / WORLDS) as file:
             worlds = (text for batch in file.iter_batches(16, columns=["world"]) for text in batch["world"].to_pylist())
             for combination, world in enumerate(map(json.loads, worlds)):
                 if (world.get("reproduction") or {}).get("mutation_chance") == 0:
-                    without_mutation.append(combination)
+                    zero_mutation_rate.append(combination)
                 for prefab, table in world["prefabs"].items():
                     for name, gene in ((table or {}).get("genome") or {}).items():
                         if gene and gene.get("step") == 0:
                             found.setdefault(f"{prefab}.{name}", set()).add(combination)
-    return found, without_mutation
+    return found, zero_mutation_rate
 
 
 def _metric_names(manifest: SweepManifest, columns: Sequence[str]) -> dict[str, str]:
-    names = {column: column for column in columns if column not in LABELS and column not in manifest.keys}
-    return names | {manifest.column(name): name for name in (*manifest.keys, *LABELS) if manifest.column(name) in names}
+    """The metric in each column that holds one. This is the inverse of `SweepManifest.column`."""
+    names = {column: column for column in columns if column not in LABEL_COLUMNS and column not in manifest.keys}
+    return names | {
+        manifest.column(name): name for name in (*manifest.keys, *LABEL_COLUMNS) if manifest.column(name) in names
+    }
 
 
 def _floats(column: pa.ChunkedArray) -> Array:
@@ -161,8 +176,8 @@ def _floats(column: pa.ChunkedArray) -> Array:
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def _series(path: Path, manifest: SweepManifest, names: Sequence[str]) -> Series:
-    """A run's rows are together, and within one row group."""
+def _read_series(path: Path, manifest: SweepManifest, names: Sequence[str]) -> RunSeries:
+    """This relies on each run's rows being together, and within one row group."""
     with open_parquet(path) as file:
         for group in range(file.num_row_groups):
             table = file.read_row_group(group, ["run", *map(manifest.column, names)])
@@ -173,16 +188,17 @@ def _series(path: Path, manifest: SweepManifest, names: Sequence[str]) -> Series
 
 
 def _history(summary: Mapping[str, Any], came_from: Mapping[str, Any] | None) -> list[str]:
+    """Sentences on where a single run came from, and on its interventions."""
     sentences = [describe_parent(summary["parent"])] if summary.get("parent") else []
-    if made := summary.get("interventions"):
-        sentences.append(f"It was changed on the way: {list_changes(made)}.")
+    if interventions := summary.get("interventions"):
+        sentences.append(f"It was changed while it ran: {list_changes(interventions)}.")
     if came_from and not sentences:
-        sentences.append(f"Its settings alone give another run, because {came_from['reason']}.")
+        sentences.append(f"Its settings alone would give a different run, because {came_from['reason']}.")
     return sentences
 
 
 def _read_run(folder: Path) -> SweepResults:
-    """A run that was broken off has no summary, but its metrics so far are whole."""
+    """A run that was broken off has no summary, but its metrics up to then can be used."""
     with _open_for_arrow(folder / "metrics.csv") as file:
         table = csv.read_csv(file)
         series = {name: _floats(table[name]) for name in table.column_names}
@@ -191,7 +207,7 @@ def _read_run(folder: Path) -> SweepResults:
         }
         row["ticks"] = int(series["tick"][-1])
     summary = {"ending": "it was broken off"}
-    with reading(folder / "summary.json"):
+    with _errors_naming(folder / "summary.json"):
         if (folder / "summary.json").exists():
             summary = json.loads(read_text(folder / "summary.json"))
         row |= summary_columns(summary)
@@ -204,7 +220,7 @@ def _read_run(folder: Path) -> SweepResults:
     for prefab, names in genes.items():
         for gene in names:
             row |= trait_columns(series, f"{prefab}.{gene}")
-    with reading(folder / "world.toml"):
+    with _errors_naming(folder / "world.toml"):
         text = read_text(folder / "world.toml")
         world = parse_toml(text, str(folder / "world.toml"))
         came_from = world.pop(CAME_FROM, None)

@@ -1,4 +1,4 @@
-"""The structure of a sweep with keys that were drawn at random, and smooth fits to its samples."""
+"""This module fits curves to the samples of a sweep's random keys, and gives each key's share of the variance."""
 
 import itertools
 from collections import Counter
@@ -10,16 +10,20 @@ from numpy.polynomial import legendre
 
 from ecosim.experiments.analysis.statistics import average
 from ecosim.experiments.planning.manifest import SweepManifest
-from ecosim.experiments.planning.variation import identity
+from ecosim.experiments.planning.variation import value_key
 from ecosim.kernels import Array
 
+# A fit gets one term of its polynomial for every so many samples.
 SAMPLES_PER_TERM = 3
 SOBOL_POINTS = 4096
 
 
 @dataclass(frozen=True)
-class Curve:
-    """A measure against one drawn key, in rising order of the key. What the other keys explain is taken out."""
+class FittedCurve:
+    """A measure against one random key, with what the other random keys explain subtracted.
+
+    For each sample, in rising order of the key, it has the key's value, the measured point and the fitted one.
+    """
 
     values: Array
     points: Array
@@ -29,44 +33,51 @@ class Curve:
 
 @dataclass(frozen=True)
 class Sensitivity:
-    """Shares of the variance between samples: by key, its own and that with its interactions; and what is left."""
+    """Sobol's indices of a measure, as shares of its variance between samples.
+
+    `first_order` is what each key explains alone, and `total` includes its interactions with the others.
+    """
 
     first_order: dict[str, float]
     total: dict[str, float]
     unexplained: float
 
 
-class Samples:
-    """Every sample of the drawn keys is run with every combination of the listed keys. With none drawn there is one."""
+class RandomSamples:
+    """The samples of a sweep. A sample is one draw of all the random keys.
+
+    Every sample is run with every combination of the listed keys. A sweep with no random keys has one sample.
+    """
 
     def __init__(self, manifest: SweepManifest) -> None:
         self.keys = manifest.sampled
         seen: Counter[tuple[str, ...]] = Counter()
-        numbers = []
+        sample_of = []
         for values in manifest.combinations:
-            listed = tuple(identity(value) for key, value in values.items() if key not in self.keys)
-            numbers.append(seen[listed])
+            listed = tuple(value_key(value) for key, value in values.items() if key not in self.keys)
+            sample_of.append(seen[listed])
             seen[listed] += 1
         # The sample of each combination, and the combinations of each sample.
-        self.numbers = np.array(numbers)
-        self._members = self.numbers.argsort(kind="stable").reshape(-1, len(seen))
-        firsts = [manifest.combinations[number] for number in self._members[:, 0]]
+        self.sample_of = np.array(sample_of)
+        self._combinations = self.sample_of.argsort(kind="stable").reshape(-1, len(seen))
+        firsts = [manifest.combinations[index] for index in self._combinations[:, 0]]
         self.values = {key: np.array([each[key] for each in firsts], float) for key in self.keys}
         self.logarithmic = {key: _is_log_uniform(values) for key, values in self.values.items()}
+        # Each key's value in each sample, scaled to lie from -1 to 1.
         self.positions = {
             key: _scaled(np.log(values) if self.logarithmic[key] else values) for key, values in self.values.items()
         }
 
     def __len__(self) -> int:
-        return len(self._members)
+        return len(self._combinations)
 
     def by_seed(self, values: Array) -> Array:
-        """A row for each sample, averaged over the listed keys.
+        """The values with a row for each sample and a column for each seed, averaged over the listed keys.
 
-        Each run counts as its distance from the other samples with its seed and listed keys. So a sample does not
+        Each run counts as its deviation from the other samples with its seed and listed keys. So a sample does not
         stand out merely because some of its runs have no value.
         """
-        runs = values[self._members]
+        runs = values[self._combinations]
         return average(runs - average(runs), axis=1) + average(values, axis=None)
 
     def means(self, values: Array) -> Array:
@@ -74,11 +85,11 @@ class Samples:
 
     def runs(self, values: Array) -> Array:
         """How many of each sample's runs have a value."""
-        return np.isfinite(values[self._members]).sum(axis=(1, 2))
+        return np.isfinite(values[self._combinations]).sum(axis=(1, 2))
 
-    def terms(self, count: int, but: str | None = None) -> Array:
-        """Columns for a polynomial in each key, of as high a degree as `count` samples can bear. Lines come first."""
-        keys = [key for key in self.keys if key != but]
+    def terms(self, count: int, excluding: str | None = None) -> Array:
+        """The columns of a polynomial in each key, of as high a degree as `count` samples allow. Linear terms first."""
+        keys = [key for key in self.keys if key != excluding]
         degree = min(max(count // (SAMPLES_PER_TERM * len(self.keys)), 1), 3)
         columns = [self.positions[key] ** power for power in range(1, degree + 1) for key in keys]
         return np.reshape(columns, (-1, len(self))).T
@@ -91,37 +102,42 @@ class Samples:
             return {key: np.zeros(len(self)) for key in self.keys}
         terms = terms - terms[known].mean(axis=0)
         parts = terms * np.linalg.lstsq(terms[known], means[known] - means[known].mean())[0]
-        return {key: parts[:, place :: len(self.keys)].sum(axis=1) for place, key in enumerate(self.keys)}
+        return {key: parts[:, index :: len(self.keys)].sum(axis=1) for index, key in enumerate(self.keys)}
 
     def explained_by_others(self, key: str, means: Array) -> Array:
         return sum((part for other, part in self.contributions(means).items() if other != key), np.zeros(len(self)))
 
-    def curve(self, key: str, values: Array) -> Curve:
+    def curve(self, key: str, values: Array) -> FittedCurve:
         means = self.means(values)
-        order = [number for number in self.values[key].argsort() if np.isfinite(means[number])]
+        order = [index for index in self.values[key].argsort() if np.isfinite(means[index])]
         points, positions = (means - self.explained_by_others(key, means))[order], self.positions[key][order]
         degree = min(max(len(order) // SAMPLES_PER_TERM, 1), 3)
         terms = legendre.legvander(positions, degree)
-        return Curve(self.values[key][order], points, terms @ np.linalg.lstsq(terms, points)[0], self.logarithmic[key])
+        return FittedCurve(
+            self.values[key][order], points, terms @ np.linalg.lstsq(terms, points)[0], self.logarithmic[key]
+        )
 
     def sensitivity(self, values: Array) -> Sensitivity | None:
-        """Sobol's indices of the polynomial that best predicts each sample from the others. None if none can.
+        """Sobol's indices of the polynomial that best predicts each sample from the others, or None if none does.
 
-        They are scaled by the share of the variance that it predicts, so that chance is not credited to any key.
+        They are scaled by the share of the variance that it predicts, so that noise is not credited to any key.
         """
         means = self.means(values)
         known = np.isfinite(means)
         if known.sum() < 2 or not np.ptp(means[known]):
             return None
         positions = np.array([self.positions[key][known] for key in self.keys])
-        outcome = (means[known] - means[known].mean()) / means[known].std()
+        standardised = (means[known] - means[known].mean()) / means[known].std()
         best = None
         for degree, pairs in itertools.product((1, 2, 3), (False, True)):
-            if 2 * (degree * len(self.keys) + pairs * len(self.keys) * (len(self.keys) - 1) // 2) > len(outcome) - 2:
+            if (
+                2 * (degree * len(self.keys) + pairs * len(self.keys) * (len(self.keys) - 1) // 2)
+                > len(standardised) - 2
+            ):
                 continue
-            inverse = np.linalg.pinv(terms := _surface(positions, degree, pairs))
-            weights, leverage = inverse @ outcome, (terms * inverse.T).sum(axis=1)
-            predicted = 1 - np.mean(((outcome - terms @ weights) / np.maximum(1 - leverage, 1e-9)) ** 2)
+            inverse = np.linalg.pinv(terms := _polynomial_terms(positions, degree, pairs))
+            weights, leverage = inverse @ standardised, (terms * inverse.T).sum(axis=1)
+            predicted = 1 - np.mean(((standardised - terms @ weights) / np.maximum(1 - leverage, 1e-9)) ** 2)
             if predicted > (best[0] if best else 0):
                 best = predicted, degree, pairs, weights
         if best is None:
@@ -129,7 +145,7 @@ class Samples:
         predicted, degree, pairs, weights = best
         # SciPy needs two inputs or more, so one that does nothing is added.
         indices = scipy.stats.sobol_indices(
-            func=lambda points: _surface(points[:-1], degree, pairs) @ weights,
+            func=lambda points: _polynomial_terms(points[:-1], degree, pairs) @ weights,
             n=SOBOL_POINTS,
             dists=[scipy.stats.uniform(-1, 2)] * (len(self.keys) + 1),
             rng=0,
@@ -141,7 +157,7 @@ class Samples:
         return Sensitivity(first_order, total, float(1 - predicted))
 
 
-def _surface(positions: Array, degree: int, pairs: bool) -> Array:
+def _polynomial_terms(positions: Array, degree: int, pairs: bool) -> Array:
     """The terms of a polynomial, with a product for each pair of keys if asked. `positions` has a row for each key."""
     powers = [row**power for power in range(1, degree + 1) for row in positions]
     products = [one * other for one, other in itertools.combinations(positions, 2)] if pairs else []
@@ -153,7 +169,7 @@ def _scaled(values: Array) -> Array:
 
 
 def _is_log_uniform(values: Array) -> bool:
-    """Whether their logarithms are the more evenly spread. Over less than a factor of 10 the two scales are alike."""
+    """Whether the logarithms are more evenly spread than the values. Within a factor of 10 the scales are alike."""
     if values.min() <= 0 or values.max() < 10 * values.min():
         return False
     even = np.linspace(-1, 1, len(values))

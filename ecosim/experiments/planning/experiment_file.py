@@ -1,4 +1,4 @@
-"""Reading an experiment file."""
+"""This module reads an experiment file and checks its keys."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,33 +18,39 @@ from ecosim.files.toml_text import parse_toml
 from ecosim.files.world_file import WorldFile
 from ecosim.files.world_settings import LIMIT_KEYS
 
-MOST_RUNS = 100_000
-MOST_COMBINATIONS = 10_000
-USUAL_SEEDS = 10
+MAX_RUNS = 100_000
+MAX_COMBINATIONS = 10_000
+DEFAULT_SEED_COUNT = 10
 
-Count = Annotated[int | None, setting("Replaces the world's own limit", min=0)]
+LimitSetting = Annotated[int | None, setting("Replaces the world's own limit", min=0)]
 
 
 class ExperimentSettings(Settings):
-    title: Annotated[str, setting("The question that heads the report; unset, the file's name")] = ""
+    """The top-level keys of an experiment file."""
+
+    title: Annotated[str, setting("The question that heads the report. The default is the file's name.")] = ""
     description: Annotated[str, setting("A paragraph under the title")] = ""
-    world: Annotated[str | None, setting("A shipped world, or a file")] = None
+    world: Annotated[str | None, setting("The name of a shipped world, or the path of a world file")] = None
     replay: Annotated[str | None, setting("Instead of a world: start every run from this replay")] = None
-    from_tick: Annotated[int | None, setting("The replay's tick to start from; unset, its last", min=0)] = None
-    ticks: Count = None
-    generations: Count = None
-    evaluations: Count = None
-    seeds: Annotated[Any, setting("How many, counted from 1, or a list of them")] = USUAL_SEEDS
-    samples: Annotated[int | None, setting("How many times the random keys are drawn", min=1)] = None
-    sample_seed: Annotated[int, setting("Decides those draws")] = 1
+    from_tick: Annotated[int | None, setting("The replay's tick to start from. The default is its last.", min=0)] = None
+    ticks: LimitSetting = None
+    generations: LimitSetting = None
+    evaluations: LimitSetting = None
+    seeds: Annotated[Any, setting("A list of seeds, or a number N for the seeds 1 to N")] = DEFAULT_SEED_COUNT
+    samples: Annotated[int | None, setting("How many random values to draw for each random key in [vary]", min=1)] = (
+        None
+    )
+    sample_seed: Annotated[int, setting("The seed from which those random values are drawn")] = 1
     control: Annotated[bool, setting("Whether organisms carry the neutral genes that measure drift")] = True
-    set: Annotated[Document, setting("Keys of the world that are changed in every run")] = {}  # noqa: RUF012
-    vary: Annotated[Document, setting("Keys of the world, and the values to try")] = {}  # noqa: RUF012
+    set: Annotated[Document, setting("Keys of the world, each with one value for all runs")] = {}  # noqa: RUF012
+    vary: Annotated[Document, setting("Keys of the world, each with the values to try")] = {}  # noqa: RUF012
     claims: Annotated[tuple[Claim, ...], setting("What you expect to find")] = ()
 
 
 @dataclass(frozen=True)
 class Experiment:
+    """An experiment file that has been read and checked. `text` is the file as it was written."""
+
     path: Path
     text: str
     settings: ExperimentSettings
@@ -53,7 +59,8 @@ class Experiment:
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def errors_naming(path: Path) -> Iterator[None]:
+    """Turn a `SettingError` in this block into an error that names the file as well as the key."""
     try:
         yield
     except SettingError as error:
@@ -61,14 +68,14 @@ def blaming(path: Path) -> Iterator[None]:
 
 
 def read_experiment(given: str | Path) -> Experiment:
-    """A file, or a shipped experiment by name."""
+    """Read an experiment, given its path or the name of a shipped one."""
     path = shipped.require("experiment", str(given))
     text = read_text(path)
     document = parse_toml(text, str(path))
-    # It refuses dates, NaN and endless nesting, as in a world. Seeds may be larger than any other number.
+    # Adding the keys to a world file refuses dates, NaN and endless nesting. Seeds are left out, as they may be huge.
     WorldFile("").add(str(path), {key: value for key, value in document.items() if key != "seeds"})
-    with blaming(path):
-        seeds = _seeds(document.pop("seeds", USUAL_SEEDS))
+    with errors_naming(path):
+        seeds = _checked_seeds(document.pop("seeds", DEFAULT_SEED_COUNT))
         settings: ExperimentSettings = check(ExperimentSettings, document, "")
         variation = Variation(settings.vary, settings.samples, settings.sample_seed)
         _check_keys(settings, variation.keys)
@@ -76,7 +83,8 @@ def read_experiment(given: str | Path) -> Experiment:
     return Experiment(path, text, settings, list(range(1, seeds + 1)) if isinstance(seeds, int) else seeds, variation)
 
 
-def _seeds(given: Any) -> int | list[int]:
+def _checked_seeds(given: Any) -> int | list[int]:
+    """A count stays a count, so that an absurd one is refused before it is made into a list."""
     if type(given) is int and given > 0:
         return given
     if not (isinstance(given, list) and given and all(type(seed) is int and 0 <= seed < 2**63 for seed in given)):
@@ -90,7 +98,7 @@ def _check_keys(settings: ExperimentSettings, varied: list[str]) -> None:
     if (settings.world is None) == (settings.replay is None):
         raise SettingError("world", 'give either a world, such as world = "forage", or a replay')
     if settings.from_tick is not None and settings.replay is None:
-        raise SettingError("from_tick", "needs a replay")
+        raise SettingError("from_tick", 'only applies to a replay; give one, such as replay = "run.ecosim"')
     if settings.replay is not None and not any(
         getattr(settings, key) is not None or key in varied for key in LIMIT_KEYS
     ):
@@ -105,14 +113,14 @@ def _check_keys(settings: ExperimentSettings, varied: list[str]) -> None:
 
 
 def _check_size(combinations: int, seeds: int) -> None:
-    if combinations * seeds > MOST_RUNS or combinations > MOST_COMBINATIONS:
+    if combinations * seeds > MAX_RUNS or combinations > MAX_COMBINATIONS:
         raise SettingError(
             "vary" if combinations > seeds else "seeds",
-            f"{_counted(combinations, 'combination')} x {_counted(seeds, 'seed')} make "
-            f"{_counted(combinations * seeds, 'run')}, "
-            f"but the limit is {MOST_RUNS:,} runs of {MOST_COMBINATIONS:,} combinations",
+            f"{_counted_however_large(combinations, 'combination')} x {_counted_however_large(seeds, 'seed')} make "
+            f"{_counted_however_large(combinations * seeds, 'run')}, "
+            f"but the limit is {MAX_RUNS:,} runs of {MAX_COMBINATIONS:,} combinations",
         )
 
 
-def _counted(count: int, noun: str) -> str:
+def _counted_however_large(count: int, noun: str) -> str:
     return counted(count, noun) if count < 10**30 else f"{Decimal(count):.2e} {noun}s"

@@ -1,7 +1,10 @@
-"""Neutral genes that a sweep adds to measure drift, and that leave the rest of each run as it would have been.
+"""A sweep adds neutral genes to measure drift. They have no effect, so the rest of each run stays as it would be.
 
-Mutation alone carries a bounded gene towards the middle of its range, so one control gene is no fair null for
-all the others. Each gene gets a twin instead: the same range, mutation and founding values, and no effect.
+Mutation alone carries a bounded gene towards the middle of its range, so a single control gene is no fair comparison
+for all the others. Each gene therefore gets a neutral gene of its own, with the same range, mutation and founding
+values. In gene names and table columns, a neutral gene is marked by the word "twin".
+
+The control gene, `CONTROL`, has no effect either. It is judged like a real gene, so it shows the test at work.
 """
 
 from typing import Any
@@ -12,56 +15,63 @@ from ecosim.common.settings import Document, plain
 from ecosim.run.simulation import Simulation
 
 CONTROL = "control"
-MOST_TWINS = 200
+# A prefab with more genes than this gets no neutral genes.
+MAX_NEUTRAL_GENES = 200
 
-# For each prefab, the name of each gene's twin.
-Twins = dict[str, dict[str, str]]
-
-
-def genes_of(simulation: Simulation) -> dict[str, list[str]]:
-    """Those that are single numbers. A generational world has none."""
-    lasting = not simulation.world.generation_size
-    return {table.prefab.name: list(table.prefab.traits) for table in simulation.organisms if lasting}
+# For each prefab, the name of each gene's neutral gene.
+NeutralNames = dict[str, dict[str, str]]
 
 
-def twins_for(simulation: Simulation) -> tuple[Twins, Document]:
-    """The twins of a world's genes, and the keys that add them to it."""
-    twins: Twins = {}
+def scalar_genes(simulation: Simulation) -> dict[str, list[str]]:
+    """For each prefab of organisms, its genes that are single numbers. Empty for a generational world."""
+    is_continuous = not simulation.world.generation_size
+    return {table.prefab.name: list(table.prefab.traits) for table in simulation.organisms if is_continuous}
+
+
+def plan_neutral_genes(simulation: Simulation) -> tuple[NeutralNames, Document]:
+    """The names of the neutral genes for a world's genes, and the overrides that add them to the world."""
+    neutral_names: NeutralNames = {}
     prefabs: Document = {}
-    for prefab, names in genes_of(simulation).items():
+    for prefab, names in scalar_genes(simulation).items():
         genes = simulation.world.genes(prefab)
-        if len(names) <= MOST_TWINS:
-            twins[prefab] = {name: f"{name}_twin" for name in names if f"{name}_twin" not in genes and len(name) < 60}
-            prefabs[prefab] = {"genome": {twin: plain(genes[name]) for name, twin in twins[prefab].items()}}
-    return twins, {"prefabs": prefabs}
+        if len(names) <= MAX_NEUTRAL_GENES:
+            # A gene gets none if the name is taken, or would be too long for a gene's name.
+            neutral_names[prefab] = {
+                name: f"{name}_twin" for name in names if f"{name}_twin" not in genes and len(name) < 60
+            }
+            prefabs[prefab] = {
+                "genome": {neutral: plain(genes[name]) for name, neutral in neutral_names[prefab].items()}
+            }
+    return neutral_names, {"prefabs": prefabs}
 
 
-def deal(simulation: Simulation, twins: Twins, shuffled: bool) -> None:
-    """Give each twin its gene's present values.
+def copy_starting_values(simulation: Simulation, neutral_names: NeutralNames, shuffled: bool) -> None:
+    """Give each neutral gene the present values of its gene.
 
-    Among founders they are shuffled, or selection on the gene would drag its twin along. In a fork they are not:
-    every seed inherits the same chance links between a gene and the rest, and only a copy shares those.
+    Among founders the values are `shuffled`, or selection on the gene would drag its neutral gene along. In a fork they
+    are not: every seed inherits the same accidental correlations between a gene and the others, and only an exact copy
+    shares those.
     """
-    chance = np.random.default_rng(simulation.seed)
-    for prefab, names in twins.items():
+    rng = np.random.default_rng(simulation.seed)
+    for prefab, names in neutral_names.items():
         columns = simulation.world.entities.table(prefab).columns
-        for gene, twin in names.items():
+        for gene, neutral in names.items():
             values = columns[f"genome.{gene}"]
-            columns[f"genome.{twin}"][:] = values[chance.random(len(values)).argsort()] if shuffled else values
+            columns[f"genome.{neutral}"][:] = values[rng.random(len(values)).argsort()] if shuffled else values
 
 
-def name_twins(sample: dict[str, Any], twins: Twins) -> None:
-    """Turn the twins' own metrics into two beside each gene's, `prefab.gene.twin` and `.twin_sd`, and drop the rest."""
-    for prefab, names in twins.items():
-        for gene, twin in names.items():
-            sample[f"{prefab}.{gene}.twin"] = sample.pop(f"{prefab}.{twin}.mean")
-            sample[f"{prefab}.{gene}.twin_sd"] = sample.pop(f"{prefab}.{twin}.sd")
-    added = {twin for names in twins.values() for twin in names.values()}
-    for name in [name for name in sample if not added.isdisjoint(name.split("."))]:
+def rename_neutral_metrics(sample: dict[str, Any], neutral_names: NeutralNames) -> None:
+    """Rename each neutral gene's mean and sd to `prefab.gene.twin` and `.twin_sd`, and drop its other metrics."""
+    for prefab, names in neutral_names.items():
+        for gene, neutral in names.items():
+            sample[f"{prefab}.{gene}.twin"] = sample.pop(f"{prefab}.{neutral}.mean")
+            sample[f"{prefab}.{gene}.twin_sd"] = sample.pop(f"{prefab}.{neutral}.sd")
+    added_genes = {neutral for names in neutral_names.values() for neutral in names.values()}
+    for name in [name for name in sample if not added_genes.isdisjoint(name.split("."))]:
         del sample[name]
 
 
-def hash_without(simulation: Simulation, added: dict[str, list[str]]) -> str:
+def state_hash_without(simulation: Simulation, added_genes: dict[str, list[str]]) -> str:
     """The state hash that the run would have had without these genes."""
-    left_out = {prefab: {f"genome.{gene}" for gene in genes} for prefab, genes in added.items()}
+    left_out = {prefab: {f"genome.{gene}" for gene in genes} for prefab, genes in added_genes.items()}
     return simulation.world.entities.digest(simulation.tick, left_out).hex()

@@ -1,4 +1,4 @@
-"""From an experiment to its runs. Every combination is loaded once here, so that no run starts on a bad one."""
+"""Planning turns an experiment into jobs. Every combination is loaded once, so a bad one is refused before any run."""
 
 import json
 import platform
@@ -15,13 +15,17 @@ import xxhash
 from ecosim.app.plugin import ModSource
 from ecosim.common.errors import InputError
 from ecosim.common.settings import Document, merged
+from ecosim.experiments.file_names import START_REPLAY
 from ecosim.experiments.planning import neutral_genes
-from ecosim.experiments.planning.claims import check_claim, label
-from ecosim.experiments.planning.death_causes import Causes
-from ecosim.experiments.planning.experiment_file import Experiment, blaming
+from ecosim.experiments.planning.claims import check_claim
+from ecosim.experiments.planning.death_causes import DeathCauses
+from ecosim.experiments.planning.experiment_file import Experiment, errors_naming
 from ecosim.experiments.planning.manifest import SweepManifest
-from ecosim.experiments.running.job import Job, ResolvedWorld, measure
-from ecosim.experiments.running.mod_bundle import START, ModBundle
+from ecosim.experiments.planning.resolved_world import ResolvedWorld
+from ecosim.experiments.planning.variation import describe_values
+from ecosim.experiments.running.job import Job
+from ecosim.experiments.running.measuring import measure
+from ecosim.experiments.running.mod_bundle import ModBundle
 from ecosim.files import shipped
 from ecosim.files.mods.discovery import read_mods
 from ecosim.files.mods.missing import suggesting_missing_mod
@@ -33,31 +37,42 @@ from ecosim.run.loading import build_simulation, start_simulation
 from ecosim.run.simulation import Simulation
 from ecosim.version import __version__
 
-Progress = Callable[[float, float], None]
+ProgressCallback = Callable[[float, float], None]
 VERSIONS = "versions of ecosim or its libraries"
+# How long a trial run looks for an account of the ledger that a claim names.
 _TRIAL_TICKS = 300
 _LIBRARIES = ("numpy", "numba", "pymunk")
 
 
 @dataclass(frozen=True)
 class SweepPlan:
+    """Everything that is needed to do the runs of an experiment."""
+
     manifest: SweepManifest
-    settings: list[ResolvedWorld]
-    parcel: ModBundle
+    # One for each combination.
+    worlds: list[ResolvedWorld]
+    bundle: ModBundle
     # The replay or the world files that it starts from.
     inputs: list[Path]
+    # Whether any combination has a plugin that is not built in.
+    has_mods: bool
 
     def job(self, run: int) -> Job:
-        combination, place = divmod(run, len(self.manifest.seeds))
-        return Job(run, self.manifest.seeds[place], self.settings[combination], self.parcel, __version__)
+        combination, seed_index = divmod(run, len(self.manifest.seeds))
+        return Job(run, self.manifest.seeds[seed_index], self.worlds[combination], self.bundle, __version__)
 
     def fingerprint(self) -> dict[str, str]:
-        """All that decides the results, by the words that name it in a message. Titles and claims do not."""
+        """A hash of each thing that decides the results, under the name that an error message gives it.
+
+        Titles and claims are left out, so a sweep can be continued after they have changed.
+        """
         manifest = self.manifest
         parts = {
             "seeds": manifest.seeds,
             "varied keys": [manifest.keys, manifest.combinations],
-            "world or limit": [[each.world | {"description": ""}, each.further, each.added] for each in self.settings],
+            "world or limit": [
+                [each.world | {"description": ""}, each.limits, each.added_genes] for each in self.worlds
+            ],
             "mods": manifest.mod_fingerprints,
             "replay": manifest.start and manifest.start["state_hash"],
             VERSIONS: [manifest.versions[name] for name in ("ecosim", *_LIBRARIES)],
@@ -68,28 +83,29 @@ class SweepPlan:
 
 
 def plan_sweep(
-    experiment: Experiment, mods: Sequence[str], progress: Progress, warn: Callable[[str], None]
+    experiment: Experiment, mods: Sequence[str], progress: ProgressCallback, warn: Callable[[str], None]
 ) -> SweepPlan:
+    """Load every combination and check the claims. `progress` gets the number of combinations done, and the total."""
     given, combinations = experiment.settings, experiment.variation.combinations()
     sources = [mod for _, mod in sorted(read_mods(mods).items()) if isinstance(mod, ModSource)]
     with tempfile.TemporaryDirectory() as scratch:
-        planner = _Planner(experiment, sources, Path(scratch, START), warn)
-        settings = []
+        planner = _Planner(experiment, sources, Path(scratch, START_REPLAY), warn)
+        worlds = []
         for values in combinations:
-            settings.append(planner.setting(values))
-            progress(len(settings), len(combinations))
-        parcel = ModBundle(sources, planner.replay.read_bytes() if planner.replay else None)
-    possible, unsure = planner.causes_of_death()
-    with blaming(experiment.path):
-        metrics = planner.metrics | possible | unsure
+            worlds.append(planner.resolve(values))
+            progress(len(worlds), len(combinations))
+        bundle = ModBundle(sources, planner.replay.read_bytes() if planner.replay else None)
+    possible, unconfirmed = planner.causes_of_death()
+    with errors_naming(experiment.path):
+        metrics = planner.metrics | possible | unconfirmed
         for number, claim in enumerate(given.claims):
             check_claim(claim, f"claims[{number}]", combinations, len(experiment.seeds), metrics)
     manifest = SweepManifest(
         title=given.title or experiment.path.stem,
         description=given.description,
-        world=settings[0].name,
+        world=worlds[0].name,
         start=planner.parent,
-        limit=" or ".join(planner.limits),
+        limit=" or ".join(planner.limit_texts),
         seeds=experiment.seeds,
         combinations=combinations,
         sampled=experiment.variation.sampled,
@@ -103,25 +119,29 @@ def plan_sweep(
         | {name: version(name) for name in _LIBRARIES},
         source=experiment.text,
     )
-    return SweepPlan(manifest, settings, parcel, planner.inputs)
+    return SweepPlan(manifest, worlds, bundle, planner.inputs, planner.has_mods)
 
 
 class _Planner:
-    """Resolves each combination, and notes what its runs will measure. Dicts stand in for ordered sets."""
+    """Resolves each combination, and collects the metrics, genes and causes of death that its runs will have.
+
+    The dicts whose values are None are ordered sets.
+    """
 
     def __init__(self, experiment: Experiment, mods: list[ModSource], start: Path, warn: Callable[[str], None]) -> None:
         self.experiment, self.mods = experiment, mods
         self.metrics: set[str] = set()
         self.genes: dict[str, dict[str, None]] = {}
-        self.causes: dict[str, Causes] = {}
-        self.limits: dict[str, None] = {}
+        self.causes: dict[str, DeathCauses] = {}
+        self.limit_texts: dict[str, None] = {}
+        self.has_mods = False
         self.replay: Path | None = None
         self.parent: dict[str, Any] | None = None
-        self._has_controls = _may_add_controls(experiment, mods, warn)
-        self._controlled: dict[str, ResolvedWorld] = {}
+        self._adds_neutral_genes = _may_add_neutral_genes(experiment, mods, warn)
+        self._by_genes_and_metrics: dict[str, ResolvedWorld] = {}
         given, folder = experiment.settings, experiment.path.parent
         if given.replay is not None:
-            # A replay of that one tick is all that has to travel.
+            # The workers need only the starting tick, so they get a new replay that holds nothing else.
             origin = resume(folder / given.replay, given.from_tick, mods=self._recorded_mods(), threads=1, warn=warn)
             with record(origin, start):
                 self.replay, self.parent = start, origin.parent
@@ -133,62 +153,64 @@ class _Planner:
             self.inputs = [Path(layer.origin) for layer in self._base.layers]
 
     def _recorded_mods(self) -> list[ModSource]:
-        """Any other mod joins each run as it forks."""
+        """The mods that the replay was recorded with. Any other mod is added to each run as it forks."""
         with open_replay(
             self.experiment.path.parent / str(self.experiment.settings.replay), warn=lambda _: None
         ) as replay:
             return [mod for mod in self.mods if mod.name in replay.header.mods]
 
-    def setting(self, values: Document) -> ResolvedWorld:
+    def resolve(self, values: Document) -> ResolvedWorld:
         path, given, seed = self.experiment.path, self.experiment.settings, self.experiment.seeds[0]
-        limits = {key: count for key in LIMIT_KEYS if (count := getattr(given, key)) is not None}
-        further = {key: count for key, count in (given.set | limits | values).items() if key in LIMIT_KEYS}
+        top_level = {key: count for key in LIMIT_KEYS if (count := getattr(given, key)) is not None}
+        limits = {key: count for key, count in (given.set | top_level | values).items() if key in LIMIT_KEYS}
         file = replace(self._base, layers=list(self._base.layers))
-        origin = f"{path}, with {label(values)}" if values else str(path)
-        for name, keys in ((str(path), given.set | further | {"seed": seed}), (origin, values | further)):
+        origin = f"{path}, with {describe_values(values)}" if values else str(path)
+        # Each goes into a layer of its own, so that an error in a varied value names the combination.
+        for name, keys in ((str(path), given.set | limits | {"seed": seed}), (origin, values | limits)):
             file.override(keys)
             file.layers[-1] = file.layers[-1]._replace(origin=name, folder=path.parent)
         try:
             with suggesting_missing_mod(file, mods := read_mods(self.mods)):
                 simulation = (build_simulation if self.replay else start_simulation)(file, mods, 1)
-            setting = ResolvedWorld(simulation.name, _resolved(simulation, file), further)
+            self.has_mods |= simulation.app.has_mods
+            resolved = ResolvedWorld(simulation.name, _world_without_seed(simulation, file), limits)
             if self.replay:
-                setting.start(seed, self.mods, self.replay)
-            self.limits[str(Limit(**further) if further else simulation.limit)] = None
-            return self._with_controls(setting, simulation)
+                resolved.start(seed, self.mods, self.replay)
+            self.limit_texts[str(Limit(**limits) if limits else simulation.limit)] = None
+            return self._with_neutral_genes(resolved, simulation)
         except InputError as error:
             if str(error).startswith(str(path)):
                 raise
             raise InputError(f"{origin}: {error}") from None
 
-    def _with_controls(self, setting: ResolvedWorld, plain: Simulation) -> ResolvedWorld:
-        """Worlds with the same genes and metrics share the work of finding theirs."""
-        genomes = {prefab: plain.world.genes(prefab) for prefab in neutral_genes.genes_of(plain)}
-        kind = repr(
-            (genomes, list(plain.app.metrics), list(plain.app.plugins), setting.world.get(neutral_genes.CONTROL))
+    def _with_neutral_genes(self, resolved: ResolvedWorld, original: Simulation) -> ResolvedWorld:
+        """Combinations with the same genes and metrics have the same neutral genes, so those are worked out once."""
+        genomes = {prefab: original.world.genes(prefab) for prefab in neutral_genes.scalar_genes(original)}
+        signature = repr(
+            (genomes, list(original.app.metrics), list(original.app.plugins), resolved.world.get(neutral_genes.CONTROL))
         )
-        if kind not in self._controlled:
-            known = self._controlled[kind] = self._add_controls(setting, plain)
+        if signature not in self._by_genes_and_metrics:
+            known = self._by_genes_and_metrics[signature] = self._add_neutral_genes(resolved, original)
             simulation = known.start(self.experiment.seeds[0], self.mods, self.replay)
-            self._note_metrics(simulation, known)
-            for prefab, genes in neutral_genes.genes_of(simulation).items():
+            self._collect_metrics(simulation, known)
+            for prefab, genes in neutral_genes.scalar_genes(simulation).items():
                 self.metrics.add(f"{prefab}.extinct")
-                self.causes.setdefault(prefab, Causes()).read_plugins(simulation, prefab)
-                twins = known.twins.get(prefab, {}).values()
-                self.genes.setdefault(prefab, {}).update({gene: None for gene in genes if gene not in twins})
-        return replace(self._controlled[kind], world=setting.world, further=setting.further)
+                self.causes.setdefault(prefab, DeathCauses()).scan_plugins(simulation, prefab)
+                neutral_names = known.neutral_names.get(prefab, {}).values()
+                self.genes.setdefault(prefab, {}).update({gene: None for gene in genes if gene not in neutral_names})
+        return replace(self._by_genes_and_metrics[signature], world=resolved.world, limits=resolved.limits)
 
-    def _note_metrics(self, simulation: Simulation, setting: ResolvedWorld) -> None:
-        """A champion has no columns until a generation ends, nor an account of the ledger until it is first used.
+    def _collect_metrics(self, simulation: Simulation, resolved: ResolvedWorld) -> None:
+        """Add the world's metrics to `metrics`, with a short trial run if a claim names one that appears only later.
 
-        So a claim on one of them costs a short run.
+        A champion has no columns until a generation ends, and an account of the ledger has none until it is first used.
         """
-        row = measure(simulation, setting, None)[0]
+        row = measure(simulation, resolved, None)[0]
         unknown = [each.metric for each in self.experiment.settings.claims if each.metric not in row]
         if unknown and simulation.world.generation_size:
-            row |= measure(simulation, setting, simulation.limit_after(None, 1, None))[0]
+            row |= measure(simulation, resolved, simulation.limit_after(None, 1, None))[0]
         elif any(name.startswith("ledger.") for name in unknown):
-            row |= measure(simulation, setting, simulation.limit_after(_TRIAL_TICKS, None, None))[0]
+            row |= measure(simulation, resolved, simulation.limit_after(_TRIAL_TICKS, None, None))[0]
         self.metrics |= row.keys() - {
             "state_hash",
             "ending",
@@ -196,36 +218,41 @@ class _Planner:
         }
 
     def causes_of_death(self) -> tuple[set[str], set[str]]:
-        """As metrics: those that the world can have, and those of the claims which only the runs can confirm."""
-        possible, unsure = set(), set()
+        """Two sets of metrics: the causes that the world can have, and claimed ones that only the runs can confirm."""
+        possible, unconfirmed = set(), set()
         for prefab, causes in self.causes.items():
             prefix = f"{prefab}.deaths."
             claimed = {each.metric for each in self.experiment.settings.claims if each.metric.startswith(prefix)}
-            possible |= {prefix + cause for cause in causes.named}
+            possible |= {prefix + cause for cause in causes.literal}
             possible |= claimed & {prefix + cause for cause in causes.possible}
-            unsure |= claimed if causes.is_open else set()
-        return possible, unsure
+            unconfirmed |= claimed if causes.is_open else set()
+        return possible, unconfirmed
 
-    def _add_controls(self, setting: ResolvedWorld, plain: Simulation) -> ResolvedWorld:
-        genes = neutral_genes.genes_of(plain)
-        if not (self._has_controls and any(genes.values())):
-            return setting
+    def _add_neutral_genes(self, resolved: ResolvedWorld, original: Simulation) -> ResolvedWorld:
+        genes = neutral_genes.scalar_genes(original)
+        if not (self._adds_neutral_genes and any(genes.values())):
+            return resolved
         seed = self.experiment.seeds[0]
-        if neutral_genes.CONTROL not in setting.world and not any(
+        if neutral_genes.CONTROL not in resolved.world and not any(
             neutral_genes.CONTROL in names for names in genes.values()
         ):
-            setting = replace(setting, controls={neutral_genes.CONTROL: {}})
-        controlled = setting.start(seed, self.mods, self.replay)
-        twins, keys = neutral_genes.twins_for(controlled)
-        added = {
-            prefab: [name for name in names if name not in genes[prefab]] + list(twins.get(prefab, {}).values())
-            for prefab, names in neutral_genes.genes_of(controlled).items()
+            resolved = replace(resolved, neutral_overrides={neutral_genes.CONTROL: {}})
+        with_control_gene = resolved.start(seed, self.mods, self.replay)
+        neutral_names, keys = neutral_genes.plan_neutral_genes(with_control_gene)
+        added_genes = {
+            prefab: [name for name in names if name not in genes[prefab]] + list(neutral_names.get(prefab, {}).values())
+            for prefab, names in neutral_genes.scalar_genes(with_control_gene).items()
         }
-        return replace(setting, controls=merged(setting.controls, keys), added=added, twins=twins)
+        return replace(
+            resolved,
+            neutral_overrides=merged(resolved.neutral_overrides, keys),
+            added_genes=added_genes,
+            neutral_names=neutral_names,
+        )
 
 
-def _may_add_controls(experiment: Experiment, mods: Sequence[ModSource], warn: Callable[[str], None]) -> bool:
-    """A mod that asks for a prefab's genes would be given the neutral ones too, and the run might then be another."""
+def _may_add_neutral_genes(experiment: Experiment, mods: Sequence[ModSource], warn: Callable[[str], None]) -> bool:
+    """A mod that lists a prefab's genes would see the neutral ones too, which might change the run."""
     if "control" in experiment.settings.model_fields_set:
         return experiment.settings.control
     for mod in mods:
@@ -238,8 +265,8 @@ def _may_add_controls(experiment: Experiment, mods: Sequence[ModSource], warn: C
     return True
 
 
-def _resolved(simulation: Simulation, file: WorldFile) -> Document:
-    """With no seed. A prefab that is switched off is written down too, or a replay would bring it back."""
+def _world_without_seed(simulation: Simulation, file: WorldFile) -> Document:
+    """A prefab that is switched off is written down as false, or a run from a replay would bring it back."""
     world = simulation.resolved()
     world["prefabs"] |= {name: False for name, table in file.document.get("prefabs", {}).items() if table is False}
     del world["seed"]

@@ -1,4 +1,4 @@
-"""The report on a replay."""
+"""This module writes the report on a replay, by way of the tables of its run."""
 
 import tempfile
 from collections.abc import Callable
@@ -15,11 +15,11 @@ from ecosim.replay import open_replay
 from ecosim.replay.results_export import write_tables
 
 
-def write_replay_report(file: Path, overwrite: bool, say: Callable[[str], None]) -> Path:
-    """Beside the replay, as run-report.html for run.ecosim."""
-    with open_replay(file, warn=say) as replay, tempfile.TemporaryDirectory() as scratch:
+def write_replay_report(file: Path, overwrite: bool, notify: Callable[[str], None]) -> Path:
+    """Write the report beside the replay, as run-report.html for run.ecosim, and return its path."""
+    with open_replay(file, warn=notify) as replay, tempfile.TemporaryDirectory() as scratch:
         with claim_folder(Path(scratch), may_hold_files=False) as folder:
-            write_tables(replay, folder, say, mods=())
+            write_tables(replay, folder, notify, mods=())
         page = report_page(read_results(folder.path)).encode()
     path = file.with_name(f"{file.stem}-report.html")
     if path.is_file() and not looks_like(REPORT, path):

@@ -1,4 +1,4 @@
-"""The runs of a sweep as they finish, in a SQLite file that survives a kill."""
+"""The journal stores each run of a sweep as it finishes. It is a SQLite file, so a killed sweep can be continued."""
 
 import json
 import sqlite3
@@ -10,10 +10,9 @@ import numpy as np
 import zstandard
 
 from ecosim.common.errors import InputError, RunError
+from ecosim.experiments.file_names import JOURNAL
 from ecosim.experiments.running.job import JobResult
 from ecosim.kernels import Array
-
-JOURNAL = "journal.sqlite"
 
 
 @contextmanager
@@ -29,6 +28,8 @@ def open_journal(folder: Path) -> Iterator["Journal"]:
 
 
 class Journal:
+    """An open journal. It holds the fingerprint of the sweep's plan, and the result of each run that has ended."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         # With an exclusive lock the write-ahead log needs no shared memory, so it works on a network disk.
@@ -40,38 +41,41 @@ class Journal:
             CREATE TABLE IF NOT EXISTS runs (run INTEGER PRIMARY KEY, error TEXT, row TEXT, names TEXT, series BLOB);
         """)
 
-    def differences(self, fingerprint: dict[str, str]) -> list[str]:
-        """The parts in which the experiment that has finished runs here is not this one."""
+    def changed_parts(self, fingerprint: dict[str, str]) -> list[str]:
+        """The parts of the fingerprint that differ from the stored one. None differ if no run has finished."""
         found = self._database.execute("SELECT fingerprint FROM experiment").fetchone()
-        known = json.loads(found[0]) if found and self.finished() else fingerprint
+        known = json.loads(found[0]) if found and self.finished_runs() else fingerprint
         return [name for name in fingerprint if known.get(name) != fingerprint[name]]
 
     def begin(self, fingerprint: dict[str, str]) -> None:
-        """Runs that failed are forgotten, so that they are tried again."""
+        """Store the fingerprint, and forget the runs that failed, so that they are tried again."""
         with self._database as database:
             database.execute("BEGIN")
             database.execute("DELETE FROM runs WHERE error IS NOT NULL")
             database.execute("DELETE FROM experiment")
             database.execute("INSERT INTO experiment VALUES (?)", (json.dumps(fingerprint),))
 
-    def finished(self) -> set[int]:
+    def finished_runs(self) -> set[int]:
+        """The numbers of the runs that ended without an error."""
         return {run for (run,) in self._database.execute("SELECT run FROM runs WHERE error IS NULL")}
 
-    def add(self, outcome: JobResult) -> None:
-        series = zstandard.compress(np.array(list(outcome.series.values()), "<f8").tobytes(), 1)
-        cells = outcome.run, outcome.error, json.dumps(outcome.row), json.dumps(list(outcome.series)), series
+    def add(self, result: JobResult) -> None:
+        series = zstandard.compress(np.array(list(result.series.values()), "<f8").tobytes(), 1)
+        cells = result.run, result.error, json.dumps(result.row), json.dumps(list(result.series)), series
         self._database.execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?)", cells)
 
-    def rows(self) -> list[JobResult]:
-        """In order of run, without their series."""
+    def results(self) -> list[JobResult]:
+        """Every result in order of run, without its time series."""
         found = self._database.execute("SELECT run, error, row FROM runs ORDER BY run")
         return [JobResult(run, json.loads(row), error=error) for run, error, row in found]
 
     def series_names(self) -> list[str]:
+        """The columns that any run's time series has, in order of first appearance."""
         found = self._database.execute("SELECT names FROM runs GROUP BY names ORDER BY min(run)")
         return list(dict.fromkeys(name for (names,) in found for name in json.loads(names)))
 
     def series(self) -> Iterator[tuple[int, dict[str, Array]]]:
+        """Each finished run's number and time series, in order of run."""
         found = self._database.execute("SELECT run, names, series FROM runs WHERE error IS NULL ORDER BY run")
         for run, text, series in found:
             names = json.loads(text)

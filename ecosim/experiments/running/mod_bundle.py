@@ -1,4 +1,4 @@
-"""What travels with every run, since a worker may share no disk with the sweep."""
+"""The mod bundle holds the files that are sent with every job, since a worker may share no disk with the sweep."""
 
 import shutil
 import tempfile
@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ecosim.app.plugin import ModSource
-
-START = "start.replay"
+from ecosim.experiments.file_names import START_REPLAY
 
 
 @dataclass(frozen=True)
@@ -16,39 +15,40 @@ class ModBundle:
     """The mods as they were when the sweep began, and the replay that every run starts from, if there is one."""
 
     mods: list[ModSource]
-    start: bytes | None
+    start_replay: bytes | None
 
 
 class BundleCache:
-    """Keeps the latest starting replay on a worker's disk."""
+    """Keeps a bundle's replay in a temporary file on the worker's disk, so that it is written once for all its runs."""
 
     def __init__(self) -> None:
+        # All of a worker's temporary folders begin with this, so that the sweep can remove any that are left.
         self.prefix = "ecosim-"
-        self._start: bytes | None = None
+        self._replay: bytes | None = None
         self._folder = Path()
         self._remove: weakref.finalize[..., BundleCache] | None = None
 
-    def start_file(self, parcel: ModBundle) -> Path | None:
-        if parcel.start is None:
+    def replay_path(self, bundle: ModBundle) -> Path | None:
+        if bundle.start_replay is None:
             return None
-        if parcel.start != self._start:
+        if bundle.start_replay != self._replay:
             self.clear()
             self._folder = Path(tempfile.mkdtemp(prefix=self.prefix))
             self._remove = weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
-            (self._folder / START).write_bytes(parcel.start)
-            self._start = parcel.start
-        return self._folder / START
+            (self._folder / START_REPLAY).write_bytes(bundle.start_replay)
+            self._replay = bundle.start_replay
+        return self._folder / START_REPLAY
 
     def clear(self) -> None:
-        self._start = None
+        self._replay = None
         if self._remove:
             self._remove()
 
 
-def clear_shelves(prefix: str) -> None:
-    """Remove the folders of workers that died before they could."""
+def remove_cache_folders(prefix: str) -> None:
+    """Remove the temporary folders of workers that died before they could do so themselves."""
     for folder in Path(tempfile.gettempdir()).glob(f"{prefix}*"):
         shutil.rmtree(folder, ignore_errors=True)
 
 
-shelf = BundleCache()
+bundle_cache = BundleCache()

@@ -1,4 +1,10 @@
-"""Running jobs in worker processes on this machine."""
+"""The process pool does a sweep's jobs in worker processes on this machine.
+
+It is not built on a library, because those that were tried lose too much when a process dies. In `concurrent.futures`
+and loky 3.7, one worker's death fails every pending job, which hides the run that caused it. In pebble 5.2, the death
+of an idle worker can break the pool for good. With both loky and pebble, a busy worker outlives a sweep that is killed.
+Making up for that takes as much code as this pool has, and the care about Ctrl-C and imports would still be needed.
+"""
 
 import ctypes
 import gc
@@ -9,8 +15,8 @@ import signal
 import sys
 import threading
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -19,58 +25,59 @@ from typing import Any, cast
 from ecosim.common.console import use_utf8_streams
 from ecosim.common.errors import InputError
 from ecosim.experiments.running.job import Job, JobResult, run_job
-from ecosim.experiments.running.mod_bundle import clear_shelves, shelf
+from ecosim.experiments.running.mod_bundle import bundle_cache, remove_cache_folders
+from ecosim.experiments.running.workers import POLL_SECONDS, WORKER_DIED, Workers
 
-MOST_WORKERS = 256
-TRIES = 3
-DIED = "its worker process died every time, as when a mod crashes or memory runs out"
-# How often a sweep that is waiting looks up, in seconds.
-GLANCE = 0.5
-# Windows waits for at most 63 things in one call.
-MOST_AWAITED = 60
+MAX_WORKERS = 256
+MAX_ATTEMPTS = 3
+# Windows waits for at most 63 handles in one call.
+MAX_PIPES_PER_WAIT = 60
 _environment_lock = threading.Lock()
-
-# Takes jobs, and gives the outcomes since it last gave any: perhaps none, but at least once a glance.
-Workers = Callable[[Iterable[Job]], Iterator[list[JobResult]]]
 
 
 @contextmanager
-def local_workers(count: int | None, runs: int) -> Iterator[Workers]:
-    """Up to `count` processes, or one for each core. They end with this block or process."""
-    if count is not None and not 1 <= count <= MOST_WORKERS:
-        raise InputError(f"--workers: found {count}, but it should be from 1 to {MOST_WORKERS}")
+def local_workers(count: int | None, runs: int, has_mods: bool) -> Iterator[Workers]:
+    """A pool of up to `count` processes, or one for each core. Enter this block before the sweep is planned.
+
+    A spawned worker has everything to import, so it is started now, and does that while the sweep is planned. A forked
+    worker is better started afterwards, when it inherits the plugins and the compiled code that planning has loaded.
+    But a process is not safe to fork once a mod has run in it, so with mods the workers are forked now.
+    """
+    if count is not None and not 1 <= count <= MAX_WORKERS:
+        raise InputError(f"--workers: found {count}, but it should be from 1 to {MAX_WORKERS}")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    pool = ProcessPool(count or min(cores, MOST_WORKERS))
-    try:
-        pool.start_workers(min(cores, runs))
-        yield pool.run_jobs
-    finally:
-        pool.close()
+    max_workers = count or min(cores, MAX_WORKERS)
+    with closing(ProcessPool(max_workers, initial_workers=min(max_workers, cores, runs))) as pool:
+        if has_mods or not _can_fork():
+            pool.start_workers(may_fork=True)
+        yield pool
 
 
 class ProcessPool:
-    """A pipe to each process. In an executor one death breaks them all, which would hide which run was the cause."""
+    """Worker processes that each have a pipe of their own, and one job at a time.
 
-    def __init__(self, count: int) -> None:
-        self._count = count
+    If a worker dies, only its job is tried again. `start_workers` starts `initial_workers` of them, and the others are
+    spawned when a job needs one.
+    """
+
+    def __init__(self, max_workers: int, initial_workers: int = 0) -> None:
+        self._max_workers, self._initial_workers = max_workers, initial_workers
         self._prefix = f"ecosim-{secrets.token_hex(8)}-"
-        self._their_end, self._lifeline = multiprocessing.Pipe(duplex=False)
+        # Nothing is ever sent on this pipe. It closes when this process ends, even by a kill, and the workers see that.
+        self._lifeline_reader, self._lifeline_writer = multiprocessing.Pipe(duplex=False)
+        # A worker is known by this process's end of its pipe.
         self._processes: dict[Connection, BaseProcess] = {}
         self._idle: list[Connection] = []
         self._busy: dict[Connection, Job] = {}
 
-    def start_workers(self, count: int) -> None:
-        """Start some before the sweep is planned. The others start when needed.
-
-        No mod has run yet, so on Linux a copy of this process is safe unless it has threads. It has nothing to import.
-        """
-        copy = sys.platform == "linux" and len(sys._current_frames()) == 1
-        self._idle = [self._new(copy) for _ in range(min(count, self._count))]
+    def start_workers(self, may_fork: bool) -> None:
+        while len(self._processes) < self._initial_workers:
+            self._idle.append(self._start_worker(fork=may_fork and _can_fork()))
 
     def run_jobs(self, jobs: Iterable[Job]) -> Iterator[list[JobResult]]:
         waiting, deaths, finished = deque(jobs), Counter[int](), list[JobResult]()
         while True:
-            while waiting and len(self._busy) < self._count:
+            while waiting and len(self._busy) < self._max_workers:
                 self._submit(waiting.popleft())
             yield finished
             if not self._busy:
@@ -82,48 +89,55 @@ class ProcessPool:
                     finished.append(worker.recv())
                     self._idle.append(worker)
                 except (EOFError, OSError):
-                    self._bury(worker)
+                    self._reap(worker)
                     deaths[job.run] += 1
-                    if deaths[job.run] < TRIES:
+                    if deaths[job.run] < MAX_ATTEMPTS:
                         waiting.appendleft(job)
                     else:
-                        finished.append(JobResult(job.run, error=DIED))
+                        finished.append(JobResult(job.run, error=WORKER_DIED))
 
     def _submit(self, job: Job) -> None:
         while self._idle and not self._processes[self._idle[-1]].is_alive():
-            self._bury(self._idle.pop())
-        worker = self._idle.pop() if self._idle else self._new(copy=False)
+            self._reap(self._idle.pop())
+        worker = self._idle.pop() if self._idle else self._start_worker(fork=False)
         self._busy[worker] = job
-        with suppress(OSError):  # it has died, which waiting for it will show
+        with suppress(OSError):  # the worker has died, and waiting for its result will show that
             worker.send(job)
 
-    def _new(self, copy: bool) -> Connection:
+    def _start_worker(self, fork: bool) -> Connection:
         ours, theirs = multiprocessing.Pipe()
-        context: Any = multiprocessing.get_context("fork" if copy else "spawn")
-        inherited = self._lifeline if copy else None
-        process = context.Process(target=_serve, args=(theirs, self._their_end, inherited, self._prefix))
-        with _current_folder_ignored(), _ctrl_c_held(copy):
+        context: Any = multiprocessing.get_context("fork" if fork else "spawn")
+        inherited_writer = self._lifeline_writer if fork else None
+        process = context.Process(
+            target=_worker_main, args=(theirs, self._lifeline_reader, inherited_writer, self._prefix)
+        )
+        with _current_folder_ignored(), _ctrl_c_blocked(fork):
             process.start()
             theirs.close()
             self._processes[ours] = process
         return ours
 
-    def _bury(self, worker: Connection) -> None:
+    def _reap(self, worker: Connection) -> None:
         self._processes.pop(worker).join()
         worker.close()
 
     def close(self) -> None:
-        self._lifeline.close()
+        self._lifeline_writer.close()
         for worker in list(self._processes):
-            self._bury(worker)
-        self._their_end.close()
-        clear_shelves(self._prefix)
+            self._reap(worker)
+        self._lifeline_reader.close()
+        remove_cache_folders(self._prefix)
+
+
+def _can_fork() -> bool:
+    """Windows cannot fork, and forking is unsafe on macOS and in any process that has other threads."""
+    return sys.platform == "linux" and len(sys._current_frames()) == 1
 
 
 def _wait_for_any(workers: list[Connection]) -> list[Connection]:
-    """Those that have answered or died. It waits a glance at most."""
-    groups = [workers[first : first + MOST_AWAITED] for first in range(0, len(workers), MOST_AWAITED)]
-    seconds = GLANCE if len(groups) == 1 else 0.005  # waiting for one group leaves the others idle
+    """The workers that have answered or died. It waits for `POLL_SECONDS` at most."""
+    groups = [workers[first : first + MAX_PIPES_PER_WAIT] for first in range(0, len(workers), MAX_PIPES_PER_WAIT)]
+    seconds = POLL_SECONDS if len(groups) == 1 else 0.005  # waiting for one group leaves the others idle
     try:
         return [cast(Connection, worker) for group in groups for worker in wait(group, seconds)]
     except InterruptedError:  # on Windows, Ctrl-C ends the wait even though its handler only takes a note
@@ -144,8 +158,8 @@ def _current_folder_ignored() -> Iterator[None]:
 
 
 @contextmanager
-def _ctrl_c_held(copy: bool) -> Iterator[None]:
-    """A process that starts in this block holds Ctrl-C back too, through the imports that come before `_serve`."""
+def _ctrl_c_blocked(fork: bool) -> Iterator[None]:
+    """A process that starts in this block has Ctrl-C blocked, so that it cannot interrupt the process's imports."""
     if sys.platform == "win32":
         ignore_ctrl_c = ctypes.windll.kernel32.SetConsoleCtrlHandler
         ignore_ctrl_c(None, True)
@@ -154,8 +168,8 @@ def _ctrl_c_held(copy: bool) -> Iterator[None]:
         finally:
             ignore_ctrl_c(None, False)
         return
-    if not copy:
-        resource_tracker.ensure_running()  # else spawning starts it, which lets the signal through again
+    if not fork:
+        resource_tracker.ensure_running()  # otherwise spawning starts it, and that unblocks the signal
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
@@ -163,23 +177,23 @@ def _ctrl_c_held(copy: bool) -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _serve(sweep: Connection, lifeline: Connection, inherited: Connection | None, prefix: str) -> None:
-    """Leave Ctrl-C to the sweep, and end as soon as it does, even if it is killed."""
+def _worker_main(sweep: Connection, lifeline: Connection, inherited_writer: Connection | None, prefix: str) -> None:
+    """Do jobs until the sweep ends, and then exit at once, even in the middle of one. Only the sweep heeds Ctrl-C."""
 
-    def watch() -> None:
+    def exit_with_sweep() -> None:
         with suppress(EOFError):
             lifeline.recv_bytes()
-        shelf.clear()
+        bundle_cache.clear()
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     use_utf8_streams()
     os.environ.pop("PYTHONSAFEPATH", None)  # it is not meant for programs that a mod starts
-    shelf.prefix = prefix
-    if inherited:
-        inherited.close()
+    bundle_cache.prefix = prefix
+    if inherited_writer:
+        inherited_writer.close()  # a forked worker's own copy would keep the lifeline open
     gc.freeze()  # what the imports made need never be searched for garbage
-    (watcher := threading.Thread(target=watch, daemon=True)).start()
+    (watcher := threading.Thread(target=exit_with_sweep, daemon=True)).start()
     with suppress(EOFError, ConnectionError):
         while True:
             sweep.send(run_job(sweep.recv()))

@@ -1,31 +1,30 @@
-"""Doing the runs of a plan that its folder does not hold yet."""
+"""This module runs a sweep: it hands the jobs to workers, and stores their results in the sweep's folder."""
 
 import re
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from ecosim.common.errors import InputError, warn
-from ecosim.experiments.planning.manifest import MANIFEST
-from ecosim.experiments.planning.plan import VERSIONS, Progress, SweepPlan
-from ecosim.experiments.running import tables
+from ecosim.experiments.file_names import JOURNAL, MANIFEST, RUNS, SERIES, START_REPLAY, WORLDS
+from ecosim.experiments.planning.plan import VERSIONS, ProgressCallback, SweepPlan
 from ecosim.experiments.running.job import JobResult
-from ecosim.experiments.running.journal import JOURNAL, open_journal
-from ecosim.experiments.running.mod_bundle import START
-from ecosim.experiments.running.process_pool import Workers
+from ecosim.experiments.running.journal import Journal, open_journal
+from ecosim.experiments.running.workers import Workers
 from ecosim.files.results.folder import ResultFolder, claim_folder
 from ecosim.files.results.provenance import OriginCommand, with_provenance
 from ecosim.files.results.tables import REPORT, WORLD
 from ecosim.files.toml_text import to_toml
 from ecosim.run.result_writer import resumed_reason
 
-_PARQUET, _CSV = (tables.RUNS, tables.SERIES), ("runs.csv", "series.csv")
+_PARQUET, _CSV = (RUNS, SERIES), ("runs.csv", "series.csv")
 
 
 @dataclass(frozen=True)
 class SweepSummary:
-    """`kept` of the `outcomes` were in the folder already."""
+    """The results that the folder now holds, without their time series, and how many of them it held before."""
 
     results: list[JobResult]
     already_done: int
@@ -36,56 +35,74 @@ def run_sweep(
     path: Path,
     workers: Workers,
     *,
-    progress: Progress,
+    progress: ProgressCallback,
     interrupted: Callable[[], bool],
     as_csv: bool = False,
     force: bool = False,
 ) -> SweepSummary:
-    manifest, fingerprint = plan.manifest, plan.fingerprint()
+    """Do the runs that the folder at `path` lacks, until all are done or `interrupted()`, and write the tables."""
+    # This comes first because a forked worker would inherit the folder's lock and the open journal.
+    workers.start_workers(may_fork=not plan.has_mods)
+    manifest = plan.manifest
     may_hold_files = force or (path / JOURNAL).is_file()
     with claim_folder(path, may_hold_files=may_hold_files, sources=plan.inputs) as folder, ExitStack() as stack:
-        continues = _continues(folder, plan, force)
+        continues = _can_continue(folder, plan, force)
         as_csv = as_csv or (continues and folder.owns("runs.csv"))
         table_names = (*_PARQUET, *_CSV) if as_csv else _PARQUET
-        description = _description(plan, path)
-        folder.check_free(JOURNAL, tables.WORLDS, *description, *table_names)
+        description = _description_files(plan, path)
+        folder.check_free(JOURNAL, WORLDS, *description, *table_names)
         if not continues:
             folder.clear()
         folder.adopt(JOURNAL, f"{JOURNAL}-wal")
         journal = stack.enter_context(open_journal(path))
-        journal.begin(fingerprint)
-        finished = journal.finished()
-        # The tables and the report describe the runs so far, so they go when there are more.
+        journal.begin(plan.fingerprint())
+        finished = journal.finished_runs()
+        # The tables and the report describe the runs so far, so they are removed if there will be more runs.
         if len(finished) < manifest.runs:
             folder.discard([*table_names, REPORT])
         elif not folder.owns(MANIFEST) or (path / MANIFEST).read_bytes() != description[MANIFEST]:
             folder.discard([REPORT])
         for name, content in description.items():
             folder.write(name, content)
-        tables.write_worlds(folder.reserve(tables.WORLDS), manifest, plan.settings)
+        # Loading pyarrow takes a quarter of a second, and the workers need not wait for it.
+        writing_worlds = stack.enter_context(ThreadPoolExecutor(1)).submit(_write_worlds, folder.reserve(WORLDS), plan)
         done, warned = len(finished), set[str]()
-        for results in workers(plan.job(run) for run in range(manifest.runs) if run not in finished):
-            for outcome in results:
-                for name, content in outcome.files.items():
-                    folder.write(name, content)
-                journal.add(outcome)
-                for warning in outcome.warnings:
-                    # Its figures may differ in each of thousands of runs.
-                    if (wording := re.sub(r"[\d.,]+", "", warning)) not in warned:
-                        warned.add(wording)
-                        warn(warning)
-            progress(done := done + len(results), manifest.runs)
+        for batch in workers.run_jobs(plan.job(run) for run in range(manifest.runs) if run not in finished):
+            for result in batch:
+                _store(result, folder, journal, warned)
+            progress(done := done + len(batch), manifest.runs)
             if interrupted():
                 break
-        rows = journal.rows()
+        writing_worlds.result()
+        from ecosim.experiments.running.tables import write_run_tables
+
+        results = journal.results()
         for name in table_names:
             folder.reserve(name)
-        tables.write_results(path, manifest, journal, rows, as_csv)
-    return SweepSummary(rows, len(finished))
+        write_run_tables(path, manifest, journal, results, as_csv)
+    return SweepSummary(results, len(finished))
 
 
-def _continues(folder: ResultFolder, plan: SweepPlan, force: bool) -> bool:
-    """Whether the folder holds runs of this same sweep to keep. With `force`, only an unfinished sweep keeps them."""
+def _write_worlds(path: Path, plan: SweepPlan) -> None:
+    from ecosim.experiments.running.tables import write_worlds
+
+    write_worlds(path, plan.manifest, plan.worlds)
+
+
+def _store(result: JobResult, folder: ResultFolder, journal: Journal, warned: set[str]) -> None:
+    """Save a run's result, and show those of its warnings that are not yet in `warned`."""
+    for name, content in result.files.items():
+        folder.write(name, content)
+    journal.add(result)
+    for warning in result.warnings:
+        # A warning is shown once, even if its numbers differ in each of thousands of runs.
+        if (wording := re.sub(r"[\d.,]+", "", warning)) not in warned:
+            warned.add(wording)
+            warn(warning)
+
+
+def _can_continue(folder: ResultFolder, plan: SweepPlan, force: bool) -> bool:
+    """Whether the folder holds runs of this same sweep to keep. With `force`, only an unfinished sweep is kept."""
     if not (folder.path / JOURNAL).is_file():
         return False
     # Merely opening a journal can change its bytes, so its checksum is no proof of who wrote it.
@@ -94,7 +111,7 @@ def _continues(folder: ResultFolder, plan: SweepPlan, force: bool) -> bool:
     folder.adopt(JOURNAL)
     try:
         with open_journal(folder.path) as journal:
-            finished, changed = journal.finished(), journal.differences(plan.fingerprint())
+            finished, changed = journal.finished_runs(), journal.changed_parts(plan.fingerprint())
     except InputError:
         if not force:
             raise
@@ -113,8 +130,9 @@ def _continues(folder: ResultFolder, plan: SweepPlan, force: bool) -> bool:
     return bool(finished) and not changed and not (force and is_complete)
 
 
-def _description(plan: SweepPlan, folder: Path) -> dict[str, bytes]:
-    world = plan.settings[0].world
+def _description_files(plan: SweepPlan, folder: Path) -> dict[str, bytes]:
+    """The contents of the files that say what the sweep runs, by file name."""
+    world = plan.worlds[0].world
     if start := plan.manifest.start:
         mods = [word for name in plan.manifest.mods for word in ("--mod", name)]
         world = with_provenance(
@@ -124,4 +142,4 @@ def _description(plan: SweepPlan, folder: Path) -> dict[str, bytes]:
         MANIFEST: plan.manifest.model_dump_json(indent=1).encode(),
         WORLD: to_toml(world).encode(),
     }
-    return files | ({START: plan.parcel.start} if plan.parcel.start else {})
+    return files | ({START_REPLAY: plan.bundle.start_replay} if plan.bundle.start_replay else {})

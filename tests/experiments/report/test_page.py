@@ -67,15 +67,15 @@ def test_a_report_on_random_samples_of_a_generational_world(sweep, report):
     page = report()
     assert "Median fitness in a generation, by evolve.mutation_chance" in page.charts
     assert "drift" not in page.text
-    assert "Each line averages several settings" in page.text
+    assert "Each line averages several combinations" in page.text
 
 
 @pytest.mark.parametrize(("world", "said"), [("forage", "Only a sweep of several seeds"), ("onemax", "generations")])
-def test_a_report_on_one_run(world, said, cli, report, folder):
+def test_a_report_on_one_run(world, expected, cli, report, folder):
     summary = cli(world, "--headless", "--seed", 3, "--ticks", 25, "--out", "out", "--json").json
     page = report()
     assert page.charts
-    assert said in page.text
+    assert expected in page.text
     assert summary["state_hash"] in page.text
 
 

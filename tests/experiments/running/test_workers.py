@@ -1,6 +1,8 @@
 """Real processes: the tables are the same however the runs were shared out, and whatever was killed."""
 
 import json
+import os
+import re
 import socket
 import subprocess
 import sys
@@ -11,7 +13,7 @@ import psutil
 import pytest
 
 from ecosim.experiments.running import cluster
-from ecosim.experiments.running.process_pool import DIED
+from ecosim.experiments.running.workers import WORKER_DIED
 from tests.support.processes import KILLED, OWN_TERMINAL, press_ctrl_c
 
 EXPERIMENT = """
@@ -56,25 +58,25 @@ SWEEP = "sweep", "trial.toml", "--mod", "own/tax.py", "--out"
 
 
 @pytest.fixture(scope="module")
-def unbroken():
+def reference():
     return {}
 
 
 @pytest.fixture
-def same_as_one_worker(unbroken, write, folder, cli, rows):
+def same_as_one_worker(reference, write, folder, cli, rows):
     def tables(name):
         receipts = [(folder / name / f"runs/{run}/receipt.txt").read_text() for run in range(8)]
         return rows(f"{name}/runs.parquet"), rows(f"{name}/series.parquet"), receipts
 
     (folder / "own").mkdir()
     write("trial.toml", EXPERIMENT), write("own/tax.py", MOD), write("own/rates.py", "calls = 0")
-    if not unbroken:
+    if not reference:
         assert cli(*SWEEP, "one", "--workers", 1).code == 0
         [seen] = folder.glob("seen-*")
         seen.unlink()
-        unbroken["tables"] = tables("one")
-        assert len({row["state_hash"] for row in unbroken["tables"][0]}) == 8
-    return lambda name: tables(name) == unbroken["tables"]
+        reference["tables"] = tables("one")
+        assert len({row["state_hash"] for row in reference["tables"][0]}) == 8
+    return lambda name: tables(name) == reference["tables"]
 
 
 def wait_for(find):
@@ -85,7 +87,7 @@ def wait_for(find):
     return found
 
 
-def held(folder):
+def held_worker(folder):
     """The worker that the mod is holding in the middle of a run."""
     return psutil.Process(int(wait_for(lambda: list(folder.glob("held-*")))[0].name.removeprefix("held-")))
 
@@ -107,7 +109,7 @@ def test_two_workers_are_reused_and_give_the_same_tables(same_as_one_worker, cli
 def test_a_stopped_sweep_leaves_no_worker_and_continues(stop, code, same_as_one_worker, start, folder, cli, request):
     (folder / "hold-3").touch()
     sweep = start("ecosim", *SWEEP, "out", "--workers", 1, stderr=subprocess.PIPE, text=True, **OWN_TERMINAL)
-    worker = held(folder)
+    worker = held_worker(folder)
     while not sweep.stderr.readline().startswith("2 of 8"):
         assert sweep.poll() is None
     stop(sweep)
@@ -118,6 +120,42 @@ def test_a_stopped_sweep_leaves_no_worker_and_continues(stop, code, same_as_one_
     request.getfixturevalue("no_processes")
     assert "2 were there already" in cli(*SWEEP, "out").out
     assert same_as_one_worker("out")
+
+
+def test_a_killed_sweep_with_no_mods_leaves_no_worker_and_continues(start, write, cli, rows, request):
+    """Its workers start only after the planning, and worlds.parquet is written while they run."""
+    command = "sweep", write("trial.toml", EXPERIMENT.replace("150", "2000")), "--out"
+    sweep = start("ecosim", *command, "out", "--workers", 2, stderr=subprocess.PIPE, text=True)
+    while not re.match(r"[1-7] of 8", sweep.stderr.readline()):
+        assert sweep.poll() is None
+    workers = psutil.Process(sweep.pid).children()
+    sweep.kill()
+    sweep.wait()
+    wait_for(lambda: all(map(has_ended, workers)))
+    assert len(workers) >= 2
+    request.getfixturevalue("no_processes")
+    assert "there already" in cli(*command, "out").out
+    assert cli(*command, "unbroken").code == 0
+    for table in ("runs", "series", "worlds"):
+        assert rows(f"out/{table}.parquet") == rows(f"unbroken/{table}.parquet")
+
+
+@pytest.mark.parametrize("options", [("--mod", "own/tracer.py"), ()], ids=["mod", "installed plugin"])
+def test_no_worker_is_forked_from_a_process_that_has_run_a_users_plugin(options, start, write, folder):
+    (folder / "own/tracer-1.dist-info").mkdir(parents=True)
+    write("own/tracer-1.dist-info/METADATA", "Name: tracer\nVersion: 1\n")
+    write("own/tracer-1.dist-info/entry_points.txt", "[ecosim.plugins]\ntracer = tracer:plugin\n")
+    tracer = """
+    import os
+
+    def plugin(app):
+        assert vars(os).setdefault("traced", os.getpid()) == os.getpid()
+    """
+    write("own/tracer.py", tracer)
+    write("trial.toml", 'world = "forage"\nticks = 1\nseeds = 1\nset.tracer = true')
+    path = os.pathsep.join([*([] if options else [str(folder / "own")]), *sys.path])
+    sweep = start("ecosim", "sweep", "trial.toml", "--out", "out", *options, env=os.environ | {"PYTHONPATH": path})
+    assert sweep.wait(timeout=240) == 0
 
 
 def test_ctrl_c_while_a_worker_imports_gives_no_traceback(same_as_one_worker, start, folder):
@@ -138,7 +176,7 @@ def test_ctrl_c_while_a_worker_imports_gives_no_traceback(same_as_one_worker, st
 def test_the_run_of_a_killed_worker_is_done_again(same_as_one_worker, start, folder):
     (folder / "hold-3").touch()
     sweep = start("ecosim", *SWEEP, "out", "--workers", 1)
-    held(folder).kill()
+    held_worker(folder).kill()
     (folder / "hold-3").unlink()
     assert sweep.wait(timeout=240) == 0
     assert same_as_one_worker("out")
@@ -151,18 +189,20 @@ def test_a_run_that_always_kills_its_worker_fails_alone(same_as_one_worker, cli,
     monkeypatch.setattr("tempfile.tempdir", None)
     write("trial.toml", 'world = "forage"\nticks = 60\nseeds = 3')
     assert cli(*SWEEP, "out", "--workers", 2).code == 1
-    assert [row["error"] for row in rows()] == [None, DIED, None]
+    assert [row["error"] for row in rows()] == [None, WORKER_DIED, None]
     assert not list(temporary.iterdir())
 
 
 def test_a_dask_cluster_with_other_folders_gives_the_same_tables(
     same_as_one_worker, start, folder, cli, rows, write, request
 ):
-    (away := folder / "away").mkdir()
-    address, quiet = away / "scheduler.json", {"cwd": away, "stderr": subprocess.DEVNULL}
+    (cluster_folder := folder / "away").mkdir()
+    address, quiet = cluster_folder / "scheduler.json", {"cwd": cluster_folder, "stderr": subprocess.DEVNULL}
     local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", address
     start("dask", "scheduler", "--port", 0, *local, **quiet)
-    workers = [start("dask", "worker", "--nthreads", 1, "--local-directory", away, *local, **quiet) for _ in range(2)]
+    workers = [
+        start("dask", "worker", "--nthreads", 1, "--local-directory", cluster_folder, *local, **quiet) for _ in range(2)
+    ]
     wait_for(lambda: address.exists() and address.read_text().endswith("}"))
     scheduler = "--scheduler", json.loads(address.read_text())["address"]
     with pytest.importorskip("distributed").Client(scheduler[1], set_as_default=False) as client:
@@ -170,7 +210,7 @@ def test_a_dask_cluster_with_other_folders_gives_the_same_tables(
         assert "a worker's address" in cli(*SWEEP, "no", "--scheduler", next(iter(client.nthreads()))).err
 
     # The user's files go as soon as the sweep has read them, so the workers can only have what they were sent.
-    def without_files(*files):
+    def run_without_files(*files):
         from ecosim.experiments.running import sweep
 
         def sweep_without_files(*arguments, **options):
@@ -189,16 +229,16 @@ def test_a_dask_cluster_with_other_folders_gives_the_same_tables(
         finally:
             patch.undo()
 
-    assert without_files("own").code == 0
-    runners = [psutil.Process(int(path.name.removeprefix("seen-"))) for path in away.glob("seen-*")]
+    assert run_without_files("own").code == 0
+    runners = [psutil.Process(int(path.name.removeprefix("seen-"))) for path in cluster_folder.glob("seen-*")]
     assert sorted(each.parent().ppid() for each in runners) == sorted(worker.pid for worker in workers)
     assert same_as_one_worker("dask-own")
 
-    (away / "hold-3").touch()
+    (cluster_folder / "hold-3").touch()
     sweep = start("ecosim", *SWEEP, "killed", *scheduler)
-    (runner := held(away)).parent().kill()
+    (runner := held_worker(cluster_folder)).parent().kill()
     wait_for(lambda: has_ended(runner))
-    (away / "hold-3").unlink()
+    (cluster_folder / "hold-3").unlink()
     assert sweep.wait(timeout=240) == 0
     assert same_as_one_worker("killed")
 
@@ -208,7 +248,7 @@ def test_a_dask_cluster_with_other_folders_gives_the_same_tables(
     mazes = 'world = "maze"\ngenerations = 2\nseeds = 2\n[set]\nmaze.file = "room.txt"'
     for name, text in {"room.txt": mazes, "past.replay": 'replay = "past.replay"\nticks = 20\nseeds = 2'}.items():
         write("trial.toml", text)
-        assert without_files("own", name).code == cli(*SWEEP, f"local-{name}").code == 0
+        assert run_without_files("own", name).code == cli(*SWEEP, f"local-{name}").code == 0
         assert rows(f"dask-{name}/runs.parquet") == rows(f"local-{name}/runs.parquet")
 
 

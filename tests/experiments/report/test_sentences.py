@@ -34,7 +34,7 @@ def claim(metric, rest="below = 1000"):
     return f'[[claims]]\nmetric = "{metric}"\n{rest}\n'
 
 
-def test_a_trait_that_rises_less_than_its_twin_is_held_and_not_selected_downwards(sweep, report):
+def test_a_trait_that_rises_less_than_its_neutral_gene_is_held_and_not_selected_downwards(sweep, report):
     sweep("""
         world = "forage"
         ticks = 5000
@@ -42,13 +42,14 @@ def test_a_trait_that_rises_less_than_its_twin_is_held_and_not_selected_downward
         set.prefabs.organism.genome.speed = { min = 0.5, max = 16, start = [0.5, 1.5], step = 3 }
     """)
     text = report().text
-    speed = r"Speed rose from \S+ to (\S+)\. Mutation and drift alone took its twin to (\S+)\. Selection (holds|has)"
-    own, twin, _ = re.search(speed, text).groups()
-    assert float(own) < float(twin)
+    speed = r"Speed rose from \S+ to (\S+)\. Mutation and drift alone took its neutral gene to (\S+)\. "
+    speed += "Selection (holds|has)"
+    own, neutral, _ = re.search(speed, text).groups()
+    assert float(own) < float(neutral)
     assert re.search(
-        r"Size fell from \S+ to \S+ Mutation and drift alone took its twin to \S+ Selection lowered it", text
+        r"Size fell from \S+ to \S+ Mutation and drift alone took its neutral gene to \S+ Selection lowered it", text
     )
-    assert re.search(r"The control gene [^A-Z]* Mutation [^A-Z]* Chance could explain the difference", text)
+    assert re.search(r"The control gene [^A-Z]* Mutation [^A-Z]* Drift could explain the difference", text)
     assert text.count("selected downwards") == 1
 
 
@@ -81,8 +82,8 @@ def test_selection_that_moves_no_mean_is_found_and_a_fixed_gene_gets_no_verdict(
         "middle.py",
     )
     text = report().text
-    assert re.search(r"Tint [^A-Z]* Mutation [^A-Z]* Selection keeps it less varied than its twin", text)
-    assert "No verdict Sense stayed at 4.00. All had the same value, so there is nothing to test." in text
+    assert re.search(r"Tint [^A-Z]* Mutation [^A-Z]* Selection keeps it less varied than its neutral gene", text)
+    assert "No verdict Sense stayed at 4.00. All organisms had the same value, so there is nothing to test." in text
     assert re.search(r"No verdict Size went from [^A-Z]* Drift alone [^A-Z]* It has step = 0", text)
     assert "depend" not in text
 
@@ -126,7 +127,7 @@ def test_a_mod_that_reads_every_gene_runs_in_a_sweep_as_it_does_alone(sweep, row
     assert rows()[0]["state_hash"] == alone["state_hash"]
 
 
-def test_a_drawn_key_that_does_nothing_has_no_effect(sweep, report):
+def test_a_random_key_that_does_nothing_has_no_effect(sweep, report):
     sweep("""
         world = "forage"
         ticks = 400
@@ -142,11 +143,11 @@ def test_a_drawn_key_that_does_nothing_has_no_effect(sweep, report):
         r"Has an effect food.count ?Population: about \d+ higher when it is near 9\d than when it is near 2\d", text
     )
     assert re.search(r"Population 0% \(0%\) 9\d% \(9\d%\)", text)
-    assert "In at most 5% of experiments is any of these effects a false alarm, counting 2 keys" in text
-    assert "Each line averages several settings" in text and "behaviour.detour 0" not in text
+    assert "The probability of a false alarm among these effects is at most 5%, counting 2 keys" in text
+    assert "Each line averages several combinations" in text and "behaviour.detour 0" not in text
 
 
-def test_each_species_fate_comes_first(sweep, report):
+def test_each_species_outcome_comes_first(sweep, report):
     outcome = sweep(f"""
         world = "predators"
         ticks = 30
@@ -179,8 +180,8 @@ def test_births_that_have_stopped_are_reported(sweep, report):
         set.prefabs.organism.energy.level = 160
         vary.reproduction.children = [0, 2]
     """)
-    said = re.search(r"Births stopped in 4 of 4 runs: there was none after tick [\d,]+\.", outcome.out)[0]
-    assert said in report().text
+    expected = re.search(r"Births stopped in 4 of 4 runs: there was none after tick [\d,]+\.", outcome.out)[0]
+    assert expected in report().text
 
 
 @pytest.mark.parametrize(
@@ -211,18 +212,18 @@ def test_a_claim_on_a_metric_that_cannot_exist_is_refused(text, advice, sweep, f
         ('f"frost {self.world.tick}"', 5, "frost5", "Undecided"),
     ],
 )
-def test_a_cause_of_death_that_never_struck_is_0_only_if_it_could_have(cause, tick, claimed, said, sweep, write):
+def test_a_cause_of_death_that_never_occurred_is_0_only_if_it_could_have(cause, tick, claimed, expected, sweep, write):
     write("frost.py", KILLER.format(cause=cause, tick=tick))
     outcome = sweep(SMALL + claim(f"organism.deaths.{claimed}"), "--mod", "frost.py")
-    assert said in outcome.out + outcome.err
+    assert expected in outcome.out + outcome.err
 
 
 @pytest.mark.parametrize(
     ("claimed", "said"), [("old age", "Holds"), ("old", "did you mean 'organism.deaths.old age'?")]
 )
-def test_the_causes_of_a_system_function_are_found_too(claimed, said, sweep):
+def test_the_causes_of_a_system_function_are_found_too(claimed, expected, sweep):
     outcome = sweep(SMALL + claim(f"organism.deaths.{claimed}"), "--mod", "ageing")
-    assert said in outcome.out + outcome.err
+    assert expected in outcome.out + outcome.err
 
 
 def test_a_champion_that_never_arrived_has_no_steps(sweep, report, rows):
@@ -237,10 +238,10 @@ def test_an_account_of_the_ledger_that_was_never_used_is_0(sweep):
     assert "Holds: ledger.organism.eaten" in sweep(SMALL + "vary.food.count = [40, 0]\n" + eaten).out
 
 
-def test_a_claim_that_hangs_on_failed_runs_is_undecided_and_one_on_few_seeds_is_called_weak(sweep, write):
+def test_a_claim_that_depends_on_failed_runs_is_undecided_and_one_on_few_seeds_is_called_weak(sweep, write):
     comparison = claim("organism.population", 'above = { "spawn.organism" = 5 }')
     outcome = sweep(SMALL + "vary.spawn.organism = [5, 9]\n" + comparison)
-    assert "weak evidence, since chance alone does as much in 25% of experiments" in outcome.out
+    assert "weak evidence: 25% of experiments would do as well with no real difference" in outcome.out
     write("frost.py", KILLER.format(cause="1 / 0", tick=1))
     assert "Undecided: " in sweep(SMALL + claim("organism.population"), "--mod", "frost.py", out="failed").out
 
@@ -263,13 +264,13 @@ def test_the_users_own_metrics_come_before_the_ledger_and_keep_their_names(sweep
 
 
 @pytest.mark.parametrize(("cause", "said"), [("starved", "Holds"), ("starvation", "Undecided")])
-def test_a_sweep_that_an_earlier_version_wrote_is_judged_by_the_same_rules(cause, said, report, folder):
+def test_a_sweep_that_an_earlier_version_wrote_is_judged_by_the_same_rules(cause, expected, report, folder):
     shutil.copytree(EARLIER / "sweep", folder / "out")
     design = json.loads((folder / "out/sweep.json").read_text(encoding="utf-8"))
     design["claims"] = [{"metric": f"organism.deaths.{cause}", "below": 1}]
     (folder / "out/sweep.json").write_text(json.dumps(design), encoding="utf-8")
     text = report().text
-    assert f"{said} organism.deaths.{cause}" in text
+    assert f"{expected} organism.deaths.{cause}" in text
     assert "organism It survived in all 4 runs" in text
 
 
@@ -294,7 +295,7 @@ def test_selection_holds_nothing_among_survivors_that_no_longer_breed(sweep, rep
 def test_mutation_is_not_named_where_there_was_none(sweep, report, cause):
     sweep(f'world = "forage"\nticks = 300\nseeds = 2\nset = {{ "food.count" = 0, {cause} }}\n')
     text = report().text
-    assert "Drift alone took its twin" in text
+    assert "Drift alone took its neutral gene" in text
     assert "Mutation and drift" not in text
 
 
@@ -306,9 +307,9 @@ def test_where_all_die_out_the_time_that_they_lasted_is_tested(sweep, report):
     assert "Each measure had the same value" not in text
 
 
-def test_a_claim_on_several_settings_names_the_one_that_fails(sweep):
+def test_a_claim_on_several_combinations_names_the_one_that_fails(sweep):
     outcome = sweep(SMALL + 'vary."spawn.organism" = [10, 80]\n' + claim("organism.population", "below = 50"))
-    assert "true in 0 of 2 seeds with spawn.organism = 80, its weakest setting" in outcome.out
+    assert "true in 0 of 2 seeds with spawn.organism = 80, its weakest combination" in outcome.out
 
 
 def test_one_seed_gives_no_p_value(sweep, report):

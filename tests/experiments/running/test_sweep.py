@@ -1,22 +1,16 @@
+"""What a sweep writes into its folder, and when it continues one. The runs are done in the test's own process."""
+
 import csv
 import json
 import os
 import subprocess
 import sys
-import tomllib
-from types import SimpleNamespace
 
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import ecosim
-from ecosim.cli import experiments
-from ecosim.experiments.planning.experiment_file import read_experiment
-from ecosim.experiments.planning.plan import plan_sweep
-from ecosim.experiments.planning.variation import Variation
 from ecosim.experiments.running import tables
 from ecosim.files import shipped
 
@@ -115,7 +109,7 @@ def test_text_stays_text_in_csv(sweep, rows, folder):
             assert [row["description"] for row in csv.DictReader(file)] == ["'=1+1", "'" + texts[1], "'-2", "plain"]
 
 
-def test_futures_of_one_replay_are_its_forks(sweep, rows, cli, folder):
+def test_the_runs_from_one_replay_are_forks_of_it(sweep, rows, cli, folder):
     cli("forage", "--headless", "--seed", 9, "--ticks", 200, "--record", "past.replay")
     assert sweep(FOOD.replace('world = "forage"', 'replay = "past.replay"\nfrom_tick = 130')).code == 0
     past = ecosim.resume("past.replay", 130).sample()
@@ -199,59 +193,6 @@ def test_a_damaged_journal_is_refused_and_force_starts_again(sweep, folder):
     assert sweep(FOOD, "--force").code == 0
 
 
-WORLD = 'world = "forage"\n'
-VARY = WORLD + '[vary]\n"food.count" = '
-CLAIM = VARY + '[40, 80]\n[[claims]]\nmetric = "organism.population"\n'
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (VARY + "[40, 80, -1]", "with food.count = -1: food.count: found -1"),
-        (VARY + "[40, 200]\nsize = [[50, 50], [10, 10]]", "with food.count = 200, size = [10, 10]"),
-        (WORLD + '[vary]\n"food.cuont" = [1]', "did you mean 'count'"),
-        (VARY + "{ from = 1, to = 1e12, step = 1 }", "10,000,000,000,000 runs"),
-        (VARY + "{ from = 0, to = 1, step = 1e-300 }", "1.00e+301 runs"),
-        (WORLD + "seeds = 1_000_000_000_000", "1,000,000,000,000 runs"),
-        ("samples = 999999999\n" + VARY + "{ random = [1, 2] }", "9,999,999,990 runs"),
-        (VARY + "{ random = [1, 2] }", "samples: is missing"),
-        (VARY + "{ from = 9, to = 1, step = 1 }", "should rise"),
-        (VARY + "{ from = 1, to = 9 }", "either a step or a count"),
-        (VARY + "{ from = 0, to = 9, count = 3, log = true }", "above 0"),
-        (VARY + "40", "should be a list"),
-        (VARY + "[]", "is empty"),
-        (VARY + "[40, 40.0]", "twice"),
-        (VARY + "[nan]", "finite"),
-        (VARY + "[40]\n[set]\nfood.count = 1", "also given one fixed value"),
-        (WORLD + "[vary]\nseed = [1, 2]", "seeds = [1, 2, 3]"),
-        (WORLD + "[vary]\nticks = [-1]", "ticks"),
-        (WORLD + "seeds = 0", "seeds: found 0"),
-        (WORLD + "seeds = [1, 1]", "twice"),
-        (WORLD + "tiks = 5", "did you mean 'ticks'"),
-        (WORLD + "generations = 5", "does not run in generations"),
-        (WORLD + 'mods = ["evil.py"]', "unknown key"),
-        ('world = "forrage"', "did you mean 'forage'"),
-        ('replay = "absent.replay"\nticks = 1', "absent.replay"),
-        ('replay = "absent.replay"', "ticks: is missing"),
-        ("ticks = 5", "either a world"),
-        ("world = ", "not valid TOML"),
-        (CLAIM, "either above or below"),
-        (CLAIM + "above = \"__import__('os').mkdir('out')\"", "should be a number"),
-        (CLAIM + "above = 1\nat_least = 11", "only 10 seeds"),
-        (CLAIM + "above = 1\nwhere = { food.count = 41 }", "no run has food.count = 41"),
-        (CLAIM + 'above = { "food.count" = 41 }', "no other runs"),
-        (CLAIM + "above = { dt = 1 }", "'dt' is not varied"),
-        (CLAIM.replace("population", "populaton") + "above = 1", "did you mean 'organism.population'"),
-    ],
-)
-def test_bad_input_is_refused_before_any_run(text, message, sweep, folder):
-    outcome = sweep(text)
-    assert outcome.code == 2
-    assert message in outcome.err
-    assert "trial.toml" in outcome.err or "replay" in text
-    assert not (folder / "out").exists()
-
-
 @pytest.mark.parametrize(
     "options", [("--workers", 0), ("--scheduler", ""), ("--workers", 1, "--scheduler", "127.0.0.1:1")]
 )
@@ -266,50 +207,7 @@ def test_a_file_from_windows_with_unquoted_keys_is_the_same_experiment(sweep, cl
     assert "6 were there already" in cli("sweep", "saved.toml", "--out", "out").out
 
 
-def values(given, samples=None, seed=1):
-    return [each["a"] for each in Variation(tomllib.loads(f"a = {given}"), samples, seed).combinations()]
-
-
-def test_ranges():
-    assert values("{ from = 0, to = 0.3, step = 0.1 }") == [0, 0.1, 0.2, 0.3]
-    assert values("{ from = 10, to = 45, step = 10 }") == [10, 20, 30, 40]
-    assert values("{ from = 0.001, to = 1, count = 4, log = true }") == [0.001, 0.01, 0.1, 1]
-    assert json.dumps(values("{ from = 1, to = 2, count = 3 }")) == "[1, 1.5, 2]"
-
-
-def test_random_samples():
-    assert set(values("{ random = [1, 3], whole = true }", 60)) == {1, 2, 3}
-    assert values("{ random = [0, 1] }", 5) == values("{ random = [0, 1] }", 5) != values("{ random = [0, 1] }", 5, 2)
-    assert 70 < sum(value < 0.01 for value in values("{ random = [0.0001, 1], log = true }", 200)) < 130
-    mixed = Variation({"a": [1, 2], "b": {"random": [0, 1]}, "c": {"random": [0, 1]}}, 3, 1).combinations()
-    assert [(each["b"], each["c"]) for each in mixed[:3]] == [(each["b"], each["c"]) for each in mixed[3:]]
-    assert all(each["b"] != each["c"] for each in mixed)
-
-
-@settings(derandomize=True, max_examples=50)
-@given(st.integers(-999, 999), st.integers(1, 500), st.integers(1, 99))
-def test_a_range_in_hundredths_is_the_range_in_whole_numbers(start, length, step):
-    found = values(f"{{ from = {start / 100}, to = {(start + length) / 100}, step = {step / 100} }}")
-    assert found == [number / 100 for number in range(start, start + length + 1, step)]
-
-
-def test_the_shipped_experiments_are_listed_and_valid(cli):
-    assert len(shipped.experiments()) >= 3
-    for name in shipped.experiments():
-        assert name in cli("list").out
-        assert plan_sweep(read_experiment(name), (), lambda *_: None, print).manifest.claims
-
-
-def test_a_plain_run_imports_none_of_the_labs_libraries(folder):
+def test_a_plain_run_imports_none_of_the_libraries_for_experiments(folder):
     script = "import sys, ecosim.cli; ecosim.cli.main(['forage', '--headless', '--ticks', '1']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"ecosim.experiments", "pyarrow", "matplotlib", "jinja2", "scipy.stats", "distributed"} & set(loaded)
-
-
-def test_runs_that_finish_together_do_not_promise_an_early_end(monkeypatch, capsys):
-    clock = SimpleNamespace(monotonic=iter([0, 0, 60, 60, 120]).__next__)
-    monkeypatch.setattr(experiments, "time", clock)
-    with experiments._progress() as show:
-        for done in (0, 1, 2, 3):
-            show(done, 10)
-    assert "2 of 10 runs (20%), about 0:04:00 remaining" in capsys.readouterr().err

@@ -1,0 +1,6 @@
+"""The names of the files in a sweep's folder. docs/reference/experiments.md says what each one holds."""
+
+MANIFEST = "sweep.json"
+JOURNAL = "journal.sqlite"
+RUNS, SERIES, WORLDS = "runs.parquet", "series.parquet", "worlds.parquet"
+START_REPLAY = "start.replay"
