@@ -136,7 +136,7 @@ class EditedWorld:
                 self._apply(f"the tool '{tool}'", lambda: edit(stroke))  # noqa: B023
 
     def live_settings(self) -> Sequence[LiveSetting]:
-        return self._dials.of(self._simulation)
+        return self._dials.find(self._simulation)
 
     def set(self, key: str, value: Value) -> None:
         self.end_gesture()

@@ -6,7 +6,7 @@ from typing import Any
 from ecosim.files.world_settings import WorldSettings
 from ecosim.live.settings import (
     LiveSettingFinder,
-    fields_of,
+    annotations_of,
     live_settings_of,
     plugin_live_settings,
     prefab_live_settings,
@@ -26,8 +26,8 @@ class EditorSettings(LiveSettingFinder):
                 yield LiveSetting(
                     f"{key}.{side}", f"The field's {side}, in {app.length_unit}", whole, 1, max(4 * round(length), 10)
                 )
-        yield from live_settings_of(app, "spawn", fields_of(WorldSettings)["spawn"], settings.spawn)
-        yield from plugin_live_settings(app, blanks=True)
+        yield from live_settings_of(app, "spawn", annotations_of(WorldSettings)["spawn"], settings.spawn)
+        yield from plugin_live_settings(app, with_defaults=True)
         yield from prefab_live_settings(simulation)
 
 

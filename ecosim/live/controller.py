@@ -121,7 +121,7 @@ class LiveController:
         return self.branch.simulation if self.branch.is_live else self.branch.past.setting()
 
     def live_settings(self) -> tuple[LiveSetting, ...]:
-        return self._dials.of(self._setting())
+        return self._dials.find(self._setting())
 
     def tools(self) -> tuple[Tool, ...]:
         return tuple(tools_of(self._setting()))

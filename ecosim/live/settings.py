@@ -43,7 +43,7 @@ class LiveSettingFinder:
         self._revision: object = None
         self._dials: tuple[LiveSetting, ...] = ()
 
-    def of(self, simulation: Simulation) -> tuple[LiveSetting, ...]:
+    def find(self, simulation: Simulation) -> tuple[LiveSetting, ...]:
         if (app := simulation.app).revision is not self._revision:
             self._revision = app.revision
             offered = {
@@ -67,11 +67,13 @@ def _is_offered(app: App, key: str) -> bool:
     return not any(fnmatchcase(key, pattern) for pattern in app.settings_without_sliders)
 
 
-def plugin_live_settings(app: App, *, blanks: bool = False) -> Iterator[LiveSetting]:
+def plugin_live_settings(app: App, *, with_defaults: bool = False) -> Iterator[LiveSetting]:
     """The mods', and then the others as the world's file has them."""
     for name, plugin in sorted(app.plugins.items(), key=lambda each: not each[1].is_mod):
         for key, parameter in plugin.parameters.items():
-            yield from live_settings_of(app, f"{name}.{key}", parameter.annotation, app.settings[name].get(key), blanks)
+            yield from live_settings_of(
+                app, f"{name}.{key}", parameter.annotation, app.settings[name].get(key), with_defaults
+            )
 
 
 def _unwrapped(annotation: Any, declared: _Declared) -> Iterator[Any]:
@@ -93,24 +95,31 @@ def _unwrapped(annotation: Any, declared: _Declared) -> Iterator[Any]:
 
 
 @cache
-def fields_of(model: type) -> dict[str, Any]:
+def annotations_of(model: type) -> dict[str, Any]:
     return typing.get_type_hints(model, include_extras=True)
 
 
-def live_settings_of(app: App, key: str, annotation: Any, value: Any, blanks: bool = False) -> Iterator[LiveSetting]:
-    """With `blanks`, a table that was left out has the dials of its defaults."""
+def live_settings_of(
+    app: App, key: str, annotation: Any, value: Any, with_defaults: bool = False
+) -> Iterator[LiveSetting]:
+    """With `with_defaults`, a table that was left out has the dials of its defaults."""
     kinds = list(_unwrapped(annotation, declared := _Declared()))
     models = [kind for kind in kinds if isinstance(kind, type) and issubclass(kind, pydantic.BaseModel)]
-    if blanks and value is None and models and not any(each.is_required() for each in models[0].model_fields.values()):
+    if (
+        with_defaults
+        and value is None
+        and models
+        and not any(each.is_required() for each in models[0].model_fields.values())
+    ):
         value = dict(models[0]())
     choices = tuple(choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind))
     if isinstance(value, dict):
         for kind in kinds:
             is_model = kind in models
-            left_out = dict.fromkeys(kind.model_fields) if is_model and blanks else {}
+            left_out = dict.fromkeys(kind.model_fields) if is_model and with_defaults else {}
             for name, inner in (left_out | value).items() if is_model or get_origin(kind) is dict else ():
-                part = fields_of(kind).get(name) if is_model else get_args(kind)[1]
-                yield from live_settings_of(app, f"{key}.{name}", part, inner, blanks) if "." not in name else ()
+                part = annotations_of(kind).get(name) if is_model else get_args(kind)[1]
+                yield from live_settings_of(app, f"{key}.{name}", part, inner, with_defaults) if "." not in name else ()
     elif isinstance(value, bool):
         yield LiveSetting(key, declared.description, value)
     elif isinstance(value, str):

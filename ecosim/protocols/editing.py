@@ -16,7 +16,7 @@ class GalleryItem:
 
     path: Path
     name: str
-    line: str
+    description: str
     group: str
     editable: bool = False
     picture: Path | None = None

@@ -136,7 +136,7 @@ class Replay:
         return replace(intervention, tick=record.first)
 
     @cached_property
-    def made(self) -> list[Intervention]:
+    def recorded_interventions(self) -> list[Intervention]:
         """All the interventions."""
         found = []
         for record in self.of_kind(record_kinds.INTERVENTION):
@@ -147,7 +147,7 @@ class Replay:
         return found
 
     def interventions(self) -> list[tuple[int, str]]:
-        return [(each.tick, each.what) for each in self.made]
+        return [(each.tick, each.what) for each in self.recorded_interventions]
 
     def check_whole(self) -> None:
         """Find all damage now, by reading the whole file once."""
@@ -343,9 +343,9 @@ class Replay:
         """What `replay --json` prints. A file that is not whole has only what its frames tell."""
         self.seek(self.span[1])
         summary = {"world": self.scene_info.world, "seed": self.scene_info.seed, "ticks": self.tick} | self._moment()
-        summary |= summarise_interventions(self.made)
-        if self.made and self.made[-1].tick == self.tick:
-            summary["state_hash"] = self.made[-1].state_hash
+        summary |= summarise_interventions(self.recorded_interventions)
+        if self.recorded_interventions and self.recorded_interventions[-1].tick == self.tick:
+            summary["state_hash"] = self.recorded_interventions[-1].state_hash
         if self._summary.get("ticks") == self.tick:
             summary |= {key: value for key, value in self._summary.items() if key != PLUGIN_LINES_KEY}
         summary |= {"first_tick": self.span[0], "mods": list(self.header.mods)}

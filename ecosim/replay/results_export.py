@@ -57,7 +57,7 @@ def write_tables(replay: Replay, folder: ResultFolder, say: Callable[[str], None
         if last_tick < replay.tick:
             table.add(replay.recorded_last_row() or _last_row_from_state(replay, mods, say))
     first, *later = replay.of_kind(record_kinds.HEADER)
-    changed = bool(external_interventions(replay.made))
+    changed = bool(external_interventions(replay.recorded_interventions))
     start, end = (_world_at(replay, header) for header in (first, later[-1] if later and changed else first))
     again = verifying(replay.path, replay.header.mods)
     if parent := replay.header.parent:
@@ -65,7 +65,7 @@ def write_tables(replay: Replay, folder: ResultFolder, say: Callable[[str], None
     if reason := _why_settings_are_not_enough(replay):
         end = with_provenance(end, folder.path, reason, again)
     folder.write(tables.WORLD, to_toml(with_tick_limit(replay.tick, end)))
-    write_interventions(folder, replay.made, start if changed else None)
+    write_interventions(folder, replay.recorded_interventions, start if changed else None)
     folder.write(tables.SUMMARY, summary_json(summary))
 
 
@@ -94,7 +94,7 @@ def _world_at(replay: Replay, header: Record) -> dict[str, object]:
 
 
 def _why_settings_are_not_enough(replay: Replay) -> str | None:
-    if external_interventions(replay.made):
+    if external_interventions(replay.recorded_interventions):
         return CHANGED_REASON
     if replay.header.parent:
         return resumed_reason(replay.header.parent)

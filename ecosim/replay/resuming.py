@@ -72,7 +72,7 @@ def resume(
         earlier = earlier_forks(replay.header.parent)
         differences = {"changes": changed, "mods": recipe.added, "left_behind": left, "earlier": earlier}
         parent |= {name: value for name, value in differences.items() if value}
-        simulation.interventions = [each for each in replay.made if each.tick <= tick]
+        simulation.interventions = [each for each in replay.recorded_interventions if each.tick <= tick]
     SOURCES[simulation] = Path(path).absolute()
     simulation.parent, simulation.seconds = parent, 0.0
     return simulation
@@ -91,6 +91,6 @@ def _really_changed(changes: Mapping[str, Any], world: Mapping[str, Any], prefix
 
 def _changes_after(replay: Replay, tick: int) -> list[dict[str, Any]]:
     edits = [(record.first, "a change from Python") for record in replay.of_kind(record_kinds.EDIT)]
-    made = [(each.tick, each.what) for each in external_interventions(replay.made)]
+    made = [(each.tick, each.what) for each in external_interventions(replay.recorded_interventions)]
     changes = sorted([*made, *edits], key=lambda change: change[0])
     return [{"tick": at, "what": what} for at, what in changes if at > tick]

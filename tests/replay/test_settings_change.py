@@ -41,7 +41,7 @@ def all_about(simulation):
         "warnings": simulation.warnings(),
         "stage": live.scene_info,
         "marks": repr(live.draw_commands()),
-        "dials": set(LiveSettingFinder().of(simulation)),
+        "dials": set(LiveSettingFinder().find(simulation)),
         "values_at_load": simulation.app.values_at_load,
     }
 

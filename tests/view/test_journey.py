@@ -124,7 +124,11 @@ def test_from_the_gallery_to_a_saved_fork_that_verifies(x_display, cli, folder):
     outcome = cli("replay", "lesson.ecosim", "--verify", "--json")
     assert (outcome.json["verified"], outcome.json["ticks"]) == (True, last)
     with ecosim.open_replay("lesson.ecosim") as replay:
-        counts = [(made.tick, made.settings["food.count"]) for made in replay.made if "food.count" in made.settings]
+        counts = [
+            (made.tick, made.settings["food.count"])
+            for made in replay.recorded_interventions
+            if "food.count" in made.settings
+        ]
         assert counts[-1] == (changed_at, food)
-        assert replay.made[-1].tick == forked_at
+        assert replay.recorded_interventions[-1].tick == forked_at
         assert [walls_of(replay, tick) for tick in (changed_at - 1, forked_at - 1, last)] == [[], [10], [10, 40]]

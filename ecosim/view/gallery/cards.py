@@ -30,7 +30,9 @@ def draw_card(exhibit: GalleryItem, size: tuple[int, int], px: Scale) -> pygame.
             card.blit(pygame.transform.smoothscale(pygame.image.load(exhibit.picture), (size[0], top)))
     name = label(exhibit.name, px(16), theme.INK, room - px(54) * exhibit.editable)
     put(card, name, midleft=(px(12), top + px(20)))
-    for index, line in enumerate(paragraph(exhibit.line, px(12), theme.MUTED, room, 4 if exhibit.picture else 1)):
+    for index, line in enumerate(
+        paragraph(exhibit.description, px(12), theme.MUTED, room, 4 if exhibit.picture else 1)
+    ):
         put(card, line, topleft=(px(12), top + px(39) + index * px(16)))
     corners = clear_sheet(size)
     plate(corners, corners.get_rect(), theme.WHITE, px(10))

@@ -106,7 +106,7 @@ def test_every_shipped_world_has_a_picture_a_line_a_group_and_edit_if_it_has_too
     for each in exhibits:
         assert each.picture.is_file(), remedy
         assert len(Image.open(each.picture).getcolors(2**24)) > 100
-        assert each.line and each.group != "Other worlds"
+        assert each.description and each.group != "Other worlds"
         assert each.editable == bool(ecosim.load(each.name).app.tools), remedy
     assert sum(path.stat().st_size for path in shipped.PICTURES.iterdir()) < 1_000_000
 
