@@ -1,9 +1,11 @@
-"""An entity-component-system simulator of evolution. Its public API: this, `kernels`, `genetics` and `mazes`.
+"""An entity-component-system simulator of evolution.
 
-The names are listed in `api.py`, and loaded when the first of them is used. This file imports nothing before that,
-since `python -m ecosim` runs it before `__main__.py` can prepare for Ctrl-C or take the user's folder off the path.
+The public API is this package, `ecosim.kernels`, `ecosim.genetics` and `ecosim.mazes`.
 """
 
+# The exported names are listed in api.py, and loaded when the first of them is used. Nothing is imported before that,
+# since `python -m ecosim` runs this file before __main__.py can prepare for Ctrl-C or take the user's folder off the
+# path.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ecosim.api import *  # noqa: F403

@@ -6,7 +6,7 @@ from ecosim.app.drawing.canvas import Canvas
 from ecosim.app.drawing.sketch import Sketch
 from ecosim.app.obstacle_tools import add_obstacle_tools
 from ecosim.app.plugin import Replaces, TextFile
-from ecosim.app.schedule import PHASES
+from ecosim.app.scheduled_system import PHASES
 from ecosim.app.strokes import grabs, tidy, tidy_point, tidy_shift
 from ecosim.common.colours import PALETTE
 from ecosim.common.errors import EcosimError, EcosimWarning, InputError, NoSuchEntityError, RunError, SettingError

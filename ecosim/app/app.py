@@ -1,4 +1,4 @@
-"""What a plugin is handed. See docs/reference/mods.md."""
+"""The `App` that a plugin is handed, with all that a plugin can add to a world."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -7,24 +7,24 @@ from pathlib import Path
 from typing import Any, get_args
 
 from ecosim.app.card import Card
-from ecosim.app.drawing.canvas import Canvas
-from ecosim.app.drawing.painters import CanvasPainter, FunctionPainter
-from ecosim.app.offers import Offer
-from ecosim.app.plugin_loader import (
+from ecosim.app.contents import (
     ColouredField,
     ExtraPlugin,
     GroupColumn,
     Metric,
     Occasion,
     Output,
-    PluginLoader,
     SelectionHook,
-    Sheet,
+    Surface,
 )
+from ecosim.app.drawing.canvas import Canvas
+from ecosim.app.drawing.painters import CanvasPainter, FunctionPainter
+from ecosim.app.offers import Offer, Offers
+from ecosim.app.plugin_loader import PluginLoader
 from ecosim.app.prefab_builder import Target
-from ecosim.app.schedule import AddedSystem
+from ecosim.app.scheduled_system import AddedSystem
 from ecosim.common.errors import InputError, UnknownNameError, suggest
-from ecosim.common.settings import check, check_name, plain
+from ecosim.common.settings import Document, check, check_name, plain
 from ecosim.ecs.component import fields_of
 from ecosim.ecs.esper_bridge import Processor
 from ecosim.ecs.genome import Genome
@@ -37,46 +37,112 @@ from ecosim.protocols.controls import Gesture, Stroke, Tool
 
 
 class App(PluginLoader):
-    """The world while it is being put together. What the world file says wins over what a plugin adds."""
+    """What a plugin is handed, to add its systems, components, genes, metrics and drawings to a world.
+
+    ```python
+    def plugin(app: ecosim.App, chill: float = 0.1) -> None:
+        app.add_system(shiver.bind(chill=chill), phase="live")
+    ```
+
+    Things can be added only while the world loads. Where a plugin and the world file give different values, the world
+    file wins.
+    """
+
+    world: World
+    """The world that is being put together. It has no entities yet while the plugins load."""
+    length_unit: str
+    """The name of the unit of length, which replaces "tiles" in every unit that is shown. A plugin may set it."""
+    offers: Offers
+    """What plugins have offered with `offer`. Look things up here within `after_loading`.
+
+    - `offers.choose(kind, name, key)` gives one thing, or raises an error that blames the setting `key`.
+    - `offers.of(kind)` gives all things of a kind, by name.
+    - `offers.chosen(kind)` gives those that have been chosen so far, by name.
+    - `offers.is_built_in(kind, name)` tells whether one comes with ecosim.
+    - `offers.any_from_mods` tells whether any does not.
+    """
+
+    @property
+    def settings(self) -> Mapping[str, Document]:
+        """The settings of each plugin that has loaded so far, with their defaults: `app.settings["food"]["count"]`.
+
+        They can only be read. Call `require` first, to be sure that the other plugin has loaded.
+        """
+        return self._settings
 
     @property
     def has_mods(self) -> bool:
-        """If so, a system that calls what others offer needs reseeding, since they may use `random`."""
+        """Whether any plugin of this world is not built in.
+
+        If so, a system that calls what others have offered needs `reseed=True`, since they may use `random`.
+        """
         return not all(plugin.is_built_in for plugin in self.plugins.values())
 
     def mentions(self, plugin: str) -> bool:
-        """Whether the world has this plugin, or has switched it off."""
+        """Whether the world has the plugin of this name, or has switched it off with `name = false`."""
         return plugin in self.plugins or plugin in self.switched_off
 
     def add_system(self, system: SystemFunction | Processor, phase: str = "live", *, reseed: bool = True) -> None:
-        """Run a system each tick. A class that uses neither `random` nor `numpy.random` can save the reseeding."""
+        """Run a system in each tick.
+
+        `system` is a function that is marked with `@ecosim.system`, or an instance of `ecosim.System` or
+        `esper.Processor`. `phase` is one of `ecosim.PHASES`. Within a phase, plugins run in order of name, and a
+        plugin's systems in the order in which it adds them. A function can also have the phase "start", to run once
+        after the founders are placed.
+
+        Before each call of a class, `random` and `numpy.random` are seeded so that the run can be repeated.
+        `reseed=False` saves that time for a class that uses neither.
+        """
         if isinstance(system, System):
             system.world = self.world
         source = system.function if isinstance(system, SystemFunction) else type(system)
         if self._declare("system", source, phase, reseed):
-            self.schedule.add(self.plugins[self._adder], system, phase, reseed)
-        self._put(self.schedule.given, AddedSystem(system))
+            self.schedule.add(self.plugins[self._current_plugin], system, phase, reseed)
+        self._put(self.schedule.added, AddedSystem(system))
 
     def add_component(self, component: type, to: Target | None = Genome, **fields: Any) -> None:
-        """Give a component to the organisms, to other prefabs, or with `to=None` only to those that list it."""
+        """Give a component to some prefabs. By default these are the organisms.
+
+        `to` is the name of a prefab, or a component or list of components that a prefab must have. With `to=None`, only
+        the prefabs that list the component in the world file get it. `fields` replace its defaults, as a world file
+        would: `depth=0.2`, or `depth={"gene": "fur"}` to let a gene set the field.
+        """
         if not self._declare("component", component, to, plain(fields)):
             return
-        name = self._drafts.register(component)
+        name = self._prefab_builder.register(component)
         if to is not None:
-            self._drafts.add_to(to, {name: plain(fields)}, self.plugins[self._adder])
+            self._prefab_builder.add_to(to, {name: plain(fields)}, self.plugins[self._current_plugin])
 
     def add_gene(self, name: str, to: Target = Genome, **gene: Any) -> None:
-        """Give the organisms a gene, with `min`, `max` and perhaps `start`, `step` and `length`."""
+        """Give the organisms a gene, which is inherited, mutated, logged and charted. Read it as `genome[name]`.
+
+        ```python
+        app.add_gene("fur", min=0, max=1, start=(0.4, 0.6), step=0.05)
+        ```
+
+        `min` and `max` are required. `start` is the range of the founders' values, and `step` the largest change that
+        one mutation makes. `length` makes the gene an array, and `unit` labels its charts. `to` chooses the prefabs, as
+        in `add_component`.
+        """
         if self._declare("gene", name, to, plain(gene)):
-            self._drafts.add_to(to, {"genome": {name: plain(gene)}}, self.plugins[self._adder])
+            self._prefab_builder.add_to(to, {"genome": {name: plain(gene)}}, self.plugins[self._current_plugin])
 
     def add_prefab(self, name: str, **components: Mapping[str, Any]) -> None:
-        """Declare a prefab, as its table in a world file would."""
+        """Add a prefab, which is a kind of entity. Each keyword names a component and gives its fields.
+
+        ```python
+        app.add_prefab("rock", body={"radius": 0.5}, look={"colour": "#888888"})
+        ```
+        """
         if self._declare("prefab", name, plain(components)):
-            self._drafts.declare(name, plain(components))
+            self._prefab_builder.declare(name, plain(components))
 
     def add_layer(self, name: str, value: float = 0.0) -> None:
-        """Give each cell of the field a float, int or bool, which starts as `value`. It is `world.layers[name]`."""
+        """Add a layer: a value for each tile of the arena, such as grass or a scent.
+
+        Every tile starts as `value`, whose type (float, int or bool) is that of the layer. The array is
+        `world.layers[name]`.
+        """
         if self._declare("layer", name, repr(value)):
             self.world.layers.add(name, self.world.size, value)
 
@@ -89,48 +155,72 @@ class App(PluginLoader):
         unit: str = "",
         colour: str | None = None,
     ) -> None:
-        """Log `measure(world)` as a column of the metrics, and show it on a chart of its own, a named one or None."""
+        """Log the number that `measure(world)` returns, as a column of the metrics.
+
+        By default it gets a chart of its own. Metrics that give the same title as `chart` share a chart, and with
+        `chart=None` it is only logged. `colour` is that of its line, as "#rrggbb". `measure` may not change the world.
+        """
         for part in name.split("."):
             check_name(part, f"metric '{name}'")
-        is_taken = name in self.metrics and not self._additions.is_repeating
+        is_taken = name in self.metrics and not self._record.is_repeating
         if is_taken or name in ("tick", "generation", "evaluations"):
             raise InputError(f"there is a metric called '{name}' already")
         colour = None if colour is None else check(tuple[Colour, ...], [colour], f"metric '{name}'")[0]
-        self._put(self.metrics, Metric(self._adder, measure, name if chart == "" else chart, str(unit), colour), name)
+        self._put(
+            self.metrics, Metric(self._current_plugin, measure, name if chart == "" else chart, str(unit), colour), name
+        )
 
     def add_painter(self, paint: Callable[[World, Canvas], None] | SystemFunction, *, steady: bool = False) -> None:
-        """Call `paint(world, canvas)`, or a system function with a `sketch`, for each tick that is shown or recorded.
+        """Draw on the arena, by calling `paint(world, canvas)` for each tick that is shown or recorded.
 
-        `steady` promises that the picture changes only in ticks in which a system class runs, which spares a recording
-        the calls in the others.
+        `paint` can also be a system function with the parameter `sketch: ecosim.Sketch`. It may not change the world.
+
+        `steady=True` promises that the picture changes only in ticks in which a system class runs. A recording then
+        skips the call in all other ticks, which is quicker.
         """
         if isinstance(paint, SystemFunction):
-            self._put(self.painters, FunctionPainter(self.plugins[self._adder], paint, self.schedule))
+            self._put(self.painters, FunctionPainter(self.plugins[self._current_plugin], paint, self.schedule))
         else:
-            self._put(self.painters, CanvasPainter(self._adder, paint, self.world, steady))
+            self._put(self.painters, CanvasPainter(self._current_plugin, paint, self.world, steady))
 
     def add_inspector(self, describe: Callable[[World, int, Card], None], *components: type) -> None:
-        """Call `describe(world, entity, card)` a few times a second, while one with these components is selected."""
-        self._put(self.inspectors, self._viewer(describe, components))
+        """Add to the inspector, which is the panel that describes the selected entity.
+
+        `describe(world, entity, card)` is called a few times a second while the selected entity has all the
+        `components`. `entity` is its id, and `card` is a `Card` to write on.
+        """
+        self._put(self.inspectors, self._selection_hook(describe, components))
 
     def add_highlight(self, paint: Callable[[World, int, Canvas], None], *components: type) -> None:
-        """Call `paint(world, entity, canvas)` for each tick that is shown, while one with these is selected."""
-        self._put(self.highlights, self._viewer(paint, components))
+        """Draw something for the selected entity, such as a line to its home.
 
-    def _viewer(self, show: Callable[[World, int, Sheet], None], components: tuple[type, ...]) -> SelectionHook[Sheet]:
+        `paint(world, entity, canvas)` is called for each tick that is shown, while the selected entity has all the
+        `components`.
+        """
+        self._put(self.highlights, self._selection_hook(paint, components))
+
+    def _selection_hook(
+        self, show: Callable[[World, int, Surface], None], components: tuple[type, ...]
+    ) -> SelectionHook[Surface]:
         for component in components:
             fields_of(component)
-        return SelectionHook(self._adder, show, components)
+        return SelectionHook(self._current_plugin, show, components)
 
     def add_colouring(
         self, name: str, component: type, field: str, low: float = 0.0, high: float = 1.0, colours: Sequence[str] = ()
     ) -> None:
-        """Let entities be coloured by a field: by its choices if it has some, or else from `low` to `high`."""
+        """Let the user colour entities by a field of a component.
+
+        A bool or IntEnum field gets a colour for each of its choices. Any other is shown on a scale from `low` to
+        `high`. `colours` replaces the usual colours, each as "#rrggbb".
+        """
         if field not in fields_of(component) or fields_of(component)[field].shape:
             numbers = [name for name, declared in fields_of(component).items() if not declared.shape]
-            raise InputError(f"{component.__name__} has no number '{field}'; {suggest(field, numbers)}")
+            raise InputError(
+                f"{component.__name__} has no field '{field}' that is one number; {suggest(field, numbers)}"
+            )
         if not low < high:
-            raise InputError(f"the colouring '{name}' needs low below high")
+            raise InputError(f"the colouring '{name}' has low={low} and high={high}, but low should be below high")
         self._declare("colouring", name, component, field)  # a prefab's look may name it
         colours = check(tuple[Colour, ...], colours, name)
         self._put(self.colourings, ColouredField(name, component, field, float(low), float(high), colours))
@@ -138,32 +228,41 @@ class App(PluginLoader):
     def add_groups(
         self, name: str, description: str, *components: type, inherited: bool = False
     ) -> Callable[[str], Array]:
-        """Colour, log and chart the largest groups among those with these components. Call it `after_prefabs`.
+        """Sort the entities that have these components into groups, of which the largest are coloured and charted.
 
-        It returns what gives a prefab's column, for a listener to fill: the id of the entity after which each one's
-        group is named, or 0 for its own. That is saved in replays but not hashed, so no system may act on it.
-        If it is `inherited` no listener is needed: a newborn joins the group of its first parent.
+        Call it within `after_prefabs`. It returns a function that takes the name of a prefab and gives an array with a
+        row for each entity. An entry is the id of the entity after which the group is named, or 0 for the entity's own
+        id. Fill it in from an `on_birth` listener, or pass `inherited=True` to let each newborn join the group of its
+        first parent.
+
+        The groups are saved in replays but are not part of the state hash, so no system may act on them.
         """
         check_name(name, f"groups '{name}'")
         if not self._prefabs_fixed:
             raise InputError(f"the groups '{name}' need the prefabs: add them within app.after_prefabs")
         self._declare("groups", name)
+        # When the plugin is reloaded this fails too, and the whole world is loaded again instead.
         if any(each.name == name for each in self.groupings):
             raise InputError(f"there are groups called '{name}' already")
         tables = self.world.entities.tables
-        having = tuple(prefab for prefab, table in tables.items() if table.prefab.components.keys() >= {*components})
-        self.groupings.append(grouping := GroupColumn(name, str(description), having))
+        prefabs = tuple(prefab for prefab, table in tables.items() if table.prefab.components.keys() >= {*components})
+        self.groupings.append(grouping := GroupColumn(name, str(description), prefabs))
         column = grouping.column
-        for prefab in having:
+        for prefab in prefabs:
             tables[prefab].add_untracked_column(column, inherited)
         return lambda prefab: tables[prefab].columns[column]
 
     def add_tool(
         self, name: str, description: str, gesture: Gesture, edit: Callable[[Stroke], Mapping[str, Any]]
     ) -> None:
-        """Offer a tool in the window and the editor. `edit(stroke)` gives the settings to change, by dotted key.
+        """Add a tool that the user can pick in the window and in the editor.
 
-        It may refuse with an `InputError`. Tools of one name are one tool: the first that changes anything wins.
+        `description` is its tool tip. `gesture` is "click", "brush" (which is used again as the pointer moves), or a
+        drag that is shown as a "line", "rect", "circle" or "arrow".
+
+        `edit(stroke)` is given a `Stroke` and changes nothing itself. It returns the settings to change, by dotted key,
+        or `{}` to do nothing. It can refuse by raising `InputError`. Tools of the same name are one tool, and the first
+        `edit` that returns a change wins.
         """
         if gesture not in get_args(Gesture):
             raise InputError(f"the tool '{name}' has an unknown gesture; {suggest(gesture, get_args(Gesture))}")
@@ -174,112 +273,156 @@ class App(PluginLoader):
         self._put(self._tools, (tool, edit))
 
     def add_clearing(self, clear: Callable[[], Mapping[str, Any]]) -> None:
-        """Let the editor's Clear take away what a tool can draw. `clear()` gives the settings to change."""
+        """Let the editor's Clear button remove what a tool has drawn. `clear()` returns the settings to change."""
         self._put(self.clear_actions, clear)
 
     def without_dials(self, *settings: str) -> None:
-        """Offer no dial for these settings, which cannot act on a run that has begun.
+        """Give these settings of the plugin no slider, because they cannot affect a run that has begun.
 
-        A * stands for any text, and "name=choice" leaves out one choice.
+        A `*` in a name stands for any text. `"name=choice"` leaves out only one choice of a setting.
         """
-        if self._declare("without dials", settings):
-            self.settings_without_sliders += [f"{self._adder}.{setting}" for setting in settings]
+        if self._declare("without sliders", settings):
+            self.settings_without_sliders += [f"{self._current_plugin}.{setting}" for setting in settings]
 
     def add_report(self, report: Callable[[World], Mapping[str, Any]]) -> None:
-        """Add the fields that `report(world)` gives to the run's summary."""
-        self._put(self.reports, (self._adder, report))
+        """Add fields to the run's summary. `report(world)` returns them as a dict, with values that JSON can hold."""
+        self._put(self.reports, (self._current_plugin, report))
 
     def add_summary_lines(self, describe: Callable[[Mapping[str, Any]], Iterable[str]]) -> None:
         """Print the lines that `describe(summary)` gives in the text summary at the end of a run.
 
         `summary` is the dict that `--json` prints, so it has the fields from `add_report`. A replay keeps the lines.
         """
-        self._put(self.summary_lines, (self._adder, describe))
+        self._put(self.summary_lines, (self._current_plugin, describe))
 
     def add_warnings(self, find: Callable[[World], Iterable[str]]) -> None:
-        """Let a run and `ecosim check` print what `find(world)` has to say about the world at tick 0."""
-        self._put(self.warnings, (self._adder, find))
+        """Add a check of the world at tick 0. `find(world)` returns warnings, as lines of text.
+
+        A run, `ecosim check` and the editor show them.
+        """
+        self._put(self.warnings, (self._current_plugin, find))
 
     def warn_if_set(self, *settings: str, because: str, when: Callable[[World], bool] = lambda world: True) -> None:
-        """Warn that these settings have no effect in this world, of those that are not at their defaults."""
-        plugin = self.plugins[self._adder]
+        """Warn that these settings of the plugin have no effect, if any of them differs from its default.
+
+        `because` completes the sentence "... has no effect, because ...". With `when`, the warning is given only if
+        `when(world)` is true.
+        """
+        plugin = self.plugins[self._current_plugin]
         given = self.settings[plugin.name]
         changed = [name for name in settings if plain(given.get(name)) != plain(plugin.parameters[name].default)]
         keys = " and ".join(f"{plugin.name}.{name}" for name in changed)
         # A mod can read any plugin's settings.
-        doubt = f", unless a mod reads {'it' if len(changed) == 1 else 'them'}" * (self.has_mods and plugin.is_built_in)
-        warning = f"{keys} {'has' if len(changed) == 1 else 'have'} no effect, because {because}{doubt}."
+        caveat = f", unless a mod reads {'it' if len(changed) == 1 else 'them'}" * (
+            self.has_mods and plugin.is_built_in
+        )
+        warning = f"{keys} {'has' if len(changed) == 1 else 'have'} no effect, because {because}{caveat}."
         self.add_warnings(lambda world: [warning] if changed and when(world) else [])
 
     def add_output(
         self, output: Callable[[World, Path], AbstractContextManager[object]], *, files: Sequence[str] = ()
     ) -> None:
-        """With `--out`, run within the context manager `output(world, folder)`, which may write files there.
+        """Write files of your own when the run has `--out`.
 
-        If that gives a function, it is called with the app whenever the settings have changed, and may add listeners
-        to that. Otherwise the output is ended there, and begun again in a folder such as from-tick-500.
+        `output(world, folder)` returns a context manager, within which the run happens. It may write files into
+        `folder`, but may not change the world.
 
         `files` may name the files that it will write, such as `["log.csv"]`. If the folder holds a file of the user's
-        with one of those names, the run is then refused before it begins. Otherwise that file is renamed on the way.
+        with one of those names, the run is then refused before it begins. Without `files`, the user's file is renamed.
+
+        When settings change during the run, the output is ended, and begun again in a subfolder such as
+        `from-tick-500`. To carry on instead, let the context manager yield a function. That is called with the app
+        after each change, and may add listeners to it.
         """
         names = (files,) if isinstance(files, str) else tuple(files)
         for name in names:
             if not (isinstance(name, str) and re.fullmatch(r"\w[\w .-]*", name)):
                 raise InputError(f"add_output: found {name!r} in files, but it should be a name such as 'log.csv'")
-        self._put(self.outputs, Output(self._adder, output, names))
+        self._put(self.outputs, Output(self._current_plugin, output, names))
 
     def also_load(self, plugin: str, *, when: Occasion) -> None:
         """Have an installed plugin loaded too, with its default settings, unless the world has it or switches it off.
 
         `when` is "window" for a run in the window, "out" for a run with `--out`, or "editor", where the plugin's tools
-        are then offered. A plugin that is loaded for a run may only observe it: it can add no system, gene or prefab.
+        are then offered. A plugin that is loaded for a run may only observe it: it can add no system, gene, layer or
+        prefab.
         """
         if when not in get_args(Occasion):
             raise InputError(f"also_load: unknown value when={when!r}; {suggest(str(when), get_args(Occasion))}")
-        self._put(self.extra_plugins, ExtraPlugin(str(plugin), when, self._adder))
+        self._put(self.extra_plugins, ExtraPlugin(str(plugin), when, self._current_plugin))
 
     def on_birth(self, listener: Callable[[str, Array], None]) -> None:
-        """Call `listener(prefab, rows)` once organisms have been born. It must not change the world."""
-        self._put(self.world.entities.birth_listeners, self._named(listener))
+        """Call `listener(prefab, rows)` whenever organisms have been born.
+
+        `prefab` is the name of their prefab, and `rows` are their rows in its columns. The listener may not change the
+        world.
+        """
+        self._put(self.world.entities.birth_listeners, self._supervised_listener(listener))
 
     def on_death(self, listener: Callable[[str, Array, str], None]) -> None:
-        """Call `listener(prefab, rows, cause)` just before organisms' rows go. It must not change the world."""
-        self._put(self.world.entities.death_listeners, self._named(listener))
+        """Call `listener(prefab, rows, cause)` whenever organisms die, just before their rows are removed.
 
-    def _named(self, listener: Callable[..., None]) -> Callable[..., None]:
-        return self.schedule.supervisor.listener(self.plugins[self._adder], listener)
+        The arguments are as for `on_birth`. The listener may not change the world.
+        """
+        self._put(self.world.entities.death_listeners, self._supervised_listener(listener))
+
+    def _supervised_listener(self, listener: Callable[..., None]) -> Callable[..., None]:
+        return self.schedule.supervisor.listener(self.plugins[self._current_plugin], listener)
 
     def offer(self, kind: str, name: str, thing: Any) -> None:
-        """Let world files choose a "selection", "crossover", "mutation", "fitness" or "strategy" by this name."""
-        # Another plugin may hold what was offered, so only that very object will do again.
+        """Offer something by name, such as a fitness function, so that a setting of another plugin can choose it.
+
+        ```python
+        app.offer("fitness", "mine", my_fitness)  # chosen with evolve.fitness = "mine"
+        ```
+
+        The built-in plugins look for the kinds "fitness", "selection", "crossover", "mutation", "strategy", "brain
+        input" and "brain output". A mod's offer replaces a built-in one of the same kind and name.
+        """
+        # Another plugin may hold what was offered, so a reloaded plugin must offer the very same object.
         if self._declare("offer", kind, name, id(thing), thing):
-            self.offers.add(Offer(kind, name, thing, self.plugins[self._adder]))
+            self.offers.add(Offer(kind, name, thing, self.plugins[self._current_plugin]))
 
     def running_offer(self, kind: str, name: str, *, writes: bool = True) -> AbstractContextManager[None]:
-        """A block in which to call what a mod has offered. A failure names that mod, and what it writes is checked."""
+        """A `with` block in which to call something that another plugin has offered.
+
+        An error within it then names that plugin, and the values that it writes are checked. With `writes=False` it may
+        not change the world.
+        """
         owner = self.offers.owner(kind, name)
-        return self._as(owner) if self._loading else self.schedule.supervisor.offer(owner, f"{kind} '{name}'", writes)
+        return (
+            self._loading_as(owner)
+            if self._loading
+            else self.schedule.supervisor.offer(owner, f"{kind} '{name}'", writes)
+        )
 
     def after_loading(self, finish: Callable[[], None]) -> None:
-        """Call `finish` once every plugin has made its offers."""
-        self._afterwards.append((self.plugins[self._adder], finish))
+        """Call `finish()` once every plugin has loaded, and so has made its offers and added its prefabs."""
+        self._after_loading_callbacks.append((self.plugins[self._current_plugin], finish))
 
     def after_prefabs(self, finish: Callable[[], None]) -> None:
-        """Call `finish` once the prefabs are fixed, and their genes known.
+        """Call `finish()` once the prefabs are fixed, so that their components and genes are known.
 
-        It can still add metrics, and systems, which take their turns as if they had been added now.
+        It can still add metrics and systems. Such a system runs as if it had been added where `after_prefabs` was
+        called.
         """
         if self._prefabs_fixed:
             finish()
         else:
-            self._finally.append((self.plugins[self._adder], finish, len(self.schedule.steps)))
+            self._after_prefabs_callbacks.append((self.plugins[self._current_plugin], finish, len(self.schedule.steps)))
 
     def check_prefab(self, name: str, key: str) -> None:
-        """Insist that the setting `key` names a prefab. Call it `after_loading`, when plugins have added theirs."""
-        if name not in (known := self._drafts.tables()):
+        """Raise a `SettingError` for the setting `key` unless there is a prefab called `name`.
+
+        Call it within `after_loading`, when all plugins have added their prefabs.
+        """
+        if name not in (known := self._prefab_builder.tables()):
             raise UnknownNameError(key, f"unknown species or prefab '{name}'; {suggest(name, known)}", name)
 
     def require(self, *names: str) -> None:
-        """Insist that the world has these plugins, and load them first, so that within a phase they run first."""
+        """Load these plugins now, so that their systems run before this plugin's within each phase.
+
+        It is an error if the world does not have one of them.
+        """
         self._declare("require", names)
         self._load_all(names)

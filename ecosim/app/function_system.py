@@ -10,23 +10,26 @@ from ecosim.ecs.systems.system_function import SystemFunction
 
 
 class FunctionSystem(System):
-    """Its only attributes to be saved are the values that it is bound to and can change, which are its memory."""
+    """Wraps a system function as a `System`, so that its state is saved like that of a class.
+
+    That state is the lists, dicts, sets and writable arrays that the function is bound to. They become attributes.
+    """
 
     transient = ("function",)
 
     def __init__(self, function: SystemFunction) -> None:
         self.function = function
-        vars(self).update(self._memory())
+        vars(self).update(self._state())
 
-    def _memory(self) -> dict[str, Any]:
+    def _state(self) -> dict[str, Any]:
         return {name: value for name, value in bound_parts(self.function) if is_changeable(value)}
 
     def resumed(self) -> None:
-        """Compiled code knows where each array is, so what was saved is copied into it.
+        """Copy each saved array into the bound one, since compiled code holds that one's address.
 
-        A list or a dict has been refilled where it is.
+        A list or a dict has already been refilled in place.
         """
-        for name, array in self._memory().items():
+        for name, array in self._state().items():
             if not isinstance(array, np.ndarray):
                 continue
             saved, vars(self)[name] = vars(self)[name], array
@@ -36,7 +39,7 @@ class FunctionSystem(System):
 
 
 def bound_parts(function: SystemFunction) -> Iterator[tuple[str, Any]]:
-    """What it is bound to, with tuples taken apart, under names such as `bound pair[1]`."""
+    """The values that a function is bound to, with tuples taken apart, under names such as `bound pair[1]`."""
     for name, value in function.values.items():
         yield from _parts(f"bound {name}", value)
 

@@ -14,22 +14,25 @@ from ecosim.ecs.world import World
 
 
 class ModSupervisor:
-    """Built-in plugins are tested instead of checked, so a run with no mod pays for none of this."""
+    """Surrounds each call into a plugin.
+
+    Built-in plugins are tested instead of checked, so a run with no mod pays for none of this.
+    """
 
     def __init__(self, world: World, mods_may_use_random: bool) -> None:
-        """Unless `mods_may_use_random` from `random` or `numpy.random`, those are left alone."""
+        """Unless `mods_may_use_random`, the generators of `random` and `numpy.random` are left alone."""
         self._world, self._mods_may_use_random = world, mods_may_use_random
         self.validator = Validator(world)
         # By plugin, and by whether its code may write.
         self.queries: dict[tuple[str, bool], ColumnQueries] = {}
         self.script_queries = world.entities.new_queries(partial(refuse_unknown_component, world), for_users=True)
         self._has_globals = False
-        # What a mod has offered, if that has spawned within the running system. It answers for the newborn.
+        # The name of an offer that has spawned entities within the running system. It is blamed for their bad values.
         self.spawner = ""
 
     @contextmanager
     def session(self, *, seeded: bool) -> Iterator[None]:
-        """A block in which plugins' code is entered. If any is `seeded`, the caller gets its `random` back after."""
+        """A block in which to `enter` plugins' code. If that is `seeded`, the caller's `random` is restored after."""
         entities = self._world.entities
         queries, had_globals = entities.queries, self._has_globals
         try:
@@ -43,9 +46,9 @@ class ModSupervisor:
             entities.queries, self._has_globals = queries, had_globals
 
     def enter(self, plugin: Plugin, name: str, *, seeded: bool, writes: bool = True, occasion: str = "") -> None:
-        """Make ready for some code of a plugin. `name` is what an error calls it, and decides its random numbers.
+        """Prepare to call some code of a plugin. `name` is what an error calls it, and chooses its random stream.
 
-        Code of one name that runs twice in a tick gets other numbers for each `occasion`.
+        Code of one name that runs twice in a tick gets different numbers for each `occasion`.
         """
         world = self._world
         world.running = name
@@ -53,12 +56,13 @@ class ModSupervisor:
         if seeded and self._mods_may_use_random:
             world.streams.seed_globals(name + occasion, world.tick)
 
-    def enter_looking(self, plugin: Plugin, role: str) -> None:
-        """For a metric, painter or the like. It gets the same random numbers each time that it is called in a tick."""
+    def enter_read_only(self, plugin: Plugin, role: str) -> None:
+        """Prepare to call a metric, painter or the like. Within a tick, each call gets the same random numbers."""
         self.enter(plugin, name := f"{plugin.name}.{role}", seeded=not plugin.is_built_in, writes=False)
         self._world.streams.rewind(name)
 
     def queries_of(self, plugin: Plugin, writes: bool = True) -> ColumnQueries:
+        """The plugin's own cache of queries, through which ecosim learns what it asks for."""
         if (queries := self.queries.get((plugin.name, writes))) is None:
             queries = self.queries[plugin.name, writes] = self._new_queries(plugin, writes)
         return queries
@@ -77,7 +81,7 @@ class ModSupervisor:
 
     @contextmanager
     def offer(self, plugin: Plugin, role: str, writes: bool) -> Iterator[None]:
-        """A block in which a system calls a function of this plugin. It shares that system's `random`."""
+        """A block in which a system calls a function that this plugin has offered. The two share `random`."""
         world = self._world
         running, queries = world.running, world.entities.queries
         self.enter(plugin, f"{plugin.name}.{role}", seeded=False)
@@ -90,16 +94,16 @@ class ModSupervisor:
         world.running, world.entities.queries = running, queries
 
     def listener(self, plugin: Plugin, listen: Callable[..., None]) -> Callable[..., None]:
-        """If it fails, its own plugin is named, and not the system that caused the birth or death."""
+        """Wrap a listener, so that an error names its plugin and not the system that caused the birth or death."""
         world, name = self._world, f"{plugin.name}.listener"
 
-        def tell_built_in(*news: Any) -> None:
+        def call_built_in(*arguments: Any) -> None:
             running, world.running = world.running, name
             queries, world.entities.queries = world.entities.queries, world.entities.engine_queries
-            listen(*news)
+            listen(*arguments)
             world.running, world.entities.queries = running, queries
 
-        def tell_mod(prefab: str, rows: Any, *cause: str) -> None:
+        def call_mod(prefab: str, rows: Any, *cause: str) -> None:
             running, first = world.running, world.entities.tables[prefab].full_columns["ids"][rows[0]]
             with self.session(seeded=True), world.read_only():
                 self.enter(plugin, name, seeded=True, writes=False, occasion=f" {first} {len(cause)}")
@@ -113,4 +117,4 @@ class ModSupervisor:
                     raise
             world.running = running
 
-        return tell_built_in if plugin.is_built_in else tell_mod
+        return call_built_in if plugin.is_built_in else call_mod

@@ -15,9 +15,12 @@ Changes = dict[str, Any]
 
 
 def add_obstacle_tools(app: App, key: str, obstacles: Sequence[ObstacleShape]) -> None:
-    """Offer wall, box, disc, move and erase, for the setting `key`, whose value is now `obstacles`."""
+    """Add the tools wall, box, disc, move and erase, which edit a setting that lists obstacles.
 
-    def listed() -> list[Changes]:
+    `key` is the dotted name of that setting, such as "walls.obstacles", and `obstacles` is its current value.
+    """
+
+    def current_entries() -> list[Changes]:
         return [_entry(shape) for shape in obstacles]
 
     def ends(stroke: Stroke) -> list[float]:
@@ -27,22 +30,22 @@ def add_obstacle_tools(app: App, key: str, obstacles: Sequence[ObstacleShape]) -
 
     def wall(stroke: Stroke) -> Changes:
         line = ends(stroke)
-        return {key: [*listed(), {"segment": line}]} if line[:2] != line[2:] else {}
+        return {key: [*current_entries(), {"segment": line}]} if line[:2] != line[2:] else {}
 
     def box(stroke: Stroke) -> Changes:
         x1, y1, x2, y2 = ends(stroke)
         rect = [min(x1, x2), min(y1, y2), as_typed(abs(x2 - x1)), as_typed(abs(y2 - y1))]
-        return {key: [*listed(), {"rect": rect}]} if any(rect[2:]) else {}
+        return {key: [*current_entries(), {"rect": rect}]} if any(rect[2:]) else {}
 
     def disc(stroke: Stroke) -> Changes:
         radius = tidy(math.dist(stroke.start, stroke.end), stroke.reach)
-        return {key: [*listed(), {"circle": [*ends(stroke)[:2], radius]}]} if radius else {}
+        return {key: [*current_entries(), {"circle": [*ends(stroke)[:2], radius]}]} if radius else {}
 
     def move(stroke: Stroke) -> Changes:
         index, shift = _pointed_at(obstacles, stroke), tidy_shift(stroke)
         if index is None or not any(shift):
             return {}
-        entries = listed()
+        entries = current_entries()
         for kind, count in {"rect": 2, "circle": 2, "segment": 4}.items():
             for place in range(count if kind in entries[index] else 0):
                 entries[index][kind][place] = as_typed(entries[index][kind][place] + shift[place % 2])
@@ -50,7 +53,9 @@ def add_obstacle_tools(app: App, key: str, obstacles: Sequence[ObstacleShape]) -
 
     def erase(stroke: Stroke) -> Changes:
         index = _pointed_at(obstacles, stroke)
-        return {} if index is None else {key: [entry for place, entry in enumerate(listed()) if place != index]}
+        return (
+            {} if index is None else {key: [entry for place, entry in enumerate(current_entries()) if place != index]}
+        )
 
     app.add_tool("move", "Drag a wall, a box or a disc to another place", "arrow", move)
     app.add_tool("wall", "Drag from one end of a thin wall to the other", "line", wall)
@@ -62,18 +67,19 @@ def add_obstacle_tools(app: App, key: str, obstacles: Sequence[ObstacleShape]) -
 
 
 def _entry(shape: ObstacleShape) -> Changes:
+    """An obstacle as a world file lists it."""
     given = shape.model_dump(exclude_unset=True, exclude_none=True)
     return {name: value if isinstance(value, str) else [*map(as_typed, value)] for name, value in given.items()}
 
 
 def _pointed_at(obstacles: Sequence[ObstacleShape], stroke: Stroke) -> int | None:
-    """The nearest to where the stroke begins, if that is within reach; of several equally near, the last."""
+    """The index of the obstacle nearest to where the stroke begins, if it is within reach. The last wins a tie."""
     if not obstacles:
         return None
     rows, point = np.array([shape.row for shape in obstacles], float), np.array(stroke.start)
     first, along = rows[:, :2], rows[:, 2:4] - rows[:, :2]
-    share = ((point - first) * along).sum(axis=1) / np.maximum(np.square(along).sum(axis=1), 1e-300)
-    on_line = first + share.clip(0, 1)[:, None] * along
+    fraction = ((point - first) * along).sum(axis=1) / np.maximum(np.square(along).sum(axis=1), 1e-300)
+    on_line = first + fraction.clip(0, 1)[:, None] * along
     nearest = np.where(rows[:, 5:] != 0, point.clip(first, rows[:, 2:4]), on_line)
     distance = (np.sqrt(np.square(nearest - point).sum(axis=1)) - rows[:, 4]).clip(0)
     index = len(rows) - 1 - int(distance[::-1].argmin())

@@ -8,6 +8,8 @@ from ecosim.common.errors import UnknownNameError, suggest
 
 
 class Offer(NamedTuple):
+    """A `thing` that the plugin `owner` has offered; see `App.offer`."""
+
     kind: str
     name: str
     thing: Any
@@ -15,11 +17,14 @@ class Offer(NamedTuple):
 
 
 class Offers:
+    """All that the plugins of one world have offered, by kind and name. `App.offers` describes its public part."""
+
     def __init__(self) -> None:
         self._offered: dict[str, dict[str, Offer]] = {}
         self._chosen: dict[str, dict[str, Any]] = {}
-        # The kinds that some plugin has taken all of, and the mods' offers that later ones have replaced.
+        # The kinds of which some plugin has taken every offer.
         self._listed: set[str] = set()
+        # The mods' offers that later ones have replaced.
         self._replaced: list[Offer] = []
 
     def add(self, offer: Offer) -> None:
@@ -62,7 +67,7 @@ class Offers:
         return any(not offer.owner.is_built_in for offers in self._offered.values() for offer in offers.values())
 
     def warnings(self) -> Iterator[str]:
-        """Of what mods offer in vain."""
+        """Warnings of mods' offers that were replaced, or that nothing has chosen."""
         for kind, name, _, owner in self._replaced:
             winner = self.owner(kind, name).label
             yield f"{owner.label} offers the {kind} '{name}', but {winner} offers another in its place."

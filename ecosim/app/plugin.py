@@ -18,14 +18,31 @@ from ecosim.compiler.dependencies import is_built_in
 
 
 class TextFile(Settings):
-    """A setting that is given as a path. The resolved world holds the text, so that it needs no other file."""
+    """The type of a setting that names a text file. The user gives a path, and the plugin gets the file's contents.
+
+    ```python
+    def plugin(app, map: ecosim.TextFile | None = None): ...
+    ```
+
+    Replays and saved worlds hold the text itself, so they do not need the file.
+    """
 
     name: str
+    """The name of the file, without its folder."""
     text: str
+    """The contents of the file."""
 
 
 class Replaces:
-    """Marks a setting that cancels these others where it is set later, as by `--set` or a world that `extends`."""
+    """Add it to a setting's annotation to cancel other settings of the plugin when this one is set later.
+
+    ```python
+    def plugin(app, count: int = 40, rate: Annotated[float | None, ecosim.Replaces("count")] = None): ...
+    ```
+
+    If a world gives `count`, and `--set` or a world that `extends` it then gives `rate`, `count` goes back to its
+    default.
+    """
 
     def __init__(self, *names: str) -> None:
         self.names = names
@@ -35,7 +52,7 @@ class KeyOrigins(Protocol):
     """Where the keys of a world came from."""
 
     def rank(self, key: str) -> int:
-        """Larger for a key that was set later."""
+        """A number that is larger for a key that was set later."""
 
     def read_file(self, key: str, path: str) -> str: ...
 
@@ -67,7 +84,7 @@ class ModSource:
 
 
 class Importer(Protocol):
-    """What runs the modules of a mod for one simulation. `modules` are those that have been imported so far."""
+    """Runs the modules of a mod for one simulation. `modules` are those that have been imported so far."""
 
     @property
     def modules(self) -> Mapping[str, ModuleType]: ...
@@ -77,7 +94,10 @@ class Importer(Protocol):
 
 @dataclass(frozen=True)
 class Plugin:
-    """`label` is how a message names it: the file of a mod, or the name of an installed plugin."""
+    """A plugin's function, and where it came from.
+
+    `label` is how a message names it: the file of a mod, or the name of an installed plugin.
+    """
 
     name: str
     label: str
@@ -116,20 +136,21 @@ class Plugin:
 
     @cached_property
     def parameters(self) -> dict[str, inspect.Parameter]:
+        """The plugin's settings: all parameters of its function after the app."""
         _, *parameters = inspect.signature(self.function, eval_str=True).parameters.values()
         return {each.name: each for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)}
 
     def replaced_by(self, name: str) -> list[str]:
         """The settings that this one cancels where it is set later."""
-        marks = _parts(getattr(self.parameters.get(name), "annotation", None))
-        return [other for mark in marks if isinstance(mark, Replaces) for other in mark.names]
+        annotations = _parts(getattr(self.parameters.get(name), "annotation", None))
+        return [other for each in annotations if isinstance(each, Replaces) for other in each.names]
 
     def file_settings(self) -> list[str]:
-        """Those that are given as a path."""
+        """The names of the settings that are a `TextFile`."""
         return [name for name, parameter in self.parameters.items() if TextFile in _parts(parameter.annotation)]
 
     def with_files_read(self, table: Document, origins: KeyOrigins) -> Document:
-        """The table with a `TextFile`'s keys in place of each path."""
+        """A copy of the table in which each path is replaced by the name and text of its file."""
         paths = {name: table[name] for name in self.file_settings() if isinstance(table.get(name), str)}
         return table | {
             name: {"name": PurePath(path).name, "text": origins.read_file(f"{self.name}.{name}", path)}
@@ -172,10 +193,12 @@ class Plugin:
 
 
 def _parts(annotation: Any) -> list[Any]:
+    """An annotation, and all that is nested within it."""
     return [annotation, *(part for argument in get_args(annotation) for part in _parts(argument))]
 
 
 def _annotation(parameter: inspect.Parameter) -> Any:
+    """The type of a setting: its annotation, or else a guess from its default."""
     if parameter.annotation is not parameter.empty:
         return parameter.annotation
     guesses = {bool: bool, int: int | float, float: float, str: str, tuple: tuple[Any, ...]}

@@ -1,4 +1,4 @@
-"""A record of what each plugin has added to the app, by which it can be loaded again with other settings."""
+"""A record of what each plugin has added to the app, so that the plugin can be reloaded with other settings."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -13,30 +13,31 @@ class NeedsReloadError(Exception):
 
 @dataclass(eq=False)
 class Slot:
-    """Where the app keeps something that can be exchanged, such as a painter: in a list, or in a dict by `name`."""
+    """The place of something replaceable, such as a painter: in a list, or in a dict under `name`."""
 
-    holder: Any
+    container: Any
     name: str | None
     value: Any
 
     def _key(self) -> str | int:
-        return self.name or next(index for index, each in enumerate(self.holder) if each is self.value)
+        return self.name or next(index for index, each in enumerate(self.container) if each is self.value)
 
     def replace(self, value: Any) -> None:
-        self.holder[self._key()] = self.value = value
+        self.container[self._key()] = self.value = value
 
     def remove(self) -> None:
-        del self.holder[self._key()]
+        del self.container[self._key()]
 
 
 class PluginRecord:
-    """In order and by plugin: the slots that it has filled, and the facts that it has declared, such as a gene.
+    """What each plugin has added to the app, in order. An entry is a slot or a fact.
 
-    A plugin that is `repeating` must declare the same facts and fill the same slots. Its new values replace the old.
+    A `Slot` holds something that can be replaced during a run, such as a system or a painter. A fact is a tuple that
+    describes something that cannot, such as a gene.
     """
 
     def __init__(self) -> None:
-        self._made: defaultdict[str, list[Slot | tuple[Any, ...]]] = defaultdict(list)
+        self._entries: defaultdict[str, list[Slot | tuple[Any, ...]]] = defaultdict(list)
         self._expected: dict[str, Iterator[Slot | tuple[Any, ...]]] = {}
         self._temporary: list[Slot] = []
 
@@ -44,31 +45,35 @@ class PluginRecord:
     def is_repeating(self) -> bool:
         return bool(self._expected)
 
-    def put(self, plugin: str, holder: Any, value: Any, name: str | None = None) -> None:
-        """Append a value to a list, or store it in a dict by its `name`."""
+    def put(self, plugin: str, container: Any, value: Any, name: str | None = None) -> None:
+        """Append a value to a list, or store it in a dict under `name`. While `repeating`, replace the old value."""
         if self._expected:
             slot = next(self._expected[plugin], None)
-            if not (isinstance(slot, Slot) and slot.holder is holder and slot.name == name):
+            if not (isinstance(slot, Slot) and slot.container is container and slot.name == name):
                 raise NeedsReloadError
             slot.replace(value)
             return
         if name is None:
-            holder.append(value)
+            container.append(value)
         else:
-            holder[name] = value
-        self._made[plugin].append(Slot(holder, name, value))
+            container[name] = value
+        self._entries[plugin].append(Slot(container, name, value))
 
     def declare(self, plugin: str, *fact: Any) -> bool:
-        """Whether the fact is new, and so has still to be acted on."""
+        """Record a fact, and return True if the caller should act on it. While `repeating`, only compare it."""
         if not self._expected:
-            self._made[plugin].append(fact)
+            self._entries[plugin].append(fact)
         elif next(self._expected[plugin], None) != fact:
             raise NeedsReloadError
         return not self._expected
 
     @contextmanager
     def repeating(self, plugins: Iterable[str]) -> Iterator[None]:
-        self._expected = {plugin: iter(self._made[plugin]) for plugin in plugins}
+        """A block in which these plugins are called again, and their new values replace the old.
+
+        Each must declare the same facts and fill the same slots, in the same order, or `NeedsReloadError` is raised.
+        """
+        self._expected = {plugin: iter(self._entries[plugin]) for plugin in plugins}
         try:
             yield
             if any(next(rest, None) is not None for rest in self._expected.values()):
@@ -78,10 +83,10 @@ class PluginRecord:
 
     def restorer(self, plugins: Iterable[str]) -> Callable[[], None]:
         """A function that gives the slots of these plugins the values that they have now."""
-        kept = [(each, each.value) for plugin in plugins for each in self._made[plugin] if isinstance(each, Slot)]
+        saved = [(each, each.value) for plugin in plugins for each in self._entries[plugin] if isinstance(each, Slot)]
 
         def restore() -> None:
-            for slot, value in kept:
+            for slot, value in saved:
                 slot.replace(value)
 
         return restore
@@ -89,12 +94,12 @@ class PluginRecord:
     @contextmanager
     def temporary(self, plugin: str) -> Iterator[None]:
         """What the plugin adds within this block lasts only until `remove_temporary`."""
-        lasting, self._made[plugin] = self._made[plugin], []
+        permanent, self._entries[plugin] = self._entries[plugin], []
         try:
             yield
         finally:
-            self._temporary += [each for each in self._made[plugin] if isinstance(each, Slot)]
-            self._made[plugin] = lasting
+            self._temporary += [each for each in self._entries[plugin] if isinstance(each, Slot)]
+            self._entries[plugin] = permanent
 
     def remove_temporary(self) -> None:
         while self._temporary:

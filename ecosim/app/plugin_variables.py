@@ -1,7 +1,8 @@
-"""Where plugins can keep values from tick to tick.
+"""Finding the variables in which plugins can keep state from tick to tick, so that a replay can save them.
 
-That is their systems' attributes; for a mod, also its modules' variables, its classes' attributes, its
-functions' closures, defaults and attributes, and the attributes that it gives the world.
+For any plugin, these are the attributes of its systems. For a mod they are also the variables of its modules, the
+attributes of its classes, the closures, defaults and attributes of its functions, and the attributes that it gives the
+world.
 """
 
 import enum
@@ -17,7 +18,7 @@ import numpy as np
 from ecosim.app.app import App
 from ecosim.app.function_system import bound_parts, is_changeable
 from ecosim.app.plugin import Plugin
-from ecosim.app.schedule import ScheduledSystem
+from ecosim.app.scheduled_system import ScheduledSystem
 from ecosim.compiler.dependencies import is_built_in
 from ecosim.compiler.structs import Struct
 from ecosim.ecs.clock import Alarm
@@ -25,14 +26,17 @@ from ecosim.ecs.systems.system_function import EntityFilter, SystemFunction
 from ecosim.ecs.world import World
 
 _METHODS = classmethod, staticmethod, MethodType
-_NO_OBJECTS = int, float, str, np.generic, np.ndarray, EntityFilter
-_WORLDS_OWN = frozenset(vars(World((1, 1), dt=1, seed=0, max_entities=0, threads=1)))
-_STRUCTS_OWN = frozenset({*vars(Struct()), "_numba_type_"})
+_PLAIN_VALUES = int, float, str, np.generic, np.ndarray, EntityFilter
+_WORLD_ATTRIBUTES = frozenset(vars(World((1, 1), dt=1, seed=0, max_entities=0, threads=1)))
+_STRUCT_ATTRIBUTES = frozenset({*vars(Struct()), "_numba_type_"})
 
 
 @dataclass(frozen=True)
 class Namespace:
-    """Something that holds values by name. `write` ignores a name that is no place for state."""
+    """A group of variables, such as the attributes of one system. `write` ignores a name that cannot hold state.
+
+    A replay saves each variable as `label.name`.
+    """
 
     label: str
     owner: Plugin
@@ -43,7 +47,7 @@ class Namespace:
 
 
 def namespaces(app: App, of: Container[str] | None = None) -> Iterator[Namespace]:
-    """Those of all plugins, or `of` some."""
+    """The namespaces of all plugins, or `of` those with these names."""
     for step in app.schedule.steps:
         if of is None or step.plugin in of:
             yield _attributes(step.name, app.plugins[step.plugin], step.system, is_system=True)
@@ -52,53 +56,54 @@ def namespaces(app: App, of: Container[str] | None = None) -> Iterator[Namespace
     for plugin in mods:
         yield from _within_mod(app, plugin)
     if mods:
-        yield _attributes("world", mods[0], app.world, but=_WORLDS_OWN)
+        yield _attributes("world", mods[0], app.world, skip=_WORLD_ATTRIBUTES)
 
 
 def _bound_objects(app: App, step: ScheduledSystem) -> Iterator[Namespace]:
-    """A struct of a mod's own that a system function is bound to is its memory, unless it `is_scratch`.
+    """The namespaces of the objects that a system function is bound to.
 
-    Other objects, such as a random generator, cannot be saved. They are listed so that they are not lost unseen.
+    A mod's own struct is state, unless it `is_scratch`. Other objects, such as a random generator, cannot be saved.
+    They are listed so that the user is warned of them.
     """
     others = {}
     for name, value in bound_parts(step.function) if step.function else ():
         if isinstance(value, Struct):
-            is_memory = not (is_built_in(type(value)) or getattr(value, "is_scratch", False))
-            if is_memory and not any(id(value) == id(each.system) for each in app.schedule.steps):
+            is_state = not (is_built_in(type(value)) or getattr(value, "is_scratch", False))
+            if is_state and not any(id(value) == id(each.system) for each in app.schedule.steps):
                 yield _attributes(f"{step.name} {name}", step.owner, value, is_system=True)
-        elif not (value is None or isinstance(value, _NO_OBJECTS) or is_changeable(value)):
+        elif not (value is None or isinstance(value, _PLAIN_VALUES) or is_changeable(value)):
             others[name.removeprefix("bound ")] = value
     if others and step.owner.is_mod:
         yield Namespace(f"{step.name} bound", step.owner, others, lambda name, value: None, has_transient=False)
 
 
 def import_time_namespaces(app: App, mod: Plugin) -> Iterator[Namespace]:
-    """Those that a mod has before its `plugin` function is called, and that a second call would not make afresh."""
-    yield from _reached(mod, [], [])
-    yield _attributes("world", mod, app.world, but=_WORLDS_OWN)
+    """The namespaces that a mod has before its `plugin` function is called, which a second call would not renew."""
+    yield from _reachable(mod, [], [])
+    yield _attributes("world", mod, app.world, skip=_WORLD_ATTRIBUTES)
 
 
-def _attributes(label: str, owner: Plugin, thing: Any, is_system: bool = False, but: Iterable[str] = ()) -> Namespace:
-    skipped = {"transient", *but, *getattr(thing, "transient", ()), *(("priority", "world") if is_system else ())}
+def _attributes(label: str, owner: Plugin, thing: Any, is_system: bool = False, skip: Iterable[str] = ()) -> Namespace:
+    skipped = {"transient", *skip, *getattr(thing, "transient", ()), *(("priority", "world") if is_system else ())}
     values, shared = dict(vars(thing)), {}
     if isinstance(thing, Struct):
-        skipped |= _STRUCTS_OWN
+        skipped |= _STRUCT_ATTRIBUTES
         shared = {name: getattr(thing, name) for name in thing._shared_}
     values = {name: value for name, value in (values | shared).items() if not isinstance(value, Alarm)}
     if is_system:
         slots = [name for kind in type(thing).__mro__ for name in vars(kind).get("__slots__", ())]
         values |= {name: getattr(thing, name) for name in slots if hasattr(thing, name)}
 
-    def is_place(name: str) -> bool:
+    def is_state(name: str) -> bool:
         return name not in skipped and not name.startswith("__")
 
     def write(name: str, value: Any) -> None:
         inherited = None if name in shared else getattr(type(thing), name, None)
         is_computed = hasattr(inherited, "__get__") and not isinstance(inherited, MemberDescriptorType)
-        if is_place(name) and not is_computed:
+        if is_state(name) and not is_computed:
             setattr(thing, name, value)
 
-    return Namespace(label, owner, {name: value for name, value in values.items() if is_place(name)}, write, is_system)
+    return Namespace(label, owner, {name: value for name, value in values.items() if is_state(name)}, write, is_system)
 
 
 def module_label(mod: Plugin, module: str) -> str:
@@ -111,20 +116,24 @@ def is_defined_by(mod: Plugin, thing: type | FunctionType) -> bool:
 
 
 def _within_mod(app: App, mod: Plugin) -> Iterator[Namespace]:
-    """Its modules, and every class and function of its own that can be reached from what it gave the app."""
+    """The namespaces of a mod's modules, and of its classes and functions that can be reached from the app."""
     waiting: list[Any] = [step.source for step in app.schedule.steps if step.plugin == mod.name]
     waiting += [metric.measure for metric in app.metrics.values() if metric.plugin == mod.name]
     waiting += [painter.source for painter in app.painters if painter.plugin == mod.name]
     reports = [report for plugin, report in app.reports if plugin == mod.name]
     summary_lines = [describe for plugin, describe in app.summary_lines if plugin == mod.name]
-    return _reached(mod, waiting, [*reports, *app.offers.made_by(mod), *summary_lines])
+    return _reachable(mod, waiting, [*reports, *app.offers.made_by(mod), *summary_lines])
 
 
-def _reached(mod: Plugin, waiting: list[Any], later: list[Any]) -> Iterator[Namespace]:
-    """The order decides the labels of namesakes, which replays hold."""
+def _reachable(mod: Plugin, waiting: list[Any], later: list[Any]) -> Iterator[Namespace]:
+    """The namespaces of a mod's modules, and of its own classes and functions that these values lead to.
+
+    Those of the same name are numbered in the order in which they are found. Replays hold those labels, so the order
+    must not change.
+    """
     for name, module in mod.modules.items():
-        yield (holder := _attributes(module_label(mod, name), mod, module))
-        waiting += holder.values.values()
+        yield (namespace := _attributes(module_label(mod, name), mod, module))
+        waiting += namespace.values.values()
     waiting += later
     seen: set[int] = set()
     labels: dict[str, int] = {}
@@ -135,8 +144,8 @@ def _reached(mod: Plugin, waiting: list[Any], later: list[Any]) -> Iterator[Name
         if id(thing) in seen or isinstance(thing, enum.EnumType):
             continue
         seen.add(id(thing))
-        twins = labels[thing.__qualname__] = labels.get(thing.__qualname__, 0) + 1
-        label = f"{mod.name} {thing.__qualname__}{f'#{twins}' if twins > 1 else ''}"
+        count = labels[thing.__qualname__] = labels.get(thing.__qualname__, 0) + 1
+        label = f"{mod.name} {thing.__qualname__}{f'#{count}' if count > 1 else ''}"
         if isinstance(thing, type):
             found = [_attributes(label, mod, thing)]
             # Asking just any member for `__func__` would make pydantic build a deferred class, and so change it.
@@ -144,7 +153,7 @@ def _reached(mod: Plugin, waiting: list[Any], later: list[Any]) -> Iterator[Name
             waiting += [*thing.__bases__, *members]
         else:
             found = [_attributes(label, mod, thing), *_within_function(label, mod, thing)]
-            waiting += [value for holder in found for value in holder.values.values()]
+            waiting += [value for namespace in found for value in namespace.values.values()]
         yield from found
 
 

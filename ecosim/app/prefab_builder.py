@@ -1,4 +1,4 @@
-"""The prefabs' tables while plugins still add to them. What the world file says wins over what a plugin adds."""
+"""Building the prefabs from the world file and from what plugins add."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -13,6 +13,8 @@ Target = str | type | Sequence[type]
 
 
 class PrefabBuilder:
+    """Collects the prefabs' tables while plugins add to them. The world file wins over what a plugin adds."""
+
     def __init__(self, world_file: Document, known: Iterable[type]) -> None:
         self._world_file = world_file
         self._components = {name_of(component): component for component in known}
@@ -41,11 +43,12 @@ class PrefabBuilder:
             raise InputError("the prefabs are fixed by now; add genes, components and prefabs in plugin(app)")
 
     def tables(self) -> dict[str, Document]:
-        """In order of name, without the additions."""
+        """The table of each prefab, in order of name, without the components and genes that plugins add."""
         given = merged(self._declared, check_table(self._world_file.get("prefabs", {}), "prefabs"))
         return {name: check_table(given[name], f"prefabs.{name}") for name in sorted(given) if given[name] is not False}
 
     def read(self) -> list[Prefab]:
+        """Check the tables and make the prefabs. Nothing can be added afterwards."""
         self._is_read, tables = True, self.tables()
         for to, _, plugin in self._additions:
             if isinstance(to, str) and to not in tables:
@@ -60,7 +63,7 @@ class PrefabBuilder:
     def unused_additions(self, in_generations: bool) -> Iterator[str]:
         """A warning for each gene or component that a mod adds to no effect."""
         additions = [each for each in self._additions if not each[2].is_built_in]
-        tables = {name: self._completed(name, table) for name, table in self.tables().items()} if additions else {}
+        tables = {name: self._with_additions(name, table) for name, table in self.tables().items()} if additions else {}
         for to, addition, plugin in additions:
             [(component, fields)] = addition.items()
             what = (
@@ -68,30 +71,30 @@ class PrefabBuilder:
                 if component == "genome" and fields
                 else f"the component '{component}'"
             )
-            if not any(_is_meant(to, name, table) for name, table in tables.items()):
+            if not any(_is_target(to, name, table) for name, table in tables.items()):
                 yield f"{plugin.label} adds {what} to no prefab, since none has the components that it is meant for."
             elif in_generations and component == "genome":
                 yield f"{plugin.label} adds {what}, but a world that runs in generations does not pass it on."
 
     def _read(self, name: str, table: Document) -> Prefab:
-        """A wrong gene or field that only a mod gave is that mod's fault, and not the world file's."""
-        completed = self._completed(name, table)
+        """Make one prefab. An error in a gene or field that only a mod gave names that mod, and not the world file."""
+        completed = self._with_additions(name, table)
         try:
             return read_prefab(name, completed, self._components)
         except SettingError as error:
             for to, addition, plugin in self._additions:
-                its_own = _gives(addition, error.key) and not _gives(table, error.key)
-                if its_own and plugin.is_mod and _is_meant(to, name, completed):
+                is_from_plugin = _gives(addition, error.key) and not _gives(table, error.key)
+                if is_from_plugin and plugin.is_mod and _is_target(to, name, completed):
                     raise TracedSettingError(plugin.label, error) from None
             raise
 
-    def _completed(self, name: str, table: Document) -> Document:
+    def _with_additions(self, name: str, table: Document) -> Document:
         # One addition may be what lets another apply, whichever came first.
         before = None
         while table != before:
             before = table
             for to, addition, _ in self._additions:
-                if _is_meant(to, name, table):
+                if _is_target(to, name, table):
                     table = merged(addition, table)
         return table
 
@@ -102,7 +105,7 @@ def _gives(table: Document, key: str) -> bool:
     return isinstance(fields := table.get(component), dict) and field in fields
 
 
-def _is_meant(to: Target, name: str, table: Document) -> bool:
+def _is_target(to: Target, name: str, table: Document) -> bool:
     if isinstance(to, str):
         return to == name
     components = [to] if isinstance(to, type) else to

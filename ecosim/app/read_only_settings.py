@@ -12,6 +12,8 @@ def _refuse(*_: object, **__: object) -> NoReturn:
 
 
 class ReadOnlyTable(dict[str, Any]):
+    """A dict that refuses every change."""
+
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -20,7 +22,7 @@ class ReadOnlyTable(dict[str, Any]):
 
 
 class PluginTables(ReadOnlyTable):
-    """`app.settings`. It tells `note_read` whose tables are asked for, and None when all are."""
+    """The type of `app.settings`. It calls `note_read` with the plugins whose tables are read, or None for all."""
 
     def __init__(self, note_read: Callable[[Iterable[str] | None], None]) -> None:
         self._note_read = note_read
@@ -49,6 +51,8 @@ class PluginTables(ReadOnlyTable):
 
 
 class ReadOnlyList(list[Any]):
+    """A list that refuses every change."""
+
     __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
     append = clear = extend = insert = pop = remove = reverse = sort = _refuse
 

@@ -1,4 +1,4 @@
-"""Finding the parts of a world that do nothing. Left in silence, they would make a result look like an effect."""
+"""Finding the parts of a world that do nothing. If nobody noticed them, random results could be taken for effects."""
 
 import ast
 import inspect
@@ -20,7 +20,11 @@ from ecosim.ecs.world import World
 
 
 def report_unmatched_query(world: World, plugin: Plugin, components: ColumnQuery) -> None:
-    """A mod that lacks its own component has a bug. One that lacks another's may only be in the wrong world."""
+    """Report that no prefab matches a mod's query.
+
+    It is an error if the mod's own component is missing. Otherwise it is a warning, since the mod may only be in the
+    wrong world.
+    """
     if not world.entities.is_defined:
         raise InputError("there are no columns while the world loads; ask for them in a system's start or process")
     own_module = plugin.function.__module__
@@ -37,7 +41,7 @@ def report_unmatched_query(world: World, plugin: Plugin, components: ColumnQuery
 
 
 def refuse_unknown_component(world: World, components: ColumnQuery) -> None:
-    """For a script's query."""
+    """Refuse a script's query for a mod's component that no prefab has."""
     for component in absent_components(world, components):
         if not is_built_in(component):
             raise InputError(
@@ -58,7 +62,10 @@ def _describe_query(world: World, components: ColumnQuery) -> str:
 
 
 def check_process_is_called(kind: type[Processor]) -> None:
-    """A system need not have `process`, so one that is misnamed or wrongly indented would silently do nothing."""
+    """Refuse a system class whose `process` is misnamed or wrongly indented.
+
+    A system need not have that method, so such a class would silently do nothing.
+    """
     if inspect.isgeneratorfunction(kind.process) or inspect.iscoroutinefunction(kind.process):
         raise InputError(f"{kind.__name__}.process would never run; write it without `yield` or `async`")
     if kind in (System, Processor) or kind.process not in (System.process, Processor.process):
@@ -77,7 +84,7 @@ def check_process_is_called(kind: type[Processor]) -> None:
 
 
 def systems_left_out(mod: Plugin, added: Collection[object]) -> Iterator[str]:
-    """Those that a mod defines and has not `added`. It may add a system only under some settings."""
+    """Warnings of the systems that a mod defines but never adds. One that only some settings add gets none."""
     if not mod.source:
         return
     module = mod.modules[mod.source.module]
@@ -101,34 +108,38 @@ def _names_used(source: str) -> Iterator[str]:
             yield node.id if isinstance(node, ast.Name) else node.attr
 
 
-def idle_views(world: World, needs: Iterable[tuple[str, ColumnQuery]]) -> Iterator[str]:
-    """`needs` holds what to call each colouring or inspector, and its components. Built-in ones may be optional."""
+def unused_views(world: World, needs: Iterable[tuple[str, ColumnQuery]]) -> Iterator[str]:
+    """Warnings of the colourings and inspectors that need a mod's component which no prefab has.
+
+    `needs` holds what to call each, and its components. Built-in components may be optional, so they get no warning.
+    """
     for view, components in needs:
         if own := [each for each in absent_components(world, components) if not is_built_in(each)]:
             yield f"{view} is never shown: it needs {_describe_query(world, (own[0],))}."
 
 
-def idle_accounts(world: World) -> Iterator[str]:
+def unused_accounts(world: World) -> Iterator[str]:
+    """Warnings of entries in the ledger under a name that no prefab has."""
     for name in sorted(world.ledger.keys() - world.entities.tables.keys(), key=str):
         hint = suggest(str(name), world.entities.tables)
         yield f"what is posted to world.ledger[{name!r}] is never shown, since no prefab has that name; {hint}"
 
 
-def idle_plugin(world: World, plugin: Plugin, queries: ColumnQueries) -> Iterator[str]:
-    """A built-in plugin may ask for optional components, so it is idle only if nothing that it asked for is there."""
+def unused_plugin(world: World, plugin: Plugin, queries: ColumnQueries) -> Iterator[str]:
+    """A warning if a built-in plugin has found nothing that it asked for. Any one of its queries may be optional."""
     if queries and not any(queries.values()):
         yield f"[{plugin.name}] does nothing in this world: it needs {_describe_query(world, max(queries, key=len))}."
 
 
-def idle_genes(world: World, settings: Mapping[str, Any], but: Container[str]) -> Iterator[str]:
-    """Those that nothing has used so far. `settings` are the plugins', which may name a gene that one of them reads."""
+def unused_genes(world: World, settings: Mapping[str, Any], excluding: Container[str]) -> Iterator[str]:
+    """Warnings of the genes that nothing has read so far. One that a plugin's `settings` name counts as read."""
     named = set(_texts(settings))
-    idle: dict[str, list[str]] = {}
+    unused: dict[str, list[str]] = {}
     for prefab, table in world.entities.tables.items():
         for gene in table.prefab.genes:
-            if gene not in but and gene not in named and not _is_used(table, gene):
-                idle.setdefault(gene, []).append(prefab)
-    for gene, prefabs in idle.items():
+            if gene not in excluding and gene not in named and not _is_used(table, gene):
+                unused.setdefault(gene, []).append(prefab)
+    for gene, prefabs in unused.items():
         yield (
             f"the gene '{gene}' of {' and '.join(prefabs)} has had no effect so far: no system has read it, or a "
             "field that it sets. Any change in it is drift, not selection."

@@ -13,37 +13,41 @@ from ecosim.app.app import App
 from ecosim.app.plugin import Plugin
 from ecosim.app.plugin_variables import import_time_namespaces, is_defined_by, namespaces
 
-_DEEPEST = 100
-# It begins the digest of a value that has a part whose changes cannot be seen, such as a random generator.
+_MAX_DEPTH = 100
+# A digest begins with this if part of the value cannot be looked into, such as a random generator.
 OPAQUE = "?"
 
 
 def digests(app: App, of: Container[str] | None = None) -> dict[str, str]:
-    """By place, for the mods that are files."""
+    """The digest of each variable of the mods that are files, or `of` some of them, by `namespace.name`."""
     return {
-        f"{holder.label}.{name}": digest(value, holder.owner)
-        for holder in (namespaces(app, of) if app.has_mods else ())
-        if holder.owner.source
-        for name, value in holder.values.items()
+        f"{namespace.label}.{name}": digest(value, namespace.owner)
+        for namespace in (namespaces(app, of) if app.has_mods else ())
+        if namespace.owner.source
+        for name, value in namespace.values.items()
     }
 
 
 def import_time_digests(app: App, mod: Plugin) -> dict[str, str]:
-    """By place, for the variables of a mod's modules and classes, and the attributes that mods give the world."""
+    """The digest of each variable in a mod's `import_time_namespaces`."""
     found = import_time_namespaces(app, mod)
-    return {f"{holder.label}.{name}": digest(value, mod) for holder in found for name, value in holder.values.items()}
+    return {
+        f"{namespace.label}.{name}": digest(value, mod)
+        for namespace in found
+        for name, value in namespace.values.items()
+    }
 
 
 def is_as_imported(app: App, mod: Plugin) -> bool:
-    """Whether those are as they were before its `plugin` function was called."""
-    then = app.values_at_import[mod.name]
+    """Whether a mod's module-level variables are as they were before its `plugin` function was called."""
+    at_import = app.values_at_import[mod.name]
     # Libraries leave caches of their own on a mod's classes.
     now = {
         place: each
         for place, each in import_time_digests(app, mod).items()
-        if place in then or not (each.startswith(OPAQUE) and place.rpartition(".")[2].startswith("_"))
+        if place in at_import or not (each.startswith(OPAQUE) and place.rpartition(".")[2].startswith("_"))
     }
-    return now == then and not any(hasattr(module, "transient") for module in mod.modules.values())
+    return now == at_import and not any(hasattr(module, "transient") for module in mod.modules.values())
 
 
 def digest(value: Any, mod: Plugin) -> str:
@@ -52,7 +56,10 @@ def digest(value: Any, mod: Plugin) -> str:
 
 
 def _parts(value: Any, mod: Plugin, within: frozenset[int]) -> Iterator[bytes | None]:
-    """None stands for a part that cannot be looked into. `within` holds the ids of the values that contain this one."""
+    """The bytes to hash for a value, with None for a part that cannot be looked into.
+
+    `within` holds the ids of the values that contain this one.
+    """
     yield type(value).__name__.encode()
     if value is None or isinstance(value, type | FunctionType) or id(value) in within:
         return
@@ -62,7 +69,7 @@ def _parts(value: Any, mod: Plugin, within: frozenset[int]) -> Iterator[bytes | 
         yield ascii(value).encode()
     elif isinstance(value, set | frozenset):
         yield ascii(sorted(map(ascii, value))).encode()
-    elif len(within) < _DEEPEST and (contents := _contents(value, mod)) is not None:
+    elif len(within) < _MAX_DEPTH and (contents := _contents(value, mod)) is not None:
         inner = within | {id(value)}
         for part in contents:
             yield from _parts(part, mod, inner)

@@ -58,7 +58,9 @@ def sweep(
         raise InputError("--workers counts processes on this machine, so it cannot go with --scheduler")
     given = read_experiment(experiment)
     runs = given.variation.count * len(given.seeds)
-    workforce = local_workers(workers, runs, has_mods=bool(mod)) if scheduler is None else dask_workers(scheduler, notify)
+    workforce = (
+        local_workers(workers, runs, has_mods=bool(mod)) if scheduler is None else dask_workers(scheduler, notify)
+    )
     with plain_python(no_compile), workforce as pool:
         from ecosim.experiments.running.sweep import run_sweep
 

@@ -11,7 +11,7 @@ from cyclopts import Parameter, validators
 
 from ecosim.common.errors import InputError
 from ecosim.common.saving import check_path_is_free
-from ecosim.ecs.world import NO_COMPILE
+from ecosim.ecs.world_state import NO_COMPILE
 from ecosim.files.toml_text import parse_assignment
 
 Count = Annotated[int, Parameter(validator=validators.Number(gte=0))]

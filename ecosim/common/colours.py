@@ -1,8 +1,11 @@
 """Colours as world files and plugins write them: "#rrggbb", or "#rrggbbaa" with an opacity."""
 
 COLOUR_PATTERN = r"^#([0-9a-fA-F]{2}){3,4}$"
-# For a dark ground. Any two differ in lightness or hue enough to survive each of the common colour blindnesses.
 PALETTE = ("#56b4e9", "#f69905", "#fff254", "#b77ba6", "#53fbc1", "#d45c17", "#7275ec", "#ecf1f5")
+"""The eight colours of the charts, as "#rrggbb".
+
+They are made for a dark background, and any two can be told apart with each of the common colour blindnesses.
+"""
 
 
 def packed_colour(colour: str) -> int:

@@ -9,14 +9,18 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-INTERRUPTED = 130
+INTERRUPTED = 130  # the exit code that shells use for Ctrl-C
 _SECONDS_TO_RETRY = 0.05
 # Not empty once Ctrl-C has been raised. An Event would take a lock, which a signal handler must not.
 _pressed: list[bool] = []
 
 
 class _CtrlC(KeyboardInterrupt):
-    """If a plain KeyboardInterrupt leaves an `exec`, Python kills itself as it exits, even though it was handled."""
+    """The exception that Ctrl-C raises.
+
+    It is a subclass because, if a plain KeyboardInterrupt leaves an `exec`, Python kills itself as it exits, even
+    though the exception was handled.
+    """
 
 
 def use_utf8_streams() -> None:
@@ -27,43 +31,48 @@ def use_utf8_streams() -> None:
 
 
 def exit_at_ctrl_c() -> None:
-    """For the imports and the exit, when nothing needs saving and an exception would end in a traceback."""
+    """Make Ctrl-C end the process at once.
 
-    def leave(*_: object) -> None:
+    This is for the imports and the exit, when nothing needs saving and an exception would end in a traceback.
+    """
+
+    def exit_now(*_: object) -> None:
         try:
             os.write(2, b"ecosim: interrupted\n")
         finally:
             os._exit(INTERRUPTED)
 
-    signal.signal(signal.SIGINT, leave)
+    signal.signal(signal.SIGINT, exit_now)
 
 
 @contextmanager
 def handling_signals(handler: Callable[..., None], *numbers: int) -> Iterator[None]:
-    theirs = {number: signal.signal(number, handler) for number in numbers}
+    """Within this block, `handler` handles the signals with these numbers."""
+    previous = {number: signal.signal(number, handler) for number in numbers}
     try:
         yield
     finally:
-        for number, before in theirs.items():
+        for number, before in previous.items():
             signal.signal(number, before)
 
 
 @contextmanager
 def reliable_ctrl_c() -> Iterator[None]:
-    """Ctrl-C ends this block with KeyboardInterrupt, wherever it strikes.
+    """Make sure that Ctrl-C ends this block with KeyboardInterrupt, whatever code it interrupts.
 
-    Python prints and then drops an exception in a finalizer or in a callback from C, as from LLVM while a kernel
-    compiles. Such a Ctrl-C is pressed again. Other code turns it into an error of its own, such as an ImportError.
+    Python prints and then drops an exception that is raised in a finalizer or in a callback from C, as from LLVM while
+    a kernel compiles. Such a Ctrl-C is raised again a moment later. Other code turns it into an error of its own, such
+    as an ImportError, which is turned back here.
     """
     retries: list[threading.Timer] = []
-    their_hook = sys.unraisablehook
+    previous_hook = sys.unraisablehook
 
     def press_again(dropped: "sys.UnraisableHookArgs") -> None:
         if isinstance(dropped.exc_value, KeyboardInterrupt):
             retries.append(threading.Timer(_SECONDS_TO_RETRY, _thread.interrupt_main))
             retries[-1].start()
         elif not _pressed:  # what Ctrl-C left half made may well fail in its finalizer
-            their_hook(dropped)
+            previous_hook(dropped)
 
     _pressed.clear()
     sys.unraisablehook = press_again
@@ -76,7 +85,7 @@ def reliable_ctrl_c() -> Iterator[None]:
     finally:
         for retry in retries:
             retry.cancel()
-        sys.unraisablehook = their_hook
+        sys.unraisablehook = previous_hook
     if _pressed:
         raise KeyboardInterrupt
 

@@ -1,4 +1,4 @@
-"""What can go wrong, and how to say it."""
+"""The errors and warnings that ecosim raises, and helpers that word them."""
 
 import difflib
 import traceback
@@ -8,26 +8,32 @@ from contextlib import contextmanager
 from pathlib import PurePath
 from typing import Any
 
-_MOST_CHOICES = 60  # that a message lists
+_MAX_LISTED_CHOICES = 60
 
 
 class EcosimError(Exception):
-    """A problem whose message is all that the user needs."""
+    """The base of ecosim's errors. Its message is written for the user, who needs no traceback."""
 
     @property
     def reason(self) -> str:
-        """The message for a window, where no file was at fault and there is no command line."""
+        """The message as the window shows it, without the name of a file or advice for the command line."""
         return str(self)
 
 
 class InputError(EcosimError, ValueError):
-    """A file, setting or argument is wrong. The command line exits with 2."""
+    """A file, setting or argument is wrong. The command line exits with code 2."""
 
 
 class SettingError(InputError):
-    """A key of the world is wrong. Whoever knows which file it came from adds that.
+    """A setting has a wrong value. Raise it in a plugin to refuse that value.
 
-    `advice` says how to put it right on the command line.
+    ```python
+    raise ecosim.SettingError("winter.chill", f"found {chill}, but it should be below winter.warmth")
+    ```
+
+    `key` is the dotted name of the setting, and `problem` says what was found and what would be right. ecosim adds the
+    file or option that gave the value. The optional `advice` says how to put it right on the command line; the window
+    leaves that out.
     """
 
     def __init__(self, key: str, problem: str, advice: str = "") -> None:
@@ -36,6 +42,7 @@ class SettingError(InputError):
 
     @property
     def reason(self) -> str:
+        """The key and the problem, without the advice."""
         return f"{self.key}: {self.problem}"
 
     def __str__(self) -> str:
@@ -43,7 +50,7 @@ class SettingError(InputError):
 
 
 class UnknownNameError(SettingError):
-    """A key of the world needs a `name` that nothing has defined. A mod that was left out may define it."""
+    """A setting refers to a `name` that nothing has defined. A mod that was left out may define it."""
 
     def __init__(self, key: str, problem: str, name: str) -> None:
         super().__init__(key, problem)
@@ -51,13 +58,13 @@ class UnknownNameError(SettingError):
 
 
 class MissingModError(SettingError):
-    """A key of the world needs a `mod` that was left out. That is its path, or its name if it is shipped."""
+    """A setting needs a mod that was left out. `mod` is its path, or its name if it is shipped."""
 
     mod: str
 
 
 class TracedSettingError(InputError):
-    """A `SettingError`, headed by where its key came from."""
+    """A `SettingError` together with its `origin`: the file, option or mod that gave the value."""
 
     def __init__(self, origin: str, error: SettingError) -> None:
         super().__init__(origin, error)
@@ -72,26 +79,26 @@ class TracedSettingError(InputError):
 
 
 class RunError(EcosimError, RuntimeError):
-    """A run failed on the way. The command line exits with 1."""
+    """A run failed after it had begun. The command line exits with code 1."""
 
 
 class StuckError(RunError):
-    """The user has left the window while a tick would not end."""
+    """The user closed the window while a tick was still running and would not end."""
 
     def __str__(self) -> str:
         return "it was stopped, because the tick would not end; look for an endless loop"
 
 
 class NoSuchEntityError(EcosimError, LookupError):
-    """An id belongs to an entity that has died, or was never born."""
+    """The entity with this id has died, or was never born."""
 
 
 class EcosimWarning(UserWarning):
-    """Something is allowed, but is probably not what the user meant."""
+    """A warning that something is allowed, but is probably not what the user meant."""
 
 
 def warn(message: str) -> None:
-    """Python shows the message as a warning, and the command line as one line of its own."""
+    """Issue an `EcosimWarning`. The command line prints it as one line."""
     warnings.warn(message, EcosimWarning, stacklevel=2)
 
 
@@ -113,19 +120,19 @@ def warnings_to(show: Callable[[str], object]) -> Iterator[None]:
 
 
 def suggest(found: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the nearest known one, or else a list of them."""
+    """The end of a message about an unknown name: the most similar known name, or else a list of them all."""
     names = {name.lower(): name for name in sorted(known)}
     if near := difflib.get_close_matches(found.lower(), names, n=1):
         return f"did you mean '{names[near[0]]}'?"
-    listed = ", ".join([*names.values()][:_MOST_CHOICES])
-    more = f", and {len(names) - _MOST_CHOICES:,} more" if len(names) > _MOST_CHOICES else ""
+    listed = ", ".join([*names.values()][:_MAX_LISTED_CHOICES])
+    more = f", and {len(names) - _MAX_LISTED_CHOICES:,} more" if len(names) > _MAX_LISTED_CHOICES else ""
     return f"the choices are {listed}{more}" if names else "there are none to choose from"
 
 
 def describe_error(error: BaseException, *files: str | None) -> str:
-    """An exception from a plugin in one line, with the last line of its `files` that the exception passed through.
+    """Describe an exception from a plugin in one line, with the last line of `files` that it passed through.
 
-    The caller names the first of those files. Any other is named here.
+    The caller's message names the first of those files, so a line of it is given by its number alone.
     """
     places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     if place := getattr(error, "place_in_source", None):  # compiled code leaves no traceback

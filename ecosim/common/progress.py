@@ -9,7 +9,11 @@ _COMPILING = "numba:compile"
 
 
 class CompileProgress(event.Listener):  # type: ignore[misc]
-    """The schedule names its steps in advance. Any other kernel is compiled on first use, and is counted from then."""
+    """The progress of compiling, counted in named steps.
+
+    The schedule names its steps in advance. Any other kernel is compiled on first use, and counts as a step from then
+    on.
+    """
 
     def __init__(self) -> None:
         # By name, whether each step is finished.
@@ -18,10 +22,12 @@ class CompileProgress(event.Listener):  # type: ignore[misc]
         self._kernels: list[str] = []
 
     def expect(self, steps: Iterable[str]) -> None:
-        """Name the steps that are still to do. If they are what is left of the last such list, the count goes on."""
+        """Name the steps that are still to do. If all of them were expected already, the count carries on."""
         waiting = dict.fromkeys(steps, False)
-        goes_on = self.fraction_done is not None and waiting.keys() <= self._steps.keys()
-        self._steps = {name: done or name not in waiting for name, done in self._steps.items()} if goes_on else waiting
+        continues = self.fraction_done is not None and waiting.keys() <= self._steps.keys()
+        self._steps = (
+            {name: done or name not in waiting for name, done in self._steps.items()} if continues else waiting
+        )
 
     @contextmanager
     def step(self, name: str) -> Iterator[None]:
@@ -33,8 +39,8 @@ class CompileProgress(event.Listener):  # type: ignore[misc]
             if name in self._steps:
                 self._steps[name] = True
 
-    def on_start(self, happening: event.Event) -> None:
-        self._kernels.append(happening.data["dispatcher"].py_func.__qualname__)
+    def on_start(self, numba_event: event.Event) -> None:
+        self._kernels.append(numba_event.data["dispatcher"].py_func.__qualname__)
         if len(self._kernels) == 1 and not self._step and self.fraction_done is not None:
             self._steps[self._kernels[0]] = False
 
@@ -44,7 +50,7 @@ class CompileProgress(event.Listener):  # type: ignore[misc]
 
     @property
     def is_compiling(self) -> bool:
-        """Loading what is in the cache does not count."""
+        """Whether numba is compiling now. Loading code from the cache does not count."""
         return bool(self._kernels)
 
     @property
@@ -63,13 +69,13 @@ event.register(_COMPILING, progress)
 
 
 @contextmanager
-def while_compiling(look: Callable[[], None]) -> Iterator[None]:
-    """Call `look` between numba's passes, on the thread that compiles, and once more as each kernel is finished."""
+def while_compiling(callback: Callable[[], None]) -> Iterator[None]:
+    """Call `callback` between numba's passes, on the thread that compiles, and once more as each kernel is finished."""
 
     class Listener(event.Listener):  # type: ignore[misc]
-        def on_start(self, happening: event.Event) -> None:
-            if progress.is_compiling or happening.kind == _COMPILING:
-                look()
+        def on_start(self, numba_event: event.Event) -> None:
+            if progress.is_compiling or numba_event.kind == _COMPILING:
+                callback()
 
         on_end = on_start
 

@@ -4,6 +4,6 @@ import math
 
 
 def round_up(value: float, steps: tuple[float, ...] = (1, 2, 5, 10)) -> float:
-    """The least of the steps, times a power of ten, that is at least `value`."""
+    """The smallest number that is at least `value` and is one of `steps` times a power of ten. `value` is above 0."""
     power = 10.0 ** math.floor(math.log10(value))
     return next(step * power for step in steps if step * power >= value * (1 - 1e-9))

@@ -14,41 +14,72 @@ from ecosim.common.colours import COLOUR_PATTERN
 from ecosim.common.errors import SettingError, UnknownNameError, suggest
 from ecosim.common.wording import shortened
 
+# A TOML table, as tomllib reads it.
 Document = dict[str, Any]
 
-# Far beyond any sensible setting, yet its cube is still finite and it fits the kernels' integers.
+# The limit of any number in a world file. Its cube is still finite, and it fits the kernels' integers.
 LARGEST_NUMBER = 1e15
 MAX_NESTING = 16
 
 
 class Settings(pydantic.BaseModel):
-    """A table of a world file with fixed keys."""
+    """The base class for a nested table of settings. It is a pydantic model that is frozen and refuses unknown keys.
+
+    ```python
+    class Wind(ecosim.Settings):
+        speed: float = 1.0
+
+
+    def plugin(app: ecosim.App, wind: Wind = Wind()) -> None: ...
+    ```
+
+    In a mod called `weather`, a world file can now set `weather.wind.speed`.
+    """
 
     model_config = pydantic.ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 def setting(description: str, *, min: float | None = None, max: float | None = None, above: float | None = None) -> Any:
-    """Describe and limit a setting: `chill: Annotated[float, setting("Energy a second", min=0)] = 0.1`."""
+    """Give a setting a description and a range, within its annotation.
+
+    ```python
+    def plugin(app, chill: Annotated[float, ecosim.setting("Energy lost each second", min=0)] = 0.1): ...
+    ```
+
+    The description becomes the tool tip of the setting's slider. A value may equal `min` or `max`, but must be greater
+    than `above`.
+    """
     return pydantic.Field(description=description, ge=min, le=max, gt=above)
 
 
-# Lets `false` take back an inherited setting that may be None: `Annotated[float | None, setting(...), OR_FALSE]`.
 OR_FALSE = pydantic.BeforeValidator(lambda value: None if value is False else value)
+"""Add it to a setting's annotation to let a world file switch that setting off by writing `false`.
+
+TOML cannot write `None`, so without it a world could not undo a value that it inherits. The plugin gets `None`.
+
+```python
+def plugin(app, lifespan: Annotated[float | None, ecosim.setting("In seconds"), ecosim.OR_FALSE] = None): ...
+```
+"""
 
 
 def shown(value: object) -> str:
-    """A value as it might be typed, cut short if it is long."""
+    """A value as an error message should quote it: as a user might type it, and cut short after 60 characters."""
     return shortened(json.dumps(value, default=str, ensure_ascii=False))
 
 
 def check_name(name: str, key: str) -> None:
-    """Names become parts of dotted keys, attributes and the headings of tables."""
+    """Raise a `SettingError` for the setting `key` unless `name` is a valid name.
+
+    A valid name starts with a letter and has up to 64 letters, digits and underscores. That lets it be part of a dotted
+    key, an attribute, and the heading of a column.
+    """
     if not re.fullmatch(r"[^\W\d_]\w{0,63}", name):
         raise SettingError(key, f"{shown(name)} must start with a letter and hold only letters, digits and _")
 
 
 def check_table(table: object, key: str, known: Iterable[str] | None = None, what: str = "key") -> Document:
-    """The value itself, if it is a table and has no keys but the `known` ones."""
+    """Return `table` if it is a table that has only `known` keys, and otherwise raise a `SettingError`."""
     if not isinstance(table, dict):
         raise SettingError(key, f"found {shown(table)}, but it should be a table")
     if known is not None:
@@ -66,13 +97,16 @@ def _adapter(annotation: Any) -> pydantic.TypeAdapter[Any]:
 
 
 def check(annotation: Any, value: object, key: str) -> Any:
-    """The value as the annotated type. Nothing is coerced but a whole number to a float and a list to a tuple."""
+    """Return the value of the setting `key` as the annotated type, or raise a `SettingError`.
+
+    The only conversions are from a whole number to a float, and from a list to a tuple.
+    """
     adapter = _adapter(annotation)
     try:
         return adapter.validate_json(json.dumps(value), strict=True)
-    except pydantic.ValidationError as failure:
+    except pydantic.ValidationError as invalid:
         # A misspelt key also shows up as a missing one, and the misspelling is the cause.
-        error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
     where = key + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"])
     if error["type"] == "extra_forbidden":
         schema = adapter.json_schema()
@@ -92,7 +126,7 @@ def check(annotation: Any, value: object, key: str) -> Any:
 
 
 def check_toml_value(value: Any, key: str, depth: int = 0) -> Any:
-    """A copy in plain Python values, if a world file could hold it and some setting could use it."""
+    """Return a copy of `value` in plain Python values, or raise a `SettingError` if no world file could hold it."""
     if depth > MAX_NESTING:
         raise SettingError(key, f"is nested more than {MAX_NESTING} deep")
     if isinstance(value, Mapping):
@@ -116,12 +150,12 @@ def check_toml_value(value: Any, key: str, depth: int = 0) -> Any:
 
 
 def plain(value: object) -> Any:
-    """A checked value as TOML can hold it."""
+    """Turn a checked value back into what TOML can hold: dicts, lists, text and numbers."""
     return _adapter(Any).dump_python(value, mode="json", exclude_none=True)
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Document:
-    """Tables merge key by key; any other value replaces what was there."""
+    """A copy of `base` with `changes` applied. Tables merge key by key; any other value replaces what was there."""
     result = dict(base)
     for name, value in changes.items():
         old = result.get(name)

@@ -19,15 +19,19 @@ def command_line(*words: object) -> str:
 
 
 def _path_text(path: PurePath) -> str:
-    """Windows accepts forward slashes, and no shell alters them. A leading hyphen would make the path an option."""
+    """A path as text that every shell leaves alone.
+
+    Windows accepts forward slashes, and no shell alters them. A leading hyphen would make the path an option.
+    """
     text = path.as_posix()
     return f"./{text}" if text.startswith("-") else text
 
 
 def _quoted(word: str) -> str:
-    """Double quotes are the only kind that all three shells know.
+    """A word in double quotes if it needs them, since those are the only kind that all three shells know.
 
-    A word that they cannot protect has no spelling that suits all three. It is written for this system's usual shell.
+    A word that double quotes cannot protect has no spelling that suits all three. It is written for this system's usual
+    shell.
     """
     if _NEEDS_NO_QUOTES.fullmatch(word):
         return word
@@ -42,7 +46,7 @@ def _quoted(word: str) -> str:
 
 
 def how_to_install(extra: str) -> str:
-    """The end of a message about a missing extra. An environment that uv made has no pip."""
+    """The end of a message about a missing extra. It gives two commands, since uv's environments have no pip."""
     source = f".[{extra}]"
     with_uv, with_pip = command_line("uv", "tool", "install", source), command_line("pip", "install", source)
     return f"in ecosim's folder, run `{with_uv}` or `{with_pip}`"

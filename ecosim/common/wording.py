@@ -2,7 +2,10 @@
 
 
 def counted(count: float, singular: str, plural: str = "") -> str:
-    """A number with its noun: "1 tick", "1,500 ticks". Give `plural` where it is not the singular with an s."""
+    """A number with its noun, for a message: `counted(1, "tick")` is "1 tick", and 1500 gives "1,500 ticks".
+
+    Give `plural` where that is not the singular with an s.
+    """
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
 
@@ -10,6 +13,6 @@ def with_unit(name: str, unit: str) -> str:
     return f"{name} ({unit})" if unit else name
 
 
-def shortened(text: str, longest: int = 60) -> str:
-    """For a value in a message, which may be a list of thousands."""
-    return text if len(text) <= longest else f"{text[: longest - 3]}..."
+def shortened(text: str, max_length: int = 60) -> str:
+    """Text cut to `max_length` characters. A value that a message quotes may be a list of thousands."""
+    return text if len(text) <= max_length else f"{text[: max_length - 3]}..."

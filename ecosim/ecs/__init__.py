@@ -1,1 +1,4 @@
-"""The engine: entities in columns, and the systems that run on them. It knows no plugin."""
+"""The entity-component-system core: entities stored in columns, and the systems that run on them.
+
+It knows no plugin.
+"""

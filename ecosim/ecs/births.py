@@ -1,4 +1,4 @@
-"""Working out the fields of newborn entities: their genes, what those set, and where they stand."""
+"""Filling in the rows of newborn entities: their genes, the fields that those genes set, and their positions."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,30 +16,34 @@ from ecosim.ecs.table import Table
 from ecosim.ecs.totals import NamedTotals
 from ecosim.kernels import Array, Walls, no_allocation, subroutine, touches_wall, uniform
 
-# An x, y, width and height.
+# The x and y of its top left corner, its width and its height.
 Rect = tuple[float, float, float, float]
 
 PLACEMENT_TRIES = 100_000
-# The columns of `Life`, counted from its first.
+# The columns of `Life`, as offsets from `Table.age_column`.
 AGE, GENERATION, FIRST_PARENT, SECOND_PARENT = range(4)
 
 
 @subroutine
 def gene_cell(table: Table, row: int, locus: int) -> int:
+    """Where the value of a locus is in `table.floats`, for one row."""
     return table.cell(table.loci.column[locus], row) + int(table.loci.index[locus])
 
 
 @subroutine
 def express(table: Table, row: int, locus: int) -> None:
-    """Set the fields that the gene at a locus sets, or with -1 that any gene does."""
-    links, factors = table.loci.expressed, table.loci.scale_and_offset
-    for link in range(len(links)):
-        if locus < 0 or links[link, 0] == locus:
-            value = table.floats[gene_cell(table, row, links[link, 0])] * factors[link, 0] + factors[link, 1]
-            if links[link, 3]:
-                table.words[table.cell(links[link, 1], row)] = int(np.rint(value))
+    """Set the fields that depend on the gene at `locus`, or with a locus of -1, on any gene."""
+    references, factors = table.loci.expressed, table.loci.scale_and_offset
+    for reference in range(len(references)):
+        if locus < 0 or references[reference, 0] == locus:
+            value = (
+                table.floats[gene_cell(table, row, references[reference, 0])] * factors[reference, 0]
+                + factors[reference, 1]
+            )
+            if references[reference, 3]:
+                table.words[table.cell(references[reference, 1], row)] = int(np.rint(value))
             else:
-                table.floats[table.cell(links[link, 1], row) + links[link, 2]] = value
+                table.floats[table.cell(references[reference, 1], row) + references[reference, 2]] = value
 
 
 @no_allocation
@@ -54,15 +58,15 @@ def add_founder(table: Table, entity: int) -> int:
     row, loci = table.add_row(entity, -1), table.loci
     for locus in range(len(loci)):
         low, high = loci.founders[locus, 0], loci.founders[locus, 1]
-        draw = uniform(loci.key[locus], entity, loci.index[locus])
-        table.floats[gene_cell(table, row, locus)] = low + (high - low) * draw
+        fraction = uniform(loci.key[locus], entity, loci.index[locus])
+        table.floats[gene_cell(table, row, locus)] = low + (high - low) * fraction
     express_rows(table, row, row + 1)
     return row
 
 
 @subroutine
 def set_parents(table: Table, row: int, first: int, second: int, generation: int) -> None:
-    """Begin a newborn's `Life`, if it has one. The parents are ids."""
+    """Reset a newborn's `Life`, if it has one. `first` and `second` are the ids of its parents."""
     life = table.age_column
     if life >= 0:
         table.floats[table.cell(life + AGE, row)] = 0.0
@@ -83,7 +87,7 @@ def add_copy(table: Table, entity: int, parent: int) -> int:
 
 @no_allocation
 def add_rows(table: Table, ids: Array, parents: Array) -> None:
-    """Founders, unless there is a row of a parent for each."""
+    """Add a row for each id: a copy of the row in `parents`, or a founder if `parents` is empty."""
     for index in range(len(ids)):
         if len(parents):
             add_copy(table, ids[index], parents[index])
@@ -93,7 +97,7 @@ def add_rows(table: Table, ids: Array, parents: Array) -> None:
 
 @no_allocation
 def scatter(table: Table, start: int, stop: int, rect: Rect, walls: Walls, key: int) -> bool:
-    """Put these rows anywhere in a rectangle that is clear of obstacles. Return whether there was room."""
+    """Put these rows at random places within `rect` that are clear of obstacles. Return whether there was room."""
     for row in range(start, stop):
         entity, cell = table.words[row], table.cell(table.position_column, row)
         radius = table.floats[table.cell(table.radius_column, row)] if table.radius_column >= 0 else 0.0
@@ -109,7 +113,7 @@ def scatter(table: Table, start: int, stop: int, rect: Rect, walls: Walls, key: 
 
 @subroutine
 def _age_in_ticks(table: Table, entity: int, dt: float) -> int:
-    """-1 if it is not among the living of this table."""
+    """The age of an entity in ticks, or -1 if it is not among the living of this table."""
     row = table.entity_index.row_of(entity)
     if row < table.count and table.row_holds(row, entity):
         return round(table.floats[table.cell(table.age_column, row)] / dt)
@@ -118,32 +122,40 @@ def _age_in_ticks(table: Table, entity: int, dt: float) -> int:
 
 @subroutine
 def _join_parents_groups(table: Table, row: int) -> None:
-    """See `App.add_groups`. One whose first parent has no row in this table founds groups of its own."""
+    """Put a newborn into the inherited groups of its first parent; see `App.add_groups`.
+
+    If that parent has no row in this table, the newborn founds groups of its own.
+    """
     parent = table.words[table.cell(table.age_column + FIRST_PARENT, row)]
-    their_row = table.entity_index.row_of(parent)
-    for note in table.inherited_columns:
-        group = (table.words[table.cell(note, their_row)] or parent) if table.row_holds(their_row, parent) else 0
-        table.words[table.cell(note, row)] = group
+    parent_row = table.entity_index.row_of(parent)
+    for column in table.inherited_columns:
+        group = (table.words[table.cell(column, parent_row)] or parent) if table.row_holds(parent_row, parent) else 0
+        table.words[table.cell(column, row)] = group
 
 
 @no_allocation
 def admit_newborn(table: Table, tick: int, dt: float) -> None:
-    """Count them among the living."""
-    parentage = table.breeding
+    """Count the newborn rows among the living, and update the table's statistics of births."""
+    breeding = table.breeding
     for row in range(table.count, table.count + table.newborn * (table.age_column >= 0)):
         _join_parents_groups(table, row)
-        one = _age_in_ticks(table, table.words[table.cell(table.age_column + FIRST_PARENT, row)], dt)
-        other = _age_in_ticks(table, table.words[table.cell(table.age_column + SECOND_PARENT, row)], dt)
-        if max(one, other) >= 0:
-            parentage.children += 1
-            parentage.parent_ages += one + other if min(one, other) >= 0 else 2 * max(one, other)
-    parentage.last_birth = tick
+        first_age = _age_in_ticks(table, table.words[table.cell(table.age_column + FIRST_PARENT, row)], dt)
+        second_age = _age_in_ticks(table, table.words[table.cell(table.age_column + SECOND_PARENT, row)], dt)
+        if max(first_age, second_age) >= 0:
+            breeding.children += 1
+            breeding.parent_ages += (
+                first_age + second_age if min(first_age, second_age) >= 0 else 2 * max(first_age, second_age)
+            )
+    breeding.last_birth = tick
     table.births += table.newborn
     table.count, table.newborn = table.count + table.newborn, 0
 
 
 def add_newborn(table: Table, ids: Array, values: Mapping[str, Array], parents: Array | None = None) -> slice:
-    """Give them rows, as founders or as copies of the rows of `parents`, and then these values. Return the rows."""
+    """Add a row for each id, write `values` into those rows by column, and return the rows.
+
+    Each begins as a copy of its row in `parents`, or as a founder if there are none.
+    """
     first = table.count + table.newborn
     rows = slice(first, first + len(ids))
     table.reserve(rows.stop)
@@ -167,7 +179,10 @@ def fields_at_birth(prefab: Prefab, genes: Mapping[str, Array], count: int) -> d
 def check_newborn_values(
     prefab: Prefab, size: Pair, at: Pair | None, genes: Mapping[str, Any], fields: Mapping[str, Any]
 ) -> None:
-    """What a user asks of one newborn. Systems, which spawn many in each tick, are not checked so closely."""
+    """Check the position, genes and fields that a user gives one newborn. `size` is that of the arena.
+
+    Systems, which spawn many entities in each tick, are not checked so closely.
+    """
     known = prefab.genes
     for name, value in genes.items():
         if name not in known:
@@ -183,11 +198,11 @@ def check_newborn_values(
     width, height = size
     if at is not None and not (len(at) == 2 and 0 <= at[0] <= width and 0 <= at[1] <= height):
         found = shortened(str(at))
-        raise InputError(f"at: found {found}, but it should be (x, y) on the field of {width:g} x {height:g}")
+        raise InputError(f"at: found {found}, but it should be (x, y) in the arena, which is {width:g} x {height:g}")
 
 
 def copy_fields(table: Table, given: Mapping[str, ArrayLike], count: int) -> dict[str, Array]:
-    """Newborns' fields, safe from the rows moving before they are born."""
+    """Check and copy the fields of `count` newborns. The originals may be columns, whose rows move before the birth."""
     known, copies = table.prefab.cell_types, {}
     for name, value in given.items():
         if name not in known:
@@ -200,7 +215,7 @@ def copy_fields(table: Table, given: Mapping[str, ArrayLike], count: int) -> dic
 
 
 def parent_rows(given: ArrayLike, table: Table) -> Array:
-    """The rows that a mask, or some numbers, pick."""
+    """The numbers of the rows that `given` picks, which is a boolean mask or a list of row numbers."""
     rows = np.asarray(given)
     if rows.dtype == bool and rows.shape == (table.count,):
         return rows.nonzero()[0]

@@ -1,13 +1,16 @@
-"""When a species last had a birth, and how old its parents have been. Neither has any effect on a run."""
+"""Statistics of a prefab's births, for the summary. They have no effect on a run."""
 
 from ecosim.compiler.structs import Struct, shared
 
 
 class BreedingStats(Struct):
-    """Times are in whole ticks, so that their sum does not depend on the order of the births."""
+    """When a prefab last had a birth, and how old its parents have been.
+
+    Times are in whole ticks, so that their sum does not depend on the order of the births.
+    """
 
     last_birth: int = shared(0)
-    # Children whose parents' ages are known, and the sum over them of both ages. An only parent counts twice.
+    # How many children had parents of known age, and the sum of both parents' ages. An only parent counts twice.
     children: int = shared(0)
     parent_ages: int = shared(0)
 

@@ -1,4 +1,4 @@
-"""The components that plugins share. Lengths are in tiles, and times in seconds."""
+"""The components that several plugins share. Lengths are in tiles, and times in seconds."""
 
 from ecosim.compiler.vector import Vector, length
 from ecosim.ecs.component import Component, component, field
@@ -10,28 +10,31 @@ from ecosim.ecs.systems.context import Context
 
 @component
 class Body(Component):
-    """A circle on the field."""
+    """A circular body in the arena."""
 
-    position: Vector = field((0.0, 0.0), "Its centre, with y downwards; anywhere free unless it is given", unit="tiles")
-    velocity: Vector = field((0.0, 0.0), "Its last step by its own effort", unit="tiles/s")
+    position: Vector = field((0.0, 0.0), "Its centre, with y downwards; unset, a random free place", unit="tiles")
+    velocity: Vector = field((0.0, 0.0), "Its velocity in the last tick, not counting pushes", unit="tiles/s")
     radius: float = field(0.1, "From its centre to its edge", min=0, max=10_000, unit="tiles")
-    mass: float = field(1.0, "The heavier of two bodies is pushed less", min=1e-9, unit="mass units")
+    mass: float = field(1.0, "In a collision, the heavier body is pushed less", min=1e-9, unit="mass units")
 
     @property
     def speed(self) -> float:
-        """How fast it is moving now."""
+        """The length of its velocity, in tiles a second."""
         return length(self.velocity)
 
 
 @component
 class Energy(Component):
-    """What living costs and eating gives."""
+    """An organism's store of energy, which living uses up and eating refills."""
 
-    level: float = field(100.0, "At zero it starves", min=0, unit="energy", may_fall_below=True)
-    capacity: float = field(100.0, "Food beyond this is wasted", min=0, unit="energy")
+    level: float = field(100.0, "Its energy now; it starves at zero", min=0, unit="energy", may_fall_below=True)
+    capacity: float = field(100.0, "The most that it can store; food beyond this is wasted", min=0, unit="energy")
 
     def gain(self, amount: float, ctx: Context) -> None:
-        """In a system function: eat this much, waste what does not fit, and enter both in the ledger."""
+        """Add `amount` to the level, up to the capacity. Call it from a system function.
+
+        The ledger gets the whole amount as "eaten", and the part that did not fit as "lost_at_cap".
+        """
         kept = min(amount, max(self.capacity - self.level, 0.0))
         self.level += kept
         ctx.post("eaten", amount, self.id)
@@ -40,112 +43,112 @@ class Energy(Component):
 
 @component
 class Sense(Component):
-    """What it can see. Walls block the view."""
+    """An organism's sight: how far it reaches, and what it has found. Walls block the view."""
 
     range: float = field(3.0, "How far it sees, from centre to centre", min=0, unit="tiles")
     food: int = field(0, "The id of the nearest food in range, or 0", entity=True)
     food_position: Vector = field((0.0, 0.0), "Where that food is", unit="tiles")
-    mate: int = field(0, "If it is ready to mate: the id of the nearest other that is, or 0", entity=True)
+    mate: int = field(0, "While it is ready to mate, the id of the nearest other that is ready, or 0", entity=True)
 
 
 @component
 class Danger(Component):
-    """The nearest hunter in sight that could eat it."""
+    """The nearest hunter that an organism can see and that could eat it."""
 
-    hunter: int = field(0, "Its id, or 0", entity=True)
+    hunter: int = field(0, "The id of the hunter, or 0", entity=True)
     position: Vector = field((0.0, 0.0), "Where that hunter is", unit="tiles")
 
 
 @component
 class Costs(Component):
-    """What the costs of metabolism are multiplied by."""
+    """Factors by which an organism's costs of metabolism are multiplied."""
 
-    living: float = field(1.0, "Times metabolism.upkeep", min=0)
-    moving: float = field(1.0, "Times metabolism.effort", min=0)
-    sensing: float = field(1.0, "Times metabolism.sense_cost", min=0)
+    living: float = field(1.0, "Multiplies metabolism.upkeep", min=0)
+    moving: float = field(1.0, "Multiplies metabolism.effort", min=0)
+    sensing: float = field(1.0, "Multiplies metabolism.sense_cost", min=0)
 
 
 @component
 class Brain(Component):
-    """Something other than the state machine decides what it does."""
+    """Marks an organism that a brain controls, in place of the usual behaviour."""
 
-    heading: Vector = field((0.0, 0.0), "The way that it faces, of length 1; drawn at random until it is")
+    heading: Vector = field((0.0, 0.0), "The direction that it faces, as a vector of length 1; random at first")
 
 
 @component
 class Motion(Component):
-    """Where it wants to go."""
+    """Where an organism wants to go, and how fast it can."""
 
     speed: float = field(1.0, "Its top speed", min=0, unit="tiles/s")
-    target: Vector = field((0.0, 0.0), "Where it is going; a step stops here", unit="tiles")
-    blocked: bool = field(False, "Whether a wall took most of its last step")
+    target: Vector = field((0.0, 0.0), "The point that it is heading for, and stops at", unit="tiles")
+    blocked: bool = field(False, "Whether a wall blocked most of its last step")
 
 
 @component
 class Food(Component):
-    """Something to eat."""
+    """An item of food."""
 
     position: Vector = field((0.0, 0.0), "Its centre", unit="tiles")
-    energy: float = field(120.0, "What its eater gains", min=0, unit="energy")
+    energy: float = field(120.0, "The energy that eating it gives", min=0, unit="energy")
 
 
 @component
 class Patch(Component):
     """A rectangle of whole tiles that grows its own food."""
 
-    corner: Vector = field((0.0, 0.0), "Its top left", unit="tiles")
+    corner: Vector = field((0.0, 0.0), "Its top left corner", unit="tiles")
     size: Vector = field((1.0, 1.0), "Its width and height", unit="tiles")
-    count: int = field(0, "Items in it; with a rate, those at the start", min=0, unit="items")
-    rate: float = field(-1.0, "Items a second; below 0 for a constant count", unit="items/s")
-    energy: float = field(-1.0, "What an item gives; below 0 for what the prefab 'food' says", unit="energy")
+    count: int = field(0, "Number of food items; with a growth rate, only the starting number", min=0, unit="items")
+    rate: float = field(-1.0, "New items each second; below 0, the count stays constant", unit="items/s")
+    energy: float = field(-1.0, "Energy in each item; below 0, that of the prefab 'food'", unit="energy")
 
 
 @component
 class Meal(Component):
-    """The food that it has chosen."""
+    """The item of food that an organism has chosen to eat."""
 
-    food: int = field(0, "Its id, or 0", entity=True)
+    food: int = field(0, "The id of the food, or 0", entity=True)
     position: Vector = field((0.0, 0.0), "Where that food is", unit="tiles")
-    left: float = field(0.0, "Seconds of eating to go; 0 until it begins", min=0, unit="s")
+    left: float = field(0.0, "Seconds of eating left; 0 until it starts to eat", min=0, unit="s")
 
 
 @component
 class Fertility(Component):
-    """What it takes to be ready to mate."""
+    """The conditions that an organism must meet before it can mate."""
 
-    age: float = field(10.0, "The least age", min=0, unit="s")
-    energy: float = field(150.0, "The least level", min=0, unit="energy")
+    age: float = field(10.0, "The minimum age", min=0, unit="s")
+    energy: float = field(150.0, "The minimum energy level", min=0, unit="energy")
 
 
 @component
 class Mating(Component):
-    """How far it has got with a partner."""
+    """How far an organism has got with finding a partner and mating."""
 
     ready: bool = field(False, "Whether it is fertile, rested, unpaired and not eating")
-    partner: int = field(0, "Its id, or 0", entity=True)
-    left: float = field(0.0, "Seconds of mating to go; 0 until it begins", min=0, unit="s")
+    partner: int = field(0, "The id of its partner, or 0", entity=True)
+    left: float = field(0.0, "Seconds of mating left; 0 until it starts to mate", min=0, unit="s")
     rest: float = field(0.0, "Seconds until it can mate again", min=0, unit="s")
 
     def pair_with(self, other: "Mating") -> None:
-        """In a system function: make the two organisms partners, so that neither is ready for a third."""
+        """Make the two organisms partners, so that neither is ready for a third. Call it from a system function."""
         self.partner, other.partner = other.id, self.id
         self.ready = other.ready = False
 
     def leave_partner(self) -> None:
-        """In a system function: forget the partner, and break off any mating. The partner is not changed."""
+        """Forget the partner, who is not changed, and break off any mating. Call it from a system function."""
         self.partner, self.left = 0, 0.0
 
 
 @component
 class Start(Component):
-    """Where each generation sets out from."""
+    """The place from which each generation sets out."""
 
     position: Vector = field((0.0, 0.0), "Its centre", unit="tiles")
 
 
 @component
 class Goal(Component):
-    """Where a generation is trying to get to."""
+    """The place that each generation tries to reach."""
 
     position: Vector = field((0.0, 0.0), "Its centre", unit="tiles")
 

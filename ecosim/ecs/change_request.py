@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 
 class ChangeRequest(NamedTuple):
-    """`system_name` is the name of the system, and `settings` are by dotted key."""
+    """A request to change `settings`, by dotted key, from the system called `system_name`."""
 
     system_name: str
     settings: dict[str, Any]

@@ -12,20 +12,21 @@ ColumnQuery = tuple[type, ...]
 
 
 class ColumnQueries(dict[ColumnQuery, list[Any]]):
-    """The columns that answer each query. `tables` is empty until the prefabs are fixed.
+    """A cache from a tuple of components to the columns of each prefab that has them all.
 
-    `unmatched` is told of a query that no prefab matches. The columns of queries `for_users` are checked.
+    `tables` is empty until the prefabs are fixed. `on_unmatched` is called with a query that no prefab matches. If the
+    queries are `for_users`, the columns that are read through them are checked for bad values afterwards.
     """
 
     def __init__(
         self,
         tables: Mapping[str, Table],
         view: Callable[[Table, type], Columns],
-        unmatched: Callable[[ColumnQuery], None] = lambda query: None,
+        on_unmatched: Callable[[ColumnQuery], None] = lambda query: None,
         *,
         for_users: bool = False,
     ) -> None:
-        self._tables, self._view, self._unmatched, self.for_users = tables, view, unmatched, for_users
+        self._tables, self._view, self._on_unmatched, self.for_users = tables, view, on_unmatched, for_users
         self.by_prefab: dict[tuple[str, ColumnQuery], Any] = {}
 
     def __missing__(self, components: ColumnQuery) -> list[Any]:
@@ -40,5 +41,5 @@ class ColumnQueries(dict[ColumnQuery, list[Any]]):
     def tables(self, components: ColumnQuery) -> list[Table]:
         matching = [table for table in self._tables.values() if table.prefab.components.keys() >= {*components}]
         if not matching:
-            self._unmatched(components)
+            self._on_unmatched(components)
         return matching

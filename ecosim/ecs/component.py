@@ -1,4 +1,4 @@
-"""Declaring components: named groups of fields, with no behaviour."""
+"""Declaring components, which are named groups of fields."""
 
 import enum
 import inspect
@@ -17,12 +17,13 @@ AnyComponent = TypeVar("AnyComponent")
 # NumPy turns NaN into the lowest whole number, so that one is left out of every field's range.
 LOWEST_INT = -(2.0**63) + 2048
 
+# The attributes that every view of a component has, so no field or gene may have their names.
 RESERVED = frozenset({"id", "ids", "prefab", "rows_of"})
 
 
 @dataclass(frozen=True)
 class FieldSpec:
-    """One value that each entity has. `kind` is float, int, bool, Vector or an IntEnum."""
+    """The declaration of one field of a component. `kind` is float, int, bool, Vector or an IntEnum."""
 
     default: Any
     description: str = ""
@@ -45,7 +46,7 @@ class FieldSpec:
 
     @cached_property
     def bounds(self) -> tuple[float, float]:
-        """The lowest and highest value that it may hold, besides its default: that may stand for "none"."""
+        """The lowest and highest value that the field may hold. Its default is allowed too, and may mean "none"."""
         low, high = (-sys.float_info.max, sys.float_info.max) if self.dtype == float else (LOWEST_INT, 2.0**63)
         if self.choices:
             return min(self.choices.values()), max(self.choices.values())
@@ -59,12 +60,12 @@ class FieldSpec:
 
     @property
     def choices(self) -> dict[str, int]:
-        """The numbers of an IntEnum, by their names in a world file."""
+        """If the field is an IntEnum, its numbers by their names in a world file."""
         return {member.name.lower(): int(member) for member in self.kind} if _is_enum(self.kind) else {}
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """What to call the values 0, 1, 2 and so on, if they are choices."""
+        """What to call the values 0, 1, 2 and so on, if the field is a bool or an IntEnum with those values."""
         if self.kind is bool:
             return "no", "yes"
         names = {number: name.replace("_", " ") for name, number in self.choices.items()}
@@ -86,10 +87,18 @@ def field(
     entity: bool = False,
     may_fall_below: bool = False,
 ) -> Any:
-    """A field's default, with its meaning and unit, and the range that it must stay within.
+    """Describe a field of a component: its default, its meaning, its range and its unit.
 
-    With `entity` it holds the id of one, or 0, and the inspector links to that. With `may_fall_below`, `min` binds
-    only what a world file gives, as for a store that systems may overdraw.
+    ```python
+    depth: float = ecosim.field(0.5, "How thick the coat is", min=0, max=1, unit="tiles")
+    ```
+
+    The inspector shows the description and the unit. A value may equal `min` or `max`, but must be greater than
+    `above`; a mod that leaves any other value there, except the default, ends the run with an error.
+
+    With `entity=True`, the field is an int that holds the id of an entity, or 0 for none, and the inspector shows it as
+    a link. With `may_fall_below=True`, `min` applies only to world files, so that systems can overdraw a store such as
+    energy.
     """
     return FieldSpec(
         default, description, min, max, above, unit=str(unit), entity=entity, may_fall_below=may_fall_below
@@ -101,41 +110,55 @@ def _zero_of(kind: Any) -> Any:
 
 
 class Component:
-    """A base class that tells editors and type checkers of the `id` which every component has. It is optional."""
+    """An optional base class for components. It tells editors and type checkers that each has an `id`."""
 
     __slots__ = ()
     id: int
+    """The id of the entity that this component belongs to."""
 
 
 def _refuse_instances(self: object, *_: object, **__: object) -> NoReturn:
-    raise TypeError(f"{type(self).__name__} lives in columns: give it to a prefab, and spawn that prefab")
+    raise TypeError(f"{type(self).__name__} cannot be created directly: give it to a prefab, and spawn that prefab")
 
 
 def component(cls: type[AnyComponent]) -> type[AnyComponent]:
-    """Declare a component, whose annotated attributes are kept in NumPy columns."""
+    """Mark a class as a component: a group of fields that an entity can have.
+
+    ```python
+    @ecosim.component
+    class Coat:
+        depth: float = 0.5
+        wet: bool = False
+    ```
+
+    Each annotated attribute is a field, of the type `float`, `int`, `bool`, `ecosim.Vector` or an `IntEnum`. Use
+    `ecosim.field` to give one a description or a range. The values are stored in NumPy columns, so the class is never
+    instantiated: give it to entities with `App.add_component`.
+    """
     fields = {}
     for name, kind in inspect.get_annotations(cls, eval_str=True).items():
         kind = Vector if kind == Pair else kind
         if kind not in (float, int, bool, Vector) and not _is_enum(kind):
             raise TypeError(f"{cls.__name__}.{name} must be a float, int, bool, ecosim.Vector or IntEnum")
         if name in RESERVED or name.startswith("_"):
-            raise TypeError(f"{cls.__name__}.{name} needs another name: that one is the engine's")
+            raise TypeError(f"{cls.__name__}.{name} needs another name, because ecosim uses that one itself")
         declared = getattr(cls, name, _zero_of(kind))
         fields[name] = replace(declared if isinstance(declared, FieldSpec) else FieldSpec(declared), kind=kind)
         if kind not in (float, Vector) and isinstance(default := fields[name].default, float) and default % 1:
             raise TypeError(f"{cls.__name__}.{name} holds whole numbers, so its default cannot be {default}")
         if fields[name].entity and kind is not int:
             raise TypeError(f"{cls.__name__}.{name} holds the id of an entity, so it must be an int")
-    kept = {name: value for name, value in vars(cls).items() if name not in {*fields, "__dict__", "__weakref__"}}
-    for name, value in kept.items():
+    members = {name: value for name, value in vars(cls).items() if name not in {*fields, "__dict__", "__weakref__"}}
+    for name, value in members.items():
         if isinstance(value, FieldSpec):
             raise TypeError(f"{cls.__name__}.{name} needs a type, as in `{name}: float = ...`")
     # With no slots, writing to a misspelt field is an error instead of a value that nobody reads.
-    own = {"__slots__": (), "__init__": _refuse_instances, "__fields__": fields}
-    return cast(type[AnyComponent], type(cls.__name__, cls.__bases__, kept | own))
+    overrides = {"__slots__": (), "__init__": _refuse_instances, "__fields__": fields}
+    return cast(type[AnyComponent], type(cls.__name__, cls.__bases__, members | overrides))
 
 
 def fields_of(cls: type) -> dict[str, FieldSpec]:
+    """The fields of a component, by name. It raises TypeError for anything that is not a component."""
     fields: dict[str, FieldSpec] | None = getattr(cls, "__fields__", None)
     if fields is None:
         raise TypeError(f"{getattr(cls, '__name__', cls)} is not a component: mark its class with @ecosim.component")

@@ -15,14 +15,17 @@ from ecosim.kernels.rows import rows_of
 
 
 def check_whole(values: Any, column: str) -> Any:
-    """NumPy would cut off the fractions of numbers that go into a column of ints, and take any but 0 for true."""
-    if (given := np.asarray(values)).dtype.kind == "f" and len(broken := given[~(np.floor(given) == given)]):
-        raise TypeError(f"{column}: found {broken[0]}, but it holds only whole numbers, or true and false")
+    """Return `values` as an array, or raise TypeError if any has a fraction.
+
+    NumPy would silently cut off a fraction in a column of ints, and take it for true in a column of bools.
+    """
+    if (given := np.asarray(values)).dtype.kind == "f" and len(fractions := given[~(np.floor(given) == given)]):
+        raise TypeError(f"{column}: found {fractions[0]}, but it holds only whole numbers, or true and false")
     return given
 
 
 class Columns:
-    """A component of all the entities of one prefab. Each field is an array with a row for each."""
+    """A view of one component for all the entities of one prefab. Each field is an array with a row for each entity."""
 
     _table: Table
     _names: dict[str, str]
@@ -51,7 +54,7 @@ class Columns:
 
 
 class Row:
-    """A component of one entity. It follows the entity from row to row, and fails once that has died."""
+    """A view of one component of one entity. It follows the entity from row to row, and fails once that has died."""
 
     __slots__ = ("_row", "id")
     id: int
@@ -76,7 +79,7 @@ def _column_property(table: Table, column: str, for_users: bool) -> property:
 
 
 def columns_of(table: Table, component: type, for_users: bool) -> Columns:
-    """A view `for_users` tells its table which columns are read through it."""
+    """Make the `Columns` of a component. A view that is `for_users` tells the table which columns are read."""
     names = {"ids": "ids"} | {name: column for name, column, _ in fields_in(table, component)}
     members = {"_table": table, "prefab": table.prefab.name, "_names": names, "_field_names": [*names][1:]}
     members |= {name: _column_property(table, column, for_users) for name, column in names.items()}
@@ -84,13 +87,14 @@ def columns_of(table: Table, component: type, for_users: bool) -> Columns:
     return view
 
 
-def _cell_property(table: Table, name: str, spec: FieldSpec, is_only_looking: Callable[[Table], bool]) -> property:
+def _cell_property(table: Table, name: str, spec: FieldSpec, is_observing: Callable[[Table], bool]) -> property:
+    """The property by which a `Row` reads and writes the column `name`."""
     directory, cells, kind = table.entity_index, table.cells, spec.kind
     is_exposed = False
 
     def row(view: Row) -> int:
         nonlocal is_exposed
-        if not is_exposed and not is_only_looking(table):
+        if not is_exposed and not is_observing(table):
             table.expose(name)
             is_exposed = True
         if cells["ids"][view._row] != view.id:
@@ -139,13 +143,13 @@ def _cell_property(table: Table, name: str, spec: FieldSpec, is_only_looking: Ca
     return property(read, write_bool if kind is bool else write)
 
 
-def row_type(table: Table, component: type, is_only_looking: Callable[[Table], bool]) -> type:
-    """The class whose instances, made from an id, are that entity's component.
+def row_type(table: Table, component: type, is_observing: Callable[[Table], bool]) -> type:
+    """Make the `Row` class of a component. Call that class with an id to get the entity's view.
 
-    A field that is read while `is_only_looking`, as by a metric, does not count as used.
+    A field that is read while `is_observing`, as by a metric, does not count as used.
     """
     fields = {
-        name: _cell_property(table, column, spec, is_only_looking) for name, column, spec in fields_in(table, component)
+        name: _cell_property(table, column, spec, is_observing) for name, column, spec in fields_in(table, component)
     }
 
     def __init__(view: Row, entity: int) -> None:

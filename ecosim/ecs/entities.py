@@ -1,4 +1,4 @@
-"""Who exists: the tables, the queries on them, and the births and deaths that wait for a system to finish."""
+"""The store of all entities: a table for each prefab, and the births and deaths that wait for a system to return."""
 
 import functools
 import itertools
@@ -26,23 +26,30 @@ from ecosim.kernels.column_hash import fold_columns
 
 
 class PendingSpawn(NamedTuple):
-    """Entities that Python code has spawned. Giving them rows at once could move the columns that it is using."""
+    """Entities that Python code has spawned, and that have no rows yet.
+
+    Giving them rows at once could move the columns that the running system is using.
+    """
 
     table: Table
     ids: Array
     values: dict[str, Array]
-    # The rows that they are copies of; or where they are to be scattered, and among what.
+    # If they are hatched: the rows that they are copies of.
     parents: Array | None = None
+    # If they are to be placed at random: the rectangle, and the obstacles to avoid.
     area: tuple[births.Rect, Walls] | None = None
 
 
 class Entities(Struct):
+    """All the entities of a world, with its layers and its ledger. Python and compiled code share it."""
+
     index: EntityIndex = shared(EntityIndex)
     clock: Clock = shared(Clock)
+    # The tables in order of their numbers, for compiled code.
     table_list: tuple[Table, ...] = shared([Table])
     table_numbers: NameCache = shared(NameCache)
     max_count: int = shared(0)
-    # The key of the random places of the newborn.
+    # The key of the random stream that places newborns.
     scatter_key: int = shared(0)
     # Whether any table has rows that are newborn or dying.
     has_changes: bool = shared(False)
@@ -53,44 +60,45 @@ class Entities(Struct):
         self.tables: dict[str, Table] = {}
         self.table_numbers = NameCache(lambda prefab: self.table(prefab).number)
         self.layers, self.ledger = Layers(), Ledger()
-        # What Python code has asked for. The dying are ids, with their cause.
+        # The births and deaths that Python code has asked for. The dying are ids, with their cause.
         self.newborn: list[PendingSpawn] = []
         self.dying: list[tuple[Array, str]] = []
-        # Told of each change once it is made: the table, and the ids that were born or have died.
+        # The esper mirror's listeners. They get a table and the ids that have been born in it, or have died.
         self.on_birth: list[Callable[[Table, Array], None]] = []
         self.on_death: list[Callable[[Table, Array], None]] = []
-        # Told of organisms while they have rows: the prefab's name, those rows, and the cause of a death.
+        # Plugins' listeners. They get the name of an organism's prefab, rows of its table, and the cause of a death.
         self.birth_listeners: list[Callable[[str, Array], None]] = []
         self.death_listeners: list[Callable[[str, Array, str], None]] = []
-        # Told of the ids and the cause while they still have rows, whatever their prefab.
+        # It gets the ids of the dying, of any prefab, and their cause, while they still have rows.
         self.before_deaths: Callable[[Array, str], None] | None = None
         self.after_listeners: Callable[[], None] = lambda: None
         self.hatched_from: Array | None = None  # see `World.hatched_from`
         self.refused = 0  # births that the entity limit prevented
         self.row_type: Callable[[Table, type], type] = functools.cache(
-            functools.partial(row_type, is_only_looking=self._is_only_looking)
+            functools.partial(row_type, is_observing=self._is_observing)
         )
         self._views = {
             for_users: functools.cache(functools.partial(columns_of, for_users=for_users))
             for for_users in (False, True)
         }
         self.engine_queries = self.new_queries(for_users=False)
-        # Those of whoever is running.
+        # The queries of the plugin whose code is running.
         self.queries = self.engine_queries
         self.is_defined = False
         self.obstacle_tables: list[Table] = []
-        self._watchers: tuple[bool, bool] | None = None
-        self._make_room(1024)
+        self._has_listeners: tuple[bool, bool] | None = None
+        self._allocate_hash_buffer(1024)
 
-    def _is_only_looking(self, table: Table) -> bool:
+    def _is_observing(self, table: Table) -> bool:
         """Whether the running code is a metric, painter or the like, which has no effect on the run."""
         return table.is_locked and not self.queries.for_users
 
-    def _make_room(self, words: int) -> None:
+    def _allocate_hash_buffer(self, words: int) -> None:
         self._folded = np.empty(words, np.uint64)
         self._words = self._folded.data
 
     def define(self, prefabs: Iterable[Prefab]) -> None:
+        """Create a table for each prefab. No prefab can be added afterwards."""
         for prefab in prefabs:
             table = Table(prefab, self.index, self.ledger[prefab.name], self._birth_key)
             table.number, self.tables[prefab.name] = len(self.tables), table
@@ -99,9 +107,9 @@ class Entities(Struct):
         self.obstacle_tables = [table for table in self.table_list if table.is_obstacle]
 
     def new_queries(
-        self, unmatched: Callable[[ColumnQuery], None] = lambda query: None, *, for_users: bool
+        self, on_unmatched: Callable[[ColumnQuery], None] = lambda query: None, *, for_users: bool
     ) -> ColumnQueries:
-        return ColumnQueries(self.tables, self._views[for_users], unmatched, for_users=for_users)
+        return ColumnQueries(self.tables, self._views[for_users], on_unmatched, for_users=for_users)
 
     def table(self, prefab: str) -> Table:
         if prefab not in self.tables:
@@ -115,7 +123,7 @@ class Entities(Struct):
         raise self.index.missing(entity)
 
     def find(self, entity: int) -> int:
-        """The number of its table, or -1 if it does not exist."""
+        """The number of an entity's table, or -1 if the entity does not exist."""
         row = self.index.row_of(entity)
         for table in self.table_list:
             if table.row_holds(row, entity):
@@ -123,7 +131,7 @@ class Entities(Struct):
         return -1
 
     def despawn(self, entity: int, cause: str) -> None:
-        """It does nothing to one that does not exist."""
+        """Mark an entity as dying, if it exists."""
         if (number := self.find(entity)) >= 0:
             self.table_list[number].mark_dying(self.index.row_of(entity), cause)
             self.has_changes = True
@@ -134,11 +142,11 @@ class Entities(Struct):
             self.despawn(entity, cause)
 
     def apply_changes(self) -> None:
-        """Carry out the births and deaths that are waiting, those that Python code has asked for among them."""
-        litters, dying = self.newborn.copy(), self.dying.copy()
+        """Carry out all the births and deaths that are waiting, including those that Python code has asked for."""
+        spawns, dying = self.newborn.copy(), self.dying.copy()
         self.newborn.clear()
         self.dying.clear()
-        for table, ids, values, parents, area in litters:
+        for table, ids, values, parents, area in spawns:
             rows = births.add_newborn(table, ids, values, parents)
             if area and not births.scatter(table, rows.start, rows.stop, *area, self.scatter_key):
                 raise SettingError(f"spawn.{table.prefab.name}", "the obstacles leave no room to stand")
@@ -148,20 +156,20 @@ class Entities(Struct):
         self.commit_rows()
 
     def update_listener_flags(self) -> None:
-        """Call it before `commit_rows`, if listeners may have been added."""
-        watchers = bool(self.on_birth or self.before_deaths), bool(self.birth_listeners or self.death_listeners)
-        if watchers != self._watchers and self.is_defined:
-            self._watchers = of_all, of_organisms = watchers
+        """Set each table's `has_listeners`. Call it before `commit_rows` if listeners may have been added."""
+        has_listeners = bool(self.on_birth or self.before_deaths), bool(self.birth_listeners or self.death_listeners)
+        if has_listeners != self._has_listeners and self.is_defined:
+            self._has_listeners = for_all, for_organisms = has_listeners
             for table in self.table_list:
-                table.has_listeners = of_all or (of_organisms and table.is_organism)
+                table.has_listeners = for_all or (for_organisms and table.is_organism)
 
     @no_allocation
     def commit_rows(self) -> None:
         """Admit the newborn rows, and then remove the dying."""
-        self.has_changes = any_watched = False
+        self.has_changes = must_notify = False
         for table in self.table_list:
-            any_watched |= table.has_listeners and table.newborn + table.dying > 0
-        if any_watched:
+            must_notify |= table.has_listeners and table.newborn + table.dying > 0
+        if must_notify:
             self._commit_rows_with_listeners()
             return
         for table in self.table_list:
@@ -175,10 +183,10 @@ class Entities(Struct):
         born = [(table, table.count) for table in self.table_list if table.newborn]
         for table, _ in born:
             admit_newborn(table, self.clock.tick, self.clock.dt)
-        self._announce_births(born)
+        self._notify_births(born)
         dying = [table for table in self.table_list if table.dying]
         for table in dying:
-            self._announce_deaths(table)
+            self._notify_deaths(table)
         for table in dying:
             ids = table.words[table.dying_rows[: table.dying]]
             table.remove_dying()
@@ -186,38 +194,44 @@ class Entities(Struct):
                 listener(table, ids)
         self.after_listeners()
 
-    def _announce_births(self, born: list[tuple[Table, int]]) -> None:
-        """Listeners hear of the newborn in order of id, a run of one kind at a time."""
+    def _notify_births(self, born: list[tuple[Table, int]]) -> None:
+        """Tell the listeners of the newborn. `born` holds each table with its first new row.
+
+        They hear of them in order of id, in runs that are of one prefab and are either all spawned or all hatched.
+        """
         runs = []
         for table, first in born:
-            ids, originals = table.words[first : table.count], table.copied_from[first : table.count]
+            ids, copied_from = table.words[first : table.count], table.copied_from[first : table.count]
             for listener in self.on_birth:
                 listener(table, ids)
             if self.birth_listeners and table.is_organism:
-                is_cut = (originals[1:] < 0) != (originals[:-1] < 0)
+                is_cut = (copied_from[1:] < 0) != (copied_from[:-1] < 0)
                 cuts = [0, *(np.flatnonzero(is_cut | ((np.diff(ids) > 1) & (len(born) > 1))) + 1), len(ids)]
                 runs += [(ids[a], table, first + a, first + b) for a, b in itertools.pairwise(cuts)]
         for _, table, start, stop in sorted(runs, key=lambda run: run[0]):
             self.hatched_from = (
                 table.copied_from[start:stop].astype(np.int64) if table.copied_from[start] >= 0 else None
             )
-            for tell in self.birth_listeners:
-                tell(table.prefab.name, np.arange(start, stop))
+            for notify in self.birth_listeners:
+                notify(table.prefab.name, np.arange(start, stop))
 
-    def _announce_deaths(self, table: Table) -> None:
+    def _notify_deaths(self, table: Table) -> None:
         if not (self.before_deaths or (self.death_listeners and table.is_organism)):
             return
         rows = np.sort(table.dying_rows[: table.dying])
         causes = table.death_causes[rows]
         for number, cause in enumerate(table.deaths, 1):
-            if len(theirs := rows[causes == number]):
+            if len(of_cause := rows[causes == number]):
                 if self.before_deaths:
-                    self.before_deaths(table.words[theirs], cause)
-                for tell in self.death_listeners if table.is_organism else ():
-                    tell(table.prefab.name, theirs, cause)
+                    self.before_deaths(table.words[of_cause], cause)
+                for notify in self.death_listeners if table.is_organism else ():
+                    notify(table.prefab.name, of_cause, cause)
 
     def digest(self, tick: int, excluding: Mapping[str, Container[str]] | None = None) -> bytes:
-        """A hash of what decides the ids to come, of the layers, and of the columns that are not left out."""
+        """The state hash: of the tick, of what decides future ids, of the layers, and of the columns.
+
+        `excluding` names, by prefab, the columns to leave out.
+        """
         words, end = self._words, 3
         words[0], words[1], words[2] = tick, self.index.last, self.index.mask
         for name, table in self.tables.items():
@@ -226,7 +240,7 @@ class Entities(Struct):
                 layout = layout[[column not in excluding.get(name, ()) for column in table.state_columns]]
             end = fold_columns(table.buffer, layout, table.count, self._folded, end)
         if end > len(words):
-            self._make_room(2 * end)
+            self._allocate_hash_buffer(2 * end)
             return self.digest(tick, excluding)
         digest = xxhash.xxh3_128_digest(words[:end])
         for layer in self.layers.arrays.values():

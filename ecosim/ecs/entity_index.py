@@ -1,4 +1,4 @@
-"""Handing out ids, and finding the row of each."""
+"""Handing out the ids of entities, and finding the row of each."""
 
 import numpy as np
 
@@ -8,7 +8,10 @@ from ecosim.kernels import Array, no_allocation
 
 
 class EntityIndex(Struct):
-    """Ids only ever rise. `kernels.rows` describes the slots."""
+    """A hash table from the id of each entity to its row. `kernels.rows` describes its `slots`.
+
+    Ids only rise, so none is used twice. `last` is the highest so far, and `count` is how many are in use.
+    """
 
     last: int = shared(0)
     count: int = shared(0)
@@ -19,6 +22,7 @@ class EntityIndex(Struct):
         self.resize(1024)
 
     def resize(self, size: int, taken: Array | None = None) -> None:
+        """Use `size` slots, which is a power of two, and fill them with the ids and rows in `taken`."""
         self.slots, self.mask = np.zeros((size, 2), np.int64), size - 1
         # Python reads single numbers from a memoryview several times faster than from an array.
         self.rows = self.slots[:, 1].data
@@ -30,7 +34,7 @@ class EntityIndex(Struct):
         self.resize(1 << (2 * self.count).bit_length(), self.slots[self.slots[:, 0] != 0])
 
     def claim(self) -> int:
-        """The next id whose slot is free. Skipping the others spares every lookup a search."""
+        """Take the next id whose slot is free. Skipping the other ids means that no lookup has to search."""
         self.count += 1
         if 2 * self.count > self.mask + 1:
             self._grow()
@@ -46,8 +50,9 @@ class EntityIndex(Struct):
             ids[index] = self.claim()
 
     def row_of(self, entity: int) -> int:
-        """Its row if it exists. Otherwise this is any row, which `Table.has` tells by the id there."""
+        """The row of an entity that exists. For any other id it is an arbitrary row; see `Table.row_holds`."""
         return int(self.slots[entity & self.mask, 1])
 
     def missing(self, entity: int) -> NoSuchEntityError:
+        """The error for an id that no entity has."""
         return NoSuchEntityError(f"entity {entity} {'has died' if 0 < entity <= self.last else 'does not exist'}")

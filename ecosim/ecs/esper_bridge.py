@@ -27,7 +27,7 @@ class EsperBridge:
     """One simulation's own esper world. esper knows of it only while it is `active`."""
 
     def __init__(self, entities: Entities, check_writeable: Callable[[], None]) -> None:
-        self._source = entities
+        self._store = entities
         self._name = next(_names)
         self._mirror = EntityMirror(entities, esper.clear_cache, check_writeable)
         self.dead = PendingDeletions(check_writeable)
@@ -35,9 +35,9 @@ class EsperBridge:
 
     @contextmanager
     def active(self) -> Iterator[None]:
-        """Make this esper's current world, and afterwards give back the one that was."""
-        theirs = esper.current_world
-        if theirs == self._name:
+        """Within this block, it is esper's current world. Afterwards the previous one is current again."""
+        previous = esper.current_world
+        if previous == self._name:
             yield
             return
         nested = self._name in _esper._context_map
@@ -46,26 +46,28 @@ class EsperBridge:
         esper.switch_world(self._name)
         if not self._context and not nested:
             _esper._entity_count = itertools.count(FIRST_FOREIGN_ID)
-            _esper._entities, _esper._components = self._mirror, self._mirror.holders
+            _esper._entities, _esper._components = self._mirror, self._mirror.by_component
             _esper._get_component_cache = _esper._get_components_cache = QueryCache(self._mirror)
             _esper._dead_entities, _esper.event_registry = self.dead, EventHandlers()
         try:
             yield
         finally:
-            esper.switch_world(theirs)
+            esper.switch_world(previous)
             if not nested:
                 # Left in esper's registry, it would keep a finished simulation in memory for ever.
                 self._context = _esper._context_map.pop(self._name)
 
     def install(self, schedule: Processor) -> None:
         """Have esper run the schedule."""
-        if strays := _esper._processors:
-            # It would have no phase and no seeded chance, so the run could not be repeated.
-            raise InputError(f"{type(strays[0]).__name__} was given to esper.add_processor; use app.add_system instead")
+        if added_directly := _esper._processors:
+            # It would have no phase and no random stream, so the run could not be repeated.
+            raise InputError(
+                f"{type(added_directly[0]).__name__} was given to esper.add_processor; use app.add_system instead"
+            )
         esper.add_processor(schedule)
 
     def list_systems(self, systems: Iterable[Processor]) -> None:
-        """Let esper find each of them by its type."""
+        """Let `esper.get_processor` find each of these systems by its type."""
         _esper._processors_dict.update({type(system): system for system in systems})
 
     @property
@@ -77,16 +79,16 @@ class EsperBridge:
     process = staticmethod(esper.process)
 
     def apply_changes(self) -> None:
-        """Apply the births and deaths that are waiting, those asked of esper among them."""
-        source = self._source
+        """Apply the births and deaths that are waiting, including the deletions asked of esper."""
+        entities = self._store
         if self.dead:
             own = sorted(entity for entity in self.dead if 0 < entity < FIRST_FOREIGN_ID)
-            source.dying.append((np.array(own, np.int64), "removed"))
+            entities.dying.append((np.array(own, np.int64), "removed"))
             self.dead.difference_update(own)
             esper.clear_dead_entities()
-        if source.newborn or source.dying or source.has_changes:
-            source.apply_changes()
+        if entities.newborn or entities.dying or entities.has_changes:
+            entities.apply_changes()
 
     def foreign_components(self) -> list[str]:
-        """The components that plain esper code has added, which live outside the tables."""
-        return [kind.__name__ for kind, held in self._mirror.holders.items() if held]
+        """The names of the components that plain esper code has added, which live outside the tables."""
+        return [kind.__name__ for kind, held in self._mirror.by_component.items() if held]

@@ -1,4 +1,7 @@
-"""Stand-ins for esper's tables, which read ecosim's. A row becomes a Python object only when somebody asks for it."""
+"""Replacements for esper's tables that read from ecosim's, so that plain esper code sees ecosim's entities.
+
+A row becomes a Python object only when somebody asks for it.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -15,15 +18,15 @@ from ecosim.kernels import Array
 FIRST_FOREIGN_ID = 1 << 62
 
 # A component, or a tuple of them.
-Query = Any
+EsperQuery = Any
 
 
-def _is_ours(kind: object) -> bool:
+def _is_ecosim_component(kind: object) -> bool:
     return hasattr(kind, "__fields__")
 
 
 class OrderedSet(dict[Any, None]):
-    """It keeps the order in which members were added, where a set's order depends on its past and on addresses."""
+    """A set that keeps the order in which members were added. A plain set's order depends on memory addresses."""
 
     def add(self, member: Any) -> None:
         self[member] = None
@@ -53,8 +56,8 @@ class PendingDeletions(set[int]):
         super().add(entity)
 
 
-class _Rows:
-    """Who has one of ecosim's components."""
+class _IdsWithComponent:
+    """The ids of the entities that have one of ecosim's components, as the set that esper expects."""
 
     def __init__(self, mirror: "EntityMirror", kind: type) -> None:
         self._mirror, self._kind = mirror, kind
@@ -75,13 +78,15 @@ class _Rows:
 
 
 class _EntitiesByComponent(dict[type, Any]):
-    """esper's table of who has each component."""
+    """esper's table of the entities that have each component."""
 
     def __init__(self, mirror: "EntityMirror") -> None:
         self._mirror = mirror
 
-    def __missing__(self, kind: type) -> _Rows | OrderedSet:
-        return _Rows(self._mirror, kind) if _is_ours(kind) else self.setdefault(kind, OrderedSet())
+    def __missing__(self, kind: type) -> _IdsWithComponent | OrderedSet:
+        return (
+            _IdsWithComponent(self._mirror, kind) if _is_ecosim_component(kind) else self.setdefault(kind, OrderedSet())
+        )
 
     def __contains__(self, kind: object) -> bool:
         return True
@@ -107,17 +112,17 @@ class EntityMirror(dict[int, dict[type, Any]]):
 
     def __init__(self, source: Entities, on_change: Callable[[], None], check_writeable: Callable[[], None]) -> None:
         self.source = source
-        self.holders = _EntitiesByComponent(self)
-        self.answers: dict[Query, dict[int, tuple[int, Any]]] = {}
-        self._lists: dict[Query, list[tuple[int, Any]]] = {}
+        self.by_component = _EntitiesByComponent(self)
+        self.answers: dict[EsperQuery, dict[int, tuple[int, Any]]] = {}
+        self._lists: dict[EsperQuery, list[tuple[int, Any]]] = {}
         # Deleted at once, as esper sees it. Their rows stay until the running system returns.
         self._deleted: set[int] = set()
         self._on_change, self._check_writeable = on_change, check_writeable
 
-    def _follow(self) -> None:
-        if self._born not in self.source.on_birth:
-            self.source.on_birth.append(self._born)
-            self.source.on_death.append(self._died)
+    def _start_listening(self) -> None:
+        if self._on_birth not in self.source.on_birth:
+            self.source.on_birth.append(self._on_birth)
+            self.source.on_death.append(self._on_death)
 
     def _table_of(self, entity: Any) -> Table | None:
         if not isinstance(entity, int | np.integer) or entity in self._deleted:
@@ -127,7 +132,7 @@ class EntityMirror(dict[int, dict[type, Any]]):
     def __missing__(self, entity: int) -> dict[type, Any]:
         if (table := self._table_of(entity)) is None:
             raise KeyError(entity)
-        self._follow()
+        self._start_listening()
         views = {kind: self.source.row_type(table, kind)(int(entity)) for kind in table.prefab.components}
         return self.setdefault(int(entity), _ComponentsOfEntity(views))
 
@@ -148,14 +153,14 @@ class EntityMirror(dict[int, dict[type, Any]]):
         self._forget([entity])
 
     def living(self, *kinds: type) -> list[int]:
-        """The ids of those that have all of these components, in order."""
-        self._follow()
+        """The sorted ids of the entities that have all of these components."""
+        self._start_listening()
         tables = self.source.engine_queries.tables(kinds)
         ids = (entity for table in tables for entity in table.columns["ids"].tolist())
         return sorted(entity for entity in ids if entity not in self._deleted)
 
-    def _entries(self, query: Query, table: Table, ids: list[int]) -> Iterable[tuple[int, tuple[int, Any]]]:
-        """By id, what esper gives for those of a table's entities."""
+    def _entries(self, query: EsperQuery, table: Table, ids: list[int]) -> Iterable[tuple[int, tuple[int, Any]]]:
+        """For these entities of a table: each id, with the item that esper's answer to the query has for it."""
         kinds = query if isinstance(query, tuple) else (query,)
         if not table.prefab.components.keys() >= {*kinds}:
             return ()
@@ -163,7 +168,8 @@ class EntityMirror(dict[int, dict[type, Any]]):
         found = zip(*views, strict=True) if kinds is query else views[0]
         return zip(ids, zip(ids, found, strict=True), strict=True)
 
-    def answer(self, query: Query) -> list[tuple[int, Any]]:
+    def answer(self, query: EsperQuery) -> list[tuple[int, Any]]:
+        """The list that `esper.get_component` or `esper.get_components` returns for a query."""
         if query not in self.answers:
             entries: dict[int, tuple[int, Any]] = {}
             for table in self.source.queries.tables(query if isinstance(query, tuple) else (query,)):
@@ -173,14 +179,14 @@ class EntityMirror(dict[int, dict[type, Any]]):
             self._lists[query] = list(self.answers[query].values())
         return self._lists[query]
 
-    def _born(self, table: Table, ids: Array) -> None:
+    def _on_birth(self, table: Table, ids: Array) -> None:
         for query, answer in self.answers.items():
             if entries := self._entries(query, table, ids.tolist()):
                 answer.update(entries)
                 self._lists.pop(query, None)
         self._on_change()
 
-    def _died(self, _: Table, ids: Array) -> None:
+    def _on_death(self, _: Table, ids: Array) -> None:
         directory = self.source.index
         dead = ids[directory.slots[ids & directory.mask, 0] != ids].tolist()
         self._deleted.difference_update(dead)
@@ -189,8 +195,8 @@ class EntityMirror(dict[int, dict[type, Any]]):
 
     def _forget(self, entities: list[int]) -> None:
         for entity in self.keys() & entities:
-            for kind in self.pop(entity).keys() & self.holders.keys():
-                self.holders[kind].discard(entity)
+            for kind in self.pop(entity).keys() & self.by_component.keys():
+                self.by_component[kind].discard(entity)
         for query, answer in self.answers.items():
             for entity in (gone := answer.keys() & entities):
                 del answer[entity]
@@ -198,14 +204,14 @@ class EntityMirror(dict[int, dict[type, Any]]):
                 self._lists.pop(query, None)
 
 
-class QueryCache(dict[Query, Any]):
+class QueryCache(dict[EsperQuery, Any]):
     """One of esper's caches. The mirror answers for ecosim's components, and esper for any others."""
 
     def __init__(self, mirror: EntityMirror) -> None:
         self._mirror = mirror
 
-    def get(self, query: Query, default: Any = None) -> Any:
+    def get(self, query: EsperQuery, default: Any = None) -> Any:
         kinds = query if isinstance(query, tuple) else (query,)
-        if query in self._mirror.answers or (kinds and all(map(_is_ours, kinds))):
+        if query in self._mirror.answers or (kinds and all(map(_is_ecosim_component, kinds))):
             return self._mirror.answer(query)
         return super().get(query, default)

@@ -1,4 +1,4 @@
-"""Layers: a value for each cell of the field, such as grass or a scent."""
+"""Layers: arrays with a value for each tile of the arena, such as grass or a scent."""
 
 from collections.abc import Iterator, Mapping
 
@@ -16,7 +16,7 @@ MAX_CELLS = 25_000_000
 
 
 class Layers(Mapping[str, Array]):
-    """Arrays by name, each indexed [x, y]. Assigning to one writes into it."""
+    """The layers of a world by name, each indexed [x, y]. Assigning to a name writes into its array."""
 
     def __init__(self) -> None:
         self.arrays: dict[str, Array] = {}
@@ -36,7 +36,7 @@ class Layers(Mapping[str, Array]):
         self.arrays[name] = np.full((int(width), int(height)), value)
 
     def restore(self, saved: Mapping[str, Array]) -> None:
-        """A fork may have other layers, and a larger field, whose new cells stay as they start."""
+        """Copy saved layers in. Any layers or tiles that a fork has added are left as they are."""
         for name in self.arrays.keys() & saved.keys():
             width, height = saved[name].shape
             self.arrays[name][:width, :height] = saved[name]

@@ -10,22 +10,25 @@ from ecosim.compiler.structs import Struct, shared
 from ecosim.ecs.prefab import Prefab
 from ecosim.kernels import Array
 
-_NUMBERS, _WHOLE_NUMBERS = np.empty(0), np.empty(0, np.int64)
+_FLOATS, _INTS = np.empty(0), np.empty(0, np.int64)
 
 
 class Loci(Struct):
-    """Each array has an entry for each number in the genome: one for a plain gene, and several for an array."""
+    """A prefab's genes as arrays, with an entry for each locus.
 
-    min: Array = shared(_NUMBERS)
-    max: Array = shared(_NUMBERS)
-    # The most that one mutation changes it.
-    step: Array = shared(_NUMBERS)
-    # A key for `kernels.uniform`. It depends on the seed and the gene's name, so a new gene shifts no other's draws.
-    key: Array = shared(_WHOLE_NUMBERS)
-    # Its place within its gene, and the gene's column.
-    index: Array = shared(_WHOLE_NUMBERS)
-    column: Array = shared(_WHOLE_NUMBERS)
-    # The range from which founders draw it.
+    A locus is one number in the genome: a plain gene has one, and a gene that is an array has several.
+    """
+
+    min: Array = shared(_FLOATS)
+    max: Array = shared(_FLOATS)
+    # The largest change that one mutation makes.
+    step: Array = shared(_FLOATS)
+    # A key for `kernels.uniform`. It depends on the seed and the gene's name, so adding a gene changes no other.
+    key: Array = shared(_INTS)
+    # The index of the locus within its gene, and the number of the gene's column.
+    index: Array = shared(_INTS)
+    column: Array = shared(_INTS)
+    # The range of the founders' values.
     founders: Array = shared(np.empty((0, 2)))
     # By name, the first locus of each gene, or -1.
     named: NameCache = shared(NameCache)
@@ -50,11 +53,11 @@ class Loci(Struct):
         self.column = repeated((numbers[f"genome.{name}"] for name in first), np.int64)
         self.index = np.arange(lengths.sum()) - repeated(starts, np.int64)
         self.named = NameCache(lambda name: first.get(name, -1), expected=2 * len(first) + 64)
-        links = [
-            (first[link.gene], numbers[column], axis or 0, prefab.fields[column].kind is int)
-            for (column, axis), link in prefab.gene_references.items()
+        references = [
+            (first[reference.gene], numbers[column], axis or 0, prefab.fields[column].kind is int)
+            for (column, axis), reference in prefab.gene_references.items()
         ]
-        self.expressed = np.array(links, np.int64).reshape(-1, 4)
+        self.expressed = np.array(references, np.int64).reshape(-1, 4)
         self.scale_and_offset = np.array([(e.scale, e.offset) for e in prefab.gene_references.values()], float).reshape(
             -1, 2
         )

@@ -17,10 +17,10 @@ def find_neighbours(
     """See `World.neighbours`."""
     if not radius >= 0:
         raise InputError(f"neighbours: found the radius {radius}, but it should be at least 0")
-    seekers = _as_points(points, torus)
-    near = neighbourhood(seekers if among is None else _as_points(among, torus), float(radius), torus, 0.0)
-    rows, others, offsets, fit = pairs_within(near, seekers, among is None, MAX_PAIRS)
-    if not fit:
+    origins = _as_points(points, torus)
+    near = neighbourhood(origins if among is None else _as_points(among, torus), float(radius), torus, 0.0)
+    rows, others, offsets, is_complete = pairs_within(near, origins, among is None, MAX_PAIRS)
+    if not is_complete:
         raise InputError(f"neighbours: over {MAX_PAIRS:,} pairs are within {radius:g}; search from a kernel")
     return rows, others, offsets
 

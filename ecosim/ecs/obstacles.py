@@ -18,16 +18,19 @@ Length = Annotated[float, setting("Tiles", min=0, max=1e6)]
 
 @component
 class Obstacle(Component):
-    """A rectangle, or all that is within a radius of a line: a circle or a segment."""
+    """A solid shape that nothing passes through: a rectangle, a circle or a line segment."""
 
-    position: Vector = field((0.0, 0.0), "A rectangle's top left corner, or one end of the line", unit="tiles")
-    end: Vector = field((0.0, 0.0), "The opposite corner, or the other end", unit="tiles")
-    radius: float = field(0.0, "Half the line's thickness", min=0, unit="tiles")
+    position: Vector = field((0.0, 0.0), "Top left corner, one end of a line, or a circle's centre", unit="tiles")
+    end: Vector = field((0.0, 0.0), "The opposite corner, the other end, or the centre again", unit="tiles")
+    radius: float = field(0.0, "A circle's radius, or half a line's thickness", min=0, unit="tiles")
     box: bool = field(False, "Whether it is a rectangle")
 
 
 class ObstacleShape(Settings):
-    """An obstacle as a world file gives it."""
+    """One obstacle as a world file gives it, such as `{ circle = [25, 25, 3] }`. Lengths are in tiles.
+
+    It has exactly one of `rect`, `circle` and `segment`. Use it in the annotation of a setting that lists obstacles.
+    """
 
     rect: Annotated[tuple[Coordinate, Coordinate, Length, Length] | None, setting("x, y, width, height")] = None
     anchor: Annotated[
@@ -44,7 +47,7 @@ class ObstacleShape(Settings):
 
     @property
     def row(self) -> tuple[float, ...]:
-        """As `kernels.walls` takes it."""
+        """The shape as x1, y1, x2, y2, radius and box (1 for a rectangle), which `Fixtures.obstacles` takes."""
         if self.rect:
             x, y, width, height = self.rect
             across, down = {"corner": (0, 0), "centre": (0.5, 0.5), "right": (1, 0)}[self.anchor]
@@ -60,19 +63,19 @@ _COLUMNS = tuple(f"obstacle.{name}" for name in ("position", "end", "radius", "b
 
 
 class WallIndex:
-    """The obstacles as kernels take them, indexed again whenever one is added, moved or removed."""
+    """A cache of the obstacles in the form that kernels take. It is rebuilt when one is added, moved or removed."""
 
     def __init__(self) -> None:
-        self._seen: list[bytes] = []
+        self._indexed_bytes: list[bytes] = []
         self._walls: Walls = None
 
     def of(self, tables: Sequence[Any], size: Pair) -> Walls:
-        """Of these tables' obstacles. It is asked after every Python system, so it reads the columns directly."""
+        """The obstacles of these tables. It is called after every Python system, so it reads the columns directly."""
         columns = [
             [table.full_columns[name][:count] for name in _COLUMNS] for table in tables if (count := table.count)
         ]
-        seen = [column.tobytes() for group in columns for column in group]
-        if seen != self._seen:
-            self._seen = seen
-            self._walls = index_walls(np.vstack([*map(np.column_stack, columns)]), *size) if seen else None
+        current_bytes = [column.tobytes() for group in columns for column in group]
+        if current_bytes != self._indexed_bytes:
+            self._indexed_bytes = current_bytes
+            self._walls = index_walls(np.vstack([*map(np.column_stack, columns)]), *size) if current_bytes else None
         return self._walls

@@ -1,4 +1,4 @@
-"""Prefabs: named sets of components, read from their tables in a world file."""
+"""Prefabs, which are kinds of entity, and reading them from their tables in a world file."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -23,26 +23,29 @@ Colour = Annotated[str, pydantic.StringConstraints(pattern=COLOUR_PATTERN)]
 class LookSettings(Settings):
     """How a prefab is drawn. It never changes the result."""
 
-    shape: Annotated[Literal["circle", "diamond", "square", "obstacle"], setting("Its outline")] = "circle"
+    shape: Annotated[Literal["circle", "diamond", "square", "obstacle"], setting("The shape that is drawn")] = "circle"
     colour: Annotated[Colour, setting("'#rrggbb' or '#rrggbbaa'")] = "#56b4e9"
-    radius: Annotated[float, setting("The size drawn, if the prefab has no radius field", above=0)] = 0.25
-    colour_by: Annotated[str | None, setting("The gene or colouring that is shown first")] = None
+    radius: Annotated[float, setting("The radius drawn, if the prefab has no radius field", above=0)] = 0.25
+    colour_by: Annotated[str | None, setting("The gene or colouring that colours it at first")] = None
 
 
 @dataclass
 class Prefab:
-    """A kind of entity. Its columns are named `component.field`."""
+    """A kind of entity: its components, its genes and their values at birth. Columns are named `component.field`."""
 
     name: str
     look: LookSettings
+    # The name that a world file uses for each component.
     components: dict[type, str] = field(default_factory=dict)
     genes: dict[str, Gene] = field(default_factory=dict)
     fields: dict[str, FieldSpec] = field(default_factory=dict)
+    # The value that each column has at birth.
     constants: dict[str, Any] = field(default_factory=dict)
-    # By column, and axis for a vector.
+    # The fields that genes set, by column and, for a vector, axis.
     gene_references: dict[tuple[str, int | None], GeneReference] = field(default_factory=dict)
-    # Its table with the defaults written out.
+    # Its table in the world file, with the defaults written out.
     resolved: Document = field(default_factory=dict)
+    # Whether newborns get a random position, because the world file gives none.
     scattered: bool = True
 
     @property
@@ -60,11 +63,11 @@ class Prefab:
         return {name: (spec.dtype, spec.shape) for name, spec in self.fields.items()}
 
     def spatial_column(self, name: str) -> str | None:
-        """The column of this name in the component that gives the prefab its position."""
+        """The column of the field `name` in the component that gives the prefab its position, if there is one."""
         for column, declared in self.fields.items():
             if column.endswith(".position") and declared.kind == Vector:
-                sibling = column.removesuffix("position") + name
-                return sibling if sibling in self.fields else None
+                column_name = column.removesuffix("position") + name
+                return column_name if column_name in self.fields else None
         return None
 
 
@@ -76,33 +79,33 @@ def read_prefab(name: str, table: object, known: Mapping[str, type]) -> Prefab:
     prefab = Prefab(name, check(LookSettings, table.get("look", {}), f"{key}.look"))
     prefab.resolved = {"look": plain(prefab.look)}
     # The genome comes first, since the others may refer to it.
-    for title in sorted(table.keys() - {"look"}, key=lambda title: (known[title] is not Genome, title)):
-        prefab.resolved[title] = table[title]
-        if table[title] is False:
+    for component in sorted(table.keys() - {"look"}, key=lambda component: (known[component] is not Genome, component)):
+        prefab.resolved[component] = table[component]
+        if table[component] is False:
             continue
-        prefab.components[known[title]] = title
-        if known[title] is Genome:
-            _read_genes(prefab, check_table(table[title], f"{key}.{title}"), f"{key}.{title}")
+        prefab.components[known[component]] = component
+        if known[component] is Genome:
+            _read_genes(prefab, check_table(table[component], f"{key}.{component}"), f"{key}.{component}")
             continue
-        declared = fields_of(known[title])
-        given = check_table(table[title], f"{key}.{title}", declared, "field")
-        prefab.resolved[title] = dict(given)
+        declared = fields_of(known[component])
+        given = check_table(table[component], f"{key}.{component}", declared, "field")
+        prefab.resolved[component] = dict(given)
         for part, spec in declared.items():
-            column = f"{title}.{part}"
+            column = f"{component}.{part}"
             prefab.fields[column] = spec
             prefab.constants[column] = (
                 _read_field(prefab, column, given[part], f"{key}.{column}") if part in given else spec.default
             )
             if column != prefab.spatial_column("position"):
-                prefab.resolved[title].setdefault(part, _as_written(spec))
+                prefab.resolved[component].setdefault(part, _as_written(spec))
             elif part in given:
                 prefab.scattered = False
-    _lend_units(prefab)
+    _infer_gene_units(prefab)
     return prefab
 
 
-def _lend_units(prefab: Prefab) -> None:
-    """A gene that names no unit has that of a field which it sets unscaled."""
+def _infer_gene_units(prefab: Prefab) -> None:
+    """Give each gene that has no unit the unit of a field that it sets unscaled."""
     for (column, _), reference in prefab.gene_references.items():
         gene = f"genome.{reference.gene}"
         if (reference.scale, reference.offset) == (1, 0) and not prefab.fields[gene].unit:
@@ -110,6 +113,7 @@ def _lend_units(prefab: Prefab) -> None:
 
 
 def _as_written(spec: FieldSpec) -> Any:
+    """A field's default as a world file would write it."""
     names = {number: name for name, number in spec.choices.items()}
     return names[spec.default] if names else plain(spec.default)
 
@@ -120,7 +124,7 @@ def _read_genes(prefab: Prefab, table: Document, key: str) -> None:
     for name in sorted(table):
         check_name(name, f"{key}.{name}")
         if name in RESERVED:
-            raise SettingError(f"{key}.{name}", "needs another name: that one is the engine's")
+            raise SettingError(f"{key}.{name}", "needs another name, because ecosim uses that one itself")
         if isinstance(table[name], dict) and table[name].keys() <= Gene.model_fields.keys() - {"min", "max"}:
             problem = f"unknown gene, or a new one without min and max; {suggest(name, table.keys() - {name})}"
             raise UnknownNameError(f"{key}.{name}", problem, name)
@@ -150,6 +154,7 @@ def _read_field(prefab: Prefab, column: str, value: object, key: str) -> Any:
 
 
 def _read_number(prefab: Prefab, column: str, axis: int | None, value: object, key: str) -> float:
+    """Check a number, or record a reference to a gene. The constant is then 0, since the gene sets the field."""
     spec = prefab.fields[column]
     if not isinstance(value, dict):
         number: float = check(int if spec.kind is int else float, value, key)

@@ -1,4 +1,8 @@
-"""Seeded chance. Each name has its own stream at each tick, so no user of chance can shift another's."""
+"""Seeded random numbers.
+
+A stream has a name, such as that of a system, and begins afresh in each tick. So no code can shift the random numbers
+of other code.
+"""
 
 import importlib
 import itertools
@@ -19,12 +23,12 @@ _numpy_seeding: Any = np.random.bit_generator
 
 
 def key_at(stream: int, tick: int) -> int:
-    """The key of a stream in a tick. Compiled code's products wrap round, which leaves these 63 bits the same."""
+    """The key of a stream in a tick. Products overflow in compiled code, which leaves these 63 bits the same."""
     return (stream + tick * 0x2545F4914F6CDD1D) & 0x7FFFFFFFFFFFFFFF
 
 
 class RandomStreams(dict[str, int]):
-    """By name, where each stream's keys begin."""
+    """The random streams of one world. As a dict, it gives the key of each stream at tick 0, by name."""
 
     def __init__(self, seed: int) -> None:
         self.seed = seed
@@ -42,7 +46,7 @@ class RandomStreams(dict[str, int]):
         return key_at(self[name], tick)
 
     def generator(self, name: str, tick: int) -> np.random.Generator:
-        """The stream, where it was left earlier in this tick."""
+        """The stream as a NumPy generator. Within one tick, it carries on from where it was left."""
         generator, last = self._generators.get(name) or (np.random.Generator(np.random.PCG64(0)), None)
         if last != tick:
             # Setting a generator's state is ten times as fast as making one.
@@ -61,7 +65,7 @@ class RandomStreams(dict[str, int]):
             self.rewind(name)
 
     def seed_globals(self, name: str, tick: int) -> None:
-        """Point `random` and `numpy.random` at the stream, in Python and in compiled code."""
+        """Seed `random` and `numpy.random` from the stream, in Python and in compiled code."""
         bits = self._bits(name, tick)
         random.seed(bits)
         np.random.seed(bits >> 96)
@@ -71,7 +75,7 @@ class RandomStreams(dict[str, int]):
 
 
 def global_random_state() -> object:
-    """It changes with any draw from `random` or `numpy.random`, in Python or in compiled code."""
+    """A value that changes with any draw from `random` or `numpy.random`, in Python or in compiled code."""
     compiled = _helperlib.rnd_get_py_state_ptr(), _helperlib.rnd_get_np_state_ptr()
     _, key, *place = np.random.get_state()
     return random.getstate(), np.asarray(key).tobytes(), place, [*map(_helperlib.rnd_get_state, compiled)]
@@ -97,7 +101,7 @@ def _seed_from_stream(generator: random.Random, a: Any = None, version: int = 2)
 
 @contextmanager
 def isolated_global_random() -> Iterator[None]:
-    """Let `seed_globals` decide all random numbers within this block, and then give the caller its own back."""
+    """Let `seed_globals` decide all random numbers within this block, and then restore the caller's generators."""
     in_python, in_numpy = random.getstate(), np.random.get_state()
     seeding = random.Random.seed, _numpy_seeding.randbits, _new_generators.stream
     # Until a stream is chosen, new generators are as random as ever.

@@ -14,7 +14,7 @@ class ThreadPool:
         self._pool = ThreadPoolExecutor(size)
 
     def run(self, jobs: Sequence[Callable[[], object]]) -> None:
-        """Do the first job on this thread and the others beside it. Of several failures, the first job's is raised."""
+        """Run the first job on this thread and the others beside it. The error of the earliest job is raised."""
         threads: set[int] = set()
 
         def work(job: Callable[[], object]) -> None:

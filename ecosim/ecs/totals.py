@@ -13,11 +13,15 @@ from ecosim.kernels import Array, span, unsigned
 
 
 class NamedTotals(Struct, MutableMapping[str, Any]):
-    """A name that has not been added to counts as 0. `describe` says what to call a name's total in an error."""
+    """A running total for each name, such as deaths by cause. A name that has not been added to counts as 0.
+
+    `kind` is the type of the totals, int or float. `describe(name)` is what an error calls a total.
+    """
 
     numbers: NameCache = shared(NameCache)
     totals: Array = shared(np.zeros(8))
-    # What compiled code has added since `carry`. Millions of small amounts would be rounded if each met a large total.
+    # What `add` has added since the last `carry`. The ledger carries once a tick, because each of millions of small
+    # amounts would be rounded if it were added to a large total. Counts are exact, so they need no carrying.
     recent: Array = shared(np.zeros(8))
 
     def __init__(self, kind: type, describe: Callable[[str], str] = str) -> None:
@@ -26,19 +30,20 @@ class NamedTotals(Struct, MutableMapping[str, Any]):
         self._numbers: dict[str, int] = {}
 
     def number_of(self, name: str) -> int:
-        """Its place in `totals`."""
+        """The index of a name in `totals`. A new name gets the next one."""
         number = self._numbers.setdefault(name, len(self._numbers))
         if number == len(self.totals):
             self.totals, self.recent = (np.append(each, np.zeros(number)) for each in (self.totals, self.recent))
         return number
 
     def add(self, name: str, amount: float) -> int:
-        """Return the name's number."""
+        """Add to the total of a name, and return the name's number."""
         number = self.numbers[name]
         self.recent[unsigned(number)] += amount
         return number
 
     def carry(self) -> None:
+        """Move the recent amounts into the totals."""
         for number in span(0, len(self.totals)):
             self.totals[number] += self.recent[number]
             self.recent[number] = 0.0

@@ -10,10 +10,11 @@ from ecosim.ecs.table import Table
 from ecosim.ecs.world import World
 from ecosim.kernels import Array
 
-# A body may be put outside the field, and its next step brings it back. Physics cannot take one beyond this.
+# A body may be put outside the arena, and its next step brings it back. Physics cannot handle one beyond this.
 FARTHEST_BODY = 40_000.0
 # A layer is checked in every tick if it has fewer cells than this, and otherwise less often in proportion.
-LAYER_CELLS_A_TICK = 4_096
+LAYER_CELLS_PER_TICK = 4_096
+NAN_ADVICE = ", which is not a number. That usually comes from 0 / 0, or from the square root of a negative number"
 
 
 def bounds_of(column: str, field: FieldSpec) -> tuple[float, float]:
@@ -21,7 +22,7 @@ def bounds_of(column: str, field: FieldSpec) -> tuple[float, float]:
 
 
 def set_bounds(table: Table, has_generations: bool) -> None:
-    """In a world that runs in generations there is no physics, and a body may go as far as it likes."""
+    """Give a table the bounds of its columns. A world that runs in generations has no physics to limit positions."""
     bounds: list[tuple[float, ...]] = [(0.0,) * 5]
     for name, field in table.prefab.fields.items():
         low, high = field.bounds if has_generations else bounds_of(name, field)
@@ -31,11 +32,14 @@ def set_bounds(table: Table, has_generations: bool) -> None:
 
 
 class Validator:
-    """It looks only at the columns that users' code has been given, so its cost follows what that code does."""
+    """Raises an `InputError` for a bad value in the world.
+
+    It looks only at the columns that users' code has been given, so its cost follows what that code does.
+    """
 
     def __init__(self, world: World) -> None:
         self._world = world
-        # With several mods, a layer that was checked late could be blamed on the wrong one.
+        # Whether large layers may be checked less often. With several mods, the wrong one could then be blamed.
         self.may_check_late = False
 
     def check_fields(self) -> None:
@@ -44,18 +48,15 @@ class Validator:
                 raise InputError(describe_bad_value(table, column, bad_rows(table, column)))
 
     def check_layers(self) -> None:
-        """A layer declares no range, so only NaN is refused."""
+        """Refuse NaN in any layer. A layer declares no range, so all other values are allowed."""
         for name, layer in self._world.layers.arrays.items():
-            every = 1 + layer.size // LAYER_CELLS_A_TICK * self.may_check_late
+            every = 1 + layer.size // LAYER_CELLS_PER_TICK * self.may_check_late
             if self._world.tick % every == 0 and layer.dtype == float and math.isnan(layer.min()):
                 cell, when = np.argwhere(np.isnan(layer))[0].tolist(), f" in the last {every} ticks" * (every > 1)
                 raise InputError(f"the layer '{name}' became nan at {cell}{when}{NAN_ADVICE}")
 
 
-NAN_ADVICE = ", which is not a number. That usually comes from 0 / 0, or from the square root of a negative number"
-
-
-def _is_inside(table: Table, column: int) -> Array:
+def _is_within_bounds(table: Table, column: int) -> Array:
     cells, (_, low, high, *defaults) = (
         table.full_columns[table.state_columns[column]][: table.count + table.newborn],
         table.bounds[column],
@@ -65,8 +66,8 @@ def _is_inside(table: Table, column: int) -> Array:
 
 
 def bad_rows(table: Table, column: int) -> Array:
-    """Those whose value in a column is bad, in order of id. The dying may hold anything."""
-    rows = np.flatnonzero(~_is_inside(table, column).all(axis=1))
+    """The rows whose value in a column is out of bounds, in order of id. The dying may hold anything."""
+    rows = np.flatnonzero(~_is_within_bounds(table, column).all(axis=1))
     rows = rows[table.death_causes[rows] == 0]
     return rows[table.words[rows].argsort()]
 
@@ -75,7 +76,7 @@ def describe_bad_value(table: Table, column: int, rows: Array) -> str:
     name, row, (low, high) = table.state_columns[column], rows[0], table.bounds[column, 1:3]
     field, value = (
         table.prefab.fields[name],
-        np.ravel(table.full_columns[name][row])[~_is_inside(table, column)[row]][0],
+        np.ravel(table.full_columns[name][row])[~_is_within_bounds(table, column)[row]][0],
     )
     found = f"{name} of entity {table.words[row]} ({table.prefab.name}) is {value}"
     if value != value or (field.dtype != float and value < LOWEST_INT):

@@ -1,9 +1,7 @@
-"""The world as systems see it: its entities, its field, its clock and its chance."""
+"""The world as systems see it: its entities, its arena, its clock and its random numbers."""
 
 import operator
-import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import pairwise
 from types import MappingProxyType
@@ -13,88 +11,92 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ecosim.common.errors import InputError
-from ecosim.common.wording import counted
 from ecosim.compiler.dependencies import Dependencies, is_built_in
 from ecosim.compiler.vector import Pair
 from ecosim.ecs.births import copy_fields, parent_rows
-from ecosim.ecs.change_request import ChangeRequest
-from ecosim.ecs.clock import Clock
 from ecosim.ecs.component import AnyComponent, fields_of
-from ecosim.ecs.entities import Entities, PendingSpawn
+from ecosim.ecs.entities import PendingSpawn
 from ecosim.ecs.genome import Gene
+from ecosim.ecs.layers import Layers
 from ecosim.ecs.neighbour_pairs import find_neighbours
-from ecosim.ecs.obstacles import WallIndex
-from ecosim.ecs.random_streams import RandomStreams
 from ecosim.ecs.systems.system_function import SystemFunction
-from ecosim.ecs.thread_pool import ThreadPool
+from ecosim.ecs.totals import Ledger
+from ecosim.ecs.world_state import WorldState
 from ecosim.kernels import Array, Walls
 from ecosim.kernels.walls import slide_all
 
 # Handing work to a thread takes about as long as a kernel needs for a few thousand rows.
 ROWS_PER_THREAD = 12_000
-NO_COMPILE = "ECOSIM_NO_COMPILE"
 HOW_TO_CHANGE = 'To change a setting during a run, call ecosim.change(self.world, {"food.count": 10}) in a system.'
 
 
-def _draws_in_sequence(kernel: Callable[..., object], arguments: tuple[Any, ...]) -> bool:
-    """Threads would race for a generator's numbers, and each has a `numpy.random` of its own."""
+def _uses_a_generator(kernel: Callable[..., object], arguments: tuple[Any, ...]) -> bool:
+    """Whether a kernel draws from a generator or from `numpy.random`, and so must run on one thread.
+
+    Threads would race for a generator's numbers, and each thread has a `numpy.random` of its own.
+    """
     return any(isinstance(each, np.random.Generator) for each in arguments) or Dependencies(kernel).draws_random_numbers
 
 
-class World:
-    """`tick` is 0 at the start and 1 during the first tick. `size` is in tiles, and `dt` in seconds."""
+class World(WorldState):
+    """The running world: its entities, its arena, its clock and its random numbers.
 
-    def __init__(self, size: Pair, dt: float, seed: int, max_entities: int, threads: int | None) -> None:
-        self._size = size
-        self.clock = Clock(dt)
-        self.threads = threads or min(os.cpu_count() or 1, 8)
-        # Unless it is set, mods' system functions run as plain Python.
-        self.compiles = not os.environ.get(NO_COMPILE)
-        self.streams = RandomStreams(seed)
-        self.entities = Entities(self.clock, max_entities, self.birth_key)
-        self.layers = self.entities.layers
-        self.ending: str | None = None
-        # In a system's `build`: how many founders are about to be placed.
-        self.founder_count = 0
-        # Energy gained (+) or lost (-) so far, by prefab and account. Whatever changes a level posts the amount here.
-        self.ledger = self.entities.ledger
-        # In a world that runs in generations: those that have ended, the genomes tried in them, and how many each has.
-        self.generations = self.evaluations = self.generation_size = 0
-        # Whether every system `leaps`.
-        self.all_leap = False
-        # Whose code is running, which decides its chance and who is named if it fails.
-        self.running = ""
-        self._walls = WallIndex()
-        self._read_only = False
-        # The changes of settings that mods have asked for, which are made before the next tick.
-        self.requests: list[ChangeRequest] = []
-        self.function_runner: Callable[[Any], None] | None = None  # the schedule supplies it
-        self.thread_pool = ThreadPool(self.threads)
+    A system class has it as `self.world`, a plugin as `app.world` and a script as `simulation.world`. Metrics, painters
+    and the other hooks are given it too, but may only read it. Lengths are in tiles, and times in seconds.
+    """
+
+    layers: Layers
+    """The layers by name; see `App.add_layer`. Each is a NumPy array with a value for each tile, indexed [x, y]."""
+    ledger: Ledger
+    """The energy that has been gained (+) or lost (-) so far, as `ledger[prefab][account]`.
+
+    A system that changes `Energy.level` should add the amount to an account here, so that the ledger can explain it.
+    """
+    threads: int
+    """How many threads the systems may use."""
+    ending: str | None
+    """The reason that was given to `stop`, or None."""
+    founder_count: int
+    """Within a system's `build`: how many founders, the entities that the world starts with, are about to be placed."""
+    generation_size: int
+    """How many genomes each generation has, or 0 if the world does not run in generations."""
+    generations: int
+    """How many generations have ended."""
+    evaluations: int
+    """How many genomes have been tried in the generations that have ended."""
+    all_leap: bool
+    """Whether every system has `leaps = True`; see `leap`."""
 
     @property
     def tick(self) -> int:
+        """The number of the current tick: 0 before the run begins, and 1 during the first tick."""
         return self.clock.tick
 
     @tick.setter
     def tick(self, _: int) -> None:
-        raise InputError("it assigned to world.tick, which ecosim counts itself")
+        raise InputError("it assigned to world.tick, which only ecosim may change")
 
     @property
     def leap(self) -> int:
-        """How many ticks the running systems may cover at once. It is 1 unless every system `leaps`."""
+        """How many ticks the running systems may cover in this one call.
+
+        In a world that runs in generations, a task can save time by simulating many ticks at once and then calling
+        `leapt`. This is 1 unless every system has `leaps = True` and nothing records or watches each tick.
+        """
         return self.clock.leap
 
     @property
     def max_entities(self) -> int:
+        """The limit on how many entities exist at once. A plugin may lower it while it loads."""
         return self.entities.max_count
 
     @max_entities.setter
-    def max_entities(self, most: int) -> None:
-        self.entities.max_count = most
+    def max_entities(self, limit: int) -> None:
+        self.entities.max_count = limit
 
     @property
     def size(self) -> Pair:
-        """A plugin may set it while it loads."""
+        """The width and height of the arena, in tiles. A plugin may set it, but only while it loads."""
         return self._size
 
     @size.setter
@@ -105,6 +107,7 @@ class World:
 
     @property
     def dt(self) -> float:
+        """How many seconds of simulated time one tick lasts."""
         return self.clock.dt
 
     @dt.setter
@@ -112,20 +115,32 @@ class World:
         raise InputError(f"world.dt can only be read. {HOW_TO_CHANGE}")
 
     def columns(self, *components: type) -> list[Any]:
-        """For each prefab that has all of these components, their columns: a tuple, unless there is only one."""
+        """The fields of all entities that have these components, as NumPy arrays.
+
+        ```python
+        for body, energy in world.columns(Body, Energy):
+            energy.level -= 0.1 * body.radius
+        ```
+
+        The list has an item for each prefab that has all the components: a tuple with a view of each component, or the
+        view alone if you ask for only one. Each field of a view is an array with a row for each entity. A view also has
+        `ids`, the name of its `prefab`, and `rows_of(ids)`, which gives the row of each id, or -1.
+
+        Rows move between systems, so remember ids, and never rows or the arrays.
+        """
         return self.entities.queries[components]
 
     def columns_of(self, prefab: str, *components: type) -> Any:
-        """The one of `columns` that is this prefab's."""
+        """Like `columns`, but it gives only the item of this prefab, and not a list."""
         if (found := self.entities.queries.by_prefab.get(query := (prefab, components))) is None:
-            if lacking := [each for each in components if each not in self.entities.table(prefab).prefab.components]:
-                raise InputError(f"the prefab '{prefab}' has no {lacking[0].__name__}")
+            if missing := [each for each in components if each not in self.entities.table(prefab).prefab.components]:
+                raise InputError(f"the prefab '{prefab}' has no {missing[0].__name__}")
             found = next(each for each in self.columns(*components) if next(iter(each)).prefab == prefab)
             self.entities.queries.by_prefab[query] = found
         return found
 
     def get(self, entity: int, component: type[AnyComponent]) -> AnyComponent:
-        """One entity's component, to read or write."""
+        """One component of the entity with this id, to read or write. It raises `NoSuchEntityError` for the dead."""
         table = self.entities.table_of(entity := operator.index(entity))
         if component not in table.prefab.components:
             fields_of(component)
@@ -133,49 +148,55 @@ class World:
         return cast(AnyComponent, self.entities.row_type(table, component)(entity))
 
     def exists(self, entity: int) -> bool:
+        """Whether the entity with this id is alive. One that is despawned exists until the running system returns."""
         return any(table.holds(int(entity)) for table in self.entities.tables.values())
 
     def genes(self, prefab: str) -> Mapping[str, Gene]:
+        """The genes of a prefab, by name.
+
+        Each has `min`, `max`, `mutation` (the largest change that one mutation makes) and `length` (how many numbers it
+        holds if it is an array, or else None).
+        """
         return MappingProxyType(self.entities.table(prefab).prefab.genes)
 
     def traits(self, prefab: str) -> Mapping[str, Gene]:
-        """The genes that are single numbers."""
+        """Like `genes`, but only the genes that are single numbers."""
         return MappingProxyType(self.entities.table(prefab).prefab.traits)
 
     def unit(self, prefab: str, column: str) -> str:
-        """That of a field or gene, which is named like "genome.speed"."""
+        """The unit of one of a prefab's fields or genes. `column` is a name such as "body.radius" or "genome.speed"."""
         return self.entities.table(prefab).prefab.fields[column].unit
 
     def usual(self, prefab: str, column: str) -> Any:
-        """What the prefab gives a field, such as "food.energy", unless a gene or `spawn` sets it."""
+        """The value that a prefab gives a field, such as "food.energy", when no gene or call of `spawn` sets it."""
         return self.entities.table(prefab).prefab.constants[column]
 
     def births(self, prefab: str) -> int:
-        """How many have been born since the founders."""
+        """How many entities of a prefab have been born so far, not counting the founders."""
         return self.entities.table(prefab).births if self.tick else 0
 
     def deaths(self, prefab: str) -> dict[str, int]:
-        """How many have died, by cause."""
+        """How many entities of a prefab have died so far, by cause."""
         return dict(self.entities.table(prefab).deaths)
 
     @property
     def hatched_from(self) -> Array | None:
-        """Within a listener to births: the row of each one's parent, or None if they were spawned."""
+        """Within an `App.on_birth` listener: the row of each newborn's parent, or None if they were spawned."""
         return self.entities.hatched_from
 
     @property
     def refused_births(self) -> int:
-        """How many did not happen because of `max_entities`."""
+        """How many births have not happened because of `max_entities`."""
         return self.entities.refused
 
     @property
     def directory(self) -> Array:
-        """What `kernels.row_of` looks ids up in."""
+        """The array in which `ecosim.kernels.row_of` looks up ids."""
         return self.entities.index.slots
 
     @property
     def walls(self) -> Walls:
-        """The obstacles, as the kernels take them."""
+        """The obstacles, in the form that kernels such as `ecosim.kernels.slide` take."""
         return self._walls.of(self.entities.obstacle_tables, self._size)
 
     def spawn(
@@ -188,14 +209,20 @@ class World:
         genes: Mapping[str, ArrayLike] | None = None,
         fields: Mapping[str, ArrayLike] | None = None,
     ) -> Array:
-        """The ids of entities that will be born when the running system returns.
+        """Create `count` entities of a prefab, and return their ids. They are born when the running system returns.
 
-        `at`, each gene, and each field (named like "energy.level") is one value for all, or one for each.
-        With no `at` they stand anywhere free, on the field or `within` an x, y, width and height.
-        Births that would pass the world's `max_entities` do not happen, and the run ends after this tick.
+        ```python
+        world.spawn("organism", 3, at=(25, 25), genes={"size": [1, 2, 3]}, fields={"energy.level": 50})
+        ```
+
+        `at`, each gene and each field is either one value for all, or one for each. Genes that you leave out are
+        random, as for founders. With no `at`, each entity gets a random place that is clear of obstacles: anywhere in
+        the arena, or `within` a rectangle of x, y, width and height.
+
+        If the births would exceed `max_entities`, none of them happens, and the run ends after this tick.
         """
         table = self.entities.table(prefab)
-        if not self._admits(count):
+        if not self._has_room_for(count):
             return np.empty(0, np.int64)
         given = dict(fields) if fields else {}
         if genes:
@@ -211,25 +238,27 @@ class World:
         return self._queue_births(PendingSpawn(table, np.empty(count, np.int64), values, area=area))
 
     def hatch(self, parents: Any, rows: ArrayLike, *, fields: Mapping[str, ArrayLike] | None = None) -> Array:
-        """Like `spawn`, but each is a copy of a parent, as that is when the system returns, with a `Life` of its own.
+        """Like `spawn`, but each newborn is a copy of a parent, genes included.
 
-        `parents` is any columns of their prefab, and `rows` picks from them by number or with a mask.
+        `parents` is any view of their prefab from `columns`, and `rows` picks the parents from it, by row numbers or
+        with a boolean mask. Each is copied as it is when the running system returns. Only the newborn's `Life` is new:
+        it has age 0, the next generation, and that parent.
         """
         table = self.entities.table(parents.prefab)
-        count = len(originals := parent_rows(rows, table))
-        if not self._admits(count):
+        count = len(copied_rows := parent_rows(rows, table))
+        if not self._has_room_for(count):
             return np.empty(0, np.int64)
         values = copy_fields(table, fields, count) if fields else {}
-        return self._queue_births(PendingSpawn(table, np.empty(count, np.int64), values, originals))
+        return self._queue_births(PendingSpawn(table, np.empty(count, np.int64), values, copied_rows))
 
-    def _queue_births(self, litter: PendingSpawn) -> Array:
-        self.entities.index.claim_all(litter.ids)
-        self.entities.newborn.append(litter)
-        for column in litter.values if self.entities.queries.for_users else ():
-            litter.table.exposed[litter.table.column_numbers[column]] = True
-        return litter.ids.copy()
+    def _queue_births(self, pending: PendingSpawn) -> Array:
+        self.entities.index.claim_all(pending.ids)
+        self.entities.newborn.append(pending)
+        for column in pending.values if self.entities.queries.for_users else ():
+            pending.table.exposed[pending.table.column_numbers[column]] = True
+        return pending.ids.copy()
 
-    def _admits(self, births: int) -> bool:
+    def _has_room_for(self, births: int) -> bool:
         self.check_writeable()
         if operator.index(births) < 0:
             raise InputError(f"cannot spawn {births} entities")
@@ -238,15 +267,11 @@ class World:
             return False
         return births > 0
 
-    def refuse_births(self, count: int) -> None:
-        self.stop(f"it reached its limit of {counted(self.max_entities, 'entity', 'entities')}")
-        self.entities.refused += count
-
-    def birth_key(self, name: str) -> int:
-        return self.streams.key(f"birth {name}", 0)
-
     def despawn(self, ids: ArrayLike, cause: str = "removed") -> None:
-        """Let entities die when the running system returns. An entity that dies twice keeps its first cause."""
+        """Let the entities with these ids die when the running system returns.
+
+        Deaths are counted by their `cause`. An entity that is despawned twice keeps its first cause.
+        """
         dying = np.asarray(ids)
         if dying.size:
             self.check_writeable()
@@ -255,7 +280,7 @@ class World:
             self.entities.dying.append((dying.astype(np.int64).ravel(), str(cause)))
 
     def reached(self, body: Any, steps: ArrayLike, rows: ArrayLike | slice = slice(None)) -> Array:
-        """Where the bodies in `rows` would be after one step, or a step each, that walls and edges hold back."""
+        """The positions to which `move` would take bodies, without moving them."""
         position = np.array(body.position[rows], ndmin=2)
         each = np.empty_like(position)
         each[:] = steps
@@ -266,70 +291,73 @@ class World:
         return position
 
     def move(self, body: Any, steps: ArrayLike, rows: ArrayLike | slice = slice(None)) -> None:
-        """Move bodies as far as they would have `reached`."""
+        """Move bodies by `steps`, as far as obstacles and the edges of the arena allow.
+
+        `body` is a view of `Body` from `columns`, and `rows` picks some of its rows. `steps` is one (dx, dy) for all,
+        or one for each. Writing to `body.position` instead would ignore the obstacles.
+        """
         body.position[rows] = self.reached(body, steps, rows)
 
     def neighbours(
         self, points: ArrayLike, radius: float, *, among: ArrayLike | None = None, wrap: bool = False
     ) -> tuple[Array, Array, Array]:
-        """For each pair at most `radius` apart: a row of `points`, a row of `among`, and the way from one to the other.
+        """Find every pair of points that are at most `radius` apart.
 
-        With no `among`, points find each other but not themselves. With `wrap`, the field's opposite edges meet.
+        It returns three arrays with an entry for each pair: the row in `points`, the row in `among`, and the vector
+        from the first point to the second. With no `among`, the points find each other, but not themselves. With
+        `wrap`, the opposite edges of the arena meet. More than 50 million pairs is an error.
         """
         return find_neighbours(points, radius, among, self.size if wrap else None)
 
     def run_system(self, system: SystemFunction) -> None:
-        """Run a system function once, now, from a system's `build`, `start` or `retuned`.
+        """Run a system function once, now. Call it only from a system's `build`, `start` or `retuned`.
 
         Births and deaths are carried out before and after it, so ask for columns again afterwards.
         """
         self.check_writeable()
+        if not isinstance(system, SystemFunction):
+            found = getattr(system, "__name__", type(system).__name__)
+            raise InputError(f"run_system takes a function that is marked with @ecosim.system, not {found}")
         assert self.function_runner
         self.function_runner(system)
 
     def stop(self, reason: str) -> None:
-        """End the run after this tick."""
-        self.check_writeable()
-        self.ending = self.ending or str(reason) or "a mod stopped it"
-        self.clock.is_pausing = True
-
-    def request_change(self, request: ChangeRequest) -> None:
-        """Every entity of a system may ask for the same change, which is then made once."""
-        self.check_writeable()
-        self.requests = [*(each for each in self.requests if each != request), request]
-        self.clock.is_pausing = True
+        """End the run after this tick. The summary gives the `reason`."""
+        self.request_stop(str(reason) or "a mod stopped it")
 
     def leapt(self, ticks: int, steps: int) -> None:
-        """Say that this tick stood for `ticks`, at most `leap`, in which the organisms took `steps` between them."""
+        """Report that this call covered `ticks` ticks, at most `leap`, in which all organisms took `steps` steps."""
         self.clock.leapt(ticks, steps)
 
     def end_generation(self, evaluations: int) -> None:
+        """Count a generation as finished, in which `evaluations` genomes were tried."""
         self.generations += 1
         self.evaluations += evaluations
         self.clock.is_pausing = True
 
     @property
     def random(self) -> np.random.Generator:
-        """The running system's own chance for this tick."""
+        """A NumPy generator for the running system. It depends only on the seed, the system's name and the tick."""
         return self.streams.generator(self.running, self.tick)
 
     @property
     def key(self) -> int:
-        """The running system's own chance for this tick, for `kernels.uniform`."""
+        """The key of the running system's random stream in this tick, to give to `ecosim.kernels.uniform`."""
         return self.streams.key(self.running, self.tick)
 
     def key_for(self, purpose: str) -> int:
-        """A further `key`, independent of the running system's others."""
+        """Like `key`, but for a further stream that is independent of the system's others. `purpose` names it."""
         return self.streams.key(f"{self.running} {purpose}", self.tick)
 
     def parallel(
         self, kernel: Callable[..., object], count: int, *arguments: Any, least: int = ROWS_PER_THREAD
     ) -> None:
-        """Call `kernel(start, stop, *arguments)` over `count` rows, on threads that each get `least` rows.
+        """Share `count` rows between threads, each of which calls `kernel(start, stop, *arguments)` for its part.
 
-        The kernel must write only to the rows that it is given.
+        The kernel must write only to the rows from `start` up to `stop`. Each thread gets at least `least` rows, so a
+        small table runs on one. So does a kernel that draws from `numpy.random` or is given a generator.
         """
-        if count < 2 * least or (not is_built_in(kernel) and _draws_in_sequence(kernel, arguments)):
+        if count < 2 * least or (not is_built_in(kernel) and _uses_a_generator(kernel, arguments)):
             kernel(0, count, *arguments)
             return
         if getattr(kernel, "signatures", None) == []:
@@ -337,36 +365,3 @@ class World:
         parts = min(self.threads, count // least)
         bounds = [count * part // parts for part in range(parts + 1)]
         self.thread_pool.run([partial(kernel, start, stop, *arguments) for start, stop in pairwise(bounds)])
-
-    @contextmanager
-    def read_only(self) -> Iterator[None]:
-        """Lock the world while code that runs only when somebody looks, such as drawing, has it."""
-        was_locked = self._read_only
-        self._lock(True)
-        try:
-            yield
-        finally:
-            self._lock(was_locked)
-
-    @contextmanager
-    def as_when_loading(self) -> Iterator[None]:
-        """For a plugin that is loaded again during a run. It finds tick 0 and no layers, and can change nothing."""
-        tick, layers = self.tick, self.layers.arrays
-        self.clock.tick, self.layers.arrays = 0, {}
-        self.streams.rewind_all()
-        try:
-            with self.read_only():
-                yield
-        finally:
-            self.clock.tick, self.layers.arrays = tick, layers
-
-    def _lock(self, locked: bool) -> None:
-        self._read_only = locked
-        for table in self.entities.tables.values():
-            table.is_locked = locked
-        for layer in self.layers.arrays.values():
-            layer.flags.writeable = not locked
-
-    def check_writeable(self) -> None:
-        if self._read_only:
-            raise InputError("drawing, metrics, outputs and listeners may not change the world; do that in a system")

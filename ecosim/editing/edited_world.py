@@ -1,6 +1,5 @@
 """A world that is being edited. Its state is the text of its file, and what is shown is loaded from that text."""
 
-import itertools
 import secrets
 import time
 from collections import deque
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ecosim.common.errors import EcosimError, InputError
-from ecosim.common.saving import whole_file
+from ecosim.common.saving import free_name, whole_file
 from ecosim.common.settings import Document
 from ecosim.editing.drafts import Drafts, digest
 from ecosim.editing.editor_settings import EditorSettings, changes_for
@@ -216,8 +215,7 @@ class EditedWorld:
 
     def suggested_path(self) -> Path:
         folder, stem = (Path(), f"my_{self.path.stem}") if self.shipped else (self.path.parent, self.path.stem)
-        names = (folder / f"{stem}{f'_{number}' * (number > 1)}.toml" for number in itertools.count(1))
-        return next(name for name in names if not name.exists())
+        return free_name(folder / f"{stem}.toml", separator="_")
 
     def _text_for(self, path: Path) -> str:
         keys = rehomed(self._keys(self.text), self._home.parent, path.parent, self._plugins)

@@ -4,8 +4,8 @@ Plugins ask for them with `app.also_load`, and `ecosim/plugins/__init__.py` name
 """
 
 from ecosim.app.app import App
+from ecosim.app.contents import Occasion
 from ecosim.app.plugin import Plugin
-from ecosim.app.plugin_loader import Occasion
 from ecosim.common.errors import InputError, suggest
 from ecosim.files.mods.discovery import also_loaded_by_default, find_plugin, installed_plugins
 

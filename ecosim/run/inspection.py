@@ -8,8 +8,8 @@ from typing import TypeVar
 import numpy as np
 
 from ecosim.app.card import Card
+from ecosim.app.contents import SelectionHook
 from ecosim.app.drawing.canvas import Canvas
-from ecosim.app.plugin_loader import SelectionHook
 from ecosim.ecs.component import FieldSpec
 from ecosim.ecs.genome import Genome
 from ecosim.ecs.table import Table

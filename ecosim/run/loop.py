@@ -114,7 +114,7 @@ class RunLoop:
 
     def populate(self) -> None:
         """Put up the obstacles, place the founders and let the systems start."""
-        self.app.schedule.compile_ahead()
+        self.app.schedule.tick_loop.compile_ahead()
         try:
             self.start_systems(founders=self.settings.spawn)
         except InputError as error:
@@ -124,7 +124,7 @@ class RunLoop:
             raise SettingError("max_entities", f"the world starts with more than {self.world.max_entities:,}")
         for table in self.world.entities.tables.values():
             table.births = 0
-        self.app.schedule.sort_rows()
+        self.app.schedule.tick_loop.sort_rows()
         self._loaded = self.state_hash()
 
     def start_systems(self, founders: Mapping[str, int] | None = None, skip: Container[str] = ()) -> None:
@@ -191,7 +191,7 @@ class RunLoop:
         with self.app.schedule.active():
             for observer in self.on_run:
                 observer()
-            self.app.schedule.set_observers([each for given in self.tick_observers for each in given()])
+            self.app.schedule.tick_loop.set_observers([each for given in self.tick_observers for each in given()])
             if self.first_sample is None:
                 self.first_sample = {} if world.generation_size else self._log()
             self._review_tick = min(self._review_tick, world.tick + TICKS_BEFORE_REVIEW)
@@ -215,7 +215,7 @@ class RunLoop:
 
     def warn_of_unused_parts(self) -> None:
         """Warn, once, of the plugins and genes that have done nothing in the ticks so far."""
-        if self._reviewed or not self.app.schedule.has_run:
+        if self._reviewed or not self.app.schedule.tick_loop.has_run:
             return
         self._reviewed = True
         for warning in self.app.unused_parts(self.neutral_genes):
@@ -233,7 +233,7 @@ class RunLoop:
     def _run_ticks(self, most: int, leaps: bool) -> None:
         world, generations = self.world, self.world.generations
         try:
-            self.app.schedule.run(most, leaps)
+            self.app.schedule.tick_loop.run(most, leaps)
         except BaseException as error:
             self.failed = True
             failure = self.blame_running_plugin(error, RunError)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ecosim.app.plugin_loader import GroupColumn
+from ecosim.app.contents import GroupColumn
 from ecosim.ecs.table import Table
 from ecosim.kernels import Array, kernel
 from ecosim.protocols.scene import GroupCounts

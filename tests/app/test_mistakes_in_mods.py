@@ -1,4 +1,4 @@
-"""The slips that a mod's author makes: each is explained, or does what was meant."""
+"""The mistakes that a mod's author makes: each is explained, or does what was meant."""
 
 import copy
 
@@ -89,3 +89,18 @@ def test_a_wrong_gene_or_field_is_blamed_on_the_file_that_gave_it(call, options,
     outcome = cli("check", "forage", "--mod", write("fur.py", mod), *options)
     assert outcome.code == 2
     assert culprit in outcome.err
+
+
+def test_run_system_refuses_a_function_that_is_not_marked_as_a_system():
+    def chill(energy: ecosim.Energy):
+        energy.level -= 1
+
+    class Frost(ecosim.System):
+        def start(self):
+            self.world.run_system(chill)
+
+    def frost(app):
+        app.add_system(Frost())
+
+    with pytest.raises(ecosim.InputError, match=r"in Frost: .*marked with @ecosim\.system, not chill"):
+        load(frost)

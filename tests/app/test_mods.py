@@ -52,7 +52,7 @@ def test_winter_takes_what_its_formula_says(write):
     assert lost == pytest.approx(0.5 * cold.columns(Body)[0].radius * 0.1)
 
 
-def test_winter_and_its_plain_twins_give_one_run(cli, write):
+def test_winter_and_its_plain_esper_versions_give_one_run(cli, write):
     without_dt = PLAIN_WINTER.replace("(self, dt)", "(self)").replace("* dt", "* 0.1")
     hashes = {
         cli(*RUN, "--mod", write("winter.py", text), "--set", "winter.chill=0.5").json["state_hash"]
@@ -141,7 +141,9 @@ def test_the_world_file_wins_over_a_mod():
     assert (sim.columns(ecosim.Genome)[0].resistance == 0.9).all()
 
 
-@pytest.mark.parametrize("change", [lambda world: world.columns(Energy)[0].level.fill(0), lambda world: world.stop("")])
+@pytest.command.parametrize(
+    "change", [lambda world: world.columns(Energy)[0].level.fill(0), lambda world: world.stop("")]
+)
 def test_a_metric_cannot_change_the_world(change):
     def meddler(app):
         app.add_metric("meddle", change)
@@ -153,8 +155,8 @@ def test_a_metric_cannot_change_the_world(change):
     assert sim.state_hash() == before
 
 
-@pytest.mark.parametrize("field", ["position", "radius", "mass"])
-@pytest.mark.parametrize("value", [np.nan, np.inf, -1e300])
+@pytest.command.parametrize("field", ["position", "radius", "mass"])
+@pytest.command.parametrize("value", [np.nan, np.inf, -1e300])
 def test_nonsense_in_a_body_never_reaches_pymunk(field, value):
     class Spoil(ecosim.System):
         def process(self, dt):
@@ -175,7 +177,7 @@ def test_seasons_make_the_population_rise_and_fall():
     # The population lags the food by about an eighth of a year.
     warmth, population = metrics["warmth"][175:-25], metrics["organism.population"][200:]
     assert population[warmth > 0.5].mean() > 1.4 * population[warmth < -0.5].mean()
-    assert [(mark.kind, mark.text) for mark in SimulationScene(sim.run(500)).draw_commands()] == [
+    assert [(command.kind, command.text) for command in SimulationScene(sim.run(500)).draw_commands()] == [
         ("tint", ""),
         ("caption", "Summer"),
     ]
@@ -200,7 +202,7 @@ def test_ageing_kills_the_old():
         load("ageing", reproduction=False)
 
 
-@pytest.mark.parametrize(("before", "after", "line"), [("1 / 0", "pass", 6), ("pass", "1 / 0", 8)])
+@pytest.command.parametrize(("before", "after", "line"), [("1 / 0", "pass", 6), ("pass", "1 / 0", 8)])
 def test_a_failing_output_is_named_without_a_traceback(cli, write, before, after, line):
     mod = f"""
     from contextlib import contextmanager

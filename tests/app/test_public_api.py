@@ -1,16 +1,18 @@
-"""What comes with ecosim has no more rights than a mod: it uses only what is exported, or what the manual names."""
+"""The public API is documented, and what comes with ecosim uses nothing else, so it has no more rights than a mod."""
 
 import ast
 import importlib
+import inspect
 import re
 from pathlib import Path
 
 import pytest
 
 import ecosim
+from ecosim import api
 from ecosim.files.mods.discovery import built_in_plugins
 from ecosim.plugins import SUBJECTS
-from tests.support.manual import text
+from tests.support.manual import PAGES, text
 from tests.support.paths import ROOT
 
 FOLDERS = "ecosim/plugins", "ecosim/examples", "ecosim/genetics", "worlds/mods"
@@ -20,27 +22,50 @@ EXPORTS = {
     for name in ("ecosim", "ecosim.kernels", "ecosim.genetics", "ecosim.mazes")
 }
 EXPORTS["ecosim"] |= {"kernels", "genetics", "mazes"}
-MANUAL = "".join(text(f"reference/{page}") for page in ("mods", "systems", "system-classes"))
+MANUAL = "".join(text(page) for page in PAGES if page != "CHANGELOG")
 
 
-def methods(cls):
-    return {name for name in vars(cls) if not name.startswith("_")}
+def members(cls):
+    """The public names that the class itself declares. What `App` and `World` inherit is the engine's."""
+    return {name for name in {*vars(cls), *inspect.get_annotations(cls)} if not name.startswith("_")}
+
+
+def documented_in(body):
+    """The names in a module or class that have a docstring: within a definition, or after an attribute."""
+    for node, following in zip(body, [*body[1:], None], strict=True):
+        match node, following:
+            case (ast.FunctionDef() | ast.ClassDef(), _) if ast.get_docstring(node):
+                yield node.name
+            case (ast.AnnAssign(ast.Name(name)) | ast.Assign([ast.Name(name)]), ast.Expr(ast.Constant(str()))):
+                yield name
+
+
+def class_body(cls):
+    tree = ast.parse(inspect.getsource(inspect.getmodule(cls)))
+    return next(node.body for node in tree.body if isinstance(node, ast.ClassDef) and node.name == cls.__name__)
+
+
+def documented(cls):
+    """The members that the API reference shows."""
+    return set(documented_in(class_body(cls))) & members(cls)
 
 
 def in_the_manual(owner):
-    return set(re.findall(rf"\b{owner}\.(\w+)", MANUAL))
+    """All that the manual uses as `owner.name`, other than the name of a file or an attribute that a mod assigns."""
+    return set(re.findall(rf"(?<![/\w]){owner}\.(\w+)\b(?! = )", MANUAL)) - {"toml", "py", "md"}
 
 
 # By what the source calls each of them.
 ATTRIBUTES = {
-    "app": in_the_manual("app"),
-    "world": in_the_manual("world") | methods(ecosim.System) & methods(ecosim.World),
-    "ctx": in_the_manual("ctx"),
-    "canvas": methods(ecosim.Canvas),
-    "card": methods(ecosim.Card),
+    "app": documented(ecosim.App),
+    "world": documented(ecosim.World),
+    "ctx": documented(ecosim.Context),
+    "canvas": documented(ecosim.Canvas),
+    "sketch": documented(ecosim.Sketch),
+    "card": documented(ecosim.Card),
     **{module.rpartition(".")[2]: names for module, names in EXPORTS.items()},
 }
-CALLED = {"App": "app", "World": "world", "Canvas": "canvas", "Card": "card", "Context": "ctx"}
+CALLED = {"App": "app", "World": "world", "Canvas": "canvas", "Sketch": "sketch", "Card": "card", "Context": "ctx"}
 
 
 def last_name(node):
@@ -91,6 +116,9 @@ def test_plugins_use_only_the_public_api():
         "app.plugins",
         "ctx.table",
         "canvas.commands",
+        "sketch.content",
+        "card.add",
+        "world.read_only",
         "body._table",
         "ecosim.ecs.table",
         "import ecosim.ecs.world",
@@ -103,17 +131,32 @@ def test_a_reach_past_it_is_found(line):
     assert list(overreach(line))
 
 
-def test_the_manual_names_every_method_of_the_app_and_nothing_that_is_not_there():
-    app = ecosim.load("forage").app
-    assert methods(ecosim.App) <= in_the_manual("app") <= set(dir(app))
-    assert in_the_manual("world") - {"toml"} <= set(dir(app.world))
+def test_every_name_that_ecosim_exports_has_a_docstring():
+    imports = [node for node in ast.parse(inspect.getsource(api)).body if isinstance(node, ast.ImportFrom)]
+    found = set()
+    for node in imports:
+        for name in (each.name for each in node.names):
+            home = inspect.getmodule(value) if inspect.isroutine(value := getattr(api, name)) else None
+            source = inspect.getsource(home or importlib.import_module(node.module))
+            found |= {name} & set(documented_in(ast.parse(source).body))
+    assert found | {"__version__"} == set(api.__all__)
 
 
-def test_the_manual_names_all_that_a_system_function_is_given():
-    assert methods(ecosim.Context) <= in_the_manual("ctx") <= set(dir(ecosim.Context))
-    assert methods(ecosim.Nearby) <= in_the_manual("others") <= set(dir(ecosim.Nearby))
-    members = methods(ecosim.Vector) | methods(ecosim.Layer) | (methods(ecosim.Sketch) - ecosim.Sketch._shared_.keys())
-    assert {name for name in members if not re.search(rf"[`.]{name}\b", MANUAL)} == set()
+@pytest.mark.parametrize("name", ["App", "World", "Canvas"])
+def test_every_public_member_has_a_docstring(name):
+    assert documented(getattr(ecosim, name)) == members(getattr(ecosim, name))
+
+
+@pytest.mark.parametrize("name", ["Context", "Nearby", "Vector", "Layer", "Sketch", "System"])
+def test_every_method_that_a_system_can_call_has_a_docstring(name):
+    cls = getattr(ecosim, name)
+    methods = {node.name for node in class_body(cls) if isinstance(node, ast.FunctionDef)} & members(cls)
+    assert methods and methods <= documented(cls)
+
+
+@pytest.mark.parametrize("owner", ["app", "world", "ctx", "canvas", "sketch", "card"])
+def test_the_manual_uses_only_the_public_api(owner):
+    assert in_the_manual(owner) - ATTRIBUTES[owner] == set()
 
 
 @pytest.mark.parametrize(

@@ -30,19 +30,19 @@ COAT = f"{GENE}; app.add_component(Coat, depth={{'gene': 'fur'}})"
 
 
 @pytest.fixture
-def both(cli, write):
+def run_and_check(cli, write):
     """What a run and `check` make of a mod."""
 
-    def both(process="pass", plugin="pass", world="forage"):
+    def run_and_check(process="pass", plugin="pass", world="forage"):
         mod = "--mod", write("frost.py", MOD.format(process=process, plugin=plugin))
         return cli(world, *mod, "--headless", "--ticks", 5), cli("check", world, *mod)
 
-    return both
+    return run_and_check
 
 
 @pytest.mark.parametrize("query", ["self.columns(Coat, ecosim.Energy)", "esper.get_component(Coat)"])
-def test_a_mods_own_component_that_no_prefab_has_is_an_error(both, query):
-    for outcome in both(query):
+def test_a_mods_own_component_that_no_prefab_has_is_an_error(run_and_check, query):
+    for outcome in run_and_check(query):
         assert outcome.code == 1 and "frost.py" in outcome.err and "app.add_component(Coat)" in outcome.err
 
 
@@ -62,8 +62,8 @@ def test_a_mods_own_component_that_no_prefab_has_is_an_error(both, query):
         (["pass", GENE, "dots"], "adds the gene 'fur', but a world that runs in generations does not pass it on"),
     ],
 )
-def test_what_does_nothing_is_a_warning_in_a_run_and_in_check(both, mod, warning):
-    run, check = both(*mod)
+def test_what_does_nothing_is_a_warning_in_a_run_and_in_check(run_and_check, mod, warning):
+    run, check = run_and_check(*mod)
     assert (run.code, check.code, run.err.count(warning)) == (0, 0, 1)
     assert warning in check.out and "is fine" not in check.out
 
@@ -77,12 +77,12 @@ def test_what_does_nothing_is_a_warning_in_a_run_and_in_check(both, mod, warning
         ["pass", GENE + "; app.add_component(ecosim.Costs, living={'gene': 'fur'})"],
     ],
 )
-def test_a_gene_that_is_used_is_fine(both, mod):
-    run, check = both(*mod)
+def test_a_gene_that_is_used_is_fine(run_and_check, mod):
+    run, check = run_and_check(*mod)
     assert "Warning" not in run.err and "is fine" in check.out
 
 
-def test_a_world_files_idle_gene_or_plugin_is_a_warning():
+def test_a_world_files_unused_gene_or_plugin_is_a_warning():
     with pytest.warns(ecosim.EcosimWarning, match="the gene 'fur'"):
         ecosim.load("forage", overrides={"prefabs.organism.genome.fur": {"min": 0, "max": 1}}).run(1)
     with pytest.warns(ecosim.EcosimWarning, match=r"\[metabolism\] does nothing in this world"):
@@ -101,8 +101,8 @@ def test_a_sweep_warns_once_and_not_of_its_own_neutral_genes(cli, write, no_proc
         MOD.format(process="pass", plugin=GENE + "; app.add_warnings(lambda world: f'it is cold: {world.key}')"),
     )
     write("e.toml", 'world = "forage"\nticks = 3\nseeds = 2')
-    said = cli("sweep", "e.toml", "--mod", "frost.py", "--out", "out").err
-    assert (said.count("Warning"), said.count("the gene 'fur' of"), said.count("it is cold")) == (2, 1, 1)
+    output = cli("sweep", "e.toml", "--mod", "frost.py", "--out", "out").err
+    assert (output.count("Warning"), output.count("the gene 'fur' of"), output.count("it is cold")) == (2, 1, 1)
 
 
 @pytest.mark.parametrize("more", [(), ("--set", "sensing=true", "--set", "movement=true")])
@@ -111,12 +111,14 @@ def test_brains_with_no_prefab_to_have_one_are_refused(cli, more):
     assert outcome.code == 2 and "no prefab can have a brain" in outcome.err
 
 
-def test_columns_are_not_asked_for_before_there_are_any(both):
-    assert all("in a system's start or process" in each.err for each in both("pass", "app.world.columns(ecosim.Body)"))
+def test_columns_are_not_asked_for_before_there_are_any(run_and_check):
+    assert all(
+        "in a system's start or process" in each.err for each in run_and_check("pass", "app.world.columns(ecosim.Body)")
+    )
 
 
 @pytest.mark.parametrize(
-    "slip",
+    "mistake",
     [
         "app.require('food'); app.settings['food']['count'] = 10",
         "app.settings['food'] = {}",
@@ -124,8 +126,8 @@ def test_columns_are_not_asked_for_before_there_are_any(both):
         "ecosim.change(app.world, {'food.count': 10})",
     ],
 )
-def test_a_change_of_settings_that_cannot_work_points_to_the_one_that_does(both, slip):
-    for outcome in both("pass", slip):
+def test_a_change_of_settings_that_cannot_work_points_to_the_one_that_does(run_and_check, mistake):
+    for outcome in run_and_check("pass", mistake):
         assert outcome.code == 2 and "frost.py: line" in outcome.err and "ecosim.change" in outcome.err
 
 
@@ -154,19 +156,19 @@ def test_a_change_that_is_still_to_be_made_is_saved_and_works_in_the_window(writ
     with ecosim.record(simulation := ecosim.load("forage", seed=1, mods=once), "run.ecosim"):
         simulation.run(30)
     assert ecosim.resume("run.ecosim", mods=once).run(30).state_hash() == expected
-    with control_run(ecosim.load("forage", seed=1, mods=once), Limit(ticks=60)) as bench:
-        bench.advance(45, 60)
-        assert len(bench.frame().entities["food"]["ids"]) == 10
-        bench.seek(30)
-        bench.fork()
-        bench.advance(30, 60)
-        while bench.tick < 60:
-            bench.advance(30, 60)
-        assert bench.branch.simulation.state_hash() == expected
+    with control_run(ecosim.load("forage", seed=1, mods=once), Limit(ticks=60)) as controller:
+        controller.advance(45, 60)
+        assert len(controller.frame().entities["food"]["ids"]) == 10
+        controller.seek(30)
+        controller.fork()
+        controller.advance(30, 60)
+        while controller.tick < 60:
+            controller.advance(30, 60)
+        assert controller.branch.simulation.state_hash() == expected
 
 
-def test_a_refused_change_names_the_mod(both):
-    run, _ = both("ecosim.change(self.world, {'food.cuont': 10})")
+def test_a_refused_change_names_the_mod(run_and_check):
+    run, _ = run_and_check("ecosim.change(self.world, {'food.cuont': 10})")
     assert run.code == 1 and "frost.py failed at tick 1, in Frost" in run.err and "did you mean 'count'" in run.err
 
 
@@ -176,8 +178,8 @@ def test_a_mod_given_as_a_world_is_pointed_to_the_option(cli, write):
 
 
 @pytest.mark.parametrize("body", ["self.columns(ecosim.Body)[0]", "self.world.get(1, ecosim.Body)"])
-def test_reading_an_unknown_field_lists_the_fields(both, body):
-    assert "its fields are position, velocity, radius, mass" in both(f"{body}.x")[0].err
+def test_reading_an_unknown_field_lists_the_fields(run_and_check, body):
+    assert "its fields are position, velocity, radius, mass" in run_and_check(f"{body}.x")[0].err
 
 
 def test_a_system_that_is_never_added_is_a_warning(cli, write):
@@ -188,8 +190,8 @@ def test_a_system_that_is_never_added_is_a_warning(cli, write):
 def test_only_a_system_that_no_setting_would_add_is_a_warning(cli, write):
     mod = MOD.format(process="pass", plugin="if strength > 5: app.add_system(Hail())\n    # app.add_system(Thaw())")
     mod += "class Hail(ecosim.System): pass\nclass Thaw(ecosim.System): pass\n"
-    said = cli("check", "forage", "--mod", write("frost.py", mod)).out
-    assert "defines the system Thaw, but never adds it" in said and "Hail" not in said
+    output = cli("check", "forage", "--mod", write("frost.py", mod)).out
+    assert "defines the system Thaw, but never adds it" in output and "Hail" not in output
 
 
 @pytest.mark.parametrize(
@@ -215,8 +217,8 @@ def test_a_process_that_would_never_run_is_refused(cli, write, base, body, probl
         ["Frost.app.add_metric('m', len)", "Frost.app = app"],
     ],
 )
-def test_what_is_added_too_late_is_refused(both, mod):
-    for outcome in both(*mod):
+def test_what_is_added_too_late_is_refused(run_and_check, mod):
+    for outcome in run_and_check(*mod):
         assert outcome.code and "frost.py" in outcome.err and "in plugin(app)" in outcome.err
 
 
@@ -229,9 +231,9 @@ def test_a_gene_that_a_brain_input_reads_entity_by_entity_is_in_use():
         ecosim.load("brains", seed=1, mods=furry, overrides={"brains.inputs": ["fur"]}).run(2)
 
 
-def test_a_gene_that_was_read_before_a_change_of_settings_is_in_use(both):
+def test_a_gene_that_was_read_before_a_change_of_settings_is_in_use(run_and_check):
     once = "self.columns(ecosim.Genome)[0].fur, ecosim.change(self.world, {'food.count': 9})"
-    run, _ = both(f"if self.world.tick == 2: {once}", GENE)
+    run, _ = run_and_check(f"if self.world.tick == 2: {once}", GENE)
     assert run.code == 0 and "Warning" not in run.err
 
 
@@ -250,5 +252,5 @@ def test_a_changed_limit_counts():
 
 def test_an_option_of_replay_that_does_nothing_says_so(cli):
     cli("forage", "--headless", "--ticks", 2, "--record", "run.ecosim")
-    said = cli("replay", "run.ecosim", "--json", "--every", 5, "--mod", "seasons").err
-    assert "--every is for a film" in said and "--mod does nothing" in said
+    output = cli("replay", "run.ecosim", "--json", "--every", 5, "--mod", "seasons").err
+    assert "--every is for a film" in output and "--mod does nothing" in output

@@ -72,9 +72,9 @@ def warnings_of(world, overrides=None, mods=()):
 
 
 @pytest.mark.parametrize(("world", "overrides", "told"), UNUSED)
-def test_a_setting_with_no_effect_is_warned_of(world, overrides, told):
+def test_a_setting_with_no_effect_is_warned_of(world, overrides, expected):
     (warning,) = warnings_of(world, overrides)
-    assert told in warning
+    assert expected in warning
 
 
 @pytest.mark.parametrize("world", [name for name in shipped.worlds() if not name.startswith("forage_")])
@@ -101,7 +101,7 @@ def test_an_offer_that_nothing_chooses_is_warned_of(world, kind):
 
 def test_an_operator_that_the_strategy_never_calls_is_warned_of():
     def mine(app):
-        app.offer("mutation", "mine", lambda brood, kind, random: brood)
+        app.offer("mutation", "mine", lambda genomes, spec, random: genomes)
 
     assert warnings_of("onemax", {"evolve.mutation": ["redraw", "mine"]}, [mine]) == []
     assert any(

@@ -38,7 +38,7 @@ LINES = {
     f"{ORGANISM}.body.radius = -1": f"{ORGANISM}.body.radius: found -1, but it should be at least 0",
     f"{ORGANISM}.body.radius.scale = -1": f"{ORGANISM}.body.radius: gene 'size' can make it -1",
     f"{ORGANISM}.genome.size.min = 9": f"{ORGANISM}.genome.size: min 9 is above max 5",
-    f"{ORGANISM}.genome.size.start = [0, 3]": f"{ORGANISM}.genome.size: start [0, 3] must rise, within min 1",
+    f"{ORGANISM}.genome.size.start = [0, 3]": f"{ORGANISM}.genome.size: start [0, 3] must be [low, high], within min 1",
     f"{ORGANISM}.genome.rows_of = {{min = 0, max = 1}}": f"{ORGANISM}.genome.rows_of: needs another name",
     f"{ORGANISM}.look.colour = 'red'": f'{ORGANISM}.look.colour: found "red", but it should be a colour like',
     f"{ORGANISM}.look.colour_by = 'sped'": f"{ORGANISM}.look.colour_by: unknown gene or colouring 'sped'",

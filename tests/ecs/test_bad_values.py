@@ -168,7 +168,7 @@ def test_the_default_of_a_whole_number_is_whole(default):
         ecosim.component(type("Clutch", (), {"__annotations__": {"eggs": int}, "eggs": default}))
 
 
-def test_a_brain_output_answers_for_what_it_spawns():
+def test_a_brain_output_is_blamed_for_what_it_spawns():
     def budding(app):
         app.offer("brain output", "bud", lambda world, prefab, values: world.spawn(prefab, at=(np.nan, 1)))
 
@@ -195,7 +195,7 @@ def test_what_is_declared_or_put_right_in_time_is_allowed():
 
 
 @pytest.mark.parametrize("by_column", [False, True])
-def test_a_script_is_told_of_its_bad_value_and_can_mend_it(by_column):
+def test_a_script_is_told_of_its_bad_value_and_can_correct_it(by_column):
     simulation = ecosim.load("forage", seed=1).run(2)
     energy = simulation.columns(Energy)[0] if by_column else simulation.get(1, Energy)
     energy.level = np.nan

@@ -66,7 +66,7 @@ def test_a_metric_cannot_write_to_a_layer(load):
 
 
 @pytest.mark.parametrize(("size", "problem"), [([6.5, 4], "whole number"), ([6_000, 6_000], "at most 25,000,000")])
-def test_a_field_that_cannot_be_cells_is_refused(load, size, problem):
+def test_an_arena_that_cannot_be_divided_into_cells_is_refused(load, size, problem):
     with pytest.raises(ecosim.InputError, match=f"size.*{problem}"):
         load(size=size)
 

@@ -1,4 +1,4 @@
-"""Rows move and ids do not: the tables against a dictionary."""
+"""Rows move and ids do not. The tables are compared with a plain dictionary that models them."""
 
 import contextlib
 

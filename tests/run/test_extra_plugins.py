@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import ecosim
+from ecosim.app.plugin import Plugin
 from ecosim.editing.edited_world import EditedWorld
 from ecosim.live import control_run
 
@@ -83,3 +84,9 @@ def test_an_announced_file_is_replaced_only_if_it_is_ecosims(cli, write):
 def test_an_announced_file_must_be_a_plain_name(cli, write, name):
     outcome = cli(*RUN, "--mod", write("logger.py", LOGGER.format(name=name)))
     assert outcome.code == 2 and "should be a name such as 'log.csv'" in outcome.err
+
+
+def test_a_plugin_that_is_loaded_for_a_run_cannot_add_a_layer_since_that_would_change_the_state_hash():
+    scent = Plugin("scent", "the plugin 'scent'", lambda app: app.add_layer("scent"))
+    with pytest.raises(ecosim.InputError, match="the plugin 'scent' adds a layer"):
+        ecosim.load("forage").app.include(scent)

@@ -1,4 +1,4 @@
-"""What a plugin draws on. It collects shapes as data, so they can be shown, saved or both."""
+"""The canvas that a plugin draws on. It collects draw commands, which can then be shown, saved or both."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,83 +22,101 @@ _is_colour = re.compile(COLOUR_PATTERN).fullmatch
 
 
 class Canvas:
-    """Points are (x, y) or arrays of them, in tiles. Colours are "#rrggbb", or "#rrggbbaa" to be see-through.
+    """What a painter draws on; see `App.add_painter`.
 
-    Circles, rings, lines, rects and rods take one colour for all the shapes, or a list or array with one for each.
+    ```python
+    def paint(world: ecosim.World, canvas: ecosim.Canvas) -> None:
+        for body in world.columns(ecosim.Body):
+            canvas.rings(body.position, 2 * body.radius, "#fff254")
+    ```
+
+    A point is (x, y) in tiles, with y downwards. A colour is "#rrggbb", or "#rrggbbaa" to be see-through. `circles`,
+    `rings`, `lines`, `rects` and `rods` draw many shapes in one call: each argument is either one value for all the
+    shapes, or a list or array with one for each.
     """
 
     def __init__(self) -> None:
         self.commands: list[DrawCommand] = []
 
     def circles(self, at: ArrayLike, radius: ArrayLike, colour: Colours) -> None:
+        """Draw filled circles, centred `at` these points."""
         self._add("circles", colour, _points(at), _column(radius))
 
     def rings(self, at: ArrayLike, radius: ArrayLike, colour: Colours) -> None:
+        """Draw the outlines of circles, centred `at` these points."""
         self._add("rings", colour, _points(at), _column(radius))
 
     def lines(self, start: ArrayLike, end: ArrayLike, colour: Colours) -> None:
+        """Draw thin lines from `start` to `end`."""
         self._add("lines", colour, _points(start), _points(end))
 
     def rects(self, corner: ArrayLike, size: ArrayLike, colour: Colours) -> None:
+        """Draw rectangles. `corner` is the top left corner, and `size` the width and height."""
         self._add("rects", colour, _points(corner), _points(size))
 
     def rods(self, start: ArrayLike, end: ArrayLike, radius: ArrayLike, colour: Colours) -> None:
-        """Thick lines with round ends, over the organisms."""
+        """Draw thick lines with round ends, on top of the organisms. `radius` is half the thickness."""
         self._add("rods", colour, _points(start), _points(end), _column(radius))
 
     def cells(self, layer: ArrayLike, colour: str) -> None:
-        """Colour each cell of the field as strongly as its value, from 0 to 1, in an array that is indexed [x, y]."""
+        """Colour each tile of the arena as strongly as its value in `layer`, from 0 to 1. That is indexed [x, y]."""
         if (values := np.asarray(layer)).ndim != 2 or not values.size:
             raise InputError(f"cells takes a value for each x and y, but got an array of shape {values.shape}")
-        shares = values if values.dtype == bool else np.fmin(np.fmax(values, 0), 1)
-        self.commands.append(DrawCommand("cells", check_colour(colour), (shares * np.uint8(255)).astype(np.uint8)))
+        strengths = values if values.dtype == bool else np.fmin(np.fmax(values, 0), 1)
+        self.commands.append(DrawCommand("cells", check_colour(colour), (strengths * np.uint8(255)).astype(np.uint8)))
 
     def follow(self, centre: ArrayLike, side: float) -> None:
-        """Have the camera show a square, which may lie outside the field, in place of the whole field."""
+        """Point the camera at a square instead of the whole arena. The square may lie outside the arena."""
         self.commands.append(_region("focus", "", np.subtract(centre, side / 2), side))
 
     def ruler(self, axis: str, unit: str = "") -> None:
-        """A scale along "x", or along "y" that counts upwards from y = 0."""
+        """Draw labelled lines at round values along the `axis` "x" or "y". The labels of y count upwards from y = 0."""
         if axis not in ("x", "y"):
             raise InputError(f"found the axis {shortened(repr(axis))}, but it should be 'x' or 'y'")
         self.commands.append(DrawCommand("ruler", "#ffffff", _NO_SHAPES, f"{axis}\t{unit}"))
 
     def pane(self, title: str, centre: ArrayLike, side: float) -> AbstractContextManager[None]:
-        """Within this block, draw in a small picture of a square. Panes stand side by side below the field."""
+        """Within this `with` block, draw in a small extra picture that shows the square around `centre`.
+
+        Up to six panes stand side by side below the arena.
+        """
         return self._inset(_region("pane", title, np.subtract(centre, side / 2), side))
 
     def plot(self, title: str, corner: ArrayLike, size: ArrayLike) -> AbstractContextManager[None]:
-        """Within this block, draw on a small chart, which is stretched to show a rect. Captions are its key."""
+        """Within this `with` block, draw on a small chart that shows the rectangle of this `corner` and `size`.
+
+        Up to two plots stand at the top of the arena. Captions within the block become the chart's key.
+        """
         return self._inset(_region("plot", title, corner, size))
 
     @contextmanager
-    def _inset(self, opening: DrawCommand) -> Iterator[None]:
-        self.commands.append(opening)
+    def _inset(self, command: DrawCommand) -> Iterator[None]:
+        self.commands.append(command)
         try:
             yield
         finally:
             self.commands.append(DrawCommand("close", "#ffffff", _NO_SHAPES))
 
     def tint(self, colour: str) -> None:
-        """Wash the ground with a colour."""
+        """Tint the whole ground with a colour."""
         self.commands.append(DrawCommand("tint", check_colour(colour), _NO_SHAPES))
 
     def caption(self, text: str, colour: str = "#ffffff") -> None:
-        """Show a line of text above the field."""
+        """Show a line of text above the arena."""
         self.commands.append(DrawCommand("caption", check_colour(colour), _NO_SHAPES, str(text)))
 
     def counter(self, label: str, value: SupportsInt) -> None:
-        """Show a number in the header."""
+        """Show a whole number, with its label, in the header of the window."""
         self.commands.append(DrawCommand("counter", "#ffffff", _NO_SHAPES, f"{label}\t{int(value):,}"))
 
     def histogram(self, title: str, values: ArrayLike, axis: str = "") -> None:
-        """Chart how some values are distributed. `axis` says what they are, and in which unit."""
+        """Show a histogram of `values` in the side bar. `axis` says what they are, and in which unit."""
         with np.errstate(over="ignore"):
             shapes = _column(values).astype(np.float32)
         self.commands.append(DrawCommand("histogram", "#ffffff", shapes, f"{title}\t{axis}".replace("\0", " ")))
 
     def paste(self, drawn: "Canvas") -> None:
-        """Add all that is on another canvas. A painter can keep one for what seldom changes."""
+        """Add all that is on another canvas. A painter can keep its own `ecosim.Canvas()` for what seldom changes."""
         self.commands += drawn.commands
 
     def _add(self, kind: DrawKind, colour: Colours, *parts: Array) -> None:

@@ -22,6 +22,8 @@ from ecosim.protocols.scene import DrawCommand
 
 
 class CanvasPainter:
+    """A painter that is a Python function, which draws on a `Canvas`."""
+
     def __init__(self, plugin: str, paint: Callable[[World, Canvas], None], world: World, is_steady: bool) -> None:
         self.plugin, self.source, self._world, self.is_steady = plugin, paint, world, is_steady
         # Whether a recording has to return to Python for it in every tick.
@@ -37,10 +39,13 @@ class CanvasPainter:
         return canvas.commands
 
     def draw_sketch(self) -> None:
+        """Draw, and leave the result in `sketch`, from which a recording takes it."""
         self.sketch._load(self.commands())
 
 
-class _Drawing(TickObserver):
+class _PainterObserver(TickObserver):
+    """Runs a built-in `FunctionPainter` at the end of each recorded tick, without a return to Python."""
+
     clock: Clock = shared(Clock)
     runner: SystemRunner = shared(SystemRunner)
     sketch: Sketch = shared(Sketch)
@@ -50,14 +55,17 @@ class _Drawing(TickObserver):
 
     @no_allocation
     def after_tick(self) -> None:
-        """After Python has run, it calls all painters in order, since one may prepare what the next one draws."""
+        """Draw, unless Python has run in this tick.
+
+        Python then calls all the painters in order, since one may prepare what the next one draws.
+        """
         if not self.follows_python:
             self.sketch._clear()
             self.runner.run(self.clock.tick)
 
 
 class FunctionPainter:
-    """It is compiled when somebody first looks."""
+    """A painter that is a system function, which draws on a `Sketch`. It is compiled when it is first used."""
 
     is_steady = False
 
@@ -70,36 +78,38 @@ class FunctionPainter:
             )
         self.sketch = Sketch()
         self._system = system.bind(sketch=self.sketch)
-        self._sees_walls = ContextParameter() in read_parameters(self._system).values()
-        # Compiled code does not heed the lock on the world, so Python checks what a mod's painter leaves behind.
+        self._uses_walls = ContextParameter() in read_parameters(self._system).values()
+        # Compiled code ignores the lock on the world, so Python checks what a mod's painter leaves behind.
         self.needs_python = not owner.is_built_in
         self._walls: Walls = None
 
     @cached_property
     def _linked(self) -> LinkedSystem:
-        return self._schedule.painter(self._owner, self._system)
+        return self._schedule.link_painter(self._owner, self._system)
 
     @cached_property
     def observers(self) -> list[TickObserver]:
-        return [_Drawing(self._schedule.world.clock, self._linked.runner, self.sketch)]
+        return [_PainterObserver(self._schedule.world.clock, self._linked.runner, self.sketch)]
 
     def commands(self) -> list[DrawCommand]:
         self.draw_sketch()
         return self.sketch._marks()
 
     def draw_sketch(self) -> None:
+        """Draw, and leave the result in `sketch`, from which a recording takes it."""
         world = self._schedule.world
-        if self._sees_walls and (walls := world.walls) is not self._walls:
+        if self._uses_walls and (walls := world.walls) is not self._walls:
             self._walls = walls
             self._linked.follow_walls(walls)
         if self.needs_python:
             self._draw_checked()
         else:
-            (drawing,) = self.observers
-            drawing.follows_python = False
-            drawing.after_tick()
+            (observer,) = self.observers
+            observer.follows_python = False
+            observer.after_tick()
 
     def _draw_checked(self) -> None:
+        """Run a mod's painter, and raise an error if it has changed the world."""
         world, linked, before = self._schedule.world, self._linked, self._state()
         if linked.is_stale:
             del self._linked

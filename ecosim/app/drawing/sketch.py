@@ -1,4 +1,4 @@
-"""What a system function draws on. Each method works compiled and as Python."""
+"""The sketch that a system function draws on. Each method works both compiled and as Python."""
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
@@ -21,7 +21,7 @@ WHITE = "#ffffff"
 
 
 def enlarged(array: Array, length: int) -> Array:
-    """A copy with room for twice that length."""
+    """A copy of an array, with room for twice `length` items."""
     larger = np.zeros(2 * length, array.dtype)
     larger[: len(array)] = array
     return larger
@@ -40,10 +40,11 @@ def _put_float(out: Array, at: int, number: float) -> None:
 
 
 @subroutine
-def _put_shades(out: Array, shares: Array) -> None:
-    for index in span(0, len(shares)):
-        share = shares[index]
-        out[index] = 255 if share >= 1 else int(255 * share) if share > 0 else 0
+def _put_strengths(out: Array, strengths: Array) -> None:
+    """Turn values from 0 to 1 into bytes from 0 to 255."""
+    for index in span(0, len(strengths)):
+        strength = strengths[index]
+        out[index] = 255 if strength >= 1 else int(255 * strength) if strength > 0 else 0
 
 
 def _define_code_point(text: Any, index: Any) -> Any:
@@ -55,20 +56,30 @@ def _define_code_point(text: Any, index: Any) -> Any:
 
 @native(_define_code_point)
 def _code_point(text: str, index: int) -> int:
-    """Compiled code would make a new text for `text[index]`."""
+    """The code of one character. In compiled code, `text[index]` would allocate a new string."""
     return ord(text[index])
 
 
 class Sketch(Struct):
-    """The `Canvas` of a painter that is a system function. It draws one shape at a time."""
+    """What a painter draws on if it is a system function. It is like a `Canvas`, but draws one shape at a time.
 
-    # The marks as `mark_bytes` has them, one after another, and where each begins and ends.
+    ```python
+    @ecosim.system
+    def halo(body: ecosim.Body, sketch: ecosim.Sketch) -> None:
+        sketch.ring(body.position, 2 * body.radius, "#fff254")
+    ```
+
+    Give the function to `App.add_painter`. The parameter must be called `sketch`. Points are (x, y) in tiles, and
+    colours are "#rrggbb" or "#rrggbbaa".
+    """
+
+    # The draw commands in the format of `command_bytes`, one after another, and where each begins and ends.
     content: Array = shared(np.zeros(256, np.uint8))
     bounds: Array = shared(np.zeros(16, np.int64))
     count: int = shared(0)
     # It rises each time that the sketch is drawn afresh.
     version: int = shared(0)
-    # The numbers of the last mark's kind and colour. A further shape with both joins that mark.
+    # The numbers of the last command's kind and colour. A further shape with the same two joins that command.
     _kinds: NameCache = shared(NameCache)
     _colours: NameCache = shared(NameCache)
     _last_kind: int = shared(0)
@@ -81,23 +92,27 @@ class Sketch(Struct):
         self._loaded: list[bytes] = []
 
     def circle(self, at: Pair, radius: float, colour: str) -> None:
+        """Draw a filled circle, centred `at` this point."""
         self._shape("circles", colour, (float(at[0]), float(at[1]), float(radius)))
 
     def ring(self, at: Pair, radius: float, colour: str) -> None:
+        """Draw the outline of a circle, centred `at` this point."""
         self._shape("rings", colour, (float(at[0]), float(at[1]), float(radius)))
 
     def line(self, start: Pair, end: Pair, colour: str) -> None:
+        """Draw a thin line from `start` to `end`."""
         self._shape("lines", colour, (float(start[0]), float(start[1]), float(end[0]), float(end[1])))
 
     def rect(self, corner: Pair, size: Pair, colour: str) -> None:
+        """Draw a rectangle. `corner` is the top left corner, and `size` the width and height."""
         self._shape("rects", colour, (float(corner[0]), float(corner[1]), float(size[0]), float(size[1])))
 
     def rod(self, start: Pair, end: Pair, radius: float, colour: str) -> None:
-        """A thick line with round ends, over the organisms."""
+        """Draw a thick line with round ends, on top of the organisms. `radius` is half the thickness."""
         self._shape("rods", colour, (float(start[0]), float(start[1]), float(end[0]), float(end[1]), float(radius)))
 
     def cells(self, layer: Array, colour: str) -> None:
-        """Colour each cell of the field as strongly as its value, from 0 to 1, in an array that is indexed [x, y]."""
+        """Colour each tile of the arena as strongly as its value in `layer`, from 0 to 1. That is indexed [x, y]."""
         width, height = layer.shape
         if not width * height:
             raise ValueError("cells takes a value for each x and y")
@@ -106,31 +121,31 @@ class Sketch(Struct):
         self._put_text(" ")
         at = self._extend(width * height)
         for x in range(width):
-            _put_shades(self.content[at + x * height :], layer[x])
+            _put_strengths(self.content[at + x * height :], layer[x])
 
     def tint(self, colour: str) -> None:
-        """Wash the ground with a colour."""
+        """Tint the whole ground with a colour."""
         self._begin("tint", colour)
 
     def caption(self, text: str, colour: str = WHITE) -> None:
-        """Show a line of text above the field."""
+        """Show a line of text above the arena."""
         self._begin("caption", colour)
         self._put_text(text)
 
     def counter(self, label: str, value: int) -> None:
-        """Show a number in the header."""
+        """Show a whole number, with its label, in the header of the window."""
         self._begin("counter", WHITE)
         self._put_text(label)
         self._put_text("\t")
         self._put_number(int(value), True)
 
     def follow(self, centre: Pair, side: float) -> None:
-        """Have the camera show a square in place of the whole field."""
+        """Point the camera at a square instead of the whole arena."""
         self._region("focus", "", (centre[0] - side / 2, centre[1] - side / 2), (side, side))
 
     def ruler(self, axis: str, unit: str = "") -> None:
-        """A scale along "x", or along "y" that counts upwards from y = 0."""
-        if len(axis) != 1 or not 120 <= _code_point(axis, 0) <= 121:
+        """Draw labelled lines at round values along the `axis` "x" or "y". The labels of y count upwards from y = 0."""
+        if len(axis) != 1 or not 120 <= _code_point(axis, 0) <= 121:  # "x" and "y"
             raise ValueError("the axis of a ruler should be 'x' or 'y'")
         self._begin("ruler", WHITE)
         self._put_text(axis)
@@ -138,11 +153,11 @@ class Sketch(Struct):
         self._put_text(unit)
 
     def pane(self, title: str, centre: Pair, side: float) -> None:
-        """Until `close`, draw in a small picture of a square."""
+        """Until you call `close`, draw in a small extra picture that shows the square around `centre`."""
         self._region("pane", title, (centre[0] - side / 2, centre[1] - side / 2), (side, side))
 
     def plot(self, title: str, corner: Pair, size: Pair) -> None:
-        """Until `close`, draw on a small chart, which is stretched to show a rect."""
+        """Until you call `close`, draw on a small chart that shows the rectangle of this `corner` and `size`."""
         self._region("plot", title, corner, size)
 
     def close(self) -> None:
@@ -171,7 +186,7 @@ class Sketch(Struct):
             self._put_text(" ")
 
     def _extend(self, size: int) -> int:
-        """Make the last mark longer, and return where the new bytes go."""
+        """Make the last command `size` bytes longer, and return where the new bytes go."""
         at = self.bounds[unsigned(self.count)]
         if at + size > len(self.content):
             self._make_room(at + size)
@@ -185,17 +200,17 @@ class Sketch(Struct):
 
     @no_allocation
     def _put_text(self, text: str) -> None:
-        """As UTF-8. Half a character becomes a question mark."""
+        """Append text as UTF-8. A lone surrogate, which UTF-8 cannot hold, becomes a question mark."""
         at = self._extend(4 * len(text))
         content = self.content
         for index in range(len(text)):
             code = _code_point(text, index)
             code = 63 if 0xD800 <= code < 0xE000 else code
-            further = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
-            content[at] = (0xFF80 >> further) & 255 | code >> 6 * further if further else code
-            for byte in range(1, further + 1):
-                content[at + byte] = 0x80 | (code >> 6 * (further - byte)) & 63
-            at += 1 + further
+            extra_bytes = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
+            content[at] = (0xFF80 >> extra_bytes) & 255 | code >> 6 * extra_bytes if extra_bytes else code
+            for byte in range(1, extra_bytes + 1):
+                content[at + byte] = 0x80 | (code >> 6 * (extra_bytes - byte)) & 63
+            at += 1 + extra_bytes
         self.bounds[self.count] = at
 
     @no_allocation
@@ -225,9 +240,9 @@ class Sketch(Struct):
         self.count = self._last_kind = 0
         self.version += 1
 
-    def _load(self, marks: list[DrawCommand]) -> None:
-        """Hold what was drawn on a `Canvas`."""
-        if (loaded := [*map(to_bytes, marks)]) != self._loaded:
+    def _load(self, commands: list[DrawCommand]) -> None:
+        """Replace the contents with the commands of a `Canvas`."""
+        if (loaded := [*map(to_bytes, commands)]) != self._loaded:
             self._loaded, self.count, self.version = loaded, len(loaded), self.version + 1
             joined = np.frombuffer(b"".join(loaded), np.uint8)
             self._make_room(len(joined))

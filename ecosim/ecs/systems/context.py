@@ -38,12 +38,10 @@ class SystemCall(Struct):
     row: int = shared(0)
     draws: int = shared(0)
 
+    # `Context` documents these.
     tick: int = shared(0)
-    """The number of the present tick. The first tick is 1."""
     key: int = shared(0)
-    """The system's own stream of random numbers for this tick, for `kernels.uniform`."""
     entity: int = shared(0)
-    """The id of the entity that the system is running for, or 0 in one that runs once a tick."""
 
     # What stands in for the loop when the system is not compiled.
     run_in_python: Callable[[], None]
@@ -56,6 +54,14 @@ class Context(SystemCall):
     `ctx.despawn(body.id)`.
     """
 
+    tick: int
+    """The number of the current tick, which is 1 during the first."""
+    entity: int
+    """The id of the entity that the function is running for, or 0 in a system that runs once a tick."""
+    row: int
+    """That entity's row in the columns of its prefab. Rows move between systems."""
+    key: int
+    """The key of the system's random stream in this tick, as kernels take it."""
     dt: float = shared(0.0)
     """The length of a tick, in seconds."""
     size: Vector = shared(Vector(0.0, 0.0))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ecosim.common.errors import describe_error, warnings_to
-from ecosim.ecs.world import NO_COMPILE
+from ecosim.ecs.world_state import NO_COMPILE
 from ecosim.experiments.planning.resolved_world import ResolvedWorld
 from ecosim.experiments.running.measuring import measure, reports_fit_in_a_row
 from ecosim.experiments.running.mod_bundle import ModBundle, bundle_cache

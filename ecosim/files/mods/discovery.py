@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ecosim.app.contents import Occasion
 from ecosim.app.plugin import ModSource, Plugin
-from ecosim.app.plugin_loader import Occasion
 from ecosim.common.errors import InputError, describe_error
 from ecosim.ecs.random_streams import RandomStreams, isolated_global_random
 from ecosim.ecs.world import World

@@ -46,7 +46,7 @@ def outcome(simulation):
 def test_a_mod_that_only_watches_changes_no_result_and_python_runs_twice_a_generation(world, monkeypatch):
     rule = add_up_places.bind(last_tick=0)
     watched, turns = loaded(world, rule).run(generations=1), []
-    driver = watched.app.schedule._driver
+    driver = watched.app.schedule.tick_loop._driver
     run_turn = driver._run_in_python
     monkeypatch.setattr(driver, "_run_in_python", lambda number: (turns.append(number), run_turn(number)))
     watched.run(generations=2)
