@@ -1,10 +1,18 @@
-"""Genomes, the operators on them, and the parts that a generational world is made of."""
+"""This package has the parts of a genetic algorithm: genomes, the operators on them, strategies and tasks.
+
+In a generational world, a `Strategy` breeds a `GenomeBatch`, a `Task` tries each genome and measures how it did, and a
+fitness function turns those measures into one number for each genome. The strategy is told the `Results`, and breeds
+the next generation. A `GenomeSpec` says what a task's genes are. A mod offers its own parts with `app.offer`.
+
+The modules `selection`, `crossover`, `mutation`, `segments` and `curve_mutation` hold the built-in operators. `inherit`
+is for ecosystems, where organisms breed whenever they meet.
+"""
 
 from ecosim.genetics import crossover, curve_mutation, mutation, segments, selection
 from ecosim.genetics.archive import Archive
 from ecosim.genetics.champion_painter import ChampionPainter
 from ecosim.genetics.classic import Classic, Crossover, Mutation, Selection
-from ecosim.genetics.genomes import HEADINGS, MOVES, GenomeBatch, GenomeSpec, new_key, random_gene
+from ecosim.genetics.genomes import HEADINGS, MOVES, GenomeBatch, GenomeSpec, new_key
 from ecosim.genetics.inheritance import inherit
 from ecosim.genetics.locomotion import CurveSettings, Limb, LocomotionTask, Trial, TrialState
 from ecosim.genetics.navigation import NavigationTask, Walk, WalkState, lay_course
@@ -44,7 +52,6 @@ __all__ = [
     "lay_course",
     "mutation",
     "new_key",
-    "random_gene",
     "segments",
     "selection",
 ]

@@ -1,9 +1,4 @@
-"""A quality-diversity search, for genomes that are steps. It is blind to the map.
-
-For each cell of the arena that any genome has walked into, the archive keeps the one that got there in the fewest
-steps. Parents come from the cells that were least often chosen, so the search spreads past whatever misleads the
-distance to the goal. Every child is a mutation or a crossover of genomes that were tried, and is tried in its turn.
-"""
+"""The archive strategy is a quality-diversity search for genomes whose genes are steps. It never sees the map."""
 
 import math
 
@@ -17,21 +12,24 @@ from ecosim.genetics.segments import DEGREES, copy_genes, rejoin, reshape, wande
 from ecosim.genetics.task_and_strategy import Results, Strategy, Task
 from ecosim.kernels import Array, bounds_checked, kernel, signed, span, uniform, unsigned
 
-# An entry of the archive: its cell, where its genome begins in the store, how many of those genes lead into
-# the cell, and how often it has been a parent. Entry 0 is the fittest genome that reached the goal.
+# The columns of `entries`: the cell, where its genome begins in `stored`, how many of those genes lead into
+# the cell, and how often it has been a parent. `lookup[row, column]` is a cell's entry, or 0 if it has none.
 CELL, FIRST, STEPS, CHOSEN = range(4)
+# The entry of the fittest genome that reached the goal.
 CHAMPION = 0
-PATIENCE = 3_000
-DETOUR = 16
+# The champion's share of the children is halved once it has had this many without getting shorter.
+POLISH_HALF_LIFE = 3_000
+# If a nearby cell took this many more steps to reach, there may be a gap in a wall between the two.
+GAP_DETOUR_STEPS = 16
 MAX_CELLS = 2**23
 MAX_SHOWN_CELLS = 20_000
 
 
 @bounds_checked
-def _cell(lookup: Array, per_unit: float, x: float, y: float) -> int:
-    """Anything off the arena, NaN included, counts as in the first row or column."""
+def _cell(lookup: Array, cells_per_unit: float, x: float, y: float) -> int:
+    """The index of a point's cell. A coordinate outside the arena, or NaN, counts as in the first row or column."""
     rows, columns = lookup.shape
-    row, column = y * per_unit, x * per_unit
+    row, column = y * cells_per_unit, x * cells_per_unit
     return unsigned((int(row) if 0 <= row < rows else 0) * columns + (int(column) if 0 <= column < columns else 0))
 
 
@@ -40,23 +38,23 @@ def admit(
     genes: Array,
     trails: Array,
     steps: Array,
-    crowned: int,
-    per_unit: float,
+    new_champion: int,
+    cells_per_unit: float,
     lookup: Array,
     entries: Array,
     stored: Array,
     places: Array,
     counts: Array,
 ) -> None:
-    """Store each genome that got into some cell sooner than any before it, and the `crowned` one.
+    """Store each genome that got into some cell sooner than any before it, and the `new_champion` (-1 for none).
 
     `stored[i]` is a gene and `places[i]` is where it was taken. `counts` is how many entries and genes are in use.
     """
     entry_of = lookup.reshape(lookup.size)
-    for who in range(len(steps)):
-        needed, trail = -1, trails[who]
-        for place in span(0, steps[who] + 1):
-            step, cell = signed(place), _cell(lookup, per_unit, trail[place, 0], trail[place, 1])
+    for genome in range(len(steps)):
+        needed, trail = -1, trails[genome]
+        for place in span(0, steps[genome] + 1):
+            step, cell = signed(place), _cell(lookup, cells_per_unit, trail[place, 0], trail[place, 1])
             entry = unsigned(entry_of[cell])
             if entry == 0:
                 entry, entry_of[cell] = unsigned(counts[0]), counts[0]
@@ -65,13 +63,13 @@ def admit(
                 continue
             entries[entry, CELL], entries[entry, FIRST], entries[entry, STEPS] = cell, counts[1], step
             entries[entry, CHOSEN], needed = entries[entry, CHOSEN] * 3 // 4, step
-        if who == crowned:
-            needed = steps[who]
+        if genome == new_champion:
+            needed = steps[genome]
             entries[CHAMPION, CHOSEN] *= needed == entries[CHAMPION, STEPS]
             entries[CHAMPION, FIRST], entries[CHAMPION, STEPS] = counts[1], needed
         for step in range(needed + 1):
             at = counts[1] + step
-            stored[at] = genes[who, step] if step < needed else 0
+            stored[at] = genes[genome, step] if step < needed else 0
             places[at, 0], places[at, 1] = trail[step, 0], trail[step, 1]
         counts[1] += needed + 1
 
@@ -94,40 +92,49 @@ def compact(entries: Array, stored: Array, places: Array, kept: Array) -> int:
 
 
 @bounds_checked
-def _choose(lookup: Array, entries: Array, key: int, who: int) -> int:
-    """The least often chosen of a few entries. Until one has arrived, half are drawn from the newest."""
-    best, least, arrival = 0, 2**62, entries[CHAMPION, STEPS]
+def _choose_parent(lookup: Array, entries: Array, key: int, genome: int) -> int:
+    """Draw a few entries, and return the least often chosen. Until the goal is reached, half are among the newest."""
+    best, fewest, arrival = 0, 2**62, entries[CHAMPION, STEPS]
     for draw in range(4 if arrival else 8):
         pool = len(entries) - 1 if arrival or draw % 2 else min(len(entries) - 1, 48)
-        entry = len(entries) - 1 - int(uniform(key, who, 100_000 + draw) * pool)
-        # One that is longer than the champion already is of little promise.
+        entry = len(entries) - 1 - int(uniform(key, genome, 100_000 + draw) * pool)
+        # An entry that is already longer than the champion is unlikely to help.
         chosen = entries[entry, CHOSEN] * (4 if 0 < arrival < entries[entry, STEPS] * 0.9 else 1)
         # One near a cell that took far longer to reach may lie at the mouth of a gap.
         row, column = divmod(entries[entry, CELL], lookup.shape[1])
-        down, across = divmod(int(uniform(key, who, 100_010 + draw) * 49), 7)
+        down, across = divmod(int(uniform(key, genome, 100_010 + draw) * 49), 7)
         row, column = (
             min(max(row + down - 3, 0), len(lookup) - 1),
             min(max(column + across - 3, 0), lookup.shape[1] - 1),
         )
-        if lookup[row, column] and entries[lookup[row, column], STEPS] > entries[entry, STEPS] + DETOUR:
+        if lookup[row, column] and entries[lookup[row, column], STEPS] > entries[entry, STEPS] + GAP_DETOUR_STEPS:
             chosen //= 16
-        best, least = (entry, chosen) if chosen < least else (best, least)
+        best, fewest = (entry, chosen) if chosen < fewest else (best, fewest)
     return best
 
 
 @bounds_checked
-def _shortcut(lookup: Array, per_unit: float, entries: Array, way: Array, key: int, who: int) -> tuple[int, int]:
-    """A step of `way` at which its cell's entry came sooner, mostly by much, and that entry. Or 0 and 0."""
+def _find_shortcut(
+    lookup: Array, cells_per_unit: float, entries: Array, path: Array, key: int, genome: int
+) -> tuple[int, int]:
+    """Find a step of `path` whose cell another genome reached sooner, preferring large gains.
+
+    Return that step and the cell's entry, or 0 and 0 if there is none.
+    """
     entry_of = lookup.reshape(lookup.size)
     found = donor = last = 0
-    most, favoured = 0.0, uniform(key, who, 17)
-    for place in span(1, max(len(way), 1)):
-        step, entry = signed(place), entry_of[_cell(lookup, per_unit, way[place, 0], way[place, 1])]
+    best_gain, favoured = 0.0, uniform(key, genome, 17)
+    for place in span(1, max(len(path), 1)):
+        step, entry = signed(place), entry_of[_cell(lookup, cells_per_unit, path[place, 0], path[place, 1])]
         soonest = entries[unsigned(entry), STEPS]
         # A random step is favoured, so that among equal gains any may be taken.
-        gain = step - soonest + 2 - 2 * abs(step * (1 / len(way)) - favoured)
-        better = (entry != last) & (entry != 0) & (step > soonest) & (gain > most)
-        found, donor, most = (step if better else found), (entry if better else donor), (gain if better else most)
+        gain = step - soonest + 2 - 2 * abs(step * (1 / len(path)) - favoured)
+        better = (entry != last) & (entry != 0) & (step > soonest) & (gain > best_gain)
+        found, donor, best_gain = (
+            (step if better else found),
+            (entry if better else donor),
+            (gain if better else best_gain),
+        )
         last = entry
     return found, donor
 
@@ -139,7 +146,7 @@ def breed(
     steps: Array,
     polish: float,
     reach: int,
-    per_unit: float,
+    cells_per_unit: float,
     lookup: Array,
     entries: Array,
     stored: Array,
@@ -148,45 +155,61 @@ def breed(
     lengths: Array,
 ) -> None:
     """Write a child to each row of `genes`. `steps` is empty unless each gene stands for a fixed step."""
-    for who in range(len(genes)):
-        child, polishing = genes[who], entries[CHAMPION, STEPS] > 0 and uniform(key, who, 12) < polish
-        entry = CHAMPION if polishing else _choose(lookup, entries, key, who)
+    for genome in range(len(genes)):
+        child, polishing = genes[genome], entries[CHAMPION, STEPS] > 0 and uniform(key, genome, 12) < polish
+        entry = CHAMPION if polishing else _choose_parent(lookup, entries, key, genome)
         entries[entry, CHOSEN] += 1
         first, length = entries[entry, FIRST], entries[entry, STEPS]
-        parent, way, draw = stored[first : first + length], places[first : first + length + 1], uniform(key, who, 13)
+        parent, path, draw = (
+            stored[first : first + length],
+            places[first : first + length + 1],
+            uniform(key, genome, 13),
+        )
         meeting = donor = 0
         if len(steps) and (symbols != DEGREES or draw < (0.15 if polishing else 0.4)):
-            meeting, donor = _shortcut(lookup, per_unit, entries, way, key, who)
+            meeting, donor = _find_shortcut(lookup, cells_per_unit, entries, path, key, genome)
         if donor:
-            # Crossover where two ways meet: the donor's genes to there, and the parent's from there on.
+            # Crossover where two paths meet: the donor's genes to there, and the parent's from there on.
             start, cut = entries[donor, FIRST], entries[donor, STEPS]
             if symbols == DEGREES:
-                cut = max(cut - int(6 * uniform(key, who, 14)), 0)
-                meeting = min(meeting + 1 + int(6 * uniform(key, who, 15)), length)
+                cut = max(cut - int(6 * uniform(key, genome, 14)), 0)
+                meeting = min(meeting + 1 + int(6 * uniform(key, genome, 15)), length)
             at = copy_genes(child, 0, stored, start, start + cut)
             if symbols == DEGREES:
-                dx, dy = way[meeting, 0] - places[start + cut, 0], way[meeting, 1] - places[start + cut, 1]
-                at = rejoin(child, at, steps, parent[meeting:], dx, dy, key, who)
+                dx, dy = path[meeting, 0] - places[start + cut, 0], path[meeting, 1] - places[start + cut, 1]
+                at = rejoin(child, at, steps, parent[meeting:], dx, dy, key, genome)
             else:
                 at = copy_genes(child, at, parent, meeting, length)
         elif symbols == DEGREES and length > 2 and (polishing or draw < 0.8):
-            at = reshape(child, parent, steps, uniform(key, who, 14) < (0.6 if polishing else 0.3), key, who)
+            at = reshape(child, parent, steps, uniform(key, genome, 14) < (0.6 if polishing else 0.3), key, genome)
         else:
-            back = uniform(key, who, 14)
+            back = uniform(key, genome, 14)
             at = copy_genes(child, 0, parent, 0, length - int(back * back * back * (length if polishing else 6)))
-        count = 1 + int(reach * uniform(key, who, 16))
-        lengths[who] = wander(child, at, max(count, length - at) if polishing else count, symbols, key, who)
+        count = 1 + int(reach * uniform(key, genome, 16))
+        lengths[genome] = wander(child, at, max(count, length - at) if polishing else count, symbols, key, genome)
 
 
 class Archive(Strategy):
-    transient = ("painted",)
+    """This strategy explores the arena cell by cell. A world chooses it with `evolve.strategy = "archive"`.
+
+    For each cell that any genome has walked into, the archive keeps the genome that got there in the fewest steps.
+    Parents come from the cells that were chosen least often, so the search spreads past obstacles that make the
+    distance to the goal misleading. Every child is a mutation or a crossover of genomes that were tried, and is tried
+    in its turn.
+
+    The *champion* is the fittest genome that has reached the goal, and `polish` is the share of children that are bred
+    from it. `reach` scales the number of random genes that are added to a child. The task must be a `NavigationTask`.
+    """
+
+    transient = ("cached_drawing",)
 
     def __init__(self, polish: float, reach: int) -> None:
         self.polish, self.reach = polish, reach
         self.lookup: Array | None = None
-        self.painted = -1, Canvas()
+        self.cached_drawing = -1, Canvas()
 
     def join(self, task: Task) -> None:
+        """Accept a navigation task whose genomes do not grow, and have it keep trails."""
         if not isinstance(task, NavigationTask):
             raise SettingError("evolve.strategy", "the archive needs genomes that walk, as dots and maze walkers do")
         if task.kind.grows:
@@ -194,6 +217,7 @@ class Archive(Strategy):
         self.task, self.cell, task.keeps_trails = task, task.cell, True
 
     def forget(self) -> None:
+        """Empty the archive."""
         self.lookup = None
 
     @property
@@ -202,18 +226,18 @@ class Archive(Strategy):
         return 0 if self.lookup is None else int(self.counts[0]) - 1
 
     def resumed(self) -> None:
-        """The mutations take genes as indices, unchecked."""
+        """Check the archive that a replay has restored, because the mutations use genes as unchecked indices."""
         if self.lookup is not None:
             GenomeBatch(self.stored[None], np.array([0])).check(self.task.kind, 1)
             if self.stored.dtype != np.int16 or not 0 <= self.counts.min() <= self.counts.max() <= len(self.stored):
-                raise ValueError("the archive does not add up")
+                raise ValueError("the archive's counts do not fit its genes")
             if not 0 <= self.entries.min() <= self.entries[:, FIRST:CHOSEN].max() <= len(self.stored):
                 raise ValueError("the archive points outside itself")
 
-    def _open(self) -> Array:
+    def _allocate(self) -> Array:
         width, height = self.world.size
-        least = math.sqrt(width * height / MAX_CELLS)
-        self.side = max(self.cell, least // 1 + 1 if least > 1 else least)
+        min_side = math.sqrt(width * height / MAX_CELLS)
+        self.side = max(self.cell, min_side // 1 + 1 if min_side > 1 else min_side)
         self.entries = np.zeros((1, 4), np.int64)
         self.stored, self.places = np.zeros(1, np.int16), np.zeros((1, 2), np.float32)
         self.counts = np.array([1, 1])
@@ -221,52 +245,54 @@ class Archive(Strategy):
         return np.zeros((int(height / self.side) + 1, int(width / self.side) + 1), np.int32)
 
     def tell(self, results: Results) -> None:
+        """Store each genome that reached some cell in fewer steps than any before it, and any new champion."""
         assert results.trails is not None
         if self.lookup is None:
-            self.lookup = self._open()
+            self.lookup = self._allocate()
         steps, fitness = results.measures["steps"], np.where(results.measures["reached"], results.fitness, -np.inf)
-        crowned = int(fitness.argmax())
-        if fitness[crowned] >= self.best and fitness[crowned] > -np.inf:
-            self.best = float(fitness[crowned])
+        new_champion = int(fitness.argmax())
+        if fitness[new_champion] >= self.best and fitness[new_champion] > -np.inf:
+            self.best = float(fitness[new_champion])
         else:
-            crowned = -1
-        self._make_room(int(steps.sum()) + len(steps), self.lookup.size)
+            new_champion = -1
+        self._reserve(int(steps.sum()) + len(steps), self.lookup.size)
         archive = 1 / self.side, self.lookup, self.entries, self.stored, self.places, self.counts
-        admit(results.brood.genes, results.trails, steps, crowned, *archive)
+        admit(results.brood.genes, results.trails, steps, new_champion, *archive)
 
-    def _make_room(self, more: int, cells: int) -> None:
+    def _reserve(self, extra: int, cells: int) -> None:
         count, used = self.counts.tolist()
-        if len(self.entries) < min(count + more, cells + 1):
-            self.entries = _grown(self.entries, count, min(2 * (count + more), cells + 1))
-        if len(self.stored) < used + more:
+        if len(self.entries) < min(count + extra, cells + 1):
+            self.entries = _enlarged(self.entries, count, min(2 * (count + extra), cells + 1))
+        if len(self.stored) < used + extra:
             used = self.counts[1] = compact(self.entries[:count], self.stored, self.places, np.zeros(used, np.int64))
-            self.stored, self.places = (_grown(old, used, 2 * (used + more)) for old in (self.stored, self.places))
+            self.stored, self.places = (_enlarged(old, used, 2 * (used + extra)) for old in (self.stored, self.places))
 
     def ask(self, count: int, random: np.random.Generator) -> GenomeBatch:
-        kind = self.task.kind
+        """Breed `count` children from the archive's genomes. The first generation is random walks."""
+        spec = self.task.kind
         if self.lookup is None:
-            return segments.wanderers(count, min(2 * self.reach, kind.longest), kind, random)
+            return segments.random_walks(count, min(2 * self.reach, spec.longest), spec, random)
         entries = self.entries[: self.counts[0]]
         # Long tails cover new ground before any has arrived. After that they mostly cost time.
         reach = self.reach // 2 + 1 if entries[CHAMPION, STEPS] else 2 * self.reach
-        # A champion that has long stopped getting shorter leaves more children for the other ways.
-        polish = self.polish / (1 + entries[CHAMPION, CHOSEN] / PATIENCE)
-        width = min(int(entries[:, STEPS].max()) + reach + 16, kind.longest)
-        brood = GenomeBatch(np.zeros((count, width), np.int16), np.empty(count, np.int64))
-        steps = np.empty((0, 2)) if kind.steps is None else kind.steps
+        # A champion that has long stopped getting shorter leaves more children for other paths.
+        polish = self.polish / (1 + entries[CHAMPION, CHOSEN] / POLISH_HALF_LIFE)
+        width = min(int(entries[:, STEPS].max()) + reach + 16, spec.longest)
+        genomes = GenomeBatch(np.zeros((count, width), np.int16), np.empty(count, np.int64))
+        steps = np.empty((0, 2)) if spec.steps is None else spec.steps
         archive = 1 / self.side, self.lookup, entries, self.stored, self.places
-        breed(new_key(random), kind.symbols, steps, polish, reach, *archive, brood.genes, brood.lengths)
-        return brood
+        breed(new_key(random), spec.symbols, steps, polish, reach, *archive, genomes.genes, genomes.lengths)
+        return genomes
 
     def paint(self, world: World, canvas: Canvas) -> None:
-        """Where the search has been, as runs of cells along each row."""
+        """Shade the cells that have been explored."""
         if self.lookup is None:
             return
-        if self.painted[0] != world.generations:
+        if self.cached_drawing[0] != world.generations:
             runs = _runs_of_cells(self.lookup) * self.side
-            self.painted = world.generations, Canvas()
-            self.painted[1].rects(runs[:, :2], runs[:, 2:], "#4da3ff22")
-        canvas.paste(self.painted[1])
+            self.cached_drawing = world.generations, Canvas()
+            self.cached_drawing[1].rects(runs[:, :2], runs[:, 2:], "#4da3ff22")
+        canvas.paste(self.cached_drawing[1])
 
 
 @kernel
@@ -285,7 +311,7 @@ def _runs_of_cells(lookup: Array) -> Array:
     return runs[:count]
 
 
-def _grown(old: Array, used: int, room: int) -> Array:
-    grown = np.zeros((room, *old.shape[1:]), old.dtype)
+def _enlarged(old: Array, used: int, capacity: int) -> Array:
+    grown = np.zeros((capacity, *old.shape[1:]), old.dtype)
     grown[:used] = old[:used]
     return grown

@@ -1,4 +1,4 @@
-"""The textbook genetic algorithm: selection, crossover and mutation, with elites."""
+"""The classic strategy is the textbook genetic algorithm: selection, crossover and mutation, with elites."""
 
 from collections.abc import Callable, Sequence
 
@@ -10,11 +10,21 @@ from ecosim.genetics.task_and_strategy import Results, Strategy
 from ecosim.kernels import Array
 
 Selection = Callable[[Array, int, np.random.Generator], Array]
+"""A selection takes the fitnesses, a count and a generator, and returns that many indices of parents."""
 Crossover = Callable[[GenomeBatch, GenomeBatch, GenomeSpec, np.random.Generator], GenomeBatch]
+"""A crossover takes each child's first and second parent, the genome spec and a generator, and returns the children."""
 Mutation = Callable[[GenomeBatch, GenomeSpec, np.random.Generator], GenomeBatch]
+"""A mutation takes a batch of genomes, which it may change, the genome spec and a generator, and returns the mutants.
+"""
 
 
 class Classic(Strategy):
+    """This strategy is the textbook genetic algorithm, which a world chooses with `evolve.strategy = "classic"`.
+
+    `select` chooses parents, `cross` makes children of them, and each of the `mutations` is applied in turn. The
+    `elites` fittest genomes carry over unchanged, and `immigrants` more are new random genomes.
+    """
+
     transient = ("select", "cross", "mutations")
 
     def __init__(
@@ -23,41 +33,45 @@ class Classic(Strategy):
         self.select, self.cross, self.mutations = select, cross, mutations
         self.elites, self.immigrants = elites, immigrants
         self.parents: tuple[Array, Array, int] | None = None
+        # `grown` is each parent's length, including any genes that it grew.
         self.grown = self.fitness = np.empty(0)
 
     def resumed(self) -> None:
+        """Check the parents that a replay has restored."""
         if self.parents is not None:
             GenomeBatch(*self.parents).check(self.task.kind, len(self.fitness))
             if (
                 self.grown.shape != self.fitness.shape
                 or not 0 <= self.grown.min() <= self.grown.max() <= self.task.kind.longest
             ):
-                raise ValueError("the parents' lengths do not add up")
+                raise ValueError("the parents' lengths do not fit their fitnesses or the genome spec")
 
     def tell(self, results: Results) -> None:
-        brood = results.brood
-        self.parents, self.fitness = (brood.genes, brood.lengths, brood.key), results.fitness
+        """Keep this generation as the parents of the next."""
+        genomes = results.brood
+        self.parents, self.fitness = (genomes.genes, genomes.lengths, genomes.key), results.fitness
         self.grown = results.lengths(self.task.kind)
 
     def ask(self, count: int, random: np.random.Generator) -> GenomeBatch:
-        kind = self.task.kind
+        """Breed `count` genomes, with the elites first and then the immigrants. The first generation is random."""
+        spec = self.task.kind
         if self.parents is None:
-            return kind.founders(count, random)
+            return spec.founders(count, random)
         parents = GenomeBatch(*self.parents)
 
         def copies(rows: Array) -> GenomeBatch:
-            return parents.take(rows, kind, self.grown[rows])
+            return parents.take(rows, spec, self.grown[rows])
 
         # Children are bred for the elites' places too, which spares copying all the others to make room.
         chosen = np.asarray(self.select(self.fitness, count + count % 2, random))
         first = copies(chosen[:count])
         second = first if self.cross is crossover.none else copies(chosen.reshape(-1, 2)[:, ::-1].ravel()[:count])
-        children = self.cross(first, second, kind, random)
+        children = self.cross(first, second, spec, random)
         for mutate in self.mutations:
-            children = mutate(children, kind, random)
+            children = mutate(children, spec, random)
         self.parents, self.carried = None, min(self.elites, count, len(self.fitness))
         if newcomers := min(self.immigrants, count - self.carried):
-            children = children.headed_by(kind.founders(self.carried + newcomers, random))
+            children = children.headed_by(spec.founders(self.carried + newcomers, random))
         if self.carried:
             children = children.headed_by(copies(selection.ranked(self.fitness, random)[: self.carried]))
         return children

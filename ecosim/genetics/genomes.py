@@ -1,4 +1,4 @@
-"""Kinds of genome, and a generation's worth of them."""
+"""A genome spec says what genes are, and a genome batch holds a generation's genomes."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from ecosim.kernels import Array, no_allocation, span, subroutine, uniform
 
 
 def _cosine_and_sine(angle: float) -> tuple[float, float]:
-    """From their series, in integers. The system's own differ in the last bit between Windows and Linux."""
+    """Sum the Taylor series in integers, because the C library's last bit differs between Windows and Linux."""
     one = 2**80
     scaled, term, sums, power = int(angle * one), one, [0, 0], 0
     while term:
@@ -24,13 +24,14 @@ def _cosine_and_sine(angle: float) -> tuple[float, float]:
 
 # Rounded, so that a quarter turn leads exactly along an axis.
 HEADINGS = np.array([_cosine_and_sine(angle) for angle in np.radians(np.arange(360)).tolist()]).round(13)
-# Up, down, left and right, with y downwards.
+"""The unit vector of each whole degree, as 360 rows of x and y. Row 0 points right, and row 90 down."""
 MOVES = np.array([(0.0, -1.0), (0.0, 1.0), (-1.0, 0.0), (1.0, 0.0)])
-MAX_SYMBOLS = 2**15  # they are held in 16 bits
+"""The four moves on a grid, as rows of x and y: up, down, left and right. y increases downwards."""
+MAX_SYMBOLS = 2**15  # symbols are stored in 16 bits
 
 
 def read_only(values: Array) -> Array:
-    """A copy that a mod's operator, which is handed the kind of genome, cannot change."""
+    """A read-only copy, so that a mod's operator cannot change the genome spec that it is given."""
     copy = np.array(values, float, order="C")
     copy.flags.writeable = False
     return copy
@@ -38,51 +39,61 @@ def read_only(values: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class GenomeSpec:
-    """What a genome's genes are: whole numbers below `symbols`, or if that is 0, reals from `low` to `high`.
+    """A genome spec says how many genes a task's genomes have, and which values they can take.
 
-    A founder has `length` genes, and a genome has from `shortest` to `longest`. One that `grows` goes on with random
-    genes when it runs out. Where a gene stands for a direction, `steps` has each symbol's displacement. Where it
-    stands for a pair of whole numbers, each below `side`, its symbol is `first * side + second`.
+    A task has its spec as `task.kind`, and each crossover and mutation is given it. `GenomeSpec(10, 10, symbols=2)`
+    describes ten bits, and `GenomeSpec(5, 5, low=-1, high=1)` five real numbers.
     """
 
     length: int
+    """The number of genes in a founder."""
     longest: int
+    """The maximum number of genes in a genome."""
     symbols: int = 0
+    """If above 0, each gene is a *symbol*: a whole number from 0 to `symbols - 1`. If 0, genes are real numbers."""
     low: float = 0.0
+    """The minimum of a real gene."""
     high: float = 1.0
+    """The maximum of a real gene."""
     grows: bool = False
+    """Whether a genome that runs out of genes during its trial gains random ones, up to `longest`."""
     steps: Array | None = None
+    """If each symbol stands for a direction: a row for each symbol, with the x and y of its step."""
     shortest: int = 0
+    """The minimum number of genes in a genome."""
     side: int = 0
+    """If above 0, each symbol stands for a pair of whole numbers below `side`, as `first * side + second`."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.shortest <= self.length <= self.longest:
-            raise ValueError("a kind of genome needs 0 <= shortest <= length <= longest")
+            raise ValueError("a GenomeSpec needs 0 <= shortest <= length <= longest")
         if not (0 <= self.symbols <= MAX_SYMBOLS and -math.inf < self.low <= self.high < math.inf):
-            raise ValueError(f"a kind of genome needs 0 to {MAX_SYMBOLS:,} symbols, and a finite low <= high")
+            raise ValueError(f"a GenomeSpec needs 0 to {MAX_SYMBOLS:,} symbols, and a finite low <= high")
         if self.steps is not None:
             object.__setattr__(self, "steps", read_only(self.steps))
 
     @cached_property
     def limits(self) -> Array:
-        """A row of each gene's least value, and a row of its greatest. The last column holds for all later genes."""
+        """Two rows: each gene's minimum, and each gene's maximum. The last column also applies to all later genes."""
         return read_only(np.array(self.bounds[1:])[:, None])
 
     @property
     def dtype(self) -> type:
+        """The NumPy type of the genes: `int16` for symbols, and `float64` for real numbers."""
         return np.int16 if self.symbols else np.float64
 
     @property
     def bounds(self) -> tuple[int, float, float]:
-        """As `random_gene` takes them."""
+        """The number of symbols, the minimum of a gene and its maximum."""
         return (self.symbols, 0.0, self.symbols - 1.0) if self.symbols else (0, self.low, self.high)
 
     def founders(self, count: int, random: np.random.Generator) -> "GenomeBatch":
-        brood = GenomeBatch(np.empty((count, 0), self.dtype), np.zeros(count, np.int64), new_key(random))
-        return brood.take(np.arange(count), self, np.full(count, self.length))
+        """Make `count` genomes of `length` random genes each."""
+        genomes = GenomeBatch(np.empty((count, 0), self.dtype), np.zeros(count, np.int64), new_key(random))
+        return genomes.take(np.arange(count), self, np.full(count, self.length))
 
     def problem(self, genes: Array) -> str | None:
-        """Why these numbers are not a genome of this kind, if they are not."""
+        """Say why these numbers are not a valid genome, or return None if they are one."""
         symbols, low, high = self.bounds
         if not (0 if self.grows else 1) <= len(genes) <= self.longest:
             return f"it has {counted(len(genes), 'gene')}, but it should have from 1 to {self.longest:,}"
@@ -92,31 +103,43 @@ class GenomeSpec:
 
 
 class GenomeBatch(NamedTuple):
-    """Genome `i` is `genes[i, :lengths[i]]`. If it grows, the genes that follow are drawn from the stream `key`."""
+    """A genome batch holds several genomes, usually a whole generation, in two arrays.
+
+    Genome `i` is `genes[i, :lengths[i]]`. Whatever follows in its row means nothing.
+    """
 
     genes: Array
+    """A two-dimensional array with a row for each genome."""
     lengths: Array
+    """The number of genes in each genome."""
     key: int = 0
+    """The key of the random stream from which a genome that grows draws its further genes."""
 
-    def take(self, rows: Array, kind: GenomeSpec, lengths: Array | None = None) -> "GenomeBatch":
-        """Copies of some genomes, grown or cut to `lengths` if those are given."""
+    def take(self, rows: Array, spec: GenomeSpec, lengths: Array | None = None) -> "GenomeBatch":
+        """Copy the genomes in these rows, which may repeat, into a new batch.
+
+        If `lengths` is given, each copy is cut to its length or extended with random genes.
+        """
         lengths = self.lengths[rows] if lengths is None else lengths.astype(np.int64)
         genes = np.zeros((len(rows), lengths.max(initial=0)), self.genes.dtype)
-        _copy_rows(self.genes, self.lengths, self.key, *kind.bounds, rows.astype(np.int64), lengths, genes)
+        _copy_rows(self.genes, self.lengths, self.key, *spec.bounds, rows.astype(np.int64), lengths, genes)
         return GenomeBatch(genes, lengths)
 
-    def check(self, kind: GenomeSpec, count: int) -> None:
-        """Raise ValueError unless it is `count` genomes of that kind. Kernels take genes and lengths as indices."""
+    def check(self, spec: GenomeSpec, count: int) -> None:
+        """Raise ValueError unless the batch has `count` genomes whose types, lengths and symbols fit the spec.
+
+        Kernels use genes and lengths as indices without checking them.
+        """
         genes, lengths = self.genes, self.lengths
-        if genes.ndim != 2 or genes.dtype != kind.dtype or (len(genes),) != lengths.shape or len(genes) != count:
+        if genes.ndim != 2 or genes.dtype != spec.dtype or (len(genes),) != lengths.shape or len(genes) != count:
             raise ValueError(f"{count} genomes were wanted, but there is an array of shape {genes.shape}")
-        if lengths.dtype != np.int64 or _greatest(lengths.view(np.uint64)) > min(genes.shape[1], kind.longest):
-            raise ValueError(f"a genome is longer than its row, or than {kind.longest}")
-        if kind.symbols and _greatest(genes.view(np.uint16).ravel()) >= kind.symbols:
-            raise ValueError(f"a gene is outside 0 to {kind.symbols - 1}")
+        if lengths.dtype != np.int64 or _greatest(lengths.view(np.uint64)) > min(genes.shape[1], spec.longest):
+            raise ValueError(f"a genome is longer than its row, or than {spec.longest}")
+        if spec.symbols and _greatest(genes.view(np.uint16).ravel()) >= spec.symbols:
+            raise ValueError(f"a gene is outside 0 to {spec.symbols - 1}")
 
     def widened(self, width: int) -> "GenomeBatch":
-        """With room for genomes this long."""
+        """The same genomes, in rows with room for at least `width` genes. It is this batch if that has room already."""
         if width <= self.genes.shape[1]:
             return self
         genes = np.zeros((len(self.genes), width), self.genes.dtype)
@@ -124,39 +147,50 @@ class GenomeBatch(NamedTuple):
         return GenomeBatch(genes, self.lengths, self.key)
 
     def headed_by(self, others: "GenomeBatch") -> "GenomeBatch":
-        """With `others` in place of its first genomes. It may be changed in place."""
-        brood, (count, width) = self.widened(others.genes.shape[1]), others.genes.shape
-        brood.genes[:count, :width], brood.lengths[:count] = others.genes, others.lengths
-        return brood
+        """A batch with `others` in place of the first genomes. This batch's arrays may be overwritten."""
+        genomes, (count, width) = self.widened(others.genes.shape[1]), others.genes.shape
+        genomes.genes[:count, :width], genomes.lengths[:count] = others.genes, others.lengths
+        return genomes
 
 
 def new_key(random: np.random.Generator) -> int:
-    """A key for kernels, from a generator."""
+    """Draw a key for a random stream, as `ecosim.kernels.uniform` takes it, from a NumPy generator."""
     return int(random.bit_generator.random_raw() >> 1)
 
 
 @subroutine
-def random_gene(key: int, who: int, place: int, symbols: int, low: float, high: float) -> float:
-    draw = uniform(key, who, place)
+def random_gene(key: int, genome: int, place: int, symbols: int, low: float, high: float) -> float:
+    draw = uniform(key, genome, place)
     return float(int(draw * symbols)) if symbols else low + (high - low) * draw
 
 
 @no_allocation
 def _greatest(values: Array) -> Any:
-    """Of unsigned numbers, or 0. NumPy's own takes several times as long to call."""
-    most = values.dtype.type(0)
+    """The maximum of some unsigned numbers, or 0 if there are none.
+
+    NumPy's `max` takes several times as long to call.
+    """
+    greatest = values.dtype.type(0)
     for index in span(0, len(values)):
-        most = max(most, values[index])
-    return most
+        greatest = max(greatest, values[index])
+    return greatest
 
 
 @no_allocation
 def _copy_rows(
-    genes: Array, had: Array, key: int, symbols: int, low: float, high: float, rows: Array, lengths: Array, out: Array
+    genes: Array,
+    old_lengths: Array,
+    key: int,
+    symbols: int,
+    low: float,
+    high: float,
+    rows: Array,
+    lengths: Array,
+    out: Array,
 ) -> None:
     for index, row in enumerate(rows):
         source, copy = genes[row], out[index]
-        for place in range(min(had[row], lengths[index])):
+        for place in range(min(old_lengths[row], lengths[index])):
             copy[place] = source[place]
-        for place in range(had[row], lengths[index]):
+        for place in range(old_lengths[row], lengths[index]):
             copy[place] = random_gene(key, row, place, symbols, low, high)

@@ -1,17 +1,18 @@
-"""How a child in an ecosystem gets its genes."""
+"""A child in an ecosystem inherits its genes from two parents."""
 
 from ecosim import Context
 from ecosim.kernels import uniform
 
 
 def inherit(child: int, first: int, second: int, mutation_chance: float, ctx: Context) -> None:
-    """For a system function. Each gene comes whole from one parent by a coin toss, and may then mutate.
+    """Give a newborn its genes, from within a system function. `child`, `first` and `second` are entity ids.
 
-    A mutation adds up to the gene's step either way, but does not leave its range. The arguments are ids.
+    Each gene comes whole from one of the two parents, at random. With the probability `mutation_chance` it then
+    mutates: it changes by up to the gene's `step` either way, but stays within its range.
     """
     loci = ctx.loci(child)
     for locus in range(len(loci)):
-        # Each gene has a stream of its own, so a new gene leaves the run as it was.
+        # Each gene has its own random stream, so adding a gene to a world does not change the others.
         key, draw = loci.key[locus] ^ ctx.key, 3 * loci.index[locus]
         value = ctx.gene(first if uniform(key, child, draw) < 0.5 else second, locus)
         if uniform(key, child, draw + 1) < mutation_chance:

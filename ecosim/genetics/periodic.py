@@ -1,8 +1,4 @@
-"""A genome of curves that repeat. Each has a period, and some points that are evenly spaced over it.
-
-Its written form, the DNA, has a list for each curve: `[count, period, point..., first point again]`. If there are
-traits, such as the lengths of limbs, a last list holds them.
-"""
+"""A periodic genome is a set of curves that repeat in time, such as the angles of an animal's joints."""
 
 import math
 from collections.abc import Mapping
@@ -17,13 +13,19 @@ from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, read_only
 from ecosim.kernels import Array, no_allocation, span, subroutine
 
 Range = tuple[float, float]
-# Where a curve's genes are. Each curve has room for the most points, and those past its count mean nothing.
-COUNT, PERIOD, POINTS = range(3)
+# The offsets of a curve's genes. Each curve has room for `most_points`, and those past its count mean nothing.
+COUNT = 0
+PERIOD = 1
+"""The offset of a curve's period from the curve's first gene, in a periodic genome."""
+POINTS = 2
 
 
 @subroutine
 def curve_at(genes: Array, first: int, time: float) -> float:
-    """The value of the curve whose genes begin at `first`: its points are joined by straight lines."""
+    """The value at `time` of the curve whose genes begin at the index `first`. Straight lines join its points.
+
+    Curve number `n` of a genome begins at `n * spec.stride`. Kernels and system functions can call this.
+    """
     count, period = int(genes[first + COUNT]), genes[first + PERIOD]
     # In this order, whole times that are a whole period apart give the very same value.
     along = (time - math.floor(time / period) * period) * (count / period)
@@ -34,31 +36,46 @@ def curve_at(genes: Array, first: int, time: float) -> float:
 
 
 @no_allocation
-def _hold(genes: Array, limits: Array, curves: int, stride: int, held: Array) -> None:
-    for who in range(len(held)):
-        for gene in span(0, held.shape[1]):
-            value = genes[who, gene]
-            held[who, gene] = min(value, limits[1, gene]) if value > limits[0, gene] else limits[0, gene]
+def _clamp(genes: Array, limits: Array, curves: int, stride: int, clamped: Array) -> None:
+    for genome in range(len(clamped)):
+        for gene in span(0, clamped.shape[1]):
+            value = genes[genome, gene]
+            clamped[genome, gene] = min(value, limits[1, gene]) if value > limits[0, gene] else limits[0, gene]
         # Cutting off a count's fraction would let a mutation take a point away more often than it adds one.
         for gene in range(COUNT, curves * stride, stride):
-            held[who, gene] = np.rint(held[who, gene])
+            clamped[genome, gene] = np.rint(clamped[genome, gene])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PeriodicGenome(GenomeSpec):
-    """`curves` and `traits` give each one's range by name. Bred genes are whole multiples of 1 / `grain`."""
+    """This genome spec describes curves that repeat, such as the joint angles of birds and creatures.
+
+    Each curve has a period, and some points that are evenly spaced over it. Its genes are the number of points, the
+    period, and room for `most_points` points. After the curves come the *traits*: single numbers, such as the length of
+    a limb.
+
+    The written form of a genome, its *DNA*, has a list for each curve: `[count, period, point..., first point again]`.
+    If there are traits, a last list holds them. `CurveSettings.genome_spec` makes a spec from a world's settings.
+    """
 
     length: int = field(init=False)
     longest: int = field(init=False)
     curves: Mapping[str, Range]
+    """The minimum and maximum of each curve's points, by the curve's name."""
     traits: Mapping[str, Range]
+    """The minimum and maximum of each trait, by its name."""
     periods: Range
+    """The shortest and the longest period."""
     most_points: int
-    grain: float
+    """The maximum number of points in a curve."""
+    steps_per_unit: float
+    """Founders and curve mutations round genes to whole multiples of `1 / steps_per_unit`."""
     start_periods: Range
+    """The shortest and the longest period in a founder."""
     start_points: tuple[int, int]
-    # Whether a founder's curves all have the same period.
+    """The minimum and maximum number of points in a founder's curve."""
     start_in_step: bool
+    """Whether all of a founder's curves have the same period."""
 
     def __post_init__(self) -> None:
         lows, highs = self.limits
@@ -68,7 +85,7 @@ class PeriodicGenome(GenomeSpec):
 
     @property
     def stride(self) -> int:
-        """Genes from one curve to the next."""
+        """The number of genes from the start of one curve to the start of the next."""
         return POINTS + self.most_points
 
     def _ranges(self, counts: Range, periods: Range) -> Array:
@@ -77,36 +94,40 @@ class PeriodicGenome(GenomeSpec):
 
     @cached_property
     def limits(self) -> Array:
-        """A row of each gene's least value, and a row of its greatest."""
+        """Two rows: each gene's minimum, and each gene's maximum."""
         return self._ranges((1, self.most_points), self.periods)
 
     @cached_property
     def start_limits(self) -> Array:
-        # Rounding would halve the chance of the counts at the ends.
+        """As `limits`, for the genes of founders."""
+        # A count is drawn up to one more and rounded down. Plain rounding would halve the probability of both ends.
         return self._ranges((self.start_points[0], self.start_points[1] + 1), self.start_periods)
 
     def founders(self, count: int, random: np.random.Generator) -> GenomeBatch:
+        """Make `count` genomes with random curves and traits."""
         lows, highs = self.start_limits
         drawn = lows + (highs - lows) * random.random((count, self.length))
-        genes, end = np.rint(drawn * self.grain) / self.grain, len(self.curves) * self.stride
+        genes, end = np.rint(drawn * self.steps_per_unit) / self.steps_per_unit, len(self.curves) * self.stride
         genes[:, COUNT : end : self.stride] = np.floor(drawn[:, COUNT : end : self.stride])
         if self.start_in_step:
             genes[:, PERIOD : end : self.stride] = genes[:, PERIOD, None]
-        return self.held(genes)
+        return self.clamped(genes)
 
-    def held(self, genes: Array) -> GenomeBatch:
-        """Copies that a kernel can trust, whichever operator made them: each gene is there, and within its limits."""
-        brood = GenomeBatch(np.empty((len(genes), self.length)), np.full(len(genes), self.length))
-        whole = GenomeBatch(genes, brood.lengths).widened(self.length).genes
-        _hold(whole, self.limits, len(self.curves), self.stride, brood.genes)
-        return brood
+    def clamped(self, genes: Array) -> GenomeBatch:
+        """Copy rows of genes into valid genomes, in which each gene is present and within its limits."""
+        genomes = GenomeBatch(np.empty((len(genes), self.length)), np.full(len(genes), self.length))
+        whole = GenomeBatch(genes, genomes.lengths).widened(self.length).genes
+        _clamp(whole, self.limits, len(self.curves), self.stride, genomes.genes)
+        return genomes
 
-    def held_alone(self, genes: Array) -> Array:
-        """`held`, for one genome."""
-        genome: Array = self.held(genes[None]).genes[0]
+    def clamped_one(self, genes: Array) -> Array:
+        """As `clamped`, for a single genome."""
+        genome: Array = self.clamped(genes[None]).genes[0]
         return genome
 
     def written(self, genes: Array) -> list[Any]:
+        """Convert a genome to its DNA."""
+
         def plain(numbers: Array) -> list[Any]:
             return [int(number) if number % 1 == 0 else number for number in numbers.tolist()]
 
@@ -117,7 +138,7 @@ class PeriodicGenome(GenomeSpec):
         return [*dna, plain(genes[end:])] if self.traits else dna
 
     def read(self, dna: list[Any]) -> Array:
-        """The genome that a DNA stands for. It raises ValueError, saying why, if that is none."""
+        """Convert a DNA to a genome. If it is not a valid one, raise ValueError with the reason."""
         parts = [*self.curves, *["the traits"] * bool(self.traits)]
         if not all(isinstance(part, list) for part in dna):
             raise ValueError(f"found {shown(dna)}, but a DNA is a list of lists, and founders is a list of DNAs")
@@ -149,8 +170,8 @@ class PeriodicGenome(GenomeSpec):
         if count > self.most_points:
             raise ValueError(f"{name}: it has {counted(count, 'point')}, but most_points is {self.most_points}")
         points = [_within(point, f"{name}: a point", self.curves[name]) for point in points]
-        spare = [points[0]] * (self.most_points - len(points))
-        return [count, _within(period, f"{name}: the period", self.periods), *points, *spare]
+        padding = [points[0]] * (self.most_points - len(points))
+        return [count, _within(period, f"{name}: the period", self.periods), *points, *padding]
 
 
 def _within(value: float, what: str, limits: Range) -> float:

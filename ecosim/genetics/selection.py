@@ -1,6 +1,7 @@
-"""Ways to choose parents. Each takes the fitnesses and a count, and gives that many indices, with repeats.
+"""These selection operators choose the parents of the next generation.
 
-Fitness may be negative, equal or infinite, but never NaN. Equals have equal chances, wherever they stand.
+Each takes the fitnesses and a count, and returns that many indices, which may repeat. A fitness may be negative or
+infinite, but not NaN. Equally fit genomes are equally likely to be chosen, whatever their order.
 """
 
 import numpy as np
@@ -9,26 +10,26 @@ from ecosim import RunError
 from ecosim.kernels import Array
 
 
-def _checked(fitness: Array) -> Array:
+def _without_nan(fitness: Array) -> Array:
     if np.isnan(fitness).any():
         raise RunError("a fitness is NaN, so the genomes cannot be ranked")
     return np.asarray(fitness, float)
 
 
 def ranked(fitness: Array, random: np.random.Generator) -> Array:
-    """All the indices, from the fittest down."""
-    return np.lexsort((random.random(len(fitness)), -_checked(fitness)))
+    """All the indices, from the fittest down. Ties are broken at random."""
+    return np.lexsort((random.random(len(fitness)), -_without_nan(fitness)))
 
 
 def truncation(fitness: Array, count: int, random: np.random.Generator, pool: int) -> Array:
-    """Any of the `pool` fittest."""
+    """Choose each parent at random from the `pool` fittest."""
     fittest = ranked(fitness, random)[:pool]
     return fittest[random.integers(len(fittest), size=count)]
 
 
 def roulette(fitness: Array, count: int, random: np.random.Generator) -> Array:
-    """In proportion to fitness. If some is negative, it is counted from the lowest."""
-    fitness = _checked(fitness)
+    """Choose parents in proportion to their fitness. If any is negative, fitness is counted from the lowest."""
+    fitness = _without_nan(fitness)
     finite = fitness > -np.inf
     if fitness.max() == np.inf:
         weights = (fitness == np.inf).astype(float)
@@ -42,6 +43,6 @@ def roulette(fitness: Array, count: int, random: np.random.Generator) -> Array:
 
 
 def tournament(fitness: Array, count: int, random: np.random.Generator, size: int) -> Array:
-    """The fittest of `size` that are drawn at random."""
+    """Choose each parent as the fittest of `size` genomes that are drawn at random."""
     entrants = random.integers(len(fitness), size=(count, size))
-    return entrants[np.arange(count), _checked(fitness)[entrants].argmax(axis=1)]
+    return entrants[np.arange(count), _without_nan(fitness)[entrants].argmax(axis=1)]

@@ -1,4 +1,4 @@
-"""The two sides of a generational world: a task tries genomes, and a strategy breeds them."""
+"""A generational world has two halves: a task, which tries genomes, and a strategy, which breeds them."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -14,75 +14,95 @@ from ecosim.kernels import Array
 
 @dataclass(frozen=True)
 class Results:
-    """How a generation did. Each array has a row for each genome.
-
-    `measures` is what the task saw, by name, and what a fitness function is given. Tasks with a goal have
-    `reached` and `steps` among them. `trails[i, t]` is where genome i stood after t steps, if trails were kept.
-    """
+    """The results of a generation are what a strategy's `tell` is given. Each array has a row for each genome."""
 
     brood: GenomeBatch
+    """The genomes that were tried."""
     fitness: Array
+    """Each genome's fitness. Higher is better, and a genome that was lost has minus infinity."""
     measures: Mapping[str, Array]
+    """What the task measured, by name. A task with a goal includes `reached` and `steps`."""
     trails: Array | None = None
+    """If the task kept trails, `trails[i, t]` is the x and y of genome `i` after `t` steps."""
 
-    def lengths(self, kind: GenomeSpec) -> Array:
-        """Each genome's length, with the genes that it grew: one for each step, and the one that it died of."""
-        if not kind.grows:
+    def lengths(self, spec: GenomeSpec) -> Array:
+        """Each genome's length, including any genes that it grew: one for each step, and the one that killed it."""
+        if not spec.grows:
             return self.brood.lengths
-        return np.maximum(self.brood.lengths, np.minimum(self.measures["steps"] + 1, kind.longest))
+        return np.maximum(self.brood.lengths, np.minimum(self.measures["steps"] + 1, spec.longest))
 
 
 Fitness = Callable[[Mapping[str, Array]], Array]
+"""A fitness function takes a task's measures by name, and returns one number for each genome. Higher is better."""
 
 
 class Task(System):
-    """What genomes are tried on. Its `process` moves the generation on, and sets `over` when it has ended."""
+    """A task is the problem on which genomes are tried, such as walking a maze.
+
+    A subclass sets `kind` and `fitness`, and defines `begin` and `outcome`. Its `process` moves the generation on by a
+    tick, and sets `over` when the generation has ended. The plugin adds the task with `app.add_system(task,
+    phase="move")` and offers it with `app.offer("task", name, task)`. `ecosim/plugins/generational/vectors.py` is the
+    shortest example.
+    """
 
     leaps = True
     transient: ClassVar[tuple[str, ...]] = ("kind",)
 
     kind: GenomeSpec
-    # The fitness function that is used unless the world names another.
+    """The genome spec, which says what this task's genes are."""
     fitness: ClassVar[str]
+    """The name of the fitness function that is used unless `evolve.fitness` names another."""
     has_goal: ClassVar[bool] = False
+    """Whether a genome can reach a goal. If so, the measures must include `reached` and `steps`."""
     over = False
-    # A strategy that learns from where its genomes went sets this.
+    """Whether the current generation has ended, and is ready to be scored."""
     keeps_trails = False
+    """Whether `outcome` should return trails. A strategy that learns from where its genomes went sets this."""
 
     @cached_property
     def next_check(self) -> Alarm:
-        """Breeding and scoring do not look at `over` before this tick, which saves them a return to Python."""
+        """The first tick in which `over` can be true. Until then, compiled ticks need not return to Python to look."""
         return Alarm()
 
-    def begin(self, brood: GenomeBatch, elites: int) -> None:
-        """Replace the last generation's entities with these genomes'. The first `elites` are unchanged parents."""
+    def begin(self, genomes: GenomeBatch, elites: int) -> None:
+        """Start a generation: replace the last one's entities with those of these genomes, and set `over` to False.
+
+        The first `elites` genomes are unchanged parents.
+        """
         raise NotImplementedError
 
     def outcome(self) -> tuple[GenomeBatch, dict[str, Array], Array | None]:
-        """The ended generation's genomes, measures and trails. A genome with `lost` among them true scores worst."""
+        """Return the generation's genomes, a dict of measures, and the trails or None.
+
+        Each measure is an array with a row for each genome. If there is a measure `lost`, a genome for which it is true
+        gets the worst fitness.
+        """
         raise NotImplementedError
 
     def latest(self) -> GenomeBatch:
-        """The genomes that it last began, whether or not they have ended."""
+        """The genomes that `begin` was last given, whether or not their generation has ended."""
         return self.outcome()[0]
 
     def describe(self, results: Results, index: int) -> dict[str, Any]:
-        """What the summary tells about a champion, besides its fitness: JSON values and arrays."""
+        """What the summary says about a new champion, the genome at `index`, besides its fitness.
+
+        The values are JSON values or arrays.
+        """
         return {}
 
     def setup(self) -> str:
-        """Anything that changes when the task does, as when a wall is moved, so that old scores no longer hold."""
+        """A text that changes whenever the task does, as when a wall is moved. Earlier scores are then discarded."""
         return ""
 
     def forget(self) -> None:
-        """The task has changed, so drop what it shows of its champions."""
+        """Called when the task has changed. Drop anything that is kept about earlier champions."""
 
     def written(self, genes: Array) -> list[Any]:
-        """A genome as a world file gives it."""
+        """Convert a genome to the list that stands for it in a world file's `evolve.founders`."""
         return list(genes.tolist())
 
     def read(self, written: list[Any]) -> Array:
-        """The genome that `written` gave. It raises ValueError, saying why, if that is none."""
+        """Convert a list from `evolve.founders` to a genome. If it is not one, raise ValueError with the reason."""
         if not all(type(gene) in (int, float) for gene in written):
             raise ValueError("it should be a list of numbers")
         if problem := self.kind.problem(genes := np.array(written, float)):
@@ -91,36 +111,52 @@ class Task(System):
 
 
 class CompiledTask(Task, Struct):
-    """A task whose ticks are system functions. They are bound to it, and use its `shared` fields and its methods."""
+    """A compiled task is a task whose ticks are system functions, so that they do not return to Python.
+
+    Bind the task to those functions, which can then use its `shared` fields and call its methods. The last of them
+    calls `end_tick`.
+    """
 
     over: bool = shared(False)
     next_check: Alarm = shared(Alarm)
 
-    def __init__(self, kind: GenomeSpec) -> None:
-        self.kind, self.next_check = kind, Alarm()
+    def __init__(self, spec: GenomeSpec) -> None:
+        self.kind, self.next_check = spec, Alarm()
 
     def end_tick(self, is_over: bool) -> None:
+        """Say whether the generation has ended. Call it in every tick, from the task's last system function."""
         self.over = is_over
         self.next_check.tick = 0 if is_over else NEVER
 
 
 class Strategy(System):
-    """A genetic algorithm. It is a system only so that its attributes are saved in replays."""
+    """A strategy is a genetic algorithm: it breeds each generation from the results of earlier ones.
+
+    A subclass defines `ask` and `tell`. A mod offers it with `app.offer("strategy", name, TheClass)`, and a world
+    chooses it with `evolve.strategy`. It is a `System` so that replays save its attributes, so keep its state in
+    numbers, lists, tuples, dicts and NumPy arrays.
+    """
 
     leaps = True
     task: Task
-    # How many of the genomes that `ask` last gave, from the first, are unchanged parents.
+    """The task that it breeds for. `self.task.kind` is the genome spec."""
     carried = 0
+    """How many genomes at the start of the batch that `ask` last returned are elites: unchanged parents."""
 
     def join(self, task: Task) -> None:
-        """Called at load. It raises SettingError if it cannot breed that task's kind of genome."""
+        """Called once when the world loads. Raise `SettingError` if the strategy cannot breed this task's genomes."""
         self.task = task
 
     def ask(self, count: int, random: np.random.Generator) -> GenomeBatch:
+        """Return the next generation, of `count` genomes.
+
+        The first call comes before any `tell`. It usually returns `self.task.kind.founders(count, random)`.
+        """
         raise NotImplementedError
 
     def tell(self, results: Results) -> None:
+        """Take in the results of the generation that has just ended."""
         raise NotImplementedError
 
     def forget(self) -> None:
-        """The task has changed, so what earlier generations scored no longer holds."""
+        """Called when the task has changed, so that the scores of earlier generations no longer hold."""

@@ -25,8 +25,8 @@ def shares(name, fitness):
     return np.bincount(chosen, minlength=len(fitness)) / len(chosen)
 
 
-def genomes(brood):
-    return [row[:length].tolist() for row, length in zip(brood.genes, brood.lengths, strict=True)]
+def genomes(batch):
+    return [row[:length].tolist() for row, length in zip(batch.genes, batch.lengths, strict=True)]
 
 
 @pytest.mark.parametrize("name", SELECTORS)
@@ -54,7 +54,7 @@ def test_a_selector_refuses_nan(name):
 
 @pytest.mark.parametrize("equal", [0, -3, 7, math.inf, -math.inf])
 @pytest.mark.parametrize("name", SELECTORS)
-def test_equals_have_equal_chances(name, equal):
+def test_equals_have_equal_odds(name, equal):
     random = np.random.default_rng(2)
     chosen = [SELECTORS[name](np.full(4, float(equal)), 1, random)[0] for _ in range(1000)]
     assert np.bincount(chosen) / 1000 == pytest.approx([0.25] * 4, abs=0.05)
@@ -93,9 +93,9 @@ def test_where_each_crossover_cuts():
 
 
 @pytest.mark.parametrize("chance", [0, 0.001, 0.05, 0.5, 1])
-def test_redraw_changes_each_gene_with_its_chance(chance):
-    brood = GenomeBatch(np.full((1000, 700), 9.0), np.full(1000, 600))
-    genes = mutation.redraw(brood, REALS, np.random.default_rng(4), chance).genes
+def test_redraw_changes_each_gene_with_its_probability(chance):
+    batch = GenomeBatch(np.full((1000, 700), 9.0), np.full(1000, 600))
+    genes = mutation.redraw(batch, REALS, np.random.default_rng(4), chance).genes
     changed = genes != 9
     for part in (changed[:, :1], changed[:, :300], changed[:, 300:600], changed[:, 599:600]):
         assert part.mean() == pytest.approx(chance, abs=4 * math.sqrt(chance * (1 - chance) / part.size))
@@ -112,8 +112,8 @@ def test_add_holds_reals_within_bounds_and_lets_symbols_go_round():
 
 
 def test_a_growing_genome_gains_the_same_genes_however_far_it_is_read():
-    brood = GenomeBatch(np.full((3, 2), 7, np.int16), np.array([2, 0, 1]), key=11)
-    short, long = (brood.take(np.array([2, 0]), WALK, np.full(2, length)).genes for length in (20, 3000))
+    batch = GenomeBatch(np.full((3, 2), 7, np.int16), np.array([2, 0, 1]), key=11)
+    short, long = (batch.take(np.array([2, 0]), WALK, np.full(2, length)).genes for length in (20, 3000))
     assert (long[:, :20] == short).all()
     assert long[0, 0] == long[1, 0] == long[1, 1] == 7
     assert set(long.ravel()) == set(range(360))
@@ -129,7 +129,7 @@ def test_heading_of_is_the_nearest_degree(degrees, length):
 @pytest.mark.parametrize("operator", [segments.straighten, segments.bend])
 def test_reshaping_a_stretch_keeps_the_end_in_place(operator):
     random = np.random.default_rng(6)
-    parents = segments.wanderers(400, 80, WALK, random)
+    parents = segments.random_walks(400, 80, WALK, random)
     before = genomes(parents)
     after = genomes(operator(parents, WALK, random, 1.0))
     moved = [math.dist(STEPS[old].sum(axis=0), STEPS[new].sum(axis=0)) for old, new in zip(before, after, strict=True)]

@@ -6,18 +6,20 @@ from hypothesis import strategies as st
 from ecosim.genetics import CurveSettings, GenomeBatch, curve_at, curve_mutation
 
 CURVES = CurveSettings(periods=(20.0, 1000.0), start_periods=(30.0, 180.0), most_points=16)
-WINGS = CURVES.kind({"shoulder": (0, 180), "elbow": (0, 180)}, {}, grain=1.0)
-LEGS = CURVES.kind({"hip": (-60, 60), "knee": (-90, 10), "ankle": (0, 5)}, {"shin": (0.1, 0.4)}, grain=1000.0)
+WINGS = CURVES.genome_spec({"shoulder": (0, 180), "elbow": (0, 180)}, {}, steps_per_unit=1.0)
+LEGS = CURVES.genome_spec(
+    {"hip": (-60, 60), "knee": (-90, 10), "ankle": (0, 5)}, {"shin": (0.1, 0.4)}, steps_per_unit=1000.0
+)
 DNA = [[6, 229, 164, 32, 64, 112, 70, 171, 164], [3, 95, 18, 76, 140, 18]]
 quick = settings(derandomize=True, max_examples=25, deadline=None, database=None)
 
 
 def copies(dna, count=2000):
-    return WINGS.held(np.tile(WINGS.read(dna), (count, 1)))
+    return WINGS.clamped(np.tile(WINGS.read(dna), (count, 1)))
 
 
-def written(brood, kind=WINGS):
-    return [kind.written(genes) for genes in brood.genes]
+def written(genomes, spec=WINGS):
+    return [spec.written(genes) for genes in genomes.genes]
 
 
 @quick
@@ -34,19 +36,19 @@ def test_a_curve_joins_its_points_with_straight_lines_and_repeats(points, period
 @given(st.integers(0, 2**32))
 def test_whatever_is_bred_can_be_written_and_read_again(seed):
     random = np.random.default_rng(seed)
-    brood = LEGS.founders(10, random)
+    genomes = LEGS.founders(10, random)
     for _ in range(5):
-        brood = curve_mutation.drift(
-            curve_mutation.reshape(brood, LEGS, random, 4.0), LEGS, random, 10.0, 10.0, 1.0, 0.5
+        genomes = curve_mutation.drift(
+            curve_mutation.reshape(genomes, LEGS, random, 4.0), LEGS, random, 10.0, 10.0, 1.0, 0.5
         )
-        for dna in written(brood, LEGS):
+        for dna in written(genomes, LEGS):
             assert LEGS.written(LEGS.read(dna)) == dna
 
 
 @quick
 @given(st.lists(st.floats() | st.floats(-200, 200), max_size=50))
-def test_any_numbers_are_held_to_a_genome(numbers):
-    (dna,) = written(WINGS.held(np.array([numbers], float)))
+def test_any_numbers_are_clamped_to_a_genome(numbers):
+    (dna,) = written(WINGS.clamped(np.array([numbers], float)))
     assert WINGS.written(WINGS.read(dna)) == dna
 
 

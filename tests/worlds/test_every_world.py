@@ -31,7 +31,7 @@ def _one_of_each_kind():
 
 WORLDS = _one_of_each_kind()
 GENERATIONAL = [name for name in WORLDS if "evolve" in read_world(name).document]
-LASTING = [name for name in WORLDS if name not in GENERATIONAL]
+ECOSYSTEMS = [name for name in WORLDS if name not in GENERATIONAL]
 
 
 def small(world, seed=1, mods=(), **overrides):
@@ -74,7 +74,7 @@ def test_ten_seeds_give_ten_runs_and_neither_a_neighbour_nor_a_new_start_changes
     assert alone.run(3).state_hash() == runs[7].state_hash()
 
 
-@pytest.mark.parametrize("world", LASTING)
+@pytest.mark.parametrize("world", ECOSYSTEMS)
 def test_rows_of_metrics_are_filed_under_their_own_tick(world):
     each, *others = (small(world, **{"metrics.every": every}).run(30).metrics() for every in (1, 7, 10))
     for columns in others:

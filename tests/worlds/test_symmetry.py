@@ -25,12 +25,12 @@ def places(sim, prefab="organism"):
 
 
 @pytest.mark.parametrize("reach", [1, 2.3, 2.5, 2.9, 100])
-def test_wanderers_stay_centred_on_the_field(reach):
+def test_wanderers_stay_centred_in_the_arena(reach):
     changes = ONLY_WANDERING | {"spawn.organism": 1_000, "behaviour.wander_range": reach}
     assert_centred(places(ecosim.load("forage", seed=1, overrides=changes).run(3_000)), 25)
 
 
-def test_founders_and_food_are_centred_on_the_field():
+def test_founders_and_food_are_centred_in_the_arena():
     sim = ecosim.load("forage", seed=1, overrides={"size": [9, 7], "spawn.organism": 4_000, "food.count": 0})
     assert_centred(places(sim), (4.5, 3.5))
     # With 60 of 63 tiles taken, most items are drawn without replacement.
@@ -165,9 +165,9 @@ def test_a_generated_maze_favours_neither_axis():
 PUSHES = GenomeSpec(1, 1, 121, side=11)
 
 
-def added(kind, gene, step=1.0):
-    brood = GenomeBatch(np.full((20_000, 1), gene, kind.dtype), np.ones(20_000, np.int64))
-    return mutation.add(brood, kind, np.random.default_rng(1), 1.0, step).genes[:, 0]
+def added(spec, gene, step=1.0):
+    genomes = GenomeBatch(np.full((20_000, 1), gene, spec.dtype), np.ones(20_000, np.int64))
+    return mutation.add(genomes, spec, np.random.default_rng(1), 1.0, step).genes[:, 0]
 
 
 @pytest.mark.parametrize("step", [1, 1.5])
@@ -195,27 +195,27 @@ def test_add_changes_a_push_along_both_axes_alike():
 
 
 def test_the_general_mutations_favour_no_end_of_a_curves_limits():
-    kind, random = ecosim.load("birds").app.offers.of("task")["bird"].kind, np.random.default_rng(1)
-    middle = np.rint(kind.limits.mean(axis=0))
-    redrawn = mutation.redraw(kind.held(np.tile(middle, (4_000, 1))), kind, random, 1.0)
-    assert_centred(kind.held(redrawn.genes).genes[:, :4], kind.limits.mean(axis=0)[:4])
-    nudged = mutation.add(kind.held(np.tile(middle, (40_000, 1))), kind, random, 1.0, 1.0)
-    assert_centred(kind.held(nudged.genes).genes[:, 0].astype(int), middle[0])
+    spec, random = ecosim.load("birds").app.offers.of("task")["bird"].kind, np.random.default_rng(1)
+    middle = np.rint(spec.limits.mean(axis=0))
+    redrawn = mutation.redraw(spec.clamped(np.tile(middle, (4_000, 1))), spec, random, 1.0)
+    assert_centred(spec.clamped(redrawn.genes).genes[:, :4], spec.limits.mean(axis=0)[:4])
+    nudged = mutation.add(spec.clamped(np.tile(middle, (40_000, 1))), spec, random, 1.0, 1.0)
+    assert_centred(spec.clamped(nudged.genes).genes[:, 0].astype(int), middle[0])
 
 
 def test_a_regrown_tail_turns_left_as_often_as_right():
-    kind, count = GenomeSpec(2, 2, 360, steps=HEADINGS), 3_000_000
+    spec, count = GenomeSpec(2, 2, 360, steps=HEADINGS), 3_000_000
     straight = GenomeBatch(np.full((count, 2), 180, np.int16), np.full(count, 2))
-    genes = segments.regrow(straight, kind, np.random.default_rng(1), 1.0).genes
+    genes = segments.regrow(straight, spec, np.random.default_rng(1), 1.0).genes
     turns = genes[genes[:, 0] == 180, 1] - 180
     assert_centred(turns[abs(turns) <= 10])
 
 
-@pytest.mark.parametrize("kind", [GenomeSpec(30, 30, 360, steps=HEADINGS), GenomeSpec(30, 30, 4, steps=MOVES)])
-def test_random_walks_go_no_way_on_average(kind):
+@pytest.mark.parametrize("spec", [GenomeSpec(30, 30, 360, steps=HEADINGS), GenomeSpec(30, 30, 4, steps=MOVES)])
+def test_random_walks_go_no_way_on_average(spec):
     random = np.random.default_rng(1)
-    for brood in (kind.founders(5_000, random), segments.wanderers(5_000, 30, kind, random)):
-        assert_centred(kind.steps[brood.genes].sum(axis=1))
+    for genomes in (spec.founders(5_000, random), segments.random_walks(5_000, 30, spec, random)):
+        assert_centred(spec.steps[genomes.genes].sum(axis=1))
 
 
 def test_the_archive_goes_round_a_wall_on_either_side():

@@ -1,4 +1,4 @@
-"""Write docs/reference/settings.md from the declarations of the settings, the components and the plugins."""
+"""This tool writes docs/reference/settings.md from the declarations of the settings, components and plugins."""
 
 import inspect
 import json
@@ -23,13 +23,21 @@ from ecosim.files.mods.discovery import find_plugin, installed_plugins, read_mod
 from ecosim.files.world_settings import WorldSettings
 
 PAGE = Path(__file__).parents[2] / "docs/reference/settings.md"
-KINDS = {"number": "number", "integer": "whole number", "boolean": "true or false", "string": "text", "object": "table"}
+TYPE_NAMES = {
+    "number": "number",
+    "integer": "whole number",
+    "boolean": "true or false",
+    "string": "text",
+    "object": "table",
+}
 
 Schema = dict[str, Any]
 
 
 @dataclass
 class Row:
+    """A row describes one key in a Markdown table."""
+
     key: str
     value: str
     default: str
@@ -39,12 +47,16 @@ class Row:
         return f"| `{self.key}` | {self.value} | {self.default} | {self.meaning} |"
 
 
-def bounded(kind: str, least: float | None, above: float | None, most: float | None) -> str:
-    least, above, most = (None if bound is None else f"{bound:,}".removesuffix(".0") for bound in (least, above, most))
-    if least and most:
-        return f"{kind}, {least} to {most}"
+def with_bounds(kind: str, minimum: float | None, above: float | None, maximum: float | None) -> str:
+    minimum, above, maximum = (
+        None if bound is None else f"{bound:,}".removesuffix(".0") for bound in (minimum, above, maximum)
+    )
+    if minimum and maximum:
+        return f"{kind}, {minimum} to {maximum}"
     return ", ".join(
-        filter(None, [kind, least and f"{least} or more", above and f"above {above}", most and f"up to {most}"])
+        filter(
+            None, [kind, minimum and f"{minimum} or more", above and f"above {above}", maximum and f"up to {maximum}"]
+        )
     )
 
 
@@ -52,8 +64,8 @@ def as_toml(value: Any) -> str:
     return "" if value in (None, "", [], {}) or isinstance(value, dict) else f"`{json.dumps(value)}`"
 
 
-class Table:
-    """The rows of a table of settings, and of the tables within it, read from its JSON schema."""
+class SchemaReader:
+    """The reader turns the JSON schema of a table of settings, and of the tables within it, into rows."""
 
     def __init__(self, model: type[pydantic.BaseModel]) -> None:
         self.schema = model.model_json_schema()
@@ -62,7 +74,7 @@ class Table:
         table = table or self.schema
         for name, schema in table["properties"].items():
             default = "required" if name in table.get("required", ()) else as_toml(schema.get("default"))
-            yield Row(prefix + name, self.kind(schema), default, schema.get("description", ""))
+            yield Row(prefix + name, self.type_names(schema), default, schema.get("description", ""))
             yield from self.inner_rows(prefix + name, schema)
 
     def inner_rows(self, key: str, schema: Schema) -> Iterator[Row]:
@@ -78,23 +90,23 @@ class Table:
         allowed = [each for each in schema.get("anyOf", [schema]) if each.get("type") != "null"]
         return [self.schema["$defs"][each["$ref"].split("/")[-1]] if "$ref" in each else each for each in allowed]
 
-    def kind(self, schema: Schema) -> str:
-        return ", or ".join(map(self.one_kind, self.alternatives(schema)))
+    def type_names(self, schema: Schema) -> str:
+        return ", or ".join(map(self.type_name, self.alternatives(schema)))
 
-    def one_kind(self, schema: Schema) -> str:
+    def type_name(self, schema: Schema) -> str:
         if schema.get("title") == TextFile.__name__:
             return "path"
         if "enum" in schema:
             return ", ".join(map(as_toml, schema["enum"]))
         if "prefixItems" in schema:
-            kinds = dict.fromkeys(map(self.kind, schema["prefixItems"]))
+            kinds = dict.fromkeys(map(self.type_names, schema["prefixItems"]))
             return f"list of {len(schema['prefixItems'])}: {'; then '.join(kinds)}"
         if schema.get("type") == "array":
-            return f"list: {self.kind(schema['items'])}" if schema["items"] else "list"
+            return f"list: {self.type_names(schema['items'])}" if schema["items"] else "list"
         if isinstance(schema.get("additionalProperties"), dict):
-            return f"by name: {self.kind(schema['additionalProperties'])}"
+            return f"by name: {self.type_names(schema['additionalProperties'])}"
         bounds = (schema.get(name) for name in ("minimum", "exclusiveMinimum", "maximum"))
-        return bounded(KINDS.get(schema.get("type", ""), "any"), *bounds)
+        return with_bounds(TYPE_NAMES.get(schema.get("type", ""), "any"), *bounds)
 
 
 def plugin_rows(plugin: Plugin) -> list[Row]:
@@ -102,7 +114,7 @@ def plugin_rows(plugin: Plugin) -> list[Row]:
         name: (parameter.annotation, ... if parameter.default is parameter.empty else parameter.default)
         for name, parameter in plugin.parameters.items()
     }
-    return list(Table(pydantic.create_model(plugin.name, **fields)).rows(f"{plugin.name}."))
+    return list(SchemaReader(pydantic.create_model(plugin.name, **fields)).rows(f"{plugin.name}."))
 
 
 def field_row(key: str, field: FieldSpec) -> Row:
@@ -111,7 +123,7 @@ def field_row(key: str, field: FieldSpec) -> Row:
     else:
         kinds = {float: "number", int: "whole number", bool: "true or false", Vector: "x, y"}
         kind = "id" if field.entity else kinds[field.kind]
-        value, default = bounded(kind, field.min, field.above, field.max), plain(field.default)
+        value, default = with_bounds(kind, field.min, field.above, field.max), plain(field.default)
     return Row(key, value + (f" ({field.unit})" if field.unit else ""), as_toml(default), field.description)
 
 
@@ -120,7 +132,7 @@ def first_line(thing: object) -> str:
 
 
 def components(plugins: Iterable[Plugin]) -> list[type]:
-    """Those of the engine, and of these plugins."""
+    """The components of the engine and of these plugins, sorted by name."""
     modules = [module for name, module in list(sys.modules.items()) if name.startswith("ecosim.")]
     modules += [module for plugin in plugins for module in plugin.modules.values()]
     classes = {each for module in modules for each in vars(module).values() if inspect.isclass(each)}
@@ -129,6 +141,8 @@ def components(plugins: Iterable[Plugin]) -> list[type]:
 
 @dataclass
 class Section:
+    """A section is a heading, some text, and a table if it has rows."""
+
     heading: str
     text: str
     rows: Iterable[Row] = ()
@@ -139,8 +153,8 @@ class Section:
 
 
 def plugin_section(plugin: Plugin) -> Section:
-    about = first_line(inspect.getmodule(plugin.function))
-    return Section(f"### `[{plugin.name}]`", about, plugin_rows(plugin))
+    summary = first_line(inspect.getmodule(plugin.function))
+    return Section(f"### `[{plugin.name}]`", summary, plugin_rows(plugin))
 
 
 def component_section(component: type) -> Section:
@@ -158,33 +172,39 @@ def sections() -> list[Section]:
     mods = list(run_mods(read_mods(shipped.mods()), RandomStreams(0)).values())
     index = ", ".join(f"[{plugin.name}](#{plugin.name})" for plugin in plugins)
 
-    def of(model: type[pydantic.BaseModel], heading: str, text: str = "", prefix: str = "") -> Section:
-        return Section(heading, text or first_line(model), list(Table(model).rows(prefix)))
+    def model_section(model: type[pydantic.BaseModel], heading: str, text: str = "", prefix: str = "") -> Section:
+        return Section(heading, text or first_line(model), list(SchemaReader(model).rows(prefix)))
 
     return [
         Section(
-            "# Reference",
-            "Every key of a [world file](world-files.md) and of an [experiment](experiments.md): the\n"
+            "# Settings",
+            "This page lists every key of a [world file](world-files.md) and of an [experiment](experiments.md): the\n"
             "[top-level keys](#top-level-keys), [plugins](#plugins), [example mods](#example-mods), "
             "[prefabs](#prefabs) and\n[experiment files](#experiment-files). "
             "`NAME` is a name of your choice, and `[]` each item of a list.\n\n"
             "`python -m tools.docs.settings_page` writes this page from the declarations in the source.",
         ),
-        of(WorldSettings, "## Top-level keys", "Beside these, `extends` names the world that this one changes."),
-        Section("## Plugins", f"A table switches on the plugin of its name: {index}."),
+        model_section(
+            WorldSettings,
+            "## Top-level keys",
+            "These keys stand at the top of a world file, outside any table. One more, `extends`, names a world\n"
+            "whose settings this one starts from.",
+        ),
+        Section("## Plugins", f"A table in a world file switches on the plugin of the same name: {index}."),
         *map(plugin_section, plugins),
-        Section("## Example mods", "These need `--mod NAME`."),
+        Section("## Example mods", "These mods come with ecosim. Load one with `--mod NAME`."),
         *map(plugin_section, mods),
         Section(
             "## Prefabs",
-            "`[prefabs.NAME]` holds a look, and a table for each component. Plugins add the components that they\n"
-            "need, and most of those fields are theirs to keep. An id of 0 means none.",
+            "A prefab is a template for one kind of entity, such as a species or food. `[prefabs.NAME]` holds its "
+            "look,\nand a table for each of its components. Plugins add the components that they\n"
+            "need, and update most of those fields themselves. In a field that holds an id, 0 means no entity.",
         ),
-        of(LookSettings, "### Looks", prefix="look."),
-        of(Gene, "### Genes", prefix="genome.NAME."),
-        of(GeneReference, "### References to genes"),
+        model_section(LookSettings, "### Looks", prefix="look."),
+        model_section(Gene, "### Genes", prefix="genome.NAME."),
+        model_section(GeneReference, "### References to genes"),
         *map(component_section, components(mods)),
-        of(ExperimentSettings, "## Experiment files", "Paths are relative to the file."),
+        model_section(ExperimentSettings, "## Experiment files", "Paths are relative to the experiment file."),
     ]
 
 

@@ -1,4 +1,4 @@
-"""The old die, however well fed.
+"""Old organisms die, however well fed they are.
 
 ecosim forage --mod ageing --set ageing.lifespan=40
 """
@@ -17,7 +17,9 @@ def die_of_old_age(life: Life, ctx: Context, lifespan: float) -> None:
 
 def plugin(
     app: ecosim.App,
-    lifespan: Annotated[float, setting("Seconds after which a tenth die each second", min=0)] = 80.0,
+    lifespan: Annotated[
+        float, setting("Age in seconds after which an organism has a 10% risk of dying each second", min=0)
+    ] = 80.0,
 ) -> None:
     app.require("reproduction")  # which keeps each organism's age
     app.add_system(die_of_old_age.bind(lifespan=lifespan), phase="live")

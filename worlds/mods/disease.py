@@ -1,4 +1,4 @@
-"""An infection passes between mates and drains energy. A gene resists it, at a price.
+"""An infection passes between mates and drains energy. A gene gives resistance, which also costs energy.
 
 ecosim forage --mod disease --set disease.drain=8
 """
@@ -11,10 +11,10 @@ from ecosim import Body, Context, Energy, Mating, Query, field, setting
 
 @ecosim.component
 class Health:
-    """How it stands with the infection."""
+    """This component says whether an organism is infected, and how resistant it is."""
 
     sick: bool = field(False, "Whether it is infected")
-    resistance: float = field(0.0, "The share of infections that it shrugs off", min=0, max=1)
+    resistance: float = field(0.0, "The share of infections that it resists", min=0, max=1)
 
 
 @ecosim.system
@@ -46,11 +46,18 @@ def paint(world: ecosim.World, canvas: ecosim.Canvas) -> None:
 
 def plugin(
     app: ecosim.App,
-    outbreak: Annotated[float, setting("The chance a second of falling sick unexposed", min=0)] = 0.01,
-    contagion: Annotated[float, setting("The chance a second of catching it from a sick mate", min=0)] = 3.0,
-    recovery: Annotated[float, setting("The chance a second of getting well", min=0)] = 0.02,
-    drain: Annotated[float, setting("Energy a second while sick", min=0)] = 4.0,
-    price: Annotated[float, setting("Energy a second for full resistance", min=0)] = 0.3,
+    outbreak: Annotated[
+        float, setting("Rate at which an organism falls sick without any contact, per second", min=0)
+    ] = 0.01,
+    contagion: Annotated[
+        float,
+        setting(
+            "Rate at which an organism catches the infection while it mates with a sick partner, per second", min=0
+        ),
+    ] = 3.0,
+    recovery: Annotated[float, setting("Rate at which a sick organism recovers, per second", min=0)] = 0.02,
+    drain: Annotated[float, setting("Energy that a sick organism loses each second", min=0)] = 4.0,
+    price: Annotated[float, setting("Energy that full resistance costs each second", min=0)] = 0.3,
 ) -> None:
     app.add_gene("resistance", min=0, max=1, start=(0, 0.2), step=0.1, unit="share")
     app.add_component(Health, resistance={"gene": "resistance"})

@@ -11,7 +11,7 @@ from ecosim import Context, Food, setting
 
 @ecosim.component
 class Seasonal:
-    """Food whose energy follows the seasons."""
+    """This component marks food whose energy follows the seasons."""
 
     usual: float = ecosim.field(0.0, "The food's energy in spring and autumn; 0 until it is known")
 
@@ -30,8 +30,10 @@ def ripen(food: Food, seasonal: Seasonal, ctx: Context, year: float, depth: floa
 
 def plugin(
     app: ecosim.App,
-    year: Annotated[float, setting("Seconds from one summer to the next", above=0)] = 200.0,
-    depth: Annotated[float, setting("The share of its energy that food gains in summer", min=0, max=1)] = 0.5,
+    year: Annotated[float, setting("Length of a year, in seconds", above=0)] = 200.0,
+    depth: Annotated[
+        float, setting("Share of its energy that food gains at midsummer, and loses at midwinter", min=0, max=1)
+    ] = 0.5,
 ) -> None:
     def paint(world: ecosim.World, canvas: ecosim.Canvas) -> None:
         now = warmth(world.tick * world.dt, year)

@@ -1,1 +1,1 @@
-"""Plugins that measure a run and do not change its course: energy budgets, pedigrees and heritability."""
+"""These plugins measure a run without changing its course: energy budgets, pedigrees and heritability."""

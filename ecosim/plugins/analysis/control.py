@@ -1,26 +1,27 @@
-"""A gene that does nothing. It is inherited and mutated like the others, so it shows how far drift alone goes."""
+"""The control gene does nothing. It is inherited and mutated like the others, so it shows how far drift alone goes."""
 
 from typing import Annotated
 
 import ecosim
 from ecosim import setting
 
-FOUNDERS = 0.25, 0.75  # of the way from min to max
+DEFAULT_START_SHARES = 0.25, 0.75  # of the way from min to max
 
 
 def plugin(
     app: ecosim.App,
-    min: Annotated[float, setting("Mutation never takes it lower")] = 1.0,
-    max: Annotated[float, setting("Mutation never takes it higher")] = 5.0,
+    min: Annotated[float, setting("Lowest value that the control gene can have")] = 1.0,
+    max: Annotated[float, setting("Highest value that the control gene can have")] = 5.0,
     start: Annotated[
-        tuple[float, float] | None, setting("Founders draw from this range; unset, the middle half")
+        tuple[float, float] | None,
+        setting("Range from which founders draw the control gene. If unset, the middle half of min to max"),
     ] = None,
-    step: Annotated[float, setting("The most that one mutation changes it", min=0)] = 1.0,
+    step: Annotated[float, setting("Largest change that one mutation makes to the control gene", min=0)] = 1.0,
 ) -> None:
     app.without_dials("min", "max")
     if min > max:
         raise ecosim.SettingError("control.min", f"found {min:g}, but it should be at most max, {max:g}")
-    low, high = start or (min + (max - min) * share for share in FOUNDERS)
+    low, high = start or (min + (max - min) * share for share in DEFAULT_START_SHARES)
     if not min <= low <= high <= max:
         raise ecosim.SettingError("control.start", f"[{low:g}, {high:g}] must rise, within min {min:g} and max {max:g}")
     app.add_gene("control", min=min, max=max, start=(low, high), step=step, unit="arbitrary units")

@@ -1,4 +1,4 @@
-"""Why each gene's mean has moved: the terms of Price's equation, the selection differential and the heritability.
+"""This plugin measures why each gene's mean has moved: Price's equation, selection differential and heritability.
 
 The equation is applied to each tick, and its terms are summed. An organism's fitness in a tick is 1 if it survives,
 plus a half for each child, or a whole for a child that has no other parent. So the covariance of fitness and gene
@@ -22,14 +22,16 @@ SUMS = ("children", "x", "y", "xx", "xy")
 CHARTED = ("selection", "transmission")
 LOGGED = (*CHARTED, "selection_differential", "heritability")
 
-Tally = dict[str, float]
+Sums = dict[str, float]
 
 
 class Heredity(ecosim.System):
+    """This system adds up the terms of Price's equation for each prefab and gene, from the births and deaths."""
+
     def __init__(self) -> None:
         # By prefab and gene: since the start, and since the last tick ended.
-        self.totals: dict[str, dict[str, Tally]] = {}
-        self.latest: dict[str, dict[str, Tally]] = {}
+        self.totals: dict[str, dict[str, Sums]] = {}
+        self.latest: dict[str, dict[str, Sums]] = {}
 
     def start(self) -> None:
         self.process(0.0)
@@ -48,21 +50,21 @@ class Heredity(ecosim.System):
                         totals[name][term] += amount / count
                 latest[name] = dict.fromkeys(TERMS, 0.0)
 
-    def tallies(self, prefab: str) -> list[tuple[Array, Tally, Tally]]:
+    def genes_and_sums(self, prefab: str) -> list[tuple[Array, Sums, Sums]]:
         genome = self.world.columns_of(prefab, Genome)
         totals = self.totals.get(prefab, {})
         names = [name for name in self.world.traits(prefab) if name in totals]
         return [(genome[name], totals[name], self.latest[prefab][name]) for name in names]
 
     def note_deaths(self, prefab: str, rows: Array, cause: str) -> None:
-        for values, total, latest in self.tallies(prefab):
+        for values, total, latest in self.genes_and_sums(prefab):
             latest["survival"] -= float((values[rows] - total["mean"]).sum())
 
     def note_births(self, prefab: str, rows: Array) -> None:
         first, second = self.parents(prefab, rows)
         bred = first >= 0
         children, arrivals, first, second = rows[bred], rows[~bred], first[bred], second[bred]
-        for values, total, latest in self.tallies(prefab):
+        for values, total, latest in self.genes_and_sums(prefab):
             x, y = (values[first] + values[second]) / 2 - total["mean"], values[children] - total["mean"]
             sums = len(x), float(x.sum()), float(y.sum()), float((x * x).sum()), float((x * y).sum())
             for name, amount in zip(SUMS, sums, strict=True):
@@ -72,7 +74,7 @@ class Heredity(ecosim.System):
             latest["arrivals"] += float((values[arrivals] - total["mean"]).sum())
 
     def parents(self, prefab: str, rows: Array) -> tuple[Array, Array]:
-        """The rows of each one's living parents: the same twice if it has one, and -1 if it has none."""
+        """The rows of each newborn's living parents: the same row twice if it has one, and -1 if it has none."""
         for life in self.columns(Life):
             if life.prefab == prefab:
                 first, second = life.rows_of(life.first_parent[rows]), life.rows_of(life.second_parent[rows])
@@ -81,17 +83,18 @@ class Heredity(ecosim.System):
 
     def measure(self, prefab: str, gene: str, name: str, world: ecosim.World) -> float:
         total = self.totals.get(prefab, {}).get(gene)
-        value = analysis(total)[name] if total else None
+        value = price_terms(total)[name] if total else None
         return math.nan if value is None else value
 
     def report(self, world: ecosim.World) -> dict[str, Any]:
         found = {
-            prefab: {gene: analysis(total) for gene, total in totals.items()} for prefab, totals in self.totals.items()
+            prefab: {gene: price_terms(total) for gene, total in totals.items()}
+            for prefab, totals in self.totals.items()
         }
         return {"heredity": found}
 
 
-def analysis(total: Tally) -> dict[str, float | None]:
+def price_terms(total: Sums) -> dict[str, float | None]:
     change, children = total["mean"] - total["first"], total["children"]
     variance = children * total["xx"] - total["x"] * total["x"]
     covariance = children * total["xy"] - total["x"] * total["y"]

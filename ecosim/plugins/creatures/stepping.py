@@ -1,4 +1,4 @@
-"""The kernel that moves one creature on: it sets the motors, adds the air's forces, and has pymunk take a step."""
+"""This kernel moves one creature on: it sets the motors, adds the air's forces, and has pymunk take a step."""
 
 import math
 from typing import NamedTuple
@@ -26,13 +26,13 @@ STEP, SET_RATE, IMPULSE, SET_FORCE, SET_TORQUE, POSITION, ROTATION, ANGLE, VELOC
 
 RADIANS = math.pi / 180
 # A motor turns at this many times the angle that it is short of its curve, each second.
-EAGERNESS = 25.0
+MOTOR_GAIN = 25.0
 # Drag coefficients: of a flat plate across the flow, and along it.
-ACROSS, ALONG = 1.28, 0.02
+DRAG_ACROSS, DRAG_ALONG = 1.28, 0.02
 # The two points of Gauss's rule, in half lengths. A rod moves as if half of its mass were at each.
 GAUSS = math.sqrt(1 / 3)
 # Past these, in metres or radians a second and in newtons, the physics has blown up. Chipmunk aborts on NaN.
-FASTEST, STRONGEST = 1e3, 1e9
+MAX_SPEED, MAX_FORCE = 1e3, 1e9
 
 # The columns of `limbs`: from its middle to its end at rest; and the rest in SI units.
 HALF_X, HALF_Y, RADIUS, MASS, BREADTH = range(5)
@@ -42,41 +42,45 @@ PARENT, CHILD, AT, FIRST_GENE, SIGN, SPEED = range(6)
 X, Y, PEAK, EFFORT, TURN, TILT, BROKEN = range(7)
 
 
-class Rules(NamedTuple):
+class StepSettings(NamedTuple):
+    """These settings are the seconds in a physics step, the steps in a tick, and the density of the air."""
+
     step: float
     substeps: int
     air: float
 
 
 @subroutine
-def _drive(chipmunk: Array, bodies: Array, motor: int, joint: Array, genes: Array, step: int, rules: Rules) -> float:
+def _drive(
+    chipmunk: Array, bodies: Array, motor: int, joint: Array, genes: Array, step: int, settings: StepSettings
+) -> float:
     """Aim a motor at its curve. Return the work that it did in the last step."""
     parent, child = bodies[int(joint[PARENT])], bodies[int(joint[CHILD])]
     angle = number_from_c(chipmunk[ANGLE], child) - number_from_c(chipmunk[ANGLE], parent)
     spin = number_from_c(chipmunk[SPIN], child) - number_from_c(chipmunk[SPIN], parent)
     # Chipmunk moves the bodies before it solves, so the rate takes hold a step from now.
-    wanted = joint[SIGN] * RADIANS * curve_at(genes, int(joint[FIRST_GENE]), (step + 1) * rules.step)
-    rate = min(EAGERNESS, 1 / rules.step) * (wanted - angle - spin * rules.step)
+    wanted = joint[SIGN] * RADIANS * curve_at(genes, int(joint[FIRST_GENE]), (step + 1) * settings.step)
+    rate = min(MOTOR_GAIN, 1 / settings.step) * (wanted - angle - spin * settings.step)
     call_c(chipmunk[SET_RATE], motor, -min(max(rate, -joint[SPEED]), joint[SPEED]))
     return number_from_c(chipmunk[IMPULSE], motor) * abs(spin)
 
 
 @subroutine
-def _drag(speed: float, area: float, mass: float, rules: Rules) -> float:
-    """It can stop the mass within a step but never throw it back, which would make energy."""
-    return -speed * min(0.5 * rules.air * area * abs(speed), mass / rules.step)
+def _drag(speed: float, area: float, mass: float, settings: StepSettings) -> float:
+    """The force of drag. It can stop the mass within a step but never throw it back, which would create energy."""
+    return -speed * min(0.5 * settings.air * area * abs(speed), mass / settings.step)
 
 
 @subroutine
-def _push_limb(chipmunk: Array, body: int, limb: Array, push_x: float, push_y: float, rules: Rules) -> None:
+def _push_limb(chipmunk: Array, body: int, limb: Array, push_x: float, push_y: float, settings: StepSettings) -> None:
     (cos, sin), (speed_x, speed_y) = pair_from_c(chipmunk[ROTATION], body), pair_from_c(chipmunk[VELOCITY], body)
     half = math.sqrt(limb[HALF_X] * limb[HALF_X] + limb[HALF_Y] * limb[HALF_Y])
     x, y = (cos * limb[HALF_X] - sin * limb[HALF_Y]) / half, (sin * limb[HALF_X] + cos * limb[HALF_Y]) / half
     area, arm = 2 * half * limb[BREADTH], GAUSS * half
     sideways, swing = speed_y * x - speed_x * y, arm * number_from_c(chipmunk[SPIN], body)
-    outer = _drag(sideways + swing, ACROSS * area / 2, limb[MASS] / 2, rules)
-    inner = _drag(sideways - swing, ACROSS * area / 2, limb[MASS] / 2, rules)
-    along, across = _drag(speed_x * x + speed_y * y, ALONG * area, limb[MASS], rules), outer + inner
+    outer = _drag(sideways + swing, DRAG_ACROSS * area / 2, limb[MASS] / 2, settings)
+    inner = _drag(sideways - swing, DRAG_ACROSS * area / 2, limb[MASS] / 2, settings)
+    along, across = _drag(speed_x * x + speed_y * y, DRAG_ALONG * area, limb[MASS], settings), outer + inner
     pair_to_c(chipmunk[SET_FORCE], body, along * x - across * y + push_x, along * y + across * x - push_y)
     call_c(chipmunk[SET_TORQUE], body, (outer - inner) * arm)
 
@@ -100,8 +104,8 @@ def _read_pose(chipmunk: Array, bodies: Array, limbs: Array, pose: Array, progre
 
 
 @subroutine
-def _is_whole(limbs: Array, joints: Array, pose: Array) -> bool:
-    """Whether it is above the ground, and no limb has been torn from its parent."""
+def _is_intact(limbs: Array, joints: Array, pose: Array) -> bool:
+    """Whether the creature is above the ground, and no limb has been torn from its parent."""
     for joint in range(len(joints)):
         parent, child, at = int(joints[joint, PARENT]), int(joints[joint, CHILD]), joints[joint, AT]
         dx = pose[parent, 0] + at * (pose[parent, 2] - pose[parent, 0]) - pose[child, 0]
@@ -124,7 +128,7 @@ def advance(
     joints: Array,
     genes: Array,
     pushes: Array,
-    rules: Rules,
+    settings: StepSettings,
     first: int,
     stop: int,
     pose: Array,
@@ -132,25 +136,25 @@ def advance(
 ) -> None:
     """Run the ticks from `first` to `stop`, or until it breaks. `pushes` has a force for each limb, or no rows."""
     for part in range(len(pushes)):
-        if not abs(pushes[part, 0]) + abs(pushes[part, 1]) < STRONGEST:
+        if not abs(pushes[part, 0]) + abs(pushes[part, 1]) < MAX_FORCE:
             progress[BROKEN] = 1
-    for step in range(first * rules.substeps, stop * rules.substeps):
+    for step in range(first * settings.substeps, stop * settings.substeps):
         if progress[BROKEN]:
             return
         for joint in range(len(joints)):
             if joints[joint, SIGN]:
-                progress[EFFORT] += _drive(chipmunk, bodies, motors[joint], joints[joint], genes, step, rules)
+                progress[EFFORT] += _drive(chipmunk, bodies, motors[joint], joints[joint], genes, step, settings)
         for part in range(len(bodies)):
             if len(pushes):
-                _push_limb(chipmunk, bodies[part], limbs[part], pushes[part, 0], pushes[part, 1], rules)
-            elif rules.air:
-                _push_limb(chipmunk, bodies[part], limbs[part], 0.0, 0.0, rules)
-        call_c(chipmunk[STEP], space, rules.step)
+                _push_limb(chipmunk, bodies[part], limbs[part], pushes[part, 0], pushes[part, 1], settings)
+            elif settings.air:
+                _push_limb(chipmunk, bodies[part], limbs[part], 0.0, 0.0, settings)
+        call_c(chipmunk[STEP], space, settings.step)
         for part in range(len(bodies)):
             x, y = pair_from_c(chipmunk[VELOCITY], bodies[part])
-            if not abs(x) + abs(y) + abs(number_from_c(chipmunk[SPIN], bodies[part])) < FASTEST:
+            if not abs(x) + abs(y) + abs(number_from_c(chipmunk[SPIN], bodies[part])) < MAX_SPEED:
                 progress[BROKEN] = 1
-        if (step + 1) % rules.substeps == 0:
+        if (step + 1) % settings.substeps == 0:
             _read_pose(chipmunk, bodies, limbs, pose, progress)
-            if not _is_whole(limbs, joints, pose):
+            if not _is_intact(limbs, joints, pose):
                 progress[BROKEN] = 1

@@ -1,4 +1,4 @@
-"""The ground that creatures stand on: a chain of thick rods, whose upper side is at y = 0 where it is flat."""
+"""The terrain is the ground that creatures stand on: a chain of thick rods, whose top is at y = 0 where it is flat."""
 
 from typing import Annotated
 
@@ -13,23 +13,31 @@ RADIUS = 1.0
 # Metres to each side. A creature that goes further has blown up.
 EXTENT = 1e4
 # Metres of flat ground to each side of the start.
-CLEARING = 2.0
+FLAT_START = 2.0
 
 
-class Ground(ecosim.Settings):
-    friction: Annotated[float, setting("Between it and a limb", min=0, max=100)] = 0.8
-    bumps: Annotated[float, setting("Metres to the top of the highest; 0 for flat ground", min=0, max=10)] = 0.0
-    spacing: Annotated[float, setting("Metres from one bump or hollow to the next", min=0.1, max=10)] = 1.0
-    count: Annotated[int, setting("Bumps and hollows, from 2 m to the right of the start", min=1, max=500)] = 60
-    pattern: Annotated[int, setting("Decides the bumps' heights, whatever the run's seed", min=0)] = 0
+class Terrain(ecosim.Settings):
+    """These settings describe the ground."""
+
+    friction: Annotated[float, setting("Coefficient of friction between the ground and a limb", min=0, max=100)] = 0.8
+    bumps: Annotated[
+        float, setting("Maximum height of a bump, in metres. With 0 the ground is flat", min=0, max=10)
+    ] = 0.0
+    spacing: Annotated[float, setting("Distance from one bump or hollow to the next, in metres", min=0.1, max=10)] = 1.0
+    count: Annotated[
+        int, setting("Number of bumps and hollows. They begin 2 m to the right of the start", min=1, max=500)
+    ] = 60
+    pattern: Annotated[
+        int, setting("Seed of the bumps' heights. Each gives other bumps, whatever the run's seed", min=0)
+    ] = 0
 
     def rods(self) -> Array:
-        """Their x1, y1, x2, y2, with y upwards."""
+        """A row of x1, y1, x2, y2 for each rod, with y upwards."""
         points = np.array([(-EXTENT, 0.0), (EXTENT, 0.0)])
         if self.bumps:
             places = np.arange(self.count + 2)
             heights = self.bumps * uniforms(self.pattern, places, 0)
             heights[[0, -1]] = 0.0
-            points = np.vstack([points[0], np.column_stack([CLEARING + places * self.spacing, heights]), points[1]])
+            points = np.vstack([points[0], np.column_stack([FLAT_START + places * self.spacing, heights]), points[1]])
         points[:, 1] -= RADIUS
         return np.hstack([points[:-1], points[1:]])

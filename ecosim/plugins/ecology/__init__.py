@@ -1,1 +1,1 @@
-"""The rules of ecosystems, in which organisms sense, move, feed, hunt, mate and die."""
+"""These plugins are the rules of ecosystems, in which organisms sense, move, feed, hunt, mate and die."""

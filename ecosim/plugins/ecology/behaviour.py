@@ -1,4 +1,4 @@
-"""The state machine that decides where an organism goes, what it eats and whom it mates with."""
+"""A state machine decides where each organism goes, what it eats and which other it mates with."""
 
 import enum
 import math
@@ -9,6 +9,8 @@ from ecosim import Body, Brain, Context, Danger, Mating, Meal, Motion, Query, Se
 
 
 class State(enum.IntEnum):
+    """A state is what an organism is doing. `decide` and `flee` choose it in each tick."""
+
     WANDER = 0
     GO_TO_FOOD = 1
     EAT = 2
@@ -20,15 +22,18 @@ class State(enum.IntEnum):
 
 @ecosim.component
 class Behaviour(ecosim.Component):
-    """What it is doing."""
+    """This component holds the state of an organism's state machine."""
 
-    state: State = field(State.GO_TO_FOOD, "Its task now; with no food to go to, it wanders")
-    detour: float = field(0.0, "Seconds for which it only wanders, after a wall stopped it", min=0, unit="s")
+    state: State = field(State.GO_TO_FOOD, "What it is doing now. With no food to go to, it wanders")
+    detour: float = field(0.0, "Seconds for which it will only wander, because a wall stopped it", min=0, unit="s")
 
 
 @ecosim.system(random_order=True)
 def pair_up(sense: Sense, mating: Mating, behaviour: Behaviour, mates: Query[Mating, Behaviour]) -> None:
-    """Two that are ready pair up if either sees the other. If several want one mate, the order settles it."""
+    """Two organisms that are ready pair up if either sees the other.
+
+    If several want one mate, the random order decides.
+    """
     if sense.mate in mates:
         theirs, their_behaviour = mates[sense.mate]
         if mating.ready and theirs.ready and behaviour.detour <= 0 and their_behaviour.detour <= 0:
@@ -58,7 +63,7 @@ def decide(
     wander_range: float,
     detour: float,
 ) -> None:
-    """A partner comes before food, and with neither it wanders."""
+    """Choose a state and a target. A partner comes before food, and an organism with neither wanders."""
     if mating.partner:
         meal.food = 0
         if mating.left > 0:
@@ -87,7 +92,7 @@ def decide(
 def flee(
     body: Body, danger: Danger, motion: Motion, meal: Meal, mating: Mating, behaviour: Behaviour, ctx: Context
 ) -> None:
-    """Whoever sees a hunter drops its food and its partner, and runs straight away from it."""
+    """An organism that sees a hunter leaves its food and its partner, and runs straight away from the hunter."""
     away = (body.position - danger.position).direction
     behaviour.state, motion.target = State.FLEE, body.position + away * (motion.speed * ctx.dt)
     meal.food, meal.left = 0, 0.0
@@ -95,7 +100,7 @@ def flee(
 
 
 def choose_food(sense: Sense, motion: Motion, meal: Meal, behaviour: Behaviour, ctx: Context) -> None:
-    """It keeps to the item that was nearest when it chose, until that is gone or a wall is in the way."""
+    """An organism keeps to the item that was nearest when it chose, until that is gone or a wall is in the way."""
     if meal.food and (motion.blocked or not ctx.exists(meal.food)):
         meal.food, meal.left = 0, 0.0
     is_free_to_choose = not meal.food and behaviour.detour <= 0
@@ -104,32 +109,42 @@ def choose_food(sense: Sense, motion: Motion, meal: Meal, behaviour: Behaviour, 
 
 
 def meeting_place(body: Body, motion: Motion, their_body: Body, their_motion: Motion) -> Vector:
-    """Where it will stand when their bodies just touch. The faster of the two covers more of the gap."""
-    way = their_body.position - body.position
-    gap = way.length - body.radius - their_body.radius
+    """Where this partner will stand when the two bodies just touch. The faster one covers more of the gap."""
+    offset = their_body.position - body.position
+    gap = offset.length - body.radius - their_body.radius
     if gap <= 0 or motion.speed == 0:
         return body.position
-    return body.position + way.direction * (gap * motion.speed / (motion.speed + their_motion.speed))
+    return body.position + offset.direction * (gap * motion.speed / (motion.speed + their_motion.speed))
 
 
 def random_tile(position: Vector, reach: float, ctx: Context) -> Vector:
-    """The centre of a tile of the arena that is at most `reach` tiles, along each axis, from the one stood on."""
-    return Vector(along_axis(position.x, ctx.size.x, reach, ctx), along_axis(position.y, ctx.size.y, reach, ctx))
+    """The centre of a random tile of the arena, at most `reach` tiles along each axis from this position's tile."""
+    return Vector(
+        random_tile_coordinate(position.x, ctx.size.x, reach, ctx),
+        random_tile_coordinate(position.y, ctx.size.y, reach, ctx),
+    )
 
 
-def along_axis(coordinate: float, side: float, reach: float, ctx: Context) -> float:
+def random_tile_coordinate(coordinate: float, side: float, reach: float, ctx: Context) -> float:
     last_tile = math.floor(side - 1)
-    own, tiles = min(max(math.floor(coordinate), 0), last_tile), math.floor(min(reach, side))
-    first, last = max(own - tiles, 0), min(own + tiles, last_tile)
+    own_tile, tiles = min(max(math.floor(coordinate), 0), last_tile), math.floor(min(reach, side))
+    first, last = max(own_tile - tiles, 0), min(own_tile + tiles, last_tile)
     return first + ctx.integer(last - first + 1) + 0.5
 
 
 def plugin(
     app: ecosim.App,
     wander_range: Annotated[
-        float | None, setting("How many whole tiles it may wander at a time, along each axis; unset, anywhere", min=1)
+        float | None,
+        setting(
+            "How far away a wandering organism picks its next target, in whole tiles along each axis. If "
+            "unset, anywhere in the arena",
+            min=1,
+        ),
     ] = None,
-    detour: Annotated[float, setting("Seconds for which it ignores food and mates after a wall stops it", min=0)] = 2.0,
+    detour: Annotated[
+        float, setting("Seconds for which an organism ignores food and mates after a wall has stopped it", min=0)
+    ] = 2.0,
 ) -> None:
     app.require("sensing", "movement")
     for component in (Behaviour, Meal, Mating):

@@ -206,7 +206,7 @@ def plugin(
             for eaten in diet.eats:
                 app.check_prefab(eaten, f"diet.species.{name}.eats")
             if name in diet.eats and diet.size_advantage <= 1:
-                problem = f"found {diet.size_advantage:g}, but to eat its own kind it should be above 1"
+                problem = f"found {diet.size_advantage:g}, but to eat its own species it should be above 1"
                 raise ecosim.SettingError(f"diet.species.{name}.size_advantage", problem)
             app.add_component(Hunter, to=name)
             app.add_component(Meal, to=name)

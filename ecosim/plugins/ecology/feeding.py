@@ -18,7 +18,7 @@ def eat(
     leash: float,
     duration: float,
 ) -> None:
-    """The order is random, so of two that finish one item in the same tick, either may get it."""
+    """Organisms eat in a random order, so if two finish one item in the same tick, either may get it."""
     is_eating = meal.left > 0
     farthest = leash if is_eating else reach
     if (meal.position - body.position).length_squared > farthest * farthest + NEARLY_ZERO:
@@ -35,9 +35,13 @@ def eat(
 
 def plugin(
     app: ecosim.App,
-    reach: Annotated[float, setting("Tiles from the food within which eating begins", min=0)] = 0.1,
-    leash: Annotated[float, setting("Tiles from the food beyond which a push breaks off the meal", min=0)] = 0.5,
-    duration: Annotated[float, setting("Seconds that a meal takes", min=0)] = 0.5,
+    reach: Annotated[
+        float, setting("An organism starts to eat once it is this near to its food, in tiles", min=0)
+    ] = 0.1,
+    leash: Annotated[
+        float, setting("An organism that is pushed further than this from its food stops eating, in tiles", min=0)
+    ] = 0.5,
+    duration: Annotated[float, setting("Seconds that it takes to eat one item", min=0)] = 0.5,
 ) -> None:
     if leash < reach:
         raise ecosim.SettingError("feeding.leash", f"found {leash:g}, but it should be at least the reach, {reach:g}")

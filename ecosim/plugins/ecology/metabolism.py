@@ -20,7 +20,7 @@ def metabolise(
     living = upkeep
     moving = effort * body.mass * body.velocity.length_squared
     sensing = 0.0 if sense is None else sense_cost * sense.range
-    if costs is not None:  # a region can make each of them dearer
+    if costs is not None:  # a region can scale each of the costs
         living, moving, sensing = living * costs.living, moving * costs.moving, sensing * costs.sensing
     energy.level -= (living + moving + sensing) * ctx.dt
     ctx.post("living", -living * ctx.dt)
@@ -34,14 +34,18 @@ def metabolise(
 
 def describe(world: ecosim.World, entity: int, card: ecosim.Card) -> None:
     energy = world.get(entity, Energy)
-    card.meter("energy", energy.level, energy.capacity, description="At zero it starves")
+    card.meter("energy", energy.level, energy.capacity, description="The organism starves when this reaches zero")
 
 
 def plugin(
     app: ecosim.App,
-    upkeep: Annotated[float, setting("Energy a second, just to stay alive", min=0)] = 1.0,
-    effort: Annotated[float, setting("Moving costs effort x mass x speed x speed a second", min=0)] = 0.5,
-    sense_cost: Annotated[float, setting("Energy a second for each tile of its sense's range", min=0)] = 0.0,
+    upkeep: Annotated[float, setting("Energy that an organism spends each second just to stay alive", min=0)] = 1.0,
+    effort: Annotated[
+        float, setting("Cost of moving. Each second it takes effort x mass x speed x speed in energy", min=0)
+    ] = 0.5,
+    sense_cost: Annotated[
+        float, setting("Energy that an organism spends each second for each tile of its sense range", min=0)
+    ] = 0.0,
 ) -> None:
     app.warn_if_set("sense_cost", because="nothing has a sense", when=lambda world: not world.columns(Energy, Sense))
     app.add_inspector(describe, Energy)

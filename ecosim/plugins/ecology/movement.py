@@ -9,22 +9,22 @@ from ecosim import Body, Brain, Context, Motion, Query, Sense
 from ecosim.kernels import Array
 
 # A body that is left with less than this share of its step counts as blocked.
-HEADWAY = 0.3
+MIN_PROGRESS = 0.3
 
 
 @ecosim.system(parallel=True)
 def move(body: Body, motion: Motion, ctx: Context) -> None:
-    way = motion.target - body.position
-    step = way * min(motion.speed * ctx.dt / (way.length + 1e-150), 1.0)
+    offset = motion.target - body.position
+    step = offset * min(motion.speed * ctx.dt / (offset.length + 1e-150), 1.0)
     end = ctx.slide(body.position, step, body.radius)
     moved = end - body.position
     body.position, body.velocity = end, moved * (1 / ctx.dt)
-    motion.blocked = moved.dot(step) < HEADWAY * step.length_squared - 1e-18
+    motion.blocked = moved.dot(step) < MIN_PROGRESS * step.length_squared - 1e-18
 
 
 @ecosim.system
 def aim_newcomers(bodies: Query[Body, Motion], newest_id: Array) -> None:
-    """One that has not been given a target stays where it is. Its target would be the arena's corner."""
+    """Make a new body that has no target stay where it is. It would otherwise head for the arena's corner at (0, 0)."""
     known = newest_id[0]
     for body, motion in bodies:
         if body.id > known and motion.target.length_squared == 0:

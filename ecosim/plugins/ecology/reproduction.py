@@ -1,4 +1,4 @@
-"""Couples that meet mate for a while, pay for it, and have children whose genes are crossed and mutated."""
+"""Partners that meet mate for a while, pay energy for it, and have children that inherit their genes, with mutation."""
 
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple
@@ -11,8 +11,8 @@ from ecosim.genetics import inherit
 from ecosim.kernels import NEARLY_ZERO
 
 
-class Litter(NamedTuple):
-    """What a mating costs each parent, and what comes of it."""
+class BirthSettings(NamedTuple):
+    """These settings say what a mating costs each parent, and what children it gives."""
 
     cost: float
     children: int
@@ -22,7 +22,7 @@ class Litter(NamedTuple):
 
 @ecosim.system(parallel=True)
 def mature(life: Life, energy: Energy, fertility: Fertility, mating: Mating, meal: Meal, ctx: Context) -> None:
-    """It ages and cools down. It is ready to mate when it is old enough, well fed, rested and otherwise idle."""
+    """The organism ages and rests. It is ready to mate when it is old enough, well fed, rested and otherwise idle."""
     life.age += ctx.dt
     mating.rest = mating.rest - ctx.dt if mating.rest > ctx.dt + NEARLY_ZERO else 0.0
     is_fertile = (life.age + NEARLY_ZERO >= fertility.age) & (energy.level >= fertility.energy)
@@ -40,9 +40,9 @@ def mate(
     reach: float,
     duration: float,
     cooldown: float,
-    litter: Litter,
+    births: BirthSettings,
 ) -> None:
-    """The elder of each couple acts for both."""
+    """A couple that is within reach mates, and at the end has children. The partner with the lower id acts for both."""
     if mating.partner <= body.id or mating.partner not in kin:
         return
     their_body, their_energy, theirs, _genome = kin[mating.partner]
@@ -57,45 +57,51 @@ def mate(
     mating.left = theirs.left = 0.0
     mating.partner = theirs.partner = 0
     mating.rest = theirs.rest = cooldown
-    if energy.level >= litter.cost and their_energy.level >= litter.cost:
-        energy.level -= litter.cost
-        their_energy.level -= litter.cost
-        ctx.post("mating", -2 * litter.cost)
-        for _child in range(litter.children):
+    if energy.level >= births.cost and their_energy.level >= births.cost:
+        energy.level -= births.cost
+        their_energy.level -= births.cost
+        ctx.post("mating", -2 * births.cost)
+        for _child in range(births.children):
             first, second = (body, their_body) if ctx.random() < 0.5 else (their_body, body)
             if child := ctx.spawn_child(first.id, second.id, place_near(first, ctx)):
-                inherit(child, first.id, second.id, litter.mutation_chance, ctx)
-                kin[child][1].level = litter.child_energy
-                ctx.post("born", litter.child_energy)
+                inherit(child, first.id, second.id, births.mutation_chance, ctx)
+                kin[child][1].level = births.child_energy
+                ctx.post("born", births.child_energy)
 
 
 def place_near(parent: Body, ctx: Context) -> Vector:
-    """Within three radii along each axis, and not beyond a wall."""
+    """A random position within three radii of the parent along each axis, and not beyond a wall."""
     offset = Vector(ctx.uniform(-3, 3), ctx.uniform(-3, 3)) * parent.radius
     return ctx.slide(parent.position, offset, parent.radius)
 
 
 def describe_family(world: ecosim.World, entity: int, card: ecosim.Card) -> None:
-    own = world.get(entity, Life)
+    life_of_entity = world.get(entity, Life)
     children = [
         life.ids[(life.first_parent == entity) | (life.second_parent == entity)] for life in world.columns(Life)
     ]
     card.section("family")
-    card.links("parents", [own.first_parent, own.second_parent], "The first, and then the second. A founder has none")
-    card.links("living children", np.sort(np.concatenate(children)), "The eldest first")
+    card.links(
+        "parents",
+        [life_of_entity.first_parent, life_of_entity.second_parent],
+        "Its first parent, and then its second. A founder has none",
+    )
+    card.links("living children", np.sort(np.concatenate(children)), "Its children that are alive, the eldest first")
 
 
 def plugin(
     app: ecosim.App,
-    reach: Annotated[float, setting("Tiles between their bodies within which mating begins", min=0)] = 0.2,
+    reach: Annotated[
+        float, setting("Largest gap between two partners' bodies at which mating starts, in tiles", min=0)
+    ] = 0.2,
     duration: Annotated[float, setting("Seconds that a mating takes", min=0)] = 1.0,
     cost: Annotated[
-        float, setting("Energy from each parent; if either cannot pay there are no children", min=0)
+        float, setting("Energy that each parent pays for a mating. If either cannot pay, there are no children", min=0)
     ] = 120.0,
     cooldown: Annotated[float, setting("Seconds before a parent can mate again", min=0)] = 5.0,
-    children: Annotated[int, setting("Born of each mating", min=0, max=100)] = 2,
-    child_energy: Annotated[float, setting("The energy that each child is born with", min=0)] = 120.0,
-    mutation_chance: Annotated[float, setting("The chance for each gene of each child", min=0, max=1)] = 1.0,
+    children: Annotated[int, setting("Number of children from each mating", min=0, max=100)] = 2,
+    child_energy: Annotated[float, setting("Energy that each child is born with", min=0)] = 120.0,
+    mutation_chance: Annotated[float, setting("Probability that each gene of each child mutates", min=0, max=1)] = 1.0,
 ) -> None:
     def warnings(world: ecosim.World) -> Iterator[str]:
         if children * child_energy > 2 * cost and world.columns(Fertility):
@@ -112,8 +118,8 @@ def plugin(
     app.add_inspector(describe_family, Life)
     for component in (Life, Mating, Meal):
         app.add_component(component, to=Fertility)
-    litter = Litter(cost, children, child_energy, mutation_chance)
-    own_kind = ecosim.only(own_prefab=True)
-    mating = mate.bind(kin=own_kind, reach=reach, duration=duration, cooldown=cooldown, litter=litter)
+    births = BirthSettings(cost, children, child_energy, mutation_chance)
+    same_species = ecosim.only(own_prefab=True)
+    mating = mate.bind(kin=same_species, reach=reach, duration=duration, cooldown=cooldown, births=births)
     app.add_system(mature, phase="reproduce")
     app.add_system(mating.only(where="mating.partner"), phase="reproduce")

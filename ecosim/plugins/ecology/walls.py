@@ -1,4 +1,4 @@
-"""Obstacles that nothing passes or sees through."""
+"""Walls are obstacles that nothing can pass or see through."""
 
 from collections.abc import Iterator
 from typing import Annotated
@@ -7,19 +7,22 @@ import ecosim
 from ecosim import Obstacle, setting
 
 # The built-in plugins that walls make a difference to.
-HELD_BACK = ("movement", "physics", "sensing", "food", "dots")
+PLUGINS_AFFECTED = ("movement", "physics", "sensing", "food", "dots")
 
 
 def plugin(
     app: ecosim.App,
     obstacles: Annotated[
         tuple[ecosim.ObstacleShape, ...],
-        setting("Each is {rect = [x, y, w, h]}, {circle = [x, y, r]} or {segment = [x1, y1, x2, y2]}"),
+        setting(
+            "The obstacles. Each is {rect = [x, y, width, height]}, {circle = [x, y, radius]} or {segment = "
+            "[x1, y1, x2, y2]}"
+        ),
     ] = (),
 ) -> None:
     def warnings(world: ecosim.World) -> Iterator[str]:
-        if obstacles and not app.has_mods and not any(plugin in app.settings for plugin in HELD_BACK):
-            yield f"[walls] stops nothing in this world. It needs one of the plugins {', '.join(HELD_BACK)}."
+        if obstacles and not app.has_mods and not any(plugin in app.settings for plugin in PLUGINS_AFFECTED):
+            yield f"[walls] stops nothing in this world. It needs one of the plugins {', '.join(PLUGINS_AFFECTED)}."
         for index, (x1, y1, x2, y2, radius, _) in enumerate(shape.row for shape in obstacles):
             beyond = min(x1, x2) - world.size[0], min(y1, y2) - world.size[1], -max(x1, x2), -max(y1, y2)
             if max(beyond) > radius:

@@ -1,1 +1,1 @@
-"""Genetic algorithms: the loop over generations, and the tasks on which genomes are tried."""
+"""These plugins are genetic algorithms: the loop over generations, and the tasks on which genomes are tried."""

@@ -1,6 +1,7 @@
-"""Birds with deliberately crude physics: a hand that moves down lifts the body, and more so the further out it is.
+"""Birds evolve to flap, in deliberately crude physics.
 
-One tick is one frame, whatever the world's `dt`. The genome has a curve for the shoulder and one for the elbow.
+A hand that moves down lifts the body, and more so the further out it is. One tick is one frame, whatever the world's
+`dt`. The genome has a curve for the angle of the shoulder, and one for that of the elbow.
 """
 
 import math
@@ -25,21 +26,21 @@ from ecosim.kernels import Array, no_allocation, span, subroutine, unsigned
 
 MAX_BIRDS = 200_000
 # The most frames of wing strokes that are worked out ahead: for one bird, and for all of them together.
-MAX_PLANNED, MAX_PLANNED_IN_ALL = 320, 4_000_000
+MAX_PLANNED_FRAMES, MAX_PLANNED_FRAMES_IN_ALL = 320, 4_000_000
 BODY, ELBOW, HAND, BONE = "#4cc191", "#4d71e3", "#ef2f32", "#e8eef6"
-# A series, because the last digits of a library's sine differ between machines. It is right to 12 places.
+# The coefficients of Taylor series, which are right to 12 places. A library's sine differs between machines.
 SINE = tuple((-1) ** power / math.factorial(2 * power + 1) for power in range(8, -1, -1))
 COSINE = tuple((-1) ** power / math.factorial(2 * power) for power in range(8, -1, -1))
 
 # How far out from the body the elbow is, and how far below it; and the same for the hand.
 Wing = tuple[float, float, float, float]
-# The height that a bird gains in a frame, and the least that it can then have.
-Stroke = tuple[float, float]
+# The height that a bird gains in a frame, and its minimum height after that frame.
+WingStroke = tuple[float, float]
 
 
 @subroutine
 def sine_and_cosine(degrees: float) -> tuple[float, float]:
-    """For angles from 0 to 180."""
+    """The angle must be from 0 to 180 degrees."""
     off = (90 - degrees) * (math.pi / 180)
     square, odd, even = off * off, 0.0, 0.0
     for term in range(len(SINE)):
@@ -56,13 +57,13 @@ def wing(shoulder: float, elbow: float, limb: float) -> Wing:
 
 
 @subroutine
-def height_after(height: float, stroke: Stroke) -> float:
+def height_after(height: float, stroke: WingStroke) -> float:
     return max(height + stroke[0], stroke[1])
 
 
 @subroutine
 def write_pose(pose: Array, x: float, y: float, wing: Wing) -> None:
-    """The left and the right arm, and then the forearms, of a bird whose body is at x, y."""
+    """Write the left and the right arm, and then the forearms, of a bird whose body is at x, y."""
     elbow_out, elbow_down, out, down = wing
     for side in range(2):
         arm, forearm, outwards = pose[side], pose[2 + side], 2 * side - 1
@@ -72,6 +73,8 @@ def write_pose(pose: Array, x: float, y: float, wing: Wing) -> None:
 
 
 class Birds(LocomotionTask):
+    """This task flies a bird for each genome, and measures its `peak` and final `height`."""
+
     prefab, limb_prefab = "bird", "wing"
     fitness = "peak"
     transient = (*LocomotionTask.transient, "stride", "plans", "planned_from", "planned_to", "flown", "hands")
@@ -80,31 +83,31 @@ class Birds(LocomotionTask):
     rules: tuple[float, float, float] = shared((0.0, 0.0, 0.0))
     # The genes from one of a genome's curves to the next.
     stride: int = shared(0)
-    # `plans[genome, n]` is the `Stroke` after the frame `planned_from + n`. They last until the frame `planned_to`.
+    # `plans[genome, n]` is the `WingStroke` after the frame `planned_from + n`. They last until the frame `planned_to`.
     plans: Array = shared(np.empty((0, 0, 2)))
     planned_from: int = shared(0)
     planned_to: int = shared(0)
     # For each genome: the x and y that its bird last flew to, and the frame in which it arrived.
     flown: Array = shared(np.empty((0, 3)))
-    # Room for how far out and down a hand is, in each frame of a plan.
-    hands: Array = shared(np.empty((2, MAX_PLANNED + 1)))
+    # Working space for how far out and down a hand is, in each frame of a plan.
+    hands: Array = shared(np.empty((2, MAX_PLANNED_FRAMES + 1)))
 
     def __init__(self, curves: CurveSettings, frames: int, height: float, rules: tuple[float, float, float]) -> None:
-        kind, limb = curves.kind({"shoulder": (0, 180), "elbow": (0, 180)}, {}, grain=1.0), rules[0]
-        super().__init__(kind, frames, 1.0, np.full(4, limb / 20), [BONE] * 4)
-        self.height, self.rules, self.view, self.stride = height, rules, 12 * limb, kind.stride
+        spec, limb = curves.genome_spec({"shoulder": (0, 180), "elbow": (0, 180)}, {}, steps_per_unit=1.0), rules[0]
+        super().__init__(spec, frames, 1.0, np.full(4, limb / 20), [BONE] * 4)
+        self.height, self.rules, self.view, self.stride = height, rules, 12 * limb, spec.stride
 
     def wing_at(self, genes: Array, frame: float) -> Wing:
         return wing(curve_at(genes, 0, frame), curve_at(genes, self.stride, frame), self.rules[0])
 
-    def stroke_of(self, down_before: float, out: float, down: float) -> Stroke:
-        """From how a hand has moved in a frame. Neither the body nor the hand goes below the ground."""
+    def stroke_of(self, down_before: float, out: float, down: float) -> WingStroke:
+        """The stroke that a hand's movement in one frame gives. Neither the body nor the hand goes below the ground."""
         _, lift, sink = self.rules
         return (down - down_before) * abs(out) * lift - sink, max(down, 0.0)
 
     def plan(self, genome: int) -> None:
-        """Working out many frames at once lets the processor take several sines together."""
-        genes, plan, outs, downs = self.held[genome], self.plans[genome], self.hands[0], self.hands[1]
+        """Work out a bird's strokes for many frames at once, so the processor can compute several sines together."""
+        genes, plan, outs, downs = self.clamped[genome], self.plans[genome], self.hands[0], self.hands[1]
         first, frames = float(self.planned_from), self.planned_to - self.planned_from
         stride, limb, period = self.stride, self.rules[0], genes[PERIOD]
         # If both curves have one whole period, the strokes of a single period serve for all the others.
@@ -123,25 +126,25 @@ class Birds(LocomotionTask):
         """A leap ends where the plans do."""
         return min(leap, self.planned_to - self.elapsed)
 
-    def hold(self, genes: Array) -> None:
-        """It also drops the plans of the last generation."""
-        super().hold(genes)
+    def set_genes(self, genes: Array) -> None:
+        """Also drop the plans of the last generation."""
+        super().set_genes(genes)
         if len(self.plans) != (count := len(genes)):
-            self.plans = np.empty((count, min(MAX_PLANNED, MAX_PLANNED_IN_ALL // max(count, 1)), 2))
+            self.plans = np.empty((count, min(MAX_PLANNED_FRAMES, MAX_PLANNED_FRAMES_IN_ALL // max(count, 1)), 2))
             self.flown, self.poses = np.empty((count, 3)), np.empty((count, 4, 4))
         self.planned_to = 0
         self.flown.fill(0)
 
     def first_poses(self, genes: Array) -> tuple[Array, Array]:
-        self._film(genes, self.height, 2.4 * self.view / len(genes), poses := np.empty((len(genes), 1, 4, 4)))
+        self._fill_poses(genes, self.height, 2.4 * self.view / len(genes), poses := np.empty((len(genes), 1, 4, 4)))
         return poses[:, 0, 0, :2], poses[:, 0]
 
-    def film(self, genes: Array) -> tuple[Array, Array]:
-        self._film(genes[None], self.height, 0.0, poses := np.empty((1, self.ticks + 1, 4, 4)))
+    def trajectory(self, genes: Array) -> tuple[Array, Array]:
+        self._fill_poses(genes[None], self.height, 0.0, poses := np.empty((1, self.ticks + 1, 4, 4)))
         return poses[0, :, 0, :2], poses[0]
 
     @no_allocation
-    def _film(self, genes: Array, start_height: float, gap: float, poses: Array) -> None:
+    def _fill_poses(self, genes: Array, start_height: float, gap: float, poses: Array) -> None:
         """Fill in `poses[genome, frame]`. The first bird is in the middle, and the others on either side in turn."""
         for genome in range(len(genes)):
             x, height, down_before = ((genome + 1) >> 1) * (genome % 2 - 0.5) * gap, start_height, 0.0
@@ -158,7 +161,7 @@ class Birds(LocomotionTask):
     def setup(self) -> str:
         return str((self.ticks, self.height, self.rules))
 
-    def paint_trimmings(self, sketch: ecosim.Sketch, centre: Vector, pose: Array) -> None:
+    def paint_details(self, sketch: ecosim.Sketch, centre: Vector, pose: Array) -> None:
         limb = self.rules[0]
         sketch.circle(centre, limb / 4, BODY)
         for part in range(4):
@@ -170,7 +173,7 @@ def plan_strokes(task: Birds) -> None:
     if not task.planned_from <= task.elapsed < task.planned_to:
         frames = max(min(task.plans.shape[1], task.ticks - task.elapsed), 1)
         task.planned_from, task.planned_to = task.elapsed, task.elapsed + frames
-        for genome in range(len(task.held)):
+        for genome in range(len(task.clamped)):
             task.plan(genome)
 
 
@@ -179,7 +182,7 @@ def fly(body: Body, trial: Trial, ctx: Context, task: Birds) -> None:
     x, height, peak = body.position.x, -body.position.y, trial.peak
     if not abs(x) + abs(height) + abs(peak) < math.inf:
         trial.state = TrialState.BROKEN
-    if trial.state == TrialState.BROKEN or not 0 <= trial.genome < len(task.held):
+    if trial.state == TrialState.BROKEN or not 0 <= trial.genome < len(task.clamped):
         return
     genome, first, frames = unsigned(trial.genome), task.elapsed - task.planned_from, task.ticks_within(ctx.leap)
     for n in span(first, first + frames):
@@ -191,38 +194,53 @@ def fly(body: Body, trial: Trial, ctx: Context, task: Birds) -> None:
 
 @ecosim.system(leaps=True, on_demand=True)
 def spread_wings(task: Birds) -> None:
-    """The wings of a bird that is broken or gone are nowhere."""
+    """Write each bird's pose. That of a bird that is broken or gone is NaN, so that it is not drawn."""
     for genome in range(len(task.flown)):
         x, y, frame = task.flown[genome]
         if frame == task.elapsed:
-            write_pose(task.poses[genome], x, y, task.wing_at(task.held[genome], frame))
+            write_pose(task.poses[genome], x, y, task.wing_at(task.clamped[genome], frame))
         else:
             task.poses[genome].fill(np.nan)
 
 
 class DriftSettings(ecosim.Settings):
-    point_step: Annotated[float, setting("The most that each point moves; degrees", min=0)] = 10.0
-    shared_step: Annotated[float, setting("The most that both periods move together; frames", min=0)] = 10.0
-    own_step: Annotated[float, setting("The most that each period moves besides", min=0)] = 1.0
-    resize_chance: Annotated[float, setting("That a curve gains or loses a point", min=0, max=1)] = 0.2
+    """These settings give the size of each change that the mutation 'drift' makes."""
+
+    point_step: Annotated[float, setting("Largest change to each point of a curve, in degrees", min=0)] = 10.0
+    shared_step: Annotated[float, setting("Largest change that is made to both periods together, in frames", min=0)] = (
+        10.0
+    )
+    own_step: Annotated[float, setting("Largest further change to each period alone, in frames", min=0)] = 1.0
+    resize_chance: Annotated[float, setting("Probability that a curve gains or loses a point", min=0, max=1)] = 0.2
 
 
-USUAL_DRIFT = DriftSettings.model_construct()
+DEFAULT_DRIFT = DriftSettings.model_construct()
 
 
 def plugin(
     app: ecosim.App,
-    curves: Annotated[CurveSettings, setting("The genome; its periods are in frames")],
-    frames: Annotated[int, setting("Ticks in a flight", min=1, max=100_000)] = 300,
-    height: Annotated[float, setting("Where a bird starts", min=0, max=1e6)] = 200.0,
-    limb: Annotated[float, setting("The length of the arm, and of the forearm", min=1, max=1e4)] = 100.0,
-    lift: Annotated[float, setting("Height gained, per unit out and unit down of a hand", min=0, max=1e3)] = 0.005,
-    sink: Annotated[float, setting("Height lost in each frame", min=0, max=1e6)] = 1.0,
-    drift: Annotated[DriftSettings, setting("The amounts of the mutation drift")] = USUAL_DRIFT,
+    curves: Annotated[
+        CurveSettings, setting("The genome's curves, for the shoulder and the elbow. Periods are in frames")
+    ],
+    frames: Annotated[int, setting("Length of a flight, in frames. A frame is one tick", min=1, max=100_000)] = 300,
+    height: Annotated[float, setting("Height at which a bird starts", min=0, max=1e6)] = 200.0,
+    limb: Annotated[float, setting("Length of the upper arm, and also of the forearm", min=1, max=1e4)] = 100.0,
+    lift: Annotated[
+        float,
+        setting(
+            "Strength of a wingbeat. A bird gains lift x how far out its hand is x how far the hand moves down",
+            min=0,
+            max=1e3,
+        ),
+    ] = 0.005,
+    sink: Annotated[float, setting("Height that a bird loses in each frame", min=0, max=1e6)] = 1.0,
+    drift: Annotated[DriftSettings, setting("Sizes of the changes that the mutation 'drift' makes")] = DEFAULT_DRIFT,
 ) -> None:
     task = Birds(curves, frames, height, (limb, lift, sink))
-    rules = plan_strokes, fly.only(task.prefab)
-    task.install(app, curves, radius=limb / 5, most=MAX_BIRDS, rules=rules, posing=[spread_wings])
+    moving = plan_strokes, fly.only(task.prefab)
+    task.install(
+        app, curves, radius=limb / 5, max_population=MAX_BIRDS, move_systems=moving, pose_systems=[spread_wings]
+    )
     ChampionPainter(task).install(app)
     app.offer("mutation", "drift", partial(curve_mutation.drift, **drift.model_dump()))
     if "drift" not in app.settings["evolve"]["mutation"]:

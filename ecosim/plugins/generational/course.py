@@ -1,4 +1,4 @@
-"""Where dots walk: a start, a goal and obstacles, given in the world or read from a maze file."""
+"""A course is where dots walk: a start, a goal and obstacles, given in the world file or read from a maze file."""
 
 import math
 from functools import partial
@@ -12,25 +12,30 @@ from ecosim import SettingError, mazes, setting
 from ecosim.genetics import lay_course
 from ecosim.kernels import Array, index_walls, touching_walls
 
-LONGEST_SIDE = 100_000
-MARK = 5  # the radius with which the goal is drawn
+MAX_ARENA_SIDE = 100_000
+GOAL_RADIUS = 5  # as it is drawn; dots.reach decides what counts as arriving
 
 Point = tuple[float, float]
 
 
 def plugin(
     app: ecosim.App,
-    obstacles: Annotated[tuple[ecosim.ObstacleShape, ...], setting("As for [walls]; with a file, further ones")] = (),
-    start: Annotated[Point | None, setting("x, y; unset, the file's own")] = None,
-    goal: Annotated[Point | None, setting("x, y; unset, the file's own")] = None,
+    obstacles: Annotated[
+        tuple[ecosim.ObstacleShape, ...],
+        setting("The obstacles, written as in [walls]. With a file, these are added to the file's own"),
+    ] = (),
+    start: Annotated[
+        Point | None, setting("The x and y at which the dots start. If unset, the file's own start")
+    ] = None,
+    goal: Annotated[Point | None, setting("The x and y of the goal. If unset, the file's own goal")] = None,
     file: Annotated[
         ecosim.TextFile | None,
-        setting("A maze or a wall list, which also sets the arena's size"),
+        setting("A maze or a list of walls to use as the course. It also sets the arena's size"),
         ecosim.Replaces("obstacles", "start", "goal"),
         ecosim.OR_FALSE,
         pydantic.AfterValidator(mazes.without_comments),
     ] = None,
-    cell: Annotated[float, setting("The side of a maze's cell", min=1)] = 30.0,
+    cell: Annotated[float, setting("Side of each cell, if the file is a maze of cells", min=1)] = 30.0,
 ) -> None:
     app.without_dials("cell")
     shapes = np.array([shape.row for shape in obstacles], float).reshape(-1, 6)
@@ -45,15 +50,18 @@ def plugin(
         shapes, start, goal = np.vstack([shapes, walls]), start or file_start, goal or file_goal
     else:
         app.warn_if_set("cell", because="there is no course.file")
-    if max(app.world.size) > LONGEST_SIDE:
+    if max(app.world.size) > MAX_ARENA_SIDE:
         raise SettingError(
-            "course.cell", f"makes the arena {max(app.world.size):,.0f} long, but the limit is {LONGEST_SIDE:,}"
+            "course.cell", f"makes the arena {max(app.world.size):,.0f} long, but the limit is {MAX_ARENA_SIDE:,}"
         )
-    start = _checked("start", start, shapes, app.world.size)
-    goal = _checked("goal", goal, shapes[:0], app.world.size)
-    lay_course(app, shapes, [start], [goal], radii=(4, MARK))
+    start = _checked_position("start", start, shapes, app.world.size)
+    goal = _checked_position("goal", goal, shapes[:0], app.world.size)
+    lay_course(app, shapes, [start], [goal], radii=(4, GOAL_RADIUS))
     app.add_tool(
-        "move", "Drag the start, the goal or an obstacle", "arrow", partial(_move, app.world.size, start, goal)
+        "move",
+        "Drag the start, the goal or an obstacle",
+        "arrow",
+        partial(_drag_start_or_goal, app.world.size, start, goal),
     )
     ecosim.add_obstacle_tools(app, "course.obstacles", obstacles)
     if file:
@@ -61,15 +69,15 @@ def plugin(
         app.add_clearing(lambda: {"course.file": False, "course.obstacles": [], **kept})
 
 
-def _move(size: Point, start: Point, goal: Point, stroke: ecosim.Stroke) -> dict[str, list[float]]:
-    name, place = min(("goal", goal), ("start", start), key=lambda each: math.dist(each[1], stroke.start))
-    if not ecosim.grabs(stroke, place, MARK) or not any(ecosim.tidy_shift(stroke)):
+def _drag_start_or_goal(size: Point, start: Point, goal: Point, stroke: ecosim.Stroke) -> dict[str, list[float]]:
+    name, position = min(("goal", goal), ("start", start), key=lambda each: math.dist(each[1], stroke.start))
+    if not ecosim.grabs(stroke, position, GOAL_RADIUS) or not any(ecosim.tidy_shift(stroke)):
         return {}
     return {f"course.{name}": ecosim.tidy_point(stroke.end, stroke.reach, size)}
 
 
 def _from_file(found: mazes.Maze | mazes.WallList, cell: float) -> tuple[Array, Point, Point | None, Point | None]:
-    """Its obstacles, size, start and goal."""
+    """Return the obstacles, the arena's size, the start and the goal that a maze or a wall list gives."""
     if isinstance(found, mazes.WallList):
         points = np.vstack([found.segments.reshape(-1, 2), found.start, found.goal])
         width, height = (points.max(axis=0) + points.min(axis=0).clip(1)).clip(1).tolist()
@@ -77,20 +85,20 @@ def _from_file(found: mazes.Maze | mazes.WallList, cell: float) -> tuple[Array, 
         walls = np.column_stack([found.segments, np.ones(len(found.segments)), np.zeros(len(found.segments))])
         return walls, (width, height), found.start, found.goal
 
-    def centre(place: tuple[int, int]) -> Point:
-        return (place[0] + 0.5) * cell, (place[1] + 0.5) * cell
+    def centre(position: tuple[int, int]) -> Point:
+        return (position[0] + 0.5) * cell, (position[1] + 0.5) * cell
 
     height, width = found.exits.shape
     start, goal = found.start and centre(found.start), centre(found.goals[0]) if found.goals else None
     return found.wall_shapes() * [cell, cell, cell, cell, cell, 1], (width * cell, height * cell), start, goal
 
 
-def _checked(name: str, place: Point | None, shapes: Array, size: Point) -> Point:
-    advice = f'set one with --set "course.{name}=[x, y]", on the arena of {size[0]:g} x {size[1]:g}'
-    if place is None:
+def _checked_position(name: str, position: Point | None, shapes: Array, size: Point) -> Point:
+    advice = f'set one with --set "course.{name}=[x, y]", within the arena of {size[0]:g} x {size[1]:g}'
+    if position is None:
         raise SettingError(f"course.{name}", f"the course has no {name}", advice)
-    if not (0 <= place[0] <= size[0] and 0 <= place[1] <= size[1]):
-        raise SettingError(f"course.{name}", f"{list(place)} is off the arena", advice)
-    if len(shapes) and touching_walls(index_walls(shapes, *size), np.array([place], float), np.zeros(1))[0]:
-        raise SettingError(f"course.{name}", f"{list(place)} is inside an obstacle", advice)
-    return place
+    if not (0 <= position[0] <= size[0] and 0 <= position[1] <= size[1]):
+        raise SettingError(f"course.{name}", f"{list(position)} is outside the arena", advice)
+    if len(shapes) and touching_walls(index_walls(shapes, *size), np.array([position], float), np.zeros(1))[0]:
+        raise SettingError(f"course.{name}", f"{list(position)} is inside an obstacle", advice)
+    return position

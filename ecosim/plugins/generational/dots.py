@@ -1,4 +1,4 @@
-"""Dots that set out from the start and follow their genes. A dot is a point, and dies at an obstacle or an edge."""
+"""Dots set out from the start and follow their genes. A dot is a point, and dies at an obstacle or the arena's edge."""
 
 import math
 from collections.abc import Mapping
@@ -16,7 +16,10 @@ MAX_CLEARANCE_CELLS = 512
 
 @kernel
 def clearance(walls: Walls, width: float, height: float, stride: float) -> tuple[Array, float]:
-    """A grid that is true where no step can meet a wall, which spares most steps the test; and its cells a unit."""
+    """Return a grid that is true where no step can meet a wall, and its cells per unit of length.
+
+    It spares most steps the test against the walls. `stride` is the length of the longest step.
+    """
     side = max(stride / 2, max(width, height) / MAX_CLEARANCE_CELLS)
     clear = np.empty((int(height / side) + 2, int(width / side) + 2), np.bool_)
     for row in range(clear.shape[0]):
@@ -36,32 +39,34 @@ def distances(position: Array, x: float, y: float) -> Array:
 
 
 class Dots(NavigationTask):
-    prefab = "dot"
-    transient = (*NavigationTask.transient, "table", "size", "goal", "walls", "clear", "cells_a_unit")
+    """This task walks a dot for each genome. A gene is either a step in some direction, or an acceleration."""
 
-    # Each gene's step, or its push if there is a `top_speed`.
+    prefab = "dot"
+    transient = (*NavigationTask.transient, "table", "size", "goal", "walls", "clear", "cells_per_unit")
+
+    # Each symbol's step, or its acceleration if there is a `top_speed`.
     table: Array = shared(np.empty((0, 2)))
     top_speed: float = shared(0.0)
     reach: float = shared(0.0)
     square: bool = shared(False)
     size: Vector = shared(Vector(0.0, 0.0))
     goal: Vector = shared(Vector(0.0, 0.0))
-    # What `clearance` gave.
+    # The result of `clearance`.
     clear: Array = shared(np.empty((0, 0), bool))
-    cells_a_unit: float = shared(0.0)
+    cells_per_unit: float = shared(0.0)
 
     def __init__(
-        self, kind: GenomeSpec, table: Array, top_speed: float, reach: float, square: bool, cell: float
+        self, spec: GenomeSpec, table: Array, top_speed: float, reach: float, square: bool, cell: float
     ) -> None:
-        super().__init__(kind)
+        super().__init__(spec)
         self.table, self.top_speed = table, top_speed
         self.reach, self.square, self.cell = reach, square, cell
         self.walls: Walls = None
 
     def velocity_after(self, velocity: Vector, gene: int) -> Vector:
-        x, y, most = self.table[unsigned(gene), 0], self.table[unsigned(gene), 1], self.top_speed
-        if most:
-            return Vector(min(max(velocity.x + x, -most), most), min(max(velocity.y + y, -most), most))
+        x, y, top = self.table[unsigned(gene), 0], self.table[unsigned(gene), 1], self.top_speed
+        if top:
+            return Vector(min(max(velocity.x + x, -top), top), min(max(velocity.y + y, -top), top))
         return Vector(x, y)
 
     @no_allocation
@@ -71,11 +76,11 @@ class Dots(NavigationTask):
             velocity = self.velocity_after(velocity, self.gene(genome, step))
             path[step + 1, 0], path[step + 1, 1] = path[step, 0] + velocity.x, path[step, 1] + velocity.y
 
-    def is_on_field(self, position: Vector) -> bool:
+    def is_in_arena(self, position: Vector) -> bool:
         return 0 <= position.x <= self.size.x and 0 <= position.y <= self.size.y
 
     def meets_wall(self, start: Vector, step: Vector, ctx: Context) -> bool:
-        column, row = start * self.cells_a_unit
+        column, row = start * self.cells_per_unit
         if self.clear[unsigned(int(row)), unsigned(int(column))]:
             return False
         return first_hit(ctx.walls, start.x, start.y, step.x, step.y, 0.0)[0] <= 1.0
@@ -86,17 +91,19 @@ class Dots(NavigationTask):
             return max(abs(offset.x), abs(offset.y)) <= self.reach
         return offset.length_squared <= self.reach * self.reach
 
-    def survey(self) -> None:
-        self.goal, self.size = Vector(*self.place_of(Goal).tolist()), Vector(*map(float, self.world.size))
+    def prepare_course(self) -> None:
+        self.goal, self.size = Vector(*self.position_of(Goal).tolist()), Vector(*map(float, self.world.size))
         if (walls := self.world.walls) is not self.walls or not self.clear.size:
             stride = 1.42 * self.top_speed or 1.01 * self.table[0, 0]
-            self.walls, (self.clear, self.cells_a_unit) = walls, clearance(walls, *self.size, stride)
+            self.walls, (self.clear, self.cells_per_unit) = walls, clearance(walls, *self.size, stride)
 
     def distance(self, position: Array) -> Array:
-        return distances(position, *self.place_of(Goal).tolist())
+        return distances(position, *self.position_of(Goal).tolist())
 
     def warnings(self, world: ecosim.World) -> list[str]:
-        return mazes.course_warnings(world.walls, world.size, self.place_of(Start), self.place_of(Goal), self.reach)
+        return mazes.course_warnings(
+            world.walls, world.size, self.position_of(Start), self.position_of(Goal), self.reach
+        )
 
 
 @ecosim.system(leaps=True)
@@ -107,17 +114,17 @@ def move_dot(body: Body, walk: Walk, ctx: Context, task: Dots) -> None:
     genome, last_step = walk.genome, task.last_step(walk, ctx)
     while steps < last_step:
         velocity = task.velocity_after(velocity, task.gene(genome, steps))
-        if not task.is_on_field(position + velocity) or task.meets_wall(position, velocity, ctx):
+        if not task.is_in_arena(position + velocity) or task.meets_wall(position, velocity, ctx):
             walk.state = WalkState.DEAD
             break
         position, steps = position + velocity, steps + 1
-        task.mark_trail(genome, steps, position)
+        task.record_trail(genome, steps, position)
         nearest_squared = min((position - task.goal).length_squared, nearest_squared)
         if task.has_arrived(position):
             walk.state = WalkState.REACHED
             break
     body.position, body.velocity, walk.nearest = position, velocity, min(math.sqrt(nearest_squared), walk.nearest)
-    task.end_turn(walk, steps)
+    task.finish_move(walk, steps)
 
 
 def classic(measures: Mapping[str, Array]) -> Array:
@@ -132,17 +139,29 @@ def inertia(measures: Mapping[str, Array]) -> Array:
 def plugin(
     app: ecosim.App,
     genome: Annotated[
-        Literal["headings", "accelerations"], setting("A gene is a whole degree, or a whole push along each axis")
+        Literal["headings", "accelerations"],
+        setting("What a gene means: a step along a heading in whole degrees, or a whole acceleration along each axis"),
     ] = "headings",
-    length: Annotated[int, setting("A founder's genes, under the classic strategy", min=0, max=1_000_000)] = 60,
-    grows: Annotated[bool, setting("Whether one that runs out of genes gains random ones, or stops")] = False,
-    most_steps: Annotated[int, setting("No dot walks further", min=1, max=1_000_000)] = 10_000,
-    step: Annotated[float, setting("Headings: the length of a step", min=1e-3, max=1e4)] = 5.0,
-    push: Annotated[int, setting("Accelerations: the largest push along an axis", min=1, max=80)] = 5,
-    top_speed: Annotated[float, setting("Accelerations: the fastest along an axis", above=0, max=1e4)] = 10.0,
-    reach: Annotated[float, setting("How near the goal's centre counts as arriving", above=0)] = 8.0,
-    square_goal: Annotated[bool, setting("Whether that is measured along each axis")] = False,
-    cell: Annotated[float | None, setting("The side of the archive's cells; unset, 2.4 steps", min=1e-3)] = None,
+    length: Annotated[
+        int, setting("Number of genes in a founder, under the classic strategy", min=0, max=1_000_000)
+    ] = 60,
+    grows: Annotated[bool, setting("Whether a dot that runs out of genes gains random ones. If not, it stops")] = False,
+    most_steps: Annotated[int, setting("Maximum number of steps that a dot can take", min=1, max=1_000_000)] = 10_000,
+    step: Annotated[float, setting("Length of a step, if the genes are headings", min=1e-3, max=1e4)] = 5.0,
+    push: Annotated[
+        int, setting("Largest acceleration along each axis, if the genes are accelerations", min=1, max=80)
+    ] = 5,
+    top_speed: Annotated[
+        float, setting("Highest speed along each axis, if the genes are accelerations", above=0, max=1e4)
+    ] = 10.0,
+    reach: Annotated[float, setting("A dot has arrived once it is this near to the goal's centre", above=0)] = 8.0,
+    square_goal: Annotated[
+        bool, setting("Whether reach is measured along each axis, which makes the goal a square and not a circle")
+    ] = False,
+    cell: Annotated[
+        float | None,
+        setting("Side of the cells into which the archive strategy divides the arena. If unset, 2.4 steps", min=1e-3),
+    ] = None,
 ) -> None:
     app.without_dials(
         "genome", "length", "grows", "most_steps", "push", "top_speed" if genome == "headings" else "step"
@@ -160,10 +179,10 @@ def plugin(
     else:
         side = 2 * push + 1
         table = np.column_stack(np.divmod(np.arange(side * side), side)) - float(push)
-    kind = GenomeSpec(
+    spec = GenomeSpec(
         min(length, most_steps), most_steps, len(table), grows=grows, steps=None if side else table, side=side
     )
-    task = Dots(kind, table, top_speed, reach, square_goal, cell or 2.4 * (top_speed or step))
+    task = Dots(spec, table, top_speed, reach, square_goal, cell or 2.4 * (top_speed or step))
     task.install(app, move_dot, radius=3)
     app.add_warnings(task.warnings)
     app.offer("fitness", "classic", classic)

@@ -1,6 +1,6 @@
-"""A task with nothing to walk: a genome is a fixed number of reals or symbols, scored at once by a fitness function.
+"""In this task a genome is a fixed number of real or whole numbers, which a fitness function scores at once.
 
-The function is given `genes`, an array with a genome in each row.
+The function is given the measure `genes`, an array with a genome in each row.
 """
 
 from typing import Annotated, Any
@@ -16,20 +16,22 @@ from ecosim.kernels import Array
 
 @ecosim.component
 class GenePool:
-    """The genomes are not entities, so one entity stands for them all in the state hash."""
+    """One entity with this component stands for all the genomes in the state hash, since they are not entities."""
 
     digest: int = ecosim.field(0, "A hash of the generation's genes")
 
 
 class Vectors(Task):
+    """This task ends each generation in one tick, and its only measure is the genes themselves."""
+
     fitness = "sum"
 
-    def __init__(self, kind: GenomeSpec) -> None:
-        self.kind = kind
-        self.genes: Array = np.empty((0, kind.length), kind.dtype)
+    def __init__(self, spec: GenomeSpec) -> None:
+        self.kind = spec
+        self.genes: Array = np.empty((0, spec.length), spec.dtype)
 
-    def begin(self, brood: GenomeBatch, elites: int) -> None:
-        self.genes, self.over = brood.genes[:, : self.kind.length], False
+    def begin(self, genomes: GenomeBatch, elites: int) -> None:
+        self.genes, self.over = genomes.genes[:, : self.kind.length], False
         digest = xxhash.xxh3_64_intdigest(np.ascontiguousarray(self.genes).data) >> 1
         if len((pool := self.columns(GenePool)[0]).ids):
             pool.digest[:] = digest
@@ -59,10 +61,17 @@ class Vectors(Task):
 
 def plugin(
     app: ecosim.App,
-    length: Annotated[int, setting("Genes in a genome", min=1, max=1_000_000)] = 10,
-    symbols: Annotated[int, setting("Genes are whole numbers below this; 0 for reals", min=0, max=30_000)] = 0,
-    low: Annotated[float, setting("The least that a real can be")] = 0.0,
-    high: Annotated[float, setting("The most that a real can be")] = 1.0,
+    length: Annotated[int, setting("Number of genes in a genome", min=1, max=1_000_000)] = 10,
+    symbols: Annotated[
+        int,
+        setting(
+            "Genes are whole numbers from 0 to one less than this, so 2 gives bits. With 0 they are real numbers",
+            min=0,
+            max=30_000,
+        ),
+    ] = 0,
+    low: Annotated[float, setting("Minimum of a gene that is a real number")] = 0.0,
+    high: Annotated[float, setting("Maximum of a gene that is a real number")] = 1.0,
 ) -> None:
     app.without_dials("*")
     if low > high:

@@ -1,1 +1,1 @@
-"""The plugins of the textbook worlds: allele frequencies, the breeder's equation, and hawks and doves."""
+"""These plugins make the textbook worlds: allele frequencies, the breeder's equation, and hawks and doves."""

@@ -1,4 +1,4 @@
-"""Two alleles, 0 and 1, at each locus of a `vectors` genome: how common allele 1 is, and what it is worth."""
+"""This plugin treats each gene of a `vectors` genome as a locus with two alleles, and tracks their frequencies."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -16,6 +16,8 @@ MAX_DRAWN = 10_000
 
 
 class Alleles(ecosim.System):
+    """This system measures and draws the frequency of allele 1, and can end the run once every locus is fixed."""
+
     leaps = True
 
     def __init__(self, task: Task, stop_when_fixed: bool) -> None:
@@ -39,7 +41,7 @@ class Alleles(ecosim.System):
         return int(np.count_nonzero(genes)) / genes.size
 
     def heterozygosity(self, world: ecosim.World) -> float:
-        """The chance that two genomes, drawn with replacement, differ at a locus."""
+        """The probability that two genomes, drawn with replacement, differ at a locus."""
         shares = self.frequencies()
         return 2 * float((shares * (1 - shares)).sum()) / len(shares)
 
@@ -47,7 +49,10 @@ class Alleles(ecosim.System):
         return {"alleles": {"frequency": self.frequency(world), "heterozygosity": self.heterozygosity(world)}}
 
     def paint(self, world: ecosim.World, canvas: ecosim.Canvas) -> None:
-        """A disc for each genome, in which allele 1 has its share of the area. Those with most of it come first."""
+        """Draw a disc for each genome, in which allele 1 has its share of the area.
+
+        Those with most of it come first.
+        """
         shares = np.sort(self.genes[:MAX_DRAWN].mean(axis=1))[::-1]
         across = math.isqrt(len(shares) - 1) + 1
         side = min(world.size) / across
@@ -65,9 +70,14 @@ def summary_lines(summary: Mapping[str, Any]) -> Iterator[str]:
 def plugin(
     app: ecosim.App,
     advantage: Annotated[
-        float, setting("Under the fitness 'alleles': what all 1s add to a fitness of 1", min=-1)
+        float,
+        setting(
+            "Selective advantage of allele 1 under the fitness 'alleles'. A genome of all 1s has a fitness of "
+            "1 plus this, and one of all 0s has 1",
+            min=-1,
+        ),
     ] = 0.0,
-    stop_when_fixed: Annotated[bool, setting("Whether the run ends once all genomes are alike")] = False,
+    stop_when_fixed: Annotated[bool, setting("Whether the run ends once all genomes are the same")] = False,
 ) -> None:
     app.require("vectors")
     task: Task = app.offers.of("task")["vectors"]

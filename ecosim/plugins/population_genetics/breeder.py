@@ -1,6 +1,6 @@
-"""A trait that is part genes and part luck, and how it responds when only some breed.
+"""This plugin shows the breeder's equation: how a trait that is only partly heritable responds to selection.
 
-The trait is the number of 1s in a genome, plus an effect of the environment that is not inherited.
+The trait is the number of 1s in a genome, plus a random effect of the environment, its *luck*, which is not inherited.
 """
 
 import math
@@ -25,6 +25,8 @@ CHARTS = {
 
 
 class Breeder(ecosim.System):
+    """This system gives each genome its trait, and tracks the selection differential S and the response R."""
+
     leaps = True
     transient = ("latest_luck",)
 
@@ -70,10 +72,10 @@ def summary_lines(summary: Mapping[str, Any]) -> Iterator[str]:
 def plugin(
     app: ecosim.App,
     heritability: Annotated[
-        float, setting("The genes' share of the trait's variance among random founders", above=0, max=1)
+        float, setting("Share of the trait's variance that is due to genes, among random founders", above=0, max=1)
     ] = 0.5,
     luck: Annotated[
-        float | None, setting("A fixed effect of the environment; unset, each genome draws its own")
+        float | None, setting("A fixed effect of the environment on the trait. If unset, each genome gets a random one")
     ] = None,
 ) -> None:
     app.require("alleles")

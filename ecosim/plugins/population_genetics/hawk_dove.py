@@ -1,4 +1,4 @@
-"""A fitness that depends on the others: allele 1 at the first locus makes a hawk, and allele 0 a dove.
+"""In the hawk-dove game, fitness depends on the others. Allele 1 at the first locus makes a hawk, and 0 a dove.
 
 A hawk takes the prize from a dove. Two doves share it. Two hawks fight, so each wins it or is hurt, at even odds.
 """
@@ -15,11 +15,14 @@ from ecosim.kernels import Array
 
 def plugin(
     app: ecosim.App,
-    value: Annotated[float, setting("What the prize is worth", min=0)] = 2.0,
-    cost: Annotated[float, setting("What losing a fight costs", min=0)] = 6.0,
-    base: Annotated[float, setting("Fitness before any contest", min=0)] = 4.0,
+    value: Annotated[float, setting("Fitness that the winner of a contest gains", min=0)] = 2.0,
+    cost: Annotated[float, setting("Fitness that a hawk loses when it loses a fight", min=0)] = 6.0,
+    base: Annotated[float, setting("Fitness that every genome has before any contest", min=0)] = 4.0,
     hawks: Annotated[
-        float | None, setting("A fixed share of hawks among the opponents; unset, the population's", min=0, max=1)
+        float | None,
+        setting(
+            "A fixed share of hawks among each genome's opponents. If unset, the share in the population", min=0, max=1
+        ),
     ] = None,
 ) -> None:
     fight = (value - cost) / 2
@@ -38,7 +41,7 @@ def plugin(
         return {"hawk_dove": {"hawks": float(hawks_among_opponents(measures["genes"][:, 0] == 1)[index])}}
 
     def fitness(measures: Mapping[str, Array]) -> Array:
-        """The mean of a contest with each of the others."""
+        """The base fitness, plus the mean payoff of a contest with each of the others."""
         is_hawk = measures["genes"][:, 0] == 1
         hawks_met = hawks_among_opponents(is_hawk)
         return base + np.where(is_hawk, hawks_met * fight + (1 - hawks_met) * value, (1 - hawks_met) * value / 2)

@@ -8,7 +8,7 @@ import pytest
 
 import ecosim
 from ecosim import Energy
-from ecosim.plugins.analysis.ledger.explaining import explain_extinction
+from ecosim.plugins.analysis.ledger.explanations import explain_extinction
 from tools.checks import science
 
 
@@ -31,7 +31,7 @@ def test_energy_is_conserved():
         assert result.holds, result
 
 
-def test_the_books_balance_when_mating_loses_energy_and_costs_vary():
+def test_the_ledger_balances_when_mating_loses_energy_and_costs_vary():
     accounts = ecosim.load("split", seed=1, overrides={"reproduction.child_energy": 70}).run(500).summary()["ledger"]
     assert accounts["organism"]["born"] == pytest.approx(-accounts["organism"]["mating"] * 70 / 120)
     assert science.imbalance(accounts["organism"]) < 1e-9
@@ -47,9 +47,9 @@ def test_energy_that_nobody_posts_shows(posting):
     ("world", "changes", "species", "reason"),
     [
         ("forage", {"food.count": 0}, "organism", "died out because they ate nothing"),
-        ("forage", {"food.count": 5, "metabolism.upkeep": 20}, "organism", "the most went on living"),
-        ("forage", {"food.count": 5, "metabolism.effort": 20}, "organism", "the most went on moving"),
-        ("forage", {"food.count": 5, "metabolism.sense_cost": 9}, "organism", "the most went on sensing"),
+        ("forage", {"food.count": 5, "metabolism.upkeep": 20}, "organism", "the largest part went on living"),
+        ("forage", {"food.count": 5, "metabolism.effort": 20}, "organism", "the largest part went on moving"),
+        ("forage", {"food.count": 5, "metabolism.sense_cost": 9}, "organism", "the largest part went on sensing"),
         ("forage", {"reproduction.cost": 10, "max_entities": 900}, "organism", "because mating created energy"),
         ("forage", {"food.count": 600, "max_entities": 1_500}, "organism", "more energy than they spent"),
         (
@@ -113,9 +113,9 @@ def test_check_warns(cli, world, change, warning):
         (150, {"hunted": 140, "starved": 110}, "most of them 'hunted'"),
     ],
 )
-def test_an_extinction_is_put_down_only_to_what_the_counts_show(births, deaths, said):
+def test_an_extinction_is_put_down_only_to_what_the_counts_show(births, deaths, reason):
     before = {"tick": 0, "population": 100, "births": 0, "deaths": {}, "energy": {}}
-    assert said in explain_extinction(before, before | {"population": 0, "births": births, "deaths": deaths})
+    assert reason in explain_extinction(before, before | {"population": 0, "births": births, "deaths": deaths})
 
 
 def test_many_small_entries_are_not_lost_to_rounding():

@@ -29,14 +29,14 @@ def test_a_line_is_the_chain_of_first_parents_and_the_largest_are_logged():
     sim, first_parents = ecosim.load("forage", seed=3), {}
     load_extra_plugins(sim.app, "window")
     for _ in range(150):
-        people = sim.run(10).population()
-        first_parents.update(zip(people["id"].tolist(), people["life.first_parent"].tolist(), strict=True))
+        organisms = sim.run(10).population()
+        first_parents.update(zip(organisms["id"].tolist(), organisms["life.first_parent"].tolist(), strict=True))
 
     def founder(entity):
         return founder(first_parents[entity]) if first_parents[entity] else entity
 
-    expected = {entity: founder(entity) for entity in people["id"].tolist()}
-    assert people["life.generation"].max() > 5
+    expected = {entity: founder(entity) for entity in organisms["id"].tolist()}
+    assert organisms["life.generation"].max() > 5
     assert lines_in(SimulationScene(sim)) == expected
     sizes, sample = Counter(expected.values()), sim.sample()
     logged = [(sample[f"organism.line.{rank}.id"], sample[f"organism.line.{rank}.share"]) for rank in range(1, 11)]
@@ -55,23 +55,23 @@ def test_following_lines_changes_no_hash_and_a_plain_run_does_not_follow_them(wo
 
 
 def test_lines_survive_a_change_a_rewind_a_fork_a_save_and_a_resume(tmp_path):
-    with control_run(ecosim.load("forage", seed=3)) as bench:
-        while bench.tick < 600:
-            bench.advance(600 - bench.tick, 10)
-        bench.seek(400)
-        assert lines_in(bench) == lines_in(followed(400))
-        bench.fork()
-        assert bench.forked_at == 400
+    with control_run(ecosim.load("forage", seed=3)) as controller:
+        while controller.tick < 600:
+            controller.advance(600 - controller.tick, 10)
+        controller.seek(400)
+        assert lines_in(controller) == lines_in(followed(400))
+        controller.fork()
+        assert controller.forked_at == 400
         # Without food for it to act on, this rebuilds the simulation and changes nothing.
-        bench.submit(SetValue("behaviour.detour", 3.0))
-        assert bench.apply_commands() == []
-        while bench.tick < 700:
-            bench.advance(700 - bench.tick, 10)
+        controller.submit(SetValue("behaviour.detour", 3.0))
+        assert controller.apply_commands() == []
+        while controller.tick < 700:
+            controller.advance(700 - controller.tick, 10)
         straight = followed(700)
         assert len(set(lines_in(straight).values())) < len(lines_in(straight))
-        for future in (bench, bench.other_branch):
-            assert (lines_in(future), census_in(future)) == (lines_in(straight), census_in(straight))
-        bench.save(path := tmp_path / "run.ecosim")
+        for branch in (controller, controller.other_branch):
+            assert (lines_in(branch), census_in(branch)) == (lines_in(straight), census_in(straight))
+        controller.save(path := tmp_path / "run.ecosim")
     with ecosim.open_replay(path) as replay:
         replay.seek(700)
         assert (lines_in(replay), census_in(replay)) == (lines_in(straight), census_in(straight))

@@ -10,7 +10,7 @@ import pytest
 
 import ecosim
 from ecosim.plugins.analysis.pedigree import parquet
-from ecosim.plugins.analysis.pedigree.births import Births
+from ecosim.plugins.analysis.pedigree.births import BirthRecords
 from tools.results import results_in
 
 RUN = "--headless", "--json", "--seed", 1, "--ticks"
@@ -23,7 +23,7 @@ def rows_in(folder):
     return by_id
 
 
-def assert_whole(rows, summary):
+def assert_complete(rows, summary):
     assert Counter(row["cause"] for row in rows.values()) == Counter(
         {None: summary["population"]["organism"], **summary["deaths"]["organism"]}
     )
@@ -32,7 +32,7 @@ def assert_whole(rows, summary):
 
 @pytest.fixture
 def small_row_groups(monkeypatch):
-    monkeypatch.setattr(parquet, "MOST_BYTES_WAITING", 20_000)
+    monkeypatch.setattr(parquet, "MAX_BYTES_WAITING", 20_000)
     monkeypatch.setattr(parquet, "BYTES_IN_A_ROW_GROUP", 2_000)
 
 
@@ -75,16 +75,16 @@ def test_each_gene_comes_from_one_of_the_parents_that_it_names(cli):
 
 def test_it_can_be_switched_off_and_never_changes_the_run(cli, folder):
     kept = cli("forage", *RUN, 400, "--out", "run").json
-    assert_whole(rows_in("run"), kept)
+    assert_complete(rows_in("run"), kept)
     plain = cli("forage", *RUN, 400, "--out", "run", "--force", "--set", "pedigree=false").json
     assert not (folder / "run/pedigree.parquet").exists()
     assert kept["state_hash"] == plain["state_hash"] == cli("forage", *RUN, 400).json["state_hash"]
 
 
-def test_it_is_whole_after_extinction(cli):
+def test_it_is_complete_after_extinction(cli):
     summary = cli("forage", *RUN, 5_000, "--out", "run", "--set", "metabolism.upkeep=30").json
     assert summary["population"] == {"organism": 0}
-    assert_whole(rows_in("run"), summary)
+    assert_complete(rows_in("run"), summary)
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_it_is_whole_after_extinction(cli):
         ("signal.raise_signal(signal.SIGINT); signal.raise_signal(signal.SIGINT)", 130),
     ],
 )
-def test_it_is_whole_when_the_run_is_broken_off(cli, write, trouble, code):
+def test_it_is_complete_when_the_run_is_broken_off(cli, write, trouble, code):
     mod = f"""
         import signal
         import ecosim
@@ -162,7 +162,7 @@ def test_a_gene_that_is_an_array_is_a_list(folder):
     weights = np.arange(6.0).reshape(2, 3)
     file.add("wise", 5, "eaten", {"id": np.array([1, 2]), "genome.weights": weights})
     file.add("plain", None, None, {"id": np.array([3])})
-    file.flush(Births(np.array([1]), np.array([0])))
+    file.flush(BirthRecords(np.array([1]), np.array([0])))
     file.close()
     assert [row["genome.weights"] for row in rows_in(folder).values()] == [*weights.tolist(), None]
 

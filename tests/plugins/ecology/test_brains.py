@@ -26,15 +26,15 @@ def add(sim, at, weights, fields=None):
 def test_a_network_equals_matrix_products(inputs, hidden, outputs):
     random, decided = np.random.default_rng(inputs), []
     weights, sensed = random.normal(size=(7, weights_needed(inputs, hidden, outputs))), random.normal(size=(inputs, 7))
-    told, heard = [f"in{index}" for index in range(inputs)], [f"out{index}" for index in range(outputs)]
+    input_names, heard = [f"in{index}" for index in range(inputs)], [f"out{index}" for index in range(outputs)]
 
     def probes(app):
-        for name, values in zip(told, sensed, strict=True):
+        for name, values in zip(input_names, sensed, strict=True):
             app.offer("brain input", name, lambda world, prefab, values=values: values)
         for name in heard:
             app.offer("brain output", name, lambda world, prefab, values: decided.append(values))
 
-    sim = wired(told, heard, {"brains.hidden": hidden}, mods=[probes])
+    sim = wired(input_names, heard, {"brains.hidden": hidden}, mods=[probes])
     for place, each in enumerate(weights):
         add(sim, (10, 10 + place), each)
     sim.run(1)

@@ -9,9 +9,9 @@ EAST = "regions.areas.east"
 
 
 @pytest.mark.parametrize("thinkers", [["prey"], ["prey", "hunter"]])
-def test_all_three_combine_balance_and_resume_exactly(write, thinkers):
+def test_all_three_combine_balance_and_resume_exactly(write, with_brains):
     world = write("all.toml", example("divided.toml"))
-    sim = ecosim.load(world, seed=1, overrides={"brains.species": thinkers})
+    sim = ecosim.load(world, seed=1, overrides={"brains.species": with_brains})
     with ecosim.record(sim, "run.ecosim"):
         sim.run(200)
     resumed, summary = ecosim.resume("run.ecosim", 130).run(170), sim.run(100).summary()
@@ -33,12 +33,12 @@ def test_threads_do_not_change_the_result(world, monkeypatch):
     [
         ("predators", 'diet.species.hunter.eats=["pray"]', "hunter.eats: unknown species or prefab 'pray'; did you"),
         ("predators", 'diet.species.wolf.eats=["prey"]', "diet.species.wolf: unknown species"),
-        ("predators", 'diet.species.food.eats=["prey"]', "diet.species.food: needs a genome"),
+        ("predators", 'diet.species.food.eats=["prey"]', "diet.species.food: the prefab needs a genome"),
         ("predators", 'diet.species.hunter.eats=["hunter"]', "size_advantage: found 0.2"),
         ("predators", "diet.species.hunter.efficiency=2", "efficiency: found 2"),
         ("predators", 'diet.species.hunter.eat=["prey"]', "did you mean 'eats'"),
         ("split", 'diet.species.organism.eats=["border"]', "'border' is neither food nor an organism"),
-        ("split", f"{EAST}.rect=[50,0,51,50]", "east.rect: found [50, 0, 51, 50], which reaches outside the field"),
+        ("split", f"{EAST}.rect=[50,0,51,50]", "east.rect: found [50, 0, 51, 50], which reaches outside the arena"),
         ("split", f"{EAST}.rect=[-1,0,5,5]", "east.rect[0]: found -1"),
         ("split", f"{EAST}.rect=[49,0,50,5]", "overlaps the region"),
         ("split", f"{EAST}.food.count=2501", "east.food.count: found 2,501"),

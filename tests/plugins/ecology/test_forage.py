@@ -137,8 +137,8 @@ def test_the_first_to_finish_gets_the_food_and_the_other_wanders():
 
 @pytest.mark.parametrize("rival", ["organism", "rival"])
 def test_a_dead_heat_for_food_is_settled_fairly(rival):
-    twin = ecosim.load("forage").resolved()["prefabs"]["organism"]
-    sim = empty(FREE | {"physics": False, "prefabs.rival": twin})
+    copy = ecosim.load("forage").resolved()["prefabs"]["organism"]
+    sim = empty(FREE | {"physics": False, "prefabs.rival": copy})
     pairs = []
     for at in itertools.product(range(1, 41, 2), repeat=2):
         sim.spawn("food", at=at)
@@ -210,7 +210,7 @@ def test_the_larger_sense_decides_who_pairs_up(senses, paired):
     assert sim.run(1).get(first, Mating).partner == (second if paired else 0)
 
 
-def test_two_suitors_have_the_same_chance():
+def test_two_suitors_have_the_same_odds():
     sim, partners = empty({"stop_when_extinct": False}), []
     for _ in range(300):
         trio = [add(sim, (x, 10), READY) for x in (8, 10, 12)]
@@ -256,7 +256,7 @@ def test_mating_creates_no_energy():
     assert organisms(sim, Energy).level.sum() == 200 * 400
 
 
-def brood(mother, father, changes):
+def genes_of_children(mother, father, changes):
     """The genes of 1,000 children of ten like couples."""
     sim = empty({"reproduction.children": 100, "reproduction.duration": 0} | changes)
     for y in range(2, 50, 5):
@@ -268,7 +268,7 @@ def brood(mother, father, changes):
 
 
 def test_each_gene_comes_whole_from_one_parent_by_its_own_coin():
-    genes = brood(
+    genes = genes_of_children(
         {"speed": 1, "size": 1, "sense": 1}, {"speed": 3, "size": 3, "sense": 3}, {"reproduction.mutation_chance": 0}
     )
     kinds, counts = np.unique(genes, axis=1, return_counts=True)
@@ -279,7 +279,7 @@ def test_each_gene_comes_whole_from_one_parent_by_its_own_coin():
 @pytest.mark.parametrize("chance", [1, 0.1])
 def test_mutation_adds_up_to_a_step_within_the_limits(chance):
     parent = {"speed": 4, "size": 1, "sense": 4.5}
-    speed, size, sense = brood(parent, parent, {"reproduction.mutation_chance": chance})
+    speed, size, sense = genes_of_children(parent, parent, {"reproduction.mutation_chance": chance})
     assert np.mean(speed != 4) == pytest.approx(chance, abs=0.03)
     assert abs(speed - 4).max() <= 1
     assert np.quantile(speed[speed != 4], [0, 0.5, 1]) == pytest.approx([3, 4, 5], abs=0.2)
@@ -298,17 +298,17 @@ def test_the_larger_pushes_the_smaller(dominance, yielded):
 
 def test_pushes_agree_with_ordinary_pymunk():
     sim = empty(ONLY_PHYSICS | {"spawn.organism": 1500, "size": [40, 40], "physics.iterations": 200})
-    body, space, twins = organisms(sim, Body), pymunk.Space(), []
+    body, space, references = organisms(sim, Body), pymunk.Space(), []
     space.iterations, space.collision_slop, space.collision_bias = 200, 0, 0
     for position, radius, mass in zip(body.position.tolist(), body.radius, body.mass, strict=True):
-        twins.append(twin := pymunk.Body(mass, float("inf")))
-        twin.position = position
-        space.add(twin, pymunk.Circle(twin, radius))
+        references.append(reference := pymunk.Body(mass, float("inf")))
+        reference.position = position
+        space.add(reference, pymunk.Circle(reference, radius))
     before = body.position.copy()
     # pymunk works a push out in one step, and applies it in the next.
     space.step(1)
     space.step(1)
-    expected = np.clip([twin.position for twin in twins], 0, 40)
+    expected = np.clip([reference.position for reference in references], 0, 40)
     assert (expected != before).any(1).sum() > 200
     assert organisms(sim.run(1), Body).position == pytest.approx(expected, abs=1e-3)
 
@@ -357,9 +357,9 @@ def test_one_that_cannot_reach_its_food_gives_up():
     assert sim.get(organism, Meal).food == 0
 
 
-def test_two_kinds_share_the_field_but_breed_apart():
-    twin = ecosim.load("forage").resolved()["prefabs"]["organism"]
-    sim = ecosim.load("forage", seed=1, overrides={"prefabs.rival": twin, "spawn.rival": 80})
+def test_two_species_share_the_arena_but_breed_apart():
+    copy = ecosim.load("forage").resolved()["prefabs"]["organism"]
+    sim = ecosim.load("forage", seed=1, overrides={"prefabs.rival": copy, "spawn.rival": 80})
     kinds = {0: None}
     for _ in range(300):
         for life in sim.run(1).columns(Life):
@@ -368,7 +368,7 @@ def test_two_kinds_share_the_field_but_breed_apart():
     assert min(sim.summary()["births"].values()) > 20
 
 
-def test_two_kinds_push_each_other():
+def test_two_prefabs_push_each_other():
     sim = empty(ONLY_PHYSICS | {"prefabs.boulder.body": {"radius": 1, "mass": 1e9}})
     organism, boulder = add(sim, (10.5, 10)), sim.spawn("boulder", at=(10, 10))
     assert sim.run(1).get(organism, Body).position == pytest.approx((11.1, 10), abs=1e-4)

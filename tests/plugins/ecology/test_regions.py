@@ -36,7 +36,7 @@ def test_each_region_grows_its_own_food():
     assert food.energy.tolist() == np.where(food.position[:, 0] > 50, 30, 120).tolist()
 
 
-def test_the_fields_food_keeps_out_of_a_region_with_its_own():
+def test_the_arenas_food_keeps_out_of_a_region_with_its_own():
     assert food_by_half(split(NOBODY | {f"{WEST}.food": False, "food.count": 300}).run(10)) == (300, 70)
 
 
@@ -60,7 +60,7 @@ def test_a_wall_follows_a_level_border_too():
     assert np.hstack([walls.position, walls.end]).tolist() == [[40, 19.5, 69, 20.5], [71, 19.5, 100, 20.5]]
 
 
-def test_metrics_by_region_are_those_of_who_is_there_and_the_dear_half_slows_down():
+def test_metrics_by_region_are_those_of_who_is_there_and_the_costly_half_slows_down():
     sim = split({}).run(3_000)
     ((body, genome),) = sim.columns(Body, ecosim.Genome)
     east, sample = body.position[:, 0] >= 50, sim.sample()
@@ -71,7 +71,7 @@ def test_metrics_by_region_are_those_of_who_is_there_and_the_dear_half_slows_dow
 
 
 @pytest.mark.parametrize(("column", "value"), [*product(["corner", "size", "rate"], [-1e18, 1e18]), ("count", 1e18)])
-def test_food_stays_on_the_field_whatever_a_mod_puts_in_a_patch(column, value):
+def test_food_stays_in_the_arena_whatever_a_mod_puts_in_a_patch(column, value):
     sim = split(NOBODY | {f"{EAST}.food.rate": False})
     setattr(sim.columns(Patch)[0], column, value)
     position = sim.run(2).columns(Food)[0].position

@@ -199,9 +199,9 @@ def test_a_mod_can_offer_operators_and_a_fitness(cli, write):
     mod = write(
         "east.py",
         """
-        def all_east(brood, kind, random):
-            brood.genes[:] = 0
-            return brood
+        def all_east(genomes, spec, random):
+            genomes.genes[:] = 0
+            return genomes
 
         def plugin(app):
             app.offer("mutation", "east", all_east)
@@ -217,8 +217,14 @@ def test_a_mod_can_offer_operators_and_a_fitness(cli, write):
     [
         ('"fitness", "bad", lambda measures: measures["distance"] * float("nan")', "NaN"),
         ('"fitness", "bad", lambda measures: 1.0', "shape"),
-        ('"mutation", "bad", lambda brood, kind, random: brood._replace(genes=brood.genes - 400)', "outside 0 to 359"),
-        ('"mutation", "bad", lambda brood, kind, random: brood._replace(lengths=brood.lengths + 10**6)', "longer"),
+        (
+            '"mutation", "bad", lambda genomes, spec, random: genomes._replace(genes=genomes.genes - 400)',
+            "outside 0 to 359",
+        ),
+        (
+            '"mutation", "bad", lambda genomes, spec, random: genomes._replace(lengths=genomes.lengths + 10**6)',
+            "longer",
+        ),
     ],
 )
 def test_a_faulty_operator_stops_the_run(cli, write, offer, message):
@@ -241,7 +247,7 @@ def test_a_fork_with_another_course_is_scored_afresh(cli):
     ("world", "setting", "message"),
     [
         ("dots", "course.start=[300, 300]", "course.start: [300.0, 300.0] is inside an obstacle; set one with --set"),
-        ("dots", "course.goal=[900, 0]", "course.goal: [900.0, 0.0] is off the field"),
+        ("dots", "course.goal=[900, 0]", "course.goal: [900.0, 0.0] is outside the arena"),
         ("dots", "course.file=nowhere.txt", "course.file: nowhere.txt: No such file"),
         ("dots", "evolve.strategy=archiv", "did you mean 'archive'?"),
         ("dots", "evolve.population=0", "evolve.population"),

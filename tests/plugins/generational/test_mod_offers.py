@@ -11,7 +11,7 @@ HEAD = """
 import random as python_random
 import numpy as np
 import ecosim
-from ecosim.genetics import Brood, Kind, Strategy, Task
+from ecosim.genetics import GenomeBatch, GenomeSpec, Strategy, Task
 from ecosim.plugins.generational.vectors import Vectors
 """
 REALS = {"vectors": {"length": 5, "symbols": 0, "low": -10, "high": 10}, "evolve.population": 20}
@@ -23,8 +23,8 @@ class Elitist(Strategy):
     def ask(self, count, random):
         if self.parents is None:
             return self.task.kind.founders(count, random)
-        brood = Brood(*self.parents)
-        return brood.take(np.random.randint(len(brood.genes), size=count), self.task.kind)
+        genomes = GenomeBatch(*self.parents)
+        return genomes.take(np.random.randint(len(genomes.genes), size=count), self.task.kind)
 
     def tell(self, results):
         first, second = np.argsort(-results.fitness, kind="stable")[:2]
@@ -82,11 +82,11 @@ def test_a_strategy_that_changes_its_results_leaves_the_population_alone(mod):
 
 
 def genes(change):
-    return f"lambda brood, kind, random: brood._replace(genes={change})"
+    return f"lambda genomes, spec, random: genomes._replace(genes={change})"
 
 
-def asking(brood):
-    return f"type('Mine', (Strategy,), {{'ask': lambda self, count, random: {brood}, 'tell': lambda *_: None}})"
+def asking(genomes):
+    return f"type('Mine', (Strategy,), {{'ask': lambda self, count, random: {genomes}, 'tell': lambda *_: None}})"
 
 
 FAULTS = [
@@ -101,14 +101,14 @@ FAULTS = [
     ("selection", "lambda fitness, count, random: fitness", "integers"),
     ("selection", "lambda fitness, count, random: fitness > 0", "integers"),
     ("selection", "lambda fitness, count, random: np.arange(count - 2)", "shape (18,)"),
-    ("crossover", "lambda first, second, kind, random: first.genes", "an array"),
-    ("crossover", "lambda first, second, kind, random: first._replace(genes=first.genes[:10])", "20 rows"),
-    ("mutation", "lambda brood, kind, random: None", "gave None"),
-    ("mutation", genes("brood.genes * np.nan"), "nan as gene 0"),
-    ("mutation", genes("brood.genes + 20"), "outside -10 to 10"),
-    ("mutation", genes("brood.genes[:, :3]"), "longer than its row"),
-    ("mutation", "lambda brood, kind, random: brood._replace(lengths=brood.lengths - 1)", "length of 4"),
-    ("strategy", asking("Brood(np.full((count, 5), np.inf), np.full(count, 5))"), "inf as gene 0"),
+    ("crossover", "lambda first, second, spec, random: first.genes", "an array"),
+    ("crossover", "lambda first, second, spec, random: first._replace(genes=first.genes[:10])", "20 rows"),
+    ("mutation", "lambda genomes, spec, random: None", "gave None"),
+    ("mutation", genes("genomes.genes * np.nan"), "nan as gene 0"),
+    ("mutation", genes("genomes.genes + 20"), "outside -10 to 10"),
+    ("mutation", genes("genomes.genes[:, :3]"), "longer than its row"),
+    ("mutation", "lambda genomes, spec, random: genomes._replace(lengths=genomes.lengths - 1)", "length of 4"),
+    ("strategy", asking("GenomeBatch(np.full((count, 5), np.inf), np.full(count, 5))"), "inf as gene 0"),
     ("strategy", asking("self.task.kind.founders(count - 1, random)"), "shape (19,)"),
 ]
 
@@ -125,23 +125,23 @@ def test_a_wrong_result_stops_the_run_and_names_the_mod(cli, write, mod, kind, f
 @pytest.mark.parametrize(
     ("world", "function", "cause"),
     [
-        ("onemax", genes("brood.genes + 0.5"), "not whole"),
-        ("onemax", genes("brood.genes.astype(int) + 2**16"), "outside 0 to 1"),
-        ("birds_classic", genes("brood.genes * np.nan"), "nan as gene 0"),
-        ("maze_classic", "lambda brood, kind, random: kind.steps.fill(0)", "read-only"),
-        ("birds_classic", "lambda brood, kind, random: kind.limits.fill(0)", "read-only"),
+        ("onemax", genes("genomes.genes + 0.5"), "not whole"),
+        ("onemax", genes("genomes.genes.astype(int) + 2**16"), "outside 0 to 1"),
+        ("birds_classic", genes("genomes.genes * np.nan"), "nan as gene 0"),
+        ("maze_classic", "lambda genomes, spec, random: spec.steps.fill(0)", "read-only"),
+        ("birds_classic", "lambda genomes, spec, random: spec.limits.fill(0)", "read-only"),
     ],
 )
-def test_a_mutation_is_held_to_each_kind_of_genome(mod, world, function, cause):
+def test_a_mutation_is_checked_against_each_genome_spec(mod, world, function, cause):
     mods = [mod(offering("mutation", function))]
     with pytest.raises(ecosim.RunError, match=f"mine.py failed.*mutation 'mine'.*{cause}"):
         ecosim.load(world, seed=1, overrides={"evolve.mutation": "mine"}, mods=mods).run(generations=2)
 
 
 def test_whole_floats_lists_and_anything_beyond_a_genomes_length_are_accepted(mod):
-    brood = "Brood([[3.0, 1.0, float('nan')]] * count, [2] * count)"
+    genomes = "GenomeBatch([[3.0, 1.0, float('nan')]] * count, [2] * count)"
     changes = {"evolve.strategy": "mine", "evolve.population": 3}
-    simulation = ecosim.load("maze", seed=1, overrides=changes, mods=[mod(offering("strategy", asking(brood)))])
+    simulation = ecosim.load("maze", seed=1, overrides=changes, mods=[mod(offering("strategy", asking(genomes)))])
     assert simulation.run(generations=2).summary()["best"]["steps"] == 2
 
 
@@ -156,13 +156,13 @@ def test_whole_floats_lists_and_anything_beyond_a_genomes_length_are_accepted(mo
 def test_a_tasks_outcome_is_checked(write, mod, measures, cause):
     source = f"""
         class Mine(Task):
-            fitness, kind = "sum", Kind(3, 3)
+            fitness, kind = "sum", GenomeSpec(3, 3)
 
-            def begin(self, brood, elites):
-                self.genes, self.over = brood.genes, True
+            def begin(self, genomes, elites):
+                self.genes, self.over = genomes.genes, True
 
             def outcome(self):
-                return Brood(self.genes, np.full(len(self.genes), 3)), {measures}, None
+                return GenomeBatch(self.genes, np.full(len(self.genes), 3)), {measures}, None
 
         def plugin(app):
             app.add_system(task := Mine(), phase="move")
@@ -210,12 +210,12 @@ DRAW = "(np.random.random() + python_random.random())"
     [
         ("fitness", f"lambda measures: [{DRAW} for _ in measures['genes']]"),
         ("selection", f"lambda fitness, count, random: [int(10 * {DRAW}) for _ in range(count)]"),
-        ("crossover", f"lambda first, second, kind, random: first._replace(genes=first.genes * {DRAW} / 2)"),
-        ("mutation", genes(f"brood.genes * {DRAW} / 2")),
-        ("strategy", asking(f"Brood(np.full((count, 5), {DRAW}), np.full(count, 5))")),
+        ("crossover", f"lambda first, second, spec, random: first._replace(genes=first.genes * {DRAW} / 2)"),
+        ("mutation", genes(f"genomes.genes * {DRAW} / 2")),
+        ("strategy", asking(f"GenomeBatch(np.full((count, 5), {DRAW}), np.full(count, 5))")),
         (
             "strategy",
-            asking("Brood(np.full((count, 5), getattr(self, 'drawn', 0)), np.full(count, 5))").replace(
+            asking("GenomeBatch(np.full((count, 5), getattr(self, 'drawn', 0)), np.full(count, 5))").replace(
                 "'tell'", f"'process': lambda self, dt: setattr(self, 'drawn', {DRAW}), 'tell'"
             ),
         ),

@@ -1,6 +1,6 @@
-"""Where each species' energy came from and went, and from that, why a population died out or exploded.
+"""The ledger reports where each species' energy came from and went, and so why a population died out or boomed.
 
-Each mechanic posts its own amounts to `world.ledger`. This plugin only opens the books and reads them.
+Each plugin posts its own amounts to `world.ledger`. This plugin only enters the starting energy, and reads the rest.
 """
 
 import textwrap
@@ -10,42 +10,43 @@ from typing import Any
 
 import ecosim
 from ecosim import Energy, Genome
-from ecosim.plugins.analysis.ledger.explaining import Books, explain_boom, explain_extinction
-from ecosim.plugins.analysis.ledger.forecast import hungry_founders
+from ecosim.plugins.analysis.ledger.explanations import LedgerSnapshot, explain_boom, explain_extinction
+from ecosim.plugins.analysis.ledger.forecast import starvation_warnings
 
-# Ticks between two looks at the populations.
-GLANCE = 100
-# A population that is this many times what it once was has exploded.
-EXPLOSION = 10
+TICKS_BETWEEN_SNAPSHOTS = 100
+# A population that is this many times what it once was has boomed.
+BOOM_FACTOR = 10
 
 
 class Bookkeeping(ecosim.System):
+    """This system takes snapshots of each species' ledger, which the summary's explanations compare with the end."""
+
     def __init__(self) -> None:
         self.peak: dict[str, float] = {}
-        # Each species' books when it was first seen alive, and when it last held half its peak of energy.
-        self.opening: dict[str, Books] = {}
-        self.thriving: dict[str, Books] = {}
+        # Each species' snapshot from when it was first seen alive, and when it last held half its peak of energy.
+        self.opening: dict[str, LedgerSnapshot] = {}
+        self.thriving: dict[str, LedgerSnapshot] = {}
 
     def start(self) -> None:
         for _, energy in self.columns(Genome, Energy):
-            self.world.ledger[energy.prefab]["start"] += self.books(energy)["energy"]["unposted"]
-        self.glance()
+            self.world.ledger[energy.prefab]["start"] += self.snapshot(energy)["energy"]["unposted"]
+        self.take_snapshots()
 
     def process(self, dt: float) -> None:
-        if self.world.tick % GLANCE == 0:
-            self.glance()
-        self.next_run.tick = (self.world.tick // GLANCE + 1) * GLANCE
+        if self.world.tick % TICKS_BETWEEN_SNAPSHOTS == 0:
+            self.take_snapshots()
+        self.next_run.tick = (self.world.tick // TICKS_BETWEEN_SNAPSHOTS + 1) * TICKS_BETWEEN_SNAPSHOTS
 
-    def glance(self) -> None:
+    def take_snapshots(self) -> None:
         for _, energy in self.columns(Genome, Energy):
             if len(energy.ids):
-                name, books = energy.prefab, self.books(energy)
-                self.peak[name] = max(self.peak.get(name, 0.0), books["energy"]["held"])
-                if name not in self.opening or 2 * books["energy"]["held"] >= self.peak[name]:
-                    self.thriving[name] = books
-                    self.opening.setdefault(name, books)
+                name, snapshot = energy.prefab, self.snapshot(energy)
+                self.peak[name] = max(self.peak.get(name, 0.0), snapshot["energy"]["held"])
+                if name not in self.opening or 2 * snapshot["energy"]["held"] >= self.peak[name]:
+                    self.thriving[name] = snapshot
+                    self.opening.setdefault(name, snapshot)
 
-    def books(self, energy: Any) -> Books:
+    def snapshot(self, energy: Any) -> LedgerSnapshot:
         posted = dict(self.world.ledger.get(energy.prefab, ()))
         held = float(energy.level.cumsum()[-1]) if len(energy.ids) else 0.0
         accounts = {name: float(amount) for name, amount in sorted(posted.items())}
@@ -58,15 +59,15 @@ class Bookkeeping(ecosim.System):
         }
 
     def report(self, world: ecosim.World) -> dict[str, Any]:
-        now = {energy.prefab: self.books(energy) for _, energy in world.columns(Genome, Energy)}
+        now = {energy.prefab: self.snapshot(energy) for _, energy in world.columns(Genome, Energy)}
         explanations = {}
         for name in sorted(now.keys() & self.opening.keys()):
             count, first = now[name]["population"], self.opening[name]["population"]
             if count == 0:
                 explanations[name] = explain_extinction(self.thriving[name], now[name])
-            elif count >= EXPLOSION * first or (world.refused_births and count > first):
+            elif count >= BOOM_FACTOR * first or (world.refused_births and count > first):
                 explanations[name] = explain_boom(self.opening[name], now[name])
-        ledger = {"ledger": {name: books["energy"] for name, books in now.items()}}
+        ledger = {"ledger": {name: snapshot["energy"] for name, snapshot in now.items()}}
         return ledger | ({"explanations": explanations} if explanations else {})
 
 
@@ -80,4 +81,4 @@ def plugin(app: ecosim.App) -> None:
     app.add_system(system, phase="record", reseed=False)
     app.add_report(system.report)
     app.add_summary_lines(summary_lines)
-    app.add_warnings(partial(hungry_founders, app.settings))
+    app.add_warnings(partial(starvation_warnings, app.settings))

@@ -1,4 +1,4 @@
-"""With `--out`, a row for every organism: its parents, its birth, its death and the cause, and its genes.
+"""With `--out`, this plugin writes a row for every organism: its parents, birth, death, cause of death and genes.
 
 A row is written when the organism dies, or when the run ends. Nothing here is part of the world's state.
 """
@@ -13,29 +13,31 @@ import numpy as np
 import ecosim
 from ecosim import Genome, Life, setting
 from ecosim.kernels import Array
-from ecosim.plugins.analysis.pedigree.births import Births
+from ecosim.plugins.analysis.pedigree.births import BirthRecords
 
 if TYPE_CHECKING:
     from ecosim.plugins.analysis.pedigree.parquet import PedigreeFile
 
 UNKNOWN = -1
-# A kill loses the deaths of no more ticks than this.
+# If the process is killed, the deaths of at most this many ticks are lost.
 MAX_TICKS_WAITING = 1_000
-LINES = ("first_parent", "second_parent", "generation")
+ANCESTRY_FIELDS = ("first_parent", "second_parent", "generation")
 # Each prefab's genes, and whether each is an array.
 Genes = dict[str, dict[str, bool]]
 
 
 class Pedigree:
+    """The pedigree listens to births and deaths, and passes each organism's row to the file."""
+
     def __init__(self, world: ecosim.World, file: "PedigreeFile") -> None:
         self.file = file
-        self.look_at(world)
-        born = np.concatenate([self.born_before(prefab) for prefab in self.genomes])
-        self.births = Births(self.living(), born)
+        self.use_world(world)
+        born = np.concatenate([self.birth_ticks(prefab) for prefab in self.genomes])
+        self.births = BirthRecords(self.living(), born)
         self.last_dead = np.empty(0, np.int64)
         self.written_at = world.tick
 
-    def look_at(self, world: ecosim.World) -> None:
+    def use_world(self, world: ecosim.World) -> None:
         self.world = world
         self.genomes = {genome.prefab: genome for genome in world.columns(Genome)}
         self.lives = {life.prefab: life for life in world.columns(Life)}
@@ -47,13 +49,13 @@ class Pedigree:
                 self.add(prefab, np.arange(len(self.genomes[prefab].ids)), world.tick, "removed")
             self.file.flush(self.births)
             self.file.change_genes(genes)
-        self.look_at(world)
+        self.use_world(world)
 
     def living(self) -> Array:
         return np.concatenate([np.empty(0, np.int64), *(genome.ids for genome in self.genomes.values())])
 
-    def born_before(self, prefab: str) -> Array:
-        """When those were born that are alive as the pedigree begins. In a resumed run only their age tells."""
+    def birth_ticks(self, prefab: str) -> Array:
+        """The ticks of birth of those alive when the pedigree begins. In a resumed run these come from their ages."""
         tick = self.world.tick
         # In a world where nothing advances it, every age stays 0.
         if prefab in self.lives and self.lives[prefab].age.any():
@@ -67,24 +69,24 @@ class Pedigree:
             self.births.add_parents(ids[rows], ids[parents])
 
     def note_deaths(self, prefab: str, rows: Array, cause: str) -> None:
-        self.make_room()
+        self.flush_if_due()
         self.last_dead = self.genomes[prefab].ids[rows]
         self.add(prefab, rows, self.world.tick, cause)
 
     def add(self, prefab: str, rows: Array, died: int | None, cause: str | None) -> None:
         genome = self.genomes[prefab]
         columns = {"id": genome.ids[rows]}
-        for name in LINES if prefab in self.lives else ():
+        for name in ANCESTRY_FIELDS if prefab in self.lives else ():
             columns[name] = getattr(self.lives[prefab], name)[rows]
         for name in self.file.genes[prefab]:
             columns[f"genome.{name}"] = genome[name][rows]
         self.file.add(prefab, died, cause, columns)
 
-    def make_room(self) -> None:
+    def flush_if_due(self) -> None:
         if self.file.is_full or self.world.tick - self.written_at >= MAX_TICKS_WAITING:
             self.written_at = self.world.tick
             self.file.flush(self.births)
-            self.births = self.births.only(self.living())
+            self.births = self.births.restricted_to(self.living())
 
     def close(self) -> None:
         with closing(self.file):
@@ -97,7 +99,9 @@ class Pedigree:
 
 def plugin(
     app: ecosim.App,
-    arrays: Annotated[bool, setting("Whether genes that are arrays, such as a brain's weights, are kept")] = True,
+    arrays: Annotated[
+        bool, setting("Whether the pedigree includes genes that are arrays, such as a brain's weights")
+    ] = True,
 ) -> None:
     writing: list[Pedigree] = []
 

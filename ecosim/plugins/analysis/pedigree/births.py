@@ -1,12 +1,15 @@
-"""What is known of an organism only as it is born, kept until its row is written."""
+"""Birth records keep what is known of an organism only when it is born, until its row of the pedigree is written."""
 
 import numpy as np
 
 from ecosim.kernels import Array
 
 
-class Births:
-    """Ids only ever rise, so the first id of each litter is enough to date them all."""
+class BirthRecords:
+    """The records hold ticks of birth, and the parents of hatched organisms that have no `Life`.
+
+    Ids only ever rise, so the first id of each group of births is enough to date them all.
+    """
 
     def __init__(self, ids: Array, ticks: Array) -> None:
         order = ids.argsort()
@@ -21,8 +24,8 @@ class Births:
     def add_parents(self, children: Array, parents: Array) -> None:
         self._hatched.append(np.array([children, parents]))
 
-    def of(self, ids: Array) -> dict[str, Array]:
-        """Their columns of the pedigree."""
+    def columns_for(self, ids: Array) -> dict[str, Array]:
+        """The pedigree's columns `born` and `first_parent` for these organisms."""
         children, parents = np.hstack(self._hatched)
         places = np.searchsorted(children, ids, "right") - 1
         return {
@@ -30,8 +33,8 @@ class Births:
             "first_parent": parents[places] * (children[places] == ids),
         }
 
-    def only(self, ids: Array) -> "Births":
-        known = self.of(ids := np.sort(ids))
-        kept, hatched = Births(ids, known["born"]), known["first_parent"] > 0
+    def restricted_to(self, ids: Array) -> "BirthRecords":
+        known = self.columns_for(ids := np.sort(ids))
+        kept, hatched = BirthRecords(ids, known["born"]), known["first_parent"] > 0
         kept.add_parents(ids[hatched], known["first_parent"][hatched])
         return kept

@@ -1,4 +1,7 @@
-"""The pedigree's file. Parquet cannot be read until it is closed, so until then the rows go to an Arrow stream."""
+"""This module writes pedigree.parquet.
+
+Parquet is unreadable until it is closed, so rows first go to an Arrow stream.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,7 +13,7 @@ import pyarrow.parquet as pq
 
 import ecosim
 from ecosim.kernels import Array
-from ecosim.plugins.analysis.pedigree.births import Births
+from ecosim.plugins.analysis.pedigree.births import BirthRecords
 
 MAX_BYTES_WAITING = BYTES_IN_A_ROW_GROUP = 8 * 2**20
 BYTES_OF_AN_EMPTY_ARRAY = 200
@@ -25,12 +28,12 @@ COLUMNS = {
     "died": pa.int64(),
     "cause": pa.string(),
 }
-# A value below this stands for none.
-LEAST = {"first_parent": 1, "second_parent": 1, "born": 0, "died": 0}
+# A value below its column's minimum is written as null.
+MIN_VALUES = {"first_parent": 1, "second_parent": 1, "born": 0, "died": 0}
 
 
-class Batch(NamedTuple):
-    """Organisms of one prefab that share a fate."""
+class PendingRows(NamedTuple):
+    """These rows wait to be written: organisms of one prefab with the same tick and cause of death."""
 
     died: int | None
     cause: str | None
@@ -38,6 +41,8 @@ class Batch(NamedTuple):
 
 
 class PedigreeFile:
+    """The file buffers rows, appends them to the Arrow stream, and converts that to Parquet when it is closed."""
+
     def __init__(self, path: Path, genes: Mapping[str, Mapping[str, bool]]) -> None:
         """`genes` has each prefab's genes, and whether each is an array."""
         self.path, self.genes = path, genes
@@ -46,11 +51,11 @@ class PedigreeFile:
         # An Arrow stream is its schema and then its batches, so it can be opened again and added to.
         self._file = self._journal.open("wb")
         self._file.write(self._schema.serialize())
-        self._waiting: dict[str, list[Batch]] = {}
+        self._waiting: dict[str, list[PendingRows]] = {}
         self._bytes = 0
 
     def change_genes(self, genes: Mapping[str, Mapping[str, bool]]) -> None:
-        """Call it after a flush. The rows so far are written again if there is a new gene, which they have as null."""
+        """Call this after a flush. If there is a new gene, the rows so far are written again, with null for it."""
         self.genes, old, self._schema = genes, self._schema, _schema_with(genes, self._schema)
         if self._schema == old:
             return
@@ -68,10 +73,10 @@ class PedigreeFile:
 
     def add(self, prefab: str, died: int | None, cause: str | None, columns: Mapping[str, Array]) -> None:
         if len(columns["id"]):
-            self._waiting.setdefault(prefab, []).append(Batch(died, cause, columns))
+            self._waiting.setdefault(prefab, []).append(PendingRows(died, cause, columns))
             self._bytes += sum(column.nbytes + BYTES_OF_AN_EMPTY_ARRAY for column in columns.values())
 
-    def flush(self, births: Births) -> None:
+    def flush(self, births: BirthRecords) -> None:
         tables = [self._table(prefab, batches, births) for prefab, batches in self._waiting.items()]
         table = pa.concat_tables(tables) if tables else None
         # Forgotten first: Ctrl-C takes effect once the write returns, and the rows must not be written again.
@@ -83,15 +88,15 @@ class PedigreeFile:
             except OSError as error:
                 raise ecosim.RunError(f"cannot write {self._journal}: {error.strerror or error}") from None
 
-    def _table(self, prefab: str, batches: Sequence[Batch], births: Births) -> Any:
+    def _table(self, prefab: str, batches: Sequence[PendingRows], births: BirthRecords) -> Any:
         values = {name: np.concatenate([batch.columns[name] for batch in batches]) for name in batches[0].columns}
         counts, count = [len(batch.columns["id"]) for batch in batches], len(values["id"])
-        values = births.of(values["id"]) | values
+        values = births.columns_for(values["id"]) | values
         values["died"] = np.repeat([-1 if batch.died is None else batch.died for batch in batches], counts)
         columns = {
             name: _lists(cells)
             if pa.types.is_large_list(self._schema.field(name).type)
-            else _numbers(cells, LEAST.get(name))
+            else _numbers(cells, MIN_VALUES.get(name))
             for name, cells in values.items()
         }
         columns["prefab"] = _texts([prefab], [count])
@@ -100,7 +105,7 @@ class PedigreeFile:
         return pa.Table.from_arrays(whole, schema=self._schema)
 
     def close(self) -> None:
-        """The stream goes only once the Parquet file is whole."""
+        """Write the Parquet file. The stream is deleted only once that is complete."""
         self._file.close()
         with (
             self._journal.open("rb") as stream,
@@ -133,9 +138,12 @@ def _row_groups(batches: Iterable[Any]) -> Iterator[list[Any]]:
         yield group
 
 
-def _numbers(values: Array, least: int | None = None) -> Any:
-    """Built from buffers, because `pyarrow.array` imports pandas if it can, which takes as long as a short run."""
-    present = None if least is None else pa.py_buffer(np.packbits(values >= least, bitorder="little"))
+def _numbers(values: Array, minimum: int | None = None) -> Any:
+    """Build an Arrow array from buffers.
+
+    `pyarrow.array` imports pandas if it can, which takes as long as a short run.
+    """
+    present = None if minimum is None else pa.py_buffer(np.packbits(values >= minimum, bitorder="little"))
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [present, pa.py_buffer(values)])
 
 
@@ -145,7 +153,7 @@ def _lists(values: Array) -> Any:
 
 
 def _texts(texts: Sequence[str | None], counts: Sequence[int]) -> Any:
-    """Each text, that many times."""
+    """Build an Arrow array in which each text is repeated as often as its count says."""
     places = {text: place for place, text in enumerate({text: None for text in texts if text is not None})}
     encoded = [text.encode() for text in places]
     starts = np.cumsum([0, *map(len, encoded)], dtype=np.int32)

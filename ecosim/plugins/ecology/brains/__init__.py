@@ -1,6 +1,7 @@
 """A small neural network, whose weights are genes, steers an organism and decides whether it eats or mates.
 
-It takes the place of the state machine, and like that only writes intents. Nothing steers for it.
+A brain takes the place of the `behaviour` state machine. Like that, it only sets an organism's target, meal and
+partner, and other plugins carry those out. No rule helps it to steer.
 """
 
 from collections.abc import Callable, Mapping
@@ -12,9 +13,9 @@ import numpy as np
 import ecosim
 from ecosim import Body, Brain, Genome, Mating, Meal, Motion, Sense, only, setting
 from ecosim.kernels import Array
-from ecosim.plugins.ecology.brains.inputs import INPUTS, Input
+from ecosim.plugins.ecology.brains.inputs import INPUTS, BrainInput
 from ecosim.plugins.ecology.brains.network import Neurons, network, wake, weights_needed
-from ecosim.plugins.ecology.brains.outputs import OUTPUTS, Outputs, act, face_somewhere, pair_up, part
+from ecosim.plugins.ecology.brains.outputs import OUTPUTS, OutputIndices, act, face_somewhere, pair_up, part
 
 WEIGHT_LIMIT = 8.0
 # Large brains lower the entity limit, so that a run stops cleanly before their weights fill the memory.
@@ -22,7 +23,7 @@ MAX_WEIGHTS = 2**29
 
 
 class Wire(NamedTuple):
-    """An input or output: what was offered under its name, and the place of its first neuron."""
+    """A wire is one input or output of a brain: its name, what was offered under it, and its first neuron's index."""
 
     name: str
     offered: Any
@@ -30,25 +31,27 @@ class Wire(NamedTuple):
 
 
 class Wiring:
-    """The neurons that every brain has, in order."""
+    """The wiring lists the neurons that every brain has, in order: inputs, hidden neurons and outputs."""
 
     def __init__(self, app: ecosim.App, inputs: tuple[str, ...], hidden: int, outputs: tuple[str, ...]) -> None:
         self.inputs: list[Wire] = []
-        told: list[str] = []
+        input_names: list[str] = []
         for name in inputs:
             offered = app.offers.choose("brain input", name, "brains.inputs")
-            self.inputs.append(Wire(name, offered, len(told)))
-            told += [f"{name} {part}" for part in (offered.parts if isinstance(offered, Input) else ())] or [name]
+            self.inputs.append(Wire(name, offered, len(input_names)))
+            input_names += [
+                f"{name} {part}" for part in (offered.parts if isinstance(offered, BrainInput) else ())
+            ] or [name]
         self.outputs = [
             Wire(name, app.offers.choose("brain output", name, "brains.outputs"), place)
-            for place, name in enumerate(outputs, len(told) + hidden)
+            for place, name in enumerate(outputs, len(input_names) + hidden)
         ]
-        self.layers = told, [f"h{neuron + 1}" for neuron in range(hidden)], list(outputs)
-        self.shape = len(told), hidden, len(outputs)
+        self.layers = input_names, [f"h{neuron + 1}" for neuron in range(hidden)], list(outputs)
+        self.shape = len(input_names), hidden, len(outputs)
 
 
 class OfferedInputs(ecosim.System):
-    """Inputs that mods offer are Python functions. Each gives one number for all of a prefab, or one for each."""
+    """This system calls the inputs that mods offer. Each returns one number for a whole prefab, or one per organism."""
 
     transient = ("running", "wires", "species")
 
@@ -70,7 +73,7 @@ class OfferedInputs(ecosim.System):
 
 
 class OfferedOutputs(OfferedInputs):
-    """Each is handed a number for each organism of a prefab, and may change the world."""
+    """This system calls the outputs that mods offer. Each gets a number per organism, and may change the world."""
 
     def call(self, wire: Wire, prefab: str, column: Array) -> None:
         with self.running("brain output", wire.name):
@@ -80,18 +83,19 @@ class OfferedOutputs(OfferedInputs):
 def describe(
     wiring: Wiring, species: Mapping[str, Neurons], world: ecosim.World, entity: int, card: ecosim.Card
 ) -> None:
+    """Show an organism's network in the inspector."""
     genome, (inputs, hidden, outputs) = world.get(entity, Genome), wiring.shape
     neurons = species[genome.prefab]
-    card.section("network", "What its brain was told in the last tick, and what it made of that")
+    card.section("network", "The inputs, hidden neurons and outputs of its brain in the last tick")
     if not len(found := np.flatnonzero(neurons.ids[: neurons.count] == entity)):
         card.value("activity", "from the next tick")
         return
-    told, middle, decided = np.split(neurons.values[found[0]], [inputs, inputs + hidden])
+    input_values, hidden_values, output_values = np.split(neurons.values[found[0]], [inputs, inputs + hidden])
     first, last = np.split(np.array(genome["weights"]), [hidden * (inputs + 1)])
-    card.layer(wiring.layers[0], told)
+    card.layer(wiring.layers[0], input_values)
     if hidden:
-        card.layer(wiring.layers[1], middle, first.reshape(hidden, -1))
-    card.layer(wiring.layers[2], decided, last.reshape(outputs, -1))
+        card.layer(wiring.layers[1], hidden_values, first.reshape(hidden, -1))
+    card.layer(wiring.layers[2], output_values, last.reshape(outputs, -1))
 
 
 def _add_systems(app: ecosim.App, wiring: Wiring, agility: float) -> None:
@@ -101,12 +105,12 @@ def _add_systems(app: ecosim.App, wiring: Wiring, agility: float) -> None:
     for prefab, neurons in species.items():
         add(wake.bind(brains=only(prefab), neurons=neurons))
         for _, offered, first in wiring.inputs:
-            if isinstance(offered, Input):
+            if isinstance(offered, BrainInput):
                 add(offered.system.only(prefab).bind(neurons=neurons, first=first))
-    if wires := [wire for wire in wiring.inputs if not isinstance(wire.offered, Input)]:
+    if wires := [wire for wire in wiring.inputs if not isinstance(wire.offered, BrainInput)]:
         add(OfferedInputs(app.running_offer, wires, species))
     places = {wire.name: wire.first for wire in wiring.outputs}
-    outputs = Outputs(**{name: places.get(name, -1) for name in OUTPUTS})
+    outputs = OutputIndices(**{name: places.get(name, -1) for name in OUTPUTS})
     reach = app.settings.get("reproduction", {}).get("reach", 0.0)
     for prefab, neurons in species.items():
         add(network(*wiring.shape).only(prefab).bind(neurons=neurons))
@@ -119,13 +123,13 @@ def _add_systems(app: ecosim.App, wiring: Wiring, agility: float) -> None:
     app.add_inspector(partial(describe, wiring, species), Brain)
 
 
-def _check(world: ecosim.World, wiring: Wiring) -> None:
+def _check_prefabs(world: ecosim.World, wiring: Wiring) -> None:
     if not world.columns(Brain):
-        problem = "no prefab can have a brain here: that takes a genome, a body, a sense and motion"
+        problem = "no prefab can have a brain here: a brain needs a genome, a body, a sense and motion"
         raise ecosim.SettingError("brains", problem + ", which no organism has")
     length = weights_needed(*wiring.shape)
     needs: dict[str, tuple[type, ...]] = {"a brain": (Genome, Body, Sense, Motion, Meal, Mating)}
-    needs |= {f"the input '{name}'": (each.needs,) for name, each, _ in wiring.inputs if isinstance(each, Input)}
+    needs |= {f"the input '{name}'": (each.needs,) for name, each, _ in wiring.inputs if isinstance(each, BrainInput)}
     for prefab in (brain.prefab for brain in world.columns(Brain)):
         for what, components in needs.items():
             for component in components:
@@ -140,18 +144,37 @@ def _check(world: ecosim.World, wiring: Wiring) -> None:
 def plugin(
     app: ecosim.App,
     species: Annotated[
-        tuple[str, ...] | None, setting("Who has a brain; unset, every organism that senses and moves")
+        tuple[str, ...] | None,
+        setting("Names of the prefabs that have a brain. If unset, every organism that senses and moves has one"),
     ] = None,
-    inputs: Annotated[tuple[str, ...], setting("What it is told")] = ("food", "mate", "neighbour", "walls", "energy"),
-    outputs: Annotated[tuple[str, ...], setting("What it decides")] = OUTPUTS,
-    hidden: Annotated[int, setting("Neurons between the two; with 0 they are joined directly", min=0, max=64)] = 4,
-    step: Annotated[float, setting("The most that one mutation changes a weight", min=0)] = 0.3,
-    agility: Annotated[float, setting("Its fastest turn, in about radians a second", min=0)] = 10.0,
+    inputs: Annotated[
+        tuple[str, ...],
+        setting(
+            "What a brain senses: any of food, mate, neighbour, danger, walls, energy, ready and noise, or an "
+            "input that a mod offers"
+        ),
+    ] = ("food", "mate", "neighbour", "walls", "energy"),
+    outputs: Annotated[
+        tuple[str, ...],
+        setting("What a brain decides: any of turn, speed, eat and mate, or an output that a mod offers"),
+    ] = OUTPUTS,
+    hidden: Annotated[
+        int,
+        setting(
+            "Number of hidden neurons between the inputs and the outputs. With 0 they are joined directly",
+            min=0,
+            max=64,
+        ),
+    ] = 4,
+    step: Annotated[float, setting("Largest change that one mutation makes to a weight", min=0)] = 0.3,
+    agility: Annotated[
+        float, setting("Fastest rate at which an organism can turn, in roughly radians per second", min=0)
+    ] = 10.0,
 ) -> None:
     app.without_dials("hidden")
     wiring = cache(partial(Wiring, app, inputs, hidden, outputs))  # mods may offer more until all have loaded
 
-    def wire() -> None:
+    def add_brains() -> None:
         for key, names in {"inputs": inputs, "outputs": outputs}.items():
             if not names or len(set(names)) < len(names):
                 raise ecosim.SettingError(f"brains.{key}", "should list at least one, and none twice")
@@ -165,18 +188,18 @@ def plugin(
         app.add_gene("weights", to=Brain, min=-WEIGHT_LIMIT, max=WEIGHT_LIMIT, start=(-1, 1), step=step, length=length)
         app.world.max_entities = min(app.world.max_entities, MAX_WEIGHTS // length)
 
-    def finish() -> None:
-        _check(app.world, wiring())
+    def check_and_add_systems() -> None:
+        _check_prefabs(app.world, wiring())
         _add_systems(app, wiring(), agility)
 
     if app.mentions("evolve") and not any(app.mentions(plugin) for plugin in ("sensing", "movement")):
         raise ecosim.SettingError("brains", "no prefab can have a brain in a world that runs in generations")
     app.require("sensing", "movement")
     built_in: dict[str, Mapping[str, object]] = {"brain input": INPUTS, "brain output": dict.fromkeys(OUTPUTS)}
-    for kind, own in built_in.items():
-        for name, thing in own.items():
-            app.offer(kind, name, thing)
+    for kind, offers in built_in.items():
+        for name, offered in offers.items():
+            app.offer(kind, name, offered)
     if "turn" not in outputs:
         app.warn_if_set("agility", because="no output is 'turn'")
-    app.after_loading(wire)
-    app.after_prefabs(finish)
+    app.after_loading(add_brains)
+    app.after_prefabs(check_and_add_systems)

@@ -1,6 +1,6 @@
-"""What a brain can be told. Directions are seen from the organism: how far ahead, and how far to its right.
+"""These are the built-in inputs of a brain. A direction is two numbers: how far ahead, and how far to the right.
 
-Each input is a system, which writes its numbers into the organism's neurons from the place `first` on.
+Each input is a system, which writes its numbers into the organism's neurons from the index `first` on.
 """
 
 import math
@@ -17,20 +17,20 @@ WHISKER_AHEAD, WHISKER_ASIDE = 0.8, 0.6
 
 @ecosim.system(parallel=True)
 def see_food(body: Body, sense: Sense, brain: Brain, ctx: Context, neurons: Neurons, first: int) -> None:
-    tell_direction((sense.food_position - body.position) * (1 if sense.food else 0), brain, ctx, neurons, first)
+    write_direction((sense.food_position - body.position) * (1 if sense.food else 0), brain, ctx, neurons, first)
 
 
 @ecosim.system(parallel=True)
 def see_danger(body: Body, danger: Danger, brain: Brain, ctx: Context, neurons: Neurons, first: int) -> None:
-    tell_direction((danger.position - body.position) * (1 if danger.hunter else 0), brain, ctx, neurons, first)
+    write_direction((danger.position - body.position) * (1 if danger.hunter else 0), brain, ctx, neurons, first)
 
 
 @ecosim.system(parallel=True)
 def see_mate(
     body: Body, sense: Sense, brain: Brain, others: Query[Body], ctx: Context, neurons: Neurons, first: int
 ) -> None:
-    way = others[sense.mate].position - body.position if sense.mate and sense.mate in others else Vector(0, 0)
-    tell_direction(way, brain, ctx, neurons, first)
+    offset = others[sense.mate].position - body.position if sense.mate and sense.mate in others else Vector(0, 0)
+    write_direction(offset, brain, ctx, neurons, first)
 
 
 @ecosim.system(parallel=True)
@@ -38,14 +38,17 @@ def see_neighbour(
     body: Body, sense: Sense, brain: Brain, kin: Nearby[Body], ctx: Context, neurons: Neurons, first: int
 ) -> None:
     nearest = kin.nearest(body.position, sense.range)
-    tell_direction(kin[nearest or body.id].position - body.position, brain, ctx, neurons, first)
+    write_direction(kin[nearest or body.id].position - body.position, brain, ctx, neurons, first)
 
 
-def tell_direction(way: Vector, brain: Brain, ctx: Context, neurons: Neurons, first: int) -> None:
-    """A way of no length, which stands for nothing in sight, gives two zeros."""
-    ahead, scale = brain.heading, 1 / math.sqrt(way.length_squared + 1e-18)
-    neurons.values[ctx.row, first] = way.dot(ahead) * scale
-    neurons.values[ctx.row, first + 1] = way.dot(to_the_right(ahead)) * scale
+def write_direction(offset: Vector, brain: Brain, ctx: Context, neurons: Neurons, first: int) -> None:
+    """Write the direction of an offset as the organism sees it.
+
+    A zero offset, for nothing in sight, gives two zeros.
+    """
+    ahead, scale = brain.heading, 1 / math.sqrt(offset.length_squared + 1e-18)
+    neurons.values[ctx.row, first] = offset.dot(ahead) * scale
+    neurons.values[ctx.row, first + 1] = offset.dot(to_the_right(ahead)) * scale
 
 
 def to_the_right(heading: Vector) -> Vector:
@@ -82,21 +85,23 @@ def hear_noise(_: Brain, ctx: Context, neurons: Neurons, first: int) -> None:
     neurons.values[ctx.row, first] = ctx.uniform(-1, 1)
 
 
-class Input(NamedTuple):
+class BrainInput(NamedTuple):
+    """A brain input is the system that writes it, and the component that an organism needs for it."""
+
     system: ecosim.SystemFunction
-    # What tells its numbers apart, if it has two.
+    # The names of its numbers, if it has more than one.
     parts: tuple[str, ...] = ()
     needs: type = Body
 
 
 DIRECTION = "ahead", "right"
 INPUTS = {
-    "food": Input(see_food, DIRECTION),
-    "mate": Input(see_mate, DIRECTION),
-    "neighbour": Input(see_neighbour.bind(kin=ecosim.only(own_prefab=True)), DIRECTION),
-    "danger": Input(see_danger, DIRECTION, Danger),
-    "walls": Input(feel_walls, ("left", "right")),
-    "energy": Input(feel_energy, needs=Energy),
-    "ready": Input(feel_ready),
-    "noise": Input(hear_noise),
+    "food": BrainInput(see_food, DIRECTION),
+    "mate": BrainInput(see_mate, DIRECTION),
+    "neighbour": BrainInput(see_neighbour.bind(kin=ecosim.only(own_prefab=True)), DIRECTION),
+    "danger": BrainInput(see_danger, DIRECTION, Danger),
+    "walls": BrainInput(feel_walls, ("left", "right")),
+    "energy": BrainInput(feel_energy, needs=Energy),
+    "ready": BrainInput(feel_ready),
+    "noise": BrainInput(hear_noise),
 }

@@ -1,4 +1,4 @@
-"""What an organism does with its brain's decisions, each of which is from -1 to 1."""
+"""These systems act on the outputs of a brain, each of which is from -1 to 1."""
 
 from typing import NamedTuple
 
@@ -10,8 +10,8 @@ from ecosim.plugins.ecology.brains.network import Neurons
 OUTPUTS = "turn", "speed", "eat", "mate"
 
 
-class Outputs(NamedTuple):
-    """The place of each among an organism's neurons, or -1 if its brain lacks it."""
+class OutputIndices(NamedTuple):
+    """These are the indices of the built-in outputs among a brain's neurons, with -1 for one that it lacks."""
 
     turn: int
     speed: int
@@ -19,13 +19,13 @@ class Outputs(NamedTuple):
     mate: int
 
 
-def decision(neurons: Neurons, row: int, place: int, usual: float) -> float:
-    return float(neurons.values[row, place]) if place >= 0 else usual
+def output_value(neurons: Neurons, row: int, index: int, default: float) -> float:
+    return float(neurons.values[row, index]) if index >= 0 else default
 
 
 @ecosim.system(parallel=True)
 def face_somewhere(brain: Brain, ctx: Context) -> None:
-    """One that has no heading draws one. Points in a circle, unlike those in a square, favour no direction."""
+    """Give a random heading to an organism that has none. Points in a circle, unlike a square, favour no direction."""
     while not 0.99 < brain.heading.length_squared < 1.01:
         point = Vector(ctx.uniform(-1, 1), ctx.uniform(-1, 1))
         if point.length_squared < 1:
@@ -47,16 +47,19 @@ def pair_up(
     kin: Query[Body, Mating],
     ctx: Context,
     neurons: Neurons,
-    outputs: Outputs,
+    outputs: OutputIndices,
     reach: float,
 ) -> None:
-    """Two that are ready and within reach pair up if both want to. If several want one mate, the order settles it."""
+    """Two that are ready and within reach pair up if both want to.
+
+    If several want one mate, the random order decides.
+    """
     if not (mating.ready and sense.mate in kin):
         return
     their_body, theirs = kin[sense.mate]
     is_within_reach = body.position.distance_to(their_body.position) <= body.radius + their_body.radius + reach
-    wish = decision(neurons, ctx.row, outputs.mate, 1.0)
-    their_wish = decision(neurons, ctx.row_of(theirs.id), outputs.mate, 1.0)
+    wish = output_value(neurons, ctx.row, outputs.mate, 1.0)
+    their_wish = output_value(neurons, ctx.row_of(theirs.id), outputs.mate, 1.0)
     if is_within_reach and theirs.ready and wish > 0 and their_wish > 0:
         mating.pair_with(theirs)
 
@@ -71,20 +74,23 @@ def act(
     mating: Mating,
     ctx: Context,
     neurons: Neurons,
-    outputs: Outputs,
+    outputs: OutputIndices,
     agility: float,
 ) -> None:
-    """It chooses the food that it sees, turns, and steps ahead. It stands still to eat or to mate."""
-    is_hungry = (decision(neurons, ctx.row, outputs.eat, 1.0) > 0) & (mating.partner == 0)
+    """The organism chooses the food that it sees, turns, and steps ahead. It stands still to eat or to mate."""
+    is_hungry = (output_value(neurons, ctx.row, outputs.eat, 1.0) > 0) & (mating.partner == 0)
     if not (meal.left > 0 and is_hungry and ctx.exists(meal.food)):
         meal.food, meal.position, meal.left = sense.food * is_hungry, sense.food_position, 0.0
-    brain.heading = turned(brain.heading, agility * ctx.dt * decision(neurons, ctx.row, outputs.turn, 0.0))
-    pace = (1 + decision(neurons, ctx.row, outputs.speed, 1.0)) / 2
+    brain.heading = turned(brain.heading, agility * ctx.dt * output_value(neurons, ctx.row, outputs.turn, 0.0))
+    pace = (1 + output_value(neurons, ctx.row, outputs.speed, 1.0)) / 2
     is_free = (meal.left == 0) & (mating.partner == 0)
     motion.target = body.position + brain.heading * (pace * motion.speed * ctx.dt * is_free)
 
 
 def turned(heading: Vector, angle: float) -> Vector:
-    """By about this many radians. The tangent of half an angle gives its sine and cosine by arithmetic alone."""
+    """Turn a heading by about `angle` radians.
+
+    The tangent of half an angle gives its sine and cosine by arithmetic alone.
+    """
     half = angle / 2
     return (heading * (1 - half * half) + to_the_right(heading) * (2 * half)) * (1 / (1 + half * half))

@@ -1,4 +1,4 @@
-"""Parts of the arena with their own food, costs and founders, walls between them, and metrics for each."""
+"""Regions are rectangles of the arena with their own food, costs, founders and metrics, and walls between them."""
 
 import itertools
 import math
@@ -19,8 +19,8 @@ TINTS = "#56b4e914", "#e69f0014", "#cc79a714", "#009e7314"
 
 Corner = Annotated[int, setting("Tiles", min=0)]
 Side = Annotated[int, setting("Tiles", min=1)]
-# Lets `false` take back an inherited region.
-BUT_FALSE = pydantic.BeforeValidator(
+# This lets a world file remove an inherited region by setting it to `false`.
+WITHOUT_FALSE = pydantic.BeforeValidator(
     lambda areas: {name: each for name, each in areas.items() if each is not False} if type(areas) is dict else areas
 )
 # Below such a validator, pydantic no longer takes a list for a tuple.
@@ -28,23 +28,47 @@ AS_TUPLE = pydantic.BeforeValidator(lambda value: tuple(value) if isinstance(val
 
 
 class RegionFood(ecosim.Settings):
-    count: Annotated[int, setting("Items in the region; with a rate, those at the start", min=0)] = 0
-    rate: Annotated[float | None, setting("Items a second, instead of a constant count", min=0), ecosim.OR_FALSE] = None
-    energy: Annotated[float | None, setting("What an item gives; unset, as the prefab 'food' says", min=0)] = None
+    """These settings give a region its own food, in place of a share of the arena's."""
+
+    count: Annotated[
+        int,
+        setting("Number of food items in the region. If a growth rate is set, this is only the starting number", min=0),
+    ] = 0
+    rate: Annotated[
+        float | None,
+        setting("Food items that grow in the region each second. If unset or false, the count stays constant", min=0),
+        ecosim.OR_FALSE,
+    ] = None
+    energy: Annotated[
+        float | None, setting("Energy in each of the region's food items. If unset, that of the prefab 'food'", min=0)
+    ] = None
 
 
 class RegionCosts(ecosim.Settings):
-    living: Annotated[float, setting("Times metabolism.upkeep", min=0)] = 1.0
-    moving: Annotated[float, setting("Times metabolism.effort", min=0)] = 1.0
-    sensing: Annotated[float, setting("Times metabolism.sense_cost", min=0)] = 1.0
+    """These settings multiply the costs of `[metabolism]` within a region."""
+
+    living: Annotated[float, setting("Factor by which metabolism.upkeep is multiplied in the region", min=0)] = 1.0
+    moving: Annotated[float, setting("Factor by which metabolism.effort is multiplied in the region", min=0)] = 1.0
+    sensing: Annotated[float, setting("Factor by which metabolism.sense_cost is multiplied in the region", min=0)] = 1.0
 
 
 class Region(ecosim.Settings):
-    rect: Annotated[tuple[Corner, Corner, Side, Side], setting("x, y, width, height, in whole tiles"), AS_TUPLE]
-    food: Annotated[RegionFood | None, setting("Its own food; unset, a share of the arena's"), ecosim.OR_FALSE] = None
-    costs: Annotated[RegionCosts | None, setting("For whoever is there"), ecosim.OR_FALSE] = None
+    """A region is one rectangle of the arena, as a world file describes it."""
+
+    rect: Annotated[
+        tuple[Corner, Corner, Side, Side], setting("The region's x, y, width and height, in whole tiles"), AS_TUPLE
+    ]
+    food: Annotated[
+        RegionFood | None,
+        setting("The region's own food. If unset, it gets a share of the arena's food"),
+        ecosim.OR_FALSE,
+    ] = None
+    costs: Annotated[
+        RegionCosts | None, setting("Factors for the energy costs of organisms that are in the region"), ecosim.OR_FALSE
+    ] = None
     spawn: Annotated[
-        dict[str, Annotated[int, setting("Founders", min=0)]], setting("Founders that start here, by prefab")
+        dict[str, Annotated[int, setting("Founders", min=0)]],
+        setting("Number of founders that start in the region, by prefab name"),
     ] = {}  # noqa: RUF012
 
     @property
@@ -52,21 +76,21 @@ class Region(ecosim.Settings):
         x, y, width, height = self.rect
         return x, y, x + width, y + height
 
-    def holds(self, world: ecosim.World, position: Array) -> Array:
+    def contains(self, world: ecosim.World, position: Array) -> Array:
         left, top, right, bottom = _bounds(world, self)
         x, y = position.T
         return (left <= x) & (x < right) & (top <= y) & (y < bottom)
 
 
 def _bounds(world: ecosim.World, region: Region) -> tuple[float, float, float, float]:
-    """A region has its left and top edges. It has the other two only where they are the arena's."""
+    """A region includes its left and top edges. It includes the other two only where they are the arena's edges."""
     (left, top, right, bottom), (width, height) = region.edges, world.size
     return left, top, right if right < width else math.inf, bottom if bottom < height else math.inf
 
 
 @ecosim.system(parallel=True)
 def charge_local_costs(body: Body, costs: Costs, bounds: Array, factors: Array) -> None:
-    """Each array has a row for each region that has costs of its own."""
+    """Set the cost factors of the region that the body is in. The arrays have a row for each region with costs."""
     x, y = body.position
     costs.living = costs.moving = costs.sensing = 1.0
     for region in range(len(bounds)):
@@ -76,6 +100,8 @@ def charge_local_costs(body: Body, costs: Costs, bounds: Array, factors: Array) 
 
 
 class Settlers(ecosim.System):
+    """This system spawns each region's founders at the start of a run."""
+
     transient = ("areas",)
 
     def __init__(self, areas: Mapping[str, Region]) -> None:
@@ -87,8 +113,8 @@ class Settlers(ecosim.System):
                 self.spawn(prefab, count, within=region.rect)
 
 
-def _shared(one: Region, other: Region) -> tuple[int, int, int, int]:
-    """The x, y, width and height of what two regions share. A side is negative if they are apart."""
+def _overlap(one: Region, other: Region) -> tuple[int, int, int, int]:
+    """The x, y, width and height of the overlap of two regions. A side is negative if they are apart."""
     left, top = map(max, one.edges[:2], other.edges[:2])
     right, bottom = map(min, one.edges[2:], other.edges[2:])
     return left, top, right - left, bottom - top
@@ -97,7 +123,7 @@ def _shared(one: Region, other: Region) -> tuple[int, int, int, int]:
 def _borders(areas: Mapping[str, Region], thickness: float, gap: float) -> Iterator[tuple[float, ...]]:
     """A wall on either side of the gap in the middle of each border, as `Fixtures.obstacles` takes them."""
     for one, other in itertools.combinations(areas.values(), 2):
-        x, y, width, height = _shared(one, other)
+        x, y, width, height = _overlap(one, other)
         length, half = width + height, thickness / 2
         if min(width, height) == 0 and length > gap:
             for start, end in [(0, (length - gap) / 2), ((length + gap) / 2, length)] if gap else [(0, length)]:
@@ -105,7 +131,7 @@ def _borders(areas: Mapping[str, Region], thickness: float, gap: float) -> Itera
                 yield *box, 0, 1
 
 
-def _check_places(world: ecosim.World, areas: Mapping[str, Region]) -> None:
+def _check_regions(world: ecosim.World, areas: Mapping[str, Region]) -> None:
     if len(areas) > MAX_REGIONS:
         raise ecosim.SettingError("regions.areas", f"found {len(areas):,}, but the limit is {MAX_REGIONS}")
     width, height = world.size
@@ -119,36 +145,36 @@ def _check_places(world: ecosim.World, areas: Mapping[str, Region]) -> None:
             problem = f"found {region.food.count:,}, but the region has only {ecosim.counted(tiles, 'tile')}"
             raise ecosim.SettingError(f"{key}.food.count", problem)
     for one, other in itertools.combinations(areas, 2):
-        if min(_shared(areas[one], areas[other])[2:]) > 0:
+        if min(_overlap(areas[one], areas[other])[2:]) > 0:
             raise ecosim.SettingError(f"regions.areas.{other}.rect", f"overlaps the region '{one}'")
 
 
 def _add_patches(app: ecosim.App, areas: Mapping[str, Region]) -> None:
-    grown = [(region.rect, region.food) for region in areas.values() if region.food]
-    if grown:
+    with_food = [(region.rect, region.food) for region in areas.values() if region.food]
+    if with_food:
         app.require("food")
     fields = {
-        "patch.size": np.array([rect[2:] for rect, _ in grown], float),
-        "patch.count": np.array([food.count for _, food in grown]),
-        "patch.rate": np.array([-1.0 if food.rate is None else food.rate for _, food in grown]),
-        "patch.energy": np.array([-1.0 if food.energy is None else food.energy for _, food in grown]),
+        "patch.size": np.array([rect[2:] for rect, _ in with_food], float),
+        "patch.count": np.array([food.count for _, food in with_food]),
+        "patch.rate": np.array([-1.0 if food.rate is None else food.rate for _, food in with_food]),
+        "patch.energy": np.array([-1.0 if food.energy is None else food.energy for _, food in with_food]),
     }
     app.add_prefab("patch")
     app.add_component(Patch, to="patch")
-    system = ecosim.Fixtures("patch", [rect[:2] for rect, _ in grown], fields, column="patch.corner")
+    system = ecosim.Fixtures("patch", [rect[:2] for rect, _ in with_food], fields, column="patch.corner")
     app.add_system(system, phase="sense", reseed=False)
 
 
 def _count(region: Region, placed: Any, world: ecosim.World) -> int:
-    return int(np.count_nonzero(region.holds(world, placed.position)))
+    return int(np.count_nonzero(region.contains(world, placed.position)))
 
 
 def _mean(region: Region, body: Any, genome: Any, gene: str, world: ecosim.World) -> float:
-    values = genome[gene][region.holds(world, body.position)]
+    values = genome[gene][region.contains(world, body.position)]
     return float(values.cumsum()[-1] / len(values)) if len(values) else math.nan
 
 
-def _add_measures(app: ecosim.App, areas: Mapping[str, Region]) -> None:
+def _add_metrics(app: ecosim.App, areas: Mapping[str, Region]) -> None:
     world = app.world
     for name, region in areas.items():
         for body, genome in world.columns(Body, Genome):
@@ -196,11 +222,14 @@ def _warnings(app: ecosim.App, areas: Mapping[str, Region], world: ecosim.World)
 
 def plugin(
     app: ecosim.App,
-    areas: Annotated[dict[str, Region], setting("The regions, by name"), BUT_FALSE] = {},  # noqa: B006
+    areas: Annotated[dict[str, Region], setting("The regions, by name"), WITHOUT_FALSE] = {},  # noqa: B006
     wall: Annotated[
-        float, setting("The thickness of a wall wherever two regions meet; 0 for none", min=0, max=100)
+        float,
+        setting("Thickness of the wall wherever two regions meet, in tiles. With 0 there is no wall", min=0, max=100),
     ] = 0.0,
-    gap: Annotated[float, setting("Tiles left open in the middle of each such wall", min=0)] = 0.0,
+    gap: Annotated[
+        float, setting("Width of the opening in the middle of each wall between regions, in tiles", min=0)
+    ] = 0.0,
 ) -> None:
     app.without_dials("areas.*.spawn.*")
     if len(areas) < 2:
@@ -210,7 +239,7 @@ def plugin(
     with_rates = [name for name, area in areas.items() if area.food and area.food.rate is not None]
     app.without_dials(*(f"areas.{name}.food.count" for name in with_rates))
     world, areas = app.world, dict(sorted(areas.items()))
-    _check_places(world, areas)
+    _check_regions(world, areas)
 
     def check_founders() -> None:
         for name, region in areas.items():
@@ -229,11 +258,11 @@ def plugin(
     borders = list(_borders(areas, wall, gap)) if wall else []
     app.add_system(ecosim.Fixtures.obstacles("border", borders), phase="sense", reseed=False)
     app.add_system(Settlers(areas), phase="sense", reseed=False)
-    if costly := [(_bounds(world, region), region.costs) for region in areas.values() if region.costs]:
+    if with_costs := [(_bounds(world, region), region.costs) for region in areas.values() if region.costs]:
         app.require("metabolism")
         app.add_component(Costs, to=(Body, Energy))
-        bounds = np.array([bounds for bounds, _ in costly], float)
-        factors = np.array([(costs.living, costs.moving, costs.sensing) for _, costs in costly], float)
+        bounds = np.array([bounds for bounds, _ in with_costs], float)
+        factors = np.array([(costs.living, costs.moving, costs.sensing) for _, costs in with_costs], float)
         bounds.flags.writeable = factors.flags.writeable = False  # they are settings, which a replay need not save
         for phase in ("start", "interact"):
             app.add_system(charge_local_costs.bind(bounds=bounds, factors=factors), phase=phase)
@@ -244,7 +273,7 @@ def plugin(
         app.warn_if_set("wall", "gap", because=because)
     app.add_warnings(partial(_warnings, app, areas))
     app.after_loading(check_founders)
-    app.after_prefabs(partial(_add_measures, app, areas))
+    app.after_prefabs(partial(_add_metrics, app, areas))
     app.add_report(partial(_report, areas))
     app.add_summary_lines(_summary_lines)
     app.add_painter(paint, steady=True)

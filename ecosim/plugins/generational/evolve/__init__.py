@@ -1,4 +1,4 @@
-"""Evolution in generations. Another plugin supplies the task: dots, a maze, birds, creatures or vectors."""
+"""A genetic algorithm breeds genomes in generations. Another plugin, such as dots or birds, supplies the task."""
 
 import math
 from collections.abc import Callable
@@ -14,39 +14,83 @@ from ecosim.kernels import Array
 from ecosim.plugins.generational.evolve import guards
 from ecosim.plugins.generational.evolve.champion import describe_champion, keep_champion
 from ecosim.plugins.generational.evolve.loop import Breeding, Scoring
-from ecosim.plugins.generational.evolve.unused import WHOLE_GENOME, tell_of_unused
+from ecosim.plugins.generational.evolve.unused_settings import SEGMENT_MUTATIONS, report_unused_settings
 
 MAX_GENOME_BYTES = 2**31
-MAX_TRAILS = 100_000
+MAX_ARCHIVE_POPULATION = 100_000
 
 
 def plugin(
     app: ecosim.App,
-    population: Annotated[int, setting("Genomes in each generation", min=1, max=2_000_000)] = 100,
-    strategy: Annotated[str, setting("'classic', 'archive', or one that a plugin offers")] = "classic",
-    fitness: Annotated[str | None, setting("One that the task or a mod offers; unset, the task's own")] = None,
+    population: Annotated[int, setting("Number of genomes in each generation", min=1, max=2_000_000)] = 100,
+    strategy: Annotated[
+        str, setting("The genetic algorithm: 'classic', 'archive', or one that a mod offers")
+    ] = "classic",
+    fitness: Annotated[
+        str | None,
+        setting("Name of the fitness function, which the task or a mod offers. If unset, the task's default"),
+    ] = None,
     founders: Annotated[
-        tuple[list[Any], ...], setting("Genomes to put in the first generation"), Replaces("copies")
+        tuple[list[Any], ...],
+        setting("Genomes to put in the first generation. The rest of it is random"),
+        Replaces("copies"),
     ] = (),
     copies: Annotated[
-        tuple[Annotated[int, setting("Copies", min=0)], ...], setting("How many of each of the founders; unset, one")
+        tuple[Annotated[int, setting("Copies", min=0)], ...],
+        setting("Number of copies of each of the founders. If unset, one of each"),
     ] = (),
-    stop_on_arrival: Annotated[bool, setting("Whether the run ends at the first arrival, if that is to come")] = False,
-    selection: Annotated[str, setting("Classic: 'truncation', 'roulette' or 'tournament'")] = "tournament",
-    pool: Annotated[int, setting("Classic: how many of the fittest breed under truncation", min=1)] = 50,
-    tournament: Annotated[int, setting("Classic: entrants in a tournament", min=1, max=100)] = 3,
-    elites: Annotated[int, setting("Classic: how many of the fittest carry over unchanged", min=0)] = 0,
-    immigrants: Annotated[int, setting("Classic: how many of each generation are drawn afresh", min=0)] = 0,
-    crossover: Annotated[str, setting("Classic: 'none', 'midpoint', 'one_point' or 'uniform'")] = "none",
+    stop_on_arrival: Annotated[
+        bool, setting("Whether the run ends when a genome first reaches the goal, if none has yet")
+    ] = False,
+    selection: Annotated[
+        str, setting("How the classic strategy chooses parents: 'truncation', 'roulette' or 'tournament'")
+    ] = "tournament",
+    pool: Annotated[
+        int, setting("How many of the fittest genomes become parents under truncation selection", min=1)
+    ] = 50,
+    tournament: Annotated[
+        int, setting("How many random genomes compete to be each parent under tournament selection", min=1, max=100)
+    ] = 3,
+    elites: Annotated[
+        int, setting("How many of the fittest genomes the classic strategy carries over unchanged", min=0)
+    ] = 0,
+    immigrants: Annotated[
+        int, setting("How many new random genomes the classic strategy adds to each generation", min=0)
+    ] = 0,
+    crossover: Annotated[
+        str, setting("How the classic strategy combines two parents: 'none', 'midpoint', 'one_point' or 'uniform'")
+    ] = "none",
     mutation: Annotated[
-        str | tuple[str, ...], setting("Classic: 'redraw', 'add', 'regrow', 'straighten', 'bend', or a list of them")
+        str | tuple[str, ...],
+        setting(
+            "How the classic strategy mutates children: 'redraw', 'add', 'regrow', 'straighten', 'bend', one "
+            "that the task offers, or a list of them"
+        ),
     ] = "redraw",
-    mutation_chance: Annotated[float, setting("Classic: for each gene, under redraw and add", min=0, max=1)] = 0.01,
-    mutation_step: Annotated[float, setting("Classic: the most that add changes a gene", min=0)] = 1.0,
-    segment_chance: Annotated[float, setting("Classic: for each genome, under the others", min=0, max=1)] = 0.5,
-    polish: Annotated[float, setting("Archive: the share of children bred from the champion", min=0, max=1)] = 0.3,
+    mutation_chance: Annotated[
+        float, setting("Probability that each gene mutates, under the mutations 'redraw' and 'add'", min=0, max=1)
+    ] = 0.01,
+    mutation_step: Annotated[float, setting("Largest change that the mutation 'add' makes to a gene", min=0)] = 1.0,
+    segment_chance: Annotated[
+        float,
+        setting(
+            "Probability that each genome mutates, under the mutations 'regrow', 'straighten' and 'bend'", min=0, max=1
+        ),
+    ] = 0.5,
+    polish: Annotated[
+        float,
+        setting(
+            "Share of children that the archive strategy breeds from the champion, to shorten its path", min=0, max=1
+        ),
+    ] = 0.3,
     reach: Annotated[
-        int, setting("Archive: a child's random tail is up to twice this, or half once one arrives", min=1, max=10_000)
+        int,
+        setting(
+            "Sets how many random genes the archive strategy adds to a child: up to twice this, or half of it "
+            "once the goal has been reached",
+            min=1,
+            max=10_000,
+        ),
     ] = 60,
 ) -> None:
     app.world.generation_size = population
@@ -61,37 +105,37 @@ def plugin(
         "mutation": {
             "redraw": partial(genetics.mutation.redraw, chance=mutation_chance),
             "add": partial(genetics.mutation.add, chance=mutation_chance, step=mutation_step),
-            **{name: partial(getattr(genetics.segments, name), chance=segment_chance) for name in WHOLE_GENOME},
+            **{name: partial(getattr(genetics.segments, name), chance=segment_chance) for name in SEGMENT_MUTATIONS},
         },
     }
 
     choose = partial(guards.choose_operator, app)
 
     def classic() -> Strategy:
-        for name in WHOLE_GENOME:
-            if name in mutation_names and (problem := genetics.segments.problem(name, _the_task(app)[1].kind)):
+        for name in SEGMENT_MUTATIONS:
+            if name in mutation_names and (problem := genetics.segments.problem(name, _only_task(app)[1].kind)):
                 raise ecosim.SettingError("evolve.mutation", problem)
         mutations = [choose("mutation", name) for name in mutation_names]
-        select = _watched(choose("selection", selection), list(app.offers.of("parents").values()))
+        select = _with_listeners(choose("selection", selection), list(app.offers.of("parents").values()))
         return Classic(select, choose("crossover", crossover), mutations, elites, immigrants)
 
     def archive() -> Strategy:
-        if population > MAX_TRAILS:
+        if population > MAX_ARCHIVE_POPULATION:
             raise ecosim.SettingError(
-                "evolve.population", f"found {population:,}, but the archive takes {MAX_TRAILS:,}"
+                "evolve.population", f"found {population:,}, but the archive takes at most {MAX_ARCHIVE_POPULATION:,}"
             )
         app.add_painter((made := Archive(polish, reach)).paint, steady=True)
         return made
 
-    def connect() -> None:
-        task_name, task = _the_task(app)
-        kind = task.kind
-        genome_bytes = np.dtype(kind.dtype).itemsize * (kind.longest if kind.grows else kind.length)
-        if population > (most := min(app.world.max_entities // 2, MAX_GENOME_BYTES // max(genome_bytes, 1))):
-            problem = f"found {population:,}, which is too many of these genomes; the limit is {most:,}"
+    def add_systems() -> None:
+        task_name, task = _only_task(app)
+        spec = task.kind
+        genome_bytes = np.dtype(spec.dtype).itemsize * (spec.longest if spec.grows else spec.length)
+        if population > (limit := min(app.world.max_entities // 2, MAX_GENOME_BYTES // max(genome_bytes, 1))):
+            problem = f"found {population:,}, which is too many of these genomes; the limit is {limit:,}"
             raise ecosim.SettingError("evolve.population", problem)
         chosen = guards.choose_strategy(app, strategy, task)
-        calls, fitness_name = guards.calls_of(app, strategy, chosen, task_name, task), fitness or task.fitness
+        calls, fitness_name = guards.guarded_calls(app, strategy, chosen, task_name, task), fitness or task.fitness
         breeding = Breeding(task, chosen, calls, partial(_read_founders, task, founders, copies, population))
         score, conditions = guards.choose_fitness(app, fitness_name), guards.champion_settings(app, fitness_name)
         scoring = Scoring(breeding, score, conditions, stop_on_arrival)
@@ -99,35 +143,35 @@ def plugin(
         app.add_system(breeding, phase="decide", reseed=app.offers.any_from_mods)
         app.add_system(scoring, phase="reproduce", reseed=app.offers.any_from_mods)
         app.add_system(chosen, phase="reproduce", reseed=not app.offers.is_built_in("strategy", strategy))
-        _show(app, scoring, task, is_neutral=fitness_name in app.offers.of("neutral fitness"))
+        _add_metrics_and_painters(app, scoring, task, is_neutral=fitness_name in app.offers.of("neutral fitness"))
         app.add_output(partial(keep_champion, app), files=["champion.toml"])
-        tell_of_unused(app, task, offered)
+        report_unused_settings(app, task, offered)
 
     offered["strategy"] = {"classic": classic, "archive": archive}
-    for kind, things in offered.items():
-        for name, thing in things.items():
-            app.offer(kind, name, thing)
+    for kind, by_name in offered.items():
+        for name, offer in by_name.items():
+            app.offer(kind, name, offer)
     app.add_summary_lines(describe_champion)
-    app.after_loading(connect)
+    app.after_loading(add_systems)
 
 
-def _the_task(app: ecosim.App) -> tuple[str, Task]:
+def _only_task(app: ecosim.App) -> tuple[str, Task]:
     tasks: list[tuple[str, Task]] = list(app.offers.of("task").items())
     if len(tasks) != 1:
         raise ecosim.SettingError("evolve", f"needs one task, such as [dots] or [maze], but the world has {len(tasks)}")
     return tasks[0]
 
 
-def _watched(select: Selection, watchers: list[Callable[[Array, Array], None]]) -> Selection:
-    """Whatever is offered as "parents" is told each generation's fitnesses, and which were chosen to breed."""
+def _with_listeners(select: Selection, listeners: list[Callable[[Array, Array], None]]) -> Selection:
+    """Each function that is offered as "parents" is told each generation's fitnesses, and the chosen indices."""
 
-    def watched(fitness: Array, count: int, random: np.random.Generator) -> Array:
+    def select_and_notify(fitness: Array, count: int, random: np.random.Generator) -> Array:
         chosen = select(fitness, count, random)
-        for watcher in watchers:
-            watcher(fitness.copy(), chosen.copy())
+        for listener in listeners:
+            listener(fitness.copy(), chosen.copy())
         return chosen
 
-    return watched
+    return select_and_notify
 
 
 def _read_founders(
@@ -150,7 +194,7 @@ def _read_founders(
     return genomes
 
 
-def _show(app: ecosim.App, scoring: Scoring, task: Task, *, is_neutral: bool) -> None:
+def _add_metrics_and_painters(app: ecosim.App, scoring: Scoring, task: Task, *, is_neutral: bool) -> None:
     """A neutral fitness is the same for every genome, so it is logged but not charted."""
 
     def latest(name: str, world: ecosim.World) -> float:
@@ -166,7 +210,7 @@ def _show(app: ecosim.App, scoring: Scoring, task: Task, *, is_neutral: bool) ->
     charts = {"best": fitness_chart, "median": fitness_chart, "champion": None}
     charts |= {"steps": "fewest steps", "reached": "reached"} if task.has_goal else {}
     if isinstance(strategy, Archive):
-        # It sends ever more of each generation exploring, so a generation's scores fall while the search gains.
+        # The archive sends ever more genomes exploring, so a generation's scores fall while the search improves.
         charts = dict.fromkeys(charts)
         app.add_metric("champion_steps", champion_steps, "shortest way found", unit="steps")
         app.add_metric("explored", lambda world: strategy.cells_explored, unit="cells")

@@ -1,4 +1,4 @@
-"""champion.toml: a world that tries a run's best genome alone, and gives it the fitness that was logged."""
+"""This output writes champion.toml: a world that tries a run's best genome alone, and gives it its logged fitness."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -24,9 +24,9 @@ def _scoring(app: ecosim.App) -> Scoring:
 
 
 def _champion_world(app: ecosim.App, first_settings: Mapping[str, Any]) -> dict[str, Any]:
-    """It repeats the tables that have changed on the way, since world.toml lacks the changes that a mod makes."""
+    """The file repeats each table that changed during the run, since world.toml lacks the changes that a mod makes."""
     scoring = _scoring(app)
-    about = f"The champion of this run, with a fitness of {scoring.best['fitness']}."
+    description = f"The champion of this run, with a fitness of {scoring.best['fitness']}."
     tables = {name: deepcopy(table) for name, table in app.settings.items() if table != first_settings.get(name)}
     evolve = {"population": 1, "founders": [scoring.breeding.task.written(scoring.champion)]}
     if not app.offers.is_built_in("strategy", app.settings["evolve"]["strategy"]):
@@ -34,20 +34,20 @@ def _champion_world(app: ecosim.App, first_settings: Mapping[str, Any]) -> dict[
     for name, table in (scoring.champion_settings | {"evolve": evolve}).items():
         if isinstance(table, dict):
             tables[name] = tables.get(name, {}) | table
-    return {"extends": "world.toml", "description": about, "generations": 1, **tables}
+    return {"extends": "world.toml", "description": description, "generations": 1, **tables}
 
 
 @contextmanager
 def keep_champion(app: ecosim.App, world: ecosim.World, folder: Path) -> Iterator[Callable[[ecosim.App], None]]:
-    """An output that follows the run through changes of its settings, each of which brings another app."""
+    """Save the champion as the run goes on. The yielded function is called with the app after a change of settings."""
     (path := folder / "champion.toml").unlink(missing_ok=True)
     first_settings = app.settings
-    saved, due = None, time.monotonic() + SECONDS_BETWEEN_SAVES
+    saved, next_save = None, time.monotonic() + SECONDS_BETWEEN_SAVES
 
     def save(now: bool = False) -> None:
-        nonlocal saved, due
-        if (best := _scoring(app).best) and best is not saved and (now or time.monotonic() >= due):
-            due = time.monotonic() + SECONDS_BETWEEN_SAVES
+        nonlocal saved, next_save
+        if (best := _scoring(app).best) and best is not saved and (now or time.monotonic() >= next_save):
+            next_save = time.monotonic() + SECONDS_BETWEEN_SAVES
             try:
                 with ecosim.whole_file(path) as file:
                     file.write(tomlkit.dumps(_champion_world(app, first_settings)).encode())

@@ -1,7 +1,7 @@
-"""What stands between the loop and a mod's fitness function, operator, strategy or task.
+"""Guards wrap a mod's fitness function, operator, strategy or task before the loop over generations calls it.
 
-A mod's code is handed copies, so it cannot change the population by accident. What it gives back is checked at once, so
-that an error names it. The built-in parts are called directly.
+A mod's code is handed copies, so it cannot change the population by accident. What it returns is checked at once, so
+that an error names the mod. The built-in parts are called directly.
 """
 
 import reprlib
@@ -19,14 +19,14 @@ from ecosim.genetics import GenomeBatch, GenomeSpec, PeriodicGenome, Results, St
 from ecosim.kernels import Array
 
 Outcome = tuple[GenomeBatch, dict[str, Array], Array | None]
-# Takes the measures and the number of genomes.
+# A score takes the measures and the number of genomes, and returns the checked fitnesses.
 Score = Callable[[Mapping[str, Array], int], Array]
-# Takes the measures and a genome's index, and gives tables of a world file.
+# This takes the measures and a genome's index, and returns tables of a world file.
 ChampionSettings = Callable[[Mapping[str, Array], int], dict[str, Any]]
 
 
-class Calls(NamedTuple):
-    """The methods of the strategy and the task that genomes pass through."""
+class GuardedCalls(NamedTuple):
+    """These are the methods of the strategy and the task that genomes pass through, guarded if they are a mod's."""
 
     ask: Callable[[int, np.random.Generator], GenomeBatch]
     tell: Callable[[Results], None]
@@ -39,11 +39,14 @@ def choose_fitness(app: ecosim.App, name: str) -> Score:
     function = app.offers.choose("fitness", name, "evolve.fitness")
     if app.offers.is_built_in("fitness", name):
         return partial(_score, function)
-    return _as_offer(app, "fitness", name, partial(_score, lambda measures: function(_copied_measures(measures))))
+    return _supervised(app, "fitness", name, partial(_score, lambda measures: function(_copied_measures(measures))))
 
 
 def champion_settings(app: ecosim.App, fitness: str) -> ChampionSettings:
-    """What gives the settings under which a genome scores the same alone, if that fitness needs any."""
+    """Return the function that gives the settings under which a genome scores the same alone.
+
+    Most fitnesses need none.
+    """
     if (function := app.offers.of("champion settings").get(fitness)) is None:
         return lambda measures, index: {}
 
@@ -51,7 +54,7 @@ def champion_settings(app: ecosim.App, fitness: str) -> ChampionSettings:
         tables: dict[str, Any] = tomlkit.loads(tomlkit.dumps(function(_copied_measures(measures), index))).unwrap()
         return tables
 
-    return _as_offer(app, "champion settings", fitness, settings)
+    return _supervised(app, "champion settings", fitness, settings)
 
 
 def choose_operator(app: ecosim.App, kind: str, name: str) -> Any:
@@ -59,7 +62,9 @@ def choose_operator(app: ecosim.App, kind: str, name: str) -> Any:
     function = app.offers.choose(kind, name, f"evolve.{kind}")
     guards: dict[str, Callable[..., Any]] = {"selection": _select, "crossover": _cross, "mutation": _mutate}
     return (
-        function if app.offers.is_built_in(kind, name) else _as_offer(app, kind, name, partial(guards[kind], function))
+        function
+        if app.offers.is_built_in(kind, name)
+        else _supervised(app, kind, name, partial(guards[kind], function))
     )
 
 
@@ -72,23 +77,23 @@ def choose_strategy(app: ecosim.App, name: str, task: Task) -> Strategy:
     return strategy
 
 
-def calls_of(app: ecosim.App, strategy_name: str, strategy: Strategy, task_name: str, task: Task) -> Calls:
+def guarded_calls(app: ecosim.App, strategy_name: str, strategy: Strategy, task_name: str, task: Task) -> GuardedCalls:
     ask, tell, begin, outcome, describe = strategy.ask, strategy.tell, task.begin, task.outcome, task.describe
     if not app.offers.is_built_in("task", task_name):
-        as_task = partial(_as_offer, app, "task", task_name)
+        as_task = partial(_supervised, app, "task", task_name)
         begin = as_task(task.begin)
         outcome = as_task(lambda: _checked_outcome(task.outcome(), task))
         describe = as_task(lambda results, index: dict(task.describe(_copied_results(results), index)))
     if app.offers.is_built_in("strategy", strategy_name):
-        return Calls(ask, tell, begin, outcome, describe)
-    as_strategy = partial(_as_offer, app, "strategy", strategy_name)
-    ask = as_strategy(lambda count, random: checked_brood(strategy.ask(count, random), task.kind, count))
+        return GuardedCalls(ask, tell, begin, outcome, describe)
+    as_strategy = partial(_supervised, app, "strategy", strategy_name)
+    ask = as_strategy(lambda count, random: _checked_genomes(strategy.ask(count, random), task.kind, count))
     tell = as_strategy(lambda results: strategy.tell(_copied_results(results)))
     # The strategy may keep the arrays that it gave, and change them later.
-    return Calls(ask, tell, lambda brood, elites: begin(_copied(brood), elites), outcome, describe)
+    return GuardedCalls(ask, tell, lambda genomes, elites: begin(_copied(genomes), elites), outcome, describe)
 
 
-def _as_offer(app: ecosim.App, kind: str, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+def _supervised(app: ecosim.App, kind: str, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*arguments: Any) -> Any:
         with app.running_offer(kind, name):
             return function(*arguments)
@@ -96,8 +101,8 @@ def _as_offer(app: ecosim.App, kind: str, name: str, function: Callable[..., Any
     return call
 
 
-def _copied(brood: GenomeBatch) -> GenomeBatch:
-    return GenomeBatch(brood.genes.copy(), brood.lengths.copy(), brood.key)
+def _copied(genomes: GenomeBatch) -> GenomeBatch:
+    return GenomeBatch(genomes.genes.copy(), genomes.lengths.copy(), genomes.key)
 
 
 def _copied_measures(measures: Mapping[str, Array]) -> dict[str, Array]:
@@ -105,7 +110,7 @@ def _copied_measures(measures: Mapping[str, Array]) -> dict[str, Array]:
 
 
 def _copied_results(results: Results) -> Results:
-    """The trails are large, and nothing reads them after the strategy has."""
+    """The trails are not copied, because they are large and nothing reads them after the strategy has."""
     return Results(_copied(results.brood), results.fitness.copy(), _copied_measures(results.measures), results.trails)
 
 
@@ -128,15 +133,15 @@ def _select(select: Callable[..., Any], fitness: Array, count: int, random: np.r
 
 
 def _cross(
-    cross: Callable[..., Any], first: GenomeBatch, second: GenomeBatch, kind: GenomeSpec, random: np.random.Generator
+    cross: Callable[..., Any], first: GenomeBatch, second: GenomeBatch, spec: GenomeSpec, random: np.random.Generator
 ) -> GenomeBatch:
-    return _copied(checked_brood(cross(first, second, kind, random), kind, len(first.lengths)))
+    return _copied(_checked_genomes(cross(first, second, spec, random), spec, len(first.lengths)))
 
 
 def _mutate(
-    mutate: Callable[..., Any], brood: GenomeBatch, kind: GenomeSpec, random: np.random.Generator
+    mutate: Callable[..., Any], genomes: GenomeBatch, spec: GenomeSpec, random: np.random.Generator
 ) -> GenomeBatch:
-    return _copied(checked_brood(mutate(brood, kind, random), kind, len(brood.lengths)))
+    return _copied(_checked_genomes(mutate(genomes, spec, random), spec, len(genomes.lengths)))
 
 
 def _numbers(given: Any, what: str, shape: tuple[int, ...] | None = None) -> Array:
@@ -150,16 +155,19 @@ def _numbers(given: Any, what: str, shape: tuple[int, ...] | None = None) -> Arr
     return values
 
 
-def checked_brood(brood: Any, kind: GenomeSpec, count: int) -> GenomeBatch:
-    """`count` genomes of that kind, in the types that kernels take. They may share memory with those given."""
-    if not isinstance(brood, GenomeBatch):
-        found = "an array" if isinstance(brood, np.ndarray) else reprlib.repr(brood)
-        raise RunError(f"it gave {found}, but should give an ecosim.genetics.Brood(genes, lengths)")
-    genes, lengths = _numbers(brood.genes, "the genes"), _numbers(brood.lengths, "the lengths", (count,))
+def _checked_genomes(genomes: Any, spec: GenomeSpec, count: int) -> GenomeBatch:
+    """Check that a mod gave `count` genomes of this spec, and return them in the types that kernels take.
+
+    The result may share memory with the mod's arrays.
+    """
+    if not isinstance(genomes, GenomeBatch):
+        found = "an array" if isinstance(genomes, np.ndarray) else reprlib.repr(genomes)
+        raise RunError(f"it gave {found}, but should give an ecosim.genetics.GenomeBatch(genes, lengths)")
+    genes, lengths = _numbers(genomes.genes, "the genes"), _numbers(genomes.lengths, "the lengths", (count,))
     if genes.ndim != 2 or len(genes) != count:
         raise RunError(f"it gave the shape {genes.shape} for the genes, which should have {count:,} rows")
-    if len(wrong := lengths[~((lengths >= kind.shortest) & (lengths <= kind.longest) & (lengths == np.rint(lengths)))]):
-        allowed = f"{kind.longest:,}" if kind.shortest == kind.longest else f"{kind.shortest:,} to {kind.longest:,}"
+    if len(wrong := lengths[~((lengths >= spec.shortest) & (lengths <= spec.longest) & (lengths == np.rint(lengths)))]):
+        allowed = f"{spec.longest:,}" if spec.shortest == spec.longest else f"{spec.shortest:,} to {spec.longest:,}"
         raise RunError(
             f"it gave a genome a length of {wrong[0]}, which is shorter or longer than {allowed} whole genes"
         )
@@ -167,35 +175,37 @@ def checked_brood(brood: Any, kind: GenomeSpec, count: int) -> GenomeBatch:
         raise RunError(
             f"it gave a genome a length of {lengths.max()}, which is longer than its row of {genes.shape[1]}"
         )
-    if not (sound := _sound_genes(genes, kind)).all():
-        if len(unsound := np.argwhere(~sound & (np.arange(genes.shape[1]) < lengths[:, None]))):
-            (who, place), (symbols, low, high) = unsound[0], kind.bounds
+    if not (valid := _valid_genes(genes, spec)).all():
+        if len(invalid := np.argwhere(~valid & (np.arange(genes.shape[1]) < lengths[:, None]))):
+            (genome, place), (symbols, low, high) = invalid[0], spec.bounds
             wanted = f"outside {low:g} to {high:g}{', or is not whole' if symbols else ''}"
-            raise RunError(f"it gave {genes[who, place]} as gene {place} of genome {who}, which is {wanted}")
-        genes = np.where(sound, genes, 0)  # what lies beyond a genome's length means nothing
-    return GenomeBatch(np.require(genes, kind.dtype, ("C", "W")), np.require(lengths, np.int64, ("C", "W")), brood.key)
+            raise RunError(f"it gave {genes[genome, place]} as gene {place} of genome {genome}, which is {wanted}")
+        genes = np.where(valid, genes, 0)  # what lies beyond a genome's length means nothing
+    return GenomeBatch(
+        np.require(genes, spec.dtype, ("C", "W")), np.require(lengths, np.int64, ("C", "W")), genomes.key
+    )
 
 
-def _sound_genes(genes: Array, kind: GenomeSpec) -> Array:
-    if isinstance(kind, PeriodicGenome):
-        return np.isfinite(genes)  # its task holds each gene to its own limits
-    symbols, low, high = kind.bounds
+def _valid_genes(genes: Array, spec: GenomeSpec) -> Array:
+    if isinstance(spec, PeriodicGenome):
+        return np.isfinite(genes)  # its task clamps each gene to its own limits
+    symbols, low, high = spec.bounds
     within = (genes >= low) & (genes <= high)
     return within & (genes == np.rint(genes)) if symbols and genes.dtype.kind == "f" else within
 
 
 def _checked_outcome(outcome: Any, task: Task) -> Outcome:
     if not (isinstance(outcome, tuple) and len(outcome) == 3 and isinstance(outcome[1], Mapping)):
-        raise RunError("its outcome should be a Brood, a dict of measures, and the trails or None")
+        raise RunError("its outcome should be a GenomeBatch, a dict of measures, and the trails or None")
     given, measured, trails = outcome
     # After a change of the population, the generation under way keeps its size.
-    brood = checked_brood(given, task.kind, len(given.lengths) if isinstance(given, GenomeBatch) else 0)
+    genomes = _checked_genomes(given, task.kind, len(given.lengths) if isinstance(given, GenomeBatch) else 0)
     measures = {name: np.asarray(column) for name, column in measured.items()}
     if (task.has_goal or "reached" in measures) and not measures.keys() >= {"reached", "steps"}:
         raise RunError("a task with a goal should measure both 'reached' and 'steps'")
     for name, column in [*measures.items(), *([] if trails is None else [("trails", np.asarray(trails))])]:
-        if column.shape[:1] != brood.lengths.shape:
+        if column.shape[:1] != genomes.lengths.shape:
             raise RunError(f"it gave the shape {column.shape} for '{name}', which should have a row for each genome")
         if name in ("lost", "reached") and (column.dtype != bool or column.ndim != 1):
             raise RunError(f"it gave {column.dtype} values for '{name}', which should be one bool for each genome")
-    return brood, measures, trails
+    return genomes, measures, trails

@@ -36,7 +36,7 @@ def test_a_hatched_child_counts_its_only_parent():
 
 def test_the_summary_says_when_births_have_stopped(cli):
     barren = "--set", "food.count=0", "--set", "metabolism.upkeep=0", "--set", "metabolism.effort=0"
-    # On a small field the last two that can pay for a mating soon meet.
+    # In a small arena the last two that can pay for a mating soon meet.
     run = "forage", "--headless", "--seed", 1, "--set", "size=[15, 15]", *barren
     summary = cli(*run, "--ticks", 3000, "--json").json
     last = summary["last_birth"]["organism"]

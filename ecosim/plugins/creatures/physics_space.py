@@ -1,4 +1,4 @@
-"""One creature in a pymunk space of its own, so that no other can touch it or change the order of its sums.
+"""Each creature has a pymunk space of its own, so that no other can touch it or change the order of its sums.
 
 It is built with pymunk's C functions, since making pymunk's Python objects takes longer than a second of physics.
 """
@@ -15,19 +15,19 @@ from ecosim.plugins.creatures.anatomy import Anatomy
 
 cp: Any = pymunk.cp
 # Limbs of one group pass through each other, as the near and far legs of an animal seen from the side do.
-LIMBS = (1, 1, 1)
+LIMB_FILTER = (1, 1, 1)
 SLOP = 0.002
 
 
 def _free(space: object, shapes: list[object], constraints: list[object], bodies: list[object]) -> None:
     cp.cpSpaceFree(space)
-    for free, things in ((cp.cpShapeFree, shapes), (cp.cpConstraintFree, constraints), (cp.cpBodyFree, bodies)):
-        for thing in things:
-            free(thing)
+    for free, objects in ((cp.cpShapeFree, shapes), (cp.cpConstraintFree, constraints), (cp.cpBodyFree, bodies)):
+        for each in objects:
+            free(each)
 
 
-class Rig:
-    """`pose` is where the limbs start, with y upwards. Every body has the angle 0 there."""
+class CreatureSpace:
+    """This is one creature's pymunk space. `pose` is where the limbs start, with y upwards and every angle 0."""
 
     def __init__(
         self, anatomy: Anatomy, pose: Array, masses: Array, gravity: float, iterations: int, strength: float
@@ -50,7 +50,7 @@ class Rig:
             cp.cpConstraintSetMaxForce(motor, joint.torque * strength)
             self._join(cp.cpRotaryLimitJointNew(*pair, *map(math.radians, joint.limits)))
             self._join(cp.cpPivotJointNew(*pair, ends[child][:2]))
-        self.space = int(pointer_addresses(pymunk.ffi, [space])[0])
+        self.address = int(pointer_addresses(pymunk.ffi, [space])[0])
         self.bodies, self.motors = pointer_addresses(pymunk.ffi, self._bodies), pointer_addresses(pymunk.ffi, motors)
 
     def _add_limb(self, middle: tuple[float, float], half: tuple[float, float], radius: float, mass: float) -> None:
@@ -59,7 +59,7 @@ class Rig:
         cp.cpBodySetPosition(body, middle)
         self._bodies.append(cp.cpSpaceAddBody(self._space, body))
         shape = cp.cpSegmentShapeNew(body, back, half, radius)
-        cp.cpShapeSetFilter(shape, LIMBS)
+        cp.cpShapeSetFilter(shape, LIMB_FILTER)
         self._add_shape(shape, 1.0)
 
     def _add_shape(self, shape: object, friction: float) -> None:
@@ -70,7 +70,7 @@ class Rig:
         self._constraints.append(cp.cpSpaceAddConstraint(self._space, constraint))
         return constraint
 
-    def lay_ground(self, rods: Array, friction: float) -> None:
-        earth = cp.cpSpaceGetStaticBody(self._space)
+    def add_ground(self, rods: Array, friction: float) -> None:
+        ground = cp.cpSpaceGetStaticBody(self._space)
         for x1, y1, x2, y2 in rods.tolist():
-            self._add_shape(cp.cpSegmentShapeNew(earth, (x1, y1), (x2, y2), terrain.RADIUS), friction)
+            self._add_shape(cp.cpSegmentShapeNew(ground, (x1, y1), (x2, y2), terrain.RADIUS), friction)

@@ -15,7 +15,7 @@ DIET = "diet.species.hunter"
 BARE = {"spawn": {"prey": 0, "hunter": 0}, "food": {"count": 0, "rate": 0}, "metabolism": False, "reproduction": False}
 
 
-def field(changes=None, seed=1):
+def empty(changes=None, seed=1):
     return ecosim.load("predators", seed=seed, overrides=BARE | (changes or {}))
 
 
@@ -25,7 +25,7 @@ def add(sim, species, at, level=100, **genes):
 
 
 def test_a_faster_hunter_runs_down_fleeing_prey_and_gains_its_share():
-    sim = field({f"{DIET}.efficiency": 0.5})
+    sim = empty({f"{DIET}.efficiency": 0.5})
     hunter, prey = add(sim, "hunter", (10, 10), speed=4), add(sim, "prey", (13, 10), level=80)
     sim.run(3)
     assert sim.get(prey, Behaviour).state == State.FLEE
@@ -35,7 +35,7 @@ def test_a_faster_hunter_runs_down_fleeing_prey_and_gains_its_share():
 
 
 def test_faster_prey_gets_away():
-    sim = field()
+    sim = empty()
     add(sim, "hunter", (10, 10))
     prey = add(sim, "prey", (12, 10), speed=4)
     assert sim.run(15).world.exists(prey)
@@ -43,7 +43,7 @@ def test_faster_prey_gets_away():
 
 @pytest.mark.parametrize(("size", "edible"), [(2, True), (2.1, False)])
 def test_prey_that_is_too_heavy_is_neither_hunted_nor_afraid(size, edible):
-    sim = field({f"{DIET}.size_advantage": 1})
+    sim = empty({f"{DIET}.size_advantage": 1})
     hunter, near = add(sim, "hunter", (10, 10), size=4), add(sim, "prey", (12, 10), size=size)
     far = add(sim, "prey", (10, 14), size=1)
     sim.run(1)
@@ -53,14 +53,14 @@ def test_prey_that_is_too_heavy_is_neither_hunted_nor_afraid(size, edible):
 
 @pytest.mark.parametrize(("eats", "sees"), [(["prey"], "prey"), (["prey", "food"], "food"), ([], None)])
 def test_it_sees_the_nearest_thing_in_its_diet(eats, sees):
-    sim = field({f"{DIET}.eats": eats})
+    sim = empty({f"{DIET}.eats": eats})
     hunter = add(sim, "hunter", (10, 10))
     ids = {"food": sim.spawn("food", at=(11, 10)), "prey": add(sim, "prey", (10, 13)), None: 0}
     assert sim.run(1).get(hunter, Sense).food == ids[sees]
 
 
 def test_a_wall_hides_prey_and_stops_a_catch():
-    sim = field({"walls.obstacles": [{"segment": [10.3, 0, 10.3, 90]}]})
+    sim = empty({"walls.obstacles": [{"segment": [10.3, 0, 10.3, 90]}]})
     add(sim, "hunter", (10, 10))
     prey = add(sim, "prey", (10.5, 10))
     assert sim.run(1).get(prey, Danger).hunter == 0
@@ -68,7 +68,7 @@ def test_a_wall_hides_prey_and_stops_a_catch():
 
 @pytest.mark.parametrize(("territory", "kills"), [(0, 1), (3, 0)])
 def test_rivals_keep_each_other_from_hunting_and_prey_is_eaten_once(territory, kills):
-    sim = field({f"{DIET}.territory": territory})
+    sim = empty({f"{DIET}.territory": territory})
     hunters = [add(sim, "hunter", (x, 10)) for x in (9.4, 10.6)]
     add(sim, "prey", (10, 10))
     sim.run(1)
@@ -76,7 +76,7 @@ def test_rivals_keep_each_other_from_hunting_and_prey_is_eaten_once(territory, k
 
 
 def test_a_contested_catch_favours_neither_hunter():
-    sim, wins = field({f"{DIET}.territory": 0}), Counter()
+    sim, wins = empty({f"{DIET}.territory": 0}), Counter()
     for _ in range(100):
         hunters = [add(sim, "hunter", (x, 10)) for x in (9.6, 10.4)]
         add(sim, "prey", (10, 10), sense=1, speed=0.5)
@@ -89,7 +89,7 @@ def test_a_contested_catch_favours_neither_hunter():
 
 
 def test_a_hunter_digests_before_it_kills_again():
-    sim = field({f"{DIET}.digestion": 1, f"{DIET}.reach": 10})
+    sim = empty({f"{DIET}.digestion": 1, f"{DIET}.reach": 10})
     add(sim, "hunter", (10, 10), sense=10)
     for y in (9, 11):
         add(sim, "prey", (10, y), speed=0.5)
@@ -97,7 +97,7 @@ def test_a_hunter_digests_before_it_kills_again():
 
 
 def test_two_that_catch_each_other_do_not_both_eat():
-    sim = field(
+    sim = empty(
         {"diet.species.prey": {"eats": ["hunter"], "reach": 2}, f"{DIET}.reach": 2}
         | {f"prefabs.{name}.danger": False for name in ("prey", "hunter")}
     )
@@ -126,7 +126,7 @@ def nearest_allowed(distances, allowed, ids):
 @given(st.integers(0, 10**6), st.sampled_from([1, 30, 150]), st.sampled_from([1, 30, 150]))
 def test_hunters_and_prey_see_what_brute_force_finds(seed, hunters, prey):
     still = {"behaviour": False, "movement": False, "physics": False, f"{DIET}.territory": 0}
-    sim = field(
+    sim = empty(
         still | {"size": [30, 30], "spawn": {"hunter": hunters, "prey": prey}, f"{DIET}.size_advantage": 0.5}, seed
     )
     body, sense = sim.run(1).world.columns_of("hunter", Body, Sense)
@@ -141,7 +141,7 @@ def test_hunters_and_prey_see_what_brute_force_finds(seed, hunters, prey):
 
 def test_each_species_catches_by_its_own_diet_and_prey_fears_the_nearer():
     fox = {"genome": {}, "body": {}, "motion": {}, "sense": {}, "energy": {"level": 10, "capacity": 500}}
-    sim = field({"prefabs.fox": fox, "diet.species.fox": {"eats": ["prey"], "reach": 2, "efficiency": 0.25}})
+    sim = empty({"prefabs.fox": fox, "diet.species.fox": {"eats": ["prey"], "reach": 2, "efficiency": 0.25}})
     fox, hunter = sim.spawn("fox", at=(50, 50)), add(sim, "hunter", (10, 10))
     add(sim, "prey", (51.5, 50))
     others = add(sim, "prey", (11.5, 10)), add(sim, "prey", (50, 54))

@@ -1,4 +1,4 @@
-"""The settings of [evolve] that have no effect in a world. They get no dial, and a warning if they are set."""
+"""Some settings of [evolve] have no effect in a given world. They get no slider, and a warning if they are set."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -7,7 +7,7 @@ import ecosim
 from ecosim import genetics
 from ecosim.genetics import Task
 
-WHOLE_GENOME = ("regrow", "straighten", "bend")
+SEGMENT_MUTATIONS = ("regrow", "straighten", "bend")
 # The built-in offers that use each group of settings.
 _USED_BY = {
     ("strategy", "classic"): ("elites", "immigrants"),
@@ -16,15 +16,15 @@ _USED_BY = {
     ("selection", "tournament"): ("tournament",),
     ("mutation", "redraw", "add"): ("mutation_chance",),
     ("mutation", "add"): ("mutation_step",),
-    ("mutation", *WHOLE_GENOME): ("segment_chance",),
+    ("mutation", *SEGMENT_MUTATIONS): ("segment_chance",),
 }
 _OPERATORS = ("selection", "crossover", "mutation")
 
 
-def tell_of_unused(app: ecosim.App, task: Task, own: Mapping[str, Mapping[str, Any]]) -> None:
-    """Call it once the strategy has chosen its operators. `own` are the plugin's offers, by kind and name."""
-    settings, unused = app.settings["evolve"], dict(_unused(app, task, own))
-    unfit = [f"mutation={name}" for name in WHOLE_GENOME if genetics.segments.problem(name, task.kind)]
+def report_unused_settings(app: ecosim.App, task: Task, built_in: Mapping[str, Mapping[str, Any]]) -> None:
+    """Call this once the strategy has chosen its operators. `built_in` has the plugin's offers, by kind and name."""
+    settings, unused = app.settings["evolve"], dict(_unused(app, task, built_in))
+    unfit = [f"mutation={name}" for name in SEGMENT_MUTATIONS if genetics.segments.problem(name, task.kind)]
     app.without_dials(*unused, *unfit, *(() if task.has_goal else ("strategy",)))
     if settings["population"] == 1 and settings["founders"]:
         # It tries one given genome, as champion.toml does, so how the others were bred is beside the point.
@@ -33,26 +33,26 @@ def tell_of_unused(app: ecosim.App, task: Task, own: Mapping[str, Mapping[str, A
         return
     for reason in dict.fromkeys(unused.values()):
         app.warn_if_set(*(name for name in unused if unused[name] == reason), because=reason)
-    app.add_warnings(lambda world: _idle_breeding(settings, task, unused))
+    app.add_warnings(lambda world: _idle_operator_warnings(settings, task, unused))
 
 
-def _unused(app: ecosim.App, task: Task, own: Mapping[str, Mapping[str, Any]]) -> Iterator[tuple[str, str]]:
-    """Each such setting, and the reason."""
+def _unused(app: ecosim.App, task: Task, built_in: Mapping[str, Mapping[str, Any]]) -> Iterator[tuple[str, str]]:
+    """Yield each setting that has no effect, and the reason."""
     strategy = f"the strategy is '{app.settings['evolve']['strategy']}'"
     for kind in _OPERATORS:
         if not app.offers.chosen(kind):
             yield kind, strategy
     for (kind, *names), settings in _USED_BY.items():
         chosen = app.offers.chosen(kind)
-        if not any(chosen.get(name) is own[kind][name] for name in names):
+        if not any(chosen.get(name) is built_in[kind][name] for name in names):
             reason = f"the {kind} is {' and '.join(map(repr, chosen))}" if chosen else strategy
             yield from ((setting, reason) for setting in settings)
     if not task.has_goal:
         yield "stop_on_arrival", "the task has no goal"
 
 
-def _idle_breeding(settings: Mapping[str, Any], task: Task, unused: Mapping[str, str]) -> Iterator[str]:
-    """Values at which an operator that is in use does nothing."""
+def _idle_operator_warnings(settings: Mapping[str, Any], task: Task, unused: Mapping[str, str]) -> Iterator[str]:
+    """Warn of values at which an operator that is in use does nothing."""
     population, step = settings["population"], settings["mutation_step"]
     if "elites" not in unused and settings["elites"] + settings["immigrants"] >= population:
         yield f"evolve.elites and evolve.immigrants fill the population of {population:,}, so nothing is bred."

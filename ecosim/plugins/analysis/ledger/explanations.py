@@ -1,10 +1,12 @@
-"""Saying in words what happened to a species between two readings of its books."""
+"""These functions say in words what happened to a species between two snapshots of its ledger."""
 
 from collections.abc import Mapping
 from typing import Any, TypedDict
 
 
-class Books(TypedDict):
+class LedgerSnapshot(TypedDict):
+    """A snapshot has one species' counts at one tick, and its energy by account. All are totals since the start."""
+
     tick: int
     population: int
     births: int
@@ -13,37 +15,40 @@ class Books(TypedDict):
 
 
 def _changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
-    """Largest first."""
+    """The change in each value, the largest first."""
     changes = {name: value - before.get(name, 0) for name, value in after.items()}
     return dict(sorted(changes.items(), key=lambda change: (-abs(change[1]), change[0])))
 
 
-def _flows(before: Books, after: Books) -> tuple[dict[str, float], dict[str, float]]:
-    """Income and spending by account. What parents pay and children get is one account, and so is food and waste."""
+def _flows(before: LedgerSnapshot, after: LedgerSnapshot) -> tuple[dict[str, float], dict[str, float]]:
+    """Return income and spending by account.
+
+    Parents' payments are netted with children's energy, and food with waste.
+    """
     flows = _changes(before["energy"], after["energy"])
     flows["mating"] = flows.get("mating", 0.0) + flows.pop("born", 0.0)
     flows["eaten"] = flows.get("eaten", 0.0) + flows.pop("lost_at_cap", 0.0)
     for name in ("start", "held", "lost_at_death"):
         flows.pop(name, None)
-    flows, least = _changes({}, flows), 1e-6 * sum(map(abs, flows.values()))
-    income = {name: amount for name, amount in flows.items() if amount > least}
-    return income, {name: -amount for name, amount in flows.items() if amount < -least}
+    flows, negligible = _changes({}, flows), 1e-6 * sum(map(abs, flows.values()))
+    income = {name: amount for name, amount in flows.items() if amount > negligible}
+    return income, {name: -amount for name, amount in flows.items() if amount < -negligible}
 
 
 def _listed(amounts: Mapping[str, float]) -> str:
     return ", ".join(f"{amount:,.0f} {name}" for name, amount in amounts.items() if amount) or "none"
 
 
-def _figures(before: Books, after: Books) -> str:
+def _figures(before: LedgerSnapshot, after: LedgerSnapshot) -> str:
     income, spending = _flows(before, after)
     births, deaths = after["births"] - before["births"], _changes(before["deaths"], after["deaths"])
     return (
-        f"Since tick {before['tick']:,}, with {before['population']:,} alive: {births:,} born; "
-        f"died: {_listed(deaths)}. Energy in: {_listed(income)}; out: {_listed(spending)}."
+        f"Since tick {before['tick']:,}, when {before['population']:,} were alive, {births:,} were born. "
+        f"Deaths: {_listed(deaths)}. Energy gained: {_listed(income)}. Energy spent: {_listed(spending)}."
     )
 
 
-def explain_extinction(before: Books, after: Books) -> str:
+def explain_extinction(before: LedgerSnapshot, after: LedgerSnapshot) -> str:
     income, spending = _flows(before, after)
     deaths = _changes(before["deaths"], after["deaths"])
     cause, count = next(iter(deaths.items()), ("", 0))
@@ -59,13 +64,13 @@ def explain_extinction(before: Books, after: Books) -> str:
     elif earned < spent:
         largest = next(iter(spending))
         went = "was taken by a mod" if largest == "unposted" else f"went on {largest}"
-        why = f"food paid for only {income['eaten'] / spent:.0%} of their costs, of which the most {went}"
+        why = f"food paid for only {income['eaten'] / spent:.0%} of their costs, and the largest part {went}"
     else:
         why = "most starved, and the rest died with the energy that they had gathered"
     return f"died out because {why}. {_figures(before, after)}"
 
 
-def explain_boom(before: Books, after: Books) -> str:
+def explain_boom(before: LedgerSnapshot, after: LedgerSnapshot) -> str:
     income, spending = _flows(before, after)
     eaten, spent = income.pop("eaten", 0.0), sum(spending.values())
     source, created = next(iter(income.items()), ("", 0.0))
