@@ -44,7 +44,7 @@ LINES = {
     f"{ORGANISM}.look.colour_by = 'sped'": f"{ORGANISM}.look.colour_by: unknown gene or colouring 'sped'",
     "prefabs.'=SUM(A1)' = {}": 'prefabs.=SUM(A1): "=SUM(A1)" must start with a letter',
     "prefabs.food.food = false": "prefabs.food.food: the plugin 'food' needs it",
-    "food.count = 2501": "food.count: found 2,501, but the field has only 2,500 tiles",
+    "food.count = 2501": "food.count: found 2,501, but the arena has only 2,500 tiles",
     "food.count = 501\nwalls.obstacles = [{rect = [0, 0, 40, 50]}]": "food.count: found 501, but the walls leave",
     "walls.obstacles = [{rect = [1, 1, -5, 5]}]": "walls.obstacles[0].rect[2]: found -5",
     "walls.obstacles = [{}]": "walls.obstacles[0]: an obstacle needs exactly one of",

@@ -289,7 +289,7 @@ def test_dials_size_the_field_and_give_a_new_region_food_and_costs(folder):
     wanted = {"size.width": 70, "regions.areas.region1.food.count": 30, "regions.areas.region1.costs.moving": 3.0}
     for key, value in wanted.items():
         editing.set(key, value)
-    with pytest.raises(InputError, match="reaches outside the field"):
+    with pytest.raises(InputError, match="reaches outside the arena"):
         editing.set("size.height", 5)
     editing.save_as(Path("mine.toml"))
     saved = ecosim.load("mine.toml")

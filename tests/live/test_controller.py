@@ -639,7 +639,7 @@ def test_the_settings_keep_their_order_through_changes_rewinding_and_forks(world
 def test_a_setting_that_could_do_nothing_is_refused_or_has_no_dial():
     with control_run(ecosim.load("split", seed=1)) as bench:
         bench.submit(SetValue("food.count", 5))
-        assert "regions cover the whole field" in bench.apply_commands()[0]
+        assert "regions cover the whole arena" in bench.apply_commands()[0]
     with control_run(few("birds")) as bench:
         for mutation, offered in (("reshape", {"birds.curves.changes"}), ("drift", {"birds.drift.own_step"})):
             do(bench, SetValue("evolve.mutation", mutation))
