@@ -141,7 +141,7 @@ def test_the_world_file_wins_over_a_mod():
     assert (sim.columns(ecosim.Genome)[0].resistance == 0.9).all()
 
 
-@pytest.command.parametrize(
+@pytest.mark.parametrize(
     "change", [lambda world: world.columns(Energy)[0].level.fill(0), lambda world: world.stop("")]
 )
 def test_a_metric_cannot_change_the_world(change):
@@ -155,8 +155,8 @@ def test_a_metric_cannot_change_the_world(change):
     assert sim.state_hash() == before
 
 
-@pytest.command.parametrize("field", ["position", "radius", "mass"])
-@pytest.command.parametrize("value", [np.nan, np.inf, -1e300])
+@pytest.mark.parametrize("field", ["position", "radius", "mass"])
+@pytest.mark.parametrize("value", [np.nan, np.inf, -1e300])
 def test_nonsense_in_a_body_never_reaches_pymunk(field, value):
     class Spoil(ecosim.System):
         def process(self, dt):
@@ -202,7 +202,7 @@ def test_ageing_kills_the_old():
         load("ageing", reproduction=False)
 
 
-@pytest.command.parametrize(("before", "after", "line"), [("1 / 0", "pass", 6), ("pass", "1 / 0", 8)])
+@pytest.mark.parametrize(("before", "after", "line"), [("1 / 0", "pass", 6), ("pass", "1 / 0", 8)])
 def test_a_failing_output_is_named_without_a_traceback(cli, write, before, after, line):
     mod = f"""
     from contextlib import contextmanager

@@ -71,7 +71,7 @@ def warnings_of(world, overrides=None, mods=()):
         return ecosim.load(world, seed=1, overrides=overrides, mods=mods).warnings()
 
 
-@pytest.mark.parametrize(("world", "overrides", "told"), UNUSED)
+@pytest.mark.parametrize(("world", "overrides", "expected"), UNUSED)
 def test_a_setting_with_no_effect_is_warned_of(world, overrides, expected):
     (warning,) = warnings_of(world, overrides)
     assert expected in warning
