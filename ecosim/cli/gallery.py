@@ -38,7 +38,7 @@ def gallery() -> int:
     screen, exhibits, problem = GalleryScreen(shipped_mod_descriptions()), shipped_items(), ""
     with open_window(screen.title), alive_while_compiling():
         while True:
-            screen.offer([*draft_items(), *user_items(Path()), *exhibits], problem)
+            screen.set_items([*draft_items(), *user_items(Path()), *exhibits], problem)
             _show(screen)
             if not screen.choice:
                 return 0

@@ -1,4 +1,7 @@
-"""The window, and pictures and films of it. It draws `ecosim.protocols.scene` and knows no world's particulars."""
+"""The view is ecosim's window, and its screenshots and films.
+
+It draws the plain data of `ecosim.protocols.scene`, and knows nothing about any particular world.
+"""
 
 from ecosim.view import pygame_import as pygame_import
 from ecosim.view.desktop.busy_indicator import alive_while_compiling

@@ -1,4 +1,4 @@
-"""Imports pygame quietly, and makes sure that it is pygame-ce."""
+"""This module imports pygame without its greeting, and checks that it is pygame-ce."""
 
 import os
 

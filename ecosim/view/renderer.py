@@ -1,4 +1,4 @@
-"""A run as a picture, with no widgets, on a surface that needs no display."""
+"""The renderer draws a run without any widgets, on a surface that needs no display. The window and films share it."""
 
 import time
 from collections.abc import Callable
@@ -10,31 +10,35 @@ import pygame
 from ecosim.protocols.controls import Point
 from ecosim.view.arena.bodies import is_enlarged
 from ecosim.view.arena.camera import Camera
-from ecosim.view.arena.colour_schemes import ColourScheme, schemes_of
+from ecosim.view.arena.colour_schemes import ColourScheme, colour_schemes
 from ecosim.view.arena.legend import draw_legend
-from ecosim.view.arena.picking import find, pick
+from ecosim.view.arena.picking import find_entity, pick
 from ecosim.view.arena.selection_highlight import Follower, SelectionHighlight
 from ecosim.view.arena.viewport import Viewport
 from ecosim.view.charts.group_colours import GroupColours
 from ecosim.view.charts.surface import ChartSurface
 from ecosim.view.painting import theme
 from ecosim.view.painting.header import Readout, draw_header
-from ecosim.view.painting.layout import Layout, Parts, Room
-from ecosim.view.painting.shape_surface import ShapeSurface, blank
+from ecosim.view.painting.layout import ArenaSpace, Layout, LayoutParts
+from ecosim.view.painting.shape_surface import ShapeSurface, new_surface
 from ecosim.view.panels.charts import draw_charts
 from ecosim.view.panels.panel import PanelState
 from ecosim.view.playback.playback import LivePlayback, Playback
 from ecosim.view.playback.selection import Selection
 
 _SECONDS_BETWEEN_PANELS = 0.15
-_SECONDS_BETWEEN_LEADERS = 0.5
-_ROOMS: tuple[Room, ...] = ("none", "small", "full")
+_SECONDS_BETWEEN_GROUP_UPDATES = 0.5
+_ARENA_SPACES: tuple[ArenaSpace, ...] = ("none", "small", "full")
 
 
 class SceneRenderer:
-    """The header, the field of each future, the legend and a panel. It draws again only the parts that have changed.
+    """A renderer draws the header, each branch's arena, the legend and one panel. It redraws only what has changed.
 
-    The panel is the charts unless `draw_panel` is given. `wanted` are the parts that the run may or may not fill.
+    The panel shows the charts unless `draw_panel` is set. `wanted_parts` are the parts that the caller asks for; those
+    that the run has nothing to put in are left out. `header_indent` leaves room for a Back button, in pixels.
+
+    Each `_..._key` attribute holds the inputs from which a part was last made, so that comparing them tells whether it
+    is out of date.
     """
 
     def __init__(self, playback: Playback, size: tuple[int, int], scale: float = 1.0, *, textured: bool = True) -> None:
@@ -42,20 +46,20 @@ class SceneRenderer:
         self.scene_info = playback.source.scene_info
         self.camera = Camera(self.scene_info.size)
         self.selection = Selection()
-        self.wanted = Parts()
+        self.wanted_parts = LayoutParts()
         self.draw_panel: Callable[[PanelState], pygame.Surface] | None = None
-        self.indent = 0
+        self.header_indent = 0
         self._size, self._scale, self._textured = size, scale, textured
-        self._schemes = schemes_of(self.scene_info)
+        self._schemes = colour_schemes(self.scene_info)
         self._scheme_index = 0
-        self._follower, self._leaders = Follower(self.camera), GroupColours(self.scene_info.censuses)
-        self._leaders_show: object = None
-        self._leaders_due = 0.0
-        self._known_in_full: object = None
-        self._room: Room = "none"
-        self._arranged: object = None
-        self._placed: object = None
-        self._field_shows: object = None
+        self._follower, self._group_colours = Follower(self.camera), GroupColours(self.scene_info.censuses)
+        self._groups_key: object = None
+        self._groups_due = 0.0
+        self._inspected_key: object = None
+        self._arena_space: ArenaSpace = "none"
+        self._layout_key: object = None
+        self._viewports_key: object = None
+        self._arenas_key: object = None
         self.viewports: list[Viewport] = []
         self.refresh()
         self.arrange()
@@ -64,7 +68,7 @@ class SceneRenderer:
     def scheme(self) -> ColourScheme:
         scheme = self._schemes[self._scheme_index % len(self._schemes)]
         groups = scheme.colouring.name if scheme.colouring.groups else None
-        return replace(scheme, leaders=self._leaders.by_colour(groups)) if groups else scheme
+        return replace(scheme, coloured_groups=self._group_colours.by_colour(groups)) if groups else scheme
 
     @property
     def has_other_colourings(self) -> bool:
@@ -73,171 +77,182 @@ class SceneRenderer:
     def colour_by(self, name: str | None) -> None:
         self._scheme_index = next((index for index, each in enumerate(self._schemes) if each.colouring.name == name), 0)
 
-    def select(self, future: int, point: Point, reach: float) -> bool:
-        """Select what is drawn within `reach` of a point of the world, or else nothing. True if there was something."""
-        self._read()
+    def select(self, branch: int, point: Point, reach: float) -> bool:
+        """Select the entity drawn within `reach` of a point, in world units, or else nothing. True if there is one."""
+        self._read_frames()
         selection, x, y = self.selection, *self.camera.to_pixels(np.array([point]))
-        crowds = self.viewports[future].crowds if future < len(self.viewports) else ()
-        selection.entity = pick(crowds, self.camera, (x[0], y[0]), reach * self.camera.scale)
-        selection.in_other = bool(future)
+        batches = self.viewports[branch].batches if branch < len(self.viewports) else ()
+        selection.entity = pick(batches, self.camera, (x[0], y[0]), reach * self.camera.scale)
+        selection.in_other_branch = bool(branch)
         return selection.entity is not None
 
-    def cycle_colours(self, places: int) -> None:
-        self._scheme_index += places
+    def cycle_colours(self, step: int) -> None:
+        self._scheme_index += step
 
     def resize(self, size: tuple[int, int], scale: float) -> None:
         self._size, self._scale = size, scale
 
     def refresh(self) -> None:
-        """Note that the run has changed without moving on."""
-        self._read_at: object = None
+        """Note that the run has changed although its tick has not."""
+        self._frames_key: object = None
 
     def refresh_panel(self) -> None:
-        self._side_shows: tuple[object, object] = (None, None)
+        self._sidebar_key: tuple[object, object] = (None, None)
 
-    def sight(self) -> PanelState:
-        """The run as it is now."""
-        self._read()
-        (seen, *others), playback = self.viewports, self.playback
-        own = playback.source, playback.other, seen.frame, seen.crowds, self.scheme, self.camera, self.selection
-        frame, crowds = (others[0].frame, others[0].crowds) if others else (None, [])
-        return PanelState(*own, frame, crowds, self._leaders, self.colour_by)
+    def panel_state(self) -> PanelState:
+        """Return what a panel needs to draw the run as it is now."""
+        self._read_frames()
+        current, *others = self.viewports
+        return PanelState(
+            source=self.playback.source,
+            frame=current.frame,
+            batches=current.batches,
+            other_branch=self.playback.other_branch,
+            other_frame=others[0].frame if others else None,
+            other_batches=others[0].batches if others else [],
+            selection=self.selection,
+            scheme=self.scheme,
+            group_colours=self._group_colours,
+            colour_by=self.colour_by,
+        )
 
-    def _read(self) -> None:
-        sources = [source for source in (self.playback.source, self.playback.other) if source is not None]
+    def _read_frames(self) -> None:
+        sources = [source for source in (self.playback.source, self.playback.other_branch) if source is not None]
         now = [(source, source.tick) for source in sources]
-        # A tick that was skipped shows an earlier frame until the run has worked it out.
-        if now == self._read_at and all(each.frame.tick == each.source.tick for each in self.viewports):
+        # A tick with no stored frame shows an earlier frame until the run has simulated it again.
+        if now == self._frames_key and all(each.frame.tick == each.source.tick for each in self.viewports):
             return
-        if self._read_at is None:
+        if self._frames_key is None:
             self.refresh_panel()
-        self._read_at, self._field_shows = now, None
+        self._frames_key, self._arenas_key = now, None
         if len(sources) != len(self.viewports):
-            self.viewports, self._arranged = [Viewport(source) for source in sources], None
+            self.viewports, self._layout_key = [Viewport(source) for source in sources], None
         else:
             for viewport, source in zip(self.viewports, sources, strict=True):
                 viewport.source = source
                 viewport.read()
         if (scene_info := sources[0].scene_info) is not self.scene_info:
-            self.scene_info, self._schemes = scene_info, schemes_of(scene_info)
-            self.camera.enclose(scene_info.size)
-            if scene_info.censuses != self._leaders.censuses:
-                self._leaders = GroupColours(scene_info.censuses)
-        # A field that has once been needed stays, so that the layout does not jump to and fro.
-        self._room = max(self._room, *(viewport.room for viewport in self.viewports), key=_ROOMS.index)
+            self.scene_info, self._schemes = scene_info, colour_schemes(scene_info)
+            self.camera.set_arena_size(scene_info.size)
+            if scene_info.censuses != self._group_colours.censuses:
+                self._group_colours = GroupColours(scene_info.censuses)
+        # The arena never shrinks again, so that the layout does not jump to and fro.
+        self._arena_space = max(
+            self._arena_space, *(viewport.arena_space for viewport in self.viewports), key=_ARENA_SPACES.index
+        )
 
     def arrange(self) -> bool:
-        """Lay the parts out, if they or the size have changed. True if so."""
-        stale = not self.viewports or self._read_at is None or self.viewports[0].source is not self.playback.source
+        """Compute the layout again if the parts or the size have changed, and return whether they had."""
+        stale = not self.viewports or self._frames_key is None or self.viewports[0].source is not self.playback.source
         if stale or not self.playback.skipping:
-            self._read()
-        wanted, aspect = self.wanted, self.camera.field[0] / self.camera.field[1]
-        side = wanted.side or self._room == "none"
-        legend = wanted.legend and side and bool(self.scene_info.looks)
-        parts = replace(wanted, field=self._room, side=side, legend=legend, forked=len(self.viewports) > 1)
-        fenced = parts.forked and not any(
-            mark.kind in ("focus", "pane") for mark in self.viewports[0].frame.draw_commands
-        )
-        parts = replace(parts, tabs=wanted.tabs and side, fenced=fenced)
-        if (arranged := (self._size, self._scale, aspect, parts)) == self._arranged:
+            self._read_frames()
+        wanted, aspect = self.wanted_parts, self.camera.arena_size[0] / self.camera.arena_size[1]
+        sidebar = wanted.sidebar or self._arena_space == "none"
+        legend = wanted.legend and sidebar and bool(self.scene_info.looks)
+        parts = replace(wanted, arena=self._arena_space, sidebar=sidebar, legend=legend, forked=len(self.viewports) > 1)
+        kinds = (command.kind for command in self.viewports[0].frame.draw_commands)
+        fixed_aspect = parts.forked and not any(kind in ("focus", "pane") for kind in kinds)
+        parts = replace(parts, tabs=wanted.tabs and sidebar, fixed_aspect=fixed_aspect)
+        if (layout_key := (self._size, self._scale, aspect, parts)) == self._layout_key:
             return False
-        self._arranged = arranged
+        self._layout_key = layout_key
         self.layout = layout = Layout(self._size, self._scale, aspect, parts)
-        if layout.fields and (placed := (layout.fields, self._scale, [*self.viewports])) != self._placed:
-            self._placed, self.camera.view = placed, layout.field.size
+        if layout.arenas and (viewports_key := (layout.arenas, self._scale, [*self.viewports])) != self._viewports_key:
+            self._viewports_key, self.camera.view_size = viewports_key, layout.arena.size
             for viewport in self.viewports:
                 viewport.place(self.camera, layout, textured=self._textured)
         self._legend = ShapeSurface(layout.legend.size)
-        self._paper: ChartSurface | None = None
-        self._surface = blank(self._size)
-        self._surface.fill(theme.rgba(theme.BACKDROP))
-        self._field_shows = None
-        self._side_due = 0.0
+        self._figure: ChartSurface | None = None
+        self._surface = new_surface(self._size)
+        self._surface.fill(theme.rgba(theme.BACKGROUND))
+        self._arenas_key = None
+        self._sidebar_due = 0.0
         self.refresh_panel()
         return True
 
-    def draw(self, frames_a_second: float | None = None, *, hurried: bool = False) -> pygame.Surface:
-        """The picture as of now. If `hurried`, the panel and legend may be a moment behind."""
-        self._await_the_past()
+    def draw(self, frames_per_second: float | None = None, *, throttled: bool = False) -> pygame.Surface:
+        """Draw the current picture. With `throttled`, the panel and the legend may lag by a fraction of a second."""
+        self._request_past_details()
         self.arrange()
         if not self.playback.skipping:
-            # NaN and overflow are at home here: they stand for shapes that are not drawn.
+            # NaN and overflow are expected here: they stand for shapes that are not drawn.
             with np.errstate(all="ignore"):
-                self._find_leaders(hurried)
-                self._draw_fields()
-                self._draw_side(hurried)
-        draw_header(self._surface, self.layout, self.scene_info, self._readouts(frames_a_second), self.indent)
+                self._update_group_colours(throttled)
+                self._draw_arenas()
+                self._draw_sidebar(throttled)
+        draw_header(self._surface, self.layout, self.scene_info, self._readouts(frames_per_second), self.header_indent)
         return self._surface
 
-    def _await_the_past(self) -> None:
-        """A live run works out a past tick in full bit by bit, for as long as it is asked about it."""
+    def _request_past_details(self) -> None:
+        """Keep asking about the selection at a past tick: a live run simulates that tick again only while asked."""
         playback, selection = self.playback, self.selection
         if not (isinstance(playback, LivePlayback) and playback.in_past and not playback.running):
             return
-        source = playback.other if selection.in_other and playback.other else playback.source
-        if selection.entity is not None and (asked := (source, source.tick, selection.entity)) != self._known_in_full:
-            crowds = self.sight().crowds_in(other=selection.in_other)
-            if not find(crowds, selection.entity) or source.inspect(selection.entity):
-                self._known_in_full = asked
+        source = playback.other_branch if selection.in_other_branch and playback.other_branch else playback.source
+        if selection.entity is not None and (asked := (source, source.tick, selection.entity)) != self._inspected_key:
+            batches = self.panel_state().selected_batches
+            if not find_entity(batches, selection.entity) or source.inspect(selection.entity):
+                self._inspected_key = asked
                 self.refresh()
 
-    def _find_leaders(self, hurried: bool) -> None:
-        may_wait = hurried and time.monotonic() < self._leaders_due
-        if self.scheme.colouring.groups and self._leaders_show != self._read_at and not may_wait:
-            self._leaders.update([viewport.source.metrics() for viewport in self.viewports])
-            self._leaders_show, self._leaders_due = self._read_at, time.monotonic() + _SECONDS_BETWEEN_LEADERS
+    def _update_group_colours(self, throttled: bool) -> None:
+        may_wait = throttled and time.monotonic() < self._groups_due
+        if self.scheme.colouring.groups and self._groups_key != self._frames_key and not may_wait:
+            self._group_colours.update([viewport.source.metrics() for viewport in self.viewports])
+            self._groups_key, self._groups_due = self._frames_key, time.monotonic() + _SECONDS_BETWEEN_GROUP_UPDATES
 
-    def _draw_fields(self) -> None:
+    def _draw_arenas(self) -> None:
         selection = self.selection
-        if selection.in_other and len(self.viewports) < 2:
-            selection.entity, selection.in_other = None, False
-        selection.followed = self._follower.holds(selection.followed and selection.entity is not None)
-        if (self.camera.state, self.scheme, astuple(selection)) != self._field_shows:
-            # The one with the selection goes first, since it may move the camera that they share.
-            for future in sorted(range(len(self.layout.fields)), key=lambda future: future != selection.in_other):
-                field = self.viewports[future].draw(self.scheme, self._spotlight(future))
-                self._surface.blit(field, self.layout.fields[future])
-            self._field_shows = (self.camera.state, self.scheme, astuple(selection))
+        if selection.in_other_branch and len(self.viewports) < 2:
+            selection.entity, selection.in_other_branch = None, False
+        selection.followed = self._follower.continues(selection.followed and selection.entity is not None)
+        if (self.camera.state, self.scheme, astuple(selection)) != self._arenas_key:
+            # The branch with the selection is drawn first, since following it moves the shared camera.
+            branches = range(len(self.layout.arenas))
+            for branch in sorted(branches, key=lambda branch: branch != selection.in_other_branch):
+                arena = self.viewports[branch].draw(self.scheme, self._highlight_in(branch))
+                self._surface.blit(arena, self.layout.arenas[branch])
+            self._arenas_key = (self.camera.state, self.scheme, astuple(selection))
 
-    def _spotlight(self, future: int) -> SelectionHighlight | None:
-        selection, viewport = self.selection, self.viewports[future]
-        if selection.entity is None or future != selection.in_other:
+    def _highlight_in(self, branch: int) -> SelectionHighlight | None:
+        selection, viewport = self.selection, self.viewports[branch]
+        if selection.entity is None or branch != selection.in_other_branch:
             return None
-        marks, found = viewport.source.highlight(selection.entity), find(viewport.crowds, selection.entity)
-        return SelectionHighlight(*found, marks, self._follower if selection.followed else None) if found else None
+        commands, found = viewport.source.highlight(selection.entity), find_entity(viewport.batches, selection.entity)
+        return SelectionHighlight(*found, commands, self._follower if selection.followed else None) if found else None
 
-    def _draw_side(self, hurried: bool) -> None:
+    def _draw_sidebar(self, throttled: bool) -> None:
         layout = self.layout
-        shows = ((self.scheme, astuple(self.selection)), (self._read_at, self.camera.zoom))
-        may_wait = hurried and shows[0] == self._side_shows[0] and time.monotonic() < self._side_due
-        if shows == self._side_shows or may_wait or not layout.parts.side:
+        key = ((self.scheme, astuple(self.selection)), (self._frames_key, self.camera.zoom))
+        may_wait = throttled and key[0] == self._sidebar_key[0] and time.monotonic() < self._sidebar_due
+        if key == self._sidebar_key or may_wait or not layout.parts.sidebar:
             return
-        sight = self.sight()
+        state = self.panel_state()
         if layout.legend:
-            enlarged = any(is_enlarged(crowd, self.camera) for crowd in sight.crowds)
+            enlarged = any(is_enlarged(batch, self.camera) for batch in state.batches)
             note = "small bodies enlarged" if enlarged else "true size"
-            draw_legend(self._legend, layout, sight.crowds, self.scheme, note)
+            draw_legend(self._legend, layout, state.batches, self.scheme, note)
             self._surface.blit(self._legend.surface, layout.legend)
-        self._surface.blit((self.draw_panel or self._draw_charts)(sight), layout.panel)
-        self._side_shows, self._side_due = shows, time.monotonic() + _SECONDS_BETWEEN_PANELS
+        self._surface.blit((self.draw_panel or self._draw_charts)(state), layout.panel)
+        self._sidebar_key, self._sidebar_due = key, time.monotonic() + _SECONDS_BETWEEN_PANELS
 
-    def _draw_charts(self, sight: PanelState) -> pygame.Surface:
-        paper = self._paper = self._paper or ChartSurface(self.layout.panel.size, self.layout.px)
-        paper.begin((-1, -1))
-        draw_charts(paper, paper.surface.get_rect(), 0, sight, least=100)  # a film cannot be scrolled
-        return paper.finish()
+    def _draw_charts(self, state: PanelState) -> pygame.Surface:
+        figure = self._figure = self._figure or ChartSurface(self.layout.panel.size, self.layout.px)
+        figure.begin((-1, -1))
+        draw_charts(figure, figure.surface.get_rect(), 0, state, min_height=100)  # a film cannot be scrolled
+        return figure.finish()
 
-    def _readouts(self, frames_a_second: float | None) -> list[Readout]:
+    def _readouts(self, frames_per_second: float | None) -> list[Readout]:
         playback = self.playback
         readouts = [
-            ("tick", f"{playback.source.tick:,}", theme.INK),
+            ("tick", f"{playback.source.tick:,}", theme.TEXT),
             *((name, value, theme.ACCENT) for name, value in self.viewports[0].counters),
         ]
         if self.layout.controls:
             if playback.running:
-                readouts.append(("speed", "skipping" if playback.skipping else playback.speed_name, theme.INK))
+                readouts.append(("speed", "skipping" if playback.skipping else playback.speed_name, theme.TEXT))
             else:
-                readouts.append(("speed", "ended" if playback.ended else "paused", theme.NOTICE))
-        if frames_a_second is not None:
-            readouts.append(("fps", f"{frames_a_second:.0f}" if frames_a_second else "-", theme.MUTED))
+                readouts.append(("speed", "ended" if playback.ended else "paused", theme.WARNING))
+        if frames_per_second is not None:
+            readouts.append(("fps", f"{frames_per_second:.0f}" if frames_per_second else "-", theme.TEXT_MUTED))
         return readouts

@@ -1,4 +1,4 @@
-"""Showing a live run or a recording."""
+"""These functions show a live run or a replay in the window, or save a screenshot of one."""
 
 from collections import deque
 from collections.abc import Callable
@@ -11,13 +11,13 @@ from ecosim.protocols.scene import Recording, SceneSource
 from ecosim.view.desktop.busy_indicator import alive_while_compiling
 from ecosim.view.desktop.display import offscreen, open_window
 from ecosim.view.desktop.main_loop import show
-from ecosim.view.painting.shape_surface import blank
+from ecosim.view.painting.shape_surface import new_surface
 from ecosim.view.playback.playback import LivePlayback, Playback, ReplayPlayback
 from ecosim.view.run_screen.captures import Export, Reopen, save_png
 from ecosim.view.run_screen.screen import Outcome, RunScreen
 
-# How long a frame waits for an errand, in seconds.
-PATIENCE = 0.01
+# How long a frame waits for a background job before it is drawn from a snapshot.
+JOB_WAIT_SECONDS = 0.01
 
 
 def watch(
@@ -32,20 +32,22 @@ def watch(
     screenshot: Path | None = None,
     interrupted: Callable[[], bool] = lambda: False,
 ) -> Outcome:
-    """Show a live run until the user leaves it or `interrupted`, asked once a frame, is true.
+    """Show a live run until the user leaves it, or until `interrupted`, which is called once a frame, returns true.
 
-    At the source's limit it pauses, and the user may go on; with `close_at_limit` it closes there, or where the
-    run ends. A `ControllableRun` can also be changed and rewound, and then leaving asks about saving it, unless it is
-    being `recorded` or closes at its limit. `back` names the screen to offer a way back to, and `again` offers a
-    new seed; the caller does either. `screenshot` is where to save the window as it looks at the end.
-    Whatever is put into `warnings`, before or meanwhile, is taken out and shown.
+    The run pauses at the source's limit, and the user may continue. With `close_at_limit` the window closes there
+    instead, or where the run ends. A `ControllableRun` can also be changed and rewound. Leaving a changed run asks
+    whether to save it, unless it is being `recorded` or closes at its limit.
+
+    `back` names the screen that a Back button leads to, and `again` adds the New seed button. The caller acts on either
+    when it gets the outcome. `screenshot` is where to save the window as it looks at the end. Any text that is appended
+    to `warnings`, before or during the run, is removed and shown.
     """
-    playback = _playback_of(source, close_at_limit, PATIENCE)
-    reopen = playback.bench.recording if isinstance(playback, LivePlayback) else None
-    guarded = not (recorded or close_at_limit)
-    return _show(
+    playback = _playback_for(source, close_at_limit, JOB_WAIT_SECONDS)
+    reopen = playback.controller.recording if isinstance(playback, LivePlayback) else None
+    ask_to_save = not (recorded or close_at_limit)
+    return _show_run(
         lambda: RunScreen(
-            playback, reopen=reopen, export=export, back=back, again=again, guarded=guarded, warnings=warnings
+            playback, reopen=reopen, export=export, back=back, again=again, ask_to_save=ask_to_save, warnings=warnings
         ),
         screenshot,
         interrupted,
@@ -61,39 +63,41 @@ def play(
     interrupted: Callable[[], bool] = lambda: False,
     screenshot: Path | None = None,
 ) -> None:
-    """Show a recording from its present tick. `reopen` gives a second reader of it, from which to make a GIF."""
-    _show(
+    """Show a replay from its current tick. `reopen` opens a second reader of it, from which a GIF can be made."""
+    _show_run(
         lambda: RunScreen(ReplayPlayback(recording), reopen=reopen, export=export, back=back), screenshot, interrupted
     )
 
 
 def save_screenshot(source: SceneSource, path: Path) -> None:
-    """Save the window's picture of the present tick as a PNG. It needs no display."""
+    """Save the window's picture of the current tick as a PNG. This needs no display."""
     with offscreen():
-        _save(RunScreen(_playback_of(source, False)), path)
+        _save_screen(RunScreen(_playback_for(source, False)), path)
 
 
-def _playback_of(source: SceneSource, close_at_limit: bool, patience: float | None = None) -> Playback:
+def _playback_for(source: SceneSource, close_at_limit: bool, max_wait: float | None = None) -> Playback:
     if isinstance(source, ControllableRun):
-        return LivePlayback(source, close_at_limit, patience)
+        return LivePlayback(source, close_at_limit, max_wait)
     return ReplayPlayback(source) if isinstance(source, Recording) else Playback(source, close_at_limit)
 
 
-def _save(shell: RunScreen, path: Path) -> None:
-    shell.resize(shell.gui.size, shell.gui.density)
-    shell.draw(surface := blank(shell.gui.size))
+def _save_screen(screen: RunScreen, path: Path) -> None:
+    screen.resize(screen.gui.size, screen.gui.density)
+    screen.draw(surface := new_surface(screen.gui.size))
     save_png(surface, path)
 
 
-def _show(make: Callable[[], RunScreen], screenshot: Path | None, interrupted: Callable[[], bool]) -> Outcome:
+def _show_run(
+    make_screen: Callable[[], RunScreen], screenshot: Path | None, interrupted: Callable[[], bool]
+) -> Outcome:
     with open_window("ecosim"), alive_while_compiling():
-        shell = make()
+        screen = make_screen()
         try:
-            show(shell, interrupted)
+            show(screen, interrupted)
         finally:
-            shell.finish()
+            screen.finish()
         if screenshot is not None:
-            _save(shell, screenshot)
-        if shell.back and shell.outcome == "closed":
+            _save_screen(screen, screenshot)
+        if screen.back and screen.outcome == "closed":
             pygame.event.post(pygame.Event(pygame.QUIT))  # for the screen that it came from
-    return shell.outcome or "closed"
+    return screen.outcome or "closed"

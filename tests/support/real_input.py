@@ -1,4 +1,4 @@
-"""The command line in a process of its own, worked by a real mouse and keyboard under Xvfb."""
+"""The command line in a process of its own, operated by a real mouse and keyboard under Xvfb."""
 
 import json
 import os
@@ -8,28 +8,30 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-PATIENCE = 120  # seconds: only a failure waits so long
+TIMEOUT = 120  # seconds: only a failure waits so long
 
-# The command line as it is, but that each frame tells where things are and how they stand.
-TELLING = """
+# `report` makes a screen write its state to state.json after each frame, for the test to read.
+PRELUDE = """
 import json, os, sys
 from ecosim.cli import main
 
-def tell(kind, describe):
+def report(kind, describe):
     draw = kind.frame
     def frame(screen, surface):
         draw(screen, surface)
-        with open("told.part", "w") as file:
+        with open("state.part", "w") as file:
             json.dump(describe(screen), file)
-        os.replace("told.part", "told.json")
+        os.replace("state.part", "state.json")
     kind.frame = frame
 
-def places(buttons):
+def button_centres(buttons):
     return {button.face[0]: button.rect.center for button in buttons.values()}
 """
 
 
-class Hand:
+class RealInput:
+    """Sends real input to ecosim's process with xdotool. `state` is what its screen last reported."""
+
     def __init__(self, process, environment):
         self.process, self.environment = process, environment
         self.until(bool)
@@ -38,30 +40,30 @@ class Hand:
         self.xdotool(f"windowfocus --sync {self.window}")
 
     def xdotool(self, words):
-        return subprocess.check_output(["xdotool", *words.split()], env=self.environment, text=True, timeout=PATIENCE)
+        return subprocess.check_output(["xdotool", *words.split()], env=self.environment, text=True, timeout=TIMEOUT)
 
-    def until(self, holds):
-        deadline, told = time.monotonic() + PATIENCE, Path("told.json")
+    def until(self, condition):
+        deadline, state = time.monotonic() + TIMEOUT, Path("state.json")
         while True:
-            self.told = json.loads(told.read_text()) if told.exists() else {}
-            if self.told and holds(self.told):
+            self.state = json.loads(state.read_text()) if state.exists() else {}
+            if self.state and condition(self.state):
                 return
-            assert self.process.poll() is None and time.monotonic() < deadline, self.told
+            assert self.process.poll() is None and time.monotonic() < deadline, self.state
             time.sleep(0.01)
 
     def at(self, pixel):
         return f"mousemove --window {self.window} {round(pixel[0])} {round(pixel[1])}"
 
     def press(self, button):
-        self.xdotool(f"{self.at(self.told['buttons'][button])} click 1")
+        self.xdotool(f"{self.at(self.state['buttons'][button])} click 1")
 
     @classmethod
     @contextmanager
-    def on(cls, display, tellings, *arguments):
-        """`tellings` is code that calls `tell` for each kind of screen."""
-        Path("told.json").unlink(missing_ok=True)
+    def on(cls, display, reports, *arguments):
+        """`reports` is code that calls `report` for each kind of screen."""
+        Path("state.json").unlink(missing_ok=True)
         environment = os.environ | {"DISPLAY": display}
-        program = f"{TELLING}{tellings}sys.exit(main(sys.argv[1:]))"
+        program = f"{PRELUDE}{reports}sys.exit(main(sys.argv[1:]))"
         with subprocess.Popen([sys.executable, "-c", program, *arguments], env=environment) as process:
             try:
                 yield cls(process, environment)

@@ -10,11 +10,11 @@ from ecosim.view.run_screen.screen import RunScreen
 class User:
     """Works a real window through SDL's event queue. A script is a generator, and each `yield` is a frame."""
 
-    shell: RunScreen
+    screen: RunScreen
 
     @property
-    def picture(self):
-        return self.shell.picture
+    def renderer(self):
+        return self.screen.renderer
 
     def drive(self, show, source, script, **options):
         frames = script()
@@ -58,14 +58,14 @@ class User:
 
     def click(self, target):
         """A pixel, a widget, or the button along the bottom that stands for a key."""
-        target = self.shell.controls.buttons[target] if isinstance(target, str) else target
+        target = self.screen.control_bar.buttons[target] if isinstance(target, str) else target
         self.hold(target.rect.center if hasattr(target, "rect") else target)
         self.release()
 
-    def pixel_of(self, point, future=0):
-        x, y = self.picture.camera.to_pixels(np.array([point], float))
-        field = self.picture.layout.fields[future]
-        return round(field.left + x[0]), round(field.top + y[0])
+    def pixel_of(self, point, branch=0):
+        x, y = self.renderer.camera.to_pixels(np.array([point], float))
+        arena = self.renderer.layout.arenas[branch]
+        return round(arena.left + x[0]), round(arena.top + y[0])
 
     def wheel(self, at, notches):
         self.move(at)
@@ -87,11 +87,11 @@ def user(monkeypatch):
 
         return made
 
-    monkeypatch.setattr(window, "RunScreen", noting("shell", RunScreen))
+    monkeypatch.setattr(window, "RunScreen", noting("screen", RunScreen))
     monkeypatch.setattr(pygame, "Window", noting("window", pygame.Window))
-    monkeypatch.setattr(FrameTimer, "wait", lambda pace: None)
+    monkeypatch.setattr(FrameTimer, "wait", lambda timer: None)
     # So that what a script does has happened by its next frame.
-    monkeypatch.setattr(window, "PATIENCE", None)
+    monkeypatch.setattr(window, "JOB_WAIT_SECONDS", None)
     return user
 
 

@@ -9,7 +9,7 @@ from tools.checks.monkey import let_loose, opener
 
 @pytest.fixture(autouse=True)
 def unpaced(monkeypatch):
-    monkeypatch.setattr(FrameTimer, "wait", lambda pace: None)
+    monkeypatch.setattr(FrameTimer, "wait", lambda timer: None)
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ from ecosim.view.desktop.main_loop import show
 from ecosim.view.playback.playback import SPEEDS, LivePlayback
 from ecosim.view.pygame_import import pygame
 from ecosim.view.run_screen.screen import RunScreen
-from ecosim.view.window import PATIENCE
+from ecosim.view.window import JOB_WAIT_SECONDS
 
 Script = Iterator[None]
 
@@ -46,9 +46,12 @@ class Sitting:
     patience counts whenever it is asked to steer.
     """
 
-    def __init__(self, bench: LiveController, cpu: bool) -> None:
-        self.playback, self._simulation = LivePlayback(bench, patience=PATIENCE), bench.branch.simulation
-        self.shell, self._cpu = RunScreen(self.playback), cpu
+    def __init__(self, controller: LiveController, cpu: bool) -> None:
+        self.playback, self._simulation = (
+            LivePlayback(controller, max_wait=JOB_WAIT_SECONDS),
+            controller.branch.simulation,
+        )
+        self.screen, self._cpu = RunScreen(self.playback), cpu
         self.rates: dict[str, float] = {}
         # By what the window was doing, in seconds: until an input was answered, and until the work was done.
         self.waits: dict[str, list[float]] = {}
@@ -62,16 +65,16 @@ class Sitting:
         for notches in itertools.cycle((1, -1)):
             yield key(pygame.K_c)
             yield key(pygame.K_RIGHTBRACKET)
-            at = self.shell.picture.layout.field.center
+            at = self.screen.renderer.layout.arena.center
             yield [pygame.Event(pygame.MOUSEMOTION, pos=at), pygame.Event(pygame.MOUSEWHEEL, x=0, y=notches)]
             yield [pygame.Event(kind, pos=at, button=1) for kind in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP)]
             self._select_an_organism()
 
     def _select_an_organism(self) -> None:
-        sight = self.shell.picture.sight()
-        for look in sight.source.scene_info.looks:
-            if look.organism and len(ids := sight.frame.entities[look.prefab]["ids"]):
-                sight.selection.entity = int(ids.max())
+        state = self.screen.renderer.panel_state()
+        for look in state.source.scene_info.looks:
+            if look.organism and len(ids := state.frame.entities[look.prefab]["ids"]):
+                state.selection.entity = int(ids.max())
 
     def _now(self) -> float:
         return time.process_time() if self._cpu else time.perf_counter()
@@ -95,8 +98,8 @@ class Sitting:
             shown.add(self.playback.source.tick)
             return len(shown)
 
-        for panel in self.shell.side.panels:
-            self.shell.side.open(panel)
+        for panel in self.screen.sidebar.panels:
+            self.screen.sidebar.open(panel)
             self._select_an_organism()
             yield from itertools.repeat(None, WARM_UP_FRAMES)
             self.rates[panel.title] = yield from self._rate(SECONDS_A_TAB, count)
@@ -111,7 +114,7 @@ class Sitting:
         began, loading = clock(), compile_timer.seconds
         if steering:
             steering()
-            began -= PATIENCE * self._cpu
+            began -= JOB_WAIT_SECONDS * self._cpu
         for events in ([], next(self._inputs)):
             for event in events:
                 pygame.event.post(event)
@@ -128,41 +131,43 @@ class Sitting:
     def _through(self, doing: str, act: Callable[[], object]) -> Script:
         began = self._now()
         yield from self._answer(doing, act)
-        while self.playback.errands.busy:
+        while self.playback.jobs.busy:
             yield from self._answer(doing)
         self.lasted.setdefault(doing, []).append(self._now() - began)
 
     def steering(self) -> Script:
-        desk, playback = self.shell.desk, self.playback
-        assert desk
+        actions, playback = self.screen.actions, self.playback
+        assert actions
         playback.paused = True
-        dial = next(dial for dial in desk.live_settings() if isinstance(dial.value, float) and dial.value)
+        setting = next(
+            setting for setting in actions.live_settings() if isinstance(setting.value, float) and setting.value
+        )
         for _ in range(REPEATS):
-            yield from self._through("slider", lambda: desk.set(dial.key, dial.value * self._chance.uniform(0.9, 1)))
+            yield from self._through(
+                "slider", lambda: actions.set_value(setting.key, setting.value * self._chance.uniform(0.9, 1))
+            )
             playback.step()
         for _ in range(REPEATS):
-            desk.keep(other=True)
+            actions.keep_branch(other=True)
             yield
-            while playback.errands.busy:
+            while playback.jobs.busy:
                 yield
-            yield from self._through("seek", lambda: playback.seek(self._chance.randrange(*playback.bench.span)))
-            yield from self._through("fork", desk.fork)
-            assert playback.other
+            yield from self._through("seek", lambda: playback.seek(self._chance.randrange(*playback.controller.span)))
+            yield from self._through("fork", actions.fork)
+            assert playback.other_branch
         yield from self.flat_out("two futures", 1)
 
 
 def _sit(world: str, script_of: Callable[[Sitting], Script], cpu: bool = False) -> Sitting:
-    with control_run(ecosim.load(world, seed=1, threads=1 if cpu else None)) as bench:
-        sitting, wait = Sitting(bench, cpu), FrameTimer.wait
+    with control_run(ecosim.load(world, seed=1, threads=1 if cpu else None)) as controller:
+        sitting, wait = Sitting(controller, cpu), FrameTimer.wait
         script = itertools.chain(itertools.repeat(None, WARM_UP_FRAMES), script_of(sitting))
         try:
-            with mock.patch.object(
-                FrameTimer, "wait", lambda pace: wait(pace) if sitting.playback.errands.busy else None
-            ):
-                show(sitting.shell, lambda: next(script, True) is True)
+            with mock.patch.object(FrameTimer, "wait", lambda pace: wait(pace) if sitting.playback.jobs.busy else None):
+                show(sitting.screen, lambda: next(script, True) is True)
         finally:
-            sitting.shell.finish()
-        assert not bench.failure
+            sitting.screen.finish()
+        assert not controller.failure
     return sitting
 
 

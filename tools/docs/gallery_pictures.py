@@ -1,4 +1,4 @@
-"""The gallery's pictures, from short real runs: `python -m tools.docs.pictures gallery [WORLD...]`."""
+"""This makes the gallery's pictures from short real runs: `python -m tools.docs.pictures gallery [WORLD...]`."""
 
 import numpy as np
 from PIL import Image
@@ -10,17 +10,17 @@ from ecosim.files import shipped
 from ecosim.run.scene_source import SimulationScene
 from ecosim.view.arena.arena_view import ArenaView
 from ecosim.view.arena.camera import Camera
-from ecosim.view.arena.colour_schemes import schemes_of
-from ecosim.view.arena.prefab_columns import crowds_of
+from ecosim.view.arena.colour_schemes import colour_schemes
+from ecosim.view.arena.entity_batch import entity_batches
 from ecosim.view.charts.history import ChartHistory
 from ecosim.view.charts.series import draw_series
 from ecosim.view.charts.surface import ChartSurface
 from ecosim.view.gallery.cards import ASPECT
-from ecosim.view.painting.layout import USUAL, Layout, Parts
+from ecosim.view.painting.layout import DEFAULT_WINDOW_SIZE, Layout, LayoutParts
 
 SIZE = (640, round(640 / ASPECT))
-# Generations and then ticks to run, and how many times larger than a field that fills the picture to show it.
-USUAL_SHOT = (0, 300, 1)
+# The generations and then the ticks to run, and the zoom: 1 fills the picture with the arena, and 0 shows all of it.
+DEFAULT_SHOT = (0, 300, 1)
 SHOTS = {
     "forage": (0, 1_500, 2.5),
     "forage_10k": (0, 100, 3),
@@ -43,36 +43,41 @@ SHOTS = {
     "breeder": (20, 0, 0),
     "onemax": (50, 0, 0),
 } | {name: (40, 45, 0) for name in shipped.worlds() if name.startswith("dots")}
-# Which chart says the most, where it is not the first; `price` has a field, but it is forage's.
-CHARTED = {"price": 4, "breeder": 1}
+# The index of the chart to show, where it is not the first. `price` has an arena, but it looks just like forage's.
+CHART_INDICES = {"price": 4, "breeder": 1}
 
 
 def picture_of(simulation: ecosim.Simulation, name: str) -> Image.Image:
-    generations, ticks, closeness = SHOTS.get(name, USUAL_SHOT)
+    generations, ticks, zoom = SHOTS.get(name, DEFAULT_SHOT)
     if generations:
         simulation.run(generations=generations)
     source = SimulationScene(simulation.run(ticks))
     scene_info, frame = source.scene_info, source.frame()
-    layout = Layout(USUAL, 2, 1, Parts())
+    layout = Layout(DEFAULT_WINDOW_SIZE, 2, 1, LayoutParts())
     with np.errstate(all="ignore"):
-        if scene_info.looks and name not in CHARTED:
+        if scene_info.looks and name not in CHART_INDICES:
             camera = Camera(scene_info.size)
-            camera.view = SIZE
-            inset = [index for index, mark in enumerate(frame.draw_commands) if mark.kind in ("pane", "plot")]
-            marks = [mark for mark in frame.draw_commands[: min(inset, default=None)] if mark.kind != "ruler"]
-            if any(mark.kind == "focus" for mark in marks):
-                camera.zoom = closeness
-            elif closeness:
-                camera.zoom = closeness * max(np.divide(SIZE, scene_info.size)) / camera.scale
+            camera.view_size = SIZE
+            inset = [index for index, command in enumerate(frame.draw_commands) if command.kind in ("pane", "plot")]
+            commands = [
+                command for command in frame.draw_commands[: min(inset, default=None)] if command.kind != "ruler"
+            ]
+            if any(command.kind == "focus" for command in commands):
+                camera.zoom = zoom
+            elif zoom:
+                camera.zoom = zoom * max(np.divide(SIZE, scene_info.size)) / camera.scale
             surface = ArenaView(camera, layout, textured=True).draw(
-                crowds_of(scene_info, frame), marks, schemes_of(scene_info)[0]
+                entity_batches(scene_info, frame), commands, colour_schemes(scene_info)[0]
             )
         else:
-            paper = ChartSurface(SIZE, layout.px)
+            figure = ChartSurface(SIZE, layout.px)
             draw_series(
-                paper, paper.surface.get_rect(), scene_info.charts[CHARTED.get(name, 0)], ChartHistory.of(source, None)
+                figure,
+                figure.surface.get_rect(),
+                scene_info.charts[CHART_INDICES.get(name, 0)],
+                ChartHistory.of(source, None),
             )
-            surface = paper.surface
+            surface = figure.surface
     return image_of(surface)
 
 

@@ -22,24 +22,24 @@ def ecosim(*arguments: object) -> None:
     subprocess.run([sys.executable, "-m", "ecosim", *map(str, arguments)], check=True)
 
 
-def still(name: str, *arguments: object) -> None:
+def headless_screenshot(name: str, *arguments: object) -> None:
     ecosim(*arguments, "--headless", "--seed", 1, "--force", "--screenshot", path := PICTURES / f"{name}.png")
-    window_pictures.save_small(Image.open(path), path)
+    window_pictures.save_quantized(Image.open(path), path)
 
 
-def first_mod() -> None:
-    tutorial = (PICTURES.parent / "first-mod.md").read_text(encoding="utf-8")
+def first_mod_screenshot() -> None:
+    tutorial = (PICTURES.parent / "tutorial" / "first-mod.md").read_text(encoding="utf-8")
     with tempfile.TemporaryDirectory() as folder:
         for name, code in re.findall(r"^# (\w+\.\w+)\n(.*?)^```", tutorial, re.MULTILINE | re.DOTALL):
             Path(folder, name).write_text(code, encoding="utf-8")
-        still("fur", Path(folder, "tundra.toml"), "--mod", Path(folder, "fur.py"), "--ticks", 5_000)
+        headless_screenshot("fur", Path(folder, "tundra.toml"), "--mod", Path(folder, "fur.py"), "--ticks", 5_000)
 
 
-def for_the_docs() -> None:
+def make_manual_pictures() -> None:
     PICTURES.mkdir(exist_ok=True)
-    window_pictures.for_the_docs(PICTURES)
-    still("dots", "dots_slalom", "--ticks", 6_150)
-    first_mod()
+    window_pictures.make_manual_screenshots(PICTURES)
+    headless_screenshot("dots", "dots_slalom", "--ticks", 6_150)
+    first_mod_screenshot()
     with tempfile.TemporaryDirectory() as folder:
         replay = Path(folder, "forage.ecosim")
         ecosim("forage", "--headless", "--seed", 1, "--ticks", 6_000, "--record", replay)
@@ -50,9 +50,9 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case []:
             gallery_pictures.main([])
-            for_the_docs()
+            make_manual_pictures()
         case ["docs"]:
-            for_the_docs()
+            make_manual_pictures()
         case ["gallery", *worlds]:
             gallery_pictures.main(worlds)
         case ["survey", folder, *worlds]:

@@ -1,4 +1,4 @@
-"""The window as a user has it, some way into real runs: for the docs, and every world and tab to be looked over."""
+"""Screenshots of the window some way into real runs: those of the manual, and a survey of every world and tab."""
 
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -20,14 +20,14 @@ from ecosim.view.desktop.display import offscreen
 from ecosim.view.desktop.main_loop import Screen
 from ecosim.view.editor import EditorScreen
 from ecosim.view.gallery.screen import GalleryScreen
-from ecosim.view.painting.layout import SMALLEST, USUAL
-from ecosim.view.painting.shape_surface import blank
+from ecosim.view.painting.layout import DEFAULT_WINDOW_SIZE, MIN_WINDOW_SIZE
+from ecosim.view.painting.shape_surface import new_surface
 from ecosim.view.playback.playback import LivePlayback, ReplayPlayback
 from ecosim.view.run_screen.screen import RunScreen
-from tools.docs.gallery_pictures import SHOTS, USUAL_SHOT, image_of
+from tools.docs.gallery_pictures import DEFAULT_SHOT, SHOTS, image_of
 
-SIZES = (SMALLEST, (1920, 1080))
-LARGEST, AT_THE_LARGEST = (3840, 2160), ("forage", "brains", "maze", "birds")
+SIZES = (MIN_WINDOW_SIZE, (1920, 1080))
+LARGEST_SIZE, WORLDS_AT_LARGEST_SIZE = (3840, 2160), ("forage", "brains", "maze", "birds")
 FAILING_MOD = """
 import ecosim
 
@@ -41,57 +41,59 @@ def plugin(app):
 """
 
 
-def photograph(screen: Screen, size: tuple[int, int], *, with_rate: bool = False) -> Image.Image:
-    """The frames a second mean nothing here, but they take room in the header."""
+def screenshot(screen: Screen, size: tuple[int, int], *, with_rate: bool = False) -> Image.Image:
+    """Draw a screen at that size. `with_rate` adds the frame rate, which means nothing here but takes room."""
     if isinstance(screen, RunScreen):
         screen.playback.held = True
     screen.resize(size)
-    surface = blank(size)
+    surface = new_surface(size)
     for _ in range(3):  # pygame_gui draws a button's states a frame at a time
         screen.draw(surface) if isinstance(screen, RunScreen) and not with_rate else screen.frame(surface)
     return image_of(surface)
 
 
-def run_on(shell: RunScreen, ticks: int, generations: int = 0) -> None:
-    bench = shell.playback.source
+def advance(screen: RunScreen, ticks: int, generations: int = 0) -> None:
+    controller = screen.playback.source
     while generations and not (
-        Limit(generations=generations).is_reached(bench.branch.simulation.world) or bench.ending
+        Limit(generations=generations).is_reached(controller.branch.simulation.world) or controller.ending
     ):
-        bench.advance(64, 1)
-    last = bench.tick + ticks
-    while bench.tick < last and not (bench.ending or bench.failure):
-        bench.advance(last - bench.tick, 1)
+        controller.advance(64, 1)
+    last = controller.tick + ticks
+    while controller.tick < last and not (controller.ending or controller.failure):
+        controller.advance(last - controller.tick, 1)
 
 
 @contextmanager
-def workbench(world: str, ticks: int | None = None, **loading: object) -> Iterator[RunScreen]:
-    """As it opens from the gallery, with the organism in the middle of the field selected."""
-    generations, usual, _ = SHOTS.get(world, USUAL_SHOT)
-    with control_run(ecosim.load(world, seed=1, **loading)) as bench:
-        shell = RunScreen(LivePlayback(bench), reopen=bench.recording, export=bench.export, back="gallery", again=True)
-        shell.resize(USUAL)
-        run_on(shell, *((usual, generations) if ticks is None else (ticks,)))
-        for crowd in [each for each in shell.picture.sight().crowds if each.look.organism and len(each)][-1:]:
-            away = np.hypot(*(crowd.position - np.divide(bench.scene_info.size, 2)).T)
-            shell.picture.selection.entity = int(crowd.ids[np.argmin(away)])
-        yield shell
+def open_run(world: str, ticks: int | None = None, **loading: object) -> Iterator[RunScreen]:
+    """Open a run as the gallery does, advance it, and select the organism nearest the middle of the arena."""
+    generations, default_ticks, _ = SHOTS.get(world, DEFAULT_SHOT)
+    with control_run(ecosim.load(world, seed=1, **loading)) as controller:
+        screen = RunScreen(
+            LivePlayback(controller), reopen=controller.recording, export=controller.export, back="gallery", again=True
+        )
+        screen.resize(DEFAULT_WINDOW_SIZE)
+        advance(screen, *((default_ticks, generations) if ticks is None else (ticks,)))
+        for batch in [each for each in screen.renderer.panel_state().batches if each.look.organism and len(each)][-1:]:
+            away = np.hypot(*(batch.position - np.divide(controller.scene_info.size, 2)).T)
+            screen.renderer.selection.entity = int(batch.ids[np.argmin(away)])
+        yield screen
 
 
-def open_tab(shell: RunScreen, title: str) -> RunScreen:
-    shell.side.open(next(panel for panel in shell.side.panels if panel.title == title))
-    return shell
+def open_tab(screen: RunScreen, title: str) -> RunScreen:
+    screen.sidebar.open(next(panel for panel in screen.sidebar.panels if panel.title == title))
+    return screen
 
 
-def fork(shell: RunScreen, key: str, value: float) -> RunScreen:
+def fork(screen: RunScreen, key: str, value: float) -> RunScreen:
     """Go half way back, change a setting, and run as far again."""
-    shell.picture.selection.entity, tick = None, shell.playback.source.tick
-    shell.playback.seek(tick // 2)
-    shell.playback.catch_up()
-    shell.desk.set(key, value)
-    shell.desk.settle()
-    run_on(shell, tick - tick // 2)
-    shell.playback.paused = False
-    return shell
+    screen.renderer.selection.entity, tick = None, screen.playback.source.tick
+    screen.playback.seek(tick // 2)
+    screen.playback.apply_seek()
+    screen.actions.set_value(key, value)
+    screen.actions.flush()
+    advance(screen, tick - tick // 2)
+    screen.playback.paused = False
+    return screen
 
 
 def editor(world: str, *strokes: tuple[str, tuple[int, int], tuple[int, int]]) -> EditorScreen:
@@ -107,70 +109,70 @@ def editor(world: str, *strokes: tuple[str, tuple[int, int], tuple[int, int]]) -
 
 def gallery() -> GalleryScreen:
     screen = GalleryScreen(shipped_mod_descriptions())
-    screen.offer(shipped_items())
+    screen.set_items(shipped_items())
     return screen
 
 
-def _things_sensed(shell: RunScreen, entity: int) -> int:
-    sections = shell.playback.source.inspect(entity).sections
+def _active_inputs(screen: RunScreen, entity: int) -> int:
+    sections = screen.playback.source.inspect(entity).sections
     return sum(np.count_nonzero(each.layers[0].activity) for each in sections if each.layers)
 
 
-def _for_the_docs() -> Iterator[tuple[str, Screen]]:
+def _manual_screens() -> Iterator[tuple[str, Screen]]:
     yield "gallery", gallery()
     yield "editor", editor("dots_zigzag", ("disc", (130, 110), (185, 110)), ("wall", (600, 480), (400, 560)))
-    with workbench("forage", 3_000) as shell:
-        yield "workbench", open_tab(shell, "Inspect")
-        yield "futures", fork(open_tab(shell, "Charts"), "food.count", 120)
-    with workbench("brains") as shell:
-        some = next(each for each in shell.picture.sight().crowds if each.look.organism).ids[:60].tolist()
-        shell.picture.selection.entity = max(some, key=partial(_things_sensed, shell))
-        yield "brain", open_tab(shell, "Inspect")
+    with open_run("forage", 3_000) as screen:
+        yield "window", open_tab(screen, "Inspect")
+        yield "branches", fork(open_tab(screen, "Charts"), "food.count", 120)
+    with open_run("brains") as screen:
+        some = next(each for each in screen.renderer.panel_state().batches if each.look.organism).ids[:60].tolist()
+        screen.renderer.selection.entity = max(some, key=partial(_active_inputs, screen))
+        yield "brain", open_tab(screen, "Inspect")
 
 
-def save_small(picture: Image.Image, path: Path) -> None:
+def save_quantized(picture: Image.Image, path: Path) -> None:
     """Median cut spends its 256 colours on the dark ground, and loses a legend's. The gallery has no legend."""
     method = Image.Quantize.MEDIANCUT if path.stem == "gallery" else Image.Quantize.MAXCOVERAGE
     picture.convert("RGB").quantize(method=method, kmeans=2_000, dither=Image.Dither.NONE).save(path, optimize=True)
 
 
-def for_the_docs(folder: Path) -> None:
+def make_manual_screenshots(folder: Path) -> None:
     with offscreen():
-        for name, screen in _for_the_docs():
-            save_small(photograph(screen, USUAL), folder / f"{name}.png")
+        for name, screen in _manual_screens():
+            save_quantized(screenshot(screen, DEFAULT_WINDOW_SIZE), folder / f"{name}.png")
 
 
 def _tabs(world: str) -> Iterator[tuple[str, Screen]]:
-    with workbench(world) as shell:
-        for panel in shell.side.panels:
-            yield f"{world}-{panel.title.lower()}", open_tab(shell, panel.title)
+    with open_run(world) as screen:
+        for panel in screen.sidebar.panels:
+            yield f"{world}-{panel.title.lower()}", open_tab(screen, panel.title)
 
 
-def _others(scratch: Path) -> Iterator[tuple[str, Screen]]:
+def _other_screens(scratch: Path) -> Iterator[tuple[str, Screen]]:
     yield "gallery", gallery()
     for world in ("dots_zigzag", "maze", "maze_classic", "split", "forage"):
         yield f"editor-{world}", (screen := editor(world))
     screen.handle(pygame.Event(pygame.KEYDOWN, key=pygame.K_h, mod=0))
     yield "editor-help", screen
     for world, key, value in [("forage", "food.count", 120), ("dots", "", 0), ("drift", "", 0), ("birds", "", 0)]:
-        with workbench(world) as shell:
-            fork(shell, key, value) if key else shell.desk.fork()
-            for panel in shell.side.panels if key else shell.side.panels[:1]:
-                yield f"futures-{world}-{panel.title.lower()}", open_tab(shell, panel.title)
-    with workbench("forage") as shell:
-        for name, show in {"help": shell.show_help, "save": shell.desk.save}.items():
+        with open_run(world) as screen:
+            fork(screen, key, value) if key else screen.actions.fork()
+            for panel in screen.sidebar.panels if key else screen.sidebar.panels[:1]:
+                yield f"branches-{world}-{panel.title.lower()}", open_tab(screen, panel.title)
+    with open_run("forage") as screen:
+        for name, show in {"help": screen.show_help, "save": screen.actions.save}.items():
             show()
-            yield name, shell
-        shell.playback.source.save(scratch / "forage.ecosim")
+            yield name, screen
+        screen.playback.source.save(scratch / "forage.ecosim")
     with ecosim.open_replay(scratch / "forage.ecosim") as recording:
         recording.seek(700)
         yield "replay", RunScreen(ReplayPlayback(recording), back="gallery")
     (mod := scratch / "frost.py").write_text(FAILING_MOD, encoding="utf-8")
-    with workbench("forage", mods=[str(mod)]) as shell:
-        shell.desk.report_failure()
-        yield "error", shell
-        shell.gui.close()
-        yield "error-closed", shell
+    with open_run("forage", mods=[str(mod)]) as screen:
+        screen.actions.report_failure()
+        yield "error", screen
+        screen.gui.close()
+        yield "error-closed", screen
 
 
 def survey(folder: Path, names: Sequence[str]) -> None:
@@ -178,6 +180,9 @@ def survey(folder: Path, names: Sequence[str]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with offscreen(), tempfile.TemporaryDirectory() as scratch:
         for name in names or [*shipped.worlds(), "others"]:
-            for title, screen in _others(Path(scratch)) if name == "others" else _tabs(name):
-                for size in [*SIZES, *[LARGEST] * (name in AT_THE_LARGEST or title in ("gallery", "help"))]:
-                    photograph(screen, size, with_rate=True).save(folder / f"{title}-{size[0]}.png", compress_level=1)
+            for title, screen in _other_screens(Path(scratch)) if name == "others" else _tabs(name):
+                for size in [
+                    *SIZES,
+                    *[LARGEST_SIZE] * (name in WORLDS_AT_LARGEST_SIZE or title in ("gallery", "help")),
+                ]:
+                    screenshot(screen, size, with_rate=True).save(folder / f"{title}-{size[0]}.png", compress_level=1)

@@ -1,1 +1,1 @@
-"""The world as a camera sees it, and the mouse on it."""
+"""This package draws the arena, the 2D space of a world, as a camera sees it, and handles the mouse there."""

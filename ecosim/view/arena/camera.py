@@ -1,4 +1,4 @@
-"""Which part of the world is in view."""
+"""The camera says which part of the arena is in view, and converts between world units and pixels."""
 
 import math
 
@@ -7,72 +7,78 @@ import pygame
 from ecosim.compiler.kernel import Array
 
 _MARGIN = 12
-_CLOSEST = 400.0  # pixels to a unit of the world
-_FURTHEST = 0.25  # the least zoom, while following
+_MAX_SCALE = 400.0  # pixels to a unit of the world
+_MIN_ZOOM = 0.25  # while following a plugin's region
 
 
-def _usable(size: tuple[float, float]) -> tuple[float, float]:
+def _valid_size(size: tuple[float, float]) -> tuple[float, float]:
     width, height = (min(max(side, 1e-6), 1e12) if math.isfinite(side) else 1.0 for side in size)
     return width, height
 
 
 class Camera:
-    """Pixels count from the top left of the view. Zoom 1 shows the whole `world`, at any size of view.
+    """A camera looks at a region: the whole arena, or a rectangle that a plugin has it follow.
 
-    That is the field, or the region which a plugin has the camera follow. `centre` counts from its `corner`.
+    Zoom 1 shows the whole region, at any `view_size` (in pixels). `centre` is the point in the middle of the view, in
+    world units from `region_corner`. Pixels count from the top left of the view.
     """
 
-    def __init__(self, world: tuple[float, float]) -> None:
-        self.field = self.world = _usable(world)
-        self.corner = (0.0, 0.0)
+    def __init__(self, arena_size: tuple[float, float]) -> None:
+        self.arena_size = self.region_size = _valid_size(arena_size)
+        self.region_corner = (0.0, 0.0)
         self.following = False
         self._covered = 0
-        self.view = (640, 640)
+        self.view_size = (640, 640)
         self.fit()
 
     def fit(self) -> None:
         self.zoom = 1.0
-        self.centre = (self.world[0] / 2, self.world[1] / 2)
+        self.centre = (self.region_size[0] / 2, self.region_size[1] / 2)
 
-    def enclose(self, field: tuple[float, float]) -> None:
-        """Take a field of another size."""
-        self.field = _usable(field)
+    def set_arena_size(self, arena_size: tuple[float, float]) -> None:
+        self.arena_size = _valid_size(arena_size)
 
     def follow(self, region: tuple[float, float, float, float] | None, covered: int) -> None:
-        """Take a region for the world, or else the field, above the `covered` pixels at the bottom of the view."""
+        """Look at a region (x, y, width, height), or with None at the arena. Panes hide `covered` pixels below it."""
         self.following, self._covered = region is not None, covered
-        x, y, width, height = region or (0.0, 0.0, *self.field)
-        if (width, height) != self.world:
-            self.centre = self.centre[0] / self.world[0] * width, self.centre[1] / self.world[1] * height
-        self.corner, self.world = (x, y), (width, height)
+        x, y, width, height = region or (0.0, 0.0, *self.arena_size)
+        if (width, height) != self.region_size:
+            self.centre = self.centre[0] / self.region_size[0] * width, self.centre[1] / self.region_size[1] * height
+        self.region_corner, self.region_size = (x, y), (width, height)
 
     @property
     def state(self) -> tuple[object, ...]:
-        return self.clear, self.zoom, self.centre, self.following
+        """A value that changes whenever the camera has moved."""
+        return self.uncovered_size, self.zoom, self.centre, self.following
 
     @property
-    def clear(self) -> tuple[int, int]:
-        """The size of the view that nothing covers."""
-        return self.view[0], self.view[1] - self._covered
+    def uncovered_size(self) -> tuple[int, int]:
+        """The size in pixels of the part of the view that no inset covers."""
+        return self.view_size[0], self.view_size[1] - self._covered
 
     @property
     def scale(self) -> float:
         """Pixels to a unit of the world."""
-        return self.zoom * min((self.clear[axis] - 2 * _MARGIN) / self.world[axis] for axis in (0, 1))
+        return self.zoom * min((self.uncovered_size[axis] - 2 * _MARGIN) / self.region_size[axis] for axis in (0, 1))
 
     @property
     def origin(self) -> tuple[float, float]:
-        """The pixel at (0, 0)."""
-        left, top = (self.clear[axis] / 2 - (self.corner[axis] + self.centre[axis]) * self.scale for axis in (0, 1))
+        """The pixel at which the world's (0, 0) is drawn."""
+        left, top = (
+            self.uncovered_size[axis] / 2 - (self.region_corner[axis] + self.centre[axis]) * self.scale
+            for axis in (0, 1)
+        )
         return left, top
 
     @property
     def ground(self) -> pygame.Rect:
-        """The pixels of the world, cut off a little outside the view so that they fit a Rect."""
+        """The region's rectangle in pixels, cut off a little outside the view so that it fits a Rect."""
         if self.following:
-            return pygame.Rect((0, 0), self.view)
+            return pygame.Rect((0, 0), self.view_size)
         left, top, right, bottom = (
-            round(min(max(self.origin[axis] + end * self.world[axis] * self.scale, -64), self.view[axis] + 64))
+            round(
+                min(max(self.origin[axis] + end * self.region_size[axis] * self.scale, -64), self.view_size[axis] + 64)
+            )
             for end in (0, 1)
             for axis in (0, 1)
         )
@@ -87,18 +93,21 @@ class Camera:
         return (pixel[0] - left) / self.scale, (pixel[1] - top) / self.scale
 
     def pan(self, dx: float, dy: float) -> None:
-        """Drag the world by so many pixels. The middle of the view stays over it."""
+        """Drag the world by so many pixels. The middle of the view stays within the region."""
         x, y = self.centre[0] - dx / self.scale, self.centre[1] - dy / self.scale
-        self.centre = (min(max(x, 0), self.world[0]), min(max(y, 0), self.world[1]))
+        self.centre = (min(max(x, 0), self.region_size[0]), min(max(y, 0), self.region_size[1]))
 
     def zoom_by(self, factor: float, pixel: tuple[float, float] | None = None) -> None:
-        """Zoom, keeping still what is at `pixel` or in the middle. Zooming right out fits the field."""
+        """Zoom around `pixel`, or around the middle. Zooming right out fits the arena into the view."""
         if self.following:
-            factor = max(factor, _FURTHEST / self.zoom)
+            factor = max(factor, _MIN_ZOOM / self.zoom)
         elif self.zoom * factor <= 1:
             self.fit()
             return
-        factor = min(factor, max(_CLOSEST / self.scale, 4 / self.zoom))
+        factor = min(factor, max(_MAX_SCALE / self.scale, 4 / self.zoom))
         self.zoom *= factor
         if pixel:
-            self.pan((pixel[0] - self.clear[0] / 2) * (1 - factor), (pixel[1] - self.clear[1] / 2) * (1 - factor))
+            self.pan(
+                (pixel[0] - self.uncovered_size[0] / 2) * (1 - factor),
+                (pixel[1] - self.uncovered_size[1] / 2) * (1 - factor),
+            )

@@ -1,4 +1,4 @@
-"""The ways in which a world's entities can be coloured."""
+"""Colour schemes are the ways in which a world's entities can be coloured."""
 
 from dataclasses import dataclass, replace
 
@@ -6,69 +6,70 @@ import numpy as np
 
 from ecosim.compiler.kernel import Array
 from ecosim.protocols.scene import Colouring, SceneInfo
-from ecosim.view.arena.prefab_columns import PrefabColumns
+from ecosim.view.arena.entity_batch import EntityBatch
 from ecosim.view.painting import theme
 
 
 @dataclass(frozen=True)
 class ColourScheme:
-    """One colouring, and the prefabs that have it. All others keep their Look's colour.
+    """A scheme is one colouring, and the prefabs that have it. All other prefabs keep their Look's colour.
 
-    For a colouring of groups, `leaders` has the group that each colour of the palette stands for, or 0.
+    For a colouring by groups, `coloured_groups` has the group that each colour of the palette stands for, or 0.
     """
 
     colouring: Colouring
     prefabs: tuple[str, ...] = ()
-    leaders: tuple[int, ...] = ()
+    coloured_groups: tuple[int, ...] = ()
 
     @property
-    def is_scale(self) -> bool:
+    def is_gradient(self) -> bool:
         return bool(self.prefabs) and not (self.colouring.labels or self.colouring.groups)
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """What to call each colour, unless it is a scale. One that is not in use has no name."""
+        """The name of each colour, unless the scheme is a gradient. A colour that is not in use has an empty name."""
         if self.colouring.groups:
-            return *(f"#{group}" if group else "" for group in self.leaders), "others"
+            return *(f"#{group}" if group else "" for group in self.coloured_groups), "others"
         return self.colouring.labels
 
     @property
     def palette(self) -> Array:
         if self.colouring.groups:
-            return np.array([*map(theme.category, range(len(self.leaders))), theme.OTHERS])
+            return np.array([*map(theme.category_colour, range(len(self.coloured_groups))), theme.OTHERS])
         if self.colouring.labels and len(self.colouring.colours) == len(self.colouring.labels):
             return np.array([theme.parse(colour) for colour in self.colouring.colours])
         if self.colouring.labels:
-            return np.array([theme.category(index) for index in range(len(self.colouring.labels))])
-        return theme.SCALE
+            return np.array([theme.category_colour(index) for index in range(len(self.colouring.labels))])
+        return theme.GRADIENT
 
-    def shades(self, crowd: PrefabColumns) -> Array:
-        """Each entity's place in the palette, or one past its end if it has no usable value."""
-        values, count = crowd.column(self.colouring.name), len(self.palette)
+    def palette_indices(self, batch: EntityBatch) -> Array:
+        """Return each entity's index in the palette, or one past its end if it has no usable value."""
+        values, count = batch.column(self.colouring.name), len(self.palette)
         if self.colouring.groups:
-            groups = np.where(values == 0, crowd.column("ids"), values)
-            shades = np.full(len(crowd), count - 1, np.uint8)
-            for shade, group in enumerate(self.leaders):
-                shades[groups == (group or np.nan)] = shade
-            return shades
+            groups = np.where(values == 0, batch.column("ids"), values)
+            indices = np.full(len(batch), count - 1, np.uint8)
+            for index, group in enumerate(self.coloured_groups):
+                indices[groups == (group or np.nan)] = index
+            return indices
         if self.colouring.labels:
             return np.where((values >= 0) & (values < count), values, count).astype(np.int64)
         low, high = self.colouring.low, self.colouring.high
         if low == high:
             low, high = low - 1, high + 1
-        places: Array = np.clip((values - low) * np.divide(count, high - low), 0, count - 1)
-        return np.fmin(places, count).astype(np.int64)
+        positions: Array = np.clip((values - low) * np.divide(count, high - low), 0, count - 1)
+        return np.fmin(positions, count).astype(np.int64)
 
-    def colours(self, crowd: PrefabColumns) -> Array:
-        if crowd.look.prefab not in self.prefabs:
-            return np.full(len(crowd), theme.parse(crowd.look.colour))
-        return np.append(self.palette, theme.UNKNOWN)[self.shades(crowd)]
+    def colours(self, batch: EntityBatch) -> Array:
+        if batch.look.prefab not in self.prefabs:
+            return np.full(len(batch), theme.parse(batch.look.colour))
+        return np.append(self.palette, theme.UNKNOWN)[self.palette_indices(batch)]
 
 
-def schemes_of(scene_info: SceneInfo) -> list[ColourScheme]:
-    """Prefabs with a colouring of the same name share a scale wide enough for all. There is at least one.
+def colour_schemes(scene_info: SceneInfo) -> list[ColourScheme]:
+    """Return a scene's schemes, at least one, with the one to show first at the front.
 
-    Several species are shown by kind at first, unless the world has chosen otherwise.
+    Prefabs with a colouring of the same name share a range wide enough for all. Several species are first coloured by
+    "kind", each in its prefab's colour, unless the world has chosen otherwise.
     """
     found: dict[tuple[object, ...], ColourScheme] = {}
     for look in sorted(scene_info.looks, key=lambda look: (not look.organism, not look.chosen)):

@@ -1,4 +1,4 @@
-"""The mouse on the field: panning, zooming, clicking, and the strokes of a tool."""
+"""Gestures turn mouse events in the arena into panning, zooming, clicks, and the strokes of a tool."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -13,29 +13,33 @@ from ecosim.view.painting import theme
 
 Pixel = tuple[int, int]
 
-_ZOOM_OF_WHEEL = 1.25
-_REACH = 12  # pixels at scale 1
-_SLIP = 5  # a press that strays further is a drag, not a click
-_MOST_DABS = 64  # of a brush, in one movement
+_ZOOM_PER_WHEEL_NOTCH = 1.25
+_REACH = 12  # pixels at scale 1: how far from an entity a click still selects it, and a brush's radius
+_DRAG_THRESHOLD = 5  # pixels at scale 1: a press that moves further is a drag, not a click
+_MAX_BRUSH_STROKES = 64  # for one movement of the mouse
 
 
 @dataclass
 class _Press:
+    """A press is a mouse button that is being held."""
+
     button: int
     area: int
     pixel: Pixel
     point: Point
-    """Where it began, or where a brush was last used."""
+    """Where the press began, or where a brush was last used."""
     tool: Tool | None
     moved: bool = False
-    held_back: list[Stroke] = field(default_factory=list)
+    deferred: list[Stroke] = field(default_factory=list)
 
 
 class Gestures:
-    """The left button uses `tool`. With no tool it clicks or pans; the other buttons always pan, and the wheel zooms.
+    """This class handles the mouse. The left button uses `tool`, or with no tool it clicks or pans.
 
-    `areas` are the views of one camera, and a tool works in the first. `on_click` is told the area, the point and
-    the reach. `on_lift` follows the last stroke of a gesture. While `holds_back`, a brush acts only once it is lifted.
+    The other buttons always pan, and the wheel zooms. `areas` are the rectangles that show the camera's view, one for
+    each branch, and a tool works only in the first. `on_click` gets the area's index, the point, and the reach in world
+    units. `on_release` is called after the last stroke of a gesture. While `defers_strokes` returns true, a brush acts
+    only once it is released.
     """
 
     def __init__(
@@ -43,12 +47,12 @@ class Gestures:
         camera: Camera,
         on_stroke: Callable[[Tool, Stroke], None],
         on_click: Callable[[int, Point, float], None] = lambda area, point, reach: None,
-        on_lift: Callable[[], None] = lambda: None,
+        on_release: Callable[[], None] = lambda: None,
     ) -> None:
         self.tool: Tool | None = None
         self.camera = camera
-        self.holds_back: Callable[[], bool] = lambda: False
-        self._on_stroke, self._on_click, self._on_lift = on_stroke, on_click, on_lift
+        self.defers_strokes: Callable[[], bool] = lambda: False
+        self._on_stroke, self._on_click, self._on_release = on_stroke, on_click, on_release
         self._pointer = (-1, -1)
         self.place([], lambda length: round(length))
 
@@ -57,10 +61,10 @@ class Gestures:
         self._press: _Press | None = None
 
     def cancel(self) -> bool:
-        """Give up a gesture that is under way. False if there is none."""
+        """Cancel the gesture in progress. Return False if there is none."""
         press, self._press = self._press, None
         if press and press.tool:
-            self._on_lift()
+            self._on_release()
         return press is not None
 
     def handle(self, event: pygame.Event) -> None:
@@ -70,48 +74,48 @@ class Gestures:
             case pygame.MOUSEBUTTONDOWN if area >= 0 and event.button <= pygame.BUTTON_RIGHT:
                 self.cancel()
                 tool = self.tool if event.button == pygame.BUTTON_LEFT and area == 0 else None
-                self._press = _Press(event.button, area, self._pointer, self._point(area), tool)
+                self._press = _Press(event.button, area, self._pointer, self._world_point(area), tool)
                 if tool and tool.gesture == "brush":
-                    self._dab(self._press, tool)
+                    self._use_brush(self._press, tool)
             case pygame.MOUSEMOTION if press:
                 self._move(press)
             case pygame.MOUSEBUTTONUP if press and event.button == press.button:
                 self._move(press)
-                self._lift(press)
+                self._release(press)
             case pygame.MOUSEWHEEL if area >= 0:
                 notches = min(max(getattr(event, "precise_y", event.y), -20), 20)
-                self.camera.zoom_by(_ZOOM_OF_WHEEL**notches, self._within(area))
+                self.camera.zoom_by(_ZOOM_PER_WHEEL_NOTCH**notches, self._pointer_in(area))
 
     @property
     def _reach(self) -> float:
         return self._px(_REACH) / self.camera.scale
 
-    def _within(self, area: int) -> Pixel:
+    def _pointer_in(self, area: int) -> Pixel:
         return self._pointer[0] - self._areas[area].left, self._pointer[1] - self._areas[area].top
 
-    def _point(self, area: int) -> Point:
-        return self.camera.to_world(self._within(area))
+    def _world_point(self, area: int) -> Point:
+        return self.camera.to_world(self._pointer_in(area))
 
     def _move(self, press: _Press) -> None:
-        press.moved = press.moved or math.dist(press.pixel, self._pointer) > self._px(_SLIP)
+        press.moved = press.moved or math.dist(press.pixel, self._pointer) > self._px(_DRAG_THRESHOLD)
         if press.tool and press.tool.gesture == "brush":
-            point = self._point(0)
-            dabs = min(int(math.dist(press.point, point) / self._reach), _MOST_DABS)
-            for x, y in np.linspace(press.point, point, dabs + 1)[1:].tolist():
+            point = self._world_point(0)
+            stroke_count = min(int(math.dist(press.point, point) / self._reach), _MAX_BRUSH_STROKES)
+            for x, y in np.linspace(press.point, point, stroke_count + 1)[1:].tolist():
                 press.point = (x, y)
-                self._dab(press, press.tool)
+                self._use_brush(press, press.tool)
         elif press.moved and (not press.tool or press.tool.gesture == "click"):
             self.camera.pan(self._pointer[0] - press.pixel[0], self._pointer[1] - press.pixel[1])
             press.pixel = self._pointer
 
-    def _dab(self, press: _Press, tool: Tool) -> None:
+    def _use_brush(self, press: _Press, tool: Tool) -> None:
         stroke = Stroke(press.point, press.point, self._reach)
-        if press.held_back or self.holds_back():
-            press.held_back.append(stroke)
+        if press.deferred or self.defers_strokes():
+            press.deferred.append(stroke)
         else:
             self._on_stroke(tool, stroke)
 
-    def _lift(self, press: _Press) -> None:
+    def _release(self, press: _Press) -> None:
         if not press.tool:
             if not press.moved and press.button == pygame.BUTTON_LEFT:
                 self._on_click(press.area, press.point, self._reach)
@@ -119,14 +123,14 @@ class Gestures:
             if not press.moved:
                 self._on_stroke(press.tool, Stroke(press.point, press.point, self._reach))
         elif press.tool.gesture == "brush":
-            for stroke in press.held_back:
+            for stroke in press.deferred:
                 self._on_stroke(press.tool, stroke)
         else:
-            self._on_stroke(press.tool, Stroke(press.point, self._point(0), self._reach))
+            self._on_stroke(press.tool, Stroke(press.point, self._world_point(0), self._reach))
         self.cancel()
 
     def draw(self, surface: pygame.Surface) -> None:
-        """Show what the tool is about to do."""
+        """Draw a preview of what the tool is about to do."""
         press, px, colour = self._press, self._px, theme.rgba(theme.ACCENT)
         if not self.tool or not self._areas:
             return
@@ -136,7 +140,7 @@ class Gestures:
         def pixel_of(point: Point) -> pygame.Vector2:
             return pygame.Vector2(point) * self.camera.scale + self.camera.origin + area.topleft
 
-        for stroke in press.held_back if press else ():
+        for stroke in press.deferred if press else ():
             pygame.draw.aacircle(surface, colour, pixel_of(stroke.start), px(_REACH), 1)
         if press and press.tool and press.tool.gesture not in ("click", "brush"):
             start = pixel_of(press.point)

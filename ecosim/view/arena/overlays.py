@@ -1,4 +1,4 @@
-"""What floats over the field: captions, a notice, and where and how closely the camera looks."""
+"""Overlays float over the arena: plugins' captions, notices to the user, and the minimap."""
 
 from collections.abc import Sequence
 
@@ -8,54 +8,54 @@ from ecosim.protocols.scene import DrawCommand
 from ecosim.view.arena.camera import Camera
 from ecosim.view.painting import theme
 from ecosim.view.painting.formatting import capitalised
-from ecosim.view.painting.icons import plate
+from ecosim.view.painting.icons import fill_rounded
 from ecosim.view.painting.layout import Layout
-from ecosim.view.painting.text import paragraph, put
+from ecosim.view.painting.text import blit_at, paragraph
 
-_MOST_CAPTIONS = 6
-_GLASS = theme.faded(theme.BACKDROP, 0.85)
+_MAX_CAPTIONS = 6
+_MINIMAP_BACKGROUND = theme.faded(theme.BACKGROUND, 0.85)
 
 
-def _placard(
+def _draw_text_box(
     surface: pygame.Surface, layout: Layout, lines: Sequence[pygame.Surface], **anchor: tuple[int, int]
 ) -> pygame.Rect:
     px = layout.px
     pitch = lines[0].height + px(4)
     size = (max(line.width for line in lines) + px(28), pitch * len(lines) + px(12))
-    place = pygame.Rect((0, 0), size).move_to(**anchor)
-    plate(surface, place.inflate(2, 2), theme.EDGE, px(9))
-    plate(surface, place, theme.PANEL, px(8))
+    rect = pygame.Rect((0, 0), size).move_to(**anchor)
+    fill_rounded(surface, rect.inflate(2, 2), theme.BORDER, px(9))
+    fill_rounded(surface, rect, theme.PANEL, px(8))
     for index, line in enumerate(lines):
-        put(surface, line, midtop=(place.centerx, place.top + px(8) + index * pitch))
-    return place
+        blit_at(surface, line, midtop=(rect.centerx, rect.top + px(8) + index * pitch))
+    return rect
 
 
-def draw_captions(surface: pygame.Surface, layout: Layout, marks: Sequence[DrawCommand]) -> None:
+def draw_captions(surface: pygame.Surface, layout: Layout, commands: Sequence[DrawCommand]) -> None:
     px, top = layout.px, layout.px(20)
-    for mark in [mark for mark in marks if mark.kind == "caption" and mark.text][:_MOST_CAPTIONS]:
-        lines = paragraph(mark.text, px(15), theme.parse(mark.colour), surface.width - px(48), 3)
-        top = _placard(surface, layout, lines, midtop=(surface.width // 2, top)).bottom + px(6)
+    for command in [command for command in commands if command.kind == "caption" and command.text][:_MAX_CAPTIONS]:
+        lines = paragraph(command.text, px(15), theme.parse(command.colour), surface.width - px(48), 3)
+        top = _draw_text_box(surface, layout, lines, midtop=(surface.width // 2, top)).bottom + px(6)
 
 
 def draw_notices(surface: pygame.Surface, layout: Layout, notices: Sequence[tuple[str, int]]) -> None:
-    """Words and their colours, upwards from the bottom of the field."""
+    """Draw notices, each a text and its colour, upwards from the bottom of the arena."""
     px = layout.px
-    over = layout.field.unionall(layout.fields) if layout.fields else layout.middle
+    over = layout.arena.unionall(layout.arenas) if layout.arenas else layout.middle
     bottom = layout.middle.bottom - px(20)
-    for words, colour in notices:
-        lines = paragraph(capitalised(words), px(15), colour, min(over.width - px(60), px(720)), 5)
-        bottom = _placard(surface, layout, lines, midbottom=(over.centerx, bottom)).top - px(8)
+    for text, colour in notices:
+        lines = paragraph(capitalised(text), px(15), colour, min(over.width - px(60), px(720)), 5)
+        bottom = _draw_text_box(surface, layout, lines, midbottom=(over.centerx, bottom)).top - px(8)
 
 
-def draw_map(surface: pygame.Surface, layout: Layout, camera: Camera) -> None:
-    """The whole world in small, with the part in view outlined."""
+def draw_minimap(surface: pygame.Surface, layout: Layout, camera: Camera) -> None:
+    """Draw the whole arena in miniature, with the part in view outlined."""
     px = layout.px
-    scale = px(76) / max(camera.world)
-    size = [max(round(side * scale), px(6)) for side in camera.world]
+    scale = px(76) / max(camera.region_size)
+    size = [max(round(side * scale), px(6)) for side in camera.region_size]
     whole = pygame.Rect((0, 0), size).move_to(bottomright=(surface.width - px(20), surface.height - px(20)))
-    plate(surface, whole.inflate(px(8), px(8)), _GLASS, px(5))
-    pygame.draw.rect(surface, theme.rgba(theme.FENCE), whole, 1)
+    fill_rounded(surface, whole.inflate(px(8), px(8)), _MINIMAP_BACKGROUND, px(5))
+    pygame.draw.rect(surface, theme.rgba(theme.ARENA_BORDER), whole, 1)
     left, top = camera.to_world((0, 0))
-    extent = [max(side / camera.scale * scale, 4) for side in camera.view]
-    seen = pygame.Rect((whole.left + left * scale, whole.top + top * scale), extent)
-    pygame.draw.rect(surface, theme.rgba(theme.ACCENT), seen.clip(whole), 1)
+    extent = [max(side / camera.scale * scale, 4) for side in camera.view_size]
+    visible = pygame.Rect((whole.left + left * scale, whole.top + top * scale), extent)
+    pygame.draw.rect(surface, theme.rgba(theme.ACCENT), visible.clip(whole), 1)

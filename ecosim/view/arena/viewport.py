@@ -1,4 +1,4 @@
-"""One future's field, drawn again only when something in it has changed."""
+"""A viewport reads the current frame of one branch, and draws its arena."""
 
 import pygame
 
@@ -8,15 +8,15 @@ from ecosim.view.arena.arena_view import ArenaView
 from ecosim.view.arena.camera import Camera
 from ecosim.view.arena.colour_schemes import ColourScheme
 from ecosim.view.arena.draw_commands import OVER, UNDER
-from ecosim.view.arena.prefab_columns import crowds_of
+from ecosim.view.arena.entity_batch import entity_batches
 from ecosim.view.arena.selection_highlight import SelectionHighlight
-from ecosim.view.painting.layout import Layout, Room
+from ecosim.view.painting.layout import ArenaSpace, Layout
 
-_MOST_COUNTERS = 3
+_MAX_COUNTERS = 3
 
 
 class Viewport:
-    """`frame` and `crowds` may be the simulation's own arrays, so they are good only until it moves on."""
+    """A viewport shows one source. `frame` and `batches` may be the simulation's arrays: valid until it advances."""
 
     def __init__(self, source: SceneSource) -> None:
         self.source = source
@@ -24,27 +24,29 @@ class Viewport:
 
     def read(self) -> None:
         self.frame = self.source.frame()
-        self.crowds = crowds_of(self.source.scene_info, self.frame)
-        population = sum(len(crowd) for crowd in self.crowds if crowd.look.organism)
-        counters = [mark.text.rpartition("\t")[::2] for mark in self.frame.draw_commands if mark.kind == "counter"]
-        self.counters = counters[:_MOST_COUNTERS] or [("population", f"{population:,}")]
+        self.batches = entity_batches(self.source.scene_info, self.frame)
+        population = sum(len(batch) for batch in self.batches if batch.look.organism)
+        counters = [
+            command.text.rpartition("\t")[::2] for command in self.frame.draw_commands if command.kind == "counter"
+        ]
+        self.counters = counters[:_MAX_COUNTERS] or [("population", f"{population:,}")]
 
     @property
-    def room(self) -> Room:
-        """What a plugin merely sketches, with no entity in it, needs less than a world does."""
-        kinds = {mark.kind for mark in self.frame.draw_commands}
-        if self.crowds or kinds & {"focus", "pane", "plot"}:
+    def arena_space(self) -> ArenaSpace:
+        """How much of the window this frame needs. A plugin's drawing with no entities needs less than a world does."""
+        kinds = {command.kind for command in self.frame.draw_commands}
+        if self.batches or kinds & {"focus", "pane", "plot"}:
             return "full"
         return "small" if kinds & {*UNDER, *OVER, "tint", "caption", "ruler"} else "none"
 
     def place(self, camera: Camera, layout: Layout, *, textured: bool) -> None:
         self._camera, self._layout = camera, layout
-        self._field = ArenaView(camera, layout, textured=textured)
+        self._arena_view = ArenaView(camera, layout, textured=textured)
 
-    def draw(self, scheme: ColourScheme, spotlight: SelectionHighlight | None) -> pygame.Surface:
+    def draw(self, scheme: ColourScheme, highlight: SelectionHighlight | None) -> pygame.Surface:
         camera, layout = self._camera, self._layout
-        surface = self._field.draw(self.crowds, self.frame.draw_commands, scheme, spotlight)
+        surface = self._arena_view.draw(self.batches, self.frame.draw_commands, scheme, highlight)
         overlays.draw_captions(surface, layout, insets.split(self.frame.draw_commands)[0])
         if camera.zoom > 1 and not camera.following:
-            overlays.draw_map(surface, layout, camera)
+            overlays.draw_minimap(surface, layout, camera)
         return surface

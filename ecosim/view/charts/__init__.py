@@ -1,1 +1,1 @@
-"""Charts of metrics, traits, groups and networks, and the paper that they are drawn on."""
+"""This package draws charts of metrics, traits, groups and neural networks."""

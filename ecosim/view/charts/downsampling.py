@@ -1,4 +1,4 @@
-"""A long series, thinned to what a chart can show."""
+"""Downsampling thins a long series of metrics to as many points as a chart can show."""
 
 import math
 from collections.abc import Mapping
@@ -8,30 +8,30 @@ import numpy as np
 
 from ecosim.compiler.kernel import Array
 from ecosim.protocols.scene import Series
-from ecosim.view.charts.scales import LARGEST, ends_of, time_axis, usable, widened
+from ecosim.view.charts.scales import MAX_VALUE, axis_range, time_axis, usable, widened
 
-_INTERVALS = 10  # to which the ends of a scale are rounded
+_INTERVALS = 10  # the ends of an axis are rounded to about a tenth of its length
 
 
 @dataclass(frozen=True)
 class Trace:
-    """A series in buckets of ticks. `least` and `most` keep the spikes that a mean would lose."""
+    """A trace is a series with one point for each bucket of ticks. `minimum` and `maximum` keep the spikes."""
 
     ticks: Array
     mean: Array
-    least: Array
-    most: Array
+    minimum: Array
+    maximum: Array
     spread: Array
     latest: float
 
 
 class Buckets:
-    """The rows of the metrics, in at most `count` + 1 groups along an axis of ticks that ends roundly."""
+    """Buckets divide the rows of the metrics into at most `count` + 1 groups, along a time axis with a round end."""
 
-    def __init__(self, metrics: Mapping[str, Array], count: int, across: str = "tick") -> None:
+    def __init__(self, metrics: Mapping[str, Array], count: int, x_metric: str = "tick") -> None:
         self._metrics = metrics
-        ticks = usable(metrics.get(across, np.empty(0)))
-        self.first, self.last = time_axis(ticks, across)
+        ticks = usable(metrics.get(x_metric, np.empty(0)))
+        self.first, self.last = time_axis(ticks, x_metric)
         self._rows = len(ticks)
         bucket = np.fmax.accumulate(np.fmax(np.floor((ticks - self.first) / (self.last - self.first) * count), 0))
         self._starts = np.flatnonzero(np.diff(bucket, prepend=-1))
@@ -59,26 +59,26 @@ class Buckets:
 
 
 def value_axis(traces: list[Trace], low: float | None, high: float | None) -> tuple[float, float]:
-    """The ends of the scale. One that is None follows the data, and with both it follows the data between them."""
-    low, high = (end if end is not None and abs(end) < LARGEST else None for end in (low, high))
-    parts = [part for t in traces for part in (t.least, t.most, t.mean - t.spread, t.mean + t.spread)]
+    """Return the y axis's ends. An end that is None follows the data. Given both, the axis zooms in within them."""
+    low, high = (end if end is not None and abs(end) < MAX_VALUE else None for end in (low, high))
+    parts = [part for t in traces for part in (t.minimum, t.maximum, t.mean - t.spread, t.mean + t.spread)]
     if low is not None and high is not None and low < high and any(np.isfinite(part).any() for part in parts):
-        bottom, top = _fitted(parts, None, None)
-        # A narrower scale would make noise look like evolution.
+        bottom, top = _fitted_range(parts, None, None)
+        # A narrower axis would make noise look like evolution.
         spare = max((high - low) / 4 - (min(top, high) - max(bottom, low)), 0) / 2
-        bottom, top = ends_of(bottom - spare, top + spare, _INTERVALS)
+        bottom, top = axis_range(bottom - spare, top + spare, _INTERVALS)
         return (max(bottom, low), min(top, high)) if bottom < high and top > low else (low, high)
-    bottom, top = _fitted(parts, low, high)
-    return ends_of(*widened(bottom, top), _INTERVALS) if low is None and high is None else (bottom, top)
+    bottom, top = _fitted_range(parts, low, high)
+    return axis_range(*widened(bottom, top), _INTERVALS) if low is None and high is None else (bottom, top)
 
 
-def _fitted(parts: list[Array], low: float | None, high: float | None) -> tuple[float, float]:
-    """Round ends that hold all these values, but for an end that is given."""
+def _fitted_range(parts: list[Array], low: float | None, high: float | None) -> tuple[float, float]:
+    """Return round ends that hold all these values, but keep an end that is given."""
     values = np.concatenate([*parts, [end for end in (low, high) if end is not None]])
     values = values[~np.isnan(values)]
-    least = low if low is not None else float(values.min()) if len(values) else 0.0
-    most = high if high is not None else values.max(initial=least)
-    if low is None and 0 <= least <= most / 3:
-        least, most = 0.0, most or 1.0
-    bottom, top = ends_of(least, most, _INTERVALS * (None in (low, high)))
-    return ends_of(bottom if low is None else low, high if high is not None and high > least else top)
+    minimum = low if low is not None else float(values.min()) if len(values) else 0.0
+    maximum = high if high is not None else values.max(initial=minimum)
+    if low is None and 0 <= minimum <= maximum / 3:
+        minimum, maximum = 0.0, maximum or 1.0
+    bottom, top = axis_range(minimum, maximum, _INTERVALS * (None in (low, high)))
+    return axis_range(bottom if low is None else low, high if high is not None and high > minimum else top)

@@ -1,4 +1,4 @@
-"""Which groups, such as founders' lines, are large enough to have a colour of their own."""
+"""This module chooses which groups, such as founders' lines, are large enough to have a colour of their own."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,19 +9,23 @@ from ecosim.compiler.kernel import Array
 from ecosim.protocols.scene import GroupCounts
 from ecosim.view.charts.scales import usable
 
-_MOST_ROWS = 400
-# How much a group's greatest share so far counts beside its present one, so that a fallen giant stays on the chart.
+_MAX_ROWS = 400
+# How much a group's greatest share so far counts beside its present one, so that a former leader stays charted.
 _WEIGHT_OF_PEAK = 0.25
 # By how much a group must outdo another to take its colour, so that colours do not flicker.
-_LEAD = 1.25
+_HYSTERESIS = 1.25
 
 
 class GroupHistory:
-    """A census through time, thinned. `groups` and `shares` have a row for each place, from the largest down."""
+    """This is the downsampled history of a prefab's groups.
+
+    `counts` is the number of groups at each of the `ticks`. `groups` (their ids) and `shares` (0 to 1) have a row for
+    each rank, from the largest group down.
+    """
 
     def __init__(self, census: GroupCounts, metrics: Mapping[str, Array]) -> None:
         length = len(metrics.get("tick", ()))
-        step = 1 << (length // _MOST_ROWS).bit_length()
+        step = 1 << (length // _MAX_ROWS).bit_length()
         rows = np.unique(np.append(np.arange(0, length, step), length - 1)) if length else np.empty(0, int)
 
         def table(names: Sequence[str]) -> Array:
@@ -38,49 +42,59 @@ class GroupHistory:
         )
 
     def share_of(self, group: float) -> Array:
-        """It is 0 where the group was not among the largest."""
+        """Return a group's share at each tick. It is 0 where the group was not among the largest."""
         return np.clip((self.shares * (self.groups == group)).sum(axis=0), 0, 1)
 
-    def claims(self) -> dict[int, float]:
-        groups, places = np.unique(self.groups, return_inverse=True)
-        places, claims = places.reshape(self.groups.shape), np.zeros(len(groups))
-        np.maximum.at(claims, places, _WEIGHT_OF_PEAK * self.shares)
-        claims[places[:, -1:]] += self.shares[:, -1:]
-        return {int(group): claim for group, claim in zip(groups.tolist(), claims.tolist(), strict=True) if group > 0}
+    def priorities(self) -> dict[int, float]:
+        """Return each group's priority for a colour: its current share, plus a part of its greatest share so far."""
+        groups, indices = np.unique(self.groups, return_inverse=True)
+        indices, priorities = indices.reshape(self.groups.shape), np.zeros(len(groups))
+        np.maximum.at(priorities, indices, _WEIGHT_OF_PEAK * self.shares)
+        priorities[indices[:, -1:]] += self.shares[:, -1:]
+        return {
+            int(group): priority
+            for group, priority in zip(groups.tolist(), priorities.tolist(), strict=True)
+            if group > 0
+        }
 
 
 class GroupColours:
-    """Prefabs that share a colouring share the palette between them. A group keeps its colour while it leads."""
+    """This class gives the palette's colours to the largest groups. A group keeps its colour while it is among them.
+
+    A census names the metrics of one prefab's groups. Prefabs that share a colouring divide the palette between them.
+    """
 
     def __init__(self, censuses: Sequence[GroupCounts]) -> None:
         self.censuses = censuses
-        self._places: dict[GroupCounts, dict[int, int]] = {}
+        self._slots: dict[GroupCounts, dict[int, int]] = {}
         for census in censuses:
             sharing = [each for each in censuses if each.colouring == census.colouring]
-            room = max(len(PALETTE) // len(sharing), 1)
-            first = sharing.index(census) * room
-            self._places[census] = dict.fromkeys(range(first, min(first + room, len(PALETTE))), 0)
+            colours_each = max(len(PALETTE) // len(sharing), 1)
+            first = sharing.index(census) * colours_each
+            self._slots[census] = dict.fromkeys(range(first, min(first + colours_each, len(PALETTE))), 0)
 
-    def update(self, futures: Sequence[Mapping[str, Array]]) -> None:
-        for census, places in self._places.items():
-            claims: dict[int, float] = {}
-            for metrics in futures:
-                for group, claim in GroupHistory(census, metrics).claims().items():
-                    claims[group] = max(claims.get(group, 0), claim * (_LEAD if group in places.values() else 1))
-            leading = sorted(claims, key=lambda group: -claims[group])[: len(places)]
-            new = iter([group for group in leading if group not in places.values()])
-            places.update({place: group if group in leading else next(new, 0) for place, group in places.items()})
+    def update(self, branches: Sequence[Mapping[str, Array]]) -> None:
+        for census, slots in self._slots.items():
+            priorities: dict[int, float] = {}
+            for metrics in branches:
+                for group, priority in GroupHistory(census, metrics).priorities().items():
+                    priorities[group] = max(
+                        priorities.get(group, 0), priority * (_HYSTERESIS if group in slots.values() else 1)
+                    )
+            leading = sorted(priorities, key=lambda group: -priorities[group])[: len(slots)]
+            new = iter([group for group in leading if group not in slots.values()])
+            slots.update({slot: group if group in leading else next(new, 0) for slot, group in slots.items()})
 
     def of(self, census: GroupCounts) -> dict[int, int]:
-        """Each leading group, by its place in the palette."""
-        return {place: group for place, group in self._places.get(census, {}).items() if group}
+        """Return the groups of one prefab that have a colour, by their index in the palette."""
+        return {slot: group for slot, group in self._slots.get(census, {}).items() if group}
 
     def by_colour(self, colouring: str) -> tuple[int, ...]:
-        """The group that has each colour of the palette, or 0."""
+        """Return the group that has each colour of the palette, or 0."""
         found = {
-            place: group
+            slot: group
             for each in self.censuses
             if each.colouring == colouring
-            for place, group in self.of(each).items()
+            for slot, group in self.of(each).items()
         }
-        return tuple(found.get(place, 0) for place in range(len(PALETTE)))
+        return tuple(found.get(slot, 0) for slot in range(len(PALETTE)))

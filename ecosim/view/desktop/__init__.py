@@ -1,1 +1,1 @@
-"""The window itself: opening it, its loop and its pace, and keeping it alive."""
+"""This package deals with the desktop: it opens the window, runs its main loop, and keeps it responsive."""

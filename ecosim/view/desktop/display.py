@@ -1,4 +1,4 @@
-"""Finding a display, and opening a window on it.
+"""This module finds a display and opens the window on it.
 
 SDL gives a window's size and the pointer's position in points, and the window's surface in pixels. On a Retina or
 scaled screen a point is more than a pixel. The rest of the view works in pixels alone.
@@ -13,20 +13,20 @@ from contextlib import contextmanager
 import pygame
 
 from ecosim.common.errors import InputError
-from ecosim.view.painting.icons import emblem
-from ecosim.view.painting.layout import SMALLEST, USUAL
+from ecosim.view.painting.icons import logo
+from ecosim.view.painting.layout import DEFAULT_WINDOW_SIZE, MIN_WINDOW_SIZE
 from ecosim.view.painting.text import printable
 
 _INVISIBLE_DRIVERS = ("offscreen", "dummy", "evdev")
-_ROOM_FOR_BARS = 80  # points of the desktop's height, for the title bar and the task bar
+_DESKTOP_BARS_HEIGHT = 80  # points of the desktop's height, for the title bar and the task bar
 _open: list[pygame.Window] = []  # the one window, while there is one
 
 
 def display_problem() -> str | None:
-    """Why no window can open, or None if one can."""
-    chosen = os.environ.get("SDL_VIDEODRIVER")
-    named = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    if sys.platform == "linux" and not chosen and not named:
+    """Return the reason why no window can open, or None if one can."""
+    chosen_driver = os.environ.get("SDL_VIDEODRIVER")
+    display_name = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    if sys.platform == "linux" and not chosen_driver and not display_name:
         return "neither DISPLAY nor WAYLAND_DISPLAY is set"
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
     os.environ.setdefault("SDL_VIDEO_ALLOW_SCREENSAVER", "1")
@@ -37,9 +37,9 @@ def display_problem() -> str | None:
         pygame.display.init()
     except pygame.error as error:
         return f"the display did not open ({error})"
-    if not chosen and pygame.display.get_driver() in _INVISIBLE_DRIVERS:
+    if not chosen_driver and pygame.display.get_driver() in _INVISIBLE_DRIVERS:
         pygame.display.quit()
-        return f"the display {named} does not answer" if named else "no display was found"
+        return f"the display {display_name} does not answer" if display_name else "no display was found"
     return None
 
 
@@ -48,29 +48,31 @@ def window_if_open() -> pygame.Window | None:
 
 
 def pixel_density(window: pygame.Window) -> float:
-    """Pixels to a point: 2 on a Retina screen, 1.5 on Windows at 150%. Moving to another screen can change it."""
+    """Return the pixels to a point: 2 on a Retina screen, 1.5 on Windows at 150%. It can differ between screens."""
     return window.get_surface().width / window.size[0]
 
 
 def in_pixels(event: pygame.Event, density: float) -> pygame.Event:
-    """The event, with the pointer at the pixel in the middle of its point."""
+    """Return the event with its position converted from points to the pixel in the middle of that point."""
     if not hasattr(event, "pos"):
         return event
     return pygame.Event(event.type, event.dict | {"pos": tuple(math.floor((at + 0.5) * density) for at in event.pos)})
 
 
 def _size_to_fit_desktop(density: float) -> tuple[int, int]:
-    """The usual size in points, or less on a small desktop. It has at least as many pixels as the layout needs."""
+    """Return the default size in points, or less on a small desktop, but never fewer pixels than the layout needs."""
     # SDL measures the desktop in pixels on Windows, and in points elsewhere.
     unit = density if pygame.display.get_driver() == "windows" else 1
-    across, down = (int(side / unit) for side in pygame.display.get_desktop_sizes()[0])
-    least_across, least_down = (math.ceil(side / density) for side in SMALLEST)
-    return max(least_across, min(USUAL[0], across)), max(least_down, min(USUAL[1], down - _ROOM_FOR_BARS))
+    width, height = (int(side / unit) for side in pygame.display.get_desktop_sizes()[0])
+    min_width, min_height = (math.ceil(side / density) for side in MIN_WINDOW_SIZE)
+    return max(min_width, min(DEFAULT_WINDOW_SIZE[0], width)), max(
+        min_height, min(DEFAULT_WINDOW_SIZE[1], height - _DESKTOP_BARS_HEIGHT)
+    )
 
 
 @contextmanager
 def open_window(title: str) -> Iterator[pygame.Window]:
-    """A resizable window that fits the desktop, shut however the block ends. A block within it has the same one."""
+    """Open a resizable window that fits the desktop, and close it when the block ends. A nested block shares it."""
     if _open:
         _open[0].title = printable(title)
         yield _open[0]
@@ -89,8 +91,8 @@ def open_window(title: str) -> Iterator[pygame.Window]:
             # The density is known only once there is a window.
             if (size := _size_to_fit_desktop(pixel_density(window))) != window.size:
                 window.size, window.position = size, pygame.WINDOWPOS_CENTERED
-            window.minimum_size = min(SMALLEST[0], size[0]), min(SMALLEST[1], size[1])
-            window.set_icon(emblem(64))
+            window.minimum_size = min(MIN_WINDOW_SIZE[0], size[0]), min(MIN_WINDOW_SIZE[1], size[1])
+            window.set_icon(logo(64))
             window.get_surface()  # pygame_gui converts its pictures to this surface's format
             _open.append(window)
             yield window
@@ -104,16 +106,16 @@ def open_window(title: str) -> Iterator[pygame.Window]:
 
 @contextmanager
 def offscreen() -> Iterator[None]:
-    """Let widgets be drawn where there may be no display. pygame_gui needs one, if only SDL's pretence."""
+    """Allow widgets to be drawn without a display. pygame_gui needs one, so this opens SDL's dummy display."""
     if _open:
         yield
         return
-    theirs = os.environ.get("SDL_VIDEODRIVER")
+    previous_driver = os.environ.get("SDL_VIDEODRIVER")
     os.environ["SDL_VIDEODRIVER"] = "dummy"
     try:
         with open_window(""):
             yield
     finally:
         del os.environ["SDL_VIDEODRIVER"]
-        if theirs is not None:
-            os.environ["SDL_VIDEODRIVER"] = theirs
+        if previous_driver is not None:
+            os.environ["SDL_VIDEODRIVER"] = previous_driver

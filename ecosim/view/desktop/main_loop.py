@@ -1,4 +1,4 @@
-"""The window's loop. It shows one screen after another: the gallery, the editor, a run."""
+"""The main loop shows one screen at a time in the window: the gallery, the editor or a run."""
 
 import gc
 import sys
@@ -14,12 +14,14 @@ from ecosim.compiler.kernel import compile_timer
 from ecosim.view.desktop.busy_indicator import alive_while_compiling
 from ecosim.view.desktop.display import in_pixels, open_window, pixel_density
 from ecosim.view.desktop.frame_timer import FrameTimer
-from ecosim.view.painting.layout import at_least_smallest
+from ecosim.view.painting.layout import clamp_to_min_size
 
-_SECONDS_A_TURN = 0.0005
+_SWITCH_INTERVAL_SECONDS = 0.0005
 
 
 class Screen(Protocol):
+    """A screen is what fills the window. It handles events and draws frames until it is `done`."""
+
     @property
     def title(self) -> str: ...
 
@@ -27,73 +29,77 @@ class Screen(Protocol):
     def done(self) -> bool: ...
 
     def resize(self, size: tuple[int, int], density: float) -> None:
-        """`size` is in pixels, and `density` is how many make a point. It is called before the first frame too."""
+        """Take a new `size` in pixels, with `density` pixels to a point. This is also called before the first frame."""
 
     def handle(self, event: pygame.Event) -> None:
-        """The window's close button comes as QUIT. The screen may ask a question before it is `done`."""
+        """Handle an event. The close button sends QUIT, and the screen may ask a question before it is `done`."""
 
     def frame(self, surface: pygame.Surface) -> None:
-        """Move on by a frame, and paint the whole surface."""
+        """Advance by one frame, and paint the whole surface."""
 
 
 @contextmanager
-def _short_collections() -> Iterator[Callable[[], None]]:
-    """Searching what imports and numba have made for garbage takes 100 ms. The function exempts all that there is."""
-    loaded = None
+def _short_garbage_collections() -> Iterator[Callable[[], None]]:
+    """Keep garbage collections short: searching the objects of imports and of numba takes 100 ms.
 
-    def set_aside() -> None:
-        nonlocal loaded
-        if loaded != compile_timer.seconds:
-            loaded = compile_timer.seconds
+    This yields a function to call once a frame. After anything is compiled, it exempts all existing objects from
+    collection.
+    """
+    compile_seconds = None
+
+    def freeze_after_compiling() -> None:
+        nonlocal compile_seconds
+        if compile_seconds != compile_timer.seconds:
+            compile_seconds = compile_timer.seconds
             gc.freeze()
 
     try:
-        yield set_aside
+        yield freeze_after_compiling
     finally:
         gc.unfreeze()
 
 
 @contextmanager
-def _quick_turns() -> Iterator[None]:
-    """After each of pygame's many calls that let other threads run, the window waits this long to get Python back."""
-    usual = sys.getswitchinterval()
-    sys.setswitchinterval(_SECONDS_A_TURN)
+def _fast_thread_switching() -> Iterator[None]:
+    """Shorten Python's thread switch interval, for which the window may wait after each of pygame's many calls."""
+    previous = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_INTERVAL_SECONDS)
     try:
         yield
     finally:
-        sys.setswitchinterval(usual)
+        sys.setswitchinterval(previous)
 
 
-def _measure(window: pygame.Window) -> tuple[tuple[int, int], float]:
-    return at_least_smallest(window.get_surface().size), pixel_density(window)
+def _size_and_density(window: pygame.Window) -> tuple[tuple[int, int], float]:
+    return clamp_to_min_size(window.get_surface().size), pixel_density(window)
 
 
 def show(screen: Screen, interrupted: Callable[[], bool] = lambda: False) -> None:
-    """Show a screen until it is done, or until `interrupted`, which is asked once a frame.
+    """Show a screen until it is done, or until `interrupted`, which is called once a frame, returns true.
 
-    Within a block of `open_window` the window stays open for the next screen.
+    Within a block of `open_window`, the window stays open for the next screen.
     """
     with (
         open_window(screen.title) as window,
-        alive_while_compiling() as waiting,
-        watchdog.checking(partial(waiting.looping, interrupted)),
-        _quick_turns(),
-        _short_collections() as set_aside,
+        alive_while_compiling() as indicator,
+        watchdog.checking(partial(indicator.on_long_loop, interrupted)),
+        _fast_thread_switching(),
+        _short_garbage_collections() as freeze_after_compiling,
     ):
-        size, density = _measure(window)
+        size, density = _size_and_density(window)
         screen.resize(size, density)
-        pace = FrameTimer()
+        timer = FrameTimer()
         while not (screen.done or interrupted()):
             # One at a time, so that what follows a screen's last event is left for the next.
             while not screen.done and (event := pygame.event.poll()):
                 screen.handle(in_pixels(event, density))
             if screen.done:
                 break
-            waiting.begin_frame()
-            if _measure(window) != (size, density):
-                size, density = _measure(window)
+            indicator.begin_frame()
+            if _size_and_density(window) != (size, density):
+                size, density = _size_and_density(window)
                 screen.resize(size, density)
             screen.frame(window.get_surface())
             window.flip()
-            set_aside()
-            pace.wait()
+            freeze_after_compiling()
+            timer.wait()

@@ -1,4 +1,4 @@
-"""The editor's screens. What they can do is in `ecosim.protocols.editing`."""
+"""This package has the editor's screens. `ecosim.protocols.editing` says what they can do to a world."""
 
 from ecosim.view.editor.new_world import NewWorldScreen
 from ecosim.view.editor.screen import EditorScreen

@@ -1,4 +1,4 @@
-"""What the editor asks before work is saved, lost or brought back."""
+"""These dialogs are what the editor asks before work is saved, discarded or restored."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,58 +6,60 @@ from pathlib import Path
 
 from ecosim.common.errors import EcosimError
 from ecosim.protocols.editing import ConflictError, EditableWorld
-from ecosim.view.widgets.dialogs import Answer, Dialog, ask_file, tell
+from ecosim.view.widgets.dialogs import Answer, Dialog, ask_file, show_message
 from ecosim.view.widgets.factory import Gui
 
-Then = Callable[[], object]
+Callback = Callable[[], object]
 
 
-def save(gui: Gui, editing: EditableWorld, then: Then, *, overwrite: bool = False) -> None:
-    """`then` follows only if it has been saved."""
-    if editing.shipped:
-        save_as(gui, editing, then)
+def save(gui: Gui, world: EditableWorld, on_saved: Callback, *, overwrite: bool = False) -> None:
+    """Save the world, asking for a name if it is a shipped one. `on_saved` is called only if that succeeds."""
+    if world.shipped:
+        save_as(gui, world, on_saved)
         return
-    elsewhere: Answer = ("Save as…", partial(save_as, gui, editing, then))
+    elsewhere: Answer = ("Save as…", partial(save_as, gui, world, on_saved))
     try:
-        editing.save_as(editing.path) if overwrite else editing.save()
+        world.save_as(world.path) if overwrite else world.save()
     except ConflictError as error:
-        anyway: Answer = ("Overwrite", partial(save, gui, editing, then, overwrite=True))
+        anyway: Answer = ("Overwrite", partial(save, gui, world, on_saved, overwrite=True))
         gui.open(Dialog("The file has changed on disk", str(error), [elsewhere, anyway]))
     except EcosimError as error:
         gui.open(Dialog("The world could not be saved", f"{error}\nYour work is still here.", [elsewhere]))
     else:
-        then()
+        on_saved()
 
 
-def save_as(gui: Gui, editing: EditableWorld, then: Then) -> None:
+def save_as(gui: Gui, world: EditableWorld, on_saved: Callback) -> None:
     def write(path: Path) -> None:
-        editing.save_as(path)
-        then()
+        world.save_as(path)
+        on_saved()
 
-    title = "Save your own copy as" if editing.shipped else "Save as"
-    ask_file(gui, title, editing.suggested_path(), write, may_replace=True)
+    title = "Save your own copy as" if world.shipped else "Save as"
+    ask_file(gui, title, world.suggested_path(), write, may_replace=True)
 
 
-def before_closing(gui: Gui, editing: EditableWorld, close: Then) -> None:
+def before_closing(gui: Gui, world: EditableWorld, close: Callback) -> None:
     def discard() -> None:
-        editing.discard()
+        world.discard()
         close()
 
-    if editing.unsaved:
-        answers: list[Answer] = [("Save", partial(save, gui, editing, close)), ("Discard", discard)]
-        gui.open(Dialog("Save your changes?", f"{editing.path.name} has unsaved changes.", answers))
+    if world.unsaved:
+        answers: list[Answer] = [("Save", partial(save, gui, world, close)), ("Discard", discard)]
+        gui.open(Dialog("Save your changes?", f"{world.path.name} has unsaved changes.", answers))
     else:
         close()
 
 
-def offer_left_over(gui: Gui, editing: EditableWorld) -> None:
-    def take() -> None:
-        try:
-            editing.restore_draft()
-        except EcosimError as error:
-            tell(gui, "Your unsaved work does not load, but is kept", error)
+def offer_draft(gui: Gui, world: EditableWorld) -> None:
+    """Offer to restore the draft that an earlier editor left of this world, if there is one."""
 
-    if when := editing.draft_time():
-        words = f"The editor closed with unsaved changes to {editing.path.name}, made at {when}."
-        answers: list[Answer] = [("Restore", take), ("Discard", editing.discard_draft)]
-        gui.open(Dialog("Restore your unsaved work?", words, answers, cancel="Not now"))
+    def restore() -> None:
+        try:
+            world.restore_draft()
+        except EcosimError as error:
+            show_message(gui, "Your unsaved work does not load, but is kept", error)
+
+    if when := world.draft_time():
+        message = f"The editor closed with unsaved changes to {world.path.name}, made at {when}."
+        answers: list[Answer] = [("Restore", restore), ("Discard", world.discard_draft)]
+        gui.open(Dialog("Restore your unsaved work?", message, answers, cancel="Not now"))

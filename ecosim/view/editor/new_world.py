@@ -1,4 +1,4 @@
-"""Asking what a new world begins as."""
+"""This screen asks what a new world starts from."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -12,15 +12,15 @@ from ecosim.view.widgets.factory import Gui
 
 
 class NewWorldScreen:
-    """A `Screen` that ends with one of the kinds `chosen`, or with none."""
+    """This `Screen` is one dialog. It ends with one of the `starters` as `chosen`, or with None."""
 
-    def __init__(self, path: Path, kinds: Sequence[str]) -> None:
+    def __init__(self, path: Path, starters: Sequence[str]) -> None:
         self.title = f"{path.name} - ecosim editor"
         self.chosen: str | None = None
         self.done = False
-        words = f"{path.name} does not exist yet, and will be created when you save. Choose what to start from."
-        answers = [(kind, partial(setattr, self, "chosen", kind)) for kind in kinds]
-        self.dialog = Dialog("A new world", words, answers)
+        message = f"{path.name} does not exist yet, and will be created when you save. Choose what to start from."
+        answers = [(starter, partial(setattr, self, "chosen", starter)) for starter in starters]
+        self.dialog = Dialog("A new world", message, answers)
 
     def resize(self, size: tuple[int, int], density: float = 1.0) -> None:
         self._gui = Gui(size)
@@ -32,5 +32,5 @@ class NewWorldScreen:
         self.done = event.type == pygame.QUIT or self._gui.modal is None
 
     def frame(self, surface: pygame.Surface) -> None:
-        surface.fill(theme.rgba(theme.BACKDROP))
+        surface.fill(theme.rgba(theme.BACKGROUND))
         self._gui.draw(surface)

@@ -1,1 +1,1 @@
-"""A recording as a GIF or an MP4."""
+"""This package exports a replay as a film: a GIF or an MP4."""

@@ -1,4 +1,4 @@
-"""A recording as a film, made with no display."""
+"""This module renders the frames of a film from a replay. It needs no display."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -12,11 +12,11 @@ from ecosim.protocols.scene import Recording
 from ecosim.view.playback.playback import Playback
 from ecosim.view.renderer import SceneRenderer
 
-_DEFAULTS = {".gif": (800, 120), ".mp4": (1280, 450)}  # width, most frames
-_WIDTHS = (160, 3840)
+_DEFAULTS = {".gif": (800, 120), ".mp4": (1280, 450)}  # width in pixels, and the maximum number of frames
+_WIDTH_RANGE = (160, 3840)
 _ASPECT = 1.6
 _WIDTH_AT_SCALE_ONE = 1024
-_NARROWEST_DRAWN = 800  # a narrower film is shrunk from this, because smaller type is illegible
+_MIN_RENDER_WIDTH = 800  # a narrower film is shrunk from this, because smaller type is illegible
 
 
 def export(
@@ -29,31 +29,33 @@ def export(
     width: int | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> None:
-    """Write ticks `first` to `last` as a GIF or MP4, by the suffix of `path`.
+    """Write ticks `first` to `last` as a GIF or an MP4, chosen by the suffix of `path`.
 
-    A frame shows one tick in `every`, and the last tick is always shown. `progress` is told the frames done
-    and their total after each one, and may raise to give up.
+    Frames are `every` ticks apart, and the last tick is always shown. After each frame, `progress` is called with the
+    number done and the total; it may raise to cancel the export.
     """
     suffix = path.suffix.lower()
     if suffix not in _DEFAULTS:
         raise InputError(f"{path}: a film's name must end in .gif or .mp4.")
-    usual_width, most_frames = _DEFAULTS[suffix]
-    ticks = _ticks_to_show(recording.span, first, last, every, most_frames)
-    width = usual_width if width is None else width
-    if not _WIDTHS[0] <= width <= _WIDTHS[1]:
-        raise InputError(f"A film's width must be from {_WIDTHS[0]} to {_WIDTHS[1]} pixels, not {width}.")
+    default_width, max_frames = _DEFAULTS[suffix]
+    ticks = _ticks_to_show(recording.span, first, last, every, max_frames)
+    width = default_width if width is None else width
+    if not _WIDTH_RANGE[0] <= width <= _WIDTH_RANGE[1]:
+        raise InputError(f"A film's width must be from {_WIDTH_RANGE[0]} to {_WIDTH_RANGE[1]} pixels, not {width}.")
     size = _even_size(width)
-    drawn = _even_size(max(width, _NARROWEST_DRAWN))
+    render_size = _even_size(max(width, _MIN_RENDER_WIDTH))
     # Texture would more than double the size of a GIF.
-    picture = SceneRenderer(Playback(recording), drawn, drawn[0] / _WIDTH_AT_SCALE_ONE, textured=suffix != ".gif")
+    renderer = SceneRenderer(
+        Playback(recording), render_size, render_size[0] / _WIDTH_AT_SCALE_ONE, textured=suffix != ".gif"
+    )
 
-    def still(tick: int) -> pygame.Surface:
+    def frame_at(tick: int) -> pygame.Surface:
         recording.seek(tick)
-        return picture.draw() if drawn == size else pygame.transform.smoothscale(picture.draw(), size)
+        return renderer.draw() if render_size == size else pygame.transform.smoothscale(renderer.draw(), size)
 
     def frames() -> Iterator[pygame.Surface]:
         for done, tick in enumerate(ticks, 1):
-            yield still(tick)
+            yield frame_at(tick)
             progress(done, len(ticks))
 
     # The encoders are slow to import, and the window needs neither.
@@ -62,7 +64,7 @@ def export(
             from ecosim.view.films.gif import write_gif
 
             samples = ticks[:: math.ceil(len(ticks) / 6)] + ticks[-1:]
-            write_gif(file, map(still, samples), frames())
+            write_gif(file, map(frame_at, samples), frames())
         else:
             from ecosim.view.films.mp4 import write_mp4
 
@@ -70,18 +72,18 @@ def export(
 
 
 def _even_size(width: int) -> tuple[int, int]:
-    """H.264 stores colour for blocks of two pixels by two."""
+    """Return the film's size in even numbers, since H.264 stores colour for blocks of two pixels by two."""
     return width // 2 * 2, round(width / _ASPECT / 2) * 2
 
 
 def _ticks_to_show(
-    span: tuple[int, int], first: int | None, last: int | None, every: int | None, most: int
+    span: tuple[int, int], first: int | None, last: int | None, every: int | None, max_frames: int
 ) -> list[int]:
     first, last = span[0] if first is None else first, span[1] if last is None else last
     if not span[0] <= first <= last <= span[1]:
         raise InputError(f"Cannot export ticks {first} to {last}: the replay runs from {span[0]} to {span[1]}.")
     if every is None:
-        every = max(math.ceil((last - first) / (most - 1)), 1)
+        every = max(math.ceil((last - first) / (max_frames - 1)), 1)
     if every < 1:
         raise InputError(f"A film's frames must be at least 1 tick apart, not {every}.")
     return [*range(first, last, every), last]

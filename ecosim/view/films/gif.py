@@ -1,4 +1,4 @@
-"""Writes a looping GIF a frame at a time. Pillow's own `save` would hold every frame in memory."""
+"""This module writes a looping GIF one frame at a time. Pillow's own `save` would hold every frame in memory."""
 
 from collections.abc import Iterable
 from typing import BinaryIO
@@ -9,28 +9,28 @@ from PIL import GifImagePlugin, Image
 
 from ecosim.compiler.kernel import Array
 
-_MILLISECONDS_A_FRAME = 60
+_MILLISECONDS_PER_FRAME = 60
 _UNCHANGED = 255  # the transparent index, through which the frame before shows
 _KEEP_PREVIOUS = 1  # a GIF's "disposal method"
 
 
 def write_gif(file: BinaryIO, samples: Iterable[pygame.Surface], frames: Iterable[pygame.Surface]) -> None:
-    """One palette, chosen from the samples, serves all the frames, so that nothing flickers."""
+    """Write the frames. One palette, chosen from the `samples`, serves all of them, so that nothing flickers."""
     palette = _Palette(samples)
-    shown = None
+    previous = None
     for frame in frames:
         indices = palette.indices(frame)
-        changes = indices if shown is None else np.where(indices == shown, np.uint8(_UNCHANGED), indices)
+        changes = indices if previous is None else np.where(indices == previous, np.uint8(_UNCHANGED), indices)
         image = Image.fromarray(changes)
         image.putpalette(palette.colours.astype(np.uint8).tobytes().ljust(3 * 256, b"\0"))
-        if shown is None:
+        if previous is None:
             file.writelines(GifImagePlugin.getheader(image, info={"loop": 0})[0])
         file.writelines(
             GifImagePlugin.getdata(
-                image, duration=_MILLISECONDS_A_FRAME, transparency=_UNCHANGED, disposal=_KEEP_PREVIOUS
+                image, duration=_MILLISECONDS_PER_FRAME, transparency=_UNCHANGED, disposal=_KEEP_PREVIOUS
             )
         )
-        shown = indices
+        previous = indices
     file.write(b";")
 
 
@@ -43,7 +43,7 @@ def _channels(packed: Array) -> Array:
 
 
 class _Palette:
-    """Pillow's own mapping to a palette drops two bits of each channel, which shows on the dark ground."""
+    """A palette maps pixels to their nearest colours. Pillow's own mapping drops two bits, which shows in the dark."""
 
     def __init__(self, samples: Iterable[pygame.Surface]) -> None:
         found, counts = np.unique([_packed(sample)[::2, ::2] for sample in samples], return_counts=True)

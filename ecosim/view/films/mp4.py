@@ -1,4 +1,4 @@
-"""Writes an MP4 a frame at a time."""
+"""This module writes an MP4 one frame at a time."""
 
 from collections.abc import Iterable
 from typing import BinaryIO
@@ -9,7 +9,7 @@ import pygame
 from ecosim.common.errors import InputError
 from ecosim.common.shell_quoting import how_to_install
 
-_FRAMES_A_SECOND = 30
+_FRAMES_PER_SECOND = 30
 
 
 def write_mp4(file: BinaryIO, size: tuple[int, int], frames: Iterable[pygame.Surface]) -> None:
@@ -21,7 +21,7 @@ def write_mp4(file: BinaryIO, size: tuple[int, int], frames: Iterable[pygame.Sur
             "Or export a .gif instead."
         ) from error
     with av.open(file, "w", format="mp4") as container:
-        stream = container.add_stream("h264", _FRAMES_A_SECOND, {"crf": "23", "preset": "veryfast"})
+        stream = container.add_stream("h264", _FRAMES_PER_SECOND, {"crf": "23", "preset": "veryfast"})
         codec = stream.codec_context
         codec.width, codec.height = size
         codec.pix_fmt = "yuv420p"  # the only one that every player reads

@@ -1,1 +1,1 @@
-"""The first screen, from which a world or a replay is chosen."""
+"""The gallery is the first screen, from which a world or a replay is chosen."""

@@ -1,1 +1,1 @@
-"""What every picture is made with: colours, type, icons, shapes in bulk, and where the parts go."""
+"""This package has the basics of all drawing: colours, text, icons, batches of shapes, and the layout."""

@@ -1,4 +1,4 @@
-"""Names and numbers as people write them."""
+"""These functions format names and numbers for display."""
 
 import math
 import re
@@ -12,15 +12,17 @@ def capitalised(text: str) -> str:
 
 
 def titled(name: str) -> str:
+    """Capitalise a name that is all in lower case, and leave any other, such as "pH", as it is."""
     return name.capitalize() if name.islower() else name
 
 
 def unit_after(value: str, unit: str) -> str:
-    """The unit as it follows this written value: "1 tile", but "1.5 tiles"."""
+    """Return the unit as it is written after this value: "1 tile", but "1.5 tiles"."""
     return _PLURAL_UNITS.sub(r"\1", unit, count=1) if value == "1" else unit
 
 
-def number(value: float, digits: int = 3) -> str:
+def format_number(value: float, digits: int = 3) -> str:
+    """Write a number with `digits` significant digits, or whole if it is large. NaN and infinity become "-"."""
     if not math.isfinite(value):
         return "-"
     if min(10 ** (digits - 1), 1000) <= abs(value) < 1e7:

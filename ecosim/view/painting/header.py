@@ -1,4 +1,4 @@
-"""The bar across the top: which run this is, and how it stands."""
+"""The header is the bar across the top of the window. It names the run, and shows its tick, counters and speed."""
 
 from collections.abc import Callable, Sequence
 
@@ -6,38 +6,42 @@ import pygame
 
 from ecosim.protocols.scene import SceneInfo
 from ecosim.view.painting import theme
-from ecosim.view.painting.icons import emblem
+from ecosim.view.painting.icons import logo
 from ecosim.view.painting.layout import Layout
-from ecosim.view.painting.text import label, put
+from ecosim.view.painting.text import blit_at, label
 
 Readout = tuple[str, str, int]  # name, value, colour
 
-# The least, so that a figure seldom moves its neighbours as it changes.
-_WIDTHS = {"fps": 48, "tick": 96, "speed": 96}
+# In pixels at scale 1, so that a changing value seldom moves its neighbours.
+_MIN_READOUT_WIDTHS = {"fps": 48, "tick": 96, "speed": 96}
 
 
-def draw_bar(surface: pygame.Surface, bar: pygame.Rect, px: Callable[[float], int], indent: int = 0) -> pygame.Rect:
-    """Empty but for the emblem, whose place it returns."""
+def draw_header_bar(
+    surface: pygame.Surface, bar: pygame.Rect, px: Callable[[float], int], indent: int = 0
+) -> pygame.Rect:
+    """Draw the header's background and the logo, and return the logo's rectangle."""
     surface.fill(theme.rgba(theme.PANEL), bar)
-    surface.fill(theme.rgba(theme.EDGE), (0, bar.bottom - 1, bar.width, 1))
-    return put(surface, emblem(px(28)), midleft=(indent + px(16), bar.centery))
+    surface.fill(theme.rgba(theme.BORDER), (0, bar.bottom - 1, bar.width, 1))
+    return blit_at(surface, logo(px(28)), midleft=(indent + px(16), bar.centery))
 
 
 def draw_header(
     surface: pygame.Surface, layout: Layout, scene_info: SceneInfo, readouts: Sequence[Readout], indent: int
 ) -> None:
-    """`indent` leaves room at the left for a button."""
+    """Draw the header of a run. `indent` leaves that many pixels at the left for a button."""
     px, bar = layout.px, layout.header
-    badge = draw_bar(surface, bar, px, indent)
+    logo_rect = draw_header_bar(surface, bar, px, indent)
     left = bar.right
     for name, value, colour in reversed(readouts):
-        figure = label(value, px(20), colour, px(180))
-        heading = label(name.upper(), px(10), theme.FAINT, px(130))
-        left -= max(px(_WIDTHS.get(name, 76)), max(figure.width, heading.width) + px(16))
-        put(surface, heading, topleft=(left, px(11)))
-        put(surface, figure, topleft=(left, px(25)))
-    seed = label(f"seed {scene_info.seed}", px(13), theme.MUTED, px(190))
-    room = left - badge.right - seed.width - px(40)
-    size = px(22 if label(scene_info.world, px(22), theme.INK).width <= room else 16)
-    title = put(surface, label(scene_info.world, size, theme.INK, room), midleft=(badge.right + px(12), bar.centery))
-    put(surface, seed, midleft=(title.right + px(12), bar.centery + px(3)))
+        value_label = label(value, px(20), colour, px(180))
+        heading = label(name.upper(), px(10), theme.TEXT_FAINT, px(130))
+        left -= max(px(_MIN_READOUT_WIDTHS.get(name, 76)), max(value_label.width, heading.width) + px(16))
+        blit_at(surface, heading, topleft=(left, px(11)))
+        blit_at(surface, value_label, topleft=(left, px(25)))
+    seed = label(f"seed {scene_info.seed}", px(13), theme.TEXT_MUTED, px(190))
+    title_width = left - logo_rect.right - seed.width - px(40)
+    size = px(22 if label(scene_info.world, px(22), theme.TEXT).width <= title_width else 16)
+    title = blit_at(
+        surface, label(scene_info.world, size, theme.TEXT, title_width), midleft=(logo_rect.right + px(12), bar.centery)
+    )
+    blit_at(surface, seed, midleft=(title.right + px(12), bar.centery + px(3)))

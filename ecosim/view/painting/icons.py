@@ -1,4 +1,4 @@
-"""Smooth little pictures: the default font has no symbols, and pygame's own curves are jagged."""
+"""This module draws smooth icons and rounded rectangles. The font has no symbols, and pygame's curves are jagged."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -66,7 +66,8 @@ _POLYGONS: dict[str, tuple[Polygon, ...]] = {
 }
 
 
-def _smooth(size: tuple[int, int], colour: int, draw: Callable[[pygame.Surface], object]) -> pygame.Surface:
+def _antialiased(size: tuple[int, int], colour: int, draw: Callable[[pygame.Surface], object]) -> pygame.Surface:
+    """Draw at a larger size and shrink the result, which smooths its edges."""
     large = pygame.Surface((size[0] * _OVERSAMPLING, size[1] * _OVERSAMPLING), pygame.SRCALPHA)
     # Clear pixels have the shape's own colour, or shrinking would darken its edge.
     large.fill(theme.rgba(theme.faded(colour, 0)))
@@ -76,7 +77,7 @@ def _smooth(size: tuple[int, int], colour: int, draw: Callable[[pygame.Surface],
 
 @lru_cache(maxsize=128)
 def icon(name: str, size: int, colour: int) -> pygame.Surface:
-    """A button's symbol or a Look's shape. Any other name is a circle, or a "ring"."""
+    """Return the icon of a button's symbol or of a Look's shape. "ring" gives a ring, and an unknown name a disc."""
 
     def draw(surface: pygame.Surface) -> None:
         if name not in _POLYGONS:
@@ -85,35 +86,35 @@ def icon(name: str, size: int, colour: int) -> pygame.Surface:
             points = [(x * (surface.width - 1), y * (surface.height - 1)) for x, y in polygon]
             pygame.draw.polygon(surface, theme.rgba(colour), points)
 
-    return _smooth((size, size), colour, draw)
+    return _antialiased((size, size), colour, draw)
 
 
 @lru_cache(maxsize=4)
-def emblem(size: int) -> pygame.Surface:
-    """Three organisms, in colours from along the scale."""
+def logo(size: int) -> pygame.Surface:
+    """Return ecosim's logo: three organisms, in colours from the gradient."""
 
     def draw(surface: pygame.Surface) -> None:
         side = surface.width
         for x, y, radius, shade in ((0.32, 0.66, 0.3, 20), (0.66, 0.26, 0.22, 110), (0.83, 0.72, 0.15, 210)):
-            colour = theme.rgba(int(theme.SCALE[shade]))
+            colour = theme.rgba(int(theme.GRADIENT[shade]))
             pygame.draw.circle(surface, colour, (x * side, y * side), radius * side)
 
-    return _smooth((size, size), theme.PANEL, draw)
+    return _antialiased((size, size), theme.PANEL, draw)
 
 
-def plate(surface: pygame.Surface, place: pygame.Rect, colour: int, radius: int) -> None:
-    """A rectangle with round corners, which may be translucent."""
-    surface.blit(_plate(place.size, colour, min(radius, place.width // 2, place.height // 2)), place)
+def fill_rounded(surface: pygame.Surface, rect: pygame.Rect, colour: int, radius: int) -> None:
+    """Fill a rectangle with rounded corners. The colour may be translucent."""
+    surface.blit(_rounded_rect(rect.size, colour, min(radius, rect.width // 2, rect.height // 2)), rect)
 
 
 @lru_cache(maxsize=64)
-def _plate(size: tuple[int, int], colour: int, radius: int) -> pygame.Surface:
+def _rounded_rect(size: tuple[int, int], colour: int, radius: int) -> pygame.Surface:
     picture = pygame.Surface(size, pygame.SRCALPHA)
     picture.fill(theme.rgba(colour))
     disc = icon("circle", 2 * radius, colour)
     for right in (0, 1):
-        for low in (0, 1):
-            corner = pygame.Rect(right * (size[0] - radius), low * (size[1] - radius), radius, radius)
+        for bottom in (0, 1):
+            corner = pygame.Rect(right * (size[0] - radius), bottom * (size[1] - radius), radius, radius)
             picture.fill(0, corner)
-            picture.blit(disc, corner, (right * radius, low * radius, radius, radius))
+            picture.blit(disc, corner, (right * radius, bottom * radius, radius, radius))
     return picture

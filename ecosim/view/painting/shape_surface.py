@@ -1,4 +1,4 @@
-"""A surface that shapes are painted on in bulk."""
+"""A shape surface is a pygame surface on which whole arrays of shapes are painted in one call."""
 
 import gc
 from collections.abc import Callable
@@ -12,31 +12,34 @@ from ecosim.view.painting import raster
 Lengths = Array | float
 Colours = Array | int
 
-_MOST_OVERDRAW = 32
+_MAX_OVERDRAW = 32  # how many times over one picture may cover the surface before large shapes are left out
 
 
-def blank(size: tuple[int, int]) -> pygame.Surface:
-    """A surface in the kernels' pixel format, whatever the display's is."""
+def new_surface(size: tuple[int, int]) -> pygame.Surface:
+    """Return a black surface in the kernels' pixel format, whatever the display's is."""
     return pygame.Surface(size, 0, 32, (0xFF0000, 0xFF00, 0xFF, 0))
 
 
-def _column(values: Array | float, count: int, kind: type) -> Array:
-    """Of one length and type: the kernels check no index, and compile for each type, read-only or strided."""
-    if isinstance(values, np.ndarray) and values.shape == (count,) and values.dtype == kind and values.flags.carray:
+def _column(values: Array | float, count: int, dtype: type) -> Array:
+    """Return a plain array of `count` values. The kernels check no index, and would compile again for each type."""
+    if isinstance(values, np.ndarray) and values.shape == (count,) and values.dtype == dtype and values.flags.carray:
         return values
-    return np.full(count, values, kind)
+    return np.full(count, values, dtype)
 
 
 class ShapeSurface:
-    """Each argument is a column or one value for all. Lengths are in pixels. The surface's clip holds."""
+    """This surface paints batches of shapes, within the clip rectangle of `surface`.
+
+    Each argument is an array with a value for each shape, or one value for all. Lengths are in pixels.
+    """
 
     def __init__(self, size: tuple[int, int]) -> None:
-        self.surface = blank(size)
+        self.surface = new_surface(size)
         self.begin()
 
     def begin(self) -> None:
         """Start a picture, with a new budget of pixels."""
-        self._budget = _MOST_OVERDRAW * self.surface.width * self.surface.height
+        self._budget = _MAX_OVERDRAW * self.surface.width * self.surface.height
 
     def spots(self, form: int, colours: Colours, x: Lengths, y: Lengths, radius: Lengths) -> None:
         self._paint(raster.paint_spots, colours, (x, y, radius), form)

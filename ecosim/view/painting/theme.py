@@ -1,4 +1,4 @@
-"""The window's colours, as 0xAARRGGBB."""
+"""The theme holds the window's colours, as 0xAARRGGBB, and functions that derive others from them."""
 
 import itertools
 import re
@@ -11,32 +11,33 @@ import pygame
 from ecosim.common.colours import PALETTE, packed_colour
 from ecosim.compiler.kernel import Array
 
-Colours = TypeVar("Colours", int, Array)
+ColourOrArray = TypeVar("ColourOrArray", int, Array)
 
-BACKDROP = 0xFF0A0E14
+BACKGROUND = 0xFF0A0E14
 PANEL = 0xFF111823
 CARD = 0xFF151E2B
-EDGE = 0xFF243143
+BORDER = 0xFF243143
 BUTTON = 0xFF222E40
-BUTTON_LIT = 0xFF33455F
+BUTTON_HOVER = 0xFF33455F
 GROUND = 0xFF101F26
-FENCE = 0xFF2F5560
-INK = 0xFFE8EEF6
-MUTED = 0xFFAAB8CA
-FAINT = 0xFF8190A6
+ARENA_BORDER = 0xFF2F5560
+TEXT = 0xFFE8EEF6
+TEXT_MUTED = 0xFFAAB8CA
+TEXT_FAINT = 0xFF8190A6
 DISABLED = 0xFF4C5A70
 ACCENT = 0xFF4FD6BE
-NOTICE = 0xFFFFC861
+WARNING = 0xFFFFC861
 WHITE = 0xFFFFFFFF
 BLACK = 0xFF000000
-UNKNOWN = 0xFF8A8F98
-OTHERS = 0xFF4A525E
+UNKNOWN = 0xFF8A8F98  # for a missing or unusable value
+OTHERS = 0xFF4A525E  # for all the groups that are too small for a colour of their own
 
-# Lightness rises all the way, so the order survives any colour blindness, and a projector.
-_SCALE_STOPS = ("#3d6bff", "#a868ff", "#f76fc0", "#ff9a76", "#ffcb52", "#fbfb9a")
+# The gradient colours entities by a number. Its lightness rises all the way,
+# so the order survives any colour blindness, and a projector.
+_GRADIENT_STOPS = ("#3d6bff", "#a868ff", "#f76fc0", "#ff9a76", "#ffcb52", "#fbfb9a")
 
 
-def category(index: int) -> int:
+def category_colour(index: int) -> int:
     return parse(PALETTE[index % len(PALETTE)])
 
 
@@ -47,19 +48,20 @@ def parse(colour: str) -> int:
     return packed_colour(colour)
 
 
-def told_apart(wanted: Sequence[str | None]) -> list[int]:
-    """Opaque colours for the lines of one chart. One that has none, or the same as an earlier one, gets a spare one."""
+def distinct_colours(wanted: Sequence[str | None]) -> list[int]:
+    """Return opaque colours for the lines of one chart. A missing or repeated colour is replaced by an unused one."""
     own = [None if colour is None else parse(colour) | BLACK for colour in wanted]
-    spare = itertools.cycle([parse(each) for each in PALETTE if parse(each) not in own] or [INK])
-    return [each if each is not None and own.index(each) == index else next(spare) for index, each in enumerate(own)]
+    unused = itertools.cycle([parse(each) for each in PALETTE if parse(each) not in own] or [TEXT])
+    return [each if each is not None and own.index(each) == index else next(unused) for index, each in enumerate(own)]
 
 
-def paler(colour: int) -> int:
-    """Half way to white."""
+def lightened(colour: int) -> int:
+    """Return the colour half way to white."""
     return BLACK | (colour & 0xFEFEFE) // 2 + 0x7F7F7F
 
 
-def faded(colours: Colours, opacity: float) -> Colours:
+def faded(colours: ColourOrArray, opacity: float) -> ColourOrArray:
+    """Multiply the alpha of a colour, or of an array of them, by `opacity` (0 to 1)."""
     return colours & 0xFFFFFF | ((colours >> 24) * round(opacity * 256) >> 8) << 24
 
 
@@ -67,8 +69,8 @@ def rgba(colour: int) -> pygame.Color:
     return pygame.Color(colour >> 16 & 255, colour >> 8 & 255, colour & 255, colour >> 24)
 
 
-def _blend_stops(steps: int) -> Array:
-    stops = np.array([parse(stop) for stop in _SCALE_STOPS])
+def _gradient(steps: int) -> Array:
+    stops = np.array([parse(stop) for stop in _GRADIENT_STOPS])
     along = np.linspace(0, len(stops) - 1, steps)
     colours = np.full(steps, BLACK)
     for shift in (0, 8, 16):
@@ -76,4 +78,4 @@ def _blend_stops(steps: int) -> Array:
     return colours
 
 
-SCALE = _blend_stops(256)
+GRADIENT = _gradient(256)

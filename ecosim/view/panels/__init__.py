@@ -1,1 +1,1 @@
-"""What stands beside the field: the tabs of the side bar, and the palette of tools."""
+"""This package has the panels beside the arena: the tabs of the side bar, and the tool palette."""

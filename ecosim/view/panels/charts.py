@@ -1,4 +1,4 @@
-"""The tab of charts over time, which films show too."""
+"""The Charts tab shows metrics over time, and plugins' histograms. Films show the same charts."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -7,54 +7,60 @@ import numpy as np
 import pygame
 
 from ecosim.protocols.scene import DrawCommand, Frame
-from ecosim.view.arena.prefab_columns import rows_of
+from ecosim.view.arena.entity_batch import rows_of
 from ecosim.view.charts.distributions import Sample, draw_histogram
 from ecosim.view.charts.history import ChartHistory
 from ecosim.view.charts.plots import Axis
-from ecosim.view.charts.scales import ends_of, usable, widened
+from ecosim.view.charts.scales import axis_range, usable, widened
 from ecosim.view.charts.series import draw_series
 from ecosim.view.charts.surface import ChartSurface
 from ecosim.view.painting import theme
-from ecosim.view.panels.grid import Card, draw_cards
+from ecosim.view.panels.grid import DrawCard, draw_cards
 from ecosim.view.panels.panel import PanelState
 from ecosim.view.panels.scrolling import ScrollingPanel
 
-_MOST_HISTOGRAMS = 8
+_MAX_HISTOGRAMS = 8
 
 
 class ChartsPanel(ScrollingPanel):
+    """This panel is the Charts tab."""
+
     title = "Charts"
 
-    def paint(self, sight: PanelState) -> int:
-        # The key of two futures, or any key in a narrow card, needs a line of its own.
-        roomy = not sight.other and self.area.width >= self.paper.px(400)
-        return draw_charts(self.paper, self.window, self.offset, sight, least=116 if roomy else 132)
+    def paint(self, state: PanelState) -> int:
+        # The key of two branches, or any key in a narrow card, needs a line of its own.
+        roomy = not state.other_branch and self.area.width >= self.figure.px(400)
+        return draw_charts(self.figure, self.visible_area, self.offset, state, min_height=116 if roomy else 132)
 
 
-def draw_charts(paper: ChartSurface, window: pygame.Rect, offset: int, sight: PanelState, least: int) -> int:
-    """`least` is how low a card may be."""
-    past = ChartHistory.of(sight.source, sight.other)
-    cards: list[Card] = [partial(draw_series, paper, chart=each, past=past) for each in sight.source.scene_info.charts]
-    futures = [_histograms(frame) for frame in (sight.frame, sight.other_frame) if frame]
+def draw_charts(
+    figure: ChartSurface, visible_area: pygame.Rect, offset: int, state: PanelState, min_height: int
+) -> int:
+    """Draw all of a run's charts, and return their total height. `min_height` is a card's, in pixels at scale 1."""
+    history = ChartHistory.of(state.source, state.other_branch)
+    cards: list[DrawCard] = [
+        partial(draw_series, figure, chart=each, history=history) for each in state.source.scene_info.charts
+    ]
+    branches = [_histograms(frame) for frame in (state.frame, state.other_frame) if frame]
     cards[1:1] = [
-        partial(_draw_marked, paper, [each[index] for each in futures if index < len(each)])
-        for index in range(len(futures[0]))
+        partial(_draw_plugin_histogram, figure, [each[index] for each in branches if index < len(each)])
+        for index in range(len(branches[0]))
     ]
     if not cards:
-        paper.remark(window, "This world has no charts.")
-    return draw_cards(paper, window, offset, cards, least)
+        figure.placeholder(visible_area, "This world has no charts.")
+    return draw_cards(figure, visible_area, offset, cards, min_height)
 
 
 def _histograms(frame: Frame) -> list[DrawCommand]:
-    return [mark for mark in frame.draw_commands if mark.kind == "histogram"][:_MOST_HISTOGRAMS]
+    return [command for command in frame.draw_commands if command.kind == "histogram"][:_MAX_HISTOGRAMS]
 
 
-def _draw_marked(paper: ChartSurface, marks: Sequence[DrawCommand], place: pygame.Rect) -> None:
-    """A plugin's histogram, in each future."""
-    columns = [usable(rows_of(mark.shapes, 1)[:, 0]) for mark in marks]
+def _draw_plugin_histogram(figure: ChartSurface, commands: Sequence[DrawCommand], rect: pygame.Rect) -> None:
+    """Draw a plugin's histogram, given its draw command in each branch."""
+    columns = [usable(rows_of(command.shapes, 1)[:, 0]) for command in commands]
     columns = [values[~np.isnan(values)] for values in columns]
-    title, _, name = marks[0].text.partition("\t")
+    title, _, name = commands[0].text.partition("\t")
     known = np.concatenate(columns)
-    axis = Axis(name, *(ends_of(*widened(known.min(), known.max()), 10) if len(known) else (0, 1)))
-    samples = [Sample("all", theme.category(0), [values], bool(future)) for future, values in enumerate(columns)]
-    draw_histogram(paper, place, title, axis, samples)
+    axis = Axis(name, *(axis_range(*widened(known.min(), known.max()), 10) if len(known) else (0, 1)))
+    samples = [Sample("all", theme.category_colour(0), [values], bool(branch)) for branch, values in enumerate(columns)]
+    draw_histogram(figure, rect, title, axis, samples)

@@ -1,46 +1,55 @@
-"""The tab that shows which groups, such as founders' lines, are taking over."""
+"""A groups tab shows which groups, such as founders' lines, are taking over."""
 
 from functools import partial
 
 from ecosim.protocols.scene import Chart, Series
 from ecosim.view.charts.group_shares import draw_shares
-from ecosim.view.charts.history import NAMES, ChartHistory
+from ecosim.view.charts.history import BRANCH_NAMES, ChartHistory
 from ecosim.view.charts.series import draw_series
 from ecosim.view.painting import theme
 from ecosim.view.painting.formatting import titled
-from ecosim.view.painting.text import paragraph, put
-from ecosim.view.panels.grid import Card, draw_cards
+from ecosim.view.painting.text import blit_at, paragraph
+from ecosim.view.panels.grid import DrawCard, draw_cards
 from ecosim.view.panels.panel import PanelState
 from ecosim.view.panels.scrolling import ScrollingPanel
 
 
 class GroupsPanel(ScrollingPanel):
+    """This panel is the tab for one colouring by groups, such as Lines."""
+
     def __init__(self, colouring: str) -> None:
         self._colouring = colouring
         self.title = f"{titled(colouring)}s"
 
-    def paint(self, sight: PanelState) -> int:
-        paper, px, name, scene_info = self.paper, self.paper.px, self._colouring, sight.source.scene_info
+    def paint(self, state: PanelState) -> int:
+        figure, px, name, scene_info = self.figure, self.figure.px, self._colouring, state.source.scene_info
         censuses = [each for each in scene_info.censuses if each.colouring == name]
-        past = ChartHistory.of(sight.source, sight.other)
-        sight.leaders.update(past.futures)
-        cards: list[Card] = []
+        history = ChartHistory.of(state.source, state.other_branch)
+        state.group_colours.update(history.branches)
+        cards: list[DrawCard] = []
         for census in censuses:
-            for future in range(len(past.futures)):
+            for branch in range(len(history.branches)):
                 title = f"Largest {census.prefab} {name}s" if len(censuses) > 1 else f"Largest {name}s"
-                title += f", {NAMES[future].lower()}" if sight.other else ""
-                shown = {"census": census, "leading": sight.leaders.of(census), "past": past, "future": future}
-                cards.append(partial(draw_shares, paper, title=title, **shown))  # type: ignore[arg-type]
+                title += f", {BRANCH_NAMES[branch].lower()}" if state.other_branch else ""
+                leading = state.group_colours.of(census)
+                cards.append(partial(draw_shares, figure, title, census, leading, history, branch))
         colours = {look.prefab: look.colour for look in scene_info.looks}
         counts = tuple(Series(each.prefab, each.count, colour=colours.get(each.prefab)) for each in censuses)
-        cards.append(partial(draw_series, paper, chart=Chart(f"{name}s left", counts, 0, unit=f"{name}s"), past=past))
+        cards.append(
+            partial(draw_series, figure, chart=Chart(f"{name}s left", counts, 0, unit=f"{name}s"), history=history)
+        )
 
-        strip, coloured = self.window.move_to(top=-self.offset, height=px(20)), sight.scheme.colouring.name == name
-        colour = partial(sight.colour_by, None if coloured else name)
-        end = paper.chip(f"Colour by {name}", colour, strip.width // 2, chosen=coloured, topright=strip.topright).left
-        about = censuses[0].description if censuses else ""
-        lines = paragraph(about, px(11), theme.MUTED, end - px(8), 2)
+        strip = self.visible_area.move_to(top=-self.offset, height=px(20))
+        coloured = state.scheme.colouring.name == name
+        toggle_colouring = partial(state.colour_by, None if coloured else name)
+        end = figure.chip(
+            f"Colour by {name}", toggle_colouring, strip.width // 2, chosen=coloured, topright=strip.topright
+        ).left
+        description = censuses[0].description if censuses else ""
+        lines = paragraph(description, px(11), theme.TEXT_MUTED, end - px(8), 2)
         for index, line in enumerate(lines):
-            put(paper.surface, line, topleft=(strip.left, strip.top + (px(12) * index if len(lines) > 1 else px(4))))
-        rest = self.window.move_to(height=self.window.height - px(28))
-        return px(28) + draw_cards(paper, rest, self.offset - px(28), cards, least=190, seen=self.window)
+            blit_at(
+                figure.surface, line, topleft=(strip.left, strip.top + (px(12) * index if len(lines) > 1 else px(4)))
+            )
+        rest = self.visible_area.move_to(height=self.visible_area.height - px(28))
+        return px(28) + draw_cards(figure, rest, self.offset - px(28), cards, min_height=190, clip=self.visible_area)

@@ -1,4 +1,4 @@
-"""The tab that tells all about the selected entity."""
+"""The inspector is the tab that shows everything about the selected entity."""
 
 from collections.abc import Sequence
 
@@ -7,13 +7,13 @@ import pygame
 
 from ecosim.compiler.kernel import Array
 from ecosim.protocols.scene import Inspection, InspectorValue, Section
-from ecosim.view.arena.picking import find
-from ecosim.view.arena.prefab_columns import PrefabColumns
+from ecosim.view.arena.entity_batch import EntityBatch
+from ecosim.view.arena.picking import find_entity
 from ecosim.view.painting import theme
 from ecosim.view.painting.formatting import titled
 from ecosim.view.painting.icons import icon
-from ecosim.view.painting.text import put
-from ecosim.view.panels.inspector_sections import Sections
+from ecosim.view.painting.text import blit_at
+from ecosim.view.panels.inspector_sections import SectionDrawer
 from ecosim.view.panels.panel import PanelState
 from ecosim.view.panels.scrolling import ScrollingPanel
 from ecosim.view.playback.selection import Selection
@@ -21,6 +21,8 @@ from ecosim.view.widgets.factory import WidgetFactory
 
 
 class InspectorPanel(ScrollingPanel):
+    """This panel is the Inspect tab. `shown` is the entity's data, and `note` says why if that is old or partial."""
+
     title = "Inspect"
 
     def __init__(self) -> None:
@@ -29,60 +31,62 @@ class InspectorPanel(ScrollingPanel):
         self.note = ""
         self._shown_for: tuple[int | None, bool] = None, False
 
-    def place(self, kit: WidgetFactory, area: pygame.Rect) -> None:
-        self.top = kit.px(58)
-        super().place(kit, area)
-        place = pygame.Rect(0, area.top + kit.px(10), kit.width_for("Following"), kit.px(30))
+    def place(self, widgets: WidgetFactory, area: pygame.Rect) -> None:
+        self.header_height = widgets.px(58)
+        super().place(widgets, area)
+        rect = pygame.Rect(0, area.top + widgets.px(10), widgets.width_for("Following"), widgets.px(30))
         tip = "Keep the camera on the selection (L)"
-        place.right = area.right - kit.px(10)
-        self.follow = kit.button(place, lambda: self._selection.toggle_following(), "Follow", tip=tip)
+        rect.right = area.right - widgets.px(10)
+        self.follow_button = widgets.button(rect, lambda: self._selection.toggle_following(), "Follow", tip=tip)
 
     def _select(self, entity: int) -> None:
         self._selection.entity = entity
 
-    def paint(self, sight: PanelState) -> int:
-        paper, selection = self.paper, sight.selection
+    def paint(self, state: PanelState) -> int:
+        figure, selection = self.figure, state.selection
         self._selection = selection
-        found = self._look(sight)
-        self._draw_heading(sight)
-        self.follow.present(
+        found = self._update_shown(state)
+        self._draw_heading(state)
+        self.follow_button.set_state(
             text="Following" if selection.followed else "Follow",
             chosen=selection.followed,
             enabled=bool(found) or selection.followed,
         )
         if not self.shown:
             advice = "Click anything in the arena to inspect it."
-            if not any(map(len, sight.crowds)):
+            if not any(map(len, state.batches)):
                 advice = "There is nothing in the arena to inspect."
-            paper.remark(paper.surface.get_rect(), self.note or advice)
+            figure.placeholder(figure.surface.get_rect(), self.note or advice)
             return 0
-        paper.surface.set_clip(self.window)
-        crowds = sight.crowds_in(other=selection.in_other)
-        kin = next((crowd for crowd in crowds if crowd.look.prefab == self.shown.prefab), None)
-        top = first = self.window.top - self.offset
-        sections = Sections(paper, self.window, self.shown.entity, self._select)
+        figure.surface.set_clip(self.visible_area)
+        same_prefab = next((batch for batch in state.selected_batches if batch.look.prefab == self.shown.prefab), None)
+        top = first = self.visible_area.top - self.offset
+        sections = SectionDrawer(figure, self.visible_area, self.shown.entity, self._select)
         for section in sorted(self.shown.sections, key=lambda each: bool(each.title) and not each.layers):
-            top = sections.draw(section, kin, top) + paper.px(8)
-        return top - first - paper.px(8)
+            top = sections.draw(section, same_prefab, top) + figure.px(8)
+        return top - first - figure.px(8)
 
-    def _look(self, sight: PanelState) -> bool:
-        """Bring `shown` and `note` up to date, and say whether the entity is there now."""
-        selection = sight.selection
-        entity, source = selection.entity, sight.other if selection.in_other and sight.other else sight.source
-        if (entity, selection.in_other) != self._shown_for:
-            self._shown_for, self.shown, self.note = (entity, selection.in_other), None, ""
-            self.scroller.scroll_to(0)
+    def _update_shown(self, state: PanelState) -> bool:
+        """Bring `shown` and `note` up to date, and return whether the entity exists at this tick."""
+        selection = state.selection
+        entity, source = selection.entity, state.selected_source
+        if (entity, selection.in_other_branch) != self._shown_for:
+            self._shown_for, self.shown, self.note = (entity, selection.in_other_branch), None, ""
+            self.scroll_bar.scroll_to(0)
         if entity is None:
             return False
-        whole, found = source.inspect(entity), find(sight.crowds_in(other=selection.in_other), entity)
-        if whole and whole.cause_of_death is None:
-            self.shown, self.note = whole, ""
+        inspection, found = (
+            source.inspect(entity),
+            find_entity(state.selected_batches, entity),
+        )
+        if inspection and inspection.cause_of_death is None:
+            self.shown, self.note = inspection, ""
             return True
         if found:
             self.shown = _from_frame(entity, source.tick, *found)
             self.note = "Recorded: only the drawn values, rounded."
             return True
-        self.shown = shown = whole or self.shown
+        self.shown = shown = inspection or self.shown
         if shown is None:
             self.note = f"There is no #{entity} at this tick."
         elif source.tick < shown.tick:
@@ -93,27 +97,31 @@ class InspectorPanel(ScrollingPanel):
             self.note = f"No longer exists. Its values at tick {shown.tick:,}:"
         return False
 
-    def _draw_heading(self, sight: PanelState) -> None:
-        paper, px, shown = self.paper, self.paper.px, self.shown
-        room = paper.card(pygame.Rect(0, 0, paper.surface.width, self.top - px(8)))
-        room.width -= self.follow.rect.width + px(6)
+    def _draw_heading(self, state: PanelState) -> None:
+        figure, px, shown = self.figure, self.figure.px, self.shown
+        bounds = figure.card(pygame.Rect(0, 0, figure.surface.width, self.header_height - px(8)))
+        bounds.width -= self.follow_button.rect.width + px(6)
         if shown is None:
-            paper.write("Nothing is selected", 16, theme.MUTED, room.width, midleft=room.midleft)
+            figure.write("Nothing is selected", 16, theme.TEXT_MUTED, bounds.width, midleft=bounds.midleft)
             return
-        left, middle = room.left, room.top + px(8)
-        for look in (look for look in sight.source.scene_info.looks if look.prefab == shown.prefab):
+        left, middle = bounds.left, bounds.top + px(8)
+        for look in (look for look in state.source.scene_info.looks if look.prefab == shown.prefab):
             shape = icon(look.shape, px(12), theme.parse(look.colour) | theme.BLACK)
-            left = put(paper.surface, shape, midleft=(left, middle)).right + px(8)
-        paper.write(f"{titled(shown.prefab)} #{shown.entity}", 16, theme.INK, room.right - left, midleft=(left, middle))
-        whose = " in the old branch" if sight.selection.in_other and sight.other else ""
-        note, colour = (self.note, theme.NOTICE) if self.note else (f"At tick {shown.tick:,}{whose}", theme.FAINT)
-        if paper.points_at(paper.write(note, 12, colour, room.width, bottomleft=room.bottomleft)) and self.note:
-            paper.tell((), note)
+            left = blit_at(figure.surface, shape, midleft=(left, middle)).right + px(8)
+        figure.write(
+            f"{titled(shown.prefab)} #{shown.entity}", 16, theme.TEXT, bounds.right - left, midleft=(left, middle)
+        )
+        in_branch = " in the old branch" if state.selection.in_other_branch and state.other_branch else ""
+        note, colour = (
+            (self.note, theme.WARNING) if self.note else (f"At tick {shown.tick:,}{in_branch}", theme.TEXT_FAINT)
+        )
+        if figure.is_hovered(figure.write(note, 12, colour, bounds.width, bottomleft=bounds.bottomleft)) and self.note:
+            figure.set_tooltip((), note)
 
 
-def _from_frame(entity: int, tick: int, crowd: PrefabColumns, row: int) -> Inspection:
-    """All that a frame holds on one entity."""
-    one, look = crowd.only(row), crowd.look
+def _from_frame(entity: int, tick: int, batch: EntityBatch, row: int) -> Inspection:
+    """Return what a frame holds about one entity, for when the run itself cannot be asked."""
+    one, look = batch.only(row), batch.look
     readings = []
     for each in sorted(look.colourings, key=lambda each: not each.labels):
         value = float(one.column(each.name)[0])

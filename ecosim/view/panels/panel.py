@@ -1,4 +1,4 @@
-"""What a tab of the side bar is given, and what it must do."""
+"""A panel is one tab of the side bar. This module says what it is given, and what it must do."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,9 +7,8 @@ from typing import Protocol
 import pygame
 
 from ecosim.protocols.scene import Frame, SceneSource
-from ecosim.view.arena.camera import Camera
 from ecosim.view.arena.colour_schemes import ColourScheme
-from ecosim.view.arena.prefab_columns import PrefabColumns
+from ecosim.view.arena.entity_batch import EntityBatch
 from ecosim.view.charts.group_colours import GroupColours
 from ecosim.view.playback.selection import Selection
 from ecosim.view.widgets.factory import WidgetFactory
@@ -17,38 +16,46 @@ from ecosim.view.widgets.factory import WidgetFactory
 
 @dataclass(frozen=True)
 class PanelState:
-    """The run at the moment of drawing. `other` is the future that a fork left, at the same tick."""
+    """This is the run at the moment that a panel draws it. The `other_` fields are a fork's old branch, if any."""
 
     source: SceneSource
-    other: SceneSource | None
     frame: Frame
-    crowds: Sequence[PrefabColumns]
-    scheme: ColourScheme
-    camera: Camera
-    selection: Selection
+    batches: Sequence[EntityBatch]
+    other_branch: SceneSource | None
     other_frame: Frame | None
-    other_crowds: Sequence[PrefabColumns]
-    leaders: GroupColours
+    other_batches: Sequence[EntityBatch]
+    selection: Selection
+    scheme: ColourScheme
+    group_colours: GroupColours
     colour_by: Callable[[str | None], None]
-    """Colour the field by the colouring of this name, or as it was at first."""
+    """Colours the arena by the colouring of this name, or with None by the first."""
 
-    def crowds_in(self, *, other: bool) -> Sequence[PrefabColumns]:
-        return self.other_crowds if other and self.other else self.crowds
+    @property
+    def selected_source(self) -> SceneSource:
+        """The branch in which the selection was made."""
+        return self.other_branch if self.selection.in_other_branch and self.other_branch else self.source
+
+    @property
+    def selected_batches(self) -> Sequence[EntityBatch]:
+        """The entities of the branch in which the selection was made."""
+        return self.other_batches if self.selection.in_other_branch and self.other_branch else self.batches
 
 
 class Panel(Protocol):
+    """A panel draws one tab of the side bar, and handles the mouse there."""
+
     @property
     def title(self) -> str:
-        """A short word for its tab."""
+        """A short word for the tab."""
 
-    def place(self, kit: WidgetFactory, area: pygame.Rect) -> None:
-        """Take this part of the window. Called whenever the tab is opened or moved, with a new and empty kit."""
+    def place(self, widgets: WidgetFactory, area: pygame.Rect) -> None:
+        """Take this part of the window. This is called with an empty factory whenever the tab is opened or moved."""
 
     def handle(self, event: pygame.Event) -> None:
-        """A mouse event over the area that no widget took. Its `pos`, and `kit.pointer`, are in the window's pixels."""
+        """Handle a mouse event that no widget took. Its `pos`, and `widgets.pointer`, are in window pixels."""
 
-    def draw(self, sight: PanelState) -> pygame.Surface:
-        """A picture of the area's size, over which the widgets are drawn.
+    def draw(self, state: PanelState) -> pygame.Surface:
+        """Return a picture of the area's size, over which the widgets are drawn.
 
-        It is asked for after any input, and otherwise a few times a second while the run moves.
+        This is called after any input, and otherwise a few times a second while the run advances.
         """

@@ -1,4 +1,4 @@
-"""What the tabs of charts and the inspector share: paper that scrolls, and that can be clicked on."""
+"""The chart tabs and the inspector share this base class: a chart surface that scrolls and can be clicked."""
 
 import numpy as np
 import pygame
@@ -9,45 +9,52 @@ from ecosim.view.widgets.factory import WidgetFactory
 
 
 class ScrollingPanel:
-    """A subclass supplies `paint`. What is above `top` stays still, and the rest is seen through `window`."""
+    """This panel scrolls what a subclass draws in `paint`.
 
-    top = 0
-    _height = 0
+    The top `header_height` pixels stay still, and the rest is seen through `visible_area`.
+    """
 
-    def place(self, kit: WidgetFactory, area: pygame.Rect) -> None:
-        self._kit, self.area = kit, area
-        self.paper = ChartSurface(area.size, kit.px)
-        self.scroller = kit.scroller(area.move_to(top=area.top + self.top, height=area.height - self.top))
-        self.scroller.hold(self._height)
+    header_height = 0
+    _content_height = 0
+
+    def place(self, widgets: WidgetFactory, area: pygame.Rect) -> None:
+        self._widgets, self.area = widgets, area
+        self.figure = ChartSurface(area.size, widgets.px)
+        self.scroll_bar = widgets.scroll_bar(
+            area.move_to(top=area.top + self.header_height, height=area.height - self.header_height)
+        )
+        self.scroll_bar.set_content_height(self._content_height)
 
     @property
-    def window(self) -> pygame.Rect:
-        height = self.area.height - self.top
-        return pygame.Rect(0, self.top, self.area.width - self._kit.px(12) * (self._height > height), height)
+    def visible_area(self) -> pygame.Rect:
+        height = self.area.height - self.header_height
+        return pygame.Rect(
+            0, self.header_height, self.area.width - self._widgets.px(12) * (self._content_height > height), height
+        )
 
     @property
     def offset(self) -> int:
-        return self.scroller.offset
+        return self.scroll_bar.offset
 
-    def paint(self, sight: PanelState) -> int:
-        """Draw on `paper`, and return the height of what scrolls."""
+    def paint(self, state: PanelState) -> int:
+        """Draw on `figure`, and return the height of the part that scrolls."""
         raise NotImplementedError
 
     def handle(self, event: pygame.Event) -> None:
         if event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
-            self.paper.click(self._within(event.pos))
+            self.figure.click(self._to_local(event.pos))
 
-    def draw(self, sight: PanelState) -> pygame.Surface:
-        # The height is known only once it has been painted, and may bring the bar or move the contents.
+    def draw(self, state: PanelState) -> pygame.Surface:
+        # The height is known only once it has been painted, and may bring the scroll bar or move the contents.
         for _ in range(2):
-            before = self.window, self.offset
-            self.paper.begin(self._within(self._kit.pointer))
+            before = self.visible_area, self.offset
+            self.figure.begin(self._to_local(self._widgets.pointer))
             with np.errstate(all="ignore"):
-                self._height = self.paint(sight)
-            self.scroller.hold(self._height)
-            if (self.window, self.offset) == before:
+                self._content_height = self.paint(state)
+            self.scroll_bar.set_content_height(self._content_height)
+            if (self.visible_area, self.offset) == before:
                 break
-        return self.paper.finish()
+        return self.figure.finish()
 
-    def _within(self, pixel: tuple[int, int]) -> tuple[int, int]:
+    def _to_local(self, pixel: tuple[int, int]) -> tuple[int, int]:
         return pixel[0] - self.area.left, pixel[1] - self.area.top

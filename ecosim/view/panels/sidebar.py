@@ -1,4 +1,4 @@
-"""The tabs beside the field, of which one panel is open."""
+"""The side bar holds the tabs beside the arena."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -11,12 +11,14 @@ from ecosim.view.widgets.factory import WidgetFactory
 
 
 class SideBar:
+    """The side bar has a tab for each of its `panels`, of which `panel` is open."""
+
     def __init__(self, panels: Sequence[Panel]) -> None:
         self.panels = panels
         self.panel = panels[0]
         self.hidden = False
         self._area = pygame.Rect()
-        self._placed: object = None
+        self._placement: object = None
 
     def open(self, panel: Panel) -> None:
         self.panel, self.hidden = panel, False
@@ -24,31 +26,31 @@ class SideBar:
     def toggle(self) -> None:
         self.hidden = not self.hidden
 
-    def cycle(self, places: int) -> None:
-        self.open(self.panels[(self.panels.index(self.panel) + places * (not self.hidden)) % len(self.panels)])
+    def cycle(self, step: int) -> None:
+        self.open(self.panels[(self.panels.index(self.panel) + step * (not self.hidden)) % len(self.panels)])
 
-    def place_tabs(self, kit: WidgetFactory, layout: Layout) -> None:
-        self._kit, self.tabs, self._placed = kit.part(), {}, None
-        widths, left = [kit.width_for(panel.title) for panel in self.panels], layout.tabs.left
-        spare = min((layout.tabs.width - sum(widths)) // len(widths), kit.px(50))
-        for width, panel in zip(widths, self.panels if layout.parts.side else (), strict=False):
-            place = layout.tabs.move_to(left=left, width=width + spare - kit.px(2))
+    def place_tabs(self, widgets: WidgetFactory, layout: Layout) -> None:
+        self._widgets, self.tabs, self._placement = widgets.child(), {}, None
+        widths, left = [widgets.width_for(panel.title) for panel in self.panels], layout.tabs.left
+        spare = min((layout.tabs.width - sum(widths)) // len(widths), widgets.px(50))
+        for width, panel in zip(widths, self.panels if layout.parts.sidebar else (), strict=False):
+            rect = layout.tabs.move_to(left=left, width=width + spare - widgets.px(2))
             left += width + spare
-            self.tabs[panel.title] = kit.button(place, partial(self.open, panel), panel.title, style="tab")
+            self.tabs[panel.title] = widgets.button(rect, partial(self.open, panel), panel.title, style="tab")
 
     def place_panel(self, layout: Layout) -> bool:
-        """True if it is another panel or has moved."""
-        self._area = layout.panel if layout.parts.side else pygame.Rect()
-        if (self.panel, self._area) == self._placed:
+        """Give the open panel its area. Return True if it is another panel than before, or has moved."""
+        self._area = layout.panel if layout.parts.sidebar else pygame.Rect()
+        if (self.panel, self._area) == self._placement:
             return False
-        self._placed = (self.panel, self._area)
-        self._kit.clear()
+        self._placement = (self.panel, self._area)
+        self._widgets.clear()
         for title, tab in self.tabs.items():
-            tab.present(chosen=title == self.panel.title)
+            tab.set_state(chosen=title == self.panel.title)
         if self._area:
-            self.panel.place(self._kit.part(), self._area)
+            self.panel.place(self._widgets.child(), self._area)
         return True
 
     def handle(self, event: pygame.Event) -> None:
-        if self._area.collidepoint(self._kit.pointer):
+        if self._area.collidepoint(self._widgets.pointer):
             self.panel.handle(event)

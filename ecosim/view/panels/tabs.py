@@ -1,4 +1,4 @@
-"""The tabs that a run or a replay has. Those are left out that would have nothing to show."""
+"""This module chooses the tabs of a run or a replay. A tab that would have nothing to show is left out."""
 
 from ecosim.protocols.scene import SceneSource
 from ecosim.view.panels.charts import ChartsPanel
@@ -7,18 +7,17 @@ from ecosim.view.panels.inspector import InspectorPanel
 from ecosim.view.panels.panel import Panel
 from ecosim.view.panels.traits import TraitsPanel, traits_of
 
-_MOST_GROUPINGS = 2
+_MAX_GROUPINGS = 2
 
 
 def panels_for(source: SceneSource) -> list[Panel]:
-    """In their order. The legend stands over the first."""
+    """Return the panels in the order of their tabs. The legend is shown above the first."""
     scene_info = source.scene_info
     panels: list[Panel] = [ChartsPanel()]
     if traits_of(scene_info):
         panels.append(TraitsPanel())
-    panels += [GroupsPanel(name) for name in dict.fromkeys(each.colouring for each in scene_info.censuses)][
-        :_MOST_GROUPINGS
-    ]
+    groupings = list(dict.fromkeys(each.colouring for each in scene_info.censuses))
+    panels += [GroupsPanel(name) for name in groupings[:_MAX_GROUPINGS]]
     if scene_info.looks:
         panels.append(InspectorPanel())
     return panels

@@ -1,1 +1,1 @@
-"""Driving a run or a replay from the window, which must keep answering meanwhile."""
+"""This package advances a run or a replay from the window, which must stay responsive meanwhile."""

@@ -1,4 +1,4 @@
-"""Work on a live run that may be slow, done on another thread so that the window keeps answering."""
+"""Background jobs do slow work on a live run in another thread, so that the window stays responsive."""
 
 import ctypes
 import gc
@@ -18,139 +18,151 @@ from ecosim.view.desktop import busy_indicator
 from ecosim.view.playback.selection import Selection
 from ecosim.view.playback.snapshots import ControlsSnapshot, SnapshotMemory
 
-_SECONDS_UNANNOUNCED = 1.0, 0.06  # for routine work, and for what the user asked for
+_SECONDS_BEFORE_NOTICE = 1.0, 0.06  # for routine ticks, and for a job that the user asked for
 _SECONDS_BETWEEN_COLLECTIONS = 1.0
 
 Result = TypeVar("Result")
 
 
 def _working_time() -> float:
-    """A clock that leaves out compiling."""
+    """Return the seconds on a clock that stops while numba compiles."""
     return time.perf_counter() - compile_timer.seconds
 
 
 class _BackgroundJob(NamedTuple):
-    words: str
+    """A job is some `work` for the other thread, and what to do with its result on the window's thread."""
+
+    description: str
     work: Callable[[ControllableRun], Any]
-    then: Callable[[Any], object]
+    on_done: Callable[[Any], object]
 
 
 class BackgroundJobs:
-    """They are done in the order given. Meanwhile the window must leave the run alone, and read `shown` instead.
+    """This queue runs jobs in order. Meanwhile the window must not touch the run, and reads `shown` instead.
 
-    A frame waits up to `patience` seconds for those it sends, so that a quick one is never seen to be away. With
-    None they are done on the spot.
+    `shown` is the run itself while no job is running, and otherwise a snapshot. A frame waits up to `max_wait` seconds
+    for the jobs that it submits, so that a quick job causes no visible delay. With None, jobs run at once on the
+    calling thread.
     """
 
-    def __init__(self, bench: ControllableRun, patience: float | None) -> None:
-        self._bench, self._patience = bench, patience
-        self.shown: ControllableRun | ControlsSnapshot = bench
+    def __init__(self, controller: ControllableRun, max_wait: float | None) -> None:
+        self._controller, self._max_wait = controller, max_wait
+        self.shown: ControllableRun | ControlsSnapshot = controller
         self.selection = Selection()
-        self._shelves = SnapshotMemory(), SnapshotMemory()
-        self._waiting: deque[_BackgroundJob] = deque()
-        self._under_way: Future[Any] | None = None
-        self._thread = ThreadPoolExecutor(1, "errands")
-        self._began = self._waited = self._collected = 0.0
-        # The words of what was finished in this frame. More of the same is the same wait.
+        self._memories = SnapshotMemory(), SnapshotMemory()
+        self._queue: deque[_BackgroundJob] = deque()
+        self._running: Future[Any] | None = None
+        self._executor = ThreadPoolExecutor(1, "background job")
+        self._wait_began = self._waited = self._last_collection = 0.0
+        # The description of the job that finished in this frame. Another like it counts as the same wait.
         self._just_done = ""
-        # Of the errand that is under way: its thread, when it began, and whether the user has since asked to leave.
-        self._worker, self._started, self._is_in_the_way, self._is_stopped = 0, 0.0, False, False
+        # The running job's thread and start time, whether the user has asked to leave, and whether it was aborted.
+        self._worker, self._job_began, self._wants_to_leave, self._is_aborted = 0, 0.0, False, False
 
     @property
     def busy(self) -> bool:
-        return bool(self._waiting)
+        return bool(self._queue)
 
     @property
     def notice(self) -> str | None:
-        words = next((errand.words for errand in self._waiting if errand.words), "")
-        late = time.perf_counter() > self._began + _SECONDS_UNANNOUNCED[bool(words)]
+        """The text that tells the user what the window is waiting for, once the wait is long enough to notice."""
+        description = next((job.description for job in self._queue if job.description), "")
+        late = time.perf_counter() > self._wait_began + _SECONDS_BEFORE_NOTICE[bool(description)]
         if self.busy and late and progress.is_compiling:
             return f"Compiling {progress}\N{HORIZONTAL ELLIPSIS}"
         if self._is_stuck:
             return "This tick is taking a long time. Leave the run to stop it."
-        return f"{words or 'Simulating'}\N{HORIZONTAL ELLIPSIS}" if self.busy and late else None
+        return f"{description or 'Simulating'}\N{HORIZONTAL ELLIPSIS}" if self.busy and late else None
 
     @property
     def _is_stuck(self) -> bool:
-        is_routine = self._under_way is not None and not (self._waiting[0].words or progress.is_compiling)
-        return is_routine and _working_time() - self._started > busy_indicator.SECONDS_UNTIL_STUCK
+        is_routine = self._running is not None and not (self._queue[0].description or progress.is_compiling)
+        return is_routine and _working_time() - self._job_began > busy_indicator.SECONDS_UNTIL_STUCK
 
-    def make_way(self) -> None:
-        """The user wants to leave, so the tick that is under way is broken off if it proves to be stuck."""
-        self._is_in_the_way = True
+    def request_leave(self) -> None:
+        """Note that the user wants to leave, so that the running tick is aborted if it proves to be stuck."""
+        self._wants_to_leave = True
 
-    def send(
-        self, words: str, work: Callable[[ControllableRun], Result], then: Callable[[Result], object] = lambda _: None
+    def submit(
+        self,
+        description: str,
+        work: Callable[[ControllableRun], Result],
+        on_done: Callable[[Result], object] = lambda _: None,
     ) -> None:
-        """`then` is called on the window's thread. One with no `words` is routine, and is not waited for."""
-        if self._patience is None:
-            then(work(self._bench))
+        """Queue a job. `on_done` gets its result on the window's thread.
+
+        `description` is shown to the user if the job is slow. A job with none is a routine tick, and the frame does not
+        wait for it.
+        """
+        if self._max_wait is None:
+            on_done(work(self._controller))
             return
-        if not self._waiting and not (words and words == self._just_done):
-            self._began = time.perf_counter()
-        self._waiting.append(_BackgroundJob(words, work, then))
-        self._see_to(self._patience - self._waited if words else 0)
+        if not self._queue and not (description and description == self._just_done):
+            self._wait_began = time.perf_counter()
+        self._queue.append(_BackgroundJob(description, work, on_done))
+        self._process(self._max_wait - self._waited if description else 0)
 
     def collect(self) -> None:
-        """Call this once a frame."""
-        self._see_to(0)
+        """Handle the jobs that have finished, and start the next. Call this once a frame."""
+        self._process(0)
 
     def end_frame(self) -> None:
         self._waited, self._just_done = 0.0, ""
 
     def finish(self) -> None:
-        """Nothing that the user asked for is lost by leaving, unless a second Ctrl-C insists."""
-        with self._thread:
+        """Wait for all jobs, so that leaving loses nothing that the user asked for. A second Ctrl-C aborts them."""
+        with self._executor:
             try:
-                while self._waiting:
-                    self.make_way()
-                    self._see_to(0.2)
+                while self._queue:
+                    self.request_leave()
+                    self._process(0.2)
             except KeyboardInterrupt:
-                self._stop()
+                self._abort()
                 raise
 
-    def _stop(self) -> None:
-        """Python code on the other thread gets the exception at once, and compiled code gets it from `_check`."""
-        if self._under_way and not (self._under_way.done() or self._is_stopped):
-            self._is_stopped = True
+    def _abort(self) -> None:
+        """Raise StuckError in the worker. Python code gets it at once, and compiled code from `_raise_if_aborted`."""
+        if self._running and not (self._running.done() or self._is_aborted):
+            self._is_aborted = True
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self._worker), ctypes.py_object(StuckError))
 
-    def _check(self) -> None:
-        """A system may have shared its entities between further threads."""
-        if self._is_stopped:
+    def _raise_if_aborted(self) -> None:
+        """Compiled loops call this, also on any further threads that a system has shared its entities between."""
+        if self._is_aborted:
             raise StuckError
 
-    def _see_to(self, seconds: float) -> None:
+    def _process(self, seconds: float) -> None:
+        """Start jobs and handle their results, waiting up to `seconds` in all."""
         began = time.perf_counter()
-        while self._waiting:
-            fresh = self._under_way is None
-            if self._under_way is None:
+        while self._queue:
+            just_started = self._running is None
+            if self._running is None:
                 self.shown = ControlsSnapshot(
-                    self._bench, self.selection.entity, self.selection.in_other, self._shelves
+                    self._controller, self.selection.entity, self.selection.in_other_branch, self._memories
                 )
-                self._started, self._is_in_the_way, self._is_stopped = _working_time(), False, False
-                self._under_way = self._thread.submit(self._work_through, self._waiting[0])
-            if self._is_in_the_way and self._is_stuck:
-                self._stop()
-            left = began + seconds - time.perf_counter()
-            if (fresh and left <= 0) or not wait([self._under_way], max(left, 0)).done:
+                self._job_began, self._wants_to_leave, self._is_aborted = _working_time(), False, False
+                self._running = self._executor.submit(self._run_job, self._queue[0])
+            if self._wants_to_leave and self._is_stuck:
+                self._abort()
+            remaining = began + seconds - time.perf_counter()
+            if (just_started and remaining <= 0) or not wait([self._running], max(remaining, 0)).done:
                 break
-            done, self._under_way, self.shown = self._under_way, None, self._bench
-            self._just_done, _, then = self._waiting.popleft()
-            then(done.result())
+            done, self._running, self.shown = self._running, None, self._controller
+            self._just_done, _, on_done = self._queue.popleft()
+            on_done(done.result())
         self._waited += time.perf_counter() - began
 
-    def _work_through(self, errand: _BackgroundJob) -> Any:
-        # A world that is replaced or dropped is garbage of few objects but many bytes, so Python is slow to look.
-        if errand.words and time.perf_counter() > self._collected + _SECONDS_BETWEEN_COLLECTIONS:
-            self._collected = time.perf_counter()
+    def _run_job(self, job: _BackgroundJob) -> Any:
+        # A world that is replaced or dropped is many bytes in few objects, so Python would collect it late.
+        if job.description and time.perf_counter() > self._last_collection + _SECONDS_BETWEEN_COLLECTIONS:
+            self._last_collection = time.perf_counter()
             gc.collect()
         self._worker = threading.get_ident()
-        with watchdog.checking(self._check):
-            result, bench = errand.work(self._bench), self._bench
-        # The first look reads the replay, fills painters' caches, and may load a world for its dials.
-        if errand.words or bench.tick < bench.span[1] or bench.other_branch:
-            for source in filter(None, (bench, bench.other_branch)):
+        with watchdog.checking(self._raise_if_aborted):
+            result, controller = job.work(self._controller), self._controller
+        # Do the slow first reads here: they read the replay, fill painters' caches, and may load a world.
+        if job.description or controller.tick < controller.span[1] or controller.other_branch:
+            for source in filter(None, (controller, controller.other_branch)):
                 source.frame()
-        bench.live_settings()
+        controller.live_settings()
         return result

@@ -1,16 +1,16 @@
-"""Which entity the user has picked."""
+"""The selection is the entity that the user has picked."""
 
 from dataclasses import dataclass
 
 
 @dataclass
 class Selection:
-    """Shared by the field and the panels, and changed by either."""
+    """The selection is shared by the arena and the panels, and either may change it."""
 
     entity: int | None = None
     followed: bool = False
-    in_other: bool = False
-    """Whether it was picked in the second future. After a fork, one id may mean two entities."""
+    in_other_branch: bool = False
+    """Whether the entity was picked in the old branch. After a fork, one id may mean two entities."""
 
     def clear(self) -> None:
         self.entity, self.followed = None, False

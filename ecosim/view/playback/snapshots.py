@@ -1,4 +1,4 @@
-"""Copies of what the window reads of a live run, to draw from while another thread has the run itself."""
+"""Snapshots copy what the window reads of a live run, to draw from while another thread has the run itself."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -11,34 +11,30 @@ from ecosim.protocols.scene import DrawCommand, Frame, Inspection, SceneSource
 
 
 class SnapshotMemory:
-    """Memory for one still after another. Fresh memory for a large world can take most of a frame to fill."""
+    """Successive snapshots reuse these buffers. Filling fresh memory can take most of a frame in a large world."""
 
     def __init__(self) -> None:
-        self._rooms: dict[tuple[str, str], Array] = {}
+        self._buffers: dict[tuple[str, str], Array] = {}
 
     def copy(self, prefab: str, name: str, column: Array) -> Array:
-        """It overwrites the last copy of that name."""
-        room = self._rooms.get((prefab, name))
-        if room is None or room.dtype != column.dtype or room.size < column.size:
-            room = self._rooms[prefab, name] = np.empty(2 * column.size, column.dtype)
-        copy = room[: column.size].reshape(column.shape)
+        """Copy a column into its buffer, which overwrites the previous copy of that column."""
+        buffer = self._buffers.get((prefab, name))
+        if buffer is None or buffer.dtype != column.dtype or buffer.size < column.size:
+            buffer = self._buffers[prefab, name] = np.empty(2 * column.size, column.dtype)
+        copy = buffer[: column.size].reshape(column.shape)
         copy[...] = column
         return copy
 
 
 class FrameSnapshot:
-    """A `SceneSource` that stands still, until the next is put on its `shelf`. It can tell of one entity only."""
+    """This `SceneSource` is a copy of one frame, valid until its `memory` is reused. Only `entity` can be inspected."""
 
-    def __init__(self, source: SceneSource, entity: int | None, shelf: SnapshotMemory) -> None:
+    def __init__(self, source: SceneSource, entity: int | None, memory: SnapshotMemory) -> None:
         frame = source.frame()
-        self.scene_info, self.tick, self.ending, self.at_limit = (
-            source.scene_info,
-            source.tick,
-            source.ending,
-            source.at_limit,
-        )
+        self.scene_info, self.tick = source.scene_info, source.tick
+        self.ending, self.at_limit = source.ending, source.at_limit
         entities = {
-            prefab: {name: shelf.copy(prefab, name, column) for name, column in columns.items()}
+            prefab: {name: memory.copy(prefab, name, column) for name, column in columns.items()}
             for prefab, columns in frame.entities.items()
         }
         self._frame, self._metrics = replace(frame, entities=entities), source.metrics()
@@ -62,21 +58,30 @@ class FrameSnapshot:
 
 
 class ControlsSnapshot(FrameSnapshot):
+    """This snapshot also copies a run's settings, tools, interventions and old branch. It cannot change the run."""
+
     def __init__(
-        self, bench: ControllableRun, entity: int | None, in_other: bool, shelves: tuple[SnapshotMemory, SnapshotMemory]
+        self,
+        controller: ControllableRun,
+        entity: int | None,
+        in_other_branch: bool,
+        memories: tuple[SnapshotMemory, SnapshotMemory],
     ) -> None:
-        super().__init__(bench, None if in_other else entity, shelves[0])
+        super().__init__(controller, None if in_other_branch else entity, memories[0])
         self.other_branch = (
-            FrameSnapshot(bench.other_branch, entity if in_other else None, shelves[1]) if bench.other_branch else None
+            FrameSnapshot(controller.other_branch, entity if in_other_branch else None, memories[1])
+            if controller.other_branch
+            else None
         )
-        self.span, self.failure, self.forked_at = bench.span, bench.failure, bench.forked_at
-        self._dials, self._tools, self._interventions = bench.live_settings(), bench.tools(), [*bench.interventions()]
+        self.span, self.failure, self.forked_at = controller.span, controller.failure, controller.forked_at
+        self._live_settings, self._tools = controller.live_settings(), controller.tools()
+        self._interventions = [*controller.interventions()]
 
     def seek(self, tick: int) -> None:
         raise AssertionError
 
     def live_settings(self) -> Sequence[LiveSetting]:
-        return self._dials
+        return self._live_settings
 
     def tools(self) -> Sequence[Tool]:
         return self._tools

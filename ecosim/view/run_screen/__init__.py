@@ -1,1 +1,1 @@
-"""The screen of a run or a replay."""
+"""This package is the screen that shows a live run or a replay."""

@@ -1,4 +1,4 @@
-"""Screenshots, GIFs and tables at the press of a key, saved under fresh names in the current folder."""
+"""Captures are screenshots, GIFs and tables that one key saves, under unused names in the current folder."""
 
 import io
 import re
@@ -23,8 +23,8 @@ Export = Callable[[Path], None]
 _TICKS_IN_A_GIF = 595  # every fifth fills its 120 frames
 
 
-def fresh_name(source: SceneSource, suffix: str) -> Path:
-    """A file in the current folder that does not exist, named after the world and the tick."""
+def unused_path(source: SceneSource, suffix: str) -> Path:
+    """Return an unused path in the current folder, named after the world and the tick."""
     world = re.sub(r"[^\w-]+", "_", source.scene_info.world)[:40].strip("_-") or "world"
     return free_name(Path(f"{world}-{source.tick}{suffix}").absolute())
 
@@ -37,37 +37,37 @@ def save_png(surface: pygame.Surface, path: Path) -> None:
 
 
 class Captures:
-    """`reopen` gives the run so far, for another thread to read."""
+    """This class saves captures and reports the result. `reopen` opens the run so far, for another thread to read."""
 
     def __init__(self, playback: Playback, reopen: Reopen | None, messages: Messages) -> None:
         self._playback, self._reopen, self._messages = playback, reopen, messages
-        self._filming: threading.Thread | None = None
+        self._gif_thread: threading.Thread | None = None
 
-    def screenshot(self, surface: pygame.Surface) -> None:
-        path = fresh_name(self._playback.source, ".png")
+    def save_screenshot(self, surface: pygame.Surface) -> None:
+        path = unused_path(self._playback.source, ".png")
         self._write(path, lambda: save_png(surface, path))
 
-    def tables(self, write: Export) -> None:
+    def export_tables(self, write: Export) -> None:
         def begin(source: SceneSource) -> None:
-            folder = fresh_name(source, "")
+            folder = unused_path(source, "")
             self._write(folder, lambda: write(folder))
 
         if isinstance(self._playback, LivePlayback):
-            self._playback.errands.send("Exporting", begin)
+            self._playback.jobs.submit("Exporting", begin)
         else:
             begin(self._playback.source)
 
-    def gif(self) -> None:
-        """Film the ticks up to the one that is shown, while the window goes on."""
+    def save_gif(self) -> None:
+        """Start a GIF of the ticks up to the one that is shown. The window stays usable meanwhile."""
         if isinstance(self._playback, LivePlayback):
-            self._playback.errands.send("Making a GIF", self._begin_gif)
+            self._playback.jobs.submit("Making a GIF", self._begin_gif)
         else:
             self._begin_gif(self._playback.source)
 
     def _begin_gif(self, source: SceneSource) -> None:
-        if self._reopen is None or (self._filming and self._filming.is_alive()):
+        if self._reopen is None or (self._gif_thread and self._gif_thread.is_alive()):
             return
-        path, tick, stack = fresh_name(source, ".gif"), source.tick, ExitStack()
+        path, tick, stack = unused_path(source, ".gif"), source.tick, ExitStack()
         try:
             recording = stack.enter_context(self._reopen())
         except EcosimError as error:
@@ -75,7 +75,7 @@ class Captures:
             return
 
         def progress(done: int, total: int) -> None:
-            self._messages.say(f"Making a GIF: {done / total:.0%}")
+            self._messages.notify(f"Making a GIF: {done / total:.0%}")
 
         def film() -> None:
             with stack:
@@ -84,12 +84,12 @@ class Captures:
                 export(recording, path, first=max(last - _TICKS_IN_A_GIF, first), last=last, progress=progress)
 
         progress(0, 1)
-        self._filming = threading.Thread(target=self._write, args=(path, film), name="gif")
-        self._filming.start()
+        self._gif_thread = threading.Thread(target=self._write, args=(path, film), name="gif")
+        self._gif_thread.start()
 
     def finish(self) -> None:
-        if self._filming:
-            self._filming.join()
+        if self._gif_thread:
+            self._gif_thread.join()
 
     def _write(self, path: Path, write: Callable[[], None]) -> None:
         try:
@@ -97,4 +97,4 @@ class Captures:
         except EcosimError as error:
             self._messages.warn(str(error))
         else:
-            self._messages.say(f"Saved {path}")
+            self._messages.notify(f"Saved {path}")

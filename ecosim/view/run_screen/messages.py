@@ -1,26 +1,27 @@
-"""A few words to the user, which go away by themselves."""
+"""Messages are short texts for the user, which disappear by themselves."""
 
 import time
 
 from ecosim.view.painting import theme
 
-_SECONDS, _SECONDS_A_CHARACTER = 3.0, 0.04
-_LONGEST = 12.0  # seconds
+_MIN_SECONDS, _SECONDS_PER_CHARACTER = 3.0, 0.04
+_MAX_SECONDS = 12.0
 
 
 class Messages:
-    """Shows the latest. Any thread may add one."""
+    """This class holds the latest message. A longer text is shown for longer. Any thread may add one."""
 
     def __init__(self) -> None:
-        self._latest = ("", theme.INK, 0.0)
+        self._latest = ("", theme.TEXT, 0.0)
 
-    def say(self, words: str, colour: int = theme.INK) -> None:
-        self._latest = (words, colour, time.monotonic() + min(_SECONDS + _SECONDS_A_CHARACTER * len(words), _LONGEST))
+    def notify(self, text: str, colour: int = theme.TEXT) -> None:
+        seconds = min(_MIN_SECONDS + _SECONDS_PER_CHARACTER * len(text), _MAX_SECONDS)
+        self._latest = (text, colour, time.monotonic() + seconds)
 
-    def warn(self, words: str) -> None:
-        self.say(words, theme.NOTICE)
+    def warn(self, text: str) -> None:
+        self.notify(text, theme.WARNING)
 
     @property
     def showing(self) -> list[tuple[str, int]]:
-        words, colour, until = self._latest
-        return [(words, colour)] if time.monotonic() < until else []
+        text, colour, until = self._latest
+        return [(text, colour)] if time.monotonic() < until else []

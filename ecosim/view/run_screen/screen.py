@@ -1,4 +1,4 @@
-"""The screen of a run or a replay: it places the parts, and routes events to them."""
+"""The run screen shows a live run or a replay. It places the parts of the window, and routes events to them."""
 
 from collections import deque
 from functools import partial
@@ -12,7 +12,7 @@ from ecosim.view.arena.gestures import Gestures
 from ecosim.view.desktop.frame_timer import RateMeter
 from ecosim.view.painting import theme
 from ecosim.view.painting.formatting import capitalised
-from ecosim.view.painting.layout import USUAL, Parts
+from ecosim.view.painting.layout import DEFAULT_WINDOW_SIZE, LayoutParts
 from ecosim.view.panels.inspector import InspectorPanel
 from ecosim.view.panels.settings import SettingsPanel
 from ecosim.view.panels.sidebar import SideBar
@@ -22,14 +22,14 @@ from ecosim.view.playback.playback import LivePlayback, Playback, RewindablePlay
 from ecosim.view.renderer import SceneRenderer
 from ecosim.view.run_screen.actions import RunActions
 from ecosim.view.run_screen.branch_bars import BranchBars
-from ecosim.view.run_screen.buttons import Controls
 from ecosim.view.run_screen.captures import Captures, Export, Reopen
-from ecosim.view.run_screen.key_bindings import bindings_of
+from ecosim.view.run_screen.control_bar import ControlBar
+from ecosim.view.run_screen.key_bindings import ScreenCommands, key_bindings
 from ecosim.view.run_screen.messages import Messages
 from ecosim.view.run_screen.timeline import Timeline
 from ecosim.view.widgets.factory import Gui
 from ecosim.view.widgets.help import Help
-from ecosim.view.widgets.keys import Keyboard
+from ecosim.view.widgets.keys import Binding, Keyboard
 
 Outcome = Literal["closed", "back", "again"]
 
@@ -38,7 +38,12 @@ _MOUSE = (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP, pygame.MOUSEWHEEL, pygam
 
 
 class RunScreen:
-    """`back` names the screen that it was opened from. If `guarded`, it asks before changes are lost."""
+    """This `Screen` shows a playback. It is done once it has an `outcome`, or the playback has finished.
+
+    `back` names the screen that it was opened from, and `again` offers a restart with a new seed. With `ask_to_save`,
+    it asks before changes are lost. `reopen` makes GIFs possible, and `export` tables. `actions`, `settings_panel` and
+    `jobs` are None unless the run is live.
+    """
 
     def __init__(
         self,
@@ -48,33 +53,49 @@ class RunScreen:
         export: Export | None = None,
         back: str | None = None,
         again: bool = False,
-        guarded: bool = False,
+        ask_to_save: bool = False,
         warnings: deque[str] | None = None,
     ) -> None:
-        self.playback, self.back, self._guarded = playback, back, guarded
-        self.can_start_again, self.can_film = again, reopen is not None
-        self.export, self._warnings = export, warnings
+        self.playback, self.back, self._ask_to_save = playback, back, ask_to_save
+        self._warnings = warnings
         self.title = f"{playback.source.scene_info.world} - ecosim"
         self.outcome: Outcome | None = None
-        self.gui, self.messages, self._rate = Gui(USUAL), Messages(), RateMeter()
-        self.picture = SceneRenderer(playback, USUAL)
+        self.gui, self.messages, self._frame_rate = Gui(DEFAULT_WINDOW_SIZE), Messages(), RateMeter()
+        self.renderer = SceneRenderer(playback, DEFAULT_WINDOW_SIZE)
         self.captures = Captures(playback, reopen, self.messages)
-        self.gestures = Gestures(self.picture.camera, self._use, self._select, self._lift)
+        self.gestures = Gestures(self.renderer.camera, self._use_tool, self._select, self._end_gesture)
         self.palette = ToolPalette(self.gestures, ("inspect", "Click anything to inspect it. Drag to pan."))
         self.timeline = Timeline(playback) if isinstance(playback, RewindablePlayback) else None
-        self.desk, self.settings, self.errands = None, None, None
+        self.actions, self.settings_panel, self.jobs = None, None, None
         panels = panels_for(playback.source)
         if isinstance(playback, LivePlayback):
-            self.desk = RunActions(playback, self.picture, self.gui, self.messages)
-            self.settings = SettingsPanel(self.gui, self.desk.live_settings, self.desk.set)
-            self.errands = playback.errands
-            self.errands.selection = self.picture.selection
-            panels.append(self.settings)
-            self.gestures.holds_back = lambda: playback.in_past
-        self.side = SideBar(panels)
-        self.picture.draw_panel = lambda sight: self.side.panel.draw(sight)
-        self.keyboard = Keyboard(bindings_of(self))
-        self._answering = self._wants_screenshot = False
+            self.actions = RunActions(playback, self.renderer, self.gui, self.messages)
+            self.settings_panel = SettingsPanel(self.gui, self.actions.live_settings, self.actions.set_value)
+            self.jobs = playback.jobs
+            self.jobs.selection = self.renderer.selection
+            panels.append(self.settings_panel)
+            self.gestures.defers_strokes = lambda: playback.in_past
+        self.sidebar = SideBar(panels)
+        self.renderer.draw_panel = lambda state: self.sidebar.panel.draw(state)
+        self.keyboard = Keyboard(self._bindings(again=again, can_film=reopen is not None, export=export))
+        self._has_input = self._wants_screenshot = False
+
+    def _bindings(self, *, again: bool, can_film: bool, export: Export | None) -> list[Binding]:
+        commands = ScreenCommands(
+            cycle_tools=self.cycle_tools,
+            cycle_colours=self.cycle_colours,
+            cycle_tabs=self.sidebar.cycle,
+            toggle_sidebar=self.sidebar.toggle,
+            follow=self.follow,
+            show_help=self.show_help,
+            escape=self.escape,
+            close=partial(self.leave, "closed"),
+            save_screenshot=self.ask_for_screenshot,
+            save_gif=self.captures.save_gif if can_film else None,
+            export_tables=partial(self.captures.export_tables, export) if export else None,
+            restart=partial(self.leave, "again") if again else None,
+        )
+        return key_bindings(self.renderer, self.actions, commands)
 
     @property
     def done(self) -> bool:
@@ -82,24 +103,27 @@ class RunScreen:
 
     @property
     def has_unsaved_work(self) -> bool:
-        return self._guarded and self.desk is not None and self.desk.unsaved
+        return self._ask_to_save and self.actions is not None and self.actions.unsaved
 
     def leave(self, outcome: Outcome) -> None:
-        def go() -> None:
+        def set_outcome() -> None:
             self.outcome = outcome
 
-        if self.errands:
-            self.errands.make_way()
-        if self.desk and self.errands and self.desk.saves_under_way:
-            # If that fails, its question comes first.
-            self.errands.send("Saving", lambda bench: None, lambda _: None if self.gui.modal else self.leave(outcome))
-        elif self.desk and self.has_unsaved_work:
-            self.desk.ask_before(go)
+        if self.jobs:
+            self.jobs.request_leave()
+        if self.actions and self.jobs and self.actions.saves_in_progress:
+            # Wait for the save: if it fails, its dialog must be answered first.
+            self.jobs.submit(
+                "Saving", lambda controller: None, lambda _: None if self.gui.modal else self.leave(outcome)
+            )
+        elif self.actions and self.has_unsaved_work:
+            self.actions.ask_to_save_before(set_outcome)
         else:
-            go()
+            set_outcome()
 
     def escape(self) -> None:
-        selection = self.picture.selection
+        """Undo one level: cancel the gesture, or else clear the tool, or else the selection, or else leave."""
+        selection = self.renderer.selection
         if self.gestures.cancel():
             return
         if self.gestures.tool:
@@ -115,98 +139,105 @@ class RunScreen:
     def ask_for_screenshot(self) -> None:
         self._wants_screenshot = True
 
-    def _use(self, tool: Tool, stroke: Stroke) -> None:
-        if self.desk:
-            self.desk.use(tool, stroke)
+    def _use_tool(self, tool: Tool, stroke: Stroke) -> None:
+        if self.actions:
+            self.actions.use_tool(tool, stroke)
 
-    def _lift(self) -> None:
-        if self.desk:
-            self.desk.lift()
+    def _end_gesture(self) -> None:
+        if self.actions:
+            self.actions.end_gesture()
 
     def follow(self) -> None:
-        if self.picture.selection.entity is None:
+        if self.renderer.selection.entity is None:
             self.messages.warn("There is nothing to follow. Click something in the arena first.")
         else:
-            self.picture.selection.toggle_following()
+            self.renderer.selection.toggle_following()
 
-    def cycle_tools(self, places: int) -> None:
+    def cycle_tools(self, step: int) -> None:
         if self.palette.tools:
-            self.palette.cycle(places)
+            self.palette.cycle(step)
         else:
             self.messages.warn("This world has no tools.")
 
-    def cycle_colours(self, places: int) -> None:
-        if self.picture.has_other_colourings:
-            self.picture.cycle_colours(places)
+    def cycle_colours(self, step: int) -> None:
+        if self.renderer.has_other_colourings:
+            self.renderer.cycle_colours(step)
         else:
             self.messages.warn("This world has nothing else to colour by.")
 
-    def _keep(self, other: bool) -> None:
-        if self.desk:
-            self.desk.keep(other)
+    def _keep_branch(self, other: bool) -> None:
+        if self.actions:
+            self.actions.keep_branch(other)
 
-    def _select(self, future: int, point: Point, reach: float) -> None:
-        if self.picture.select(future, point, reach):
-            for inspector in (panel for panel in self.side.panels if isinstance(panel, InspectorPanel)):
-                self.side.open(inspector)
+    def _select(self, branch: int, point: Point, reach: float) -> None:
+        if self.renderer.select(branch, point, reach):
+            for inspector in (panel for panel in self.sidebar.panels if isinstance(panel, InspectorPanel)):
+                self.sidebar.open(inspector)
 
     def resize(self, size: tuple[int, int], density: float = 1.0) -> None:
         if (size, density) != (self.gui.size, self.gui.density):
             self.gui.resize(size, density)
-        self.picture.resize(size, self.gui.scale)
+        self.renderer.resize(size, self.gui.scale)
         self._arrange()
-        if self.settings and not self.settings.rows and self.side.panel is not self.settings and not self.side.hidden:
-            layout = self.picture.layout
-            self.settings.rehearse(layout.panel.union(layout.legend))
+        if (
+            self.settings_panel
+            and not self.settings_panel.rows
+            and self.sidebar.panel is not self.settings_panel
+            and not self.sidebar.hidden
+        ):
+            layout = self.renderer.layout
+            self.settings_panel.warm_up(layout.panel.union(layout.legend))
 
     def _arrange(self) -> None:
-        """Make again the widgets that have moved."""
-        picture, side = self.picture, self.side
-        tools = list(self.playback.bench.tools()) if isinstance(self.playback, LivePlayback) else []
-        picture.wanted = Parts(
-            legend=side.panel is side.panels[0],
-            side=not side.hidden,
+        """Update the layout, and make again the widgets that have moved."""
+        renderer, sidebar = self.renderer, self.sidebar
+        tools = list(self.playback.controller.tools()) if isinstance(self.playback, LivePlayback) else []
+        renderer.wanted_parts = LayoutParts(
+            legend=sidebar.panel is sidebar.panels[0],
+            sidebar=not sidebar.hidden,
             controls=True,
             timeline=self.timeline is not None,
             palette=bool(tools),
             tabs=True,
         )
-        picture.arrange()
+        renderer.arrange()
         self._place_widgets(tools)
-        if side.place_panel(picture.layout):
-            picture.refresh_panel()
+        if sidebar.place_panel(renderer.layout):
+            renderer.refresh_panel()
 
     def _place_widgets(self, tools: list[Tool]) -> None:
-        picture, renewed = self.picture, self.gui.kit.renewed
-        layout, px, coloured = picture.layout, self.gui.kit.px, bool(picture.scene_info.looks)
-        if kit := renewed("controls", layout.controls, bool(layout.fields), coloured):
-            self.controls = Controls(kit, layout, self.keyboard, coloured=coloured)
-        if kit := renewed("fields", layout.fields, layout.names):
-            self.futures = BranchBars(kit, layout, self._keep)
-            self.gestures.place(layout.fields, px)
-        if kit := renewed("tabs", layout.tabs):
-            self.side.place_tabs(kit, layout)
-        if (kit := renewed("palette", layout.palette, tools)) and tools:
-            self.palette.place(kit, layout.palette, tools)
+        renderer, rebuild_if_changed = self.renderer, self.gui.widgets.rebuild_if_changed
+        layout, px, coloured = renderer.layout, self.gui.widgets.px, bool(renderer.scene_info.looks)
+        if widgets := rebuild_if_changed("controls", layout.controls, bool(layout.arenas), coloured):
+            self.control_bar = ControlBar(widgets, layout, self.keyboard, coloured=coloured)
+        if widgets := rebuild_if_changed("arenas", layout.arenas, layout.branch_bars):
+            self.branch_bars = BranchBars(widgets, layout, self._keep_branch)
+            self.gestures.place(layout.arenas, px)
+        if widgets := rebuild_if_changed("tabs", layout.tabs):
+            self.sidebar.place_tabs(widgets, layout)
+        if (widgets := rebuild_if_changed("palette", layout.palette, tools)) and tools:
+            self.palette.place(widgets, layout.palette, tools)
         if self.timeline:
             self.timeline.place(layout)
-        if self.back and (kit := renewed("back")):
+        if self.back and (widgets := rebuild_if_changed("back")):
             name = capitalised(self.back)
-            place = pygame.Rect(px(10), px(11), kit.width_for(name, "leave"), px(34))
-            kit.button(place, partial(self.leave, "back"), name, symbol="leave", tip=f"Back to the {self.back} (Esc)")
-            picture.indent = place.right
+            rect = pygame.Rect(px(10), px(11), widgets.width_for(name, "leave"), px(34))
+            widgets.button(
+                rect, partial(self.leave, "back"), name, symbol="leave", tip=f"Back to the {self.back} (Esc)"
+            )
+            renderer.header_indent = rect.right
 
     def handle(self, event: pygame.Event) -> None:
         if event.type == pygame.QUIT:
             self.leave("closed")
             return
-        layout = self.picture.layout
+        layout = self.renderer.layout
         pressed = event.type in _PRESSES
         taken = self.gui.handle(event)
         if pressed or (event.type == pygame.MOUSEMOTION and (taken or any(getattr(event, "buttons", ())))):
-            self._answering = True
-        if pressed or (event.type in _MOUSE and layout.panel.collidepoint(self.gui.kit.pointer)) or taken:
-            self.picture.refresh_panel()
+            self._has_input = True
+        if pressed or (event.type in _MOUSE and layout.panel.collidepoint(self.gui.widgets.pointer)) or taken:
+            self.renderer.refresh_panel()
         # A drag must end even if it is let go over a widget.
         if not taken or event.type == pygame.MOUSEBUTTONUP:
             self.gestures.handle(event)
@@ -215,60 +246,60 @@ class RunScreen:
         if not taken:
             self.keyboard.handle(event)
             if event.type in _MOUSE:
-                self.side.handle(event)
+                self.sidebar.handle(event)
             if event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
                 if layout.legend.collidepoint(event.pos):
                     self.cycle_colours(1)
-                elif self.gestures.tool and any(field.collidepoint(event.pos) for field in layout.fields[1:]):
+                elif self.gestures.tool and any(arena.collidepoint(event.pos) for arena in layout.arenas[1:]):
                     self.messages.warn("Tools work only on the new branch, on the left.")
         if pressed and not self.done:
             self._arrange()
 
     def frame(self, surface: pygame.Surface) -> None:
         self.keyboard.repeat()
-        if self.settings and self.desk and self.errands:
-            self.errands.collect()
-            # A change in the past forks the run, which moves what the user is holding. So it waits until let go.
-            if not self.desk.in_past:
-                self.settings.rest()
-            self.desk.settle()
+        if self.settings_panel and self.actions and self.jobs:
+            self.jobs.collect()
+            # A change in the past forks the run, which moves what the user is holding. So it waits for release.
+            if not self.actions.in_past:
+                self.settings_panel.apply_held_slider()
+            self.actions.flush()
         if not self.gui.modal:
-            self.playback.run_frame(answering=self._answering)
-        self._answering = False
-        if self.desk:
-            self.desk.report_failure()
+            self.playback.run_frame(has_input=self._has_input)
+        self._has_input = False
+        if self.actions:
+            self.actions.report_failure()
         if self._warnings and not self.messages.showing:
             self.messages.warn(f"Warning: {self._warnings.popleft()}")
-        self._rate.count()
-        self.draw(surface, hurried=self.playback.running)
+        self._frame_rate.count()
+        self.draw(surface, throttled=self.playback.running)
         if self._wants_screenshot:
             self._wants_screenshot = False
-            self.captures.screenshot(surface)
-        if self.errands:
-            self.errands.end_frame()
+            self.captures.save_screenshot(surface)
+        if self.jobs:
+            self.jobs.end_frame()
 
     def finish(self) -> None:
-        """Wait for whatever the user has asked for."""
+        """Wait until everything that the user has asked for is done."""
         try:
-            if self.desk and self.errands:
-                self.desk.settle()
-                self.errands.finish()
+            if self.actions and self.jobs:
+                self.actions.flush()
+                self.jobs.finish()
         finally:
             self.captures.finish()
 
-    def draw(self, surface: pygame.Surface, *, hurried: bool = False) -> None:
+    def draw(self, surface: pygame.Surface, *, throttled: bool = False) -> None:
         self._arrange()
-        picture, playback, layout = self.picture, self.playback, self.picture.layout
-        surface.blit(picture.draw(self._rate.a_second, hurried=hurried))
+        renderer, playback, layout = self.renderer, self.playback, self.renderer.layout
+        surface.blit(renderer.draw(self._frame_rate.per_second, throttled=throttled))
         self.gestures.draw(surface)
-        self.futures.draw(surface, picture.viewports)
+        self.branch_bars.draw(surface, renderer.viewports)
         if layout.palette:
             self.palette.draw(surface)
-        self.controls.draw(surface, playback, picture.scheme.colouring.name)
+        self.control_bar.draw(surface, playback, renderer.scheme.colouring.name)
         if self.timeline:
-            self.timeline.draw(surface, self.gui.kit.pointer)
-        notices = [(notice, theme.NOTICE)] if (notice := playback.notice) else []
-        notices += [(busy, theme.ACCENT)] if (busy := self.errands and self.errands.notice) else []
+            self.timeline.draw(surface, self.gui.widgets.pointer)
+        notices = [(notice, theme.WARNING)] if (notice := playback.notice) else []
+        notices += [(busy, theme.ACCENT)] if (busy := self.jobs and self.jobs.notice) else []
         self.gui.draw(surface)
         if not self.gui.modal:
             overlays.draw_notices(surface, layout, notices + ([] if self._wants_screenshot else self.messages.showing))

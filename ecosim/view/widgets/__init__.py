@@ -1,1 +1,1 @@
-"""Buttons, sliders, dialogs and keys: the only code that imports pygame_gui."""
+"""This package has the buttons, sliders, dialogs and key bindings. It is the only code that imports pygame_gui."""

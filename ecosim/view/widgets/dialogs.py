@@ -1,4 +1,4 @@
-"""Questions that must be answered before anything else. Show one with `Gui.open`."""
+"""A dialog is a question that must be answered before anything else. Show one with `Gui.open`."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -10,36 +10,40 @@ from pygame_gui.elements import UITextEntryLine
 from ecosim.common.errors import EcosimError
 from ecosim.common.saving import check_windows_name
 from ecosim.view.painting import theme
-from ecosim.view.painting.icons import plate
-from ecosim.view.painting.text import label, paragraph, put
-from ecosim.view.widgets.elements import clear_sheet
+from ecosim.view.painting.icons import fill_rounded
+from ecosim.view.painting.text import blit_at, label, paragraph
+from ecosim.view.widgets.elements import transparent_surface
 from ecosim.view.widgets.factory import Gui, WidgetFactory
 from ecosim.view.widgets.styles import Style
 
-Answer = tuple[str, Callable[[], object]]  # a button's words, and what it does
+Answer = tuple[str, Callable[[], object]]  # a button's text, and what it does
 
-_MOST_LINES = 16
+_MAX_LINES = 16
 
 
-def lay_card(kit: WidgetFactory, size: tuple[int, int], card: pygame.Surface) -> pygame.Rect:
-    """Dim the window, and lay a card with these contents in the middle of it."""
-    px, picture = kit.px, clear_sheet(size)
-    picture.fill(theme.rgba(theme.faded(theme.BACKDROP, 0.6)))
-    place = card.get_rect(center=picture.get_rect().center)
-    plate(picture, place.inflate(2, 2), theme.BUTTON_LIT, px(13))
-    plate(picture, place, theme.PANEL, px(12))
-    picture.blit(card, place)
-    kit.sheet(picture.get_rect(), picture, blocks=True)
-    return place
+def show_card(widgets: WidgetFactory, size: tuple[int, int], card: pygame.Surface) -> pygame.Rect:
+    """Dim the window, show a card with these contents in the middle of it, and return the card's rectangle."""
+    px, picture = widgets.px, transparent_surface(size)
+    picture.fill(theme.rgba(theme.faded(theme.BACKGROUND, 0.6)))
+    rect = card.get_rect(center=picture.get_rect().center)
+    fill_rounded(picture, rect.inflate(2, 2), theme.BUTTON_HOVER, px(13))
+    fill_rounded(picture, rect, theme.PANEL, px(12))
+    picture.blit(card, rect)
+    widgets.image(picture.get_rect(), picture, blocks=True)
+    return rect
 
 
 class Dialog:
-    """Enter gives the first answer. Esc closes it with none, as does the button `cancel`, unless that is ""."""
+    """A dialog has a title, a message, a button for each answer and, if `typed` is given, a line to type in.
+
+    Enter gives the first answer. Esc closes the dialog with no answer, as does the `cancel` button; "" leaves that
+    button out.
+    """
 
     def __init__(
-        self, title: str, words: str, answers: Sequence[Answer], *, cancel: str = "Cancel", typed: str | None = None
+        self, title: str, message: str, answers: Sequence[Answer], *, cancel: str = "Cancel", typed: str | None = None
     ) -> None:
-        self.title, self.words = title, words
+        self.title, self.message = title, message
         self._answers = [*answers, (cancel, lambda: None)] if cancel else answers
         self._typed = typed
         self._entry: UITextEntryLine | None = None
@@ -48,60 +52,62 @@ class Dialog:
     def typed(self) -> str:
         return self._entry.get_text() if self._entry else self._typed or ""
 
-    def build(self, kit: WidgetFactory, size: tuple[int, int], close: Callable[[], None]) -> None:
-        px, self._close = kit.px, close
-        width, edge, pitch = px(760 if len(self.words) > 300 else 560), px(24), px(21)
-        room = width - 2 * edge
-        written = self.words.splitlines()[:_MOST_LINES]
-        lines = [line for each in written for line in paragraph(each, px(15), theme.MUTED, room, 8)][:_MOST_LINES]
+    def build(self, widgets: WidgetFactory, size: tuple[int, int], close: Callable[[], None]) -> None:
+        px, self._close = widgets.px, close
+        width, margin, pitch = px(760 if len(self.message) > 300 else 560), px(24), px(21)
+        text_width = width - 2 * margin
+        paragraphs = self.message.splitlines()[:_MAX_LINES]
+        lines = [line for each in paragraphs for line in paragraph(each, px(15), theme.TEXT_MUTED, text_width, 8)]
+        del lines[_MAX_LINES:]
         below = px(64) + pitch * len(lines)
-        card = clear_sheet((width, below + px(50) * (self._typed is not None) + px(76)))
-        put(card, label(self.title, px(20), theme.INK, room), topleft=(edge, edge))
+        card = transparent_surface((width, below + px(50) * (self._typed is not None) + px(76)))
+        blit_at(card, label(self.title, px(20), theme.TEXT, text_width), topleft=(margin, margin))
         for index, line in enumerate(lines):
-            put(card, line, topleft=(edge, px(62) + index * pitch))
-        place = lay_card(kit, size, card)
+            blit_at(card, line, topleft=(margin, px(62) + index * pitch))
+        rect = show_card(widgets, size, card)
         if self._typed is not None:
-            box = pygame.Rect(place.left + edge, place.top + below + px(8), room, px(38))
-            self._entry = kit.entry(box, self.typed, selected=self.typed == self._typed)
-        right, self.buttons = place.right - edge, {}
-        for index, (text, act) in enumerate(self._answers):
-            spot = pygame.Rect(0, 0, max(kit.width_for(text), px(88)), px(36))
-            spot.bottomright = (right, place.bottom - px(20))
+            box = pygame.Rect(rect.left + margin, rect.top + below + px(8), text_width, px(38))
+            self._entry = widgets.entry(box, self.typed, selected=self.typed == self._typed)
+        right, self.buttons = rect.right - margin, {}
+        for index, (text, action) in enumerate(self._answers):
+            button_rect = pygame.Rect(0, 0, max(widgets.width_for(text), px(88)), px(36))
+            button_rect.bottomright = (right, rect.bottom - px(20))
             style: Style = "plain" if index else "primary"
-            self.buttons[text] = kit.button(spot, partial(self._answer, act), text, style=style)
-            right = spot.left - px(8)
+            self.buttons[text] = widgets.button(button_rect, partial(self._close_and_call, action), text, style=style)
+            right = button_rect.left - px(8)
 
-    def _answer(self, act: Callable[[], object]) -> None:
+    def _close_and_call(self, action: Callable[[], object]) -> None:
         self._close()
-        act()
+        action()
 
     def press(self, event: pygame.Event) -> bool:
         if event.key == pygame.K_ESCAPE:
             self._close()
         elif event.key in (pygame.K_RETURN, pygame.K_KP_ENTER):
-            self._answer(self._answers[0][1])
+            self._close_and_call(self._answers[0][1])
         else:
             return False
         return True
 
 
-def tell(gui: Gui, title: str, problem: object) -> None:
-    gui.open(Dialog(title, str(problem), [("OK", lambda: None)], cancel=""))
+def show_message(gui: Gui, title: str, message: object) -> None:
+    """Show a message with an OK button."""
+    gui.open(Dialog(title, str(message), [("OK", lambda: None)], cancel=""))
 
 
-def ask_text(gui: Gui, title: str, words: str, proposal: str, verb: str, accept: Callable[[str], object]) -> None:
+def ask_text(gui: Gui, title: str, message: str, proposal: str, verb: str, accept: Callable[[str], object]) -> None:
     """Ask for a line of text. If `accept` raises an EcosimError, ask again with its message."""
 
-    def ask(words: str, typed: str) -> None:
+    def ask(message: str, typed: str) -> None:
         def answer() -> None:
             try:
                 accept(dialog.typed.strip())
             except EcosimError as error:
                 ask(str(error), dialog.typed)
 
-        gui.open(dialog := Dialog(title, words, [(verb, answer)], typed=typed))
+        gui.open(dialog := Dialog(title, message, [(verb, answer)], typed=typed))
 
-    ask(words, proposal)
+    ask(message, proposal)
 
 
 def ask_file(
@@ -113,9 +119,9 @@ def ask_file(
     may_replace: bool = False,
     failed: tuple[Path, EcosimError] | None = None,
 ) -> None:
-    """Ask where to save, and `write` there. A file that exists is refused, or replaced only if the user agrees.
+    """Ask where to save, and `write` there. An existing file is refused, or with `may_replace` needs a confirmation.
 
-    `failed` is an earlier answer that turned out not to work.
+    `failed` is an earlier answer that turned out not to work, and its error.
     """
     folder = proposal.absolute().parent
 
@@ -155,5 +161,5 @@ def ask_file(
         else:
             raise EcosimError(f"{path} already exists. Choose another name.")
 
-    typed, words = failed or (proposal.name, f"Folder: {folder}")
-    ask_text(gui, title, str(words), str(typed), "Save", accept)
+    typed, message = failed or (proposal.name, f"Folder: {folder}")
+    ask_text(gui, title, str(message), str(typed), "Save", accept)

@@ -1,6 +1,6 @@
-"""pygame_gui's elements, with our type on them.
+"""These are pygame_gui's elements, adapted to show text that ecosim has rendered.
 
-pygame_gui reads a label as HTML or as a key to translate, so it is never given one: words reach it as pictures.
+pygame_gui reads a label as HTML or as a key to translate, so it is never given one: text reaches it as a picture.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,20 +12,20 @@ from pygame_gui.core import ObjectID, UIAppearanceTheme, UIContainer, UIElement
 from pygame_gui.elements import UIButton, UIHorizontalSlider, UIVerticalScrollBar
 
 from ecosim.view.painting import theme
-from ecosim.view.painting.icons import icon, plate
-from ecosim.view.painting.text import label, paragraph, put
+from ecosim.view.painting.icons import fill_rounded, icon
+from ecosim.view.painting.text import blit_at, label, paragraph
 from ecosim.view.widgets.styles import BUTTONS, Style, theme_at
 
 _TIP_LAYER = 200
-_PIXELS_A_NOTCH = 60
+_PIXELS_PER_WHEEL_NOTCH = 60
 
 
-def clear_sheet(size: Sequence[int]) -> pygame.Surface:
+def transparent_surface(size: Sequence[int]) -> pygame.Surface:
     return pygame.Surface(size, pygame.SRCALPHA)
 
 
 class _Theme(UIAppearanceTheme):
-    """pygame_gui tries every combination of a widget's ids and its containers', and our theme names no container."""
+    """This theme skips containers' ids. Ours names no container, and pygame_gui would try every combination of them."""
 
     def build_all_combined_ids(self, *ids: Any) -> list[str]:
         _, elements, *_ = ids
@@ -34,6 +34,8 @@ class _Theme(UIAppearanceTheme):
 
 
 class Manager(UIManager):
+    """This is pygame_gui's manager with a scale, a pointer position that follows events, and ecosim's tool tips."""
+
     def __init__(self, size: tuple[int, int], scale: float) -> None:
         self.scale = scale
         self.pointer = (-1, -1)
@@ -44,9 +46,9 @@ class Manager(UIManager):
         return round(length * self.scale)
 
     def create_new_theme(self, theme_path: Any = None) -> UIAppearanceTheme:
-        look = _Theme(self.resource_loader, self.get_locale())
-        look.load_theme(theme_path)
-        return look
+        ui_theme = _Theme(self.resource_loader, self.get_locale())
+        ui_theme.load_theme(theme_path)
+        return ui_theme
 
     def _update_mouse_position(self) -> None:
         # SDL goes on giving the last position after the pointer has left the window.
@@ -56,26 +58,26 @@ class Manager(UIManager):
         self, text: str, position: tuple[int, int], hover_distance: tuple[int, int], *_: Any, **__: Any
     ) -> Any:
         px, whole = self.px, pygame.Rect((0, 0), self.window_resolution)
-        lines = paragraph(text, px(13), theme.INK, px(320), 8)
+        lines = paragraph(text, px(13), theme.TEXT, px(320), 8)
         pitch = lines[0].height + px(3)
-        picture = clear_sheet((max(line.width for line in lines) + px(20), pitch * len(lines) + px(13)))
-        plate(picture, picture.get_rect(), theme.BUTTON_LIT, px(6))
+        picture = transparent_surface((max(line.width for line in lines) + px(20), pitch * len(lines) + px(13)))
+        fill_rounded(picture, picture.get_rect(), theme.BUTTON_HOVER, px(6))
         for index, line in enumerate(lines):
-            put(picture, line, topleft=(px(10), px(8) + index * pitch))
+            blit_at(picture, line, topleft=(px(10), px(8) + index * pitch))
         (x, y), gap = position, hover_distance[1] + px(6)
-        place = picture.get_rect(midtop=(x, y + gap))
-        if place.bottom > whole.bottom:
-            place.bottom = y - gap
-        return ImageWidget(self, place.clamp(whole.inflate(-px(8), 0)), picture, _TIP_LAYER)
+        rect = picture.get_rect(midtop=(x, y + gap))
+        if rect.bottom > whole.bottom:
+            rect.bottom = y - gap
+        return ImageWidget(self, rect.clamp(whole.inflate(-px(8), 0)), picture, _TIP_LAYER)
 
 
 class ImageWidget(UIElement):
-    """A picture among the widgets. One that `blocks` keeps the mouse from all that is under it."""
+    """This widget shows a picture. If it `blocks`, the mouse does not reach anything under it."""
 
     def __init__(
-        self, manager: Manager, place: pygame.Rect, picture: pygame.Surface, layer: int, *, blocks: bool = False
+        self, manager: Manager, rect: pygame.Rect, picture: pygame.Surface, layer: int, *, blocks: bool = False
     ) -> None:
-        super().__init__(place, manager, None, starting_height=layer, layer_thickness=1)
+        super().__init__(rect, manager, None, starting_height=layer, layer_thickness=1)
         self._blocks = blocks
         self._set_image(picture.premul_alpha())
 
@@ -87,12 +89,12 @@ class ImageWidget(UIElement):
 
 
 class Button(UIButton):
-    """Words, a symbol from `icons`, or both. Tabs, switches and choices are buttons that can be `chosen`."""
+    """A button shows text, a symbol from `icons`, or both. Tabs, switches and choices are `chosen` buttons."""
 
     def __init__(
         self,
         manager: Manager,
-        place: pygame.Rect,
+        rect: pygame.Rect,
         on_press: Callable[[], object],
         face: tuple[str, str],
         style: Style,
@@ -101,10 +103,10 @@ class Button(UIButton):
     ) -> None:
         self._px, self._style = manager.px, style
         self.face = face
-        """The words and the symbol."""
+        """The text and the symbol."""
         # pygame_gui passes an argument to a function that can take one.
         super().__init__(
-            place,
+            rect,
             "",
             manager,
             container,
@@ -113,10 +115,10 @@ class Button(UIButton):
             command=lambda: on_press(),
         )
 
-    def present(
+    def set_state(
         self, *, text: str | None = None, symbol: str | None = None, chosen: bool = False, enabled: bool = True
     ) -> None:
-        """Show the button's state. It costs nothing if that is as it was."""
+        """Set how the button looks. This costs nothing if it has not changed."""
         face = (self.face[0] if text is None else text, self.face[1] if symbol is None else symbol)
         changed = face != self.face
         if changed:
@@ -141,50 +143,50 @@ class Button(UIButton):
         self.normal_images, self.hovered_images, self.selected_images, self.disabled_images = faces
         super().rebuild()
 
-    def _draw_face(self, ground: int, ink: int) -> pygame.Surface:
+    def _draw_face(self, background: int, text_colour: int) -> pygame.Surface:
         px, (text, symbol) = self._px, self.face
-        face = clear_sheet((int(self.rect.width), int(self.rect.height)))
-        parts = [icon(symbol, px(16), ink)] if symbol else []
+        face = transparent_surface((int(self.rect.width), int(self.rect.height)))
+        parts = [icon(symbol, px(16), text_colour)] if symbol else []
         if text:
-            parts.append(label(text, px(14), ink, face.width - px(10) - px(23) * len(parts)))
+            parts.append(label(text, px(14), text_colour, face.width - px(10) - px(23) * len(parts)))
         left = (face.width - sum(part.width + px(7) for part in parts) + px(7)) // 2
         for part in parts:
-            left = put(face, part, midleft=(left, face.height // 2)).right + px(7)
-        # On a clear ground it is copied as it is, into a picture whose alpha is premultiplied.
-        return face if ground else face.premul_alpha()
+            left = blit_at(face, part, midleft=(left, face.height // 2)).right + px(7)
+        # On a transparent background it is copied as it is, into a picture whose alpha is premultiplied.
+        return face if background else face.premul_alpha()
 
 
 class Slider(UIHorizontalSlider):
-    """Gives a share from 0 to 1, and whether it has been let go.
+    """A slider calls `on_move` with its position, from 0 to 1, and whether it has been released.
 
-    It follows events, where pygame_gui's looks at the mouse once a frame and misses a quick drag or a click.
+    It follows events, whereas pygame_gui's slider looks at the mouse once a frame and misses a quick drag or a click.
     """
 
     def __init__(
         self,
         manager: Manager,
-        place: pygame.Rect,
+        rect: pygame.Rect,
         on_move: Callable[[float, bool], None],
         container: UIContainer | None,
     ) -> None:
         self._px, self._on_move = manager.px, on_move
         self.dragged = False
-        super().__init__(place.inflate(0, manager.px(18) - place.height), 0.0, (0.0, 1.0), manager, container)
+        super().__init__(rect.inflate(0, manager.px(18) - rect.height), 0.0, (0.0, 1.0), manager, container)
         if self.sliding_button:
             self.sliding_button.generate_click_events_from = frozenset()
         self._draw_track()
 
-    def present(self, share: float) -> None:
+    def set_state(self, share: float) -> None:
         if (share := min(max(share, 0.0), 1.0)) != self.current_value:
             self.set_current_value(share)
             self._draw_track()
 
     def _draw_track(self) -> None:
-        picture = clear_sheet((int(self.rect.width), int(self.rect.height)))
+        picture = transparent_surface((int(self.rect.width), int(self.rect.height)))
         track = picture.get_rect().inflate(0, self._px(6) - picture.height)
-        plate(picture, track, theme.BUTTON_LIT, self._px(3))
+        fill_rounded(picture, track, theme.BUTTON_HOVER, self._px(3))
         picture.set_clip(track.move_to(width=self.scroll_position + self.sliding_button_width // 2))
-        plate(picture, track, theme.ACCENT, self._px(3))
+        fill_rounded(picture, track, theme.ACCENT, self._px(3))
         picture.set_clip(None)
         self._set_image(picture.premul_alpha())
 
@@ -199,33 +201,34 @@ class Slider(UIHorizontalSlider):
             self.dragged = False
         elif not (self.dragged and event.type == pygame.MOUSEMOTION):
             return False
-        self.present((event.pos[0] - self.rect.left - self.sliding_button_width / 2) / self.scrollable_width)
+        self.set_state((event.pos[0] - self.rect.left - self.sliding_button_width / 2) / self.scrollable_width)
         self._on_move(self.current_value, not self.dragged)
         return True
 
 
-class Scroller(UIVerticalScrollBar):
-    """A bar down the right of `area`, which also takes the wheel there. It hides while the contents fit."""
+class ScrollBar(UIVerticalScrollBar):
+    """A scroll bar runs down the right of `area`, and takes the mouse wheel there. It hides while the contents fit."""
 
     def __init__(self, manager: Manager, area: pygame.Rect) -> None:
         self._area, self._manager = area, manager
-        self._contents = area.height
+        self._content_height = area.height
         super().__init__(area.move_to(width=manager.px(8), right=area.right), 1.0, manager, visible=0)
 
     @property
     def offset(self) -> int:
         """How many pixels of the contents are above the area."""
-        return min(max(round(self.start_percentage * self._contents), 0), self._contents - self._area.height)
+        return min(
+            max(round(self.start_percentage * self._content_height), 0), self._content_height - self._area.height
+        )
 
     def scroll_to(self, offset: float) -> None:
-        share = min(max(offset, 0), self._contents - self._area.height) / self._contents
+        share = min(max(offset, 0), self._content_height - self._area.height) / self._content_height
         self.set_scroll_from_start_percentage(share)
         self.start_percentage = share
 
-    def hold(self, height: int) -> None:
-        """Say how tall the contents are."""
-        if (height := max(height, self._area.height)) != self._contents:
-            offset, self._contents = self.offset, height
+    def set_content_height(self, height: int) -> None:
+        if (height := max(height, self._area.height)) != self._content_height:
+            offset, self._content_height = self.offset, height
             self.set_visible_percentage(self._area.height / height)
             self.scroll_to(offset)
             (self.show if height > self._area.height else self.hide)()
@@ -233,5 +236,5 @@ class Scroller(UIVerticalScrollBar):
     def process_event(self, event: pygame.Event) -> bool:
         if event.type != pygame.MOUSEWHEEL or not self._area.collidepoint(self._manager.pointer):
             return False
-        self.scroll_to(self.offset - getattr(event, "precise_y", event.y) * self._manager.px(_PIXELS_A_NOTCH))
+        self.scroll_to(self.offset - getattr(event, "precise_y", event.y) * self._manager.px(_PIXELS_PER_WHEEL_NOTCH))
         return True

@@ -1,4 +1,4 @@
-"""The window's look, as a theme for pygame_gui."""
+"""This module turns the window's colours into a theme for pygame_gui."""
 
 from collections.abc import Callable
 from typing import Any, Literal
@@ -8,13 +8,13 @@ from ecosim.view.painting.text import FONT_FILE
 
 Style = Literal["plain", "primary", "quiet", "tab"]
 
-_CLEAR = 0
-# The colour of a button and of what is written on it: at rest, under the pointer, and when it is chosen.
+_TRANSPARENT = 0
+# A button's background and text colours: normally, under the pointer, and when it is chosen.
 BUTTONS: dict[Style, tuple[tuple[int, int], ...]] = {
-    "plain": ((theme.BUTTON, theme.INK), (theme.BUTTON_LIT, theme.INK), (theme.ACCENT, theme.BACKDROP)),
-    "primary": ((theme.ACCENT, theme.BACKDROP), (theme.INK, theme.BACKDROP), (theme.ACCENT, theme.BACKDROP)),
-    "quiet": ((_CLEAR, theme.MUTED), (theme.BUTTON, theme.INK), (_CLEAR, theme.ACCENT)),
-    "tab": ((_CLEAR, theme.MUTED), (theme.CARD, theme.INK), (theme.BUTTON, theme.ACCENT)),
+    "plain": ((theme.BUTTON, theme.TEXT), (theme.BUTTON_HOVER, theme.TEXT), (theme.ACCENT, theme.BACKGROUND)),
+    "primary": ((theme.ACCENT, theme.BACKGROUND), (theme.TEXT, theme.BACKGROUND), (theme.ACCENT, theme.BACKGROUND)),
+    "quiet": ((_TRANSPARENT, theme.TEXT_MUTED), (theme.BUTTON, theme.TEXT), (_TRANSPARENT, theme.ACCENT)),
+    "tab": ((_TRANSPARENT, theme.TEXT_MUTED), (theme.CARD, theme.TEXT), (theme.BUTTON, theme.ACCENT)),
 }
 
 
@@ -27,30 +27,33 @@ def _rounded(radius: int, **more: object) -> dict[str, str]:
     return {name: str(value) for name, value in (shape | more).items()}
 
 
-def _button(rest: int, lit: int, chosen: int, radius: int) -> dict[str, Any]:
-    colours = _colours(normal_bg=rest, hovered_bg=lit, active_bg=chosen, selected_bg=chosen)
-    disabled = _colours(disabled_bg=theme.CARD if rest else _CLEAR)
+def _button(normal: int, hovered: int, chosen: int, radius: int) -> dict[str, Any]:
+    colours = _colours(normal_bg=normal, hovered_bg=hovered, active_bg=chosen, selected_bg=chosen)
+    disabled = _colours(disabled_bg=theme.CARD if normal else _TRANSPARENT)
     return {"colours": colours | disabled, "misc": _rounded(radius, tool_tip_delay=0.45)}
 
 
 def theme_at(px: Callable[[float], int]) -> dict[str, Any]:
-    buttons = {f"@{name}": _button(rest[0], lit[0], on[0], px(8)) for name, (rest, lit, on) in BUTTONS.items()}
+    buttons = {
+        f"@{name}": _button(normal[0], hovered[0], chosen[0], px(8))
+        for name, (normal, hovered, chosen) in BUTTONS.items()
+    }
     return buttons | {
         "horizontal_slider": {
             "misc": _rounded(0, shape="rectangle", enable_arrow_buttons=0, sliding_button_width=px(18))
         },
-        "horizontal_slider.#sliding_button": _button(theme.INK, theme.WHITE, theme.WHITE, px(18) // 2),
+        "horizontal_slider.#sliding_button": _button(theme.TEXT, theme.WHITE, theme.WHITE, px(18) // 2),
         "vertical_scroll_bar": {
             "colours": _colours(dark_bg=theme.CARD),
             "misc": _rounded(px(3), enable_arrow_buttons=0),
         },
-        "vertical_scroll_bar.#sliding_button": _button(theme.FAINT, theme.MUTED, theme.INK, px(3)),
+        "vertical_scroll_bar.#sliding_button": _button(theme.TEXT_FAINT, theme.TEXT_MUTED, theme.TEXT, px(3)),
         "text_entry_line": {
             "colours": _colours(
-                dark_bg=theme.BACKDROP,
+                dark_bg=theme.BACKGROUND,
                 normal_border=theme.ACCENT,
-                normal_text=theme.INK,
-                selected_bg=theme.BUTTON_LIT,
+                normal_text=theme.TEXT,
+                selected_bg=theme.BUTTON_HOVER,
                 selected_text=theme.WHITE,
             ),
             "font": {"name": "ecosim", "size": str(px(16)), "regular_path": str(FONT_FILE)},

@@ -25,7 +25,7 @@ class Visitor:
     def __init__(self, cli, monkeypatch):
         self._cli, self._monkeypatch = cli, monkeypatch
         monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-        for name, kind in {"gallery": GalleryScreen, "editor": EditorScreen, "shell": RunScreen}.items():
+        for name, kind in {"gallery": GalleryScreen, "editor": EditorScreen, "screen": RunScreen}.items():
             monkeypatch.setattr(kind, "resize", self._noting(name, kind.resize))
 
     def _noting(self, name, resize):
@@ -79,9 +79,9 @@ class Visitor:
     def draw_wall(self):
         for _ in range(2):
             self.press(pygame.K_t)
-        x, y = self.editor.field.center
+        x, y = self.editor.arena.center
         self.drag((x - 50, y + 100), (x + 50, y + 100))
-        yield from self.until(lambda: self.editor.editing.unsaved)
+        yield from self.until(lambda: self.editor.world.unsaved)
 
     def answer(self, title, button):
         gui = self.editor.gui
@@ -100,10 +100,10 @@ def course(folder):
 
 
 def test_every_shipped_world_has_a_picture_a_line_a_group_and_edit_if_it_has_tools():
-    exhibits = shipped_items()
-    assert sorted(each.name for each in exhibits) == sorted(shipped.worlds())
+    items = shipped_items()
+    assert sorted(each.name for each in items) == sorted(shipped.worlds())
     remedy = "run `python -m tools.docs.pictures gallery NAME`"
-    for each in exhibits:
+    for each in items:
         assert each.picture.is_file(), remedy
         assert len(Image.open(each.picture).getcolors(2**24)) > 100
         assert each.description and each.group != "Other worlds"
@@ -131,8 +131,8 @@ def test_the_keys_bring_every_card_into_view(visitor, size):
         yield
         gallery, seen = visitor.gallery, pygame.Rect((0, 0), size)
         assert visitor.window.get_surface().size == size
-        for index in range(len(gallery.exhibits)):
-            assert gallery.focus == index and seen.contains(gallery.place_of(index))
+        for index in range(len(gallery.items)):
+            assert gallery.focus == index and seen.contains(gallery.card_rect(index))
             visitor.press(pygame.K_RIGHT)
             yield
         visitor.press(pygame.K_ESCAPE)
@@ -143,7 +143,7 @@ def test_the_keys_bring_every_card_into_view(visitor, size):
 def test_from_the_gallery_to_a_run_and_to_the_editor_and_its_run_and_back_in_one_window(visitor):
     def script():
         window, gallery = visitor.window, visitor.gallery
-        visitor.drag(gallery.place_of(0).center, gallery.place_of(0).center)
+        visitor.drag(gallery.card_rect(0).center, gallery.card_rect(0).center)
         yield from visitor.reach("forage - ecosim")
         visitor.press(pygame.K_ESCAPE)
         yield from visitor.reach("ecosim")
@@ -154,7 +154,7 @@ def test_from_the_gallery_to_a_run_and_to_the_editor_and_its_run_and_back_in_one
         yield from visitor.reach("forage - ecosim")
         visitor.press(pygame.K_ESCAPE)
         yield from visitor.reach("forage.toml - ecosim editor")
-        assert visitor.editor.editing.simulation().world.walls is not None
+        assert visitor.editor.world.simulation().world.walls is not None
         visitor.press(pygame.K_r)
         yield from visitor.reach("forage - ecosim")
         visitor.post(pygame.QUIT)
@@ -178,7 +178,7 @@ def test_a_dropped_file_opens_or_says_what_is_wrong(visitor, write):
         for name, words in bad.items():
             visitor.post(pygame.DROPFILE, file=name)
             yield from visitor.until(lambda: gui.modal)
-            assert words in gui.modal.words
+            assert words in gui.modal.message
         visitor.post(pygame.DROPFILE, file="run.ecosim")
         yield from visitor.reach("onemax - ecosim")
         visitor.press(pygame.K_ESCAPE)
@@ -234,22 +234,22 @@ def test_the_gallery_adds_a_mod_and_offers_the_draft_of_a_file_that_was_never_sa
     def script():
         gallery = visitor.gallery
         visitor.click(gallery.mod_buttons["seasons"])
-        visitor.drag(gallery.place_of(1).center, gallery.place_of(1).center)
+        visitor.drag(gallery.card_rect(1).center, gallery.card_rect(1).center)
         yield from visitor.reach("forage - ecosim")
-        assert "seasons.depth" in [dial.key for dial in visitor.shell.playback.bench.live_settings()]
+        assert "seasons.depth" in [setting.key for setting in visitor.screen.playback.controller.live_settings()]
         visitor.press(pygame.K_ESCAPE)
         yield from visitor.reach("ecosim")
         visitor.click(gallery.mod_buttons["seasons"])
-        visitor.drag(gallery.place_of(0).center, gallery.place_of(0).center)
+        visitor.drag(gallery.card_rect(0).center, gallery.card_rect(0).center)
         yield from visitor.reach("new.toml - ecosim editor")
         yield from visitor.answer("Restore your unsaved work?", "Restore")
-        yield from visitor.until(lambda: "maze.size.height" in visitor.editor.settings.rows)
-        track = visitor.editor.settings.rows["maze.size.height"].slider.rect
+        yield from visitor.until(lambda: "maze.size.height" in visitor.editor.settings_panel.rows)
+        track = visitor.editor.settings_panel.rows["maze.size.height"].slider.rect
         visitor.drag(track.center, track.midright)
         visitor.press(pygame.K_s, pygame.KMOD_CTRL)
         visitor.press(pygame.K_ESCAPE)
         yield from visitor.reach("ecosim")
-        assert not any(each.draft for each in gallery.exhibits)
+        assert not any(each.draft for each in gallery.items)
         visitor.post(pygame.QUIT)
 
     assert visitor.visit(script).code == 0
@@ -266,7 +266,7 @@ def test_a_world_that_needs_a_mod_says_which_and_how_to_add_it(visitor, write, c
     def script():
         visitor.press(pygame.K_RETURN)
         yield from visitor.until(lambda: visitor.gallery.gui.modal)
-        assert remedy in visitor.gallery.gui.modal.words
+        assert remedy in visitor.gallery.gui.modal.message
         visitor.post(pygame.QUIT)
 
     assert visitor.visit(script).code == 0
@@ -280,7 +280,7 @@ def test_the_editor_says_when_a_tool_or_a_key_does_nothing(visitor, course):
         assert editor.notice == "There is nothing to undo."
         for _ in range(2):
             visitor.press(pygame.K_t)
-        visitor.drag(editor.field.center, editor.field.center)
+        visitor.drag(editor.arena.center, editor.arena.center)
         yield
         assert editor.notice == "That changed nothing. Drag from one end of a thin wall to the other."
         for notice in ("", "There are no walls to remove."):
@@ -323,7 +323,7 @@ def test_the_gallery_says_what_it_cannot_do_with_a_replay(visitor, cli):
         yield
         visitor.press(pygame.K_RETURN)
         yield from visitor.until(lambda: gallery.gui.modal)
-        assert "Switch off disease" in gallery.gui.modal.words
+        assert "Switch off disease" in gallery.gui.modal.message
         visitor.post(pygame.QUIT)
 
     assert visitor.visit(script).code == 0
@@ -331,8 +331,8 @@ def test_the_gallery_says_what_it_cannot_do_with_a_replay(visitor, cli):
 
 def test_a_mod_that_does_nothing_in_a_world_is_warned_of_in_the_window(visitor):
     def script():
-        yield from visitor.until(lambda: visitor.shell.messages.showing)
-        assert visitor.shell.messages.showing[0][0].startswith("Warning: ")
+        yield from visitor.until(lambda: visitor.screen.messages.showing)
+        assert visitor.screen.messages.showing[0][0].startswith("Warning: ")
         visitor.post(pygame.QUIT)
 
     assert "Warning: " in visitor.visit(script, "dots", "--mod", "disease").err

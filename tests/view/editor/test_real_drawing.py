@@ -4,48 +4,51 @@ import itertools
 import math
 import signal
 
-from tests.support.real_input import PATIENCE, Hand
+from tests.support.real_input import TIMEOUT, RealInput
 
-TELLINGS = """
+REPORTS = """
 from ecosim.view import editor
 
-tell(editor.NewWorldScreen, lambda screen: {"dialog": screen.dialog.title, "buttons": places(screen.dialog.buttons)})
-tell(editor.EditorScreen, lambda screen: {
+report(editor.NewWorldScreen, lambda screen: {
+    "dialog": screen.dialog.title,
+    "buttons": button_centres(screen.dialog.buttons),
+})
+report(editor.EditorScreen, lambda screen: {
     "dialog": (dialog := screen.gui.modal) and dialog.title,
     "typed": dialog and dialog.typed,
-    "buttons": places(dialog.buttons if dialog else screen.buttons | screen.palette.buttons),
+    "buttons": button_centres(dialog.buttons if dialog else screen.buttons | screen.palette.buttons),
     "tool": screen.gestures.tool and screen.gestures.tool.name,
-    "origin": [at + corner for at, corner in zip(screen.camera.origin, screen.field.topleft)],
+    "origin": [at + corner for at, corner in zip(screen.camera.origin, screen.arena.topleft)],
     "scale": screen.camera.scale,
-    "text": screen.editing.text,
-    "unsaved": screen.editing.unsaved,
+    "text": screen.world.text,
+    "unsaved": screen.world.unsaved,
     "notice": screen.notice,
-    "warnings": screen.editing.warnings(),
+    "warnings": screen.world.warnings(),
 })
 """
 
 
-class Drawing(Hand):
+class Drawing(RealInput):
     def take(self, tool):
         self.press(tool.title())
-        self.until(lambda told: told["tool"] == tool)
+        self.until(lambda state: state["tool"] == tool)
 
     def drag(self, start, *further):
-        (left, top), scale = self.told["origin"], self.told["scale"]
+        (left, top), scale = self.state["origin"], self.state["scale"]
         first, *rest = (self.at((left + x * scale, top + y * scale)) for x, y in (start, *further))
         self.xdotool(" ".join([first, "mousedown 1", *rest, "mouseup 1"]))
 
-    def change(self, act, *arguments):
-        before = self.told["text"]
-        act(*arguments)
-        self.until(lambda told: told["text"] != before)
+    def change(self, action, *arguments):
+        before = self.state["text"]
+        action(*arguments)
+        self.until(lambda state: state["text"] != before)
 
     def draw(self, *points):
         self.change(self.drag, *points)
 
 
 def editing(display, *arguments):
-    return Drawing.on(display, TELLINGS, "edit", *arguments)
+    return Drawing.on(display, REPORTS, "edit", *arguments)
 
 
 def solution(cli, world, evaluations):
@@ -55,59 +58,59 @@ def solution(cli, world, evaluations):
 
 
 def test_a_maze_is_drawn_saved_and_solved(x_display, cli):
-    with editing(x_display, "mine.toml", "--set", "maze.size=[6, 4]") as hand:
-        hand.press("A maze")
-        hand.until(lambda told: "text" in told)
-        hand.change(hand.press, "Clear")
-        hand.take("wall")
-        hand.draw((0, 3), (5, 3))
-        hand.draw((1, 2), (6, 2))
-        hand.draw((0, 1), (6, 1))
-        assert "cannot be reached" in hand.told["warnings"][0]
-        hand.take("toggle")
-        hand.draw((3.5, 1))
-        hand.draw((2.5, 3))
-        hand.change(hand.xdotool, "key ctrl+z")
-        hand.take("move")
-        hand.draw((5.5, 0.5), (0.5, 0.5))
-        assert hand.told["warnings"] == []
-        hand.xdotool("key ctrl+s")
-        hand.until(lambda told: not told["unsaved"])
-        hand.press("Close")
-        assert hand.process.wait(PATIENCE) == 0
+    with editing(x_display, "mine.toml", "--set", "maze.size=[6, 4]") as user:
+        user.press("A maze")
+        user.until(lambda state: "text" in state)
+        user.change(user.press, "Clear")
+        user.take("wall")
+        user.draw((0, 3), (5, 3))
+        user.draw((1, 2), (6, 2))
+        user.draw((0, 1), (6, 1))
+        assert "cannot be reached" in user.state["warnings"][0]
+        user.take("toggle")
+        user.draw((3.5, 1))
+        user.draw((2.5, 3))
+        user.change(user.xdotool, "key ctrl+z")
+        user.take("move")
+        user.draw((5.5, 0.5), (0.5, 0.5))
+        assert user.state["warnings"] == []
+        user.xdotool("key ctrl+s")
+        user.until(lambda state: not state["unsaved"])
+        user.press("Close")
+        assert user.process.wait(TIMEOUT) == 0
     rows = [(range(6), 3), (range(5, -1, -1), 2), (range(4), 1), (range(3, -1, -1), 0)]
     assert solution(cli, "mine.toml", 20_000) == [(x, y) for across, y in rows for x in across]
 
 
 def test_a_course_is_drawn_survives_a_kill_and_is_saved_and_solved(x_display, cli):
-    with editing(x_display, "dots") as hand:
-        hand.take("erase")
-        hand.draw((300, 250), (300, 350))
-        hand.take("box")
-        hand.draw((0, 400), (450, 440))
-        hand.take("wall")
-        hand.draw((150, 250), (600, 250))
-        hand.take("disc")
-        hand.drag((300, 560), (340, 560))
-        hand.until(lambda told: "inside an obstacle" in told["notice"])
-        hand.draw((200, 140), (250, 140))
-        drawn = hand.told["text"]
-        hand.change(hand.xdotool, "key ctrl+z")
-        hand.change(hand.xdotool, "key ctrl+shift+z")
-        hand.process.send_signal(signal.SIGKILL)
-    with editing(x_display, "dots") as hand:
-        hand.change(hand.press, "Restore")
-        assert hand.told["text"] == drawn
-        hand.take("move")
-        hand.draw((300, 50), (300, 120))
-        hand.xdotool("key Escape")
-        hand.until(lambda told: told["dialog"] == "Save your changes?")
-        hand.press("Save")
-        hand.until(lambda told: told["typed"] == "my_dots.toml")
-        hand.xdotool("type bends")
-        hand.until(lambda told: told["typed"] == "bends")
-        hand.xdotool("key Return")
-        assert hand.process.wait(PATIENCE) == 0
+    with editing(x_display, "dots") as user:
+        user.take("erase")
+        user.draw((300, 250), (300, 350))
+        user.take("box")
+        user.draw((0, 400), (450, 440))
+        user.take("wall")
+        user.draw((150, 250), (600, 250))
+        user.take("disc")
+        user.drag((300, 560), (340, 560))
+        user.until(lambda state: "inside an obstacle" in state["notice"])
+        user.draw((200, 140), (250, 140))
+        drawn = user.state["text"]
+        user.change(user.xdotool, "key ctrl+z")
+        user.change(user.xdotool, "key ctrl+shift+z")
+        user.process.send_signal(signal.SIGKILL)
+    with editing(x_display, "dots") as user:
+        user.change(user.press, "Restore")
+        assert user.state["text"] == drawn
+        user.take("move")
+        user.draw((300, 50), (300, 120))
+        user.xdotool("key Escape")
+        user.until(lambda state: state["dialog"] == "Save your changes?")
+        user.press("Save")
+        user.until(lambda state: state["typed"] == "my_dots.toml")
+        user.xdotool("type bends")
+        user.until(lambda state: state["typed"] == "bends")
+        user.xdotool("key Return")
+        assert user.process.wait(TIMEOUT) == 0
     path = solution(cli, "bends.toml", 40_000)
     assert path[0] == (300, 570) and math.dist(path[-1], (300, 120)) <= 8
     assert not any(x < 450 and 400 < y < 440 for x, y in path)

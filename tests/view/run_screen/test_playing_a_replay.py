@@ -4,13 +4,13 @@ import numpy as np
 import pygame
 
 from ecosim.view import play
-from tests.view.synthetic import RecordedPond
+from tests.view.fake_runs import FakeRecording
 
 
 def test_keys_move_either_way_within_the_recording(user):
     def script():
         yield
-        assert pond.tick == 501
+        assert fake.tick == 501
         for key, presses, tick in [
             (pygame.K_COMMA, 3, 498),
             (pygame.K_PERIOD, 1, 499),
@@ -23,42 +23,42 @@ def test_keys_move_either_way_within_the_recording(user):
         ]:
             user.press(key, presses)
             yield
-            assert pond.tick == tick
+            assert fake.tick == tick
 
-    pond = RecordedPond()
-    pond.seek(500)
-    user.drive(play, pond, script)
+    fake = FakeRecording()
+    fake.seek(500)
+    user.drive(play, fake, script)
     assert user.finished_script
 
 
-def test_flat_out_still_shows_the_way_to_the_end(user):
+def test_maximum_speed_still_shows_the_way_to_the_end(user):
     def script():
         user.press(pygame.K_EQUALS, 30)
         yield
-        assert pond.tick < 1100
+        assert fake.tick < 1100
         yield from range(12)
 
-    pond = RecordedPond()
-    user.drive(play, pond, script)
-    assert (pond.tick, user.finished_script) == (1100, True)
+    fake = FakeRecording()
+    user.drive(play, fake, script)
+    assert (fake.tick, user.finished_script) == (1100, True)
 
 
 def test_dragging_the_timeline_seeks_once_a_frame_and_holds_the_playback(user):
     def script():
-        track = user.shell.timeline.track
+        track = user.screen.timeline.track
         user.hold(track.center)
         yield from range(3)
-        assert abs(pond.tick - 600) <= 1
+        assert abs(fake.tick - 600) <= 1
         for x in (300, 200, -5000):
             user.move((x, 10))
         yield from range(2)
-        assert pond.sought[1:] == [100]
+        assert fake.sought[1:] == [100]
         user.release()
         yield
-        assert pond.tick == 101
+        assert fake.tick == 101
 
-    pond = RecordedPond()
-    user.drive(play, pond, script)
+    fake = FakeRecording()
+    user.drive(play, fake, script)
     assert user.finished_script
 
 
@@ -67,9 +67,9 @@ def test_charts_follow_the_timeline(user):
         for key in (pygame.K_COMMA, pygame.K_END, pygame.K_HOME):
             user.press(key)
             yield
-            seen.append(user.sees(user.picture.layout.panel))
+            seen.append(user.sees(user.renderer.layout.panel))
 
     seen = []
-    user.drive(play, RecordedPond(), script)
+    user.drive(play, FakeRecording(), script)
     assert (seen[0] != seen[1]).any()
     assert np.array_equal(seen[0], seen[2])

@@ -6,7 +6,7 @@ from PIL import Image
 
 import ecosim
 from ecosim.run.scene_source import SimulationScene
-from tests.view.test_renderer import colour_at, picture_of
+from tests.view.pixels import colour_at, renderer_for
 
 PLACES = np.array([[10.0, 10.0], [25.0, 25.0], [40.0, 40.0]])
 COLOURS = ["#ff0000", "#00ff00", "#0000ffff"]
@@ -36,8 +36,8 @@ def test_each_shape_has_its_colour_live_and_in_a_replay(folder, kind, form):
     with ecosim.open_replay("run.ecosim") as replay:
         replay.seek(2)
         for source in (SimulationScene(simulation), replay):
-            picture = picture_of(source)
-            seen = [int(colour_at(picture, *place)).to_bytes(4)[1:] for place in PLACES]
+            renderer = renderer_for(source)
+            seen = [int(colour_at(renderer, *place)).to_bytes(4)[1:] for place in PLACES]
             assert [max(range(3), key=channels.__getitem__) for channels in seen] == [0, 1, 2]
 
 
@@ -56,7 +56,7 @@ def test_no_shapes_need_no_colours_and_one_colour_in_a_list_serves_all():
     canvas = ecosim.Canvas()
     canvas.circles([], 1, [])
     canvas.circles(PLACES, 1, ["#11223344"])
-    assert [mark.colours.tolist() for mark in canvas.commands] == [[], [0x44112233] * 3]
+    assert [command.colours.tolist() for command in canvas.commands] == [[], [0x44112233] * 3]
 
 
 @pytest.mark.parametrize(

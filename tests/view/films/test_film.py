@@ -13,14 +13,14 @@ from ecosim.view import export
 from ecosim.view.films.gif import write_gif
 from ecosim.view.playback.playback import Playback
 from ecosim.view.renderer import SceneRenderer
-from tests.view.synthetic import RecordedPond
+from tests.view.fake_runs import FakeRecording
 
 
 def test_a_gif_shows_the_ticks_asked_for(tmp_path):
-    pond, reports = RecordedPond(), []
+    fake, reports = FakeRecording(), []
     path = tmp_path / "pond.GIF"
-    export(pond, path, first=200, last=235, every=10, width=320, progress=lambda *done: reports.append(done))
-    assert pond.sought[-5:] == [200, 210, 220, 230, 235]
+    export(fake, path, first=200, last=235, every=10, width=320, progress=lambda *done: reports.append(done))
+    assert fake.sought[-5:] == [200, 210, 220, 230, 235]
     assert reports == [(done, 5) for done in range(1, 6)]
     with Image.open(path) as film:
         assert (film.size, film.n_frames, film.info["loop"]) == ((320, 200), 5, 0)
@@ -28,10 +28,10 @@ def test_a_gif_shows_the_ticks_asked_for(tmp_path):
 
 
 def test_a_gif_is_true_to_its_frames_and_does_not_flicker(tmp_path):
-    pond = RecordedPond()
-    picture, frames = SceneRenderer(Playback(pond), (800, 500), 0.8), []
-    for pond.tick in (100, 110, 900):
-        frames.append(picture.draw().copy())
+    fake = FakeRecording()
+    renderer, frames = SceneRenderer(Playback(fake), (800, 500), 0.8), []
+    for fake.tick in (100, 110, 900):
+        frames.append(renderer.draw().copy())
     with (tmp_path / "pond.gif").open("wb") as file:
         write_gif(file, frames[:2], frames)
     drawn = np.array([pygame.surfarray.array3d(frame).swapaxes(0, 1) for frame in frames], int)
@@ -39,12 +39,12 @@ def test_a_gif_is_true_to_its_frames_and_does_not_flicker(tmp_path):
         decoded = np.array([np.array(frame.convert("RGB")) for frame in ImageSequence.Iterator(film)], int)
     assert abs(decoded - drawn).mean() < 2
     assert abs(decoded - drawn).max() < 60
-    still = (drawn == drawn[0]).all(axis=(0, 3))
-    assert (decoded == decoded[0])[:, still].all()
+    unchanged = (drawn == drawn[0]).all(axis=(0, 3))
+    assert (decoded == decoded[0])[:, unchanged].all()
 
 
 def test_an_mp4_of_an_odd_width_plays(tmp_path):
-    export(RecordedPond(), tmp_path / "pond.mp4", every=250, width=333)
+    export(FakeRecording(), tmp_path / "pond.mp4", every=250, width=333)
     with av.open(tmp_path / "pond.mp4") as film:
         frames = [frame.to_ndarray(format="rgb24") for frame in film.decode(video=0)]
     assert [frame.shape for frame in frames] == [(208, 332, 3)] * 5
@@ -59,7 +59,7 @@ def test_a_long_film_is_thinned_and_giving_up_keeps_the_old_file(tmp_path, name)
 
     (tmp_path / name).write_text("old")
     with pytest.raises(KeyboardInterrupt):
-        export(RecordedPond(last=10**9), tmp_path / name, width=160, progress=give_up)
+        export(FakeRecording(last=10**9), tmp_path / name, width=160, progress=give_up)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
@@ -78,5 +78,5 @@ def test_a_long_film_is_thinned_and_giving_up_keeps_the_old_file(tmp_path, name)
 def test_bad_requests_leave_no_file(tmp_path, monkeypatch, name, options, message):
     monkeypatch.setitem(sys.modules, "av", None)
     with pytest.raises(InputError, match=message):
-        export(RecordedPond(), tmp_path / name, **options)
+        export(FakeRecording(), tmp_path / name, **options)
     assert not list(tmp_path.iterdir())

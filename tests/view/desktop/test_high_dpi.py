@@ -7,13 +7,13 @@ import pytest
 from PIL import Image
 
 from ecosim.view import open_window, watch
-from ecosim.view.painting.layout import SMALLEST, USUAL
-from ecosim.view.painting.shape_surface import blank
-from tests.view.synthetic import SteeredPond
+from ecosim.view.painting.layout import DEFAULT_WINDOW_SIZE, MIN_WINDOW_SIZE
+from ecosim.view.painting.shape_surface import new_surface
+from tests.view.fake_runs import FakeController
 
 
 @pytest.fixture
-def screen(user, monkeypatch):
+def dense_window(user, monkeypatch):
     """Its `density` holds only for a window that asks for it, as with SDL."""
     real = pygame.window.Window
 
@@ -22,12 +22,12 @@ def screen(user, monkeypatch):
 
         def __init__(self, *arguments, allow_high_dpi=False, **options):
             super().__init__(*arguments, **options)
-            self.is_dense, self.pixels, user.window = allow_high_dpi, blank((0, 0)), self
+            self.is_dense, self.pixels, user.window = allow_high_dpi, new_surface((0, 0)), self
 
         def get_surface(self):
             super().get_surface()
             size = tuple(round(side * (self.density if self.is_dense else 1)) for side in self.size)
-            self.pixels = self.pixels if self.pixels.size == size else blank(size)
+            self.pixels = self.pixels if self.pixels.size == size else new_surface(size)
             return self.pixels
 
     monkeypatch.setattr(pygame, "Window", DenseWindow)
@@ -40,51 +40,51 @@ def in_points(pixel, density):
 
 
 @pytest.mark.parametrize("density", [1, 1.5, 2])
-@pytest.mark.parametrize("points", [USUAL, SMALLEST])
-def test_every_pixel_is_used_text_keeps_its_size_and_the_pointer_lands(user, screen, tmp_path, density, points):
-    screen.density, pond = density, SteeredPond()
+@pytest.mark.parametrize("points", [DEFAULT_WINDOW_SIZE, MIN_WINDOW_SIZE])
+def test_every_pixel_is_used_text_keeps_its_size_and_the_pointer_lands(user, dense_window, tmp_path, density, points):
+    dense_window.density, fake = density, FakeController()
     pixels = tuple(round(side * density) for side in points)
 
     def script():
         user.window.size = points
         yield
         yield
-        assert (user.picture.layout.size, user.picture.layout.scale) == (pixels, density)
-        assert user.shell.controls.buttons["Space"].rect.height == 36 * density
-        user.click(in_points(user.shell.controls.buttons["Space"].rect.center, density))
+        assert (user.renderer.layout.size, user.renderer.layout.scale) == (pixels, density)
+        assert user.screen.control_bar.buttons["Space"].rect.height == 36 * density
+        user.click(in_points(user.screen.control_bar.buttons["Space"].rect.center, density))
         yield
-        assert user.shell.playback.paused
-        crowd = next(crowd for crowd in user.picture.viewports[0].crowds if crowd.look.organism)
-        user.click(in_points(user.pixel_of(crowd.position[0]), density))
+        assert user.screen.playback.paused
+        batch = next(batch for batch in user.renderer.viewports[0].batches if batch.look.organism)
+        user.click(in_points(user.pixel_of(batch.position[0]), density))
         yield
-        assert user.picture.selection.entity == crowd.ids[0]
+        assert user.renderer.selection.entity == batch.ids[0]
 
-    user.drive(watch, pond, script, screenshot=tmp_path / "shot.png")
+    user.drive(watch, fake, script, screenshot=tmp_path / "shot.png")
     assert user.finished_script
     assert Image.open(tmp_path / "shot.png").size == pixels
 
 
-def test_the_window_follows_a_move_to_another_screen(user, screen):
+def test_the_window_follows_a_move_to_another_screen(user, dense_window):
     def script():
-        for screen.density in (2, 1, 1.5):
+        for dense_window.density in (2, 1, 1.5):
             yield
-            assert user.picture.layout.scale == screen.density
+            assert user.renderer.layout.scale == dense_window.density
 
-    user.drive(watch, SteeredPond(), script)
+    user.drive(watch, FakeController(), script)
     assert user.finished_script
 
 
 @pytest.mark.parametrize(
     ("driver", "desktop", "density", "points"),
     [
-        ("cocoa", (1440, 900), 2, USUAL),
-        ("windows", (1920, 1080), 1, USUAL),
+        ("cocoa", (1440, 900), 2, DEFAULT_WINDOW_SIZE),
+        ("windows", (1920, 1080), 1, DEFAULT_WINDOW_SIZE),
         ("windows", (1920, 1080), 1.5, (1280, 640)),
         ("windows", (1366, 768), 1.25, (1092, 534)),
     ],
 )
-def test_the_window_fits_the_desktop(screen, monkeypatch, driver, desktop, density, points):
-    screen.density = density
+def test_the_window_fits_the_desktop(dense_window, monkeypatch, driver, desktop, density, points):
+    dense_window.density = density
     monkeypatch.delenv("SDL_WINDOWS_DPI_SCALING", raising=False)
     monkeypatch.setattr(pygame.display, "get_driver", lambda: driver)
     monkeypatch.setattr(pygame.display, "get_desktop_sizes", lambda: [desktop])

@@ -90,7 +90,7 @@ def test_no_value_reaches_outside_the_clip():
         assert not pixels[~inside].any()
 
 
-def test_a_crowd_of_giants_is_cut_short_but_small_shapes_still_appear():
+def test_a_flood_of_huge_shapes_is_cut_short_but_small_shapes_still_appear():
     red, green, blue = 0xFFFF0000, 0xFF00FF00, 0xFF0000FF
     canvas = ShapeSurface((WIDTH, HEIGHT))
     canvas.spots(raster.DISC, np.array([red] * 1000 + [green, blue]), 20, 20, np.array([500] * 1001 + [3]))

@@ -34,7 +34,7 @@ def test_the_classic_algorithm_charts_its_arrivals():
 def test_drift_charts_fitness_only_once_the_alleles_differ_in_it():
     def shown():
         return charted(simulation), any(
-            mark.kind == "histogram" for mark in SimulationScene(simulation).draw_commands()
+            command.kind == "histogram" for command in SimulationScene(simulation).draw_commands()
         )
 
     simulation = ecosim.load("drift", seed=1).run(3)
@@ -64,7 +64,7 @@ def test_a_tiny_difference_takes_a_small_part_of_a_line_chart():
 
 def test_hawks_and_doves_of_nearly_equal_fitness_stand_close_together(folder, monkeypatch):
     axes = []
-    monkeypatch.setattr(charts, "draw_histogram", lambda paper, place, title, axis, samples: axes.append(axis))
+    monkeypatch.setattr(charts, "draw_histogram", lambda figure, place, title, axis, samples: axes.append(axis))
     simulation = ecosim.load("hawk_dove", seed=1, overrides={"evolve.copies": [665, 335]}).run(1)
     save_screenshot(SimulationScene(simulation), folder / "shot.png")
     assert axes[-1].high - axes[-1].low > 0.4

@@ -1,4 +1,4 @@
-"""The buttons along the bottom. Each does what its key does."""
+"""The control bar is the row of buttons along the bottom of the window."""
 
 import pygame
 
@@ -9,7 +9,7 @@ from ecosim.view.widgets.elements import Button
 from ecosim.view.widgets.factory import WidgetFactory
 from ecosim.view.widgets.keys import Keyboard
 
-# The key, the symbol, the words, the width, and the gap to the button before.
+# The key, the symbol, the text, the width, and the gap to the button before.
 _FROM_LEFT = (
     ("Space", "pause", "", 48, 14),
     (",", "back", "", 38, 6),
@@ -30,23 +30,25 @@ _FROM_RIGHT = (
 )
 
 
-class Controls:
-    def __init__(self, kit: WidgetFactory, layout: Layout, keyboard: Keyboard, *, coloured: bool) -> None:
-        useless = [*([] if coloured else ["C"]), *([] if layout.fields else ["F", "Tab"])]
+class ControlBar:
+    """Each button of this bar does what its key does. One whose key is unbound or useless in this run is left out."""
+
+    def __init__(self, widgets: WidgetFactory, layout: Layout, keyboard: Keyboard, *, coloured: bool) -> None:
+        useless = [*([] if coloured else ["C"]), *([] if layout.arenas else ["F", "Tab"])]
         self._layout = layout
         self.buttons: dict[str, Button] = {}
         px, bar = layout.px, layout.controls
         for row in (_FROM_LEFT, _FROM_RIGHT):
             used = 0
-            for key, symbol, words, width, gap in row:
+            for key, symbol, text, width, gap in row:
                 binding = keyboard.get(key)
-                if binding and (act := binding.act_of(key)) and key not in useless:
+                if binding and (action := binding.action_for(key)) and key not in useless:
                     used += px(gap + width)
                     left = used - px(width) if row is _FROM_LEFT else bar.right - used
-                    self.buttons[key] = kit.button(
+                    self.buttons[key] = widgets.button(
                         pygame.Rect(left, bar.top + px(6), px(width), px(36)),
-                        act,
-                        words,
+                        action,
+                        text,
                         symbol=symbol,
                         tip=binding.tip,
                         style="primary" if key == "Space" else "plain",
@@ -56,8 +58,8 @@ class Controls:
         layout = self._layout
         bar = layout.controls.union(layout.timeline)
         surface.fill(theme.rgba(theme.PANEL), bar)
-        surface.fill(theme.rgba(theme.EDGE), bar.move_to(height=1))
-        self.buttons["Space"].present(symbol="pause" if playback.running else "play")
-        self.buttons["1"].present(text=playback.speed_name)
+        surface.fill(theme.rgba(theme.BORDER), bar.move_to(height=1))
+        self.buttons["Space"].set_state(symbol="pause" if playback.running else "play")
+        self.buttons["1"].set_state(text=playback.speed_name)
         if button := self.buttons.get("C"):
-            button.present(text=f"Colour: {colouring}")
+            button.set_state(text=f"Colour: {colouring}")

@@ -11,11 +11,11 @@ import ecosim
 from ecosim.common.colours import PALETTE
 from ecosim.files import shipped
 from ecosim.run.scene_source import SimulationScene
-from ecosim.view.arena.colour_schemes import schemes_of
+from ecosim.view.arena.colour_schemes import colour_schemes
 from ecosim.view.painting import theme
 
 # In CIEDE2000, where about 2 can just be seen.
-LEAST = 12
+MIN_DIFFERENCE = 12
 VISIONS = ("normal", "protan", "deutan", "tritan")
 WORLDS = [name for name in shipped.worlds() if not name.startswith(("forage_", "dots_"))]
 
@@ -35,7 +35,7 @@ def confused(colours):
         (f"{one:08x}", f"{other:08x}", vision)
         for one, other in itertools.combinations(map(int, colours), 2)
         for vision in VISIONS
-        if seen(one, vision).delta_e(seen(other, vision), method="2000") < LEAST
+        if seen(one, vision).delta_e(seen(other, vision), method="2000") < MIN_DIFFERENCE
     ]
 
 
@@ -52,8 +52,8 @@ def test_the_palette_and_the_colour_of_the_others():
 
 
 @pytest.mark.parametrize("vision", VISIONS)
-def test_the_scale_gets_lighter_all_the_way(vision):
-    lightness = [seen(int(colour), vision)["lightness"] for colour in theme.SCALE[::51]]
+def test_the_gradient_gets_lighter_all_the_way(vision):
+    lightness = [seen(int(colour), vision)["lightness"] for colour in theme.GRADIENT[::51]]
     assert (np.diff(lightness) > 0).all()
 
 
@@ -62,11 +62,11 @@ def test_a_shipped_worlds_species_states_and_chart_lines(world):
     live = SimulationScene(ecosim.load(world, seed=1))
     scene_info = live.scene_info
     assert confused([theme.parse(look.colour) for look in scene_info.looks if look.organism]) == []
-    for scheme in schemes_of(scene_info):
+    for scheme in colour_schemes(scene_info):
         if scheme.colouring.labels:
             assert confused(scheme.palette) == []
     for chart in scene_info.charts:
         assert chart.unit
-        assert confused(theme.told_apart([series.colour for series in chart.series])) == []
+        assert confused(theme.distinct_colours([series.colour for series in chart.series])) == []
     for kind in ("circles", "rods"):
-        assert confused({theme.parse(mark.colour) for mark in live.draw_commands() if mark.kind == kind}) == []
+        assert confused({theme.parse(command.colour) for command in live.draw_commands() if command.kind == kind}) == []

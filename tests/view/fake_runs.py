@@ -1,4 +1,4 @@
-"""Runs to look at that need no engine: each tick is a pure function of its number."""
+"""Fake runs for the view's tests. They need no engine: each tick is a pure function of its number."""
 
 from contextlib import nullcontext
 from dataclasses import replace
@@ -20,16 +20,16 @@ CHARTS = (
 )
 
 
-class Pond:
-    """A live run of circling organisms, which notes what it is asked."""
+class FakeRun:
+    """A live run of circling organisms, which logs the calls to `advance` in `asked`."""
 
-    def __init__(self, count=60, side=50.0, *, ends_at=None, limit=None, most_at_once=10**9, charts=CHARTS):
+    def __init__(self, count=60, side=50.0, *, ends_at=None, limit=None, max_ticks_at_once=10**9, charts=CHARTS):
         self.scene_info = SceneInfo("pond", 7, (side, side), 0.1, (FOOD, ORGANISM), charts)
         self.tick = 0
         self.asked = []
         self._ends_at = ends_at
         self._limit = limit
-        self._most_at_once = most_at_once
+        self._max_ticks_at_once = max_ticks_at_once
         self._draws = np.random.default_rng(1).random((count, 5))
 
     @property
@@ -46,7 +46,7 @@ class Pond:
         self.asked.append((ticks, seconds))
         if self._limit is not None and self.tick < self._limit:
             ticks = min(ticks, self._limit - self.tick)
-        self.tick += min(ticks, self._most_at_once)
+        self.tick += min(ticks, self._max_ticks_at_once)
         if self._ends_at is not None:
             self.tick = min(self.tick, self._ends_at)
 
@@ -81,7 +81,9 @@ class Pond:
         }
 
 
-class RecordedPond(Pond):
+class FakeRecording(FakeRun):
+    """A replay of a FakeRun, which logs its seeks in `sought`."""
+
     def __init__(self, first=100, last=1100, **options):
         super().__init__(ends_at=last, **options)
         self.span = (first, last)
@@ -97,8 +99,8 @@ class RecordedPond(Pond):
         self.tick = tick
 
 
-class SteeredPond(Pond):
-    """A workbench that notes its commands."""
+class FakeController(FakeRun):
+    """A run that can be changed and rewound. It logs its commands in `made`, and refuses the value 13."""
 
     needs_resimulation, forked_at = False, None
 
@@ -107,7 +109,7 @@ class SteeredPond(Pond):
         self.latest, self.failure, self.other_branch = 0, None, None
         self.queue, self.made, self.kept = [], [], []
         self.settings = {
-            "food.count": LiveSetting("food.count", "Items of food on the field", 40, 0, 200),
+            "food.count": LiveSetting("food.count", "Items of food in the arena", 40, 0, 200),
             "food.energy": LiveSetting("food.energy", "What one item gives", 2.5, 0, 10),
             "food.rots": LiveSetting("food.rots", "Whether old food goes bad", False),
             "mating.way": LiveSetting("mating.way", "Who may mate", "any", choices=("any", "alike", "unlike")),
@@ -154,7 +156,7 @@ class SteeredPond(Pond):
         raise AssertionError("it is never behind")
 
     def fork(self):
-        self.other_branch = Pond(count=20)
+        self.other_branch = FakeRun(count=20)
         self.other_branch.tick = self.latest = self.tick
         self.failure = None
 
@@ -167,11 +169,11 @@ class SteeredPond(Pond):
             file.write(str(self.made))
 
     def recording(self):
-        return nullcontext(RecordedPond(0, self.latest))
+        return nullcontext(FakeRecording(0, self.latest))
 
 
-class Still:
-    """One given frame."""
+class SingleFrame:
+    """A source that has one given frame."""
 
     tick = 0
     at_limit = None

@@ -4,13 +4,14 @@ import os
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 from PIL import Image
 
-PATIENCE = 120  # seconds: only a failure waits so long
-PRELUDE = f"import sys; sys.path.insert(0, {str(Path(__file__).parent)!r})\n"
+from tests.support.paths import ROOT
+
+TIMEOUT = 120  # seconds: only a failure waits so long
+PRELUDE = f"import sys; sys.path.insert(0, {str(ROOT)!r})\n"
 
 
 def environment(**settings):
@@ -20,16 +21,17 @@ def environment(**settings):
 
 def run(program, **settings):
     command = [sys.executable, "-c", PRELUDE + program]
-    return subprocess.run(command, env=environment(**settings), capture_output=True, text=True, timeout=PATIENCE)
+    return subprocess.run(command, env=environment(**settings), capture_output=True, text=True, timeout=TIMEOUT)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 def test_without_a_display_there_is_a_reason_a_screenshot_and_nothing_on_stdout(tmp_path):
     program = f"""
-import os, pathlib, synthetic
+import os, pathlib
+from tests.view import fake_runs
 from ecosim import view
 assert "DISPLAY" in view.display_problem()
-view.save_screenshot(synthetic.Pond(), pathlib.Path({str(tmp_path / "shot.png")!r}))
+view.save_screenshot(fake_runs.FakeRun(), pathlib.Path({str(tmp_path / "shot.png")!r}))
 os.environ["WAYLAND_DISPLAY"] = {str(tmp_path / "nobody")!r}
 os.environ["DISPLAY"] = ""
 assert "does not answer" in view.display_problem()
@@ -46,9 +48,10 @@ assert view.display_problem() is None
 @pytest.mark.posix("Windows ends a process without sending SIGTERM")
 def test_signals_are_left_alone():
     program = """
-import signal, synthetic
+import signal
+from tests.view import fake_runs
 from ecosim import view
-view.watch(synthetic.Pond(limit=3), close_at_limit=True, interrupted=lambda: signal.raise_signal(signal.SIGTERM))
+view.watch(fake_runs.FakeRun(limit=3), close_at_limit=True, interrupted=lambda: signal.raise_signal(signal.SIGTERM))
 """
     assert run(program, SDL_VIDEODRIVER="dummy").returncode == -15
 
@@ -63,21 +66,22 @@ def test_the_old_pygame_is_named(tmp_path):
 def test_a_real_mouse_and_keyboard(x_display, tmp_path):
     log, shot = tmp_path / "log", tmp_path / "shot.png"
     program = f"""
-import pathlib, synthetic
+import pathlib
+from tests.view import fake_runs
 from ecosim import view
 from ecosim.view.run_screen.screen import RunScreen
-def told(shell, surface, frame=RunScreen.frame):
-    frame(shell, surface)
-    print("drew", pond.tick, shell.picture.camera.zoom > 1, surface.width, flush=True)
-RunScreen.frame = told
-pond = synthetic.RecordedPond(0, 1000)
-pond.tick = 1000
-view.play(pond, screenshot=pathlib.Path({str(shot)!r}))
+def reporting(screen, surface, frame=RunScreen.frame):
+    frame(screen, surface)
+    print("drew", fake.tick, screen.renderer.camera.zoom > 1, surface.width, flush=True)
+RunScreen.frame = reporting
+fake = fake_runs.FakeRecording(0, 1000)
+fake.tick = 1000
+view.play(fake, screenshot=pathlib.Path({str(shot)!r}))
 """
     settings = environment(DISPLAY=x_display)
 
     def xdotool(words):
-        return subprocess.check_output(["xdotool", *words.split()], env=settings, text=True, timeout=PATIENCE)
+        return subprocess.check_output(["xdotool", *words.split()], env=settings, text=True, timeout=TIMEOUT)
 
     def until_drawn(words, state):
         before = len(log.read_text())
@@ -85,7 +89,7 @@ view.play(pond, screenshot=pathlib.Path({str(shot)!r}))
         wait_for(state, before)
 
     def wait_for(state, before=0):
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while f"drew {state}\n" not in log.read_text()[before:]:
             assert window.poll() is None
             assert time.monotonic() < deadline, log.read_text()[-200:]
@@ -103,7 +107,7 @@ view.play(pond, screenshot=pathlib.Path({str(shot)!r}))
             until_drawn(f"mousemove --window {name} 129 772 click 1", "1 True 1280")
             until_drawn(f"windowsize {name} 1100 700", "1 True 1100")
             xdotool("key q")
-            assert window.wait(PATIENCE) == 0
+            assert window.wait(TIMEOUT) == 0
         finally:
             window.kill()
     assert Image.open(shot).size == (1100, 700)

@@ -40,20 +40,20 @@ def stuck(write, request, monkeypatch):
 
     def stuck(*, on_other_thread):
         request.getfixturevalue("user")
-        monkeypatch.setattr(window, "PATIENCE", 0.01)
-        monkeypatch.setattr(playback, "_SECONDS_A_SLOW_TICK", 0 if on_other_thread else 1e9)
+        monkeypatch.setattr(window, "JOB_WAIT_SECONDS", 0.01)
+        monkeypatch.setattr(playback, "_SLOW_TICK_SECONDS", 0 if on_other_thread else 1e9)
         monkeypatch.setattr(busy_indicator, "SECONDS_UNTIL_STUCK", 0.4)
-        monkeypatch.setattr(busy_indicator, "_SECONDS_UNANNOUNCED", 0.1)
+        monkeypatch.setattr(busy_indicator, "_SECONDS_BEFORE_SHOWING", 0.1)
         return write("spinner.py", ENDLESS)
 
     return stuck
 
 
-def once_stuck(loaded, act):
+def once_stuck(loaded, action):
     def wait():
         while not (loaded and loaded[0].tick == 4):
             time.sleep(0.01)
-        act()
+        action()
 
     threading.Thread(target=wait, daemon=True).start()
 
@@ -78,14 +78,17 @@ def test_the_window_shows_a_function_that_cannot_be_compiled_and_then_its_failur
     warnings, seen = deque(), set()
 
     def script():
-        while not user.shell.gui.modal:
-            seen.update(words for words, _ in user.shell.messages.showing)
+        while not user.screen.gui.modal:
+            seen.update(words for words, _ in user.screen.messages.showing)
             yield
 
-    with warnings_to(warnings.append), control_run(ecosim.load("forage", mods=[write("spinner.py", text)])) as bench:
-        user.drive(watch, bench, script, warnings=warnings)
+    with (
+        warnings_to(warnings.append),
+        control_run(ecosim.load("forage", mods=[write("spinner.py", text)])) as controller,
+    ):
+        user.drive(watch, controller, script, warnings=warnings)
     assert any("spin runs as plain Python" in words for words in seen)
-    assert "ZeroDivisionError" in user.shell.playback.notice
+    assert "ZeroDivisionError" in user.screen.playback.notice
 
 
 def test_progress_names_the_system_that_is_compiled_and_counts_the_steps(write):

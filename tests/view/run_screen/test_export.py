@@ -36,16 +36,16 @@ def test_a_live_run_is_exported_with_its_changes(cli, user, clicking):
     def script():
         user.press(pygame.K_SPACE)
         yield
-        bench = user.shell.playback.bench
-        bench.advance(20 - bench.tick, 60)
-        bench.submit(SetValue("food.count", 5))
-        bench.advance(15, 60)
+        controller = user.screen.playback.controller
+        controller.advance(20 - controller.tick, 60)
+        controller.submit(SetValue("food.count", 5))
+        controller.advance(15, 60)
         yield
         for export in (partial(user.click, "Ctrl+E"), partial(user.press, pygame.K_e, mod=pygame.KMOD_CTRL)):
             export()
             yield
             yield
-        assert "forage-35-2" in user.shell.messages.showing[0][0]
+        assert "forage-35-2" in user.screen.messages.showing[0][0]
 
     clicking("watch", script)
     ended = cli("forage", "--seed", 1, "--json").json

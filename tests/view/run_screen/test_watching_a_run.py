@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from ecosim.view import watch
-from tests.view.synthetic import CHARTS, Pond
+from tests.view.fake_runs import CHARTS, FakeRun
 
 
 def frames(count):
@@ -14,9 +14,9 @@ def frames(count):
 
 
 def test_normal_speed_is_a_tick_a_frame(user):
-    pond = Pond()
-    user.drive(watch, pond, lambda: frames(7))
-    assert pond.tick == 7
+    fake = FakeRun()
+    user.drive(watch, fake, lambda: frames(7))
+    assert fake.tick == 7
     assert not pygame.display.get_init()
 
 
@@ -29,9 +29,9 @@ def test_speed_keys(user, key, presses, ticks):
         user.press(key, presses)
         yield from frames(16)
 
-    pond = Pond()
-    user.drive(watch, pond, script)
-    assert pond.tick == ticks
+    fake = FakeRun()
+    user.drive(watch, fake, script)
+    assert fake.tick == ticks
 
 
 def test_a_sign_counts_whichever_key_it_is_on(user):
@@ -39,27 +39,27 @@ def test_a_sign_counts_whichever_key_it_is_on(user):
         user.press(pygame.K_1, unicode="+")
         yield
 
-    pond = Pond()
-    user.drive(watch, pond, script)
-    assert pond.tick == 2
+    fake = FakeRun()
+    user.drive(watch, fake, script)
+    assert fake.tick == 2
 
 
-def test_flat_out_is_bounded_by_time_and_leaves_no_debt(user):
+def test_maximum_speed_is_bounded_by_time_and_leaves_no_debt(user):
     def script():
         user.press(pygame.K_EQUALS, 30)
         yield from frames(2)
         user.press(pygame.K_1)
         yield
 
-    pond = Pond(most_at_once=500)
-    user.drive(watch, pond, script)
-    assert pond.tick == 1001
-    assert all(seconds < 0.1 for _, seconds in pond.asked)
+    fake = FakeRun(max_ticks_at_once=500)
+    user.drive(watch, fake, script)
+    assert fake.tick == 1001
+    assert all(seconds < 0.1 for _, seconds in fake.asked)
 
 
 def test_buttons_and_keys_pause_step_and_change_speed(user):
     def script():
-        for act, tick in [
+        for action, tick in [
             (lambda: user.click("Space"), 0),
             (lambda: user.click("."), 1),
             (lambda: user.press(pygame.K_PERIOD), 2),
@@ -70,12 +70,12 @@ def test_buttons_and_keys_pause_step_and_change_speed(user):
             (lambda: user.click("."), 6),
             (lambda: None, 6),
         ]:
-            act()
+            action()
             yield
-            assert pond.tick == tick
+            assert fake.tick == tick
 
-    pond = Pond()
-    user.drive(watch, pond, script)
+    fake = FakeRun()
+    user.drive(watch, fake, script)
     assert user.finished_script
 
 
@@ -85,32 +85,32 @@ def test_closes_exactly_at_its_limit_or_the_end(user, tmp_path, close_at, ends_a
         user.press(pygame.K_EQUALS, 6)
         yield from frames(20)
 
-    pond = Pond(ends_at=ends_at, limit=close_at)
-    user.drive(watch, pond, script, close_at_limit=True, screenshot=tmp_path / "end.png")
-    assert (pond.tick, user.finished_script) == (tick, False)
-    assert Image.open(tmp_path / "end.png").size == user.picture.layout.size
+    fake = FakeRun(ends_at=ends_at, limit=close_at)
+    user.drive(watch, fake, script, close_at_limit=True, screenshot=tmp_path / "end.png")
+    assert (fake.tick, user.finished_script) == (tick, False)
+    assert Image.open(tmp_path / "end.png").size == user.renderer.layout.size
 
 
 def test_pauses_exactly_at_the_worlds_limit_and_goes_on_when_told(user):
     def script():
         user.press(pygame.K_EQUALS, 3)
         yield from frames(6)
-        assert pond.tick == 21
-        assert "limit of 21 ticks" in user.picture.playback.notice
+        assert fake.tick == 21
+        assert "limit of 21 ticks" in user.renderer.playback.notice
         user.press(pygame.K_SPACE)
         yield
-        assert pond.tick == 29
-        assert user.picture.playback.notice is None
+        assert fake.tick == 29
+        assert user.renderer.playback.notice is None
 
-    pond = Pond(limit=21)
-    user.drive(watch, pond, script)
+    fake = FakeRun(limit=21)
+    user.drive(watch, fake, script)
     assert user.finished_script
 
 
 def test_skips_ahead_without_drawing(user):
     drawn = []
 
-    class Counted(Pond):
+    class Counted(FakeRun):
         def frame(self):
             drawn.append(self.tick)
             return super().frame()
@@ -120,7 +120,7 @@ def test_skips_ahead_without_drawing(user):
         user.press(pygame.K_s)
         yield from frames(15)
 
-    user.drive(watch, Counted(most_at_once=1000), script)
+    user.drive(watch, Counted(max_ticks_at_once=1000), script)
     assert drawn[-1] > 10_000
     assert not [tick for tick in drawn if 100 < tick < 9_000]
 
@@ -130,12 +130,12 @@ def test_an_ending_is_shown_and_the_window_stays(user):
         user.press(pygame.K_SPACE)
         user.press(pygame.K_PERIOD, 5)
         yield
-        seen.append(user.sees(user.picture.layout.field))
+        seen.append(user.sees(user.renderer.layout.arena))
 
     seen = []
-    user.drive(watch, Pond(ends_at=5), script)
+    user.drive(watch, FakeRun(ends_at=5), script)
     assert user.finished_script
-    user.drive(watch, Pond(), script)
+    user.drive(watch, FakeRun(), script)
     assert (seen[0] != seen[1]).any()
 
 
@@ -146,13 +146,13 @@ def test_closing_returns(user, event):
         pygame.event.post(event)
         yield from frames(3)
 
-    pond = Pond()
-    user.drive(watch, pond, script)
-    assert (pond.tick, user.finished_script) == (3, False)
+    fake = FakeRun()
+    user.drive(watch, fake, script)
+    assert (fake.tick, user.finished_script) == (3, False)
 
 
 def test_an_error_in_the_run_shuts_the_window_and_is_passed_on(user):
-    class Broken(Pond):
+    class Broken(FakeRun):
         def advance(self, ticks, seconds):
             raise KeyError("a mod")
 
@@ -163,60 +163,60 @@ def test_an_error_in_the_run_shuts_the_window_and_is_passed_on(user):
 
 def test_zoom_pan_and_fit(user):
     def script():
-        camera, field = user.picture.camera, user.picture.layout.field
+        camera, arena = user.renderer.camera, user.renderer.layout.arena
         user.press(pygame.K_SPACE)
         yield
-        whole, spot = user.sees(field), camera.to_world((200, 150))
-        user.wheel((field.left + 200, field.top + 150), 5)
+        whole, spot = user.sees(arena), camera.to_world((200, 150))
+        user.wheel((arena.left + 200, arena.top + 150), 5)
         yield
         assert camera.zoom > 2
         assert camera.to_world((200, 150)) == pytest.approx(spot)
-        assert (user.sees(field) != whole).any()
-        user.drag(field.center, field.move(-30, 20).center)
-        user.move(field.topleft)
+        assert (user.sees(arena) != whole).any()
+        user.drag(arena.center, arena.move(-30, 20).center)
+        user.move(arena.topleft)
         yield
         assert camera.to_world((170, 170)) == pytest.approx(spot)
         user.press(pygame.K_RIGHT)
         yield
         assert camera.to_world((170, 170))[0] > spot[0]
-        user.wheel(field.center, 10**6)
+        user.wheel(arena.center, 10**6)
         user.press(pygame.K_f)
         yield
-        assert np.array_equal(user.sees(field), whole)
+        assert np.array_equal(user.sees(arena), whole)
 
-    user.drive(watch, Pond(), script)
+    user.drive(watch, FakeRun(), script)
     assert user.finished_script
 
 
 def test_colours_cycle_while_paused(user):
     def script():
-        layout = user.picture.layout
+        layout = user.renderer.layout
         user.press(pygame.K_SPACE)
         yield
-        field, legend = user.sees(layout.field), user.sees(layout.legend)
+        arena, legend = user.sees(layout.arena), user.sees(layout.legend)
         user.press(pygame.K_c)
         yield
-        assert (user.sees(layout.field) != field).any()
+        assert (user.sees(layout.arena) != arena).any()
         assert (user.sees(layout.legend) != legend).any()
         user.click("C")
         yield
-        assert np.array_equal(user.sees(layout.field), field)
+        assert np.array_equal(user.sees(layout.arena), arena)
 
-    user.drive(watch, Pond(), script)
+    user.drive(watch, FakeRun(), script)
     assert user.finished_script
 
 
 def test_the_wheel_reaches_the_last_of_many_charts(user):
     def script():
         yield
-        seen.append(user.sees(user.picture.layout.panel))
-        user.wheel(user.picture.layout.panel.center, -100)
+        seen.append(user.sees(user.renderer.layout.panel))
+        user.wheel(user.renderer.layout.panel.center, -100)
         yield
-        seen.append(user.sees(user.picture.layout.panel))
+        seen.append(user.sees(user.renderer.layout.panel))
 
     seen = []
     for last in CHARTS[:2]:
-        user.drive(watch, Pond(charts=(*CHARTS * 9, last)), script)
+        user.drive(watch, FakeRun(charts=(*CHARTS * 9, last)), script)
     assert np.array_equal(seen[0], seen[2])
     assert (seen[1] != seen[3]).any()
 
@@ -227,6 +227,6 @@ def test_resizing_keeps_the_world_fitted(user, tmp_path):
         user.window.size = (1900, 1100)
         yield
 
-    user.drive(watch, Pond(), script, screenshot=tmp_path / "large.png")
+    user.drive(watch, FakeRun(), script, screenshot=tmp_path / "large.png")
     assert Image.open(tmp_path / "large.png").size == (1900, 1100)
-    assert 0.9 < user.picture.camera.ground.height / user.picture.layout.field.height < 1
+    assert 0.9 < user.renderer.camera.ground.height / user.renderer.layout.arena.height < 1

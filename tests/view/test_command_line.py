@@ -24,56 +24,56 @@ def plugin(app):
 
 
 @pytest.fixture
-def sit(user, cli, monkeypatch):
+def run_command(user, cli, monkeypatch):
     """Run a command, and a step of the script after each frame. The script must close the window."""
 
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
 
-    def sit(script, *arguments):
+    def run_command(script, *arguments):
         steps = script()
-        monkeypatch.setattr(FrameTimer, "wait", lambda pace: next(steps))
+        monkeypatch.setattr(FrameTimer, "wait", lambda timer: next(steps))
         return cli(*arguments)
 
-    return sit
+    return run_command
 
 
-def test_a_new_seed_starts_again_in_the_same_window(user, sit):
+def test_a_new_seed_starts_again_in_the_same_window(user, run_command):
     def script():
-        window, first = user.window, user.shell
+        window, first = user.window, user.screen
         listed = re.findall(r"`([^`]+)`", "".join(re.findall(r"(?m)^\| (`.*?) \|", manual)))
         assert sorted(listed) == sorted(key for binding in first.keyboard.bindings for key in binding.keys)
         user.click("Ctrl+N")
         yield
-        assert (user.window, user.shell.playback.source.tick) == (window, 1)
-        assert user.shell is not first
+        assert (user.window, user.screen.playback.source.tick) == (window, 1)
+        assert user.screen is not first
         user.press(pygame.K_q)
         yield
 
     manual = (ROOT / "docs/reference/window.md").read_text().partition("## Changing")[0]
-    assert sit(script, "forage", "--seed", 1, "--json").json["seed"] != 1
+    assert run_command(script, "forage", "--seed", 1, "--json").json["seed"] != 1
 
 
-def test_a_run_leads_back_to_the_gallery_and_closing_it_closes_that_too(user, sit):
+def test_a_run_leads_back_to_the_gallery_and_closing_it_closes_that_too(user, run_command):
     def script():
         for leave in (lambda: user.press(pygame.K_ESCAPE), lambda: user.post(pygame.QUIT)):
-            user.shell = None
+            user.screen = None
             user.press(pygame.K_RETURN)
-            while not user.shell:
+            while not user.screen:
                 yield
-            opened.append(user.shell.back)
+            opened.append(user.screen.back)
             leave()
             yield
 
     opened = []
-    assert sit(script).code == 0
+    assert run_command(script).code == 0
     assert opened == ["gallery"] * 2
 
 
-def test_a_mods_error_is_shown_and_the_run_before_it_is_saved_and_filmed(user, sit, write, folder):
+def test_a_mods_error_is_shown_and_the_run_before_it_is_saved_and_filmed(user, run_command, write, folder):
     def script():
-        while not user.shell.gui.modal:
+        while not user.screen.gui.modal:
             yield
-        assert "<b>too cold" in user.shell.gui.modal.words
+        assert "<b>too cold" in user.screen.gui.modal.message
         user.press(pygame.K_RETURN)
         user.press(pygame.K_s, mod=pygame.KMOD_LCTRL)
         user.type("before")
@@ -84,45 +84,47 @@ def test_a_mods_error_is_shown_and_the_run_before_it_is_saved_and_filmed(user, s
     def watching():
         user.press(pygame.K_END)
         yield
-        assert "Settings" not in user.shell.side.tabs
+        assert "Settings" not in user.screen.sidebar.tabs
         user.press(pygame.K_g)
         user.press(pygame.K_q)
         yield
 
     write("brittle.py", MOD)
-    assert sit(script, "forage", "--mod", "brittle.py").code == 1
-    assert sit(watching, "replay", "before.ecosim").code == 0
+    assert run_command(script, "forage", "--mod", "brittle.py").code == 1
+    assert run_command(watching, "replay", "before.ecosim").code == 0
     assert [Image.open(film).n_frames > 1 for film in folder.glob("*.gif")] == [True, True]
 
 
 @pytest.mark.parametrize("held", ["brush", "slider"])
-def test_what_is_held_in_the_past_forks_the_run_only_when_it_is_let_go(user, sit, monkeypatch, held):
-    monkeypatch.setattr(setting_row, "_REST", 0)
+def test_what_is_held_in_the_past_forks_the_run_only_when_it_is_let_go(user, run_command, monkeypatch, held):
+    monkeypatch.setattr(setting_row, "_HOLD_SECONDS", 0)
 
     def script():
-        shell, bench = user.shell, user.shell.playback.bench
+        screen, controller = user.screen, user.screen.playback.controller
         yield from range(3)
         user.press(pygame.K_HOME)
         user.press(pygame.K_t)
-        user.click(shell.side.tabs["Settings"])
+        user.click(screen.sidebar.tabs["Settings"])
         yield
         if held == "brush":
             start, end = user.pixel_of((10, 25)), user.pixel_of((40, 25))
         else:
-            track = shell.settings.rows["food.count"].slider.rect
+            track = screen.settings_panel.rows["food.count"].slider.rect
             start, end = track.center, track.midright
         user.hold(start)
         yield from range(2)
         user.move(end)
         yield from range(2)
-        assert (bench.other_branch, bench.interventions()) == (None, [])
+        assert (controller.other_branch, controller.interventions()) == (None, [])
         user.release()
         yield
-        assert bench.other_branch is not None
+        assert controller.other_branch is not None
         assert (
-            len(bench.interventions()) > 20 if held == "brush" else bench.interventions() == [(0, "food.count = 200")]
+            len(controller.interventions()) > 20
+            if held == "brush"
+            else controller.interventions() == [(0, "food.count = 200")]
         )
-        shell.outcome = "closed"
+        screen.outcome = "closed"
         yield
 
-    assert sit(script, "forage", "--seed", 1).code == 0
+    assert run_command(script, "forage", "--seed", 1).code == 0

@@ -1,4 +1,4 @@
-"""A tool or a key that does nothing in a real run says so."""
+"""A tool or a key that has no effect in a real run shows a message."""
 
 import pygame
 import pytest
@@ -16,38 +16,38 @@ def play(user):
             yield
             yield from script()
 
-        with control_run(ecosim.load(world, seed=1)) as bench:
-            user.drive(watch, bench, paused)
+        with control_run(ecosim.load(world, seed=1)) as controller:
+            user.drive(watch, controller, paused)
         assert user.finished_script
 
     return play
 
 
-def said(user):
-    return "".join(words for words, _ in user.shell.messages.showing)
+def shown_message(user):
+    return "".join(words for words, _ in user.screen.messages.showing)
 
 
-def take(user, name):
-    user.shell.palette.choose(next(tool for tool in user.shell.palette.tools if tool.name == name))
+def choose_tool(user, name):
+    user.screen.palette.choose(next(tool for tool in user.screen.palette.tools if tool.name == name))
 
 
-def test_a_gesture_is_answered_only_if_all_of_it_was_in_vain(user, play):
+def test_a_gesture_gets_a_message_only_if_all_of_it_had_no_effect(user, play):
     def script():
-        take(user, "wall")
+        choose_tool(user, "wall")
         user.drag(user.pixel_of((25, 10)), user.pixel_of((25, 40)))
         yield
-        take(user, "erase")
+        choose_tool(user, "erase")
         user.drag(user.pixel_of((10, 25)), user.pixel_of((40, 25)))
         yield
-        assert (len(user.shell.playback.bench.interventions()), said(user)) == (2, "")
+        assert (len(user.screen.playback.controller.interventions()), shown_message(user)) == (2, "")
         user.drag(user.pixel_of((10, 25)), user.pixel_of((40, 25)))
         yield
-        assert said(user).startswith("That changed nothing. Click or sweep over obstacles")
+        assert shown_message(user).startswith("That changed nothing. Click or sweep over obstacles")
         user.press(pygame.K_b)
         yield
-        user.click(user.pixel_of((25, 25), future=1))
+        user.click(user.pixel_of((25, 25), branch=1))
         yield
-        assert "only on the new branch" in said(user)
+        assert "only on the new branch" in shown_message(user)
 
     play("forage", script)
 
@@ -60,6 +60,6 @@ def test_a_key_with_nothing_to_act_on(user, play, key, words):
     def script():
         user.press(key)
         yield
-        assert words in said(user)
+        assert words in shown_message(user)
 
     play("onemax", script)

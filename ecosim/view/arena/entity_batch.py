@@ -1,4 +1,4 @@
-"""Reads a frame's columns, which a mod or a damaged file may have left missing or misshapen."""
+"""An entity batch reads a frame's columns safely: a mod or a damaged file may have left them missing or misshapen."""
 
 from collections.abc import Mapping
 
@@ -9,14 +9,14 @@ from ecosim.protocols.scene import Frame, Look, SceneInfo
 
 
 def rows_of(array: Array | None, width: int) -> Array:
-    """The array as floats if it has rows of that width, and otherwise no rows."""
+    """Return the array as floats if its rows have that width, and otherwise an array with no rows."""
     if array is None or array.ndim != 2 or array.shape[1] != width:
         return np.empty((0, width))
     return np.asarray(array, np.float64)
 
 
-class PrefabColumns:
-    """The entities of one prefab in one frame."""
+class EntityBatch:
+    """A batch holds the entities of one prefab in one frame."""
 
     def __init__(self, frame: Frame, look: Look) -> None:
         self.look = look
@@ -28,16 +28,17 @@ class PrefabColumns:
 
     @property
     def ids(self) -> Array:
-        """One for each entity, or none at all."""
+        """The id of each entity, or an empty array if the frame has no usable ids."""
         found = self._columns.get("ids")
         return found if found is not None and found.shape == (len(self),) else np.empty(0, np.int64)
 
-    def only(self, row: int) -> "PrefabColumns":
+    def only(self, row: int) -> "EntityBatch":
+        """Return a batch of the one entity in that row."""
         columns = {name: column[row : row + 1] for name, column in self._columns.items() if column.ndim}
-        return PrefabColumns(Frame(0, {self.look.prefab: columns}), self.look)
+        return EntityBatch(Frame(0, {self.look.prefab: columns}), self.look)
 
     def column(self, name: str, default: Array | float = np.nan) -> Array:
-        """One float for each entity, or one row if `default` has rows."""
+        """Return a float for each entity, or a row if `default` has rows. A missing column is filled with `default`."""
         shape = np.shape(default) or (len(self),)
         found = self._columns.get(name)
         if found is None or found.shape != shape:
@@ -45,5 +46,5 @@ class PrefabColumns:
         return np.asarray(found, np.float64)
 
 
-def crowds_of(scene_info: SceneInfo, frame: Frame) -> list[PrefabColumns]:
-    return [PrefabColumns(frame, look) for look in scene_info.looks]
+def entity_batches(scene_info: SceneInfo, frame: Frame) -> list[EntityBatch]:
+    return [EntityBatch(frame, look) for look in scene_info.looks]
