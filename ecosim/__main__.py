@@ -1,4 +1,7 @@
-"""Where the `ecosim` command and `python -m ecosim` begin. It imports as little as it can until it is prepared."""
+"""The entry point of the `ecosim` command and of `python -m ecosim`.
+
+It imports as little as it can until Ctrl-C is handled, so that an early Ctrl-C gives no traceback.
+"""
 
 import os
 import sys
@@ -17,7 +20,7 @@ def main() -> int:
     return run_command()
 
 
-def _leave_the_users_folder() -> None:
+def _remove_current_folder_from_path() -> None:
     """`python -m` looks in the current folder first, where a mod named random.py would replace Python's own module."""
     folder = os.getcwd()  # noqa: PTH109  (pathlib imports more modules)
     if not sys.flags.safe_path and sys.path[0] == folder:
@@ -27,5 +30,5 @@ def _leave_the_users_folder() -> None:
 
 
 if __name__ == "__main__":
-    _leave_the_users_folder()
+    _remove_current_folder_from_path()
     raise SystemExit(main())

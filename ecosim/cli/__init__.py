@@ -1,4 +1,4 @@
-"""The command line."""
+"""The `ecosim` command: its subcommands, and how errors become messages and exit codes."""
 
 import errno
 import gc
@@ -15,10 +15,18 @@ from ecosim.common.errors import EcosimError, InputError, warnings_to
 from ecosim.compiler.kernel import on_first_compile
 from ecosim.version import __version__
 
+HELP = """A simulator of evolution.
+
+- `ecosim` opens a gallery of worlds to choose from.
+- `ecosim forage` runs a world, here the shipped one called forage, in a window.
+- `ecosim forage --headless --out results` runs it with no window, and saves its tables in a folder.
+- `ecosim COMMAND --help` explains one of the commands below.
+"""
+
 app = cyclopts.App(
     name="ecosim",
     version=__version__,
-    help="A simulator of evolution. With no arguments it opens a gallery. Try: ecosim forage",
+    help=HELP,
     default_parameter=cyclopts.Parameter(negative=(), json_list=False, json_dict=False),
     result_action="return_int_as_exit_code_else_zero",
     exit_on_error=False,
@@ -39,18 +47,20 @@ app.command(worlds.new)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """0 if it ran, 1 for a failure, 2 for bad input, and 130 if it was interrupted."""
+    """Run a command, and return its exit code: 0 for success, 1 for a failure, 2 for bad input, 130 if interrupted."""
     if arguments is None:
         gc.freeze()  # searching what the imports made for garbage would add 0.1 s to the exit
     try:
         with (
             reliable_ctrl_c(),
             warnings_to(lambda warning: notify(f"Warning: {warning}")),
-            on_first_compile(lambda: notify("Compiling the fast parts. Each kind of world or mod needs this once.")),
+            on_first_compile(
+                lambda: notify("Compiling the simulation. This happens only once for each kind of world or mod.")
+            ),
             showing_compilation(),
         ):
-            words = list(sys.argv[1:] if arguments is None else arguments)
-            code = int(app(words)) if words else gallery.gallery()
+            given = list(sys.argv[1:] if arguments is None else arguments)
+            code = int(app(given)) if given else gallery.gallery()
             print(end="", flush=True)  # so that a failure to write comes now, and not as Python exits
         return code
     except (EcosimError, cyclopts.CycloptsError) as error:

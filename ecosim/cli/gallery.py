@@ -1,4 +1,4 @@
-"""The gallery and the editor, which lead to runs and back in one window."""
+"""The gallery, and the command `edit`. Both lead to runs and back within one window."""
 
 import os
 from collections.abc import Callable
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import ecosim
 from ecosim.cli import replays, runs, worlds
-from ecosim.cli.options import RunOptions, WorldOptions, plain_python
+from ecosim.cli.options import RunOptions, WorldName, WorldOptions, plain_python
+from ecosim.cli.output_paths import check_folder_exists
 from ecosim.cli.terminal import catching_interrupts, notify
 from ecosim.common.console import INTERRUPTED
 from ecosim.common.errors import EcosimError, InputError, MissingModError, TracedSettingError
@@ -20,12 +21,12 @@ if TYPE_CHECKING:
     from ecosim.editing.edited_world import EditedWorld
     from ecosim.view.desktop.main_loop import Screen
 
-# What a new file can begin as.
+# The shipped worlds that a new file can begin as, by the labels of their buttons.
 STARTERS = {"A course": "dots", "A maze": "maze", "An ecosystem": "forage"}
 
 
 def gallery() -> int:
-    """With no display, the list of worlds."""
+    """Show the gallery until the user closes it. With no display, print the list of worlds instead."""
     from ecosim.view import display_problem
 
     if display_problem():
@@ -35,20 +36,20 @@ def gallery() -> int:
     from ecosim.view import alive_while_compiling, open_window
     from ecosim.view.gallery.screen import GalleryScreen
 
-    screen, exhibits, problem = GalleryScreen(shipped_mod_descriptions()), shipped_items(), ""
+    screen, shipped_worlds, problem = GalleryScreen(shipped_mod_descriptions()), shipped_items(), ""
     with open_window(screen.title), alive_while_compiling():
         while True:
-            screen.set_items([*draft_items(), *user_items(Path()), *exhibits], problem)
+            screen.set_items([*draft_items(), *user_items(Path()), *shipped_worlds], problem)
             _show(screen)
             if not screen.choice:
                 return 0
-            problem = _problem_of(partial(_open, *screen.choice, screen.chosen_mods))
+            problem = _error_message_of(partial(_open_naming_missing_mod, *screen.choice, screen.chosen_mods))
 
 
-def _open(path: Path, to_edit: bool, mods: list[str]) -> int:
-    """A mod of the user's runs only when the user names it, so the gallery gives the command for that."""
+def _open_naming_missing_mod(path: Path, to_edit: bool, mods: list[str]) -> int:
+    """Open an item. A user's mod runs only if the user names it, so for a missing one the error gives the command."""
     try:
-        return _visit(path, to_edit, mods)
+        return _open_item(path, to_edit, mods)
     except TracedSettingError as traced:
         if not isinstance(traced.error, MissingModError):
             raise
@@ -60,59 +61,64 @@ def _open(path: Path, to_edit: bool, mods: list[str]) -> int:
         raise InputError(f"{path.name} needs the mod {needed}, for {traced.error.key}.\n{remedy}") from None
 
 
-def _visit(path: Path, to_edit: bool, mods: list[str]) -> int:
+def _open_item(path: Path, to_edit: bool, mods: list[str]) -> int:
     if to_edit:
         return edit(str(path), options=WorldOptions(mod=mods))
     if not path.is_file():
         raise InputError(f"{path}: it is not a file")
     if path.suffix.lower() == ".toml":
-        return runs.start(str(path), RunOptions(mod=mods), back="gallery")
+        return runs.run_world(str(path), RunOptions(mod=mods), back="gallery")
     if mods:
         raise InputError(f"A replay plays as it was recorded, with no other mod. Switch off {' and '.join(mods)}.")
     with ecosim.open_replay(path, warn=notify, for_charts=True) as recording:
         return INTERRUPTED if replays.show_in_window(recording, path, back="gallery") else 0
 
 
-def edit(world: str, /, *, options: WorldOptions | None = None) -> int:
-    """Draw a world's obstacles, regions, start and goal, or its maze. A new NAME.toml starts a new world."""
+def edit(world: WorldName, /, *, options: WorldOptions | None = None) -> int:
+    """Open a world in the editor, to draw its obstacles, regions, start, goal or maze.
+
+    To start a new world, give a new name that ends in .toml.
+    """
     given = options or WorldOptions()
     with plain_python(given.no_compile):
         return _open_editor(world, given)
 
 
 def _open_editor(world: str, given: WorldOptions) -> int:
-    from ecosim.editing.drafts import Drafts
+    from ecosim.editing.drafts import DraftStore
     from ecosim.editing.edited_world import EditedWorld
     from ecosim.view import alive_while_compiling, display_problem, open_window
     from ecosim.view.editor import NewWorldScreen
 
-    path, exists = _to_edit(world)
-    opening = partial(
+    path, exists = _file_to_edit(world)
+    open_world = partial(
         EditedWorld, path, overrides=given.overrides, mods=given.mod, seed=given.seed, threads=given.threads
     )
-    editing = _with_tools(opening()) if exists else None
+    edited = _require_tools(open_world()) if exists else None
     if problem := display_problem():
-        raise InputError(f"the editor needs a display, but {problem}. {path} is plain text, for any text editor.")
+        raise InputError(
+            f"the editor needs a display, but {problem}. {path} is plain text, so any text editor can change it."
+        )
     with open_window(path.name), alive_while_compiling():
-        if not editing and Drafts(path).left_over():
+        if not edited and DraftStore(path).newest_of_another_editor():
             # The editor offers the draft, which takes the place of whatever the world begins as.
-            editing = opening(starter=shipped.worlds()[STARTERS["An ecosystem"]])
-        if not editing:
+            edited = open_world(starter=shipped.worlds()[STARTERS["An ecosystem"]])
+        if not edited:
             _show(question := NewWorldScreen(path, list(STARTERS)))
             if not question.chosen:
                 return 0
-            editing = opening(starter=shipped.worlds()[STARTERS[question.chosen]])
+            edited = open_world(starter=shipped.worlds()[STARTERS[question.chosen]])
         try:
-            _edit(editing)
+            _edit_and_run(edited)
         except KeyboardInterrupt:
-            if editing.unsaved and editing.can_undo:
-                notify(f"`{command_line('ecosim', 'edit', editing.path)}` will offer your unsaved work again.")
+            if edited.unsaved and edited.can_undo:
+                notify(f"`{command_line('ecosim', 'edit', edited.path)}` will offer your unsaved work again.")
             raise
     return 0
 
 
-def _to_edit(world: str) -> tuple[Path, bool]:
-    """Its file, and whether that exists. Only a name that ends in .toml is taken for a new one, and not for a slip."""
+def _file_to_edit(world: str) -> tuple[Path, bool]:
+    """The world's path, and whether it exists. An unknown name is a new world only if it ends in .toml."""
     try:
         return find_world(world), True
     except InputError as error:
@@ -120,27 +126,27 @@ def _to_edit(world: str) -> tuple[Path, bool]:
             raise InputError(f"{error}\nTo start a new world, give a name that ends in .toml") from None
     path = Path(world)
     if os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises for a name that is too long)
-        raise InputError(f"{path}: that is a folder")
-    if not os.path.isdir(path.parent):  # noqa: PTH112
-        raise InputError(f"{path}: there is no folder {path.parent}")
+        raise InputError(f"{path}: that is a folder, but it should be a world file")
+    check_folder_exists(path)
     return path, False
 
 
-def _with_tools(editing: "EditedWorld") -> "EditedWorld":
-    if not editing.tools():
-        raise InputError(f"{editing.path}: its plugins offer nothing to draw; change it in a text editor")
-    return editing
+def _require_tools(edited: "EditedWorld") -> "EditedWorld":
+    if not edited.tools():
+        raise InputError(f"{edited.path}: its plugins offer nothing to draw; change it in a text editor")
+    return edited
 
 
-def _edit(editing: "EditedWorld") -> None:
+def _edit_and_run(edited: "EditedWorld") -> None:
+    """Show the editor. Whenever the user asks for a run, show that, and come back."""
     from ecosim.view.editor import EditorScreen
 
-    screen = EditorScreen(editing)
+    screen = EditorScreen(edited)
     while True:
         _show(screen)
         if not screen.wants_run:
             return
-        screen.resume(_problem_of(partial(runs.run_simulation, editing.simulation, RunOptions(), "editor")))
+        screen.resume(_error_message_of(partial(runs.run_simulation, edited.simulation, RunOptions(), "editor")))
 
 
 def _show(screen: "Screen") -> None:
@@ -152,10 +158,10 @@ def _show(screen: "Screen") -> None:
         raise KeyboardInterrupt
 
 
-def _problem_of(visit: Callable[[], int]) -> str:
-    """What went wrong with it, to be shown in the screen that it came from."""
+def _error_message_of(action: Callable[[], int]) -> str:
+    """Do the action, and return its error message or "", to be shown on the screen that it was started from."""
     try:
-        if visit() == INTERRUPTED:
+        if action() == INTERRUPTED:
             raise KeyboardInterrupt
     except EcosimError as error:
         return str(error)

@@ -1,4 +1,4 @@
-"""The options that several commands share."""
+"""The options that several commands share. The string below each field is its text in `--help`."""
 
 import os
 from collections.abc import Iterator
@@ -9,18 +9,25 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter, validators
 
-from ecosim.common.errors import InputError
-from ecosim.common.saving import check_path_is_free
 from ecosim.ecs.world_state import NO_COMPILE
 from ecosim.files.toml_text import parse_assignment
 
+WorldName = Annotated[
+    str, Parameter(help="A world file, or the name of a shipped world. `ecosim list` shows the names.")
+]
 Count = Annotated[int, Parameter(validator=validators.Number(gte=0))]
 Mods = Annotated[
     list[str],
-    Parameter(help="Load a mod: a Python file, or a shipped one by name. May be repeated.", show_default=False),
+    Parameter(
+        help="Add a mod: the path of a Python file, or the name of a shipped mod. May be repeated.", show_default=False
+    ),
 ]
 NoCompile = Annotated[
-    bool, Parameter(help="Run mods' systems as plain Python, where print and breakpoints work. The result is the same.")
+    bool,
+    Parameter(
+        help="Run the systems of mods as plain Python, so that print and breakpoints work. It is slower, "
+        "but gives the same result."
+    ),
 ]
 
 
@@ -28,12 +35,12 @@ NoCompile = Annotated[
 @dataclass(kw_only=True)
 class WorldOptions:
     seed: int | None = None
-    "Decides all chance. Without it, each run is new."
+    "The seed of the random numbers. The same seed gives the same run; without one, each run is different."
     set: Annotated[list[str], Parameter(show_default=False, metavar="KEY=VALUE")] = field(default_factory=list)
-    "Change a key of the world, such as food.count=80. May be repeated."
+    "Change one setting of the world, such as food.count=80. May be repeated."
     mod: Mods = field(default_factory=list)
     threads: int | None = None
-    "The most threads to use. The result is the same for any number."
+    "Use at most this many threads. The result is the same for any number."
     no_compile: NoCompile = False
 
     @property
@@ -45,8 +52,8 @@ class WorldOptions:
         return overrides
 
     @property
-    def words(self) -> list[str]:
-        """Those that decide the run, as they are typed."""
+    def as_arguments(self) -> list[str]:
+        """The options that affect the run's result, as they would be typed."""
         given = {"--seed": [] if self.seed is None else [str(self.seed)], "--set": self.set, "--mod": self.mod}
         return [word for option, values in given.items() for value in values for word in (option, value)]
 
@@ -55,29 +62,29 @@ class WorldOptions:
 @dataclass(kw_only=True)
 class RunOptions(WorldOptions):
     headless: bool = False
-    "Run with no window."
+    "Run with no window, as fast as possible."
     ticks: Count | None = None
-    "Run this many ticks, instead of to the world's own limit."
+    "Run this many ticks (steps of the simulation), instead of the number that the world gives."
     generations: Count | None = None
-    "Run this many generations."
+    "Run this many generations, in a world that has generations, such as dots."
     evaluations: Count | None = None
-    "Run as many whole generations as try no more than this many genomes."
+    "Try at most this many genomes, in a world that has generations. Only whole generations are run."
     record: Path | None = None
-    "Save a replay to this file."
+    "Save a replay of the run to this file, such as run.ecosim."
     out: Path | None = None
-    "Write the resolved world, the metrics and the summary to this folder."
+    "Write the results to this folder: the settings, a table of metrics, a summary, and the pedigree or best genome."
     screenshot: Path | None = None
-    "Save the window's last picture as a PNG. It needs no display."
+    "Save a picture of the last tick to this PNG file. It works with --headless too."
     json: bool = False
-    "Print the summary as one JSON object."
+    "Print the summary as JSON instead of text."
     force: bool = False
-    "Replace the files that --record and --screenshot name, and the results in the --out folder."
+    "Overwrite the files of --record and --screenshot, and ecosim's earlier results in the --out folder."
 
 
 @contextmanager
-def plain_python(wanted: bool) -> Iterator[None]:
+def plain_python(no_compile: bool) -> Iterator[None]:
     """Apply --no-compile to every world that is loaded within this block, on any thread."""
-    if not wanted or os.environ.get(NO_COMPILE):
+    if not no_compile or os.environ.get(NO_COMPILE):
         yield
         return
     os.environ[NO_COMPILE] = "1"
@@ -85,26 +92,3 @@ def plain_python(wanted: bool) -> Iterator[None]:
         yield
     finally:
         del os.environ[NO_COMPILE]
-
-
-def check_picture(path: Path | None, overwrite: bool, *suffixes: str) -> None:
-    """Refuse now what would otherwise fail, or overwrite a file, after a long run."""
-    if path is None:
-        return
-    if path.suffix.lower() not in suffixes:
-        raise InputError(f"{path}: its name should end in {' or '.join(suffixes)}")
-    if not path.parent.is_dir():
-        raise InputError(f"{path}: there is no folder {path.parent}")
-    check_path_is_free(path, overwrite)
-
-
-def check_distinct(picture: Path | None, replay: Path | None) -> None:
-    """Not even --force saves a picture over the replay that it shows."""
-    if picture and replay and picture.resolve() == replay.resolve():
-        raise InputError(f"{picture}: that is the replay itself")
-
-
-def check_not_input(path: Path) -> None:
-    """Not even --force saves another kind of file over a world or a mod."""
-    if path.suffix.lower() in (".toml", ".py"):
-        raise InputError(f"{path}: that is a name for a world or a mod; choose another")

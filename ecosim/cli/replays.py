@@ -1,4 +1,4 @@
-"""Watching, filming and verifying a replay."""
+"""The command `replay`: watching, exporting and verifying a replay."""
 
 import sys
 from contextlib import redirect_stdout
@@ -7,7 +7,8 @@ from json import dumps
 from pathlib import Path
 
 import ecosim
-from ecosim.cli.options import Count, Mods, NoCompile, check_distinct, check_picture, plain_python
+from ecosim.cli.options import Count, Mods, NoCompile, plain_python
+from ecosim.cli.output_paths import check_not_the_replay, check_picture
 from ecosim.cli.terminal import catching_interrupts, notify, progress_bar
 from ecosim.common.errors import InputError, warn
 from ecosim.files.mods.discovery import read_mods
@@ -35,30 +36,34 @@ def replay(
     no_compile: NoCompile = False,
     force: bool = False,
 ) -> int:
-    """Watch a replay. With --out, --screenshot, --export, --json or --verify, no window opens.
+    """Watch a replay that --record saved, or get pictures, films or tables from it.
+
+    With --out, --screenshot, --export, --json or --verify, no window opens.
 
     Parameters
     ----------
+    file
+        The replay file.
     tick
-        The tick to show, or at which a film begins.
+        The tick to show first, to take the screenshot of, or to begin the film at.
     screenshot
-        Save the picture of that tick, or else of the last, as a PNG.
+        Save a picture to this PNG file. It shows the last tick, unless you give --tick.
     export
-        Save a film: a .gif, or an .mp4 with the `video` extra.
+        Save a film to this .gif or .mp4 file. An .mp4 needs ecosim's `video` extra.
     until
         The tick at which the film ends.
     every
-        Ticks between the film's frames.
+        The number of ticks from one frame of the film to the next.
     width
         The film's width in pixels.
     out
         Write the results of the run as it happened, with its interventions, to this folder.
     json
-        Print the summary as one JSON object.
+        Print the run's summary as JSON.
     verify
-        Simulate the run again, and name the first tick that differs. It needs the run's mods.
+        Simulate the run again, and report the first tick that differs from the replay. Give the run's mods with --mod.
     force
-        Replace the files that --screenshot and --export name, and the results in the --out folder.
+        Overwrite the files of --screenshot and --export, and ecosim's earlier results in the --out folder.
     """
     if out and (tick is not None or until is not None) and not (screenshot or export or json):
         raise InputError("--out writes the whole run, so it cannot go with --tick or --until")
@@ -68,7 +73,7 @@ def replay(
     if mod and not (verify or out):
         warn("playing a replay runs no mod, so --mod does nothing without --verify or --out.")
     for picture, suffixes in ((screenshot, [".png"]), (export, [".gif", ".mp4"])):
-        check_distinct(picture, file)
+        check_not_the_replay(picture, file)
         check_picture(picture, force, *suffixes)
     with plain_python(no_compile), ecosim.open_replay(file, warn=notify, for_charts=True) as recording:
         if verify or export or ((json or screenshot) and tick is None):
@@ -126,12 +131,12 @@ def _has_display() -> bool:
     from ecosim.view import display_problem
 
     if problem := display_problem():
-        notify(f"There is no display ({problem}). --screenshot and --export need none.")
+        notify(f"There is no display ({problem}). --screenshot and --export work without one.")
     return not problem
 
 
 def show_in_window(recording: Replay, file: Path, tick: int | None = None, back: str | None = None) -> bool:
-    """True if it was interrupted."""
+    """Play a replay, and return whether it was interrupted. `back` names the screen that it was opened from."""
     from ecosim.view import play
 
     recording.seek(recording.span[0] if tick is None else tick)

@@ -1,4 +1,4 @@
-"""Talking to the person at the terminal. Results go to stdout, and all else to stderr."""
+"""Messages, progress bars and Ctrl-C at the terminal. Results go to stdout, and everything else to stderr."""
 
 import os
 import shutil
@@ -19,7 +19,7 @@ def notify(message: str) -> None:
 
 @contextmanager
 def progress_bar(title: str, *, is_wanted: bool = True) -> Iterator[Callable[[float, float], None]]:
-    """A function that takes the work done and its total. It shows a bar if somebody is looking."""
+    """Yield a function that takes the work done and its total. It draws a bar only if stderr is a terminal."""
     if not (is_wanted and sys.stderr.isatty()):
         yield lambda done, total: None
         return
@@ -54,17 +54,17 @@ def is_compiling() -> bool:
 
 @contextmanager
 def catching_interrupts(at_once: Callable[[], bool] = lambda: False) -> Iterator[Callable[[], bool]]:
-    """A function that says whether the user has asked to stop.
+    """Within this block Ctrl-C and SIGTERM only ask the run to stop. Yield a function that says whether one has.
 
-    A second Ctrl-C does not wait for it to be asked, and nor does the first while `at_once()` is true.
+    A second Ctrl-C interrupts immediately, and so does the first while `at_once()` is true.
     """
-    asked = False
+    is_requested = False
 
-    def note(*_: object) -> None:
-        nonlocal asked
-        if asked or at_once():
+    def on_signal(*_: object) -> None:
+        nonlocal is_requested
+        if is_requested or at_once():
             interrupt()
-        asked = True
+        is_requested = True
 
-    with handling_signals(note, signal.SIGINT, signal.SIGTERM):
-        yield lambda: asked
+    with handling_signals(on_signal, signal.SIGINT, signal.SIGTERM):
+        yield lambda: is_requested

@@ -1,12 +1,11 @@
-"""Checking, listing and starting worlds and mods."""
+"""The commands `check`, `list` and `new`."""
 
-import ast
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
 import ecosim
-from ecosim.cli.options import WorldOptions, plain_python
+from ecosim.cli.options import WorldName, WorldOptions, plain_python
 from ecosim.common.errors import InputError, warnings_to
 from ecosim.common.saving import whole_file
 from ecosim.common.shell_quoting import command_line
@@ -14,16 +13,19 @@ from ecosim.files import shipped
 from ecosim.files.mods.discovery import installed_plugins
 from ecosim.files.text import read_text
 from ecosim.files.toml_text import parse_toml
-from ecosim.files.world_settings import WorldSettings
+from ecosim.files.world_settings import TOP_LEVEL_KEYS
 from ecosim.run.limits import Limit
-from ecosim.run.loop import TICKS_BEFORE_REVIEW
+from ecosim.run.loop import TICKS_BEFORE_WARNINGS
 
 TRIAL_SECONDS = 1.0
-STARTERS = {".toml": shipped.WORLDS / "forage.toml", ".py": Path(__file__).with_name("starter_mod.py")}
+TEMPLATES = {".toml": shipped.WORLDS / "forage.toml", ".py": Path(__file__).with_name("starter_mod.py")}
 
 
-def check(world: str, /, *, options: WorldOptions | None = None) -> None:
-    """Load a world and try its first ticks. Print any warnings, its prefabs and the order of its systems."""
+def check(world: WorldName, /, *, options: WorldOptions | None = None) -> None:
+    """Check a world and its mods for mistakes, by loading it and running its first ticks.
+
+    It prints any warnings, the world's prefabs (its kinds of entity), and the order in which its systems run.
+    """
     given = options or WorldOptions()
     warnings: list[str] = []
     with plain_python(given.no_compile), warnings_to(warnings.append), redirect_stdout(sys.stderr):
@@ -32,45 +34,54 @@ def check(world: str, /, *, options: WorldOptions | None = None) -> None:
         )
         founders = {name: table.count for name, table in simulation.world.entities.tables.items()}
         simulation.run_to(Limit(ticks=1))  # compiling does not count against the time
-        simulation.run_to(Limit(ticks=TICKS_BEFORE_REVIEW), TRIAL_SECONDS, keep_to_time=True).warn_of_unused_parts()
+        simulation.run_to(Limit(ticks=TICKS_BEFORE_WARNINGS), TRIAL_SECONDS, keep_to_time=True).warn_of_unused_parts()
     print(f"{simulation.name} {'loads, but may not do what you mean' if warnings else 'is fine'}.")
     for warning in warnings:
         print(f"Warning: {warning}")
-    print("\nPrefabs")
+    print("\nPrefabs (the kinds of entity), each with its number at the start and its components")
     for name, table in simulation.world.entities.tables.items():
         genes = f"; genes {', '.join(table.prefab.genes)}" if table.prefab.genes else ""
         print(f"  {name} ({founders.get(name, 0):,}): {', '.join(table.prefab.components.values())}{genes}")
-    print("\nSystems, in order")
+    print("\nSystems (the rules), in the order in which they run in each tick, with their phases")
     for step in simulation.app.schedule.steps:
         print(f"  {step.phase:10} {step.name}")
 
 
 def list_shipped() -> None:
-    """List the shipped worlds, the example mods, the experiments and the installed plugins."""
-    print("Worlds: ecosim NAME")
+    """List the worlds, example mods and experiments that come with ecosim, and the installed plugins."""
+    from ecosim.editing.gallery_items import shipped_mod_descriptions
+
+    print("Worlds. Run one with: ecosim NAME")
     for name, path in shipped.worlds().items():
         print(f"  {name:16} {parse_toml(read_text(path), name).get('description', '')}")
-    print("\nExample mods: ecosim forage --mod NAME")
-    for name, path in shipped.mods().items():
-        print(f"  {name:16} {str(ast.get_docstring(ast.parse(read_text(path)))).splitlines()[0]}")
-    print("\nExperiments: ecosim sweep NAME --out DIR")
+    print("\nExample mods. Add one with: ecosim forage --mod NAME")
+    for name, description in shipped_mod_descriptions().items():
+        print(f"  {name:16} {description}")
+    print("\nExperiments. Run one with: ecosim sweep NAME --out FOLDER")
     for name, path in shipped.experiments().items():
         print(f"  {name:16} {parse_toml(read_text(path), name).get('title', '')}")
-    print(f"\nPlugins: a table in a world file\n  {', '.join(installed_plugins())}\n\nFor the commands: ecosim --help")
+    print(f"\nPlugins. A table [NAME] in a world file switches one on.\n  {', '.join(installed_plugins())}")
+    print("\nTo see the commands: ecosim --help")
 
 
 def new(file: Path = Path("my_world.toml"), /) -> None:
-    """Write a starter world (NAME.toml) or mod (NAME.py) to edit."""
+    """Create a world file or a mod to start your own from.
+
+    Parameters
+    ----------
+    file
+        The file to create: NAME.toml for a world, or NAME.py for a mod.
+    """
     if not file.suffix and file.name:
         file = file.with_name({"world": "my_world.toml", "mod": "my_mod.py"}.get(file.name, f"{file.name}.toml"))
-    if file.suffix not in STARTERS:
+    if file.suffix not in TEMPLATES:
         raise InputError(f"{file}: its name should end in .toml for a world, or .py for a mod")
-    if file.suffix == ".py" and file.stem in (*installed_plugins(), *WorldSettings.model_fields, "extends"):
+    if file.suffix == ".py" and file.stem in (*installed_plugins(), *TOP_LEVEL_KEYS):
         taken = (
             "a plugin, which such a mod would replace" if file.stem in installed_plugins() else "a key of every world"
         )
         raise InputError(f"{file}: '{file.stem}' is the name of {taken}; choose another, such as my_{file.name}")
-    text, name = read_text(STARTERS[file.suffix]), command_line(Path(file.name))
+    text, name = read_text(TEMPLATES[file.suffix]), command_line(Path(file.name))
     text = text.replace("worlds/forage.toml", name).replace("ecosim forage --set", f"ecosim {name} --set")
     example = command_line(Path(file.name), "--set", f"{file.stem}.cost=2")
     text = text.replace("starter_mod.py --set starter_mod.cost=2", example)

@@ -1,1 +1,1 @@
-"""Editing world files, and finding those that the gallery offers. Nothing here draws."""
+"""The data behind the editor and the gallery: editing world files, and listing worlds. Nothing here draws."""

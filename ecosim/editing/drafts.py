@@ -1,4 +1,4 @@
-"""Unsaved work, kept in the user's state folder until it is saved or discarded."""
+"""Drafts: the editor's unsaved work, kept in the user's state folder until it is saved or discarded."""
 
 import json
 import os
@@ -14,10 +14,15 @@ from ecosim.common.saving import reporting_write_errors, whole_file
 
 
 class Draft(NamedTuple):
+    """A draft is the unsaved `text` of the file `world`.
+
+    It is stored in `file`, and `written` is in seconds since 1970.
+    """
+
     file: Path
     written: float
     text: str
-    # The digest of the world's file as that editor knew it.
+    # The digest of the world's file when that editor opened or last saved it.
     base: str
     world: Path
 
@@ -31,19 +36,22 @@ def _folder() -> Path:
 
 
 def all_drafts(prefix: str = "*") -> list[Draft]:
-    """The newest first."""
+    """The drafts of all worlds, or of the one whose path has the digest `prefix`. The newest comes first."""
     found = []
     with suppress(OSError):
         for file in _folder().glob(f"{prefix}-*.json"):
             with suppress(OSError, ValueError, KeyError, TypeError):
-                held = json.loads(file.read_bytes())
-                text, base = str(held["text"]), str(held["base"])
-                found.append(Draft(file, file.stat().st_mtime, text, base, Path(held["world"])))
+                fields = json.loads(file.read_bytes())
+                text, base = str(fields["text"]), str(fields["base"])
+                found.append(Draft(file, file.stat().st_mtime, text, base, Path(fields["world"])))
     return sorted(found, key=lambda draft: -draft.written)
 
 
-class Drafts:
-    """Those of one world. Each editor has its own, so that two do not overwrite each other's."""
+class DraftStore:
+    """A draft store holds the drafts of one world.
+
+    Each editor writes its own, so that two do not overwrite each other.
+    """
 
     def __init__(self, world: Path) -> None:
         self._world = os.path.realpath(world)
@@ -51,17 +59,16 @@ class Drafts:
         self._prefix = digest(os.fsencode(self._world))
         self._own = self._folder / f"{self._prefix}-{secrets.token_hex(4)}.json"
 
-    def keep(self, text: str, base: str) -> None:
+    def save(self, text: str, base: str) -> None:
         with reporting_write_errors(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         with whole_file(self._own) as file:
             file.write(json.dumps({"world": self._world, "base": base, "text": text}).encode())
 
-    def drop(self, draft: Draft | None = None) -> None:
-        """That one, or else this editor's own."""
+    def delete(self, draft: Draft | None = None) -> None:
+        """Delete that draft, or else this editor's own."""
         with suppress(OSError):
             (draft.file if draft else self._own).unlink()
 
-    def left_over(self) -> Draft | None:
-        """The newest by another editor."""
+    def newest_of_another_editor(self) -> Draft | None:
         return next((draft for draft in all_drafts(self._prefix) if draft.file != self._own), None)

@@ -1,6 +1,5 @@
 """A world that is being edited. Its state is the text of its file, and what is shown is loaded from that text."""
 
-import secrets
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
@@ -11,10 +10,10 @@ from typing import Any
 from ecosim.common.errors import EcosimError, InputError
 from ecosim.common.saving import free_name, whole_file
 from ecosim.common.settings import Document
-from ecosim.editing.drafts import Drafts, digest
+from ecosim.editing.drafts import DraftStore, digest
 from ecosim.editing.editor_settings import EditorSettings, changes_for
-from ecosim.editing.key_edits import Plugins, changed, drawn, rehomed
-from ecosim.editing.toml_edits import keys_of, rewritten
+from ecosim.editing.key_edits import Plugins, with_changes, with_paths_relative_to, with_tool_changes
+from ecosim.editing.toml_edits import keys_of, rewrite_toml
 from ecosim.files import shipped
 from ecosim.files.mods.discovery import Mod, read_mods
 from ecosim.files.mods.missing import suggesting_missing_mod
@@ -23,19 +22,20 @@ from ecosim.files.world_file import WorldFile, nest_dotted_keys, world_from
 from ecosim.protocols.controls import LiveSetting, Stroke, Tool, Value
 from ecosim.protocols.editing import ConflictError
 from ecosim.run.extra_plugins import find_extra_plugins
-from ecosim.run.loading import start_simulation
+from ecosim.run.loading import new_seed, start_simulation
 from ecosim.run.scene_source import SimulationScene
 from ecosim.run.simulation import Simulation
 from ecosim.run.tool_calls import call_tool
 
-MOST_STEPS = 500
+MAX_UNDO_STEPS = 500
 _NO_FILE = ""
 
 
 class EditedWorld:
-    """A `studio.EditableWorld`. With a `starter`, the file is yet to be made, and begins as a copy of that one.
+    """An edited world is the `EditableWorld` behind the editor. Undo and redo go back and forth between texts.
 
-    `overrides` become part of the text. A `seed` does not.
+    With a `starter`, the file does not exist yet, and begins as a copy of that one. `overrides` become part of the
+    text, but a `seed` does not.
     """
 
     def __init__(
@@ -49,74 +49,79 @@ class EditedWorld:
         threads: int | None = None,
     ) -> None:
         self.path, self._mods, self._seed, self._threads = path, mods, seed, threads
-        # Paths in the text count from this file's folder, wherever it is saved.
-        self._home = path
-        # Without one, the founders would jump about at each edit.
-        self._seed_shown = secrets.randbelow(10**9)
+        # Paths in the text are relative to this file's folder, wherever it is saved.
+        self._original_path = path
+        # Without a fixed seed, the founders would jump about at each edit.
+        self._preview_seed = new_seed()
         # The plugins that the editor adds, by the world's top-level keys and whether each is switched off.
         self._extra_plugins: dict[frozenset[tuple[str, bool]], list[str]] = {}
         text = read_text(starter or path, verbatim=True)
-        self._saved = None if starter else text
-        self._on_disk = _NO_FILE if starter else digest(text.encode())
+        self._saved_text = None if starter else text
+        self._digest_on_disk = _NO_FILE if starter else digest(text.encode())
         if overrides:
             file = self._file(text)
             file.override(overrides)
-            overridden, plugins = file.layers[-1].keys, self._begin(file).app.plugins
-            changes = rehomed(overridden, Path(), path.parent, plugins)
-            text = rewritten(text, changed(self._keys(text), changes, plugins), str(path))
-        self._show(text)
-        self._past: deque[str] = deque(maxlen=MOST_STEPS)
-        self._future: list[str] = []
+            overridden, plugins = file.layers[-1].keys, self._start(file).app.plugins
+            changes = with_paths_relative_to(overridden, Path(), path.parent, plugins)
+            text = rewrite_toml(text, with_changes(self._keys(text), changes, plugins), str(path))
+        self._load(text)
+        self._undo_texts: deque[str] = deque(maxlen=MAX_UNDO_STEPS)
+        self._redo_texts: list[str] = []
         self._before_gesture = text
-        self._dials = EditorSettings()
-        self._drafts = Drafts(path)
-        self._left_over = self._drafts.left_over()
+        self._settings = EditorSettings()
+        self._drafts = DraftStore(path)
+        self._earlier_draft = self._drafts.newest_of_another_editor()
         self._draft_problem: list[str] = []
 
     def _keys(self, text: str) -> Document:
         return keys_of(text, str(self.path))
 
     def _file(self, text: str) -> WorldFile:
-        return replace(world_from(self._home, self._keys(text)), name=self.path.stem)
+        return replace(world_from(self._original_path, self._keys(text)), name=self.path.stem)
 
-    def _begin(self, file: WorldFile) -> Simulation:
+    def _start(self, file: WorldFile) -> Simulation:
         if self._seed is not None:
             file.override({"seed": self._seed})
         mods = read_mods(self._mods)
         with suggesting_missing_mod(file, mods):
             return start_simulation(file, mods, self._threads)
 
-    def _show(self, text: str) -> None:
+    def _load(self, text: str) -> None:
+        """Make this the text, and load the preview from it. If it does not load, nothing changes."""
         file = self._file(text)
         if "seed" not in file.document:
-            file.override({"seed": self._seed_shown})
+            file.override({"seed": self._preview_seed})
         simulation = self._start_with_extra_plugins(file)
         self.text, self._simulation, self.source = text, simulation, SimulationScene(simulation)
         self._warnings: list[str] | None = None
 
     def _start_with_extra_plugins(self, file: WorldFile) -> Simulation:
-        """Their tools can then draw their first thing, such as a region, which is what puts them into the text."""
+        """Load the preview with the plugins that `app.also_load` names for the editor.
+
+        Their tools can then draw a first thing, such as a region, and that is what puts the plugin into the text.
+        """
         # Only a loaded world tells which it wants. That is remembered, so that an edit does not load it twice.
         tables = frozenset((key, value is False) for key, value in file.document.items())
         if tables not in self._extra_plugins:
-            simulation = self._begin(file)
+            simulation = self._start(file)
             self._extra_plugins[tables] = [plugin.name for plugin in find_extra_plugins(simulation.app, "editor")]
             if not self._extra_plugins[tables]:
                 return simulation
         file.override(dict.fromkeys(self._extra_plugins[tables], True))
-        return self._begin(file)
+        return self._start(file)
 
-    def _become(self, text: str) -> None:
+    def _change_text(self, text: str) -> None:
+        """As `_load`, for an edit. An error leaves out the name of the file, which the user is looking at."""
         if len(text.encode()) > MAX_FILE_BYTES:
-            raise InputError(f"the file would pass the limit of {MAX_FILE_BYTES >> 20} MiB")
+            raise InputError(f"the file would exceed the limit of {MAX_FILE_BYTES >> 20} MiB")
         try:
-            self._show(text)
+            self._load(text)
         except InputError as error:
             raise InputError(error.reason) from None
 
     def simulation(self) -> Simulation:
         """A new run of the world as it now is."""
-        return self._begin(self._file(self.text))
+        return self._start(self._file(self.text))
 
     def tools(self) -> Sequence[Tool]:
         return list(self._simulation.app.tools)
@@ -135,15 +140,15 @@ class EditedWorld:
                 self._apply(f"the tool '{tool}'", lambda: edit(stroke))  # noqa: B023
 
     def live_settings(self) -> Sequence[LiveSetting]:
-        return self._dials.find(self._simulation)
+        return self._settings.find(self._simulation)
 
     def set(self, key: str, value: Value) -> None:
         self.end_gesture()
-        if any(dial.key == key and dial.value != value for dial in self.live_settings()):
-            keys = changed(
+        if any(setting.key == key and setting.value != value for setting in self.live_settings()):
+            keys = with_changes(
                 self._keys(self.text), nest_dotted_keys(changes_for(self._simulation, key, value)), self._plugins
             )
-            self._become(rewritten(self.text, keys, self.path.name))
+            self._change_text(rewrite_toml(self.text, keys, self.path.name))
             self.end_gesture()
 
     @property
@@ -155,79 +160,81 @@ class EditedWorld:
         return bool(self._simulation.app.clear_actions)
 
     def clear(self) -> None:
-        clearings = self._simulation.app.clear_actions
+        actions = self._simulation.app.clear_actions
         self.end_gesture()
-        self._apply("clearing", lambda: {key: value for clear in clearings for key, value in clear().items()})
+        self._apply("clearing", lambda: {key: value for clear in actions for key, value in clear().items()})
         self.end_gesture()
 
-    def _apply(self, what: str, find: Callable[[], Mapping[str, Any]]) -> None:
+    def _apply(self, label: str, tool: Callable[[], Mapping[str, Any]]) -> None:
         app = self._simulation.app
-        if changes := call_tool(app, what, find):
+        if changes := call_tool(app, label, tool):
             inherited = WorldFile("", self._file(self.text).layers[:-1]).document
-            keys = drawn(self._keys(self.text), inherited, changes, app.plugins)
-            self._become(rewritten(self.text, keys, self.path.name))
+            keys = with_tool_changes(self._keys(self.text), inherited, changes, app.plugins)
+            self._change_text(rewrite_toml(self.text, keys, self.path.name))
 
     def end_gesture(self) -> None:
         if self.text != self._before_gesture:
-            self._past.append(self._before_gesture)
-            self._future.clear()
-            self._settle()
+            self._undo_texts.append(self._before_gesture)
+            self._redo_texts.clear()
+            self._finish_step()
 
     @property
     def can_undo(self) -> bool:
-        return bool(self._past)
+        return bool(self._undo_texts)
 
     @property
     def can_redo(self) -> bool:
-        return bool(self._future)
+        return bool(self._redo_texts)
 
     def undo(self) -> None:
-        self._step(self._past, self._future)
+        self._undo_or_redo(self._undo_texts, self._redo_texts)
 
     def redo(self) -> None:
-        self._step(self._future, self._past)
+        self._undo_or_redo(self._redo_texts, self._undo_texts)
 
-    def _step(self, towards: list[str] | deque[str], behind: list[str] | deque[str]) -> None:
+    def _undo_or_redo(self, source: list[str] | deque[str], target: list[str] | deque[str]) -> None:
         self.end_gesture()
-        if towards:
-            self._become(towards[-1])
-            towards.pop()
-            behind.append(self._before_gesture)
-            self._settle()
+        if source:
+            self._change_text(source[-1])
+            source.pop()
+            target.append(self._before_gesture)
+            self._finish_step()
 
-    def _settle(self) -> None:
+    def _finish_step(self) -> None:
+        """End a step that can be undone, and bring the draft up to date."""
         self._before_gesture, self._draft_problem = self.text, []
         try:
             if self.unsaved:
-                self._drafts.keep(self._text_for(self.path), self._on_disk)
+                self._drafts.save(self._text_for(self.path), self._digest_on_disk)
             else:
-                self._drafts.drop()
+                self._drafts.delete()
         except EcosimError as error:
             self._draft_problem = [f"no draft can be kept, so save often: {error}"]
 
     @property
     def unsaved(self) -> bool:
-        return self.text != self._saved
+        return self.text != self._saved_text
 
     @property
     def shipped(self) -> bool:
         return shipped.contains(self.path)
 
     def suggested_path(self) -> Path:
-        folder, stem = (Path(), f"my_{self.path.stem}") if self.shipped else (self.path.parent, self.path.stem)
-        return free_name(folder / f"{stem}.toml", separator="_")
+        path = Path(f"my_{self.path.stem}.toml") if self.shipped else self.path.with_suffix(".toml")
+        return free_name(path, separator="_")
 
     def _text_for(self, path: Path) -> str:
-        keys = rehomed(self._keys(self.text), self._home.parent, path.parent, self._plugins)
-        return rewritten(self.text, keys, str(path))
+        """The text as it must be saved at `path`, so that its relative paths lead to the same files."""
+        keys = with_paths_relative_to(self._keys(self.text), self._original_path.parent, path.parent, self._plugins)
+        return rewrite_toml(self.text, keys, str(path))
 
     def save(self) -> None:
         try:
-            there = digest(self.path.read_bytes()) if self.path.exists() else None
+            on_disk = digest(self.path.read_bytes()) if self.path.exists() else None
         except OSError as error:
             raise InputError(f"{self.path}: {error.strerror}") from None
-        if there not in (None, self._on_disk):
-            raise ConflictError(f"{self.path} has been written by something else since it was opened here.")
+        if on_disk not in (None, self._digest_on_disk):
+            raise ConflictError(f"{self.path} has been changed by another program since the editor opened it.")
         self.save_as(self.path)
 
     def save_as(self, path: Path) -> None:
@@ -238,27 +245,28 @@ class EditedWorld:
         content = self._text_for(path).encode()
         with whole_file(path) as file:
             file.write(content)
-        self._drafts.drop()
-        self.path, self._saved, self._on_disk, self._drafts = path, self.text, digest(content), Drafts(path)
+        self._drafts.delete()
+        self.path, self._drafts = path, DraftStore(path)
+        self._saved_text, self._digest_on_disk = self.text, digest(content)
         self._draft_problem = []
 
     def discard(self) -> None:
-        self._drafts.drop()
+        self._drafts.delete()
 
     def draft_time(self) -> str | None:
-        return self._left_over and time.strftime("%H:%M on %d %B %Y", time.localtime(self._left_over.written))
+        return self._earlier_draft and time.strftime("%H:%M on %d %B %Y", time.localtime(self._earlier_draft.written))
 
     def restore_draft(self) -> None:
-        if draft := self._left_over:
-            self._become(draft.text)
+        if draft := self._earlier_draft:
+            self._change_text(draft.text)
             if self.unsaved:
-                self._on_disk = draft.base
+                self._digest_on_disk = draft.base
             self.end_gesture()
-            self._settle()
+            self._finish_step()
             if not self._draft_problem:
                 self.discard_draft()
 
     def discard_draft(self) -> None:
-        if self._left_over:
-            self._drafts.drop(self._left_over)
-            self._left_over = None
+        if self._earlier_draft:
+            self._drafts.delete(self._earlier_draft)
+            self._earlier_draft = None

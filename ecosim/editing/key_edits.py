@@ -1,4 +1,4 @@
-"""Making in a world's own keys what an override would make on top of them."""
+"""Edits to the keys of one world file that have the same effect as an override on top of that file."""
 
 import copy
 import os
@@ -15,8 +15,11 @@ from ecosim.files.world_settings import LIMIT_KEYS
 Plugins = Mapping[str, Plugin]
 
 
-def changed(own: Document, changes: Document, plugins: Plugins) -> Document:
-    """Keys in one file cannot outrank each other, so those that a change replaces are taken out."""
+def with_changes(own: Document, changes: Document, plugins: Plugins) -> Document:
+    """A copy of a file's own keys, with the changes merged in.
+
+    An override can cancel other settings, but keys in one file cannot. So the cancelled ones are removed.
+    """
     result = merged(copy.deepcopy(own), changes)
     if changes.keys() & LIMIT_KEYS:
         result = {key: value for key, value in result.items() if key in changes or key not in LIMIT_KEYS}
@@ -27,26 +30,29 @@ def changed(own: Document, changes: Document, plugins: Plugins) -> Document:
     return result
 
 
-def drawn(own: Document, inherited: Document, changes: Mapping[str, Any], plugins: Plugins) -> Document:
-    """A tool's changes. Its `false` takes a thing away, which needs no saying unless the thing is inherited."""
-    result = changed(own, check_toml_value(nest_dotted_keys(changes), ""), plugins)
+def with_tool_changes(own: Document, inherited: Document, changes: Mapping[str, Any], plugins: Plugins) -> Document:
+    """As `with_changes`, for the dotted keys that a tool gives.
+
+    A tool removes a thing by setting it to `false`. The key is then deleted, unless the thing is inherited.
+    """
+    result = with_changes(own, check_toml_value(nest_dotted_keys(changes), ""), plugins)
     for key in [key for key, value in changes.items() if value is False]:
         *tables, name = key.split(".")
-        if tables and isinstance(_at(own, key), dict | str) and _at(inherited, key) is None:
-            del _at(result, ".".join(tables))[name]
+        if tables and isinstance(_value_at(own, key), dict | str) and _value_at(inherited, key) is None:
+            del _value_at(result, ".".join(tables))[name]
     return result
 
 
-def _at(keys: Any, key: str) -> Any:
+def _value_at(keys: Any, key: str) -> Any:
     for part in key.split("."):
         keys = keys.get(part) if isinstance(keys, dict) else None
     return keys
 
 
-def rehomed(keys: Document, old: Path, new: Path, plugins: Plugins) -> Document:
-    """Keys whose paths count from the folder `new`, and lead where they led from `old`."""
+def with_paths_relative_to(keys: Document, old: Path, new: Path, plugins: Plugins) -> Document:
+    """A copy of the keys for a file that moves from the folder `old` to `new`. Its paths lead to the same files."""
 
-    def leading_to(file: Path) -> str:
+    def relative_path(file: Path) -> str:
         # ".." leaves the real folder, not the link by which it was named.
         real = file.parent.resolve() / file.name
         try:
@@ -60,11 +66,11 @@ def rehomed(keys: Document, old: Path, new: Path, plugins: Plugins) -> Document:
     given = keys.get("extends")
     if isinstance(given, str) and not Path(given).is_absolute() and (base := shipped.find(given, ".toml", worlds, old)):
         if base not in worlds.values():
-            keys["extends"] = leading_to(base)
+            keys["extends"] = relative_path(base)
         else:
-            keys["extends"] = shipped.checkout_path(base).as_posix() if shipped.namesake(base, new) else base.stem
+            keys["extends"] = shipped.checkout_path(base).as_posix() if shipped.find_namesake(base, new) else base.stem
     for name, plugin in plugins.items():
         for setting in plugin.file_settings():
-            if isinstance(path := _at(keys, f"{name}.{setting}"), str) and not Path(path).is_absolute():
-                keys[name][setting] = leading_to(old / path)
+            if isinstance(path := _value_at(keys, f"{name}.{setting}"), str) and not Path(path).is_absolute():
+                keys[name][setting] = relative_path(old / path)
     return keys

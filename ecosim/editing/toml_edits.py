@@ -1,4 +1,4 @@
-"""Changing the values in a TOML text, and leaving all else as it was written."""
+"""Changing the values in a TOML text, while its comments and layout stay as they were written."""
 
 import difflib
 import re
@@ -20,8 +20,8 @@ def keys_of(text: str, origin: str) -> Document:
     return parse_toml(text.removeprefix(BYTE_ORDER_MARK), origin)
 
 
-def rewritten(text: str, keys: Document, origin: str) -> str:
-    """A text that holds `keys`. It has the comments, order, line ends and byte-order mark of `text`."""
+def rewrite_toml(text: str, keys: Document, origin: str) -> str:
+    """A text that holds `keys`, with the comments, order, line ends and byte-order mark of `text`."""
     old, body = keys_of(text, origin), text.removeprefix(BYTE_ORDER_MARK)
     if _same(old, keys):
         return text
@@ -29,17 +29,19 @@ def rewritten(text: str, keys: Document, origin: str) -> str:
     # A table with a heading cannot always go among dotted keys, but one in braces can.
     for headings in (True, False):
         with suppress(TOMLKitError, ValueError):
-            document = tomlkit.parse("".join(_bare(line) + "\n" for line in lines))
+            document = tomlkit.parse("".join(_without_line_end(line) + "\n" for line in lines))
             _change_table(document, old, keys, headings)
-            _keep_with_headings([*map(_bare, lines)], new := document.as_string().removesuffix("\n").split("\n"))
-            result = text[: len(text) - len(body)] + _with_old_lines(lines, new)
+            _restore_comments_above_headings(
+                [*map(_without_line_end, lines)], new := document.as_string().removesuffix("\n").split("\n")
+            )
+            result = text[: len(text) - len(body)] + _with_old_line_ends(lines, new)
             if _same(keys_of(result, origin), keys):
                 return result
     raise InputError(f"{origin}: this change cannot be written without spoiling the file's layout")
 
 
 def _same(one: Any, other: Any) -> bool:
-    """As ==, but true is not 1."""
+    """Compare as == does, except that true does not equal 1."""
     if isinstance(one, dict) and isinstance(other, dict):
         return one.keys() == other.keys() and all(_same(one[name], other[name]) for name in one)
     if isinstance(one, list) and isinstance(other, list):
@@ -51,7 +53,7 @@ def _change_table(table: Any, old: Document, new: Document, headings: bool) -> N
     headings = headings and not isinstance(table, InlineTable)
     for name, value in new.items():
         if name not in old:
-            table[name] = _fresh(value, headings)
+            table[name] = _new_item(value, headings)
         elif not _same(old[name], value):
             _change(table, name, old[name], value, headings)
     for name in old.keys() - new.keys():
@@ -64,10 +66,15 @@ def _change(holder: Any, place: str | int, old: Any, new: Any, headings: bool) -
         _change_table(item, old, new, headings)
     elif isinstance(old, list) and isinstance(new, list) and (new or not isinstance(item, AoT)):
         _change_list(item, old, new)
-        if not isinstance(item, AoT) and _is_tall(new) and len(new) > len(old) and "\n" not in item.as_string():
+        if (
+            not isinstance(item, AoT)
+            and _needs_several_lines(new)
+            and len(new) > len(old)
+            and "\n" not in item.as_string()
+        ):
             item.multiline(True)
     else:
-        holder[place] = _fresh(new, headings and isinstance(old, dict))
+        holder[place] = _new_item(new, headings and isinstance(old, dict))
 
 
 def _change_list(array: Any, old: list[Any], new: list[Any]) -> None:
@@ -81,20 +88,21 @@ def _change_list(array: Any, old: list[Any], new: list[Any]) -> None:
     for index in reversed(range(shorter - tail, len(old) - tail)):
         del array[index]
     for index in range(shorter - tail, len(new) - tail):
-        array.insert(index, _fresh(new[index], headings))
+        array.insert(index, _new_item(new[index], headings))
 
 
-def _is_tall(values: list[Any]) -> bool:
+def _needs_several_lines(values: list[Any]) -> bool:
     return len(values) > 1 and isinstance(values[0], dict | str)
 
 
-def _fresh(value: Any, headings: bool) -> Any:
+def _new_item(value: Any, headings: bool) -> Any:
+    """A tomlkit item for a new value. With `headings` a table gets a [heading], and otherwise braces."""
     if headings and isinstance(value, dict):
         table = tomlkit.table(bool(value) and all(isinstance(each, dict) for each in value.values()))
         for name, each in value.items():
-            table[name] = _fresh(each, headings)
+            table[name] = _new_item(each, headings)
         return table
-    if isinstance(value, list) and _is_tall(value):
+    if isinstance(value, list) and _needs_several_lines(value):
         return tomlkit.value("[\n" + "".join(f"    {_inline(each)},\n" for each in value) + "]")
     return tomlkit.value(_inline(value))
 
@@ -108,23 +116,27 @@ def _inline(value: Any) -> str:
     return str(tomlkit.item(value).as_string())
 
 
-def _bare(line: str) -> str:
+def _without_line_end(line: str) -> str:
     return line.removesuffix("\n").removesuffix("\r")
 
 
-def _with_old_lines(old: list[str], new: list[str]) -> str:
-    """Lines that are unchanged have their own ends again, and others the commoner end."""
+def _with_old_line_ends(old: list[str], new: list[str]) -> str:
+    """Join the new lines. An unchanged line keeps its own line end, and any other gets the more common one."""
     end = "\r\n" if 2 * sum(line.endswith("\r\n") for line in old) > sum(line.endswith("\n") for line in old) else "\n"
     result: list[str] = []
-    for kind, first, stop, new_first, new_stop in difflib.SequenceMatcher(None, [*map(_bare, old)], new).get_opcodes():
+    for kind, first, stop, new_first, new_stop in difflib.SequenceMatcher(
+        None, [*map(_without_line_end, old)], new
+    ).get_opcodes():
         result += old[first:stop] if kind == "equal" else new[new_first:new_stop]
     joined = "".join(line if line.endswith("\n") else line + end for line in result)
-    return joined if not old or old[-1].endswith("\n") else _bare(joined)
+    return joined if not old or old[-1].endswith("\n") else _without_line_end(joined)
 
 
-def _keep_with_headings(old: list[str], new: list[str]) -> None:
-    """tomlkit takes the comments above a heading for the end of the table before. It drops them with that table, and
-    adds to it below them, so they are put back."""
+def _restore_comments_above_headings(old: list[str], new: list[str]) -> None:
+    """Move the comments that stood above a heading back there, in the list `new`.
+
+    tomlkit takes them for the end of the table before. It drops them with that table, and adds new keys below them.
+    """
     for heading, line in enumerate(old):
         first = heading
         while line.lstrip().startswith("[") and first and old[first - 1].lstrip().startswith("#"):

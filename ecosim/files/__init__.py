@@ -1,1 +1,1 @@
-"""Reading and writing: world files, mods, results and replays."""
+"""Files on disk: world files, mods, the shipped examples, and folders of results."""

@@ -1,4 +1,4 @@
-"""The worlds, example mods and experiments that come with ecosim."""
+"""Finding the worlds, example mods and experiments that are shipped with ecosim."""
 
 import os
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ def experiments() -> dict[str, Path]:
 
 
 def contains(path: Path) -> bool:
-    """Whether a file is or would be among the shipped worlds: by any link, and in this or another copy of ecosim."""
+    """Whether writing to this path would change the shipped worlds, through any link or in any copy of ecosim."""
     real = Path(os.path.realpath(path))
     try:
         if real.parent.name == "worlds" and real.stem in worlds() and real.exists():
@@ -39,7 +39,7 @@ def contains(path: Path) -> bool:
 
 
 def find(given: str, suffix: str, shipped: dict[str, Path], folder: Path = Path()) -> Path | None:
-    """A shipped file by its name, a file in `folder`, or a shipped file by its path in a checkout."""
+    """Look for a shipped name, then a file in `folder`, then a shipped file by a path such as worlds/forage.toml."""
     if given in shipped:
         return shipped[given]
     by_checkout_path = {checkout_path(path): path for path in shipped.values()}
@@ -50,16 +50,16 @@ def find(given: str, suffix: str, shipped: dict[str, Path], folder: Path = Path(
         return None
 
 
-def require(kind: str, given: str, folder: Path = Path(), context: str = "", but: Sequence[Path] = ()) -> Path:
-    """The "world", "mod" or "experiment" that `find` gives, or else an error that begins with `context`.
+def require(kind: str, given: str, folder: Path = Path(), context: str = "", excluding: Sequence[Path] = ()) -> Path:
+    """Find a "world", "mod" or "experiment" as `find` does, or raise an error that begins with `context`.
 
-    A shipped name is refused if it could also mean a file of the user's. It cannot mean any of those in `but`.
+    A shipped name is refused if it could also mean a file of the user's, other than the files in `excluding`.
     """
     known = {"world": worlds, "mod": mods, "experiment": experiments}[kind]()
     if (
         given in known
-        and (own := namesake(known[given], folder))
-        and not any(map(own.samefile, filter(Path.exists, but)))
+        and (own := find_namesake(known[given], folder))
+        and not any(map(own.samefile, filter(Path.exists, excluding)))
     ):
         raise InputError(
             f"{context}'{given}' could be your file {own} or the shipped {kind}. Write {own.name} for yours, or "
@@ -70,8 +70,8 @@ def require(kind: str, given: str, folder: Path = Path(), context: str = "", but
     raise InputError(f"{context}there is no file or shipped {kind} '{given}'; {suggest(Path(given).stem, known)}")
 
 
-def namesake(shipped: Path, folder: Path) -> Path | None:
-    """The file in a folder that has the name of a shipped one, but another text."""
+def find_namesake(shipped: Path, folder: Path) -> Path | None:
+    """The file in `folder` that has the name of this shipped file but a different text, if there is one."""
     own = folder / shipped.name
     return own if own.is_file() and read_text(own) != read_text(shipped) else None
 

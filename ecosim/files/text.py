@@ -1,20 +1,20 @@
-"""Reading the text files that users write."""
+"""Reading the text files that users write, with a clear error for each thing that can go wrong."""
 
 from pathlib import Path
 
 from ecosim.common.errors import InputError
 
 MAX_FILE_BYTES = 16 * 2**20
-ABOUT_BACKSLASHES = "In TOML a backslash begins an escape, so write a path with forward slashes, on Windows too"
+BACKSLASH_ADVICE = "In TOML a backslash begins an escape, so write a path with forward slashes, on Windows too"
 
 
 def read_text(path: Path, *, verbatim: bool = False) -> str:
-    """`verbatim` keeps the line ends and any byte-order mark."""
+    """Read a UTF-8 file, or raise `InputError`. `verbatim` keeps the line ends and any byte-order mark."""
     try:
         if "\0" in str(path):
             raise InputError(f"{str(path)!r}: a path cannot hold the character NUL")
         if any(escaped in str(path) for escaped in "\b\t\n\f\r"):
-            raise InputError(f"{str(path)!r}: it holds a control character. {ABOUT_BACKSLASHES}")
+            raise InputError(f"{str(path)!r}: this path holds a control character. {BACKSLASH_ADVICE}")
         if path.exists() and not path.is_file():
             raise InputError(f"{path}: it is a folder, a device or a pipe, but it should be a file")
         if (size := path.stat().st_size) > MAX_FILE_BYTES:

@@ -10,16 +10,18 @@ from ecosim.common.errors import InputError, SettingError, TracedSettingError
 from ecosim.common.settings import MAX_NESTING, Document, check_toml_value, merged, shown
 from ecosim.common.shell_quoting import command_line
 from ecosim.files import shipped
-from ecosim.files.redaction import unquoted_setting_error, without_quotations
+from ecosim.files.redaction import redact_message, redact_setting_error
 from ecosim.files.results.provenance import CAME_FROM, refuse_if_not_reproducible
 from ecosim.files.text import read_text
 from ecosim.files.toml_text import parse_toml
 from ecosim.files.world_settings import LIMIT_KEYS
 
-MOST_EXTENDS = 32
+MAX_EXTENDS = 32
 
 
 class SettingsLayer(NamedTuple):
+    """A layer holds the keys that one file, or one set of overrides, gives a world. `origin` names it in errors."""
+
     origin: str
     keys: Document
     # Paths in it are relative to this. Keys that were stored in a replay or a sweep have none, and can name no file.
@@ -30,7 +32,10 @@ class SettingsLayer(NamedTuple):
 
 @dataclass
 class WorldFile:
-    """A world as layers of keys: the files that it extends, its own, then the overrides."""
+    """A world file is held as layers of keys: those of the files that it extends, its own, and then the overrides.
+
+    `name` is the world's name, and `label` is what an error calls it.
+    """
 
     name: str
     layers: list[SettingsLayer] = field(default_factory=list)
@@ -42,7 +47,10 @@ class WorldFile:
 
     @property
     def document(self) -> Document:
-        """A layer that sets any limit replaces all earlier ones."""
+        """The keys of all layers merged, with the later ones winning.
+
+        A layer that sets any limit drops all earlier limits.
+        """
         document: Document = {}
         for layer in self.layers:
             replaced = LIMIT_KEYS if layer.keys.keys() & LIMIT_KEYS else ()
@@ -55,11 +63,15 @@ class WorldFile:
         try:
             self.layers.append(SettingsLayer(origin, check_toml_value(keys, ""), folder, private_text))
         except SettingError as error:
-            told = error if private_text is None else unquoted_setting_error(error, private_text, keys_checked=False)
-            raise TracedSettingError(origin, told) from None
+            reported = error if private_text is None else redact_setting_error(error, private_text, keys_checked=False)
+            raise TracedSettingError(origin, reported) from None
 
     def override(self, overrides: Mapping[str, Any], stored: Document | None = None) -> None:
-        """Overrides that come from a replay open no file: their texts are in `stored`, the world that they led to."""
+        """Add a layer of overrides, by dotted key.
+
+        Overrides from a replay must open no file. For those, `stored` is the resolved world that they led to, which
+        holds the text of each file.
+        """
         for key in overrides:
             if key.count(".") >= MAX_NESTING:
                 raise InputError(f"{self.label}, as overridden: {shown(key)} is nested more than {MAX_NESTING} deep")
@@ -67,11 +79,12 @@ class WorldFile:
         self.stored = stored or {}
 
     def rank(self, key: str) -> int:
-        """The number of the last layer that set the key or came nearest to it, or -1."""
-        deepest, number = max((_matched(layer.keys, key), number) for number, layer in enumerate(self.layers))
+        """The index of the last layer that set the key, or else the longest part of it. It is -1 if none did."""
+        deepest, number = max((_matched_length(layer.keys, key), number) for number, layer in enumerate(self.layers))
         return number if deepest else -1
 
     def read_file(self, key: str, path: str) -> str:
+        """The text of the file that the setting `key` names. `path` is relative to the layer that set it."""
         if (folder := self.layers[self.rank(key)].folder) is None:
             plugin, _, setting = key.rpartition(".")
             with suppress(LookupError, TypeError):
@@ -84,32 +97,33 @@ class WorldFile:
         return self.texts[key]
 
     def redacted(self, plugin: str, message: str) -> str:
+        """A plugin's error message, without any words from the files that were read for it."""
         texts = [text for key, text in self.texts.items() if key.startswith(f"{plugin}.")]
-        return without_quotations(message, "\n".join(texts)) if texts else message
+        return redact_message(message, "\n".join(texts)) if texts else message
 
     def with_origin(self, error: SettingError) -> TracedSettingError:
+        """The error, with the name of the file or override that set its key."""
         if (number := self.rank(error.key)) < 0:
             return TracedSettingError(self.label, error)
         origin, _, _, private_text = self.layers[number]
-        return TracedSettingError(
-            origin, error if private_text is None else unquoted_setting_error(error, private_text)
-        )
+        return TracedSettingError(origin, error if private_text is None else redact_setting_error(error, private_text))
 
 
-def _matched(keys: Any, key: str) -> int:
-    """How many characters of a dotted key lead through these tables. A quoted name may itself hold a dot."""
+def _matched_length(keys: Any, key: str) -> int:
+    """How many characters of a dotted key can be followed through these tables. A quoted name may itself hold a dot."""
     names = [name for name in keys if f"{key}.".startswith((f"{name}.", f"{name}["))] if isinstance(keys, dict) else []
-    return max((len(name) + 1 + _matched(keys[name], key[len(name) + 1 :]) for name in names), default=0)
+    return max((len(name) + 1 + _matched_length(keys[name], key[len(name) + 1 :]) for name in names), default=0)
 
 
 def stored_world_file(name: str, label: str, world: Mapping[str, Any]) -> WorldFile:
-    """One that is not on disk, such as a resolved world. It can name no file."""
+    """A world that is not on disk, such as the resolved one in a replay. It can name no other file."""
     file = WorldFile(name, label=label)
     file.add(label, world, None)
     return file
 
 
 def nest_dotted_keys(dotted: Mapping[str, Any]) -> Document:
+    """Turn `{"food.count": 9}` into `{"food": {"count": 9}}`."""
     keys: Document = {}
     for key, value in dotted.items():
         for part in reversed(key.split(".")):
@@ -121,12 +135,15 @@ def nest_dotted_keys(dotted: Mapping[str, Any]) -> Document:
 def find_world(given: str | Path) -> Path:
     if str(given).lower().endswith(".py"):
         command = command_line("ecosim", "forage", "--mod", given)
-        raise InputError(f"{given}: that is a mod, and a mod needs a world: {command}")
+        raise InputError(f"{given}: that is a mod, not a world. Run a world with it, such as: {command}")
     return shipped.require("world", str(given))
 
 
 def read_world(given: str | Path, *, private: bool = False) -> WorldFile:
-    """It is `private` if another file names it, and not the user. Errors then quote none of it."""
+    """Read a world by its path or shipped name.
+
+    It is `private` if another file named it, and not the user. Errors then quote none of it.
+    """
     path = find_world(given)
     document, private_text = _read(path, private)
     refuse_if_not_reproducible(path, document)
@@ -140,13 +157,13 @@ def _read(path: Path, private: bool) -> tuple[Document, str | None]:
 
 
 def world_from(path: Path, document: Document, private_text: str | None = None) -> WorldFile:
-    """The world that a file at `path` would be if it held this document, which is used up."""
+    """The world that a file at `path` would be if it held this document. The document is modified."""
     world = WorldFile(path.stem, label=str(path))
     chain: list[tuple[Path, Document, str | None]] = []
     while True:
-        if any(earlier.exists() and path.samefile(earlier) for earlier, *_ in chain) or len(chain) > MOST_EXTENDS:
+        if any(earlier.exists() and path.samefile(earlier) for earlier, *_ in chain) or len(chain) > MAX_EXTENDS:
             route = " > ".join(each.name for each in [*(earlier for earlier, *_ in chain), path])
-            problem = f"goes more than {MOST_EXTENDS} deep" if len(chain) > MOST_EXTENDS else f"makes a cycle: {route}"
+            problem = f"goes more than {MAX_EXTENDS} deep" if len(chain) > MAX_EXTENDS else f"makes a cycle: {route}"
             raise InputError(f"{chain[-1][0]}: extends: {problem}")
         chain.append((path, document, private_text))
         if isinstance(document.get(CAME_FROM), dict):

@@ -1,4 +1,4 @@
-"""New mazes from a seed."""
+"""Generation of random mazes from a seed."""
 
 import numpy as np
 
@@ -7,14 +7,17 @@ from ecosim.kernels import Array, kernel, uniform, unsigned
 from ecosim.mazes.maze import MAX_SIDE, Maze, exits_from_openings
 
 _STEPS = ((0, -1), (0, 1), (-1, 0), (1, 0))
-# The two streams of chance.
+# The two random streams.
 _CARVING, _KNOCKING = 0, 1
 
 
 @kernel
 def _carve(width: int, height: int, seed: int) -> Array:
-    """A random depth-first walk. The result is [0, y, x] for an open way down and [1, y, x] for one to the right."""
-    ways = np.zeros((2, height, width), np.bool_)
+    """Carve a maze by a random depth-first walk.
+
+    The result is true at [0, y, x] where the way down from a cell is open, and at [1, y, x] for the way to the right.
+    """
+    openings = np.zeros((2, height, width), np.bool_)
     seen = np.zeros((height, width), np.bool_)
     trail = np.empty((width * height, 2), np.int32)
     depth, x, y = 0, 0, height - 1
@@ -24,42 +27,47 @@ def _carve(width: int, height: int, seed: int) -> Array:
         for side in range(4):
             to_x, to_y = x + _STEPS[side][0], y + _STEPS[side][1]
             if 0 <= to_x < width and 0 <= to_y < height and not seen[to_y, to_x]:
-                lot = uniform(seed, _CARVING, 4 * draw + side)
-                if lot > best:
-                    best, next_x, next_y = lot, to_x, to_y
+                priority = uniform(seed, _CARVING, 4 * draw + side)
+                if priority > best:
+                    best, next_x, next_y = priority, to_x, to_y
         if best < 0.0:
             depth -= 1
             x, y = trail[depth, 0], trail[depth, 1]
         else:
-            ways[int(next_y == y), min(y, next_y), min(x, next_x)] = True
+            openings[int(next_y == y), min(y, next_y), min(x, next_x)] = True
             trail[depth, 0], trail[depth, 1] = x, y
             depth, x, y = depth + 1, next_x, next_y
-    return ways
+    return openings
 
 
 @kernel
-def _knock_out(ways: Array, seed: int, count: int) -> None:
-    """Open exactly `count` of the inner walls of a perfect maze, every choice being as likely."""
-    _, height, width = ways.shape
+def _knock_out(openings: Array, seed: int, count: int) -> None:
+    """Open exactly `count` more inner walls of a maze that has no loops. Every choice is equally likely."""
+    _, height, width = openings.shape
     left = (width - 1) * (height - 1)
     for axis in range(2):
         for y in range(height - 1 + axis):
             for x in range(width - axis):
-                if not ways[axis, y, x]:
+                if not openings[axis, y, x]:
                     if uniform(seed, _KNOCKING, left) * left < count:
-                        ways[axis, y, x] = True
+                        openings[axis, y, x] = True
                         count -= 1
                     left -= 1
 
 
 def generate(width: int, height: int, seed: int, loops: float = 0.0) -> Maze:
-    """A thin-walled maze with one route between any two cells, less the share `loops` of its inner walls."""
+    """Generate a random maze of thin walls, `width` by `height` cells, each from 1 to 2,048.
+
+    The start is at the bottom left and the goal at the top right. At first there is exactly one route between any two
+    cells. Then the fraction `loops` of the inner walls, from 0 to 1, is removed. The same seed gives the same maze on
+    every machine.
+    """
     if not (1 <= width <= MAX_SIDE and 1 <= height <= MAX_SIDE):
         raise InputError(f"a maze must be 1 to {MAX_SIDE} cells each way, not {width} x {height}")
     if not 0 <= loops <= 1:
-        raise InputError(f"loops must be a share from 0 to 1, not {loops}")
+        raise InputError(f"loops must be a fraction from 0 to 1, not {loops}")
     key = unsigned(int(seed) % 2**64)
-    ways = _carve(width, height, key)
-    _knock_out(ways, key, round(loops * (width - 1) * (height - 1)))
-    exits = exits_from_openings(ways[0, :-1], ways[1, :, :-1])
+    openings = _carve(width, height, key)
+    _knock_out(openings, key, round(loops * (width - 1) * (height - 1)))
+    exits = exits_from_openings(openings[0, :-1], openings[1, :, :-1])
     return Maze(exits, np.zeros(exits.shape, np.bool_), (0, height - 1), ((width - 1, 0),))

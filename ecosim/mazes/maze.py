@@ -14,7 +14,12 @@ Cell = tuple[int, int]
 
 @dataclass(frozen=True, eq=False)
 class Maze:
-    """Arrays are [height, width]. Cells are (x, y) from the top left."""
+    """A maze is a grid of square cells. Its walls are solid cells, or thin walls between two cells.
+
+    A cell is `(x, y)`, counted from the top left, but arrays are indexed `[y, x]`. `exits` holds the moves that are
+    possible from each cell, as a sum of `UP`, `DOWN`, `LEFT` and `RIGHT`. `solid` is true for a cell that is a wall.
+    `start` is a cell or None, and `goals` is a tuple of cells, which may be empty.
+    """
 
     exits: Array  # uint8: the bits of the moves that are possible from each cell
     solid: Array  # bool
@@ -22,19 +27,24 @@ class Maze:
     goals: tuple[Cell, ...]
 
     def openings(self) -> tuple[Array, Array]:
-        """Where the way down is open, and where the way right is, as `exits_from_openings` takes them."""
+        """Two boolean arrays: whether the way down from each cell is open, and whether the way to the right is.
+
+        The first lacks the bottom row and the second the last column. `exits_from_openings` turns them back into exits.
+        """
         return self.exits[:-1] & DOWN != 0, self.exits[:, :-1] & RIGHT != 0
 
     def wall_shapes(self) -> Array:
-        """Rows of x1, y1, x2, y2, radius, box, where the cell (x, y) spans x..x+1 and y..y+1.
+        """The walls as an array with a row of x1, y1, x2, y2, radius and box for each shape.
 
-        A maze with no solid cell is thin-walled, and has its outer border among the segments.
+        The unit is one cell, and the cell (x, y) spans x to x + 1 and y to y + 1. `box` is 1 for a rectangle of solid
+        cells and 0 for a thin wall, and `radius` is 0. A maze with no solid cell has its outer border among the thin
+        walls.
         """
         free, thin_walled = ~self.solid, not self.solid.any()
         downwards, rightwards = self.openings()
-        level, upright = free[:-1] & free[1:] & ~downwards, free[:, :-1] & free[:, 1:] & ~rightwards
-        y, left, right = _runs(np.pad(level, ((1, 1), (0, 0)), constant_values=thin_walled))
-        x, top, bottom = _runs(np.pad(upright.T, ((1, 1), (0, 0)), constant_values=thin_walled))
+        horizontal, vertical = free[:-1] & free[1:] & ~downwards, free[:, :-1] & free[:, 1:] & ~rightwards
+        y, left, right = _runs(np.pad(horizontal, ((1, 1), (0, 0)), constant_values=thin_walled))
+        x, top, bottom = _runs(np.pad(vertical.T, ((1, 1), (0, 0)), constant_values=thin_walled))
         boxes = _rectangles(self.solid)
         shapes = np.zeros((len(boxes) + len(y) + len(x), 6))
         shapes[:, :4] = np.vstack([boxes, np.column_stack([left, y, right, y]), np.column_stack([x, top, x, bottom])])
@@ -58,7 +68,11 @@ def _rectangles(solid: Array) -> Array:
 
 
 def exits_from_openings(down: Array, right: Array) -> Array:
-    """From where the way down is open, [height - 1, width], and where the way right is, [height, width - 1]."""
+    """The array `exits` of a maze, from two boolean arrays such as `Maze.openings` gives.
+
+    `down` says where the way down from a cell is open, and has the shape (height - 1, width). `right` says where the
+    way to the right is open, and has the shape (height, width - 1).
+    """
     exits = np.zeros((len(right), down.shape[1]), np.uint8)
     exits[:-1] |= down * np.uint8(DOWN)
     exits[1:] |= down * np.uint8(UP)
@@ -68,6 +82,7 @@ def exits_from_openings(down: Array, right: Array) -> Array:
 
 
 def exits_around(solid: Array) -> Array:
+    """The array `exits` of a maze whose only walls are its solid cells."""
     free = ~solid
     return exits_from_openings(free[:-1] & free[1:], free[:, :-1] & free[:, 1:])
 

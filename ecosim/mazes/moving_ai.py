@@ -1,17 +1,17 @@
-"""Moving AI maps: a header that gives the size, then rows of terrain. They mark no start and no goal."""
+"""The reader for Moving AI maps: a header that gives the size, then rows of terrain. They have no start or goal."""
 
 import re
 
 from ecosim.common.wording import counted
-from ecosim.mazes.lines import Line, among, characters, check_characters, check_size
+from ecosim.mazes.lines import Line, character_codes, check_characters, check_size, is_one_of
 from ecosim.mazes.maze import Maze, exits_around
 
 _HEADER = re.compile(r"\s*(?:type\s+octile|(height|width)\s+([0-9]{1,18}))\s*", re.IGNORECASE | re.ASCII)
-_FOREIGN = re.compile("[^.GS@OTWgsotw]")
+_INVALID = re.compile("[^.GS@OTWgsotw]")
 
 
 def has_header(lines: list[Line]) -> bool:
-    """One line such as 'width 10' may be the title of another kind of maze, so it takes two."""
+    """It takes two lines of a header, since one such as 'width 10' may be the title of another kind of maze."""
     return sum(bool(_HEADER.fullmatch(line.text)) or _ends_header(line) for line in lines) > 1 and any(
         _ends_header(line) or "octile" in line.text.lower() for line in lines
     )
@@ -35,7 +35,7 @@ def _size(header: list[Line], end: Line) -> tuple[int, int]:
     return size["width"], size["height"]
 
 
-def own_lines(lines: list[Line]) -> list[Line]:
+def maze_lines(lines: list[Line]) -> list[Line]:
     end = max(index for index, line in enumerate(lines) if _ends_header(line))
     return [line for line in lines[:end] if _HEADER.fullmatch(line.text)] + lines[end:]
 
@@ -46,9 +46,9 @@ def read(lines: list[Line]) -> Maze:
         last = next(line for line in reversed(lines) if _HEADER.fullmatch(line.text))
         raise last.error("the header must be followed by a line that says 'map'")
     width, height = _size(lines[: ends[-1]], lines[ends[-1]])
-    rows = [line.holding(line.text.strip()) for line in lines[ends[-1] + 1 :]]
+    rows = [line.with_text(line.text.strip()) for line in lines[ends[-1] + 1 :]]
     for row in rows[:height]:
-        check_characters(row, _FOREIGN, ". G S (open) and @ O T W (solid)")
+        check_characters(row, _INVALID, ". G S (open) and @ O T W (solid)")
         if len(row.text) != width:
             raise row.error(
                 f"this row has {counted(len(row.text), 'cell')}, but the header says that the width is {width}"
@@ -56,5 +56,5 @@ def read(lines: list[Line]) -> Maze:
     if len(rows) != height:
         line = rows[height] if len(rows) > height else lines[-1]
         raise line.error(f"the map has {counted(len(rows), 'row')}, but the header says that the height is {height}")
-    solid = among(characters(rows), "@OTW")
+    solid = is_one_of(character_codes(rows), "@OTW")
     return Maze(exits_around(solid), solid, None, ())

@@ -1,4 +1,4 @@
-"""Whether there is any way to a goal, for a warning. It finds no route, and nothing that evolves can ask it."""
+"""Warnings that a goal cannot be reached. The checks find no route, so nothing that evolves can learn one from them."""
 
 import math
 
@@ -10,7 +10,7 @@ from ecosim.mazes.maze import Maze
 _SAMPLES = 300  # along the longer side of a course
 
 
-def _joined(free: Array, start: Array, goal: Array) -> bool:
+def _are_connected(free: Array, start: Array, goal: Array) -> bool:
     from scipy import ndimage
 
     parts, _ = ndimage.label(free)
@@ -18,6 +18,10 @@ def _joined(free: Array, start: Array, goal: Array) -> bool:
 
 
 def maze_warnings(maze: Maze) -> list[str]:
+    """A list with one warning if no goal of the maze can be reached from its start, and otherwise an empty list.
+
+    It is meant for `app.add_warnings`.
+    """
     height, width = maze.exits.shape
     free, starts, ends = np.zeros((3, 2 * height - 1, 2 * width - 1), np.bool_)
     free[::2, ::2] = True
@@ -25,11 +29,16 @@ def maze_warnings(maze: Maze) -> list[str]:
     for marked, cells in ((starts, [maze.start] if maze.start else []), (ends, maze.goals)):
         for x, y in cells:
             marked[2 * y, 2 * x] = True
-    return [] if _joined(free, starts, ends) else ["the goal cannot be reached from the start"]
+    return [] if _are_connected(free, starts, ends) else ["the goal cannot be reached from the start"]
 
 
 def course_warnings(walls: Walls, size: tuple[float, float], start: Array, goal: Array, reach: float) -> list[str]:
-    """A grid of samples can miss a narrow gap, so the warning says how narrow."""
+    """A list with one warning if obstacles cut the goal off from the start, and otherwise an empty list.
+
+    `walls` and `size` are `world.walls` and `world.size`. `start` and `goal` are (x, y), and the goal counts as reached
+    within the distance `reach`, all in tiles. The check samples the arena on a grid, so it can miss a very narrow gap.
+    The warning says how narrow.
+    """
     if walls is None:
         return []
     side = max(size) / _SAMPLES
@@ -41,6 +50,6 @@ def course_warnings(walls: Walls, size: tuple[float, float], start: Array, goal:
     from_start, from_goal = (np.square(xs - x) + np.square(ys - y)[:, None] for x, y in (start, goal))
     # The nearest free sample, since a wider choice could take in one that is beyond a thin wall.
     nearest = from_start.min(where=free, initial=math.inf)
-    if _joined(free, from_start <= nearest, from_goal <= max(reach, 2 * side) ** 2):
+    if _are_connected(free, from_start <= nearest, from_goal <= max(reach, 2 * side) ** 2):
         return []
     return [f"the goal cannot be reached from the start, unless by a gap narrower than {2.5 * side:.2g}"]

@@ -1,4 +1,4 @@
-"""Lehman wall lists: the number of walls, the start, a heading, the goal, and then a wall on each line."""
+"""The reader for Lehman wall lists: the number of walls, the start, a heading, the goal, then a wall on each line."""
 
 import re
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from ecosim.kernels import Array
 from ecosim.mazes.lines import Line
 
 MAX_WALLS = 100_000
-MOST_COORDINATE = 1e6
+MAX_COORDINATE = 1e6
 
 _NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 _NUMBERS = re.compile(rf"\s*+{_NUMBER}(?:[\s,;]++{_NUMBER})*+[\s,;]*+(?:#.*)?")
@@ -18,7 +18,11 @@ _HEAD = (("the number of walls", 1), ("the start as x y", 2), ("the heading", 1)
 
 @dataclass(frozen=True, eq=False)
 class WallList:
-    """Thin walls at any angle, in the file's own units."""
+    """A wall list is a course of thin walls at any angle, which `parse` gives for a file in Lehman's format.
+
+    `segments` is an array with a row of x1, y1, x2 and y2 for each wall. `start` and `goal` are (x, y). All are in the
+    file's own units.
+    """
 
     segments: Array  # rows of x1, y1, x2, y2
     start: tuple[float, float]
@@ -34,19 +38,19 @@ def _numbers(line: Line, meaning: str, count: int) -> list[float]:
     if len(words) != count or not is_row(line.text):
         raise line.error(f"a wall list needs {meaning} here")
     numbers = [float(word) for word in words]
-    if max(map(abs, numbers)) > MOST_COORDINATE:
-        raise line.error(f"a number is out of range; the limit is {MOST_COORDINATE:,.0f} either side of 0")
+    if max(map(abs, numbers)) > MAX_COORDINATE:
+        raise line.error(f"a number is out of range; the limit is {MAX_COORDINATE:,.0f} either side of 0")
     return numbers
 
 
-def own_lines(lines: list[Line]) -> list[Line]:
+def maze_lines(lines: list[Line]) -> list[Line]:
     first = next(index for index, line in enumerate(lines) if is_row(line.text))
-    rows = [line.holding(line.text.partition("#")[0].rstrip()) for line in lines[first:]]
+    rows = [line.with_text(line.text.partition("#")[0].rstrip()) for line in lines[first:]]
     return [row for row in rows if row.text]
 
 
 def read(lines: list[Line]) -> WallList:
-    rows = own_lines(lines)
+    rows = maze_lines(lines)
     head = [_numbers(row, *part) for row, part in zip(rows, _HEAD, strict=False)]
     if len(head) < len(_HEAD):
         raise rows[-1].error(f"the wall list ends here, without {_HEAD[len(head)][0]}")

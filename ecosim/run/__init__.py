@@ -1,1 +1,1 @@
-"""A world that runs: its loop, its limits, and the ways to measure, watch and write it down."""
+"""Running a world: loading it, the run loop, its metrics and summary, and what the window and `--out` get from it."""

@@ -1,4 +1,4 @@
-"""All that there is to tell about one entity of a simulation. Asking never changes the run."""
+"""The data behind the window's inspector: all that is known about one entity. Inspecting never changes the run."""
 
 import inspect
 from collections.abc import Iterator, Sequence
@@ -17,81 +17,92 @@ from ecosim.kernels import Array
 from ecosim.protocols.scene import DrawCommand, Inspection, InspectorValue
 from ecosim.run.loop import RunLoop
 
-Sheet = TypeVar("Sheet", Card, Canvas)
+Page = TypeVar("Page", Card, Canvas)
 
 
 class EntityInspector:
-    """It keeps an eye on the entity that it was last asked about, so as to know how that one died."""
+    """An inspector describes and highlights single entities of one simulation.
 
-    def __init__(self, simulation: RunLoop, drawn: dict[Table, dict[str, str]]) -> None:
-        self._simulation, self._drawn = simulation, drawn
+    It tracks the entity that it was last asked about, so that it can still show its last values and its cause of death.
+    """
+
+    def __init__(self, simulation: RunLoop, drawn_columns: dict[Table, dict[str, str]]) -> None:
+        self._simulation, self._drawn_columns = simulation, drawn_columns
         self._entities = simulation.world.entities
-        self._watched = 0
+        self._tracked = 0
         self._last: Inspection | None = None
 
     def inspect(self, entity: int) -> Inspection | None:
-        if (table := self._watch(entity)) is None:
+        """Describe a living entity, or the tracked one as it was when it died. For any other id, return None."""
+        if (table := self._track(entity)) is None:
             return self._last if self._last and self._last.entity == entity else None
         card = Card(self._entities)
-        self._write_states(card, table, entity)
-        self._ask(self._simulation.app.inspectors, "inspector", table, entity, card)
-        return self._with_fields(card, table, entity)
+        self._write_named_states(card, table, entity)
+        self._call_hooks(self._simulation.app.inspectors, "inspector", table, entity, card)
+        return self._inspection(card, table, entity)
 
     def highlight(self, entity: int) -> tuple[DrawCommand, ...]:
+        """The shapes that plugins draw around this entity while it is selected."""
         canvas = Canvas()
-        if table := self._watch(entity):
-            self._ask(self._simulation.app.highlights, "highlight", table, entity, canvas)
+        if table := self._track(entity):
+            self._call_hooks(self._simulation.app.highlights, "highlight", table, entity, canvas)
         return tuple(canvas.commands)
 
-    def _watch(self, entity: int) -> Table | None:
+    def _track(self, entity: int) -> Table | None:
+        """Start tracking an entity and return its table, or None if it is not alive."""
         if not self._simulation.world.exists(entity):
             return None
-        self._watched, self._entities.before_deaths = entity, self._note_deaths
+        self._tracked, self._entities.before_deaths = entity, self._remember_if_dying
         return self._entities.table_of(entity)
 
-    def _note_deaths(self, ids: Array, cause: str) -> None:
-        """This is in the middle of a tick, when no plugin's code may be called."""
-        if (entity := self._watched) in ids and self._simulation.world.exists(entity):
+    def _remember_if_dying(self, ids: Array, cause: str) -> None:
+        """Keep the tracked entity's last values. This runs in the middle of a tick, so it may call no plugin's code."""
+        if (entity := self._tracked) in ids and self._simulation.world.exists(entity):
             card, table = Card(self._entities), self._entities.table_of(entity)
-            self._write_states(card, table, entity)
-            self._last = replace(self._with_fields(card, table, entity), cause_of_death=cause)
+            self._write_named_states(card, table, entity)
+            self._last = replace(self._inspection(card, table, entity), cause_of_death=cause)
             self._entities.before_deaths = None
 
-    def _ask(self, viewers: Sequence[SelectionHook[Sheet]], role: str, table: Table, entity: int, sheet: Sheet) -> None:
+    def _call_hooks(
+        self, hooks: Sequence[SelectionHook[Page]], role: str, table: Table, entity: int, page: Page
+    ) -> None:
         world = self._simulation.world
         with self._simulation.observing():
-            for viewer in viewers:
-                if table.prefab.components.keys() >= set(viewer.needs):
-                    self._simulation.app.enter(viewer.plugin, role)
-                    if isinstance(sheet, Card):
-                        sheet.section("")
-                    viewer.show(world, entity, sheet)
+            for hook in hooks:
+                if table.prefab.components.keys() >= set(hook.needs):
+                    self._simulation.app.enter(hook.plugin, role)
+                    if isinstance(page, Card):
+                        page.section("")
+                    hook.show(world, entity, page)
 
-    def _write_states(self, card: Card, table: Table, entity: int) -> None:
-        """A choice that is worth colouring by is worth a place at the top."""
+    def _write_named_states(self, card: Card, table: Table, entity: int) -> None:
+        """Put at the top of the card each field that has named choices and is offered as a colouring."""
         for each in self._simulation.app.colourings:
             if (title := table.prefab.components.get(each.component)) is not None:
                 field = table.prefab.fields[column := f"{title}.{each.field}"]
                 if field.labels:
                     self._write_field(card, each.name, field, table.columns[column][self._row(entity)])
 
-    def _with_fields(self, card: Card, table: Table, entity: int) -> Inspection:
+    def _inspection(self, card: Card, table: Table, entity: int) -> Inspection:
+        """Add a section for each of the entity's components to the card, and return the result."""
         prefab, row = table.prefab, self._row(entity)
-        traits = {column: name for name, column in self._drawn.get(table, {}).items()}
+        traits = {column: name for name, column in self._drawn_columns.get(table, {}).items()}
         for component, title in prefab.components.items():
-            about = "What it inherited" if component is Genome else inspect.cleandoc(component.__doc__ or "")
-            card.section(title.replace("_", " "), about)
+            description = (
+                "The genes that it inherited" if component is Genome else inspect.cleandoc(component.__doc__ or "")
+            )
+            card.section(title.replace("_", " "), description)
             for column, field in _fields(table, title):
                 name, cell = column.partition(".")[2].replace("_", " "), table.columns[column][row]
                 if component is Genome and column in traits:
-                    about, unit = f"A gene, from {field.min:g} to {field.max:g}", self._unit(field)
-                    card.add(InspectorValue(name, (float(cell),), unit, about, trait=traits[column]))
+                    description, unit = f"A gene, from {field.min:g} to {field.max:g}", self._unit(field)
+                    card.add(InspectorValue(name, (float(cell),), unit, description, trait=traits[column]))
                 else:
                     self._write_field(card, name, field, cell)
-        filled = [each for each in card.sections.values() if each.readings or each.layers or each.title != "genome"]
-        # Genes are what most people come for.
-        filled.sort(key=lambda section: {"": 0, "genome": 1}.get(section.title, 2))
-        return Inspection(entity, prefab.name, self._simulation.tick, tuple(filled))
+        sections = [each for each in card.sections.values() if each.readings or each.layers or each.title != "genome"]
+        # The genome comes right after the untitled section, since most people are looking for it.
+        sections.sort(key=lambda section: {"": 0, "genome": 1}.get(section.title, 2))
+        return Inspection(entity, prefab.name, self._simulation.tick, tuple(sections))
 
     def _write_field(self, card: Card, name: str, field: FieldSpec, cell: np.generic) -> None:
         if field.entity:

@@ -1,4 +1,8 @@
-"""Something that was done to a run from outside, as plain data."""
+"""Interventions and forks as plain data, and how a summary describes them.
+
+A run's `parent` is a dict about the replay that it was resumed from. It has `file` and `tick`. A fork also has the keys
+in `_DIFFERENCES`, and `earlier` lists the forks that led to that replay.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,19 +11,23 @@ from typing import Any
 from ecosim.common.settings import shown
 from ecosim.common.wording import counted
 
-MOST_LISTED = 10
+MAX_LISTED_CHANGES = 10
 # The ways in which a fork can differ from its parent.
 _DIFFERENCES = {"changes", "mods", "left_behind"}
 
 
 @dataclass(frozen=True)
 class Intervention:
-    """`what` is a few words for people. Once it is made, it has its `tick` and the `state_hash` that it left."""
+    """An intervention is a change to a running world: other settings, or entities added or removed.
+
+    `what` describes it in a few words. `tick` and `state_hash` (the hash just after it) are filled in once it has been
+    made. Replays store these fields by name.
+    """
 
     what: str
-    # By dotted key.
+    # The new values, by dotted key.
     settings: dict[str, Any] = field(default_factory=dict)
-    # A prefab, x and y for each.
+    # The prefab, x and y of each entity that was added, and the ids of those that were removed.
     added: tuple[tuple[str, float, float], ...] = ()
     removed: tuple[int, ...] = ()
     tick: int = 0
@@ -28,18 +36,20 @@ class Intervention:
     by_mod: bool = False
 
 
-def external_interventions(made: Sequence[Intervention]) -> list[Intervention]:
-    """Those that the world and its mods would not make again."""
-    return [each for each in made if not each.by_mod]
+def external_interventions(interventions: Sequence[Intervention]) -> list[Intervention]:
+    """The interventions that no mod asked for, which running the world again would not repeat."""
+    return [each for each in interventions if not each.by_mod]
 
 
-def summarise_interventions(made: Sequence[Intervention]) -> dict[str, Any]:
-    """Their part of a run's summary."""
-    return {"interventions": [{"tick": each.tick, "what": each.what} for each in made]} if made else {}
+def summarise_interventions(interventions: Sequence[Intervention]) -> dict[str, Any]:
+    """The field `interventions` of a run's summary, if there were any."""
+    return (
+        {"interventions": [{"tick": each.tick, "what": each.what} for each in interventions]} if interventions else {}
+    )
 
 
 def summarise_parent(parent: Mapping[str, Any] | None) -> dict[str, Any]:
-    """A run that was resumed with no change is the same run as its parent, and so has the same summary."""
+    """The field `parent` of a fork's summary. A run that was resumed unchanged is the same run, so it has none."""
     return {"parent": parent} if parent and parent.keys() & {*_DIFFERENCES, "earlier"} else {}
 
 
@@ -50,6 +60,7 @@ def earlier_forks(parent: Mapping[str, Any] | None) -> list[dict[str, Any]]:
 
 
 def describe_parent(parent: Mapping[str, Any]) -> str:
+    """Sentences that say which replays a run was forked from, and with what changes."""
     return " ".join(
         [_describe_fork("It", parent), *(_describe_fork("Before that, it", each) for each in parent.get("earlier", ()))]
     )
@@ -60,12 +71,12 @@ def _describe_fork(subject: str, parent: Mapping[str, Any]) -> str:
     changes += [f"the mod {name}" for name in parent.get("mods", ())]
     text = f"{subject} went on from tick {parent['tick']:,} of {parent['file']}"
     text += f", with {', '.join(changes)}." if changes else "."
-    if left := parent.get("left_behind"):
-        text += f" It left behind {counted(len(left), 'later change')}: {list_changes(left)}."
+    if dropped := parent.get("left_behind"):
+        text += f" It left behind {counted(len(dropped), 'later change')}: {list_changes(dropped)}."
     return text
 
 
 def list_changes(changes: Sequence[Mapping[str, Any]]) -> str:
-    """Each has a `tick` and a `what`, as in a summary."""
-    listed = "; ".join(f"{each['what']} at tick {each['tick']:,}" for each in changes[:MOST_LISTED])
-    return f"{listed}; and {len(changes) - MOST_LISTED:,} more" if len(changes) > MOST_LISTED else listed
+    """A phrase that lists interventions. Each is a dict with `tick` and `what`, as in a summary."""
+    listed = "; ".join(f"{each['what']} at tick {each['tick']:,}" for each in changes[:MAX_LISTED_CHANGES])
+    return f"{listed}; and {len(changes) - MAX_LISTED_CHANGES:,} more" if len(changes) > MAX_LISTED_CHANGES else listed

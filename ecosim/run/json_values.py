@@ -1,4 +1,4 @@
-"""Turning what a plugin reports into values that JSON can hold."""
+"""Conversion of the values in a plugin's report to values that JSON can hold."""
 
 import math
 from collections.abc import Mapping
@@ -9,13 +9,13 @@ import numpy as np
 
 from ecosim.common.errors import InputError
 
-MOST_DEPTH = 32
+MAX_DEPTH = 32
 
 
 def json_value(value: Any, name: str, depth: int = 0) -> Any:
-    """A copy in Python's own types. JSON has no NaN or infinity, so those become None."""
-    if depth > MOST_DEPTH:
-        raise InputError(f"its field '{name}' is nested more than {MOST_DEPTH} deep")
+    """Copy the report's field `name` into Python's own types. JSON has no NaN or infinity, so those become None."""
+    if depth > MAX_DEPTH:
+        raise InputError(f"its field '{name}' is nested more than {MAX_DEPTH} deep")
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, float):

@@ -1,4 +1,4 @@
-"""How far a run goes."""
+"""The limit at which a run stops: a number of ticks, generations or evaluations."""
 
 import math
 from dataclasses import dataclass
@@ -10,7 +10,10 @@ from ecosim.ecs.world import World
 
 @dataclass(frozen=True)
 class Limit:
-    """Counted from the start of the run. It is reached as soon as one of the three is."""
+    """A limit holds three counts from the start of the run, and is reached as soon as any one of them is.
+
+    An evaluation is the trial of one genome, in a world that runs in generations.
+    """
 
     ticks: float = math.inf
     generations: float = math.inf
@@ -18,7 +21,7 @@ class Limit:
 
     @classmethod
     def after(cls, world: World, ticks: int | None, generations: int | None, evaluations: int | None) -> "Limit":
-        """That many more than the world has run."""
+        """The limit that is that many ticks, generations or evaluations beyond what the world has run."""
         given = {"ticks": ticks, "generations": generations, "evaluations": evaluations}
         done = {"ticks": world.tick, "generations": world.generations, "evaluations": world.evaluations}
         for name, count in given.items():
@@ -29,7 +32,7 @@ class Limit:
         return cls(**{name: done[name] + count for name, count in given.items() if count is not None})
 
     def is_reached(self, world: World) -> bool:
-        """A generation that would pass the evaluations is not begun."""
+        """It also counts as reached if the next generation would exceed the number of evaluations."""
         return (
             world.tick >= self.ticks
             or world.generations >= self.generations
@@ -37,6 +40,7 @@ class Limit:
         )
 
     def fraction_done(self, world: World) -> float:
+        """How far the world has come towards this limit, from 0 to 1."""
         done = (world.tick, self.ticks), (world.generations, self.generations), (world.evaluations, self.evaluations)
         return max(count / max(limit, 1) for count, limit in done)
 

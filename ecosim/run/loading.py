@@ -1,4 +1,4 @@
-"""From a world file and some mods to a simulation that is ready to run."""
+"""Loading: from a world file and some mods to a simulation that is ready to run."""
 
 import secrets
 from collections.abc import Iterable, Mapping
@@ -19,7 +19,7 @@ from ecosim.ecs.world import World
 from ecosim.files.mods.discovery import Mod, Mods, find_plugin, installed_plugins, read_mods, run_mods
 from ecosim.files.mods.missing import suggesting_missing_mod
 from ecosim.files.world_file import WorldFile, read_world
-from ecosim.files.world_settings import WorldSettings
+from ecosim.files.world_settings import TOP_LEVEL_KEYS, WorldSettings
 from ecosim.kernels import touching_walls
 from ecosim.run.scene_source import SimulationScene
 from ecosim.run.simulation import Simulation
@@ -42,9 +42,17 @@ def load(
     threads: int | None = None,
     compile: bool = True,
 ) -> Simulation:
-    """A shipped world by name, or a world file, at tick 0. Mods are paths or `plugin` functions.
+    """Load a world, and return its `Simulation` at tick 0.
 
-    With `compile=False` the system functions of mods run as plain Python, where `print` and breakpoints work.
+    `world` is the name of a shipped world, such as `"forage"`, or the path of a world file. `seed` decides every random
+    number; without one, each run is different. `overrides` changes settings by the dotted keys that `--set` takes, as
+    in `{"food.count": 80}`. Each of the `mods` is the path of a Python file, the name of a shipped mod, or a `plugin`
+    function.
+
+    `threads` is the largest number of threads to use, from 1 to 256, and does not affect the result. With
+    `compile=False` the system functions of mods run as plain Python, where `print` and breakpoints work.
+
+    A bad file, setting or mod raises `InputError`.
     """
     file = read_world(world)
     file.override({**(overrides or {}), **({} if seed is None else {"seed": seed})})
@@ -57,11 +65,11 @@ def load(
 
 
 def start_simulation(file: WorldFile, mods: Mods, threads: int | None, compiles: bool = True) -> Simulation:
-    """A simulation at tick 0."""
+    """Build a simulation and place its founders, so that it stands at tick 0."""
     simulation = build_simulation(file, mods, threads, compiles)
     try:
         _check_founders(simulation)
-        _check_places(simulation)
+        _check_positions(simulation)
         simulation.populate()
         _check_clear_of_walls(simulation)
     except SettingError as error:
@@ -70,17 +78,17 @@ def start_simulation(file: WorldFile, mods: Mods, threads: int | None, compiles:
 
 
 def build_simulation(file: WorldFile, mods: Mods, threads: int | None, compiles: bool = True) -> Simulation:
-    """A simulation with its plugins and tables, but no entities yet."""
+    """Build a simulation with its plugins and tables, but no entities yet."""
     if threads is not None and not 1 <= threads <= MAX_THREADS:
         raise InputError(f"threads: found {threads}, but it should be from 1 to {MAX_THREADS}")
     try:
         document = file.document
-        own = {key: value for key, value in document.items() if key in WorldSettings.model_fields}
-        settings: WorldSettings = check(WorldSettings, {"seed": new_seed()} | own, "")
+        top_level = {key: value for key, value in document.items() if key in WorldSettings.model_fields}
+        settings: WorldSettings = check(WorldSettings, {"seed": new_seed()} | top_level, "")
         if len(settings.prefabs) > MAX_PREFABS:
             raise SettingError("prefabs", f"found {len(settings.prefabs):,}, but the limit is {MAX_PREFABS}")
         assert settings.seed is not None
-        plugins = _plugins(document, run_mods(mods, RandomStreams(settings.seed)))
+        plugins = _find_plugins(document, run_mods(mods, RandomStreams(settings.seed)))
         world = World(settings.size, settings.dt, settings.seed, settings.max_entities, threads)
         world.compiles &= compiles
         app = App(
@@ -90,8 +98,8 @@ def build_simulation(file: WorldFile, mods: Mods, threads: int | None, compiles:
             file,
             BUILT_IN_COMPONENTS,
         )
-        of_users = (plugin for plugin in plugins.values() if not plugin.is_built_in)
-        app.values_at_import = {plugin.name: import_time_digests(app, plugin) for plugin in of_users}
+        users_plugins = (plugin for plugin in plugins.values() if not plugin.is_built_in)
+        app.values_at_import = {plugin.name: import_time_digests(app, plugin) for plugin in users_plugins}
         with app.schedule.bridge.active():
             app.assemble()
         app.values_at_load = digests(app)
@@ -99,28 +107,28 @@ def build_simulation(file: WorldFile, mods: Mods, threads: int | None, compiles:
             if getattr(settings, key) is not None and not world.generation_size:
                 raise SettingError(key, "this world does not run in generations, so limit its ticks instead")
         simulation = Simulation(file.name, settings, app)
-        SimulationScene(simulation)  # a look that cannot be drawn is an error with or without a window
+        SimulationScene(simulation)  # checks the looks, so that a bad one is an error even with no window
         return simulation
     except SettingError as error:
         raise file.with_origin(error) from None
 
 
 def with_files_read(file: WorldFile, mods: Mods) -> Document:
-    """The world's keys, with each file's text in place of its path."""
+    """The world's keys, with the text of each file that a setting names in place of its path."""
     document = file.document
     try:
-        plugins = _plugins(document, run_mods(mods, RandomStreams(0)))
-        tabled = [plugin for name, plugin in plugins.items() if isinstance(document.get(name), dict)]
-        return document | {plugin.name: plugin.with_files_read(document[plugin.name], file) for plugin in tabled}
+        plugins = _find_plugins(document, run_mods(mods, RandomStreams(0)))
+        with_tables = [plugin for name, plugin in plugins.items() if isinstance(document.get(name), dict)]
+        return document | {plugin.name: plugin.with_files_read(document[plugin.name], file) for plugin in with_tables}
     except SettingError as error:
         raise file.with_origin(error) from None
 
 
-def _plugins(document: Document, mods: Mapping[str, Plugin]) -> dict[str, Plugin]:
-    """Those that have a table, and the mods. A mod replaces an installed plugin of its name."""
-    keys = [*WorldSettings.model_fields, "extends"]
+def _find_plugins(document: Document, mods: Mapping[str, Plugin]) -> dict[str, Plugin]:
+    """The plugins that have a table in the world, and the mods. A mod replaces an installed plugin of its name."""
+
     for name, mod in mods.items():
-        if name in keys:
+        if name in TOP_LEVEL_KEYS:
             raise InputError(f"{mod.label}: '{name}' is a key of every world; give the mod another name")
     plugins = {}
     tables: Document = {**dict.fromkeys(mods, True), **document}
@@ -128,9 +136,9 @@ def _plugins(document: Document, mods: Mapping[str, Plugin]) -> dict[str, Plugin
         if name in WorldSettings.model_fields:
             continue
         if name == "extends":
-            raise SettingError(name, "can only be set in the file")
+            raise SettingError(name, "can only be set in the world file itself")
         if (plugin := mods.get(name) or find_plugin(name)) is None:
-            hint = suggest(name, [*keys, *mods, *installed_plugins()])
+            hint = suggest(name, [*TOP_LEVEL_KEYS, *mods, *installed_plugins()])
             advice = f" If it is a mod, add {command_line('--mod', name + '.py')}" if isinstance(table, dict) else ""
             raise UnknownNameError(
                 name, f"unknown key or plugin; {hint}{'' if hint.endswith('?') else '.'}{advice}", name
@@ -142,17 +150,17 @@ def _plugins(document: Document, mods: Mapping[str, Plugin]) -> dict[str, Plugin
     return plugins
 
 
-def _check_places(simulation: Simulation) -> None:
+def _check_positions(simulation: Simulation) -> None:
     size = simulation.world.size
     for name, table in simulation.world.entities.tables.items():
-        place = table.prefab.constants.get(table.position or "", (0, 0))
-        if not all(0 <= along <= side for along, side in zip(place, size, strict=True)):
-            problem = f"found {list(place)}, but it should be on the field of {size[0]:g} x {size[1]:g}"
+        position = table.prefab.constants.get(table.position or "", (0, 0))
+        if not all(0 <= coordinate <= side for coordinate, side in zip(position, size, strict=True)):
+            problem = f"found {list(position)}, but it should be in the arena of {size[0]:g} x {size[1]:g}"
             raise SettingError(f"prefabs.{name}.{table.position}", problem)
 
 
 def _check_clear_of_walls(simulation: Simulation) -> None:
-    """Founders whose prefab gives their position would be shut in for good."""
+    """Refuse a prefab whose fixed position is inside an obstacle, since its founders could never get out."""
     for name, table in simulation.world.entities.tables.items():
         if table.position == "body.position" and not table.prefab.scattered:
             founders = table.columns["body.position"][: simulation.settings.spawn.get(name, 0)]
@@ -161,6 +169,7 @@ def _check_clear_of_walls(simulation: Simulation) -> None:
 
 
 def _check_founders(simulation: Simulation) -> None:
+    """Refuse an unknown prefab in `[spawn]`, or too many founders, before any memory is taken for them."""
     tables, limit = simulation.world.entities.tables, simulation.settings.max_entities
     count = size = 0
     for name, founders in simulation.settings.spawn.items():
@@ -171,5 +180,5 @@ def _check_founders(simulation: Simulation) -> None:
             raise SettingError(f"spawn.{name}", f"makes {count:,} entities, but the limit is {limit:,}")
         if size > MAX_FOUNDER_BYTES:
             raise SettingError(
-                f"spawn.{name}", f"needs {size / 2**30:,.1f} GiB, but the limit is {MAX_FOUNDER_BYTES >> 30}"
+                f"spawn.{name}", f"needs {size / 2**30:,.1f} GiB, but the limit is {MAX_FOUNDER_BYTES >> 30} GiB"
             )

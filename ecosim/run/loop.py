@@ -1,4 +1,7 @@
-"""Running a world from tick to tick."""
+"""The run loop, which takes a world from tick to tick.
+
+Compiled code runs the ticks in batches. Between two batches Python logs metrics, calls observers and checks the limit.
+"""
 
 import math
 import time
@@ -17,23 +20,27 @@ from ecosim.run.metrics import Sample, measure_groups, measure_organisms
 from ecosim.run.metrics_history import MetricsHistory
 
 EXTINCT = "every organism has died"
-# How long plugins and genes have to show that they do something.
-TICKS_BEFORE_REVIEW = 200
+# A plugin or a gene that has had no effect after this many ticks gets a warning.
+TICKS_BEFORE_WARNINGS = 200
 # Compiled code returns to Python about this often, so that a run can be stopped or drawn.
-STRETCH_SECONDS = 0.02
+BATCH_SECONDS = 0.02
 
 
 def _limit_of(settings: WorldSettings) -> Limit:
+    """The limit that a world's file gives, or 1,000 ticks."""
     limits = {key: count for key in LIMIT_KEYS if (count := getattr(settings, key)) is not None}
     return Limit(**limits or {"ticks": 1_000})
 
 
 class RunLoop:
-    """The part of a `Simulation` that runs: its ticks, its log, and whom it names for a failure."""
+    """The run loop is the base class of `Simulation`. It runs ticks, logs metrics, and names the plugin that failed.
+
+    The recorder, the window and `--out` follow a run by adding functions to its lists `on_run`, `on_tick` and so on.
+    """
 
     def __init__(self, name: str, settings: WorldSettings, app: App) -> None:
         self.name = name
-        self._take(settings, app)
+        self._use(settings, app)
         self.seconds = 0.0
         self.history = MetricsHistory()
         self.limit = _limit_of(settings)
@@ -43,91 +50,96 @@ class RunLoop:
         self.on_run: list[Callable[[], None]] = []
         self.on_tick: list[Callable[[], None]] = []
         self.on_sample: list[Callable[[Sample], None]] = []
-        # `on_tick` brings every tick back to Python. These give compiled observers, which do not, as a run begins.
+        # `on_tick` makes every tick return to Python. Compiled observers do not. These functions give them, and are
+        # called as `run` begins.
         self.tick_observers: list[Callable[[], list[TickObserver]]] = []
-        # Called whenever compiled code has returned to Python after a whole tick.
+        # Called after each batch of ticks.
         self.on_batch: list[Callable[[], None]] = []
-        # Called when `run` or an intervention has ended well, and before a change that a mod has asked for.
+        # Called when `run` or an intervention has succeeded, and before a change that a mod has asked for.
         self.on_pause: list[Callable[[], None]] = []
         # Called once its settings have changed, perhaps with another app and world. These may not change the world.
         self.on_change: list[Callable[[], None]] = []
         self.interventions: list[Intervention] = []
         self.failed = False
-        self._loaded = ""
-        self._seconds_a_tick = STRETCH_SECONDS
+        self._hash_at_load = ""
+        self._seconds_per_tick = BATCH_SECONDS
         # Genes that are meant to have no effect.
         self.neutral_genes: set[str] = set()
-        self._reviewed, self._review_tick = False, math.inf
+        self._has_warned, self._warning_tick = False, math.inf
         self.interrupted = False
         # The replay that this run was resumed from, if any: its file, tick and state hash, and how this differs.
         self.parent: dict[str, Any] | None = None
 
-    def _take(self, settings: WorldSettings, app: App) -> None:
+    def _use(self, settings: WorldSettings, app: App) -> None:
         self.settings, self.app, self.world = settings, app, app.world
         self.organisms = [table for table in self.world.entities.tables.values() if table.prefab.is_organism]
 
     def continue_as(self, fork: "RunLoop") -> None:
-        """Go on with the settings and the world of a fork of this moment."""
+        """Take over the settings, app and world of a fork that was made at this tick, and go on with those."""
         if _limit_of(fork.settings) != _limit_of(self.settings):
             self.limit = _limit_of(fork.settings)
         for name, table in self.world.entities.tables.items():
             if successor := fork.world.entities.tables.get(name):
                 successor.read_by_users |= table.read_by_users
-        self._take(fork.settings, fork.app)
-        self._loaded = ""
+        self._use(fork.settings, fork.app)
+        self._hash_at_load = ""
 
     def note_change(self) -> None:
-        """Its settings have been changed in place."""
-        self._loaded = ""
+        """Take note that the settings have been changed in place, without a new app."""
+        self._hash_at_load = ""
         self.app.note_change()
 
     @property
     def tick(self) -> int:
+        """The number of ticks that have been run."""
         return self.world.tick
 
     @property
     def organism_ticks(self) -> int:
+        """The number of living organisms, summed over all ticks so far. It measures the work done."""
         return self.world.clock.organism_ticks
 
     @property
     def seed(self) -> int:
+        """The seed of this run. Give it to `ecosim.load` to get the same run again."""
         return self.world.streams.seed
 
     @property
     def ending(self) -> str | None:
-        """Why the run cannot go on, or None while it can."""
-        lasting = not self.world.generation_size
+        """Why the run cannot go on, such as "every organism has died", or None while it can."""
+        is_open_ended = not self.world.generation_size
         if (
-            lasting
-            and not self._living()
+            is_open_ended
+            and not self._count_living()
             and self.settings.stop_when_extinct
             and any(table.deaths for table in self.organisms)
         ):
             return self.world.ending or EXTINCT
         return self.world.ending
 
-    def _living(self) -> int:
+    def _count_living(self) -> int:
         living = 0
         for table in self.organisms:
             living += table.count
         return living
 
     def populate(self) -> None:
-        """Put up the obstacles, place the founders and let the systems start."""
+        """Put up the obstacles, place the founders and start the systems."""
         self.app.schedule.tick_loop.compile_ahead()
         try:
             self.start_systems(founders=self.settings.spawn)
         except InputError as error:
-            # A plugin's RunError, as for a strategy's first brood, is a failed run and not a wrong setting.
+            # A plugin's RunError, as for a strategy's first genomes, is a failed run and not a wrong setting.
             raise (RunError(str(error)) if isinstance(error.__cause__, RunError) else error) from error.__cause__
         if self.world.entities.refused:
             raise SettingError("max_entities", f"the world starts with more than {self.world.max_entities:,}")
         for table in self.world.entities.tables.values():
             table.births = 0
         self.app.schedule.tick_loop.sort_rows()
-        self._loaded = self.state_hash()
+        self._hash_at_load = self.state_hash()
 
     def start_systems(self, founders: Mapping[str, int] | None = None, skip: Container[str] = ()) -> None:
+        """Call `build` on each system that is not named in `skip`, place the founders, and then call `start`."""
         schedule = self.app.schedule
         self.world.founder_count = sum((founders or {}).values())
         with self.modifying(InputError):
@@ -140,8 +152,8 @@ class RunLoop:
 
     @property
     def is_as_loaded(self) -> bool:
-        """Whether it is just as loading its world gives it."""
-        return self.state_hash() == self._loaded
+        """Whether the state is still exactly what loading the world gave."""
+        return self.state_hash() == self._hash_at_load
 
     def run(
         self,
@@ -151,19 +163,32 @@ class RunLoop:
         evaluations: int | None = None,
         seconds: float = math.inf,
     ) -> Self:
-        """Run that much further, or else to the world's own limit. An `ending` or `seconds` stops it early."""
+        """Run for that many more ticks, generations or evaluations, and return this simulation.
+
+        With none of the three, run to the limit in the world's file. With several, stop at the first that is reached.
+        An evaluation is the trial of one genome; only whole generations are run. The run stops early if it has an
+        `ending`, or after about `seconds` of real time.
+
+        If a system fails, this raises `RunError` and the simulation cannot go on.
+        """
         self.run_to(self.limit_after(ticks, generations, evaluations), seconds).warn_of_unused_parts()
         return self
 
     def limit_after(self, ticks: int | None, generations: int | None, evaluations: int | None) -> Limit:
-        """That much further, or else its own `limit`."""
+        """The limit that lies that much further on, or the world's own `limit` if all three are None."""
         further = Limit.after(self.world, ticks, generations, evaluations)
         return self.limit if further == Limit() else further
 
     def run_to(self, limit: Limit, seconds: float = math.inf, *, keep_to_time: bool = False) -> Self:
-        """A run that is `keep_to_time` takes a slow generation in several leaps, so as to keep to its `seconds`."""
+        """Run until a limit that is counted from tick 0, or for about `seconds` of real time.
+
+        A task may cover a whole generation in one call, which is a leap. With `keep_to_time` a slow generation is split
+        into several leaps, so that the call returns on time.
+        """
         if self.failed:
-            raise RunError(f"this simulation was broken off in tick {self.tick + 1}, so it cannot go on")
+            raise RunError(
+                f"this simulation failed or was interrupted in the middle of tick {self.tick + 1}, so it cannot go on"
+            )
         began, compiled = time.perf_counter(), compile_timer.seconds
         try:
             self.check_written_by_script()
@@ -173,19 +198,19 @@ class RunLoop:
                     observer()
                 if not has_request:
                     break
-                from ecosim.replay.interventions import (
-                    grant_requests,  # it makes simulations, so it imports this module
-                )
+                # A change of settings may load the world again, which makes another run loop. So the two modules
+                # need each other, and this import cannot stand at the top.
+                from ecosim.replay.interventions import grant_requests
 
                 grant_requests(cast(Any, self))
         finally:
             self.seconds += time.perf_counter() - began - (compile_timer.seconds - compiled)
-        if self.tick >= self._review_tick:
+        if self.tick >= self._warning_tick:
             self.warn_of_unused_parts()
         return self
 
     def _run_until_request(self, limit: Limit, deadline: float, leap_seconds: float | None) -> bool:
-        """True if it stopped because a mod has asked for other settings, which may call for another world."""
+        """Run to the limit or the deadline. Return True if it stopped early because a mod asked to change settings."""
         world = self.world
         leaps = bool(world.all_leap and world.generation_size and not (self.on_tick or self.tick_observers))
         with self.app.schedule.active():
@@ -193,47 +218,48 @@ class RunLoop:
                 observer()
             self.app.schedule.tick_loop.set_observers([each for given in self.tick_observers for each in given()])
             if self.first_sample is None:
-                self.first_sample = {} if world.generation_size else self._log()
-            self._review_tick = min(self._review_tick, world.tick + TICKS_BEFORE_REVIEW)
+                self.first_sample = {} if world.generation_size else self._log_metrics()
+            self._warning_tick = min(self._warning_tick, world.tick + TICKS_BEFORE_WARNINGS)
             while not limit.is_reached(world) and not self.ending:
                 if world.requests:
                     return True
                 if leaps and leap_seconds is None:
                     self._run_ticks(int(min(limit.ticks - world.tick, 2**31)), leaps)
                 else:
-                    seconds = leap_seconds or min(STRETCH_SECONDS, deadline - time.perf_counter())
-                    self._run_stretch(limit, seconds, leaps)
+                    seconds = leap_seconds or min(BATCH_SECONDS, deadline - time.perf_counter())
+                    self._run_batch(limit, seconds, leaps)
                 if time.perf_counter() > deadline:
                     break
         return False
 
     def check_written_by_script(self) -> None:
+        """Raise `InputError` if a script has written a bad value, such as NaN, through `get` or `columns`."""
         try:
             self.app.schedule.supervisor.check_written_values()
         except InputError as error:
             raise InputError(f"the run cannot go on from tick {self.tick}: {error}") from None
 
     def warn_of_unused_parts(self) -> None:
-        """Warn, once, of the plugins and genes that have done nothing in the ticks so far."""
-        if self._reviewed or not self.app.schedule.tick_loop.has_run:
+        """Warn, once, of the plugins and genes that have had no effect in the ticks so far."""
+        if self._has_warned or not self.app.schedule.tick_loop.has_run:
             return
-        self._reviewed = True
+        self._has_warned = True
         for warning in self.app.unused_parts(self.neutral_genes):
             warn(warning)
 
-    def _run_stretch(self, limit: Limit, seconds: float, leaps: bool) -> None:
-        """Run about as many ticks as fit into these seconds, going by the last stretch, unless Python is due sooner."""
+    def _run_batch(self, limit: Limit, seconds: float, leaps: bool) -> None:
+        """Run about as many ticks as fit into `seconds` at the last batch's pace, but stop where Python is needed."""
         tick, began, every = self.tick, time.perf_counter(), self.settings.metrics.every
-        due = 1 if self.on_tick else math.inf if self.world.generation_size else every - tick % every
-        fitting = seconds / self._seconds_a_tick
-        self._run_ticks(int(max(min(fitting, limit.ticks - tick, due, 2**31), 1)), leaps)
+        until_python = 1 if self.on_tick else math.inf if self.world.generation_size else every - tick % every
+        fitting = seconds / self._seconds_per_tick
+        self._run_ticks(int(max(min(fitting, limit.ticks - tick, until_python, 2**31), 1)), leaps)
         measured = (time.perf_counter() - began) / (self.tick - tick)
-        self._seconds_a_tick = max(measured, self._seconds_a_tick / 4, 1e-9)
+        self._seconds_per_tick = max(measured, self._seconds_per_tick / 4, 1e-9)
 
-    def _run_ticks(self, most: int, leaps: bool) -> None:
+    def _run_ticks(self, max_ticks: int, leaps: bool) -> None:
         world, generations = self.world, self.world.generations
         try:
-            self.app.schedule.tick_loop.run(most, leaps)
+            self.app.schedule.tick_loop.run(max_ticks, leaps)
         except BaseException as error:
             self.failed = True
             failure = self.blame_running_plugin(error, RunError)
@@ -242,11 +268,11 @@ class RunLoop:
                 raise
             raise failure from error
         if world.generations > generations if world.generation_size else world.tick % self.settings.metrics.every == 0:
-            self._log()
+            self._log_metrics()
         for observer in (*self.on_batch, *self.on_tick):
             observer()
 
-    def _log(self) -> Sample:
+    def _log_metrics(self) -> Sample:
         sample = self.sample()
         if self.history.add(sample):
             for observer in self.on_sample:
@@ -254,43 +280,43 @@ class RunLoop:
         return sample
 
     def last_row(self) -> Sample | None:
-        """The row that ends a table at this tick, unless it has been logged or the run was broken off in mid-tick."""
+        """The metrics for the final row of a table, or None if this tick is logged already or the run has failed."""
         return None if self.failed or self.history.last_tick == self.tick else self.sample()
 
-    def blame_running_plugin(self, error: BaseException, kind: type[EcosimError]) -> EcosimError:
-        """The error, with the plugin whose code was running and the tick."""
+    def blame_running_plugin(self, error: BaseException, error_type: type[EcosimError]) -> EcosimError:
+        """An error of the given type, whose message adds the tick and the plugin whose code was running."""
         plugins = self.app.plugins
         name = max((name for name in plugins if self.world.running.startswith(f"{name}.")), key=len, default=None)
         if name is None:
-            return kind(f"the run failed at tick {self.tick}: {describe_error(error, None)}")
+            return error_type(f"the run failed at tick {self.tick}: {describe_error(error, None)}")
         where = f"{plugins[name].label} failed at tick {self.tick}, in {self.world.running[len(name) + 1 :]}"
-        return kind(f"{where}: {self.app.redacted(plugins[name], describe_error(error, *plugins[name].files))}")
+        return error_type(f"{where}: {self.app.redacted(plugins[name], describe_error(error, *plugins[name].files))}")
 
     @contextmanager
-    def _naming_failures(self, kind: type[EcosimError]) -> Iterator[None]:
+    def _blaming_plugins(self, error_type: type[EcosimError]) -> Iterator[None]:
         try:
             yield
         except (Exception, SystemExit) as error:
-            if isinstance(error, SettingError) and kind is InputError:
+            if isinstance(error, SettingError) and error_type is InputError:
                 raise
-            raise self.blame_running_plugin(error, kind) from error
+            raise self.blame_running_plugin(error, error_type) from error
 
     @contextmanager
     def modifying(self, failure: type[EcosimError]) -> Iterator[None]:
-        """Run plugins' code that may change the world, between two ticks."""
-        with self.app.schedule.active(), self._naming_failures(failure):
+        """A block in which to call plugins' code that may change the world, between two ticks."""
+        with self.app.schedule.active(), self._blaming_plugins(failure):
             yield
             self.app.schedule.bridge.apply_changes()
 
     @contextmanager
     def observing(self) -> Iterator[None]:
-        """Run plugins' code that measures or draws."""
+        """A block in which to call plugins' code that measures or draws. The world is read-only in it."""
         app = self.app
-        with app.schedule.bridge.active(), app.session(), app.world.read_only(), self._naming_failures(RunError):
+        with app.schedule.bridge.active(), app.session(), app.world.read_only(), self._blaming_plugins(RunError):
             yield
 
     def sample(self) -> Sample:
-        """The metrics at this moment."""
+        """The value of each metric at this tick, by its name."""
         sample: Sample = {"tick": self.tick}
         if self.world.generation_size:
             sample |= {"generation": self.world.generations, "evaluations": self.world.evaluations}
@@ -308,5 +334,8 @@ class RunLoop:
         return sample
 
     def state_hash(self) -> str:
-        """A digest of the tick and of every field of every entity."""
+        """A hexadecimal digest of the tick and of every field of every entity.
+
+        Two runs that have the same hash are in the same state.
+        """
         return self.world.entities.digest(self.tick).hex()

@@ -1,4 +1,4 @@
-"""What is measured about a run. Metrics write no files and know no window."""
+"""The built-in measurements of a run: the rows of its metrics, and the statistics in its summary."""
 
 import functools
 import math
@@ -12,15 +12,17 @@ from ecosim.ecs.table import Table
 from ecosim.kernels import Array, kernel
 from ecosim.protocols.scene import GroupCounts
 
+# One row of the metrics: the value of each, by its name.
 Sample = dict[str, float]
 
+# How many of the largest groups are logged.
 LARGEST_GROUPS = 10
 # Births have stopped once there has been none for this many ticks, and for this many generation times.
-BARREN_TICKS, BARREN_GENERATIONS = 500, 2
+BIRTHLESS_TICKS, BIRTHLESS_GENERATIONS = 500, 2
 
 
 @kernel
-def mean_and_spread(values: Array) -> tuple[float, float]:
+def mean_and_sd(values: Array) -> tuple[float, float]:
     """The mean and the standard deviation, summed in row order so that every machine gives the same bits."""
     total = squares = 0.0
     for value in values:
@@ -33,7 +35,10 @@ def mean_and_spread(values: Array) -> tuple[float, float]:
 
 
 def measure_organisms(table: Table) -> Sample:
-    """Births and deaths are counted from the start, so that a row does not depend on how often rows are taken."""
+    """The metrics of one species: its population, births, deaths, and the mean and sd of each gene.
+
+    Births and deaths are counted from the start, so that a row does not depend on how often rows are taken.
+    """
     name = table.prefab.name
     sample: Sample = {
         f"{name}.population": table.count,
@@ -41,48 +46,52 @@ def measure_organisms(table: Table) -> Sample:
         f"{name}.deaths": sum(table.deaths.values()),
     }
     for gene in table.prefab.traits:
-        sample[f"{name}.{gene}.mean"], sample[f"{name}.{gene}.sd"] = mean_and_spread(table.columns[f"genome.{gene}"])
+        sample[f"{name}.{gene}.mean"], sample[f"{name}.{gene}.sd"] = mean_and_sd(table.columns[f"genome.{gene}"])
     for cause, count in table.deaths.items():
         sample[f"{name}.deaths.{cause}"] = count
     return sample
 
 
 @functools.cache
-def census_of(grouping: GroupColumn, prefab: str) -> GroupCounts:
+def group_metric_names(grouping: GroupColumn, prefab: str) -> GroupCounts:
+    """The names of the metrics that `measure_groups` gives for one prefab."""
     title = f"{prefab}.{grouping.name}"
     largest = tuple((f"{title}.{rank}.id", f"{title}.{rank}.share") for rank in range(1, LARGEST_GROUPS + 1))
     return GroupCounts(prefab, grouping.name, grouping.description, f"{title}.count", largest)
 
 
 def measure_groups(grouping: GroupColumn, table: Table) -> Sample:
-    """Of two that are equally large, the one with the lower id comes first. A place that nobody has holds zeros."""
-    census, noted = census_of(grouping, table.prefab.name), table.columns[grouping.column]
-    groups, sizes = np.unique(np.where(noted, noted, table.columns["ids"]), return_counts=True)
+    """The number of groups, and the id and the share of the population of each of the largest.
+
+    Of two groups that are equally large, the one with the lower id ranks first. A rank with no group holds zeros.
+    """
+    names, group_ids = group_metric_names(grouping, table.prefab.name), table.columns[grouping.column]
+    groups, sizes = np.unique(np.where(group_ids, group_ids, table.columns["ids"]), return_counts=True)
     # One number ranks by size and then by id, so that only the largest need sorting.
     ranks = np.arange(len(groups)) - sizes * len(groups)
     order = np.sort(np.partition(ranks, min(LARGEST_GROUPS, len(ranks)) - 1)[:LARGEST_GROUPS]) % max(len(groups), 1)
     found = zip(groups[order].tolist(), (sizes[order] / max(table.count, 1)).tolist(), strict=True)
-    sample: Sample = {census.count: len(groups)}
-    for group, share in census.largest:
+    sample: Sample = {names.count: len(groups)}
+    for group, share in names.largest:
         sample[group], sample[share] = next(found, (0, 0.0))
     return sample
 
 
 def summarise_organisms(tables: Sequence[Table], first: Sample | None) -> dict[str, Any]:
-    """Their part of a run's summary. `first` is the sample at its start, if it has begun."""
+    """The summary's fields `births`, `deaths` and `traits`. `first` is the run's first sample, if it has begun."""
     summary: dict[str, Any] = {"births": {}, "deaths": {}, "traits": {}}
     for table in tables:
         name, now = table.prefab.name, measure_organisms(table)
         summary["births"][name], summary["deaths"][name], summary["traits"][name] = table.births, dict(table.deaths), {}
         for gene in table.prefab.traits:
-            mean, spread = f"{name}.{gene}.mean", f"{name}.{gene}.sd"
-            values = {"first": (first or now).get(mean, math.nan), "mean": now[mean], "sd": now[spread]}
+            mean, sd = f"{name}.{gene}.mean", f"{name}.{gene}.sd"
+            values = {"first": (first or now).get(mean, math.nan), "mean": now[mean], "sd": now[sd]}
             summary["traits"][name][gene] = {key: each if math.isfinite(each) else None for key, each in values.items()}
     return summary
 
 
 def summarise_generations(tables: Sequence[Table], tick: int) -> dict[str, Any]:
-    """Their part of a run's summary. No generations elapse after the last birth."""
+    """The summary's fields about generation time. No generations elapse after the last birth."""
     summary: dict[str, Any] = {"generation_time": {}, "generations_elapsed": {}, "last_birth": {}, "births_stopped": {}}
     for table in tables:
         name, time = table.prefab.name, table.breeding.generation_time
@@ -95,11 +104,11 @@ def summarise_generations(tables: Sequence[Table], tick: int) -> dict[str, Any]:
 
 
 def births_have_stopped(ticks_without: float, generation_time: float = 0) -> bool:
-    return ticks_without >= max(BARREN_TICKS, BARREN_GENERATIONS * generation_time)
+    return ticks_without >= max(BIRTHLESS_TICKS, BIRTHLESS_GENERATIONS * generation_time)
 
 
 def list_living(table: Table) -> dict[str, Array]:
-    """Every field of its entities, in order of id."""
+    """A copy of every field of a table's entities, in order of id. A vector or an array becomes several columns."""
     order = np.argsort(table.columns["ids"])
     columns = {"id": table.columns["ids"][order]}
     for name, field in table.prefab.fields.items():

@@ -1,4 +1,7 @@
-"""A run's rows of metrics. All of them are kept, in a temporary file, and an overview stays in memory for charts."""
+"""The log of a run's metrics.
+
+Every row is kept, in a temporary file, and a thinned overview stays in memory for charts.
+"""
 
 import bisect
 import math
@@ -18,17 +21,17 @@ from ecosim.kernels import Array
 MAX_OVERVIEW_ROWS = 16_384
 MAX_VALUES_IN_MEMORY = 2**16
 
-# The names of some metrics, and an array that has a column for each.
+# A block of rows: the names of some metrics, and an array that has a column for each.
 Rows = tuple[Sequence[str], Array]
 
 
 def absent_value(metric: str) -> float:
-    """What a metric is in a row that does not have it."""
+    """The value of a metric in a row that lacks it: 0 for a cause of death, and otherwise NaN."""
     return 0.0 if is_cause_of_death(metric) else math.nan
 
 
 def join_blocks(blocks: Sequence[Rows]) -> dict[str, Array]:
-    """One column for each metric of any block."""
+    """Join blocks of rows into one table, with a column for each metric that any of them has."""
     names = dict.fromkeys(["tick", *(name for names, _ in blocks for name in names)])
     columns = {name: np.full(sum(len(rows) for _, rows in blocks), absent_value(name)) for name in names}
     start = 0
@@ -50,16 +53,19 @@ def sample_as_block(sample: Mapping[str, float]) -> Rows:
 
 
 class MetricsOverview:
-    """Rows in bounded memory: when it is full it drops every second row, and from then on keeps half as many."""
+    """An overview holds evenly spaced rows of the metrics, in bounded memory.
 
-    def __init__(self, most_rows: int) -> None:
-        self.most_rows = most_rows
-        self._offered, self._one_in = 0, 1
+    When it is full it drops every second row, and from then on keeps half as many of the new ones.
+    """
+
+    def __init__(self, max_rows: int) -> None:
+        self.max_rows = max_rows
+        self._rows_seen, self._stride = 0, 1
         self._columns: dict[str, array[float]] = {"tick": array("d")}
 
     def add(self, sample: Mapping[str, float]) -> None:
-        self._offered += 1
-        if (self._offered - 1) % self._one_in:
+        self._rows_seen += 1
+        if (self._rows_seen - 1) % self._stride:
             return
         rows = len(self._columns["tick"])
         for name, value in sample.items():
@@ -69,16 +75,16 @@ class MetricsOverview:
         if len(sample) < len(self._columns):  # a fork can leave a metric out
             for name in self._columns.keys() - sample.keys():
                 self._columns[name].append(math.nan)
-        if rows + 1 >= self.most_rows:
-            self._one_in *= 2
+        if rows + 1 >= self.max_rows:
+            self._stride *= 2
             self._columns = {name: column[::2] for name, column in self._columns.items()}
 
     def until(self, tick: int) -> "MetricsOverview":
-        """A copy of its rows up to a tick, less the causes of death that only appear later."""
-        earlier, rows = MetricsOverview(self.most_rows), bisect.bisect_right(self._columns["tick"], tick)
+        """A copy of the rows up to a tick, without the causes of death that first appear later."""
+        earlier, rows = MetricsOverview(self.max_rows), bisect.bisect_right(self._columns["tick"], tick)
         cut = {name: column[:rows] for name, column in self._columns.items()}
         earlier._columns = {name: column for name, column in cut.items() if not is_cause_of_death(name) or any(column)}
-        earlier._one_in = self._one_in
+        earlier._stride = self._stride
         return earlier
 
     def columns(self) -> dict[str, Array]:
@@ -86,7 +92,10 @@ class MetricsOverview:
 
 
 class _TemporaryStore:
-    """A file with no name, which goes with the last block that it holds. A fork shares blocks with its parent."""
+    """A store is a temporary file of blocks of rows. It is deleted once no block refers to it.
+
+    A fork shares blocks with the run that it came from.
+    """
 
     def __init__(self) -> None:
         self._file, self._lock = tempfile.TemporaryFile(buffering=0), threading.Lock()  # noqa: SIM115
@@ -112,6 +121,8 @@ class _StoredRows(NamedTuple):
 
 
 class _Block(NamedTuple):
+    """A block is a run of rows that have the same metrics, in memory or on disk."""
+
     names: Sequence[str]
     last_tick: float
     rows: "Array | _StoredRows"
@@ -122,40 +133,40 @@ class _Block(NamedTuple):
 
 
 class MetricsHistory:
-    """Rows with rising ticks."""
+    """A history holds every row of a run's metrics, in order of tick, and an overview of them."""
 
-    def __init__(self, most_rows: int = MAX_OVERVIEW_ROWS) -> None:
-        self.overview = MetricsOverview(most_rows)
+    def __init__(self, max_rows: int = MAX_OVERVIEW_ROWS) -> None:
+        self.overview = MetricsOverview(max_rows)
         self.last_tick = -1.0
         self._blocks: list[_Block] | None = []
         self._store: _TemporaryStore | None = None
-        # The latest rows, which all have these metrics, one after the other.
+        # The block that is being filled: the names of its metrics, and its values row by row.
         self._names: tuple[str, ...] = ("tick",)
         self._values = array("d")
 
     def keep_only_overview(self) -> None:
-        """For a run whose rows nobody will ask for, so that a long one does not fill the temporary folder."""
+        """Stop keeping every row, so that a long run whose rows nobody will ask for does not fill the disk."""
         self._blocks = None
 
     def add(self, sample: Mapping[str, float]) -> bool:
-        """False if it has that tick already."""
+        """Add a row, and return True. If there is a row for that tick or a later one, only return False."""
         if sample["tick"] <= self.last_tick:
             return False
         self.overview.add(sample)
         if self._blocks is not None:
             if (names := tuple(sample)) != self._names or len(self._values) >= MAX_VALUES_IN_MEMORY:
-                self._blocks += map(self._stored, self._latest())
+                self._blocks += map(self._moved_to_disk, self._open_block())
                 self._names, self._values = names, array("d")
             self._values.extend(sample.values())
         self.last_tick = sample["tick"]
         return True
 
-    def _latest(self) -> list[_Block]:
+    def _open_block(self) -> list[_Block]:
         rows = np.array(self._values).reshape(-1, len(self._names))
         return [_Block(self._names, self.last_tick, rows)] if len(rows) else []
 
-    def _stored(self, block: _Block) -> _Block:
-        """With a full or missing temporary folder, the rows stay in memory."""
+    def _moved_to_disk(self, block: _Block) -> _Block:
+        """Move a large block to the temporary file. If the temporary folder is full or missing, it stays in memory."""
         if (rows := block.read()[1]).size >= MAX_VALUES_IN_MEMORY:
             with suppress(OSError):
                 self._store = self._store or _TemporaryStore()
@@ -164,14 +175,14 @@ class MetricsHistory:
 
     def _all_blocks(self) -> list[_Block]:
         assert self._blocks is not None, "only the overview was kept"
-        return [*self._blocks, *self._latest()]
+        return [*self._blocks, *self._open_block()]
 
     def blocks(self) -> Iterator[Rows]:
         """Every row, read a block at a time."""
         return (block.read() for block in self._all_blocks())
 
     def until(self, tick: int) -> "MetricsHistory":
-        """A copy of its rows up to a tick."""
+        """A copy of the rows up to a tick."""
         earlier, blocks = MetricsHistory(), self._all_blocks()
         kept = [block for block in blocks if block.last_tick <= tick]
         for names, rows in map(_Block.read, blocks[len(kept) : len(kept) + 1]):

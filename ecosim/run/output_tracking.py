@@ -1,7 +1,7 @@
-"""Finding out which files a mod's output writes, so that `--force` can replace those and no others.
+"""Tracking of the files that a mod's output writes, so that `--force` can replace those and no others.
 
-A mod is handed the folder and writes there as it likes. Comparing the folder before and after the run would also
-catch whatever the user saved there meanwhile. So Python's audit events tell which files the mod's own code opens.
+A mod is handed the folder and writes there as it likes. Comparing the folder before and after the run would also catch
+whatever the user saved there meanwhile. So Python's audit events tell which files the mod's own code opens.
 """
 
 import functools
@@ -15,15 +15,15 @@ from typing import Any
 
 from ecosim.files.results.folder import ResultFolder
 
-# Each is told a path, and whether what it holds is about to be replaced.
+# Each is called with a path that is about to be written, and whether that replaces the file's content.
 _listeners: list[Callable[[Path, bool], None]] = []
 
 
 @functools.cache
 def _listen_to_audit_events() -> None:
-    """Only once, since a hook cannot be removed."""
+    """Install the audit hook. The cache makes this happen only once, since a hook cannot be removed."""
 
-    def hear(event: str, arguments: tuple[Any, ...]) -> None:
+    def on_audit_event(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and arguments[2] & os.O_CREAT and not isinstance(arguments[0], int):
             path, replaces = arguments[0], bool(arguments[2] & os.O_TRUNC)
         elif event == "os.rename":
@@ -33,38 +33,41 @@ def _listen_to_audit_events() -> None:
         for listener in [*_listeners]:
             listener(Path(os.path.realpath(os.fsdecode(path))), replaces)
 
-    sys.addaudithook(hear)
+    sys.addaudithook(on_audit_event)
 
 
 @contextmanager
 def tracking_writes(folder: ResultFolder, source_files: list[str]) -> Iterator[None]:
-    """List each file in the folder that code from `source_files` writes, just before it is written."""
+    """Within this block, add to the folder's listing each file that code from `source_files` is about to write."""
     root = folder.path.resolve()
 
-    def note(path: Path, replaces: bool) -> None:
+    def on_write(path: Path, replaces: bool) -> None:
         if not path.is_relative_to(root) or path.name.startswith(".") or (path.exists() and not replaces):
             return
         callers = [frame.f_code for frame, _ in traceback.walk_stack(sys._getframe(1))]
-        # Making room renames a file, which is heard too.
-        if note.__code__ not in callers and any(code.co_filename in source_files for code in callers):
+        # `make_room_for` renames a file, which raises an audit event too.
+        if on_write.__code__ not in callers and any(code.co_filename in source_files for code in callers):
             folder.make_room_for(path.relative_to(root).as_posix())
 
     _listen_to_audit_events()
-    _listeners.append(note)
+    _listeners.append(on_write)
     try:
         yield
     finally:
-        _listeners.remove(note)
+        _listeners.remove(on_write)
 
 
 @contextmanager
-def adopting_new_files(folder: ResultFolder, place: Path) -> Iterator[None]:
-    """List what appears in `place` while an output begins or ends. Libraries such as pyarrow raise no audit event."""
-    before = set(place.iterdir())
+def adopting_new_files(folder: ResultFolder, subfolder: Path) -> Iterator[None]:
+    """Add to the folder's listing each file that appears in `subfolder` within this block.
+
+    It is for the moments at which an output begins or ends, since libraries such as pyarrow raise no audit event.
+    """
+    before = set(subfolder.iterdir())
     try:
         yield
     finally:
-        for new in set(place.iterdir()) - before:
+        for new in set(subfolder.iterdir()) - before:
             for path in new.rglob("*") if new.is_dir() else [new]:
                 if path.is_file() and not path.name.startswith("."):
                     folder.adopt(path.relative_to(folder.path).as_posix())

@@ -1,4 +1,4 @@
-"""Running within the outputs that plugins add with `app.add_output`."""
+"""Running the outputs that plugins add with `app.add_output`: context managers that write to the `--out` folder."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -17,79 +17,87 @@ from ecosim.run.simulation import Simulation
 
 @contextmanager
 def plugin_outputs(folder: ResultFolder, simulation: Simulation) -> Iterator[None]:
-    """Run within the outputs that plugins have added, through every change of the settings."""
-    followers: dict[str, list[Callable[[App], None]]] = {}
-    with ExitStack() as lasting, ExitStack() as passing:
+    """Enter every plugin's output for the length of this block.
 
-        def begin(place: Path) -> None:
+    An output may yield a function, its follower. When the settings change, the follower is called with the new app. An
+    output with no follower is ended then, and begun again in a subfolder such as from-tick-500.
+    """
+    followers: dict[str, list[Callable[[App], None]]] = {}
+    with ExitStack() as whole_run, ExitStack() as until_change:
+
+        def begin_outputs(subfolder: Path) -> None:
             for output in [each for each in simulation.app.outputs if each.plugin not in followers]:
-                place.mkdir(exist_ok=True)
+                subfolder.mkdir(exist_ok=True)
                 for name in output.files:
-                    folder.reserve((place / name).relative_to(folder.path).as_posix())
+                    folder.reserve((subfolder / name).relative_to(folder.path).as_posix())
                 plugin = simulation.app.plugins[output.plugin]
-                named = _named(plugin, partial(output.begin, simulation.world, place))
-                follow = (own := ExitStack()).enter_context(_listed(folder, place, plugin, named, simulation))
-                (lasting if callable(follow) else passing).enter_context(own)
+                guarded = _blaming_plugin(plugin, partial(output.begin, simulation.world, subfolder))
+                follow = (own := ExitStack()).enter_context(_tracked(folder, subfolder, plugin, guarded, simulation))
+                (whole_run if callable(follow) else until_change).enter_context(own)
                 if callable(follow):
                     followers.setdefault(output.plugin, []).append(follow)
 
-        def change() -> None:
+        def on_change() -> None:
             with reporting_write_errors(folder.path):
-                passing.close()
+                until_change.close()
                 for plugin, own in followers.items():
                     for follow in own:
                         simulation.app.hand_to_output(plugin, follow)
-                place = folder.path / f"from-tick-{simulation.tick}"
-                begin(places.setdefault(place, free_name(place)))
+                subfolder = folder.path / f"from-tick-{simulation.tick}"
+                begin_outputs(subfolders.setdefault(subfolder, free_name(subfolder)))
 
         # Several changes within one tick share a folder.
-        places: dict[Path, Path] = {}
-        begin(folder.path)
-        simulation.on_change.append(change)
-        lasting.callback(simulation.on_change.remove, change)
+        subfolders: dict[Path, Path] = {}
+        begin_outputs(folder.path)
+        simulation.on_change.append(on_change)
+        whole_run.callback(simulation.on_change.remove, on_change)
         yield
 
 
 @contextmanager
-def _listed(
-    folder: ResultFolder, place: Path, plugin: Plugin, output: AbstractContextManager[object], simulation: Simulation
+def _tracked(
+    folder: ResultFolder,
+    subfolder: Path,
+    plugin: Plugin,
+    output: AbstractContextManager[object],
+    simulation: Simulation,
 ) -> Iterator[object]:
-    """An output whose files go into the folder's listing."""
+    """Enter an output, and add the files that it writes to the folder's listing."""
     with ExitStack() as stack:
-        if plugin.is_built_in:  # these announce all their files, and are spared the watching
+        if plugin.is_built_in:  # these announce all their files, and need no tracking
             yield stack.enter_context(output)
             return
         stack.enter_context(tracking_writes(folder, plugin.files))
         ending = stack.enter_context(ExitStack())
-        with adopting_new_files(folder, place), _seeded_and_locked(simulation, f"{plugin.name}.output begins"):
+        with adopting_new_files(folder, subfolder), _seeded_and_read_only(simulation, f"{plugin.name}.output begins"):
             follow = stack.enter_context(output)
         try:
             yield follow
         finally:
-            ending.enter_context(adopting_new_files(folder, place))
-            ending.enter_context(_seeded_and_locked(simulation, f"{plugin.name}.output ends"))
+            ending.enter_context(adopting_new_files(folder, subfolder))
+            ending.enter_context(_seeded_and_read_only(simulation, f"{plugin.name}.output ends"))
 
 
 @contextmanager
-def _seeded_and_locked(simulation: Simulation, stream: str) -> Iterator[None]:
-    """An output runs only with `--out`, so it may not change the world."""
+def _seeded_and_read_only(simulation: Simulation, stream: str) -> Iterator[None]:
+    """An output runs only with `--out`, so it must change neither the world nor the run's random numbers."""
     with isolated_global_random(), simulation.world.read_only():
         simulation.world.streams.seed_globals(stream, simulation.tick)
         yield
 
 
 @contextmanager
-def _named(plugin: Plugin, output: Callable[[], AbstractContextManager[object]]) -> Iterator[object]:
-    """An output whose own failure names its plugin."""
-    passing: BaseException | None = None
+def _blaming_plugin(plugin: Plugin, output: Callable[[], AbstractContextManager[object]]) -> Iterator[object]:
+    """Enter an output. If it fails, the error names its plugin. An error from the run itself passes through."""
+    from_run: BaseException | None = None
     try:
         with output() as follow:
             try:
                 yield follow
             except BaseException as error:
-                passing = error
+                from_run = error
                 raise
     except Exception as error:
-        if error is passing or isinstance(error, OSError | EcosimError):
+        if error is from_run or isinstance(error, OSError | EcosimError):
             raise
         raise RunError(f"{plugin.label} failed in its output: {describe_error(error, *plugin.files)}") from error

@@ -1,4 +1,4 @@
-"""Writing a run's results to a folder as it goes."""
+"""The writer behind `--out`, which saves a run's results to a folder as the run goes on."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,11 +26,11 @@ CHANGED_REASON = "that run was changed on the way"
 
 @dataclass
 class RunOrigin:
-    """What gives a run again if its world.toml does not."""
+    """A run's origin says how to get the run again where its world.toml alone would not give it."""
 
     # The command that began it, for a run that goes on from a replay or is part of a sweep.
     command: OriginCommand | None = None
-    # Why its settings are not enough, where the simulation cannot tell.
+    # Why its settings alone would give another run, where the simulation itself cannot tell.
     reason: str | None = None
     # The command for the replay that holds its interventions. It may be set while the run goes on.
     replay: OriginCommand | None = None
@@ -40,10 +40,14 @@ class RunOrigin:
 def write_results(
     folder: ResultFolder, simulation: Simulation, origin: RunOrigin, *, extra_plugins: bool = True
 ) -> Iterator[None]:
-    """world.toml at once, metrics.csv and the pedigree as they grow, and summary.json if the run is not broken off."""
+    """Write the results of whatever is run within this block.
+
+    world.toml is written at once, metrics.csv and the plugins' outputs as they grow, and summary.json at the end if the
+    block succeeds.
+    """
     prepare_results(folder, simulation, extra_plugins=extra_plugins)
     folder.clear()
-    world_file = _WorldFile(folder, simulation, origin)
+    world_file = _WorldFileWriter(folder, simulation, origin)
     with ExitStack() as stack:
         table = stack.enter_context(closing(CsvTable(folder.reserve(tables.METRICS))))
         stack.enter_context(reporting_write_errors(folder.path))
@@ -54,7 +58,7 @@ def write_results(
         for observer in (world_file.mark_if_changed, table.add):
             simulation.on_sample.append(observer)
             stack.callback(simulation.on_sample.remove, observer)
-        stack.callback(_tell_if_cut_short, folder, simulation, simulation.tick)
+        stack.callback(_notify_if_rows_missing, folder, simulation, simulation.tick)
         yield
         if last := simulation.last_row():
             table.add(last)
@@ -62,30 +66,37 @@ def write_results(
     folder.write(tables.SUMMARY, summary_json(simulation.summary()))
 
 
-def _tell_if_cut_short(folder: ResultFolder, simulation: Simulation, first_tick: int) -> None:
+def _notify_if_rows_missing(folder: ResultFolder, simulation: Simulation, first_tick: int) -> None:
     """A tick that fails has already changed the state, so the tick before it can no longer be measured."""
     if simulation.failed and 0 <= (last := int(simulation.history.last_tick)) < simulation.tick:
         folder.notify(
-            f"{folder.path / tables.METRICS} ends at tick {last:,}, because the failure spoilt the state of tick "
-            f"{simulation.tick:,}. For results up to it, run it again with --ticks {simulation.tick - first_tick}."
+            f"{folder.path / tables.METRICS} ends at tick {last:,}, because the failure damaged the state of tick "
+            f"{simulation.tick:,}. To get that row, run it again with --ticks {simulation.tick - first_tick}."
         )
 
 
-class _WorldFile:
-    """Keeps a folder's world.toml true: it gives the run again, or else is marked with the command that does."""
+class _WorldFileWriter:
+    """This writer keeps a folder's world.toml up to date.
+
+    Either that file gives the run again, or its table `came_from` names the command that does.
+    """
 
     def __init__(self, folder: ResultFolder, simulation: Simulation, origin: RunOrigin) -> None:
         self._folder, self._simulation, self._origin = folder, simulation, origin
-        self._first_tick, self._inherited = simulation.tick, len(simulation.interventions)
+        self._first_tick, self._earlier_interventions = simulation.tick, len(simulation.interventions)
         self._is_marked_changed = False
         self._first_settings = simulation.resolved()
         self._start = self.write(finished=False)
 
     @property
     def _is_changed(self) -> bool:
-        return bool(external_interventions(self._simulation.interventions[self._inherited :]))
+        return bool(external_interventions(self._simulation.interventions[self._earlier_interventions :]))
 
     def write(self, *, finished: bool) -> Document:
+        """Write world.toml, and return its keys.
+
+        For a run that is `finished`, the limit is the tick that it reached.
+        """
         simulation, origin = self._simulation, self._origin
         world = simulation.resolved() if self._is_changed else self._first_settings
         if finished:
@@ -100,7 +111,7 @@ class _WorldFile:
         return world
 
     def mark_if_changed(self, _: Sample) -> None:
-        """Before the first row that a change has affected, in case the run is killed."""
+        """Add `came_from` before the first row that an intervention has affected, in case the run is killed."""
         if self._is_changed and not self._is_marked_changed:
             self._is_marked_changed = True
             self.write(finished=False)
@@ -116,6 +127,7 @@ def resumed_reason(parent: Mapping[str, Any]) -> str:
 
 
 def with_tick_limit(tick: int, world: Document) -> Document:
+    """The world's keys, with `tick` as their only limit."""
     return {"ticks": tick} | {key: value for key, value in world.items() if key not in LIMIT_KEYS}
 
 
@@ -123,16 +135,19 @@ def summary_json(summary: Mapping[str, Any]) -> str:
     return json.dumps(summary, indent=2) + "\n"
 
 
-def write_interventions(folder: ResultFolder, made: Sequence[Intervention], start: Document | None) -> None:
-    """They were not foreseen when the folder was checked, so their files give way to the user's."""
-    if made:
+def write_interventions(folder: ResultFolder, interventions: Sequence[Intervention], start: Document | None) -> None:
+    """Write interventions.csv and, if the settings at the `start` are given, start.toml.
+
+    These files were not foreseen when the folder was checked, so they take another name if the user has theirs.
+    """
+    if interventions:
         rows: list[list[object]] = [["tick", "what", "settings", "added", "removed"]]
-        for each in made:
+        for each in interventions:
             rows.append(
                 [each.tick, escape_formula(each.what), *map(json.dumps, (each.settings, each.added, each.removed))]
             )
         folder.write(free_name(folder.path / tables.INTERVENTIONS).name, b"".join(map(csv_line, rows)))
-    if made and start:
+    if interventions and start:
         folder.write(free_name(folder.path / tables.START).name, to_toml(start))
 
 

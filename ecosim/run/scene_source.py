@@ -1,4 +1,4 @@
-"""A simulation as the window and the recorder see it."""
+"""A running simulation as the plain data that the window and the recorder take."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -10,12 +10,12 @@ from ecosim.protocols.scene import Chart, Colouring, DrawCommand, Frame, Inspect
 from ecosim.run.inspection import EntityInspector
 from ecosim.run.limits import Limit
 from ecosim.run.loop import RunLoop
-from ecosim.run.metrics import census_of
+from ecosim.run.metrics import group_metric_names
 from ecosim.run.metrics_history import join_blocks, sample_as_block
 
 
 class SimulationScene:
-    """The `scene.SceneSource` of a simulation."""
+    """A simulation scene is the `SceneSource` of a live simulation: it gives its frames, charts and inspections."""
 
     def __init__(self, simulation: RunLoop) -> None:
         self.simulation = simulation
@@ -25,22 +25,27 @@ class SimulationScene:
         self.drawn: dict[Table, dict[str, str]] = {}
         tables = sorted(world.entities.tables.values(), key=lambda table: table.prefab.is_organism)
         looks = tuple(self._look(table) for table in tables if table.position)
-        censuses = tuple(census_of(each, prefab) for each in simulation.app.groupings for prefab in each.prefabs)
+        group_counts = tuple(
+            group_metric_names(each, prefab) for each in simulation.app.groupings for prefab in each.prefabs
+        )
         charts, speed = _charts(simulation), simulation.settings.window_speed or 1.0
         self.scene_info = SceneInfo(
-            simulation.name, simulation.seed, world.size, world.dt, looks, charts, censuses, speed
+            simulation.name, simulation.seed, world.size, world.dt, looks, charts, group_counts, speed
         )
         self._inspector = EntityInspector(simulation, self.drawn)
 
     def _look(self, table: Table) -> Look:
+        """How a table's entities are drawn, and the ways to colour them. It also fills in `self.drawn[table]`."""
         app, prefab, look = self.simulation.app, table.prefab, table.prefab.look
-        # A circle that has a second point is swept along the line to it.
+        # A circle that has a second point, `end`, is drawn as a rod from its position to that point.
         has_end = (end := prefab.spatial_column("end")) and prefab.fields[end].shape
         shape: Shape = "rod" if look.shape == "circle" and has_end else look.shape
         wanted = ["position", "radius", *{"obstacle": ("end", "box"), "rod": ("end",)}.get(shape, ())]
         columns = {"ids": "ids"} | {name: column for name in wanted if (column := prefab.spatial_column(name))}
         if look.shape == "obstacle" and "box" not in columns:
-            raise SettingError(f"prefabs.{prefab.name}.look.shape", "only a prefab with an obstacle can look like one")
+            raise SettingError(
+                f"prefabs.{prefab.name}.look.shape", 'found "obstacle", but this prefab has no component obstacle'
+            )
         offered = [(Colouring(name, gene.min, gene.max), f"genome.{name}") for name, gene in prefab.traits.items()]
         for each in app.colourings:
             if each.component in prefab.components:
@@ -54,7 +59,7 @@ class SimulationScene:
                 offered.append((Colouring(grouping.name, 0, 0, groups=True), grouping.column))
         colourings = []
         for colouring, column in offered:
-            # A gene may well be called "radius".
+            # A gene may be called "radius", which is the name of one of the frame's own columns.
             name = colouring.name if colouring.name not in (*columns, *wanted) else column
             columns[name] = column
             colourings.append(replace(colouring, name=name))
@@ -70,7 +75,7 @@ class SimulationScene:
 
     @property
     def is_current(self) -> bool:
-        """False once the simulation's settings have changed, which calls for a new one."""
+        """False once the simulation's settings have changed. A new scene must then be made."""
         return self._revision is self.simulation.app.revision
 
     @property
@@ -92,12 +97,12 @@ class SimulationScene:
         simulation = self.simulation
         if not simulation.app.painters:
             return ()
-        marks = []
+        commands = []
         with simulation.observing():
             for painter in simulation.app.painters:
                 simulation.app.enter(painter.plugin, "painter")
-                marks += painter.commands()
-        return tuple(marks)
+                commands += painter.commands()
+        return tuple(commands)
 
     def draw_sketches(self, *, steady_too: bool) -> None:
         """Bring each painter's sketch up to date, for a recording."""
@@ -108,12 +113,12 @@ class SimulationScene:
                     painter.draw_sketch()
 
     def frame(self, *, painted: bool = True) -> Frame:
-        marks = self.draw_commands() if painted else ()
+        commands = self.draw_commands() if painted else ()
         entities = {
             table.prefab.name: {name: table.columns[column] for name, column in columns.items()}
             for table, columns in self.drawn.items()
         }
-        return Frame(self.tick, entities, marks)
+        return Frame(self.tick, entities, commands)
 
     def metrics(self) -> Mapping[str, Array]:
         columns = self.simulation.history.overview.columns()
@@ -127,30 +132,32 @@ class SimulationScene:
 
 
 def _charts(simulation: RunLoop) -> tuple[Chart, ...]:
+    """The population's chart, then those of plugins' metrics, then one for each gene."""
     app, across = simulation.app, "generation" if simulation.world.generation_size else "tick"
     prefabs = [table.prefab for table in simulation.organisms if across == "tick"]
     counts = tuple(Series(each.name, f"{each.name}.population", colour=each.look.colour) for each in prefabs)
     charts = [Chart("population", counts, low=0, unit="organisms")]
-    of_genes = []
+    gene_charts = []
     for gene in sorted({gene for prefab in prefabs for gene in prefab.traits}):
-        having = [prefab for prefab in prefabs if gene in prefab.traits]
+        with_gene = [prefab for prefab in prefabs if gene in prefab.traits]
         series = tuple(
-            Series(each.name, f"{each.name}.{gene}.mean", f"{each.name}.{gene}.sd", each.look.colour) for each in having
+            Series(each.name, f"{each.name}.{gene}.mean", f"{each.name}.{gene}.sd", each.look.colour)
+            for each in with_gene
         )
         genes, unit = (
-            [prefab.traits[gene] for prefab in having],
-            _shared(each.fields[f"genome.{gene}"].unit for each in having),
+            [prefab.traits[gene] for prefab in with_gene],
+            _joined_units(each.fields[f"genome.{gene}"].unit for each in with_gene),
         )
         low, high = min(each.min for each in genes), max(each.max for each in genes)
-        of_genes.append(Chart(gene, series, low, high, unit=unit))
+        gene_charts.append(Chart(gene, series, low, high, unit=unit))
     for title in dict.fromkeys(metric.chart for metric in app.metrics.values() if metric.chart):
         metrics = {name: metric for name, metric in app.metrics.items() if metric.chart == title}
         series = tuple(Series(name, name, colour=metric.colour) for name, metric in metrics.items())
-        charts.append(Chart(title, series, unit=_shared(metric.unit for metric in metrics.values())))
+        charts.append(Chart(title, series, unit=_joined_units(metric.unit for metric in metrics.values())))
     # What a plugin charts is usually what its world is about.
-    charts += of_genes
+    charts += gene_charts
     return tuple(replace(chart, across=across, unit=app.unit(chart.unit)) for chart in charts if chart.series)
 
 
-def _shared(units: Iterable[str]) -> str:
+def _joined_units(units: Iterable[str]) -> str:
     return ", ".join(dict.fromkeys(filter(None, units)))

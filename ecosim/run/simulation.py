@@ -1,4 +1,4 @@
-"""A running world, and what Python code can ask of it or do to it. See docs/reference/python.md."""
+"""The class `Simulation`, through which Python code runs, reads and changes a world."""
 
 import copy
 import reprlib
@@ -26,23 +26,40 @@ from ecosim.run.summary import PLUGIN_LINES_KEY
 
 
 class Simulation(RunLoop):
-    """Made by `ecosim.load`."""
+    """A simulation is a world that has been loaded and can be run. `ecosim.load` and `ecosim.resume` make one.
+
+    ```python
+    sim = ecosim.load("forage", seed=1).run(ticks=500)
+    print(sim.summary()["population"])
+    ```
+
+    As the last line of a notebook's cell, it shows a picture of the world.
+    """
 
     def metrics(self) -> dict[str, Array]:
-        """The metrics so far, by column. `pandas.DataFrame` and `polars.DataFrame` take them as they are."""
+        """Every row of the metrics so far, as a dict of NumPy arrays with one array for each column.
+
+        The last row is of the present tick. `pandas.DataFrame` and `polars.DataFrame` take the dict as it is.
+        """
         last = self.last_row()
         columns = join_blocks([*self.history.blocks(), *([sample_as_block(last)] if last else [])])
         return columns | {"tick": columns["tick"].astype(np.int64)}
 
     def population(self, prefab: str | None = None) -> dict[str, Array]:
-        """The living of one prefab, as a table like `metrics`, in order of id. A vector or array is several columns."""
+        """A copy of the living entities of one prefab, as a dict of columns like that of `metrics`, in order of id.
+
+        The columns are `id` and each field, such as `energy.level`. A vector becomes two columns, such as
+        `body.position.x` and `body.position.y`, and an array one for each element. In a world with one species,
+        `prefab` may be left out.
+        """
         if prefab is None and len(self.organisms) != 1:
-            raise InputError(f"population: name a prefab; {suggest('', self.world.entities.tables)}")
+            choices = suggest("", self.world.entities.tables)
+            raise InputError(f"population: name a prefab, since this world does not have just one species; {choices}")
         table = self.organisms[0] if prefab is None else self.world.entities.table(prefab)
         return list_living(table)
 
     def _repr_png_(self) -> bytes:
-        """The window's picture of this moment, which a notebook shows."""
+        """A picture of the world at this tick, as the window would draw it. A notebook shows it."""
         import tempfile
         from pathlib import Path
 
@@ -60,7 +77,12 @@ class Simulation(RunLoop):
         genes: Mapping[str, Any] | None = None,
         fields: Mapping[str, Any] | None = None,
     ) -> int:
-        """Add one entity now, and return its id. What is not given is as for a founder."""
+        """Add one entity of a prefab now, and return its id.
+
+        `at` is its position in tiles. `genes` sets genes by name, as in `{"size": 5}`, and `fields` sets fields, as in
+        `{"energy.level": 100}`. Whatever is not given is chosen as for a founder. A value out of range raises
+        `InputError`, and nothing is added.
+        """
         check_newborn_values(self.world.entities.table(prefab).prefab, self.world.size, at, genes or {}, fields or {})
         if self.world.entities.index.count >= self.world.max_entities:
             raise InputError(f"the world is at its limit of {counted(self.world.max_entities, 'entity', 'entities')}")
@@ -68,21 +90,29 @@ class Simulation(RunLoop):
             return int(self.world.spawn(prefab, at=at, genes=genes, fields=fields)[0])
 
     def despawn(self, entity: int, cause: str = "removed") -> None:
+        """Remove one entity now. For an organism, this counts as a death with that `cause`."""
         self.world.entities.table_of(entity)
         with self.esper():
             self.world.despawn(entity, cause)
 
     def get(self, entity: int, component: type[AnyComponent]) -> AnyComponent:
-        """One entity's component, to read or write. It is an error if the entity has died."""
+        """A live view of one entity's component, whose fields can be read and written.
+
+        It raises `NoSuchEntityError` if the entity has died.
+        """
         return self.world.get(entity, component)
 
     def columns(self, *components: type) -> list[Any]:
-        """See `World.columns`. The arrays are the world's own, and hold only until it next changes."""
+        """The fields of all entities that have these components, as NumPy arrays that can be read and written.
+
+        The list has one entry for each prefab that has them all, as `World.columns` describes. The arrays are the
+        world's own, so ask again once it has run or changed.
+        """
         return self.app.schedule.supervisor.script_queries[components]
 
     @contextmanager
     def esper(self) -> Iterator[None]:
-        """Within this block, esper's own functions see this simulation."""
+        """A block in which esper's own functions, such as `esper.get_components`, work on this simulation."""
         with self.app.schedule.bridge.active():
             try:
                 yield
@@ -90,7 +120,7 @@ class Simulation(RunLoop):
                 self.app.schedule.bridge.apply_changes()
 
     def warnings(self) -> list[str]:
-        """What is allowed but seldom meant, as far as that shows before the first tick."""
+        """Sentences about probable mistakes in the world, as far as those show before the first tick."""
         found = [
             f"{mod.label} takes the place of the plugin '{name}', which is therefore off. If you meant to add to that "
             "plugin, give the mod another name."
@@ -99,19 +129,26 @@ class Simulation(RunLoop):
         ]
         found += [*self.app.unused_additions, *self.app.offers.warnings()]
         with self.observing():
-            for plugin, find in self.app.warnings:
+            for plugin, find_warnings in self.app.warnings:
                 self.app.enter(plugin, "warnings")
-                found += [lines] if isinstance(lines := find(self.world), str) else map(str, lines or ())
+                found += [lines] if isinstance(lines := find_warnings(self.world), str) else map(str, lines or ())
         return found
 
     def resolved(self) -> Document:
-        """The world as one document with nothing left to a default, which gives this run again."""
+        """The world's keys as one dict, with the seed and every default written out.
+
+        As a world file, it gives this run again.
+        """
         prefabs = {name: table.prefab.resolved for name, table in self.world.entities.tables.items()}
         switched_off = dict.fromkeys(self.app.switched_off, False)
         return {**switched_off, **plain(self.settings), "prefabs": prefabs, **copy.deepcopy(self.app.settings)}
 
     def summary(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """The run's summary so far, as the dict that `--json` prints.
+
+        It has `world`, `seed`, `ticks`, `state_hash` and `population`, the statistics of births, deaths and genes, and
+        whatever plugins report.
+        """
         summary = {
             "world": self.name,
             "seed": self.seed,

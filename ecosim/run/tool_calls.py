@@ -1,4 +1,4 @@
-"""Asking a plugin's tool what it would change."""
+"""Calling a plugin's drawing tool, to learn which settings it would change."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -7,12 +7,15 @@ from ecosim.app.app import App
 from ecosim.common.errors import EcosimError, InputError, describe_error
 
 
-def call_tool(app: App, what: str, find: Callable[[], Mapping[str, Any]]) -> dict[str, Any]:
-    """The settings that `find` gives. It may not change the world itself, since no replay or undo would know."""
+def call_tool(app: App, label: str, tool: Callable[[], Mapping[str, Any]]) -> dict[str, Any]:
+    """Return the settings that `tool` wants to change, by dotted key. `label` names the tool in an error.
+
+    The world is read-only meanwhile, since no replay or undo would know of a direct change.
+    """
     try:
         with app.schedule.bridge.active(), app.session(), app.world.read_only():
-            return dict(find() or {})
+            return dict(tool() or {})
     except EcosimError:
         raise
     except Exception as error:
-        raise InputError(f"{what} failed: {describe_error(error, None)}") from error
+        raise InputError(f"{label} failed: {describe_error(error, None)}") from error

@@ -1,16 +1,12 @@
-"""Bad input gets exit 2 and a message that names the file and the key. Untidy input gives the usual run."""
+"""Bad input gets exit 2 and a message that names the file and the key."""
 
 import itertools
 import tracemalloc
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import ecosim
-from ecosim.files import shipped
 from ecosim.files.text import MAX_FILE_BYTES
-from ecosim.files.toml_text import parse_assignment, to_toml
 
 ORGANISM = "prefabs.organism"
 # A line of a world file, and what the message says after naming the file.
@@ -145,25 +141,6 @@ def test_limits_are_checked_before_allocating(overrides):
         assert tracemalloc.get_traced_memory()[1] < 5e6
     finally:
         tracemalloc.stop()
-
-
-def test_a_file_as_windows_saves_it_gives_the_same_run(folder):
-    text = shipped.worlds()["forage"].read_text().replace("\n", " \t\r\n\r\n")
-    (folder / "my world.toml").write_bytes(text.encode("utf-8-sig"))
-    assert len({ecosim.load(name, seed=1).run(20).state_hash() for name in ("my world.toml", "forage")}) == 1
-
-
-VALUES = st.booleans() | st.integers(-(10**9), 10**9) | st.floats(-1e9, 1e9) | st.text("ab =#'\"\\é[")
-
-
-@settings(derandomize=True, deadline=None, max_examples=60, database=None)
-@given(VALUES | st.lists(VALUES, max_size=3))
-def test_set_reads_any_toml_value(value):
-    assert parse_assignment(to_toml({"key": value}).strip()) == ("key", value)
-
-
-def test_set_takes_a_bare_word_or_path_as_text():
-    assert parse_assignment("a.b=mazes/a=b.txt") == ("a.b", "mazes/a=b.txt")
 
 
 EXTREMES = [

@@ -1,17 +1,17 @@
-"""The command line and the Python interface, from the outside."""
+"""The commands, as a user at the terminal sees them."""
 
 import csv
 import json
+import re
 import signal
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 
 import ecosim
+from ecosim.cli import app
 from ecosim.files import shipped
-from ecosim.run.metrics_history import MetricsHistory
 
 RUN = "forage", "--headless", "--seed", 1
 AT_TICK_37 = """
@@ -42,20 +42,6 @@ def test_json_is_one_object_even_if_a_mod_prints(cli, write):
     assert summary.pop("seconds") > 0 and expected.pop("seconds") > 0
     assert summary == expected
     assert (summary["world"], summary["seed"], summary["ticks"]) == ("forage", 1, 50)
-
-
-def test_the_summary_agrees_with_the_columns():
-    sim = ecosim.load("forage", seed=1)
-    first, living = sim.columns(ecosim.Genome)[0].size.mean(), 0
-    for _ in range(300):
-        living += len(sim.columns(ecosim.Genome)[0].ids)
-        sim.run(1)
-    size, summary = sim.columns(ecosim.Genome)[0].size, sim.summary()
-    assert summary["traits"]["organism"]["size"] == pytest.approx(
-        {"first": first, "mean": size.mean(), "sd": size.std()}
-    )
-    assert (summary["organism_ticks"], summary["population"]) == (living, {"organism": len(size)})
-    assert 80 + summary["births"]["organism"] - summary["deaths"]["organism"]["starved"] == len(size)
 
 
 def test_with_no_display_it_says_so_and_runs_to_the_worlds_limit(cli):
@@ -145,47 +131,10 @@ def test_new_writes_something_that_runs_as_it_says_and_never_overwrites(cli, fol
     assert cli("new", *arguments).code == 2 and (folder / command[-1]).read_text() == "mine"
 
 
-def test_extends_is_relative_to_the_file_and_merges_tables(write, folder):
-    (folder / "class").mkdir()
-    write("class/base.toml", 'extends = "forage"\nfood.count = 7\nfeeding.reach = 0.3')
-    world = ecosim.load(write("class/top.toml", 'extends = "base.toml"\nfeeding.leash = 2')).resolved()
-    assert (world["food"], world["feeding"]) == ({"count": 7}, {"reach": 0.3, "leash": 2, "duration": 0.5})
-
-
-def test_the_python_interface():
-    sim = ecosim.load("forage", seed=1, overrides={"food.count": 80})
-    giant = sim.spawn("organism", at=(25, 25), genes={"size": 5})
-    body = sim.get(giant, ecosim.Body)
-    assert (body.position, body.radius, body.mass) == ((25, 25), 0.25, 5)
-    assert sim.run(ticks=4).run(ticks=6).summary()["ticks"] == 10
-    assert body.position != (25, 25) and len(sim.columns(ecosim.Food)[0].ids) == 80
-    sim.get(giant, ecosim.Energy).level = 0
-    with pytest.raises(ecosim.NoSuchEntityError, match=f"entity {giant} has died"):
-        sim.run(1).get(giant, ecosim.Body)
-
-
-@pytest.mark.parametrize(
-    ("given", "message"),
-    [
-        ({"genes": {"sise": 2}}, "did you mean 'size'"),
-        ({"genes": {"size": 50}}, "from 1 to 5"),
-        ({"at": (51, 0)}, "on the field"),
-        ({"at": (np.nan, 0)}, "on the field"),
-        ({"fields": {"energy.levl": 1}}, "did you mean 'energy.level'"),
-    ],
-)
-def test_a_bad_spawn_is_refused_and_changes_nothing(given, message):
-    sim = ecosim.load("forage")
-    before = sim.state_hash()
-    with pytest.raises(ecosim.InputError, match=message):
-        sim.spawn("organism", **given)
-    assert sim.state_hash() == before
-
-
-def test_the_metrics_kept_in_memory_are_bounded_and_evenly_spaced():
-    history = MetricsHistory(most_rows=64)
-    for tick in range(0, 50_000, 10):
-        history.add({"tick": tick, "double": 2 * tick})
-    columns = history.overview.columns()
-    assert 32 <= len(columns["tick"]) < 64 and len(set(np.diff(columns["tick"]))) == 1
-    assert np.array_equal(columns["double"], 2 * columns["tick"]) and columns["tick"][-1] > 48_000
+@pytest.mark.parametrize("command", ["", *(name for name in app if not name.startswith("-"))])
+def test_the_help_explains_every_argument(cli, monkeypatch, command):
+    monkeypatch.setenv("COLUMNS", "300")
+    text = cli(*command.split(), "--help").out
+    rows = [line.strip("│| *") for line in text.splitlines() if line.startswith(("│", "|"))]
+    assert rows or command == "list"
+    assert [row for row in rows if not re.search(r"  [A-Z][a-z]* [a-z]", row)] == []

@@ -52,7 +52,7 @@ def started_after(lines, *arguments, **environment):
 def test_c_is_called_as_the_build_of_python_requires_whatever_the_machine(python, machine, in_memory, monkeypatch):
     monkeypatch.setattr("sysconfig.get_platform", lambda: python)
     monkeypatch.setattr("platform.machine", lambda: machine)
-    spec = importlib.util.spec_from_file_location("copy_of_foreign", c_calls.__file__)
+    spec = importlib.util.spec_from_file_location("copy_of_c_calls", c_calls.__file__)
     spec.loader.exec_module(copy := importlib.util.module_from_spec(spec))
     assert copy._PAIRS_IN_MEMORY is in_memory
 

@@ -38,7 +38,7 @@ def test_obstacles(tool, start, end, obstacles):
     assert repr(changes) == repr({"course.obstacles": obstacles} if obstacles else {})
 
 
-def test_the_start_and_the_goal_are_dragged_and_stay_on_the_field():
+def test_the_start_and_the_goal_are_dragged_and_stay_in_the_arena():
     assert use("dots", "move", (304, 47), (101.7, 88)) == {"course.goal": [100, 90]}
     assert use("dots", "move", (300, 570), (-50, 700)) == {"course.start": [0, 600]}
 
@@ -162,12 +162,12 @@ def test_a_mod_joins_a_tool_of_the_same_name_and_gesture():
     ],
 )
 def test_the_tools_work_in_a_live_run_that_then_verifies(folder, world, uses):
-    with control_run(ecosim.load(world, seed=1)) as bench:
+    with control_run(ecosim.load(world, seed=1)) as controller:
         for tool, start, end in uses:
-            bench.advance(10, 60)
-            before = bench.branch.simulation.resolved()
-            bench.submit(UseTool(tool, Stroke(start, end, 0.2)))
-            assert bench.apply_commands() == [] and bench.branch.simulation.resolved() != before
-        bench.advance(10, 60)
-        bench.save(folder / "run.ecosim")
+            controller.advance(10, 60)
+            before = controller.branch.simulation.resolved()
+            controller.submit(UseTool(tool, Stroke(start, end, 0.2)))
+            assert controller.apply_commands() == [] and controller.branch.simulation.resolved() != before
+        controller.advance(10, 60)
+        controller.save(folder / "run.ecosim")
     assert ecosim.verify("run.ecosim") is None

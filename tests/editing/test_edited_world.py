@@ -1,4 +1,4 @@
-"""Undoing, saving and drafts, away from the window."""
+"""Undo, saving and drafts, without the window."""
 
 import errno
 import os
@@ -25,20 +25,20 @@ gestures = st.tuples(st.integers(0, 20), share, share, share, share)
 WORLDS = ["dots", "maze", "maze_classic", "split"]
 
 
-def draw(editing, tool="disc", start=(100, 100), end=(120, 100), reach=10):
-    editing.use(tool, Stroke(start, end, reach))
-    editing.end_gesture()
-    return editing
+def draw(edited, tool="disc", start=(100, 100), end=(120, 100), reach=10):
+    edited.use(tool, Stroke(start, end, reach))
+    edited.end_gesture()
+    return edited
 
 
-def gesture(editing, number, x1, y1, x2, y2):
-    tools, (width, height) = editing.tools(), editing.source.scene_info.size
+def use_tool(edited, number, x1, y1, x2, y2):
+    tools, (width, height) = edited.tools(), edited.source.scene_info.size
     with suppress(InputError):
         if number == 20:
-            editing.clear()
+            edited.clear()
         else:
             draw(
-                editing,
+                edited,
                 tools[number % len(tools)].name,
                 (x1 * width, y1 * height),
                 (x2 * width, y2 * height),
@@ -46,8 +46,8 @@ def gesture(editing, number, x1, y1, x2, y2):
             )
 
 
-def shown(editing):
-    simulation = editing.source.simulation
+def previewed(edited):
+    simulation = edited.source.simulation
     return simulation.resolved(), simulation.state_hash()
 
 
@@ -65,20 +65,20 @@ def course(folder):
 @quick
 @given(st.lists(gestures | st.sampled_from(["undo", "undo", "redo"]), min_size=6, max_size=12))
 def test_undo_and_redo_walk_along_what_was_shown(world, steps):
-    editing = EditedWorld(shipped.worlds()[world], seed=1)
-    states, at = [(editing.text, shown(editing))], 0
+    edited = EditedWorld(shipped.worlds()[world], seed=1)
+    states, at = [(edited.text, previewed(edited))], 0
     for step in steps:
         if isinstance(step, str):
-            getattr(editing, step)()
+            getattr(edited, step)()
             at = max(at - 1, 0) if step == "undo" else min(at + 1, len(states) - 1)
         else:
-            gesture(editing, *step)
-            if editing.text != states[at][0]:
+            use_tool(edited, *step)
+            if edited.text != states[at][0]:
                 at += 1
-                states[at:] = [(editing.text, shown(editing))]
-        assert (editing.text, shown(editing)) == states[at]
-        assert (editing.can_undo, editing.can_redo) == (at > 0, at < len(states) - 1)
-        assert editing.unsaved == (editing.text != states[0][0])
+                states[at:] = [(edited.text, previewed(edited))]
+        assert (edited.text, previewed(edited)) == states[at]
+        assert (edited.can_undo, edited.can_redo) == (at > 0, at < len(states) - 1)
+        assert edited.unsaved == (edited.text != states[0][0])
 
 
 @pytest.mark.parametrize("world", WORLDS)
@@ -89,12 +89,12 @@ def test_what_is_saved_loads_as_what_was_shown(folder, world, steps, kind):
     (path := Path("mine.toml")).write_bytes(
         (f"\ufeff{text}".replace("\n", "\r\n") if kind == "windows" else text).encode()
     )
-    editing = EditedWorld(path, seed=1)
+    edited = EditedWorld(path, seed=1)
     for step in steps:
-        gesture(editing, *step)
-    editing.save()
+        use_tool(edited, *step)
+    edited.save()
     saved = path.read_bytes().decode()
-    assert loaded(path) == shown(editing)
+    assert loaded(path) == previewed(edited)
     assert [line for line in text.splitlines() if line.startswith("#") and line not in saved] == []
     assert (saved[0] == "\ufeff", saved.count("\r\n")) == (
         (True, saved.count("\n")) if kind == "windows" else (False, 0)
@@ -102,39 +102,39 @@ def test_what_is_saved_loads_as_what_was_shown(folder, world, steps, kind):
 
 
 def test_one_sweep_of_a_brush_is_one_step():
-    editing = EditedWorld(shipped.worlds()["dots_slalom"])
-    before = editing.text
+    edited = EditedWorld(shipped.worlds()["dots_slalom"])
+    before = edited.text
     for y in range(0, 600, 10):
-        editing.use("erase", Stroke((300, y), (300, y), 10))
-    editing.end_gesture()
-    assert editing.source.simulation.world.walls is None
-    editing.undo()
-    assert (editing.text, editing.can_undo) == (before, False)
+        edited.use("erase", Stroke((300, y), (300, y), 10))
+    edited.end_gesture()
+    assert edited.source.simulation.world.walls is None
+    edited.undo()
+    assert (edited.text, edited.can_undo) == (before, False)
 
 
 def test_an_edit_that_would_not_load_is_refused_with_its_reason(course):
-    editing = EditedWorld(course)
+    edited = EditedWorld(course)
     with pytest.raises(InputError, match=r"^course.start: .* is inside an obstacle$"):
-        draw(editing, "disc", (300, 560), (300, 590))
-    assert not (editing.unsaved or editing.can_undo)
+        draw(edited, "disc", (300, 560), (300, 590))
+    assert not (edited.unsaved or edited.can_undo)
 
 
 def test_the_manuals_tool_works(write):
     mod = write("springs.py", example("springs.py"))
-    editing = EditedWorld(Path(write("w.toml", 'extends = "forage"\n')), mods=[mod])
+    edited = EditedWorld(Path(write("w.toml", 'extends = "forage"\n')), mods=[mod])
     for place in [(25, 27), (10.1, 39.8)]:
-        draw(editing, "spring", place, place, 1).source.frame()
-    assert editing.text == 'extends = "forage"\n\n[springs]\nplaces = [[10, 40]]\n'
+        draw(edited, "spring", place, place, 1).source.frame()
+    assert edited.text == 'extends = "forage"\n\n[springs]\nplaces = [[10, 40]]\n'
 
 
 def test_a_tool_that_raises_changes_nothing(course):
     def mine(app):
         app.add_tool("broken", "", "click", lambda stroke: 1 / 0)
 
-    editing = EditedWorld(course, mods=[mine])
+    edited = EditedWorld(course, mods=[mine])
     with pytest.raises(InputError, match="'broken' failed: ZeroDivisionError"):
-        draw(editing, "broken")
-    assert not editing.unsaved
+        draw(edited, "broken")
+    assert not edited.unsaved
 
 
 @posix
@@ -150,14 +150,14 @@ def test_a_shipped_world_is_never_written_by_any_name(folder, monkeypatch):
     Path("linked").symlink_to("ours")
     names = ["ours/dots", "link", "hard", "linked/dots", "clone/../ours/dots", "clone/worlds/dots"]
     for path in [Path(f"{name}.toml") for name in (*names, "wheel/ecosim/worlds/dots")]:
-        before, editing = path.read_bytes(), draw(EditedWorld(path))
-        assert editing.shipped and editing.suggested_path() == Path(f"my_{path.name}")
+        before, edited = path.read_bytes(), draw(EditedWorld(path))
+        assert edited.shipped and edited.suggested_path() == Path(f"my_{path.name}")
         with pytest.raises(InputError, match="never changed"):
-            editing.save()
+            edited.save()
         assert path.read_bytes() == before
     Path("worlds").mkdir()
-    editing.save_as(Path("worlds/dots.toml"))
-    assert not editing.shipped
+    edited.save_as(Path("worlds/dots.toml"))
+    assert not edited.shipped
 
 
 @posix
@@ -171,11 +171,11 @@ def test_saving_keeps_a_link_and_the_permissions(course):
 
 def test_somebody_elses_change_is_not_overwritten(course):
     ours, new = draw(EditedWorld(course)), EditedWorld(Path("new.toml"), starter=course)
-    for editing in (ours, new):
-        editing.path.write_text(theirs := 'extends = "maze"')
+    for edited in (ours, new):
+        edited.path.write_text(theirs := 'extends = "maze"')
         with pytest.raises(ConflictError):
-            editing.save()
-        assert editing.path.read_text() == theirs and editing.unsaved
+            edited.save()
+        assert edited.path.read_text() == theirs and edited.unsaved
 
 
 @pytest.mark.parametrize("failing", ["fsync", "replace"])
@@ -183,16 +183,16 @@ def test_a_failed_save_loses_nothing(course, folder, monkeypatch, failing):
     def full(*_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    before, editing = course.read_bytes(), draw(EditedWorld(course))
+    before, edited = course.read_bytes(), draw(EditedWorld(course))
     with monkeypatch.context() as patch:
         patch.setattr(os, failing, full)
         with pytest.raises(EcosimError, match="No space"):
-            editing.save()
+            edited.save()
     with pytest.raises(EcosimError, match="cannot be written"):
-        editing.save_as(Path("nowhere/course.toml"))
+        edited.save_as(Path("nowhere/course.toml"))
     assert [path.read_bytes() for path in folder.iterdir()] == [before]
-    assert editing.unsaved and EditedWorld(course).draft_time()
-    editing.save()
+    assert edited.unsaved and EditedWorld(course).draft_time()
+    edited.save()
     assert "circle = [100" in course.read_text()
 
 
@@ -201,17 +201,17 @@ def test_paths_lead_to_the_same_files_from_a_new_folder(folder, write):
     Path("b").mkdir()
     write("b/base.toml", 'extends = "dots"\ndots.step = 4')
     write("b/grid.txt", "SOOO\nOXOO\nOOOF")
-    editing = EditedWorld(Path(write("b/w.toml", 'extends = "base"\n[course]\nfile = "grid.txt"  # mine\n')), seed=1)
+    edited = EditedWorld(Path(write("b/w.toml", 'extends = "base"\n[course]\nfile = "grid.txt"  # mine\n')), seed=1)
     with pytest.raises(InputError, match="extends that one"):
-        editing.save_as(Path("b/base.toml"))
-    editing.save_as(path := Path("a/far/w.toml"))
+        edited.save_as(Path("b/base.toml"))
+    edited.save_as(path := Path("a/far/w.toml"))
     assert 'file = "../../b/grid.txt"  # mine' in path.read_text()
-    draw(editing, "disc", (70, 20), (75, 20), 2).save()
-    assert loaded(path) == shown(editing)
-    editing.clear()
-    editing.save()
-    assert "grid.txt" not in path.read_text() and loaded(path) == shown(editing)
-    assert (editing.source.simulation.world.walls, editing.source.scene_info.size) == (None, (120, 90))
+    draw(edited, "disc", (70, 20), (75, 20), 2).save()
+    assert loaded(path) == previewed(edited)
+    edited.clear()
+    edited.save()
+    assert "grid.txt" not in path.read_text() and loaded(path) == previewed(edited)
+    assert (edited.source.simulation.world.walls, edited.source.scene_info.size) == (None, (120, 90))
 
 
 def test_overrides_are_saved_and_mean_the_same_there(folder, write):
@@ -248,9 +248,9 @@ def test_a_draft_is_offered_until_it_is_saved_or_discarded(course, drafts):
 def test_a_draft_does_not_silently_undo_a_later_change_to_the_file(course):
     draw(EditedWorld(course))
     course.write_text(course.read_text() + "# later\n")
-    (editing := EditedWorld(course)).restore_draft()
+    (edited := EditedWorld(course)).restore_draft()
     with pytest.raises(ConflictError):
-        editing.save()
+        edited.save()
 
 
 def test_trouble_with_drafts_does_not_stop_the_work(course, drafts):
@@ -259,10 +259,10 @@ def test_trouble_with_drafts_does_not_stop_the_work(course, drafts):
     assert not EditedWorld(course).draft_time()
     shutil.rmtree(drafts)
     drafts.touch()
-    editing = draw(EditedWorld(course))
-    assert "no draft can be kept" in editing.warnings()[0]
-    editing.save()
-    assert not editing.warnings()
+    edited = draw(EditedWorld(course))
+    assert "no draft can be kept" in edited.warnings()[0]
+    edited.save()
+    assert not edited.warnings()
 
 
 @pytest.mark.parametrize(
@@ -282,38 +282,38 @@ def test_the_command_says_why_it_cannot_begin(cli, folder, arguments, words):
     assert (result.code, words in result.err, list(folder.iterdir())) == (2, True, []), result.err
 
 
-def test_dials_size_the_field_and_give_a_new_region_food_and_costs(folder):
-    editing = EditedWorld(shipped.worlds()["forage"])
-    assert "regions" not in editing.simulation().app.plugins and not editing.unsaved
-    draw(editing, "region", (0, 0), (10, 10))
+def test_sliders_size_the_arena_and_give_a_new_region_food_and_costs(folder):
+    edited = EditedWorld(shipped.worlds()["forage"])
+    assert "regions" not in edited.simulation().app.plugins and not edited.unsaved
+    draw(edited, "region", (0, 0), (10, 10))
     wanted = {"size.width": 70, "regions.areas.region1.food.count": 30, "regions.areas.region1.costs.moving": 3.0}
     for key, value in wanted.items():
-        editing.set(key, value)
+        edited.set(key, value)
     with pytest.raises(InputError, match="reaches outside the arena"):
-        editing.set("size.height", 5)
-    editing.save_as(Path("mine.toml"))
+        edited.set("size.height", 5)
+    edited.save_as(Path("mine.toml"))
     saved = ecosim.load("mine.toml")
     region = saved.app.settings["regions"]["areas"]["region1"]
     assert (saved.world.size, region["food"]["count"], region["costs"]["moving"]) == ((70, 50), 30, 3)
-    editing.undo()
-    assert [dial.value for dial in editing.live_settings() if dial.key in wanted] == [70, 30, 1]
+    edited.undo()
+    assert [setting.value for setting in edited.live_settings() if setting.key in wanted] == [70, 30, 1]
 
 
 def test_no_slider_replaces_a_maze_that_was_drawn(folder):
-    editing = EditedWorld(Path("mine.toml"), starter=shipped.worlds()["maze"])
-    assert "maze.size.width" in {dial.key for dial in editing.live_settings()}
-    editing.use("toggle", Stroke((2.5, 2.0), (2.5, 2.0), 0.2))
-    assert not any(dial.key.startswith("maze.") for dial in editing.live_settings())
+    edited = EditedWorld(Path("mine.toml"), starter=shipped.worlds()["maze"])
+    assert "maze.size.width" in {setting.key for setting in edited.live_settings()}
+    edited.use("toggle", Stroke((2.5, 2.0), (2.5, 2.0), 0.2))
+    assert not any(setting.key.startswith("maze.") for setting in edited.live_settings())
 
 
 def test_the_regions_wall_and_gap_have_sliders_only_once_they_can_act(folder):
     def offered():
-        return {dial.key for dial in editing.live_settings()} & {"regions.wall", "regions.gap"}
+        return {setting.key for setting in edited.live_settings()} & {"regions.wall", "regions.gap"}
 
-    editing = EditedWorld(Path("mine.toml"), starter=shipped.worlds()["forage"])
+    edited = EditedWorld(Path("mine.toml"), starter=shipped.worlds()["forage"])
     assert offered() == set()
-    editing.use("region", Stroke((0, 0), (25, 50), 0.2))
-    editing.use("region", Stroke((25, 0), (50, 50), 0.2))
+    edited.use("region", Stroke((0, 0), (25, 50), 0.2))
+    edited.use("region", Stroke((25, 0), (50, 50), 0.2))
     assert offered() == {"regions.wall"}
-    editing.set("regions.wall", 1.0)
+    edited.set("regions.wall", 1.0)
     assert offered() == {"regions.wall", "regions.gap"}

@@ -54,7 +54,7 @@ NAMING = {
 }
 
 
-def assert_refused_in_silence(outcome):
+def assert_refused_without_the_secret(outcome):
     assert outcome.code in (1, 2) and outcome.err
     assert SECRET not in outcome.out + outcome.err
 
@@ -79,19 +79,19 @@ def test_an_error_about_a_file_that_another_names_gives_its_place_but_none_of_it
     for key in ("world", "replay"):
         outcomes.append(cli("sweep", write("trial.toml", f'{key} = "private.txt"\nticks = 1'), "--out", "out"))
     for outcome in outcomes:
-        assert_refused_in_silence(outcome)
+        assert_refused_without_the_secret(outcome)
         assert "private.txt" in outcome.err
 
 
 def test_an_error_in_an_extended_world_still_gives_the_line_and_the_cause(cli, write):
     write("top.toml", 'extends = "base.toml"')
-    for line, told in {
+    for line, expected in {
         "count = -7": "base.toml: food.count: on line 4, it should be greater than or equal to 0",
         "cuont = 7": "base.toml: food.cuont: on line 4, unknown key; did you mean 'count'?",
         "count 7": "it is not valid TOML: Expected '=' after a key in a key/value pair (at line 4, column 7)",
     }.items():
         write("base.toml", f'extends = "forage"\nspawn.organism = 3\n[food]\n{line}\n')
-        assert told in cli("check", "top.toml").err
+        assert expected in cli("check", "top.toml").err
         assert line.split()[0] in cli("check", "base.toml").err
 
 
@@ -114,7 +114,7 @@ def test_a_mods_error_does_not_quote_its_text_file(cli, write, use):
     write("private.txt", f"key={SECRET}\n")
     mod = write("reader.py", f"import ecosim\ndef plugin(app, data: ecosim.TextFile):\n    {use}")
     world = write("theirs.toml", 'extends = "forage"\nreader.data = "private.txt"')
-    assert_refused_in_silence(outcome := cli(world, "--headless", "--ticks", 1, "--mod", mod))
+    assert_refused_without_the_secret(outcome := cli(world, "--headless", "--ticks", 1, "--mod", mod))
     assert "reader" in outcome.err
 
 
@@ -193,7 +193,7 @@ def test_a_sweeps_folder_opens_no_other_file(cli, write, opened, no_processes, s
     for keys in ({"maze": {"file": "private.txt"}}, {"maze.file": "private.txt"}, {"extends": "private.txt"}):
         forged = row | {"world": json.dumps(json.loads(row["world"]) | keys)}
         parquet.write_table(pa.Table.from_pylist([forged]), "out/worlds.parquet")
-        assert_refused_in_silence(cli("rerun", "out", 0, "--headless"))
+        assert_refused_without_the_secret(cli("rerun", "out", 0, "--headless"))
     assert "private.txt" not in opened
 
 
@@ -203,5 +203,5 @@ def test_a_report_follows_no_link_out_of_the_folder(cli, write, folder, name):
     assert cli("onemax", "--headless", "--generations", 2, "--out", "run").code == 0
     (link := folder / "run" / name).unlink(missing_ok=True)
     link.symlink_to(folder / write("private.txt", f"seed = 1\n{SECRET} = 1"))
-    assert_refused_in_silence(outcome := cli("report", "run"))
+    assert_refused_without_the_secret(outcome := cli("report", "run"))
     assert "link" in outcome.err

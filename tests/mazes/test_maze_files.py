@@ -1,3 +1,5 @@
+"""Reading mazes in each of the file formats."""
+
 import re
 
 import numpy as np
@@ -12,7 +14,7 @@ from ecosim.mazes import DOWN, LEFT, RIGHT, UP, Maze, WallList, generate, parse
 from tools.checks.oracles import fewest_moves
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
-WAYS = {UP: (0, -1), DOWN: (0, 1), LEFT: (-1, 0), RIGHT: (1, 0)}
+DIRECTIONS = {UP: (0, -1), DOWN: (0, 1), LEFT: (-1, 0), RIGHT: (1, 0)}
 
 GRID = "XXXXX\nXSOXF\nXXOOO\n"
 MOUSE = "o---o---o---o\n|     G |   |\no   o---o   o\n| S         |\no---o---o---o\n"
@@ -30,7 +32,7 @@ def contents(maze):
 
 def neighbours(solid):
     for y, x in np.argwhere(~solid):
-        for bit, (dx, dy) in WAYS.items():
+        for bit, (dx, dy) in DIRECTIONS.items():
             if 0 <= x + dx < solid.shape[1] and 0 <= y + dy < solid.shape[0] and not solid[y + dy, x + dx]:
                 yield x, y, bit, dx, dy
 
@@ -188,8 +190,8 @@ def test_the_largest_side_is_accepted():
 @pytest.mark.parametrize("text", [GRID, "SO\nOF", "S O X\nO O F", MOUSE, "+-+-+\n|   |\n+-+-+"])
 def test_a_mistyped_first_row_is_never_taken_for_a_title(text):
     for at in range(text.index("\n")):
-        for slip in "q0#é":
-            for mistyped in (text[:at] + slip + text[at + 1 :], text[:at] + slip + text[at:]):
+        for typo in "q0#é":
+            for mistyped in (text[:at] + typo + text[at + 1 :], text[:at] + typo + text[at:]):
                 with pytest.raises(InputError, match="line 1:"):
                     parse(mistyped, "m")
 
@@ -229,7 +231,7 @@ def test_a_block_of_solid_cells_is_one_rectangle():
 def test_segments_are_the_closed_sides_joined_up(maze):
     closed = set()
     for (y, x), cell in np.ndenumerate(maze.exits):
-        closed |= {(x + 0.5 + dx / 2, y + 0.5 + dy / 2) for bit, (dx, dy) in WAYS.items() if not cell & bit}
+        closed |= {(x + 0.5 + dx / 2, y + 0.5 + dy / 2) for bit, (dx, dy) in DIRECTIONS.items() if not cell & bit}
     shapes = maze.wall_shapes()
     middles = [(x + 0.5, y1) for x1, y1, x2, *_ in shapes for x in np.arange(x1, x2)]
     middles += [(x1, y + 0.5) for x1, y1, _, y2, *_ in shapes for y in np.arange(y1, y2)]

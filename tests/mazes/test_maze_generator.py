@@ -20,7 +20,7 @@ def test_there_is_one_route_between_any_two_cells(width, height):
 
 
 @pytest.mark.parametrize("loops", [0.1, 0.5, 1.0])
-def test_loops_knock_out_that_share_of_the_inner_walls(loops):
+def test_loops_knock_out_that_fraction_of_the_inner_walls(loops):
     perfect, looped = generate(21, 11, 3), generate(21, 11, 3, loops)
     assert (perfect.exits & looped.exits == perfect.exits).all()
     assert openings(looped) - openings(perfect) == 200 * loops

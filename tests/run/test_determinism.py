@@ -38,7 +38,7 @@ def test_any_number_of_threads_gives_the_same_hash():
     assert one["state_hash"] == three["state_hash"]
 
 
-def test_looking_changes_nothing():
+def test_watching_changes_nothing():
     watched = SimulationScene(with_mods())
     while watched.tick < 300:
         watched.advance(3, 1.0)
@@ -62,7 +62,7 @@ def test_two_simulations_in_turn_each_equal_their_solo_run():
     assert [sim.state_hash() for sim in pair] == [with_mods(seed).run(200).state_hash() for seed in (1, 2)]
 
 
-def test_a_mod_that_draws_lots_shifts_no_other_system():
+def test_a_mod_that_draws_random_numbers_shifts_no_other_system():
     class Gambler(ecosim.System):
         def process(self, dt):
             self.random.random(5), random.random(), np.random.random()
@@ -80,7 +80,7 @@ def test_a_gene_with_no_effect_shifts_nothing():
     assert np.array_equal(*(sim.run(400).columns(ecosim.Body)[0].position for sim in (plain, marked)))
 
 
-def test_the_callers_own_chance_is_left_alone():
+def test_the_callers_own_random_numbers_are_left_alone():
     random.seed(5), np.random.seed(5)
     expected = random.random(), np.random.random()
     random.seed(5), np.random.seed(5)

@@ -68,7 +68,7 @@ def test_a_goal_counts_from_wherever_it_is_in_reach():
     assert bound(rects((290, 560, 20, 20))) is None
 
 
-def test_a_dot_path_must_keep_its_step_and_the_field():
+def test_a_dot_path_must_keep_its_step_and_stay_in_the_arena():
     check_dot_path((10, 10), 5, [], [(0, 0), (3, 4), (8, 4)])
     check_dot_path((10, 10), None, [], [(0, 0), (3, 4), (4, 4)])
     for path, fault in [
@@ -106,10 +106,10 @@ def test_a_step_is_swept(obstacle, touched):
 
 
 def test_no_legal_path_beats_the_bound():
-    chance, compared = random.Random(1), 0
+    rng, compared = random.Random(1), 0
 
     def place():
-        return [chance.uniform(0, 20), chance.uniform(0, 20)]
+        return [rng.uniform(0, 20), rng.uniform(0, 20)]
 
     for _ in range(40):
         obstacles = [{"rect": [*place(), 6, 2]}, {"circle": [*place(), 3]}, {"segment": place() + place()}]

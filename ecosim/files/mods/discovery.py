@@ -20,6 +20,7 @@ from ecosim.files.mods.importer import ModImporter
 from ecosim.files.mods.sources import read_mod
 
 ENTRY_POINT_GROUP = "ecosim.plugins"
+# A mod as a caller may give it.
 Mod = str | Path | Callable[..., object] | ModSource
 # By name: the source of each mod that is a file, and the plugin of each that is a function.
 Mods = Mapping[str, ModSource | Plugin]
@@ -54,54 +55,63 @@ def _entry_points() -> dict[str, Any]:
 
 
 def installed_plugins() -> list[str]:
+    """The names of the built-in plugins, and of those that other packages offer through entry points."""
     return sorted({*built_in_plugins(), *_entry_points()})
 
 
 def find_plugin(name: str) -> Plugin | None:
-    """An installed plugin. A world file can name only these, so opening one never runs code from it."""
+    """The installed plugin of this name, if any.
+
+    A world file can name only these, so it cannot bring code of its own.
+    """
     label = f"the plugin '{name}'"
     if name in built_in_plugins():
-        return _plugin(name, label, importlib.import_module(built_in_plugins()[name]))
+        return _as_plugin(name, label, importlib.import_module(built_in_plugins()[name]))
     if (point := _entry_points().get(name)) is None:
         return None
     try:
-        # A process imports it only once, so what it draws then cannot follow the seed. It is the same in every run.
+        # A process imports a plugin only once, so the random numbers that it draws then cannot follow a run's seed.
+        # They get a fixed seed instead.
         with isolated_global_random():
             RandomStreams(0).seed_globals(name, 0)
-            return _plugin(name, label, point.load())
+            return _as_plugin(name, label, point.load())
     except Exception as error:
         raise InputError(f"{label} ({point.value}): {describe_error(error, None)}") from error
 
 
 def read_mods(mods: Iterable[Mod]) -> Mods:
-    """Read the mods. Their code runs only in `run_mods`, once the seed is known."""
+    """Read the mods' files. Their code runs only in `run_mods`, once the seed is known."""
     loaded: dict[str, ModSource | Plugin] = {}
-    for mod in map(_load, [mods] if isinstance(mods, str | Path) or callable(mods) else mods):
+    for mod in map(_read_mod, [mods] if isinstance(mods, str | Path) or callable(mods) else mods):
         if mod.name in loaded:
             raise InputError(f"{mod.label}: another mod is called '{mod.name}' too; rename one")
         loaded[mod.name] = mod
     return loaded
 
 
-def _load(mod: Mod) -> ModSource | Plugin:
+def _read_mod(mod: Mod) -> ModSource | Plugin:
     if not callable(mod):
         return mod if isinstance(mod, ModSource) else read_mod(shipped.require("mod", str(mod)))
     if not (name := getattr(mod, "__name__", "")).isidentifier():
-        raise InputError(f"mods: found {mod!r}, but a mod's function needs a name, which names its settings")
+        raise InputError(f"mods: found {mod!r}, but a mod's function needs a name, for its table of settings")
     if name == "plugin":
         name = mod.__module__.rpartition(".")[2]
     return Plugin(name, f"the mod '{name}'", mod, is_mod=True)
 
 
 def run_mods(mods: Mods, streams: RandomStreams) -> dict[str, Plugin]:
-    """The plugins of one simulation. Each file is run afresh, so no two simulations share a mod's variables."""
+    """Run the mods' files, and return their plugins.
+
+    Each call runs them afresh, so no two simulations share variables.
+    """
     importers = defaultdict[str, ModImporter](lambda: ModImporter(streams))
     return {
-        name: mod if isinstance(mod, Plugin) else _run(mod, importers[mod.folder]) for name, mod in sorted(mods.items())
+        name: mod if isinstance(mod, Plugin) else _run_mod(mod, importers[mod.folder])
+        for name, mod in sorted(mods.items())
     }
 
 
-def _run(source: ModSource, importer: ModImporter) -> Plugin:
+def _run_mod(source: ModSource, importer: ModImporter) -> Plugin:
     importer.files |= source.files
     try:
         module = importer.load(source.module)
@@ -109,13 +119,13 @@ def _run(source: ModSource, importer: ModImporter) -> Plugin:
         raise InputError(
             f"{source.label}: {describe_error(error, *(file.path for file in source.files.values()))}"
         ) from error
-    return replace(_plugin(source.name, source.label, module), is_mod=True, source=source, importer=importer)
+    return replace(_as_plugin(source.name, source.label, module), is_mod=True, source=source, importer=importer)
 
 
-def _plugin(name: str, label: str, found: Any) -> Plugin:
+def _as_plugin(name: str, label: str, found: Any) -> Plugin:
     function = getattr(found, "plugin", found)
     if not callable(function):
         raise InputError(f"{label}: it has no function plugin(app); `ecosim new NAME.py` writes a starter mod")
     if not inspect.signature(function).parameters:
-        raise InputError(f"{label}: its function must take the app, as in plugin(app)")
+        raise InputError(f"{label}: its function plugin must take the app, as in plugin(app)")
     return Plugin(name, label, function)

@@ -1,4 +1,4 @@
-"""Running the modules of a mod for one simulation.
+"""The importer that runs a mod's modules for one simulation.
 
 Python keeps one module of each name for the whole process. Mods need more: two folders may each have a params.py, a
 file may be edited between two runs, and two simulations must not share variables. So a mod's `import` statements come
@@ -23,12 +23,12 @@ from ecosim.files.mods.sources import RESERVED_MODULES
 
 MODULE_PREFIX = "ecosim_mod_"
 replace_numbas_cache(MODULE_PREFIX)
-# By the name of each module that a mod has left to Python: how that was loaded, and when its file had been written.
+# For each module that Python has imported for a mod: its spec and its file's modification time, when first seen.
 _first_seen: dict[str, tuple[ModuleSpec, int]] = {}
 
 
 class ModImporter:
-    """The modules of one folder. Mods in the same folder share them, and can import each other."""
+    """An importer holds the modules of one folder. Mods in the same folder share them, and can import each other."""
 
     def __init__(self, streams: RandomStreams) -> None:
         self.files: dict[str, SourceFile] = {}
@@ -77,6 +77,7 @@ class ModImporter:
         fromlist: Sequence[str] | None = (),
         level: int = 0,
     ) -> ModuleType:
+        """The `__import__` that a mod's code sees."""
         if level:
             package = (globals or {}).get("__package__")
             name = importlib.util.resolve_name("." * level + name, package).removeprefix(MODULE_PREFIX)
@@ -101,7 +102,10 @@ def _import_library(name: str, fromlist: Sequence[str]) -> ModuleType:
 
 
 def _warn_if_edited(name: str) -> None:
-    """Python runs a module once in a process, and a script may hold its classes, so it cannot be run again here."""
+    """Warn if a module that Python itself imported has been edited since.
+
+    It cannot be run again here, since Python runs a module once in a process and a script may hold its classes.
+    """
     spec = getattr(sys.modules.get(name), "__spec__", None)
     if spec and spec.has_location:
         with suppress(OSError):

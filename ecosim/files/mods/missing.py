@@ -14,12 +14,12 @@ from ecosim.files.world_file import WorldFile
 
 # The methods of the app that define a name for world files, and which of their arguments it is.
 _DEFINING_CALLS = {"add_gene": 0, "add_prefab": 0, "add_colouring": 0, "add_groups": 0, "offer": 1}
-_MOST_FILES_A_FOLDER = 200
+_MAX_FILES_PER_FOLDER = 200
 
 
 @contextmanager
 def suggesting_missing_mod(file: WorldFile, loaded: Collection[str]) -> Iterator[None]:
-    """If the world fails to load in this block for want of a name that some mod defines, the error names that mod."""
+    """If loading the world in this block fails on an unknown name that some mod defines, the error names that mod."""
     try:
         yield
     except TracedSettingError as traced:
@@ -33,7 +33,7 @@ def suggesting_missing_mod(file: WorldFile, loaded: Collection[str]) -> Iterator
 
 
 def _mod_defining(name: str, folders: Iterable[Path], loaded: Collection[str]) -> str | None:
-    """What `--mod` needs to get a gene, component, prefab, colouring, offer or table of that name, if any mod has one.
+    """The argument for `--mod` of a mod that defines this gene, component, prefab, colouring, offer or table, if any.
 
     It looks in the `folders`, in a `mods` folder within each, and among the shipped mods. It skips those `loaded`.
     """
@@ -46,7 +46,7 @@ def _mod_defining(name: str, folders: Iterable[Path], loaded: Collection[str]) -
 
 
 def _scripts_in(folder: Path) -> list[Path]:
-    return sorted(folder.glob("*.py"))[:_MOST_FILES_A_FOLDER]
+    return sorted(folder.glob("*.py"))[:_MAX_FILES_PER_FOLDER]
 
 
 def _names_defined_by(path: Path) -> set[str]:

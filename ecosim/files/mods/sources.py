@@ -13,28 +13,42 @@ from ecosim.files.text import read_text
 
 # A file beside a mod never takes the place of one of these.
 RESERVED_MODULES = frozenset({*sys.stdlib_module_names, "ecosim", "esper", "numba", "numpy"})
-# These draw from the global generators only through a name that holds "random". Any other library might unasked.
-_QUIET_MODULES = {"__future__", "collections", "dataclasses", "ecosim", "enum", "esper", "math", "numpy", "typing"}
+# These use the global random generators only through a name that holds "random". Any other library might use them
+# unseen.
+_MODULES_WITHOUT_HIDDEN_RANDOM = {
+    "__future__",
+    "collections",
+    "dataclasses",
+    "ecosim",
+    "enum",
+    "esper",
+    "math",
+    "numpy",
+    "typing",
+}
 _RANDOM = re.compile(r"(?<!self\.)(?<!self\.random\.)random")
 
 
 def read_mod(path: Path) -> ModSource:
     folder, module = path.absolute().parent, path.stem.replace(".", "_")
     files = {module: SourceFile(str(path.absolute()), read_text(path))}
-    waiting, asked = [*files.values()], {module}
+    waiting, seen = [*files.values()], {module}
     while waiting:
-        for name in sorted(_imported_names(waiting.pop().text) - asked):
-            asked.add(name)
+        for name in sorted(_imported_names(waiting.pop().text) - seen):
+            seen.add(name)
             for found in _files_of(name, folder):
                 parts = found.relative_to(folder).with_suffix("").parts
                 waiting.append(file := SourceFile(str(found), read_text(found)))
                 files[".".join(parts).removesuffix(".__init__")] = file
-    return ModSource(path.stem, str(path), os.path.realpath(folder), module, files, _may_draw(files))
+    return ModSource(path.stem, str(path), os.path.realpath(folder), module, files, _may_use_random(files))
 
 
-def _may_draw(files: dict[str, SourceFile]) -> bool:
-    """Seeding the global generators adds a tenth to a small tick, so it is left out where it plainly has no use."""
-    harmless = _QUIET_MODULES | {name.partition(".")[0] for name in files}
+def _may_use_random(files: dict[str, SourceFile]) -> bool:
+    """Whether the mod might use `random` or `numpy.random`.
+
+    Seeding those adds a tenth to the time of a small tick, so it is skipped where it plainly has no use.
+    """
+    harmless = _MODULES_WITHOUT_HIDDEN_RANDOM | {name.partition(".")[0] for name in files}
     return any(_RANDOM.search(text) or _imported_names(text) - harmless for _, text in files.values())
 
 

@@ -1,4 +1,7 @@
-"""A folder of results. It has one writer at a time, and a list of the files in it that ecosim wrote."""
+"""A folder of results. It has one writer at a time, and a listing of the files in it that ecosim wrote.
+
+The listing is how `--force` replaces ecosim's files and never the user's.
+"""
 
 import json
 import os
@@ -28,10 +31,11 @@ _CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini", LOCK_FILE, LISTING_FILE}
 
 
 class ResultFolder:
-    """Made by `claim_folder`. A name is a path within the folder, with forward slashes.
+    """A result folder writes and deletes files in a folder that `claim_folder` has locked.
 
-    The listing has a line of JSON for each file: its name and its checksum. The checksum is null while the file may
-    still change. A name is listed before its file is made, so the listing is also complete after a kill.
+    A name is a path within the folder, with forward slashes. The listing has a line of JSON for each file: its name and
+    its checksum. The checksum is null while the file may still change. A name is listed before its file is made, so the
+    listing is complete even if the process is killed.
     """
 
     def __init__(self, path: Path, notify: Callable[[str], None]) -> None:
@@ -54,15 +58,16 @@ class ResultFolder:
                 if inside and ".." not in Path(name).parts:
                     self._checksums[name] = checksum
 
-    def _list(self, name: str, checksum: str | None) -> None:
+    def _add_to_listing(self, name: str, checksum: str | None) -> None:
         self._checksums[name] = checksum
         listing = self.path / LISTING_FILE
         with reporting_write_errors(listing):
             entries = [(name, checksum)] if listing.exists() else self._checksums.items()
             with listing.open("ab") as file:
-                file.write(_lines(entries))
+                file.write(_listing_lines(entries))
 
     def names(self) -> set[str]:
+        """The names in the listing."""
         return set(self._checksums)
 
     def lists(self, name: str) -> bool:
@@ -77,6 +82,7 @@ class ResultFolder:
         return self._checksums[name] is None or self._checksums[name] == _checksum(path)
 
     def _is_taken(self, name: str) -> bool:
+        """Whether a file of the user's has this name."""
         return os.path.lexists(self.path / name) and not self.owns(name)
 
     def check_free(self, *names: str) -> None:
@@ -94,14 +100,14 @@ class ResultFolder:
             path.parent.mkdir(parents=True, exist_ok=True)
         if name not in self._reserved:
             self._reserved.add(name)
-            self._list(name, None)
+            self._add_to_listing(name, None)
         return path
 
     def adopt(self, *names: str) -> None:
         """List files that have just been written, and that belong to these results."""
         for name in names:
             self._reserved.add(name)
-            self._list(name, None)
+            self._add_to_listing(name, None)
 
     def make_room_for(self, name: str) -> None:
         """Reserve a name that was not known before the run began. A file of the user's that has it is renamed."""
@@ -111,37 +117,41 @@ class ResultFolder:
         self.reserve(name)
 
     def write(self, name: str, content: str | bytes) -> None:
+        """Write a whole file, and list it with its checksum."""
         content = content.encode() if isinstance(content, str) else content
         with whole_file(self.reserve(name)) as file:
             file.write(content)
         self._reserved.remove(name)
-        self._list(name, xxhash.xxh3_64_hexdigest(content))
+        self._add_to_listing(name, xxhash.xxh3_64_hexdigest(content))
 
     def check_clearable(self) -> None:
         """Refuse now if `clear` would fail."""
-        with self._moved_away(filter(self.owns, self._checksums)):
+        with self._moved_aside(filter(self.owns, self._checksums)):
             pass
 
     def clear(self) -> None:
         """Delete everything that ecosim wrote here, and what a kill left half written."""
         unfinished = [self.path / name for name, checksum in self._checksums.items() if checksum is None]
         with reporting_write_errors(self.path):
-            for draft in [draft for path in unfinished for draft in leftover_temporary_files(path)]:
-                draft.unlink(missing_ok=True)
+            for temporary in [temporary for path in unfinished for temporary in leftover_temporary_files(path)]:
+                temporary.unlink(missing_ok=True)
             for left in self.path.glob(f"{_DISCARDED}*"):
                 shutil.rmtree(left)
         self.discard([*self._checksums])
 
     @contextmanager
-    def _moved_away(self, names: Iterable[str]) -> Iterator[ExitStack]:
-        """The files come back after the block, unless it takes those steps off the stack. Then they are deleted."""
+    def _moved_aside(self, names: Iterable[str]) -> Iterator[ExitStack]:
+        """Move files to a temporary folder for the length of the block, which shows that none is in use.
+
+        They are moved back afterwards, unless the block calls `pop_all` on what this yields. Then they are deleted.
+        """
         with (
             reporting_write_errors(self.path),
             tempfile.TemporaryDirectory(prefix=_DISCARDED, dir=self.path) as discarded,
             ExitStack() as undo,
         ):
             for number, name in enumerate(names):
-                with _in_use(path := self.path / name):
+                with _reporting_file_in_use(path := self.path / name):
                     undo.callback(path.rename(Path(discarded, str(number))).rename, path)
             yield undo
 
@@ -149,7 +159,7 @@ class ResultFolder:
         """Delete those of these files that are ecosim's: all of them or, if one cannot be deleted, none."""
         if not (own := [name for name in names if self.owns(name)]):
             return
-        with self._moved_away(own) as undo:
+        with self._moved_aside(own) as undo:
             undo.pop_all()
         for name in own:
             del self._checksums[name]
@@ -161,7 +171,7 @@ class ResultFolder:
 
     def _save_listing(self) -> None:
         with whole_file(self.path / LISTING_FILE) as file:
-            file.write(_lines(self._checksums.items()))
+            file.write(_listing_lines(self._checksums.items()))
 
     def finish(self) -> None:
         """Note the checksums of the reserved files, which will not change any more."""
@@ -182,9 +192,10 @@ def claim_folder(
     sources: Iterable[Path] = (),
     notify: Callable[[str], None] = lambda message: None,
 ) -> Iterator[ResultFolder]:
-    """Make the folder, and be its only writer until the block or the process ends. Nothing in it is deleted yet.
+    """Create the folder if need be, and lock it until the block or the process ends. Nothing in it is deleted yet.
 
-    `sources` are the replays, sweeps or worlds that the new results come from, and that they must not replace.
+    A folder that is not empty is refused unless it `may_hold_files`. `sources` are the replays, sweeps or worlds that
+    the new results come from, and that they must not replace.
     """
     import filelock  # it is slow to import, and most runs write no folder
 
@@ -224,7 +235,7 @@ def _check_empty(path: Path, may_hold_files: bool) -> None:
 
 
 @contextmanager
-def _in_use(path: Path) -> Iterator[None]:
+def _reporting_file_in_use(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -236,12 +247,12 @@ def _in_use(path: Path) -> Iterator[None]:
 
 def _checksum(path: Path) -> str:
     digest = xxhash.xxh3_64()
-    with _in_use(path), path.open("rb") as file:
+    with _reporting_file_in_use(path), path.open("rb") as file:
         while block := file.read(2**20):
             digest.update(block)
     return digest.hexdigest()
 
 
-def _lines(entries: Iterable[tuple[str, str | None]]) -> bytes:
-    """Each begins with its line break, so that it never joins a line that a kill cut short."""
+def _listing_lines(entries: Iterable[tuple[str, str | None]]) -> bytes:
+    """Each line begins with its line break, so that it never joins a line that a kill cut short."""
     return "".join(f"\n{json.dumps(entry)}" for entry in entries).encode()

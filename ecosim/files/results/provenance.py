@@ -1,4 +1,8 @@
-"""The table `came_from`, which marks a world.toml whose settings alone would give another run than its folder's."""
+"""The table `came_from` in a result folder's world.toml.
+
+It is there when the settings alone would give another run than the folder's, as after an intervention. It holds the
+reason, and the command that does give that run.
+"""
 
 import os
 from collections.abc import Sequence
@@ -15,7 +19,7 @@ CAME_FROM = "came_from"
 
 @dataclass(frozen=True)
 class OriginCommand:
-    """Such as `ecosim resume run.ecosim --from-tick 300`."""
+    """An origin command is a command that gives a run again, such as `ecosim resume run.ecosim --from-tick 300`."""
 
     name: str
     path: Path
@@ -23,7 +27,10 @@ class OriginCommand:
 
 
 def with_provenance(world: Document, folder: Path, reason: str, command: OriginCommand | None) -> Document:
-    """For the world.toml of `folder`. The command's path is relative to that, so that both can be moved together."""
+    """The world's keys with `came_from` added, for the world.toml of `folder`.
+
+    The command's path is made relative to that folder, so that both can be moved together.
+    """
     table: Document = {"reason": reason}
     if command:
         path = command.path.resolve()
@@ -34,6 +41,7 @@ def with_provenance(world: Document, folder: Path, reason: str, command: OriginC
 
 
 def refuse_if_not_reproducible(path: Path, world: Document) -> None:
+    """Refuse to run a world file that has `came_from`, and say what to do instead."""
     if not isinstance(table := world.get(CAME_FROM), dict):
         return
     lines = [f"{path}: running it would not give the run that it came from, because {table.get('reason')}."]
@@ -41,6 +49,8 @@ def refuse_if_not_reproducible(path: Path, world: Document) -> None:
         case [str(name), str(source), *options]:
             found = Path(os.path.normpath(path.parent / source))
             lines.append(f"This gives that run again: {command_line('ecosim', name, found, *options)}")
-    lines.append(f"For a new run with these settings, `extends` this file, or copy it and delete [{CAME_FROM}].")
+    lines.append(
+        f"For a new run with these settings, write a world that `extends` it, or copy it and delete [{CAME_FROM}]."
+    )
     # The file may be somebody else's, and its text must not control the terminal.
     raise InputError("\n".join("".join(filter(str.isprintable, line)) for line in lines))

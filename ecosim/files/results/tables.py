@@ -17,12 +17,12 @@ UNFINISHED_PEDIGREE = "pedigree.arrows"
 
 
 def is_cause_of_death(metric: str) -> bool:
-    """Such a metric has no column until the cause first strikes, and counts as 0 before that."""
+    """Whether a metric counts the deaths of one cause. It has no column until the first such death, and is 0 before."""
     return ".deaths." in metric
 
 
 def escape_formula(text: str | None) -> str | None:
-    """For a cell of a CSV file. A spreadsheet would run some texts as formulas."""
+    """Put an apostrophe before a text that a spreadsheet would run as a formula."""
     return f"'{text}" if text and text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else text
 
 
@@ -37,7 +37,7 @@ def _cell(number: float) -> str:
 
 
 class CsvTable:
-    """Rows of numbers that go to disk as they come, each whole or not at all.
+    """A CSV table writes rows of numbers to disk as they come, each whole or not at all.
 
     A cause of death is 0 in the rows before it first appears. A new column means replacing the file, which Windows
     refuses while somebody looks at it in a spreadsheet. The table then goes on under another name until it is closed.
@@ -45,16 +45,18 @@ class CsvTable:
 
     def __init__(self, path: Path) -> None:
         self.path = self._wanted_path = path
-        self._names: list[str] = []
+        self._last_row_names: list[str] = []
         self._columns: list[str] = []
         with reporting_write_errors(path):
             self._file = path.open("wb", buffering=0)
 
     def add(self, row: Mapping[str, float]) -> None:
         with reporting_write_errors(self.path):
-            if (names := [*row]) != self._names and (added := [name for name in row if name not in self._columns]):
-                self._widen(added)
-            self._names = names
+            if (names := [*row]) != self._last_row_names and (
+                added := [name for name in row if name not in self._columns]
+            ):
+                self._add_columns(added)
+            self._last_row_names = names
             line = f"{','.join([_cell(row.get(name, math.nan)) for name in self._columns])}\r\n".encode()
             end = self._file.tell()
             try:
@@ -64,7 +66,7 @@ class CsvTable:
                 self._file.truncate(end)  # a number that is cut short would read as another number
                 raise
 
-    def _widen(self, added: list[str]) -> None:
+    def _add_columns(self, added: list[str]) -> None:
         self._file.close()
         header_bytes = len(csv_line(map(escape_formula, self._columns))) if self._columns else 0
         self._columns += added

@@ -1,4 +1,4 @@
-"""Recognising ecosim's results in a folder that has no listing: an older one, or a copy without its hidden files."""
+"""Recognising ecosim's results in a folder that has no listing: one from 0.1.0, or a copy without its hidden files."""
 
 import re
 from pathlib import Path
@@ -31,11 +31,14 @@ _BEGINNINGS = {
     "series.csv": _SWEEP_TABLE,
 }
 _ONLY_IN_A_SWEEP = ("journal.", "start.replay", "worlds.", "runs.", "series.")
-_MOST_BYTES = 2**24
+_MAX_BYTES_READ = 2**24
 
 
 def recognise_results(folder: Path) -> list[str]:
-    """The names of ecosim's own files. Nothing tells a mod's files from the user's, except in from-tick-N folders."""
+    """The names of the files that ecosim wrote, judged by how they begin.
+
+    Nothing tells a mod's files from the user's, so they are left out, except in from-tick-N folders.
+    """
     found = {name for name in _BEGINNINGS if looks_like(name, folder / name)}
     if "sweep.json" not in found:
         if not {"world.toml", "metrics.csv"} <= found:
@@ -54,4 +57,4 @@ def looks_like(name: str, path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return bool(re.match(_BEGINNINGS[name], file.read(_MOST_BYTES), re.DOTALL))
+        return bool(re.match(_BEGINNINGS[name], file.read(_MAX_BYTES_READ), re.DOTALL))

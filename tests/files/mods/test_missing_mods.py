@@ -51,7 +51,7 @@ def test_a_shipped_mod_is_named_also_in_a_sweep(cli, write):
         assert "it comes from the mod disease, which is not loaded" in cli(*command).err
 
 
-def test_a_slip_is_not_blamed_on_a_mod_or_on_a_script_that_is_no_mod(cli, write):
+def test_a_typing_error_is_not_blamed_on_a_mod_or_on_a_script_that_is_no_mod(cli, write):
     write("winter.py", MOD)
     write("phisics.py", "print('notes')")
     assert "did you mean 'physics'?" in cli("check", "forage", "--set", "phisics=true").err

@@ -148,9 +148,9 @@ def test_a_resumed_run_takes_an_edited_constant_and_keeps_what_the_mod_has_learn
     with ecosim.record(simulation := load(write("count.py", mod.format(1))), "run.ecosim"):
         simulation.run(5)
     write("params.py", "COST = 50"), write("count.py", mod.format(50))
-    said = []
-    assert ecosim.resume("run.ecosim", mods="count.py", warn=said.append).summary()["seen"] == [50, 50, 50, 5]
-    assert "has been edited" in said[0]
+    warned = []
+    assert ecosim.resume("run.ecosim", mods="count.py", warn=warned.append).summary()["seen"] == [50, 50, 50, 5]
+    assert "has been edited" in warned[0]
 
 
 def test_a_mod_that_replaces_a_plugin_says_so(cli, write, folder):

@@ -1,3 +1,5 @@
+"""Exporting a pedigree as an ALife table and as a Newick tree."""
+
 import csv
 import io
 import json

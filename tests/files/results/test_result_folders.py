@@ -312,7 +312,7 @@ def test_force_takes_away_what_a_kill_left_half_written(cli):
     assert contents("out").keys() == OF_A_RUN | {".film.mp4.77.part"}
 
 
-def test_a_slip_with_force_replaces_no_world_and_no_table(cli):
+def test_a_wrong_name_with_force_replaces_no_world_and_no_table(cli):
     cli("new", "pond")
     cli(*RUN, "--out", "out")
     before = contents(".")
