@@ -141,9 +141,7 @@ def test_the_world_file_wins_over_a_mod():
     assert (sim.columns(ecosim.Genome)[0].resistance == 0.9).all()
 
 
-@pytest.mark.parametrize(
-    "change", [lambda world: world.columns(Energy)[0].level.fill(0), lambda world: world.stop("")]
-)
+@pytest.mark.parametrize("change", [lambda world: world.columns(Energy)[0].level.fill(0), lambda world: world.stop("")])
 def test_a_metric_cannot_change_the_world(change):
     def meddler(app):
         app.add_metric("meddle", change)

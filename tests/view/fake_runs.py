@@ -178,11 +178,11 @@ class SingleFrame:
     tick = 0
     at_limit = None
 
-    def __init__(self, looks=(), entities=None, marks=(), *, charts=(), metrics=None, **options):
+    def __init__(self, looks=(), entities=None, commands=(), *, charts=(), metrics=None, **options):
         size, world = options.get("size", (50.0, 50.0)), options.get("world", "still")
         self.scene_info = SceneInfo(world, 1, size, 0.1, tuple(looks), tuple(charts))
         self.ending = options.get("ending")
-        self._frame = Frame(0, entities or {}, tuple(marks))
+        self._frame = Frame(0, entities or {}, tuple(commands))
         self._metrics = metrics or {"tick": np.zeros(1)}
 
     def frame(self):

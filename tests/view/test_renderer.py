@@ -51,15 +51,18 @@ def test_obstacles_are_boxes_or_thick_lines_and_stop_at_the_border():
     ],
 )
 def test_shapes_of_draw_commands(kind, shape, inside, outside):
-    renderer = renderer_for(SingleFrame(marks=[DrawCommand(kind, "#ff0000", np.array([shape]))]))
+    renderer = renderer_for(SingleFrame(commands=[DrawCommand(kind, "#ff0000", np.array([shape]))]))
     assert colour_at(renderer, *inside) >> 16 > 128
     assert colour_at(renderer, *outside) >> 16 < 64
 
 
 def test_a_tint_is_under_the_entities_and_other_draw_commands_are_over_them():
-    marks = [DrawCommand("rects", "#00ff00", np.array([[21, 21, 2, 2]])), DrawCommand("tint", "#0000ff80", np.empty(0))]
+    commands = [
+        DrawCommand("rects", "#00ff00", np.array([[21, 21, 2, 2]])),
+        DrawCommand("tint", "#0000ff80", np.empty(0)),
+    ]
     looks = [Look("a", "square", "#ff0000", 5, False)]
-    renderer = renderer_for(SingleFrame(looks, {"a": {"position": np.array([[20, 20]])}}, marks))
+    renderer = renderer_for(SingleFrame(looks, {"a": {"position": np.array([[20, 20]])}}, commands))
     assert has(renderer, RED, 18, 18)
     assert has(renderer, 0x00FF00, 22, 22)
     assert 128 < colour_at(renderer, 40, 40) & 255 < 180
@@ -67,7 +70,7 @@ def test_a_tint_is_under_the_entities_and_other_draw_commands_are_over_them():
 
 def test_a_caption_is_at_the_top():
     _, rows = np.nonzero(
-        red_pixels(renderer_for(SingleFrame(marks=[DrawCommand("caption", "#ff0000", np.empty(0), "Winter")])))
+        red_pixels(renderer_for(SingleFrame(commands=[DrawCommand("caption", "#ff0000", np.empty(0), "Winter")])))
     )
     assert 0 < rows.max() < 60
 
@@ -115,7 +118,7 @@ def test_wild_values_leave_the_rest_of_the_picture(wild):
     columns = {"position": grid[:, :2], "end": grid[:, 2:4]} | dict.fromkeys(names, grid[:, 4])
     colourings = (Colouring("speed", -wild, wild), Colouring("state", 0, wild, ("a", "b")))
     looks = [Look(shape, shape, "no colour", wild, True, colourings) for shape in ("circle", "square", "obstacle")]
-    marks = [DrawCommand(kind, "#ff000001", grid[:, :n]) for kind in ("rings", "lines", "rects") for n in (2, 3, 4)]
+    commands = [DrawCommand(kind, "#ff000001", grid[:, :n]) for kind in ("rings", "lines", "rects") for n in (2, 3, 4)]
     series = (Series("a", "a", "a"), Series("gone", "gone"))
     charts = [
         Chart("a", series),
@@ -127,7 +130,7 @@ def test_wild_values_leave_the_rest_of_the_picture(wild):
         single_frame = SingleFrame(
             [*looks, Look("last", "square", "#ff0000", 1e4, False)],
             {look.prefab: columns for look in looks} | {"last": {"position": np.zeros((1, 2)), "radius": grid}},
-            marks,
+            commands,
             charts=charts,
             metrics={"tick": ticks, "a": grid[:, 0]},
             size=(side, 50.0),
@@ -145,8 +148,8 @@ def test_any_text_stays_in_its_place(text):
     assert all(line.width <= 90 for line in (label(text, 14, RED, 90), *paragraph(text, 14, RED, 90, 3)))
     look = Look(text, "circle", "#ff0000", 1, True, (Colouring(text, 0, 1, (text,) * 40),))
     charts = [Chart(text, (Series(text, text),) * count) for count in (1, 2, 30)]
-    marks = [DrawCommand("caption", "#ffffff", np.empty(0), text)] * 50
-    wordy = renderer_for(SingleFrame([look], {}, marks, charts=charts, world=text, ending=text))
+    commands = [DrawCommand("caption", "#ffffff", np.empty(0), text)] * 50
+    wordy = renderer_for(SingleFrame([look], {}, commands, charts=charts, world=text, ending=text))
     readouts = wordy.layout.header.move_to(left=MIN_WINDOW_SIZE[0] - 180, width=180)
     plain = renderer_for(SingleFrame(ending="over"))
     assert np.array_equal(*(pygame.surfarray.array3d(p.draw().subsurface(readouts)) for p in (wordy, plain)))

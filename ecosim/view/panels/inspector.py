@@ -34,9 +34,9 @@ class InspectorPanel(ScrollingPanel):
     def place(self, widgets: WidgetFactory, area: pygame.Rect) -> None:
         self.header_height = widgets.px(58)
         super().place(widgets, area)
-        rect = pygame.Rect(0, area.top + widgets.px(10), widgets.width_for("Following"), widgets.px(30))
+        rect = pygame.Rect(0, area.top + widgets.px(4), widgets.width_for("Following"), widgets.px(22))
         tip = "Keep the camera on the selection (L)"
-        rect.right = area.right - widgets.px(10)
+        rect.right = area.right - widgets.px(4)
         self.follow_button = widgets.button(rect, lambda: self._selection.toggle_following(), "Follow", tip=tip)
 
     def _select(self, entity: int) -> None:
@@ -100,16 +100,16 @@ class InspectorPanel(ScrollingPanel):
     def _draw_heading(self, state: PanelState) -> None:
         figure, px, shown = self.figure, self.figure.px, self.shown
         bounds = figure.card(pygame.Rect(0, 0, figure.surface.width, self.header_height - px(8)))
-        bounds.width -= self.follow_button.rect.width + px(6)
+        title_right = bounds.right - int(self.follow_button.rect.width)
         if shown is None:
-            figure.write("Nothing is selected", 16, theme.TEXT_MUTED, bounds.width, midleft=bounds.midleft)
+            figure.write("Nothing is selected", 16, theme.TEXT_MUTED, title_right - bounds.left, midleft=bounds.midleft)
             return
         left, middle = bounds.left, bounds.top + px(8)
         for look in (look for look in state.source.scene_info.looks if look.prefab == shown.prefab):
             shape = icon(look.shape, px(12), theme.parse(look.colour) | theme.BLACK)
             left = blit_at(figure.surface, shape, midleft=(left, middle)).right + px(8)
         figure.write(
-            f"{titled(shown.prefab)} #{shown.entity}", 16, theme.TEXT, bounds.right - left, midleft=(left, middle)
+            f"{titled(shown.prefab)} #{shown.entity}", 16, theme.TEXT, title_right - left, midleft=(left, middle)
         )
         in_branch = " in the old branch" if state.selection.in_other_branch and state.other_branch else ""
         note, colour = (

@@ -18,7 +18,7 @@ _MAX_LINES = 8
 class ToolPalette:
     """The palette sets the tool of `gestures`. Its first button is for no tool, named and described by `no_tool`."""
 
-    def __init__(self, gestures: Gestures, no_tool: tuple[str, str] = ("look", "Drag to pan.")) -> None:
+    def __init__(self, gestures: Gestures, no_tool: tuple[str, str] = ("pan", "Drag to move the view.")) -> None:
         self._gestures, self._no_tool = gestures, no_tool
         self.tools: Sequence[Tool] = ()
 

@@ -16,7 +16,7 @@ from tests.view.pixels import RED, has, red_pixels, renderer_for
 
 def drawn(paint):
     paint(canvas := ecosim.Canvas())
-    renderer = renderer_for(SingleFrame([ORGANISM], marks=canvas.commands))
+    renderer = renderer_for(SingleFrame([ORGANISM], commands=canvas.commands))
     renderer.draw()
     return renderer
 
@@ -88,8 +88,14 @@ def test_a_plot_is_stretched_to_its_rect_and_later_draw_commands_are_the_arenas_
 def test_an_absurd_region_does_not_stop_the_drawing(kind, value):
     rulers = [DrawCommand("ruler", "#ffffff", np.empty((0, 0)), axis) for axis in "xy"]
     for shapes in ([[value, value, 1e-6, 1]], [[0, 0, value, value]], [[value] * 3]):
-        marks = [DrawCommand(kind, "#ffffff", np.array(shapes)), *rulers, DrawCommand("close", "#ffffff", np.empty(0))]
-        assert red_pixels(renderer_for(SingleFrame(marks=[*marks, DrawCommand("tint", "#ff0000", np.empty(0))]))).any()
+        commands = [
+            DrawCommand(kind, "#ffffff", np.array(shapes)),
+            *rulers,
+            DrawCommand("close", "#ffffff", np.empty(0)),
+        ]
+        assert red_pixels(
+            renderer_for(SingleFrame(commands=[*commands, DrawCommand("tint", "#ff0000", np.empty(0))]))
+        ).any()
 
 
 @pytest.mark.parametrize(("world", "short"), [("birds", "birds.frames"), ("walkers", "creatures.seconds")])
@@ -110,10 +116,10 @@ def test_a_replay_looks_as_the_run_did(tmp_path, world, short):
 def test_the_window_follows_the_champion_and_replays_earlier_ones_beside_it():
     simulation = ecosim.load("birds", seed=1).run(generations=20)
     champion, first = simulation.summary()["best"], simulation.metrics()["best"][0]
-    marks = SimulationScene(simulation.run(300)).draw_commands()
-    titles = [command.text for command in marks if command.kind == "pane"]
+    commands = SimulationScene(simulation.run(300)).draw_commands()
+    titles = [command.text for command in commands if command.kind == "pane"]
     assert (len(titles), titles[0]) == (4, f"Generation 1: fitness {first:,.0f}")
-    (focus,) = (command.shapes[0] for command in marks if command.kind == "focus")
+    (focus,) = (command.shapes[0] for command in commands if command.kind == "focus")
     assert focus[1] < -champion["height"] < focus[1] + focus[3]
-    latest = [command.shapes[0] for command in marks if command.kind == "pane"][-1]
+    latest = [command.shapes[0] for command in commands if command.kind == "pane"][-1]
     assert -(latest[1] + latest[3] / 2) == pytest.approx(simulation.summary()["best"]["height"])

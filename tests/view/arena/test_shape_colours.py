@@ -60,7 +60,7 @@ def test_no_shapes_need_no_colours_and_one_colour_in_a_list_serves_all():
 
 
 @pytest.mark.parametrize(
-    ("draw", "words"),
+    ("draw", "text"),
     [
         (lambda canvas: canvas.circles(PLACES, 1, COLOURS * 300), "circles got 3 points, 1 radius, 900 colours"),
         (lambda canvas: canvas.rings(PLACES, [1, 2], "#ffffff"), "rings got 3 points, 2 radii"),
@@ -71,7 +71,7 @@ def test_no_shapes_need_no_colours_and_one_colour_in_a_list_serves_all():
         (lambda canvas: canvas.tint(COLOURS * 300), "should be one like"),
     ],
 )
-def test_a_mistake_is_told_briefly(draw, words):
-    with pytest.raises(ecosim.InputError, match=words) as caught:
+def test_a_mistake_gets_a_short_message(draw, text):
+    with pytest.raises(ecosim.InputError, match=text) as caught:
         draw(ecosim.Canvas())
     assert len(str(caught.value)) < 200

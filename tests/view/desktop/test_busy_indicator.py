@@ -79,7 +79,7 @@ def test_the_window_shows_a_function_that_cannot_be_compiled_and_then_its_failur
 
     def script():
         while not user.screen.gui.modal:
-            seen.update(words for words, _ in user.screen.messages.showing)
+            seen.update(text for text, _ in user.screen.messages.showing)
             yield
 
     with (
@@ -87,7 +87,7 @@ def test_the_window_shows_a_function_that_cannot_be_compiled_and_then_its_failur
         control_run(ecosim.load("forage", mods=[write("spinner.py", text)])) as controller,
     ):
         user.drive(watch, controller, script, warnings=warnings)
-    assert any("spin runs as plain Python" in words for words in seen)
+    assert any("spin runs as plain Python" in text for text in seen)
     assert "ZeroDivisionError" in user.screen.playback.notice
 
 
@@ -97,8 +97,8 @@ def test_progress_names_the_system_that_is_compiled_and_counts_the_steps(write):
     with while_compiling(lambda: seen.append((str(progress), progress.fraction_done))):
         simulation = ecosim.load("forage", mods=[write("spinner.py", unique)]).run(1)
     steps = [step.title for step in simulation.app.schedule.steps if step.linked and step.linked.runner.calls]
-    (told,) = {text for text, _ in seen if "spinner" in text}
-    number, total = map(int, re.fullmatch(r"spinner\.spin \(step (\d+) of (\d+)\)", told).groups())
+    (description,) = {text for text, _ in seen if "spinner" in text}
+    number, total = map(int, re.fullmatch(r"spinner\.spin \(step (\d+) of (\d+)\)", description).groups())
     assert steps.index("spinner.spin") < number < total
     assert all(0 < share < 1 for text, share in seen if "spinner" in text)
     assert progress.fraction_done is None

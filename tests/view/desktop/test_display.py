@@ -80,12 +80,12 @@ view.play(fake, screenshot=pathlib.Path({str(shot)!r}))
 """
     settings = environment(DISPLAY=x_display)
 
-    def xdotool(words):
-        return subprocess.check_output(["xdotool", *words.split()], env=settings, text=True, timeout=TIMEOUT)
+    def xdotool(text):
+        return subprocess.check_output(["xdotool", *text.split()], env=settings, text=True, timeout=TIMEOUT)
 
-    def until_drawn(words, state):
+    def until_drawn(text, state):
         before = len(log.read_text())
-        xdotool(words)
+        xdotool(text)
         wait_for(state, before)
 
     def wait_for(state, before=0):

@@ -175,10 +175,10 @@ def test_a_dropped_file_opens_or_says_what_is_wrong(visitor, write):
 
     def script():
         gui = visitor.gallery.gui
-        for name, words in bad.items():
+        for name, text in bad.items():
             visitor.post(pygame.DROPFILE, file=name)
             yield from visitor.until(lambda: gui.modal)
-            assert words in gui.modal.message
+            assert text in gui.modal.message
         visitor.post(pygame.DROPFILE, file="run.ecosim")
         yield from visitor.reach("onemax - ecosim")
         visitor.press(pygame.K_ESCAPE)

@@ -250,10 +250,10 @@ def test_every_tab_copes_with_wild_values(user, texts, wild):
     column, look = np.array([wild, 1.0] * 1500), replace(ORGANISM, colourings=(*scales, groups, ORGANISM.colourings[1]))
     columns = dict.fromkeys(("a", "b", "line", "radius", "state"), column)
     columns |= {"ids": np.arange(1, 3001), "position": np.column_stack([column, column])}
-    marks = [DrawCommand("histogram", "#ffffff", column[:, None], "wild\t")]
+    commands = [DrawCommand("histogram", "#ffffff", column[:, None], "wild\t")]
     metrics = dict.fromkeys(("count", "id", "share"), column[:4]) | {"tick": np.arange(4)}
     charts = [Chart("c", (Series("s", "count"),))]
-    single_frame = SingleFrame([look], {"organism": columns}, marks, charts=charts, metrics=metrics)
+    single_frame = SingleFrame([look], {"organism": columns}, commands, charts=charts, metrics=metrics)
     census = GroupCounts("organism", "line", "", "count", (("id", "share"), ("lost", "too")))
     single_frame.scene_info = replace(single_frame.scene_info, censuses=(census,))
     single_frame.inspect, single_frame.highlight = lambda entity: None, lambda entity: ()

@@ -414,7 +414,7 @@ def test_the_parts_do_not_overlap(offscreen_window, fake, size):
 def test_the_charts_have_the_room_that_the_arena_does_not_need(offscreen_window):
     sketch = [DrawCommand("circles", "#ffffff", np.ones((1, 3)))]
     bare, sketched = (
-        offscreen_window(Playback(SingleFrame(marks=each, charts=CHARTS)), MIN_WINDOW_SIZE).renderer
+        offscreen_window(Playback(SingleFrame(commands=each, charts=CHARTS)), MIN_WINDOW_SIZE).renderer
         for each in ([], sketch)
     )
     assert (bare.layout.arenas, bare.layout.panel.width) == ([], 1000)

@@ -24,7 +24,7 @@ def play(user):
 
 
 def shown_message(user):
-    return "".join(words for words, _ in user.screen.messages.showing)
+    return "".join(text for text, _ in user.screen.messages.showing)
 
 
 def choose_tool(user, name):
@@ -53,13 +53,13 @@ def test_a_gesture_gets_a_message_only_if_all_of_it_had_no_effect(user, play):
 
 
 @pytest.mark.parametrize(
-    ("key", "words"),
+    ("key", "text"),
     [(pygame.K_l, "nothing to follow"), (pygame.K_t, "no tools"), (pygame.K_c, "nothing else to colour by")],
 )
-def test_a_key_with_nothing_to_act_on(user, play, key, words):
+def test_a_key_with_nothing_to_act_on(user, play, key, text):
     def script():
         user.press(key)
         yield
-        assert words in shown_message(user)
+        assert text in shown_message(user)
 
     play("onemax", script)
