@@ -134,7 +134,7 @@ class GenomeBatch(NamedTuple):
         if genes.ndim != 2 or genes.dtype != spec.dtype or (len(genes),) != lengths.shape or len(genes) != count:
             raise ValueError(f"{count} genomes were wanted, but there is an array of shape {genes.shape}")
         if lengths.dtype != np.int64 or _greatest(lengths.view(np.uint64)) > min(genes.shape[1], spec.longest):
-            raise ValueError(f"a genome is longer than its row, or than {spec.longest}")
+            raise ValueError(f"a genome is longer than the maximum of {spec.longest:,} genes, or than its row")
         if spec.symbols and _greatest(genes.view(np.uint16).ravel()) >= spec.symbols:
             raise ValueError(f"a gene is outside 0 to {spec.symbols - 1}")
 

@@ -106,7 +106,7 @@ def test_check_warns(cli, world, change, warning):
 
 
 @pytest.mark.parametrize(
-    ("births", "deaths", "said"),
+    ("births", "deaths", "reason"),
     [
         (10, {"hunted": 60, "starved": 50}, "hunted faster than they bred"),
         (100, {"hunted": 90, "starved": 70, "old age": 40}, "which had several causes"),

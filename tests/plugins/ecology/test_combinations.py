@@ -8,7 +8,7 @@ from tests.support.manual import example
 EAST = "regions.areas.east"
 
 
-@pytest.mark.parametrize("thinkers", [["prey"], ["prey", "hunter"]])
+@pytest.mark.parametrize("with_brains", [["prey"], ["prey", "hunter"]])
 def test_all_three_combine_balance_and_resume_exactly(write, with_brains):
     world = write("all.toml", example("divided.toml"))
     sim = ecosim.load(world, seed=1, overrides={"brains.species": with_brains})
