@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ecosim.common.settings import merged
-from ecosim.editing.toml_edits import keys_of, rewritten
+from ecosim.editing.toml_edits import keys_of, rewrite_toml
 from ecosim.files.world_file import nest_dotted_keys
 
 # A comment "entry N" belongs to the obstacle whose third number is N.
@@ -93,7 +93,7 @@ def test_values_change_and_comments_and_line_ends_stay(layout, steps, end, mark)
     text = original = mark + layout.replace("\n", end)
     for step in steps:
         keys = edited(keys_of(text, ""), *step)
-        text = rewritten(text, keys, "")
+        text = rewrite_toml(text, keys, "")
         assert keys_of(text, "") == keys
     left = [f"entry {next(iter(each.values()))[2]}" for each in keys.get("course", {}).get("obstacles", [])]
     expected = [each for each in re.findall("# ([^\r\n]*)", original) if "entry" not in each or each in left]
@@ -109,11 +109,11 @@ def test_only_what_changed_is_written_even_among_mixed_line_ends():
     keys = keys_of(text, "")
     keys["course"]["obstacles"][1]["rect"][0] = 7.5
     keys["course"]["start"] = [1, 17]
-    assert rewritten(text, keys, "") == text.replace("[2,2,", "[7.5,2,").replace("0x10", "17")
+    assert rewrite_toml(text, keys, "") == text.replace("[2,2,", "[7.5,2,").replace("0x10", "17")
 
 
 def test_a_list_that_grows_gets_a_line_for_each_entry():
     text = "[course]\nobstacles = [{ rect = [1, 1, 1, 1] }]  # why\n"
-    assert rewritten(text, edited(keys_of(text, ""), "add", 4), "") == (
+    assert rewrite_toml(text, edited(keys_of(text, ""), "add", 4), "") == (
         "[course]\nobstacles = [\n    { rect = [1, 1, 1, 1] },\n    { segment = [4, 0.5, 9, 9] },\n]  # why\n"
     )

@@ -97,7 +97,7 @@ def test_a_history_and_its_fork_give_back_their_rows(names, cut):
     rows = [{"tick": tick, name: tick / 3} for tick, name in enumerate(names)]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(metrics_history, "MAX_VALUES_IN_MEMORY", 6)
-        kept = metrics_history.MetricsHistory(most_rows=8)
+        kept = metrics_history.MetricsHistory(max_rows=8)
         assert all(map(kept.add, rows)) and not any(map(kept.add, rows))
         (fork := kept.until(cut)).add(last := {"tick": 99, "a": 1})
     assert [*metrics_history.samples_in(kept.blocks())] == rows
@@ -109,7 +109,7 @@ def test_rows_leave_memory_unless_there_is_no_temporary_folder(monkeypatch, temp
     monkeypatch.setattr(metrics_history, "MAX_VALUES_IN_MEMORY", 2_000)
     if temporary == "missing":
         monkeypatch.setattr("tempfile.tempdir", "missing")
-    kept, row = metrics_history.MetricsHistory(most_rows=8), dict.fromkeys("abcdefghi", 1.0)
+    kept, row = metrics_history.MetricsHistory(max_rows=8), dict.fromkeys("abcdefghi", 1.0)
     tracemalloc.start()
     for tick in range(5_000):
         kept.add(row | {"tick": tick})

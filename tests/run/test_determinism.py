@@ -34,7 +34,7 @@ def test_any_number_of_threads_gives_the_same_hash():
     crowd |= {"prefabs.organism.fertility.age": 5}
     runs = [ecosim.load("forage_10k", seed=1, overrides=crowd, threads=threads) for threads in (1, 3)]
     one, three = (sim.run(66).summary() for sim in runs)
-    assert one["births"]["organism"] > 0 and runs[1].world._pool._threads
+    assert one["births"]["organism"] > 0 and runs[1].world.thread_pool._pool._threads
     assert one["state_hash"] == three["state_hash"]
 
 

@@ -74,8 +74,8 @@ def test_the_python_interface():
     [
         ({"genes": {"sise": 2}}, "did you mean 'size'"),
         ({"genes": {"size": 50}}, "from 1 to 5"),
-        ({"at": (51, 0)}, "on the field"),
-        ({"at": (np.nan, 0)}, "on the field"),
+        ({"at": (51, 0)}, "in the arena"),
+        ({"at": (np.nan, 0)}, "in the arena"),
         ({"fields": {"energy.levl": 1}}, "did you mean 'energy.level'"),
     ],
 )

@@ -138,7 +138,7 @@ def test_nothing_is_kept_for_each_tick(folder, monkeypatch, world):
     with results_in(folder, rehearsal := small(world)):
         rehearsal.run(600)  # so that every kernel and module has been loaded
     simulation = small(world, **{"metrics.every": 1})
-    simulation.history, sizes = MetricsHistory(most_rows=8), []
+    simulation.history, sizes = MetricsHistory(max_rows=8), []
     with results_in(folder, simulation):
         tracemalloc.start()
         for ticks in (200, 1_200):  # long, so that a block a tick stands out from the filling of bounded caches

@@ -148,7 +148,7 @@ def opener(name: str) -> Callable[[], object]:
     """`name` is "gallery", a world, or "edit:" and a world."""
     if name.startswith("edit:"):
         return partial(gallery.edit, name.removeprefix("edit:"))
-    return gallery.gallery if name == "gallery" else partial(runs.start, name, RunOptions(seed=1))
+    return gallery.gallery if name == "gallery" else partial(runs.run_world, name, RunOptions(seed=1))
 
 
 if __name__ == "__main__":
