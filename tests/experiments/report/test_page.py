@@ -70,7 +70,9 @@ def test_a_report_on_random_samples_of_a_generational_world(sweep, report):
     assert "Each line averages several combinations" in page.text
 
 
-@pytest.mark.parametrize(("world", "said"), [("forage", "Only a sweep of several seeds"), ("onemax", "generations")])
+@pytest.mark.parametrize(
+    ("world", "expected"), [("forage", "Only a sweep of several seeds"), ("onemax", "generations")]
+)
 def test_a_report_on_one_run(world, expected, cli, report, folder):
     summary = cli(world, "--headless", "--seed", 3, "--ticks", 25, "--out", "out", "--json").json
     page = report()

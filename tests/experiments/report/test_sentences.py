@@ -202,7 +202,7 @@ def test_a_claim_on_a_metric_that_cannot_exist_is_refused(text, advice, sweep, f
 
 
 @pytest.mark.parametrize(
-    ("cause", "tick", "claimed", "said"),
+    ("cause", "tick", "claimed", "expected"),
     [
         ('"frozen"', 99, "starved", "Holds"),
         ('"frozen"', 99, "frozen", "Holds"),
@@ -219,7 +219,7 @@ def test_a_cause_of_death_that_never_occurred_is_0_only_if_it_could_have(cause, 
 
 
 @pytest.mark.parametrize(
-    ("claimed", "said"), [("old age", "Holds"), ("old", "did you mean 'organism.deaths.old age'?")]
+    ("claimed", "expected"), [("old age", "Holds"), ("old", "did you mean 'organism.deaths.old age'?")]
 )
 def test_the_causes_of_a_system_function_are_found_too(claimed, expected, sweep):
     outcome = sweep(SMALL + claim(f"organism.deaths.{claimed}"), "--mod", "ageing")
@@ -263,7 +263,7 @@ def test_the_users_own_metrics_come_before_the_ledger_and_keep_their_names(sweep
     assert page.text.index("constant 7.00") < page.text.index("ledger.organism")
 
 
-@pytest.mark.parametrize(("cause", "said"), [("starved", "Holds"), ("starvation", "Undecided")])
+@pytest.mark.parametrize(("cause", "expected"), [("starved", "Holds"), ("starvation", "Undecided")])
 def test_a_sweep_that_an_earlier_version_wrote_is_judged_by_the_same_rules(cause, expected, report, folder):
     shutil.copytree(EARLIER / "sweep", folder / "out")
     design = json.loads((folder / "out/sweep.json").read_text(encoding="utf-8"))
