@@ -23,7 +23,7 @@ from ecosim.kernels import Array
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#555555")
 _TEXT_COLOUR = "#39424e"
 _MAX_LABEL_LENGTH = 18
-_MOST_DOTS = 500
+_MAX_DOTS = 500
 
 
 @contextmanager
@@ -76,7 +76,7 @@ def by_level(key: str, rows: Sequence[LevelRow], joined: bool) -> str:
 def by_sample(key: str, curve: FittedCurve, fitted: bool, y_range: tuple[float, float]) -> str:
     """A dot for each sample. The y axis covers `y_range`, so the scatter of a key with no effect is not magnified."""
     figure, axes = _new_chart(2.1)
-    many = len(curve.values) > _MOST_DOTS
+    many = len(curve.values) > _MAX_DOTS
     axes.plot(curve.values, curve.points, "o", color=COLOURS[0], markersize=1 if many else 4, rasterized=many)
     if fitted:
         axes.plot(curve.values, curve.fitted, color=COLOURS[1], linewidth=1.4)
