@@ -56,7 +56,10 @@ class GenomeSpec:
     high: float = 1.0
     """The maximum of a real gene."""
     grows: bool = False
-    """Whether a genome that runs out of genes during its trial gains random ones, up to `longest`."""
+    """Whether a genome that runs out of genes during its trial gains random ones, up to `longest`.
+
+    The task must then measure `steps`, the number of genes that each genome used.
+    """
     steps: Array | None = None
     """If each symbol stands for a direction: a row for each symbol, with the x and y of its step."""
     shortest: int = 0

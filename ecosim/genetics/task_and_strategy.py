@@ -23,7 +23,10 @@ class Results:
     measures: Mapping[str, Array]
     """What the task measured, by name. A task with a goal includes `reached` and `steps`."""
     trails: Array | None = None
-    """If the task kept trails, `trails[i, t]` is the x and y of genome `i` after `t` steps."""
+    """If the task kept trails, `trails[i, t]` is the x and y of genome `i` after `t` steps.
+
+    The next generation overwrites this array, so copy whatever you keep of it.
+    """
 
     def lengths(self, spec: GenomeSpec) -> Array:
         """Each genome's length, including any genes that it grew: one for each step, and the one that killed it."""

@@ -25,7 +25,7 @@ def test_threads_do_not_change_the_result(world, monkeypatch):
     for least in ("ROWS_PER_THREAD", "SEARCHES_PER_THREAD"):
         monkeypatch.setattr(f"ecosim.ecs.systems.runner.{least}", 1)
     one, three = (ecosim.load(world, seed=1, threads=threads).run(40) for threads in (1, 3))
-    assert one.state_hash() == three.state_hash() and three.world._pool._threads
+    assert one.state_hash() == three.state_hash() and three.world.thread_pool._pool._threads
 
 
 @pytest.mark.parametrize(

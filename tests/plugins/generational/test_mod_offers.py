@@ -146,17 +146,18 @@ def test_whole_floats_lists_and_anything_beyond_a_genomes_length_are_accepted(mo
 
 
 @pytest.mark.parametrize(
-    ("measures", "cause"),
+    ("grows", "measures", "cause"),
     [
-        ("{'genes': self.genes, 'lost': np.zeros(100, int)}", "'lost'"),
-        ("{'genes': self.genes[1:]}", "a row for each genome"),
-        ("{'genes': self.genes, 'reached': np.ones(100, bool)}", "'steps'"),
+        (False, "{'genes': self.genes, 'lost': np.zeros(100, int)}", "'lost'"),
+        (False, "{'genes': self.genes[1:]}", "a row for each genome"),
+        (False, "{'genes': self.genes, 'reached': np.ones(100, bool)}", "'steps'"),
+        (True, "{'genes': self.genes}", "genomes grow should measure 'steps'"),
     ],
 )
-def test_a_tasks_outcome_is_checked(write, mod, measures, cause):
+def test_a_tasks_outcome_is_checked(write, mod, grows, measures, cause):
     source = f"""
         class Mine(Task):
-            fitness, kind = "sum", GenomeSpec(3, 3)
+            fitness, kind = "sum", GenomeSpec(3, 3, grows={grows})
 
             def begin(self, genomes, elites):
                 self.genes, self.over = genomes.genes, True
