@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 
 class NeedsReloadError(Exception):
@@ -39,6 +39,7 @@ class PluginRecord:
     def __init__(self) -> None:
         self._entries: defaultdict[str, list[Slot | tuple[Any, ...]]] = defaultdict(list)
         self._expected: dict[str, Iterator[Slot | tuple[Any, ...]]] = {}
+        self._has_differed = False
         self._temporary: list[Slot] = []
 
     @property
@@ -50,7 +51,7 @@ class PluginRecord:
         if self._expected:
             slot = next(self._expected[plugin], None)
             if not (isinstance(slot, Slot) and slot.container is container and slot.name == name):
-                raise NeedsReloadError
+                self._refuse()
             slot.replace(value)
             return
         if name is None:
@@ -64,8 +65,12 @@ class PluginRecord:
         if not self._expected:
             self._entries[plugin].append(fact)
         elif next(self._expected[plugin], None) != fact:
-            raise NeedsReloadError
+            self._refuse()
         return not self._expected
+
+    def _refuse(self) -> NoReturn:
+        self._has_differed = True  # a mod may catch the error, so `repeating` raises it again
+        raise NeedsReloadError
 
     @contextmanager
     def repeating(self, plugins: Iterable[str]) -> Iterator[None]:
@@ -76,10 +81,10 @@ class PluginRecord:
         self._expected = {plugin: iter(self._entries[plugin]) for plugin in plugins}
         try:
             yield
-            if any(next(rest, None) is not None for rest in self._expected.values()):
+            if self._has_differed or any(next(rest, None) is not None for rest in self._expected.values()):
                 raise NeedsReloadError
         finally:
-            self._expected = {}
+            self._expected, self._has_differed = {}, False
 
     def restorer(self, plugins: Iterable[str]) -> Callable[[], None]:
         """A function that gives the slots of these plugins the values that they have now."""

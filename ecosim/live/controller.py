@@ -1,4 +1,4 @@
-"""The `workbench.ControllableRun` of a live run."""
+"""The controller is what the window works a live run through: it applies commands, rewinds, forks and saves."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -10,16 +10,16 @@ from ecosim.files.results.folder import claim_folder
 from ecosim.kernels import Array
 from ecosim.live.branch import Branch
 from ecosim.live.replay_buffer import ReplayBuffer
-from ecosim.live.replay_export import save_in, write_new
-from ecosim.live.rewinder import replay_of
+from ecosim.live.replay_export import save_with_results, write_replay
+from ecosim.live.rewinder import replay_from
 from ecosim.live.settings import LiveSettingFinder
 from ecosim.live.tools import tools_of
 from ecosim.protocols.controls import TIME_LAPSE_TICKS, Command, LiveSetting, SetValue, Tool
 from ecosim.protocols.scene import DrawCommand, Frame, Inspection, Recording, SceneInfo
 from ecosim.replay.container import DamageError
-from ecosim.replay.interventions import intervene, setting_of
-from ecosim.replay.recorder import FileSink
+from ecosim.replay.interventions import intervene, settings_intervention
 from ecosim.replay.results_export import export_tables
+from ecosim.replay.sinks import FileSink
 from ecosim.replay.state_transfer import fork_simulation
 from ecosim.run.intervention import Intervention
 from ecosim.run.limits import Limit
@@ -27,7 +27,11 @@ from ecosim.run.simulation import Simulation
 
 
 class LiveController:
-    """`new_file` gives the file to which a future is recorded, or None for a temporary one."""
+    """A live controller is the `ControllableRun` of a simulation. That protocol describes its methods.
+
+    `branch` is the one that is being changed, and that gives the run's results. `new_file` is called for each new
+    branch, and gives the file to record it to, or None for temporary files.
+    """
 
     def __init__(self, simulation: Simulation, limit: Limit, new_file: Callable[[], FileSink | None]) -> None:
         self._limit, self._new_file = limit, new_file
@@ -35,17 +39,17 @@ class LiveController:
         self._scene_info = self.branch.scene_info
         self.other_branch: Branch | None = None
         self.forked_at = 0
-        # What has broken off a future that is closed.
+        # The errors that broke off branches which have since been closed.
         self.errors: list[EcosimError] = []
         self._queue: list[Command] = []
         self._refusals: list[str] = []
-        self._dials = LiveSettingFinder()
-        # How many ticks two futures take at a time.
-        self._stride = 1
+        self._setting_finder = LiveSettingFinder()
+        # While there are two branches, they take turns to run this many ticks.
+        self._ticks_per_turn = 1
 
     @property
     def scene_info(self) -> SceneInfo:
-        """It stays the same object while it is equal, so that the window need not be laid out again."""
+        """This stays the same object for as long as it is equal, so that the window need not be laid out again."""
         if (scene_info := self.branch.scene_info) is not self._scene_info and scene_info != self._scene_info:
             self._scene_info = scene_info
         return self._scene_info
@@ -56,7 +60,7 @@ class LiveController:
 
     @property
     def span(self) -> tuple[int, int]:
-        return self.branch.reel.first, self.branch.present
+        return self.branch.buffer.first, self.branch.present
 
     @property
     def ending(self) -> str | None:
@@ -86,11 +90,11 @@ class LiveController:
 
     @property
     def needs_resimulation(self) -> bool:
-        return any(future.needs_resimulation for future in (self.branch, self.other_branch) if future)
+        return any(branch.needs_resimulation for branch in (self.branch, self.other_branch) if branch)
 
     def resimulate(self) -> None:
-        for future in filter(None, (self.branch, self.other_branch)):
-            future.resimulate()
+        for branch in filter(None, (self.branch, self.other_branch)):
+            branch.resimulate()
 
     def seek(self, tick: int) -> None:
         self._apply_queue()
@@ -102,29 +106,33 @@ class LiveController:
         self._apply_queue()
         if self.at_limit:
             self._limit = Limit()
-        hurried = ticks >= TIME_LAPSE_TICKS
+        time_lapse = ticks >= TIME_LAPSE_TICKS
         if self.other_branch is None:
-            self.branch.advance(ticks, seconds, self._limit, hurried=hurried)
+            self.branch.advance(ticks, seconds, self._limit, time_lapse=time_lapse)
             return
         last, deadline = self.tick + ticks, time.perf_counter() + seconds
         while True:
             began, before = time.perf_counter(), self.tick
-            self.branch.advance(min(self._stride, last - before), seconds / 4, self._limit, hurried=hurried)
-            self.other_branch.follow(self.tick, hurried=hurried)
-            # The other has to keep up, however slow it is, so a stride is kept to a part of the time.
-            taken = time.perf_counter() - began
-            self._stride = int(max(min((self.tick - before) * seconds / 3 / max(taken, 1e-6), 2 * self._stride), 1))
-            if self.tick >= last or self.ending or self.at_limit or began + 2 * taken > deadline:
+            self.branch.advance(
+                min(self._ticks_per_turn, last - before), seconds / 4, self._limit, time_lapse=time_lapse
+            )
+            self.other_branch.follow(self.tick, time_lapse=time_lapse)
+            # The other branch has to keep up, however slow it is, so a turn of both is kept to a third of the time.
+            elapsed = time.perf_counter() - began
+            fitting = (self.tick - before) * seconds / 3 / max(elapsed, 1e-6)
+            self._ticks_per_turn = int(max(min(fitting, 2 * self._ticks_per_turn), 1))
+            if self.tick >= last or self.ending or self.at_limit or began + 2 * elapsed > deadline:
                 return
 
-    def _setting(self) -> Simulation:
-        return self.branch.simulation if self.branch.is_live else self.branch.past.setting()
+    def _simulation_for_controls(self) -> Simulation:
+        """A simulation with the settings of the tick that is shown. For a past tick it has no entities."""
+        return self.branch.simulation if self.branch.is_live else self.branch.rewinder.empty_simulation()
 
     def live_settings(self) -> tuple[LiveSetting, ...]:
-        return self._dials.find(self._setting())
+        return self._setting_finder.find(self._simulation_for_controls())
 
     def tools(self) -> tuple[Tool, ...]:
-        return tuple(tools_of(self._setting()))
+        return tuple(tools_of(self._simulation_for_controls()))
 
     def interventions(self) -> list[tuple[int, str]]:
         return [(each.tick, each.what) for each in self.branch.simulation.interventions]
@@ -144,42 +152,44 @@ class LiveController:
         queue, self._queue = self._queue, []
         for command in queue:
             try:
-                with _reading():
+                with _reporting_damage():
                     self._apply(command)
             except EcosimError as error:
                 self._refusals.append(error.reason)
 
     def _apply(self, command: Command) -> None:
-        if (intervention := self._meaning(command)) is None:
+        if (intervention := self._intervention_for(command)) is None:
             return
         if not self.branch.is_live:
-            intervene(fork_simulation(self.branch.shown(), {}), intervention)  # a refused one makes no fork
+            # Try it on a copy first, so that a command which is refused makes no fork.
+            intervene(fork_simulation(self.branch.shown_simulation(), {}), intervention)
             self._fork()
-        self.branch.intervene(intervention, dial=isinstance(command, SetValue))
+        self.branch.intervene(intervention, from_slider=isinstance(command, SetValue))
 
-    def _meaning(self, command: Command) -> Intervention | None:
+    def _intervention_for(self, command: Command) -> Intervention | None:
+        """The intervention that a command stands for, or None if it would change nothing."""
         if isinstance(command, SetValue):
-            values = {dial.key: dial.value for dial in self.live_settings()}
+            values = {setting.key: setting.value for setting in self.live_settings()}
             if command.key not in values:
                 raise InputError(f"{command.key} cannot change during this run")
-            return None if values[command.key] == command.value else setting_of({command.key: command.value})
-        hands = {tool.name: hand for tool, hand in tools_of(self.branch.shown()).items()}
-        if command.tool not in hands:
-            raise InputError(f"there is no tool '{command.tool}', {suggest(command.tool, hands)}")
-        return hands[command.tool](command.stroke)
+            return None if values[command.key] == command.value else settings_intervention({command.key: command.value})
+        actions = {tool.name: action for tool, action in tools_of(self.branch.shown_simulation()).items()}
+        if command.tool not in actions:
+            raise InputError(f"there is no tool '{command.tool}', {suggest(command.tool, actions)}")
+        return actions[command.tool](command.stroke)
 
     def fork(self) -> None:
         self._apply_queue()
         try:
-            with _reading():
+            with _reporting_damage():
                 self._fork()
         except EcosimError as error:
-            self._refusals.append(f"It cannot fork here: {error.reason}")
+            self._refusals.append(f"The run cannot fork here: {error.reason}")
 
     def _fork(self) -> None:
         fork = self.branch.fork(self._new_file())
         self._drop_other()
-        self.branch, self.other_branch, self._stride = fork, self.branch, 1
+        self.branch, self.other_branch, self._ticks_per_turn = fork, self.branch, 1
         self.forked_at = fork.tick
 
     def keep_branch(self, *, other: bool) -> None:
@@ -193,32 +203,32 @@ class LiveController:
             self._close(self.other_branch, finished)
         self.other_branch = None
 
-    def _close(self, future: Branch, finished: bool) -> None:
-        future.close(finished=finished)
-        self.errors += [future.error] if future.error else []
+    def _close(self, branch: Branch, finished: bool) -> None:
+        branch.close(finished=finished)
+        self.errors += [branch.error] if branch.error else []
 
     def save(self, path: Path) -> None:
         self._apply_queue()
-        with _reading():
-            write_new(path, self.branch.records(), self.branch.ending_records())
+        with _reporting_damage():
+            write_replay(path, self.branch.records(), self.branch.closing_records())
 
     def export(self, path: Path) -> None:
-        """Write the tables of the kept future and its replay to a new folder."""
+        """Write the tables of the current branch, and its replay, to a new folder."""
         self._apply_queue()
-        with _reading(), claim_folder(path, may_hold_files=False) as folder:
-            export_tables(save_in(folder, self.branch), folder)
+        with _reporting_damage(), claim_folder(path, may_hold_files=False) as folder:
+            export_tables(save_with_results(folder, self.branch), folder)
 
     def recording(self) -> AbstractContextManager[Recording]:
-        return nullcontext(replay_of(self.branch.records()))
+        return nullcontext(replay_from(self.branch.records()))
 
     def close(self, *, finished: bool) -> None:
-        """`finished` is False if an error is on its way, after which the state may be that of half a tick."""
+        """Close both branches. Pass False while an error is being raised, as the state may be that of half a tick."""
         self._drop_other(finished)
         self._close(self.branch, finished)
 
 
 @contextmanager
-def _reading() -> Iterator[None]:
+def _reporting_damage() -> Iterator[None]:
     try:
         yield
     except DamageError as error:

@@ -1,4 +1,4 @@
-"""Writing a future's records as one replay file."""
+"""A branch's records, which may lie in several files, are saved as one replay file."""
 
 import io
 from collections.abc import Iterator
@@ -8,31 +8,34 @@ from ecosim.common.saving import free_name, whole_file
 from ecosim.files.results.folder import ResultFolder
 from ecosim.live.branch import Branch
 from ecosim.replay import record_kinds
+from ecosim.replay.checkpoints import FRAMES_TO_CHECKPOINT_RATIO
 from ecosim.replay.container import Content, LogWriter, Record, copy_records
-from ecosim.replay.recorder import OUTWEIGHED
 
 
-def write_new(path: Path, reel: list[Record], ending: list[Content]) -> None:
-    """One replay, whole or not at all."""
+def write_replay(path: Path, records: list[Record], closing: list[Content]) -> None:
+    """Write the records and then the `closing` ones to a new file, whole or not at all."""
     with whole_file(path, overwrite=False) as file:
-        copy_records([*_thinned(reel), *LogWriter(io.BytesIO()).append(ending)], file)
+        copy_records([*_with_fewer_keyframes(records), *LogWriter(io.BytesIO()).append(closing)], file)
 
 
-def save_in(folder: ResultFolder, future: Branch) -> Path:
-    """Save its replay as one of the results in a folder."""
+def save_with_results(folder: ResultFolder, branch: Branch) -> Path:
+    """Save a branch's replay in a folder of results, and return its path."""
     path = folder.reserve(free_name(folder.path / "run.ecosim").name)
-    write_new(path, future.records(), future.ending_records())
+    write_replay(path, branch.records(), branch.closing_records())
     return path
 
 
-def _thinned(reel: list[Record]) -> Iterator[Record]:
-    """A window's keyframes are closer together than a file needs."""
-    since = None
-    for record in reel:
-        if record.kind in (record_kinds.KEYFRAME, record_kinds.EDIT):
-            if since is not None and since < OUTWEIGHED * record.stored:
+def _with_fewer_keyframes(records: list[Record]) -> Iterator[Record]:
+    """Leave out some keyframes, since the window's are closer together than a file needs."""
+    bytes_since_keyframe = None
+    for record in records:
+        if record.kind in record_kinds.SNAPSHOTS:
+            if (
+                bytes_since_keyframe is not None
+                and bytes_since_keyframe < FRAMES_TO_CHECKPOINT_RATIO * record.stored_size
+            ):
                 continue
-            since = 0
-        elif since is not None:
-            since += record.stored
+            bytes_since_keyframe = 0
+        elif bytes_since_keyframe is not None:
+            bytes_since_keyframe += record.stored_size
         yield record

@@ -1,4 +1,4 @@
-"""A future's past: its frames, and where those do not tell enough, a simulation that goes over it again."""
+"""A rewinder shows a branch's past: from its frames, and by simulating again where those do not tell enough."""
 
 import math
 from pathlib import Path
@@ -13,84 +13,97 @@ from ecosim.run.scene_source import SimulationScene
 from ecosim.run.simulation import Simulation
 
 # Further on than this, it is quicker to begin again from a keyframe.
-NEAR_TICKS = 256
-FEW_TICKS = 4
-# For keeping up, in each call that the window makes.
-SECONDS = 0.015
-# For `resimulate`, which the next seek has to wait for.
-SECONDS_OF_WORK = 0.15
+MAX_CATCH_UP_TICKS = 256
+# While the window draws a frame, it simulates no more than this many ticks, for no longer than this.
+MAX_QUICK_TICKS = 4
+QUICK_SECONDS = 0.015
+# How long one call of `resimulate` works. The next seek has to wait for it.
+RESIMULATE_SECONDS = 0.15
 
 
-def replay_of(reel: list[Record]) -> Replay:
-    return Replay(Path("the run so far"), reel, warn=lambda _: None, unfinished=True, for_charts=True)
+def replay_from(records: list[Record]) -> Replay:
+    return Replay(Path("the run so far"), records, warn=lambda _: None, is_running=True, for_charts=True)
 
 
 class Rewinder:
-    def __init__(self, reel: list[Record], present: Simulation) -> None:
-        self.replay = replay_of(reel)
-        self._reel, self._present = reel, present
-        self._recipe: SimulationSpec | None = None
-        self._rerun: Resimulation | None = None
-        self._wanted = -math.inf
-        self._live: SimulationScene | None = None
-        self._repeatable = True
-        # The tick that was last asked for in full, in vain.
-        self.missed: int | None = None
-        self._setting: tuple[Record, Simulation] | None = None
+    """A rewinder plays a branch's records in `replay`, whose tick is the one that is shown.
+
+    The inspector and a fork need more than a frame. For them it simulates on from a keyframe to that tick.
+    """
+
+    def __init__(self, records: list[Record], present: Simulation) -> None:
+        self.replay = replay_from(records)
+        self._records, self._present = records, present
+        self._spec: SimulationSpec | None = None
+        self._resimulation: Resimulation | None = None
+        self._target_tick = -math.inf
+        self._scene: SimulationScene | None = None
+        self._is_reproducible = True
+        # The tick for which `full_scene` last had no answer, until `resimulate` has reached it.
+        self.missed_tick: int | None = None
+        self._empty: tuple[Record, Simulation] | None = None
 
     @property
-    def recipe(self) -> SimulationSpec:
-        """It has a replay of its own, since checking a tick moves that."""
+    def spec(self) -> SimulationSpec:
+        """This has a second `Replay` of the records, since checking a tick can move a replay to it."""
         mods, world = mods_of(self._present), self._present.world
-        self._recipe = self._recipe or SimulationSpec(replay_of(self._reel), mods, world.threads, world.compiles)
-        return self._recipe
+        self._spec = self._spec or SimulationSpec(replay_from(self._records), mods, world.threads, world.compiles)
+        return self._spec
 
     def frame(self) -> Frame:
-        """A tick that was skipped shows the last frame before it, until it has been simulated."""
-        live = self.in_full() if self.replay.state_hash() is None else None
-        return (live if live and live.scene_info == self.replay.scene_info else self.replay).frame()
+        """The shown tick's frame. A tick that has none shows the last one before it, until it has been simulated."""
+        scene = self.full_scene() if self.replay.state_hash() is None else None
+        return (scene if scene and scene.scene_info == self.replay.scene_info else self.replay).frame()
 
-    def in_full(self) -> SimulationScene | None:
-        """The shown tick, if that is a few steps away at most. Otherwise it waits for `resimulate`."""
-        tick, rerun = self.replay.tick, self._rerun
-        reach = 0 if self.missed == tick else FEW_TICKS
-        live = self._caught_up(SECONDS) if rerun and 0 <= tick - rerun.simulation.tick <= reach else None
-        self.missed = tick if live is None and self._repeatable else None
-        return live
+    def full_scene(self) -> SimulationScene | None:
+        """A simulation's scene at the shown tick, if that takes only a few ticks. Else None, until `resimulate`."""
+        tick, resimulation = self.replay.tick, self._resimulation
+        max_ticks = 0 if self.missed_tick == tick else MAX_QUICK_TICKS
+        scene = (
+            self._catch_up(QUICK_SECONDS)
+            if resimulation and 0 <= tick - resimulation.simulation.tick <= max_ticks
+            else None
+        )
+        self.missed_tick = tick if scene is None and self._is_reproducible else None
+        return scene
 
     def resimulate(self) -> None:
-        if self._caught_up(SECONDS_OF_WORK) or not self._repeatable:
-            self.missed = None
+        if self._catch_up(RESIMULATE_SECONDS) or not self._is_reproducible:
+            self.missed_tick = None
 
     def _is_near(self, tick: int) -> bool:
-        return self._rerun is not None and self._rerun.simulation.tick <= tick <= self._wanted + NEAR_TICKS
+        return (
+            self._resimulation is not None
+            and self._resimulation.simulation.tick <= tick <= self._target_tick + MAX_CATCH_UP_TICKS
+        )
 
-    def _caught_up(self, seconds: float) -> SimulationScene | None:
-        if not self._repeatable:
+    def _catch_up(self, seconds: float) -> SimulationScene | None:
+        """Simulate towards the shown tick for that long, and give its scene if it has been reached."""
+        if not self._is_reproducible:
             return None
         try:
             simulation = self.simulation(seconds)
         except (EcosimError, DamageError):
-            self._repeatable, self._rerun = False, None
+            self._is_reproducible, self._resimulation = False, None
             return None
-        if self._live is None or self._live.simulation is not simulation or not self._live.is_current:
-            self._live = SimulationScene(simulation)
-        return self._live if simulation.tick == self.replay.tick else None
+        if self._scene is None or self._scene.simulation is not simulation or not self._scene.is_current:
+            self._scene = SimulationScene(simulation)
+        return self._scene if simulation.tick == self.replay.tick else None
 
     def simulation(self, seconds: float = math.inf) -> Simulation:
-        """As the shown tick ended, or as near to it as there is time for."""
-        tick, rerun = self.replay.tick, self._rerun
-        if rerun is None or not self._is_near(tick):
-            rerun = self.recipe.near(tick, intervened=False)
-        self._rerun, self._wanted = None, tick  # one that has failed is of no use
-        simulation = rerun.reach(tick, intervened=False, seconds=seconds)
-        self._rerun = rerun
+        """The simulation as the shown tick ended, or as near to that as there is time for."""
+        tick, resimulation = self.replay.tick, self._resimulation
+        if resimulation is None or not self._is_near(tick):
+            resimulation = self.spec.start_near(tick, after_interventions=False)
+        self._resimulation, self._target_tick = None, tick  # one that has failed is of no use
+        simulation = resimulation.run_to(tick, after_interventions=False, seconds=seconds)
+        self._resimulation = resimulation
         return simulation
 
-    def setting(self) -> Simulation:
-        """One with the settings of the shown tick, but no entities."""
+    def empty_simulation(self) -> Simulation:
+        """A simulation with the settings of the shown tick, but no entities."""
         replay = self.replay
-        head = replay.head_of(replay.frames_at(replay.tick))
-        if self._setting is None or self._setting[0] != head:
-            self._setting = head, self.recipe.empty(head)
-        return self._setting[1]
+        header = replay.index.header_record_for(replay.index.record_at(replay.tick))
+        if self._empty is None or self._empty[0] != header:
+            self._empty = header, self.spec.build_empty(header)
+        return self._empty[1]

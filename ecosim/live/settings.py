@@ -1,4 +1,7 @@
-"""Dials for the settings that plugins declare, and for the numbers that a world file gives its prefabs."""
+"""Live settings are those that can change during a run. This module finds them, and the range of each slider.
+
+They are the settings that plugins declare, and the numbers that a world file gives its prefabs.
+"""
 
 import math
 import typing
@@ -21,13 +24,15 @@ from ecosim.run.simulation import Simulation
 # A slider reaches about this many times its first value, unless the setting has a maximum that is no more than
 # SMALL_MAXIMUM, or not far beyond.
 HEADROOM, SMALL_MAXIMUM = 4, 100
-_ROUND_REACHES = (1, 2, 3, 4, 5, 6, 8, 10, 20)
-# What founders start with, and nobody else.
+_ROUND_NUMBERS = (1, 2, 3, 4, 5, 6, 8, 10, 20)
+# Only founders take these fields from their prefab, so a slider would do nothing.
 FOUNDERS_FIELDS = ("energy.level",)
 
 
 @dataclass
-class _Declared:
+class _Constraints:
+    """These are a setting's description and its bounds, by pydantic's names: `ge` is >=, `gt` is >, and so on."""
+
     description: str = ""
     ge: float | None = None
     gt: float | None = None
@@ -36,31 +41,36 @@ class _Declared:
 
 
 class LiveSettingFinder:
-    """Dials keep the order and the ranges that they first had, so that none shifts under the pointer."""
+    """A finder lists the live settings of a run, again after each change.
+
+    They keep the order and the ranges that they first had, so that no slider shifts under the pointer.
+    """
 
     def __init__(self) -> None:
-        self._first: dict[str, LiveSetting] = {}
+        self._as_first_found: dict[str, LiveSetting] = {}
         self._revision: object = None
-        self._dials: tuple[LiveSetting, ...] = ()
+        self._found: tuple[LiveSetting, ...] = ()
 
     def find(self, simulation: Simulation) -> tuple[LiveSetting, ...]:
         if (app := simulation.app).revision is not self._revision:
             self._revision = app.revision
             offered = {
-                dial.key: self._steady(dial) for dial in self._candidates(simulation) if _is_offered(app, dial.key)
+                setting.key: self._with_steady_range(setting)
+                for setting in self._candidates(simulation)
+                if _is_offered(app, setting.key)
             }
-            self._dials = tuple(offered[key] for key in self._first if key in offered)
-        return self._dials
+            self._found = tuple(offered[key] for key in self._as_first_found if key in offered)
+        return self._found
 
     def _candidates(self, simulation: Simulation) -> Iterator[LiveSetting]:
         yield from plugin_live_settings(simulation.app)
         yield from prefab_live_settings(simulation)
 
-    def _steady(self, dial: LiveSetting) -> LiveSetting:
-        first = self._first.setdefault(dial.key, dial)
-        if isinstance(dial.value, bool | str):
-            return dial
-        return replace(dial, low=min(first.low, dial.value), high=max(first.high, dial.value))
+    def _with_steady_range(self, setting: LiveSetting) -> LiveSetting:
+        first = self._as_first_found.setdefault(setting.key, setting)
+        if isinstance(setting.value, bool | str):
+            return setting
+        return replace(setting, low=min(first.low, setting.value), high=max(first.high, setting.value))
 
 
 def _is_offered(app: App, key: str) -> bool:
@@ -68,7 +78,7 @@ def _is_offered(app: App, key: str) -> bool:
 
 
 def plugin_live_settings(app: App, *, with_defaults: bool = False) -> Iterator[LiveSetting]:
-    """The mods', and then the others as the world's file has them."""
+    """The live settings of the mods, and then those of the other plugins, in the order of the world's file."""
     for name, plugin in sorted(app.plugins.items(), key=lambda each: not each[1].is_mod):
         for key, parameter in plugin.parameters.items():
             yield from live_settings_of(
@@ -76,20 +86,20 @@ def plugin_live_settings(app: App, *, with_defaults: bool = False) -> Iterator[L
             )
 
 
-def _unwrapped(annotation: Any, declared: _Declared) -> Iterator[Any]:
-    """The types that it allows. What is said about them goes into `declared`."""
+def _allowed_types(annotation: Any, constraints: _Constraints) -> Iterator[Any]:
+    """The types that an annotation allows. Its description and its bounds are written into `constraints`."""
     if get_origin(annotation) is Annotated:
-        inner, *marks = get_args(annotation)
-        for mark in marks:
-            if isinstance(mark, FieldInfo):
-                declared.description = declared.description or mark.description or ""
-                marks += mark.metadata
+        inner, *metadata = get_args(annotation)
+        for item in metadata:
+            if isinstance(item, FieldInfo):
+                constraints.description = constraints.description or item.description or ""
+                metadata += item.metadata
             for bound in ("ge", "gt", "le", "lt"):
-                setattr(declared, bound, getattr(mark, bound, getattr(declared, bound)))
-        yield from _unwrapped(inner, declared)
+                setattr(constraints, bound, getattr(item, bound, getattr(constraints, bound)))
+        yield from _allowed_types(inner, constraints)
     elif get_origin(annotation) in (typing.Union, type(int | str)):
         for each in get_args(annotation):
-            yield from _unwrapped(each, declared)
+            yield from _allowed_types(each, constraints)
     else:
         yield annotation
 
@@ -102,8 +112,11 @@ def annotations_of(model: type) -> dict[str, Any]:
 def live_settings_of(
     app: App, key: str, annotation: Any, value: Any, with_defaults: bool = False
 ) -> Iterator[LiveSetting]:
-    """With `with_defaults`, a table that was left out has the dials of its defaults."""
-    kinds = list(_unwrapped(annotation, declared := _Declared()))
+    """The live setting for a value, or those within it if it is a table.
+
+    With `with_defaults`, a table that the world left out gives the settings that it would have by default.
+    """
+    kinds = list(_allowed_types(annotation, constraints := _Constraints()))
     models = [kind for kind in kinds if isinstance(kind, type) and issubclass(kind, pydantic.BaseModel)]
     if (
         with_defaults
@@ -121,44 +134,48 @@ def live_settings_of(
                 part = annotations_of(kind).get(name) if is_model else get_args(kind)[1]
                 yield from live_settings_of(app, f"{key}.{name}", part, inner, with_defaults) if "." not in name else ()
     elif isinstance(value, bool):
-        yield LiveSetting(key, declared.description, value)
+        yield LiveSetting(key, constraints.description, value)
     elif isinstance(value, str):
         choices = choices or tuple(app.offers.of(key.rpartition(".")[2]))
         choices = tuple(choice for choice in choices if choice == value or _is_offered(app, f"{key}={choice}"))
         if value in choices and len(choices) > 1 and all(isinstance(choice, str) for choice in choices):
-            yield LiveSetting(key, declared.description, value, choices=choices)
+            yield LiveSetting(key, constraints.description, value, choices=choices)
     elif isinstance(value, int | float) and not choices and math.isfinite(value):
-        yield from _slider(key, float(value) if float in kinds else value, declared)
+        yield from _slider(key, float(value) if float in kinds else value, constraints)
 
 
 def prefab_live_settings(simulation: Simulation) -> Iterator[LiveSetting]:
+    """Sliders for the numbers and mutation steps that the world gives its prefabs. A generational world has none."""
     if not simulation.world.generation_size:
         for name, table in simulation.world.entities.tables.items():
-            yield from _of_prefab(simulation.app, table.prefab, simulation.settings.prefabs.get(name, {}))
+            yield from _settings_of_prefab(simulation.app, table.prefab, simulation.settings.prefabs.get(name, {}))
 
 
-def _of_prefab(app: App, prefab: Prefab, given: dict[str, Any]) -> Iterator[LiveSetting]:
+def _settings_of_prefab(app: App, prefab: Prefab, given: dict[str, Any]) -> Iterator[LiveSetting]:
     for column, field in prefab.fields.items():
         (component, name), key = column.split("."), f"prefabs.{prefab.name}.{column}"
         value = (given.get(component) or {}).get(name)
         if component == "genome" and value and (gene := prefab.genes[name]).min < gene.max:
-            about = with_unit(f"The most that one mutation changes the gene {name}", app.unit(field.unit))
-            yield LiveSetting(f"{key}.step", about, float(gene.mutation), 0.0, max(gene.max - gene.min, gene.mutation))
+            description = with_unit(f"The most that one mutation changes the gene {name}", app.unit(field.unit))
+            yield LiveSetting(
+                f"{key}.step", description, float(gene.mutation), 0.0, max(gene.max - gene.min, gene.mutation)
+            )
         elif type(value) in (int, float) and column not in FOUNDERS_FIELDS:
-            about = with_unit(field.description, app.unit(field.unit))
-            yield from _slider(key, field.kind(value), _Declared(about, field.min, field.above, field.max))
+            description = with_unit(field.description, app.unit(field.unit))
+            yield from _slider(key, field.kind(value), _Constraints(description, field.min, field.above, field.max))
 
 
-def _slider(key: str, value: float, declared: _Declared) -> Iterator[LiveSetting]:
-    whole = isinstance(value, int)
-    reach = round_up(HEADROOM * abs(value), _ROUND_REACHES) if value else 10 if whole else 1
-    reach = max(reach, 10) if whole else reach
-    most = next((bound for bound in (declared.le, declared.lt) if bound is not None), math.inf)
-    least = next((bound for bound in (declared.ge, declared.gt) if bound is not None), -math.inf)
-    high = most if most <= max(2 * reach, SMALL_MAXIMUM if whole else 1) else reach
-    low = least if least >= -2 * reach else 0 if value > 0 else -reach
-    margin = 1 if whole else (high - low) / 100
-    low, high = low + margin * (low == declared.gt), high - margin * (high == declared.lt)
+def _slider(key: str, value: float, constraints: _Constraints) -> Iterator[LiveSetting]:
+    """A slider for a number, or nothing if its bounds leave no room to move."""
+    is_integer = isinstance(value, int)
+    extent = round_up(HEADROOM * abs(value), _ROUND_NUMBERS) if value else 10 if is_integer else 1
+    extent = max(extent, 10) if is_integer else extent
+    maximum = next((bound for bound in (constraints.le, constraints.lt) if bound is not None), math.inf)
+    minimum = next((bound for bound in (constraints.ge, constraints.gt) if bound is not None), -math.inf)
+    high = maximum if maximum <= max(2 * extent, SMALL_MAXIMUM if is_integer else 1) else extent
+    low = minimum if minimum >= -2 * extent else 0 if value > 0 else -extent
+    margin = 1 if is_integer else (high - low) / 100
+    low, high = low + margin * (low == constraints.gt), high - margin * (high == constraints.lt)
     if low < high:
         kind = type(value)
-        yield LiveSetting(key, declared.description, value, kind(min(low, value)), kind(max(high, value)))
+        yield LiveSetting(key, constraints.description, value, kind(min(low, value)), kind(max(high, value)))

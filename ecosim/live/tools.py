@@ -1,4 +1,4 @@
-"""What a stroke on the field does: the plugins' tools, and those that add or remove food and organisms."""
+"""The tools of a live run turn strokes into interventions. Some come from plugins, and the rest add and remove."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -11,57 +11,65 @@ from ecosim.ecs.builtin_components import Food
 from ecosim.ecs.table import Table
 from ecosim.kernels.walls import touching_walls
 from ecosim.protocols.controls import Stroke, Tool
-from ecosim.replay.interventions import setting_of
+from ecosim.replay.interventions import settings_intervention
 from ecosim.run.intervention import Intervention
 from ecosim.run.simulation import Simulation
 from ecosim.run.tool_calls import call_tool
 
-# It gives None for a stroke that comes to nothing.
-Hand = Callable[[Stroke], Intervention | None]
+# What a tool does with a stroke. It gives None if the stroke would change nothing.
+ToolAction = Callable[[Stroke], Intervention | None]
 
 
-def tools_of(simulation: Simulation) -> dict[Tool, Hand]:
-    """In a generational world the strategy alone says who lives."""
-    world, tools = simulation.world, dict[Tool, Hand]()
+def tools_of(simulation: Simulation) -> dict[Tool, ToolAction]:
+    """Each tool of a run, with its action. A plugin's tool replaces a standard one of the same name.
+
+    A generational world has no tools that add or remove, because its strategy alone decides who lives.
+    """
+    world, tools = simulation.world, dict[Tool, ToolAction]()
     placed = [table for table in world.entities.tables.values() if table.position and not world.generation_size]
     organisms = [table for table in placed if table.prefab.is_organism]
     foods = [table for table in placed if Food in table.prefab.components and table not in organisms]
     for table in foods:
         name = table.prefab.name
-        tools[Tool(f"add {name}", f"Click or sweep to put {name} on free tiles", "brush")] = partial(
-            _sow, simulation, table
-        )
+        tool = Tool(f"add {name}", f"Click or drag to put {name} on free tiles", "brush")
+        tools[tool] = partial(_add_food, simulation, table)
     for table in organisms:
-        name = table.prefab.name
-        tools[Tool(f"add {name}", "Click to add one, with genes drawn as a founder's", "click")] = partial(_add, table)
+        tool = Tool(f"add {table.prefab.name}", "Click to add one, with random genes like a founder's", "click")
+        tools[tool] = partial(_add_organism, table)
     for name, tables in {"food": foods, "organisms": organisms}.items():
         if tables:
-            tools[Tool(f"remove {name}", f"Click or sweep to remove {name}", "brush")] = partial(_remove, tables)
-    own = {tool: partial(_edit, simulation.app, tool, edit) for tool, edit in simulation.app.tools.items()}
-    return {tool: hand for tool, hand in tools.items() if all(tool.name != each.name for each in own)} | own
+            tools[Tool(f"remove {name}", f"Click or drag to remove {name}", "brush")] = partial(_remove, tables)
+    of_plugins = {
+        tool: partial(_use_plugin_tool, simulation.app, tool, edit) for tool, edit in simulation.app.tools.items()
+    }
+    return {
+        tool: action for tool, action in tools.items() if all(tool.name != each.name for each in of_plugins)
+    } | of_plugins
 
 
-def _edit(app: App, tool: Tool, edit: Callable[[Stroke], Mapping[str, Any]], stroke: Stroke) -> Intervention | None:
+def _use_plugin_tool(
+    app: App, tool: Tool, edit: Callable[[Stroke], Mapping[str, Any]], stroke: Stroke
+) -> Intervention | None:
     settings = call_tool(app, f"the tool '{tool.name}'", partial(edit, stroke))
-    return setting_of(settings, f"{tool.name}: {', '.join(settings)}") if settings else None
+    return settings_intervention(settings, f"{tool.name}: {', '.join(settings)}") if settings else None
 
 
-def _add(table: Table, stroke: Stroke) -> Intervention:
-    return _adding(table, *map(float, stroke.end))
+def _add_organism(table: Table, stroke: Stroke) -> Intervention:
+    return _addition(table, *map(float, stroke.end))
 
 
-def _adding(table: Table, x: float, y: float) -> Intervention:
+def _addition(table: Table, x: float, y: float) -> Intervention:
     return Intervention(f"added {table.prefab.name} at {x:.1f}, {y:.1f}", added=((table.prefab.name, x, y),))
 
 
-def _sow(simulation: Simulation, table: Table, stroke: Stroke) -> Intervention | None:
-    """Food lies in the middle of a tile, and one item fills it."""
+def _add_food(simulation: Simulation, table: Table, stroke: Stroke) -> Intervention | None:
+    """Put an item in the middle of the tile, unless that is outside the arena, in a wall, or has food already."""
     world, tile = simulation.world, np.floor(stroke.end)
-    on_field = ((tile >= 0) & (tile + 1 <= world.size)).all()
+    in_arena = ((tile >= 0) & (tile + 1 <= world.size)).all()
     taken = any((np.floor(food.position) == tile).all(axis=1).any() for food in world.columns(Food))
-    if not on_field or taken or touching_walls(world.walls, tile[None] + 0.5, np.zeros(1))[0]:
+    if not in_arena or taken or touching_walls(world.walls, tile[None] + 0.5, np.zeros(1))[0]:
         return None
-    return _adding(table, *(tile + 0.5).tolist())
+    return _addition(table, *(tile + 0.5).tolist())
 
 
 def _remove(tables: list[Table], stroke: Stroke) -> Intervention | None:

@@ -1,4 +1,4 @@
-"""What a person can do to a world from the window, as plain data. Plugins say what they offer."""
+"""The controls are what a user can do to a live run from the window, as plain data. Plugins offer them."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -10,17 +10,20 @@ from ecosim.protocols.scene import Recording, SceneSource
 
 Point = tuple[float, float]
 Value = bool | int | float | str
-# A click and a brush use one point; a brush is used again as the pointer moves. The others are dragged from a start
-# to an end, and are named after what is shown meanwhile.
+# How a tool is used. A click and a brush use one point, and a brush is used again as the pointer moves. The others
+# are dragged from a start to an end, and are named after the outline that is shown during the drag.
 Gesture = Literal["click", "brush", "line", "rect", "circle", "arrow"]
 
-# A generational world that is asked to `advance` by this many ticks at once keeps a frame of the last alone.
+# When a generational world is asked to `advance` by this many ticks or more, only the last of them gets a frame.
 TIME_LAPSE_TICKS = 16
 
 
 @dataclass(frozen=True)
 class LiveSetting:
-    """A setting that can change during a run: a switch, one of `choices`, or a slider from `low` to `high`."""
+    """A live setting is one that can change during a run. `key` is dotted, as for `--set`.
+
+    The window shows a switch for a bool, a list of `choices` for text, and a slider from `low` to `high` for a number.
+    """
 
     key: str
     description: str
@@ -32,19 +35,26 @@ class LiveSetting:
 
 @dataclass(frozen=True)
 class Tool:
+    """A tool is something that the user can do in the arena with the pointer, such as drawing a wall."""
+
     name: str
     description: str
     gesture: Gesture
 
     @property
     def no_effect_message(self) -> str:
-        """What to tell the user when a gesture with it has changed nothing."""
+        """What to tell the user when a use of the tool has changed nothing."""
         return f"That changed nothing. {self.description[:1].upper()}{self.description[1:].rstrip('.')}."
 
 
 @dataclass(frozen=True)
 class Stroke:
-    """One use of a tool, in the world's units. `reach` is how far from a thing the pointer still means it."""
+    """A stroke is one use of a tool, such as a click or a drag. A tool's function is called with it.
+
+    `start` and `end` are the points (x, y) where the pointer was pressed and released, in the world's units. For a
+    click they are the same. `reach` is how far from a thing the pointer may be and still count as pointing at it, in
+    the same units.
+    """
 
     start: Point
     end: Point
@@ -53,12 +63,16 @@ class Stroke:
 
 @dataclass(frozen=True)
 class SetValue:
+    """This command gives one live setting a new value."""
+
     key: str
     value: Value
 
 
 @dataclass(frozen=True)
 class UseTool:
+    """This command makes a stroke with the tool of that name."""
+
     tool: str
     stroke: Stroke
 
@@ -68,10 +82,12 @@ Command = SetValue | UseTool
 
 @runtime_checkable
 class ControllableRun(Recording, Protocol):
-    """A live run that can be changed and rewound.
+    """A controllable run is a live run that can be changed, rewound and forked.
 
-    Its `span` is from the earliest tick that is still kept to the present. After a `seek` into the past, `advance`
-    plays the past and then carries the run on. A command, a fork or a seek may give it another `stage`.
+    Its `span` is from the earliest tick that is still stored to the present. After a `seek` into the past, `advance`
+    plays the past and then carries the run on. A command, a fork or a seek may give it another `scene_info`.
+
+    After a fork there are two branches. The run's own methods are about the new one, and `other_branch` is the old one.
     """
 
     def live_settings(self) -> Sequence[LiveSetting]: ...
@@ -79,38 +95,38 @@ class ControllableRun(Recording, Protocol):
     def tools(self) -> Sequence[Tool]: ...
 
     def submit(self, command: Command) -> None:
-        """Queue an intervention. One that is made in the past forks the run there."""
+        """Queue a command. If it is applied while a past tick is shown, the run forks there first."""
 
     def apply_commands(self) -> list[str]:
-        """Apply the queue, even while paused. Gives the reason for each command that was refused."""
+        """Apply the queued commands, even while paused, and return the reason for each one that was refused."""
 
     @property
     def failure(self) -> str | None:
-        """What a mod raised, if that broke the run off. The past can still be watched, saved and forked."""
+        """The error that broke the run off, or None. The past can still be watched, saved and forked."""
 
     @property
     def needs_resimulation(self) -> bool:
-        """Whether `inspect` or `frame` could not tell all of a past tick, which must first be simulated again."""
+        """Whether `inspect` or `frame` gave too little, because the past tick that is shown must be simulated again."""
 
     def resimulate(self) -> None:
-        """Do some of that. It may take longer than a frame."""
+        """Simulate part of the way to that tick, which may take longer than a frame. Call it for as long as needed."""
 
     def fork(self) -> None:
-        """Go on from the tick that is shown, and keep the future that was as `other`; or else `settle` says why not."""
+        """Start a new branch at the tick that is shown. If that is refused, `apply_commands` gives the reason."""
 
     @property
     def other_branch(self) -> SceneSource | None:
-        """The future that the last fork left. It follows this one's tick, so never `advance` it."""
+        """The branch that the last fork left behind. It follows this run's tick by itself, so never `advance` it."""
 
     @property
     def forked_at(self) -> int:
-        """The tick at which the two futures parted, while there are two."""
+        """The tick at which the two branches parted. It has a meaning only while there are two."""
 
     def keep_branch(self, *, other: bool) -> None:
-        """Keep one of the two futures, and drop the second."""
+        """Keep the `other` branch, or else the new one, and drop the one that is not kept."""
 
     def save(self, path: Path) -> None:
         """Write the run so far as a replay, to a new file. It raises an `EcosimError` if it cannot."""
 
     def recording(self) -> AbstractContextManager[Recording]:
-        """The run so far, to be read by another thread while this one goes on."""
+        """A recording of the run so far, which another thread can read while the run goes on."""

@@ -1,4 +1,4 @@
-"""What the gallery and the editor show and can do, as plain data."""
+"""This is what the gallery and the editor show and can do, as plain data."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from ecosim.protocols.scene import SceneSource
 
 @dataclass(frozen=True)
 class GalleryItem:
-    """A world or a replay in the gallery."""
+    """A gallery item is a world or a replay that the gallery lists, under the heading `group`."""
 
     path: Path
     name: str
@@ -20,42 +20,48 @@ class GalleryItem:
     group: str
     editable: bool = False
     picture: Path | None = None
+    # Whether it is unsaved work, which opens in the editor.
     draft: bool = False
-    """Whether it is unsaved work, which opens in the editor."""
 
 
 class ConflictError(EcosimError):
-    """Somebody else has written the file since it was opened or last saved."""
+    """The world's file has been written by something else since the editor opened it or last saved it."""
 
 
 class EditableWorld(Protocol):
-    """A world that is being edited. Whatever cannot be done raises an `EcosimError`, and changes nothing."""
+    """An editable world is a world file that is open in the editor.
+
+    An edit that cannot be made raises an `EcosimError`, and changes nothing. Unsaved work is kept in a draft, from
+    which a later editor can restore it.
+    """
 
     @property
     def path(self) -> Path: ...
 
     @property
     def source(self) -> SceneSource:
-        """The world at tick 0. Each change makes a new one."""
+        """The world at tick 0. Each edit makes a new source."""
 
     def tools(self) -> Sequence[Tool]: ...
 
     def warnings(self) -> Sequence[str]: ...
 
-    def use(self, tool: str, stroke: Stroke) -> None: ...
+    def use(self, tool: str, stroke: Stroke) -> None:
+        """Make a stroke with the tool of that name."""
 
     def end_gesture(self) -> None:
-        """End a gesture. All its strokes are one step to undo."""
+        """Note that the pointer has been released. All the strokes since it was pressed are one step to undo."""
 
     def live_settings(self) -> Sequence[LiveSetting]: ...
 
     def set(self, key: str, value: Value) -> None:
-        """Turn a dial, as one step to undo."""
+        """Give a live setting a new value, as one step to undo."""
 
     @property
     def can_clear(self) -> bool: ...
 
-    def clear(self) -> None: ...
+    def clear(self) -> None:
+        """Remove what has been drawn in the arena, such as its walls."""
 
     @property
     def can_undo(self) -> bool: ...
@@ -72,23 +78,25 @@ class EditableWorld(Protocol):
 
     @property
     def shipped(self) -> bool:
-        """Whether it comes with ecosim, and so can be saved only under another name."""
+        """Whether the world comes with ecosim, and so can be saved only under another name."""
 
     def suggested_path(self) -> Path:
-        """A free name to save it under."""
+        """A path that is not in use, to offer for `save_as`."""
 
     def save(self) -> None:
-        """It may raise a `ConflictError`."""
+        """Write the world to its file, or raise a `ConflictError` if something else has written that meanwhile."""
 
     def save_as(self, path: Path) -> None:
-        """This replaces a file that is there, so ask first."""
+        """Write the world to another file. This replaces a file that is there, so ask the user first."""
 
     def discard(self) -> None:
-        """The user wants none of the unsaved work."""
+        """Give up the unsaved work, so that no draft of it is left."""
 
     def draft_time(self) -> str | None:
-        """When the draft was written that an earlier editor left of this world, if there is one."""
+        """When an earlier editor wrote the draft that it left of this world, in words. None if there is none."""
 
-    def restore_draft(self) -> None: ...
+    def restore_draft(self) -> None:
+        """Go on from the draft that an earlier editor left."""
 
-    def discard_draft(self) -> None: ...
+    def discard_draft(self) -> None:
+        """Delete the draft that an earlier editor left."""

@@ -1,6 +1,8 @@
-"""What there is to see, as plain data. A live run and a replay both give it, and the window draws it.
+"""A scene is what there is to see of a run, as plain data. Live runs and replays give it, and the view draws it.
 
 Lengths are in the world's units, with y downwards. Colours are "#rrggbb" or "#rrggbbaa".
+
+A replay stores `SceneInfo`, and the classes within it, as JSON. Their field names are therefore part of its format.
 """
 
 from collections.abc import Mapping, Sequence
@@ -31,9 +33,10 @@ DrawKind = Literal[
 
 @dataclass(frozen=True)
 class Colouring:
-    """A column that entities can be coloured by: a scale from `low` to `high`, or named categories.
+    """A colouring is a column that entities can be coloured by: a scale from `low` to `high`, or named categories.
 
-    With `groups` it holds the id of the entity after which each one's group is named, or 0 for its own.
+    For categories, the column holds an index into `labels` and `colours`. With `groups`, it holds the id of the entity
+    that each one's group is named after, or 0 if that is the entity itself.
     """
 
     name: str
@@ -47,11 +50,11 @@ class Colouring:
 
 @dataclass(frozen=True)
 class Look:
-    """How the entities of one prefab are drawn.
+    """A look says how the entities of one prefab are drawn.
 
-    `radius` serves when the frame has no such column. An "obstacle" also has the columns `end` and `box`: it
-    is the rectangle from `position` to `end` where `box` is 1, and otherwise all within `radius` of that line.
-    A "rod" has `end` alone, and is always the latter.
+    `radius` is used when the frame has no column of that name. An "obstacle" also has the columns `end` and `box`.
+    Where `box` is 1 it is the rectangle from `position` to `end`, and otherwise it is everything within `radius` of the
+    line between them. A "rod" has `end` but no `box`, and is always such a thick line.
     """
 
     prefab: str
@@ -60,13 +63,13 @@ class Look:
     radius: float
     organism: bool
     colourings: tuple[Colouring, ...] = ()
-    # Whether the world asks for the first of them to be shown at the start.
+    # Whether the world asks for the first colouring to be shown when the window opens.
     chosen: bool = False
 
 
 @dataclass(frozen=True)
 class Series:
-    """One line of a chart. `metric` and `spread` (a band of plus and minus that much) name metrics."""
+    """A series is one line of a chart. `metric` and `spread` (a band of plus and minus that much) name metrics."""
 
     label: str
     metric: str
@@ -76,7 +79,10 @@ class Series:
 
 @dataclass(frozen=True)
 class Chart:
-    """Metrics over time. An end of the scale that is None follows the data."""
+    """A chart plots metrics over time. Where `low` or `high` is None, that end of the scale follows the data.
+
+    `across` names the metric on the x axis, "tick" or "generation".
+    """
 
     title: str
     series: tuple[Series, ...]
@@ -88,9 +94,10 @@ class Chart:
 
 @dataclass(frozen=True)
 class GroupCounts:
-    """The metrics that tell how a prefab's entities are shared among the groups of a colouring.
+    """These are the names of the metrics that tell how a prefab's entities are divided among a colouring's groups.
 
-    `count` is how many groups there are. `largest` has, from the largest down, a group's id and its share.
+    The metric `count` holds the number of groups. `largest` has a pair of metrics for each of the largest groups, from
+    the largest down: one holds the group's id, and the other its share of the entities.
     """
 
     prefab: str
@@ -102,9 +109,10 @@ class GroupCounts:
 
 @dataclass(frozen=True)
 class SceneInfo:
-    """All that stays the same through a run. Looks are in drawing order, from the back.
+    """The scene info is what stays the same from tick to tick, until the run's settings change.
 
-    `speed` is the ticks in a frame at which the window begins.
+    `world` is the world's name, `size` is the arena's, and `dt` is the simulated time of a tick. `looks` are in drawing
+    order, from the back. `speed` is how many ticks the window runs in each frame when it opens.
     """
 
     world: str
@@ -119,19 +127,25 @@ class SceneInfo:
 
 @dataclass(frozen=True)
 class DrawCommand:
-    """Shapes of one kind that a plugin drew: rects and lines under the organisms, others over them.
+    """A draw command is something that a plugin drew: shapes of one kind, a text, or an instruction to the camera.
 
-    A row of `shapes` is x, y, radius for circles and rings; x1, y1, x2, y2 for lines, and with a radius for rods; and
-    x, y, width, height for rects. A tint washes over the ground, under the entities. A caption is a line of `text`
-    above the field. A counter is a figure for the header, whose `text` is its label, a tab and its value.
-    For cells, `shapes` is a byte for each tile, indexed [x, y]: how strongly it is coloured, under the organisms.
+    What `shapes` and `text` hold depends on the `kind`:
 
-    A focus is the rect that the camera follows. A ruler's `text` is its axis, a tab and its unit. A pane or a plot
-    is an inset that shows a rect, with `text` as its title. It holds the marks from there to the next "close".
+    - "circles" and "rings": each row of `shapes` is x, y, radius. They are drawn over the organisms.
+    - "rods": each row is x1, y1, x2, y2, radius. They are drawn over the organisms.
+    - "lines": each row is x1, y1, x2, y2. They are drawn under the organisms.
+    - "rects": each row is x, y, width, height. They are drawn under the organisms.
+    - "cells": `shapes` has a byte for each tile, indexed [x, y], for how strongly it is coloured, under the organisms.
+    - "tint": the colour washes over the ground, under the entities.
+    - "caption": `text` is a line above the arena.
+    - "counter": a figure for the window's header. `text` is its label, a tab and its value.
+    - "focus": the one row is the rectangle that the camera follows.
+    - "ruler": `text` is the ruler's axis, a tab and its unit.
+    - "pane" and "plot": an inset that shows the rectangle in the one row, with `text` as its title. The commands that
+      follow, up to the next "close", are drawn in it.
+    - "histogram": each row is one value. `text` is the title, a tab and the label of the axis.
 
-    A histogram has a row for each value, and its `text` is its title, a tab and what is along its axis.
-
-    Where `colours` is given, it has each shape's own colour as 0xAARRGGBB, and `colour` is not used.
+    If `colours` is given, it has each shape's own colour as 0xAARRGGBB, and `colour` is not used.
     """
 
     kind: DrawKind
@@ -143,9 +157,13 @@ class DrawCommand:
 
 @dataclass(frozen=True)
 class Frame:
-    """One tick. Each prefab has the columns `ids` and `position`, perhaps `radius`, and one per colouring.
+    """A frame is what is drawn at one tick.
 
-    The arrays may be the simulation's own: read them before it moves on, and never write to them.
+    `entities[prefab][column]` is an array with a row for each entity. Every prefab has the columns `ids` and
+    `position`, perhaps `radius`, and one for each value that it can be coloured by, such as a gene. `draw_commands`
+    holds what plugins drew.
+
+    In a live run the arrays may be the simulation's own: read them before it moves on, and never write to them.
     """
 
     tick: int
@@ -155,7 +173,7 @@ class Frame:
 
 @dataclass(frozen=True)
 class Link:
-    """Another entity. It has no prefab once it has died."""
+    """A link leads from the inspector to another entity. `prefab` is None once that entity has died."""
 
     entity: int
     prefab: str | None
@@ -163,7 +181,11 @@ class Link:
 
 @dataclass(frozen=True)
 class InspectorValue:
-    """Words or numbers. `full` makes it a meter, and `trait` names the frame's column that holds everyone's."""
+    """An inspector value is one row of the inspector, with text or numbers.
+
+    With `full` it is shown as a meter that is full at that value. `trait` names the frame's column that holds this
+    value for every entity, so that it can be compared with the others'.
+    """
 
     name: str
     value: str | tuple[float, ...]
@@ -176,7 +198,11 @@ class InspectorValue:
 
 @dataclass(frozen=True)
 class NeuronLayer:
-    """Neurons. But for the first layer's, each has a row of `weights`: its bias, then the last layer's neurons."""
+    """A neuron layer is one layer of a network, as the inspector draws it.
+
+    Except in the first layer, each neuron has a row of `weights`: its bias, then a weight for each neuron of the layer
+    before.
+    """
 
     names: tuple[str, ...]
     activity: Array
@@ -185,6 +211,8 @@ class NeuronLayer:
 
 @dataclass(frozen=True)
 class Section:
+    """A section is a titled part of the inspector, with values and perhaps the layers of a network."""
+
     title: str
     description: str = ""
     readings: tuple[InspectorValue, ...] = ()
@@ -193,7 +221,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Inspection:
-    """One entity at a tick. If it died in that tick, `fate` is the cause."""
+    """An inspection describes one entity at one tick. It has a `cause_of_death` if the entity died in that tick."""
 
     entity: int
     prefab: str
@@ -203,7 +231,7 @@ class Inspection:
 
 
 class SceneSource(Protocol):
-    """A run that can be watched."""
+    """A scene source is a run that can be watched, whether it is live or recorded."""
 
     @property
     def scene_info(self) -> SceneInfo: ...
@@ -213,11 +241,11 @@ class SceneSource(Protocol):
 
     @property
     def ending(self) -> str | None:
-        """Why it cannot go on, as a phrase for the user, or None while it can."""
+        """Why the run cannot go on, as a phrase for the user, or None while it can."""
 
     @property
     def at_limit(self) -> str | None:
-        """The limit that it has come to, such as "500 ticks". `advance` stops there once, and can then go on."""
+        """The limit that the run has reached, such as "500 ticks". `advance` stops there once, and can then go on."""
 
     def advance(self, ticks: int, seconds: float) -> None:
         """Go on by `ticks`, or by fewer (at least one) if they take longer than `seconds` or the run ends."""
@@ -228,21 +256,25 @@ class SceneSource(Protocol):
         """Columns of equal length, `tick` among them, up to the present tick. NaN is a missing value."""
 
     def inspect(self, entity: int) -> Inspection | None:
-        """The entity now, or as it died if it was the last one asked about. None if only the frame can tell."""
+        """Describe an entity now, or as it died if it was the last one asked about.
+
+        None means that nothing is known of it beyond what the frame holds.
+        """
 
     def highlight(self, entity: int) -> tuple[DrawCommand, ...]:
-        """What plugins draw on the field while this entity is selected. It is quick enough for every frame."""
+        """What plugins draw in the arena while this entity is selected. It is quick enough for every frame."""
 
 
 @runtime_checkable
 class Recording(SceneSource, Protocol):
-    """A run that has already happened, so that any of its ticks can be shown."""
+    """A recording is a run that has already happened, so that any of its ticks can be shown."""
 
     @property
     def span(self) -> tuple[int, int]:
         """The first tick and the last."""
 
-    def seek(self, tick: int) -> None: ...
+    def seek(self, tick: int) -> None:
+        """Show this tick, or the nearest one within the span."""
 
     def interventions(self) -> Sequence[tuple[int, str]]:
-        """The tick of each change that a person made, and a few words on it."""
+        """The tick and a short description of each change that was made to the run."""

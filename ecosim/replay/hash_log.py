@@ -1,4 +1,4 @@
-"""Keeping each tick's state hash while compiled code runs many ticks."""
+"""A hash log keeps the state hash of each tick while compiled code runs many ticks in a row."""
 
 from itertools import pairwise
 
@@ -16,11 +16,15 @@ DIGEST_BYTES = 16
 
 
 class HashLog(TickObserver):
-    """Gives what `Entities.digest` gives. Compiled code cannot call xxHash, so it keeps the words that go into it."""
+    """A hash log observes ticks, and afterwards gives for each what `Entities.digest` would have given.
+
+    Compiled code cannot call xxHash, so the log keeps the words that go into each hash, and `digests` hashes them
+    later. The ticks that it holds are numbered from 0.
+    """
 
     entities: Entities = shared(Entities)
     # How many columns of each table are hashed.
-    widths: Array = shared(np.empty(0, np.int64))
+    column_counts: Array = shared(np.empty(0, np.int64))
     has_layers: bool = shared(False)
     # How many ticks it holds, and where the words of each begin and end.
     count: int = shared(0)
@@ -29,14 +33,15 @@ class HashLog(TickObserver):
 
     def __init__(self, entities: Entities) -> None:
         self.entities, self.has_layers = entities, bool(entities.layers)
-        self.widths = np.array([len(table.state_columns) for table in entities.table_list], np.int64)
-        self._of_layers: list[list[bytes]] = []
+        self.column_counts = np.array([len(table.state_columns) for table in entities.table_list], np.int64)
+        self._layer_digests: list[list[bytes]] = []
 
     @no_allocation
     def after_tick(self) -> None:
         end = self._fold()
+        # `_fold` writes a tick's first three words unchecked, so there must be room for those of the next.
         if end + 3 > len(self.words) or self.count + 2 > len(self.bounds):
-            self._make_room(end + 3)
+            self._grow(end + 3)
             self._fold()
         if self.has_layers:
             self._hash_layers()
@@ -44,15 +49,16 @@ class HashLog(TickObserver):
         self.count += 1
 
     def _fold(self) -> int:
+        """Write this tick's words, and return where they end. If that is past the end of `words`, some are missing."""
         entities, words, at = self.entities, self.words, self.bounds[self.count]
         words[at], words[at + 1], words[at + 2] = entities.clock.tick, entities.index.last, entities.index.mask
         end = at + 3
         for table in entities.table_list:
-            end = fold_columns(table.buffer, table.layout[: self.widths[table.number]], table.count, words, end)
+            end = fold_columns(table.buffer, table.layout[: self.column_counts[table.number]], table.count, words, end)
         return int(end)
 
     @in_python
-    def _make_room(self, words: int) -> None:
+    def _grow(self, words: int) -> None:
         if words > len(self.words):
             self.words = enlarged(self.words, words)
         if self.count + 2 > len(self.bounds):
@@ -60,20 +66,20 @@ class HashLog(TickObserver):
 
     @in_python
     def _hash_layers(self) -> None:
-        self._of_layers.append([xxh3_128_digest(layer.data) for layer in self.entities.layers.arrays.values()])
+        self._layer_digests.append([xxh3_128_digest(layer.data) for layer in self.entities.layers.arrays.values()])
 
     def tick_of(self, number: int) -> int:
         return int(self.words[self.bounds[number]])
 
     def digests(self, start: int, stop: int) -> list[bytes]:
-        """Those of some of the ticks that it holds, which are numbered from 0."""
+        """The state hashes of the ticks that are numbered from `start` up to `stop`."""
         words = self.words.data
-        found = [xxh3_128_digest(words[begin:end]) for begin, end in pairwise(self.bounds[start : stop + 1].tolist())]
-        for number, of_layers in enumerate(self._of_layers[start:stop]):
-            for layer in of_layers:
-                found[number] = xxh3_128_digest(found[number] + layer)
-        return found
+        digests = [xxh3_128_digest(words[begin:end]) for begin, end in pairwise(self.bounds[start : stop + 1].tolist())]
+        for number, layer_digests in enumerate(self._layer_digests[start:stop]):
+            for layer in layer_digests:
+                digests[number] = xxh3_128_digest(digests[number] + layer)
+        return digests
 
     def clear(self) -> None:
         self.count = 0
-        self._of_layers.clear()
+        self._layer_digests.clear()

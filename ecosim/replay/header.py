@@ -1,4 +1,4 @@
-"""What a replay says about itself before its first tick."""
+"""The header of a replay describes the world that its frames and keyframes belong to."""
 
 import json
 import math
@@ -13,14 +13,19 @@ from ecosim.files.world_settings import MAX_ARENA_SIDE
 from ecosim.protocols.scene import Look, SceneInfo
 from ecosim.replay.container import DamageError
 from ecosim.replay.frames import Channel, channels_of
-from ecosim.replay.serialisation import from_json, trusting
+from ecosim.replay.serialisation import errors_as_damage, from_json
 from ecosim.run.intervention import describe_parent
 from ecosim.run.simulation import Simulation
 
 
 @dataclass(frozen=True)
 class Header:
-    """`mods` gives the hash of each mod's source, and `parent` the replay and tick that this one goes on from."""
+    """A header begins a replay, and comes again whenever the settings change. Its field names are its JSON keys.
+
+    `ecosim` is the version that wrote it, and `world` is the `world_document`. `mods` gives the hash of each mod's
+    source. `parent` names the replay and the tick that this run goes on from, if any. `stage` is the scene info, and
+    `channels` lists what the frames hold for each prefab.
+    """
 
     ecosim: str
     world: dict[str, Any]
@@ -31,43 +36,49 @@ class Header:
 
     @staticmethod
     def from_bytes(content: bytes) -> "Header":
-        with trusting():
+        with errors_as_damage():
             header = from_json(Header, content)
-            # This raises at a number that is not finite, or at half a character.
+            # This raises at a number that is not finite, or at a lone surrogate, which could not be printed.
             json.dumps([asdict(header.stage), header.mods, header.parent], allow_nan=False, ensure_ascii=False).encode()
             if header.parent:
                 describe_parent(header.parent)  # raises unless it has the right form
             looks = header.stage.looks
-            sound = len({look.prefab for look in looks}) == len(looks) and all(map(header._can_be_drawn, looks))
-            if not (sound and all(1 <= side <= MAX_ARENA_SIDE for side in header.stage.size)):
+            is_valid = len({look.prefab for look in looks}) == len(looks) and all(map(header._can_be_drawn, looks))
+            if not (is_valid and all(1 <= side <= MAX_ARENA_SIDE for side in header.stage.size)):
                 raise DamageError("corrupt")
         return header
 
     def _can_be_drawn(self, look: Look) -> bool:
         channels = self.channels[look.prefab]
-        parts = [(channel.name, channel.axis) for channel in channels]
-        needed = [(channel.name, channel.axis) for channel in channels_of(look, ("radius", None) in parts)]
-        names = [name for name, axis in parts if not axis]
+        stored = [(channel.name, channel.axis) for channel in channels]
+        expected = [(channel.name, channel.axis) for channel in channels_of(look, ("radius", None) in stored)]
+        names = [name for name, axis in stored if not axis]
         return (
-            parts == needed
+            stored == expected
             and len({*names}) == len(names)
             and all(0 < channel.scale < math.inf and math.isfinite(channel.low) for channel in channels)
             and bool(re.fullmatch(COLOUR_PATTERN, look.colour))
         )
 
 
-def world_of(simulation: Simulation) -> dict[str, Any]:
-    """The resolved world, but with its prefabs as given. Written out, they would overrule a fork's plugins."""
+def world_document(simulation: Simulation) -> dict[str, Any]:
+    """The run's world with every setting written out, as a document that can be loaded again.
+
+    Only its prefabs are left as they were given. Written out, they would overrule what a fork's plugins put into them.
+    """
     world = simulation.resolved() | {"prefabs": simulation.settings.prefabs}
-    return world | {plugin: settable(world[plugin]) for plugin in simulation.app.settings}
+    return world | {plugin: settable_values(world[plugin]) for plugin in simulation.app.settings}
 
 
-def settable(table: dict[str, Any]) -> dict[str, Any]:
+def settable_values(table: dict[str, Any]) -> dict[str, Any]:
+    """A plugin's settings without those that no world file could hold, such as a default of infinity.
+
+    Such a setting gets its default again when the plugin is loaded.
+    """
     return {key: value for key, value in table.items() if _can_be_set(key, value)}
 
 
 def _can_be_set(key: str, value: Any) -> bool:
-    """A default such as infinity cannot, and is left to be the default again."""
     try:
         check_toml_value({key: value}, "")
     except SettingError:

@@ -1,4 +1,7 @@
-"""Making an intervention. The window, Python, `resume` and `verify` all make theirs here."""
+"""An intervention is a change to a run between two ticks: of its settings, or by adding or removing entities.
+
+The window, `ecosim.change`, `resume` and `verify` all make theirs here.
+"""
 
 import itertools
 from collections.abc import Mapping
@@ -21,18 +24,22 @@ from ecosim.replay.settings_change import Undo, change_settings
 from ecosim.run.intervention import Intervention
 from ecosim.run.simulation import Simulation
 
-MOST_REQUESTS = 100
+MAX_REQUESTS_PER_TICK = 100
 
 
 def change(run: Simulation | World, settings: Mapping[str, Any]) -> None:
-    """Give a run other settings from now on, by the dotted keys of `--set`. If they are refused, nothing changes.
+    """Change the settings of a run from now on, such as `ecosim.change(simulation, {"food.count": 10})`.
 
-    A system gives its `self.world`, and the change is then made before the next tick.
+    `settings` has dotted keys, as `--set` does. A script passes its simulation as `run`, and the change is made at
+    once. If it is refused, an `InputError` says why and nothing changes.
+
+    A system passes its `self.world`, and the change is then made before the next tick. If that one is refused, the run
+    fails. Either way the change is an intervention, which a replay and the summary list with its tick.
     """
     if not isinstance(settings, Mapping):
         raise InputError('ecosim.change takes the settings as a dict, such as {"food.count": 10}')
     if isinstance(run, Simulation):
-        intervene(run, setting_of(settings))
+        intervene(run, settings_intervention(settings))
     elif isinstance(run, World) and "." in run.running:  # while a plugin loads, its bare name is running
         run.request_change(ChangeRequest(run.running, check_toml_value(settings, "")))
     else:
@@ -40,14 +47,14 @@ def change(run: Simulation | World, settings: Mapping[str, Any]) -> None:
 
 
 def grant_requests(simulation: Simulation) -> None:
-    """Make the changes that mods have asked for. Each can make a mod ask for another."""
+    """Make the changes that mods have asked for. Each of them can lead a mod to ask for another."""
     for granted in itertools.count():
         if not simulation.world.requests:
             return
         request = simulation.world.requests[0]
         try:
-            if granted == MOST_REQUESTS:
-                raise InputError(f"the settings have been changed {MOST_REQUESTS} times since the last tick")
+            if granted == MAX_REQUESTS_PER_TICK:
+                raise InputError(f"the settings have been changed {MAX_REQUESTS_PER_TICK} times since the last tick")
             _grant(simulation, request)
         except InputError as error:
             simulation.world.running = request.system_name
@@ -56,51 +63,56 @@ def grant_requests(simulation: Simulation) -> None:
 
 
 def _grant(simulation: Simulation, request: ChangeRequest) -> None:
-    """A mod may ask in every tick, so a request that changes nothing is dropped."""
+    """Make one requested change. A mod may ask in every tick, so a request that changes nothing is dropped."""
     world = simulation.resolved()
     if merged(world, nest_dotted_keys(request.settings)) == world:
         simulation.world.requests.remove(request)
     else:
-        intervene(simulation, setting_of(request.settings))
+        intervene(simulation, settings_intervention(request.settings))
 
 
-def setting_of(settings: Mapping[str, Any], what: str | None = None) -> Intervention:
+def settings_intervention(settings: Mapping[str, Any], what: str | None = None) -> Intervention:
+    """An intervention that changes these settings. Its description is `what`, or else a list of the new values."""
     plain = check_toml_value(settings, "")
-    words = (f"{key} = {f'{value:.4g}' if type(value) is float else shown(value)}" for key, value in plain.items())
-    return Intervention(what or ", ".join(words), plain)
+    assignments = (
+        f"{key} = {f'{value:.4g}' if type(value) is float else shown(value)}" for key, value in plain.items()
+    )
+    return Intervention(what or ", ".join(assignments), plain)
 
 
 def intervene(
     simulation: Simulation,
     intervention: Intervention,
-    undoing: Undo | None = None,
-    stored: dict[str, Any] | None = None,
+    undo_last: Undo | None = None,
+    stored_world: dict[str, Any] | None = None,
 ) -> Undo | None:
-    """An `InputError` means that nothing has changed.
+    """Make an intervention, and add it to the simulation's list. After an `InputError`, nothing has changed.
 
-    For an intervention of settings alone it returns a function. Give that as `undoing` before the next tick, and the
-    new intervention takes the place of the last. For one that comes from a replay, `stored` is the world that the
-    replay holds after it, and no file is opened.
+    If it changes settings, a function is returned that undoes that. Pass the function as `undo_last` before the next
+    tick, and the new intervention replaces the last one, as when a slider is dragged.
+
+    For an intervention that comes from a replay, `stored_world` is the world that the replay holds after it, so that
+    no file is opened.
     """
     if simulation.failed:
         raise InputError("the run was broken off, so it cannot be changed")
     simulation.check_written_by_script()
-    for observer in () if undoing else simulation.on_run:
+    for observer in () if undo_last else simulation.on_run:
         observer()
     revision = simulation.app.revision
     try:
         undo = (
-            _replace_last(simulation, intervention, undoing)
-            if undoing
-            else _change_settings(simulation, intervention, stored)
+            _replace_last(simulation, intervention, undo_last)
+            if undo_last
+            else _change_settings(simulation, intervention, stored_world)
         )
     finally:
         for observer in simulation.on_change if simulation.app.revision is not revision else ():
             observer()
     try:
-        _remove(simulation, intervention.removed)
+        _remove_entities(simulation, intervention.removed)
         for prefab, x, y in intervention.added:
-            _add(simulation, simulation.world.entities.tables[prefab], x, y)
+            _add_entity(simulation, simulation.world.entities.tables[prefab], x, y)
     except RunError:
         simulation.failed = True
         raise
@@ -108,19 +120,21 @@ def intervene(
     granted = (request for request in simulation.world.requests if request.settings == intervention.settings)
     if request := next(granted, None):
         simulation.world.requests.remove(request)
-    # If its cause is still there, it stops the run again.
+    # The change may let a run go on that had ended. If the cause is still there, it ends the run again.
     simulation.world.ending = None
     # Hashing takes longer the more entities there are, and only a replay that is being written or checked needs it.
     state_hash = simulation.state_hash() if simulation.on_run or intervention.state_hash else ""
-    made = replace(intervention, tick=simulation.tick, state_hash=state_hash, by_mod=request is not None)
-    simulation.interventions.append(made)
+    recorded = replace(intervention, tick=simulation.tick, state_hash=state_hash, by_mod=request is not None)
+    simulation.interventions.append(recorded)
     for observer in simulation.on_pause:
         observer()
     return undo
 
 
-def _change_settings(simulation: Simulation, intervention: Intervention, stored: dict[str, Any] | None) -> Undo | None:
-    undo = change_settings(simulation, intervention.settings, stored) if intervention.settings else None
+def _change_settings(
+    simulation: Simulation, intervention: Intervention, stored_world: dict[str, Any] | None
+) -> Undo | None:
+    undo = change_settings(simulation, intervention.settings, stored_world) if intervention.settings else None
     try:
         _check_entities(simulation, intervention)
     except InputError:
@@ -148,29 +162,28 @@ def _check_entities(simulation: Simulation, intervention: Intervention) -> None:
     for prefab, x, y in intervention.added:
         check_newborn_values(world.entities.table(prefab).prefab, world.size, (x, y), {}, {})
     if not all(0 < entity < 2**62 and world.exists(entity) for entity in intervention.removed):
-        raise InputError("it is not there any more")
+        raise InputError("what was to be removed is not there any more")
 
 
-def _remove(simulation: Simulation, entities: tuple[int, ...]) -> None:
+def _remove_entities(simulation: Simulation, entities: tuple[int, ...]) -> None:
     with simulation.modifying(RunError):
         for entity in entities:
-            _post(simulation, entity, "removed", -1)
+            _post_to_ledger(simulation, entity, "removed", -1)
         simulation.world.despawn(entities, "removed")
 
 
-def _add(simulation: Simulation, table: Table, x: float, y: float) -> None:
-    """It is like a founder: it has no parents, and is no birth."""
+def _add_entity(simulation: Simulation, table: Table, x: float, y: float) -> None:
+    """Add an entity as a founder is added: it has no parents, and does not count as a birth."""
     with simulation.modifying(RunError):
         simulation.world.spawn(table.prefab.name, at=(x, y))
         table.births -= 1
-    _post(simulation, int(table.columns["ids"][-1]), "added", 1)
-    place = table.columns[table.position or ""][-1:]
-    place[:] = nearest_free_positions(
-        simulation.world, place, table.columns[table.radius][-1:] if table.radius else np.zeros(1)
-    )
+    _post_to_ledger(simulation, int(table.columns["ids"][-1]), "added", 1)
+    position = table.columns[table.position or ""][-1:]
+    radius = table.columns[table.radius][-1:] if table.radius else np.zeros(1)
+    position[:] = nearest_free_positions(simulation.world, position, radius)
 
 
-def _post(simulation: Simulation, entity: int, account: str, sign: int) -> None:
+def _post_to_ledger(simulation: Simulation, entity: int, account: str, sign: int) -> None:
     prefab = simulation.world.entities.table_of(entity).prefab
     if prefab.is_organism and Energy in prefab.components:
         simulation.world.ledger[prefab.name][account] += sign * simulation.get(entity, Energy).level

@@ -1,4 +1,4 @@
-"""Rows of metrics as bytes, and back as columns."""
+"""A replay stores its metrics in blocks of rows. This module turns them into bytes, and back into columns."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ecosim.kernels import Array
-from ecosim.replay.container import MOST_BYTES, DamageError
-from ecosim.replay.serialisation import pack, trusting, unpack
+from ecosim.replay.container import MAX_UNPACKED_BYTES, DamageError
+from ecosim.replay.serialisation import errors_as_damage, pack, unpack
 from ecosim.run import metrics_history
 from ecosim.run.metrics import Sample
 
 
 class MetricRows(NamedTuple):
-    """Rows that have the same metrics."""
+    """This is a block of rows that all have the same metrics. `rows` has a column for each of the `names`."""
 
     names: list[str]
     rows: Array
@@ -31,11 +31,11 @@ class MetricRows(NamedTuple):
 
     @staticmethod
     def from_bytes(content: bytes) -> "MetricRows":
-        with trusting():
+        with errors_as_damage():
             saved = unpack(content)
             block = MetricRows([*map(str, saved["names"])], saved["columns"].T)
-            sound = block.rows.dtype == float and block.rows.shape[1:] == (len(block.names),)
-            if not (sound and len({*block.names}) == len(block.names) and (abs(block.ticks) < 2**53).all()):
+            is_valid = block.rows.dtype == float and block.rows.shape[1:] == (len(block.names),)
+            if not (is_valid and len({*block.names}) == len(block.names) and (abs(block.ticks) < 2**53).all()):
                 raise DamageError("corrupt")
         return block
 
@@ -45,10 +45,10 @@ def blocks_of(samples: Iterable[Sample]) -> list[MetricRows]:
     return [MetricRows([*names], np.array([[*sample.values()] for sample in group], float)) for names, group in groups]
 
 
-def joined(blocks: Sequence[metrics_history.Rows]) -> dict[str, Array]:
-    """Columns with rising ticks."""
+def as_columns(blocks: Sequence[metrics_history.Rows]) -> dict[str, Array]:
+    """Join blocks into one table, by column. A row is left out unless its tick is later than all before it."""
     names = {name for names, _ in blocks for name in names}
-    if sum(len(rows) for _, rows in blocks) * len(names) * 8 > MOST_BYTES:
+    if sum(len(rows) for _, rows in blocks) * len(names) * 8 > MAX_UNPACKED_BYTES:
         raise DamageError("corrupt")
     columns = metrics_history.join_blocks(blocks)
     rising = np.diff(np.maximum.accumulate(columns["tick"]), prepend=-1) > 0

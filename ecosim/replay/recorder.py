@@ -1,116 +1,44 @@
-"""Recording a simulation as it runs."""
+"""The recorder follows a simulation as it runs, and turns it into the records of a replay."""
 
 import json
 import threading
 import time
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any
 
 import xxhash
 
 from ecosim.common.errors import InputError, RunError
-from ecosim.common.saving import reporting_write_errors
 from ecosim.compiler.kernel import compile_timer
 from ecosim.ecs.systems.tick_observer import TickObserver
-from ecosim.replay import metric_rows, plugin_state, record_kinds, snapshot
-from ecosim.replay.container import Content, LogWriter, Record
+from ecosim.replay import plugin_state, record_kinds, snapshot
+from ecosim.replay.background_writer import BackgroundWriter
+from ecosim.replay.checkpoints import Checkpoint, is_keyframe_due, is_restart_due, next_check
+from ecosim.replay.container import Content
 from ecosim.replay.frames import FrameEncoder
-from ecosim.replay.header import Header, world_of
-from ecosim.replay.resuming import SOURCES
-from ecosim.replay.serialisation import as_json, pack
-from ecosim.run.metrics import Sample
+from ecosim.replay.header import Header, world_document
+from ecosim.replay.metric_rows import MetricRows, blocks_of
+from ecosim.replay.serialisation import pack, to_json
+from ecosim.replay.sinks import Sink, file_sink_for
 from ecosim.run.scene_source import SimulationScene
 from ecosim.run.simulation import Simulation
 from ecosim.run.summary import PLUGIN_LINES_KEY, plugin_lines
 from ecosim.version import __version__
 
-# Seeking decodes on from the last restart, and resuming simulates on from the last keyframe. Either is due once the
-# frames since the last one are this many times its size, or sooner if going on from there would be slow.
-OUTWEIGHED = 4
-FEWEST_TICKS = 256
-RESTART_TICKS, RESTART_BYTES = 4_096, 2**22
-KEYFRAME_TICKS, KEYFRAME_SECONDS = 1_024, 10.0
-# How often to ask whether one is due, in ticks: if the run is watched or its frames are large, and otherwise.
-GLANCE, RARE_GLANCE = 32, 128
-FLUSH_BYTES = 2**19
-FLUSH_SECONDS = 0.8
-# Past this many unwritten bytes the simulation waits for the disk.
-MOST_WAITING = 2**26
-
-# Somebody who watches a run may go back at any moment, and should not have to wait. But no more than one part in
-# this many of the run's time goes on keyframes.
-WATCHED_RESTART_TICKS, WATCHED_KEYFRAME_SECONDS, KEYFRAME_SHARE = 256, 0.25, 60
-
-
-class Sink(Protocol):
-    """Where records go. The first that it is given are enough to watch and to resume their tick."""
-
-    def append(self, contents: list[Content]) -> object: ...
-
-
-class FileSink:
-    def __init__(self, path: Path, overwrite: bool) -> None:
-        self.path, self._overwrite = path, overwrite
-        self.log: LogWriter | None = None
-
-    def append(self, contents: list[Content]) -> list[Record]:
-        if self.log is None:
-            with reporting_write_errors(self.path):
-                self.log, written = LogWriter.create(self.path, self._overwrite, contents)
-            return written
-        try:
-            with reporting_write_errors(self.path):
-                return self.log.append(contents)
-        except RunError as error:
-            raise RunError(f"{error}. The run was stopped, and what was written still plays.") from None
-
-    def close(self) -> None:
-        if self.log:
-            self.log.close()
-
-
-def file_for(simulation: Simulation, path: Path, overwrite: bool) -> FileSink:
-    if (source := SOURCES.get(simulation)) and source.exists() and path.exists() and path.samefile(source):
-        raise InputError(f"{path}: this run goes on from that replay, which is never changed; choose a new name")
-    return FileSink(path, overwrite)
-
-
-class _Milestone(NamedTuple):
-    """A restart or a keyframe: its size, and the bytes of frames and the run's time up to it."""
-
-    tick: int
-    size: int
-    frame_bytes: int
-    seconds: float
-
-
-def _next_multiple(tick: int, of: int) -> int:
-    return (tick // of + 1) * of
-
-
-def _joined(entries: list[Content]) -> list[Content]:
-    """Each entry makes a record, but for frames, which join the frames before them."""
-    runs: list[list[Content]] = []
-    for entry in entries:
-        if entry[0] == record_kinds.FRAMES and runs and runs[-1][0][0] in (record_kinds.RESTART, record_kinds.FRAMES):
-            runs[-1].append(entry)
-        else:
-            runs.append([entry])
-    return [(run[0][0], run[0][1], run[-1][2], b"".join([entry[3] for entry in run])) for run in runs]
-
-
-def _metrics(blocks: Iterable[metric_rows.MetricRows]) -> list[Content]:
-    filled = (block for block in blocks if len(block.rows))
-    return [(record_kinds.METRICS, int(block.ticks[0]), int(block.ticks[-1]), block.to_bytes()) for block in filled]
-
 
 @contextmanager
 def record(simulation: Simulation, path: str | Path, *, overwrite: bool = False) -> Iterator[None]:
-    """Save every tick that the simulation runs within this block."""
-    with closing(file_for(simulation, Path(path), overwrite)) as sink:
+    """Record every tick that the simulation runs within a `with` block, as a replay file.
+
+    Changes that are made between two calls of `run` are recorded too: to settings, with `ecosim.change`, and to
+    entities or to a mod's state. The file is written as the run goes, so it still plays after a crash.
+
+    An existing file is replaced only with `overwrite`, and the replay that the simulation was resumed from never is.
+    Those cases raise an `InputError`, and so does a mod whose state cannot be saved.
+    """
+    with closing(file_sink_for(simulation, Path(path), overwrite)) as sink:
         recorder = Recorder(simulation, sink)
         try:
             yield
@@ -121,269 +49,241 @@ def record(simulation: Simulation, path: str | Path, *, overwrite: bool = False)
 
 
 def closing_records(simulation: Simulation) -> list[Content]:
-    tick, last = simulation.tick, simulation.last_row()
+    """The records that end the replay of a finished run: its last row of metrics if that is needed, and its summary."""
+    tick, last_row = simulation.tick, simulation.last_row()
     fields = simulation.summary()
     fields[PLUGIN_LINES_KEY] = plugin_lines(simulation, fields)
     summary = record_kinds.SUMMARY, tick, tick, json.dumps(fields).encode()
     return (
-        [(record_kinds.LAST_ROW, tick, tick, metric_rows.blocks_of([last])[0].to_bytes()), summary]
-        if last
-        else [summary]
+        [(record_kinds.LAST_ROW, tick, tick, blocks_of([last_row])[0].to_bytes()), summary] if last_row else [summary]
     )
 
 
 class Recorder:
-    """Has each tick coded, and leaves compressing and writing to a thread, which keeps time even if the run is paused.
+    """A recorder hooks into a simulation, and gives a sink the records of all that happens to it until `close`.
 
-    A run that is `watched` has restarts and keyframes close together, and its second frame is a restart too, so that
-    its records can follow on from those of an earlier recorder. One that nobody `asked` to record does without
-    keyframes if its state cannot be saved.
+    Compiled code encodes most frames by itself, in a `FrameEncoder`. The recorder takes them from there, and adds the
+    headers, checkpoints and interventions.
+
+    A run that is `watched`, in the window, has its checkpoints close together. Its second frame is a restart too, so
+    that its records can follow on from those of an earlier recorder. A recording that the user has not `requested`
+    does without keyframes if the run's state cannot be saved.
     """
 
-    def __init__(self, simulation: Simulation, sink: Sink, *, watched: bool = False, asked: bool = True) -> None:
-        self.simulation, self._sink, self._watched, self._asked = simulation, sink, watched, asked
+    def __init__(self, simulation: Simulation, sink: Sink, *, watched: bool = False, requested: bool = True) -> None:
+        self.simulation, self._is_watched, self._is_requested = simulation, watched, requested
+        self._writer = BackgroundWriter(sink, before_flush=self._take_frames)
         # The last tick that has a frame.
-        self.tick = self._ended = self._first = simulation.tick
-        self._waiting: deque[Content] = deque()
-        self._samples: deque[Sample] = deque()
-        self._frame_bytes = self._flushed = 0
-        self._interventions = len(simulation.interventions)
-        self._restart_due = watched
+        self.tick = self._first_tick = simulation.tick
+        # The last tick that Python has seen end.
+        self._last_seen_tick = simulation.tick
+        self._frame_bytes = 0
+        self._intervention_count = len(simulation.interventions)
+        self._must_restart = watched
         self._run_began, self._keyframe_seconds = time.perf_counter(), 0.0
-        self._lock, self._wake, self._closing = threading.Lock(), threading.Event(), False
-        self._failure: RunError | None = None
         # Both threads take frames from the encoder.
-        self._collecting = threading.RLock()
-        with self._timed():
+        self._encoder_lock = threading.RLock()
+        with self._counted_as_run_time():
             self._add_header()
             # A run that has begun may have been changed by hand, so loading its world would not give this state.
             self._add_keyframe(record_kinds.KEYFRAME if simulation.is_as_loaded else record_kinds.EDIT)
             self._encoder.paint()
-            self._restart()
-            head, *opening = self._waiting
-            earlier = (metric_rows.MetricRows([*names], rows) for names, rows in simulation.history.blocks())
-            self._opening = [head, *_metrics(earlier), *opening]
-            self._waiting.clear()
-            if asked:
+            self._add_restart()
+            self._writer.end_opening(MetricRows([*names], rows) for names, rows in simulation.history.blocks())
+            if requested:
                 self.flush()  # a file that cannot be made is bad input
-        self._note_memory()
-        self._thread = threading.Thread(target=self._keep_flushing, daemon=True)
-        self._thread.start()
+        self._note_plugin_state()
+        self._writer.start()
         self._hooks: list[tuple[list[Any], Any]] = [
             (simulation.on_run, self.catch_up),
-            (simulation.on_pause, self._collect),
-            (simulation.on_pause, self._note_memory),
-            (simulation.on_batch, self._after_stretch),
-            (simulation.tick_observers, self._observers),
-            (simulation.on_sample, self._samples.append),
+            (simulation.on_pause, self._drain_encoder),
+            (simulation.on_pause, self._note_plugin_state),
+            (simulation.on_batch, self._after_batch),
+            (simulation.tick_observers, self._tick_observers),
+            (simulation.on_sample, self._writer.add_sample),
         ]
-        for observers, hook in self._hooks:
-            observers.append(hook)
+        for listeners, hook in self._hooks:
+            listeners.append(hook)
 
     @contextmanager
-    def _timed(self) -> Iterator[None]:
-        """Count work that is done outside `Simulation.run` in the run's time."""
-        began, compiled = time.perf_counter(), compile_timer.seconds
+    def _counted_as_run_time(self) -> Iterator[None]:
+        """Add work that is done outside `Simulation.run` to the run's time."""
+        began, compile_seconds = time.perf_counter(), compile_timer.seconds
         yield
-        self.simulation.seconds += time.perf_counter() - began - (compile_timer.seconds - compiled)
+        self.simulation.seconds += time.perf_counter() - began - (compile_timer.seconds - compile_seconds)
 
-    def _busy(self) -> float:
-        """The run's time so far, in which a paused window does not count."""
+    def _run_seconds(self) -> float:
+        """The run's time so far. The time for which a window was paused does not count."""
         return self.simulation.seconds + time.perf_counter() - self._run_began
 
     def _add(self, kind: bytes, content: bytes) -> None:
-        self._waiting.append((kind, self.simulation.world.tick, self.simulation.world.tick, content))
+        self._writer.add((kind, self.simulation.tick, self.simulation.tick, content))
 
     def _add_header(self) -> None:
-        simulation, live = self.simulation, SimulationScene(self.simulation)
-        self._revision, self._encoder = simulation.app.revision, FrameEncoder(live)
+        simulation, scene = self.simulation, SimulationScene(self.simulation)
+        self._revision, self._encoder = simulation.app.revision, FrameEncoder(scene)
         mods = {name: plugin.fingerprint for name, plugin in simulation.app.plugins.items() if plugin.is_mod}
-        header = Header(
-            __version__, world_of(simulation), mods, simulation.parent, live.scene_info, self._encoder.channels
-        )
-        self._add(record_kinds.HEADER, as_json(header))
+        world, channels = world_document(simulation), self._encoder.channels
+        header = Header(__version__, world, mods, simulation.parent, scene.scene_info, channels)
+        self._add(record_kinds.HEADER, to_json(header))
 
-    def _observers(self) -> list[TickObserver]:
+    def _tick_observers(self) -> list[TickObserver]:
         return self._encoder.observers
 
     def _take_frames(self, kind: bytes = record_kinds.FRAMES) -> None:
-        """A tick counts once the next has begun, or Python has seen it end and has logged its metrics."""
+        """Queue the encoded frames of the ticks that are complete. Either thread may call this, even during a tick.
+
+        A tick is complete once the next has begun, or once Python has seen it end and has logged its metrics.
+        """
         simulation = self.simulation
-        with self._collecting:
-            if frames := self._encoder.take(max(self._ended, simulation.tick - (not simulation.failed))):
+        with self._encoder_lock:
+            if frames := self._encoder.take(max(self._last_seen_tick, simulation.tick - (not simulation.failed))):
                 if frames.first > self.tick + 1:
-                    self._waiting.append((record_kinds.SKIPPED, self.tick + 1, frames.first - 1, b""))
-                self._waiting.append((kind, frames.first, frames.last, frames.coded))
-                self.tick, self._digest = frames.last, frames.digest
+                    self._writer.add((record_kinds.SKIPPED, self.tick + 1, frames.first - 1, b""))
+                self._writer.add((kind, frames.first, frames.last, frames.coded))
+                self.tick, self._state_digest = frames.last, frames.digest
                 self._frame_bytes += len(frames.coded)
 
-    def _collect(self, kind: bytes = record_kinds.FRAMES) -> None:
-        """Empty the encoder, between two ticks."""
-        with self._collecting:
+    def _drain_encoder(self, kind: bytes = record_kinds.FRAMES) -> None:
+        """Take the complete frames and empty the encoder. Call this only between two ticks."""
+        with self._encoder_lock:
             self._take_frames(kind)
             self._encoder.clear()
         if self._encoder.tick > self.tick:  # the next frame cannot follow on from one that was dropped
-            self._restart_due, self._encoder.due = True, 0
+            self._must_restart, self._encoder.pause_tick = True, 0
 
-    def _restart(self) -> None:
-        before = self._frame_bytes
+    def _add_restart(self) -> None:
+        bytes_before = self._frame_bytes
         self._encoder.restart()
-        with self._collecting:
+        with self._encoder_lock:
             self._encoder.encode()
-            self._collect(record_kinds.RESTART)
-        self._restarted = _Milestone(self.simulation.tick, self._frame_bytes - before, self._frame_bytes, self._busy())
+            self._drain_encoder(record_kinds.RESTART)
+        self._last_restart = self._checkpoint(self._frame_bytes - bytes_before)
 
     def _add_keyframe(self, kind: bytes) -> None:
-        self._collect()
+        self._drain_encoder()
         began, state = time.thread_time(), b""
-        with suppress(*() if self._asked else (InputError,)):
+        with suppress(*() if self._is_requested else (InputError,)):
             self._add(kind, state := pack(snapshot.take(self.simulation)))
-        self._kept = _Milestone(self.simulation.tick, len(state), self._frame_bytes, self._busy())
-        self._flushed -= len(state)
+        self._last_keyframe = self._checkpoint(len(state))
         self._keyframe_seconds = time.thread_time() - began
 
+    def _checkpoint(self, size: int) -> Checkpoint:
+        return Checkpoint(self.simulation.tick, size, self._frame_bytes, self._run_seconds())
+
     @contextmanager
-    def _under_way(self) -> Iterator[None]:
+    def _reporting_unsavable_state(self) -> Iterator[None]:
         """State that cannot be saved is bad input at the start, and a failure of the run after its first tick."""
         try:
             yield
         except InputError as error:
-            kind = InputError if self.simulation.tick <= self._first + 1 else RunError
+            kind = InputError if self.simulation.tick <= self._first_tick + 1 else RunError
             raise kind(f"at tick {self.simulation.tick}, {error}") from None
 
-    def catch_up(self, by_hand: bool = True) -> None:
-        """Note what has been done to the run since its last tick."""
+    def catch_up(self, look_for_edits: bool = True) -> None:
+        """Record what has been done to the run since its last tick: interventions, and edits by Python code."""
         simulation, self._run_began = self.simulation, time.perf_counter()
-        self._collect()
-        for intervention in simulation.interventions[self._interventions :]:
-            self._add(record_kinds.INTERVENTION, as_json(intervention))
-            self._digest = bytes.fromhex(intervention.state_hash)
-        self._interventions = len(simulation.interventions)
+        self._drain_encoder()
+        for intervention in simulation.interventions[self._intervention_count :]:
+            self._add(record_kinds.INTERVENTION, to_json(intervention))
+            self._state_digest = bytes.fromhex(intervention.state_hash)
+        self._intervention_count = len(simulation.interventions)
         if simulation.app.revision is not self._revision:
             self._add_header()
-            self._restart_due = True
-        # Nobody can change a watched run by hand.
-        if not by_hand or self._watched:
+            self._must_restart = True
+        # No script can edit a run that is in the window.
+        if not look_for_edits or self._is_watched:
             return
-        before = self._digest, self._memory
-        self._digest = simulation.world.entities.digest(simulation.tick)
-        self._note_memory()
-        if (self._digest, self._memory) != before:
-            with self._under_way():
+        before = self._state_digest, self._plugin_state_digest
+        self._state_digest = simulation.world.entities.digest(simulation.tick)
+        self._note_plugin_state()
+        if (self._state_digest, self._plugin_state_digest) != before:
+            with self._reporting_unsavable_state():
                 self._add_keyframe(record_kinds.EDIT)
 
-    def _note_memory(self) -> None:
-        """A digest of what mods hold, which the state hash leaves out, to notice if Python code changes it."""
-        self._memory = b""
-        if not self._watched and any(plugin.is_mod for plugin in self.simulation.app.plugins.values()):
+    def _note_plugin_state(self) -> None:
+        """Keep a digest of what mods hold, which the state hash leaves out, to notice if a script edits it."""
+        self._plugin_state_digest = b""
+        if not self._is_watched and any(plugin.is_mod for plugin in self.simulation.app.plugins.values()):
             with suppress(InputError):  # the next keyframe reports a state that cannot be saved
-                self._memory = xxhash.xxh3_128_digest(pack(plugin_state.capture(self.simulation.app)))
+                self._plugin_state_digest = xxhash.xxh3_128_digest(pack(plugin_state.capture(self.simulation.app)))
 
     @contextmanager
-    def skipping(self) -> Iterator[None]:
-        """Of the ticks within this block only the last has a frame, so that a generation can be leapt."""
+    def time_lapse(self) -> Iterator[None]:
+        """Give only the last tick within this block a frame, so that a task can run many ticks in one call."""
         simulation = self.simulation
-        simulation.tick_observers.remove(self._observers)
-        simulation.on_batch.remove(self._after_stretch)
+        simulation.tick_observers.remove(self._tick_observers)
+        simulation.on_batch.remove(self._after_batch)
         try:
             yield
         finally:
-            simulation.tick_observers.append(self._observers)
-            simulation.on_batch.append(self._after_stretch)
+            simulation.tick_observers.append(self._tick_observers)
+            simulation.on_batch.append(self._after_batch)
         if simulation.tick > self.tick:
             self._run_began, self._encoder.follows_python = time.perf_counter(), True
-            self._after_stretch()
-            self._collect()
+            self._after_batch()
+            self._drain_encoder()
 
-    def _after_stretch(self) -> None:
+    def _after_batch(self) -> None:
+        """Compiled code has returned to Python after a whole tick, which it may have left to be encoded here."""
         encoder, tick = self._encoder, self.simulation.world.clock.tick
-        self._ended = tick
+        self._last_seen_tick = tick
         if encoder.tick < tick:
             encoder.paint()
-            if tick < encoder.due:
+            if tick < encoder.pause_tick:
                 encoder.encode()
             else:
-                self._glance(tick)
+                self._encode_with_checkpoints(tick)
         if encoder.is_full:
-            self._collect()
-            encoder.due = min(encoder.due, _next_multiple(tick, GLANCE))
-        waiting = self._frame_bytes - self._flushed
-        if self._failure or waiting > MOST_WAITING:
-            self.flush()
-        elif waiting > FLUSH_BYTES:
-            self._wake.set()
+            self._drain_encoder()
+            encoder.pause_tick = min(encoder.pause_tick, next_check(tick, frequent=True))
+        self._writer.keep_up()
 
-    def _glance(self, tick: int) -> None:
-        # Large tables are sorted at multiples of GLANCE, when a frame is as large as a restart anyway.
-        self._encoder.due = _next_multiple(tick, GLANCE if self._watched else RARE_GLANCE)
-        self._collect()
-        last, since = self._restarted, self._frame_bytes - self._restarted.frame_bytes
-        outweighed = tick - last.tick >= FEWEST_TICKS and since >= OUTWEIGHED * last.size
-        distant = tick - last.tick >= (WATCHED_RESTART_TICKS if self._watched else RESTART_TICKS)
-        if self._restart_due or outweighed or distant or since >= max(RESTART_BYTES, OUTWEIGHED * last.size):
-            self._restart()
-            self._restart_due = False
+    def _encode_with_checkpoints(self, tick: int) -> None:
+        """Encode this tick, as a restart if one is due, and add a keyframe if one is due."""
+        watched = self._is_watched
+        self._encoder.pause_tick = next_check(tick, frequent=watched)
+        self._drain_encoder()
+        if self._must_restart or is_restart_due(self._last_restart, tick, self._frame_bytes, watched=watched):
+            self._add_restart()
+            self._must_restart = False
         else:
             self._encoder.encode()
-        last, since = self._kept, self._frame_bytes - self._kept.frame_bytes
-        outweighed = tick - last.tick >= KEYFRAME_TICKS and since >= OUTWEIGHED * last.size
-        seconds = self._busy() - last.seconds
-        soon = self._watched and seconds >= max(WATCHED_KEYFRAME_SECONDS, KEYFRAME_SHARE * self._keyframe_seconds)
-        if soon or outweighed or (tick - last.tick >= FEWEST_TICKS and seconds >= KEYFRAME_SECONDS):
-            with self._under_way():
+        seconds, cost = self._run_seconds(), self._keyframe_seconds
+        with self._reporting_unsavable_state():
+            if is_keyframe_due(
+                self._last_keyframe, tick, self._frame_bytes, seconds, watched=watched, cost_seconds=cost
+            ):
                 self._add_keyframe(record_kinds.KEYFRAME)
-        elif self._asked and tick == self._first + 1:
-            with self._under_way():
-                plugin_state.capture(self.simulation.app)  # many systems make their attributes in the first tick
-
-    def _keep_flushing(self) -> None:
-        with suppress(RunError):  # the next tick raises it again
-            while not self._closing:
-                self._wake.wait(FLUSH_SECONDS)
-                self._wake.clear()
-                self.flush()
+            elif self._is_requested and tick == self._first_tick + 1:
+                # Many systems make their attributes in the first tick, so see now whether those can be saved.
+                plugin_state.capture(self.simulation.app)
 
     def flush(self) -> None:
-        with self._lock:
-            if self._failure:
-                raise self._failure
-            self._take_frames()
-            self._flushed = self._frame_bytes
-            entries = [self._waiting.popleft() for _ in range(len(self._waiting))]
-            blocks = metric_rows.blocks_of([self._samples.popleft() for _ in range(len(self._samples))])
-            try:
-                if opening := self._opening:
-                    self._opening = []
-                    self._sink.append(opening)
-                # Metrics go first, so that wherever the file is cut, no whole frame lacks its own.
-                self._sink.append(_metrics(blocks) + _joined(entries))
-            except RunError as error:
-                self._failure = error
-                raise
+        """Write all that is complete, and wait until that is done."""
+        self._writer.flush()
 
     def close(self, finished: bool) -> None:
-        """`finished` is False if an error is on its way, after which the state may be that of half a tick."""
+        """Stop recording. Only a `finished` run gets a last keyframe and a summary.
+
+        Pass False while an error is being raised, since the state may then be that of half a tick.
+        """
         simulation, finished = self.simulation, finished and not self.simulation.failed
-        for observers, hook in self._hooks:
-            observers.remove(hook)
+        for listeners, hook in self._hooks:
+            listeners.remove(hook)
         self._hooks = []
         try:
-            with self._timed():
+            with self._counted_as_run_time():
                 try:
-                    self.catch_up(by_hand=finished)
-                    if finished:
-                        self._keep_last_state()
+                    self.catch_up(look_for_edits=finished)
+                    if finished and self._last_keyframe.tick != simulation.tick:
+                        with self._reporting_unsavable_state():
+                            self._add_keyframe(record_kinds.KEYFRAME)
                 finally:
                     self.flush()
             if finished:
-                self._waiting += closing_records(simulation)
+                for content in closing_records(simulation):
+                    self._writer.add(content)
                 self.flush()
         finally:
-            self._closing = True
-            self._wake.set()
-            self._thread.join()
-
-    def _keep_last_state(self) -> None:
-        if self._kept.tick != self.simulation.tick:
-            with self._under_way():
-                self._add_keyframe(record_kinds.KEYFRAME)
+            self._writer.stop()

@@ -1,4 +1,4 @@
-"""JSON values with NumPy arrays among them, as bytes. Nothing that is unpacked is ever run."""
+"""Serialisation turns JSON values with NumPy arrays among them into bytes, and back. Unpacking never runs any code."""
 
 import io
 import json
@@ -19,14 +19,17 @@ from ecosim.replay.container import DamageError
 _LENGTH = struct.Struct("<Q")
 # Booleans, integers, floats, complex numbers and text: the kinds of array that hold no Python objects.
 ARRAY_KINDS = "biufcUS"
-_TYPE = re.compile(f"[<>|][{ARRAY_KINDS}][1-9][0-9]{{0,8}}")
-_adapter = cache(pydantic.TypeAdapter)
+_DTYPE = re.compile(f"[<>|][{ARRAY_KINDS}][1-9][0-9]{{0,8}}")
+_type_adapter = cache(pydantic.TypeAdapter)
 
-Plain = TypeVar("Plain")
+Value = TypeVar("Value")
 
 
 def pack(value: Any) -> bytes:
-    """The JSON's length, the JSON, and each array's bytes. An array appears in it as {"$array": [dtype, shape]}."""
+    """The length of the JSON, the JSON, and then each array's bytes.
+
+    In the JSON, an array appears as {"$array": [dtype, shape]}.
+    """
     arrays: list[Array] = []
 
     def set_aside(array: Array) -> dict[str, Any]:
@@ -43,38 +46,39 @@ def pack(value: Any) -> bytes:
 
 
 def unpack(packed: bytes) -> Any:
-    """The arrays are read-only views of `packed`."""
+    """The value that `pack` was given. Its arrays are read-only views of `packed`."""
     offset = 0
 
-    def take(entry: dict[str, Any]) -> Any:
+    def read_array(entry: dict[str, Any]) -> Any:
         nonlocal offset
         if entry.keys() != {"$array"}:
             return entry
         name, shape = entry["$array"]
-        if not _TYPE.fullmatch(name) or not all(type(side) is int and 0 <= side < 2**31 for side in shape):
+        if not _DTYPE.fullmatch(name) or not all(type(side) is int and 0 <= side < 2**31 for side in shape):
             raise DamageError("corrupt")
         array = np.frombuffer(packed, name, math.prod(shape), offset).reshape(shape)
         offset += array.nbytes
         return array
 
-    with trusting():
+    with errors_as_damage():
         offset = _LENGTH.size + _LENGTH.unpack_from(packed)[0]
-        return json.loads(packed[_LENGTH.size : offset], object_hook=take)
+        return json.loads(packed[_LENGTH.size : offset], object_hook=read_array)
 
 
-def as_json(value: Any) -> bytes:
-    """Of a dataclass."""
+def to_json(value: Any) -> bytes:
+    """A dataclass as JSON, with its field names as the keys."""
     return json.dumps(value, default=vars, separators=(",", ":")).encode()
 
 
-def from_json(kind: type[Plain], content: bytes) -> Plain:
-    with trusting():
-        return _adapter(kind).validate_python(json.loads(content))  # type: ignore[arg-type]
+def from_json(kind: type[Value], content: bytes) -> Value:
+    """Read what `to_json` wrote, and check it against the annotations of the dataclass `kind`."""
+    with errors_as_damage():
+        return _type_adapter(kind).validate_python(json.loads(content))  # type: ignore[arg-type]
 
 
 @contextmanager
-def trusting() -> Iterator[None]:
-    """Use what was read as if it had the right form, and call it damage if it turns out not to."""
+def errors_as_damage() -> Iterator[None]:
+    """Within this block, an error that comes of data in the wrong form is raised as a `DamageError`."""
     try:
         yield
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, struct.error) as error:

@@ -1,4 +1,4 @@
-"""Carrying a run's state over into a world with other settings."""
+"""State transfer carries a run's state over into a second simulation, which may have other settings."""
 
 import copy
 from collections.abc import Callable, Iterator, Mapping
@@ -8,117 +8,148 @@ from typing import Any
 import numpy as np
 
 from ecosim.common.errors import InputError, SettingError
+from ecosim.ecs import births
 from ecosim.ecs.builtin_components import Body, Food
 from ecosim.ecs.depenetration import nearest_free_positions
 from ecosim.ecs.obstacles import Obstacle
+from ecosim.ecs.prefab import Prefab
+from ecosim.ecs.table import Table
 from ecosim.ecs.world import World
 from ecosim.files.mods.discovery import Mods
 from ecosim.files.world_file import WorldFile, stored_world_file
 from ecosim.kernels.walls import touching_walls
 from ecosim.replay import plugin_state, snapshot
-from ecosim.replay.header import world_of
+from ecosim.replay.header import world_document
 from ecosim.run.loading import build_simulation
 from ecosim.run.simulation import Simulation
 
 
 def mods_of(simulation: Simulation) -> Mods:
-    """As they were read, whatever has happened to their variables or their files since."""
+    """The run's mods as they were read, whatever has happened to their variables or their files since."""
     return {name: plugin.source or plugin for name, plugin in simulation.app.plugins.items() if plugin.is_mod}
 
 
-def empty_fork(
+def build_fork(
     old: Simulation,
     file: WorldFile,
     changes: Mapping[str, Any],
     mods: Mods,
-    stored: dict[str, Any] | None = None,
+    stored_world: dict[str, Any] | None = None,
 ) -> Simulation:
-    """The world of `file` with these changes, unless no run that has begun can take them."""
-    file.override(changes, stored)
-    fork = _empty(old, file, mods)
+    """Build the world of `file` with these changes, without entities. Changes that `old` cannot take are refused."""
+    file.override(changes, stored_world)
+    fork = _build_like(old, file, mods)
     if fork.settings.spawn != old.settings.spawn:
         raise file.with_origin(
             SettingError("spawn", "only sets the founders, so it cannot change a run that has begun")
         )
     if any(new < side for new, side in zip(fork.settings.size, old.settings.size, strict=True)):
-        raise file.with_origin(SettingError("size", "a fork's field can grow, but cannot shrink"))
+        raise file.with_origin(SettingError("size", "the arena of a run that has begun can grow, but cannot shrink"))
     return fork
 
 
-def fork_simulation(old: Simulation, changes: Mapping[str, Any], stored: dict[str, Any] | None = None) -> Simulation:
-    """A second simulation in the same state, but with these settings. The first stays as it is.
+def fork_simulation(
+    old: Simulation, changes: Mapping[str, Any], stored_world: dict[str, Any] | None = None
+) -> Simulation:
+    """A second simulation in the same state, but with these changes to its settings. The first stays as it is.
 
-    For changes that come from a replay, `stored` is as `WorldFile.override` takes it.
+    For changes that come from a replay, `stored_world` is the world that it holds after them. The content of any file
+    that they name is then taken from there.
     """
-    file = stored_world_file(old.name, old.name, world_of(old))
+    file = stored_world_file(old.name, old.name, world_document(old))
     if not changes:
-        return _restored(old, file, snapshot.take(old))
-    at_load = _empty(old, file, mods_of(old))
-    carry_over(old, fork := empty_fork(old, file, changes, mods_of(old), stored), at_load)
+        return _from_snapshot(old, file, snapshot.take(old))
+    at_load = _build_like(old, file, mods_of(old))
+    carry_over(old, fork := build_fork(old, file, changes, mods_of(old), stored_world), at_load)
     return fork
 
 
-def copier(old: Simulation) -> Callable[[], Simulation]:
-    """A function that makes a simulation as this one is now, whatever happens to it meanwhile."""
-    file = stored_world_file(old.name, old.name, world_of(old))
-    return partial(_restored, old, file, copy.deepcopy(snapshot.take(old)))
+def deferred_copy(old: Simulation) -> Callable[[], Simulation]:
+    """A function that builds a copy of the simulation as it is now, whatever happens to it meanwhile."""
+    file = stored_world_file(old.name, old.name, world_document(old))
+    return partial(_from_snapshot, old, file, copy.deepcopy(snapshot.take(old)))
 
 
-def _empty(old: Simulation, file: WorldFile, mods: Mods) -> Simulation:
+def _build_like(old: Simulation, file: WorldFile, mods: Mods) -> Simulation:
     return build_simulation(file, mods, old.world.threads, old.world.compiles)
 
 
-def _restored(old: Simulation, file: WorldFile, state: snapshot.Snapshot) -> Simulation:
-    snapshot.restore(simulation := _empty(old, file, mods_of(old)), state)
+def _from_snapshot(old: Simulation, file: WorldFile, state: snapshot.Snapshot) -> Simulation:
+    snapshot.restore(simulation := _build_like(old, file, mods_of(old)), state)
     return simulation
 
 
 def carry_over(old: Simulation, fork: Simulation, old_at_load: Simulation) -> None:
-    """Give the fork the old run's state, but for the values that the changed settings make different at load."""
+    """Give the fork the old run's state, except for the plugin state that depends on the changed settings.
+
+    `old_at_load` is the old world, freshly built. A value depends on the change if the fork has loaded another.
+    """
     try:
-        differing = plugin_state.differences(plugin_state.packed(old_at_load.app), plugin_state.packed(fork.app))
-        snapshot.restore(fork, snapshot.take(old), but=differing)
+        differing = plugin_state.differing_keys(
+            plugin_state.packed_values(old_at_load.app), plugin_state.packed_values(fork.app)
+        )
+        snapshot.restore(fork, snapshot.take(old), skip=differing)
     except ValueError as error:
         raise InputError(f"the run so far does not fit the changed settings: {error}") from None
     if fork.world.max_entities > old.world.max_entities:
         fork.world.ending = None
     for name, table in fork.world.entities.tables.items():
         if (before := old.world.entities.tables.get(name)) and before.prefab.resolved != table.prefab.resolved:
-            snapshot.follow_prefab(table, before.prefab)
+            _apply_prefab_change(table, before.prefab)
     fork.start_systems(skip={step.name for step in old.app.schedule.steps})
-    retune(fork, changed_keys(old_at_load.app.settings, fork.app.settings), obstacles_of(old.world))
+    retune(fork, changed_keys(old_at_load.app.settings, fork.app.settings), obstacle_ids(old.world))
+
+
+def _apply_prefab_change(table: Table, old: Prefab) -> None:
+    """Update the living after a change to their prefab.
+
+    Genes are clipped to their new ranges. A field that is still as the old prefab set it becomes as the new one would.
+    """
+    genes = {f"genome.{name}": table.columns[f"genome.{name}"] for name in table.prefab.genes}
+    unknown = np.full(table.count, np.nan)
+    old_genes = {f"genome.{name}": genes.get(f"genome.{name}", unknown) for name in old.traits}
+    before = births.fields_at_birth(old, old_genes, table.count)
+    for name, gene in table.prefab.genes.items():
+        np.clip(genes[f"genome.{name}"], gene.min, gene.max, out=genes[f"genome.{name}"])
+    after = births.fields_at_birth(table.prefab, genes, table.count)
+    for column in (before.keys() & after.keys()) - genes.keys():
+        cells, at_birth = table.columns[column], np.asarray(before[column])
+        # A field that followed a gene which is now gone has NaN at birth, and counts as untouched.
+        same = (cells == at_birth) | (at_birth != at_birth)
+        untouched = same.reshape(table.count, -1 if table.count else 1).all(axis=1)
+        cells[untouched] = np.broadcast_to(after[column], cells.shape)[untouched]
 
 
 def retune(simulation: Simulation, changed: frozenset[str], old_obstacles: set[int]) -> None:
-    """Let the systems act on the settings that have changed."""
+    """Call the systems' `retuned` with the changed keys, and then move entities out of any new obstacles."""
     with simulation.modifying(InputError):
         simulation.app.schedule.call_hook("retuned", (), changed)
-    # A generation is begun again instead.
-    if not simulation.world.generation_size and obstacles_of(simulation.world) - old_obstacles:
+    # A generational world begins its generation again instead.
+    if not simulation.world.generation_size and obstacle_ids(simulation.world) - old_obstacles:
         with simulation.esper():
-            _clear_obstacles(simulation.world)
+            _move_out_of_obstacles(simulation.world)
 
 
 def changed_keys(old: Mapping[str, Any], new: Mapping[str, Any]) -> frozenset[str]:
-    """A plugin that only one of them has counts by its name alone."""
-    settings = (key for plugin in old.keys() & new.keys() for key in _differing(plugin, old[plugin], new[plugin]))
+    """The dotted keys at which two sets of plugins' settings differ. A plugin that only one has is just its name."""
+    settings = (key for plugin in old.keys() & new.keys() for key in _differing_keys(plugin, old[plugin], new[plugin]))
     return frozenset({*settings, *(old.keys() ^ new.keys())})
 
 
-def _differing(table: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+def _differing_keys(table: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
     for key in old.keys() | new.keys():
         if (one := old.get(key)) != (other := new.get(key)):
             yield f"{table}.{key}"
             if isinstance(one, dict) and isinstance(other, dict):
-                yield from _differing(f"{table}.{key}", one, other)
+                yield from _differing_keys(f"{table}.{key}", one, other)
 
 
-def obstacles_of(world: World) -> set[int]:
+def obstacle_ids(world: World) -> set[int]:
     return {entity for obstacle in world.columns(Obstacle) for entity in obstacle.ids.tolist()}
 
 
-def _clear_obstacles(world: World) -> None:
-    """Bodies step aside, and food that is covered goes."""
+def _move_out_of_obstacles(world: World) -> None:
+    """Move bodies to the nearest free positions, and remove the food that obstacles cover."""
     for body in world.columns(Body):
         body.position = nearest_free_positions(world, body.position, body.radius)
     for food in world.columns(Food):

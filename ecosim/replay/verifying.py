@@ -1,4 +1,4 @@
-"""Simulating a replay again, to learn whether its world and mods are reproducible."""
+"""Verifying simulates a replay again, to learn whether its world and its mods are reproducible."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -7,18 +7,22 @@ from pathlib import Path
 from ecosim.common.errors import InputError
 from ecosim.files.mods.discovery import Mod, read_mods
 from ecosim.replay import record_kinds, snapshot
-from ecosim.replay.container import DamageError
 from ecosim.replay.reader import open_replay
+from ecosim.replay.record_index import damage_as_input_error
 from ecosim.replay.resimulation import Resimulation, SimulationSpec
 from ecosim.replay.serialisation import pack, unpack
 from ecosim.run.loading import start_simulation
 
-TICKS_A_GLANCE, MOST_GLANCES = 100, 200
+# The run is simulated in steps, and progress is reported after each.
+MIN_TICKS_PER_STEP, MAX_PROGRESS_STEPS = 100, 200
+# For how many ticks a copy that is resumed from half way is checked.
 RESUMED_TICKS = 200
 
 
 @dataclass(frozen=True)
 class Difference:
+    """A difference is the first `tick` that did not come out as recorded, with an `explanation` of the likely cause."""
+
     tick: int
     explanation: str
 
@@ -29,43 +33,52 @@ class Difference:
 def verify(
     path: str | Path, *, mods: Iterable[Mod] = (), progress: Callable[[float, float], None] = lambda done, total: None
 ) -> Difference | None:
-    """The first tick that does not come out as it was recorded, either straight through or resumed half way."""
+    """Simulate a replay again, and return None if every tick comes out as it was recorded.
+
+    Otherwise the result has the first `tick` that differs and an `explanation`, and prints as a sentence. The run is
+    simulated straight through, with its interventions. A copy is also resumed from half way and run for 200 ticks,
+    which finds state that a mod keeps where no replay saves it.
+
+    `mods` must be those that the run was recorded with. `progress` is called now and then with the ticks done and the
+    ticks in all.
+    """
     with open_replay(path, warn=lambda _: None) as replay:
         replay.check_whole()
-        recipe = SimulationSpec(replay, read_mods(mods), None)
-        if recipe.added:
-            raise InputError(f"{path}: it was recorded without the mod {', '.join(recipe.added)}")
-        try:
-            return _verify(recipe, progress)
-        except DamageError as error:
-            raise InputError(f"{path}: the file is {error}") from None
+        spec = SimulationSpec(replay, read_mods(mods), None)
+        if spec.added_mods:
+            raise InputError(f"{path}: it was recorded without the mod {', '.join(spec.added_mods)}")
+        with damage_as_input_error(path):
+            return _verify(spec, progress)
 
 
-def _verify(recipe: SimulationSpec, progress: Callable[[float, float], None]) -> Difference | None:
-    replay = recipe.replay
+def _verify(spec: SimulationSpec, progress: Callable[[float, float], None]) -> Difference | None:
+    replay = spec.replay
     first, last = replay.span
-    start, *_ = replay.of_kind(record_kinds.HEADER)
-    opening = next(iter(replay.of_kind(record_kinds.KEYFRAME, record_kinds.EDIT, record_kinds.INTERVENTION)), start)
-    if opening.kind == record_kinds.EDIT and opening.first == first:
-        rerun = Resimulation(recipe, recipe.at_keyframe(opening), opening)
+    header, *_ = replay.index.of_kind(record_kinds.HEADER)
+    first_state = next(iter(replay.index.of_kind(*record_kinds.SNAPSHOTS, record_kinds.INTERVENTION)), header)
+    if first_state.kind == record_kinds.EDIT and first_state.first == first:
+        resimulation = Resimulation(spec, spec.from_keyframe(first_state), first_state)
     else:
-        rerun = Resimulation(recipe, start_simulation(recipe.file(start), recipe.recorded_mods(), None), start)
+        resimulation = Resimulation(
+            spec, start_simulation(spec.world_file_at(header), spec.recorded_mods(), None), header
+        )
     replay.seek(first)
-    if rerun.simulation.state_hash() != replay.state_hash():
-        return Difference(first, recipe.likely_cause())
-    middle, resumed, glance = (first + last) // 2, None, max(TICKS_A_GLANCE, (last - first) // MOST_GLANCES)
-    for stop in sorted({*range(first + glance, last, glance), middle, last}):
-        if (tick := rerun.first_difference(stop, intervened=True)) is not None:
-            return Difference(tick, recipe.likely_cause())
+    if resimulation.simulation.state_hash() != replay.state_hash():
+        return Difference(first, spec.likely_cause())
+    middle, resumed, step = (first + last) // 2, None, max(MIN_TICKS_PER_STEP, (last - first) // MAX_PROGRESS_STEPS)
+    for stop in sorted({*range(first + step, last, step), middle, last}):
+        if (tick := resimulation.first_difference(stop, after_interventions=True)) is not None:
+            return Difference(tick, spec.likely_cause())
         if stop == middle:
-            resumed = Resimulation(recipe, recipe.empty(rerun.passed), rerun.passed)
-            snapshot.restore(resumed.simulation, unpack(pack(snapshot.take(rerun.simulation))))
+            resumed = Resimulation(spec, spec.build_empty(resimulation.last_record), resimulation.last_record)
+            snapshot.restore(resumed.simulation, unpack(pack(snapshot.take(resimulation.simulation))))
         progress(stop - first, last - first)
     assert resumed
-    if (tick := resumed.first_difference(min(middle + RESUMED_TICKS, last), intervened=True)) is not None:
-        hidden = (
-            "A straight run is reproducible, but one resumed from tick {} is not: {} keeps state that is not saved."
-        )
+    if (tick := resumed.first_difference(min(middle + RESUMED_TICKS, last), after_interventions=True)) is not None:
         culprit = f"the mod {' or '.join(replay.header.mods)}" if replay.header.mods else "a plugin"
-        return Difference(tick, f"{hidden.format(middle, culprit)} Keep it in a system's attributes.")
+        return Difference(
+            tick,
+            f"A straight run is reproducible, but one resumed from tick {middle} is not: {culprit} keeps state that is "
+            "not saved. Keep it in a system's attributes.",
+        )
     return None

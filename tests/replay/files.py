@@ -1,7 +1,8 @@
-"""Making replays, and taking them apart by the documented format alone."""
+"""These helpers make replays, and take them apart by the documented format alone."""
 
 import struct
 import zlib
+from contextlib import contextmanager
 from pathlib import Path
 
 import zstandard
@@ -58,4 +59,17 @@ def with_checksums(kind, first, last, content, claimed=None):
 
 
 def write_records(name, records):
-    Path(name).write_bytes(b"\x89ecosim\n\x01\0\0\0" + b"".join(with_checksums(*record) for record in records))
+    Path(name).write_bytes(b"\x89ecosim\n\x02\0\0\0" + b"".join(with_checksums(*record) for record in records))
+
+
+@contextmanager
+def disk_of(size):
+    """Within this block, no file can grow beyond `size` bytes, as on a full disk."""
+    import resource
+
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)

@@ -1,4 +1,4 @@
-"""Frames, hashes and marks are coded without a return to Python, and come out as if there had been one."""
+"""Frames, hashes and draw commands are coded without a return to Python, and come out as if there had been one."""
 
 import threading
 
@@ -11,20 +11,20 @@ import ecosim
 from ecosim.app.drawing.command_bytes import to_bytes
 from ecosim.app.drawing.sketch import Sketch
 from ecosim.common.errors import RunError
-from ecosim.replay import recorder
+from ecosim.replay import background_writer
 from ecosim.replay.draw_commands import DrawCommandDecoder, DrawCommandEncoder
 from ecosim.run.scene_source import SimulationScene
 from tests.replay.files import recorded, records_of, small, write_records
 
 pytestmark = pytest.mark.usefixtures("folder")
-quick = settings(derandomize=True, max_examples=50, deadline=None, database=None)
+few_examples = settings(derandomize=True, max_examples=50, deadline=None, database=None)
 
 
-def moments(simulation, ticks):
-    """The state hash and the marks of each tick, as Python sees them."""
-    live, seen = SimulationScene(simulation), []
+def expected_ticks(simulation, ticks):
+    """The state hash and the draw commands of each tick, as Python sees them."""
+    scene, seen = SimulationScene(simulation), []
     for _ in range(ticks + 1):
-        seen.append((simulation.state_hash(), [*map(to_bytes, live.draw_commands())]))
+        seen.append((simulation.state_hash(), [*map(to_bytes, scene.draw_commands())]))
         simulation.run(1)
     return seen
 
@@ -45,17 +45,17 @@ def replayed():
         ("wolf_sheep", {"metrics.every": 1_000}),
     ],
 )
-def test_every_tick_has_its_hash_and_marks_though_few_return_to_python(world, overrides):
+def test_every_tick_has_its_hash_and_draw_commands_though_few_return_to_python(world, overrides):
     simulation, returns = ecosim.load(world, seed=1, overrides=overrides), []
     simulation.on_batch.append(lambda: returns.append(simulation.tick))
     recorded(simulation, 300)
     assert len(returns) < 150
-    assert [*replayed()] == moments(ecosim.load(world, seed=1, overrides=overrides), 300)
+    assert [*replayed()] == expected_ticks(ecosim.load(world, seed=1, overrides=overrides), 300)
     assert ecosim.verify("run.ecosim") is None
 
 
 @pytest.mark.parametrize("tick", [1, 137, 256, 300])
-def test_verifying_names_a_tick_in_the_middle_of_a_compiled_stretch(tick):
+def test_verifying_names_a_tick_in_the_middle_of_a_compiled_batch(tick):
     recorded(small(**{"metrics.every": 1_000}), 300)
     digest = bytes.fromhex([*replayed()][tick][0])
     altered = [(*head, content.replace(digest, bytes(16))) for *head, content in records_of("run.ecosim")]
@@ -82,7 +82,7 @@ def test_a_steady_painter_is_called_only_after_python_has_run():
     painted = []
     recorded(small([weather], **{"ledger": False}), 200)
     assert {0, 1, 71, 141} <= set(painted) and len(painted) < 20
-    assert [*replayed()] == moments(small([weather], **{"ledger": False}), 200)
+    assert [*replayed()] == expected_ticks(small([weather], **{"ledger": False}), 200)
 
 
 def test_the_ticks_before_one_that_hangs_are_written(monkeypatch):
@@ -96,11 +96,11 @@ def test_the_ticks_before_one_that_hangs_are_written(monkeypatch):
         app.add_system(Hang())
 
     written = []
-    monkeypatch.setattr(recorder, "FLUSH_SECONDS", 0.01)
+    monkeypatch.setattr(background_writer, "FLUSH_SECONDS", 0.01)
     with ecosim.record(simulation := small([hang]), "run.ecosim"):
         simulation.run(60)
     assert written[-1] == 57
-    assert [*replayed()] == moments(small([hang]), 60)
+    assert [*replayed()] == expected_ticks(small([hang]), 60)
 
 
 def test_a_tick_whose_metric_fails_has_no_frame_and_the_next_ones_play():
@@ -137,10 +137,10 @@ def speeds(fault):
 
 def test_a_mods_system_function_paints_the_same_compiled_or_not(monkeypatch):
     simulation = recorded(small(speeds(0)), 20)
-    (mark,) = SimulationScene(simulation).draw_commands()
-    assert mark.shapes[:, :2].tolist() == simulation.organisms[0].columns["body.position"].astype("f").tolist()
+    (command,) = SimulationScene(simulation).draw_commands()
+    assert command.shapes[:, :2].tolist() == simulation.organisms[0].columns["body.position"].astype("f").tolist()
     monkeypatch.setenv("ECOSIM_NO_COMPILE", "1")
-    assert [*replayed()] == moments(small(speeds(0)), 20)
+    assert [*replayed()] == expected_ticks(small(speeds(0)), 20)
 
 
 @pytest.mark.parametrize(("fault", "message"), [(1, "may not change the world"), (2, "found the colour 'blue'")])
@@ -149,16 +149,16 @@ def test_a_system_function_that_paints_wrongly_is_named(fault, message):
         recorded(small(speeds(fault)), 20)
 
 
-@quick
+@few_examples
 @given(st.text(st.characters()), st.integers(-(2**63) + 1, 2**63 - 1), st.floats(-1e6, 1e6))
 def test_a_sketch_draws_what_a_canvas_does(text, number, x):
     sketch, canvas = Sketch(), ecosim.Canvas()
-    for sheet in (sketch, canvas):
-        sheet.caption(text, "#123456")
-        sheet.counter(text, number)
-        sheet.ruler("y", text)
-        sheet.follow((x, 1), 3)
-        sheet.tint("#12345678")
+    for surface in (sketch, canvas):
+        surface.caption(text, "#123456")
+        surface.counter(text, number)
+        surface.ruler("y", text)
+        surface.follow((x, 1), 3)
+        surface.tint("#12345678")
     sketch.pane(text, (x, 2), 4)
     sketch.circle((x, 1), 2, "#ff0000")
     sketch.circle((3, x), 2, "#ff0000")
@@ -183,9 +183,9 @@ def test_a_sketch_draws_what_a_canvas_does(text, number, x):
 CAPTIONS = st.lists(st.text("ab", max_size=3), max_size=3)
 
 
-@quick
+@few_examples
 @given(st.lists(st.tuples(st.booleans(), CAPTIONS, CAPTIONS), max_size=8))
-def test_the_marks_of_several_painters_decode_as_one_list(ticks):
+def test_the_draw_commands_of_several_painters_decode_as_one_list(ticks):
     sketches = Sketch(), Sketch()
     encoder, decoder = DrawCommandEncoder(sketches), DrawCommandDecoder()
     for restarts, *captions in ticks:
@@ -197,6 +197,6 @@ def test_the_marks_of_several_painters_decode_as_one_list(ticks):
         if restarts:
             encoder.restart()
             decoder = DrawCommandDecoder()
-        end = encoder.encode(out := np.zeros(encoder.most_bytes(), np.uint8), 0)
+        end = encoder.encode(out := np.zeros(encoder.max_bytes(), np.uint8), 0)
         assert decoder.decode(out[:end].data, 0) == end
-        assert [mark.text for mark in decoder.draw_commands()] == captions[0] + captions[1]
+        assert [command.text for command in decoder.draw_commands()] == captions[0] + captions[1]

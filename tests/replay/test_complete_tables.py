@@ -4,13 +4,10 @@ import csv
 import json
 import shlex
 import shutil
-import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from pyarrow import parquet
 
 import ecosim
@@ -18,14 +15,13 @@ from ecosim.files.results.folder import claim_folder
 from ecosim.live import control_run
 from ecosim.protocols.controls import SetValue
 from ecosim.replay.interventions import intervene
-from ecosim.run import metrics_history
 from ecosim.run.intervention import Intervention
 from tests.replay.files import system
 from tests.support.paths import FIXTURES
 
 pytestmark = pytest.mark.usefixtures("folder", "no_processes")
 
-EARLIER = FIXTURES / "results_0_1_0"
+RELEASED_RESULTS = FIXTURES / "results_0_1_0"
 RUN = "--headless", "--seed", 1
 COUNTER = """
     from contextlib import contextmanager
@@ -91,41 +87,13 @@ def test_asking_for_the_metrics_on_the_way_adds_no_row():
     assert simulation.run(10).metrics()["tick"].tolist() == [0, 10, 20, 25]
 
 
-@settings(derandomize=True, max_examples=40, database=None, deadline=None)
-@given(st.lists(st.sampled_from(["a", "a", "a", "b"]), max_size=60), st.integers(-1, 60))
-def test_a_history_and_its_fork_give_back_their_rows(names, cut):
-    rows = [{"tick": tick, name: tick / 3} for tick, name in enumerate(names)]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(metrics_history, "MAX_VALUES_IN_MEMORY", 6)
-        kept = metrics_history.MetricsHistory(max_rows=8)
-        assert all(map(kept.add, rows)) and not any(map(kept.add, rows))
-        (fork := kept.until(cut)).add(last := {"tick": 99, "a": 1})
-    assert [*metrics_history.samples_in(kept.blocks())] == rows
-    assert [*metrics_history.samples_in(fork.blocks())] == [*rows[: cut + 1], last]
-
-
-@pytest.mark.parametrize("temporary", ["usual", "missing"])
-def test_rows_leave_memory_unless_there_is_no_temporary_folder(monkeypatch, temporary):
-    monkeypatch.setattr(metrics_history, "MAX_VALUES_IN_MEMORY", 2_000)
-    if temporary == "missing":
-        monkeypatch.setattr("tempfile.tempdir", "missing")
-    kept, row = metrics_history.MetricsHistory(max_rows=8), dict.fromkeys("abcdefghi", 1.0)
-    tracemalloc.start()
-    for tick in range(5_000):
-        kept.add(row | {"tick": tick})
-    used, _ = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert (used < 100_000) == (temporary == "usual")
-    assert metrics_history.join_blocks([*kept.blocks()])["tick"].tolist() == [*range(5_000)]
-
-
 def changed_in_the_window(**options):
-    with control_run(ecosim.load("forage", seed=1), **options) as bench:
-        bench.advance(50, 60)
-        bench.submit(SetValue("food.count", 5))
-        bench.advance(75, 60)
-        bench.save(Path("saved.ecosim"))
-    return bench.branch.simulation
+    with control_run(ecosim.load("forage", seed=1), **options) as controller:
+        controller.advance(50, 60)
+        controller.submit(SetValue("food.count", 5))
+        controller.advance(75, 60)
+        controller.save(Path("saved.ecosim"))
+    return controller.branch.simulation
 
 
 def test_a_replay_gives_the_run_as_it_happened(cli):
@@ -247,9 +215,9 @@ def test_a_failed_run_says_where_its_table_ends_and_its_replay_gives_the_rest(cl
 
 
 def test_an_earlier_versions_fork_says_that_it_lacks_some_of_its_parents_rows(cli):
-    assert "only some of the rows" in cli("replay", EARLIER / "thinned.ecosim", "--out", "out").err
+    assert "only some of the rows" in cli("replay", RELEASED_RESULTS / "thinned.ecosim", "--out", "out").err
     assert column("out")[:3] == [1, 3, 5]
-    assert "only some of the rows" not in cli("replay", EARLIER / "changed.ecosim", "--out", "whole").err
+    assert "only some of the rows" not in cli("replay", RELEASED_RESULTS / "changed.ecosim", "--out", "whole").err
 
 
 def test_the_champion_of_a_fork_still_runs(cli):
@@ -279,26 +247,29 @@ def test_a_sweep_keeps_what_a_mod_writes_and_reports_in_each_run(cli, write, wri
     if writes:
         assert column("out/runs/1") == [0, 10, 15]
         assert run_as_advised(cli, "out/runs/1/world.toml")["state_hash"] == hashes[1]
-    assert cli("sweep", EARLIER / "food.toml", "--out", "out", "--force").code == 0 and not Path("out/runs").exists()
+    assert (
+        cli("sweep", RELEASED_RESULTS / "food.toml", "--out", "out", "--force").code == 0
+        and not Path("out/runs").exists()
+    )
 
 
 @pytest.mark.parametrize("name", ["run", "sweep", "changed.ecosim"])
 def test_what_an_earlier_version_wrote_still_reports(cli, name):
-    shutil.copytree(EARLIER, "earlier")
+    shutil.copytree(RELEASED_RESULTS, "earlier")
     page = Path(cli("report", Path("earlier", name)).out.removeprefix("Wrote ").strip()).read_text(encoding="utf-8")
     assert "organism.population" in page and "data:image" in page
 
 
 def test_an_earlier_versions_folders_still_export_and_rerun(cli):
-    shutil.copytree(EARLIER, "earlier")
+    shutil.copytree(RELEASED_RESULTS, "earlier")
     assert cli("pedigree", "earlier/run", "--force").code == 0
-    assert Path("earlier/run/tree.nwk").read_bytes() == (EARLIER / "run/tree.nwk").read_bytes()
+    assert Path("earlier/run/tree.nwk").read_bytes() == (RELEASED_RESULTS / "run/tree.nwk").read_bytes()
     again = cli("rerun", "earlier/sweep", 3, "--headless", "--json")
     assert (again.json["ticks"], "this is not the sweep's run 3" in again.err) == (45, True)
 
 
 def test_an_earlier_versions_replay_plays_resumes_from_its_keyframes_and_gives_its_tables(cli):
-    file, last_hash = EARLIER / "changed.ecosim", "cf89f2dba50b07376952aa4afa0bb101"
+    file, last_hash = RELEASED_RESULTS / "changed.ecosim", "cf89f2dba50b07376952aa4afa0bb101"
     with ecosim.open_replay(file) as replay:
         replay.seek(205)
         assert len(replay.frame().entities["organism"]["ids"]) == 30

@@ -5,14 +5,13 @@ import random
 import runpy
 import struct
 import tracemalloc
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 import ecosim
-from ecosim.replay import plugin_state, recorder
-from tests.replay.files import recorded, records_of, small, system, with_checksums, write_records
+from ecosim.replay import background_writer, plugin_state
+from tests.replay.files import disk_of, recorded, records_of, small, system, with_checksums, write_records
 from tests.support.paths import ROOT
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -22,15 +21,15 @@ COMMANDS = [
     ("replay", "bad.ecosim", "--verify"),
     ("resume", "bad.ecosim", "--headless", "--ticks", 2),
 ]
-OPENING = b"\x89ecosim\n\x01\0\0\0"
+SIGNATURE = b"\x89ecosim\n\x02\0\0\0"
 REFUSED = {
     "is empty": b"",
     "not an ecosim replay": b"SQLite format 3\0" + bytes(99),
-    "cut off": OPENING[:5],
-    "cut off before its first tick": OPENING,
-    "corrupt": OPENING + bytes(99),
-    "corrupt before": OPENING + with_checksums(b"HEAD", 0, 0, bytes(10**7)),
-    "is corrupt before": OPENING + with_checksums(b"HEAD", 0, 0, b"{}", claimed=2**60),
+    "cut off": SIGNATURE[:5],
+    "cut off before its first tick": SIGNATURE,
+    "corrupt": SIGNATURE + bytes(99),
+    "corrupt before": SIGNATURE + with_checksums(b"HEAD", 0, 0, bytes(10**7)),
+    "is corrupt before": SIGNATURE + with_checksums(b"HEAD", 0, 0, b"{}", claimed=2**60),
     "format 3, from a newer ecosim": b"\x89ecosim\n\x03\0\0\0" + bytes(99),
 }
 
@@ -41,6 +40,15 @@ def test_a_file_that_cannot_play_is_refused(cli, message):
     for command in COMMANDS:
         outcome = cli(*command)
         assert (outcome.code, outcome.out) == (2, "") and "bad.ecosim: " in outcome.err and message in outcome.err
+
+
+def test_a_replay_of_format_1_is_refused(cli):
+    recorded(small(), 5)
+    Path("bad.ecosim").write_bytes(b"\x89ecosim\n\x01\0\0\0" + Path("run.ecosim").read_bytes()[len(SIGNATURE) :])
+    for command in COMMANDS:
+        outcome = cli(*command)
+        assert outcome.code == 2 and "bad.ecosim: it is a replay of format 1" in outcome.err
+        assert "reads format 2. Record the run again." in outcome.err
 
 
 @pytest.mark.parametrize("harm", ["cut off", "corrupt"])
@@ -61,56 +69,56 @@ def test_a_damaged_file_plays_as_far_as_it_is_whole(cli, harm):
     assert len(reached) >= 3
 
 
-NASTY = [None, True, -1, 0, 3, 2**24, 2**62, 10**30, -0.5, 1e300, float("nan"), "", "x\0", "\ud800", [], [[]], {}]
+BAD_VALUES = [None, True, -1, 0, 3, 2**24, 2**62, 10**30, -0.5, 1e300, float("nan"), "", "x\0", "\ud800", [], [[]], {}]
 
 
-def spoilt_json(text, chance):
+def corrupted_json(text, rng):
     def places(value):
         for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
             yield value, key
             yield from places(value[key])
 
     document = json.loads(text)
-    holder, key = chance.choice([*places(document)])
-    if chance.random() < 0.15:
-        del holder[key]
+    container, key = rng.choice([*places(document)])
+    if rng.random() < 0.15:
+        del container[key]
     else:
-        holder[key] = chance.choice(NASTY)
+        container[key] = rng.choice(BAD_VALUES)
     return json.dumps(document).encode()
 
 
-def spoil(records, chance):
+def corrupt_a_record(records, rng):
     """Change one record. Its checksums will be right, so only its reader's own care protects it."""
-    record = chance.choice(records)
-    kind, content, way = record[0], record[3], chance.random()
+    record = rng.choice(records)
+    kind, content, way = record[0], record[3], rng.random()
     if way < 0.1:
-        record[chance.choice([1, 2])] = chance.choice([-1, 0, 1, 7, 2**40, 2**63 - 1])
+        record[rng.choice([1, 2])] = rng.choice([-1, 0, 1, 7, 2**40, 2**63 - 1])
     elif way < 0.15:
-        record[0] = chance.choice(records)[0]
+        record[0] = rng.choice(records)[0]
     elif way < 0.2:
-        record[3] = content[: chance.randrange(len(content))]
+        record[3] = content[: rng.randrange(len(content))]
     elif way < 0.7 and kind in (b"HEAD", b"DONE"):
-        record[3] = spoilt_json(content, chance)
+        record[3] = corrupted_json(content, rng)
     elif way < 0.7 and kind in (b"KEYF", b"METR"):
         end = 8 + struct.unpack_from("<Q", content)[0]
-        text = spoilt_json(content[8:end], chance)
+        text = corrupted_json(content[8:end], rng)
         record[3] = struct.pack("<Q", len(text)) + text + content[end:]
     else:
-        at, new = chance.randrange(len(content)), chance.choice([b"\xff" * 8, b"\x7f" * 8, chance.randbytes(2)])
+        at, new = rng.randrange(len(content)), rng.choice([b"\xff" * 8, b"\x7f" * 8, rng.randbytes(2)])
         record[3] = content[:at] + new + content[at + len(new) :]
 
 
-def spoilt_files(simulation, seeds):
+def corrupted_files(simulation, seeds):
     recorded(simulation, 12)
     for seed in seeds:
-        spoil(records := records_of("run.ecosim"), random.Random(seed))
+        corrupt_a_record(records := records_of("run.ecosim"), random.Random(seed))
         write_records("bad.ecosim", records)
         yield seed
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_records_that_lie_give_a_result_or_a_message(cli):
-    files = spoilt_files(
+    files = corrupted_files(
         small(["disease"], **{"walls.obstacles": [{"rect": [7, 0, 1, 5]}], "disease.outbreak": 1}), range(50)
     )
     codes = {cli(*command, "--mod", "disease").code for _ in files for command in COMMANDS}
@@ -135,7 +143,7 @@ def test_a_keyframe_cannot_part_one_system_from_another():
 
 def test_a_keyframe_cannot_hand_chipmunk_a_setting():
     """Chipmunk would abort the process at a bad one, so they come only from the checked settings."""
-    assert not [place for place in plugin_state.capture(small().app) if place.startswith("physics.")]
+    assert not [key for key in plugin_state.capture(small().app) if key.startswith("physics.")]
 
 
 @pytest.mark.parametrize(
@@ -162,21 +170,9 @@ def test_sizes_are_checked_before_anything_is_allocated(cli, kind, old, new):
     assert "corrupt" in outcome.err and peak < 2**25
 
 
-@contextmanager
-def disk_of(size):
-    import resource
-
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-
-
 @pytest.mark.posix("a limit on the size of files stands for a full disk")
 def test_a_full_disk_stops_the_run_and_leaves_a_file_that_plays(cli, monkeypatch):
-    monkeypatch.setattr(recorder, "FLUSH_SECONDS", 0.01)
+    monkeypatch.setattr(background_writer, "FLUSH_SECONDS", 0.01)
     recorded(small(), 1)  # so that no kernel is cached while the disk is full
     with disk_of(60_000):
         outcome = cli("forage", "--seed", 1, "--headless", "--ticks", 10**9, "--record", "full.ecosim")

@@ -12,7 +12,7 @@ from PIL import Image
 
 import ecosim
 from ecosim.kernels import delta_coding
-from ecosim.replay import container, recorder
+from ecosim.replay import checkpoints, container
 from ecosim.run.scene_source import SimulationScene
 from ecosim.view import play
 from tests.replay.files import recorded, records_of, small
@@ -21,8 +21,8 @@ from tests.view.conftest import user  # noqa: F401
 pytestmark = pytest.mark.usefixtures("folder")
 
 
-def plainly(marks):
-    return [(mark.kind, mark.colour, mark.shapes.tolist(), mark.text) for mark in marks]
+def as_lists(commands):
+    return [(command.kind, command.colour, command.shapes.tolist(), command.text) for command in commands]
 
 
 def test_any_tick_in_any_order_is_as_it_was_live():
@@ -30,12 +30,12 @@ def test_any_tick_in_any_order_is_as_it_was_live():
     changes = {"walls.obstacles": walls, "disease.outbreak": 0.2, "food.count": 150, "spawn.organism": 150}
     changes["prefabs.organism.genome.end"] = {"min": 0, "max": 1}
     simulation = small(["disease", "seasons"], **changes)
-    live, seen = SimulationScene(simulation), {}
+    scene, seen = SimulationScene(simulation), {}
 
     def note():
-        frame = live.frame()
+        frame = scene.frame()
         columns = {name: {key: cells.copy() for key, cells in each.items()} for name, each in frame.entities.items()}
-        seen[frame.tick] = columns, plainly(frame.draw_commands), simulation.state_hash()
+        seen[frame.tick] = columns, as_lists(frame.draw_commands), simulation.state_hash()
 
     note()
     simulation.on_tick.append(note)
@@ -43,11 +43,11 @@ def test_any_tick_in_any_order_is_as_it_was_live():
     recorded(simulation, 300)
     assert simulation.organisms[0].capacity > capacity
     with ecosim.open_replay("run.ecosim") as replay:
-        assert replay.scene_info == live.scene_info and replay.span == (0, 300)
+        assert replay.scene_info == scene.scene_info and replay.span == (0, 300)
         for tick in [*range(250, 265), 0, 300, *random.Random(1).sample(range(301), 40)]:
             replay.seek(tick)
-            frame, (columns, marks, state_hash) = replay.frame(), seen[tick]
-            assert (plainly(frame.draw_commands), replay.state_hash()) == (marks, state_hash)
+            frame, (columns, commands, state_hash) = replay.frame(), seen[tick]
+            assert (as_lists(frame.draw_commands), replay.state_hash()) == (commands, state_hash)
             assert replay.metrics()["tick"][-1] == tick // 10 * 10
             for look in replay.scene_info.looks:
                 shown, true = frame.entities[look.prefab], columns[look.prefab]
@@ -96,7 +96,7 @@ def test_a_short_run_takes_at_most_three_bytes_an_organism_tick(world, ticks):
 
 
 def hoard(app):
-    """Much state and many marks, of which one grows and one changes."""
+    """Much state and many draw commands, of which one grows and one changes."""
 
     class Hoard(ecosim.System):
         def __init__(self):
@@ -115,8 +115,8 @@ def frame_bytes(name):
     return sum(len(content) for kind, _, _, content in records_of(name) if kind in (b"FRST", b"FRMS"))
 
 
-def test_large_state_and_steady_marks_are_stored_rarely(monkeypatch):
-    monkeypatch.setattr(recorder, "KEYFRAME_SECONDS", np.inf)
+def test_large_state_and_steady_draw_commands_are_stored_rarely(monkeypatch):
+    monkeypatch.setattr(checkpoints, "MAX_KEYFRAME_SECONDS", np.inf)
     recorded(small([hoard]), 1_100)
     recorded(small(), 1_100, "bare.ecosim")
     assert [first for kind, first, _, _ in records_of("run.ecosim") if kind == b"KEYF"] == [0, 1_100]
@@ -130,18 +130,20 @@ def test_large_state_and_steady_marks_are_stored_rarely(monkeypatch):
 
 
 def test_a_slow_run_gets_keyframes_sooner(monkeypatch):
-    monkeypatch.setattr(recorder, "KEYFRAME_SECONDS", 0)
+    monkeypatch.setattr(checkpoints, "MAX_KEYFRAME_SECONDS", 0)
     recorded(small([hoard]), 300)
     assert [first for kind, first, _, _ in records_of("run.ecosim") if kind == b"KEYF"] == [0, 256, 300]
 
 
 def test_opening_and_seeking_read_little_and_resuming_starts_near(monkeypatch):
     recorded(small(), 3_000)
-    read, stored = [], container.LogReader.stored
-    monkeypatch.setattr(container.LogReader, "stored", lambda self, record: read.append(record) or stored(self, record))
+    read, stored = [], container.LogReader.read_stored
+    monkeypatch.setattr(
+        container.LogReader, "read_stored", lambda self, record: read.append(record) or stored(self, record)
+    )
     with ecosim.open_replay("run.ecosim") as replay:
         replay.seek(2_500)
-    assert sum(record.stored for record in read) < Path("run.ecosim").stat().st_size / 4
+    assert sum(record.stored_size for record in read) < Path("run.ecosim").stat().st_size / 4
     ecosim.resume("run.ecosim", 2_100)
     assert [record.first for record in read if record.kind == b"KEYF"] == [2_048]
 

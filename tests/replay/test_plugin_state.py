@@ -39,7 +39,7 @@ def plugin(app):
     return ["drain.py"]
 
 
-KEEPERS = {
+WAYS_TO_KEEP_STATE = {
     "attribute made late": {"step": "self.n = getattr(self, 'n', 0) + 1; self.n"},
     "attribute over a class default": {"body": "n = 0", "step": "self.n += 1; self.n"},
     "slot": {"body": "__slots__ = ('n',)", "start": "self.n = 0", "step": "self.n += 1; self.n"},
@@ -85,7 +85,7 @@ KEEPERS = {
 }
 
 
-@pytest.mark.parametrize("parts", KEEPERS.values(), ids=KEEPERS)
+@pytest.mark.parametrize("parts", WAYS_TO_KEEP_STATE.values(), ids=WAYS_TO_KEEP_STATE)
 def test_state_is_saved_wherever_a_mod_keeps_it(parts):
     mods = mod(**parts)
     recorded(small(mods), 15)

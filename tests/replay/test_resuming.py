@@ -12,7 +12,7 @@ from tests.replay.files import WINTER, recorded, small, system
 pytestmark = pytest.mark.usefixtures("folder")
 
 
-def timeless(simulation):
+def summary_without_time(simulation):
     return simulation.summary() | {"seconds": 0}
 
 
@@ -26,7 +26,7 @@ def test_every_shipped_world_resumes_to_where_a_straight_run_ends(world):
     for tick in (None, cut // 3):
         resumed = ecosim.resume("run.ecosim", tick)
         assert resumed.tick == (cut if tick is None else tick)
-        assert timeless(resumed.run(ticks - resumed.tick)) == timeless(straight)
+        assert summary_without_time(resumed.run(ticks - resumed.tick)) == summary_without_time(straight)
         np.testing.assert_equal(resumed.metrics(), straight.metrics())
 
 
@@ -43,14 +43,16 @@ def test_a_cut_in_mid_collision_resumes_in_a_new_process(new_process):
 def test_every_shipped_mod_resumes(mod):
     overrides = {"ageing.lifespan": 3} if mod == "ageing" else {}
     recorded(small([mod], **overrides), 130)
-    assert timeless(ecosim.resume("run.ecosim", mods=[mod]).run(100)) == timeless(small([mod], **overrides).run(230))
+    assert summary_without_time(ecosim.resume("run.ecosim", mods=[mod]).run(100)) == summary_without_time(
+        small([mod], **overrides).run(230)
+    )
 
 
 @pytest.mark.parametrize("change", [(), ("--set", "food.count=12"), ("--seed", 1)])
 def test_a_fork_with_no_change_equals_the_original(cli, change):
     original, before = recorded(small(), 150), Path("run.ecosim").read_bytes()
     fork = cli("resume", "run.ecosim", "--from-tick", 67, "--ticks", 83, "--headless", "--json", *change).json
-    assert fork | {"seconds": 0} == timeless(original)
+    assert fork | {"seconds": 0} == summary_without_time(original)
     assert Path("run.ecosim").read_bytes() == before
     shown = cli("replay", "run-fork1.ecosim", "--json", "--verify").json
     assert (shown["first_tick"], shown["ticks"], shown["verified"]) == (67, 150, True)
@@ -77,7 +79,7 @@ def test_a_fork_changes_a_plugins_setting():
     assert len(food.ids) == 50
 
 
-def test_a_fork_changes_a_mods_setting_and_keeps_its_memory(write):
+def test_a_fork_changes_a_mods_setting_and_keeps_its_state(write):
     mods = [write("winter.py", WINTER)]
     fork = fork_of_small(mods, overrides={"winter.chill": 9})
     by_hand = small(mods).run(40)

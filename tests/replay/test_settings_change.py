@@ -28,9 +28,9 @@ def reloading():
         yield
 
 
-def all_about(simulation):
+def full_state(simulation):
     """Its state, what plugins remember, and whatever it shows."""
-    state, live = snapshot.take(simulation), SimulationScene(simulation)
+    state, scene = snapshot.take(simulation), SimulationScene(simulation)
     # An account that is still empty is listed once compiled code has looked up its name.
     state["ledger"] = {prefab: sorted(accounts.items()) for prefab, accounts in state["ledger"].items()}
     return {
@@ -39,14 +39,14 @@ def all_about(simulation):
         "metrics": repr(simulation.sample()),
         "resolved": simulation.resolved(),
         "warnings": simulation.warnings(),
-        "stage": live.scene_info,
-        "marks": repr(live.draw_commands()),
-        "dials": set(LiveSettingFinder().find(simulation)),
+        "scene_info": scene.scene_info,
+        "draw_commands": repr(scene.draw_commands()),
+        "live_settings": set(LiveSettingFinder().find(simulation)),
         "values_at_load": simulation.app.values_at_load,
     }
 
 
-def outcome(simulation, settings):
+def refusal_of(simulation, settings):
     try:
         ecosim.change(simulation, settings)
     except ecosim.InputError as error:
@@ -54,24 +54,24 @@ def outcome(simulation, settings):
     return None
 
 
-def change_both_ways(quick, slow, settings):
-    """Whether the first kept its world."""
-    world, refusal = quick.world, outcome(quick, settings)
+def change_both_ways(in_place, reloaded, settings):
+    """Change one run as usual and the other by a reload, and compare them. Return whether the first kept its world."""
+    world, refusal = in_place.world, refusal_of(in_place, settings)
     with reloading():
-        assert outcome(slow, settings) == refusal
-    assert all_about(quick) == all_about(slow), settings
-    assert all_about(quick.run(7)) == all_about(slow.run(7)), settings
-    return quick.world is world and not refusal
+        assert refusal_of(reloaded, settings) == refusal
+    assert full_state(in_place) == full_state(reloaded), settings
+    assert full_state(in_place.run(7)) == full_state(reloaded.run(7)), settings
+    return in_place.world is world and not refusal
 
 
-def twins(world, mods=(), **options):
+def two_runs(world, mods=(), **options):
     return [ecosim.load(world, seed=3, mods=mods, **options).run(12) for _ in range(2)]
 
 
-def somewhere_on(dial, chance):
-    if dial.choices or isinstance(dial.value, bool):
-        return chance.choice(dial.choices or (False, True))
-    return (chance.randint if isinstance(dial.value, int) else chance.uniform)(dial.low, dial.high)
+def random_value(setting, rng):
+    if setting.choices or isinstance(setting.value, bool):
+        return rng.choice(setting.choices or (False, True))
+    return (rng.randint if isinstance(setting.value, int) else rng.uniform)(setting.low, setting.high)
 
 
 @pytest.mark.parametrize(
@@ -83,11 +83,17 @@ def somewhere_on(dial, chance):
     ],
 )
 def test_every_slider_gives_what_a_reload_gives(world, mods):
-    chance, (quick, slow) = random.Random(f"{world} {mods}"), twins(world, mods)
-    dials = [dial for dial in plugin_live_settings(quick.app) if not mods or dial.key.split(".")[0] in (*mods, "food")]
-    chosen = chance.sample(dials, min(len(dials), 20 if world == "forage" else 8))
-    in_place = [change_both_ways(quick, slow, {dial.key: somewhere_on(dial, chance)}) for dial in chosen]
-    assert sum(in_place) >= 0.7 * len(chosen), [(dial.key, kept) for dial, kept in zip(chosen, in_place, strict=True)]
+    rng, (in_place, reloaded) = random.Random(f"{world} {mods}"), two_runs(world, mods)
+    live_settings = [
+        setting
+        for setting in plugin_live_settings(in_place.app)
+        if not mods or setting.key.split(".")[0] in (*mods, "food")
+    ]
+    chosen = rng.sample(live_settings, min(len(live_settings), 20 if world == "forage" else 8))
+    kept_world = [change_both_ways(in_place, reloaded, {setting.key: random_value(setting, rng)}) for setting in chosen]
+    assert sum(kept_world) >= 0.7 * len(chosen), [
+        (setting.key, kept) for setting, kept in zip(chosen, kept_world, strict=True)
+    ]
 
 
 HEAD = """
@@ -142,6 +148,12 @@ MODS = {
     "an attribute of the world": ("app.world.cold = cold\napp.add_metric('cold', lambda world: world.cold)", False),
     "a layer": ("app.add_layer('snow')\napp.world.layers['snow'][3] += cold", False),
     "the limit of entities": ("app.world.max_entities = int(1000 * cold)", False),
+    "an attribute only sometimes": ("app.add_system(drain := Drain(1))\nif cold < 2:\n    drain.spare = 1", True),
+    "a search for a layer": (
+        "app.add_layer('snow')\napp.add_system(Drain(cold + ('snow' in app.world.layers)))",
+        False,
+    ),
+    "a system within a try": ("try:\n    cold > 2 and app.add_system(Drain(cold))\nexcept Exception:\n    pass", False),
     "a refusal": ("assert cold < 2\napp.add_system(Drain(cold))", False),
 }
 
@@ -153,10 +165,10 @@ def mod_with(write, body, head=""):
 
 @pytest.mark.parametrize(("body", "is_in_place"), MODS.values(), ids=MODS)
 def test_whatever_a_mod_does_with_a_setting(write, body, is_in_place):
-    quick, slow = twins("forage", [mod_with(write, body)])
-    assert change_both_ways(quick, slow, {"chill.cold": 3.0}) == is_in_place
-    change_both_ways(quick, slow, {"metabolism.upkeep": 2.0})
-    change_both_ways(quick, slow, {"chill.cold": 1.5, "food.count": 9})
+    in_place, reloaded = two_runs("forage", [mod_with(write, body)])
+    assert change_both_ways(in_place, reloaded, {"chill.cold": 3.0}) == is_in_place
+    change_both_ways(in_place, reloaded, {"metabolism.upkeep": 2.0})
+    change_both_ways(in_place, reloaded, {"chill.cold": 1.5, "food.count": 9})
 
 
 def test_a_mod_that_holds_another_plugins_system_gets_the_new_one(write):
@@ -170,8 +182,8 @@ class Spy(ecosim.System):
         self.seen = self.drain.cold
 """
     spy = write("spy.py", f"import esper, ecosim\n{head}\ndef plugin(app):\n    app.add_system(Spy())")
-    quick, slow = twins("forage", [mod_with(write, "app.add_system(Drain(cold))"), spy])
-    assert change_both_ways(quick, slow, {"chill.cold": 3.0})
+    in_place, reloaded = two_runs("forage", [mod_with(write, "app.add_system(Drain(cold))"), spy])
+    assert change_both_ways(in_place, reloaded, {"chill.cold": 3.0})
 
 
 def test_a_refusal_from_retuned_takes_back_what_it_has_done(write):
@@ -187,12 +199,14 @@ class Refusing(Drain):
         if self.cold > 2:
             raise ecosim.SettingError("chill.cold", "too cold")
 """
-    quick, slow = twins("forage", [mod_with(write, "app.add_system(Fussy(0))\napp.add_system(Refusing(cold))", head)])
-    before = all_about(quick)
+    in_place, reloaded = two_runs(
+        "forage", [mod_with(write, "app.add_system(Fussy(0))\napp.add_system(Refusing(cold))", head)]
+    )
+    before = full_state(in_place)
     with pytest.raises(ecosim.InputError, match="too cold"):
-        ecosim.change(quick, {"chill.cold": 3.0})
-    assert all_about(quick) == before
-    assert change_both_ways(quick, slow, {"chill.cold": 2.0})
+        ecosim.change(in_place, {"chill.cold": 3.0})
+    assert full_state(in_place) == before
+    assert change_both_ways(in_place, reloaded, {"chill.cold": 2.0})
 
 
 @pytest.mark.parametrize(
@@ -208,12 +222,12 @@ def test_dragging_a_slider_is_one_move_and_its_replay_verifies_either_way(write,
     mod = mod_with(
         write, "app.add_system(Drain([cold]))", "Drain.amount = lambda self: self.cold.append(0) or self.cold[0]"
     )
-    dragged, direct = twins("forage", [mod])
-    with control_run(dragged, record=(path := Path("run.ecosim"))) as bench:
+    dragged, direct = two_runs("forage", [mod])
+    with control_run(dragged, record=(path := Path("run.ecosim"))) as controller:
         for value in moves:
-            bench.submit(SetValue(key, value))
-            bench.apply_commands()
-        bench.advance(9, 60)
+            controller.submit(SetValue(key, value))
+            controller.apply_commands()
+        controller.advance(9, 60)
     (made,) = dragged.interventions
     with reloading():
         ecosim.change(direct, made.settings)
