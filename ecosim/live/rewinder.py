@@ -59,23 +59,14 @@ class Rewinder:
         """A simulation's scene at the shown tick, if that takes only a few ticks. Else None, until `resimulate`."""
         tick, resimulation = self.replay.tick, self._resimulation
         max_ticks = 0 if self.missed_tick == tick else MAX_QUICK_TICKS
-        scene = (
-            self._catch_up(QUICK_SECONDS)
-            if resimulation and 0 <= tick - resimulation.simulation.tick <= max_ticks
-            else None
-        )
+        is_quick = resimulation and 0 <= tick - resimulation.simulation.tick <= max_ticks
+        scene = self._catch_up(QUICK_SECONDS) if is_quick else None
         self.missed_tick = tick if scene is None and self._is_reproducible else None
         return scene
 
     def resimulate(self) -> None:
         if self._catch_up(RESIMULATE_SECONDS) or not self._is_reproducible:
             self.missed_tick = None
-
-    def _is_near(self, tick: int) -> bool:
-        return (
-            self._resimulation is not None
-            and self._resimulation.simulation.tick <= tick <= self._target_tick + MAX_CATCH_UP_TICKS
-        )
 
     def _catch_up(self, seconds: float) -> SimulationScene | None:
         """Simulate towards the shown tick for that long, and give its scene if it has been reached."""
@@ -93,7 +84,7 @@ class Rewinder:
     def simulation(self, seconds: float = math.inf) -> Simulation:
         """The simulation as the shown tick ended, or as near to that as there is time for."""
         tick, resimulation = self.replay.tick, self._resimulation
-        if resimulation is None or not self._is_near(tick):
+        if resimulation is None or not resimulation.simulation.tick <= tick <= self._target_tick + MAX_CATCH_UP_TICKS:
             resimulation = self.spec.start_near(tick, after_interventions=False)
         self._resimulation, self._target_tick = None, tick  # one that has failed is of no use
         simulation = resimulation.run_to(tick, after_interventions=False, seconds=seconds)

@@ -118,12 +118,8 @@ def live_settings_of(
     """
     kinds = list(_allowed_types(annotation, constraints := _Constraints()))
     models = [kind for kind in kinds if isinstance(kind, type) and issubclass(kind, pydantic.BaseModel)]
-    if (
-        with_defaults
-        and value is None
-        and models
-        and not any(each.is_required() for each in models[0].model_fields.values())
-    ):
+    is_left_out = with_defaults and value is None and models
+    if is_left_out and not any(each.is_required() for each in models[0].model_fields.values()):
         value = dict(models[0]())
     choices = tuple(choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind))
     if isinstance(value, dict):

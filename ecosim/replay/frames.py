@@ -271,9 +271,8 @@ class FrameDecoder:
             if channel.axis is None:
                 columns[channel.name] = _dequantise(stored, channel)
             else:
-                columns.setdefault(channel.name, np.zeros((len(stored), 2)))[:, channel.axis] = _dequantise(
-                    stored, channel
-                )
+                vectors = columns.setdefault(channel.name, np.zeros((len(stored), 2)))
+                vectors[:, channel.axis] = _dequantise(stored, channel)
         return columns
 
 

@@ -59,15 +59,14 @@ class _Encoder:
         self._overlapping = overlapping
 
     def encode_variable(self, namespace: Namespace, name: str) -> Any:
-        numbered = len(self._numbers)
+        key, numbered = f"{namespace.label}.{name}", len(self._numbers)
         try:
             return self._encode(namespace.values[name], namespace, 0)
         except _UnsavableError as found:
             # A constant, such as a set of names, needs no saving: loading the mod gives it back.
             now = digest(namespace.values[name], namespace.owner)
-            if not (namespace.is_system or now.startswith(OPAQUE)) and now == self._digests_at_load.get(
-                f"{namespace.label}.{name}"
-            ):
+            is_as_loaded = not now.startswith(OPAQUE) and now == self._digests_at_load.get(key)
+            if is_as_loaded and not namespace.is_system:
                 self._numbers = dict(islice(self._numbers.items(), numbered))
                 return _AS_LOADED
             advice = (
@@ -76,7 +75,7 @@ class _Encoder:
                 else "and take random numbers from ctx.random()"
             )
             raise InputError(
-                f"{namespace.owner.label} cannot be recorded: {namespace.label}.{name} holds {found}. A replay saves "
+                f"{namespace.owner.label} cannot be recorded: {key} holds {found}. A replay saves "
                 f"numbers, text, lists, tuples, dicts and NumPy arrays. Use those, {advice}"
             ) from None
 
@@ -130,8 +129,7 @@ def _is_state(value: Any, namespace: Namespace) -> bool:
 class _Decoder:
     """The decoder turns saved values back into plugins' values.
 
-    Where it can, it refills the list, dict or array that loading gave, in case something that it cannot see shares
-    that.
+    Where it can, it refills the list, dict or array that loading gave, since other code may hold that too.
     """
 
     def __init__(self, app: App) -> None:
@@ -218,10 +216,8 @@ def capture(app: App, plugins: Container[str] | None = None) -> dict[str, Any]:
 
 def packed_values(app: App, plugins: Container[str] | None = None) -> dict[str, bytes]:
     """The value under each key, as bytes that can be compared."""
-    places = ((namespace, name) for namespace in namespaces(app, plugins) for name in namespace.values)
-    return {
-        f"{namespace.label}.{name}": pack(_Encoder(app).encode_variable(namespace, name)) for namespace, name in places
-    }
+    variables = ((each, name) for each in namespaces(app, plugins) for name in each.values)
+    return {f"{each.label}.{name}": pack(_Encoder(app).encode_variable(each, name)) for each, name in variables}
 
 
 def differing_keys(first: dict[str, bytes], second: dict[str, bytes]) -> set[str]:

@@ -50,9 +50,8 @@ class SimulationSpec:
 
     def world_file_at(self, record: Record) -> WorldFile:
         """The world as it was when that record was written."""
-        return stored_world_file(
-            self.replay.scene_info.world, str(self.replay.path), self.replay.index.header_for(record).world
-        )
+        replay = self.replay
+        return stored_world_file(replay.scene_info.world, str(replay.path), replay.index.header_for(record).world)
 
     def recorded_mods(self) -> Mods:
         return {name: mod for name, mod in self.mods.items() if name not in self.added_mods}
@@ -121,9 +120,8 @@ class Resimulation:
 
     def run_to(self, tick: int, *, after_interventions: bool, seconds: float = math.inf) -> Simulation:
         """Run to a tick, or as far as there is time for in `seconds`. A difference on the way is a `RunError`."""
-        if (
-            different := self.first_difference(tick, after_interventions=after_interventions, seconds=seconds)
-        ) is not None:
+        different = self.first_difference(tick, after_interventions=after_interventions, seconds=seconds)
+        if different is not None:
             raise RunError(
                 f"{self.spec.replay.path}: simulating on from tick {self._start_tick} gives another tick {different} "
                 f"than was recorded. {self.spec.likely_cause()} --from-tick {self._start_tick} needs no simulating."
@@ -132,15 +130,13 @@ class Resimulation:
 
     def first_difference(self, last: int, *, after_interventions: bool, seconds: float = math.inf) -> int | None:
         """Run to the tick `last`. If a tick on the way is not as it was recorded, stop there and return it."""
-        deadline = time.perf_counter() + seconds
+        pending, deadline = self._pending, time.perf_counter() + seconds
         try:
-            while self.simulation.tick < last or (
-                after_interventions and self._pending and self._pending[0].first <= last
-            ):
-                if self._pending and self._pending[0].first <= self.simulation.tick:
-                    self._apply(self._pending.popleft())
+            while self.simulation.tick < last or (after_interventions and pending and pending[0].first <= last):
+                if pending and pending[0].first <= self.simulation.tick:
+                    self._apply(pending.popleft())
                 else:
-                    self._run_and_compare(min(self._pending[0].first, last) if self._pending else last, deadline)
+                    self._run_and_compare(min(pending[0].first, last) if pending else last, deadline)
                 if time.perf_counter() > deadline:
                     break
         except _DifferenceError as difference:

@@ -40,11 +40,8 @@ def _change_in_place(simulation: Simulation, changes: Mapping[str, Any], stored_
     only_plugins_change = all(name in app.settings and isinstance(table, dict) for name, table in tables.items())
     # In a generational world, the strategy and the task hold each other. And if one plugin has set the world's size
     # or its limit of entities, another may have read that as it loaded.
-    if (
-        not only_plugins_change
-        or world.generation_size
-        or (world.size, world.max_entities) != (settings.size, settings.max_entities)
-    ):
+    has_plugin_set_world = (world.size, world.max_entities) != (settings.size, settings.max_entities)
+    if not only_plugins_change or world.generation_size or has_plugin_set_world:
         raise NeedsReloadError
     # An output that is running keeps the functions that it began with, so the app needs fresh ones.
     with_outputs = [output.plugin for output in app.outputs if simulation.on_change]
@@ -90,9 +87,8 @@ def _reload_plugins(
     change, and keep what the new settings gave. All others get the run's state back.
     """
     app = simulation.app
-    file = stored_world_file(
-        simulation.name, simulation.name, {name: settable_values(app.settings[name]) for name in names}
-    )
+    tables = {name: settable_values(app.settings[name]) for name in names}
+    file = stored_world_file(simulation.name, simulation.name, tables)
     _check_mods_can_reload(app, names)
     # A mod may hold a system of another plugin, and so needs the one that takes its place.
     affected = {*names, *(name for name, plugin in app.plugins.items() if plugin.is_mod)}
