@@ -55,9 +55,11 @@ def _describe_course_of_run(summary: Mapping[str, Any]) -> Iterator[str]:
 def _describe_species(summary: Mapping[str, Any], prefab: str) -> Iterator[str]:
     """The summary of a replay that was cut short has nothing but the population."""
     counts = f"{prefab}: {summary['population'][prefab]:,} alive"
-    if deaths := summary.get("deaths", {}).get(prefab):
-        causes = ", ".join(f"{number:,} {cause}" for cause, number in deaths.items())
-        counts += f"; {summary['births'][prefab]:,} born; died: {causes}"
+    births, deaths = (summary.get(key, {}).get(prefab) for key in ("births", "deaths"))
+    if births or deaths:
+        counts += f"; {births:,} born"
+    if deaths:
+        counts += "; died: " + ", ".join(f"{number:,} {cause}" for cause, number in deaths.items())
     yield counts
     if time := summary.get("generation_time", {}).get(prefab):
         elapsed = summary["generations_elapsed"][prefab]

@@ -77,3 +77,10 @@ def test_a_replay_from_before_the_lines_were_stored_still_has_a_summary(cli):
 )
 def test_built_in_plugins_add_their_lines(cli, arguments, line):
     assert line in cli(*arguments, "--seed", 1, "--headless").out
+
+
+def test_births_are_told_before_anybody_has_died(cli):
+    run = "forage", "--headless", "--seed", 1, "--ticks", 130
+    summary = cli(*run, "--json").json
+    assert summary["births"]["organism"] > 0 and not summary["deaths"]["organism"]
+    assert f" alive; {summary['births']['organism']} born\n" in cli(*run).out
