@@ -6,7 +6,14 @@ import numpy as np
 
 from ecosim.kernels import Array
 
-UP, DOWN, LEFT, RIGHT = 1, 2, 4, 8
+UP = 1
+"""The bit of `Maze.exits` for a move to the cell above, at y - 1."""
+DOWN = 2
+"""The bit of `Maze.exits` for a move to the cell below, at y + 1."""
+LEFT = 4
+"""The bit of `Maze.exits` for a move to the cell at x - 1."""
+RIGHT = 8
+"""The bit of `Maze.exits` for a move to the cell at x + 1."""
 MAX_SIDE = 2048  # cells
 
 Cell = tuple[int, int]
