@@ -22,13 +22,15 @@ from ecosim.experiments.planning import experiment_file
 from ecosim.files import shipped
 from ecosim.files.mods.discovery import ENTRY_POINT_GROUP
 from ecosim.run.limits import Limit
-from ecosim.run.scene_source import SimulationScene
-from tests.support.manual import PAGES, ROOT, anchors, blocks, example, links, text
+from tests.support.manual import DOCS, PAGES, ROOT, anchors, blocks, example, links, text
 from tools.docs import settings_page
 
 TICKS = 20
+FROM_EARLIER_PAGES = {"tutorial/first-experiment": ("fur.py", "tundra.toml")}
 NOT_RUN = {
     r"python3 -m venv|\.venv/bin/pip install|\.venv/bin/python -m pytest": "this is how .ci/run starts the tests",
+    r"^(pip install -e|pytest|ruff|mypy|lint-imports|mkdocs build)": ".ci/run runs it",
+    r"^mkdocs serve$": "it builds the same site, and serves it until it is stopped",
     r"^uv tool install": "tools/checks/install.sh runs it",
     r"address=|dask |sleep |srun ": "it needs Slurm; tests/experiments/running/test_workers.py has its own cluster",
 }
@@ -54,13 +56,6 @@ def short_runs(monkeypatch, no_processes):
 
     monkeypatch.setattr(ecosim.Simulation, "__init__", start_short)
     monkeypatch.setattr(experiment_file, "check", check_short)
-
-
-def commands(block):
-    for line in block.code.replace("\\\n", "").splitlines():
-        for command in line.split("; "):
-            if words := shlex.split(command.replace(".venv/bin/python -m ecosim", "ecosim"), comments=True):
-                yield words
 
 
 def matches(patterns, words):
@@ -105,13 +100,15 @@ def try_alone(block, cli, write):
 @pytest.mark.parametrize("page", [page for page in PAGES if any(blocks(page))])
 def test_a_page_can_be_followed(page, cli, write, folder, short_runs, monkeypatch):
     monkeypatch.syspath_prepend(folder)
+    for file in FROM_EARLIER_PAGES.get(page, ()):
+        write(file, example(file))
     shell = [block for block in blocks(page) if block.language in ("sh", "bash", "inline")]
-    used = {word for block in shell for words in commands(block) for word in words}
+    used = {word for block in shell for words in block.commands() for word in words}
     for block in blocks(page):
         if block.file:
             write(block.file, block.code)
         if block in shell:
-            for words in commands(block):
+            for words in block.commands():
                 follow(words, cli, block.language == "inline")
         elif block.language == "python" and not block.file:
             exec(block.code, names := {})
@@ -133,8 +130,13 @@ def test_links_and_pictures_lead_somewhere(page):
         assert file.startswith("https://") or (target.exists() and (not anchor or anchor in anchors(target))), link
 
 
-def test_the_readme_lists_every_page_and_has_two_setup_commands():
-    assert {f"docs/{path.name}" for path in ROOT.glob("docs/*.md")} <= set(links("README"))
+def test_the_front_page_leads_to_every_page():
+    listed = {*links("index"), *(f"recipes/{link}" for link in links("recipes/index")), "index.md"}
+    assert {path.relative_to(DOCS).as_posix() for path in DOCS.rglob("*.md")} - listed == set()
+    assert "docs/index.md" in links("README")
+
+
+def test_the_readme_has_two_setup_commands():
     with_uv, with_pip, on_windows = (block.code for block in blocks("README") if block.language in ("sh", "powershell"))
     opening, testing = with_pip.splitlines()
     assert with_uv.count("\n") == 1 and "-m ecosim" in opening and "-m pytest" in testing
@@ -195,21 +197,6 @@ def test_the_printed_mazes_can_be_read():
     printed = [block.code for block in blocks("reference/maze-files") if block.language == "text"]
     kinds = [type(mazes.parse(code, "example")) for code in printed]
     assert set(kinds) == {mazes.Maze, mazes.WallList}
-
-
-def test_fur_evolves_in_a_frost(write):
-    world, mod = (write(file, example(file)) for file in ("tundra.toml", "fur.py"))
-    cold, mild = (
-        ecosim.load(world, seed=1, mods=[mod], overrides=chill).run(3000).summary()["traits"]["organism"]["fur"]
-        for chill in ({}, {"fur.chill": 0})
-    )
-    assert cold["mean"] > max(cold["first"], mild["mean"])
-
-
-def test_the_inspector_shows_what_homing_adds(write):
-    live = SimulationScene(ecosim.load("forage", seed=1, mods=[write("homing.py", code := example("homing.py"))]))
-    assert "homing" in [section.title for section in live.inspect(1).sections]
-    assert any(mark.colour in code for mark in live.highlight(1))
 
 
 def test_the_worm_crawls_to_the_left_and_the_wind_blows(write):

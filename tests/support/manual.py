@@ -1,6 +1,7 @@
 """The pages of the manual, and the code and links in them."""
 
 import re
+import shlex
 from dataclasses import dataclass
 
 from tests.support.paths import ROOT
@@ -24,6 +25,13 @@ class Block:
         """The name in its first line, under which a reader would save it."""
         found = re.match(r"# (\w+\.(?:py|toml))\n", self.code)
         return found and found[1]
+
+    def commands(self):
+        """The words of each shell command in it."""
+        for line in self.code.replace("\\\n", "").splitlines():
+            for command in line.split("; "):
+                if words := shlex.split(command.replace(".venv/bin/python -m ecosim", "ecosim"), comments=True):
+                    yield words
 
 
 def text(page):

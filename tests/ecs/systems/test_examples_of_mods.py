@@ -8,7 +8,7 @@ import pytest
 
 import ecosim
 from tests.ecs.systems.meadow import run_compiled
-from tests.support.manual import ROOT, blocks
+from tests.support.manual import PAGES, ROOT, blocks
 from tests.support.paths import FIXTURES
 
 RELEASED = FIXTURES / "mods_0_1_0"
@@ -20,6 +20,13 @@ EXAMPLES = {
 }
 SHIPPED = [*ROOT.glob("worlds/mods/*.py"), ROOT / "ecosim/cli/starter_mod.py"]
 EXAMPLES |= {path.stem: path.read_text(encoding="utf-8") for path in SHIPPED}
+# tests/docs/test_recipes.py runs each of these in its own world.
+RECIPES = {
+    f"recipe_{block.file.removesuffix('.py')}": block.code
+    for page in PAGES
+    for block in blocks(page)
+    if page.startswith("recipes/") and block.language == "python" and block.file
+}
 SLIPS = """
 import ecosim
 from ecosim import Body, Context, Energy, Nearby, Query, Sense
@@ -50,7 +57,7 @@ def test_an_example_is_compiled_and_gives_the_same_run_as_plain_python(name, wri
 
 def test_mypy_passes_the_examples_and_finds_slips(write, folder):
     pytest.importorskip("mypy")
-    sources = EXAMPLES | {"slips": SLIPS}
+    sources = EXAMPLES | RECIPES | {"slips": SLIPS}
     files = [folder / write(f"my_{name}.py", f"{code}# mypy: warn-return-any\n") for name, code in sources.items()]
     done = subprocess.run([sys.executable, "-m", "mypy", *files], cwd=ROOT, capture_output=True, text=True, timeout=600)
     slips = {("slips", str(number)) for number, line in enumerate(SLIPS.splitlines(), 1) if line.endswith("# slip")}

@@ -1,0 +1,221 @@
+"""Each recipe is short, and shows what its section "What you should see" says.
+
+The test of docs/recipes/some-name.md is `test_some_name`. It runs the recipe's own command, with each of a few seeds.
+"""
+
+import argparse
+import math
+import warnings
+
+import numpy as np
+import pandas
+import pytest
+
+import ecosim
+from ecosim.files.toml_text import parse_assignment
+from ecosim.run.scene_source import SimulationScene
+from tests.support.manual import PAGES, blocks, text
+
+RECIPES = [page for page in PAGES if page.startswith("recipes/") and page != "recipes/index"]
+MAX_LINES = 29
+SEEDS = [1, 2, 3]
+
+
+def name_of_test(page):
+    return "test_" + page.removeprefix("recipes/").replace("-", "_")
+
+
+@pytest.fixture
+def page(request):
+    (page,) = (page for page in RECIPES if name_of_test(page) == request.function.__name__)
+    return page
+
+
+@pytest.fixture
+def command(page, write):
+    """The arguments of the recipe's command. Its files have been saved."""
+    for block in blocks(page):
+        if block.file:
+            write(block.file, block.code)
+    (words,) = (words for block in blocks(page) if block.language == "sh" for words in block.commands())
+    return words[1:]
+
+
+@pytest.fixture(params=SEEDS)
+def seed(request):
+    return request.param
+
+
+@pytest.fixture
+def load(command, seed):
+    """Loads what the command would run, with any further settings. Any warning, as of plain Python, is an error."""
+    parser = argparse.ArgumentParser()
+    parser.add_argument("world")
+    for option in ("--mod", "--set"):
+        parser.add_argument(option, action="append", default=[])
+    given, _ = parser.parse_known_args(command)
+
+    def load(*settings):
+        overrides = dict(map(parse_assignment, [*given.set, *settings]))
+        return ecosim.load(given.world, seed=seed, mods=given.mod, overrides=overrides)
+
+    with warnings.catch_warnings(action="error"):
+        yield load
+
+
+def last(simulation, metric):
+    return simulation.metrics()[metric][-1]
+
+
+def shapes(draw_commands, colour):
+    return sum(len(each.shapes) for each in draw_commands if each.colour == colour)
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_a_recipe_is_short_listed_and_tested(recipe):
+    question = text(recipe).partition("\n")[0].removeprefix("# ")
+    assert question.endswith("?") and "\n## What you should see\n" in text(recipe)
+    lengths = [block.code.count("\n") for block in blocks(recipe) if block.language in ("python", "toml")]
+    assert 0 < max(lengths) <= MAX_LINES
+    assert f"[{question}]({PAGES[recipe].name})" in text("recipes/index")
+    assert name_of_test(recipe) in globals()
+
+
+def test_two_species(load):
+    metrics = load().run(6000).metrics()
+    hares, tortoises = metrics["hare.population"], metrics["tortoise.population"]
+    assert hares.max() > 2 * hares[0] and tortoises.max() > 2 * tortoises[0]
+    assert hares[-1] > 10 * tortoises[-1]
+
+
+def test_some_organisms(load):
+    trapped, left_alone = load().run(1500), load("culling.risk=0").run(1500)
+    assert last(trapped, "prey.size.mean") > 2.4 and last(left_alone, "prey.size.mean") < 2
+    assert [prefab for prefab, causes in trapped.summary()["deaths"].items() if causes.get("trapped")] == ["prey"]
+
+
+def test_costly_trait(load):
+    attacked, safe = (load(*more).run(5000).metrics()["organism.armour.mean"] for more in ([], ["armour.danger=0"]))
+    assert attacked[0] == pytest.approx(0.5, abs=0.03) and attacked[-1] > 0.55 and safe[-1] < 0.45
+
+
+def test_infection(load):
+    fast, slow = (load(*more).run(600).metrics() for more in ([], ["infection.contagion=0.02"]))
+    fast, slow = (metrics["sick"] / metrics["organism.population"] for metrics in (fast, slow))
+    assert 0 < fast[0] < 0.25 and fast[-1] > 2 / 3 and slow[-1] < 0.1
+
+
+def test_steering(load):
+    def distance_after(ticks):
+        (body,) = simulation.run(ticks).columns(ecosim.Body)
+        return np.linalg.norm(body.position - (25, 25), axis=1).mean()
+
+    simulation = load()
+    dusk, dawn, noon = map(distance_after, (399, 200, 200))
+    assert dawn < dusk / 2 and noon > 1.5 * dawn
+
+
+def test_budding(load):
+    simulation = load().run(4000)
+    assert last(simulation, "organism.population") > 100 and not simulation.population()["mating.partner"].any()
+    assert last(simulation, "organism.size.mean") < 2.2 and last(simulation, "organism.speed.mean") > 2
+
+
+def test_brain_input(load):
+    simulation = load().run(5)
+    before = simulation.population()["body.radius"]
+    after = simulation.run(1).population()["body.radius"]
+    assert 0.1 <= after.min() < after.max() <= 0.3 and (before != after).mean() > 0.5
+    inspection = SimulationScene(simulation).inspect(int(simulation.population()["id"][0]))
+    (layers,) = (section.layers for section in inspection.sections if section.layers)
+    assert "age" in layers[0].names and "swell" in layers[-1].names
+
+
+def test_new_entity(load):
+    simulation = load().run(2000)
+    sprung, waiting = simulation.summary()["deaths"]["organism"]["trapped"], len(simulation.population("trap")["id"])
+    assert sprung + waiting == pytest.approx(2000 / 33, rel=0.4) and sprung >= 24 and waiting < sprung
+    assert len(SimulationScene(simulation).frame().entities["trap"]["position"]) == waiting
+    assert len(load("spawn.trap=20").population("trap")["id"]) == 20
+
+
+def test_scent_layer(load):
+    fading, lasting = load().run(500), load("scent.fading=0").run(500)
+    assert fading.world.layers["scent"].sum() / last(fading, "organism.population") == pytest.approx(5, rel=0.2)
+    assert (lasting.world.layers["scent"] >= 1).mean() > 0.5 > (fading.world.layers["scent"] >= 1).mean()
+    assert shapes(SimulationScene(fading).frame().draw_commands, "#ffc86180")
+
+
+def test_scheduled_change(load):
+    simulation = load()
+    before, during, after = (last(simulation.run(ticks), "organism.population") for ticks in (2000, 1000, 1000))
+    assert during <= before * 2 / 3 and after > 2 * during
+    assert [each["tick"] for each in simulation.summary()["interventions"]] == [2000, 3000]
+
+
+def test_spreadsheet(page, command, cli):
+    assert cli(*command).code == 0
+    exec(next(block.code for block in blocks(page) if block.language == "python"), {})
+    metrics, organisms = pandas.read_csv("results/metrics.csv"), pandas.read_csv("organisms.csv")
+    assert list(metrics["tick"]) == list(range(0, 2001, 10))
+    size = metrics["organism.size.mean"]
+    assert size.iloc[0] == pytest.approx(3, abs=0.2) and size.iloc[-1] < 2.5
+    assert len(organisms) == metrics["organism.population"].iloc[0] + metrics["organism.births"].iloc[-1]
+    assert {"first_parent", "second_parent", "genome.size", "born", "died", "cause"} <= set(organisms)
+
+
+def test_metric_and_chart(load):
+    metrics = (simulation := load().run(600)).metrics()
+    assert (metrics["hungry"] + metrics["fed"] == metrics["organism.population"]).all()
+    assert metrics["hungry"][0] == 0 and metrics["hungry"][-1] > metrics["fed"][-1]
+    (chart,) = (chart for chart in SimulationScene(simulation).scene_info.charts if chart.title.lower() == "hunger")
+    assert [series.metric for series in chart.series] == ["hungry", "fed"]
+
+
+def test_each_death(command, seed, cli):
+    lifespan = cli(*command, "--seed", seed, "--out", "results").json["mean_lifespan"]
+    pedigree = pandas.read_parquet("results/pedigree.parquet")
+    assert 25 < lifespan < 60 and lifespan == pytest.approx(0.1 * (pedigree["died"] - pedigree["born"]).mean(), abs=0.2)
+
+
+def test_drawing(load, seed):
+    simulation = load()
+    young, grown = (SimulationScene(simulation.run(ticks)).frame().draw_commands for ticks in (90, 20))
+    assert shapes(young, "#ffd700") == shapes(young, "#ff5c7a") == 0
+    living = simulation.population()
+    assert shapes(grown, "#ffd700") == living["mating.ready"].sum() > 0
+    assert shapes(grown, "#ff5c7a") == np.count_nonzero(living["mating.partner"]) > 0
+    assert simulation.state_hash() == ecosim.load("forage", seed=seed).run(110).state_hash()
+
+
+def test_tool(load, seed):
+    """tests/editing/test_edited_world.py clicks with it."""
+    with_spring, plain = load().run(1000), ecosim.load("forage", seed=seed).run(1000)
+    assert shapes(SimulationScene(with_spring).frame().draw_commands, "#56b4e9") == 1
+    assert last(with_spring, "organism.population") > last(plain, "organism.population")
+
+
+def test_inspector(load):
+    scene = SimulationScene(simulation := load())
+    entity = int(simulation.population()["id"][0])
+    ((away,),) = (section.readings for section in scene.inspect(entity).sections if section.title == "homing")
+    assert away.value == pytest.approx([math.dist(simulation.get(entity, ecosim.Body).position, (25, 25))])
+    assert shapes(scene.highlight(entity), "#fff254") == 1
+
+
+def test_own_fitness(load):
+    simulation = load().run()
+    best = simulation.summary()["best"]
+    assert simulation.metrics()["best"][0] < 10 and best["fitness"] == 28
+    assert "".join(" ABCDEFGHIJKLMNOPQRSTUVWXYZ"[gene] for gene in best["genes"]) == "METHINKS IT IS LIKE A WEASEL"
+
+
+def test_own_operator(load):
+    metrics = load().run().metrics()
+    assert 55 < metrics["best"][0] < 72 and metrics["best"][:50].max() == 100
+    assert ((metrics["median"][50:] >= 95) & (metrics["median"][50:] < 100)).all()
+
+
+def test_own_strategy(load):
+    best = load().run(generations=40).metrics()["best"]
+    assert (np.diff(best) >= 0).all() and best[0] < best[-1] == 100
