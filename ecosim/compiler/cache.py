@@ -11,7 +11,7 @@ import secrets
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import llvmlite
 import numba
@@ -52,6 +52,9 @@ if sys.platform != "win32":
 class KernelCache(caching.NullCache):  # type: ignore[misc]
     """The cache of one function. A file that is missing, damaged or unwritable only means that it is compiled again."""
 
+    # How many functions this process has asked for. Each was then either loaded or compiled.
+    requests: ClassVar[int] = 0
+
     def __init__(self, function: Any, options: dict[str, Any], *, follows_functions: bool = False) -> None:
         self._function, self._options, self._follows_functions = function, options, follows_functions
 
@@ -59,6 +62,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         return bool((path := self._path(signature, cpu_target.target_context)) and path.exists())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        KernelCache.requests += 1
         # numba's own cache first imports all that it would need to compile, which takes 0.4 s.
         runtime.rtsys.initialize(context)
         if path := self._path(signature, context):

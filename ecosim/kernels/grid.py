@@ -3,8 +3,8 @@
 A point's index is where it was in the array that the grid was built from, and its rank is where it is in the grid.
 
 A search costs little arithmetic, and most of its time goes on mispredicted branches. So cells are tall, which leaves
-few rows to visit. Points are tested a few at a time even past the end of a row, since testing one too many does no
-harm.
+few rows to visit. Where there are no walls, points are tested eight at a time, even past the end of a row: testing one
+too many does no harm.
 """
 
 import math
@@ -31,8 +31,6 @@ ValueLimit = tuple[Array, float] | None
 
 # A cell's height over its width.
 CELL_ASPECT = 4.0
-# How many points are tested at a time among walls.
-CHUNK = 3
 
 
 @subroutine
@@ -119,28 +117,22 @@ def ranks_near(grid: Grid, row: int, x: float, reach: float) -> tuple[int, int]:
 
 
 @subroutine
-def _scan(
+def _scan_among_walls(
     grid: Grid, walls: Walls, value_limit: ValueLimit, own_rank: int, x: float, y: float, searched: float, reach: float
 ) -> int:
-    """The rank of the nearest point within `reach`, or -1. Those nearer than `searched` are known to be hidden."""
     points = grid[0]
     found, minimum = -1, reach * reach
     for row in rows_near(grid, y, reach):
         first, end = ranks_near(grid, row, x, reach)
-        while True:
-            for offset in span(0, CHUNK):
-                rank = first + offset
-                dx, dy = points[rank, 0] - x, points[rank, 1] - y
-                squared = dx * dx + dy * dy
-                nearer = (squared < minimum) & (signed(rank) != own_rank)
-                if value_limit is not None and nearer:
-                    nearer = value_limit[0][rank] <= value_limit[1]
-                if walls is not None and nearer:
-                    nearer = squared >= searched * searched and in_sight(walls, x, y, dx, dy)
-                found, minimum = (signed(rank) if nearer else found), (squared if nearer else minimum)
-            first += unsigned(CHUNK)
-            if first >= end:
-                break
+        for rank in span(first, end):
+            dx, dy = points[rank, 0] - x, points[rank, 1] - y
+            squared = dx * dx + dy * dy
+            if not (searched * searched <= squared < minimum) or signed(rank) == own_rank:
+                continue
+            if value_limit is not None and not value_limit[0][rank] <= value_limit[1]:
+                continue
+            if in_sight(walls, x, y, dx, dy):
+                found, minimum = signed(rank), squared
     return found
 
 
@@ -152,7 +144,7 @@ def bits_of(number: float) -> int:
 
 @subroutine
 def _scan_without_walls(grid: Grid, value_limit: ValueLimit, own_rank: int, x: float, y: float, reach: float) -> int:
-    """Like `_scan`, eight points at a time. It visits two rows even if one would do, which saves a branch."""
+    """Test eight points at a time. It visits two rows even if one would do, which saves a branch."""
     rows, chunk = rows_near(grid, y, reach), unsigned(0)
     limit = minimum = bits_of(reach * reach)
     for row in span(rows.start, max(rows.stop, rows.start + unsigned(2))):
@@ -164,6 +156,16 @@ def _scan_without_walls(grid: Grid, value_limit: ValueLimit, own_rank: int, x: f
             if first >= end:
                 break
     return signed(chunk + (minimum & unsigned(LANES - 1))) | -signed(minimum == limit)
+
+
+@subroutine
+def _scan(
+    grid: Grid, walls: Walls, value_limit: ValueLimit, own_rank: int, x: float, y: float, searched: float, reach: float
+) -> int:
+    """The rank of the nearest point within `reach`, or -1. Those nearer than `searched` are known to be hidden."""
+    if walls is None:
+        return _scan_without_walls(grid, value_limit, own_rank, x, y, reach)
+    return _scan_among_walls(grid, walls, value_limit, own_rank, x, y, searched, reach)
 
 
 @not_inlined
@@ -202,8 +204,6 @@ def find_nearest(
     reach += 1e-10  # for the offsets that settle ties
     if reach * grid[5] > CELL_ASPECT:
         found = _search_outwards(grid, walls, value_limit, own_rank, x, y, reach)
-    elif walls is None:
-        found = _scan_without_walls(grid, value_limit, own_rank, x, y, reach)
     else:
         found = _scan(grid, walls, value_limit, own_rank, x, y, 0.0, reach)
     return int(signed(grid[1][found]) | (found >> 63))  # -1 stays -1, with no branch

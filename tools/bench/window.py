@@ -21,7 +21,7 @@ import numpy as np
 from timing import Figure, Result, print_head, print_row
 
 import ecosim
-from ecosim.compiler.kernel import compile_timer
+from ecosim.compiler.cache import KernelCache
 from ecosim.files import shipped
 from ecosim.live import LiveController, control_run
 from ecosim.view.desktop.display import open_window
@@ -83,11 +83,11 @@ class Sitting:
         """How fast `count`, which is asked once a frame, rises. It begins again whenever a kernel is loaded."""
         loading = None
         while True:
-            if loading != compile_timer.seconds:
-                began, loading, before = self._now(), compile_timer.seconds, count()
+            if loading != KernelCache.requests:
+                began, loading, before = self._now(), KernelCache.requests, count()
             yield
             risen, taken = count() - before, self._now() - began
-            if self.playback.ended or (taken >= seconds and loading == compile_timer.seconds):
+            if self.playback.ended or (taken >= seconds and loading == KernelCache.requests):
                 return risen / taken
 
     def frame_rates(self) -> Script:
@@ -111,7 +111,7 @@ class Sitting:
     def _answer(self, doing: str, steering: Callable[[], object] | None = None) -> Script:
         """One for which a kernel is loaded does not count: that happens once."""
         clock = time.thread_time if self._cpu else time.perf_counter
-        began, loading = clock(), compile_timer.seconds
+        began, loading = clock(), KernelCache.requests
         if steering:
             steering()
             began -= JOB_WAIT_SECONDS * self._cpu
@@ -119,7 +119,7 @@ class Sitting:
             for event in events:
                 pygame.event.post(event)
             yield
-        if compile_timer.seconds == loading:
+        if KernelCache.requests == loading:
             self.waits.setdefault(doing, []).append(clock() - began)
 
     def flat_out(self, doing: str, seconds: float) -> Script:

@@ -10,7 +10,7 @@ from typing import Protocol
 import pygame
 
 from ecosim.compiler.guards import watchdog
-from ecosim.compiler.kernel import compile_timer
+from ecosim.compiler.cache import KernelCache
 from ecosim.view.desktop.busy_indicator import alive_while_compiling
 from ecosim.view.desktop.display import in_pixels, open_window, pixel_density
 from ecosim.view.desktop.frame_timer import FrameTimer
@@ -49,8 +49,8 @@ def _short_garbage_collections() -> Iterator[Callable[[], None]]:
 
     def freeze_after_compiling() -> None:
         nonlocal compile_seconds
-        if compile_seconds != compile_timer.seconds:
-            compile_seconds = compile_timer.seconds
+        if compile_seconds != KernelCache.requests:
+            compile_seconds = KernelCache.requests
             gc.freeze()
 
     try:
