@@ -26,7 +26,7 @@ class SystemCaller:
         """Compile a system function. A mod's function that numba cannot compile runs as Python, with a warning."""
         if self.world.compiles or step.owner.is_built_in:
             self.world.running = step.name
-            writable = [array for each in self.steps if each.linked for array in each.linked.writable_arrays]
+            writable = (array for each in self.steps if each.linked for array in each.linked.writable_arrays)
             try:
                 with progress.step(step.title):
                     linked.compile(writable)

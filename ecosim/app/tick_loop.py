@@ -1,5 +1,7 @@
 """Running the systems tick after tick."""
 
+from numba.core.compiler_lock import global_compiler_lock
+
 from ecosim.app.scheduled_system import ScheduledSystem
 from ecosim.app.system_caller import SystemCaller
 from ecosim.common.progress import progress
@@ -71,6 +73,7 @@ class TickLoop(Processor):
         for table in world.entities.table_list:
             table.old_buffers.clear()
 
+    @global_compiler_lock  # type: ignore[untyped-decorator]  # so that loading code does not count as the time of a run
     def _compile_all(self) -> list[ScheduledSystem]:
         ticked = [step for step in self.steps if step.has_work]
         functions = [(step, step.linked) for step in ticked if step.linked]

@@ -15,7 +15,7 @@ from ecosim.compiler.kernel import Array, kernel, no_allocation, not_inlined, si
 from ecosim.kernels.line_of_sight import horizon, in_sight
 from ecosim.kernels.rng import uniform
 from ecosim.kernels.simd import LANES, closest
-from ecosim.kernels.walls import Walls, cell_of
+from ecosim.kernels.walls import WallGrid, Walls, cell_of
 
 Grid = tuple[Array, Array, Array, float, float, float, int, int]
 """What `build_grid` returns.
@@ -118,7 +118,14 @@ def ranks_near(grid: Grid, row: int, x: float, reach: float) -> tuple[int, int]:
 
 @subroutine
 def _scan_among_walls(
-    grid: Grid, walls: Walls, value_limit: ValueLimit, own_rank: int, x: float, y: float, searched: float, reach: float
+    grid: Grid,
+    walls: WallGrid,
+    value_limit: ValueLimit,
+    own_rank: int,
+    x: float,
+    y: float,
+    searched: float,
+    reach: float,
 ) -> int:
     points = grid[0]
     found, minimum = -1, reach * reach

@@ -37,7 +37,7 @@ def test_a_maze_reader_that_loses_a_row_is_caught(folder, monkeypatch):
 
 
 def test_a_dna_reader_that_rounds_is_caught(folder, monkeypatch):
-    monkeypatch.setattr("fuzzing.dna.WORLDS", [("onemax", {"vectors.length": 8})])
+    monkeypatch.setattr("tools.fuzzing.dna.WORLDS", [("onemax", {"vectors.length": 8})])
     monkeypatch.setattr(Task, "read", lambda task, written: np.array(written, float).clip(0, 1).astype(np.int16))
     with pytest.raises(AssertionError, match="was read as"):
         outcomes(READERS["dna"](), 200)

@@ -85,7 +85,7 @@ def main() -> int:
         compileall.compile_dir(folder, quiet=1)
     met = True
     if targets := [part for part in TARGETS if part.__name__ in wanted]:
-        print_head("Part", "Measure", "Target", "Measured", "Behind it")
+        print_head("Part", "Measure", "Target", "Measured", "Details")
     for part in targets:
         for figure in _alone(_figures, part):
             print_row([f"`{part.__name__}`", *figure.cells()])

@@ -22,7 +22,7 @@ def birds() -> Iterator[Figure]:
         ours.append(command("birds", seed=seed))
         theirs.append(peer("python_birds", "--seed", seed, "--evaluations", 2_000))
     unit = "evaluations"
-    yield times("`birds` against a plain Python loop", rate(ours, unit), rate(theirs, unit), unit, least=30)
+    yield times("`birds` against a plain Python loop", rate(ours, unit), rate(theirs, unit), unit, minimum=30)
 
 
 def _timed_step(nanoseconds: np.ndarray) -> Any:
@@ -57,10 +57,10 @@ def _share_in_step(nanoseconds: np.ndarray, seed: int) -> float:
 
 def creatures() -> Iterator[Figure]:
     for world in ("walkers", "flyers"):
-        yield Figure(f"`{world}`: the whole command", command(world)["wall"], "{:.0f} s", most=60)
+        yield Figure(f"`{world}`: the whole command", command(world)["wall"], "{:.0f} s", maximum=60)
     nanoseconds = np.zeros((COUNTERS, 8), np.int64)
     timed, usual = _timed_step(nanoseconds), stepping.CHIPMUNK[stepping.STEP]
     stepping.CHIPMUNK[stepping.STEP] = timed.address
     share = statistics.median(_share_in_step(nanoseconds, seed) for seed in (1, 2, 3))
     stepping.CHIPMUNK[stepping.STEP] = usual
-    yield Figure("`walkers`: time inside pymunk's step, on all threads", share, "{:.0%}", least=0.7)
+    yield Figure("`walkers`: time inside pymunk's step, on all threads", share, "{:.0%}", minimum=0.7)

@@ -15,5 +15,5 @@ def changes() -> Iterator[Figure]:
         for world in ("forage", "forage_100k"):
             for key in KEYS:
                 now, before = (1e3 * run(script, world, key, version=each)[key] for each in (None, earlier))
-                behind = f"{before:.0f} ms in the released version"
-                yield Figure(f"Changing `{key}` in `{world}`", now, "{:.1f} ms", behind=behind)
+                details = f"{before:.0f} ms in the released version"
+                yield Figure(f"Changing `{key}` in `{world}`", now, "{:.1f} ms", details=details)

@@ -47,7 +47,7 @@ def _cost(world: str, mod: object, ticks: int) -> Figure:
     assert checked.state_hash() == unchecked.state_hash() and not checked.ending
     name = getattr(mod, "__name__", DISEASE.stem)
     what = f"The checks on written values, added to `{world}` with the mod `{name}`"
-    return Figure(what, statistics.median(ratios) - 1, "{:.0%}", most=0.1)
+    return Figure(what, statistics.median(ratios) - 1, "{:.0%}", maximum=0.1)
 
 
 def _nothing(*_: object) -> None:

@@ -11,14 +11,14 @@ import ecosim
 
 SEEDS = range(1, 12)
 # The longest way that the DEAP program's genomes can hold. The shortest on this course takes 131 steps.
-MOST_STEPS = 400
+MAX_STEPS = 400
 
 
 def _time_to_arrive(seed: int) -> tuple[float, int]:
-    """CPU seconds on one thread, loading included, and evaluations until a dot arrives within MOST_STEPS."""
+    """CPU seconds on one thread, loading included, and evaluations until a dot arrives within MAX_STEPS."""
     began = time.process_time()
     simulation = ecosim.load("dots", seed=seed, threads=1)
-    while not simulation.run(generations=1).sample()["steps"] <= MOST_STEPS:
+    while not simulation.run(generations=1).sample()["steps"] <= MAX_STEPS:
         if simulation.limit.is_reached(simulation.world):
             return math.inf, simulation.world.evaluations
     return time.process_time() - began, simulation.world.evaluations
@@ -30,17 +30,17 @@ def deap() -> Iterator[Figure]:
     ours, theirs = [], []
     for seed in SEEDS:
         ours.append(_time_to_arrive(seed))
-        result = peer("deap_dots", "--seed", seed, "--steps", MOST_STEPS)
+        result = peer("deap_dots", "--seed", seed, "--steps", MAX_STEPS)
         theirs.append((result["seconds"] if result["best_steps"] else math.inf, result["evaluations"]))
     (seconds, evaluations), (their_seconds, their_evaluations) = (
         map(statistics.median, zip(*results, strict=True)) for results in (ours, theirs)
     )
-    behind = (
+    details = (
         f"{1000 * seconds:,.0f} against {1000 * their_seconds:,.0f} ms of CPU time, "
         f"and {evaluations:,} against {their_evaluations:,} evaluations; medians of {len(SEEDS)} seeds"
     )
-    what = f"`dots` against DEAP with a compiled fitness: the time to find a way of at most {MOST_STEPS} steps"
-    yield Figure(what, their_seconds / seconds, "{:.1f}x", least=5, behind=behind)
+    what = f"`dots` against DEAP with a compiled fitness: the time to find a way of at most {MAX_STEPS} steps"
+    yield Figure(what, their_seconds / seconds, "{:.1f}x", minimum=5, details=details)
 
 
 def dots() -> Iterator[Figure]:
@@ -53,4 +53,4 @@ def dots() -> Iterator[Figure]:
     for world in ("dots_classic", "dots"):
         crowd = command(world, "--generations", 3, "--set", "evolve.population=100000")
         what = f"`{world}` with 100,000 dots, 3 generations"
-        yield Figure(what, crowd["seconds"], "{:.1f} s", behind=f"{crowd['peak']:,.0f} MB")
+        yield Figure(what, crowd["seconds"], "{:.1f} s", details=f"{crowd['peak']:,.0f} MB")

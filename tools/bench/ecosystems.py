@@ -64,8 +64,8 @@ def ecosystems() -> Iterator[Figure]:
         if not resumes_exactly(worlds[name]):
             sys.exit(f"{name} resumed to another state")
         ratio = statistics.median(turn[name] / turn["forage_10k"] for turn in turns)
-        behind = f"{costs[name]:.0f} against {costs['forage_10k']:.0f} ns"
-        yield Figure(f"`{name}`: an organism's cost against `forage_10k`", ratio, "{:.2f}x", most=2, behind=behind)
+        details = f"{costs[name]:.0f} against {costs['forage_10k']:.0f} ns"
+        yield Figure(f"`{name}`: an organism's cost against `forage_10k`", ratio, "{:.2f}x", maximum=2, details=details)
 
 
 def predators() -> Iterator[Figure]:
@@ -75,7 +75,7 @@ def predators() -> Iterator[Figure]:
         for seed in range(1, 6):
             ours.append(command("predators", "--ticks", 5_000, "--threads", 1, seed=seed))
             before.append(command("predators", "--ticks", 5_000, "--threads", 1, seed=seed, version=earlier))
-    yield times(f"`predators` against {RELEASE}, on one thread", rate(ours), rate(before), "organism-ticks", least=2)
+    yield times(f"`predators` against {RELEASE}, on one thread", rate(ours), rate(before), "organism-ticks", minimum=2)
 
 
 def _whole_command(pedigree: str) -> float:
@@ -85,4 +85,4 @@ def _whole_command(pedigree: str) -> float:
 
 def pedigree() -> Iterator[Figure]:
     added = statistics.median(_whole_command("true") / _whole_command("false") - 1 for _ in range(3))
-    yield Figure("The pedigree, added to `forage_10k --out`", added, "{:.0%}", most=0.15, behind="whole commands")
+    yield Figure("The pedigree, added to `forage_10k --out`", added, "{:.0%}", maximum=0.15, details="whole commands")

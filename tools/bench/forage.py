@@ -38,18 +38,22 @@ def mesa() -> Iterator[Figure]:
     for seed in (1, 2):
         ours.append(command("forage", "--ticks", 20_000, seed=seed))
         theirs.append(peer("mesa_forage", "--seed", seed, "--ticks", 20_000))
-    yield times("`forage` against Mesa, 20,000 ticks", rate(ours), rate(theirs), "organism-ticks", least=25)
+    yield times("`forage` against Mesa, 20,000 ticks", rate(ours), rate(theirs), "organism-ticks", minimum=25)
     one, two = ([command("forage_10k", "--ticks", 300, "--threads", count) for _ in range(5)] for count in (1, 2))
     other = rate([peer("mesa_forage", "--seed", 1, "--ticks", 300, *FORAGE_10K)])
-    yield times("`forage_10k` against Mesa, 300 ticks", rate(two), other, "organism-ticks", least=80)
+    yield times("`forage_10k` against Mesa, 300 ticks", rate(two), other, "organism-ticks", minimum=80)
     yield times("The same on one thread", rate(one), other, "organism-ticks")
 
 
-def _against_10k(what: str, large: dict, most: float) -> Figure:
+def _against_10k(what: str, large: dict, maximum: float) -> Figure:
     small = rate(command("forage_10k", "--ticks", large["ticks"], "--threads", 1) for _ in range(3))
-    behind = f"{1e9 / rate([large]):.0f} against {1e9 / small:.0f} ns, one thread"
+    details = f"{1e9 / rate([large]):.0f} against {1e9 / small:.0f} ns, one thread"
     return Figure(
-        f"{what}: an organism's cost against `forage_10k`", small / rate([large]), "{:.2f}x", most=most, behind=behind
+        f"{what}: an organism's cost against `forage_10k`",
+        small / rate([large]),
+        "{:.2f}x",
+        maximum=maximum,
+        details=details,
     )
 
 
@@ -57,40 +61,47 @@ def scale() -> Iterator[Figure]:
     large = command("forage_100k", "--ticks", 500, "--threads", 1)
     bodies, tick = large["organism_ticks"] // large["ticks"], large["seconds"] / large["ticks"]
     step = peer("bare_pymunk", "--bodies", bodies, "--size", 917, 917)["seconds_per_step"]
-    behind = f"{tick * 1e3:.1f} against {step * 1e3:.1f} ms, {bodies:,} bodies"
+    details = f"{tick * 1e3:.1f} against {step * 1e3:.1f} ms, {bodies:,} bodies"
     yield Figure(
-        "`forage_100k`: a whole tick against a bare pymunk step", tick / step, "{:.2f}x", most=1, behind=behind
+        "`forage_100k`: a whole tick against a bare pymunk step", tick / step, "{:.2f}x", maximum=1, details=details
     )
-    yield _against_10k("`forage_100k`", large, most=1.5)
-    yield Figure("`forage_100k`: peak memory", large["peak"], "{:,.0f} MB", most=600)
+    yield _against_10k("`forage_100k`", large, maximum=1.5)
+    yield Figure("`forage_100k`: peak memory", large["peak"], "{:,.0f} MB", maximum=600)
 
 
 def million() -> Iterator[Figure]:
     one, two = (command("forage_10k", *MILLION, "--ticks", 300, "--threads", count) for count in (1, 2))
     if one["state_hash"] != two["state_hash"]:
         sys.exit("two threads gave another run than one")
-    behind = f"300 ticks, ending with {one['population']['organism']:,}"
+    details = f"300 ticks, ending with {one['population']['organism']:,}"
     yield Figure(
-        "A million foragers: peak memory", max(one["peak"], two["peak"]), "{:,.0f} MB", most=2500, behind=behind
+        "A million foragers: peak memory", max(one["peak"], two["peak"]), "{:,.0f} MB", maximum=2500, details=details
     )
-    yield _against_10k("A million foragers", one, most=2)
-    yield times("A million foragers: two threads against one", rate([two]), rate([one]), "organism-ticks", least=1.3)
+    yield _against_10k("A million foragers", one, maximum=2)
+    yield times("A million foragers: two threads against one", rate([two]), rate([one]), "organism-ticks", minimum=1.3)
 
 
 def start() -> Iterator[Figure]:
     """Whole commands, with a cache of their own that is empty at first."""
     with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, NUMBA_CACHE_DIR=folder):
         yield Figure(
-            "A first run of `forage`, with an empty cache", command("forage", "--ticks", 1)["wall"], "{:.1f} s", most=22
+            "A first run of `forage`, with an empty cache",
+            command("forage", "--ticks", 1)["wall"],
+            "{:.1f} s",
+            maximum=22,
         )
         walls = [command("forage", "--ticks", 1)["wall"] for _ in range(5)]
-        yield Figure("A warm start, one tick and the exit", statistics.median(walls), "{:.2f} s", most=1)
+        yield Figure("A warm start, one tick and the exit", statistics.median(walls), "{:.2f} s", maximum=1)
         walls, mod = [], Path(folder, "chill.py")
         for edit in range(5):
             mod.write_text(CHILL.replace("0.001", f"0.00{edit + 1}"))
             walls.append(command("forage", "--ticks", 1, "--mod", mod)["wall"])
         yield Figure(
-            "The same with a mod that has just been edited", max(walls), "{:.2f} s", most=2, behind="the slowest of 5"
+            "The same with a mod that has just been edited",
+            max(walls),
+            "{:.2f} s",
+            maximum=2,
+            details="the slowest of 5",
         )
 
 
@@ -110,5 +121,5 @@ def mod_cost() -> Iterator[Figure]:
                 ratios.append(modded.seconds / plain.seconds)
             assert plain.state_hash() == modded.state_hash() and not plain.ending
             yield Figure(
-                f"A simple system function, added to `{world}`", statistics.median(ratios) - 1, "{:.1%}", most=0.05
+                f"A simple system function, added to `{world}`", statistics.median(ratios) - 1, "{:.1%}", maximum=0.05
             )

@@ -55,7 +55,7 @@ def task_mod_cost() -> Iterator[Figure]:
             with_mod, without = (
                 1e6 * statistics.median(each) / GENERATIONS_A_TURN for each in zip(*seconds, strict=True)
             )
-            behind = f"{with_mod:,.0f} against {without:,.0f} microseconds a generation"
+            details = f"{with_mod:,.0f} against {without:,.0f} microseconds a generation"
             yield Figure(
-                f"`{world}` with a simple system function, against none", ratio, "{:.2f}x", most=2, behind=behind
+                f"`{world}` with a simple system function, against none", ratio, "{:.2f}x", maximum=2, details=details
             )

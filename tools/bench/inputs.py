@@ -13,11 +13,11 @@ SIDE, TICKS = 290, 150
 
 
 def _scattered(count: int) -> dict[str, Any]:
-    chance, obstacles = random.Random(1), []
+    rng, obstacles = random.Random(1), []
     for _ in range(count // 2):
-        x, y, left, top = (chance.uniform(3, SIDE - 3) for _ in range(4))
-        obstacles.append({"segment": [x, y, x + chance.uniform(-3, 3), y + chance.uniform(-3, 3)]})
-        obstacles.append({"rect": [left, top, chance.uniform(0.2, 1.5), chance.uniform(0.2, 1.5)]})
+        x, y, left, top = (rng.uniform(3, SIDE - 3) for _ in range(4))
+        obstacles.append({"segment": [x, y, x + rng.uniform(-3, 3), y + rng.uniform(-3, 3)]})
+        obstacles.append({"rect": [left, top, rng.uniform(0.2, 1.5), rng.uniform(0.2, 1.5)]})
     return {"walls": {"obstacles": obstacles}}
 
 
@@ -35,7 +35,7 @@ SHORT_LIVED = {
     "max_entities": 100_000,
 }
 # Each one's changes to forage_10k, and the same for the Mesa model where it has such settings.
-FIELDS: dict[str, tuple[dict[str, Any], tuple[object, ...] | None]] = {
+ARENAS: dict[str, tuple[dict[str, Any], tuple[object, ...] | None]] = {
     "As shipped": ({}, ()),
     "Sparse: 600 x 600": ({"size": [600, 600]}, ("--size", 600, 600)),
     "Crowded: 100 x 100": ({"size": [100, 100]}, ("--size", 100, 100)),
@@ -50,8 +50,8 @@ FIELDS: dict[str, tuple[dict[str, Any], tuple[object, ...] | None]] = {
 
 
 def inputs() -> None:
-    print_head("Field", "ns an organism-tick", "Recorded", "Mesa", "A bare pymunk step, a body")
-    for name, (changes, for_mesa) in FIELDS.items():
+    print_head("Arena", "ns an organism-tick", "Recorded", "Mesa", "A bare pymunk step, a body")
+    for name, (changes, for_mesa) in ARENAS.items():
         with tempfile.TemporaryDirectory() as folder:
             (world := Path(folder, "world.toml")).write_text(tomlkit.dumps({"extends": "forage_10k"} | changes))
             plain = command(world, "--ticks", TICKS)

@@ -10,7 +10,7 @@ TIMES_MESA = {"wolf_sheep": 450, "boids": 200}
 
 def mesa_models() -> Iterator[Figure]:
     with released() as earlier:
-        for world, least in TIMES_MESA.items():
+        for world, minimum in TIMES_MESA.items():
             ours, before, theirs = [], [], []
             for version in (None, earlier):
                 command(world, "--ticks", 1, version=version)  # so that it is compiled
@@ -20,5 +20,5 @@ def mesa_models() -> Iterator[Figure]:
                     before.append(command(world, "--ticks", STEPS, "--threads", 1, seed=seed, version=earlier))
                 theirs.append(peer("mesa_examples", world, turn + 1, STEPS))
             speed, how = rate(ours, "ticks"), f"{STEPS} steps on one thread"
-            yield times(f"`{world}` against Mesa's example, {how}", speed, rate(theirs, "ticks"), "steps", least)
-            yield times(f"`{world}` against {RELEASE}, {how}", speed, rate(before, "ticks"), "steps", least=1)
+            yield times(f"`{world}` against Mesa's example, {how}", speed, rate(theirs, "ticks"), "steps", minimum)
+            yield times(f"`{world}` against {RELEASE}, {how}", speed, rate(before, "ticks"), "steps", minimum=1)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import esper
 from timing import Result, command, print_head, print_row, rate
-from window import own_window, sit_flat_out
+from window import own_window
 
 import ecosim
 from ecosim.files import shipped
@@ -68,7 +68,7 @@ def _in_python(world: str, mods: list[Callable[[ecosim.App], None]], file: Path 
 def paths() -> None:
     """Nanoseconds an organism-tick, over the first half second of a run; after the slash, while recording.
 
-    The window runs flat out, always records, and has its drawing counted.
+    The window runs at full speed, always records, and has its drawing counted.
     """
     print_head("World", "Organisms", "Python", "Command line", "With a column mod", "With a plain esper mod", "Window")
     with tempfile.TemporaryDirectory() as folder, own_window():
@@ -91,6 +91,6 @@ def paths() -> None:
                     f"`{world}`",
                     f"{sum(python[0]['population'].values()):,}",
                     *costs,
-                    f"{1e9 / sit_flat_out(world, SECONDS):,.0f}",
+                    f"{1e9 / rate_at_full_speed(world, SECONDS):,.0f}",
                 ]
             )

@@ -45,21 +45,21 @@ def recording() -> Iterator[Figure]:
     for world, ticks in ECOSYSTEMS.items():
         [(plain, recorded)] = _costs(world, ticks, None)
         sizes += [recorded.size] if world.startswith("forage") else []
-        behind = (
+        details = (
             f"{1e3 * recorded.seconds:,.0f} against {1e3 * plain.seconds:,.0f} ms; "
             f"{recorded.processor / plain.processor - 1:.0%} more processor time"
         )
         what = f"Recording, added to {ticks:,} ticks of `{world}`"
-        yield Figure(what, recorded.seconds / plain.seconds - 1, "{:.0%}", most=0.25, behind=behind)
-    yield Figure("Bytes an organism-tick, in the worse of the two `forage` runs", max(sizes), "{:.1f}", most=3)
+        yield Figure(what, recorded.seconds / plain.seconds - 1, "{:.0%}", maximum=0.25, details=details)
+    yield Figure("Bytes an organism-tick, in the worse of the two `forage` runs", max(sizes), "{:.1f}", maximum=3)
     with released() as earlier:
         for world, ticks in TASKS.items():
             costs = _costs(world, ticks, None, earlier)
             now, then = (1e6 * (recorded.seconds - plain.seconds) / ticks for plain, recorded in costs)
             cpu_now, cpu_then = (1e6 * (recorded.processor - plain.processor) / ticks for plain, recorded in costs)
             what = f"Recording `{world}`: how many times cheaper than in {RELEASE}"
-            behind = f"it adds {now:.1f} against {then:.1f} us a tick; of CPU, {cpu_now:.1f} against {cpu_then:.1f}"
-            yield Figure(what, then / now, "{:.1f}x", least=5, behind=behind)
+            details = f"it adds {now:.1f} against {then:.1f} us a tick; of CPU, {cpu_now:.1f} against {cpu_then:.1f}"
+            yield Figure(what, then / now, "{:.1f}x", minimum=5, details=details)
 
 
 def _bytes_read() -> int:
@@ -70,16 +70,18 @@ def seeking() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "run.ecosim")
         short, whole = (command("forage", "--ticks", ticks, "--record", file, "--force") for ticks in (LONG // 5, LONG))
-        growth, behind = whole["peak"] / short["peak"], f"{whole['peak']:.0f} against {short['peak']:.0f} MB"
-        yield Figure("Memory after 100,000 recorded ticks against 20,000", growth, "{:.2f}x", most=1.1, behind=behind)
+        growth, details = whole["peak"] / short["peak"], f"{whole['peak']:.0f} against {short['peak']:.0f} MB"
+        yield Figure(
+            "Memory after 100,000 recorded ticks against 20,000", growth, "{:.2f}x", maximum=1.1, details=details
+        )
         ecosim.resume(file, 1)  # loads the kernels
         before, seeks = _bytes_read(), []
         with ecosim.open_replay(file, for_charts=True) as replay:
-            behind = f"opening reads {(_bytes_read() - before) / 1e3:.0f} KB of {file.stat().st_size / 1e6:.0f} MB"
+            details = f"opening reads {(_bytes_read() - before) / 1e3:.0f} KB of {file.stat().st_size / 1e6:.0f} MB"
             for tick in random.Random(1).sample(range(LONG + 1), 300):
                 began = time.perf_counter()
                 replay.seek(tick)
                 replay.frame()
                 replay.metrics()
                 seeks.append(time.perf_counter() - began)
-    yield Figure("The slowest of 300 seeks in that replay", max(seeks) * 1e3, "{:.0f} ms", most=100, behind=behind)
+    yield Figure("The slowest of 300 seeks in that replay", max(seeks) * 1e3, "{:.0f} ms", maximum=100, details=details)

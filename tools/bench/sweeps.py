@@ -47,12 +47,12 @@ def _sweep(workers: int, ticks: int, seeds: int, foods: object = FOOD) -> float:
 def sweeps() -> Iterator[Figure]:
     _sweep(1, 500, 1)  # fills the cache of kernels
     one, two = (_sweep(workers, 3_000, 20) for workers in (1, 2))
-    behind = f"{two:.1f} against {one:.1f} s"
-    yield Figure("A sweep of 40 runs: two workers against one", one / two, "{:.2f}x", least=1.7, behind=behind)
+    details = f"{two:.1f} against {one:.1f} s"
+    yield Figure("A sweep of 40 runs: two workers against one", one / two, "{:.2f}x", minimum=1.7, details=details)
     # A thousand runs take as many seconds as one takes milliseconds.
     seeds, settings = _sweep(1, 1, 500), _sweep(1, 1, 1, "{ from = 1, to = 1000, step = 1 }")
-    behind = f"{seeds:.0f} ms if only the seed differs"
-    yield Figure("A run of one tick, with a setting of its own", settings, "{:.0f} ms", most=20, behind=behind)
+    details = f"{seeds:.0f} ms if only the seed differs"
+    yield Figure("A run of one tick, with a setting of its own", settings, "{:.0f} ms", maximum=20, details=details)
 
 
 def batch_run() -> Iterator[Figure]:
@@ -61,7 +61,7 @@ def batch_run() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         (script := Path(folder, "batch.py")).write_text(MESA.format(food=FOOD, ticks=1_000))
         theirs = _timed(script)
-    behind = f"{ours:.1f} against {theirs:.0f} s, two workers each"
+    details = f"{ours:.1f} against {theirs:.0f} s, two workers each"
     yield Figure(
-        "100 runs of 1,000 ticks against Mesa's `batch_run`", theirs / ours, "{:.1f}x", least=22, behind=behind
+        "100 runs of 1,000 ticks against Mesa's `batch_run`", theirs / ours, "{:.1f}x", minimum=22, details=details
     )

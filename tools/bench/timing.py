@@ -26,19 +26,19 @@ class Figure(NamedTuple):
     what: str
     value: float
     form: str
-    least: float = -math.inf
-    most: float = math.inf
-    behind: str = ""
+    minimum: float = -math.inf
+    maximum: float = math.inf
+    details: str = ""
 
     @property
     def met(self) -> bool:
-        return self.least <= self.value <= self.most
+        return self.minimum <= self.value <= self.maximum
 
     def cells(self) -> list[str]:
-        bounds = {"at least": self.least, "at most": self.most}
+        bounds = {"at least": self.minimum, "at most": self.maximum}
         target = [f"{side} {self.form.format(bound)}" for side, bound in bounds.items() if math.isfinite(bound)]
         measured = self.form.format(self.value) + ("" if self.met else " (missed)")
-        return [self.what, " and ".join(target), measured, self.behind]
+        return [self.what, " and ".join(target), measured, self.details]
 
 
 def print_row(cells: Iterable[str]) -> None:
@@ -88,7 +88,7 @@ def rate(results: Iterable[Result], unit: str = "organism_ticks") -> float:
     return statistics.median(result[unit] / result["seconds"] for result in results)
 
 
-def times(what: str, ours: float, theirs: float, unit: str, least: float = -math.inf) -> Figure:
+def times(what: str, ours: float, theirs: float, unit: str, minimum: float = -math.inf) -> Figure:
     """How many times as fast ecosim is, from two rates."""
-    behind = f"{float(f'{ours:.3g}'):,.0f} against {float(f'{theirs:.3g}'):,.0f} {unit} a second"
-    return Figure(what, ours / theirs, "{:.1f}x" if ours < 30 * theirs else "{:.0f}x", least, behind=behind)
+    details = f"{float(f'{ours:.3g}'):,.0f} against {float(f'{theirs:.3g}'):,.0f} {unit} a second"
+    return Figure(what, ours / theirs, "{:.1f}x" if ours < 30 * theirs else "{:.0f}x", minimum, details=details)

@@ -34,12 +34,12 @@ from ecosim.view.window import JOB_WAIT_SECONDS
 
 Script = Iterator[None]
 
-LEAST_RATES = {"forage_10k": 60, "forage_100k": 15}
-STEERED = "forage", "forage_10k", "forage_100k", "walkers"
+MIN_RATES = {"forage_10k": 60, "forage_100k": 15}
+CONTROLLED = "forage", "forage_10k", "forage_100k", "walkers"
 SECONDS_OF_INPUT, SECONDS_A_TAB, WARM_UP_FRAMES, REPEATS = 2.5, 1.5, 5, 3
 
 
-class Sitting:
+class WindowSession:
     """One world in the window. Each `yield` of a script is a frame.
 
     With `cpu`, a rate is of all threads' processor time. A wait is of the window's thread's, and all of its
@@ -56,7 +56,7 @@ class Sitting:
         # By what the window was doing, in seconds: until an input was answered, and until the work was done.
         self.waits: dict[str, list[float]] = {}
         self.lasted: dict[str, list[float]] = {}
-        self._inputs, self._chance = self._some_inputs(), random.Random(1)
+        self._inputs, self._rng = self._some_inputs(), random.Random(1)
 
     def _some_inputs(self) -> Iterator[list[pygame.Event]]:
         def key(code: int) -> list[pygame.Event]:
@@ -108,12 +108,12 @@ class Sitting:
         self.playback.speed = SPEEDS[-1]
         self.rates["organism-ticks"] = yield from self._rate(seconds, lambda: self._simulation.organism_ticks)
 
-    def _answer(self, doing: str, steering: Callable[[], object] | None = None) -> Script:
+    def _answer(self, doing: str, controlling: Callable[[], object] | None = None) -> Script:
         """One for which a kernel is loaded does not count: that happens once."""
         clock = time.thread_time if self._cpu else time.perf_counter
         began, loading = clock(), KernelCache.requests
-        if steering:
-            steering()
+        if controlling:
+            controlling()
             began -= JOB_WAIT_SECONDS * self._cpu
         for events in ([], next(self._inputs)):
             for event in events:
@@ -122,7 +122,7 @@ class Sitting:
         if KernelCache.requests == loading:
             self.waits.setdefault(doing, []).append(clock() - began)
 
-    def flat_out(self, doing: str, seconds: float) -> Script:
+    def at_full_speed(self, doing: str, seconds: float) -> Script:
         """A run that has ended is given inputs all the same."""
         self.playback.speed, self.playback.paused = SPEEDS[-1], False
         while sum(self.waits.get(doing, ())) < seconds:
@@ -135,7 +135,7 @@ class Sitting:
             yield from self._answer(doing)
         self.lasted.setdefault(doing, []).append(self._now() - began)
 
-    def steering(self) -> Script:
+    def controlling(self) -> Script:
         actions, playback = self.screen.actions, self.playback
         assert actions
         playback.paused = True
@@ -144,7 +144,7 @@ class Sitting:
         )
         for _ in range(REPEATS):
             yield from self._through(
-                "slider", lambda: actions.set_value(setting.key, setting.value * self._chance.uniform(0.9, 1))
+                "slider", lambda: actions.set_value(setting.key, setting.value * self._rng.uniform(0.9, 1))
             )
             playback.step()
         for _ in range(REPEATS):
@@ -152,28 +152,28 @@ class Sitting:
             yield
             while playback.jobs.busy:
                 yield
-            yield from self._through("seek", lambda: playback.seek(self._chance.randrange(*playback.controller.span)))
+            yield from self._through("seek", lambda: playback.seek(self._rng.randrange(*playback.controller.span)))
             yield from self._through("fork", actions.fork)
             assert playback.other_branch
-        yield from self.flat_out("two futures", 1)
+        yield from self.at_full_speed("two branches", 1)
 
 
-def _sit(world: str, script_of: Callable[[Sitting], Script], cpu: bool = False) -> Sitting:
+def _open_session(world: str, script_of: Callable[[WindowSession], Script], cpu: bool = False) -> WindowSession:
     with control_run(ecosim.load(world, seed=1, threads=1 if cpu else None)) as controller:
-        sitting, wait = Sitting(controller, cpu), FrameTimer.wait
-        script = itertools.chain(itertools.repeat(None, WARM_UP_FRAMES), script_of(sitting))
+        session, wait = WindowSession(controller, cpu), FrameTimer.wait
+        script = itertools.chain(itertools.repeat(None, WARM_UP_FRAMES), script_of(session))
         try:
-            with mock.patch.object(FrameTimer, "wait", lambda pace: wait(pace) if sitting.playback.jobs.busy else None):
-                show(sitting.screen, lambda: next(script, True) is True)
+            with mock.patch.object(FrameTimer, "wait", lambda pace: wait(pace) if session.playback.jobs.busy else None):
+                show(session.screen, lambda: next(script, True) is True)
         finally:
-            sitting.screen.finish()
+            session.screen.finish()
         assert not controller.failure
-    return sitting
+    return session
 
 
-def sit_flat_out(world: str, seconds: float) -> float:
+def rate_at_full_speed(world: str, seconds: float) -> float:
     """Organism-ticks a second."""
-    return _sit(world, lambda sitting: sitting.left_alone(seconds)).rates["organism-ticks"]
+    return _open_session(world, lambda session: session.left_alone(seconds)).rates["organism-ticks"]
 
 
 @contextmanager
@@ -193,42 +193,42 @@ def own_window() -> Iterator[None]:
 
 
 def _figures(world: str, seconds: float, cpu: bool = False) -> Result:
-    def script(sitting: Sitting) -> Script:
-        yield from sitting.frame_rates() if world in LEAST_RATES else ()
-        yield from sitting.flat_out("flat out", seconds)
-        yield from sitting.steering() if world in STEERED else ()
+    def script(session: WindowSession) -> Script:
+        yield from session.frame_rates() if world in MIN_RATES else ()
+        yield from session.at_full_speed("at full speed", seconds)
+        yield from session.controlling() if world in CONTROLLED else ()
 
-    sitting = _sit(world, script, cpu)
-    return {"rates": sitting.rates, "waits": sitting.waits, "lasted": sitting.lasted}
+    session = _open_session(world, script, cpu)
+    return {"rates": session.rates, "waits": session.waits, "lasted": session.lasted}
 
 
 def window() -> Iterator[Figure]:
     with own_window():
         found = {world: _figures(world, SECONDS_OF_INPUT) for world in shipped.worlds()}
-    for world, least in LEAST_RATES.items():
+    for world, minimum in MIN_RATES.items():
         tab, rate = min(found[world]["rates"].items(), key=lambda each: each[1])
-        yield Figure(f"Frames a second in `{world}`", rate, "{:.0f}", least, behind=f"with the slowest tab, {tab}")
+        yield Figure(f"Frames a second in `{world}`", rate, "{:.0f}", minimum, details=f"with the slowest tab, {tab}")
     for doing, words in {
-        "flat out": "flat out",
+        "at full speed": "at full speed",
         "slider": "while a slider is applied",
         "seek": "during a seek",
         "fork": "during a fork in the past",
-        "two futures": "with two futures flat out",
+        "two branches": "with two branches at full speed",
     }.items():
         waits = {world: each["waits"][doing] for world, each in found.items() if doing in each["waits"]}
         world = max(waits, key=lambda world: max(waits[world]))
-        behind = f"in `{world}`; {sum(map(len, waits.values())):,} inputs in {len(waits)} worlds"
+        details = f"in `{world}`; {sum(map(len, waits.values())):,} inputs in {len(waits)} worlds"
         if lasted := [seconds for each in found.values() for seconds in each["lasted"].get(doing, ())]:
-            behind += f"; done within {max(lasted):.1f} s"
+            details += f"; done within {max(lasted):.1f} s"
         yield Figure(
-            f"The slowest answer to input, {words}", 1e3 * max(waits[world]), "{:.0f} ms", most=100, behind=behind
+            f"The slowest answer to input, {words}", 1e3 * max(waits[world]), "{:.0f} ms", maximum=100, details=details
         )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("worlds", nargs="*", metavar="WORLD", default=list(shipped.worlds()))
-    parser.add_argument("--seconds", type=float, default=10, help="of input, flat out")
+    parser.add_argument("--seconds", type=float, default=10, help="of input, at full speed")
     parser.add_argument("--cpu", action="store_true", help="count processor time, as on a busy machine")
     options = parser.parse_args()
     print_head("World", "Doing", "Inputs", "Median ms", "99% ms", "Worst ms", "Done within ms", "Frames a second")
@@ -239,7 +239,7 @@ def main() -> None:
             for doing, waits in found["waits"].items():
                 times = (f"{1e3 * each:.0f}" for each in np.percentile(waits, [50, 99, 100]))
                 lasted = f"{1e3 * max(found['lasted'][doing]):.0f}" if doing in found["lasted"] else ""
-                print_row([world, doing, str(len(waits)), *times, lasted, rates if doing == "flat out" else ""])
+                print_row([world, doing, str(len(waits)), *times, lasted, rates if doing == "at full speed" else ""])
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ SEEDS = 8
 TRAITS = ("speed", "size", "sense")
 EQUAL_HALVES = {"regions.areas.east.costs.moving": 1}
 # Nothing is born and nothing starves, so what is gathered depends on the brains alone.
-TEST_FIELD = {"spawn.organism": 0, "food.count": 100, "food.rate": False, "reproduction": False, "metabolism": False}
+TEST_ARENA = {"spawn.organism": 0, "food.count": 100, "food.rate": False, "reproduction": False, "metabolism": False}
 TESTED, TEST_TICKS = 100, 1_000
 
 
@@ -71,11 +71,11 @@ def split(seeds: Sequence[int], ticks: int | None = None) -> bool:
 
 
 def gathered(genes: Mapping[str, np.ndarray], seed: int, ticks: int = TEST_TICKS) -> float:
-    """Food items that each gathers in the test field. A gene that is not given is drawn as a founder's is."""
-    field = ecosim.load("brains", seed=seed, overrides=TEST_FIELD)
+    """Food items that each gathers in the test arena. A gene that is not given is drawn as a founder's is."""
+    arena = ecosim.load("brains", seed=seed, overrides=TEST_ARENA)
     with field.esper():
-        field.world.spawn("organism", TESTED, genes=genes)
-    return field.run(ticks).world.entities.table("food").deaths.get("eaten", 0) / TESTED
+        arena.world.spawn("organism", TESTED, genes=genes)
+    return arena.run(ticks).world.entities.table("food").deaths.get("eaten", 0) / TESTED
 
 
 def brains(seeds: Sequence[int], ticks: int | None = None) -> bool:

@@ -4,7 +4,7 @@
 
 pymunk's wheel for Apple Silicon fuses a multiplication with an addition, which changes the last bit of some pushes.
 This builds pymunk both ways, runs each world with both, and compares the hashes and the pushes before rounding.
-A difference d crosses a boundary of a grid g with the chance d / g, so the sum of d / g is a run's risk of diverging.
+A difference d crosses a boundary of a grid g with probability d / g, so the sum of those is a run's risk of diverging.
 Finer grids are crossed often enough to check that estimate by counting.
 
 It needs clang and uv, and an x86-64 processor that has these instructions. It exits with 1 if a pair of runs differs.
@@ -72,8 +72,8 @@ def run_with(build_folder: Path, world: str, seed: int, ticks: int) -> dict[str,
     """`run`, in a process that imports that build of pymunk."""
     with tempfile.TemporaryDirectory() as scratch:
         file = Path(scratch, "run.npz")
-        code = f"import check_fused_arithmetic as check; check.run({world!r}, {seed}, {ticks}, {str(file)!r})"
-        path = os.pathsep.join([str(build_folder), str(Path(__file__).parent), *sys.path])
+        code = f"import tools.checks.fused_arithmetic as check; check.run({world!r}, {seed}, {ticks}, {str(file)!r})"
+        path = os.pathsep.join([str(build_folder), *sys.path])
         subprocess.run([sys.executable, "-c", code], env=os.environ | {"PYTHONPATH": path}, check=True)
         with np.load(file) as saved:
             return dict(saved)

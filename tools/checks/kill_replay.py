@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import ecosim
 
-MOST_LOST = 2.0
+MAX_LOST = 2.0
 PAUSE_AT = 45
 OPTIONS = {
     "headless": ["--headless", "--ticks", "100000000"],
@@ -77,13 +77,13 @@ def main() -> int:
     parser.add_argument("--world", default="forage")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
-    chance, kills = random.Random(arguments.seed), []
+    rng, kills = random.Random(arguments.seed), []
     with tempfile.TemporaryDirectory() as folder:
         for number in range(arguments.kills):
-            mode, after = [*OPTIONS][number % len(OPTIONS)], chance.uniform(0, 3)
+            mode, after = [*OPTIONS][number % len(OPTIONS)], rng.uniform(0, 3)
             kills.append(kill(Path(folder), arguments.world, mode, after))
             print(f"{mode:8} after {after:.2f} s: {kills[-1]}", flush=True)
-    good = sum(each.resumes and each.seconds_lost <= MOST_LOST for each in kills)
+    good = sum(each.resumes and each.seconds_lost <= MAX_LOST for each in kills)
     print(f"{good} of {len(kills)} play and resume; at most {max(each.seconds_lost for each in kills):.2f} s was lost")
     return good < len(kills)
 

@@ -56,9 +56,9 @@ def _founders_in_4_gib() -> int:
 
 def obstacles(size: int, shape: str) -> Command:
     """A world file of that many bytes, nearly all of them obstacles."""
-    chance, head = Random(1), 'extends = "forage"\nsize = [9999, 9999]\nwalls.obstacles = [\n'
+    rng, head = Random(1), 'extends = "forage"\nsize = [9999, 9999]\nwalls.obstacles = [\n'
     count = (size - len(head) - 1) // len(shape.format(1000, 1000))
-    lines = "".join(shape.format(chance.randint(1000, 4999), chance.randint(1000, 4999)) for _ in range(count))
+    lines = "".join(shape.format(rng.randint(1000, 4999), rng.randint(1000, 4999)) for _ in range(count))
     return run(file("world.toml", f"{head}{lines}]".ljust(size)), {})
 
 
@@ -79,16 +79,16 @@ def regions(count: int) -> Command:
 
 
 def grid(side: int, cell: str = "O") -> Command:
-    chance = Random(1)
-    cells = "S" + "".join(chance.choices([cell, "X"], [4, 1], k=side * side - 2)) + "F"
+    rng = Random(1)
+    cells = "S" + "".join(rng.choices([cell, "X"], [4, 1], k=side * side - 2)) + "F"
     text = "\n".join(cells[at : at + side] for at in range(0, len(cells), side))
     return run("maze", {"maze.file": file("maze.txt", text)})
 
 
 def wall_list(count: int, longest: int = 20, reach: int = 5_000) -> Command:
-    chance, walls = Random(1), []
+    rng, walls = Random(1), []
     for _ in range(count):
-        x, y = (chance.randint(20, reach - longest) for _ in range(2))
+        x, y = (rng.randint(20, reach - longest) for _ in range(2))
         walls.append(f"{x} {y} {x + longest} {y + longest}\n")
     return run("dots", {"course.file": file("walls.txt", f"{count}\n5 5\n0\n{reach} 5\n{''.join(walls)}")})
 

@@ -15,8 +15,8 @@ from typing import NamedTuple
 from tools.checks.limit_cases import CASES, Case
 from tools.fuzzing.cases import INTERNAL
 
-MOST_BYTES = 12 * 2**30
-MOST_SECONDS = 120
+MAX_BYTES = 12 * 2**30
+MAX_SECONDS = 120
 SECONDS_TO_REFUSE = 3
 # Differences below these are noise.
 SLACK = {"seconds": 2.0, "megabytes": 150.0}
@@ -33,8 +33,8 @@ class Cost(NamedTuple):
 
 
 def _cap() -> None:
-    resource.setrlimit(resource.RLIMIT_AS, (MOST_BYTES, MOST_BYTES))
-    resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
+    resource.setrlimit(resource.RLIMIT_AS, (MAX_BYTES, MAX_BYTES))
+    resource.setrlimit(resource.RLIMIT_CPU, (MAX_SECONDS, MAX_SECONDS))
 
 
 def cost_of(case: Case, amount: int) -> Cost:

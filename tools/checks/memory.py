@@ -10,7 +10,7 @@ import ecosim
 from tools.results import results_in
 
 STAGES, TICKS = 10, 50_000
-MOST_GROWTH = 10  # MB, after the first stage
+MAX_GROWTH = 10  # MB, after the first stage
 
 if __name__ == "__main__":
     simulation, sizes = ecosim.load(*sys.argv[1:2] or ["forage"], seed=1, threads=1), []
@@ -21,4 +21,4 @@ if __name__ == "__main__":
             sizes.append(psutil.Process().memory_info().rss / 1e6)
             births = sum(table.births for table in simulation.organisms)
             print(f"tick {simulation.tick:7,}: {sizes[-1]:.1f} MB, {births:,} births", flush=True)
-    sys.exit(f"it grew by more than {MOST_GROWTH} MB" if max(sizes) - sizes[0] > MOST_GROWTH else 0)
+    sys.exit(f"it grew by more than {MAX_GROWTH} MB" if max(sizes) - sizes[0] > MAX_GROWTH else 0)

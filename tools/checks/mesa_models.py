@@ -12,7 +12,7 @@ from tools.bench.timing import peer
 
 STEPS = (10, 25, 50, 100)
 OUR_SEEDS = 200
-MOST_ERRORS = 4
+MAX_ERRORS = 4
 
 
 def agrees(world: str, seeds: int) -> bool:
@@ -30,9 +30,9 @@ def agrees(world: str, seeds: int) -> bool:
             gaps.append((means[0] - means[1]) / math.sqrt(spreads[0] ** 2 / OUR_SEEDS + spreads[1] ** 2 / seeds))
             figures = "".join(f"{mean:12.2f} ({sd:6.2f})" for mean, sd in zip(means, spreads, strict=True))
             print(f"  {metric:17} at {step:>3}{figures}{gaps[-1]:+8.1f}", flush=True)
-    return all(abs(gap) <= MOST_ERRORS for gap in gaps)
+    return all(abs(gap) <= MAX_ERRORS for gap in gaps)
 
 
 if __name__ == "__main__":
     verdicts = [agrees(world, int(sys.argv[1]) if sys.argv[1:] else 12) for world in ("wolf_sheep", "boids")]
-    sys.exit(None if all(verdicts) else f"a mean is more than {MOST_ERRORS} standard errors from Mesa's")
+    sys.exit(None if all(verdicts) else f"a mean is more than {MAX_ERRORS} standard errors from Mesa's")

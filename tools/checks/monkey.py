@@ -53,7 +53,7 @@ class Finished(BaseException):
 
 class Monkey:
     def __init__(self, seed: int, frames: int) -> None:
-        self.chance, self.frames = random.Random(seed), frames
+        self.rng, self.frames = random.Random(seed), frames
         self.seen: Counter[str] = Counter()
         self._doing: Iterator[None] = iter(())
         self._at = (0, 0)
@@ -65,27 +65,27 @@ class Monkey:
             raise Finished
         while next(self._doing, "done") == "done":
             acts = (self.press, self.click, self.drag, self.wheel, self.type, self.resize)
-            self._doing = self.chance.choices(acts, (8, 8, 7, 3, 5 if gui.modal else 0.5, 0.3))[0]()
+            self._doing = self.rng.choices(acts, (8, 8, 7, 3, 5 if gui.modal else 0.5, 0.3))[0]()
 
     def post(self, kind: int, **details: object) -> None:
         pygame.event.post(pygame.Event(kind, details))
 
     def sometimes_wait(self) -> Iterator[None]:
-        yield from [None] * (self.chance.random() < 0.6)
+        yield from [None] * (self.rng.random() < 0.6)
 
     def move(self, to: tuple[int, int] | None = None) -> None:
-        self._at = to or tuple(self.chance.randrange(-20, side + 20) for side in self.window.size)
+        self._at = to or tuple(self.rng.randrange(-20, side + 20) for side in self.window.size)
         self.post(pygame.MOUSEMOTION, pos=self._at, rel=(0, 0), buttons=(0, 0, 0))
 
     def press(self) -> Iterator[None]:
-        key = pygame.key.key_code(name := self.chance.choice(KEYS))
-        held = self.chance.choices((0, pygame.KMOD_SHIFT, pygame.KMOD_CTRL), (6, 1, 4 * (name in "szy")))[0]
+        key = pygame.key.key_code(name := self.rng.choice(KEYS))
+        held = self.rng.choices((0, pygame.KMOD_SHIFT, pygame.KMOD_CTRL), (6, 1, 4 * (name in "szy")))[0]
         self.post(pygame.KEYDOWN, key=key, mod=held, unicode="")
         self.post(pygame.KEYUP, key=key, mod=held)
         yield from self.sometimes_wait()
 
     def type(self) -> Iterator[None]:
-        self.post(pygame.TEXTINPUT, text=self.chance.choice(TYPED))
+        self.post(pygame.TEXTINPUT, text=self.rng.choice(TYPED))
         yield
         self.post(pygame.KEYDOWN, key=pygame.K_RETURN, mod=0, unicode="")
 
@@ -93,33 +93,31 @@ class Monkey:
         sprites = self.gui._manager.get_sprite_group().sprites()
         places = [each.rect for each in sprites if isinstance(each, Button | Slider)]
         places = [place for place in places if place.colliderect((0, 0), self.window.size)]
-        place = self.chance.choice(places[-3:] if self.gui.modal else places) if places else pygame.Rect(0, 0, 9, 9)
-        self.move((self.chance.randrange(place.left, place.right), place.centery))
+        place = self.rng.choice(places[-3:] if self.gui.modal else places) if places else pygame.Rect(0, 0, 9, 9)
+        self.move((self.rng.randrange(place.left, place.right), place.centery))
         self.post(pygame.MOUSEBUTTONDOWN, pos=self._at, button=1)
         self.post(pygame.MOUSEBUTTONUP, pos=self._at, button=1)
         yield
 
     def drag(self) -> Iterator[None]:
         """Anything else may be done before it lets go."""
-        button = self.chance.choice((1, 1, 1, 1, 2, 3))
+        button = self.rng.choice((1, 1, 1, 1, 2, 3))
         width, height = self.window.size
-        self.move((self.chance.randrange(width), height - 66) if self.chance.random() < 0.15 else None)
+        self.move((self.rng.randrange(width), height - 66) if self.rng.random() < 0.15 else None)
         self.post(pygame.MOUSEBUTTONDOWN, pos=self._at, button=button)
-        for _ in range(self.chance.randrange(3)):
-            self.move(tuple(at + self.chance.randrange(-90, 90) for at in self._at))
-            yield from self.chance.choices((self.sometimes_wait, self.press, self.wheel, self.resize), (20, 4, 2, 1))[
-                0
-            ]()
+        for _ in range(self.rng.randrange(3)):
+            self.move(tuple(at + self.rng.randrange(-90, 90) for at in self._at))
+            yield from self.rng.choices((self.sometimes_wait, self.press, self.wheel, self.resize), (20, 4, 2, 1))[0]()
         self.post(pygame.MOUSEBUTTONUP, pos=self._at, button=button)
         yield
 
     def wheel(self) -> Iterator[None]:
         self.move()
-        self.post(pygame.MOUSEWHEEL, x=0, y=self.chance.choice((-9, -3, -1, 1, 3)))
+        self.post(pygame.MOUSEWHEEL, x=0, y=self.rng.choice((-9, -3, -1, 1, 3)))
         yield
 
     def resize(self) -> Iterator[None]:
-        self.window.size = self.chance.choice(SIZES)
+        self.window.size = self.rng.choice(SIZES)
         yield
 
 

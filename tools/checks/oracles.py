@@ -19,8 +19,8 @@ Obstacle = Mapping[str, Sequence[float]]
 Points = NDArray[np.complex128]
 
 MOVES = {(0, -1): 1, (0, 1): 2, (-1, 0): 4, (1, 0): 8}
-CIRCLE_CORNERS = 64  # a multiple of 4, so that a circle which touches the field's edge has a corner there
-MARGIN = 1e-9  # of the field's longer side
+CIRCLE_CORNERS = 64  # a multiple of 4, so that a circle which touches the arena's edge has a corner there
+MARGIN = 1e-9  # of the arena's longer side
 EDGES_AT_ONCE = 128
 
 
@@ -93,10 +93,10 @@ def _touches(obstacle: Obstacle, a: Points, b: Points) -> NDArray[np.bool_]:
 
 
 def check_dot_path(size: Point, step: float | None, obstacles: Iterable[Obstacle], path: Sequence[Point]) -> None:
-    """Every step is `step` long (or any length, for None), stays on the field and touches no obstacle."""
+    """Every step is `step` long (or any length, for None), stays in the arena and touches no obstacle."""
     _require(len(path), "the path is empty")
     for x, y in path:
-        _require(0 <= x <= size[0] and 0 <= y <= size[1], f"({x}, {y}) is off the field")
+        _require(0 <= x <= size[0] and 0 <= y <= size[1], f"({x}, {y}) is outside the arena")
     points = np.array([complex(x, y) for x, y in path])
     if step is not None:
         for number, length in enumerate(np.abs(np.diff(points)), 1):

@@ -161,14 +161,14 @@ def _next_row(
 
 def cover(world: str) -> Coverage:
     """Try rows of choices until each pair has been in one that ran, or holds choices that are refused by themselves."""
-    trials, chance = Trials(world), Random(world)
+    trials, rng = Trials(world), Random(world)
     if isinstance(plain := trials.load([]), Exception):
         raise plain
     choices = choices_of(plain)
     waiting: set[tuple[Choice, ...]] = {pair for pair in itertools.combinations(choices, 2) if not _clash(*pair)}
     pairs, runs, refused = len(waiting), 0, []
     while waiting:
-        row = _next_row(chance.sample(choices, len(choices)), waiting, refused)
+        row = _next_row(rng.sample(choices, len(choices)), waiting, refused)
         if isinstance(simulation := trials.load(row), Exception):
             refused.append(cause := trials.cause(row, simulation))
             waiting -= {pair for pair in waiting if cause <= {*pair}}

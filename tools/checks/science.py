@@ -53,7 +53,7 @@ def fixation(
     if ends.keys() - {0, 1}:
         raise RuntimeError("a replicate ended with both alleles")
     expected = math.expm1(-2 * advantage) / math.expm1(-2 * size * advantage)
-    return [Result("Kimura: chance of fixation", expected, tolerance, ends[1] / replicates)]
+    return [Result("Kimura: probability of fixation", expected, tolerance, ends[1] / replicates)]
 
 
 def breeder(heritability: float = 0.5, replicates: int = 20, tolerance: float = 0.022) -> list[Result]:

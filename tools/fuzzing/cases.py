@@ -20,7 +20,7 @@ class Case(NamedTuple):
 
 
 class Reader(Protocol):
-    def make(self, chance: Random) -> Case: ...
+    def make(self, rng: Random) -> Case: ...
 
     def check(self, case: Case) -> None:
         """Read the file. A refusal is an EcosimError, and a misread an AssertionError."""

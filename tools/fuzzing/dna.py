@@ -49,14 +49,14 @@ class Dna:
                 simulation = ecosim.load(world, seed=seed, overrides=overrides, threads=1)
                 self.genomes.append((f"run{number}/world.toml", champion_of(simulation, Path(f"run{number}"))))
 
-    def make(self, chance: Random) -> Case:
-        (world, genome), way = chance.choice(self.genomes), chance.random()
-        founders = [chance.choice(self.genomes)[1] if way < 0.05 else genome]
-        for _ in range(chance.choice([1, 1, 2, 4]) if 0.1 < way < 0.6 else 0):
-            founders = spoil_value(founders, chance)
-        as_option = chance.random() < 0.5
+    def make(self, rng: Random) -> Case:
+        (world, genome), way = rng.choice(self.genomes), rng.random()
+        founders = [rng.choice(self.genomes)[1] if way < 0.05 else genome]
+        for _ in range(rng.choice([1, 1, 2, 4]) if 0.1 < way < 0.6 else 0):
+            founders = spoil_value(founders, rng)
+        as_option = rng.random() < 0.5
         text = to_toml({"founders": founders}) if way < 0.6 or not as_option else f"founders={json.dumps(founders)}"
-        content = spoil_text(text, chance) if way > 0.6 else text.encode()
+        content = spoil_text(text, rng) if way > 0.6 else text.encode()
         head = b"evolve." if as_option else f'extends = "{world}"\n[evolve]\n'.encode()
         return Case("option.txt" if as_option else "champion.toml", head + content, (world, 0.05 <= way <= 0.1))
 

@@ -14,8 +14,8 @@ from tools.fuzzing.spoiling import spoil_text, spoil_value
 
 TICKS = 5
 # More than this is a large job, which a case has no time for. tools/checks/limits.py tries those.
-MOST_ENTITIES = 5_000
-MOST_COMBINATIONS = 40
+MAX_ENTITIES = 5_000
+MAX_COMBINATIONS = 40
 EXPERIMENT = """
 world = "onemax"
 generations = 2
@@ -32,12 +32,12 @@ evolve.pool = { random = [1, 5], whole = true }
 """
 
 
-def spoilt(text: str, chance: Random) -> bytes:
-    if chance.random() < 0.25:
-        return spoil_text(text, chance)
+def spoilt(text: str, rng: Random) -> bytes:
+    if rng.random() < 0.25:
+        return spoil_text(text, rng)
     document = parse_toml(text, "a sound file")
-    for _ in range(chance.choice([1, 1, 2, 3])):
-        document = spoil_value(document, chance)
+    for _ in range(rng.choice([1, 1, 2, 3])):
+        document = spoil_value(document, rng)
     return to_toml(document if isinstance(document, dict) else {}).encode()
 
 
@@ -47,16 +47,16 @@ class Worlds:
     def __init__(self) -> None:
         self.texts = []
         for name, path in shipped.worlds().items():
-            if sum(parse_toml(text := path.read_text("utf-8"), name).get("spawn", {}).values()) <= MOST_ENTITIES:
+            if sum(parse_toml(text := path.read_text("utf-8"), name).get("spawn", {}).values()) <= MAX_ENTITIES:
                 self.texts += [text, to_toml(ecosim.load(name, seed=1, threads=1).run(TICKS).resolved())]
 
-    def make(self, chance: Random) -> Case:
-        return Case("world.toml", spoilt(chance.choice(self.texts), chance))
+    def make(self, rng: Random) -> Case:
+        return Case("world.toml", spoilt(rng.choice(self.texts), rng))
 
     def check(self, case: Case) -> None:
         simulation = ecosim.load(case.name, seed=1, threads=1)
         simulation.warnings()
-        if simulation.world.entities.index.count > MOST_ENTITIES:
+        if simulation.world.entities.index.count > MAX_ENTITIES:
             return
         json.dumps(simulation.run(TICKS).summary(), allow_nan=False)
         Path("resolved.toml").write_text(to_toml(simulation.resolved()), encoding="utf-8")
@@ -73,14 +73,14 @@ class Experiments:
     def __init__(self) -> None:
         self.texts = [EXPERIMENT] * 3 + [path.read_text("utf-8") for path in shipped.experiments().values()]
 
-    def make(self, chance: Random) -> Case:
-        return Case("experiment.toml", spoilt(chance.choice(self.texts), chance))
+    def make(self, rng: Random) -> Case:
+        return Case("experiment.toml", spoilt(rng.choice(self.texts), rng))
 
     def check(self, case: Case) -> None:
         experiment = read_experiment(case.name)
         combinations = experiment.variation.combinations()
         assert len(combinations) == experiment.variation.count, "it has other combinations than were counted"
-        if len(combinations) <= MOST_COMBINATIONS:
+        if len(combinations) <= MAX_COMBINATIONS:
             planned = plan_sweep(experiment, [], lambda done, total: None, lambda message: None)
             planned.fingerprint()
             assert planned.manifest.runs == len(combinations) * len(experiment.seeds), "it has other runs"

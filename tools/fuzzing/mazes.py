@@ -16,23 +16,23 @@ FORMATS = ("letters", "micromouse", "moving_ai", "wall_list")
 TITLES = ("My maze", "# 10x10", "Contest of 2019, final round", "Labyrinthe d'été")
 
 
-def drawn(style: str, chance: Random) -> Maze | WallList:
-    width, height = chance.randint(3, 9), chance.randint(3, 9)
+def drawn(style: str, rng: Random) -> Maze | WallList:
+    width, height = rng.randint(3, 9), rng.randint(3, 9)
     if style == "wall_list":
-        points = [[chance.randint(0, 400) / chance.choice([1, 1, 4]) for _ in range(4)] for _ in range(width + 1)]
+        points = [[rng.randint(0, 400) / rng.choice([1, 1, 4]) for _ in range(4)] for _ in range(width + 1)]
         return WallList(np.array(points[1:]), (points[0][0], points[0][1]), (points[0][2], points[0][3]))
-    start, *goals = chance.sample([(x, y) for y in range(height) for x in range(width)], chance.randint(2, 4))
+    start, *goals = rng.sample([(x, y) for y in range(height) for x in range(width)], rng.randint(2, 4))
     goals.sort(key=lambda cell: cell[::-1])
     if style == "micromouse":
-        maze = generate(width, height, chance.randrange(2**32), chance.random())
+        maze = generate(width, height, rng.randrange(2**32), rng.random())
         return Maze(maze.exits, maze.solid, start, tuple(goals))
-    solid = np.array([[chance.random() < 0.3 for _ in range(width)] for _ in range(height)])
+    solid = np.array([[rng.random() < 0.3 for _ in range(width)] for _ in range(height)])
     for x, y in (start, *goals):
         solid[y, x] = False
     return Maze(exits_around(solid), solid, *((start, tuple(goals)) if style == "letters" else (None, ())))
 
 
-def written(maze: Maze | WallList, style: str, chance: Random) -> list[str]:
+def written(maze: Maze | WallList, style: str, rng: Random) -> list[str]:
     if isinstance(maze, WallList):
         rows = [[len(maze.segments)], maze.start, [0], maze.goal, *maze.segments.tolist()]
         return [" ".join(map(str, row)) for row in rows]
@@ -41,11 +41,11 @@ def written(maze: Maze | WallList, style: str, chance: Random) -> list[str]:
     for (x, y), mark in [*((goal, "F") for goal in maze.goals), *[(maze.start, "S")] * bool(maze.start)]:
         cells[y, x] = mark
     if style == "letters":
-        return [*map(chance.choice(["", "", " ", ",", ";", "\t"]).join, cells)]
+        return [*map(rng.choice(["", "", " ", ",", ";", "\t"]).join, cells)]
     if style == "moving_ai":
-        rows = ["".join(chance.choice("@OTW" if cell else "...GS") for cell in row) for row in maze.solid]
+        rows = ["".join(rng.choice("@OTW" if cell else "...GS") for cell in row) for row in maze.solid]
         return ["type octile", f"height {height}", f"width {width}", "map", *rows]
-    post, inner = chance.choice("o+."), chance.randint(1, 3)
+    post, inner = rng.choice("o+."), rng.randint(1, 3)
     lines = [post + ("-" * inner + post) * width]
     for marks, exits in zip(cells, maze.exits, strict=True):
         insides = [{"O": "", "F": "G"}.get(mark, mark).center(inner) for mark in marks]
@@ -54,13 +54,13 @@ def written(maze: Maze | WallList, style: str, chance: Random) -> list[str]:
     return lines
 
 
-def as_people_save(lines: list[str], chance: Random) -> bytes:
-    indent, case = chance.choice(["", "", "  ", "\t"]), chance.choice([str, str, str.lower, str.upper])
-    lines = [indent + case(line) + chance.choice(["", "", " ", " \t"]) for line in lines]
-    for _ in range(chance.randrange(3)):
-        lines.insert(chance.randint(0, len(lines)), chance.choice(["", " "]))
-    text = chance.choice(["\n", "\r\n", "\r"]).join(lines + [""] * chance.randrange(2))
-    return text.encode(chance.choice(["utf-8", "utf-8-sig"]))
+def as_people_save(lines: list[str], rng: Random) -> bytes:
+    indent, case = rng.choice(["", "", "  ", "\t"]), rng.choice([str, str, str.lower, str.upper])
+    lines = [indent + case(line) + rng.choice(["", "", " ", " \t"]) for line in lines]
+    for _ in range(rng.randrange(3)):
+        lines.insert(rng.randint(0, len(lines)), rng.choice(["", " "]))
+    text = rng.choice(["\n", "\r\n", "\r"]).join(lines + [""] * rng.randrange(2))
+    return text.encode(rng.choice(["utf-8", "utf-8-sig"]))
 
 
 def differences(one: Maze | WallList, other: Maze | WallList) -> float:
@@ -78,21 +78,21 @@ def differences(one: Maze | WallList, other: Maze | WallList) -> float:
 class Mazes:
     """A tidy or untidy file must give its maze, and one wrong character can change only what it stands for."""
 
-    def make(self, chance: Random) -> Case:
-        maze = drawn(style := chance.choice(FORMATS), chance)
-        lines, way, play = written(maze, style, chance), chance.random(), chance.random() < 0.03
+    def make(self, rng: Random) -> Case:
+        maze = drawn(style := rng.choice(FORMATS), rng)
+        lines, way, play = written(maze, style, rng), rng.random(), rng.random() < 0.03
         if way < 0.1:
-            return Case("maze.txt", as_people_save(lines, chance), (maze, 0, True, play))
+            return Case("maze.txt", as_people_save(lines, rng), (maze, 0, True, play))
         if way < 0.15:
-            return Case("maze.txt", as_people_save([chance.choice(TITLES), *lines], chance), (maze, 0, False, play))
+            return Case("maze.txt", as_people_save([rng.choice(TITLES), *lines], rng), (maze, 0, False, play))
         if way < 0.4:
-            line = lines[row := chance.randrange(len(lines))]
-            at, typo = chance.randrange(len(line)), chance.choice([each for each in SCRAPS if each not in "\r\n"])
-            lines[row] = line[:at] + chance.choice([typo[0].strip("\n"), ""]) + line[at + chance.randrange(2) :]
+            line = lines[row := rng.randrange(len(lines))]
+            at, typo = rng.randrange(len(line)), rng.choice([each for each in SCRAPS if each not in "\r\n"])
+            lines[row] = line[:at] + rng.choice([typo[0].strip("\n"), ""]) + line[at + rng.randrange(2) :]
             return Case("maze.txt", "\n".join(lines).encode(), (maze, 2, False, play))
         if way < 0.45:
-            lines += written(drawn(other := chance.choice(FORMATS), chance), other, chance)
-        return Case("maze.txt", spoil_text("\n".join(lines), chance), (maze, np.inf, False, play))
+            lines += written(drawn(other := rng.choice(FORMATS), rng), other, rng)
+        return Case("maze.txt", spoil_text("\n".join(lines), rng), (maze, np.inf, False, play))
 
     def check(self, case: Case) -> None:
         original, most_differences, sound, play = case.known

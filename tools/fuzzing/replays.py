@@ -23,11 +23,11 @@ from ecosim.run.intervention import Intervention
 from tools.fuzzing.cases import Case
 from tools.fuzzing.spoiling import VALUES, spoil_bytes, spoil_list, spoil_value
 
-FIELD = {"size": [16, 16], "spawn.organism": 20, "food.count": 12}
+SMALL_ARENA = {"size": [16, 16], "spawn.organism": 20, "food.count": 12}
 RUNS = [
-    ("forage", FIELD | {"walls.obstacles": [{"rect": [7, 0, 1, 5]}], "disease.outbreak": 1}, ["disease"]),
-    ("forage", FIELD | {"heredity": True, "metrics.every": 2}, []),
-    ("brains", FIELD, []),
+    ("forage", SMALL_ARENA | {"walls.obstacles": [{"rect": [7, 0, 1, 5]}], "disease.outbreak": 1}, ["disease"]),
+    ("forage", SMALL_ARENA | {"heredity": True, "metrics.every": 2}, []),
+    ("brains", SMALL_ARENA, []),
     ("predators", {}, []),
     ("split", {}, []),
     ("dots", {"evolve.population": 6, "dots.most_steps": 5, "dots.length": 5}, []),
@@ -85,19 +85,19 @@ def with_checksums(records: list[Content]) -> bytes:
     return file.getvalue()
 
 
-def forged(content: bytes, chance: Random) -> bytes:
+def forged(content: bytes, rng: Random) -> bytes:
     """Whatever its kind, a record holds JSON, or JSON after its length and before its arrays, or other bytes."""
     with suppress(ValueError, struct.error):
-        if content.startswith((b"{", b"[")) and chance.random() < 0.9:
-            return json.dumps(spoil_value(json.loads(content), chance, JSON_VALUES)).encode()
+        if content.startswith((b"{", b"[")) and rng.random() < 0.9:
+            return json.dumps(spoil_value(json.loads(content), rng, JSON_VALUES)).encode()
         end = 8 + struct.unpack_from("<Q", content)[0]
         value, arrays = json.loads(content[8:end]), content[end:]
-        if chance.random() < 0.7:
-            value = spoil_value(value, chance, JSON_VALUES)
+        if rng.random() < 0.7:
+            value = spoil_value(value, rng, JSON_VALUES)
         else:
-            arrays = spoil_bytes(arrays, chance).ljust(len(arrays), b"\0")
+            arrays = spoil_bytes(arrays, rng).ljust(len(arrays), b"\0")
         return struct.pack("<Q", len(text := json.dumps(value).encode())) + text + arrays
-    return spoil_bytes(content, chance)
+    return spoil_bytes(content, rng)
 
 
 class Replays:
@@ -123,22 +123,22 @@ class Replays:
         assert command("resume", path, *forking, *RUN_ON, *(f"--mod={mod}" for mod in mods)) == 0
         self.originals.append(Original.of(Path("fork.ecosim"), mods))
 
-    def make(self, chance: Random) -> Case:
-        original, way = chance.choice(self.originals), chance.random()
-        records, tick = list(original.records), chance.choice([*original.states])
+    def make(self, rng: Random) -> Case:
+        original, way = rng.choice(self.originals), rng.random()
+        records, tick = list(original.records), rng.choice([*original.states])
         if way < 0.2:
-            return Case("run.ecosim", spoil_bytes(original.content, chance), (original, tick, True))
+            return Case("run.ecosim", spoil_bytes(original.content, rng), (original, tick, True))
         if way < 0.25:
-            records = spoil_list(records, chance)
-        for _ in range(chance.choice([1, 1, 1, 2, 3]) if way >= 0.25 else 0):
-            kind = chance.choice(sorted({record[0] for record in records}))
-            at = chance.choice([at for at, record in enumerate(records) if record[0] == kind])
+            records = spoil_list(records, rng)
+        for _ in range(rng.choice([1, 1, 1, 2, 3]) if way >= 0.25 else 0):
+            kind = rng.choice(sorted({record[0] for record in records}))
+            at = rng.choice([at for at, record in enumerate(records) if record[0] == kind])
             record: list[Any] = list(records[at])
-            if (part := chance.choice([0, 1, 2, *[3] * 17])) == 3:
-                record[3] = forged(record[3], chance)
+            if (part := rng.choice([0, 1, 2, *[3] * 17])) == 3:
+                record[3] = forged(record[3], rng)
             else:
                 others = [-1, 0, 1, 7, TICKS, 2**40, 2**63 - 1] if part else KINDS
-                record[part] = chance.choice([*others, chance.choice(records)[part]])
+                record[part] = rng.choice([*others, rng.choice(records)[part]])
             records[at] = tuple(record)
         return Case("run.ecosim", with_checksums(records), (original, tick, False))
 
@@ -169,19 +169,19 @@ class Pedigrees:
     """A damaged pedigree is refused or has the same rows. One with any values in its columns exports or is refused."""
 
     def __init__(self) -> None:
-        small = [f"--set={key}={value}" for key, value in FIELD.items()]
+        small = [f"--set={key}={value}" for key, value in SMALL_ARENA.items()]
         assert command("forage", "--headless", "--seed", 1, "--ticks", 300, "--out", "run", "--force", *small) == 0
         self.content, self.table = Path("run/pedigree.parquet").read_bytes(), read_pedigree(Path("run")).table
 
-    def make(self, chance: Random) -> Case:
-        if chance.random() < 0.5:
-            return Case("pedigree.parquet", spoil_bytes(self.content, chance), True)
-        rows = spoil_list(self.table.to_pylist(), chance)
-        for row in chance.choices(rows, k=3) if rows else ():
-            name = chance.choice(["id", "first_parent", "second_parent", "born", "died"])
-            row[name] = chance.choice([None, -1, 0, 1, row["id"], 2**63 - 1, -(2**63)])
+    def make(self, rng: Random) -> Case:
+        if rng.random() < 0.5:
+            return Case("pedigree.parquet", spoil_bytes(self.content, rng), True)
+        rows = spoil_list(self.table.to_pylist(), rng)
+        for row in rng.choices(rows, k=3) if rows else ():
+            name = rng.choice(["id", "first_parent", "second_parent", "born", "died"])
+            row[name] = rng.choice([None, -1, 0, 1, row["id"], 2**63 - 1, -(2**63)])
         if rows:
-            chance.choice(rows)[chance.choice(["prefab", "cause"])] = chance.choice([None, "", "=1", "\0", "a\nb"])
+            rng.choice(rows)[rng.choice(["prefab", "cause"])] = rng.choice([None, "", "=1", "\0", "a\nb"])
         pq.write_table(pa.Table.from_pylist(rows, self.table.schema), file := io.BytesIO())
         return Case("pedigree.parquet", file.getvalue(), False)
 

@@ -14,47 +14,47 @@ SCRAPS += ["\r\n", "nan", "inf", "1e999", "9" * 5000, "[" * 2000, "---", "o---o"
 WORDS = [b"\xff" * 8, b"\x7f" * 8, b"\0" * 8, b"\xff\xff\xff\x7f", b"\0\0\xc0\x7f", b"\0\0\x80\x7f", b"\x80" * 11]
 
 
-def _rearranged(whole: Any, scraps: Sequence[Any], chance: Random) -> Any:
+def _rearranged(whole: Any, scraps: Sequence[Any], rng: Random) -> Any:
     """Bytes, text or a list, with one stretch replaced, dropped, repeated or moved, or its end cut off."""
-    at = chance.randrange(len(whole) + 1)
-    end = at + chance.choice([1, 1, 1, 2, 4, 8, chance.randrange(len(whole) + 1)])
-    scrap, before, stretch, after = chance.choice(scraps), whole[:at], whole[at:end], whole[end:]
-    return chance.choice(
+    at = rng.randrange(len(whole) + 1)
+    end = at + rng.choice([1, 1, 1, 2, 4, 8, rng.randrange(len(whole) + 1)])
+    scrap, before, stretch, after = rng.choice(scraps), whole[:at], whole[at:end], whole[end:]
+    return rng.choice(
         [
             before + scrap + whole[at + len(scrap) :],
             before + scrap + whole[at + len(scrap) :],
             before + scrap + stretch + after,
             before + after,
-            before + stretch * chance.choice([2, 2, 3, 20]) + after,
+            before + stretch * rng.choice([2, 2, 3, 20]) + after,
             before + after + stretch,
             before,
         ]
     )
 
 
-def spoil_bytes(content: bytes, chance: Random) -> bytes:
-    if content and chance.random() < 0.4:
-        at = chance.randrange(len(content))
-        return content[:at] + bytes([content[at] ^ 1 << chance.randrange(8)]) + content[at + 1 :]
-    return _rearranged(content, [*WORDS, chance.randbytes(1), chance.randbytes(2), chance.randbytes(8)], chance)
+def spoil_bytes(content: bytes, rng: Random) -> bytes:
+    if content and rng.random() < 0.4:
+        at = rng.randrange(len(content))
+        return content[:at] + bytes([content[at] ^ 1 << rng.randrange(8)]) + content[at + 1 :]
+    return _rearranged(content, [*WORDS, rng.randbytes(1), rng.randbytes(2), rng.randbytes(8)], rng)
 
 
-def spoil_list(items: list[Any], chance: Random) -> list[Any]:
-    return _rearranged(items, [[item] for item in items] or [[]], chance)
+def spoil_list(items: list[Any], rng: Random) -> list[Any]:
+    return _rearranged(items, [[item] for item in items] or [[]], rng)
 
 
-def spoil_text(text: str, chance: Random) -> bytes:
-    for _ in range(chance.choice([1, 1, 1, 2, 3, 6])):
-        way, numbers = chance.random(), list(re.finditer(r"-?\d+\.?\d*", text[:10_000]))
+def spoil_text(text: str, rng: Random) -> bytes:
+    for _ in range(rng.choice([1, 1, 1, 2, 3, 6])):
+        way, numbers = rng.random(), list(re.finditer(r"-?\d+\.?\d*", text[:10_000]))
         if way < 0.25:
-            text = "".join(spoil_list(text.splitlines(keepends=True), chance))
+            text = "".join(spoil_list(text.splitlines(keepends=True), rng))
         elif way < 0.5 and numbers:
-            found = chance.choice(numbers)
-            text = f"{text[: found.start()]}{chance.choice(NUMBERS)}{text[found.end() :]}"
+            found = rng.choice(numbers)
+            text = f"{text[: found.start()]}{rng.choice(NUMBERS)}{text[found.end() :]}"
         else:
-            text = _rearranged(text, SCRAPS, chance)
+            text = _rearranged(text, SCRAPS, rng)
         text = text[:200_000]
-    return spoil_bytes(text.encode(), chance) if chance.random() < 0.1 else text.encode()
+    return spoil_bytes(text.encode(), rng) if rng.random() < 0.1 else text.encode()
 
 
 def _places(value: Any) -> Iterator[tuple[Any, Any]]:
@@ -63,25 +63,25 @@ def _places(value: Any) -> Iterator[tuple[Any, Any]]:
         yield from _places(value[key])
 
 
-def spoil_value(value: Any, chance: Random, others: Sequence[Any] = VALUES) -> Any:
+def spoil_value(value: Any, rng: Random, others: Sequence[Any] = VALUES) -> Any:
     """A copy of nested lists and dicts, with one part dropped, replaced, renamed or a little changed."""
     value = copy.deepcopy(value)
     if not (places := list(_places(value))):
-        return chance.choice(others)
-    (holder, key), (other, other_key), way = chance.choice(places), chance.choice(places), chance.random()
+        return rng.choice(others)
+    (holder, key), (other, other_key), way = rng.choice(places), rng.choice(places), rng.random()
     old = holder[key]
     if way < 0.1:
         del holder[key]
     elif way < 0.2:
         holder[key] = copy.deepcopy(other[other_key])
     elif way < 0.25 and isinstance(holder, dict):
-        holder[str(chance.choice([other_key, chance.choice(others)]))] = holder.pop(key)
+        holder[str(rng.choice([other_key, rng.choice(others)]))] = holder.pop(key)
     elif way < 0.5 and isinstance(old, list):
-        holder[key] = copy.deepcopy(spoil_list(old, chance))
+        holder[key] = copy.deepcopy(spoil_list(old, rng))
     elif way < 0.5 and type(old) in (int, float) and abs(old) < 1e300:
-        holder[key] = chance.choice([old + 1, old - 1, -old, old * 2, old / 2, float(old), old + 1e-9])
+        holder[key] = rng.choice([old + 1, old - 1, -old, old * 2, old / 2, float(old), old + 1e-9])
     elif way < 0.8 and type(old) in (int, float):
-        holder[key] = chance.choice(NUMBERS)
+        holder[key] = rng.choice(NUMBERS)
     else:
-        holder[key] = copy.deepcopy(chance.choice(others))
+        holder[key] = copy.deepcopy(rng.choice(others))
     return value

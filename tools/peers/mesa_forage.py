@@ -332,7 +332,7 @@ class Forage(mesa.Model):
 
         Food.create_agents(self, food)
         for _ in range(founders):
-            genome = {name: self.random.uniform(*gene.founder_range) for name, gene in GENES.items()}
+            genome = {name: self.random.uniform(*gene.founders) for name, gene in GENES.items()}
             x, y = self.random.randrange(self.width) + 0.5, self.random.randrange(self.height) + 0.5
             Organism(self, x, y, founder_energy, **genome)
         self.organisms = self.agents_by_type[Organism]

@@ -1,7 +1,7 @@
 """Linking a system function to one world: finding its tables, packing its arguments, and compiling its loop."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, cast
 
 import numpy as np
@@ -209,7 +209,7 @@ class LinkedSystem:
         return self.is_compiled and self._dependencies.changed() is not None
 
     @global_compiler_lock  # type: ignore[untyped-decorator]  # so that none of it counts as the time of a run
-    def compile(self, changing: Sequence[Array] = ()) -> None:
+    def compile(self, changing: Iterable[Array] = ()) -> None:
         """Compile its loop. After a `CannotCompileError`, or if this is never called, it runs as plain Python.
 
         `changing` holds the arrays that compiled systems may write to, which it must not treat as constants.
@@ -222,9 +222,11 @@ class LinkedSystem:
         line = definition_line(function)
         if self._changes > MAX_RECOMPILATIONS:
             raise CannotCompileError(f"it reads {changed}, which keeps changing; bind an array instead", line)
-        for name, array in self._dependencies.copied_arrays.items():
-            if any(np.may_share_memory(array, each) for each in changing):
-                raise CannotCompileError(f"it reads {name}, which a system can change; bind it to this one too", line)
+        for written in changing if self._dependencies.copied_arrays else ():
+            for name, array in self._dependencies.copied_arrays.items():
+                if np.may_share_memory(array, written):
+                    problem = f"it reads {name}, which a system can change; bind it to this one too"
+                    raise CannotCompileError(problem, line)
         address = compiled_loop(function, self._dependencies, self._loop_signature())
         for call in self._arguments:
             self._pack(call, address)

@@ -9,8 +9,8 @@ from typing import Protocol
 
 import pygame
 
-from ecosim.compiler.guards import watchdog
 from ecosim.compiler.cache import KernelCache
+from ecosim.compiler.guards import watchdog
 from ecosim.view.desktop.busy_indicator import alive_while_compiling
 from ecosim.view.desktop.display import in_pixels, open_window, pixel_density
 from ecosim.view.desktop.frame_timer import FrameTimer
@@ -42,15 +42,15 @@ class Screen(Protocol):
 def _short_garbage_collections() -> Iterator[Callable[[], None]]:
     """Keep garbage collections short: searching the objects of imports and of numba takes 100 ms.
 
-    This yields a function to call once a frame. After anything is compiled, it exempts all existing objects from
-    collection.
+    This yields a function to call once a frame. After anything is compiled or loaded, it exempts all existing objects
+    from collection.
     """
-    compile_seconds = None
+    requests = None
 
     def freeze_after_compiling() -> None:
-        nonlocal compile_seconds
-        if compile_seconds != KernelCache.requests:
-            compile_seconds = KernelCache.requests
+        nonlocal requests
+        if requests != KernelCache.requests:
+            requests = KernelCache.requests
             gc.freeze()
 
     try:
