@@ -7,7 +7,7 @@ from pathlib import Path
 
 import esper
 from timing import Result, command, print_head, print_row, rate
-from window import own_window
+from window import own_window, rate_at_full_speed
 
 import ecosim
 from ecosim.files import shipped

@@ -73,7 +73,7 @@ def split(seeds: Sequence[int], ticks: int | None = None) -> bool:
 def gathered(genes: Mapping[str, np.ndarray], seed: int, ticks: int = TEST_TICKS) -> float:
     """Food items that each gathers in the test arena. A gene that is not given is drawn as a founder's is."""
     arena = ecosim.load("brains", seed=seed, overrides=TEST_ARENA)
-    with field.esper():
+    with arena.esper():
         arena.world.spawn("organism", TESTED, genes=genes)
     return arena.run(ticks).world.entities.table("food").deaths.get("eaten", 0) / TESTED
 
