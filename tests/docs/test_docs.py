@@ -193,6 +193,12 @@ def test_the_architecture_names_every_part():
     assert [part for part in parts if f"`{part}`" not in text("explanations/architecture")] == []
 
 
+def test_the_files_that_the_architecture_names_exist():
+    named = re.findall(r"`([\w/]+(?:/|\.py))`", text("explanations/architecture"))
+    folders = [ROOT, *(path.parent for path in ROOT.glob("ecosim/**/__init__.py"))]
+    assert len(named) > 60 and [name for name in named if not any((each / name).exists() for each in folders)] == []
+
+
 def test_the_printed_mazes_can_be_read():
     printed = [block.code for block in blocks("reference/maze-files") if block.language == "text"]
     kinds = [type(mazes.parse(code, "example")) for code in printed]
