@@ -5,6 +5,7 @@ saved under that name. A limit that a command or a script gives is kept; a world
 """
 
 import dataclasses
+import importlib.util
 import pkgutil
 import re
 import shlex
@@ -77,6 +78,8 @@ def follow(words, cli, inline):
     program, *arguments = words
     if tool := next((word for word in words if word.startswith("tools/")), None):
         assert (ROOT / tool).exists(), tool  # the benchmarks and long checks take minutes each
+    elif module := next((word for word in words if word.startswith("tools.")), None):
+        assert importlib.util.find_spec(module), module
     elif program != "ecosim":
         assert matches(NOT_RUN, words), f"nothing runs {shlex.join(words)}"
     elif is_only_named(arguments):

@@ -43,7 +43,7 @@ def blocks(page):
     for found in re.finditer(f"{FENCE.pattern}|{SPAN.pattern}", text(page), FENCE.flags):
         if found["span"] is None:
             yield Block(found["language"], re.sub(f"(?m)^{found['indent']}", "", found["code"]))
-        elif re.match(r"ecosim(\s|$)|(xvfb-run .*)?python tools/", found["span"]):
+        elif re.match(r"ecosim(\s|$)|(xvfb-run .*)?python (-m )?tools[/.]", found["span"]):
             yield Block("inline", found["span"].replace("\n", " "))
 
 
