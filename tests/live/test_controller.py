@@ -39,7 +39,7 @@ def test_a_refused_command_says_why_and_changes_nothing(back):
         "feeding.leash: found 0.01, but it should be at least the reach, 0.1": SetValue("feeding.leash", 0.01),
         "spawn.organism cannot change during this run": SetValue("spawn.organism", 3),
         "no room": use("box", (-1, -1), (17, 17)),
-        "on the field": use("add organism", (99, 1)),
+        "in the arena": use("add organism", (99, 1)),
         "finite": SetValue("metabolism.upkeep", float("nan")),
     }
     with control_run(small()) as controller:

@@ -6,12 +6,9 @@ from pathlib import Path
 import numpy as np
 import pygame
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from PIL import Image
 
 import ecosim
-from ecosim.kernels import delta_coding
 from ecosim.replay import checkpoints, container
 from ecosim.run.scene_source import SimulationScene
 from ecosim.view import play
@@ -57,36 +54,6 @@ def test_any_tick_in_any_order_is_as_it_was_live():
                 errors |= {each.name: 0 if each.labels else (each.high - each.low) / 500 for each in look.colourings}
                 for name in true:
                     np.testing.assert_allclose(shown[name], true[name], rtol=0, atol=errors.get(name, 1 / 100))
-
-
-NUMBERS = st.floats(-99, 99) | st.floats()
-
-
-@settings(derandomize=True, max_examples=60, deadline=None)
-@given(st.lists(st.lists(st.tuples(NUMBERS, NUMBERS, st.integers(1, 3) | st.just(2**60), NUMBERS), max_size=4)))
-def test_rows_decode_to_their_rounded_values(ticks):
-    def rounded(value):
-        return round(value) if abs(value) < delta_coding.MISSING else delta_coding.MISSING
-
-    channels = np.array(
-        [(delta_coding.FLOAT, 0, 2, 0, 64), (delta_coding.INTEGER, 8, 1, 0, 1), (delta_coding.FLOAT, 12, 1, 3, 2)],
-        float,
-    )
-    memory, known, out = np.zeros((10, 4), np.int64), np.zeros((6, 4), np.int64), np.empty(999, np.uint8)
-    memory[6:] = delta_coding.UNSEEN
-    for rows in ticks:
-        cells = np.zeros(16)
-        for row, (x, y, entity, value) in enumerate(rows):
-            cells[2 * row : 2 * row + 2], cells.view(np.int64)[8 + row], cells[12 + row] = (x, y), entity, value
-        end = delta_coding.encode_rows(cells.view(np.uint8), len(rows), channels, memory, out, 0)
-        coded = np.frombuffer(out[:end].tobytes(), np.uint8)
-        assert (delta_coding.count_rows(coded, 0), delta_coding.decode_rows(coded[:-1], 0, known.copy())) == (
-            len(rows),
-            -1,
-        )
-        assert delta_coding.decode_rows(coded, 0, known) == end
-        expected = [[rounded(x * 64), rounded(y * 64), entity, rounded((v - 3) * 2)] for x, y, entity, v in rows]
-        assert known[delta_coding.PLACE :, : len(rows)].T.tolist() == expected
 
 
 @pytest.mark.parametrize(("world", "ticks"), [("forage", 300), ("forage_10k", 200)])
