@@ -11,7 +11,7 @@ from ecosim.common.errors import EcosimError, InputError
 from ecosim.common.saving import free_name, whole_file
 from ecosim.common.settings import Document
 from ecosim.editing.drafts import DraftStore, digest
-from ecosim.editing.editor_settings import EditorSettings, changes_for
+from ecosim.editing.editor_sliders import EditorSettings, changes_for
 from ecosim.editing.key_edits import Plugins, with_changes, with_paths_relative_to, with_tool_changes
 from ecosim.editing.toml_edits import keys_of, rewrite_toml
 from ecosim.files import shipped

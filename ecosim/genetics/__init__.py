@@ -12,8 +12,8 @@ from ecosim.genetics import crossover, curve_mutation, mutation, segments, selec
 from ecosim.genetics.archive import Archive
 from ecosim.genetics.champion_painter import ChampionPainter
 from ecosim.genetics.classic import Classic, Crossover, Mutation, Selection
+from ecosim.genetics.ecosystem_inheritance import inherit
 from ecosim.genetics.genomes import HEADINGS, MOVES, GenomeBatch, GenomeSpec, new_key
-from ecosim.genetics.inheritance import inherit
 from ecosim.genetics.locomotion import CurveSettings, Limb, LocomotionTask, Trial, TrialState
 from ecosim.genetics.navigation import NavigationTask, Walk, WalkState, lay_course
 from ecosim.genetics.periodic import PERIOD, PeriodicGenome, curve_at

@@ -12,7 +12,7 @@ from ecosim.live.branch import Branch
 from ecosim.live.replay_buffer import ReplayBuffer
 from ecosim.live.replay_export import save_with_results, write_replay
 from ecosim.live.rewinder import replay_from
-from ecosim.live.settings import LiveSettingFinder
+from ecosim.live.sliders import LiveSettingFinder
 from ecosim.live.tools import tools_of
 from ecosim.protocols.controls import TIME_LAPSE_TICKS, Command, LiveSetting, SetValue, Tool
 from ecosim.protocols.scene import DrawCommand, Frame, Inspection, Recording, SceneInfo

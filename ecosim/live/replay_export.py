@@ -8,8 +8,8 @@ from ecosim.common.saving import free_name, whole_file
 from ecosim.files.results.folder import ResultFolder
 from ecosim.live.branch import Branch
 from ecosim.replay import record_kinds
-from ecosim.replay.checkpoints import FRAMES_TO_CHECKPOINT_RATIO
 from ecosim.replay.container import Content, LogWriter, Record, copy_records
+from ecosim.replay.keyframe_timing import FRAMES_TO_CHECKPOINT_RATIO
 
 
 def write_replay(path: Path, records: list[Record], closing: list[Content]) -> None:

@@ -12,7 +12,7 @@ from ecosim.common.settings import check_toml_value
 from ecosim.files.world_settings import MAX_ARENA_SIDE
 from ecosim.protocols.scene import Look, SceneInfo
 from ecosim.replay.container import DamageError
-from ecosim.replay.frames import Channel, channels_of
+from ecosim.replay.frame_coding import Channel, channels_of
 from ecosim.replay.serialisation import errors_as_damage, from_json
 from ecosim.run.intervention import describe_parent
 from ecosim.run.simulation import Simulation

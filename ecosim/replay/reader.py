@@ -14,7 +14,7 @@ from ecosim.kernels import Array
 from ecosim.protocols.scene import DrawCommand, Frame
 from ecosim.replay import record_kinds
 from ecosim.replay.container import DamageError, LogReader, Record
-from ecosim.replay.frames import FrameDecoder
+from ecosim.replay.frame_coding import FrameDecoder
 from ecosim.replay.metric_rows import as_columns
 from ecosim.replay.record_index import RecordIndex, Warn
 from ecosim.replay.recorded_results import RecordedResults

@@ -15,10 +15,10 @@ from ecosim.compiler.kernel import compile_timer
 from ecosim.ecs.systems.tick_observer import TickObserver
 from ecosim.replay import plugin_state, record_kinds, snapshot
 from ecosim.replay.background_writer import BackgroundWriter
-from ecosim.replay.checkpoints import Checkpoint, is_keyframe_due, is_restart_due, next_check
 from ecosim.replay.container import Content
-from ecosim.replay.frames import FrameEncoder
+from ecosim.replay.frame_coding import FrameEncoder
 from ecosim.replay.header import Header, world_document
+from ecosim.replay.keyframe_timing import Checkpoint, is_keyframe_due, is_restart_due, next_check
 from ecosim.replay.metric_rows import MetricRows, blocks_of
 from ecosim.replay.serialisation import pack, to_json
 from ecosim.replay.sinks import Sink, file_sink_for

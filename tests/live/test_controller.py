@@ -14,7 +14,7 @@ import ecosim
 from ecosim.kernels.walls import touching_walls
 from ecosim.live import control_run, replay_buffer, replay_export
 from ecosim.protocols.controls import SetValue
-from ecosim.replay import checkpoints
+from ecosim.replay import keyframe_timing
 from tests.live.driving import (
     FAILING,
     advance_by,
@@ -322,8 +322,8 @@ def test_a_mods_error_becomes_the_failure_and_the_past_can_be_forked(write, wher
 
 @pytest.mark.parametrize("seed", range(12))
 def test_whatever_is_done_the_saved_file_verifies_and_ends_where_the_run_is(monkeypatch, seed):
-    monkeypatch.setattr(checkpoints, "WATCHED_KEYFRAME_SECONDS", 0 if seed % 2 else np.inf)
-    monkeypatch.setattr(checkpoints, "RUN_TO_KEYFRAME_TIME_RATIO", 0)
+    monkeypatch.setattr(keyframe_timing, "WATCHED_KEYFRAME_SECONDS", 0 if seed % 2 else np.inf)
+    monkeypatch.setattr(keyframe_timing, "RUN_TO_KEYFRAME_TIME_RATIO", 0)
     rng = random.Random(seed)
     simulation = small() if seed % 3 else small_generational(["dots", "maze", "dots_classic", "birds"][seed // 3 % 4])
     with control_run(simulation) as controller:

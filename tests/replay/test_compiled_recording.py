@@ -12,7 +12,7 @@ from ecosim.app.drawing.command_bytes import to_bytes
 from ecosim.app.drawing.sketch import Sketch
 from ecosim.common.errors import RunError
 from ecosim.replay import background_writer
-from ecosim.replay.draw_commands import DrawCommandDecoder, DrawCommandEncoder
+from ecosim.replay.draw_command_coding import DrawCommandDecoder, DrawCommandEncoder
 from ecosim.run.scene_source import SimulationScene
 from tests.replay.files import recorded, records_of, small, write_records
 

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import ecosim
-from ecosim.replay import checkpoints, container
+from ecosim.replay import container, keyframe_timing
 from ecosim.run.scene_source import SimulationScene
 from ecosim.view import play
 from tests.replay.files import recorded, records_of, small
@@ -83,7 +83,7 @@ def frame_bytes(name):
 
 
 def test_large_state_and_steady_draw_commands_are_stored_rarely(monkeypatch):
-    monkeypatch.setattr(checkpoints, "MAX_KEYFRAME_SECONDS", np.inf)
+    monkeypatch.setattr(keyframe_timing, "MAX_KEYFRAME_SECONDS", np.inf)
     recorded(small([hoard]), 1_100)
     recorded(small(), 1_100, "bare.ecosim")
     assert [first for kind, first, _, _ in records_of("run.ecosim") if kind == b"KEYF"] == [0, 1_100]
@@ -97,7 +97,7 @@ def test_large_state_and_steady_draw_commands_are_stored_rarely(monkeypatch):
 
 
 def test_a_slow_run_gets_keyframes_sooner(monkeypatch):
-    monkeypatch.setattr(checkpoints, "MAX_KEYFRAME_SECONDS", 0)
+    monkeypatch.setattr(keyframe_timing, "MAX_KEYFRAME_SECONDS", 0)
     recorded(small([hoard]), 300)
     assert [first for kind, first, _, _ in records_of("run.ecosim") if kind == b"KEYF"] == [0, 256, 300]
 

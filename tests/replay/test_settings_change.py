@@ -9,7 +9,7 @@ import pytest
 import ecosim
 from ecosim.app.plugin_record import NeedsReloadError
 from ecosim.live import control_run
-from ecosim.live.settings import LiveSettingFinder, plugin_live_settings
+from ecosim.live.sliders import LiveSettingFinder, plugin_live_settings
 from ecosim.protocols.controls import SetValue
 from ecosim.replay import snapshot
 from ecosim.replay.serialisation import pack

@@ -8,7 +8,7 @@ import numpy as np
 
 from ecosim.experiments.analysis import drift, grouping
 from ecosim.experiments.analysis.claim_results import ClaimResult, judge_claim
-from ecosim.experiments.analysis.effects import Effect, find_effects
+from ecosim.experiments.analysis.effect_tests import Effect, find_effects
 from ecosim.experiments.analysis.measures import Measure, MeasureCatalogue
 from ecosim.experiments.analysis.results import SweepResults
 from ecosim.experiments.analysis.sensitivity import RandomSamples

@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
+from ecosim.experiments.analysis.effect_sizes import LevelRow
 from ecosim.experiments.analysis.grouping import CombinationGroup
-from ecosim.experiments.analysis.level_comparison import LevelRow
 from ecosim.experiments.analysis.number_format import format_number
 from ecosim.experiments.analysis.sensitivity import FittedCurve
 from ecosim.experiments.analysis.statistics import Estimate

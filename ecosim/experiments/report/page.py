@@ -13,9 +13,9 @@ import numpy as np
 from ecosim.common.settings import shown
 from ecosim.common.wording import counted
 from ecosim.experiments.analysis import drift, grouping
-from ecosim.experiments.analysis.effects import Effect
+from ecosim.experiments.analysis.effect_sizes import LevelComparison, LevelRow, heat_map_means
+from ecosim.experiments.analysis.effect_tests import Effect
 from ecosim.experiments.analysis.grouping import CombinationGroup
-from ecosim.experiments.analysis.level_comparison import LevelComparison, LevelRow, heat_map_means
 from ecosim.experiments.analysis.measures import Measure
 from ecosim.experiments.analysis.number_format import format_key_value, format_number
 from ecosim.experiments.analysis.overview import MAX_TESTED, Analysis

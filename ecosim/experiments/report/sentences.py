@@ -7,8 +7,8 @@ import numpy as np
 
 from ecosim.common.wording import counted
 from ecosim.experiments.analysis.drift import MIN_SEEDS, SelectionVerdict
-from ecosim.experiments.analysis.effects import Effect
-from ecosim.experiments.analysis.level_comparison import LevelComparison
+from ecosim.experiments.analysis.effect_sizes import LevelComparison
+from ecosim.experiments.analysis.effect_tests import Effect
 from ecosim.experiments.analysis.number_format import format_key_value, format_number
 from ecosim.experiments.analysis.overview import Analysis
 from ecosim.experiments.analysis.species_outcomes import SpeciesOutcome

@@ -16,7 +16,7 @@ from ecosim.common.errors import InputError, RunError, describe_error
 from ecosim.common.shell_quoting import how_to_install
 from ecosim.experiments.running.job import Job, JobResult
 from ecosim.experiments.running.process_pool import ProcessPool
-from ecosim.experiments.running.workers import POLL_SECONDS, WORKER_DIED, Workers
+from ecosim.experiments.running.worker_interface import POLL_SECONDS, WORKER_DIED, Workers
 
 CONNECT_SECONDS = 5
 # How often the cluster's threads are counted, since workers may join and leave.

@@ -26,7 +26,7 @@ from ecosim.common.console import use_utf8_streams
 from ecosim.common.errors import InputError
 from ecosim.experiments.running.job import Job, JobResult, run_job
 from ecosim.experiments.running.mod_bundle import bundle_cache, remove_cache_folders
-from ecosim.experiments.running.workers import POLL_SECONDS, WORKER_DIED, Workers
+from ecosim.experiments.running.worker_interface import POLL_SECONDS, WORKER_DIED, Workers
 
 MAX_WORKERS = 256
 MAX_ATTEMPTS = 3

@@ -12,7 +12,7 @@ from ecosim.experiments.file_names import JOURNAL, MANIFEST, RUNS, SERIES, START
 from ecosim.experiments.planning.plan import VERSIONS, ProgressCallback, SweepPlan
 from ecosim.experiments.running.job import JobResult
 from ecosim.experiments.running.journal import Journal, open_journal
-from ecosim.experiments.running.workers import Workers
+from ecosim.experiments.running.worker_interface import Workers
 from ecosim.files.results.folder import ResultFolder, claim_folder
 from ecosim.files.results.provenance import OriginCommand, with_provenance
 from ecosim.files.results.tables import REPORT, WORLD

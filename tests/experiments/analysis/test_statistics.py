@@ -6,8 +6,8 @@ from scipy import stats
 
 from ecosim.experiments.analysis import drift, grouping
 from ecosim.experiments.analysis.claim_results import judge_claim
-from ecosim.experiments.analysis.effects import find_effects
-from ecosim.experiments.analysis.level_comparison import LevelComparison, heat_map_means
+from ecosim.experiments.analysis.effect_sizes import LevelComparison, heat_map_means
+from ecosim.experiments.analysis.effect_tests import find_effects
 from ecosim.experiments.analysis.measures import Measure
 from ecosim.experiments.analysis.number_format import format_number
 from ecosim.experiments.analysis.results import read_results

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from ecosim.experiments.running import cluster
-from ecosim.experiments.running.workers import WORKER_DIED
+from ecosim.experiments.running.worker_interface import WORKER_DIED
 from tests.support.processes import KILLED, OWN_TERMINAL, press_ctrl_c
 
 EXPERIMENT = """

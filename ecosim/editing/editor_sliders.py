@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ecosim.files.world_settings import WorldSettings
-from ecosim.live.settings import (
+from ecosim.live.sliders import (
     LiveSettingFinder,
     annotations_of,
     live_settings_of,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ecosim.experiments.analysis import grouping
-from ecosim.experiments.analysis.effects import Effect, matched_combinations
+from ecosim.experiments.analysis.effect_tests import Effect, matched_combinations
 from ecosim.experiments.analysis.grouping import CombinationGroup
 from ecosim.experiments.analysis.sensitivity import RandomSamples
 from ecosim.experiments.analysis.statistics import ERROR_RATE, Estimate, average, estimate, holm, paired_p

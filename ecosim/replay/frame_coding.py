@@ -19,7 +19,7 @@ from ecosim.files.world_settings import MAX_ENTITIES
 from ecosim.kernels import Array, delta_coding, no_allocation
 from ecosim.protocols.scene import Frame, Look, SceneInfo
 from ecosim.replay.container import MAX_UNPACKED_BYTES, DamageError
-from ecosim.replay.draw_commands import DrawCommandDecoder, DrawCommandEncoder
+from ecosim.replay.draw_command_coding import DrawCommandDecoder, DrawCommandEncoder
 from ecosim.replay.hash_log import DIGEST_BYTES, HashLog
 from ecosim.run.scene_source import SimulationScene
 
