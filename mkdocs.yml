@@ -64,6 +64,7 @@ nav:
       - Reproducing without a mate: recipes/budding.md
       - A brain's inputs and outputs: recipes/brain-input.md
       - A new kind of entity: recipes/new-entity.md
+      - Acting on a death: recipes/after-death.md
       - A scent: recipes/scent-layer.md
       - A scheduled change: recipes/scheduled-change.md
       - Spreadsheets and pandas: recipes/spreadsheet.md

@@ -139,6 +139,12 @@ def test_new_entity(load):
     assert len(load("spawn.trap=20").population("trap")["id"]) == 20
 
 
+def test_after_death(load):
+    simulation = load().run(1000)
+    starved, eaten = simulation.world.deaths("organism")["starved"], simulation.world.deaths("carcass")["eaten"]
+    assert eaten + len(simulation.population("carcass")["id"]) == starved > 100 and eaten > 0.9 * starved
+
+
 def test_scent_layer(load):
     fading, lasting = load().run(500), load("scent.fading=0").run(500)
     assert fading.world.layers["scent"].sum() / last(fading, "organism.population") == pytest.approx(5, rel=0.2)

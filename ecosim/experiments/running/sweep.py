@@ -9,7 +9,9 @@ from pathlib import Path
 
 from ecosim.common.errors import InputError, warn
 from ecosim.experiments.file_names import JOURNAL, MANIFEST, RUNS, SERIES, START_REPLAY, WORLDS
+from ecosim.experiments.planning.manifest import SweepManifest
 from ecosim.experiments.planning.plan import VERSIONS, ProgressCallback, SweepPlan
+from ecosim.experiments.planning.variation import describe_values
 from ecosim.experiments.running.job import JobResult
 from ecosim.experiments.running.journal import Journal, open_journal
 from ecosim.experiments.running.worker_interface import Workers
@@ -69,7 +71,8 @@ def run_sweep(
         done, warned = len(finished), set[str]()
         for batch in workers.run_jobs(plan.job(run) for run in range(manifest.runs) if run not in finished):
             for result in batch:
-                _store(result, folder, journal, warned)
+                _store(result, folder, journal)
+                _show_warnings(result, manifest, warned)
             progress(done := done + len(batch), manifest.runs)
             if interrupted():
                 break
@@ -89,16 +92,20 @@ def _write_worlds(path: Path, plan: SweepPlan) -> None:
     write_worlds(path, plan.manifest, plan.worlds)
 
 
-def _store(result: JobResult, folder: ResultFolder, journal: Journal, warned: set[str]) -> None:
-    """Save a run's result, and show those of its warnings that are not yet in `warned`."""
+def _store(result: JobResult, folder: ResultFolder, journal: Journal) -> None:
     for name, content in result.files.items():
         folder.write(name, content)
     journal.add(result)
+
+
+def _show_warnings(result: JobResult, manifest: SweepManifest, warned: set[str]) -> None:
+    """Show those of a run's warnings that are not yet in `warned`. They may hold only for that run's settings."""
+    settings = describe_values(manifest.combinations[result.run // len(manifest.seeds)])
     for warning in result.warnings:
         # A warning is shown once, even if its numbers differ in each of thousands of runs.
         if (wording := re.sub(r"[\d.,]+", "", warning)) not in warned:
             warned.add(wording)
-            warn(warning)
+            warn(f"in a run with {settings}: {warning}" if settings else warning)
 
 
 def _can_continue(folder: ResultFolder, plan: SweepPlan, force: bool) -> bool:

@@ -211,3 +211,11 @@ def test_a_plain_run_imports_none_of_the_libraries_for_experiments(folder):
     script = "import sys, ecosim.cli; ecosim.cli.main(['forage', '--headless', '--ticks', '1']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"ecosim.experiments", "pyarrow", "matplotlib", "jinja2", "scipy.stats", "distributed"} & set(loaded)
+
+
+def test_a_warning_names_the_settings_of_the_run_that_gave_it(cli, write, no_processes):
+    write("mine.py", "def plugin(app): app.offer('crossover', 'mine', lambda first, *_: first)")
+    write("both.toml", 'world = "onemax"\ngenerations = 2\nseeds = 2\nvary."evolve.crossover" = ["mine", "uniform"]')
+    outcome = cli("sweep", "both.toml", "--mod", "mine.py", "--out", "both")
+    (warning,) = (line for line in outcome.err.splitlines() if "does nothing" in line)
+    assert outcome.code == 0 and warning.startswith('Warning: in a run with evolve.crossover = "uniform": mine.py')
