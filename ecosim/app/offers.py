@@ -37,7 +37,7 @@ class Offers:
         offers[offer.name] = offer
 
     def of(self, kind: str) -> dict[str, Any]:
-        """All that has been offered, by name. They then count as used."""
+        """All offers of a kind, by name. They then count as used, and get no warning."""
         self._listed.add(kind)
         return {name: offer.thing for name, offer in self._offered.get(kind, {}).items()}
 
@@ -49,7 +49,7 @@ class Offers:
         return offers[name].thing
 
     def chosen(self, kind: str) -> dict[str, Any]:
-        """Those that have been chosen so far, by name."""
+        """The offers of a kind that have been chosen so far, by name."""
         return dict(self._chosen.get(kind, {}))
 
     def made_by(self, plugin: Plugin) -> list[Any]:

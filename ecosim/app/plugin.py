@@ -61,6 +61,8 @@ class KeyOrigins(Protocol):
 
 
 class SourceFile(NamedTuple):
+    """One of a mod's Python files, as it was read."""
+
     path: str
     text: str
 

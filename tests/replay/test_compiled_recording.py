@@ -177,7 +177,7 @@ def test_a_sketch_draws_what_a_canvas_does(text, number, x):
     for cells in (np.arange(2_400).reshape(-1, 2) == 11, np.array([[np.nan, -1, 0.3], [1, 7, x]])):
         sketch.cells(cells, "#0000ff")
         canvas.cells(cells, "#0000ff")
-    assert [*map(to_bytes, sketch._marks())] == [*map(to_bytes, canvas.commands)]
+    assert [*map(to_bytes, sketch._commands())] == [*map(to_bytes, canvas.commands)]
 
 
 CAPTIONS = st.lists(st.text("ab", max_size=3), max_size=3)

@@ -93,7 +93,7 @@ class FunctionPainter:
 
     def commands(self) -> list[DrawCommand]:
         self.draw_sketch()
-        return self.sketch._marks()
+        return self.sketch._commands()
 
     def draw_sketch(self) -> None:
         """Draw, and leave the result in `sketch`, from which a recording takes it."""

@@ -248,6 +248,6 @@ class Sketch(Struct):
             self._make_room(len(joined))
             self.content[: len(joined)], self.bounds[1 : len(loaded) + 1] = joined, [*accumulate(map(len, loaded))]
 
-    def _marks(self) -> list[DrawCommand]:
+    def _commands(self) -> list[DrawCommand]:
         bounds = self.bounds[: self.count + 1].tolist()
         return [from_bytes(self.content[begin:end].tobytes()) for begin, end in pairwise(bounds)]
