@@ -7,7 +7,7 @@ from ecosim.app.drawing.sketch import Sketch
 from ecosim.app.obstacle_tools import add_obstacle_tools
 from ecosim.app.plugin import Replaces, TextFile
 from ecosim.app.scheduled_system import PHASES
-from ecosim.app.strokes import grabs, tidy, tidy_point, tidy_shift
+from ecosim.app.snapping import grabs, tidy, tidy_point, tidy_shift
 from ecosim.common.colours import PALETTE
 from ecosim.common.errors import EcosimError, EcosimWarning, InputError, NoSuchEntityError, RunError, SettingError
 from ecosim.common.saving import whole_file

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ecosim.app.app import App
-from ecosim.app.strokes import as_typed, tidy, tidy_point, tidy_shift
+from ecosim.app.snapping import as_typed, tidy, tidy_point, tidy_shift
 from ecosim.ecs.obstacles import ObstacleShape
 from ecosim.protocols.controls import Stroke
 

@@ -5,8 +5,8 @@ from pathlib import PurePath
 
 from ecosim.app.mod_supervisor import ModSupervisor
 from ecosim.app.scheduled_system import ScheduledSystem
+from ecosim.common.compile_progress import progress
 from ecosim.common.errors import InputError, warn
-from ecosim.common.progress import progress
 from ecosim.compiler.error_messages import CannotCompileError
 from ecosim.ecs.esper_bridge import EsperBridge
 from ecosim.ecs.random_streams import global_random_state

@@ -4,7 +4,7 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from ecosim.app.scheduled_system import ScheduledSystem
 from ecosim.app.system_caller import SystemCaller
-from ecosim.common.progress import progress
+from ecosim.common.compile_progress import progress
 from ecosim.compiler import structs
 from ecosim.ecs.esper_bridge import EsperBridge, Processor
 from ecosim.ecs.systems.driver import SORTED_EVERY_TICKS, SORTED_FROM_ROWS, Driver

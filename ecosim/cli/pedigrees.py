@@ -33,9 +33,9 @@ def pedigree(
     force
         Overwrite the files of --alife and --newick, or ecosim's earlier exports in the folder.
     """
-    from ecosim.files.results import phylogeny
+    from ecosim.files.results import pedigree_export
 
-    organisms = phylogeny.read_pedigree(run)
+    organisms = pedigree_export.read_pedigree(run)
     if not organisms.finished:
         notify(f"{run}: its run was killed or is still going, so the living and the last to die are missing.")
     folder = run if run.is_dir() else run.parent
@@ -44,7 +44,7 @@ def pedigree(
         alife, newick = default_paths
     if alife and newick and alife.resolve() == newick.resolve():
         raise InputError(f"{alife}: --alife and --newick need two different files")
-    asked = (alife, phylogeny.write_alife, "organism"), (newick, phylogeny.write_newick, "tip")
+    asked = (alife, pedigree_export.write_alife, "organism"), (newick, pedigree_export.write_newick, "tip")
     exports = [(path, write, noun) for path, write, noun in asked if path]
     for path, _, _ in exports:
         if path.resolve() in [(folder / name).resolve() for name in (METRICS, SUMMARY, UNFINISHED_PEDIGREE)]:

@@ -9,8 +9,8 @@ from contextlib import contextmanager, nullcontext
 
 from numba.core.compiler_lock import global_compiler_lock
 
+from ecosim.common.compile_progress import progress, while_compiling
 from ecosim.common.console import handling_signals, interrupt
-from ecosim.common.progress import progress, while_compiling
 
 
 def notify(message: str) -> None:

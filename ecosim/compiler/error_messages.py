@@ -42,6 +42,14 @@ _TYPES = (
     (r"\b(FloatLayer|IntLayer|BoolLayer)\b", "Layer"),
     (r"\bContextWithWalls\b", "Context"),
 )
+# Each is a pattern in a TypeError of a running system, and what to say instead.
+_COMMON_MISTAKES = (
+    (
+        r"unsupported operand type\(s\) for &: '([A-Z]\w*)' and 'int'",
+        r"it gives a \1 in place of an id, such as body.id",
+    ),
+    (r"expected ([A-Z]\w*), got None", r"its \1 is None; test an optional component with `if` before using it"),
+)
 
 
 class CannotCompileError(Exception):
@@ -81,6 +89,15 @@ def explain_error(error: Exception, functions: Sequence[FunctionType]) -> Cannot
     for pattern, words in _TYPES:
         cause = re.sub(pattern, words, cause)
     return CannotCompileError(shortened(cause.rstrip(". "), 160), next(lines, definition_line(functions[0])))
+
+
+def reword_common_mistake(error: BaseException) -> None:
+    """Replace the message of an error that describes the engine's insides, and not the user's mistake."""
+    if isinstance(error, StopIteration) and not error.args:  # as numba's min and max raise it
+        error.args = ("min, max or next was given an empty sequence",)
+    for pattern, words in _COMMON_MISTAKES if isinstance(error, TypeError) else ():
+        if found := re.fullmatch(pattern, str(error)):
+            error.args = (found.expand(words),)
 
 
 def _is_same_file(shown: str, file: str) -> bool:

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import ecosim
-from ecosim.files.results.phylogeny import read_pedigree
+from ecosim.files.results.pedigree_export import read_pedigree
 from ecosim.plugins.analysis import pedigree
 from ecosim.plugins.generational.evolve import champion
 from tools.results import results_in

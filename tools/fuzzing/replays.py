@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 import ecosim
 from ecosim.cli import main
-from ecosim.files.results.phylogeny import read_pedigree
+from ecosim.files.results.pedigree_export import read_pedigree
 from ecosim.replay import Replay
 from ecosim.replay.container import Content, LogReader, LogWriter
 from ecosim.replay.interventions import intervene

@@ -10,7 +10,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from ecosim.common.errors import InputError, suggest
 from ecosim.compiler import packing
 from ecosim.compiler.dependencies import Dependencies, is_built_in, is_from_library
-from ecosim.compiler.error_messages import CannotCompileError, definition_line
+from ecosim.compiler.error_messages import CannotCompileError, definition_line, reword_common_mistake
 from ecosim.compiler.guards import find_source_line, take_failure_location
 from ecosim.compiler.structs import Struct
 from ecosim.ecs.column_queries import ColumnQueries
@@ -322,8 +322,7 @@ class LinkedSystem:
     def locate(self, error: BaseException) -> str:
         """Give an error the line that it came from, and return the words that name the entity, if one was running."""
         location = take_failure_location()
-        if location and isinstance(error, StopIteration) and not error.args:  # as numba's min and max raise it
-            error.args = ("min, max or next was given an empty sequence",)
+        reword_common_mistake(error)
         location = error.location if isinstance(error, BadValueError) else location
         vars(error)["place_in_source"] = find_source_line(location, self._dependencies.functions)
         call = self.runner.calls[self.runner.current]

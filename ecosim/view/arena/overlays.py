@@ -1,11 +1,10 @@
-"""Overlays float over the arena: plugins' captions, notices to the user, and the minimap."""
+"""Overlays are texts that float over the arena: plugins' captions, and notices to the user."""
 
 from collections.abc import Sequence
 
 import pygame
 
 from ecosim.protocols.scene import DrawCommand
-from ecosim.view.arena.camera import Camera
 from ecosim.view.painting import theme
 from ecosim.view.painting.formatting import capitalised
 from ecosim.view.painting.icons import fill_rounded
@@ -13,7 +12,6 @@ from ecosim.view.painting.layout import Layout
 from ecosim.view.painting.text import blit_at, paragraph
 
 _MAX_CAPTIONS = 6
-_MINIMAP_BACKGROUND = theme.faded(theme.BACKGROUND, 0.85)
 
 
 def _draw_text_box(
@@ -45,17 +43,3 @@ def draw_notices(surface: pygame.Surface, layout: Layout, notices: Sequence[tupl
     for text, colour in notices:
         lines = paragraph(capitalised(text), px(15), colour, min(over.width - px(60), px(720)), 5)
         bottom = _draw_text_box(surface, layout, lines, midbottom=(over.centerx, bottom)).top - px(8)
-
-
-def draw_minimap(surface: pygame.Surface, layout: Layout, camera: Camera) -> None:
-    """Draw the whole arena in miniature, with the part in view outlined."""
-    px = layout.px
-    scale = px(76) / max(camera.region_size)
-    size = [max(round(side * scale), px(6)) for side in camera.region_size]
-    whole = pygame.Rect((0, 0), size).move_to(bottomright=(surface.width - px(20), surface.height - px(20)))
-    fill_rounded(surface, whole.inflate(px(8), px(8)), _MINIMAP_BACKGROUND, px(5))
-    pygame.draw.rect(surface, theme.rgba(theme.ARENA_BORDER), whole, 1)
-    left, top = camera.to_world((0, 0))
-    extent = [max(side / camera.scale * scale, 4) for side in camera.view_size]
-    visible = pygame.Rect((whole.left + left * scale, whole.top + top * scale), extent)
-    pygame.draw.rect(surface, theme.rgba(theme.ACCENT), visible.clip(whole), 1)

@@ -9,6 +9,7 @@ from ecosim.view.arena.camera import Camera
 from ecosim.view.arena.colour_schemes import ColourScheme
 from ecosim.view.arena.draw_commands import OVER, UNDER
 from ecosim.view.arena.entity_batch import entity_batches
+from ecosim.view.arena.minimap import draw_minimap
 from ecosim.view.arena.selection_highlight import SelectionHighlight
 from ecosim.view.painting.layout import ArenaSpace, Layout
 
@@ -48,5 +49,5 @@ class Viewport:
         surface = self._arena_view.draw(self.batches, self.frame.draw_commands, scheme, highlight)
         overlays.draw_captions(surface, layout, insets.split(self.frame.draw_commands)[0])
         if camera.zoom > 1 and not camera.following:
-            overlays.draw_minimap(surface, layout, camera)
+            draw_minimap(surface, layout, camera)
         return surface

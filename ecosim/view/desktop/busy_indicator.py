@@ -12,8 +12,8 @@ from contextlib import ExitStack, contextmanager
 
 import pygame
 
+from ecosim.common.compile_progress import progress, while_compiling
 from ecosim.common.errors import StuckError
-from ecosim.common.progress import progress, while_compiling
 from ecosim.common.wording import shortened
 from ecosim.view.desktop.display import open_window, pixel_density, window_if_open
 from ecosim.view.painting import theme

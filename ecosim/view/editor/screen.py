@@ -10,12 +10,12 @@ from ecosim.common.errors import EcosimError
 from ecosim.protocols.controls import Stroke, Tool, Value
 from ecosim.protocols.editing import EditableWorld
 from ecosim.protocols.scene import SceneSource
-from ecosim.view.arena import overlays
 from ecosim.view.arena.arena_view import ArenaView
 from ecosim.view.arena.camera import Camera
 from ecosim.view.arena.colour_schemes import colour_schemes
 from ecosim.view.arena.entity_batch import entity_batches
 from ecosim.view.arena.gestures import Gestures
+from ecosim.view.arena.minimap import draw_minimap
 from ecosim.view.editor import dialogs
 from ecosim.view.painting import theme
 from ecosim.view.painting.formatting import format_number
@@ -236,7 +236,7 @@ class EditorScreen:
                         batches, frame.draw_commands, colour_schemes(source.scene_info)[0]
                     )
             if camera.zoom > 1 and not camera.following:
-                overlays.draw_minimap(self._arena_picture, self._layout, camera)
+                draw_minimap(self._arena_picture, self._layout, camera)
             self._arena_key = source, camera.state
         surface.blit(self._arena_picture, self.arena)
 

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, NamedTuple, TypeVar
 
+from ecosim.common.compile_progress import progress
 from ecosim.common.errors import StuckError
-from ecosim.common.progress import progress
 from ecosim.compiler.guards import watchdog
 from ecosim.compiler.kernel import compile_timer
 from ecosim.protocols.controls import ControllableRun

@@ -83,7 +83,7 @@ def blunder(
     elif case == "layer":
         grass[1, 1] = nan  # layer: the layer 'grass' was given nan
     elif case == "search":
-        near.nearest((nan, 0), 1)  # search: a place that is not NaN
+        near.nearest((nan, 0), 1)  # search: a position that is not NaN
     elif case == "prefab":
         ctx.spawn("rabit")  # prefab: did you mean 'rabbit'?
     elif case == "birthplace":
@@ -180,3 +180,22 @@ def test_ctrl_c_stops_an_endless_loop(write, options):
             assert process.poll() == 130 and "Traceback" not in process.stderr.read()
         finally:
             process.kill()
+
+
+@ecosim.system
+def despawn_a_component(body: Body, ctx: Context) -> None:
+    ctx.despawn(body)
+
+
+@ecosim.system
+def use_a_missing_component(notes: Notes, sense: Sense | None) -> None:
+    notes.number = sense.range
+
+
+@pytest.mark.parametrize(
+    ("system", "words"),
+    [(despawn_a_component, "it gives a Body in place of an id"), (use_a_missing_component, "its Sense is None; test")],
+)
+def test_a_common_mistake_is_explained(system, words):
+    with pytest.raises(ecosim.RunError, match=words):
+        load(system).run(1)

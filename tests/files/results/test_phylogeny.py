@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ecosim
-from ecosim.files.results.phylogeny import PedigreeTable, write_alife, write_newick
+from ecosim.files.results.pedigree_export import PedigreeTable, write_alife, write_newick
 from ecosim.plugins.analysis.pedigree.parquet import COLUMNS
 from tools.results import results_in
 

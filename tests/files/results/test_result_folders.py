@@ -232,7 +232,7 @@ def test_a_pedigrees_exports_are_the_old_ones_or_the_whole_new_ones(cli, monkeyp
     cli(*RUN[:-1], 300, "--out", "out")
     cli("pedigree", "out")
     before = contents("out")
-    monkeypatch.setattr("ecosim.files.results.phylogeny.write_newick", cut_short)
+    monkeypatch.setattr("ecosim.files.results.pedigree_export.write_newick", cut_short)
     assert cli("pedigree", "out", "--force", "--living").code in (1, 130)
     assert contents("out") == before
 

@@ -12,8 +12,8 @@ import pytest
 
 import ecosim
 from ecosim.cli.terminal import showing_compilation
+from ecosim.common.compile_progress import progress, while_compiling
 from ecosim.common.errors import warnings_to
-from ecosim.common.progress import progress, while_compiling
 from ecosim.live import control_run
 from ecosim.view import watch, window
 from ecosim.view.desktop import busy_indicator

@@ -10,12 +10,10 @@ from typing import Any
 
 import ecosim
 from ecosim import Energy, Genome
-from ecosim.plugins.analysis.ledger.explanations import LedgerSnapshot, explain_boom, explain_extinction
+from ecosim.plugins.analysis.ledger.explanations import LedgerSnapshot, explain_boom, explain_extinction, has_boomed
 from ecosim.plugins.analysis.ledger.forecast import starvation_warnings
 
 TICKS_BETWEEN_SNAPSHOTS = 100
-# A population that is this many times what it once was has boomed.
-BOOM_FACTOR = 10
 
 
 class Bookkeeping(ecosim.System):
@@ -62,10 +60,9 @@ class Bookkeeping(ecosim.System):
         now = {energy.prefab: self.snapshot(energy) for _, energy in world.columns(Genome, Energy)}
         explanations = {}
         for name in sorted(now.keys() & self.opening.keys()):
-            count, first = now[name]["population"], self.opening[name]["population"]
-            if count == 0:
+            if now[name]["population"] == 0:
                 explanations[name] = explain_extinction(self.thriving[name], now[name])
-            elif count >= BOOM_FACTOR * first or (world.refused_births and count > first):
+            elif has_boomed(self.opening[name], now[name], world.refused_births):
                 explanations[name] = explain_boom(self.opening[name], now[name])
         ledger = {"ledger": {name: snapshot["energy"] for name, snapshot in now.items()}}
         return ledger | ({"explanations": explanations} if explanations else {})

@@ -14,6 +14,10 @@ class LedgerSnapshot(TypedDict):
     energy: dict[str, float]
 
 
+# A population that is this many times what it once was has boomed.
+BOOM_FACTOR = 10
+
+
 def _changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
     """The change in each value, the largest first."""
     changes = {name: value - before.get(name, 0) for name, value in after.items()}
@@ -68,6 +72,12 @@ def explain_extinction(before: LedgerSnapshot, after: LedgerSnapshot) -> str:
     else:
         why = "most starved, and the rest died with the energy that they had gathered"
     return f"died out because {why}. {_figures(before, after)}"
+
+
+def has_boomed(first: LedgerSnapshot, now: LedgerSnapshot, refused_births: int) -> bool:
+    """Whether a population has multiplied, or has grown into the world's limit of entities."""
+    before, after = first["population"], now["population"]
+    return bool(after >= BOOM_FACTOR * before or (refused_births and after > before))
 
 
 def explain_boom(before: LedgerSnapshot, after: LedgerSnapshot) -> str:
