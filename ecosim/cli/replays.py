@@ -16,7 +16,7 @@ from ecosim.files.results.folder import claim_folder
 from ecosim.files.results.tables import METRICS, SUMMARY, WORLD
 from ecosim.replay import Replay
 from ecosim.replay.results_export import export_tables, write_simulated_outputs, write_tables
-from ecosim.run.summary import describe_run
+from ecosim.run.text_summary import describe_run
 
 
 def replay(

@@ -23,7 +23,7 @@ from ecosim.run.loading import new_seed
 from ecosim.run.result_writer import RunOrigin, prepare_results, write_results
 from ecosim.run.scene_source import SimulationScene
 from ecosim.run.simulation import Simulation
-from ecosim.run.summary import describe_run, plugin_lines
+from ecosim.run.text_summary import describe_run, plugin_lines
 
 # How often a headless run updates its progress bar and checks for Ctrl-C.
 PROGRESS_SECONDS = 0.1

@@ -1,10 +1,17 @@
 """The threads between which a world shares the rows of a large table."""
 
+import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from ecosim.compiler.guards import watchdog
+
+MAX_DEFAULT_THREADS = 8
+
+
+def default_threads() -> int:
+    return min(os.cpu_count() or 1, MAX_DEFAULT_THREADS)
 
 
 class ThreadPool:

@@ -13,7 +13,7 @@ from ecosim.ecs.clock import Clock
 from ecosim.ecs.entities import Entities
 from ecosim.ecs.obstacles import WallIndex
 from ecosim.ecs.random_streams import RandomStreams
-from ecosim.ecs.thread_pool import ThreadPool
+from ecosim.ecs.thread_pool import ThreadPool, default_threads
 
 # The environment variable that makes mods' system functions run as plain Python.
 NO_COMPILE = "ECOSIM_NO_COMPILE"
@@ -39,7 +39,7 @@ class WorldState:
 
         # `World` documents these.
         self.layers, self.ledger = self.entities.layers, self.entities.ledger
-        self.threads = threads or min(os.cpu_count() or 1, 8)
+        self.threads = threads or default_threads()
         self.ending: str | None = None
         self.founder_count = self.generations = self.evaluations = self.generation_size = 0
         self.all_leap = False

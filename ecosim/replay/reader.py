@@ -20,7 +20,7 @@ from ecosim.replay.record_index import RecordIndex, Warn
 from ecosim.replay.recorded_results import RecordedResults
 from ecosim.run.intervention import Intervention, summarise_interventions
 from ecosim.run.metrics_history import MAX_OVERVIEW_ROWS, sample_as_block
-from ecosim.run.summary import PLUGIN_LINES_KEY
+from ecosim.run.text_summary import PLUGIN_LINES_KEY
 
 
 def warn_in_python(message: str) -> None:

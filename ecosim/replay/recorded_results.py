@@ -19,7 +19,7 @@ from ecosim.replay.serialisation import errors_as_damage, from_json
 from ecosim.run.intervention import Intervention
 from ecosim.run.metrics import Sample
 from ecosim.run.metrics_history import MAX_OVERVIEW_ROWS, samples_in
-from ecosim.run.summary import check_summary
+from ecosim.run.text_summary import check_summary
 
 
 def read_intervention(record: Record) -> Intervention:

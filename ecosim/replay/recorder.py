@@ -24,7 +24,7 @@ from ecosim.replay.serialisation import pack, to_json
 from ecosim.replay.sinks import Sink, file_sink_for
 from ecosim.run.scene_source import SimulationScene
 from ecosim.run.simulation import Simulation
-from ecosim.run.summary import PLUGIN_LINES_KEY, plugin_lines
+from ecosim.run.text_summary import PLUGIN_LINES_KEY, plugin_lines
 from ecosim.version import __version__
 
 

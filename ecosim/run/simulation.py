@@ -22,7 +22,7 @@ from ecosim.run.loop import RunLoop
 from ecosim.run.metrics import list_living, summarise_generations, summarise_organisms
 from ecosim.run.metrics_history import join_blocks, sample_as_block
 from ecosim.run.scene_source import SimulationScene
-from ecosim.run.summary import PLUGIN_LINES_KEY
+from ecosim.run.text_summary import PLUGIN_LINES_KEY
 
 
 class Simulation(RunLoop):

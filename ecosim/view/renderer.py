@@ -18,10 +18,10 @@ from ecosim.view.arena.viewport import Viewport
 from ecosim.view.charts.group_colours import GroupColours
 from ecosim.view.charts.surface import ChartSurface
 from ecosim.view.painting import theme
-from ecosim.view.painting.header import Readout, draw_header
 from ecosim.view.painting.layout import ArenaSpace, Layout, LayoutParts
 from ecosim.view.painting.shape_surface import ShapeSurface, new_surface
 from ecosim.view.panels.charts import draw_charts
+from ecosim.view.panels.header import draw_header, header_readouts
 from ecosim.view.panels.panel import PanelState
 from ecosim.view.playback.playback import LivePlayback, Playback
 from ecosim.view.playback.selection import Selection
@@ -180,7 +180,8 @@ class SceneRenderer:
                 self._update_group_colours(throttled)
                 self._draw_arenas()
                 self._draw_sidebar(throttled)
-        draw_header(self._surface, self.layout, self.scene_info, self._readouts(frames_per_second), self.header_indent)
+        readouts = header_readouts(self.playback, self.viewports[0].counters, self.layout, frames_per_second)
+        draw_header(self._surface, self.layout, self.scene_info, readouts, self.header_indent)
         return self._surface
 
     def _request_past_details(self) -> None:
@@ -241,18 +242,3 @@ class SceneRenderer:
         figure.begin((-1, -1))
         draw_charts(figure, figure.surface.get_rect(), 0, state, min_height=100)  # a film cannot be scrolled
         return figure.finish()
-
-    def _readouts(self, frames_per_second: float | None) -> list[Readout]:
-        playback = self.playback
-        readouts = [
-            ("tick", f"{playback.source.tick:,}", theme.TEXT),
-            *((name, value, theme.ACCENT) for name, value in self.viewports[0].counters),
-        ]
-        if self.layout.controls:
-            if playback.running:
-                readouts.append(("speed", "skipping" if playback.skipping else playback.speed_name, theme.TEXT))
-            else:
-                readouts.append(("speed", "ended" if playback.ended else "paused", theme.WARNING))
-        if frames_per_second is not None:
-            readouts.append(("fps", f"{frames_per_second:.0f}" if frames_per_second else "-", theme.TEXT_MUTED))
-        return readouts

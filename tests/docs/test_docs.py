@@ -24,7 +24,7 @@ from ecosim.files import shipped
 from ecosim.files.mods.discovery import ENTRY_POINT_GROUP
 from ecosim.run.limits import Limit
 from tests.support.manual import DOCS, PAGES, ROOT, anchors, blocks, example, links, text
-from tools.docs import settings_page
+from tools.docs import settings_page, source_map
 
 TICKS = 20
 FROM_EARLIER_PAGES = {"tutorial/first-experiment": ("fur.py", "tundra.toml")}
@@ -157,6 +157,10 @@ def test_every_command_suits_every_shell():
 
 def test_the_reference_is_up_to_date():
     assert text("reference/settings") == settings_page.page(), "run python -m tools.docs.settings_page"
+
+
+def test_the_list_of_source_files_is_up_to_date():
+    assert text("explanations/architecture") == source_map.page(), "run python -m tools.docs.source_map"
 
 
 def test_every_setting_field_and_plugin_is_described():

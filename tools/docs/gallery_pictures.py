@@ -12,9 +12,9 @@ from ecosim.view.arena.arena_view import ArenaView
 from ecosim.view.arena.camera import Camera
 from ecosim.view.arena.colour_schemes import colour_schemes
 from ecosim.view.arena.entity_batch import entity_batches
-from ecosim.view.charts.history import ChartHistory
 from ecosim.view.charts.series import draw_series
 from ecosim.view.charts.surface import ChartSurface
+from ecosim.view.charts.time_axis import ChartHistory
 from ecosim.view.gallery.cards import ASPECT
 from ecosim.view.painting.layout import DEFAULT_WINDOW_SIZE, Layout, LayoutParts
 

@@ -77,7 +77,7 @@ def run_sweep(
             if interrupted():
                 break
         writing_worlds.result()
-        from ecosim.experiments.running.tables import write_run_tables
+        from ecosim.experiments.running.sweep_tables import write_run_tables
 
         results = journal.results()
         for name in table_names:
@@ -87,7 +87,7 @@ def run_sweep(
 
 
 def _write_worlds(path: Path, plan: SweepPlan) -> None:
-    from ecosim.experiments.running.tables import write_worlds
+    from ecosim.experiments.running.sweep_tables import write_worlds
 
     write_worlds(path, plan.manifest, plan.worlds)
 

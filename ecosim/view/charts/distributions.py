@@ -7,7 +7,7 @@ import numpy as np
 import pygame
 
 from ecosim.compiler.kernel import Array
-from ecosim.view.charts.plots import OLD_BRANCH_ENTRY, Axis, Plot, marker
+from ecosim.view.charts.axes import OLD_BRANCH_ENTRY, Axis, Plot, marker
 from ecosim.view.charts.scales import axis_range
 from ecosim.view.charts.surface import ChartSurface, Entry
 from ecosim.view.painting import raster, theme

@@ -8,11 +8,11 @@ import pygame
 from ecosim.common.rounding import round_up
 from ecosim.compiler.kernel import Array
 from ecosim.protocols.scene import GroupCounts
+from ecosim.view.charts.axes import Axis, Plot
 from ecosim.view.charts.group_colours import GroupHistory
-from ecosim.view.charts.history import ChartHistory
-from ecosim.view.charts.plots import Axis, Plot
 from ecosim.view.charts.scales import time_axis
 from ecosim.view.charts.surface import ChartSurface, Entry
+from ecosim.view.charts.time_axis import ChartHistory
 from ecosim.view.painting import theme
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import pygame
 
 from ecosim.protocols.scene import Chart, Series
+from ecosim.view.charts.axes import Axis, Plot, marker
 from ecosim.view.charts.downsampling import Trace, value_axis
-from ecosim.view.charts.history import ChartHistory
-from ecosim.view.charts.plots import Axis, Plot, marker
 from ecosim.view.charts.surface import ChartSurface, Entry
+from ecosim.view.charts.time_axis import ChartHistory
 from ecosim.view.painting import theme
 from ecosim.view.painting.formatting import format_number, titled, unit_after
 

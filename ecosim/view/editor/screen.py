@@ -19,9 +19,9 @@ from ecosim.view.arena.minimap import draw_minimap
 from ecosim.view.editor import dialogs
 from ecosim.view.painting import theme
 from ecosim.view.painting.formatting import format_number
-from ecosim.view.painting.header import draw_header_bar
 from ecosim.view.painting.layout import Layout, LayoutParts
 from ecosim.view.painting.text import blit_at, label, paragraph
+from ecosim.view.panels.header import draw_header_bar
 from ecosim.view.panels.settings import SettingsPanel
 from ecosim.view.panels.tool_palette import ToolPalette
 from ecosim.view.widgets.dialogs import show_message

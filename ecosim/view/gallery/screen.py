@@ -11,9 +11,9 @@ import pygame
 from ecosim.protocols.editing import GalleryItem
 from ecosim.view.gallery.cards import MIN_CARD_WIDTH, card_height, draw_card
 from ecosim.view.painting import theme
-from ecosim.view.painting.header import draw_header_bar
 from ecosim.view.painting.icons import fill_rounded
 from ecosim.view.painting.text import blit_at, label
+from ecosim.view.panels.header import draw_header_bar
 from ecosim.view.widgets.dialogs import show_message
 from ecosim.view.widgets.factory import Gui, WidgetFactory
 from ecosim.view.widgets.keys import Binding, Keyboard

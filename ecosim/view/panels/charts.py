@@ -8,12 +8,12 @@ import pygame
 
 from ecosim.protocols.scene import DrawCommand, Frame
 from ecosim.view.arena.entity_batch import rows_of
+from ecosim.view.charts.axes import Axis
 from ecosim.view.charts.distributions import Sample, draw_histogram
-from ecosim.view.charts.history import ChartHistory
-from ecosim.view.charts.plots import Axis
 from ecosim.view.charts.scales import axis_range, usable, widened
 from ecosim.view.charts.series import draw_series
 from ecosim.view.charts.surface import ChartSurface
+from ecosim.view.charts.time_axis import ChartHistory
 from ecosim.view.painting import theme
 from ecosim.view.panels.grid import DrawCard, draw_cards
 from ecosim.view.panels.panel import PanelState

@@ -4,8 +4,8 @@ from functools import partial
 
 from ecosim.protocols.scene import Chart, Series
 from ecosim.view.charts.group_shares import draw_shares
-from ecosim.view.charts.history import BRANCH_NAMES, ChartHistory
 from ecosim.view.charts.series import draw_series
+from ecosim.view.charts.time_axis import BRANCH_NAMES, ChartHistory
 from ecosim.view.painting import theme
 from ecosim.view.painting.formatting import titled
 from ecosim.view.painting.text import blit_at, paragraph

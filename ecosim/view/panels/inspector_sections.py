@@ -11,9 +11,9 @@ from ecosim.common.wording import counted
 from ecosim.compiler.kernel import Array
 from ecosim.protocols.scene import Colouring, InspectorValue, Section
 from ecosim.view.arena.entity_batch import EntityBatch
+from ecosim.view.charts.axes import Axis
 from ecosim.view.charts.distributions import HISTOGRAM_BINS, bin_counts
 from ecosim.view.charts.network import draw_network, network_height
-from ecosim.view.charts.plots import Axis
 from ecosim.view.charts.scales import axis_range
 from ecosim.view.charts.surface import ChartSurface, Entry
 from ecosim.view.painting import theme

@@ -11,8 +11,8 @@ from ecosim.protocols.scene import SceneInfo
 from ecosim.view.arena.colour_schemes import ColourScheme, colour_schemes
 from ecosim.view.arena.entity_batch import EntityBatch
 from ecosim.view.arena.picking import find_entity
+from ecosim.view.charts.axes import Axis
 from ecosim.view.charts.distributions import Sample, draw_histogram, draw_scatter
-from ecosim.view.charts.plots import Axis
 from ecosim.view.charts.scales import axis_range
 from ecosim.view.painting import theme
 from ecosim.view.painting.formatting import titled

@@ -6,7 +6,7 @@ from functools import partial
 import pygame
 
 from ecosim.view.arena.viewport import Viewport
-from ecosim.view.charts.history import BRANCH_NAMES
+from ecosim.view.charts.time_axis import BRANCH_NAMES
 from ecosim.view.painting import theme
 from ecosim.view.painting.icons import fill_rounded
 from ecosim.view.painting.layout import Layout

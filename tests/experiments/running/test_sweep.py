@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 import ecosim
-from ecosim.experiments.running import tables
+from ecosim.experiments.running import sweep_tables
 from ecosim.files import shipped
 
 FOOD = """
@@ -94,7 +94,7 @@ def test_the_folder_holds_the_worlds_seeds_and_versions_and_opens_in_pandas_and_
 
 def test_the_series_is_the_same_when_it_is_written_in_batches(sweep, rows, folder, monkeypatch):
     sweep(FOOD, "--csv")
-    monkeypatch.setattr(tables, "BATCH_CELLS", 400)
+    monkeypatch.setattr(sweep_tables, "BATCH_CELLS", 400)
     sweep(FOOD, "--csv", out="batches")
     assert rows("batches/series.parquet") == rows("out/series.parquet")
     assert (folder / "batches/series.csv").read_text() == (folder / "out/series.csv").read_text()

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ecosim.protocols.scene import GroupCounts
+from ecosim.view.charts.axes import Axis
 from ecosim.view.charts.distributions import bin_counts
 from ecosim.view.charts.downsampling import Buckets, value_axis
 from ecosim.view.charts.group_colours import GroupColours
-from ecosim.view.charts.plots import Axis
 from ecosim.view.charts.scales import grid_values_between
 from tests.view.fake_runs import CHARTS
 

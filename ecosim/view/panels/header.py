@@ -1,6 +1,6 @@
 """The header is the bar across the top of the window. It names the run, and shows its tick, counters and speed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import pygame
 
@@ -9,11 +9,28 @@ from ecosim.view.painting import theme
 from ecosim.view.painting.icons import logo
 from ecosim.view.painting.layout import Layout
 from ecosim.view.painting.text import blit_at, label
+from ecosim.view.playback.playback import Playback
 
 Readout = tuple[str, str, int]  # name, value, colour
 
 # In pixels at scale 1, so that a changing value seldom moves its neighbours.
 _MIN_READOUT_WIDTHS = {"fps": 48, "tick": 96, "speed": 96}
+
+
+def header_readouts(
+    playback: Playback, counters: Iterable[tuple[str, str]], layout: Layout, frames_per_second: float | None
+) -> list[Readout]:
+    """The numbers at the right of the header. `counters` are those that plugins drew."""
+    readouts = [("tick", f"{playback.source.tick:,}", theme.TEXT)]
+    readouts += [(name, value, theme.ACCENT) for name, value in counters]
+    if layout.controls:
+        if playback.running:
+            readouts.append(("speed", "skipping" if playback.skipping else playback.speed_name, theme.TEXT))
+        else:
+            readouts.append(("speed", "ended" if playback.ended else "paused", theme.WARNING))
+    if frames_per_second is not None:
+        readouts.append(("fps", f"{frames_per_second:.0f}" if frames_per_second else "-", theme.TEXT_MUTED))
+    return readouts
 
 
 def draw_header_bar(

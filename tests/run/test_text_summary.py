@@ -3,7 +3,7 @@
 import pytest
 
 import ecosim
-from ecosim.run.summary import describe_run
+from ecosim.run.text_summary import describe_run
 from tests.support.paths import ROOT
 
 RUN = "forage", "--seed", 1, "--ticks", 20, "--headless"

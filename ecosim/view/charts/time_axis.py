@@ -1,4 +1,4 @@
-"""The chart history is what charts over time need of a run: each branch's metrics, and the interventions."""
+"""What charts over time share: each branch's metrics, and the markers of interventions and of the fork."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,8 +8,8 @@ import pygame
 
 from ecosim.compiler.kernel import Array
 from ecosim.protocols.scene import SceneSource
+from ecosim.view.charts.axes import OLD_BRANCH_ENTRY, Plot
 from ecosim.view.charts.downsampling import Buckets
-from ecosim.view.charts.plots import OLD_BRANCH_ENTRY, Plot
 from ecosim.view.charts.surface import Entry
 from ecosim.view.painting import theme
 from ecosim.view.painting.icons import fill_rounded

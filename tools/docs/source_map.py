@@ -1,0 +1,34 @@
+"""Writes the last section of the architecture page, from the first line of each module's docstring.
+
+python -m tools.docs.source_map
+"""
+
+import ast
+import re
+from itertools import groupby
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[2] / "ecosim"
+PAGE = PACKAGE.parent / "docs/explanations/architecture.md"
+HEADING = "## Every file\n"
+INTRODUCTION = "These lines are the modules' own docstrings. `python -m tools.docs.source_map` writes this section."
+
+
+def _row(path: Path, package: str) -> str:
+    summary = (ast.get_docstring(ast.parse(path.read_text(encoding="utf-8"))) or "").partition("\n")[0]
+    summary = re.sub(r"^This (?:module|package) (\w)", lambda found: found[1].upper(), summary)
+    name = path.relative_to(PACKAGE / package).as_posix().removesuffix("__init__.py")
+    return f"| `{name}` | {summary} |"
+
+
+def page() -> str:
+    paths = sorted(PACKAGE.glob("*/**/*.py"), key=lambda path: (path.parent.parts, path.name))
+    parts = [PAGE.read_text(encoding="utf-8").partition(HEADING)[0] + HEADING, INTRODUCTION + "\n"]
+    for package, members in groupby(paths, lambda path: path.relative_to(PACKAGE).parts[0]):
+        rows = [_row(path, package) for path in members if path != PACKAGE / package / "__init__.py"]
+        parts.append("\n".join([f"| In `ecosim/{package}/` | What it does |", "|---|---|", *rows, ""]))
+    return "\n".join(parts)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
