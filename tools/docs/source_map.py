@@ -1,10 +1,9 @@
-"""Writes the last section of the architecture page, from the first line of each module's docstring.
+"""Writes the last section of the architecture page, from the first paragraph of each module's docstring.
 
 python -m tools.docs.source_map
 """
 
 import ast
-import re
 from itertools import groupby
 from pathlib import Path
 
@@ -12,12 +11,14 @@ PACKAGE = Path(__file__).parents[2] / "ecosim"
 PAGE = PACKAGE.parent / "docs/explanations/architecture.md"
 HEADING = "## Every file\n"
 INTRODUCTION = "These lines are the modules' own docstrings. `python -m tools.docs.source_map` writes this section."
+# For files whose docstring is written for someone else.
+DESCRIPTIONS = {"starter_mod.py": "The mod that `ecosim new NAME.py` copies."}
 
 
 def _row(path: Path, package: str) -> str:
-    summary = (ast.get_docstring(ast.parse(path.read_text(encoding="utf-8"))) or "").partition("\n")[0]
-    summary = re.sub(r"^This (?:module|package) (\w)", lambda found: found[1].upper(), summary)
-    name = path.relative_to(PACKAGE / package).as_posix().removesuffix("__init__.py")
+    docstring = ast.get_docstring(ast.parse(path.read_text(encoding="utf-8"))) or ""
+    summary = DESCRIPTIONS.get(path.name) or docstring.partition("\n\n")[0].replace("\n", " ")
+    name = path.relative_to(PACKAGE / package).as_posix()
     return f"| `{name}` | {summary} |"
 
 
