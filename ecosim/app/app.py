@@ -1,4 +1,6 @@
-"""The `App` that a plugin is handed, with all that a plugin can add to a world."""
+"""The `App` that a plugin is handed: `add_system`, `add_gene`, `add_metric`, `add_tool` and the rest, with their
+defaults and errors.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence

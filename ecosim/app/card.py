@@ -1,4 +1,4 @@
-"""The card on which plugins describe the selected entity."""
+"""The `Card` on which a plugin writes values, meters, links and networks for the inspector of the selected entity."""
 
 import operator
 from collections.abc import Iterable, Sequence

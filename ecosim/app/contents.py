@@ -1,4 +1,8 @@
-"""What plugins have added to an app, other than systems and prefabs."""
+"""The store of the metrics, painters, tools and other hooks that plugins have added, and the errors for a metric that
+is no number or takes a built-in name.
+
+Systems and prefabs are kept elsewhere.
+"""
 
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping

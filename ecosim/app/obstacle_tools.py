@@ -1,4 +1,6 @@
-"""Tools that draw, move and erase the obstacles that a setting lists."""
+"""The drawing tools wall, box, disc, move and erase, for the obstacles that a setting lists: what each does, and its
+tool tip.
+"""
 
 import math
 from collections.abc import Sequence

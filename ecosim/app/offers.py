@@ -1,4 +1,6 @@
-"""Things that plugins offer each other by name, such as genetic operators, for a world file to choose among."""
+"""Things that plugins offer each other by name, such as genetic operators, for a world file to choose among, and the
+warning for one that nothing chooses.
+"""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple

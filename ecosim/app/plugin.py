@@ -1,4 +1,6 @@
-"""A plugin is a function that is handed the app. Its keyword arguments are its table in the world file."""
+"""One plugin: a function that is handed the app, and how its keyword arguments become its table of settings in the
+world file.
+"""
 
 import inspect
 from collections.abc import Callable, Mapping

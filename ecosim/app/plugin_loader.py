@@ -1,4 +1,6 @@
-"""Loading the plugins of a world, and loading some of them again when their settings change."""
+"""Calling a world's plugins in order, and again when their settings change. Errors for plugins that need a missing one,
+or each other.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping

@@ -1,4 +1,4 @@
-"""Building the prefabs from the world file and from what plugins add."""
+"""Merging the world file's prefabs with the components and genes that plugins add, and which of the two wins."""
 
 from collections.abc import Iterable, Iterator, Sequence
 

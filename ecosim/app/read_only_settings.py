@@ -1,4 +1,4 @@
-"""Settings as a plugin sees them. Writing to them would have no effect, so it is an error."""
+"""`app.settings` as a plugin sees it, and the error for writing to it, which would have no effect."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, NoReturn

@@ -1,4 +1,6 @@
-"""The schedule: which systems a world has, and in which order they run."""
+"""The schedule: adding a world's systems, sorting them by phase, and calling their hooks, such as `start` and
+`retuned`.
+"""
 
 import inspect
 from collections.abc import Collection, Container, Iterator

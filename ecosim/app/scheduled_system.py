@@ -1,4 +1,4 @@
-"""A system in its place in the schedule, and the phases of a tick."""
+"""The names and order of the phases of a tick, and one system's entry in the schedule."""
 
 import inspect
 from dataclasses import dataclass

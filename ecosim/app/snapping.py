@@ -1,4 +1,6 @@
-"""Helpers for tools, which turn the positions of the pointer into round numbers for a world file."""
+"""How drawing tools round the pointer's position into tidy numbers for a world file, and when a drag
+grabs something.
+"""
 
 import math
 

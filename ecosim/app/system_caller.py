@@ -1,4 +1,4 @@
-"""Compiling and calling one system from Python."""
+"""Compiling and calling one system from Python, and the warning that a mod's system runs as slow, plain Python."""
 
 from collections.abc import Callable
 from pathlib import PurePath

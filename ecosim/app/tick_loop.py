@@ -1,4 +1,6 @@
-"""Running the systems tick after tick."""
+"""The Python side of the loop over ticks: it compiles the systems, starts the compiled driver, and
+answers its calls.
+"""
 
 from numba.core.compiler_lock import global_compiler_lock
 

@@ -1,4 +1,7 @@
-"""Finding the parts of a world that do nothing. If nobody noticed them, random results could be taken for effects."""
+"""The warnings that a plugin, gene, system, query or colouring does nothing in this world.
+
+If nobody noticed such parts, random results could be taken for effects.
+"""
 
 import ast
 import inspect

@@ -1,4 +1,6 @@
-"""Colours as world files and plugins write them: "#rrggbb", or "#rrggbbaa" with an opacity."""
+"""The palette of default colours for the window's charts and groups, and the form of a colour: "#rrggbb", or
+"#rrggbbaa" with an opacity.
+"""
 
 COLOUR_PATTERN = r"^#([0-9a-fA-F]{2}){3,4}$"
 PALETTE = ("#56b4e9", "#f69905", "#fff254", "#b77ba6", "#53fbc1", "#d45c17", "#7275ec", "#ecf1f5")

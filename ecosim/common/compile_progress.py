@@ -1,4 +1,4 @@
-"""What is being compiled at this moment, for the window and the terminal to show."""
+"""What is being compiled at this moment, and the count of steps done, for the window and the terminal to show."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager

@@ -1,4 +1,7 @@
-"""Ctrl-C and the standard streams of ecosim's own processes. A program that imports ecosim keeps its own."""
+"""Making Ctrl-C reliable, its exit code, and UTF-8 output, in ecosim's own processes.
+
+A program that imports ecosim keeps its own handlers and streams.
+"""
 
 import _thread
 import io

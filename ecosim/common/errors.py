@@ -1,4 +1,6 @@
-"""The errors and warnings that ecosim raises, and helpers that word them."""
+"""The classes of errors and warnings, the "did you mean" and list of choices for an unknown name, and the one-line
+description of a mod's exception.
+"""
 
 import difflib
 import traceback

@@ -1,4 +1,6 @@
-"""Saving files safely: whole or not at all, and without overwriting another file by mistake."""
+"""Saving files whole or not at all: the errors for a name that is taken, forbidden or unwritable, and the numbering of
+a free name (run-2.gif).
+"""
 
 import glob
 import itertools

@@ -1,4 +1,6 @@
-"""Checking the values of a world file against type annotations."""
+"""Checking any setting against its type and range: the errors for a wrong value or an unknown key, the rules for names,
+and the limits on numbers and nesting.
+"""
 
 import functools
 import json

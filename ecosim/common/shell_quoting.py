@@ -1,4 +1,6 @@
-"""Writing a command so that it works as typed in sh, in PowerShell 5.1 and in cmd.exe."""
+"""Quoting the commands that messages suggest, so that they work in sh, PowerShell 5.1 and cmd.exe, and the advice on
+installing a missing extra.
+"""
 
 import re
 import shlex

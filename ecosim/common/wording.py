@@ -1,4 +1,4 @@
-"""Counts, units and values as messages write them."""
+"""Plurals, thousands separators and units in messages, and the length at which a quoted value is cut short."""
 
 
 def counted(count: float, singular: str, plural: str = "") -> str:

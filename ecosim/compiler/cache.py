@@ -1,4 +1,6 @@
-"""The cache of machine code, in which each file is named after a fingerprint of all that it was made from.
+"""The cache of compiled code on disk: its folder, how many files it keeps, and which are removed first.
+
+Each file is named after a fingerprint of all that it was made from.
 
 numba's own cache notices an edit to a function's file, but not to a value or a function that it imports. This one
 replaces it, through numba's private interface. tests/compiler/test_kernel.py checks what it assumes about that.

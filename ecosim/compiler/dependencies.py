@@ -1,4 +1,4 @@
-"""Finding everything that a compiled function depends on.
+"""Finding everything that a compiled function depends on, and so which edits make it compile again.
 
 numba copies the globals that a function reads, and the functions that it calls, into its machine code. So that code is
 right only for as long as none of them changes.

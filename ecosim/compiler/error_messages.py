@@ -1,4 +1,7 @@
-"""Reducing numba's error messages, which run to pages, to one statement and one cause."""
+"""The wording of why a mod's code cannot be compiled, and the hints for common mistakes.
+
+numba's error messages, which run to pages, are reduced to one statement and one cause.
+"""
 
 import linecache
 import re

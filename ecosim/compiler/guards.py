@@ -1,4 +1,6 @@
-"""The guards that are added to users' compiled code, so that a failure gives its line and a loop can be interrupted."""
+"""The guards in users' compiled code, which give a failure its line and decide how often a long loop checks for an
+interruption.
+"""
 
 import ctypes
 import threading

@@ -1,4 +1,6 @@
-"""The decorators that compile kernels, which are loops over plain arrays and numbers."""
+"""`@kernel` and the other decorators that compile loops over plain arrays and numbers, and the warning for a kernel
+that keeps being compiled again.
+"""
 
 import functools
 import os

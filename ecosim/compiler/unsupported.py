@@ -1,6 +1,8 @@
-"""What users' code may not do if it is to be compiled, because numba would do it differently or not at all.
+"""The Python features that make a mod's function run uncompiled, such as `try` and formatting, and the advice for each.
 
 Such a function runs as plain Python. Each message here says what to write instead.
+
+numba would do them differently or not at all.
 """
 
 import builtins

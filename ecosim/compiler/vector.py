@@ -1,4 +1,4 @@
-"""A pair of numbers with the arithmetic of a vector, in Python and in compiled code alike."""
+"""`Vector`, a pair of numbers with the arithmetic of a vector, in Python and in compiled code alike."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,6 @@
-"""Filling in the rows of newborn entities: their genes, the fields that those genes set, and their positions."""
+"""Filling in the rows of newborn entities: founders' random genes, the fields that genes set, and the search for a
+random free place.
+"""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""Statistics of a prefab's births, for the summary. They have no effect on a run."""
+"""A prefab's last birth and generation time, for the summary. They have no effect on a run."""
 
 from ecosim.compiler.structs import Struct, shared
 

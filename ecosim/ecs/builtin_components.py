@@ -1,4 +1,8 @@
-"""The components that several plugins share. Lengths are in tiles, and times in seconds."""
+"""The defaults, ranges and descriptions of the shared components: a body's radius and mass, energy, speed, sense range,
+the energy in food, and the age and energy needed to mate.
+
+Lengths are in tiles, and times in seconds.
+"""
 
 from ecosim.compiler.vector import Vector, length
 from ecosim.ecs.component import Component, component, field

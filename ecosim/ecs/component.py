@@ -1,4 +1,4 @@
-"""Declaring components, which are named groups of fields."""
+"""`@component` and `field`, which declare a named group of fields: the allowed types, and the reserved names."""
 
 import enum
 import inspect

@@ -1,4 +1,6 @@
-"""The store of all entities: a table for each prefab, and the births and deaths that wait for a system to return."""
+"""The store of all entities: a table for each prefab, the births and deaths that wait for a system to return, and the
+hash of them all.
+"""
 
 import functools
 import itertools

@@ -1,4 +1,4 @@
-"""Entities that a plugin's settings describe, such as walls and goals."""
+"""`Fixtures`, the system that places the entities which a plugin's settings describe, such as walls and goals."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,6 @@
-"""Genes, and the fields that they set."""
+"""An organism's genes in a world file: a gene's keys, its default mutation step and starting range, the longest array
+gene, and how a gene sets a field.
+"""
 
 from typing import TYPE_CHECKING, Annotated, Any, Self
 

@@ -1,4 +1,6 @@
-"""Layers: arrays with a value for each tile of the arena, such as grass or a scent."""
+"""Layers, which hold a value for each tile of the arena, such as grass or a scent: adding them, and the limit on their
+size.
+"""
 
 from collections.abc import Iterator, Mapping
 

@@ -1,4 +1,4 @@
-"""An entity's age and descent."""
+"""The component `Life`: an entity's age, generation and parents."""
 
 from ecosim.ecs.component import Component, component, field
 

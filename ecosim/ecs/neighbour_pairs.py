@@ -1,4 +1,7 @@
-"""Finding every pair of points that are near each other, for systems that have no kernel of their own."""
+"""`world.neighbours`, which finds every pair of points that are near each other, and its limit on the number of pairs.
+
+It is for systems that have no kernel of their own.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -1,4 +1,4 @@
-"""Obstacles: entities that nothing passes through."""
+"""Obstacles, which nothing passes through: their component, and how a world file writes a rect, circle or segment."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self

@@ -1,4 +1,6 @@
-"""Prefabs, which are kinds of entity, and reading them from their tables in a world file."""
+"""Reading a prefab, which is a kind of entity, from `[prefabs.NAME]`: its errors, the default look (shape, colour and
+radius), and the limit on its genes.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,4 @@
-"""Seeded random numbers.
+"""The random streams that a world's seed gives each system, and the seeding of `random` and `numpy.random` for mods.
 
 A stream has a name, such as that of a system, and begins afresh in each tick. So no code can shift the random numbers
 of other code.

@@ -1,4 +1,4 @@
-"""The columns of one prefab's entities."""
+"""The storage of one prefab's entities: a row for each entity, and a column for each field."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The threads between which a world shares the rows of a large table."""
+"""The default number of threads in a run, and the pool in which they share the rows of a large table."""
 
 import os
 import threading

@@ -1,4 +1,4 @@
-"""Totals by name, which Python and compiled code both add to."""
+"""Totals by name, such as deaths by cause and the ledger's energy, which Python and compiled code both add to."""
 
 import math
 from collections.abc import Callable, Iterator, MutableMapping

@@ -1,4 +1,6 @@
-"""Checking what users' code has written against what was declared."""
+"""The errors for a NaN or out-of-range value that a mod has written to a field or a layer, and how far off a body may
+be.
+"""
 
 import math
 

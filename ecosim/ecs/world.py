@@ -1,4 +1,6 @@
-"""The world as systems see it: its entities, its arena, its clock and its random numbers."""
+"""The `World` that plugins' Python code uses: `columns`, `spawn`, `despawn`, `move`, `stop`, the arena's size, the
+clock and random numbers.
+"""
 
 import operator
 from collections.abc import Callable, Mapping

@@ -1,4 +1,8 @@
-"""The side of a world that only the engine uses. `World` adds what plugins may use."""
+"""The engine's side of a `World`: requests to stop or change settings, the ending at the limit of entities, the
+read-only lock, and `ECOSIM_NO_COMPILE`.
+
+`World` adds what plugins may use.
+"""
 
 import os
 from collections.abc import Callable, Iterator

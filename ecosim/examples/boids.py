@@ -1,4 +1,5 @@
-"""Birds form flocks, as in Reynolds's boids. The rules are those of Mesa's example.
+"""Birds form flocks, as in Reynolds's boids, with settings for their speed, vision, cohesion, separation and alignment.
+The rules are those of Mesa's example.
 
 In each tick the birds take turns, in a random order. Each steers towards the birds that it sees, away from those that
 are too close, and in the direction that they are heading. Then it flies on, so the next bird sees its new position.

@@ -1,4 +1,5 @@
-"""Wolves eat sheep and sheep eat grass, as in Wilensky's model. The rules are those of Mesa's example.
+"""Wolves eat sheep and sheep eat grass, as in Wilensky's model, with settings for energy gains, breeding and regrowth.
+The rules are those of Mesa's example.
 
 The arena is a grid of cells whose opposite edges meet. In each tick the sheep take turns in a random order, and then
 the wolves do. An animal steps to one of the four cells beside it, eats if it can, and then starves or may split in two.

@@ -1,4 +1,7 @@
-"""The names of the files in a sweep's folder. docs/reference/experiments.md says what each one holds."""
+"""The names of the manifest, journal, tables and starting replay in a sweep's folder.
+
+docs/reference/experiments.md says what each one holds.
+"""
 
 MANIFEST = "sweep.json"
 JOURNAL = "journal.sqlite"

@@ -1,4 +1,4 @@
-"""This package has the parts of a genetic algorithm: genomes, the operators on them, strategies and tasks.
+"""The parts of a genetic algorithm: genomes, the operators on them, strategies and tasks.
 
 In a generational world, a `Strategy` breeds a `GenomeBatch`, a `Task` tries each genome and measures how it did, and a
 fitness function turns those measures into one number for each genome. The strategy is told the `Results`, and breeds

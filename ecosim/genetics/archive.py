@@ -1,4 +1,8 @@
-"""The archive strategy is a quality-diversity search for genomes whose genes are steps. It never sees the map."""
+"""The "archive" strategy, a quality-diversity search for genomes whose genes are steps: how it picks parents and
+polishes the champion, and the shading of explored cells.
+
+It never sees the map.
+"""
 
 import math
 

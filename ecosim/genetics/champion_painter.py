@@ -1,4 +1,8 @@
-"""The champion painter draws the present and earlier champions of a locomotion task."""
+"""Drawing the champions of birds and creatures: the camera on the leader, the chart of its curves, and how many earlier
+champions get a pane.
+
+It serves any locomotion task.
+"""
 
 from collections.abc import Callable
 from functools import lru_cache

@@ -1,4 +1,6 @@
-"""The classic strategy is the textbook genetic algorithm: selection, crossover and mutation, with elites."""
+"""The "classic" strategy, which is the textbook genetic algorithm: how elites, immigrants, selection, crossover and
+mutation make up a generation.
+"""
 
 from collections.abc import Callable, Sequence
 

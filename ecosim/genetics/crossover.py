@@ -1,4 +1,4 @@
-"""These crossover operators make children from parents. Genes are passed on whole, never averaged.
+"""The crossover operators `none`, `midpoint`, `one_point` and `uniform`. Genes are passed on whole, never averaged.
 
 An operator takes two batches, with the first and the second parent of each child, and returns the children. It may
 change `first`. Children 0 and 1 have the same two parents the other way round, and so do 2 and 3, and so on.

@@ -1,4 +1,8 @@
-"""These mutation operators change the curves of a `PeriodicGenome`. They leave the batch that they are given alone."""
+"""The mutation operators `drift` and `reshape`, which change the curves of a `PeriodicGenome`, as of birds and
+creatures.
+
+They leave the batch that they are given alone.
+"""
 
 import enum
 

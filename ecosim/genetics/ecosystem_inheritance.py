@@ -1,4 +1,4 @@
-"""A child in an ecosystem inherits its genes from two parents."""
+"""How a child in an ecosystem gets each gene from one of its two parents, and how that gene mutates."""
 
 from ecosim import Context
 from ecosim.kernels import uniform

@@ -1,4 +1,4 @@
-"""A genome spec says what genes are, and a genome batch holds a generation's genomes."""
+"""The genomes of a generational world: a genome spec says what the genes are, and a genome batch holds a generation."""
 
 import math
 from dataclasses import dataclass

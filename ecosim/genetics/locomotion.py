@@ -1,4 +1,8 @@
-"""In a locomotion task, such as birds or creatures, a periodic genome moves some limbs for a fixed number of ticks."""
+"""What birds and creatures share: the settings and defaults of their curves, the faint colour of the crowd, and the
+limit on a generation's limbs.
+
+In a locomotion task, such as birds or creatures, a periodic genome moves some limbs for a fixed number of ticks.
+"""
 
 import enum
 from collections.abc import Sequence

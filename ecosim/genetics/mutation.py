@@ -1,4 +1,4 @@
-"""These mutation operators change single genes at random.
+"""The mutation operators `redraw` and `add`, which change single genes at random in a generational world.
 
 An operator takes a batch of genomes, which it may change, and returns the mutants. `chance` is a probability from 0 to
 1, as in the setting `evolve.mutation_chance`.

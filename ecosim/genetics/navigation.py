@@ -1,4 +1,8 @@
-"""A navigation task, such as dots or maze, has genomes that are lists of steps from a start towards a goal."""
+"""What dots and maze walkers share: the default fitness, and the colours of the walkers, start, goal, walls and
+champion's path.
+
+A navigation task, such as dots or maze, has genomes that are lists of steps from a start towards a goal.
+"""
 
 import enum
 from typing import Any, ClassVar

@@ -1,4 +1,6 @@
-"""A periodic genome is a set of curves that repeat in time, such as the angles of an animal's joints."""
+"""A periodic genome is a set of curves that repeat in time, such as the angles of an animal's joints. It is written and
+read as a DNA, with errors for a bad one.
+"""
 
 import math
 from collections.abc import Mapping

@@ -1,4 +1,5 @@
-"""These mutation operators change whole stretches of a genome whose genes are steps.
+"""The mutation operators `regrow`, `straighten` and `bend`, which change whole stretches of a genome whose genes are
+steps.
 
 They know which way each gene leads, but nothing of the obstacles or the goal. `chance` is the probability that a genome
 is mutated, as in the setting `evolve.segment_chance`.

@@ -1,4 +1,4 @@
-"""These selection operators choose the parents of the next generation.
+"""The selection operators `tournament`, `roulette` and `truncation`, which choose the parents of the next generation.
 
 Each takes the fitnesses and a count, and returns that many indices, which may repeat. A fitness may be negative or
 infinite, but not NaN. Equally fit genomes are equally likely to be chosen, whatever their order.

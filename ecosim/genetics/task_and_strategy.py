@@ -1,4 +1,4 @@
-"""A generational world has two halves: a task, which tries genomes, and a strategy, which breeds them."""
+"""The base classes for the two halves of a generational world: a `Task` tries genomes, and a `Strategy` breeds them."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

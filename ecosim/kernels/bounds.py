@@ -1,4 +1,7 @@
-"""Finding a value that is outside its field's bounds. NaN is outside any bounds, unless it is the default."""
+"""The fast scan of a table for a value that is outside its field's bounds.
+
+NaN is outside any bounds, unless it is the default.
+"""
 
 import numpy as np
 

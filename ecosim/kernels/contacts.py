@@ -1,4 +1,6 @@
-"""Finding the circles that overlap, and gathering them into clusters that can be pushed apart independently."""
+"""Finding the circles that overlap, and gathering them into clusters that the physics plugin can push apart
+independently.
+"""
 
 import numpy as np
 

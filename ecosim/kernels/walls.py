@@ -1,4 +1,5 @@
-"""Swept collision of moving circles with obstacles.
+"""The geometry of moving circles and obstacles: where a step hits a wall, and how it slides along the wall or the
+arena's edge.
 
 A row of `shapes` is x1, y1, x2, y2, radius, box. If box is 1, the shape is the rectangle with those corners, the
 smaller first. Otherwise it is everything within the radius of that line, which makes a circle or a thick segment.

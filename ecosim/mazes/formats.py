@@ -1,4 +1,7 @@
-"""Reading a maze file in any of the formats. Each format has a module with `read` and `maze_lines`."""
+"""Telling which format a maze file is in, and the error if it is in none.
+
+Each format has a module with `read` and `maze_lines`.
+"""
 
 from types import ModuleType
 

@@ -1,4 +1,4 @@
-"""Generation of random mazes from a seed."""
+"""Generating a random maze from a seed: how its passages are carved, and how loops are added."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The numbered lines of a maze file, and the checks that the formats share."""
+"""The numbered lines of a maze file, the limit on their number, and the errors that all formats share."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""A maze of square cells, and its walls as shapes."""
+"""The class `Maze`, a grid of square cells: the limit on its width and height, and its walls as shapes."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,7 @@
-"""Warnings that a goal cannot be reached. The checks find no route, so nothing that evolves can learn one from them."""
+"""The warnings that the goal of a maze or a course cannot be reached from the start.
+
+The checks find no route, so nothing that evolves can learn one from them.
+"""
 
 import math
 

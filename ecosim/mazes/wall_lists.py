@@ -1,4 +1,7 @@
-"""The reader for Lehman wall lists: the number of walls, the start, a heading, the goal, then a wall on each line."""
+"""The reader for Lehman wall lists, and the limits on their walls and coordinates.
+
+A list has the number of walls, the start, a heading, the goal, then a wall on each line.
+"""
 
 import re
 from dataclasses import dataclass

@@ -127,8 +127,8 @@ def field_row(key: str, field: FieldSpec) -> Row:
     return Row(key, value + (f" ({field.unit})" if field.unit else ""), as_toml(default), field.description)
 
 
-def first_line(thing: object) -> str:
-    return (thing.__doc__ or "").partition("\n")[0]
+def first_paragraph(thing: object) -> str:
+    return (thing.__doc__ or "").partition("\n\n")[0].strip().replace("\n", " ")
 
 
 def components(plugins: Iterable[Plugin]) -> list[type]:
@@ -153,14 +153,14 @@ class Section:
 
 
 def plugin_section(plugin: Plugin) -> Section:
-    summary = first_line(inspect.getmodule(plugin.function))
+    summary = first_paragraph(inspect.getmodule(plugin.function))
     return Section(f"### `[{plugin.name}]`", summary, plugin_rows(plugin))
 
 
 def component_section(component: type) -> Section:
     name = name_of(component)
     rows = [field_row(f"{name}.{part}", field) for part, field in fields_of(component).items()]
-    return Section(f"### Component `{name}`", first_line(component), rows)
+    return Section(f"### Component `{name}`", first_paragraph(component), rows)
 
 
 def sections() -> list[Section]:
@@ -173,7 +173,7 @@ def sections() -> list[Section]:
     index = ", ".join(f"[{plugin.name}](#{plugin.name})" for plugin in plugins)
 
     def model_section(model: type[pydantic.BaseModel], heading: str, text: str = "", prefix: str = "") -> Section:
-        return Section(heading, text or first_line(model), list(SchemaReader(model).rows(prefix)))
+        return Section(heading, text or first_paragraph(model), list(SchemaReader(model).rows(prefix)))
 
     return [
         Section(

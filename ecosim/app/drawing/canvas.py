@@ -1,4 +1,8 @@
-"""The canvas that a plugin draws on. It collects draw commands, which can then be shown, saved or both."""
+"""The `Canvas` that a plugin's Python code draws on: its shapes, captions, counters and insets, and their defaults and
+errors.
+
+It collects draw commands, which can then be shown, saved or both.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The two kinds of painter: Python functions that draw on a `Canvas`, and system functions that draw on a `Sketch`."""
+"""Running plugins' painters: Python functions that draw on a `Canvas`, and system functions that draw on a `Sketch`."""
 
 import inspect
 from collections.abc import Callable

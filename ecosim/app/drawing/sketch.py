@@ -1,4 +1,7 @@
-"""The sketch that a system function draws on. Each method works both compiled and as Python."""
+"""The `Sketch`, which is like a `Canvas` but for system functions, and draws one shape at a time.
+
+Each method works both compiled and as Python.
+"""
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise

@@ -1,4 +1,7 @@
-"""What a system function knows of the world, and what it can ask of it. Each method works compiled and as Python."""
+"""The `ctx` of a system function: time, random numbers, `spawn`, `despawn`, the ledger and walls, and their errors.
+
+Each method works compiled and as Python.
+"""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,7 @@
-"""The driver: the compiled loop over ticks. It calls compiled systems by their addresses, and Python for the others."""
+"""The driver, which is the compiled loop over ticks, and how often it sorts large tables by position.
+
+It calls compiled systems by their addresses, and Python for the others.
+"""
 
 from collections.abc import Callable
 from typing import Any, cast

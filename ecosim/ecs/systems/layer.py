@@ -1,4 +1,6 @@
-"""A layer as a system function sees it."""
+"""The `Layer` parameter of a system function: reading and writing one tile's value, and the errors for a bad tile or
+value.
+"""
 
 import math
 from typing import Any, NoReturn

@@ -1,4 +1,6 @@
-"""Linking a system function to one world: finding its tables, packing its arguments, and compiling its loop."""
+"""Linking a system function to one world: finding its tables, packing its arguments and compiling its loop, and how
+often it may be compiled again.
+"""
 
 import functools
 from collections.abc import Callable, Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Compiling built-in systems on the other cores, while this process gets on with a first run.
+"""Compiling built-in systems on the other cores during a first run, and how many processes do so.
 
 numba compiles on one thread, so the work goes to processes of their own. They only fill the cache. This process never
 waits for them: it takes the systems from the front of the list and they from the back, and whoever comes second to

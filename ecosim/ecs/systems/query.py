@@ -1,4 +1,6 @@
-"""Other entities, as a system function reaches them: by id, all in turn, or by where they are."""
+"""`Query` and `Nearby`, through which a system function reaches other entities: by id, all in turn, or by where they
+are.
+"""
 
 import functools
 from collections.abc import Callable, Iterator, Sequence

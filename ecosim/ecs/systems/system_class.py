@@ -1,4 +1,4 @@
-"""The base of system classes, which work on whole columns with NumPy."""
+"""`System`, the base of system classes, which work on whole columns with NumPy, and its hooks."""
 
 from functools import cached_property
 from typing import Any, ClassVar

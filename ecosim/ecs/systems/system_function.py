@@ -1,4 +1,7 @@
-"""Declaring a system as a plain function. See docs/reference/systems.md."""
+"""`@ecosim.system` and its options, `bind` and `only`, which declare a system as a plain function.
+
+See docs/reference/systems.md.
+"""
 
 import functools
 import inspect

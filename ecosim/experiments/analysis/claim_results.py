@@ -1,4 +1,4 @@
-"""This module decides whether the results of a sweep support a claim."""
+"""Judging a claim after the runs: whether it holds, fails or is undecided, and the wording of its evidence."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,5 @@
-"""This module tests whether selection acted on each trait, or whether mutation and drift alone would explain it.
+"""Testing each trait for selection against mutation and drift: the verdicts ("selected upwards", "within drift"), the
+fewest seeds that get one, and when a trait counts as settled.
 
 If a gene has no effect, it and its neutral gene are interchangeable: they share a pedigree, a range and a way of
 mutating. The results would then be just as likely with the two swapped in any seed, whatever else happens in the run,

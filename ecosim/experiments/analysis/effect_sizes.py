@@ -1,4 +1,6 @@
-"""This module compares the levels of a listed key, to give the size of its effects."""
+"""How large a listed key's effect is: the rows of the report's tables of differences, and the means in
+its heat maps.
+"""
 
 import itertools
 from collections.abc import Sequence

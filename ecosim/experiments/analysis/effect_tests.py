@@ -1,4 +1,4 @@
-"""This module tests whether each varied key changed each measure at the end of the runs.
+"""Whether each varied key changed each measure at the end of the runs: which runs are compared, and by which test.
 
 A *listed* key has a list or a stepped range of values. A *random* key has values that were drawn at random.
 """

@@ -1,4 +1,5 @@
-"""This module groups the combinations of a sweep for the report's charts and tables.
+"""Grouping a sweep's combinations for the report: the most lines in a chart over time, the most levels of a key, and
+the number of bins.
 
 A *level* of a varied key is one of its values, or a bin of neighbouring values.
 """

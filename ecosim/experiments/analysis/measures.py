@@ -1,4 +1,4 @@
-"""This module decides which of a sweep's metrics a report shows, in what order, and under what titles."""
+"""Which of a sweep's metrics a report shows or hides, in what order, and under what titles."""
 
 import enum
 import math

@@ -1,4 +1,4 @@
-"""This module writes numbers as text for a report."""
+"""How a report writes numbers: significant digits, signs, and the dash for a missing value."""
 
 import math
 

@@ -1,4 +1,8 @@
-"""The analysis gathers everything that a report or the terminal says about a sweep, before it is worded or drawn."""
+"""Gathering all the statistics of a sweep for the report and the terminal, and the limit on how many measures are
+tested for effects.
+
+Nothing is worded or drawn here.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

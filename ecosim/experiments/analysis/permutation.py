@@ -1,4 +1,4 @@
-"""This module has the permutation tests, from which a report gets its verdicts.
+"""The permutation tests that give a report its p-values, and how many shuffles they make.
 
 If a key has no effect, the results would be just as likely with its values shuffled among the runs. A test compares the
 pattern in the real results with the patterns in many such shuffles. So it assumes no distribution, and holds for skewed

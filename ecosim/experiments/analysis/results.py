@@ -1,4 +1,7 @@
-"""This module reads the results of a sweep from its folder. The folder of one run is read as a sweep of one run."""
+"""Reading a folder of results for a report, and the errors for one that is missing, unfinished or damaged.
+
+The folder of one run is read as a sweep of one run.
+"""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""This module fits curves to the samples of a sweep's random keys, and gives each key's share of the variance."""
+"""Curves fitted to the samples of a sweep's random keys, and each key's share of the variance (Sobol's indices)."""
 
 import itertools
 from collections import Counter

@@ -1,4 +1,6 @@
-"""This module works out what became of each species in each run: whether it died out, and whether it kept breeding."""
+"""What became of each species in each run of a report: whether it died out, and when it counts as having stopped
+breeding.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""This module has the basic statistics: means, confidence intervals and paired tests.
+"""The report's confidence level and significance level, and its means, intervals and paired tests.
 
 Their unit of observation is a seed, so callers first average the runs that share one. NaN is a missing value.
 """

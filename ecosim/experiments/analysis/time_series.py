@@ -1,4 +1,4 @@
-"""This module averages the runs' time series across seeds, for the charts over time."""
+"""Averaging the runs' time series across seeds, and the most points that a report's chart over time has."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,7 @@
-"""A claim is what the author of an experiment expects to find. This module checks claims before any run starts."""
+"""The keys and defaults of an experiment's `[[claims]]`, and the errors for a bad claim before any run starts.
+
+A claim is what the author of an experiment expects to find.
+"""
 
 from collections.abc import Collection, Sequence
 from typing import Annotated, Any

@@ -1,4 +1,4 @@
-"""This module finds the causes of death that a world can have, so that a claim about one can be checked in advance.
+"""Finding the causes of death that a world can have, so that a claim about one can be checked in advance.
 
 A cause is any text that is passed to `despawn`. Nothing declares them, so they are read from the plugins' source.
 """

@@ -1,4 +1,6 @@
-"""This module reads an experiment file and checks its keys."""
+"""The top-level keys of an experiment file and their defaults, such as the number of seeds, and the limits on a sweep's
+runs and combinations.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""The manifest describes a sweep. It is stored in the sweep's folder as sweep.json."""
+"""The contents of sweep.json, the manifest in a sweep's folder: its world, seeds, combinations and claims."""
 
 from typing import Any
 

@@ -1,4 +1,7 @@
-"""A sweep adds neutral genes to measure drift. They have no effect, so the rest of each run stays as it would be.
+"""The neutral ("twin") genes and the control gene that a sweep adds to measure drift: their names, and how many at
+most.
+
+They have no effect, so the rest of each run stays as it would be.
 
 Mutation alone carries a bounded gene towards the middle of its range, so a single control gene is no fair comparison
 for all the others. Each gene therefore gets a neutral gene of its own, with the same range, mutation and founding

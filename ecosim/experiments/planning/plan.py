@@ -1,4 +1,6 @@
-"""Planning turns an experiment into jobs. Every combination is loaded once, so a bad one is refused before any run."""
+"""Turning an experiment into jobs. Each combination is loaded once, so a bad one is refused before any run, with a
+short trial run if a claim names a metric that appears only later.
+"""
 
 import json
 import platform

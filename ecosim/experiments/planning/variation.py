@@ -1,4 +1,6 @@
-"""This module turns the [vary] table of an experiment, with its lists, ranges and random keys, into combinations."""
+"""The `[vary]` table of an experiment: how its lists, stepped ranges and random keys become combinations, and its
+errors.
+"""
 
 import itertools
 import json

@@ -1,4 +1,7 @@
-"""This module draws the report's charts. Each function returns an SVG image as a `data:` URL, to embed in the page."""
+"""The look of the HTML report's charts: their colours, size and fonts, the length of labels, and the most dots.
+
+Each function returns an SVG image as a `data:` URL, to embed in the page.
+"""
 
 import base64
 import io

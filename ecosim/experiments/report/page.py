@@ -1,4 +1,8 @@
-"""This module builds the report on a sweep or a run: one HTML page, from the template report.html.jinja."""
+"""What goes on report.html, and the most charts, keys, heat maps, table rows and errors that it shows. Its layout,
+headings and styles are in the template report.html.jinja.
+
+The report on a sweep or a run is this one HTML page.
+"""
 
 import itertools
 from collections import Counter

@@ -1,4 +1,7 @@
-"""This module writes the report on a replay, by way of the tables of its run."""
+"""The report on a replay: the name and place of its HTML file, and when an existing one is replaced.
+
+It is written by way of the tables of the replay's run.
+"""
 
 import tempfile
 from collections.abc import Callable

@@ -1,4 +1,6 @@
-"""This module puts an analysis into words, for the report and the terminal."""
+"""The wording of a report's findings, on the page and in the terminal: what happened to each species, what a key
+changed, and whether a trait was selected.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

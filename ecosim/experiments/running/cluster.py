@@ -1,4 +1,6 @@
-"""This module does a sweep's jobs on a Dask cluster."""
+"""Running a sweep on a Dask cluster (`--scheduler`): how long it waits to connect, and the messages
+about the cluster.
+"""
 
 import asyncio
 import itertools

@@ -1,4 +1,6 @@
-"""A job is one run of a sweep. This module is what a worker does with it."""
+"""A job, which is one run of a sweep: what a worker is sent, what it does, and the result or error that
+it sends back.
+"""
 
 import os
 import sys

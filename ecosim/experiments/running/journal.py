@@ -1,4 +1,4 @@
-"""The journal stores each run of a sweep as it finishes. It is a SQLite file, so a killed sweep can be continued."""
+"""The journal: the SQLite file that stores each run as it finishes, so that a killed sweep can be continued."""
 
 import json
 import sqlite3

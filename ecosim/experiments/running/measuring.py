@@ -1,4 +1,4 @@
-"""This module measures one run: it makes the run's row of runs.parquet and its time series for series.parquet."""
+"""What a sweep measures in one run: the values in its row of runs.parquet, and its time series for series.parquet."""
 
 import math
 from collections.abc import Iterator, Mapping

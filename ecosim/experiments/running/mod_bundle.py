@@ -1,4 +1,4 @@
-"""The mod bundle holds the files that are sent with every job, since a worker may share no disk with the sweep."""
+"""The mods and the starting replay that are sent with every job, since a worker may share no disk with the sweep."""
 
 import shutil
 import tempfile

@@ -1,4 +1,4 @@
-"""This module checks whether a run's mods treat each gene and its neutral gene alike.
+"""Checking during a run whether its mods treat each gene and its neutral gene alike: how often, and how strictly.
 
 A mod may change a gene, or pass it on, by rules of its own. The neutral gene then no longer shows what the gene would
 have done without selection, and comparing the two could find selection where there is none.

@@ -1,4 +1,5 @@
-"""The process pool does a sweep's jobs in worker processes on this machine.
+"""Running a sweep in processes on this machine (`--workers`): their default and maximum number, and how often a run is
+tried again when its worker dies.
 
 It is not built on a library, because those that were tried lose too much when a process dies. In `concurrent.futures`
 and loky 3.7, one worker's death fails every pending job, which hides the run that caused it. In pebble 5.2, the death

@@ -1,4 +1,4 @@
-"""This module sets up one run of a sweep to be run again by itself, for `ecosim rerun`."""
+"""Setting up one run of a sweep for `ecosim rerun`, and the messages when it may differ, or does."""
 
 import json
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,6 @@
-"""This module runs a sweep: it hands the jobs to workers, and stores their results in the sweep's folder."""
+"""Running a whole sweep: handing out its jobs, what is written to its folder, and when a folder is continued, refused
+or replaced (`--force`).
+"""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,7 @@
-"""This module writes a sweep's tables. They are the same whichever workers did the runs, and in whatever order."""
+"""Writing a sweep's Parquet and CSV tables (runs, series and worlds): the order and types of their columns.
+
+They are the same whichever workers did the runs, and in whatever order.
+"""
 
 import json
 import math

@@ -1,4 +1,6 @@
-"""This module defines what a sweep needs from its workers, whether they are on this machine or on a cluster."""
+"""What local and cluster workers have in common: how often they are polled, and the error of a run whose
+worker died.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import Protocol

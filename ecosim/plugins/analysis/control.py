@@ -1,4 +1,7 @@
-"""The control gene does nothing. It is inherited and mutated like the others, so it shows how far drift alone goes."""
+"""The `[control]` gene does nothing, so it shows how far drift alone goes. Its range and mutation step are set here.
+
+It is inherited and mutated like the others.
+"""
 
 from typing import Annotated
 

@@ -1,4 +1,5 @@
-"""This plugin measures why each gene's mean has moved: Price's equation, selection differential and heritability.
+"""Why each gene's mean has moved: the metrics and summary table of Price's equation, the selection differential and
+heritability in an ecosystem.
 
 The equation is applied to each tick, and its terms are summed. An organism's fitness in a tick is 1 if it survives,
 plus a half for each child, or a whole for a child that has no other parent. So the covariance of fitness and gene

@@ -1,4 +1,5 @@
-"""This plugin tracks each organism's line: the founder that it descends from, by way of first parents.
+"""Each organism's line, which is the founder that it descends from by way of first parents, for colours, charts and the
+inspector.
 
 It does not change the run, and the window switches it on by itself. An organism that was alive before that counts as a
 founder.

@@ -1,4 +1,5 @@
-"""Jointed creatures move in pymunk's physics, driven by motors that follow the curves of a periodic genome.
+"""Jointed creatures move in pymunk's physics, with motors that follow a periodic genome. The settings give the length
+of a trial, gravity, air and the weights of the goal, and the number of creatures has a limit.
 
 See docs/explanations/birds.md.
 """

@@ -1,4 +1,7 @@
-"""An anatomy is a creature as a world file describes it: a tree of limbs that joints hold together.
+"""A creature's limbs and joints in a world file: their default size, mass, colour, torque and speed, and the most
+limbs.
+
+An anatomy is a tree of limbs that joints hold together.
 
 Lengths are in metres. Angles are in degrees and go anticlockwise. In this module, y increases upwards.
 """

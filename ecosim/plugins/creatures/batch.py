@@ -1,4 +1,6 @@
-"""A creature batch holds some creatures of one anatomy, each in its own physics space."""
+"""Simulating a batch of creatures of one anatomy, each in its own physics space, and holding their poses
+and progress.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

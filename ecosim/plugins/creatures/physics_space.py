@@ -1,6 +1,8 @@
-"""Each creature has a pymunk space of its own, so that no other can touch it or change the order of its sums.
+"""Building one creature's pymunk space: the bodies, joints and motors, and what collides with what.
 
 It is built with pymunk's C functions, since making pymunk's Python objects takes longer than a second of physics.
+
+Each creature has a space of its own, so that no other can touch it or change the order of its sums.
 """
 
 import math

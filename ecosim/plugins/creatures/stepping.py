@@ -1,4 +1,4 @@
-"""This kernel moves one creature on: it sets the motors, adds the air's forces, and has pymunk take a step."""
+"""One physics step of a creature: how hard motors follow their curves, the air's drag, and when it counts as broken."""
 
 import math
 from typing import NamedTuple

@@ -1,4 +1,7 @@
-"""The creatures task keeps a generation's entities in step with the physics behind them."""
+"""The creatures task: the measures of a trial, the colour of the bumps, and the `Push` that a mod can give a limb.
+
+It keeps a generation's entities in step with the physics behind them.
+"""
 
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any

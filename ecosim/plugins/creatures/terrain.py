@@ -1,4 +1,7 @@
-"""The terrain is the ground that creatures stand on: a chain of thick rods, whose top is at y = 0 where it is flat."""
+"""The ground that creatures stand on: its friction, its bumps, and the flat stretch at the start.
+
+It is a chain of thick rods, whose top is at y = 0 where it is flat.
+"""
 
 from typing import Annotated
 

@@ -1,4 +1,6 @@
-"""A state machine decides where each organism goes, what it eats and which other it mates with."""
+"""A state machine decides whether an organism without a brain wanders, goes to food, goes to a mate or flees, how far
+it wanders, and how long it detours at a wall.
+"""
 
 import enum
 import math

@@ -1,4 +1,5 @@
-"""Diets say which species eats which food or prey.
+"""Predators and prey: which species eats which food or prey, and a hunter's reach, energy gain, rest after a kill, size
+advantage and territory.
 
 A hunter treats the nearest prey that it could eat as food, and prey treat the nearest such hunter as a danger.
 """

@@ -1,4 +1,4 @@
-"""An organism that reaches its chosen food eats it for a while. The first to finish gets it."""
+"""Eating an item of food: how near an organism must be, and how long it takes. The first to finish gets it."""
 
 from typing import Annotated
 

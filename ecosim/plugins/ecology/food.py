@@ -1,4 +1,6 @@
-"""Food grows on the tiles of the arena, at most one item on each: up to a constant count, or at a fixed rate."""
+"""How much food there is, how it grows back (to a constant count, or at a fixed rate), and its colour and shape. A tile
+of the arena holds at most one item.
+"""
 
 from typing import Annotated, NoReturn
 

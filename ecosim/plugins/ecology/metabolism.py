@@ -1,4 +1,4 @@
-"""Living, moving and sensing cost energy, and an organism with none left dies."""
+"""The energy costs of living, moving and sensing. An organism with no energy left starves."""
 
 from typing import Annotated
 

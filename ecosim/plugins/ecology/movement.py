@@ -1,4 +1,6 @@
-"""Each body heads for its target at its top speed. A step stops at the target, and slides along a wall."""
+"""Each body heads for its target at its top speed. A step stops at the target, and slides along a wall or is blocked. A
+selected organism's target is highlighted.
+"""
 
 from collections.abc import Iterator
 

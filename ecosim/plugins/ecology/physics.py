@@ -1,4 +1,5 @@
-"""Overlapping bodies push each other apart, and the heavier one moves less. Walls stop a push as they stop a step.
+"""Collisions between organisms: overlapping bodies push each other apart, and the heavier one moves less. Walls stop a
+push as they stop a step.
 
 Few bodies touch anything. So a kernel finds the clusters that do, and only those are copied into a small pymunk space,
 a batch at a time. The space keeps nothing from one batch to the next, so a tick depends on the columns alone and there

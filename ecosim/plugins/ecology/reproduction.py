@@ -1,4 +1,6 @@
-"""Partners that meet mate for a while, pay energy for it, and have children that inherit their genes, with mutation."""
+"""Mating and births in an ecosystem: the reach, duration, energy cost and cooldown of a mating, the number and energy
+of the children, where they appear, and the probability that their genes mutate.
+"""
 
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple

@@ -1,4 +1,6 @@
-"""Each organism finds the nearest food within its sense range and, if it is ready to mate, the nearest ready mate."""
+"""Each organism finds the nearest food within its sense range and, if it is ready to mate, the nearest ready mate. A
+selected organism's range is drawn as a circle.
+"""
 
 import ecosim
 from ecosim import Body, Food, Mating, Nearby, Query, Sense, Vector

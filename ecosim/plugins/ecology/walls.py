@@ -1,4 +1,6 @@
-"""Walls are obstacles that nothing can pass or see through."""
+"""The `[walls]` of an arena, which nothing can pass or see through: their colour, and warnings if they
+have no effect.
+"""
 
 from collections.abc import Iterator
 from typing import Annotated

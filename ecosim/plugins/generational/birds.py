@@ -1,4 +1,5 @@
-"""Birds evolve to flap, in deliberately crude physics.
+"""Birds evolve to flap, in deliberately crude physics: their lift, sinking, wing length, colours and length of flight,
+and the limit on their number.
 
 A hand that moves down lifts the body, and more so the further out it is. One tick is one frame, whatever the world's
 `dt`. The genome has a curve for the angle of the shoulder, and one for that of the elbow.

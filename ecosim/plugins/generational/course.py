@@ -1,4 +1,6 @@
-"""A course is where dots walk: a start, a goal and obstacles, given in the world file or read from a maze file."""
+"""A course is where dots walk: a start, a goal and obstacles, given in the world file or read from a maze file. It sets
+the goal's drawn size, and the scale of a maze's cells.
+"""
 
 import math
 from functools import partial

@@ -1,4 +1,6 @@
-"""Dots set out from the start and follow their genes. A dot is a point, and dies at an obstacle or the arena's edge."""
+"""Dots set out from the start and follow their genes: their step, speed, number of steps, and how near the goal counts
+as arriving. A dot is a point, and dies at an obstacle or the arena's edge.
+"""
 
 import math
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""In this task a genome is a fixed number of real or whole numbers, which a fitness function scores at once.
+"""A task whose genome is a fixed number of real or whole numbers in a range, which a fitness function scores at once.
 
 The function is given the measure `genes`, an array with a genome in each row.
 """

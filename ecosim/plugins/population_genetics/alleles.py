@@ -1,4 +1,6 @@
-"""This plugin treats each gene of a `vectors` genome as a locus with two alleles, and tracks their frequencies."""
+"""Each gene of a `vectors` genome is a locus with two alleles: their frequencies, heterozygosity, colours and
+advantage, and stopping at fixation.
+"""
 
 import math
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""This plugin shows the breeder's equation: how a trait that is only partly heritable responds to selection.
+"""The breeder's equation: how a trait that is only partly heritable responds to selection, generation by generation.
 
 The trait is the number of 1s in a genome, plus a random effect of the environment, its *luck*, which is not inherited.
 """

@@ -1,4 +1,5 @@
-"""In the hawk-dove game, fitness depends on the others. Allele 1 at the first locus makes a hawk, and 0 a dove.
+"""The hawk-dove game and its payoffs, in which fitness depends on the others. Allele 1 at the first locus makes a hawk,
+and 0 a dove.
 
 A hawk takes the prize from a dove. Two doves share it. Two hawks fight, so each wins it or is hurt, at even odds.
 """

@@ -1,4 +1,7 @@
-"""These functions say in words what happened to a species between two snapshots of its ledger."""
+"""The summary's sentences on why a species died out or boomed, and how much growth counts as a boom.
+
+They compare two snapshots of its ledger.
+"""
 
 from collections.abc import Mapping
 from typing import Any, TypedDict

@@ -1,4 +1,4 @@
-"""This forecast estimates whether the founders can feed themselves, without running the world.
+"""The warning, before a run, that the founders cannot feed themselves, and the estimate behind it.
 
 It is generous: each founder sweeps a strip as wide as its sight at its top speed, gets everything in it, and stands
 still to eat.

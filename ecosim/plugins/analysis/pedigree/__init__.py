@@ -1,4 +1,5 @@
-"""With `--out`, this plugin writes a row for every organism: its parents, birth, death, cause of death and genes.
+"""With `--out`, the pedigree records every organism's parents, birth, death, cause of death and genes, and saves them
+at intervals.
 
 A row is written when the organism dies, or when the run ends. Nothing here is part of the world's state.
 """

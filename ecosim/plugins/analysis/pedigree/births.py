@@ -1,4 +1,4 @@
-"""Birth records keep what is known of an organism only when it is born, until its row of the pedigree is written."""
+"""What is known of an organism only when it is born, kept until its row of the pedigree is written."""
 
 import numpy as np
 

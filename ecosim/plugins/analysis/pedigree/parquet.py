@@ -1,4 +1,4 @@
-"""This module writes pedigree.parquet.
+"""The file pedigree.parquet: the names and types of its columns, and the size of its row groups.
 
 Parquet is unreadable until it is closed, so rows first go to an Arrow stream.
 """

@@ -1,4 +1,5 @@
-"""A small neural network, whose weights are genes, steers an organism and decides whether it eats or mates.
+"""A small neural network, whose weights are genes, steers an organism and decides whether it eats or mates. The
+settings give its inputs, outputs, hidden neurons, agility and mutation step, and each weight has a limit.
 
 A brain takes the place of the `behaviour` state machine. Like that, it only sets an organism's target, meal and
 partner, and other plugins carry those out. No rule helps it to steer.

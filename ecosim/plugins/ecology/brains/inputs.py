@@ -1,4 +1,6 @@
-"""These are the built-in inputs of a brain. A direction is two numbers: how far ahead, and how far to the right.
+"""What a brain can sense: the names and values of the built-in inputs, and the angle of the whiskers that feel walls.
+
+A direction is two numbers: how far ahead, and how far to the right.
 
 Each input is a system, which writes its numbers into the organism's neurons from the index `first` on.
 """

@@ -1,4 +1,7 @@
-"""A brain is a network with one hidden layer, or none. A neuron's weights are its bias, then one for each input."""
+"""The arithmetic of a brain: its activation function, and its one hidden layer or none.
+
+A neuron's weights are its bias, then one for each input.
+"""
 
 import functools
 

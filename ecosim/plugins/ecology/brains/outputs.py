@@ -1,4 +1,4 @@
-"""These systems act on the outputs of a brain, each of which is from -1 to 1."""
+"""How a brain's outputs, each from -1 to 1, make an organism turn, move, eat and mate."""
 
 from typing import NamedTuple
 

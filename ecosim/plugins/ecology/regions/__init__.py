@@ -1,4 +1,6 @@
-"""Regions are rectangles of the arena with their own food, costs, founders and metrics, and walls between them."""
+"""Regions are rectangles of the arena with their own food, costs, founders, metrics and tint, and walls with gaps
+between them. Their number has a limit.
+"""
 
 import itertools
 import math

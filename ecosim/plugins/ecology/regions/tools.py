@@ -1,4 +1,4 @@
-"""These drawing tools add, move, resize and erase regions, in whole tiles."""
+"""The drawing tools that add, move, resize and erase regions, in whole tiles, and their tool tips."""
 
 import itertools
 import math

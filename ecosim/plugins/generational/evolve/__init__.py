@@ -1,4 +1,6 @@
-"""A genetic algorithm breeds genomes in generations. Another plugin, such as dots or birds, supplies the task."""
+"""The genetic algorithm's settings, defaults and metrics: population, strategy, selection, crossover, mutation and
+elites. Another plugin, such as dots or birds, supplies the task.
+"""
 
 import math
 from collections.abc import Callable

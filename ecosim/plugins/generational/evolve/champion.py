@@ -1,4 +1,7 @@
-"""This output writes champion.toml: a world that tries a run's best genome alone, and gives it its logged fitness."""
+"""The best genome of a run: the file champion.toml, how often it is saved, and the summary's lines about it.
+
+champion.toml is a world that tries that genome alone, and gives it its logged fitness.
+"""
 
 import time
 from collections.abc import Callable, Iterator, Mapping

@@ -1,4 +1,6 @@
-"""Guards wrap a mod's fitness function, operator, strategy or task before the loop over generations calls it.
+"""The checks and errors for what a mod's fitness function, operator, strategy or task returns.
+
+Guards wrap each of those before the loop over generations calls it.
 
 A mod's code is handed copies, so it cannot change the population by accident. What it returns is checked at once, so
 that an error names the mod. The built-in parts are called directly.

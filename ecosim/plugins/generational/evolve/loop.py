@@ -1,4 +1,8 @@
-"""In every generational world, the strategy is asked for genomes, the task tries them, and the strategy is told."""
+"""The loop over generations: breeding, scoring, keeping the champion, stopping on arrival, and the histogram of
+fitness.
+
+In every generational world, the strategy is asked for genomes, the task tries them, and the strategy is told.
+"""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Some settings of [evolve] have no effect in a given world. They get no slider, and a warning if they are set."""
+"""Which settings of `[evolve]` have no effect in a given world, and so get no slider, and a warning if they are set."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any

@@ -1,4 +1,6 @@
-"""Walkers look for a way through a maze of cells. A gene is a move up, down, left or right, and a wall cancels it."""
+"""Walkers look for a way through a maze of cells, from a file or generated to a size, in a limited number of moves. A
+gene is a move up, down, left or right, and a wall cancels it.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace

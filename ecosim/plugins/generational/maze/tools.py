@@ -1,4 +1,5 @@
-"""These drawing tools change a maze.
+"""The drawing tools that change a maze's walls, start and goal: their tool tips, and the largest maze that they can
+edit.
 
 Wherever it came from, a maze with changed walls is kept as text, in `maze.rows`.
 """
