@@ -1,8 +1,6 @@
 """The Python features that make a mod's function run uncompiled, such as `try` and formatting, and the advice for each.
 
-Such a function runs as plain Python. Each message here says what to write instead.
-
-numba would do them differently or not at all.
+numba would do them differently or not at all, so such a function runs as plain Python.
 """
 
 import builtins

@@ -1,6 +1,4 @@
-"""What became of each species in each run of a report: whether it died out, and when it counts as having stopped
-breeding.
-"""
+"""What became of each species in each run of a report: whether it died out, and whether it kept breeding."""
 
 from dataclasses import dataclass
 

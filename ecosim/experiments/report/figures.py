@@ -1,4 +1,4 @@
-"""The look of the HTML report's charts: their colours, size and fonts, the length of labels, and the most dots.
+"""The look of the HTML report's charts: their colours and fonts, the length of labels, and the most dots.
 
 Each function returns an SVG image as a `data:` URL, to embed in the page.
 """

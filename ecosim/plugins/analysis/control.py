@@ -1,4 +1,4 @@
-"""The `[control]` gene does nothing, so it shows how far drift alone goes. Its range and mutation step are set here.
+"""The `[control]` gene does nothing, so it shows how far drift alone goes. It has a range and a mutation step.
 
 It is inherited and mutated like the others.
 """
