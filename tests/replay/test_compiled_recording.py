@@ -200,3 +200,18 @@ def test_the_draw_commands_of_several_painters_decode_as_one_list(ticks):
         end = encoder.encode(out := np.zeros(encoder.max_bytes(), np.uint8), 0)
         assert decoder.decode(out[:end].data, 0) == end
         assert [command.text for command in decoder.draw_commands()] == captions[0] + captions[1]
+
+
+@ecosim.system
+def leave_a_pane_open(sketch: ecosim.Sketch) -> None:
+    sketch.pane("corner", (1, 1), 2)
+    sketch.circle((1, 1), 1, "#ff0000")
+
+
+def test_a_pane_that_is_left_open_ends_with_its_painter():
+    def two_painters(app):
+        app.add_painter(leave_a_pane_open)
+        app.add_painter(lambda world, canvas: canvas.tint("#00000020"))
+
+    commands = SimulationScene(small([two_painters])).draw_commands()
+    assert [command.kind for command in commands] == ["pane", "circles", "close", "tint"]

@@ -120,6 +120,7 @@ class FunctionPainter:
         except BaseException as error:
             world.running += linked.locate(error)
             raise
+        self.sketch._finish()
         if self._state() != before:
             raise InputError("a painter may not change the world; do that in a system")
 

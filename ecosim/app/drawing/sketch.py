@@ -87,6 +87,7 @@ class Sketch(Struct):
     _colours: NameCache = shared(NameCache)
     _last_kind: int = shared(0)
     _last_colour: int = shared(0)
+    _is_in_inset: bool = shared(False)
 
     def __init__(self) -> None:
         numbers: dict[str, int] = {}
@@ -166,9 +167,11 @@ class Sketch(Struct):
     def close(self) -> None:
         """End a pane or a plot."""
         self._begin("close", WHITE)
+        self._is_in_inset = False
 
     def _region(self, kind: str, title: str, corner: Pair, size: Pair) -> None:
         self._begin(kind, WHITE)
+        self._is_in_inset = True
         self._put_text(title)
         self._put_floats((float(corner[0]), float(corner[1]), float(size[0]), float(size[1])))
 
@@ -241,7 +244,13 @@ class Sketch(Struct):
 
     def _clear(self) -> None:
         self.count = self._last_kind = 0
+        self._is_in_inset = False
         self.version += 1
+
+    def _finish(self) -> None:
+        """Close a pane or a plot that a painter has left open, which would take the next painter's shapes."""
+        if self._is_in_inset:
+            self.close()
 
     def _load(self, commands: list[DrawCommand]) -> None:
         """Replace the contents with the commands of a `Canvas`."""
