@@ -1,4 +1,6 @@
-"""The commands `sweep`, `report` and `rerun`."""
+"""The commands `sweep`, `report` and `rerun`: their options and help, a sweep's progress line, and the counts, errors
+and findings that it prints at the end.
+"""
 
 import sys
 import time

@@ -1,4 +1,8 @@
-"""The gallery, and the command `edit`. Both lead to runs and back within one window."""
+"""The command `edit`, and bare `ecosim`: what opens when a gallery item is chosen, and which starter worlds the editor
+offers for a new file.
+
+Both commands lead to runs and back within one window.
+"""
 
 import os
 from collections.abc import Callable

@@ -1,4 +1,8 @@
-"""The options that several commands share. The string below each field is its text in `--help`."""
+"""The options of `ecosim WORLD` that other commands share, such as `--seed`, `--set`, `--ticks` and `--out`: their
+names, defaults and `--help` text.
+
+The string below each field is its text in `--help`.
+"""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""Checks on the paths that a command will write to. They come first, so that a long run is not wasted."""
+"""Refuses a bad path for a screenshot, film or recording: a wrong suffix, a missing folder, or a file that must not be
+replaced.
+
+The checks come first, so that a long run is not wasted.
+"""
 
 import os
 from pathlib import Path

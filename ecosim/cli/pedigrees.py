@@ -1,4 +1,4 @@
-"""The command `pedigree`."""
+"""The command `pedigree`: its options, its refusals, and the default names of the files that it exports."""
 
 import io
 from contextlib import ExitStack

@@ -1,4 +1,4 @@
-"""The command `replay`: watching, exporting and verifying a replay."""
+"""The command `replay`: its options and help, and which of watching, exporting and verifying they lead to."""
 
 import sys
 from contextlib import redirect_stdout

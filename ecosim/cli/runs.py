@@ -1,4 +1,6 @@
-"""The commands that run a simulation: `ecosim WORLD` and `ecosim resume`."""
+"""The commands `ecosim WORLD` and `resume`: the choice of window or headless, how often a headless run updates its
+progress bar, and the default name of a resumed fork's replay.
+"""
 
 import json
 import sys

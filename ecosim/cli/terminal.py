@@ -1,4 +1,7 @@
-"""Messages, progress bars and Ctrl-C at the terminal. Results go to stdout, and everything else to stderr."""
+"""How the terminal shows messages, progress bars and the "Compiling" line, and what a first and a second Ctrl-C do.
+
+Results go to stdout, and everything else to stderr.
+"""
 
 import os
 import shutil

@@ -1,4 +1,6 @@
-"""The commands `check`, `list` and `new`."""
+"""The commands `check`, `list` and `new`: what they print, how long `check` tries a world, and the default name and the
+template of a new file.
+"""
 
 import sys
 from contextlib import redirect_stdout

@@ -1,4 +1,7 @@
-"""Drafts: the editor's unsaved work, kept in the user's state folder until it is saved or discarded."""
+"""Drafts, the editor's autosave of unsaved work: where they are stored, and how they are found again.
+
+A draft is kept in the user's state folder until it is saved or discarded.
+"""
 
 import json
 import os

@@ -1,4 +1,8 @@
-"""A world that is being edited. Its state is the text of its file, and what is shown is loaded from that text."""
+"""What the editor does to a world: applying edits, undo and redo and how many steps they keep, saving, and the name
+that Save as suggests.
+
+The world's state is the text of its file, and what is shown is loaded from that text.
+"""
 
 import time
 from collections import deque

@@ -1,4 +1,7 @@
-"""The editor's sliders: the live settings of a run, and those that can change only before a run begins."""
+"""The sliders that only the editor has, such as the arena's size and the numbers of founders, and their ranges.
+
+The editor shows them with the live settings of a run.
+"""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,8 @@
-"""The items in the gallery: unsaved work, the user's own files in a folder, and the shipped worlds and mods."""
+"""What the gallery lists and in which order: its headings, the world that comes first, and how many drafts and files of
+the user's it shows.
+
+The items are unsaved work, the user's own files in a folder, and the shipped worlds and mods.
+"""
 
 import ast
 import os

@@ -1,4 +1,7 @@
-"""Edits to the keys of one world file that have the same effect as an override on top of that file."""
+"""Which keys of a world file an edit adds or removes, and how its relative paths change when it is saved elsewhere.
+
+An edit to the keys has the same effect as an override on top of that file.
+"""
 
 import copy
 import os

@@ -1,4 +1,6 @@
-"""Changing the values in a TOML text, while its comments and layout stay as they were written."""
+"""Writes the editor's changes into a TOML text, keeping its comments and layout, and lays out any new
+tables and lists.
+"""
 
 import difflib
 import re

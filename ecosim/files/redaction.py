@@ -1,7 +1,8 @@
-"""Redaction of errors, so that they say where and why a file is wrong without quoting it.
+"""Keeps a file's text out of error messages when another file named it, as `extends` does, and not the user.
 
-A world or an experiment may come from somebody else, and may name any file on this machine. People paste errors into
-messages, so an error about such a file repeats none of its text.
+Such an error still says where and why the file is wrong. A world or an experiment may come from somebody else, and may
+name any file on this machine. People paste errors into messages, so an error about such a file repeats none of its
+text.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""Finding the worlds, example mods and experiments that are shipped with ecosim."""
+"""Finds a shipped world, example mod or experiment by name, and words the error for an unknown or ambiguous name."""
 
 import os
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Reading the text files that users write, with a clear error for each thing that can go wrong."""
+"""Reads any text file that a user writes: the limit on its size, its encoding, and the errors if it cannot be read."""
 
 from pathlib import Path
 

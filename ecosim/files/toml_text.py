@@ -1,4 +1,4 @@
-"""Reading and writing TOML text, with errors that a user can act on."""
+"""Parses and writes TOML: the message for a syntax error, and how `--set KEY=VALUE` is read."""
 
 import re
 import tomllib

@@ -1,4 +1,6 @@
-"""World files: following `extends`, applying overrides, and remembering where each key came from."""
+"""Reads a world file: follows `extends` and limits its depth, applies overrides, and remembers which
+file set each key.
+"""
 
 from collections.abc import Mapping
 from contextlib import suppress

@@ -1,4 +1,8 @@
-"""The settings at the top level of a world file. Every other table there belongs to a plugin."""
+"""The top-level settings of a world file, with their defaults and ranges: the arena's size, `dt`, the largest number of
+entities, the window's first speed, and how often metrics are logged.
+
+Every other table in a world file belongs to a plugin.
+"""
 
 from typing import Annotated, Any
 

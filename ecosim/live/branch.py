@@ -1,4 +1,6 @@
-"""A branch is one course of a live run: its simulation, its recording, and the tick of it that is shown."""
+"""One branch of a run in the window: it simulates and records itself, shows its present or a past tick, and stops at a
+mod's error.
+"""
 
 import math
 import time

@@ -1,4 +1,6 @@
-"""The controller is what the window works a live run through: it applies commands, rewinds, forks and saves."""
+"""Carries out what the window asks of a live run: slider and tool commands, rewinding, forking, keeping two branches in
+step, and saving.
+"""
 
 import time
 from collections.abc import Callable, Iterator, Mapping

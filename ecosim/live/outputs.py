@@ -1,4 +1,6 @@
-"""The outputs of a live run, which `--record` and `--out` name, must be those of the branch that the user kept."""
+"""`--record` and `--out` for a run in the window: they get the branch that the user kept, and the replays of the other
+branches get their names here.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress

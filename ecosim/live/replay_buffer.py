@@ -1,6 +1,7 @@
-"""A replay buffer holds the recording of one branch of a live run.
+"""How far back the window can rewind: a live run's temporary recording, its size limit, and dropping its oldest part.
 
-It is a list of records, which may lie in several files and be shared with other branches.
+A replay buffer holds the recording of one branch. It is a list of records, which may lie in several files and be shared
+with other branches.
 """
 
 import io

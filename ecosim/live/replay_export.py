@@ -1,4 +1,7 @@
-"""A branch's records, which may lie in several files, are saved as one replay file."""
+"""Writes the window's run as one replay file, for Save and Export, with fewer keyframes than the window keeps.
+
+A branch's records may lie in several files.
+"""
 
 import io
 from collections.abc import Iterator

@@ -1,4 +1,6 @@
-"""A rewinder shows a branch's past: from its frames, and by simulating again where those do not tell enough."""
+"""Shows a past tick of a live run, and simulates it again where the inspector or a fork needs more than its frame. It
+sets how long that may take at a time.
+"""
 
 import math
 from pathlib import Path

@@ -1,6 +1,7 @@
-"""Live settings are those that can change during a run. This module finds them, and the range of each slider.
+"""Which settings get a slider during a run, in which order, and the range of each slider.
 
-They are the settings that plugins declare, and the numbers that a world file gives its prefabs.
+Live settings are those that can change during a run. They are the settings that plugins declare, and the numbers that a
+world file gives its prefabs.
 """
 
 import math

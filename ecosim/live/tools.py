@@ -1,4 +1,7 @@
-"""The tools of a live run turn strokes into interventions. Some come from plugins, and the rest add and remove."""
+"""The window's built-in tools, which add and remove food and organisms: their names, descriptions and effects.
+
+These, and the tools of plugins, turn strokes into interventions.
+"""
 
 from collections.abc import Callable, Mapping
 from functools import partial

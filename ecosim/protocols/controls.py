@@ -1,4 +1,8 @@
-"""The controls are what a user can do to a live run from the window, as plain data. Plugins offer them."""
+"""The interface through which the window changes a live run: live settings, tools, strokes and commands. It also sets
+the speed at which a generational run becomes a time-lapse.
+
+They are plain data, and plugins offer them.
+"""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager

@@ -1,4 +1,4 @@
-"""This is what the gallery and the editor show and can do, as plain data."""
+"""The interface, with no logic, between the screens of the gallery and the editor and what they list and edit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,5 @@
-"""A scene is what there is to see of a run, as plain data. Live runs and replays give it, and the view draws it.
+"""The plain data that the view draws: frames, looks, charts, draw commands and inspections. Live runs and replays both
+give it.
 
 Lengths are in the world's units, with y downwards. Colours are "#rrggbb" or "#rrggbbaa".
 

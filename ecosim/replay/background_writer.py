@@ -1,4 +1,8 @@
-"""A recorder's records are compressed and written on a thread of their own, so that the simulation need not wait."""
+"""Writes a recording on a thread of its own: how often it is flushed to disk, and so how much a crash can lose, and how
+much may be queued.
+
+The records are compressed on that thread too, so that the simulation need not wait.
+"""
 
 import threading
 from collections import deque

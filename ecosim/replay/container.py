@@ -1,6 +1,8 @@
-"""The container of a replay is a log: records that are only ever appended, each compressed and checksummed.
+"""The bytes of a replay file: its format version, compression level, checksums and size limits, and the errors for a
+file that is no replay or is too new.
 
-Whatever happens to the end of such a file, the records before that point are whole.
+The container is a log: records that are only ever appended, each compressed and checksummed. Whatever happens to the
+end of such a file, the records before that point are whole.
 """
 
 import io

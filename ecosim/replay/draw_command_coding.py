@@ -1,4 +1,4 @@
-"""This is the coding of a frame's draw commands, which are what plugins drew.
+"""How a replay stores what plugins drew in each frame.
 
 A command that is as it was in the last tick is not stored again. Of one that has only grown, only the new bytes are.
 """

@@ -1,4 +1,4 @@
-"""This is the coding of a replay's frames.
+"""How a replay stores entities in its frames, and how precisely: the rounding of positions, radii and colouring values.
 
 A frame holds its tick's state hash, its draw commands, and how each drawn table has changed since the last frame. A
 restart is a frame that is coded as if there were none before it.

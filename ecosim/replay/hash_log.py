@@ -1,4 +1,4 @@
-"""A hash log keeps the state hash of each tick while compiled code runs many ticks in a row."""
+"""Keeps the state hash of each tick, for recording and verifying, while compiled code runs many ticks in a row."""
 
 from itertools import pairwise
 

@@ -1,4 +1,7 @@
-"""The header of a replay describes the world that its frames and keyframes belong to."""
+"""What a replay's header holds: the ecosim version, the world's settings, the mods' hashes and the replay it came from.
+
+The header describes the world that the frames and keyframes belong to.
+"""
 
 import json
 import math

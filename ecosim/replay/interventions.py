@@ -1,4 +1,5 @@
-"""An intervention is a change to a run between two ticks: of its settings, or by adding or removing entities.
+"""`ecosim.change`, and making any intervention: changing settings, or adding or removing entities, between two ticks.
+It limits how many changes mods may ask for in one tick.
 
 The window, `ecosim.change`, `resume` and `verify` all make theirs here.
 """

@@ -1,7 +1,9 @@
-"""Checkpoints are the places in a replay from which work can begin. This module decides when the next one is due.
+"""How often a recording gets a keyframe (to resume or fork from) and a restart (to seek from), in the window and
+headless.
 
-There are two kinds. Seeking decodes on from the last restart, a frame that is coded from nothing. Resuming simulates
-on from the last keyframe, which holds the whole state. Both are large, so they are written only now and then.
+Both are called checkpoints: the places in a replay from which work can begin. Seeking decodes on from the last restart,
+a frame that is coded from nothing. Resuming simulates on from the last keyframe, which holds the whole state. Both are
+large, so they are written only now and then.
 """
 
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""A replay stores its metrics in blocks of rows. This module turns them into bytes, and back into columns."""
+"""How a replay stores its metrics: blocks of rows as bytes, and back into columns."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby

@@ -1,7 +1,9 @@
-"""Plugin state is what plugins remember from tick to tick. It is saved and restored without their authors' help.
+"""Saves and restores what plugins and mods remember between ticks: which types of value can be saved, how deeply
+nested, and the "cannot be recorded" error.
 
-Each value is saved under a key that says where it is held, such as `winter.Winter.chill`. It is saved as JSON, with
-a tag around whatever JSON would not give back unchanged. docs/reference/replay-format.md lists the tags.
+Their authors need do nothing for it. Each value is saved under a key that says where it is held, such as
+`winter.Winter.chill`. It is saved as JSON, with a tag around whatever JSON would not give back unchanged.
+docs/reference/replay-format.md lists the tags.
 """
 
 import enum

@@ -1,4 +1,7 @@
-"""The reader plays a replay. It needs no mods, and simulates nothing."""
+"""`ecosim.open_replay` and `Replay`: seeking in a replay and reading its frames, metrics and `--json` summary.
+
+Playing needs no mods, and simulates nothing.
+"""
 
 import warnings
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,6 @@
-"""The index of a replay lists its records, and keeps track of the damage that is found in them."""
+"""Finds a replay's records by tick and kind, and words the warnings about a file that is cut off, corrupt or
+unfinished.
+"""
 
 import bisect
 from collections.abc import Callable, Iterable, Iterator

@@ -1,4 +1,4 @@
-"""These are the kinds of record in a replay. A reader skips kinds that it does not know."""
+"""The tags of the kinds of record in a replay. A reader skips kinds that it does not know."""
 
 # The `Header`. It is the first record, and comes again wherever the settings have changed.
 HEADER = b"HEAD"

@@ -1,4 +1,4 @@
-"""The recorded results of a replay are its metrics, its interventions and its summary."""
+"""Reads the metrics, interventions and summary that a replay holds."""
 
 import json
 import math

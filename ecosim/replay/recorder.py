@@ -1,4 +1,6 @@
-"""The recorder follows a simulation as it runs, and turns it into the records of a replay."""
+"""`ecosim.record`: follows a running simulation, and turns it into a replay's headers, frames, keyframes
+and summary.
+"""
 
 import json
 import threading

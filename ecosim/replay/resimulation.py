@@ -1,4 +1,6 @@
-"""Resimulation runs part of a replay again, with its interventions, and checks each tick against the recording."""
+"""Simulates part of a replay again for resume, verify and rewind, checking each tick. It words the likely cause of a
+difference, and the error for a missing mod.
+"""
 
 import math
 import time

@@ -1,4 +1,7 @@
-"""The export writes the results of a recorded run to a folder, as `--out` would have written them."""
+"""`ecosim replay --out` and the window's Export button: writes a recorded run's results to a folder.
+
+They are as `--out` would have written them during the run.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress

@@ -1,4 +1,6 @@
-"""Resuming goes on from any tick of a replay: exactly as the run was, or as a fork with changes."""
+"""`ecosim.resume`: goes on from any tick of a replay, exactly or as a fork, and warns of edited mods and of later
+changes that are left behind.
+"""
 
 from collections.abc import Iterable, Mapping
 from itertools import takewhile

@@ -1,4 +1,4 @@
-"""Serialisation turns JSON values with NumPy arrays among them into bytes, and back. Unpacking never runs any code."""
+"""Packs JSON values and NumPy arrays into bytes for a replay, and back. Unpacking never runs any code."""
 
 import io
 import json

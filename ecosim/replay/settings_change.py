@@ -1,4 +1,4 @@
-"""A change of settings is made in place where that is possible, and otherwise by loading the whole world again.
+"""Applies new settings to a running world: in place where that is possible, and otherwise by loading the world again.
 
 In place, only the plugins whose settings change are loaded again, into the world as it stands. Their new systems,
 painters and so on replace the old ones, and are given the plugin state just as in a fork. Both ways must give the

@@ -1,4 +1,7 @@
-"""A sink is where a recorder's records go. The usual one is a replay file."""
+"""Creates the file that a recording goes to, and refuses to record over the replay that the run was resumed from.
+
+A sink is where a recorder's records go. The usual one is a replay file.
+"""
 
 from pathlib import Path
 from typing import Protocol

@@ -1,6 +1,7 @@
-"""A snapshot is the whole state of a simulation between two ticks, as values that `serialisation.pack` can store.
+"""What a keyframe holds: takes and restores a snapshot, the whole state of a simulation between two ticks.
 
-A keyframe is a packed snapshot, so the keys here are part of the replay format.
+Its values are those that `serialisation.pack` can store. A keyframe is a packed snapshot, so the keys here are part of
+the replay format.
 """
 
 from collections.abc import Container

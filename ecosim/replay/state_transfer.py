@@ -1,4 +1,6 @@
-"""State transfer carries a run's state over into a second simulation, which may have other settings."""
+"""Carries a run's state into a fork with other settings: which changes a run that has begun refuses, and what happens
+to the living when their prefab changes or a wall covers them.
+"""
 
 import copy
 from collections.abc import Callable, Iterator, Mapping

@@ -1,4 +1,6 @@
-"""Verifying simulates a replay again, to learn whether its world and its mods are reproducible."""
+"""`ecosim.verify` and `--verify`: checks that a replay's run is reproducible, straight through and resumed from half
+way, and sets how long the resumed copy is checked.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

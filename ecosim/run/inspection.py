@@ -1,4 +1,7 @@
-"""The data behind the window's inspector: all that is known about one entity. Inspecting never changes the run."""
+"""What the inspector says of one entity: its sections, their order, and the values in them.
+
+Inspecting never changes the run.
+"""
 
 import inspect
 from collections.abc import Iterator, Sequence

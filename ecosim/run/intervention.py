@@ -1,4 +1,5 @@
-"""Interventions and forks as plain data, and how a summary describes them.
+"""The record of an intervention or a fork, and the sentences that describe it in a summary, with how many changes they
+list.
 
 A run's `parent` is a dict about the replay that it was resumed from. It has `file` and `tick`. A fork also has the keys
 in `_DIFFERENCES`, and `earlier` lists the forks that led to that replay.

@@ -1,4 +1,4 @@
-"""Conversion of the values in a plugin's report to values that JSON can hold."""
+"""Converts the values in a plugin's report to JSON for the summary, and limits how deeply they may be nested."""
 
 import math
 from collections.abc import Mapping

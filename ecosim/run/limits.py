@@ -1,4 +1,4 @@
-"""The limit at which a run stops: a number of ticks, generations or evaluations."""
+"""When a run stops: its limit in ticks, generations or evaluations, and the default length of a run that sets none."""
 
 import math
 from dataclasses import dataclass
@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from ecosim.common.errors import InputError
 from ecosim.common.wording import counted
 from ecosim.ecs.world import World
+from ecosim.files.world_settings import LIMIT_KEYS, WorldSettings
+
+DEFAULT_TICKS = 1_000
 
 
 @dataclass(frozen=True)
@@ -47,3 +50,9 @@ class Limit:
     def __str__(self) -> str:
         limits = {name: count for name, count in vars(self).items() if count != math.inf}
         return " or ".join(counted(count, name.removesuffix("s")) for name, count in limits.items())
+
+
+def limit_of(settings: WorldSettings) -> Limit:
+    """The limit that a world's file gives, or else `DEFAULT_TICKS`."""
+    limits = {key: count for key in LIMIT_KEYS if (count := getattr(settings, key)) is not None}
+    return Limit(**limits or {"ticks": DEFAULT_TICKS})

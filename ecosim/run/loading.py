@@ -1,4 +1,6 @@
-"""Loading: from a world file and some mods to a simulation that is ready to run."""
+"""`ecosim.load`: builds a simulation from a world file and mods. It picks the seed if none is given, limits threads,
+prefabs and the founders' memory, and refuses unknown plugins.
+"""
 
 import secrets
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,5 @@
-"""The run loop, which takes a world from tick to tick.
+"""`Simulation.run`: takes a world from tick to tick, ends it at extinction, and names the plugin that failed. It sets
+how many ticks pass before the warning about unused plugins and genes.
 
 Compiled code runs the ticks in batches. Between two batches Python logs metrics, calls observers and checks the limit.
 """
@@ -13,9 +14,9 @@ from ecosim.app.app import App
 from ecosim.common.errors import EcosimError, InputError, RunError, SettingError, describe_error, warn
 from ecosim.compiler.kernel import compile_timer
 from ecosim.ecs.systems.tick_observer import TickObserver
-from ecosim.files.world_settings import LIMIT_KEYS, WorldSettings
+from ecosim.files.world_settings import WorldSettings
 from ecosim.run.intervention import Intervention
-from ecosim.run.limits import Limit
+from ecosim.run.limits import Limit, limit_of
 from ecosim.run.metrics import Sample, measure_groups, measure_organisms
 from ecosim.run.metrics_history import MetricsHistory
 
@@ -24,12 +25,6 @@ EXTINCT = "every organism has died"
 TICKS_BEFORE_WARNINGS = 200
 # Compiled code returns to Python about this often, so that a run can be stopped or drawn.
 BATCH_SECONDS = 0.02
-
-
-def _limit_of(settings: WorldSettings) -> Limit:
-    """The limit that a world's file gives, or 1,000 ticks."""
-    limits = {key: count for key in LIMIT_KEYS if (count := getattr(settings, key)) is not None}
-    return Limit(**limits or {"ticks": 1_000})
 
 
 class RunLoop:
@@ -43,7 +38,7 @@ class RunLoop:
         self._use(settings, app)
         self.seconds = 0.0
         self.history = MetricsHistory()
-        self.limit = _limit_of(settings)
+        self.limit = limit_of(settings)
         # The metrics as the first tick began.
         self.first_sample: Sample | None = None
         # Called as `run` or an intervention begins, after each tick, and with each row of metrics.
@@ -76,8 +71,8 @@ class RunLoop:
 
     def continue_as(self, fork: "RunLoop") -> None:
         """Take over the settings, app and world of a fork that was made at this tick, and go on with those."""
-        if _limit_of(fork.settings) != _limit_of(self.settings):
-            self.limit = _limit_of(fork.settings)
+        if limit_of(fork.settings) != limit_of(self.settings):
+            self.limit = limit_of(fork.settings)
         for name, table in self.world.entities.tables.items():
             if successor := fork.world.entities.tables.get(name):
                 successor.read_by_users |= table.read_by_users

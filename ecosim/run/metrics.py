@@ -1,4 +1,6 @@
-"""The built-in measurements of a run: the rows of its metrics, and the statistics in its summary."""
+"""What is measured: the built-in columns of metrics.csv and the summary's statistics, how many of the largest groups
+are logged, and when births count as stopped.
+"""
 
 import functools
 import math

@@ -1,4 +1,4 @@
-"""The log of a run's metrics.
+"""Where a run's rows of metrics are kept, and how many stay in memory for charts before they are thinned.
 
 Every row is kept, in a temporary file, and a thinned overview stays in memory for charts.
 """

@@ -1,4 +1,4 @@
-"""Tracking of the files that a mod's output writes, so that `--force` can replace those and no others.
+"""Notices which files a mod writes in the `--out` folder, so that `--force` can replace those and no others.
 
 A mod is handed the folder and writes there as it likes. Comparing the folder before and after the run would also catch
 whatever the user saved there meanwhile. So Python's audit events tell which files the mod's own code opens.

@@ -1,4 +1,8 @@
-"""Running the outputs that plugins add with `app.add_output`: context managers that write to the `--out` folder."""
+"""Starts and ends the outputs that plugins add with `app.add_output`, and names the from-tick-N subfolders that they
+get after a change of settings.
+
+An output is a context manager that writes to the `--out` folder.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager

@@ -1,4 +1,6 @@
-"""The writer behind `--out`, which saves a run's results to a folder as the run goes on."""
+"""`--out` during a run: writes world.toml, metrics.csv, summary.json and interventions.csv, and sets the last one's
+columns.
+"""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence

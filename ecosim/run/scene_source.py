@@ -1,4 +1,6 @@
-"""A running simulation as the plain data that the window and the recorder take."""
+"""Turns a simulation into a scene for the window and the recorder: which charts a world has and in which order, and
+what its entities can be coloured by.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace

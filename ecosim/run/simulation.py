@@ -1,4 +1,6 @@
-"""The class `Simulation`, through which Python code runs, reads and changes a world."""
+"""The class `Simulation`, through which Python code reads and changes a world, and the fields of the
+`--json` summary.
+"""
 
 import copy
 import reprlib

@@ -1,4 +1,7 @@
-"""The text summary at the end of a run: in words, what `--json` prints as data."""
+"""The wording and number formats of the summary that is printed at the end of a run.
+
+It says in words what `--json` prints as data.
+"""
 
 import copy
 from collections.abc import Iterable, Iterator, Mapping

@@ -1,4 +1,4 @@
-"""This module imports pygame without its greeting, and checks that it is pygame-ce."""
+"""Imports pygame without its greeting, and words the error if it is not pygame-ce."""
 
 import os
 

@@ -1,4 +1,8 @@
-"""The renderer draws a run without any widgets, on a surface that needs no display. The window and films share it."""
+"""Puts the header, arenas, legend and panel together for the window and films, and sets how often the charts, the side
+bar and groups' colours refresh.
+
+It draws a run without any widgets, on a surface that needs no display.
+"""
 
 import time
 from collections.abc import Callable

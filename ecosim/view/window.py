@@ -1,4 +1,4 @@
-"""These functions show a live run or a replay in the window, or save a screenshot of one."""
+"""The view's entry points: `watch` a live run, `play` a replay, and `save_screenshot` with no display."""
 
 from collections import deque
 from collections.abc import Callable

@@ -1,4 +1,6 @@
-"""Finding plugins: in the files that the user names, among the built-in ones, and through entry points."""
+"""Finds a plugin or mod by name: in the files that `--mod` names, among the built-in ones, and through the entry points
+of installed packages.
+"""
 
 import importlib
 import inspect

@@ -1,4 +1,4 @@
-"""The importer that runs a mod's modules for one simulation.
+"""Runs a mod's modules afresh for each simulation, handles their `import`s, and warns of a library edited since import.
 
 Python keeps one module of each name for the whole process. Mods need more: two folders may each have a params.py, a
 file may be edited between two runs, and two simulations must not share variables. So a mod's `import` statements come

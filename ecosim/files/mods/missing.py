@@ -1,4 +1,8 @@
-"""Finding the mod that a world needs but was not given. Mods are only read here, and never run."""
+"""The hint "it comes from the mod X, which is not loaded": which folders, and how many files, are searched for that
+mod.
+
+Mods are only read here, and never run.
+"""
 
 import ast
 from collections.abc import Collection, Iterable, Iterator

@@ -1,4 +1,6 @@
-"""Reading a mod's file, and the modules beside it that it imports. Nothing here runs any of them."""
+"""Reads a mod's file and the modules beside it that it imports, without running them, and lists the module names that
+such a file cannot take over.
+"""
 
 import ast
 import functools

@@ -1,6 +1,8 @@
-"""A folder of results. It has one writer at a time, and a listing of the files in it that ecosim wrote.
+"""Guards the `--out` folder: its lock, the refusal of a folder that is not empty, and which files `--force` may
+replace.
 
-The listing is how `--force` replaces ecosim's files and never the user's.
+The folder has one writer at a time, and a listing of the files in it that ecosim wrote. The listing is how `--force`
+replaces ecosim's files and never the user's.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""Export of a pedigree to other programs' formats: the ALife Data Standards phylogeny table, and a Newick tree."""
+"""The formats that `ecosim pedigree` writes: the columns of the ALife Data Standards table, and the Newick tree."""
 
 import csv
 import os

@@ -1,4 +1,4 @@
-"""The table `came_from` in a result folder's world.toml.
+"""The table `came_from` in a result folder's world.toml, and the refusal to run a world that has it.
 
 It is there when the settings alone would give another run than the folder's, as after an intervention. It holds the
 reason, and the command that does give that run.

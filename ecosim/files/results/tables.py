@@ -1,4 +1,4 @@
-"""The names of the files in a folder of results, and its CSV tables."""
+"""The names of the files in an `--out` folder, such as metrics.csv, and how numbers and text are written in its CSV."""
 
 import csv
 import io

@@ -1,1 +1,1 @@
-"""This package draws the arena, the 2D space of a world, as a camera sees it, and handles the mouse there."""
+"""Draws the arena, the 2D space of a world, as a camera sees it, and handles the mouse there."""

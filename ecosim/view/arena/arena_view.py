@@ -1,4 +1,4 @@
-"""The arena view draws the ground, the entities and the plugins' draw commands."""
+"""The order of the arena's layers: ground, tint, entities, plugins' shapes, the selection, rulers and insets."""
 
 from collections.abc import Sequence
 

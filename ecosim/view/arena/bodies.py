@@ -1,4 +1,4 @@
-"""These functions draw the bodies of one prefab's entities, enlarging those that would be too small to see."""
+"""How organisms, food and walls are drawn: their shapes, glow and gloss, and how much small bodies are enlarged."""
 
 import math
 

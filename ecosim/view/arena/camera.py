@@ -1,4 +1,6 @@
-"""The camera says which part of the arena is in view, and converts between world units and pixels."""
+"""The camera: how far it can zoom in and out and pan, and the margin round the arena. It converts world units to
+pixels.
+"""
 
 import math
 

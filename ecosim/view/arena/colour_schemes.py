@@ -1,4 +1,4 @@
-"""Colour schemes are the ways in which a world's entities can be coloured."""
+"""The choices of "Colour by": which comes first, and how a gene, category or group picks an entity's colour."""
 
 from dataclasses import dataclass, replace
 

@@ -1,4 +1,6 @@
-"""These functions carry out plugins' draw commands for shapes and rulers, in the arena or in an inset."""
+"""Draws plugins' shapes (circles, lines, rectangles, cells) and rulers with their grid lines, in the
+arena or an inset.
+"""
 
 import math
 from collections.abc import Container, Sequence

@@ -1,4 +1,6 @@
-"""An entity batch reads a frame's columns safely: a mod or a damaged file may have left them missing or misshapen."""
+"""Reads one prefab's columns from a frame safely, since a mod or a damaged file may have left them missing or
+misshapen.
+"""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,8 @@
-"""Gestures turn mouse events in the arena into panning, zooming, clicks, and the strokes of a tool."""
+"""The mouse in the arena: the wheel's zoom step, when a click becomes a drag, how near a click must be to select, a
+brush's radius, and a tool's preview outline.
+
+Mouse events become panning, zooming, clicks, and the strokes of a tool.
+"""
 
 import math
 from collections.abc import Callable, Sequence

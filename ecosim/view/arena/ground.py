@@ -1,4 +1,4 @@
-"""The ground is the arena's background: mottled tiles within a border."""
+"""The arena's background: its mottled tiles, the grid lines between them, and its border."""
 
 import math
 

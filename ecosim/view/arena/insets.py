@@ -1,4 +1,6 @@
-"""Insets are small pictures that plugins draw over the arena: panes along the bottom, and plots at the top left."""
+"""The size, place and greatest number of plugins' insets: panes along the bottom of the arena, and plots at the top
+left.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

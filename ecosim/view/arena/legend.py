@@ -1,4 +1,4 @@
-"""The legend says what the colours mean, and how many entities have each."""
+"""The "Coloured by" legend above the charts: what the arena's colours mean, and how many entities have each."""
 
 import math
 from collections.abc import Sequence

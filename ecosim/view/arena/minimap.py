@@ -1,4 +1,4 @@
-"""The minimap is the overview of the arena that appears when the camera is zoomed in."""
+"""The size, place and look of the minimap, the overview of the arena that appears when the camera is zoomed in."""
 
 import pygame
 

@@ -1,4 +1,6 @@
-"""Overlays are texts that float over the arena: plugins' captions, and notices to the user."""
+"""The look and place of the text boxes over the arena: plugins' captions, and how many show, and notices
+to the user.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Picking finds the entity under the pointer."""
+"""Which entity a click selects when several are under or near the pointer."""
 
 from collections.abc import Sequence
 

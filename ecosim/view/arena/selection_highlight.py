@@ -1,4 +1,4 @@
-"""This module highlights the selected entity, and keeps the camera on it."""
+"""The ring round the selected entity, and Follow: how close the camera zooms in on it, and what stops the following."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,4 +1,6 @@
-"""A viewport reads the current frame of one branch, and draws its arena."""
+"""One branch's picture of the arena: reads its frame, decides when the minimap shows, and picks the header's counters
+(the population, or a limited number of plugins' own).
+"""
 
 import pygame
 

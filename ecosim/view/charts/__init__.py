@@ -1,1 +1,1 @@
-"""This package draws charts of metrics, traits, groups and neural networks."""
+"""Draws charts of metrics, traits, groups and neural networks."""

@@ -1,4 +1,6 @@
-"""A plot is the frame that every chart has: a title, a key, and two axes with grid lines, names and units."""
+"""Draws the frame of every chart (title, axis labels, grid lines), and sets the thickness, dashes and marker shapes of
+lines.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

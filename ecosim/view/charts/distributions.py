@@ -1,4 +1,4 @@
-"""These charts show how traits are distributed: a histogram of one trait, and a scatter plot of two."""
+"""Draws histograms and scatter plots: the number of bins, the size of points, and how many points turn into shading."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Downsampling thins a long series of metrics to as many points as a chart can show."""
+"""Thins a long series to the points that a line chart can show, and fits its y axis to them, within a gene's range."""
 
 import math
 from collections.abc import Mapping

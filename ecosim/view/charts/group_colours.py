@@ -1,4 +1,6 @@
-"""This module chooses which groups, such as founders' lines, are large enough to have a colour of their own."""
+"""Which groups, such as founders' lines, are large enough for a colour of their own, and when one loses
+it to another.
+"""
 
 from collections.abc import Mapping, Sequence
 

@@ -1,4 +1,4 @@
-"""This stacked chart shows which groups, such as founders' lines, are taking over."""
+"""Draws the stacked chart of groups' shares, such as founders' lines: its bands, their names and its percentages."""
 
 from collections.abc import Mapping
 

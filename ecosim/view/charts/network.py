@@ -1,4 +1,4 @@
-"""This diagram shows a neural network, with its weights and its current activity."""
+"""Draws the inspector's diagram of a neural network: its colours, how many connections show, and its tool tip."""
 
 from collections.abc import Sequence
 

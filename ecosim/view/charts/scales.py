@@ -1,4 +1,6 @@
-"""These functions choose round ends for an axis, and round values for its grid lines."""
+"""Round numbers for any axis: its ends, its smallest span, its grid values, and the steps in which a
+time axis grows.
+"""
 
 import math
 

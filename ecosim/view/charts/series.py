@@ -1,4 +1,6 @@
-"""A series chart shows metrics over time, as lines."""
+"""Draws a line chart of metrics over time: how many lines and markers it has, the band of spread, and its tool tip's
+text.
+"""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,6 @@
-"""A chart surface is what charts and the inspector are drawn on. It has text, keys, clickable areas and a tool tip."""
+"""The parts that charts and the inspector are drawn with: cards, keys, small buttons, and the box and length of a
+chart's tool tip.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

@@ -1,4 +1,7 @@
-"""What charts over time share: each branch's metrics, and the markers of interventions and of the fork."""
+"""The markers of interventions and of the fork on charts over time, and the names "New branch" and "Old branch".
+
+It also holds each branch's metrics, which those charts share.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

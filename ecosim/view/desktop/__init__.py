@@ -1,1 +1,1 @@
-"""This package deals with the desktop: it opens the window, runs its main loop, and keeps it responsive."""
+"""The desktop: opening the window, running its main loop, and keeping it responsive."""

@@ -1,4 +1,7 @@
-"""The busy indicator keeps the window responsive while its thread is blocked by compiling or by a mod's endless loop.
+"""The cards "Compiling the simulation" and "A mod is taking a long time": their text, when they appear, and after how
+long a tick counts as stuck.
+
+They keep the window responsive while its thread is blocked by compiling or by a mod's endless loop.
 
 numba announces each of its passes in the thread that called the kernel, and a mod's compiled loops call back now and
 then. The indicator handles the desktop's events at those moments, so it also covers a kernel that is first used late in

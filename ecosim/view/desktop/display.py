@@ -1,4 +1,4 @@
-"""This module finds a display and opens the window on it.
+"""Opens the window and fits it to the desktop, handles high-DPI screens, and says why when there is no display.
 
 SDL gives a window's size and the pointer's position in points, and the window's surface in pixels. On a Retina or
 scaled screen a point is more than a pixel. The rest of the view works in pixels alone.

@@ -1,4 +1,4 @@
-"""These classes limit the frame rate, and measure the rate that is achieved."""
+"""The window's frame rate limit, and how the fps readout is measured."""
 
 import time
 

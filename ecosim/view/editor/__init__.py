@@ -1,4 +1,4 @@
-"""This package has the editor's screens. `ecosim.protocols.editing` says what they can do to a world."""
+"""The editor's screens. `ecosim.protocols.editing` says what they can do to a world."""
 
 from ecosim.view.editor.new_world import NewWorldScreen
 from ecosim.view.editor.screen import EditorScreen

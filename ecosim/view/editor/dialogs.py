@@ -1,4 +1,6 @@
-"""These dialogs are what the editor asks before work is saved, discarded or restored."""
+"""The editor's questions and their wording: save, save as, unsaved changes, a file changed on disk,
+restoring a draft.
+"""
 
 from collections.abc import Callable
 from functools import partial

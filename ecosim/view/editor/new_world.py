@@ -1,4 +1,4 @@
-"""This screen asks what a new world starts from."""
+"""The dialog "A new world", which asks what a file that does not exist yet starts from."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -1,4 +1,7 @@
-"""The editor screen shows a world at tick 0, with its plugins' tools, its settings, and a bar of commands."""
+"""The editor's screen: its layout, buttons, keyboard shortcuts, hints and status bar.
+
+It shows a world at tick 0, with its plugins' tools and its settings.
+"""
 
 from collections.abc import Callable
 from functools import partial

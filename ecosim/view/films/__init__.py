@@ -1,1 +1,1 @@
-"""This package exports a replay as a film: a GIF or an MP4."""
+"""Exports a replay as a film: a GIF or an MP4."""

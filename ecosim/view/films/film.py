@@ -1,4 +1,7 @@
-"""This module renders the frames of a film from a replay. It needs no display."""
+"""Renders a replay as a film, GIF or MP4: its default and allowed width, its shape, and its default number of frames.
+
+It needs no display.
+"""
 
 import math
 from collections.abc import Callable, Iterator

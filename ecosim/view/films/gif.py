@@ -1,4 +1,7 @@
-"""This module writes a looping GIF one frame at a time. Pillow's own `save` would hold every frame in memory."""
+"""Encodes a GIF: its playing speed (the time per frame), its looping and its palette.
+
+It writes one frame at a time. Pillow's own `save` would hold every frame in memory.
+"""
 
 from collections.abc import Iterable
 from typing import BinaryIO

@@ -1,4 +1,6 @@
-"""This module writes an MP4 one frame at a time."""
+"""Encodes an MP4, one frame at a time: its frame rate, codec and quality, and the error if the `video` extra is
+missing.
+"""
 
 from collections.abc import Iterable
 from typing import BinaryIO

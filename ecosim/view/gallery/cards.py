@@ -1,4 +1,4 @@
-"""A card shows one item of the gallery: its picture, name and description."""
+"""The size and look of one card in the gallery: its picture, name and description."""
 
 from collections.abc import Callable
 from contextlib import suppress

@@ -1,4 +1,6 @@
-"""The gallery screen has a card for each world and replay."""
+"""The gallery's screen: the grid of cards, its header and hint, the Edit and mod buttons, its keys, and dropping a
+file.
+"""
 
 import itertools
 from collections.abc import Mapping, Sequence

@@ -1,1 +1,1 @@
-"""This package has the basics of all drawing: colours, text, icons, batches of shapes, and the layout."""
+"""The basics of all drawing: colours, text, icons, batches of shapes, and the layout."""

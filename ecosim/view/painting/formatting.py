@@ -1,4 +1,4 @@
-"""These functions format names and numbers for display."""
+"""How the window writes numbers (digits, thousands separators), units in the singular, and capitals in names."""
 
 import math
 import re

@@ -1,4 +1,7 @@
-"""This module draws smooth icons and rounded rectangles. The font has no symbols, and pygame's curves are jagged."""
+"""The shapes of the buttons' icons, the charts' markers and the logo, and smooth rounded rectangles.
+
+The font has no symbols, and pygame's curves are jagged.
+"""
 
 from collections.abc import Callable
 from functools import lru_cache

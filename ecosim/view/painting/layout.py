@@ -1,4 +1,6 @@
-"""The layout says where each part of the window goes."""
+"""The window's default and minimum size, the scale of its text, and the size and place of its bars,
+arena and side bar.
+"""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,4 +1,6 @@
-"""These kernels paint anti-aliased shapes into rows of 0x00RRGGBB pixels.
+"""The compiled kernels that paint anti-aliased discs, rings, glows, lines and boxes, pixel by pixel.
+
+They paint into rows of 0x00RRGGBB pixels.
 
 Lengths are in pixels, colours are 0xAARRGGBB, and `clip` (left, top, right, bottom) lies inside the pixels. A shape
 with a NaN or an absurdly large value is left out. Each kernel subtracts the pixels that it paints from `budget`, and

@@ -1,4 +1,4 @@
-"""A shape surface is a pygame surface on which whole arrays of shapes are painted in one call."""
+"""A pygame surface that paints whole arrays of shapes in one call, and limits overdraw by leaving out large shapes."""
 
 import gc
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""These functions render any text so that it fits a given width."""
+"""The window's font, with its fallbacks for Chinese and Japanese, and how text is wrapped or cut short to fit."""
 
 import math
 import unicodedata

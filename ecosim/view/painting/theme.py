@@ -1,4 +1,7 @@
-"""The theme holds the window's colours, as 0xAARRGGBB, and functions that derive others from them."""
+"""The window's colours: background, ground, text, accent, warning, and the gradient that colours entities by a gene.
+
+Colours are 0xAARRGGBB, and the functions here derive others from them.
+"""
 
 import itertools
 import re

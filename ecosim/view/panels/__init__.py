@@ -1,1 +1,1 @@
-"""This package has the panels beside the arena: the tabs of the side bar, and the tool palette."""
+"""The panels beside the arena: the tabs of the side bar, and the tool palette."""

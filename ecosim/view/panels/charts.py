@@ -1,4 +1,6 @@
-"""The Charts tab shows metrics over time, and plugins' histograms. Films show the same charts."""
+"""The Charts tab: puts the line charts and a limited number of plugins' histograms on cards. Films show the same
+charts.
+"""
 
 from collections.abc import Sequence
 from functools import partial

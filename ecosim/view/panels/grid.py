@@ -1,4 +1,4 @@
-"""This module lays out a tab's charts as a grid of cards."""
+"""How many columns of charts a tab has, and the size of their cards."""
 
 import math
 from collections.abc import Callable, Sequence

@@ -1,4 +1,7 @@
-"""A groups tab shows which groups, such as founders' lines, are taking over."""
+"""A groups tab, such as Lines: its name, its charts' titles and its "Colour by" button.
+
+It shows which groups, such as founders' lines, are taking over.
+"""
 
 from functools import partial
 

@@ -1,4 +1,6 @@
-"""The header is the bar across the top of the window. It names the run, and shows its tick, counters and speed."""
+"""The bar across the top of the window: the world's name, the seed, and the readouts of tick, counters,
+speed and fps.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 

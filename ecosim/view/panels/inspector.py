@@ -1,4 +1,4 @@
-"""The inspector is the tab that shows everything about the selected entity."""
+"""The Inspect tab: its heading, its Follow button, and its notes when nothing is selected or the entity has died."""
 
 from collections.abc import Sequence
 

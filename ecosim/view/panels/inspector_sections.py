@@ -1,4 +1,6 @@
-"""This module draws the inspector's cards: a row for each value, with its meter, rank or links."""
+"""Draws the Inspect tab's rows, with their meters, ranks and links, and limits how many links and
+numbers a row shows.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

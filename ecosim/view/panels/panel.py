@@ -1,4 +1,4 @@
-"""A panel is one tab of the side bar. This module says what it is given, and what it must do."""
+"""The interface of a tab of the side bar: what it is given, and what it must do."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

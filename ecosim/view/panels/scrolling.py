@@ -1,4 +1,4 @@
-"""The chart tabs and the inspector share this base class: a chart surface that scrolls and can be clicked."""
+"""The base class of the chart tabs and the inspector: a chart surface that scrolls and can be clicked."""
 
 import numpy as np
 import pygame

@@ -1,4 +1,6 @@
-"""A setting row shows one live setting as widgets: a slider, a switch or a choice."""
+"""One row of the Settings tab: its slider, switch or choice, typing a value and Reset. It sets a slider's step, and how
+long a held slider waits before it applies.
+"""
 
 import math
 import time

@@ -1,4 +1,6 @@
-"""The Settings tab shows the live settings, grouped by plugin."""
+"""The Settings tab as a whole: lays out the rows of live settings in columns, on a card for each plugin,
+and scrolls.
+"""
 
 from collections.abc import Callable, Sequence
 

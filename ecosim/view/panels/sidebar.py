@@ -1,4 +1,4 @@
-"""The side bar holds the tabs beside the arena."""
+"""The side bar's row of tab buttons: which tab is open at first, switching tabs, and hiding the bar."""
 
 from collections.abc import Sequence
 from functools import partial

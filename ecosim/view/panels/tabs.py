@@ -1,4 +1,7 @@
-"""This module chooses the tabs of a run or a replay. A tab that would have nothing to show is left out."""
+"""Which tabs a run or a replay gets, in which order, and how many groups tabs at most.
+
+A tab that would have nothing to show is left out.
+"""
 
 from ecosim.protocols.scene import SceneSource
 from ecosim.view.panels.charts import ChartsPanel

@@ -1,4 +1,4 @@
-"""The tool palette is a column of buttons from which to choose a tool."""
+"""The column of tool buttons left of the arena, with the chosen tool's description, in a run and in the editor."""
 
 from collections.abc import Sequence
 from functools import partial

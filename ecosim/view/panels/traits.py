@@ -1,4 +1,4 @@
-"""The Traits tab shows how the traits of the living entities are distributed."""
+"""The Traits tab: a histogram of each trait of the living, and a scatter plot with the choice of traits on its axes."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,1 +1,1 @@
-"""This package advances a run or a replay from the window, which must stay responsive meanwhile."""
+"""Advances a run or a replay from the window, which must stay responsive meanwhile."""

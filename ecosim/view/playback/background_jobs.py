@@ -1,4 +1,7 @@
-"""Background jobs do slow work on a live run in another thread, so that the window stays responsive."""
+"""Does a live run's slow work on another thread: when the "Simulating" notice appears, and aborting a stuck tick.
+
+The window stays responsive meanwhile.
+"""
 
 import ctypes
 import gc

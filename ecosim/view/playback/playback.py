@@ -1,4 +1,6 @@
-"""A playback decides when a run advances, and by how many ticks in each frame."""
+"""Play, pause, step and skip: the speeds on offer, the time that each frame gives to simulating, and the notices at the
+limit, in the past and in a time-lapse.
+"""
 
 import math
 import time

@@ -1,4 +1,4 @@
-"""The selection is the entity that the user has picked."""
+"""Holds which entity the user has selected, in which branch, and whether it is followed."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Snapshots copy what the window reads of a live run, to draw from while another thread has the run itself."""
+"""Copies of what the window reads of a live run, to draw from while a background job has the run itself."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

@@ -1,1 +1,1 @@
-"""This package is the screen that shows a live run or a replay."""
+"""The screen that shows a live run or a replay."""

@@ -1,4 +1,6 @@
-"""Run actions are what the user does to a live run from the window: changing, forking and saving it."""
+"""Changing, forking and saving a live run from the window, with their dialogs and messages, such as "Save the run
+first?" and the one for a mod's error.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace

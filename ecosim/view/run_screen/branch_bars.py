@@ -1,4 +1,4 @@
-"""Branch bars are the strips that name the two branches of a fork."""
+"""The strip above each branch of a fork, with its name, counters and Keep button."""
 
 from collections.abc import Callable, Sequence
 from functools import partial

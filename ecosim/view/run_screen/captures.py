@@ -1,4 +1,6 @@
-"""Captures are screenshots, GIFs and tables that one key saves, under unused names in the current folder."""
+"""The screenshot, GIF and Export keys: the names and folder of the files that they save, and how many ticks the GIF
+covers.
+"""
 
 import io
 import re

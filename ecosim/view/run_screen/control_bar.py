@@ -1,4 +1,4 @@
-"""The control bar is the row of buttons along the bottom of the window."""
+"""The buttons along the bottom of the window, such as Pause, Fork and Save: their order, labels and widths."""
 
 import pygame
 

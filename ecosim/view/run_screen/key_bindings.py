@@ -1,4 +1,8 @@
-"""This is the table of every key in the run screen. The control bar and the help overlay are made from it too."""
+"""The keyboard shortcuts of a run or a replay, with their descriptions and repeat delays, and how fast keys pan and
+zoom.
+
+The control bar and the help overlay are made from this table too.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

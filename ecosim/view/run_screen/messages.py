@@ -1,4 +1,4 @@
-"""Messages are short texts for the user, which disappear by themselves."""
+"""How long a passing message, such as "Saved", stays over the arena."""
 
 import time
 

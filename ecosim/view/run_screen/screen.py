@@ -1,4 +1,6 @@
-"""The run screen shows a live run or a replay. It places the parts of the window, and routes events to them."""
+"""The screen of a run or a replay: routes events to its parts, and decides what Esc, Back, leaving and a click on an
+entity or the legend do.
+"""
 
 from collections import deque
 from functools import partial

@@ -1,4 +1,4 @@
-"""The timeline shows a run's ticks from first to last, with a marker at each intervention."""
+"""The timeline under the arena: clicking and dragging to seek, and the marker and caption of each intervention."""
 
 import pygame
 

@@ -1,1 +1,1 @@
-"""This package has the buttons, sliders, dialogs and key bindings. It is the only code that imports pygame_gui."""
+"""Buttons, sliders, dialogs and key bindings. This is the only code that imports pygame_gui."""

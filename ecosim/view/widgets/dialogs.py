@@ -1,4 +1,7 @@
-"""A dialog is a question that must be answered before anything else. Show one with `Gui.open`."""
+"""The look and keys of every dialog, and the prompt for a file name with its "Replace?" question.
+
+A dialog is a question that must be answered before anything else. Show one with `Gui.open`.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial

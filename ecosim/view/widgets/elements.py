@@ -1,6 +1,7 @@
-"""These are pygame_gui's elements, adapted to show text that ecosim has rendered.
+"""How buttons, sliders, scroll bars and buttons' tool tips are drawn and behave, and how far the wheel scrolls.
 
-pygame_gui reads a label as HTML or as a key to translate, so it is never given one: text reaches it as a picture.
+These are pygame_gui's elements, adapted to show text that ecosim has rendered. pygame_gui reads a label as HTML or as a
+key to translate, so it is never given one: text reaches it as a picture.
 """
 
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""This module makes all widgets, in the window's style and at its scale, and passes events to them."""
+"""Makes a screen's widgets at the window's scale, passes events to them, and limits the length of typed text."""
 
 import time
 from collections.abc import Callable

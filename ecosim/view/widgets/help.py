@@ -1,4 +1,7 @@
-"""The help overlay lists every key. Show it with `Gui.open`."""
+"""The layout of the "Keys and mouse" overlay, which lists the key bindings that it is given.
+
+Show it with `Gui.open`.
+"""
 
 import itertools
 from collections.abc import Callable, Sequence

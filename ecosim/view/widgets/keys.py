@@ -1,4 +1,8 @@
-"""A table of key bindings serves both to handle the keys and to explain them."""
+"""Matches key presses to bindings on any keyboard, takes a Mac's Command for Ctrl, and repeats held keys. It binds no
+key itself.
+
+A table of bindings serves both to handle the keys and to explain them.
+"""
 
 import time
 from collections.abc import Callable, Sequence

@@ -1,4 +1,6 @@
-"""This module turns the window's colours into a theme for pygame_gui."""
+"""Which of the theme's colours each style of widget takes, its rounded corners, and the delay before a button's tool
+tip.
+"""
 
 from collections.abc import Callable
 from typing import Any, Literal
