@@ -1,4 +1,4 @@
-"""`ecosim replay --out` and the window's Export button: writes a recorded run's results to a folder.
+"""A replay's `--out` and the window's Export button: writes a recorded run's results to a folder.
 
 They are as `--out` would have written them during the run.
 """
