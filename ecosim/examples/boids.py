@@ -17,7 +17,7 @@ MAX_HEADING_LENGTH = math.sqrt(2)
 
 @ecosim.component
 class Boid:
-    """This component marks a bird of the flock."""
+    """A bird of the flock."""
 
     heading: Vector = ecosim.field((0.0, 0.0), "The direction in which it flies. A founder's is random")
     neighbours: int = ecosim.field(0, "How many others it saw in its last turn", min=0, unit="birds")

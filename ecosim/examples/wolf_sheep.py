@@ -18,7 +18,7 @@ UNUSED_LEVEL = 100.0  # what the prefabs say, although a founder's energy is dra
 
 @ecosim.component
 class Fate:
-    """This component records the outcome of an animal's last step."""
+    """The outcome of an animal's last step."""
 
     starves: bool = ecosim.field(False, "Whether its energy fell below 0")
     splits: bool = ecosim.field(False, "Whether it split in two")

@@ -84,7 +84,7 @@ class TrialState(enum.IntEnum):
 
 @component
 class Trial:
-    """This component tracks the trial of a bird or a creature: the time in which its genome is tried."""
+    """The progress of a bird or a creature through its trial, which is the time in which its genome is tried."""
 
     genome: int = field(-1, "The index of its genome in the generation")
     state: TrialState = field(TrialState.NEW, "An elite is an unchanged parent. A broken body scores worst")

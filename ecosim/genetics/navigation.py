@@ -32,7 +32,7 @@ class WalkState(enum.IntEnum):
 
 @component
 class Walk:
-    """This component tracks the progress of a dot or a maze walker."""
+    """The progress of a dot or a maze walker."""
 
     genome: int = field(-1, "The index of its genome in the generation")
     state: WalkState = field(

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from rich.console import Console
 
 import ecosim
 from ecosim.cli import app
@@ -133,7 +134,7 @@ def test_new_writes_something_that_runs_as_it_says_and_never_overwrites(cli, fol
 
 @pytest.mark.parametrize("command", ["", *(name for name in app if not name.startswith("-"))])
 def test_the_help_explains_every_argument(cli, monkeypatch, command):
-    monkeypatch.setenv("COLUMNS", "300")
+    monkeypatch.setattr(app, "console", Console(width=300))  # so that no row is wrapped
     text = cli(*command.split(), "--help").out
     rows = [line.strip("│| *") for line in text.splitlines() if line.startswith(("│", "|"))]
     assert rows or command == "list"

@@ -131,7 +131,7 @@ def test_an_edited_constant_or_default_is_noticed_and_a_moved_function_is_not():
 
 
 def test_a_value_that_keeps_changing_is_reported(monkeypatch):
-    monkeypatch.setattr(kernel, "MANY_VERSIONS", 3)
+    monkeypatch.setattr("ecosim.compiler.kernel.MANY_VERSIONS", 3)
     variables = define("@kernel\ndef f(): return X")
     with pytest.warns(EcosimWarning, match="the kernel f is compiled again each time that X changes"):
         for variables["X"] in range(3):

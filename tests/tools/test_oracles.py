@@ -73,8 +73,8 @@ def test_a_dot_path_must_keep_its_step_and_stay_in_the_arena():
     check_dot_path((10, 10), None, [], [(0, 0), (3, 4), (4, 4)])
     for path, fault in [
         ([(0, 0), (3, 3.99)], "long"),
-        ([(8, 0), (11, 4)], "off"),
-        ([(math.nan, 0)], "off"),
+        ([(8, 0), (11, 4)], "outside"),
+        ([(math.nan, 0)], "outside"),
         ([], "empty"),
     ]:
         with pytest.raises(AssertionError, match=fault):

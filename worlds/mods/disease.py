@@ -11,7 +11,7 @@ from ecosim import Body, Context, Energy, Mating, Query, field, setting
 
 @ecosim.component
 class Health:
-    """This component says whether an organism is infected, and how resistant it is."""
+    """Whether an organism is infected, and how resistant it is."""
 
     sick: bool = field(False, "Whether it is infected")
     resistance: float = field(0.0, "The share of infections that it resists", min=0, max=1)

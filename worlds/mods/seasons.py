@@ -11,7 +11,7 @@ from ecosim import Context, Food, setting
 
 @ecosim.component
 class Seasonal:
-    """This component marks food whose energy follows the seasons."""
+    """Food whose energy follows the seasons."""
 
     usual: float = ecosim.field(0.0, "The food's energy in spring and autumn; 0 until it is known")
 

@@ -24,7 +24,7 @@ class State(enum.IntEnum):
 
 @ecosim.component
 class Behaviour(ecosim.Component):
-    """This component holds the state of an organism's state machine."""
+    """What the organism is doing: the state of its state machine."""
 
     state: State = field(State.GO_TO_FOOD, "What it is doing now. With no food to go to, it wanders")
     detour: float = field(0.0, "Seconds for which it will only wander, because a wall stopped it", min=0, unit="s")

@@ -46,7 +46,7 @@ class HuntState(enum.IntEnum):
 
 @ecosim.component
 class Hunter:
-    """This component marks an organism whose species has a diet, and tracks its hunt."""
+    """The hunt of an organism whose species has a diet."""
 
     state: HuntState = field(
         HuntState.HUNTING,
