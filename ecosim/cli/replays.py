@@ -1,4 +1,4 @@
-"""The command `replay`: its options and help, and which of watching, exporting and verifying they lead to."""
+"""The command `replay`: its options for watching, exporting and verifying, and what it prints for each."""
 
 import sys
 from contextlib import redirect_stdout

@@ -1,4 +1,4 @@
-"""How the terminal shows messages, progress bars and the "Compiling" line, and what a first and a second Ctrl-C do.
+"""How the terminal shows messages, progress bars and the "Compiling" line, and how Ctrl-C or SIGTERM stops a run.
 
 Results go to stdout, and everything else to stderr.
 """

@@ -1,6 +1,6 @@
-"""Making Ctrl-C reliable, its exit code, and UTF-8 output, in ecosim's own processes.
+"""Process set-up that Python gets wrong by default: UTF-8 output, and a Ctrl-C that is never lost.
 
-A program that imports ecosim keeps its own handlers and streams.
+It is only for ecosim's own processes. A program that imports ecosim keeps its own handlers and streams.
 """
 
 import _thread

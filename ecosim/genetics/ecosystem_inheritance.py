@@ -1,4 +1,4 @@
-"""How a child in an ecosystem gets each gene from one of its two parents, and how that gene mutates."""
+"""How a child in an ecosystem mixes the genes of the two parents that `reproduction` gives it, and how they mutate."""
 
 from ecosim import Context
 from ecosim.kernels import uniform

@@ -1,4 +1,4 @@
-"""Judging a claim after the runs: whether it holds, fails or is undecided, and the wording of its evidence."""
+"""Judging a claim after the runs: whether it holds, fails or is undecided, and whether its evidence is weak."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,5 +1,5 @@
-"""Guards the `--out` folder: its lock, the refusal of a folder that is not empty, and which files `--force` may
-replace.
+"""Guards the `--out` folder: its lock, the refusal of a folder that is not empty, and the listing of ecosim's own
+files, which are those that `--force` may replace.
 
 The folder has one writer at a time, and a listing of the files in it that ecosim wrote. The listing is how `--force`
 replaces ecosim's files and never the user's.

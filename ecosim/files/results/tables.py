@@ -1,4 +1,4 @@
-"""The names of the files in an `--out` folder, such as metrics.csv, and how numbers and text are written in its CSV."""
+"""The names of the results in an `--out` folder, such as metrics.csv, and how numbers and text are written in CSV."""
 
 import csv
 import io

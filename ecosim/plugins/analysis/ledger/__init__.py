@@ -1,5 +1,5 @@
-"""The ledger reports in a run's summary where each species' energy came from and went. It takes regular snapshots, to
-tell why a population died out or boomed.
+"""The ledger reports in a run's summary where each species' energy came from and went. It also chooses the earlier
+moment that the end is compared with, to tell why a population died out or boomed.
 
 Each plugin posts its own amounts to `world.ledger`. This plugin only enters the starting energy, and reads the rest.
 """
