@@ -1,4 +1,4 @@
-"""Work the gallery, the editor and the workbench with random keys, clicks and resizes, and fail on any exception.
+"""Work the gallery, the editor and a run with random keys, clicks and resizes, and fail on any exception.
 
 python -m tools.checks.monkey FRAMES [SEED [WORLD...]]
 
