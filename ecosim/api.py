@@ -43,6 +43,7 @@ from ecosim.ecs.systems.query import Nearby, Query
 from ecosim.ecs.systems.system_class import System
 from ecosim.ecs.systems.system_function import SystemFunction, only, system
 from ecosim.ecs.world import World
+from ecosim.files.founders import Founders
 from ecosim.protocols.controls import Stroke
 from ecosim.replay import change, open_replay, record, resume, verify
 from ecosim.run.loading import load
@@ -70,6 +71,7 @@ __all__ = [
     "Fertility",
     "Fixtures",
     "Food",
+    "Founders",
     "Genome",
     "Goal",
     "InputError",

@@ -6,6 +6,7 @@ The editor shows them with the live settings of a run.
 from collections.abc import Iterator
 from typing import Any
 
+from ecosim.common.settings import plain
 from ecosim.files.world_settings import WorldSettings
 from ecosim.live.sliders import (
     LiveSettingFinder,
@@ -31,7 +32,7 @@ class EditorSettings(LiveSettingFinder):
                 yield LiveSetting(
                     f"{key}.{side}", f"The arena's {side}, in {app.length_unit}", whole, 1, max(4 * round(length), 10)
                 )
-        yield from live_settings_of(app, "spawn", annotations_of(WorldSettings)["spawn"], settings.spawn)
+        yield from live_settings_of(app, "spawn", annotations_of(WorldSettings)["spawn"], plain(settings.spawn))
         yield from plugin_live_settings(app, with_defaults=True)
         yield from prefab_live_settings(simulation)
 

@@ -7,6 +7,7 @@ Every other table in a world file belongs to a plugin.
 from typing import Annotated, Any
 
 from ecosim.common.settings import Settings, setting
+from ecosim.files.founders import SpawnEntry
 
 LIMIT_KEYS = ("ticks", "generations", "evaluations")
 MAX_ENTITIES = 5_000_000
@@ -49,8 +50,8 @@ class WorldSettings(Settings):
     ] = None
     metrics: Annotated[MetricsSettings, setting("How often the metrics are logged")] = MetricsSettings.model_construct()
     spawn: Annotated[
-        dict[str, Annotated[int, setting("Number of founders", min=0)]],
-        setting("Number of founders, the entities at the start, of each prefab"),
+        dict[str, SpawnEntry],
+        setting("The founders, the entities at the start, of each prefab: their number, a group, or a list of groups"),
     ] = {}  # noqa: RUF012
     prefabs: Annotated[dict[str, Any], setting("The kinds of entity, each with its components")] = {}  # noqa: RUF012
 

@@ -3,6 +3,7 @@ prefabs and the founders' memory, and refuses unknown plugins.
 """
 
 import secrets
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from ecosim.common.shell_quoting import command_line
 from ecosim.ecs.builtin_components import BUILT_IN_COMPONENTS
 from ecosim.ecs.random_streams import RandomStreams
 from ecosim.ecs.world import World
+from ecosim.files.founders import founder_groups
 from ecosim.files.mods.discovery import Mod, Mods, find_plugin, installed_plugins, read_mods, run_mods
 from ecosim.files.mods.missing import suggesting_missing_mod
 from ecosim.files.world_file import WorldFile, read_world
@@ -163,24 +165,25 @@ def _check_positions(simulation: Simulation) -> None:
 
 def _check_clear_of_walls(simulation: Simulation) -> None:
     """Refuse a prefab whose fixed position is inside an obstacle, since its founders could never get out."""
-    for name, table in simulation.world.entities.tables.items():
+    world, counts = simulation.world, Counter[str]()
+    for _, prefab, group in founder_groups(simulation.settings.spawn):
+        counts[prefab] += group.count_in(world.size)
+    for name, table in world.entities.tables.items():
         if table.position == "body.position" and not table.prefab.scattered:
-            founders = table.columns["body.position"][: simulation.settings.spawn.get(name, 0)]
-            if len(founders) and touching_walls(simulation.world.walls, founders, np.zeros(len(founders))).any():
+            founders = table.columns["body.position"][: counts[name]]
+            if len(founders) and touching_walls(world.walls, founders, np.zeros(len(founders))).any():
                 raise SettingError(f"prefabs.{name}.body.position", "it is inside an obstacle")
 
 
 def _check_founders(simulation: Simulation) -> None:
-    """Refuse an unknown prefab in `[spawn]`, or too many founders, before any memory is taken for them."""
-    tables, limit = simulation.world.entities.tables, simulation.settings.max_entities
+    """Refuse a group in `[spawn]` that does not suit the world, or too many founders, before they take any memory."""
+    world, limit = simulation.world, simulation.settings.max_entities
     count = size = 0
-    for name, founders in simulation.settings.spawn.items():
-        if name not in tables and founders:
-            raise UnknownNameError(f"spawn.{name}", f"unknown prefab; {suggest(name, tables)}", name)
-        count, size = count + founders, size + (founders and founders * tables[name].row_bytes)
+    for key, prefab, group in founder_groups(simulation.settings.spawn):
+        group.check(world, prefab, key)
+        founders = group.count_in(world.size)
+        count, size = count + founders, size + founders * world.entities.tables[prefab].row_bytes
         if count > limit:
-            raise SettingError(f"spawn.{name}", f"makes {count:,} entities, but the limit is {limit:,}")
+            raise SettingError(key, f"makes {count:,} entities, but the limit is {limit:,}")
         if size > MAX_FOUNDER_BYTES:
-            raise SettingError(
-                f"spawn.{name}", f"needs {size / 2**30:,.1f} GiB, but the limit is {MAX_FOUNDER_BYTES >> 30} GiB"
-            )
+            raise SettingError(key, f"needs {size / 2**30:,.1f} GiB, but the limit is {MAX_FOUNDER_BYTES >> 30} GiB")

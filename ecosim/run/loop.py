@@ -14,6 +14,7 @@ from ecosim.app.app import App
 from ecosim.common.errors import EcosimError, InputError, RunError, SettingError, describe_error, warn
 from ecosim.compiler.kernel import compile_timer
 from ecosim.ecs.systems.tick_observer import TickObserver
+from ecosim.files.founders import SpawnEntry, founder_groups
 from ecosim.files.world_settings import WorldSettings
 from ecosim.run.intervention import Intervention
 from ecosim.run.limits import Limit, limit_of
@@ -133,15 +134,14 @@ class RunLoop:
         self.app.schedule.tick_loop.sort_rows()
         self._hash_at_load = self.state_hash()
 
-    def start_systems(self, founders: Mapping[str, int] | None = None, skip: Container[str] = ()) -> None:
+    def start_systems(self, founders: Mapping[str, SpawnEntry] | None = None, skip: Container[str] = ()) -> None:
         """Call `build` on each system that is not named in `skip`, place the founders, and then call `start`."""
-        schedule = self.app.schedule
-        self.world.founder_count = sum((founders or {}).values())
+        schedule, groups = self.app.schedule, list(founder_groups(founders or {}))
+        self.world.founder_count = sum(group.count_in(self.world.size) for _, _, group in groups)
         with self.modifying(InputError):
             schedule.call_hook("build", skip)
-            for prefab, count in sorted((founders or {}).items()):
-                if count:
-                    self.world.spawn(prefab, count)
+            for _, prefab, group in groups:
+                group.spawn(self.world, prefab)
             schedule.bridge.apply_changes()
             schedule.call_hook("start", skip)
 

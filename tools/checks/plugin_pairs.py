@@ -41,7 +41,8 @@ def small(world: str) -> dict[str, Any]:
     """Overrides with which a few ticks are quick, and see births or a change of generation."""
     document = read_world(world).document
     overrides = {key: value for key, value in SHORT.items() if document.get(key.split(".")[0], False) is not False}
-    overrides |= {f"spawn.{name}": min(count, 20) for name, count in document.get("spawn", {}).items()}
+    for name, entry in document.get("spawn", {}).items():
+        overrides[f"spawn.{name}"] = min(entry, 20) if isinstance(entry, int) else 20
     for name, prefab in document.get("prefabs", {}).items():
         if prefab and prefab.get("fertility"):
             overrides |= {f"prefabs.{name}.fertility.{field}": 0 for field in ("age", "energy")}

@@ -47,8 +47,8 @@ class Worlds:
     def __init__(self) -> None:
         self.texts = []
         for name, path in shipped.worlds().items():
-            if sum(parse_toml(text := path.read_text("utf-8"), name).get("spawn", {}).values()) <= MAX_ENTITIES:
-                self.texts += [text, to_toml(ecosim.load(name, seed=1, threads=1).run(TICKS).resolved())]
+            if (simulation := ecosim.load(name, seed=1, threads=1)).world.founder_count <= MAX_ENTITIES:
+                self.texts += [path.read_text("utf-8"), to_toml(simulation.run(TICKS).resolved())]
 
     def make(self, rng: Random) -> Case:
         return Case("world.toml", spoilt(rng.choice(self.texts), rng))
