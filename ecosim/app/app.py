@@ -90,7 +90,7 @@ class App(PluginLoader):
         `system` is a function that is marked with `@ecosim.system`, or an instance of `ecosim.System` or
         `esper.Processor`. `phase` is one of `ecosim.PHASES`. Within a phase, plugins run in order of name, and a
         plugin's systems in the order in which it adds them. A function can also have the phase "start", to run once
-        after the founders are placed.
+        after the founders are placed, or "birth", to run once for each newborn before anything else sees it.
 
         Before each call of a class, `random` and `numpy.random` are seeded so that the run can be repeated.
         `reseed=False` saves that time for a class that uses neither.

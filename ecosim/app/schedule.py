@@ -6,11 +6,12 @@ import inspect
 from collections.abc import Collection, Container, Iterator
 from contextlib import contextmanager
 
+from ecosim.app.birth_phase import check_birth_system
 from ecosim.app.function_system import FunctionSystem
 from ecosim.app.mod_supervisor import ModSupervisor
 from ecosim.app.plugin import Plugin
 from ecosim.app.plugin_record import NeedsReloadError
-from ecosim.app.scheduled_system import PHASES, START, AddedSystem, ScheduledSystem
+from ecosim.app.scheduled_system import BIRTH, PHASES, START, AddedSystem, ScheduledSystem
 from ecosim.app.system_caller import SystemCaller
 from ecosim.app.tick_loop import TickLoop
 from ecosim.app.unused_parts import check_process_is_called
@@ -45,11 +46,18 @@ class Schedule:
         phases: tuple[str, ...] = PHASES
         if isinstance(system, SystemFunction):
             read_parameters(system)
-            phases, title, reseed = (START, *PHASES), system.function.__name__, not plugin.is_built_in
+            phases, title, reseed = (START, BIRTH, *PHASES), system.function.__name__, not plugin.is_built_in
+            if phase == BIRTH:
+                check_birth_system(system)
             system = FunctionSystem(system)
         elif isinstance(system, Processor):
             check_process_is_called(type(system))
             title = type(system).__name__
+            if phase == BIRTH:
+                raise InputError(
+                    f'{title} is a class, but phase="{BIRTH}" is for a function that is marked with @ecosim.system. '
+                    "Python code can hear of births through app.on_birth"
+                )
         elif inspect.isfunction(system):
             raise InputError(f"{system.__name__} is not a system yet; write @ecosim.system on the line above its def")
         else:
@@ -97,7 +105,8 @@ class Schedule:
 
     def fix_order(self) -> None:
         """Put the steps in their final order: by phase, and within a phase as they were added."""
-        self.steps.sort(key=lambda step: (START, *PHASES).index(step.phase))
+        self.steps.sort(key=lambda step: (START, BIRTH, *PHASES).index(step.phase))
+        self.tick_loop.birth_phase.use(self.steps)
         working = (step for step in self.steps if step.has_work)
         self.world.all_leap = all(getattr(step.function or step.system, "leaps", False) for step in working)
         self.bridge.install(self.tick_loop)

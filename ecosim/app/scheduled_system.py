@@ -16,6 +16,8 @@ PHASES = ("sense", "decide", "move", "collide", "interact", "live", "reproduce",
 """The phases of a tick, in order. `App.add_system` puts each system into one of them."""
 # A system function in this phase runs once, after the founders are placed.
 START = "start"
+# A system function in this phase runs once for each newborn, straight after the system that spawned it.
+BIRTH = "birth"
 
 
 @dataclass(eq=False)
@@ -62,7 +64,7 @@ class ScheduledSystem:
 
     @property
     def has_work(self) -> bool:
-        """Whether it can do anything in a tick."""
+        """Whether it has a place of its own in each tick."""
         if self.linked:
-            return self.phase != START and bool(self.linked.runner.calls)
+            return self.phase in PHASES and bool(self.linked.runner.calls)
         return getattr(self.system.process, "__func__", None) is not System.process

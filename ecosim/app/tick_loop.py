@@ -4,6 +4,7 @@ answers its calls.
 
 from numba.core.compiler_lock import global_compiler_lock
 
+from ecosim.app.birth_phase import BirthPhase
 from ecosim.app.scheduled_system import ScheduledSystem
 from ecosim.app.system_caller import SystemCaller
 from ecosim.common.compile_progress import progress
@@ -29,6 +30,8 @@ class TickLoop(Processor):
         self.world, self.steps, self.bridge, self._caller = world, steps, bridge, caller
         self.has_run = False
         self._driver = Driver(world.entities, self._run_in_python, self._update_walls, self.sort_rows)
+        self.birth_phase = BirthPhase(world, caller, self._update_walls)
+        self._driver.birth_systems = self.birth_phase.systems
         # The steps that have work in a tick, once they have been compiled.
         self._ticked: list[ScheduledSystem] | None = None
         # Those of them that run users' functions, which are compiled again if a global that they read changes.
@@ -67,8 +70,9 @@ class TickLoop(Processor):
             self._driver.run(*self._stretch)
         except BaseException as error:
             # Python code sets `world.running` itself, but compiled code does not.
-            if not world.running and self._ticked and (step := self._ticked[self._driver.current]).linked:
-                world.running = step.name + step.linked.locate(error)
+            if not world.running and self._ticked:
+                step = self.birth_phase.running or self._ticked[self._driver.current]
+                world.running = step.name + step.linked.locate(error) if step.linked else ""
             raise
         self.has_run = True
         structs.replaced_values.clear()
@@ -83,6 +87,7 @@ class TickLoop(Processor):
         for step, linked in functions:
             self._caller.compile(step, linked)
         self._guarded = [(step, linked) for step, linked in functions if linked.is_guarded]
+        functions += self.birth_phase.steps
         self._has_functions = bool(functions)
         # A system that is `on_demand` can wait until Python runs, unless another system may read what it writes.
         every_tick = [linked for _, linked in functions if not linked.is_on_demand]
@@ -134,6 +139,7 @@ class TickLoop(Processor):
         for step, linked in self._guarded:
             if linked.is_stale:
                 self._caller.compile(step, linked)
+        self.birth_phase.compile()
         self.world.running = running
 
     def _update_walls(self) -> None:

@@ -73,6 +73,7 @@ class Entities(Struct):
         self.death_listeners: list[Callable[[str, Array, str], None]] = []
         # It gets the ids of the dying, of any prefab, and their cause, while they still have rows.
         self.before_deaths: Callable[[Array, str], None] | None = None
+        self.run_birth_systems: Callable[[], None] = lambda: None
         self.after_listeners: Callable[[], None] = lambda: None
         self.hatched_from: Array | None = None  # see `World.hatched_from`
         self.refused = 0  # births that the entity limit prevented
@@ -154,6 +155,7 @@ class Entities(Struct):
                 raise SettingError(f"spawn.{table.prefab.name}", "the obstacles leave no room to stand")
         for ids, cause in dying:
             self._despawn_all(ids, cause)
+        self.run_birth_systems()
         self.update_listener_flags()
         self.commit_rows()
 

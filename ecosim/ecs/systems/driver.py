@@ -11,6 +11,7 @@ from numba import types
 from ecosim.compiler.structs import Struct, in_python, shared
 from ecosim.ecs.clock import Alarm
 from ecosim.ecs.entities import Entities
+from ecosim.ecs.systems.birth_systems import BirthSystems
 from ecosim.ecs.systems.runner import SystemRunner
 from ecosim.ecs.systems.tick_observer import TickObserver, notify
 from ecosim.kernels import no_allocation, not_inlined
@@ -38,6 +39,7 @@ class Driver(Struct):
 
     entities: Entities = shared(Entities)
     entries: tuple[DriverEntry, ...] = shared([DriverEntry])
+    birth_systems: BirthSystems = shared(BirthSystems)
     # The number of the entry that is running.
     current: int = shared(0)
     observers: tuple[TickObserver, ...] = shared([TickObserver])
@@ -104,6 +106,9 @@ class Driver(Struct):
         entry.runner.run(tick)
         walls_may_differ = entry.may_move_walls
         if entities.has_changes:
+            if len(self.birth_systems.runners):
+                self.birth_systems.run(False)
+                walls_may_differ |= self.birth_systems.may_move_walls
             for table in entities.table_list:
                 walls_may_differ |= table.is_obstacle and table.newborn + table.dying > 0
             entities.commit_rows()

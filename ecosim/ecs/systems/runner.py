@@ -15,6 +15,7 @@ from ecosim.ecs.systems.spatial_index import SpatialIndex
 from ecosim.ecs.table import Table
 from ecosim.ecs.validation import bad_rows, describe_bad_value
 from ecosim.ecs.world import ROWS_PER_THREAD, World
+from ecosim.kernels import Array
 
 # A search takes long enough to be worth a thread for fewer rows.
 SEARCHES_PER_THREAD = 4_000
@@ -62,6 +63,19 @@ class SystemRunner(Struct):
                     self._share_between_threads(number)
                 elif count:
                     self._call(number, 0, count)
+        self._check_writes()
+
+    def run_for_newborn(self, tick: int, ranges: Array) -> None:
+        """Run over some of the newborn. `ranges` says which for each table, counting from its first newborn."""
+        key = key_at(self.stream, tick)
+        for number in range(len(self.calls)):
+            call = self.calls[number]
+            table, call.tick, call.key = call.table, tick, key
+            if ranges[table.number, 0] < ranges[table.number, 1]:
+                self._call(number, table.count + ranges[table.number, 0], table.count + ranges[table.number, 1])
+        self._check_writes()
+
+    def _check_writes(self) -> None:
         for table in self.checked:
             if table.has_suspect_values:
                 self._check(table)
