@@ -8,6 +8,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, get_args
 
+from numpy.typing import ArrayLike
+
 from ecosim.app.card import Card
 from ecosim.app.contents import (
     ColouredField,
@@ -30,6 +32,7 @@ from ecosim.common.settings import Document, check, check_name, plain
 from ecosim.ecs.component import fields_of
 from ecosim.ecs.esper_bridge import Processor
 from ecosim.ecs.genome import Genome
+from ecosim.ecs.layers import LayerSource, layer_shape
 from ecosim.ecs.prefab import Colour
 from ecosim.ecs.systems.system_class import System
 from ecosim.ecs.systems.system_function import SystemFunction
@@ -147,6 +150,19 @@ class App(PluginLoader):
         """
         if self._declare("layer", name, repr(value)):
             self.world.layers.add(name, self.world.size, value)
+            self._layer_names.append(name)
+
+    def add_map(self, name: str, make: Callable[[int, int], ArrayLike]) -> None:
+        """Add a float layer whose values follow from the plugin's settings.
+
+        `make(width, height)` returns one number, or an array that is indexed [x, y]. An axis of length 1 is repeated.
+        When a change of settings makes it return other values, they replace those of the layer.
+        """
+        self.add_layer(name)
+        shape = layer_shape(name, self.world.size)
+        self._put(self.layer_sources, LayerSource(name, shape, make(*shape)), name)
+        if not self._record.is_repeating:
+            self.world.layers.follow(self.layer_sources)
 
     def add_metric(
         self,
@@ -420,6 +436,19 @@ class App(PluginLoader):
         """
         if name not in (known := self._prefab_builder.tables()):
             raise UnknownNameError(key, f"unknown species or prefab '{name}'; {suggest(name, known)}", name)
+
+    def check_layer(self, name: str, key: str) -> None:
+        """Raise a `SettingError` for the setting `key` unless there is a layer called `name`.
+
+        It can be called at any time, and waits until all plugins have added their layers.
+        """
+
+        def check_name_is_known() -> None:
+            if name not in (known := self._layer_names):
+                advice = suggest(name, known) if known else f"add a table [landscape.{name}] to the world"
+                raise UnknownNameError(key, f"unknown layer '{name}'; {advice}", name)
+
+        self.after_prefabs(check_name_is_known)
 
     def require(self, *names: str) -> None:
         """Load these plugins now, so that their systems run before this plugin's within each phase.

@@ -20,6 +20,7 @@ from ecosim.app.drawing.painters import Painter
 from ecosim.app.offers import Offers
 from ecosim.app.plugin import Plugin
 from ecosim.common.errors import InputError
+from ecosim.ecs.layers import LayerSource
 from ecosim.ecs.world import World
 from ecosim.protocols.controls import Stroke, Tool
 
@@ -113,6 +114,7 @@ class AppContents:
         self.offers = Offers()
         self.length_unit = "tiles"
         self.metrics: dict[str, Metric] = {}
+        self.layer_sources: dict[str, LayerSource] = {}
         self.painters: list[Painter] = []
         self.inspectors: list[SelectionHook[Card]] = []
         self.highlights: list[SelectionHook[Canvas]] = []

@@ -5,11 +5,11 @@ world file.
 import inspect
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from pathlib import PurePath
-from types import ModuleType
-from typing import Any, NamedTuple, Protocol, get_args
+from types import ModuleType, UnionType
+from typing import Annotated, Any, NamedTuple, Protocol, Union, get_args, get_origin
 
 import pydantic
 import xxhash
@@ -110,6 +110,8 @@ class Plugin:
     # Only for a mod that was loaded from a file.
     source: ModSource | None = None
     importer: Importer | None = None
+    # The names that one world gives to the plugin's `named_tables`.
+    table_names: tuple[str, ...] = ()
 
     @property
     def is_built_in(self) -> bool:
@@ -139,15 +141,37 @@ class Plugin:
         return [code.co_filename] if (code := getattr(self.function, "__code__", None)) else []
 
     @cached_property
+    def _signature(self) -> list[inspect.Parameter]:
+        return list(inspect.signature(self.function, eval_str=True).parameters.values())[1:]
+
+    @cached_property
+    def named_tables(self) -> inspect.Parameter | None:
+        """The parameter such as `**layers: LayerSettings`, which takes tables whose names the world file chooses."""
+        rest = (each for each in self._signature if each.kind is each.VAR_KEYWORD)
+        return next((each for each in rest if _models(each.annotation)), None)
+
+    @cached_property
     def parameters(self) -> dict[str, inspect.Parameter]:
-        """The plugin's settings: all parameters of its function after the app."""
-        _, *parameters = inspect.signature(self.function, eval_str=True).parameters.values()
-        return {each.name: each for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)}
+        """The plugin's settings: the parameters of its function after the app, and one for each of `table_names`."""
+        own = {each.name: each for each in self._signature if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)}
+        return own | {name: self.named_tables for name in self.table_names if self.named_tables and name not in own}
+
+    def for_table(self, table: object) -> "Plugin":
+        """The plugin as a world has it that gives it this table."""
+        if not (isinstance(table, dict) and self._takes_named_tables):
+            return self
+        return replace(self, table_names=tuple(sorted(table)))
+
+    @property
+    def _takes_named_tables(self) -> bool:
+        # An annotation that cannot be evaluated is reported when the plugin is loaded.
+        with suppress(Exception):
+            return self.named_tables is not None
+        return False
 
     def replaced_by(self, name: str) -> list[str]:
         """The settings that this one cancels where it is set later."""
-        annotations = _parts(getattr(self.parameters.get(name), "annotation", None))
-        return [other for each in annotations if isinstance(each, Replaces) for other in each.names]
+        return _replaced(getattr(self.parameters.get(name), "annotation", None))
 
     def file_settings(self) -> list[str]:
         """The names of the settings that are a `TextFile`."""
@@ -164,14 +188,8 @@ class Plugin:
     def arguments(self, table: object, origins: KeyOrigins) -> Document:
         """The checked value of every setting: from the table, or else its default."""
         parameters = self.parameters
-        given = dict(check_table(table, self.name, parameters))
-        for name in list(given):
-            if name not in given:
-                continue
-            key = f"{self.name}.{name}"
-            for other in self.replaced_by(name):
-                if other in given and origins.rank(f"{self.name}.{other}") < origins.rank(key):
-                    del given[other]
+        annotations = {name: parameter.annotation for name, parameter in parameters.items()}
+        given = _without_replaced(check_table(table, self.name, parameters), annotations, self.name, origins)
         given, arguments = self.with_files_read(given, origins), {}
         for name, parameter in parameters.items():
             if name in given:
@@ -199,6 +217,43 @@ class Plugin:
 def _parts(annotation: Any) -> list[Any]:
     """An annotation, and all that is nested within it."""
     return [annotation, *(part for argument in get_args(annotation) for part in _parts(argument))]
+
+
+def _models(annotation: Any) -> list[type[Settings]]:
+    """The tables of settings that an annotation allows."""
+    return [part for part in _parts(annotation) if isinstance(part, type) and issubclass(part, Settings)]
+
+
+@lru_cache(maxsize=256)
+def _fields(model: type[Settings]) -> dict[str, Any]:
+    """The annotation of each setting in a nested table."""
+    return {name: field.rebuild_annotation() for name, field in model.model_fields.items()}
+
+
+def _inner_fields(annotation: Any) -> dict[str, Any]:
+    """The same for a setting that is such a table. For any other setting, it is empty."""
+    if get_origin(annotation) in (Annotated, Union, UnionType):
+        return next(filter(None, map(_inner_fields, get_args(annotation))), {})
+    is_table = isinstance(annotation, type) and issubclass(annotation, Settings)
+    return _fields(annotation) if is_table else {}
+
+
+def _replaced(annotation: Any) -> list[str]:
+    return [other for each in _parts(annotation) if isinstance(each, Replaces) for other in each.names]
+
+
+def _without_replaced(table: Document, annotations: Mapping[str, Any], key: str, origins: KeyOrigins) -> Document:
+    """A copy of the table at `key`, and of those within it, without the settings that later ones have cancelled."""
+    kept = dict(table)
+    for name, value in table.items():
+        if name not in kept:
+            continue
+        for other in _replaced(annotations.get(name)):
+            if other in kept and origins.rank(f"{key}.{other}") < origins.rank(f"{key}.{name}"):
+                del kept[other]
+        if isinstance(value, dict) and (fields := _inner_fields(annotations.get(name))):
+            kept[name] = _without_replaced(value, fields, f"{key}.{name}", origins)
+    return kept
 
 
 def _annotation(parameter: inspect.Parameter) -> Any:

@@ -31,7 +31,7 @@ class PluginLoader(AppContents):
         origins: KeyOrigins,
         known: Iterable[type],
     ) -> None:
-        super().__init__(world, plugins)
+        super().__init__(world, {name: plugin.for_table(document.get(name)) for name, plugin in plugins.items()})
         self.schedule = Schedule(world, any(plugin.may_use_random for plugin in plugins.values()))
         # An object that is replaced at every change of settings. No two apps share one.
         self.revision = object()
@@ -54,6 +54,8 @@ class PluginLoader(AppContents):
         # The names of the plugins that are loading. One that `require`s another comes before it.
         self._loading: list[str] = []
         self._prefabs_fixed = False
+        # `world.layers` is empty while a plugin is loaded again.
+        self._layer_names: list[str] = []
         self._has_users_code = not all(plugin.is_built_in for plugin in plugins.values())
 
     def _note_read(self, names: Iterable[str] | None) -> None:
@@ -238,6 +240,7 @@ class PluginLoader(AppContents):
         if self._shared_values != shared_values:
             raise NeedsReloadError
         self.schedule.adopt_replacements()
+        self.world.layers.follow(self.layer_sources)
 
     @property
     def _shared_values(self) -> tuple[str, int, int]:
@@ -247,7 +250,8 @@ class PluginLoader(AppContents):
     def restorer(self, names: Collection[str]) -> Callable[[], None]:
         """A function that takes back whatever `reload_plugins` has done to these plugins since this moment."""
         restore_slots, tables = self._record.restorer(names), dict(self._settings)
-        shared_values = self._shared_values
+        shared_values, layers = self._shared_values, self.world.layers
+        edited = {name: layer.copy() for name, layer in layers.edited().items()}
 
         def restore() -> None:
             restore_slots()
@@ -255,5 +259,8 @@ class PluginLoader(AppContents):
             self._loading, self._prefabs_fixed = [], True
             self.length_unit, self.world.max_entities, self.world.generation_size = shared_values
             self.schedule.adopt_replacements()
+            layers.follow(self.layer_sources)
+            for name, values in edited.items():
+                layers[name] = values
 
         return restore

@@ -1,10 +1,11 @@
-"""Layers, which hold a value for each tile of the arena, such as grass or a scent: adding them, and the limit on their
-size.
+"""Layers, which hold a value for each tile of the arena, such as grass or a scent: adding them, filling them from
+settings, saving them, and the limit on their size.
 """
 
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+import xxhash
 from numpy.typing import ArrayLike
 
 from ecosim.common.errors import InputError, SettingError, suggest
@@ -17,11 +18,37 @@ from ecosim.kernels import Array
 MAX_CELLS = 25_000_000
 
 
+def layer_shape(name: str, size: Pair) -> tuple[int, int]:
+    """The shape of a layer in an arena of this size. An arena that cannot have the layer `name` is refused."""
+    (width, height), found = size, f"found [{size[0]:g}, {size[1]:g}]"
+    if width % 1 or height % 1:
+        raise SettingError("size", f"{found}, but the layer '{name}' needs a whole number of cells each way")
+    if width * height > MAX_CELLS:
+        raise SettingError("size", f"{found}, but the layer '{name}' can have at most {MAX_CELLS:,} cells")
+    return int(width), int(height)
+
+
+class LayerSource:
+    """The values that a plugin's settings give a float layer. They are broadcast to its shape."""
+
+    def __init__(self, name: str, shape: tuple[int, int], values: ArrayLike) -> None:
+        self.values = np.array(values, float, order="C")
+        is_shaped = self.values.ndim in (0, 2) and all(
+            side in (1, wanted) for side, wanted in zip(self.values.shape, shape, strict=False)
+        )
+        if not is_shaped:
+            raise InputError(f"the layer '{name}' has the shape {shape}, but its values have {self.values.shape}")
+        if not np.isfinite(self.values).all():
+            raise InputError(f"the layer '{name}' was given values that are not finite")
+        self.digest = f"{self.values.shape} {xxhash.xxh3_128_hexdigest(self.values.data)}"
+
+
 class Layers(Mapping[str, Array]):
     """The layers of a world by name, each indexed [x, y]. Assigning to a name writes into its array."""
 
     def __init__(self) -> None:
         self.arrays: dict[str, Array] = {}
+        self.sources: dict[str, LayerSource] = {}
 
     def add(self, name: str, size: Pair, value: float) -> None:
         check_name(name, f"layer '{name}'")
@@ -30,18 +57,35 @@ class Layers(Mapping[str, Array]):
         if not isinstance(value, bool | int | float):
             found = shortened(repr(value))
             raise InputError(f"the layer '{name}' starts as {found}, but that should be a float, int or bool")
-        (width, height), found = size, f"found [{size[0]:g}, {size[1]:g}]"
-        if width % 1 or height % 1:
-            raise SettingError("size", f"{found}, but the layer '{name}' needs a whole number of cells each way")
-        if width * height > MAX_CELLS:
-            raise SettingError("size", f"{found}, but the layer '{name}' can have at most {MAX_CELLS:,} cells")
-        self.arrays[name] = np.full((int(width), int(height)), value)
+        self.arrays[name] = np.full(layer_shape(name, size), value)
 
-    def restore(self, saved: Mapping[str, Array]) -> None:
-        """Copy saved layers in. Any layers or tiles that a fork has added are left as they are."""
+    def follow(self, sources: Mapping[str, LayerSource]) -> None:
+        """Fill each of these layers from its source, unless that is the source that it already has."""
+        for name, source in sources.items():
+            if name not in self.sources or self.sources[name].digest != source.digest:
+                self.arrays[name][...] = source.values
+            self.sources[name] = source
+
+    def edited(self) -> dict[str, Array]:
+        """The layers that have a source, but have been written to since they were filled from it."""
+        return {
+            name: self.arrays[name]
+            for name, source in self.sources.items()
+            if (self.arrays[name].view(np.int64) != source.values.view(np.int64)).any()
+        }
+
+    def to_save(self) -> tuple[dict[str, Array], dict[str, str]]:
+        """The arguments for `restore`. They leave out each layer that loading the world would give again."""
+        edited = self.edited()
+        arrays = {name: layer for name, layer in self.arrays.items() if name in edited or name not in self.sources}
+        return arrays, {name: self.sources[name].digest for name in edited}
+
+    def restore(self, saved: Mapping[str, Array], source_digests: Mapping[str, str]) -> None:
+        """Copy saved layers in. Any layers or tiles that a fork has added or given another source stay as they are."""
         for name in self.arrays.keys() & saved.keys():
-            width, height = saved[name].shape
-            self.arrays[name][:width, :height] = saved[name]
+            if name not in self.sources or self.sources[name].digest == source_digests.get(name):
+                width, height = saved[name].shape
+                self.arrays[name][:width, :height] = saved[name]
 
     def __getitem__(self, name: str) -> Array:
         if name not in self.arrays:

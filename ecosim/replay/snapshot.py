@@ -97,10 +97,12 @@ def edited_keys(simulation: Simulation, snapshot: Snapshot, mods: Container[str]
 
 def _world_state(world: World) -> Snapshot:
     ledger = {prefab: dict(accounts) for prefab, accounts in world.ledger.items() if accounts}
+    layers, layer_sources = world.layers.to_save()
     return {name: getattr(world, name) for name in (*_COUNTERS, "ending")} | {
         "ledger": ledger,
         "requests": [list(request) for request in world.requests],
-        "layers": dict(world.layers),
+        "layers": layers,
+        "layer_sources": layer_sources,
     }
 
 
@@ -112,7 +114,7 @@ def _restore_world_state(world: World, snapshot: Snapshot) -> None:
         ChangeRequest(str(system_name), check_toml_value(dict(settings), ""))
         for system_name, settings in snapshot.get("requests", ())
     ]
-    world.layers.restore(dict(snapshot["layers"]))
+    world.layers.restore(dict(snapshot["layers"]), dict(snapshot.get("layer_sources", {})))
     for prefab, accounts in dict(snapshot["ledger"]).items():
         world.ledger[str(prefab)].update({str(name): float(amount) for name, amount in dict(accounts).items()})
 
