@@ -87,7 +87,11 @@ def _columns_to_read(schema: Any, path: Path) -> list[str]:
     needed = dict.fromkeys(INTEGER_COLUMNS, pa.int64()) | dict.fromkeys(("prefab", "cause"), pa.string())
     if wrong := [name for name, kind in needed.items() if types.get(name) != kind]:
         raise InputError(f"{path}: it is not a pedigree: it has no column '{wrong[0]}' of {needed[wrong[0]]}")
-    return [*needed, *(name for name, kind in types.items() if name.startswith("genome.") and kind == pa.float64())]
+    optional = {"genome.": pa.float64(), "genotype.": pa.string(), "born.": pa.float64(), "died.": pa.float64()}
+    return [
+        *needed,
+        *(name for start, kind in optional.items() for name in types if name.startswith(start) and types[name] == kind),
+    ]
 
 
 def write_alife(pedigree: PedigreeTable, file: TextIO, living: bool) -> int:
@@ -105,7 +109,7 @@ def write_alife(pedigree: PedigreeTable, file: TextIO, living: bool) -> int:
         couples = zip(*(np.where(each[batch] < 0, 0, ids[each[batch]]).tolist() for each in parents), strict=True)
         ancestors = [f"[{','.join(str(parent) for parent in dict.fromkeys(couple) if parent)}]" for couple in couples]
         causes = map(escape_formula, part["cause"])
-        others = (part[name] for name in extras)
+        others = (map(escape_formula, part[name]) if "genotype." in name else part[name] for name in extras)
         writer.writerows(zip(part["id"], ancestors, part["born"], part["died"], causes, *others, strict=True))
     return len(rows)
 

@@ -10,7 +10,7 @@ import pytest
 
 import ecosim
 from ecosim.plugins.analysis.pedigree import parquet
-from ecosim.plugins.analysis.pedigree.births import BirthRecords
+from ecosim.plugins.analysis.pedigree.births import BirthRecords, Litter
 from tools.results import results_in
 
 RUN = "--headless", "--json", "--seed", 1, "--ticks"
@@ -38,7 +38,11 @@ def small_row_groups(monkeypatch):
 
 def test_it_equals_a_census_that_is_taken_every_tick(folder, small_row_groups):
     simulation, expected = ecosim.load("forage", seed=1), {}
-    ((genome, life),) = simulation.columns(ecosim.Genome, ecosim.Life)
+    ((genome, life, body),) = simulation.columns(ecosim.Genome, ecosim.Life, ecosim.Body)
+    places = {}
+    simulation.world.entities.death_listeners.append(
+        lambda prefab, rows, cause: places.update(zip(body.ids[rows], body.position[rows], strict=True))
+    )
 
     def census():
         living = set(genome.ids.tolist())
@@ -49,10 +53,13 @@ def test_it_equals_a_census_that_is_taken_every_tick(folder, small_row_groups):
                     **{name: getattr(life, name)[row] or None for name in ("first_parent", "second_parent")},
                     **{f"genome.{name}": genome[name][row] for name in ("sense", "size", "speed")},
                     "generation": life.generation[row],
+                    **{"born.x": body.position[row, 0], "born.y": body.position[row, 1]},
+                    **{"died.x": None, "died.y": None},
                 }
         for entity, row in expected.items():
             if entity not in living and row["died"] is None:
                 row.update(died=simulation.tick, cause="starved")
+                row["died.x"], row["died.y"] = places[entity]
 
     census()
     simulation.on_tick.append(census)
@@ -132,6 +139,9 @@ def test_a_resumed_run_has_the_rows_of_all_who_lived_in_it(cli):
     cli("forage", *RUN, 400, "--out", "first", "--record", "first.ecosim")
     assert cli("resume", "first.ecosim", "--headless", "--ticks", 200, "--out", "second").code == 0
     whole = rows_in("whole")
+    for row in whole.values():
+        if row["born"] <= 400 < (row["died"] or 600):
+            row |= {"born.x": None, "born.y": None}
     assert rows_in("second") == {entity: row for entity, row in whole.items() if (row["died"] or 600) > 400}
     assert rows_in("first") | rows_in("second") == whole
 
@@ -162,7 +172,7 @@ def test_a_gene_that_is_an_array_is_a_list(folder):
     weights = np.arange(6.0).reshape(2, 3)
     file.add("wise", 5, "eaten", {"id": np.array([1, 2]), "genome.weights": weights})
     file.add("plain", None, None, {"id": np.array([3])})
-    file.flush(BirthRecords(np.array([1]), np.array([0])))
+    file.flush(BirthRecords([Litter(np.array([1, 2, 3]), 0, np.nan)]))
     file.close()
     assert [row["genome.weights"] for row in rows_in(folder).values()] == [*weights.tolist(), None]
 

@@ -1,5 +1,5 @@
-"""With `--out`, the pedigree records every organism's parents, birth, death, cause of death and genes, and saves them
-at intervals.
+"""With `--out`, the pedigree records every organism's parents, tick and place of birth and of death, cause of death and
+genes, and saves them at intervals.
 
 A row is written when the organism dies, or when the run ends. Nothing here is part of the world's state.
 """
@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 
 import ecosim
-from ecosim import Genome, Life, setting
+from ecosim import Body, Genome, Life, setting
 from ecosim.kernels import Array
-from ecosim.plugins.analysis.pedigree.births import BirthRecords
+from ecosim.plugins.analysis.pedigree.births import BirthRecords, Litter
 
 if TYPE_CHECKING:
     from ecosim.plugins.analysis.pedigree.parquet import PedigreeFile
@@ -33,8 +33,7 @@ class Pedigree:
     def __init__(self, world: ecosim.World, file: "PedigreeFile") -> None:
         self.file = file
         self.use_world(world)
-        born = np.concatenate([self.birth_ticks(prefab) for prefab in self.genomes])
-        self.births = BirthRecords(self.living(), born)
+        self.births = BirthRecords([self.already_alive(prefab) for prefab in self.genomes])
         self.last_dead = np.empty(0, np.int64)
         self.written_at = world.tick
 
@@ -42,6 +41,7 @@ class Pedigree:
         self.world = world
         self.genomes = {genome.prefab: genome for genome in world.columns(Genome)}
         self.lives = {life.prefab: life for life in world.columns(Life)}
+        self.bodies = {body.prefab: body for body in world.columns(Body)}
 
     def follow(self, world: ecosim.World, genes: Genes) -> None:
         """A change of settings gives the run another world, which may have other prefabs and genes."""
@@ -51,9 +51,23 @@ class Pedigree:
             self.file.flush(self.births)
             self.file.change_genes(genes)
         self.use_world(world)
+        # No listener hears of those that a world spawns while it is loaded again.
+        known = self.births.ids()
+        for prefab, genome in self.genomes.items():
+            if len(rows := np.flatnonzero(~np.isin(genome.ids, known))):
+                self.births.litters.append(Litter(genome.ids[rows], world.tick, self.places(prefab, rows)))
 
     def living(self) -> Array:
         return np.concatenate([np.empty(0, np.int64), *(genome.ids for genome in self.genomes.values())])
+
+    def already_alive(self, prefab: str) -> Litter:
+        """Those alive when the pedigree begins. Only at tick 0 are they still where they were born."""
+        ids = self.genomes[prefab].ids.copy()
+        place = np.nan if self.world.tick else self.places(prefab, np.arange(len(ids)))
+        return Litter(ids, self.birth_ticks(prefab), place)
+
+    def places(self, prefab: str, rows: Array) -> Array:
+        return self.bodies[prefab].position[rows] if prefab in self.bodies else np.full((len(rows), 2), np.nan)
 
     def birth_ticks(self, prefab: str) -> Array:
         """The ticks of birth of those alive when the pedigree begins. In a resumed run these come from their ages."""
@@ -65,9 +79,9 @@ class Pedigree:
 
     def note_births(self, prefab: str, rows: Array) -> None:
         ids = self.genomes[prefab].ids
-        self.births.add(int(ids[rows[0]]), self.world.tick)
-        if prefab not in self.lives and (parents := self.world.hatched_from) is not None:
-            self.births.add_parents(ids[rows], ids[parents])
+        originals = None if prefab in self.lives else self.world.hatched_from
+        parents = 0 if originals is None else ids[originals]
+        self.births.litters.append(Litter(ids[rows], self.world.tick, self.places(prefab, rows), parents))
 
     def note_deaths(self, prefab: str, rows: Array, cause: str) -> None:
         self.flush_if_due()
@@ -77,6 +91,8 @@ class Pedigree:
     def add(self, prefab: str, rows: Array, died: int | None, cause: str | None) -> None:
         genome = self.genomes[prefab]
         columns = {"id": genome.ids[rows]}
+        places = np.full((len(rows), 2), np.nan) if died is None else self.places(prefab, rows)
+        columns["died.x"], columns["died.y"] = places[:, 0], places[:, 1]
         for name in ANCESTRY_FIELDS if prefab in self.lives else ():
             columns[name] = getattr(self.lives[prefab], name)[rows]
         for name in self.file.genes[prefab]:
@@ -87,7 +103,7 @@ class Pedigree:
         if self.file.is_full or self.world.tick - self.written_at >= MAX_TICKS_WAITING:
             self.written_at = self.world.tick
             self.file.flush(self.births)
-            self.births = self.births.restricted_to(self.living())
+            self.births = BirthRecords([self.births.of(self.living())])
 
     def close(self) -> None:
         with closing(self.file):

@@ -1,40 +1,45 @@
 """What is known of an organism only when it is born, kept until its row of the pedigree is written."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ecosim.kernels import Array
 
 
+class Litter(NamedTuple):
+    """Organisms that were born together. Each of the other values is one for all of them, or an array of one each."""
+
+    ids: Array
+    born: Array | int
+    # NaN where it is unknown.
+    place: Array | float
+    # Only for those that were hatched and have no `Life`; otherwise 0.
+    parent: Array | int = 0
+
+
 class BirthRecords:
-    """The records hold ticks of birth, and the parents of hatched organisms that have no `Life`.
+    """The records hold ticks and places of birth, and the parents of hatched organisms that have no `Life`."""
 
-    Ids only ever rise, so the first id of each group of births is enough to date them all.
-    """
+    def __init__(self, litters: list[Litter]) -> None:
+        self.litters = litters
 
-    def __init__(self, ids: Array, ticks: Array) -> None:
-        order = ids.argsort()
-        self._ids, self._ticks = ids[order].tolist(), ticks[order].tolist()
-        # Each is a row of children's ids over a row of their parents'. The first stands for all who have none.
-        self._hatched = [np.zeros((2, 1), np.int64)]
+    def ids(self) -> Array:
+        return np.concatenate([litter.ids for litter in self.litters])
 
-    def add(self, first_id: int, tick: int) -> None:
-        self._ids.append(first_id)
-        self._ticks.append(tick)
-
-    def add_parents(self, children: Array, parents: Array) -> None:
-        self._hatched.append(np.array([children, parents]))
+    def of(self, ids: Array) -> Litter:
+        """The records of these organisms."""
+        known = self.ids()
+        born, place, parent = np.empty_like(known), np.empty((len(known), 2)), np.empty_like(known)
+        end = 0
+        for litter in self.litters:
+            rows = slice(end, end := end + len(litter.ids))
+            _, born[rows], place[rows], parent[rows] = litter
+        order = known.argsort(kind="stable")
+        found = order[np.searchsorted(known, ids, sorter=order)]
+        return Litter(ids, born[found], place[found], parent[found])
 
     def columns_for(self, ids: Array) -> dict[str, Array]:
-        """The pedigree's columns `born` and `first_parent` for these organisms."""
-        children, parents = np.hstack(self._hatched)
-        places = np.searchsorted(children, ids, "right") - 1
-        return {
-            "born": np.array(self._ticks, np.int64)[np.searchsorted(self._ids, ids, "right") - 1],
-            "first_parent": parents[places] * (children[places] == ids),
-        }
-
-    def restricted_to(self, ids: Array) -> "BirthRecords":
-        known = self.columns_for(ids := np.sort(ids))
-        kept, hatched = BirthRecords(ids, known["born"]), known["first_parent"] > 0
-        kept.add_parents(ids[hatched], known["first_parent"][hatched])
-        return kept
+        """The pedigree's columns that come from the births of these organisms."""
+        _, born, place, parent = map(np.asarray, self.of(ids))
+        return {"born": born, "born.x": place[:, 0].copy(), "born.y": place[:, 1].copy(), "first_parent": parent}

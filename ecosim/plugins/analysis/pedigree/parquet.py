@@ -18,6 +18,7 @@ from ecosim.plugins.analysis.pedigree.births import BirthRecords
 MAX_BYTES_WAITING = BYTES_IN_A_ROW_GROUP = 8 * 2**20
 BYTES_OF_AN_EMPTY_ARRAY = 200
 
+PLACES = ("born.x", "born.y", "died.x", "died.y")
 COLUMNS = {
     "id": pa.int64(),
     "prefab": pa.string(),
@@ -27,9 +28,10 @@ COLUMNS = {
     "born": pa.int64(),
     "died": pa.int64(),
     "cause": pa.string(),
+    **dict.fromkeys(PLACES, pa.float64()),
 }
-# A value below its column's minimum is written as null.
-MIN_VALUES = {"first_parent": 1, "second_parent": 1, "born": 0, "died": 0}
+# A value that is below its column's minimum, or is NaN, is written as null.
+MIN_VALUES = {"first_parent": 1, "second_parent": 1, "born": 0, "died": 0} | dict.fromkeys(PLACES, -np.inf)
 
 
 class PendingRows(NamedTuple):
@@ -138,7 +140,7 @@ def _row_groups(batches: Iterable[Any]) -> Iterator[list[Any]]:
         yield group
 
 
-def _numbers(values: Array, minimum: int | None = None) -> Any:
+def _numbers(values: Array, minimum: float | None = None) -> Any:
     """Build an Arrow array from buffers.
 
     `pyarrow.array` imports pandas if it can, which takes as long as a short run.
