@@ -33,6 +33,7 @@ from ecosim.ecs.builtin_components import (
 )
 from ecosim.ecs.clock import NEVER, Alarm
 from ecosim.ecs.component import Component, component, field
+from ecosim.ecs.counters import Counter
 from ecosim.ecs.fixtures import Fixtures
 from ecosim.ecs.genome import Genome
 from ecosim.ecs.life import Life
@@ -64,6 +65,7 @@ __all__ = [
     "Component",
     "Context",
     "Costs",
+    "Counter",
     "Danger",
     "EcosimError",
     "EcosimWarning",

@@ -30,6 +30,7 @@ from ecosim.app.scheduled_system import AddedSystem
 from ecosim.common.errors import InputError, UnknownNameError, suggest
 from ecosim.common.settings import Document, check, check_name, plain
 from ecosim.ecs.component import fields_of
+from ecosim.ecs.counters import Counter
 from ecosim.ecs.esper_bridge import Processor
 from ecosim.ecs.genome import Genome
 from ecosim.ecs.layers import LayerSource, layer_shape
@@ -57,6 +58,11 @@ class App(PluginLoader):
     """The world that is being put together. It has no entities yet while the plugins load."""
     length_unit: str
     """The name of the unit of length, which replaces "tiles" in every unit that is shown. A plugin may set it."""
+    changes_in_place: bool
+    """Whether a change of settings may load only the plugins that it concerns.
+
+    A plugin that holds another's systems sets this to False, so that the whole world is always loaded again.
+    """
     offers: Offers
     """What plugins have offered with `offer`. Look things up here within `after_loading`.
 
@@ -163,6 +169,43 @@ class App(PluginLoader):
         self._put(self.layer_sources, LayerSource(name, shape, make(*shape)), name)
         if not self._record.is_repeating:
             self.world.layers.follow(self.layer_sources)
+
+    def manage(self, prefabs: Target) -> None:
+        """Say that this plugin alone adds, places and removes the entities of these prefabs.
+
+        `prefabs` is like `to` in `add_component`. Their genes are measured, but not their population, births and
+        deaths. The window has no tools that add or remove them, and a new wall does not push them aside. A world that
+        has such a prefab never ends by extinction.
+        """
+        if self._declare("managed", prefabs):
+            self._prefab_builder.manage(prefabs)
+
+    def add_counter(self, name: str, *, step: int = 1, column: str | None = None, time_axis: bool = False) -> Counter:
+        """Add a counter of the run's progress, which a system raises with `counter.add(amount)`.
+
+        ```python
+        app.add_system(breed.bind(generations=app.add_counter("generations")), phase="reproduce")
+        ```
+
+        Replays save it, and the summary gives it under its `name`. A run can be limited by the counters "generations"
+        and "evaluations". It then stops before a further `step` would take the counter past the limit.
+
+        With a `column`, the counter is logged in the metrics under that name. With `time_axis=True` it takes the place
+        of ticks: a row of metrics is logged whenever it has risen, charts run along it, and systems may leap over the
+        ticks in between.
+        """
+        check_name(name, f"counter '{name}'")
+        counters = self.world.counters
+        if self._declare("counter", name, step, column, time_axis):
+            if name in counters:
+                raise InputError(f"there is a counter called '{name}' already")
+            if time_axis and (counters.time_axis or not column):
+                raise InputError(f"the counter '{name}' needs a column to be the time axis, and a world has only one")
+            counters[name] = Counter(self.world.clock, step, column)
+            if time_axis:
+                counters.time_axis = counters[name]
+        self.add_report(lambda world: {name: world.counters.value(name)})
+        return counters[name]
 
     def add_metric(
         self,

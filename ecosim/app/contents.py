@@ -113,6 +113,7 @@ class AppContents:
         self.world, self.plugins = world, plugins
         self.offers = Offers()
         self.length_unit = "tiles"
+        self.changes_in_place = True
         self.metrics: dict[str, Metric] = {}
         self.layer_sources: dict[str, LayerSource] = {}
         self.painters: list[Painter] = []
@@ -153,8 +154,9 @@ class AppContents:
     def _check_metric_names(self) -> None:
         """Refuse a plugin's metric that would take the place of one of the engine's own."""
         organisms = [table.prefab for table in self.world.entities.tables.values() if table.prefab.is_organism]
-        for prefab in () if self.world.generation_size else organisms:
+        for prefab in organisms:
+            counts = () if prefab.name in self.world.managed else ("population", "births", "deaths")
             traits = (f"{gene}.{statistic}" for gene in prefab.traits for statistic in ("mean", "sd"))
-            for name in (f"{prefab.name}.{each}" for each in ("population", "births", "deaths", *traits)):
+            for name in (f"{prefab.name}.{each}" for each in (*counts, *traits)):
                 if metric := self.metrics.get(name):
                     raise InputError(f"{self.plugins[metric.plugin].label}: there is a metric called '{name}' already")

@@ -181,10 +181,11 @@ class PluginLoader(AppContents):
         self._load_all(sorted(self.plugins))
         self._call_after_loading()
         self.world.entities.define(self._prefab_builder.read())
-        for table in self.world.entities.tables.values():
-            set_bounds(table, bool(self.world.generation_size))
+        self.world.managed = self._prefab_builder.managed()
+        for name, table in self.world.entities.tables.items():
+            set_bounds(table, name in self.world.managed)
         self._prefabs_fixed = True
-        self.unused_additions = list(self._prefab_builder.unused_additions(bool(self.world.generation_size)))
+        self.unused_additions = list(self._prefab_builder.unused_additions())
         self._call_after_prefabs()
         for step in self.schedule.steps:
             if step.function:
@@ -243,9 +244,9 @@ class PluginLoader(AppContents):
         self.world.layers.follow(self.layer_sources)
 
     @property
-    def _shared_values(self) -> tuple[str, int, int]:
+    def _shared_values(self) -> tuple[str, int]:
         """What a plugin may assign as it loads, and other plugins may have read since."""
-        return self.length_unit, self.world.max_entities, self.world.generation_size
+        return self.length_unit, self.world.max_entities
 
     def restorer(self, names: Collection[str]) -> Callable[[], None]:
         """A function that takes back whatever `reload_plugins` has done to these plugins since this moment."""
@@ -257,7 +258,7 @@ class PluginLoader(AppContents):
             restore_slots()
             dict.update(self._settings, tables)
             self._loading, self._prefabs_fixed = [], True
-            self.length_unit, self.world.max_entities, self.world.generation_size = shared_values
+            self.length_unit, self.world.max_entities = shared_values
             self.schedule.adopt_replacements()
             layers.follow(self.layer_sources)
             for name, values in edited.items():

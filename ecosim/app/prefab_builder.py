@@ -20,6 +20,7 @@ class PrefabBuilder:
         self._components = {name_of(component): component for component in known}
         self._declared: dict[str, Document] = {}
         self._additions: list[tuple[Target, Document, Plugin]] = []
+        self._managed: list[Target] = []
         self._is_read = False
 
     def register(self, component: type) -> str:
@@ -37,6 +38,20 @@ class PrefabBuilder:
     def add_to(self, to: Target, addition: Document, plugin: Plugin) -> None:
         self._check_not_read()
         self._additions.append((to, addition, plugin))
+
+    def manage(self, prefabs: Target) -> None:
+        self._check_not_read()
+        self._managed.append(prefabs)
+
+    def managed(self) -> set[str]:
+        """The names of the prefabs that plugins manage."""
+        tables = self.tables().items()
+        return {
+            name
+            for to in self._managed
+            for name, table in tables
+            if _is_target(to, name, self._with_additions(name, table))
+        }
 
     def _check_not_read(self) -> None:
         if self._is_read:
@@ -60,7 +75,7 @@ class PrefabBuilder:
         added = (addition for _, addition, plugin in self._additions if plugin.is_built_in)
         return {gene for addition in added for gene in addition.get("genome", ())}
 
-    def unused_additions(self, in_generations: bool) -> Iterator[str]:
+    def unused_additions(self) -> Iterator[str]:
         """A warning for each gene or component that a mod adds to no effect."""
         additions = [each for each in self._additions if not each[2].is_built_in]
         tables = {name: self._with_additions(name, table) for name, table in self.tables().items()} if additions else {}
@@ -73,8 +88,6 @@ class PrefabBuilder:
             )
             if not any(_is_target(to, name, table) for name, table in tables.items()):
                 yield f"{plugin.label} adds {what} to no prefab, since none has the components that it is meant for."
-            elif in_generations and component == "genome":
-                yield f"{plugin.label} adds {what}, but a world that runs in generations does not pass it on."
 
     def _read(self, name: str, table: Document) -> Prefab:
         """Make one prefab. An error in a gene or field that only a mod gave names that mod, and not the world file."""

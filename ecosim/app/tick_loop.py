@@ -103,8 +103,8 @@ class TickLoop(Processor):
 
     def sort_rows(self) -> None:
         """Now and then, sort large tables by position, so that neighbours are near each other in memory."""
-        # A leap would pass over the tick, and generations are too short-lived to gain.
-        if self.world.tick % SORTED_EVERY_TICKS == 0 and not self.world.generation_size:
+        # Along another time axis ticks may be leapt over, and a run must not depend on which.
+        if self.world.tick % SORTED_EVERY_TICKS == 0 and not self.world.counters.time_axis:
             for table in self.world.entities.tables.values():
                 if table.count >= SORTED_FROM_ROWS and table.position:
                     table.reorder(build_grid(table.columns[table.position], 16.0)[1])

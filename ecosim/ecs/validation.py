@@ -23,11 +23,11 @@ def bounds_of(column: str, field: FieldSpec) -> tuple[float, float]:
     return (-FARTHEST_BODY, FARTHEST_BODY) if column == "body.position" else field.bounds
 
 
-def set_bounds(table: Table, has_generations: bool) -> None:
-    """Give a table the bounds of its columns. A world that runs in generations has no physics to limit positions."""
+def set_bounds(table: Table, is_managed: bool) -> None:
+    """Give a table the bounds of its columns. A plugin that manages a prefab may put its bodies anywhere."""
     bounds: list[tuple[float, ...]] = [(0.0,) * 5]
     for name, field in table.prefab.fields.items():
-        low, high = field.bounds if has_generations else bounds_of(name, field)
+        low, high = field.bounds if is_managed else bounds_of(name, field)
         defaults = np.resize(low if name.startswith("genome.") else field.default, 2)
         bounds.append((field.dtype != float, low, high, *defaults))
     table.bounds = np.array(bounds, float)

@@ -60,12 +60,6 @@ class World(WorldState):
     """The reason that was given to `stop`, or None."""
     founder_count: int
     """Within a system's `build`: how many founders, the entities that the world starts with, are about to be placed."""
-    generation_size: int
-    """How many genomes each generation has, or 0 if the world does not run in generations."""
-    generations: int
-    """How many generations have ended."""
-    evaluations: int
-    """How many genomes have been tried in the generations that have ended."""
     all_leap: bool
     """Whether every system has `leaps = True`; see `leap`."""
 
@@ -82,10 +76,25 @@ class World(WorldState):
     def leap(self) -> int:
         """How many ticks the running systems may cover in this one call.
 
-        In a world that runs in generations, a task can save time by simulating many ticks at once and then calling
-        `leapt`. This is 1 unless every system has `leaps = True` and nothing records or watches each tick.
+        In a world whose time axis is a counter, a system can save time by simulating many ticks at once and then
+        calling `leapt`. This is 1 unless every system has `leaps = True` and nothing records or watches each tick.
         """
         return self.clock.leap
+
+    @property
+    def generations(self) -> int:
+        """How many generations have ended. It is the counter "generations", or 0 if no plugin has added that."""
+        return self.counters.value("generations")
+
+    @property
+    def evaluations(self) -> int:
+        """How many genomes have been tried in the generations that have ended. It is the counter "evaluations"."""
+        return self.counters.value("evaluations")
+
+    @property
+    def generation_size(self) -> int:
+        """How many genomes each generation tries, which is the step of the counter "evaluations", or else 0."""
+        return self.counters["evaluations"].step if "evaluations" in self.counters else 0
 
     @property
     def max_entities(self) -> int:
@@ -333,9 +342,9 @@ class World(WorldState):
 
     def end_generation(self, evaluations: int) -> None:
         """Count a generation as finished, in which `evaluations` genomes were tried."""
-        self.generations += 1
-        self.evaluations += evaluations
-        self.clock.is_pausing = True
+        for name, amount in (("generations", 1), ("evaluations", evaluations)):
+            if name in self.counters:
+                self.counters[name].add(amount)
 
     @property
     def random(self) -> np.random.Generator:

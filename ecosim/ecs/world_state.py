@@ -14,6 +14,7 @@ from ecosim.common.wording import counted
 from ecosim.compiler.vector import Pair
 from ecosim.ecs.change_request import ChangeRequest
 from ecosim.ecs.clock import Clock
+from ecosim.ecs.counters import Counters
 from ecosim.ecs.entities import Entities
 from ecosim.ecs.obstacles import WallIndex
 from ecosim.ecs.random_streams import RandomStreams
@@ -38,6 +39,9 @@ class WorldState:
         # The changes of settings that mods have asked for, which are made before the next tick.
         self.requests: list[ChangeRequest] = []
         self.function_runner: Callable[[Any], None] | None = None  # the schedule supplies it
+        self.counters = Counters()
+        # The prefabs whose entities one plugin alone adds, places and removes; see `App.manage`.
+        self.managed: set[str] = set()
         self._walls = WallIndex()
         self._read_only = False
 
@@ -45,7 +49,7 @@ class WorldState:
         self.layers, self.ledger = self.entities.layers, self.entities.ledger
         self.threads = threads or default_threads()
         self.ending: str | None = None
-        self.founder_count = self.generations = self.evaluations = self.generation_size = 0
+        self.founder_count = 0
         self.all_leap = False
 
         self.thread_pool = ThreadPool(self.threads)

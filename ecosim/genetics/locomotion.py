@@ -284,6 +284,7 @@ class LocomotionTask(CompiledTask):
         app.add_prefab(self.limb_prefab, look={"colour": FAINT_COLOUR})
         app.add_component(Trial, to=self.prefab)
         app.add_component(Limb, to=self.limb_prefab)
+        app.manage(self.limb_prefab)
         app.add_colouring("state", Trial, "state", colours=("#9fc4e850", "#ffde65", "#ef2f32"))
         app.add_inspector(self.describe_limb, Limb)
         app.add_highlight(self.paint_limbs, Trial)

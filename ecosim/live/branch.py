@@ -114,14 +114,14 @@ class Branch:
     def advance(self, ticks: int, seconds: float, limit: Limit | None = None, *, time_lapse: bool = False) -> None:
         """Play the past up to the present, or else simulate.
 
-        With `time_lapse`, a generational world gives only the last of these ticks a frame, unless it is recorded to a
-        file.
+        With `time_lapse`, a world whose time axis is a counter gives only the last of these ticks a frame, unless it is
+        recorded to a file.
         """
         if self.tick < self.present:
             self.seek(self.tick + ticks)
         elif not self.error:
             limit, self._rewinder, self._undo = limit or Limit(), None, None
-            skips_frames = self.simulation.world.generation_size and time_lapse and not self.file
+            skips_frames = self.simulation.world.counters.time_axis and time_lapse and not self.file
             with self._breaking_off_on_error():
                 with self._recorder.time_lapse() if skips_frames else nullcontext():
                     limit = replace(limit, ticks=min(limit.ticks, self.tick + ticks))

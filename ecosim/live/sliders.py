@@ -142,10 +142,9 @@ def live_settings_of(
 
 
 def prefab_live_settings(simulation: Simulation) -> Iterator[LiveSetting]:
-    """Sliders for the numbers and mutation steps that the world gives its prefabs. A generational world has none."""
-    if not simulation.world.generation_size:
-        for name, table in simulation.world.entities.tables.items():
-            yield from _settings_of_prefab(simulation.app, table.prefab, simulation.settings.prefabs.get(name, {}))
+    """Sliders for the numbers and mutation steps that the world gives its prefabs."""
+    for name, table in simulation.world.entities.tables.items():
+        yield from _settings_of_prefab(simulation.app, table.prefab, simulation.settings.prefabs.get(name, {}))
 
 
 def _settings_of_prefab(app: App, prefab: Prefab, given: dict[str, Any]) -> Iterator[LiveSetting]:

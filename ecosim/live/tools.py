@@ -26,10 +26,10 @@ ToolAction = Callable[[Stroke], Intervention | None]
 def tools_of(simulation: Simulation) -> dict[Tool, ToolAction]:
     """Each tool of a run, with its action. A plugin's tool replaces a standard one of the same name.
 
-    A generational world has no tools that add or remove, because its strategy alone decides who lives.
+    No tool adds or removes the entities of a prefab that a plugin manages.
     """
     world, tools = simulation.world, dict[Tool, ToolAction]()
-    placed = [table for table in world.entities.tables.values() if table.position and not world.generation_size]
+    placed = [table for name, table in world.entities.tables.items() if table.position and name not in world.managed]
     organisms = [table for table in placed if table.prefab.is_organism]
     foods = [table for table in placed if Food in table.prefab.components and table not in organisms]
     for table in foods:

@@ -38,10 +38,9 @@ def change_settings(simulation: Simulation, changes: Mapping[str, Any], stored_w
 def _change_in_place(simulation: Simulation, changes: Mapping[str, Any], stored_world: dict[str, Any] | None) -> Undo:
     app, world, settings, tables = simulation.app, simulation.world, simulation.settings, nest_dotted_keys(changes)
     only_plugins_change = all(name in app.settings and isinstance(table, dict) for name, table in tables.items())
-    # In a generational world, the strategy and the task hold each other. And if one plugin has set the world's size
-    # or its limit of entities, another may have read that as it loaded.
+    # If one plugin has set the world's size or its limit of entities, another may have read that as it loaded.
     has_plugin_set_world = (world.size, world.max_entities) != (settings.size, settings.max_entities)
-    if not only_plugins_change or world.generation_size or has_plugin_set_world:
+    if not (only_plugins_change and app.changes_in_place) or has_plugin_set_world:
         raise NeedsReloadError
     # An output that is running keeps the functions that it began with, so the app needs fresh ones.
     with_outputs = [output.plugin for output in app.outputs if simulation.on_change]

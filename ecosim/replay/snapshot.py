@@ -23,7 +23,6 @@ from ecosim.replay.container import MAX_UNPACKED_BYTES, DamageError
 from ecosim.run.simulation import Simulation
 
 Snapshot = dict[str, Any]
-_COUNTERS = ("tick", "generations", "evaluations")
 
 
 def take(simulation: Simulation) -> Snapshot:
@@ -98,7 +97,10 @@ def edited_keys(simulation: Simulation, snapshot: Snapshot, mods: Container[str]
 def _world_state(world: World) -> Snapshot:
     ledger = {prefab: dict(accounts) for prefab, accounts in world.ledger.items() if accounts}
     layers, layer_sources = world.layers.to_save()
-    return {name: getattr(world, name) for name in (*_COUNTERS, "ending")} | {
+    return {
+        "tick": world.tick,
+        "counters": {name: counter.value for name, counter in world.counters.items()},
+        "ending": world.ending,
         "ledger": ledger,
         "requests": [list(request) for request in world.requests],
         "layers": layers,
@@ -107,7 +109,11 @@ def _world_state(world: World) -> Snapshot:
 
 
 def _restore_world_state(world: World, snapshot: Snapshot) -> None:
-    world.clock.tick, world.generations, world.evaluations = (int(snapshot[name]) for name in _COUNTERS)
+    world.clock.tick = int(snapshot["tick"])
+    # Version 0.1.0 wrote its counters beside the tick.
+    counts = dict(snapshot.get("counters", snapshot))
+    for name, counter in world.counters.items():
+        counter.value = int(counts.get(name, 0))
     world.ending = snapshot["ending"] and str(snapshot["ending"])
     # Version 0.1.0 wrote no "requests".
     world.requests = [

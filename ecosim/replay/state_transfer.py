@@ -126,8 +126,7 @@ def retune(simulation: Simulation, changed: frozenset[str], old_obstacles: set[i
     """Call the systems' `retuned` with the changed keys, and then move entities out of any new obstacles."""
     with simulation.modifying(InputError):
         simulation.app.schedule.call_hook("retuned", (), changed)
-    # A generational world begins its generation again instead.
-    if not simulation.world.generation_size and obstacle_ids(simulation.world) - old_obstacles:
+    if obstacle_ids(simulation.world) - old_obstacles:
         with simulation.esper():
             _move_out_of_obstacles(simulation.world)
 
@@ -153,6 +152,7 @@ def obstacle_ids(world: World) -> set[int]:
 def _move_out_of_obstacles(world: World) -> None:
     """Move bodies to the nearest free positions, and remove the food that obstacles cover."""
     for body in world.columns(Body):
-        body.position = nearest_free_positions(world, body.position, body.radius)
+        if body.prefab not in world.managed:
+            body.position = nearest_free_positions(world, body.position, body.radius)
     for food in world.columns(Food):
         world.despawn(food.ids[touching_walls(world.walls, food.position, np.zeros(len(food.ids)))])

@@ -107,10 +107,8 @@ def build_simulation(file: WorldFile, mods: Mods, threads: int | None, compiles:
         with app.schedule.bridge.active():
             app.assemble()
         app.values_at_load = digests(app)
-        for key in ("generations", "evaluations"):
-            if getattr(settings, key) is not None and not world.generation_size:
-                raise SettingError(key, "this world does not run in generations, so limit its ticks instead")
         simulation = Simulation(file.name, settings, app)
+        simulation.limit.check(world)
         SimulationScene(simulation)  # checks the looks, so that a bad one is an error even with no window
         return simulation
     except SettingError as error:

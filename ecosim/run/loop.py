@@ -18,7 +18,7 @@ from ecosim.files.founders import SpawnEntry, founder_groups
 from ecosim.files.world_settings import WorldSettings
 from ecosim.run.intervention import Intervention
 from ecosim.run.limits import Limit, limit_of
-from ecosim.run.metrics import Sample, measure_groups, measure_organisms
+from ecosim.run.metrics import Sample, measure_groups, measure_organisms, measure_traits
 from ecosim.run.metrics_history import MetricsHistory
 
 EXTINCT = "every organism has died"
@@ -69,6 +69,8 @@ class RunLoop:
     def _use(self, settings: WorldSettings, app: App) -> None:
         self.settings, self.app, self.world = settings, app, app.world
         self.organisms = [table for table in self.world.entities.tables.values() if table.prefab.is_organism]
+        # The organisms that breed and die by themselves, so that their numbers are worth measuring.
+        self.populations = [table for table in self.organisms if table.prefab.name not in self.world.managed]
 
     def continue_as(self, fork: "RunLoop") -> None:
         """Take over the settings, app and world of a fork that was made at this tick, and go on with those."""
@@ -103,9 +105,8 @@ class RunLoop:
     @property
     def ending(self) -> str | None:
         """Why the run cannot go on, such as "every organism has died", or None while it can."""
-        is_open_ended = not self.world.generation_size
         if (
-            is_open_ended
+            not self.world.managed
             and not self._count_living()
             and self.settings.stop_when_extinct
             and any(table.deaths for table in self.organisms)
@@ -171,14 +172,14 @@ class RunLoop:
 
     def limit_after(self, ticks: int | None, generations: int | None, evaluations: int | None) -> Limit:
         """The limit that lies that much further on, or the world's own `limit` if all three are None."""
-        further = Limit.after(self.world, ticks, generations, evaluations)
+        further = Limit.after(self.world, {"ticks": ticks, "generations": generations, "evaluations": evaluations})
         return self.limit if further == Limit() else further
 
     def run_to(self, limit: Limit, seconds: float = math.inf, *, keep_to_time: bool = False) -> Self:
         """Run until a limit that is counted from tick 0, or for about `seconds` of real time.
 
-        A task may cover a whole generation in one call, which is a leap. With `keep_to_time` a slow generation is split
-        into several leaps, so that the call returns on time.
+        A system may cover many ticks in one call, which is a leap. With `keep_to_time` a slow leap is split into
+        several, so that the call returns on time.
         """
         if self.failed:
             raise RunError(
@@ -206,14 +207,15 @@ class RunLoop:
 
     def _run_until_request(self, limit: Limit, deadline: float, leap_seconds: float | None) -> bool:
         """Run to the limit or the deadline. Return True if it stopped early because a mod asked to change settings."""
-        world = self.world
-        leaps = bool(world.all_leap and world.generation_size and not (self.on_tick or self.tick_observers))
+        world, axis = self.world, self.world.counters.time_axis
+        leaps = bool(world.all_leap and axis and not (self.on_tick or self.tick_observers))
+        limit.set_pauses(world)
         with self.app.schedule.active():
             for observer in self.on_run:
                 observer()
             self.app.schedule.tick_loop.set_observers([each for given in self.tick_observers for each in given()])
             if self.first_sample is None:
-                self.first_sample = {} if world.generation_size else self._log_metrics()
+                self.first_sample = self._measure_organisms() if axis else self._log_metrics()
             self._warning_tick = min(self._warning_tick, world.tick + TICKS_BEFORE_WARNINGS)
             while not limit.is_reached(world) and not self.ending:
                 if world.requests:
@@ -245,14 +247,15 @@ class RunLoop:
     def _run_batch(self, limit: Limit, seconds: float, leaps: bool) -> None:
         """Run about as many ticks as fit into `seconds` at the last batch's pace, but stop where Python is needed."""
         tick, began, every = self.tick, time.perf_counter(), self.settings.metrics.every
-        until_python = 1 if self.on_tick else math.inf if self.world.generation_size else every - tick % every
+        until_python = 1 if self.on_tick else math.inf if self.world.counters.time_axis else every - tick % every
         fitting = seconds / self._seconds_per_tick
         self._run_ticks(int(max(min(fitting, limit.ticks - tick, until_python, 2**31), 1)), leaps)
         measured = (time.perf_counter() - began) / (self.tick - tick)
         self._seconds_per_tick = max(measured, self._seconds_per_tick / 4, 1e-9)
 
     def _run_ticks(self, max_ticks: int, leaps: bool) -> None:
-        world, generations = self.world, self.world.generations
+        world, axis = self.world, self.world.counters.time_axis
+        before = axis.value if axis else 0
         try:
             self.app.schedule.tick_loop.run(max_ticks, leaps)
         except BaseException as error:
@@ -262,7 +265,7 @@ class RunLoop:
             if isinstance(error, KeyboardInterrupt):
                 raise
             raise failure from error
-        if world.generations > generations if world.generation_size else world.tick % self.settings.metrics.every == 0:
+        if axis.value > before if axis else world.tick % self.settings.metrics.every == 0:
             self._log_metrics()
         for observer in (*self.on_batch, *self.on_tick):
             observer()
@@ -313,11 +316,10 @@ class RunLoop:
     def sample(self) -> Sample:
         """The value of each metric at this tick, by its name."""
         sample: Sample = {"tick": self.tick}
-        if self.world.generation_size:
-            sample |= {"generation": self.world.generations, "evaluations": self.world.evaluations}
-        else:
-            for table in self.organisms:
-                sample |= measure_organisms(table)
+        for counter in self.world.counters.values():
+            if counter.column:
+                sample[counter.column] = counter.value
+        sample |= self._measure_organisms()
         for grouping in self.app.groupings:
             for prefab in grouping.prefabs:
                 sample |= measure_groups(grouping, self.world.entities.tables[prefab])
@@ -326,6 +328,12 @@ class RunLoop:
                 for name, metric in self.app.metrics.items():
                     self.app.enter(metric.plugin, f"metric '{name}'")
                     sample[name] = metric.number(self.world)
+        return sample
+
+    def _measure_organisms(self) -> Sample:
+        sample: Sample = {}
+        for table in self.organisms:
+            sample |= measure_organisms(table) if table in self.populations else measure_traits(table)
         return sample
 
     def state_hash(self) -> str:

@@ -36,6 +36,14 @@ def mean_and_sd(values: Array) -> tuple[float, float]:
     return values[0] + shift, math.sqrt(max(squares / len(values) - shift * shift, 0.0))
 
 
+def measure_traits(table: Table) -> Sample:
+    """The mean and sd of each of a species' genes."""
+    name, sample = table.prefab.name, {}
+    for gene in table.prefab.traits:
+        sample[f"{name}.{gene}.mean"], sample[f"{name}.{gene}.sd"] = mean_and_sd(table.columns[f"genome.{gene}"])
+    return sample
+
+
 def measure_organisms(table: Table) -> Sample:
     """The metrics of one species: its population, births, deaths, and the mean and sd of each gene.
 
@@ -46,9 +54,8 @@ def measure_organisms(table: Table) -> Sample:
         f"{name}.population": table.count,
         f"{name}.births": table.births,
         f"{name}.deaths": sum(table.deaths.values()),
+        **measure_traits(table),
     }
-    for gene in table.prefab.traits:
-        sample[f"{name}.{gene}.mean"], sample[f"{name}.{gene}.sd"] = mean_and_sd(table.columns[f"genome.{gene}"])
     for cause, count in table.deaths.items():
         sample[f"{name}.deaths.{cause}"] = count
     return sample
@@ -79,25 +86,27 @@ def measure_groups(grouping: GroupColumn, table: Table) -> Sample:
     return sample
 
 
-def summarise_organisms(tables: Sequence[Table], first: Sample | None) -> dict[str, Any]:
-    """The summary's fields `births`, `deaths` and `traits`. `first` is the run's first sample, if it has begun."""
-    summary: dict[str, Any] = {"births": {}, "deaths": {}, "traits": {}}
+def summarise_traits(tables: Sequence[Table], first: Sample | None) -> dict[str, Any]:
+    """The summary's field `traits`. `first` is the run's first sample, if it has begun."""
+    traits: dict[str, Any] = {}
     for table in tables:
-        name, now = table.prefab.name, measure_organisms(table)
-        summary["births"][name], summary["deaths"][name], summary["traits"][name] = table.births, dict(table.deaths), {}
+        name, now = table.prefab.name, measure_traits(table)
+        traits[name] = {}
         for gene in table.prefab.traits:
             mean, sd = f"{name}.{gene}.mean", f"{name}.{gene}.sd"
             values = {"first": (first or now).get(mean, math.nan), "mean": now[mean], "sd": now[sd]}
-            summary["traits"][name][gene] = {key: each if math.isfinite(each) else None for key, each in values.items()}
-    return summary
+            traits[name][gene] = {key: each if math.isfinite(each) else None for key, each in values.items()}
+    return {"traits": traits}
 
 
-def summarise_generations(tables: Sequence[Table], tick: int) -> dict[str, Any]:
-    """The summary's fields about generation time. No generations elapse after the last birth."""
-    summary: dict[str, Any] = {"generation_time": {}, "generations_elapsed": {}, "last_birth": {}, "births_stopped": {}}
+def summarise_populations(tables: Sequence[Table], tick: int) -> dict[str, Any]:
+    """The summary's fields about births, deaths and generation time. No generations elapse after the last birth."""
+    fields = "births", "deaths", "generation_time", "generations_elapsed", "last_birth", "births_stopped"
+    summary: dict[str, Any] = {field: {} for field in fields}
     for table in tables:
         name, time = table.prefab.name, table.breeding.generation_time
         last = table.breeding.last_birth if table.births else 0
+        summary["births"][name], summary["deaths"][name] = table.births, dict(table.deaths)
         summary["generation_time"][name] = time
         summary["generations_elapsed"][name] = last / time if time else None if table.births else 0.0
         summary["last_birth"][name] = last if table.births else None

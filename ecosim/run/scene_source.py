@@ -135,9 +135,10 @@ class SimulationScene:
 
 def _charts(simulation: RunLoop) -> tuple[Chart, ...]:
     """The population's chart, then those of plugins' metrics, then one for each gene."""
-    app, across = simulation.app, "generation" if simulation.world.generation_size else "tick"
-    prefabs = [table.prefab for table in simulation.organisms if across == "tick"]
-    counts = tuple(Series(each.name, f"{each.name}.population", colour=each.look.colour) for each in prefabs)
+    app, axis = simulation.app, simulation.world.counters.time_axis
+    across = (axis and axis.column) or "tick"
+    prefabs, species = ([table.prefab for table in each] for each in (simulation.organisms, simulation.populations))
+    counts = tuple(Series(each.name, f"{each.name}.population", colour=each.look.colour) for each in species)
     charts = [Chart("population", counts, low=0, unit="organisms")]
     gene_charts = []
     for gene in sorted({gene for prefab in prefabs for gene in prefab.traits}):

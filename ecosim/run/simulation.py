@@ -21,7 +21,7 @@ from ecosim.kernels import Array
 from ecosim.run.intervention import summarise_interventions, summarise_parent
 from ecosim.run.json_values import json_value
 from ecosim.run.loop import RunLoop
-from ecosim.run.metrics import list_living, summarise_generations, summarise_organisms
+from ecosim.run.metrics import list_living, summarise_populations, summarise_traits
 from ecosim.run.metrics_history import join_blocks, sample_as_block
 from ecosim.run.scene_source import SimulationScene
 from ecosim.run.text_summary import PLUGIN_LINES_KEY
@@ -160,11 +160,11 @@ class Simulation(RunLoop):
             "organism_ticks": self.organism_ticks,
             "population": {table.prefab.name: table.count for table in self.organisms},
         }
-        if self.world.generation_size:
-            summary |= {"generations": self.world.generations, "evaluations": self.world.evaluations}
-        else:
-            summary |= summarise_organisms(self.organisms, self.first_sample)
-            summary |= summarise_generations(self.organisms, self.tick)
+        # A world that leaves its organisms to a plugin gets these fields only if they have something to say.
+        if self.populations or not self.world.managed:
+            summary |= summarise_populations(self.populations, self.tick)
+        if "births" in summary or any(table.prefab.traits for table in self.organisms):
+            summary |= summarise_traits(self.organisms, self.first_sample)
         if ending := self.ending or ("it was interrupted" if self.interrupted else None):
             summary["ending"] = ending
         summary |= summarise_parent(self.parent) | summarise_interventions(self.interventions)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ecosim.common.wording import counted
+from ecosim.files.world_settings import LIMIT_KEYS
 from ecosim.run.intervention import describe_parent
 from ecosim.run.loop import RunLoop
 
@@ -29,11 +30,12 @@ def plugin_lines(simulation: RunLoop, summary: Mapping[str, Any]) -> list[str]:
 def describe_run(summary: Mapping[str, Any], from_plugins: Iterable[str] = ()) -> str:
     """The whole text, in which the lines `from_plugins` come after ecosim's own."""
     lines = [*_describe_course_of_run(summary)]
-    if "generations" in summary:
-        generations, evaluations = summary["generations"], summary["evaluations"]
-        lines.append(f"{counted(generations, 'generation')}, {counted(evaluations, 'evaluation')}")
-    else:
-        lines += [line for prefab in summary["population"] for line in _describe_species(summary, prefab)]
+    if counts := [counted(summary[key], key[:-1]) for key in LIMIT_KEYS if key != "ticks" and key in summary]:
+        lines.append(", ".join(counts))
+    for prefab in summary["population"]:
+        if not counts or prefab in summary.get("births", ()):
+            lines += _describe_species(summary, prefab)
+        lines += _describe_traits(summary, prefab)
     lines += [*from_plugins, f"state hash {summary['state_hash']}"]
     # A replay may be somebody else's, and its text must not control the terminal.
     return "\n".join("".join(letter if letter.isprintable() else " " for letter in line) for line in lines)
@@ -70,6 +72,9 @@ def _describe_species(summary: Mapping[str, Any], prefab: str) -> Iterator[str]:
     if summary.get("births_stopped", {}).get(prefab):
         last = summary["last_birth"][prefab]
         yield f"  Births stopped: there was none after tick {last:,}." if last else "  There were no births."
+
+
+def _describe_traits(summary: Mapping[str, Any], prefab: str) -> Iterator[str]:
     traits = summary.get("traits", {}).get(prefab, {})
     if measured := {gene: each for gene, each in traits.items() if None not in (each["mean"], each["sd"])}:
         yield "  The mean of each gene, at the start -> at the end (and its standard deviation):"

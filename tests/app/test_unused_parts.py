@@ -59,7 +59,6 @@ def test_a_mods_own_component_that_no_prefab_has_is_an_error(run_and_check, quer
         (["pass", "app.add_inspector(print, Coat)"], "an inspector or highlight of frost.py is never shown"),
         (["self.world.ledger['organisms']['frost'] -= 1"], "no prefab has that name; did you mean 'organism'?"),
         (["pass", "app.add_component(Coat, to=ecosim.Danger)"], "frost.py adds the component 'coat' to no prefab"),
-        (["pass", GENE, "dots"], "adds the gene 'fur', but a world that runs in generations does not pass it on"),
     ],
 )
 def test_what_does_nothing_is_a_warning_in_a_run_and_in_check(run_and_check, mod, warning):

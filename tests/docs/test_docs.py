@@ -48,7 +48,7 @@ def short_runs(monkeypatch, no_processes):
 
     def start_short(simulation, *arguments):
         start(simulation, *arguments)
-        simulation.limit = Limit(generations=1) if simulation.world.generation_size else Limit(ticks=TICKS)
+        simulation.limit = Limit.of({"generations": 1}) if simulation.world.generation_size else Limit(ticks=TICKS)
 
     def check_short(*arguments):
         settings = check(*arguments)

@@ -55,7 +55,7 @@ def screenshot(screen: Screen, size: tuple[int, int], *, with_rate: bool = False
 def advance(screen: RunScreen, ticks: int, generations: int = 0) -> None:
     controller = screen.playback.source
     while generations and not (
-        Limit(generations=generations).is_reached(controller.branch.simulation.world) or controller.ending
+        Limit.of({"generations": generations}).is_reached(controller.branch.simulation.world) or controller.ending
     ):
         controller.advance(64, 1)
     last = controller.tick + ticks

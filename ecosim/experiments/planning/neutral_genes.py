@@ -26,9 +26,8 @@ NeutralNames = dict[str, dict[str, str]]
 
 
 def scalar_genes(simulation: Simulation) -> dict[str, list[str]]:
-    """For each prefab of organisms, its genes that are single numbers. Empty for a generational world."""
-    is_continuous = not simulation.world.generation_size
-    return {table.prefab.name: list(table.prefab.traits) for table in simulation.organisms if is_continuous}
+    """For each prefab of organisms, its genes that are single numbers. Managed prefabs are left out."""
+    return {table.prefab.name: list(table.prefab.traits) for table in simulation.populations}
 
 
 def plan_neutral_genes(simulation: Simulation) -> tuple[NeutralNames, Document]:

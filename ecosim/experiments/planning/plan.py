@@ -178,7 +178,7 @@ class _Planner:
             resolved = ResolvedWorld(simulation.name, _world_without_seed(simulation, file), limits)
             if self.replay:
                 resolved.start(seed, self.mods, self.replay)
-            self.limit_texts[str(Limit(**limits) if limits else simulation.limit)] = None
+            self.limit_texts[str(Limit.of(limits) if limits else simulation.limit)] = None
             return self._with_neutral_genes(resolved, simulation)
         except InputError as error:
             if str(error).startswith(str(path)):
@@ -209,14 +209,14 @@ class _Planner:
         """
         row = measure(simulation, resolved, None)[0]
         unknown = [each.metric for each in self.experiment.settings.claims if each.metric not in row]
-        if unknown and simulation.world.generation_size:
+        if unknown and "generations" in simulation.world.counters:
             row |= measure(simulation, resolved, simulation.limit_after(None, 1, None))[0]
         elif any(name.startswith("ledger.") for name in unknown):
             row |= measure(simulation, resolved, simulation.limit_after(_TRIAL_TICKS, None, None))[0]
         self.metrics |= row.keys() - {
             "state_hash",
             "ending",
-            *(["extinct"] if simulation.world.generation_size else []),
+            *(["extinct"] if simulation.world.managed else []),
         }
 
     def causes_of_death(self) -> tuple[set[str], set[str]]:

@@ -9,7 +9,6 @@ from ecosim.experiments.planning import neutral_genes
 from ecosim.experiments.planning.neutral_genes import NeutralNames
 from ecosim.files.mods.discovery import Mod, read_mods
 from ecosim.files.world_file import stored_world_file
-from ecosim.files.world_settings import LIMIT_KEYS
 from ecosim.replay import resume
 from ecosim.run.limits import Limit
 from ecosim.run.loading import start_simulation
@@ -45,5 +44,5 @@ class ResolvedWorld:
         simulation.neutral_genes = {gene for genes in self.added_genes.values() for gene in genes}
         neutral_genes.copy_starting_values(simulation, self.neutral_names, shuffled=not replay)
         if self.limits:
-            simulation.limit = Limit.after(simulation.world, *map(self.limits.get, LIMIT_KEYS))
+            simulation.limit = Limit.after(simulation.world, self.limits)
         return simulation

@@ -33,9 +33,8 @@ def measure(
     simulation: Simulation, resolved: ResolvedWorld, limit: Limit | None
 ) -> tuple[dict[str, Any], dict[str, Array]]:
     """Run to the limit, and return the run's row and time series. With no limit, measure it as it is now."""
-    generational = bool(simulation.world.generation_size)
     simulation.history = MetricsHistory()  # a fork's series begins at the fork
-    if not generational and simulation.first_sample is not None:
+    if not simulation.world.counters.time_axis and simulation.first_sample is not None:
         simulation.history.add(simulation.sample())
     needs_check = resolved.neutral_names and simulation.app.has_mods
     check = NeutralGeneCheck(simulation, resolved.neutral_names) if needs_check else None
@@ -45,11 +44,11 @@ def measure(
     last = summary_columns(simulation.summary()) | simulation.sample()
     neutral_genes.rename_neutral_metrics(last, resolved.neutral_names)
     neutral_genes.rename_neutral_metrics(series, resolved.neutral_names)
-    ever_lived = [table for table in simulation.organisms if table.count or table.deaths]
+    ever_lived = [table for table in simulation.populations if table.count or table.deaths]
     row = {
         "state_hash": neutral_genes.state_hash_without(simulation, resolved.added_genes),
         "ending": simulation.ending,
-        "extinct": bool(ever_lived) and not generational and not any(table.count for table in ever_lived),
+        "extinct": bool(ever_lived) and not any(table.count for table in ever_lived),
         **{name: value for name, value in last.items() if name not in ("tick", "generation")},
     }
     for prefab, genes in neutral_genes.scalar_genes(simulation).items():

@@ -82,6 +82,7 @@ def plugin(
     task = Vectors(GenomeSpec(length, length, symbols, low, high, shortest=length))
     app.add_prefab("gene_pool")
     app.add_component(GenePool, to="gene_pool")
+    app.manage("gene_pool")
     app.add_system(task, phase="move", reseed=False)
     app.offer("task", "vectors", task)
     app.offer("fitness", "sum", lambda measures: measures["genes"].sum(axis=1))

@@ -33,7 +33,7 @@ CLAIM = VARY + '[40, 80]\n[[claims]]\nmetric = "organism.population"\n'
         (WORLD + "seeds = 0", "seeds: found 0"),
         (WORLD + "seeds = [1, 1]", "twice"),
         (WORLD + "tiks = 5", "did you mean 'ticks'"),
-        (WORLD + "generations = 5", "does not run in generations"),
+        (WORLD + "generations = 5", "does not count generations"),
         (WORLD + 'mods = ["evil.py"]', "unknown key"),
         ('world = "forrage"', "did you mean 'forage'"),
         ('replay = "absent.replay"\nticks = 1', "absent.replay"),

@@ -258,7 +258,7 @@ def test_a_fork_with_another_course_is_scored_afresh(cli):
         ("dots_classic", "evolve.population=2000000", "too many"),
         ("dots_inertia", "evolve.mutation=bend", "needs genes that are headings"),
         ("onemax", "evolve.strategy=archive", "genomes that walk"),
-        ("forage", "generations=3", "does not run in generations"),
+        ("forage", "generations=3", "does not count generations"),
     ],
 )
 def test_bad_settings_are_refused(cli, world, setting, message):

@@ -95,7 +95,9 @@ def plugin(
         ),
     ] = 60,
 ) -> None:
-    app.world.generation_size = population
+    app.add_counter("generations", column="generation", time_axis=True)
+    app.add_counter("evaluations", column="evaluations", step=population)
+    app.changes_in_place = False  # the strategy and the task hold each other
     mutation_names = (mutation,) if isinstance(mutation, str) else mutation
     offered: dict[str, dict[str, Any]] = {
         "selection": {
@@ -131,6 +133,7 @@ def plugin(
 
     def add_systems() -> None:
         task_name, task = _only_task(app)
+        app.manage(getattr(task, "prefab", ecosim.Genome))
         spec = task.kind
         genome_bytes = np.dtype(spec.dtype).itemsize * (spec.longest if spec.grows else spec.length)
         if population > (limit := min(app.world.max_entities // 2, MAX_GENOME_BYTES // max(genome_bytes, 1))):
