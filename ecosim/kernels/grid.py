@@ -34,12 +34,14 @@ CELL_ASPECT = 4.0
 
 
 @subroutine
-def _extent(points: Array, axis: int) -> tuple[float, float]:
-    low, high = np.inf, -np.inf
+def _extent(points: Array) -> tuple[float, float, float, float]:
+    """The left, top, width and height of the rectangle that holds the points."""
+    left, top, right, bottom = np.inf, np.inf, -np.inf, -np.inf
     for index in span(0, len(points)):
-        value = points[index, axis]
-        low, high = (value if value < low else low), (value if value > high else high)
-    return low, high - low
+        x, y = points[index, 0], points[index, 1]
+        left, right = (x if x < left else left), (x if x > right else right)
+        top, bottom = (y if y < top else top), (y if y > bottom else bottom)
+    return left, top, right - left, bottom - top
 
 
 @subroutine
@@ -50,11 +52,11 @@ def max_cells(count: int, per_cell: float) -> int:
 
 @no_allocation
 def fill_grid(
-    points: Array, per_cell: float, cells: Array, ordered: Array, order: Array, starts: Array
+    points: Array, per_cell: float, ranks: Array, ordered: Array, order: Array, starts: Array
 ) -> GridGeometry:
-    """Like `build_grid`, but into existing arrays that are large enough. `cells` is scratch space."""
-    count = len(points)
-    (left, width), (top, height) = _extent(points, 0), _extent(points, 1)
+    """Like `build_grid`, but into existing arrays that are large enough. `ranks` gets each point's rank."""
+    count, cells = len(points), ranks  # it holds each point's cell until its rank is known
+    left, top, width, height = _extent(points)
     per_unit, columns, rows = 1.0, 1, 1
     if 1e-100 < width + height < 1e100:
         share = per_cell / count
@@ -74,8 +76,8 @@ def fill_grid(
         starts[cell] = total
     for back in span(0, count):
         index = unsigned(count - 1) - back
-        starts[cells[index]] -= 1
-        rank = starts[cells[index]]
+        cell = cells[index]
+        rank = starts[cell] = ranks[index] = starts[cell] - unsigned(1)
         order[rank], ordered[rank, 0], ordered[rank, 1] = index, points[index, 0], points[index, 1]
     for rank in range(count, count + LANES):
         ordered[rank, 0] = ordered[rank, 1] = np.nan
@@ -86,9 +88,9 @@ def fill_grid(
 def build_grid(points: Array, per_cell: float) -> Grid:
     """Sort points into cells that hold about `per_cell` each, keeping their order within a cell."""
     count = len(points)
-    cells, order, ordered = np.empty(count, np.uint32), np.empty(count, np.uint32), np.empty((count + LANES, 2))
+    ranks, order, ordered = np.empty(count, np.uint32), np.empty(count, np.uint32), np.empty((count + LANES, 2))
     starts = np.empty(max_cells(count, per_cell), np.uint32)
-    left, top, per_unit, columns, rows = fill_grid(points, per_cell, cells, ordered, order, starts)
+    left, top, per_unit, columns, rows = fill_grid(points, per_cell, ranks, ordered, order, starts)
     return ordered, order, starts, left, top, per_unit, columns, rows
 
 

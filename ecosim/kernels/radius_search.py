@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ecosim.compiler.kernel import Array, bounds_checked, kernel, span, subroutine, unsigned
+from ecosim.compiler.kernel import Array, bounds_checked, kernel, signed, span, subroutine, unsigned
 from ecosim.kernels.grid import Grid, build_grid, ranks_near, rows_near
+from ecosim.kernels.simd import WINDOW, count_bits, inside
 
 # The width and height of an arena that wraps round, or None for one that does not.
 Torus = tuple[float, float] | None
@@ -13,6 +14,12 @@ Torus = tuple[float, float] | None
 Neighbourhood = tuple[Grid, Array, float, float, float, float, Array, Array, Array]
 
 PER_CELL = 1.0
+
+
+@subroutine
+def with_margin(distance: float) -> float:
+    """How far to search the grid. The margin covers rounding and jitter, so the test of distance alone decides."""
+    return distance * (1 + 1e-9) + 1e-9
 
 
 @subroutine
@@ -29,8 +36,7 @@ def neighbourhood(points: Array, radius: float, torus: Torus, slack: float) -> N
     searches must be inside the arena.
     """
     width, height = (np.inf, np.inf) if torus is None else (float(torus[0]), float(torus[1]))
-    # The margin is for rounding, so that the test of distance alone decides who is a neighbour.
-    reach = (radius + slack) * (1 + 1e-9) + 1e-9
+    reach = with_margin(radius + slack)
     found, offset_x, offset_y = np.empty(len(points), np.uint32), np.empty(len(points)), np.empty(len(points))
     return build_grid(points, PER_CELL), points, float(radius), reach, width, height, found, offset_x, offset_y
 
@@ -86,6 +92,45 @@ def neighbours(near: Neighbourhood, x: float, y: float, but: int) -> range:
                 begin, last = ranks_near(grid, row, max(x, image_x), reach)
                 count = _collect(near, span(max(begin, end), last), x, y, but, True, count)
     return span(0, count)
+
+
+@subroutine
+def _window(grid: Grid, first: int, end: int, x: float, y: float, radius: float, own_rank: int) -> int:
+    """A bit for each of the `WINDOW` ranks from `first` on. It is set for a neighbour whose rank is below `end`."""
+    wanted = (1 << min(end - first, WINDOW)) - 1
+    own = 1 << signed(min(unsigned(own_rank - first), unsigned(WINDOW)))
+    return int(inside(grid[0], first, x, y, radius) & wanted & ~own)
+
+
+@subroutine
+def count_in_grid(grid: Grid, x: float, y: float, radius: float, own_rank: int) -> int:
+    """How many of the grid's points are within the radius of (x, y), leaving out the one at `own_rank`.
+
+    It reads the grid's own copy of the points, which must be followed by room for `WINDOW` more.
+    """
+    reach, count = with_margin(radius), 0
+    for row in rows_near(grid, y, reach):
+        first, end = ranks_near(grid, row, x, reach)
+        for start in range(signed(first), signed(end), WINDOW):
+            count += count_bits(_window(grid, start, signed(end), x, y, radius, own_rank))
+    return count
+
+
+@subroutine
+def collect_in_grid(
+    grid: Grid, x: float, y: float, radius: float, own_rank: int, found: Array, offset_x: Array, offset_y: Array
+) -> int:
+    """Like `count_in_grid`, but also write the index of each point and the offset to it, as `neighbours` does."""
+    points, reach, count = grid[0], with_margin(radius), unsigned(0)
+    for row in rows_near(grid, y, reach):
+        first, end = ranks_near(grid, row, x, reach)
+        for start in range(signed(first), signed(end), WINDOW):
+            bits = _window(grid, start, signed(end), x, y, radius, own_rank)
+            while bits:
+                rank = unsigned(start + count_bits(~bits & (bits - 1)))
+                found[count], offset_x[count], offset_y[count] = grid[1][rank], points[rank, 0] - x, points[rank, 1] - y
+                count, bits = count + unsigned(1), bits & (bits - 1)
+    return signed(count)
 
 
 @bounds_checked

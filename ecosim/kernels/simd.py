@@ -1,4 +1,4 @@
-"""Testing eight points at once, with the processor's vector instructions.
+"""Testing many points at once, with the processor's vector instructions.
 
 numba does not vectorise so short a loop, so this is written as LLVM's instructions. They give the same bits on every
 processor, whatever the width of its vectors.
@@ -13,6 +13,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 LANES = 8
+# The points that `inside` tests. One row of a search seldom has more, so the processor can predict the loop around it.
+WINDOW = 24
 _NUMBER, _WORD = ir.DoubleType(), ir.IntType(64)
 _WORDS = ir.VectorType(_WORD, LANES)
 
@@ -23,11 +25,21 @@ def _load(context: Any, builder: Any, kind: Any, array: Any, first: Any, count: 
 
 
 def _shuffle(builder: Any, vector: Any, lanes: Sequence[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), LANES)(list(lanes)))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), len(lanes))(list(lanes)))
 
 
 def _broadcast(builder: Any, value: Any) -> Any:
     return _shuffle(builder, builder.insert_element(ir.VectorType(value.type, 1)(None), value, _WORD(0)), [0] * LANES)
+
+
+def _squared_distances(context: Any, builder: Any, kind: Any, points: Any, first: Any, centre: Sequence[Any]) -> Any:
+    """From the centre to each of the eight points from `first` on."""
+    both = _load(context, builder, kind, points, builder.shl(first, _WORD(1)), 2 * LANES)
+    dx, dy = (
+        builder.fsub(_shuffle(builder, both, range(axis, 2 * LANES, 2)), _broadcast(builder, centre[axis]))
+        for axis in (0, 1)
+    )
+    return builder.fadd(builder.fmul(dx, dx), builder.fmul(dy, dy))
 
 
 def _closest(_: Any, points: Any, first: Any, own: Any, x: Any, y: Any, value_limit: Any) -> Any:
@@ -39,15 +51,8 @@ def _closest(_: Any, points: Any, first: Any, own: Any, x: Any, y: Any, value_li
     """
 
     def generate(context: Any, builder: Any, signature: Any, given: Sequence[Any]) -> Any:
-        lanes, both = (
-            _WORDS(list(range(LANES))),
-            _load(context, builder, points, given[0], builder.shl(given[1], _WORD(1)), 2 * LANES),
-        )
-        dx, dy = (
-            builder.fsub(_shuffle(builder, both, range(axis, 2 * LANES, 2)), _broadcast(builder, given[3 + axis]))
-            for axis in (0, 1)
-        )
-        bits = builder.bitcast(builder.fadd(builder.fmul(dx, dx), builder.fmul(dy, dy)), _WORDS)
+        lanes = _WORDS(list(range(LANES)))
+        bits = builder.bitcast(_squared_distances(context, builder, points, given[0], given[1], given[3:5]), _WORDS)
         counts = builder.icmp_signed("!=", lanes, _broadcast(builder, builder.sub(given[2], given[1])))
         if value_limit != types.none:
             values, limit = cgutils.unpack_tuple(builder, given[5], 2)
@@ -64,4 +69,28 @@ def _closest(_: Any, points: Any, first: Any, own: Any, x: Any, y: Any, value_li
     return types.uint64(points, types.int64, types.int64, types.float64, types.float64, value_limit), generate
 
 
+def _inside(_: Any, points: Any, first: Any, x: Any, y: Any, radius: Any) -> Any:
+    """`inside(points, first, x, y, radius)` tests the `WINDOW` points from `first` on, which must all exist.
+
+    It returns a bit for each, which is set if the point is in the circle or on its edge.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, given: Sequence[Any]) -> Any:
+        bits, limit = _WORD(0), _broadcast(builder, builder.fmul(given[4], given[4]))
+        for skipped in map(_WORD, range(0, WINDOW, LANES)):
+            squared = _squared_distances(context, builder, points, given[0], builder.add(given[1], skipped), given[2:4])
+            eight = builder.bitcast(builder.fcmp_ordered("<=", squared, limit), ir.IntType(LANES))
+            bits = builder.or_(bits, builder.shl(builder.zext(eight, _WORD), skipped))
+        return bits
+
+    return types.int64(points, types.int64, types.float64, types.float64, types.float64), generate
+
+
+def _count_bits(_: Any, bits: Any) -> Any:
+    """`count_bits(bits)` is the number of bits that are set."""
+    return types.int64(types.int64), lambda context, builder, signature, given: builder.ctpop(given[0])
+
+
 closest: Any = intrinsic(_closest)
+inside: Any = intrinsic(_inside)
+count_bits: Any = intrinsic(_count_bits)

@@ -11,7 +11,7 @@ from ecosim.common.errors import InputError
 from ecosim.compiler.structs import Struct, in_python, shared
 from ecosim.compiler.vector import Pair
 from ecosim.ecs.validation import NAN_ADVICE
-from ecosim.kernels import Array
+from ecosim.kernels import Array, unsigned
 from ecosim.kernels.walls import cell_of
 
 
@@ -49,6 +49,20 @@ class Layer(Struct):
     def __getitem__(self, position: Pair) -> Any:
         return self._cells[self.cell_at(position)].item()
 
+    def interpolated(self, position: Pair) -> float:
+        """The value at a position, blended from the four tiles whose centres are around it.
+
+        In the outer half of a tile at the arena's edge, the trend carries on. So a gradient is exact everywhere.
+        """
+        cells = self._cells
+        if math.isnan(float(position[0] + position[1])):
+            self._refuse_position(position[0], position[1])
+        left, right, across = _between_centres(float(position[0]), cells.shape[0])
+        top, bottom, down = _between_centres(float(position[1]), cells.shape[1])
+        upper = _blend(float(cells[left, top]), float(cells[right, top]), across)
+        lower = _blend(float(cells[left, bottom]), float(cells[right, bottom]), across)
+        return _blend(upper, lower, down)
+
     def __setitem__(self, position: Pair, value: float) -> None:
         self._cells[cell := self.cell_at(position)] = value if value == value else 0
         if self._cells[cell] != value:
@@ -64,6 +78,17 @@ class Layer(Struct):
     def _refuse_value(self, value: float) -> NoReturn:
         problem = NAN_ADVICE if math.isnan(value) else f", but it holds only {self._cells.dtype.name.strip('64')}s"
         raise InputError(f"the layer '{self._name}' was given {value}{problem}")
+
+
+def _between_centres(coordinate: float, tiles: int) -> tuple[int, int, float]:
+    """Two neighbouring tiles along one axis, and how far the coordinate is from the first one's centre."""
+    from_first_centre = min(max(coordinate, 0.0), float(tiles)) - 0.5
+    first = cell_of(from_first_centre, 1.0, max(tiles - 1, 1))
+    return unsigned(first), unsigned(min(first + 1, tiles - 1)), from_first_centre - first
+
+
+def _blend(first: float, second: float, share: float) -> float:
+    return first + (second - first) * share
 
 
 def _fill(cells: Array, values: Any) -> None:

@@ -175,8 +175,12 @@ class LinkedSystem:
                     )
                 if (key := (name, table if filter.own_prefab else None)) not in self._matches:
                     tables = [each for each in self._tables(requested, filter) if key[1] in (None, each)]
-                    found = SpatialIndex if kind is Nearby else MatchedEntities
-                    self._matches[key] = found(self._world.entities, tables, requested, filter)
+                    matching = self._world.entities, tables, requested, filter
+                    finds_nearest = any(each.startswith("nearest") for each in self._names)
+                    is_spatial = kind is Nearby
+                    self._matches[key] = (
+                        SpatialIndex(*matching, finds_nearest) if is_spatial else MatchedEntities(*matching)
+                    )
                 return kind(self._matches[key], call, [self._reference(each) for each in requested], self._view)
             case BoundParameter(value):
                 return value

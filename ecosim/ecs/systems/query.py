@@ -24,6 +24,7 @@ from ecosim.ecs.systems.spatial_index import NeighbourStack, SpatialIndex
 from ecosim.ecs.table import Table
 from ecosim.kernels import unsigned
 from ecosim.kernels.grid import find_nearest
+from ecosim.kernels.radius_search import count_in_grid
 
 Components = TypeVarTuple("Components")
 One = TypeVar("One")
@@ -31,9 +32,9 @@ One = TypeVar("One")
 # How far a loop has got. The first number is the handle of the entity that it is at, or -1; the others are its own.
 Cursor = tuple[int, int, int, int]
 START = (-1, 0, 0, 0)
-# The centre, radius, slack and wrap of a search for neighbours.
-Circle = tuple[Vector, float, float, bool]
-_CIRCLE = types.Tuple([VECTOR, types.float64, types.float64, types.boolean])
+# The centre, radius, slack and wrap of a search for neighbours, and whether they come in a random order.
+Circle = tuple[Vector, float, float, bool, bool]
+_CIRCLE = types.Tuple([VECTOR, types.float64, types.float64, types.boolean, types.boolean])
 
 
 class _EntityIterable(Generic[*Components]):
@@ -43,7 +44,7 @@ class _EntityIterable(Generic[*Components]):
         self, matches: Any, ctx: Context, references: Sequence[Any], view: Callable[[Table, type], type]
     ) -> None:
         self.matches, self.ctx, self.found = matches, ctx, NeighbourStack()
-        self.circle: Circle = Vector(0.0, 0.0), 0.0, 0.0, False
+        self.circle: Circle = Vector(0.0, 0.0), 0.0, 0.0, False, False
         # The compiled type of each component, and what gives its class in Python.
         self.references, self.view = tuple(references), view
 
@@ -103,20 +104,22 @@ class Nearby(Query[*Components]):
     A search never finds the running entity itself. It finds the others by where they were when the system began.
     """
 
-    def within(self, centre: Pair, radius: float, wrap: bool = False, slack: float = 0.0) -> "Neighbours[*Components]":
+    def within(
+        self, centre: Pair, radius: float, wrap: bool = False, slack: float = 0.0, random_order: bool = False
+    ) -> "Neighbours[*Components]":
         """The entities whose centre is at most `radius` away, to loop over or to count with `len`.
 
         Walls do not hide them. With `wrap`, the arena's opposite edges meet, and every entity must be inside the arena.
         If each entity searches and then moves, give its longest step as `slack`. Those whose turn comes later then find
-        it at its new position.
+        it at its new position. With `random_order`, the first that a loop accepts is a random one of those it would.
         """
-        return _as_neighbours(self, _circle(centre, radius, slack, wrap))
+        return _as_neighbours(self, _circle(centre, radius, slack, wrap, random_order))
 
     def around(
-        self, centre: Pair, radius: float, wrap: bool = False, slack: float = 0.0
+        self, centre: Pair, radius: float, wrap: bool = False, slack: float = 0.0, random_order: bool = False
     ) -> "NeighboursWithOffsets[*Components]":
         """Like `within`, but with the offset to each, as in `for offset, body in others.around(centre, 3)`."""
-        return _as_neighbours_with_offsets(self, _circle(centre, radius, slack, wrap))
+        return _as_neighbours_with_offsets(self, _circle(centre, radius, slack, wrap, random_order))
 
     def nearest(self, centre: Pair, reach: float) -> int:
         """The id of the nearest entity within `reach` and not behind a wall, or 0. Ties are settled at random."""
@@ -135,6 +138,9 @@ class Neighbours(_EntityIterable[*Components]):
     """What `Nearby.within` gives."""
 
     def __len__(self) -> int:
+        (centre, radius, slack, wrap, _), index = self.circle, self.matches
+        if index.suits_quick_search(slack, wrap) and not index.entities.has_changes:
+            return int(count_in_grid(index.grid, centre.x, centre.y, radius, index.own_rank(self.ctx)))
         count, cursor = 0, self._advance(self._begin())
         while cursor[0] >= 0:
             count, cursor = count + 1, self._advance(cursor)
@@ -142,13 +148,15 @@ class Neighbours(_EntityIterable[*Components]):
 
     def _begin(self) -> Cursor:
         """Search. The cursor holds how far the loop has got in `found`, and where its results begin and end."""
-        centre, radius, slack, wrap = self.circle
+        centre, radius, slack, wrap, _ = self.circle
         first = self.found.add(self.matches, self.ctx, centre.x, centre.y, radius, slack, wrap)
         return -1, first, first, self.found.count
 
     def _advance(self, cursor: Cursor) -> Cursor:
         (_, at, first, end), index, found = cursor, self.matches, self.found
         while at < end:
+            if self.circle[4]:
+                found.swap(at, at + self.ctx.integer(end - at))
             # Knowing that a handle is not negative, the compiler takes the addresses of columns out of the loop.
             handle, at = int(index.handles[found.indices[unsigned(at)]]) & (2**63 - 1), at + 1
             if not (index.entities.has_changes and index.is_dying(handle)):
@@ -175,9 +183,9 @@ class NeighboursWithOffsets(Neighbours[*Components]):
             yield self._offset(cursor), _components_at(self, cursor[0])
 
 
-def _circle(centre: Pair, radius: float, slack: float, wrap: bool) -> Circle:
+def _circle(centre: Pair, radius: float, slack: float, wrap: bool, random_order: bool) -> Circle:
     _check_search(centre[0], centre[1], radius if slack >= 0 else slack)
-    return Vector(float(centre[0]), float(centre[1])), float(radius), float(slack), bool(wrap)
+    return Vector(float(centre[0]), float(centre[1])), float(radius), float(slack), bool(wrap), bool(random_order)
 
 
 def _check_search(x: float, y: float, reach: float) -> None:
@@ -187,7 +195,7 @@ def _check_search(x: float, y: float, reach: float) -> None:
 
 def _nearest(index: SpatialIndex, ctx: Context, x: float, y: float, reach: float) -> int:
     _check_search(x, y, reach)
-    own = index.rank_of(ctx.table, ctx.row) if ctx.entity else -1
+    own = index.own_rank(ctx)
     while True:
         found = find_nearest(index.grid, ctx.walls, None, own, x + index.tie_offset_x, y + index.tie_offset_y, reach)
         if not index.drop_if_dying(found):
@@ -200,7 +208,7 @@ def _nearest_compared(
     _check_search(x, y, reach)
     if not index.is_comparable:
         raise InputError("to search by a field, name it, as in bind(prey=ecosim.only(compared_by='body.mass'))")
-    own = index.rank_of(ctx.table, ctx.row) if ctx.entity else -1
+    own = index.own_rank(ctx)
     while True:
         among = index.values[side], float(limit)
         found = find_nearest(index.grid, ctx.walls, among, own, x + index.tie_offset_x, y + index.tie_offset_y, reach)
