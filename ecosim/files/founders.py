@@ -60,7 +60,7 @@ class Founders(Settings):
         return self.count or round((self.per_tile or 0) * width * height)
 
     def check(self, world: World, prefab: str, key: str) -> None:
-        """Raise a `SettingError` unless the prefab, the rectangle and the genes suit the world. `key` is the table's."""
+        """Raise a `SettingError` unless the prefab, the rectangle and the genes suit the world. `key` names them."""
         tables, (width, height) = world.entities.tables, world.size
         if prefab not in tables:
             raise UnknownNameError(key, f"unknown prefab; {suggest(prefab, tables)}", prefab)

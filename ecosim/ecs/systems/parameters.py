@@ -77,7 +77,8 @@ def _read(system: SystemFunction, parameter: inspect.Parameter, annotation: Any)
         if is_given and not isinstance(given, EntityFilter):
             raise InputError(f"{title} can only be bound to ecosim.only(...)")
         return QueryParameter(kind, requested, given or EntityFilter())
-    if annotation is Layer:
+    # `Layer | None` that is bound to None is a plain value, so the compiler drops the code that needs the layer.
+    if annotation is Layer or (_without_none(annotation) == (Layer, True) and not (is_given and given is None)):
         return LayerParameter(str(given) if is_given else name)
     if (own := _component_request(annotation)) or annotation is Context:
         if is_given:

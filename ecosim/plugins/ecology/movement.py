@@ -1,23 +1,28 @@
-"""Each body heads for its target at its top speed. A step stops at the target, and slides along a wall or is blocked. A
-selected organism's target is highlighted.
+"""Each body heads for its target at its top speed, which a layer can lower. A step stops at the target, and slides
+along a wall or is blocked. A selected organism's target is highlighted.
 """
 
 from collections.abc import Iterator
+from typing import Annotated
 
 import numpy as np
 
 import ecosim
-from ecosim import Body, Brain, Context, Motion, Query, Sense
+from ecosim import Body, Brain, Context, Layer, Motion, Query, Sense, setting
 from ecosim.kernels import Array
 
 # A body that is left with less than this share of its step counts as blocked.
 MIN_PROGRESS = 0.3
+# The slowest ground leaves a body this share of its speed, so that none is stuck for ever.
+MIN_SPEED_SHARE = 0.05
 
 
 @ecosim.system(parallel=True)
-def move(body: Body, motion: Motion, ctx: Context) -> None:
-    offset = motion.target - body.position
-    step = offset * min(motion.speed * ctx.dt / (offset.length + 1e-150), 1.0)
+def move(body: Body, motion: Motion, terrain: Layer | None, ctx: Context) -> None:
+    offset, speed = motion.target - body.position, motion.speed
+    if terrain is not None:
+        speed *= min(max(terrain[body.position] * 1.0, MIN_SPEED_SHARE), 1.0)
+    step = offset * min(speed * ctx.dt / (offset.length + 1e-150), 1.0)
     end = ctx.slide(body.position, step, body.radius)
     moved = end - body.position
     body.position, body.velocity = end, moved * (1 / ctx.dt)
@@ -42,7 +47,16 @@ def paint_target(world: ecosim.World, entity: int, canvas: ecosim.Canvas) -> Non
         canvas.circles(motion.target, 0.1, "#ffffff")
 
 
-def plugin(app: ecosim.App) -> None:
+def plugin(
+    app: ecosim.App,
+    speed_layer: Annotated[
+        str | None,
+        setting("Name of a layer that gives the share of its top speed that a body has on each tile, from 0.05 to 1"),
+        ecosim.OR_FALSE,
+    ] = None,
+) -> None:
+    if speed_layer is not None:
+        app.check_layer(speed_layer, "movement.speed_layer")
     # The prefabs that no built-in plugin gives a target.
     unsteered: list[str] = []
 
@@ -61,7 +75,7 @@ def plugin(app: ecosim.App) -> None:
     app.after_prefabs(hold_unsteered)
     app.add_warnings(warnings)
     app.add_highlight(paint_target, Body, Motion)
-    app.add_system(move, phase="move")
+    app.add_system(move.bind(terrain=speed_layer), phase="move")
     if not app.mentions("walls"):
         # The first obstacle that is drawn switches that plugin on.
         ecosim.add_obstacle_tools(app, "walls.obstacles", ())

@@ -28,6 +28,7 @@ def _food_sources(
             if food.prefab == "food":
                 rates = [rate for patches in world.columns(Patch) for rate in patches.rate if rate > 0]
                 count += lifetime * (settings.get("food", {}).get("rate", 0) + sum(rates))
+            count += lifetime * settings.get("food", {}).get("kinds", {}).get(food.prefab, {}).get("rate", 0)
             default_energy = world.usual(food.prefab, "food.energy")
             yield count, food.energy.mean() if len(food.ids) else default_energy, settings["feeding"]["duration"]
     for prey, energy in world.columns(Body, Energy):

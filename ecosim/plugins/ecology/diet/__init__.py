@@ -1,11 +1,11 @@
 """Predators and prey: which species eats which food or prey, and a hunter's reach, energy gain, rest after a kill, size
-advantage and territory.
+advantage and territory, and the camouflage that hides one from the other.
 
 A hunter treats the nearest prey that it could eat as food, and prey treat the nearest such hunter as a danger.
 """
 
 import enum
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from math import inf
 from typing import Annotated, NamedTuple
@@ -13,6 +13,13 @@ from typing import Annotated, NamedTuple
 import ecosim
 from ecosim import Body, Context, Danger, Energy, Food, Genome, Meal, Nearby, Query, Sense, Vector, field, only, setting
 from ecosim.kernels import NEARLY_ZERO
+from ecosim.plugins.ecology.diet.camouflage import (
+    Camouflage,
+    CamouflageSettings,
+    add_camouflage,
+    is_noticed,
+    nearest_noticed,
+)
 
 # Rounding must not decide whether a hunter that is exactly heavy enough can eat its prey.
 MASS_TOLERANCE = 1 + 1e-12
@@ -93,14 +100,17 @@ def prepare_to_hunt(
 
 @ecosim.system(parallel=True)
 def look_for_prey(
-    body: Body, sense: Sense, hunter: Hunter, prey: Nearby[Body], ctx: Context, size_advantage: float
+    body: Body, sense: Sense, hunter: Hunter, prey: Nearby[Body, Camouflage | None], ctx: Context, size_advantage: float
 ) -> None:
     """The nearest prey that is light enough becomes the hunter's food, unless it has seen other food that is nearer."""
     if hunter.state != HuntState.HUNTING:
         return
     heaviest = MASS_TOLERANCE * body.mass / size_advantage if size_advantage else inf
-    if found := prey.nearest_up_to(body.position, sense.range, heaviest):
-        position = prey[found].position
+    found = prey.nearest_up_to(body.position, sense.range, heaviest)
+    if found and not is_noticed(body, sense, *prey[found]):
+        found = nearest_noticed(body, sense, prey, ctx, 0.0, heaviest)
+    if found:
+        position = prey[found][0].position
         if not sense.food or is_nearer(position, sense.food_position, body, ctx):
             sense.food = hunter.quarry = found
             sense.food_position = position
@@ -113,11 +123,20 @@ def forget_danger(danger: Danger) -> None:
 
 @ecosim.system(parallel=True)
 def look_for_hunters(
-    body: Body, sense: Sense, danger: Danger, hunters: Nearby[Body], ctx: Context, size_advantage: float
+    body: Body,
+    sense: Sense,
+    danger: Danger,
+    hunters: Nearby[Body, Camouflage | None],
+    ctx: Context,
+    size_advantage: float,
 ) -> None:
     """Prey fear the nearest hunter that is heavy enough to eat them, whether or not it is hunting."""
-    if found := hunters.nearest_from(body.position, sense.range, size_advantage * body.mass / MASS_TOLERANCE):
-        position = hunters[found].position
+    lightest = size_advantage * body.mass / MASS_TOLERANCE
+    found = hunters.nearest_from(body.position, sense.range, lightest)
+    if found and not is_noticed(body, sense, *hunters[found]):
+        found = nearest_noticed(body, sense, hunters, ctx, lightest, inf)
+    if found:
+        position = hunters[found][0].position
         if not danger.hunter or is_nearer(position, danger.position, body, ctx):
             danger.hunter, danger.position = found, position
 
@@ -178,9 +197,14 @@ def _add_systems(app: ecosim.App, species: Mapping[str, Diet]) -> None:
         app.add_system(catch.only(where="hunter.quarry").bind(catch_settings=catch_settings), phase="interact")
 
 
-def _warnings(species: Mapping[str, Diet], world: ecosim.World) -> Iterator[str]:
-    """Warn of diets that match no organism at the start of the run."""
+def _warnings(species: Mapping[str, Diet], camouflaged: Iterable[str], world: ecosim.World) -> Iterator[str]:
+    """Warn of diets that match no organism at the start of the run, and of camouflage that hides from nobody."""
     counts = {genome.prefab: len(genome.ids) for genome in world.columns(Genome)}
+    in_hunts = {
+        each for name, diet in species.items() for eaten in diet.eats if eaten in counts for each in (name, eaten)
+    }
+    for name in sorted(set(camouflaged) - in_hunts):
+        yield f"diet.camouflage.{name} has no effect, because '{name}' neither hunts nor is hunted."
     for name, diet in species.items():
         key, prey = f"diet.species.{name}", [eaten for eaten in diet.eats if eaten in counts]
         if not counts[name]:
@@ -200,6 +224,9 @@ def plugin(
         dict[str, Diet],
         setting("The diet of each species, by prefab name. A species without one eats all food and no organisms"),
     ],
+    camouflage: Annotated[
+        dict[str, CamouflageSettings], setting("How each species hides from its hunters and its prey, by prefab name")
+    ] = {},  # noqa: B006
 ) -> None:
     def add_components() -> None:
         for name, diet in species.items():
@@ -227,7 +254,9 @@ def plugin(
                 raise ecosim.SettingError(f"diet.species.{name}.eats", problem)
 
     app.require("sensing")
-    app.add_warnings(partial(_warnings, species))
+    app.add_warnings(partial(_warnings, species, camouflage))
+    for name, settings in sorted(camouflage.items()):
+        add_camouflage(app, name, settings)
     app.add_component(Danger, to=(Body, Sense))
     app.add_colouring("hunt", Hunter, "state", colours=("#ef2f32", "#ffeb51", "#ff9a86", "#56b4e9"))
     app.after_loading(add_components)
