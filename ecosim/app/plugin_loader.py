@@ -58,6 +58,11 @@ class PluginLoader(AppContents):
         self._layer_names: list[str] = []
         self._has_users_code = not all(plugin.is_built_in for plugin in plugins.values())
 
+    @property
+    def origins(self) -> KeyOrigins:
+        """The world file that the app was loaded from."""
+        return self._origins
+
     def _note_read(self, names: Iterable[str] | None) -> None:
         """Note that the loading plugin has read the settings of these plugins, or with None, of all."""
         for name in (names or self.plugins) if self._loading else ():

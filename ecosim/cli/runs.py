@@ -15,11 +15,12 @@ from ecosim.cli.options import Count, RunOptions, WorldName, plain_python
 from ecosim.cli.output_paths import check_not_the_replay, check_not_world_or_mod, check_picture
 from ecosim.cli.terminal import catching_interrupts, is_compiling, notify, progress_bar
 from ecosim.common.console import INTERRUPTED
-from ecosim.common.errors import EcosimError, InputError, RunError, warnings_to
+from ecosim.common.errors import EcosimError, InputError, RunError, warn, warnings_to
 from ecosim.common.saving import check_path_is_free, free_name
 from ecosim.files.results.folder import ResultFolder, claim_folder
 from ecosim.files.results.provenance import OriginCommand
 from ecosim.live import Branch, control_run
+from ecosim.run.event_schedule import warnings_of_late_events
 from ecosim.run.limits import Limit
 from ecosim.run.loading import new_seed
 from ecosim.run.result_writer import RunOrigin, prepare_results, write_results
@@ -113,6 +114,8 @@ def run_simulation(
             notify(
                 f"There is nothing to run within the limit of {limit}. Give a higher limit, for example with --ticks N."
             )
+        for warning in warnings_of_late_events(simulation.events, limit, simulation.world):
+            warn(warning)
         out = None
         if options.out:
             out = stack.enter_context(

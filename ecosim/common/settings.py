@@ -6,7 +6,7 @@ import functools
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -163,3 +163,22 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Document:
         old = result.get(name)
         result[name] = merged(old if isinstance(old, dict) else {}, value) if isinstance(value, dict) else value
     return result
+
+
+def dotted_items(
+    table: Document, is_value: Callable[[str, Document], bool] = lambda *_: False, prefix: str = ""
+) -> Iterator[tuple[str, Any]]:
+    """Each value in nested tables, with its dotted key. A table for which `is_value` is true is not looked into.
+
+    TOML reads `food.count = 40`, with no quotes, as a table within a table.
+    """
+    for name, value in table.items():
+        if isinstance(value, dict) and value and not is_value(prefix + name, value):
+            yield from dotted_items(value, is_value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def describe_changes(changes: Mapping[str, Any]) -> str:
+    """New values by dotted key, as short text: "food.count = 10, metabolism.effort = 0.3333"."""
+    return ", ".join(f"{key} = {f'{new:.4g}' if type(new) is float else shown(new)}" for key, new in changes.items())

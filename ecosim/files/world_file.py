@@ -2,6 +2,7 @@
 file set each key.
 """
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from ecosim.common.errors import InputError, SettingError, TracedSettingError
 from ecosim.common.settings import MAX_NESTING, Document, check_toml_value, merged, shown
 from ecosim.common.shell_quoting import command_line
 from ecosim.files import shipped
+from ecosim.files.events import event_number, with_amendments
 from ecosim.files.redaction import redact_message, redact_setting_error
 from ecosim.files.results.provenance import CAME_FROM, refuse_if_not_reproducible
 from ecosim.files.text import read_text
@@ -30,6 +32,11 @@ class SettingsLayer(NamedTuple):
     folder: Path | None
     # The text of a file that the user did not name, which errors must not quote.
     private_text: str | None = None
+
+    def blame(self, error: SettingError) -> TracedSettingError:
+        """The error, as one in this layer's keys."""
+        reported = error if self.private_text is None else redact_setting_error(error, self.private_text)
+        return TracedSettingError(self.origin, reported)
 
 
 @dataclass
@@ -51,12 +58,20 @@ class WorldFile:
     def document(self) -> Document:
         """The keys of all layers merged, with the later ones winning.
 
-        A layer that sets any limit drops all earlier limits.
+        A layer that sets any limit drops all earlier limits. Its list of events replaces the earlier list, whereas a
+        table amends the events that it names.
         """
         document: Document = {}
         for layer in self.layers:
-            replaced = LIMIT_KEYS if layer.keys.keys() & LIMIT_KEYS else ()
-            document = merged({key: value for key, value in document.items() if key not in replaced}, layer.keys)
+            replaced, keys = LIMIT_KEYS if layer.keys.keys() & LIMIT_KEYS else (), layer.keys
+            if isinstance(keys.get("events"), dict):
+                try:
+                    keys = keys | {"events": with_amendments(document.get("events"), keys["events"])}
+                except SettingError as error:
+                    raise layer.blame(error) from None
+            elif keys.get("events") is False:
+                keys = keys | {"events": []}
+            document = merged({key: value for key, value in document.items() if key not in replaced}, keys)
         return document
 
     def add(
@@ -82,8 +97,21 @@ class WorldFile:
 
     def rank(self, key: str) -> int:
         """The index of the last layer that set the key, or else the longest part of it. It is -1 if none did."""
+        if found := re.match(r"events\[(\d+)\]\.?(\w*)", key):
+            return self._rank_in_event(int(found[1]), found[2])
         deepest, number = max((_matched_length(layer.keys, key), number) for number, layer in enumerate(self.layers))
         return number if deepest else -1
+
+    def _rank_in_event(self, number: int, key: str) -> int:
+        """The index of the last layer that amended this key of an event, or else that gave the list of events."""
+        events, rank = self.document["events"], -1
+        for index, layer in enumerate(self.layers):
+            if isinstance(given := layer.keys.get("events"), dict):
+                amendments = [keys for name, keys in given.items() if event_number(events, name) == number]
+                rank = index if any(isinstance(keys, dict) and key in keys for keys in amendments) else rank
+            elif given is not None:
+                rank = index
+        return rank
 
     def read_file(self, key: str, path: str) -> str:
         """The text of the file that the setting `key` names. `path` is relative to the layer that set it."""
@@ -105,10 +133,8 @@ class WorldFile:
 
     def with_origin(self, error: SettingError) -> TracedSettingError:
         """The error, with the name of the file or override that set its key."""
-        if (number := self.rank(error.key)) < 0:
-            return TracedSettingError(self.label, error)
-        origin, _, _, private_text = self.layers[number]
-        return TracedSettingError(origin, error if private_text is None else redact_setting_error(error, private_text))
+        number = self.rank(error.key)
+        return TracedSettingError(self.label, error) if number < 0 else self.layers[number].blame(error)
 
 
 def _matched_length(keys: Any, key: str) -> int:

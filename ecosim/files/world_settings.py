@@ -7,6 +7,7 @@ Every other table in a world file belongs to a plugin.
 from typing import Annotated, Any
 
 from ecosim.common.settings import Settings, setting
+from ecosim.files.events import Event
 from ecosim.files.founders import SpawnEntry
 
 LIMIT_KEYS = ("ticks", "generations", "evaluations")
@@ -20,6 +21,13 @@ class MetricsSettings(Settings):
     """These are the settings in the table `[metrics]`."""
 
     every: Annotated[int, setting("Ticks between two rows of metrics", min=1)] = 10
+
+
+class WindowSettings(Settings):
+    """These are the settings in the table `[window]`."""
+
+    sliders: Annotated[list[str], setting("The keys of the settings whose sliders come first")] = []  # noqa: RUF012
+    charts: Annotated[list[str], setting("The titles of the charts that come first")] = []  # noqa: RUF012
 
 
 class WorldSettings(Settings):
@@ -48,12 +56,16 @@ class WorldSettings(Settings):
     window_speed: Annotated[
         float | None, setting("The window's speed at the start, where 1 is 60 ticks a second", min=1 / 16, max=64)
     ] = None
+    window: Annotated[WindowSettings | None, setting("What the window shows first")] = None
     metrics: Annotated[MetricsSettings, setting("How often the metrics are logged")] = MetricsSettings.model_construct()
     spawn: Annotated[
         dict[str, SpawnEntry],
         setting("The founders, the entities at the start, of each prefab: their number, a group, or a list of groups"),
     ] = {}  # noqa: RUF012
     prefabs: Annotated[dict[str, Any], setting("The kinds of entity, each with its components")] = {}  # noqa: RUF012
+    events: Annotated[
+        list[Event] | None, setting("What happens to the run at set times, each in a table [[events]]")
+    ] = None
 
 
 # No plugin or mod can have one of these names.

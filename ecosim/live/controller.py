@@ -23,7 +23,7 @@ from ecosim.replay.interventions import intervene, settings_intervention
 from ecosim.replay.results_export import export_tables
 from ecosim.replay.sinks import FileSink
 from ecosim.replay.state_transfer import fork_simulation
-from ecosim.run.intervention import Intervention
+from ecosim.run.intervention import Intervention, interventions_to_mark
 from ecosim.run.limits import Limit
 from ecosim.run.simulation import Simulation
 
@@ -137,7 +137,7 @@ class LiveController:
         return tuple(tools_of(self._simulation_for_controls()))
 
     def interventions(self) -> list[tuple[int, str]]:
-        return [(each.tick, each.what) for each in self.branch.simulation.interventions]
+        return interventions_to_mark(self.branch.simulation.interventions)
 
     def submit(self, command: Command) -> None:
         last = self._queue[-1] if self._queue else None

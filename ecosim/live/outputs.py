@@ -13,7 +13,7 @@ from ecosim.live.branch import Branch
 from ecosim.live.controller import LiveController
 from ecosim.live.replay_export import save_with_results, write_replay
 from ecosim.replay import record_kinds
-from ecosim.replay.interventions import intervene
+from ecosim.replay.events import repeat
 from ecosim.replay.results_export import verify_command
 from ecosim.replay.sinks import FileSink, file_sink_for
 from ecosim.replay.state_transfer import fork_simulation
@@ -124,9 +124,9 @@ def _rerun_for_results(start: Simulation, kept: Branch, out: ResultFolder, origi
         _save_replay_if_changed(kept, len(start.interventions), out, origin)
         for intervention in kept.simulation.interventions[len(start.interventions) :]:
             if intervention.tick > start.tick:
-                start.run(intervention.tick - start.tick)
-            intervene(start, intervention)
-        start.run(kept.present - start.tick)
+                start.run_to(Limit(intervention.tick), before_events=True)
+            repeat(start, intervention)
+        start.run_to(Limit(kept.present), before_events=True)
         if kept.error:
             raise _UnfinishedError
         if start.state_hash() != kept.simulation.state_hash():

@@ -5,14 +5,14 @@ The window, `ecosim.change`, `resume` and `verify` all make theirs here.
 """
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ecosim.common.errors import InputError, RunError
-from ecosim.common.settings import check_toml_value, merged, shown
+from ecosim.common.settings import check_toml_value, describe_changes, merged
 from ecosim.common.wording import counted
 from ecosim.ecs.births import check_newborn_values
 from ecosim.ecs.builtin_components import Energy
@@ -21,6 +21,7 @@ from ecosim.ecs.depenetration import nearest_free_positions
 from ecosim.ecs.table import Table
 from ecosim.ecs.world import World
 from ecosim.files.world_file import nest_dotted_keys
+from ecosim.kernels import Array
 from ecosim.replay.settings_change import Undo, change_settings
 from ecosim.run.intervention import Intervention
 from ecosim.run.simulation import Simulation
@@ -75,10 +76,7 @@ def _grant(simulation: Simulation, request: ChangeRequest) -> None:
 def settings_intervention(settings: Mapping[str, Any], what: str | None = None) -> Intervention:
     """An intervention that changes these settings. Its description is `what`, or else a list of the new values."""
     plain = check_toml_value(settings, "")
-    assignments = (
-        f"{key} = {f'{value:.4g}' if type(value) is float else shown(value)}" for key, value in plain.items()
-    )
-    return Intervention(what or ", ".join(assignments), plain)
+    return Intervention(what or describe_changes(plain), plain)
 
 
 def intervene(
@@ -86,6 +84,7 @@ def intervene(
     intervention: Intervention,
     undo_last: Undo | None = None,
     stored_world: dict[str, Any] | None = None,
+    then: Callable[[], None] | None = None,
 ) -> Undo | None:
     """Make an intervention, and add it to the simulation's list. After an `InputError`, nothing has changed.
 
@@ -93,7 +92,7 @@ def intervene(
     tick, and the new intervention replaces the last one, as when a slider is dragged.
 
     For an intervention that comes from a replay, `stored_world` is the world that the replay holds after it, so that
-    no file is opened.
+    no file is opened. `then` is called once the settings have changed, and may add or remove entities.
     """
     if simulation.failed:
         raise InputError("the run was broken off, so it cannot be changed")
@@ -111,20 +110,26 @@ def intervene(
         for observer in simulation.on_change if simulation.app.revision is not revision else ():
             observer()
     try:
-        _remove_entities(simulation, intervention.removed)
+        remove_entities(simulation, np.array(intervention.removed, np.int64), "removed")
         for prefab, x, y in intervention.added:
             _add_entity(simulation, simulation.world.entities.tables[prefab], x, y)
+        if then:
+            then()
     except RunError:
         simulation.failed = True
         raise
-    # A replay holds the changes that mods asked for, so whoever makes one has granted the request.
-    granted = (request for request in simulation.world.requests if request.settings == intervention.settings)
-    if request := next(granted, None):
-        simulation.world.requests.remove(request)
-    # The change may let a run go on that had ended. If the cause is still there, it ends the run again.
-    simulation.world.ending = None
+    request = None
+    if not intervention.by_event:
+        # A replay holds the changes that mods asked for, so whoever makes one has granted the request.
+        granted = (request for request in simulation.world.requests if request.settings == intervention.settings)
+        if request := next(granted, None):
+            simulation.world.requests.remove(request)
+        # The change may let a run go on that had ended. If the cause is still there, it ends the run again.
+        simulation.world.ending = None
     # Hashing takes longer the more entities there are, and only a replay that is being written or checked needs it.
-    state_hash = simulation.state_hash() if simulation.on_run or intervention.state_hash else ""
+    state_hash = (
+        simulation.state_hash() if simulation.on_run or intervention.state_hash or intervention.by_event else ""
+    )
     recorded = replace(intervention, tick=simulation.tick, state_hash=state_hash, by_mod=request is not None)
     simulation.interventions.append(recorded)
     for observer in simulation.on_pause:
@@ -166,11 +171,11 @@ def _check_entities(simulation: Simulation, intervention: Intervention) -> None:
         raise InputError("what was to be removed is not there any more")
 
 
-def _remove_entities(simulation: Simulation, entities: tuple[int, ...]) -> None:
+def remove_entities(simulation: Simulation, entities: Array, cause: str) -> None:
+    """Let entities die. The ledger enters their energy in an account that is named after the cause."""
     with simulation.modifying(RunError):
-        for entity in entities:
-            _post_to_ledger(simulation, entity, "removed", -1)
-        simulation.world.despawn(entities, "removed")
+        post_to_ledger(simulation, entities, cause, -1)
+        simulation.world.despawn(entities, cause)
 
 
 def _add_entity(simulation: Simulation, table: Table, x: float, y: float) -> None:
@@ -178,13 +183,14 @@ def _add_entity(simulation: Simulation, table: Table, x: float, y: float) -> Non
     with simulation.modifying(RunError):
         simulation.world.spawn(table.prefab.name, at=(x, y))
         table.births -= 1
-    _post_to_ledger(simulation, int(table.columns["ids"][-1]), "added", 1)
+    post_to_ledger(simulation, table.columns["ids"][-1:], "added", 1)
     position = table.columns[table.position or ""][-1:]
     radius = table.columns[table.radius][-1:] if table.radius else np.zeros(1)
     position[:] = nearest_free_positions(simulation.world, position, radius)
 
 
-def _post_to_ledger(simulation: Simulation, entity: int, account: str, sign: int) -> None:
-    prefab = simulation.world.entities.table_of(entity).prefab
-    if prefab.is_organism and Energy in prefab.components:
-        simulation.world.ledger[prefab.name][account] += sign * simulation.get(entity, Energy).level
+def post_to_ledger(simulation: Simulation, entities: Array, account: str, sign: int) -> None:
+    """Enter the energy of those entities that are organisms as a gain or, with a sign of -1, as a loss."""
+    for table in simulation.organisms if len(entities) else ():
+        if Energy in table.prefab.components and (rows := np.isin(table.columns["ids"], entities)).any():
+            simulation.world.ledger[table.prefab.name][account] += sign * table.columns["energy.level"][rows].sum()

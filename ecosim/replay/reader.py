@@ -21,7 +21,7 @@ from ecosim.replay.frame_coding import FrameDecoder
 from ecosim.replay.metric_rows import as_columns
 from ecosim.replay.record_index import RecordIndex, Warn
 from ecosim.replay.recorded_results import RecordedResults
-from ecosim.run.intervention import Intervention, summarise_interventions
+from ecosim.run.intervention import Intervention, interventions_to_mark, summarise_interventions
 from ecosim.run.metrics_history import MAX_OVERVIEW_ROWS, sample_as_block
 from ecosim.run.text_summary import PLUGIN_LINES_KEY
 
@@ -99,8 +99,8 @@ class Replay:
         return self.results.interventions
 
     def interventions(self) -> list[tuple[int, str]]:
-        """The tick and a short description of each change that was made to the run."""
-        return [(each.tick, each.what) for each in self.recorded_interventions]
+        """The tick and a short description of each change that was made to the run, except by its events."""
+        return interventions_to_mark(self.recorded_interventions)
 
     def check_tick(self, tick: int) -> None:
         """Go to a tick, as `seek` does, but raise an `InputError` if the replay does not have it."""

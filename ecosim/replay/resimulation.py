@@ -6,13 +6,14 @@ import math
 import time
 from collections import deque
 from dataclasses import dataclass
+from itertools import takewhile
 
 from ecosim.common.errors import InputError, RunError
 from ecosim.common.shell_quoting import command_line
 from ecosim.ecs.systems.tick_observer import TickObserver
 from ecosim.files.mods.discovery import Mods
 from ecosim.files.world_file import WorldFile, stored_world_file
-from ecosim.replay import interventions, record_kinds, snapshot
+from ecosim.replay import events, record_kinds, snapshot
 from ecosim.replay.container import DamageError, Record
 from ecosim.replay.hash_log import HashLog
 from ecosim.replay.reader import Replay
@@ -154,10 +155,12 @@ class Resimulation:
             after = next((each for each in self._pending if each.kind == record_kinds.HEADER), record)
             stored_world = self.spec.replay.index.header_for(after).world
             try:
-                interventions.intervene(self.simulation, intervention, stored_world=stored_world)
+                events.repeat(self.simulation, intervention, stored_world)
             except InputError:
                 raise _DifferenceError(record.first) from None
-            if self.simulation.interventions[-1] != intervention:
+            # All the events of a tick are made at once, when the first of them is repeated.
+            latest = takewhile(lambda each: each.tick == record.first, reversed(self.simulation.interventions))
+            if intervention not in latest:
                 raise _DifferenceError(record.first)
 
     def _run_and_compare(self, last: int, deadline: float) -> None:
@@ -182,7 +185,8 @@ class Resimulation:
             simulation.tick_observers.append(current_log)
             simulation.on_batch.append(compare)
         try:
-            simulation.run_to(Limit(min(last, frames.last)), deadline - time.perf_counter(), keep_to_time=True)
+            limit, seconds = Limit(min(last, frames.last)), deadline - time.perf_counter()
+            simulation.run_to(limit, seconds, keep_to_time=True, before_events=True)
         except RunError:
             compare()  # it may have failed because an earlier tick was already different
             raise

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from ecosim.common.errors import SettingError
 from ecosim.common.settings import check_toml_value
 from ecosim.files.mods.discovery import Mod, read_mods
 from ecosim.files.world_file import nest_dotted_keys
 from ecosim.files.world_settings import LIMIT_KEYS
 from ecosim.replay import record_kinds
+from ecosim.replay.event_checks import check_changed_events
 from ecosim.replay.reader import Replay, open_replay, warn_in_python
 from ecosim.replay.record_index import Warn, damage_as_input_error
 from ecosim.replay.resimulation import SimulationSpec
@@ -65,7 +67,8 @@ def resume(
             unchanged.override({"seed": changes["seed"]} if "seed" in changes else {})
             is_fork = changes or spec.added_mods
             at_load = build_simulation(unchanged, spec.recorded_mods(), threads, compile) if is_fork else None
-            fork = at_load and build_fork(at_load, spec.world_file_at(header), changes, spec.mods)
+            fork_file = spec.world_file_at(header)
+            fork = at_load and build_fork(at_load, fork_file, changes, spec.mods)
             simulation = spec.start_near(tick, after_interventions=True).run_to(tick, after_interventions=True)
         parent: dict[str, Any] = {"file": Path(path).name, "tick": tick, "state_hash": simulation.state_hash()}
         if spec.edited_mods:
@@ -74,6 +77,10 @@ def resume(
         if at_load and fork:
             changed = _effective_changes(check_toml_value(nest_dotted_keys(changes), ""), simulation.resolved())
             carry_over(simulation, fork, at_load)
+            try:
+                check_changed_events(simulation, fork, fork_file)
+            except SettingError as error:
+                raise fork_file.with_origin(error) from None
             simulation = fork
         simulation.history = MetricsHistory()
         for row in takewhile(lambda row: row["tick"] <= tick, samples_in(replay.results.metric_blocks())):

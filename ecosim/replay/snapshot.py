@@ -5,6 +5,7 @@ the replay format.
 """
 
 from collections.abc import Container
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ from ecosim.files.world_settings import MAX_ENTITIES
 from ecosim.kernels import Array
 from ecosim.replay import plugin_state
 from ecosim.replay.container import MAX_UNPACKED_BYTES, DamageError
+from ecosim.replay.serialisation import from_json, to_json
+from ecosim.run.event_schedule import EventProgress
 from ecosim.run.simulation import Simulation
 
 Snapshot = dict[str, Any]
@@ -32,6 +35,7 @@ def take(simulation: Simulation) -> Snapshot:
         **_world_state(simulation.world),
         "organism_ticks": simulation.organism_ticks,
         "first": simulation.first_sample,
+        "events": asdict(simulation.event_progress),
         "last_id": entities.index.last,
         "id_slots": len(entities.index.slots),
         "tables": {
@@ -58,6 +62,8 @@ def restore(simulation: Simulation, snapshot: Snapshot, skip: Container[str] = (
     world.clock.organism_ticks = int(snapshot["organism_ticks"])
     first = snapshot["first"]
     simulation.first_sample = first and {str(name): float(value) for name, value in first.items()}
+    # Version 0.2.0 wrote no "events".
+    simulation.event_progress = from_json(EventProgress, to_json(snapshot.get("events", {})))
     saved = {name: table for name, table in snapshot["tables"].items() if name in world.entities.tables}
     ids = np.concatenate([np.empty(0, np.int64), *(table["columns"]["ids"] for table in saved.values())])
     size = sum(len(table["columns"]["ids"]) * world.entities.tables[name].row_bytes for name, table in saved.items())

@@ -35,11 +35,18 @@ class Intervention:
     state_hash: str = ""
     # Whether a mod asked for it. The mod asks again whenever the run is repeated.
     by_mod: bool = False
+    # Whether it is one of the world's events, or a step of one. Those too happen whenever the run is repeated.
+    by_event: bool = False
 
 
 def external_interventions(interventions: Sequence[Intervention]) -> list[Intervention]:
-    """The interventions that no mod asked for, which running the world again would not repeat."""
-    return [each for each in interventions if not each.by_mod]
+    """The interventions that no mod or event made, which running the world again would not repeat."""
+    return [each for each in interventions if not (each.by_mod or each.by_event)]
+
+
+def interventions_to_mark(interventions: Sequence[Intervention]) -> list[tuple[int, str]]:
+    """The tick and the description of each intervention but the events, which the scene info has."""
+    return [(each.tick, each.what) for each in interventions if not each.by_event]
 
 
 def summarise_interventions(interventions: Sequence[Intervention]) -> dict[str, Any]:

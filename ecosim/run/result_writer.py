@@ -129,8 +129,11 @@ def resumed_reason(parent: Mapping[str, Any]) -> str:
 
 
 def with_tick_limit(tick: int, world: Document) -> Document:
-    """The world's keys, with `tick` as their only limit."""
-    return {"ticks": tick} | {key: value for key, value in world.items() if key not in LIMIT_KEYS}
+    """The world's keys, with `tick` as their only limit. Later events, which would be refused, are switched off."""
+    limited = {"ticks": tick} | {key: value for key, value in world.items() if key not in LIMIT_KEYS}
+    if events := world.get("events"):
+        limited["events"] = [each | {"enabled": False} if each.get("tick", 0) > tick else each for each in events]
+    return limited
 
 
 def summary_json(summary: Mapping[str, Any]) -> str:

@@ -18,16 +18,16 @@ from ecosim.ecs.births import check_newborn_values
 from ecosim.ecs.component import AnyComponent
 from ecosim.files.mods.discovery import installed_plugins
 from ecosim.kernels import Array
+from ecosim.run.event_loop import EventLoop
 from ecosim.run.intervention import summarise_interventions, summarise_parent
 from ecosim.run.json_values import json_value
-from ecosim.run.loop import RunLoop
 from ecosim.run.metrics import list_living, summarise_populations, summarise_traits
 from ecosim.run.metrics_history import join_blocks, sample_as_block
 from ecosim.run.scene_source import SimulationScene
 from ecosim.run.text_summary import PLUGIN_LINES_KEY
 
 
-class Simulation(RunLoop):
+class Simulation(EventLoop):
     """A simulation is a world that has been loaded and can be run. `ecosim.load` and `ecosim.resume` make one.
 
     ```python
@@ -129,7 +129,7 @@ class Simulation(RunLoop):
             for name, mod in self.app.plugins.items()
             if mod.is_mod and name in installed_plugins()
         ]
-        found += [*self.app.unused_additions, *self.app.offers.warnings()]
+        found += [*self.app.unused_additions, *self.app.offers.warnings(), *self.event_warnings]
         with self.observing():
             for plugin, find_warnings in self.app.warnings:
                 self.app.enter(plugin, "warnings")

@@ -14,7 +14,7 @@ import numpy as np
 import pydantic
 
 import ecosim
-from ecosim.experiments.planning.variation import dotted_items
+from ecosim.common.settings import dotted_items
 from ecosim.files import shipped
 from ecosim.files.world_file import read_world
 from tools.fuzzing.cases import INTERNAL

@@ -7,9 +7,9 @@ from collections.abc import Collection, Sequence
 from typing import Annotated, Any
 
 from ecosim.common.errors import SettingError, suggest
-from ecosim.common.settings import Document, Settings, setting, shown
+from ecosim.common.settings import Document, Settings, dotted_items, setting, shown
 from ecosim.common.wording import counted
-from ecosim.experiments.planning.variation import describe_values, dotted_items, value_key
+from ecosim.experiments.planning.variation import describe_values, value_key
 
 
 class Claim(Settings):

@@ -12,6 +12,7 @@ from pathlib import Path
 from ecosim.app.plugin import Plugin
 from ecosim.ecs.builtin_components import Food
 from ecosim.files.text import read_text
+from ecosim.replay.events import CAUSE_OF_DEATH
 from ecosim.run.simulation import Simulation
 
 
@@ -29,6 +30,8 @@ class DeathCauses:
 
     def scan_plugins(self, simulation: Simulation, prefab: str) -> None:
         is_food = Food in simulation.world.entities.table(prefab).prefab.components
+        if any(event.cull and event.cull.prefab == prefab for event in simulation.events):
+            self.literal.add(CAUSE_OF_DEATH)
         for name, plugin in simulation.app.plugins.items():
             if plugin.source:
                 for file in plugin.source.files.values():

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from ecosim.common.errors import InputError, SettingError
-from ecosim.common.settings import Document, Settings, check, setting, shown
+from ecosim.common.settings import Document, Settings, check, dotted_items, setting, shown
 from ecosim.common.wording import counted
 from ecosim.experiments.planning.claims import Claim
-from ecosim.experiments.planning.variation import Variation, dotted_items
+from ecosim.experiments.planning.variation import Variation
 from ecosim.files import shipped
 from ecosim.files.text import read_text
 from ecosim.files.toml_text import parse_toml

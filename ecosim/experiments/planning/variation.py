@@ -6,7 +6,7 @@ import itertools
 import json
 import math
 import random
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Annotated, Any
@@ -14,7 +14,7 @@ from typing import Annotated, Any
 import pydantic
 
 from ecosim.common.errors import SettingError
-from ecosim.common.settings import LARGEST_NUMBER, Document, Settings, check, shown
+from ecosim.common.settings import LARGEST_NUMBER, Document, Settings, check, dotted_items, shown
 
 Number = Annotated[float, pydantic.Field(ge=-LARGEST_NUMBER, le=LARGEST_NUMBER)]
 
@@ -115,20 +115,6 @@ def describe_values(values: Mapping[str, Any]) -> str:
 def value_key(value: Any) -> str:
     """A text by which to compare or index the values of a key. 40 and 40.0 are one value, but 1 and true are two."""
     return json.dumps(_int_if_whole(value) if isinstance(value, float) else value, sort_keys=True, default=str)
-
-
-def dotted_items(
-    table: Document, is_value: Callable[[str, Document], bool] = lambda *_: False, prefix: str = ""
-) -> Iterator[tuple[str, Any]]:
-    """Each value in nested tables, with its dotted key. A table for which `is_value` is true is not looked into.
-
-    TOML reads `food.count = 40`, with no quotes, as a table within a table.
-    """
-    for name, value in table.items():
-        if isinstance(value, dict) and value and not is_value(prefix + name, value):
-            yield from dotted_items(value, is_value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, value
 
 
 def _from_list(values: list[Any], key: str) -> GridAxis:
