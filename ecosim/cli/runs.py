@@ -114,7 +114,7 @@ def run_simulation(
             notify(
                 f"There is nothing to run within the limit of {limit}. Give a higher limit, for example with --ticks N."
             )
-        for warning in warnings_of_late_events(simulation.events, limit, simulation.world):
+        for warning in warnings_of_late_events(simulation.events, limit) if limit != simulation.limit else ():
             warn(warning)
         out = None
         if options.out:

@@ -1,7 +1,8 @@
 """The keys of `[[events]]`, the words that describe an event, and how `--set events.NAME.tick=500` finds its event."""
 
+import re
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 import pydantic
 
@@ -9,11 +10,10 @@ from ecosim.common.errors import SettingError, suggest
 from ecosim.common.settings import OR_FALSE, Document, Settings, describe_changes, dotted_items, merged, setting, shown
 from ecosim.common.wording import counted
 from ecosim.files.founders import Corner, Extent, Founders
+from ecosim.protocols.scene import EventMark, TimeUnit
 
 MAX_EVENTS = 1_000
 MAX_CAPTION_LENGTH = 300
-
-TimeUnit = Literal["tick", "generation"]
 
 
 class Cull(Settings):
@@ -84,17 +84,26 @@ class Event(Settings):
         """The new values, by dotted key."""
         return dict(dotted_items(self.set or {}))
 
+    @property
+    def sentence(self) -> str:
+        """The caption on one line, with a space in place of each control character."""
+        return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", self.caption or "").split())
+
     def first_time_from(self, time: int) -> int | None:
         """When it next happens, at or after this tick or generation, or None if it never does."""
         if not self.enabled or (time > self.time and not self.every):
             return None
         return time + (self.time - time) % self.every if self.every and time > self.time else self.time
 
+    @property
+    def mark(self) -> EventMark:
+        return EventMark(str(self), self.unit, self.time, self.over, self.every or 0, self.sentence)
+
     def __str__(self) -> str:
         """What it does, in a few words."""
         changes = describe_changes(self.changes) + f" over {counted(self.over, self.unit)}" * bool(self.over)
         actions = "; ".join(str(each) for each in (changes, self.cull, self.introduce) if each)
-        return ": ".join(filter(None, (self.name, actions or self.caption)))
+        return ": ".join(filter(None, (self.name, actions or self.sentence)))
 
 
 def check_form(event: Event, key: str) -> None:
@@ -107,10 +116,8 @@ def check_form(event: Event, key: str) -> None:
         raise SettingError(key, "it does nothing, but it should have set, cull, introduce or caption")
     if event.over and not event.set:
         raise SettingError(f"{key}.over", "only a change of settings can be gradual, and this event has no set")
-    if event.caption and len(event.caption) > MAX_CAPTION_LENGTH:
-        raise SettingError(
-            f"{key}.caption", f"has {len(event.caption):,} letters, but the limit is {MAX_CAPTION_LENGTH}"
-        )
+    if (length := len(event.caption or "")) > MAX_CAPTION_LENGTH:
+        raise SettingError(f"{key}.caption", f"has {length:,} characters, but the limit is {MAX_CAPTION_LENGTH}")
 
 
 def event_number(events: Sequence[Any], name: str) -> int | None:

@@ -60,7 +60,8 @@ class LiveSettingFinder:
                 for setting in self._candidates(simulation)
                 if _is_offered(app, setting.key)
             }
-            self._found = tuple(offered[key] for key in self._as_first_found if key in offered)
+            featured = [replace(offered.pop(key), featured=True) for key in _featured(simulation) if key in offered]
+            self._found = (*featured, *(offered[key] for key in self._as_first_found if key in offered))
         return self._found
 
     def _candidates(self, simulation: Simulation) -> Iterator[LiveSetting]:
@@ -72,6 +73,11 @@ class LiveSettingFinder:
         if isinstance(setting.value, bool | str):
             return setting
         return replace(setting, low=min(first.low, setting.value), high=max(first.high, setting.value))
+
+
+def _featured(simulation: Simulation) -> list[str]:
+    """The keys whose sliders the world wants first."""
+    return simulation.settings.window.sliders if simulation.settings.window else []
 
 
 def _is_offered(app: App, key: str) -> bool:

@@ -27,6 +27,7 @@ class LiveSetting:
     """A live setting is one that can change during a run. `key` is dotted, as for `--set`.
 
     The window shows a switch for a bool, a list of `choices` for text, and a slider from `low` to `high` for a number.
+    Those that are `featured` have been chosen by the world to come first.
     """
 
     key: str
@@ -35,6 +36,7 @@ class LiveSetting:
     low: float = 0.0
     high: float = 1.0
     choices: tuple[str, ...] = ()
+    featured: bool = False
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ Lengths are in the world's units, with y downwards. Colours are "#rrggbb" or "#r
 A replay stores `SceneInfo`, and the classes within it, as JSON. Their field names are therefore part of its format.
 """
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, runtime_checkable
@@ -13,6 +14,7 @@ from typing import Literal, Protocol, runtime_checkable
 from ecosim.compiler.kernel import Array
 
 Shape = Literal["circle", "diamond", "square", "obstacle", "rod"]
+TimeUnit = Literal["tick", "generation"]
 DrawKind = Literal[
     "circles",
     "rings",
@@ -109,11 +111,37 @@ class GroupCounts:
 
 
 @dataclass(frozen=True)
+class EventMark:
+    """An event mark stands for one of the world's events, whether it has happened yet or not.
+
+    It happens after the tick or generation `time`, takes `over` of those, and comes again after each `every`, unless
+    that is 0. `what` says in a few words what it does.
+    """
+
+    what: str
+    unit: TimeUnit
+    time: int
+    over: int = 0
+    every: int = 0
+    caption: str = ""
+
+    def __post_init__(self) -> None:
+        if not all(0 <= count < 2**53 for count in (self.time, self.over, self.every)):
+            raise ValueError("an event's times are out of range")
+
+    def times_within(self, first: float, last: float, most: int) -> range:
+        """The latest times, but no more than `most`, at which it happens from `first` to `last`."""
+        times = range(self.time, int(last if self.every else min(last, self.time)) + 1, self.every or 1)
+        return times[bisect_left(times, first) :][-most:]
+
+
+@dataclass(frozen=True)
 class SceneInfo:
     """The scene info is what stays the same from tick to tick, until the run's settings change.
 
     `world` is the world's name, `size` is the arena's, and `dt` is the simulated time of a tick. `looks` are in drawing
-    order, from the back. `speed` is how many ticks the window runs in each frame when it opens.
+    order, from the back. `speed` is how many ticks the window runs in each frame when it opens. `first_charts`
+    are the titles of the charts and histograms that the world wants before the others.
     """
 
     world: str
@@ -124,6 +152,8 @@ class SceneInfo:
     charts: tuple[Chart, ...]
     censuses: tuple[GroupCounts, ...] = ()
     speed: float = 1.0
+    events: tuple[EventMark, ...] = ()
+    first_charts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -278,4 +308,4 @@ class Recording(SceneSource, Protocol):
         """Show this tick, or the nearest one within the span."""
 
     def interventions(self) -> Sequence[tuple[int, str]]:
-        """The tick and a short description of each change that was made to the run."""
+        """The tick and a short description of each change that was made to the run, except by its events."""

@@ -15,7 +15,7 @@ from ecosim.files.world_settings import LIMIT_KEYS
 from ecosim.replay.events import start_of_gradual_change
 from ecosim.replay.settings_change import change_settings
 from ecosim.replay.state_transfer import fork_simulation
-from ecosim.run.event_schedule import late_events
+from ecosim.run.event_schedule import GENERATIONS, late_events, warnings_of_late_events
 from ecosim.run.simulation import Simulation
 
 FIXED_KEYS = (*LIMIT_KEYS, "seed", "spawn", "events", "extends", "description", "group", "window", "window_speed")
@@ -29,8 +29,10 @@ def check_events(simulation: Simulation, file: WorldFile) -> None:
     _check_names(events)
     for number, event in enumerate(events):
         check_form(event, f"events[{number}]")
-        _check_kind_of_world(simulation, event, f"events[{number}]")
+        if event.unit == "generation" and GENERATIONS not in world.counters:
+            raise SettingError(f"events[{number}].generation", "this world does not count generations, so give a tick")
     _check_before_end(simulation, file)
+    simulation.event_warnings = warnings_of_late_events(events, simulation.limit)
     times = {number: each.first_time_from(progress.earliest(world, each.unit)) for number, each in enumerate(events)}
     coming = sorted((time, number) for number, time in times.items() if time is not None)
     trial = simulation
@@ -67,21 +69,12 @@ def _check_names(events: list[Event]) -> None:
                 raise SettingError(f"events[{number}].name", f"events[{first}] is called '{name}' already")
 
 
-def _check_kind_of_world(simulation: Simulation, event: Event, key: str) -> None:
-    if not simulation.world.generation_size:
-        if event.unit == "generation":
-            raise SettingError(f"{key}.generation", "this world does not run in generations, so give a tick instead")
-    elif event.cull or event.introduce:
-        action = "cull" if event.cull else "introduce"
-        raise SettingError(f"{key}.{action}", "this world runs in generations, so its strategy alone decides who lives")
-
-
 def _check_before_end(simulation: Simulation, file: WorldFile) -> None:
     """A limit that is set later than the event is a wish for a shorter run, and gets only a warning."""
     limit_rank = max(file.rank(key) for key in LIMIT_KEYS)
-    for number, event in late_events(simulation.events, simulation.limit, simulation.world).items():
+    for number, event in late_events(simulation.events, simulation.limit).items():
         rank = file.rank(key := f"events[{number}].{event.unit}")
-        if 0 <= limit_rank <= rank and file.layers[rank].folder is not None:
+        if limit_rank <= rank and file.layers[rank].folder is not None:
             raise SettingError(
                 key,
                 f"found {event.time:,}, which is after the run's end, but it should be within its {simulation.limit}",
@@ -127,6 +120,8 @@ def _check_entities(simulation: Simulation, event: Event, key: str) -> None:
     for action, group in (("cull", event.cull), ("introduce", event.introduce)):
         if group:
             simulation.app.check_prefab(group.prefab, f"{key}.{action}.prefab")
+        if group and group.prefab in world.managed:
+            raise SettingError(f"{key}.{action}", f"a plugin alone decides which of the prefab '{group.prefab}' live")
     if event.cull:
         Founders.model_construct(rect=event.cull.rect).check(world, event.cull.prefab, f"{key}.cull")
     if event.introduce:

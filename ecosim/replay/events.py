@@ -1,6 +1,5 @@
 """Makes a world's `[[events]]` happen, as interventions: changes of settings, culls and introductions."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -48,7 +47,7 @@ def repeat(simulation: Simulation, intervention: Intervention, stored_world: Doc
 
 
 def _step(simulation: Simulation, stepping: dict[str, GradualChange]) -> None:
-    """A gradual change ends at its target, or once something else has given its setting another value."""
+    """A gradual change ends at its target, or if a fork has given its setting another value."""
     changes, settings = {}, simulation.resolved()
     for key, change in stepping.items():
         time, is_overruled = times_of(simulation.world)[change.unit], _value_of(settings, key) != change.value
@@ -57,7 +56,7 @@ def _step(simulation: Simulation, stepping: dict[str, GradualChange]) -> None:
         if is_overruled or time >= change.began + change.over:
             del simulation.event_progress.gradual[key]
     if changes:
-        _intervene(simulation, describe_changes(changes), changes)
+        intervene(simulation, Intervention(describe_changes(changes), changes, by_event=True, is_step=True))
 
 
 def _make(simulation: Simulation, event: Event, place: int) -> None:
@@ -75,12 +74,9 @@ def _make(simulation: Simulation, event: Event, place: int) -> None:
         if event.introduce:
             _introduce(simulation, event.introduce)
 
-    _intervene(simulation, str(event), {} if event.over else event.changes, change_entities)
-
-
-def _intervene(simulation: Simulation, what: str, changes: Document, then: Callable[[], None] | None = None) -> None:
-    # The events may come from a stranger's replay, so no path in them is opened.
-    intervene(simulation, Intervention(what, changes, by_event=True), stored_world={}, then=then)
+    intervention = Intervention(str(event), {} if event.over else event.changes, by_event=True)
+    # The event may come from a stranger's replay, so no path in it is opened.
+    intervene(simulation, intervention, stored_world={}, then=change_entities)
 
 
 def _value_of(settings: Document, key: str) -> Any:

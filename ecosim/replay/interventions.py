@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ecosim.common.errors import InputError, RunError
-from ecosim.common.settings import check_toml_value, describe_changes, merged
+from ecosim.common.settings import check_toml_value, describe_changes, dotted_items, merged
 from ecosim.common.wording import counted
 from ecosim.ecs.births import check_newborn_values
 from ecosim.ecs.builtin_components import Energy
@@ -120,6 +120,8 @@ def intervene(
         raise
     request = None
     if not intervention.by_event:
+        for key, _ in dotted_items(intervention.settings):
+            simulation.event_progress.gradual.pop(key, None)
         # A replay holds the changes that mods asked for, so whoever makes one has granted the request.
         granted = (request for request in simulation.world.requests if request.settings == intervention.settings)
         if request := next(granted, None):
@@ -127,9 +129,8 @@ def intervene(
         # The change may let a run go on that had ended. If the cause is still there, it ends the run again.
         simulation.world.ending = None
     # Hashing takes longer the more entities there are, and only a replay that is being written or checked needs it.
-    state_hash = (
-        simulation.state_hash() if simulation.on_run or intervention.state_hash or intervention.by_event else ""
-    )
+    needs_hash = simulation.on_run or intervention.state_hash or intervention.by_event
+    state_hash = simulation.state_hash() if needs_hash else ""
     recorded = replace(intervention, tick=simulation.tick, state_hash=state_hash, by_mod=request is not None)
     simulation.interventions.append(recorded)
     for observer in simulation.on_pause:

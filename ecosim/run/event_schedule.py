@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from ecosim.common.wording import counted
 from ecosim.ecs.world import World
-from ecosim.files.events import Event, TimeUnit
+from ecosim.files.events import Event
+from ecosim.protocols.scene import TimeUnit
 from ecosim.run.limits import Limit
+
+GENERATIONS = "generations"  # the name of the counter
 
 
 def times_of(world: World) -> dict[TimeUnit, int]:
-    return {"tick": world.tick, "generation": world.generations}
+    return {"tick": world.tick, "generation": world.counters.value(GENERATIONS)}
 
 
 @dataclass
@@ -78,32 +81,30 @@ class EventProgress:
 
     def until_next(self, world: World, events: Sequence[Event], limit: Limit) -> Limit:
         """The limit, brought forward to the time at which something is next due."""
-        first: dict[TimeUnit, float] = {"tick": limit.ticks, "generation": limit.generations}
+        first = _ends_of(limit)
         pending: list[Event | GradualChange] = [*events, *self.gradual.values()]
         for each in pending:
             if (time := each.first_time_from(self.earliest(world, each.unit))) is not None:
                 first[each.unit] = min(first[each.unit], time)
-        return replace(limit, ticks=first["tick"], generations=first["generation"])
+        generations = {GENERATIONS: int(first["generation"])} if first["generation"] < math.inf else {}
+        return Limit(first["tick"], {**limit.counts, **generations})
 
 
-def end_of(limit: Limit, unit: TimeUnit, generation_size: int) -> float:
-    """The last tick or generation that a run with this limit can reach, as far as that is known in advance."""
-    if unit == "tick":
-        return limit.ticks
-    return min(limit.generations, math.inf if limit.evaluations == math.inf else limit.evaluations // generation_size)
+def _ends_of(limit: Limit) -> dict[TimeUnit, float]:
+    return {"tick": limit.ticks, "generation": limit.counts.get(GENERATIONS, math.inf)}
 
 
-def late_events(events: Iterable[Event], limit: Limit, world: World) -> dict[int, Event]:
+def late_events(events: Iterable[Event], limit: Limit) -> dict[int, Event]:
     """The events that come after the limit, by number."""
     return {
         number: event
         for number, event in enumerate(events)
-        if event.enabled and event.time > end_of(limit, event.unit, world.generation_size or 1)
+        if event.enabled and event.time > _ends_of(limit)[event.unit]
     }
 
 
-def warnings_of_late_events(events: Iterable[Event], limit: Limit, world: World) -> list[str]:
-    if not (late := late_events(events, limit, world)):
+def warnings_of_late_events(events: Iterable[Event], limit: Limit) -> list[str]:
+    if not (late := late_events(events, limit)):
         return []
     number, first = min(late.items(), key=lambda each: each[1].time)
     others = f", and before {counted(len(late) - 1, 'later event')}" * (len(late) > 1)

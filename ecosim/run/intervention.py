@@ -35,8 +35,10 @@ class Intervention:
     state_hash: str = ""
     # Whether a mod asked for it. The mod asks again whenever the run is repeated.
     by_mod: bool = False
-    # Whether it is one of the world's events, or a step of one. Those too happen whenever the run is repeated.
+    # Whether one of the world's events made it. Those too happen whenever the run is repeated.
     by_event: bool = False
+    # Whether it is only a step of an event's gradual change.
+    is_step: bool = False
 
 
 def external_interventions(interventions: Sequence[Intervention]) -> list[Intervention]:
@@ -50,10 +52,9 @@ def interventions_to_mark(interventions: Sequence[Intervention]) -> list[tuple[i
 
 
 def summarise_interventions(interventions: Sequence[Intervention]) -> dict[str, Any]:
-    """The field `interventions` of a run's summary, if there were any."""
-    return (
-        {"interventions": [{"tick": each.tick, "what": each.what} for each in interventions]} if interventions else {}
-    )
+    """The field `interventions` of a run's summary, if there were any. A gradual change is listed once."""
+    listed = [{"tick": each.tick, "what": each.what} for each in interventions if not each.is_step]
+    return {"interventions": listed} if listed else {}
 
 
 def summarise_parent(parent: Mapping[str, Any] | None) -> dict[str, Any]:

@@ -31,8 +31,19 @@ class SimulationScene:
             group_metric_names(each, prefab) for each in simulation.app.groupings for prefab in each.prefabs
         )
         charts, speed = _charts(simulation), simulation.settings.window_speed or 1.0
+        events = tuple(event.mark for event in simulation.settings.events or () if event.enabled)
+        first_charts = tuple(simulation.settings.window.charts) if simulation.settings.window else ()
         self.scene_info = SceneInfo(
-            simulation.name, simulation.seed, world.size, world.dt, looks, charts, group_counts, speed
+            simulation.name,
+            simulation.seed,
+            world.size,
+            world.dt,
+            looks,
+            charts,
+            group_counts,
+            speed,
+            events,
+            first_charts,
         )
         self._inspector = EntityInspector(simulation, self.drawn)
 

@@ -25,6 +25,7 @@ from ecosim.run.metrics import list_living, summarise_populations, summarise_tra
 from ecosim.run.metrics_history import join_blocks, sample_as_block
 from ecosim.run.scene_source import SimulationScene
 from ecosim.run.text_summary import PLUGIN_LINES_KEY
+from ecosim.run.window_choices import warnings_of_window
 
 
 class Simulation(EventLoop):
@@ -130,6 +131,7 @@ class Simulation(EventLoop):
             if mod.is_mod and name in installed_plugins()
         ]
         found += [*self.app.unused_additions, *self.app.offers.warnings(), *self.event_warnings]
+        found += warnings_of_window(self)
         with self.observing():
             for plugin, find_warnings in self.app.warnings:
                 self.app.enter(plugin, "warnings")

@@ -114,12 +114,11 @@ def test_newcomers_are_made_as_founders_are():
 
 
 def test_the_ledger_explains_culls_and_newcomers():
-    simulation = load(MIXED)
-    start = simulation.population()["energy.level"].sum()
-    accounts = simulation.run(100).world.ledger["organism"]
+    simulation = load(MIXED).run(100)
+    accounts = simulation.world.ledger["organism"]
     assert accounts["added"] == 3 * 20 * 400
     assert accounts["culled"] < 0
-    assert start + sum(accounts.values()) == pytest.approx(simulation.population()["energy.level"].sum())
+    assert sum(accounts.values()) == pytest.approx(simulation.population()["energy.level"].sum())
 
 
 def test_an_event_does_not_undo_a_stop():

@@ -40,14 +40,18 @@ def draw_charts(
 ) -> int:
     """Draw all of a run's charts, and return their total height. `min_height` is a card's, in pixels at scale 1."""
     history = ChartHistory.of(state.source, state.other_branch)
-    cards: list[DrawCard] = [
-        partial(draw_series, figure, chart=each, history=history) for each in state.source.scene_info.charts
+    info = state.source.scene_info
+    titled: list[tuple[str, DrawCard]] = [
+        (each.title, partial(draw_series, figure, chart=each, history=history)) for each in info.charts
     ]
     branches = [_histograms(frame) for frame in (state.frame, state.other_frame) if frame]
-    cards[1:1] = [
-        partial(_draw_plugin_histogram, figure, [each[index] for each in branches if index < len(each)])
-        for index in range(len(branches[0]))
+    histograms = [[each[index] for each in branches if index < len(each)] for index in range(len(branches[0]))]
+    titled[1:1] = [
+        (commands[0].text.partition("\t")[0], partial(_draw_plugin_histogram, figure, commands))
+        for commands in histograms
     ]
+    places = {title: place for place, title in enumerate(dict.fromkeys(info.first_charts))}
+    cards = [card for _, card in sorted(titled, key=lambda each: places.get(each[0], len(places)))]
     if not cards:
         figure.placeholder(visible_area, "This world has no charts.")
     return draw_cards(figure, visible_area, offset, cards, min_height)
