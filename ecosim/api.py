@@ -35,6 +35,10 @@ from ecosim.ecs.clock import NEVER, Alarm
 from ecosim.ecs.component import Component, component, field
 from ecosim.ecs.counters import Counter
 from ecosim.ecs.fixtures import Fixtures
+from ecosim.ecs.genes.chromosomes import Chromosome
+from ecosim.ecs.genes.named_alleles import AlleleGene
+from ecosim.ecs.genes.numbers import NumberGene
+from ecosim.ecs.genes.polygenic import PolygenicGene
 from ecosim.ecs.genome import Genome
 from ecosim.ecs.life import Life
 from ecosim.ecs.obstacles import Obstacle, ObstacleShape
@@ -57,11 +61,13 @@ __all__ = [
     "PALETTE",
     "PHASES",
     "Alarm",
+    "AlleleGene",
     "App",
     "Body",
     "Brain",
     "Canvas",
     "Card",
+    "Chromosome",
     "Component",
     "Context",
     "Costs",
@@ -84,9 +90,11 @@ __all__ = [
     "Motion",
     "Nearby",
     "NoSuchEntityError",
+    "NumberGene",
     "Obstacle",
     "ObstacleShape",
     "Patch",
+    "PolygenicGene",
     "Query",
     "Replaces",
     "RunError",

@@ -6,7 +6,7 @@ from ecosim.app.plugin import Plugin
 from ecosim.common.errors import InputError, SettingError, TracedSettingError, suggest
 from ecosim.common.settings import Document, check_table, merged
 from ecosim.ecs.component import fields_of, name_of
-from ecosim.ecs.prefab import Prefab, read_prefab
+from ecosim.ecs.prefab import OTHER_TABLES, Prefab, read_prefab
 
 # A prefab by name, or every prefab that has a component or all of several.
 Target = str | type | Sequence[type]
@@ -27,7 +27,7 @@ class PrefabBuilder:
         """Let tables list a component, and return the name by which they do."""
         fields_of(component)
         name = name_of(component)
-        if name == "look" or self._components.setdefault(name, component) is not component:
+        if name in OTHER_TABLES or self._components.setdefault(name, component) is not component:
             raise InputError(f"there is a component called '{name}' already")
         return name
 

@@ -1,6 +1,4 @@
-"""Filling in the rows of newborn entities: founders' random genes, the fields that genes set, and the search for a
-random free place.
-"""
+"""Filling in the rows of founders, children and copies, and the search for a random free place."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,6 +11,9 @@ from ecosim.common.wording import shortened
 from ecosim.compiler.vector import Pair
 from ecosim.ecs.component_views import check_whole
 from ecosim.ecs.entity_index import EntityIndex
+from ecosim.ecs.genes.base import Conception, is_dna_column
+from ecosim.ecs.genes.genotypes import columns_for_genes, complete_genes, express_rows
+from ecosim.ecs.genes.inheritance import found_genome, inherit_genome, redraw_noise
 from ecosim.ecs.prefab import Prefab
 from ecosim.ecs.table import Table
 from ecosim.ecs.totals import NamedTotals
@@ -26,64 +27,48 @@ PLACEMENT_TRIES = 100_000
 AGE, GENERATION, FIRST_PARENT, SECOND_PARENT = range(4)
 
 
-@subroutine
-def gene_cell(table: Table, row: int, locus: int) -> int:
-    """Where the value of a locus is in `table.floats`, for one row."""
-    return table.cell(table.loci.column[locus], row) + int(table.loci.index[locus])
-
-
-@subroutine
-def express(table: Table, row: int, locus: int) -> None:
-    """Set the fields that depend on the gene at `locus`, or with a locus of -1, on any gene."""
-    references, factors = table.loci.expressed, table.loci.scale_and_offset
-    for reference in range(len(references)):
-        if locus < 0 or references[reference, 0] == locus:
-            value = (
-                table.floats[gene_cell(table, row, references[reference, 0])] * factors[reference, 0]
-                + factors[reference, 1]
-            )
-            if references[reference, 3]:
-                table.words[table.cell(references[reference, 1], row)] = int(np.rint(value))
-            else:
-                table.floats[table.cell(references[reference, 1], row) + references[reference, 2]] = value
-
-
-@no_allocation
-def express_rows(table: Table, start: int, stop: int) -> None:
-    for row in range(start, stop):
-        express(table, row, -1)
-
-
 @no_allocation
 def add_founder(table: Table, entity: int) -> int:
     """Give a newborn a row with the prefab's constants and random genes, and return that row."""
-    row, loci = table.add_row(entity, -1), table.loci
-    for locus in range(len(loci)):
-        low, high = loci.founders[locus, 0], loci.founders[locus, 1]
-        fraction = uniform(loci.key[locus], entity, loci.index[locus])
-        table.floats[gene_cell(table, row, locus)] = low + (high - low) * fraction
-    express_rows(table, row, row + 1)
+    row = table.add_row(entity, -1)
+    if table.is_organism:
+        found_genome(table, row)
     return row
 
 
 @subroutine
-def set_parents(table: Table, row: int, first: int, second: int, generation: int) -> None:
-    """Reset a newborn's `Life`, if it has one. `first` and `second` are the ids of its parents."""
-    life = table.age_column
+def _set_parents(table: Table, row: int, first: int, second: int) -> None:
+    """Reset a newborn's `Life`, if it has one. `first` and `second` are its parents' rows; the second may be -1."""
+    life, words = table.age_column, table.words
     if life >= 0:
+        generation = words[table.cell(life + GENERATION, first)]
+        if second >= 0:
+            generation = max(generation, words[table.cell(life + GENERATION, second)])
         table.floats[table.cell(life + AGE, row)] = 0.0
-        table.words[table.cell(life + GENERATION, row)] = generation
-        table.words[table.cell(life + FIRST_PARENT, row)] = first
-        table.words[table.cell(life + SECOND_PARENT, row)] = second
+        words[table.cell(life + GENERATION, row)] = generation + 1
+        words[table.cell(life + FIRST_PARENT, row)] = words[first]
+        words[table.cell(life + SECOND_PARENT, row)] = words[second] if second >= 0 else 0
+
+
+@subroutine
+def add_child(table: Table, entity: int, first: int, second: int, stream: int, mutation_chance: float) -> int:
+    """Give a newborn a row with the prefab's constants and its parents' genes, and return that row.
+
+    The parents are given by their rows. A clone's second is -1.
+    """
+    row = table.add_row(entity, -1)
+    inherit_genome(table, Conception(entity, row, first, second, stream, mutation_chance))
+    _set_parents(table, row, first, second)
+    return row
 
 
 @subroutine
 def add_copy(table: Table, entity: int, parent: int) -> int:
     """Give a newborn a copy of its parent's row, with a `Life` of its own, and return that row."""
     row = table.add_row(entity, parent)
-    if table.age_column >= 0:
-        generation = table.words[table.cell(table.age_column + GENERATION, parent)] + 1
-        set_parents(table, row, table.words[parent], 0, generation)
+    _set_parents(table, row, parent, -1)
+    if len(table.loci.polygenic):
+        redraw_noise(table, row)
     return row
 
 
@@ -162,19 +147,24 @@ def add_newborn(table: Table, ids: Array, values: Mapping[str, Array], parents: 
     rows = slice(first, first + len(ids))
     table.reserve(rows.stop)
     add_rows(table, ids, ids[:0] if parents is None else parents)
-    if parents is None and (genes := [name for name in values if name.startswith("genome.")]):
-        for name in genes:
-            table.full_columns[name][rows] = values[name]
-        express_rows(table, rows.start, rows.stop)
-    for name, value in values.items():
+    genes = {name: value for name, value in values.items() if name.startswith("genome.") or is_dna_column(name)}
+    for name, value in genes.items():
         table.full_columns[name][rows] = value
+    if genes and parents is None:
+        complete_genes(table, rows, genes)
+        express_rows(table, rows.start, rows.stop)
+    for name in values.keys() - genes.keys():
+        table.full_columns[name][rows] = values[name]
     return rows
 
 
 def fields_at_birth(prefab: Prefab, genes: Mapping[str, Array], count: int) -> dict[str, Array]:
-    """The columns that entities of a prefab would be born with, if these were all their genes."""
+    """The columns that entities of a prefab would be born with, if these were the columns of their genome."""
     table = Table(prefab, EntityIndex(), NamedTotals(float), lambda name: 0)
-    rows = add_newborn(table, np.zeros(count, np.int64), genes)
+    rows = add_newborn(table, np.zeros(count, np.int64), {})
+    for name, traits in genes.items():
+        table.full_columns[name][rows] = traits
+    express_rows(table, rows.start, rows.stop)
     return {name: table.full_columns[name][rows] for name in prefab.fields}
 
 
@@ -189,7 +179,9 @@ def check_newborn_values(
     for name, value in genes.items():
         if name not in known:
             raise InputError(f"'{prefab.name}' has no gene '{name}'; {suggest(name, known)}")
-        if not known[name].min <= np.min(value) <= np.max(value) <= known[name].max:
+        if np.asarray(value).dtype.kind == "U":
+            columns_for_genes(prefab, {name: value})
+        elif not known[name].min <= np.min(value) <= np.max(value) <= known[name].max:
             limits = f"from {known[name].min:g} to {known[name].max:g}"
             raise InputError(f"gene '{name}': found {shortened(str(value))}, but it should be {limits}")
     declared = prefab.fields

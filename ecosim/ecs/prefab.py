@@ -1,5 +1,5 @@
-"""Reading a prefab, which is a kind of entity, from `[prefabs.NAME]`: its errors, the default look (shape, colour and
-radius), and the limit on its genes.
+"""Reading a prefab, which is a kind of entity, from `[prefabs.NAME]`: its errors, and the default look (shape, colour
+and radius).
 """
 
 from collections.abc import Mapping
@@ -14,10 +14,14 @@ from ecosim.common.colours import COLOUR_PATTERN
 from ecosim.common.errors import SettingError, UnknownNameError, suggest
 from ecosim.common.settings import Document, Settings, check, check_name, check_table, plain, setting, shown
 from ecosim.compiler.vector import Vector
-from ecosim.ecs.component import RESERVED, FieldSpec, fields_of
-from ecosim.ecs.genome import MAX_GENE_LENGTH, Gene, GeneReference, Genome
+from ecosim.ecs.component import FieldSpec, fields_of
+from ecosim.ecs.genes.base import dna_column
+from ecosim.ecs.genes.chromosomes import Chromosome, InheritanceSettings, lay_out
+from ecosim.ecs.genes.kinds import Gene, read_genes
+from ecosim.ecs.genome import GeneReference, Genome
 
-MAX_GENES = 1_000
+# The tables within a prefab's that are not components.
+OTHER_TABLES = ("look", "inheritance")
 
 Colour = Annotated[str, pydantic.StringConstraints(pattern=COLOUR_PATTERN)]
 
@@ -40,6 +44,8 @@ class Prefab:
     # The name that a world file uses for each component.
     components: dict[type, str] = field(default_factory=dict)
     genes: dict[str, Gene] = field(default_factory=dict)
+    ploidy: int = 1
+    chromosomes: tuple[Chromosome, ...] = ()
     fields: dict[str, FieldSpec] = field(default_factory=dict)
     # The value that each column has at birth.
     constants: dict[str, Any] = field(default_factory=dict)
@@ -77,11 +83,13 @@ def read_prefab(name: str, table: object, known: Mapping[str, type]) -> Prefab:
     """Check a prefab's table against the `known` components."""
     key = f"prefabs.{name}"
     check_name(name, key)
-    table = check_table(table, key, [*known, "look"], "component")
+    table = check_table(table, key, [*known, *OTHER_TABLES], "component")
     prefab = Prefab(name, check(LookSettings, table.get("look", {}), f"{key}.look"))
     prefab.resolved = {"look": plain(prefab.look)}
+    inheritance = check(InheritanceSettings, table.get("inheritance", {}), f"{key}.inheritance")
+    prefab.ploidy = inheritance.ploidy
     # The genome comes first, since the others may refer to it.
-    for component in sorted(table.keys() - {"look"}, key=lambda component: (known[component] is not Genome, component)):
+    for component in sorted(table.keys() - {*OTHER_TABLES}, key=lambda each: (known[each] is not Genome, each)):
         prefab.resolved[component] = table[component]
         if table[component] is False:
             continue
@@ -102,6 +110,12 @@ def read_prefab(name: str, table: object, known: Mapping[str, type]) -> Prefab:
                 prefab.resolved[component].setdefault(part, _as_written(spec))
             elif part in given:
                 prefab.scattered = False
+    if "inheritance" in table:
+        if not prefab.is_organism:
+            raise SettingError(f"{key}.inheritance", "this prefab has no genome to pass on")
+        prefab.resolved["inheritance"] = plain(inheritance)
+        loci = {name: gene.loci for name, gene in prefab.genes.items()}
+        prefab.chromosomes = lay_out(inheritance, loci, f"{key}.inheritance")
     _infer_gene_units(prefab)
     return prefab
 
@@ -121,23 +135,13 @@ def _as_written(spec: FieldSpec) -> Any:
 
 
 def _read_genes(prefab: Prefab, table: Document, key: str) -> None:
-    if len(table) > MAX_GENES:
-        raise SettingError(key, f"found {len(table):,} genes, but the limit is {MAX_GENES:,}")
-    for name in sorted(table):
-        check_name(name, f"{key}.{name}")
-        if name in RESERVED:
-            raise SettingError(f"{key}.{name}", "needs another name, because ecosim uses that one itself")
-        if isinstance(table[name], dict) and table[name].keys() <= Gene.model_fields.keys() - {"min", "max"}:
-            problem = f"unknown gene, or a new one without min and max; {suggest(name, table.keys() - {name})}"
-            raise UnknownNameError(f"{key}.{name}", problem, name)
-        if table[name] is not False:
-            gene = prefab.genes[name] = check(Gene, table[name], f"{key}.{name}")
-            prefab.fields[f"genome.{name}"] = FieldSpec(
-                0.0, "A gene", gene.min, gene.max, length=gene.length, unit=gene.unit or ""
-            )
-            prefab.constants[f"genome.{name}"] = 0.0
-    if (numbers := sum(gene.length or 0 for gene in prefab.genes.values())) > MAX_GENE_LENGTH:
-        raise SettingError(key, f"its arrays hold {numbers:,} numbers, but the limit is {MAX_GENE_LENGTH:,}")
+    prefab.genes = read_genes(table, prefab.ploidy, key)
+    for name, gene in prefab.genes.items():
+        trait = FieldSpec(0.0, "A gene", gene.min, gene.max, length=gene.length, unit=gene.unit or "")
+        prefab.fields[f"genome.{name}"], prefab.constants[f"genome.{name}"] = trait, 0.0
+    for name, gene in prefab.genes.items():
+        if dna := gene._dna_field(prefab.ploidy):
+            prefab.fields[dna_column(name)], prefab.constants[dna_column(name)] = dna, 0
 
 
 def _read_field(prefab: Prefab, column: str, value: object, key: str) -> Any:

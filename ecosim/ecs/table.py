@@ -102,7 +102,7 @@ class Table(Struct):
         # The columns that decide what happens, and so are hashed. Any others come after them.
         self.state_columns = tuple(self._types)
         self.column_numbers = {name: number for number, name in enumerate(self.state_columns)}
-        self.loci = Loci(prefab, self.state_columns, birth_key)
+        self.loci = Loci(prefab, self.column_numbers, birth_key)
         self.position, self.radius = prefab.spatial_column("position"), prefab.spatial_column("radius")
         self.position_column = self.column_numbers.get(self.position or "", -1)
         self.radius_column = self.column_numbers.get(self.radius or "", -1)
@@ -192,6 +192,9 @@ class Table(Struct):
 
     @in_python
     def refuse_gene(self, name: str) -> NoReturn:
+        """Raise the error for a gene that the prefab lacks, or that was asked for alleles and has none."""
+        if name in self.prefab.genes:
+            raise InputError(f"the gene '{name}' of '{self.prefab.name}' is a plain number, and has no alleles")
         raise InputError(f"'{self.prefab.name}' has no gene '{name}'; {suggest(name, self.prefab.genes)}")
 
     def first_bad_column(self, columns: Array) -> int:

@@ -18,7 +18,9 @@ from ecosim.compiler.vector import Pair
 from ecosim.ecs.births import copy_fields, parent_rows
 from ecosim.ecs.component import AnyComponent, fields_of
 from ecosim.ecs.entities import PendingSpawn
-from ecosim.ecs.genome import Gene
+from ecosim.ecs.genes.chromosomes import Chromosome
+from ecosim.ecs.genes.genotypes import alleles_of, columns_for_genes, genotypes_of
+from ecosim.ecs.genes.kinds import Gene
 from ecosim.ecs.layers import Layers
 from ecosim.ecs.neighbour_pairs import find_neighbours
 from ecosim.ecs.systems.system_function import SystemFunction
@@ -165,14 +167,33 @@ class World(WorldState):
     def genes(self, prefab: str) -> Mapping[str, Gene]:
         """The genes of a prefab, by name.
 
-        Each has `min`, `max`, `mutation` (the largest change that one mutation makes) and `length` (how many numbers it
-        holds if it is an array, or else None).
+        Each is a `NumberGene`, an `AlleleGene` or a `PolygenicGene`. All have `min`, `max`, `mutation` (the size of one
+        mutation) and `length` (how many numbers the gene holds if it is an array, or else None).
         """
         return MappingProxyType(self.entities.table(prefab).prefab.genes)
 
     def traits(self, prefab: str) -> Mapping[str, Gene]:
         """Like `genes`, but only the genes that are single numbers."""
         return MappingProxyType(self.entities.table(prefab).prefab.traits)
+
+    def ploidy(self, prefab: str) -> int:
+        """How many copies of each gene the organisms of a prefab have: 1 or 2."""
+        return self.entities.table(prefab).prefab.ploidy
+
+    def chromosomes(self, prefab: str) -> tuple[Chromosome, ...]:
+        """The chromosomes of a prefab, in order of name."""
+        return self.entities.table(prefab).loci.chromosomes
+
+    def alleles(self, prefab: str, gene: str, rows: ArrayLike | slice = slice(None)) -> Array:
+        """A copy of the alleles of a gene that has `alleles` or `loci`, indexed [row, copy, locus].
+
+        Each is an index into the gene's `allele_names`. Copy 0 came from the first parent. `rows` picks some rows.
+        """
+        return alleles_of(self.entities.table(prefab), gene, rows)
+
+    def genotypes(self, prefab: str, gene: str, rows: ArrayLike | slice = slice(None)) -> Array:
+        """Like `alleles`, but a text for each row, such as "dark/light", for a gene with named alleles."""
+        return genotypes_of(self.entities.table(prefab), gene, rows)
 
     def unit(self, prefab: str, column: str) -> str:
         """The unit of one of a prefab's fields or genes. `column` is a name such as "body.radius" or "genome.speed"."""
@@ -230,6 +251,9 @@ class World(WorldState):
         random, as for founders. With no `at`, each entity gets a random place that is clear of obstacles: anywhere in
         the arena, or `within` a rectangle of x, y, width and height.
 
+        A gene with named alleles takes a genotype, such as "dark/light". One with many loci gets random alleles whose
+        expected trait is the given number.
+
         If the births would exceed `max_entities`, none of them happens, and the run ends after this tick.
         """
         table = self.entities.table(prefab)
@@ -237,8 +261,7 @@ class World(WorldState):
             return np.empty(0, np.int64)
         given = dict(fields) if fields else {}
         if genes:
-            for name, value in genes.items():
-                given[f"genome.{name}"] = value
+            given |= columns_for_genes(table.prefab, genes)
         if at is not None:
             given[table.position or "position"] = at
         values = copy_fields(table, given, count)

@@ -4,15 +4,13 @@ In a generational world, a `Strategy` breeds a `GenomeBatch`, a `Task` tries eac
 fitness function turns those measures into one number for each genome. The strategy is told the `Results`, and breeds
 the next generation. A `GenomeSpec` says what a task's genes are. A mod offers its own parts with `app.offer`.
 
-The modules `selection`, `crossover`, `mutation`, `segments` and `curve_mutation` hold the built-in operators. `inherit`
-is for ecosystems, where organisms breed whenever they meet.
+The modules `selection`, `crossover`, `mutation`, `segments` and `curve_mutation` hold the built-in operators.
 """
 
 from ecosim.genetics import crossover, curve_mutation, mutation, segments, selection
 from ecosim.genetics.archive import Archive
 from ecosim.genetics.champion_painter import ChampionPainter
 from ecosim.genetics.classic import Classic, Crossover, Mutation, Selection
-from ecosim.genetics.ecosystem_inheritance import inherit
 from ecosim.genetics.genomes import HEADINGS, MOVES, GenomeBatch, GenomeSpec, new_key
 from ecosim.genetics.locomotion import CurveSettings, Limb, LocomotionTask, Trial, TrialState
 from ecosim.genetics.navigation import NavigationTask, Walk, WalkState, lay_course
@@ -48,7 +46,6 @@ __all__ = [
     "crossover",
     "curve_at",
     "curve_mutation",
-    "inherit",
     "lay_course",
     "mutation",
     "new_key",

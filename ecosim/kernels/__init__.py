@@ -17,9 +17,11 @@ from ecosim.compiler.kernel import (
 from ecosim.kernels.c_calls import call_c, function_addresses, number_from_c, pair_from_c, pair_to_c, pointer_addresses
 from ecosim.kernels.cells import ALL_SIDES, beside, cell_at, headcount, move_to, occupants, sides_below, step_to_any
 from ecosim.kernels.contacts import flag_crowded, touching_bodies
+from ecosim.kernels.elementary import exp, log
 from ecosim.kernels.grid import Grid, build_grid
+from ecosim.kernels.meiosis import Stretch, first_stretch, gamete_number, mutation_step, stretch_at
 from ecosim.kernels.radius_search import neighbour, neighbourhood, neighbours, wrapped
-from ecosim.kernels.rng import roll, shuffled, uniform, uniforms
+from ecosim.kernels.rng import gap, normal, roll, shuffled, spacing_of, uniform, uniforms
 from ecosim.kernels.rows import row_of
 from ecosim.kernels.walls import Walls, cell_of, first_hit, index_walls, slide, touches_wall, touching_walls
 
@@ -31,6 +33,7 @@ __all__ = [
     "NEARLY_ZERO",
     "Array",
     "Grid",
+    "Stretch",
     "Walls",
     "beside",
     "bounds_checked",
@@ -38,17 +41,24 @@ __all__ = [
     "call_c",
     "cell_at",
     "cell_of",
+    "exp",
     "first_hit",
+    "first_stretch",
     "flag_crowded",
     "function_addresses",
+    "gamete_number",
+    "gap",
     "headcount",
     "index_walls",
     "kernel",
+    "log",
     "move_to",
+    "mutation_step",
     "neighbour",
     "neighbourhood",
     "neighbours",
     "no_allocation",
+    "normal",
     "not_inlined",
     "number_from_c",
     "occupants",
@@ -61,8 +71,10 @@ __all__ = [
     "sides_below",
     "signed",
     "slide",
+    "spacing_of",
     "span",
     "step_to_any",
+    "stretch_at",
     "subroutine",
     "touches_wall",
     "touching_bodies",

@@ -18,6 +18,7 @@ from pydantic.fields import FieldInfo
 from ecosim.app.app import App
 from ecosim.common.rounding import round_up
 from ecosim.common.wording import with_unit
+from ecosim.ecs.genes.numbers import NumberGene
 from ecosim.ecs.prefab import Prefab
 from ecosim.protocols.controls import LiveSetting
 from ecosim.run.simulation import Simulation
@@ -157,8 +158,11 @@ def _settings_of_prefab(app: App, prefab: Prefab, given: dict[str, Any]) -> Iter
     for column, field in prefab.fields.items():
         (component, name), key = column.split("."), f"prefabs.{prefab.name}.{column}"
         value = (given.get(component) or {}).get(name)
-        if component == "genome" and value and (gene := prefab.genes[name]).min < gene.max:
-            description = with_unit(f"The most that one mutation changes the gene {name}", app.unit(field.unit))
+        gene = prefab.genes[name] if component == "genome" and value else None
+        if gene and "rate" in value:
+            yield from _slider(f"{key}.rate", gene.rate, _Constraints(f"How often the gene {name} mutates", 0, None, 1))
+        if isinstance(gene, NumberGene) and gene.min < gene.max:
+            description = with_unit(f"The size of one mutation of the gene {name}", app.unit(field.unit))
             yield LiveSetting(
                 f"{key}.step", description, float(gene.mutation), 0.0, max(gene.max - gene.min, gene.mutation)
             )

@@ -16,6 +16,8 @@ from ecosim.common.settings import check_toml_value
 from ecosim.ecs import births
 from ecosim.ecs.breeding_stats import BreedingStats
 from ecosim.ecs.change_request import ChangeRequest
+from ecosim.ecs.genes.base import dna_column
+from ecosim.ecs.genes.named_alleles import AlleleGene
 from ecosim.ecs.world import World
 from ecosim.files.world_settings import MAX_ENTITIES
 from ecosim.kernels import Array
@@ -82,6 +84,11 @@ def restore(simulation: Simulation, snapshot: Snapshot, skip: Container[str] = (
         for column in (f"genome.{gene}" for gene in table.prefab.genes):
             if column in values and values[column].shape[1:] != table.full_columns[column].shape[1:]:
                 raise InputError(f"prefabs.{name}.{column}: a run that has begun cannot change the length of a gene")
+        for gene_name, gene in table.prefab.genes.items():
+            # Compiled code uses a named allele as an index.
+            alleles = values.get(dna_column(gene_name), ids[:0])
+            if isinstance(gene, AlleleGene) and not np.isin(alleles, range(len(gene.alleles))).all():
+                raise DamageError("corrupt")
         births.add_newborn(table, ids, values)
         table.count, table.newborn = len(ids), 0
     with simulation.app.schedule.active():

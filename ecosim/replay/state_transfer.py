@@ -13,6 +13,9 @@ from ecosim.common.errors import InputError, SettingError
 from ecosim.ecs import births
 from ecosim.ecs.builtin_components import Body, Food
 from ecosim.ecs.depenetration import nearest_free_positions
+from ecosim.ecs.genes.base import dna_column
+from ecosim.ecs.genes.genotypes import develop_rows
+from ecosim.ecs.genes.numbers import NumberGene
 from ecosim.ecs.obstacles import Obstacle
 from ecosim.ecs.prefab import Prefab
 from ecosim.ecs.table import Table
@@ -47,7 +50,29 @@ def build_fork(
         )
     if any(new < side for new, side in zip(fork.settings.size, old.settings.size, strict=True)):
         raise file.with_origin(SettingError("size", "the arena of a run that has begun can grow, but cannot shrink"))
+    for name, table in fork.world.entities.tables.items():
+        if (before := old.world.entities.tables.get(name)) and (
+            key := _incompatible_genes(before.prefab, table.prefab)
+        ):
+            problem = "the living have their alleles already, so this cannot change in a run that has begun"
+            raise file.with_origin(SettingError(f"prefabs.{name}.{key}", problem))
     return fork
+
+
+def _incompatible_genes(old: Prefab, new: Prefab) -> str | None:
+    """The key of a change after which the stored alleles would mean something else, if there is one."""
+    if old.ploidy != new.ploidy:
+        return "inheritance.ploidy"
+    if [(each.name, each.sites) for each in old.chromosomes] != [(each.name, each.sites) for each in new.chromosomes]:
+        return "inheritance.chromosomes"
+    for name in sorted(old.genes.keys() & new.genes.keys()):
+        before, after = (
+            None if isinstance(gene, NumberGene) else (gene.loci, gene.allele_names)
+            for gene in (old.genes[name], new.genes[name])
+        )
+        if before != after:
+            return f"genome.{name}"
+    return None
 
 
 def fork_simulation(
@@ -105,16 +130,20 @@ def carry_over(old: Simulation, fork: Simulation, old_at_load: Simulation) -> No
 def _apply_prefab_change(table: Table, old: Prefab) -> None:
     """Update the living after a change to their prefab.
 
-    Genes are clipped to their new ranges. A field that is still as the old prefab set it becomes as the new one would.
+    Numbers are clipped to their new ranges, and alleles give their new traits. A field that is still as the old prefab
+    set it becomes as the new one would.
     """
     genes = {f"genome.{name}": table.columns[f"genome.{name}"] for name in table.prefab.genes}
     unknown = np.full(table.count, np.nan)
     old_genes = {f"genome.{name}": genes.get(f"genome.{name}", unknown) for name in old.traits}
     before = births.fields_at_birth(old, old_genes, table.count)
     for name, gene in table.prefab.genes.items():
-        np.clip(genes[f"genome.{name}"], gene.min, gene.max, out=genes[f"genome.{name}"])
+        if isinstance(gene, NumberGene):
+            np.clip(genes[f"genome.{name}"], gene.min, gene.max, out=genes[f"genome.{name}"])
+        elif gene != old.genes.get(name):
+            develop_rows(table, table.loci.compiled[name], 0, table.count)
     after = births.fields_at_birth(table.prefab, genes, table.count)
-    for column in (before.keys() & after.keys()) - genes.keys():
+    for column in (before.keys() & after.keys()) - genes.keys() - set(map(dna_column, old.genes)):
         cells, at_birth = table.columns[column], np.asarray(before[column])
         # A field that followed a gene which is now gone has NaN at birth, and counts as untouched.
         same = (cells == at_birth) | (at_birth != at_birth)

@@ -14,6 +14,7 @@ from ecosim.app.card import Card
 from ecosim.app.contents import SelectionHook
 from ecosim.app.drawing.canvas import Canvas
 from ecosim.ecs.component import FieldSpec
+from ecosim.ecs.genes.genotypes import describe_copies
 from ecosim.ecs.genome import Genome
 from ecosim.ecs.table import Table
 from ecosim.kernels import Array
@@ -102,6 +103,8 @@ class EntityInspector:
                     card.add(InspectorValue(name, (float(cell),), unit, description, trait=traits[column]))
                 else:
                     self._write_field(card, name, field, cell)
+                if component is Genome and (copies := describe_copies(table, column.partition(".")[2], row)):
+                    card.value(f"{name} alleles", copies, description="What it has inherited, and can pass on")
         sections = [each for each in card.sections.values() if each.readings or each.layers or each.title != "genome"]
         # The genome comes right after the untitled section, since most people are looking for it.
         sections.sort(key=lambda section: {"": 0, "genome": 1}.get(section.title, 2))

@@ -10,6 +10,9 @@ from typing import Any
 import numpy as np
 
 from ecosim.app.contents import GroupColumn
+from ecosim.ecs.genes.base import is_dna_column
+from ecosim.ecs.genes.genotypes import genotypes_of
+from ecosim.ecs.genes.named_alleles import AlleleGene
 from ecosim.ecs.table import Table
 from ecosim.kernels import Array, kernel
 from ecosim.protocols.scene import GroupCounts
@@ -123,6 +126,8 @@ def list_living(table: Table) -> dict[str, Array]:
     order = np.argsort(table.columns["ids"])
     columns = {"id": table.columns["ids"][order]}
     for name, field in table.prefab.fields.items():
+        if is_dna_column(name):
+            continue
         cells = table.columns[name][order]
         if field.length:
             columns |= {f"{name}.{index}": cells[:, index].copy() for index in range(field.length)}
@@ -130,4 +135,7 @@ def list_living(table: Table) -> dict[str, Array]:
             columns |= {f"{name}.x": cells[:, 0].copy(), f"{name}.y": cells[:, 1].copy()}
         else:
             columns[name] = cells
+    for name, gene in table.prefab.genes.items():
+        if isinstance(gene, AlleleGene):
+            columns[f"genotype.{name}"] = genotypes_of(table, name, order)
     return columns

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from ecosim.common.errors import SettingError, UnknownNameError, suggest
+from ecosim.ecs.genes.kinds import shown_range
 from ecosim.ecs.table import Table
 from ecosim.kernels import Array
 from ecosim.protocols.scene import Chart, Colouring, DrawCommand, Frame, Inspection, Look, SceneInfo, Series, Shape
@@ -59,7 +60,7 @@ class SimulationScene:
             raise SettingError(
                 f"prefabs.{prefab.name}.look.shape", 'found "obstacle", but this prefab has no component obstacle'
             )
-        offered = [(Colouring(name, gene.min, gene.max), f"genome.{name}") for name, gene in prefab.traits.items()]
+        offered = [(Colouring(name, *shown_range(gene)), f"genome.{name}") for name, gene in prefab.traits.items()]
         for each in app.colourings:
             if each.component in prefab.components:
                 column = f"{prefab.components[each.component]}.{each.field}"
@@ -158,11 +159,11 @@ def _charts(simulation: RunLoop) -> tuple[Chart, ...]:
             Series(each.name, f"{each.name}.{gene}.mean", f"{each.name}.{gene}.sd", each.look.colour)
             for each in with_gene
         )
-        genes, unit = (
-            [prefab.traits[gene] for prefab in with_gene],
+        ranges, unit = (
+            [shown_range(prefab.traits[gene]) for prefab in with_gene],
             _joined_units(each.fields[f"genome.{gene}"].unit for each in with_gene),
         )
-        low, high = min(each.min for each in genes), max(each.max for each in genes)
+        low, high = min(low for low, _ in ranges), max(high for _, high in ranges)
         gene_charts.append(Chart(gene, series, low, high, unit=unit))
     for title in dict.fromkeys(metric.chart for metric in app.metrics.values() if metric.chart):
         metrics = {name: metric for name, metric in app.metrics.items() if metric.chart == title}

@@ -10,11 +10,13 @@ from typing import Any
 
 import pydantic
 
+import ecosim
 from ecosim import TextFile, Vector
 from ecosim.app.plugin import Plugin
 from ecosim.common.settings import plain
 from ecosim.ecs.component import FieldSpec, fields_of, name_of
-from ecosim.ecs.genome import Gene, GeneReference
+from ecosim.ecs.genes.chromosomes import InheritanceSettings
+from ecosim.ecs.genome import GeneReference
 from ecosim.ecs.prefab import LookSettings
 from ecosim.ecs.random_streams import RandomStreams
 from ecosim.experiments.planning.experiment_file import ExperimentSettings
@@ -201,7 +203,10 @@ def sections() -> list[Section]:
             "need, and update most of those fields themselves. In a field that holds an id, 0 means no entity.",
         ),
         model_section(LookSettings, "### Looks", prefix="look."),
-        model_section(Gene, "### Genes", prefix="genome.NAME."),
+        model_section(ecosim.NumberGene, "### Genes", prefix="genome.NAME."),
+        model_section(ecosim.AlleleGene, "### Genes with named alleles", prefix="genome.NAME."),
+        model_section(ecosim.PolygenicGene, "### Traits from many loci", prefix="genome.NAME."),
+        model_section(InheritanceSettings, "### Ploidy and chromosomes", prefix="inheritance."),
         model_section(GeneReference, "### References to genes"),
         *map(component_section, components(mods)),
         model_section(ExperimentSettings, "## Experiment files", "Paths are relative to the experiment file."),

@@ -22,10 +22,9 @@ from ecosim.compiler.object_types import ObjectType
 from ecosim.compiler.packing import WORD, array_at, load_word
 from ecosim.compiler.routines import Native, routine
 from ecosim.compiler.vector import VECTOR, Vector, is_number, is_pair
-from ecosim.ecs.births import gene_cell
 from ecosim.ecs.component import RESERVED, FieldSpec, fields_of, name_of
+from ecosim.ecs.genes.inheritance import gene_cell, write_gene
 from ecosim.ecs.genome import Genome
-from ecosim.ecs.systems.context import write_gene
 from ecosim.ecs.table import Table
 from ecosim.ecs.validation import bounds_of
 

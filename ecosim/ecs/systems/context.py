@@ -13,15 +13,16 @@ from ecosim.common.errors import InputError
 from ecosim.common.settings import check_toml_value
 from ecosim.compiler.structs import Struct, in_python, shared
 from ecosim.compiler.vector import Pair, Vector
-from ecosim.ecs.births import GENERATION, add_copy, add_founder, express, gene_cell, scatter, set_parents
+from ecosim.ecs.births import add_child, add_copy, add_founder, scatter
 from ecosim.ecs.change_request import ChangeRequest
 from ecosim.ecs.entities import Entities
+from ecosim.ecs.genes.inheritance import gene_cell, read_allele, write_allele, write_gene
 from ecosim.ecs.loci import Loci
 from ecosim.ecs.systems.matches import MatchedEntities
 from ecosim.ecs.table import Table
 from ecosim.ecs.validation import NAN_ADVICE
 from ecosim.ecs.world import World
-from ecosim.kernels import Array, Walls, first_hit, slide, touches_wall, uniform, wrapped
+from ecosim.kernels import Array, Walls, first_hit, normal, slide, touches_wall, uniform, wrapped
 
 
 class SystemCall(Struct):
@@ -104,12 +105,9 @@ class Context(SystemCall):
         return int(self.random() * count)
 
     def normal(self, mean: float, sd: float) -> float:
-        """A random number from a normal distribution. It takes a logarithm, whose last digit depends on the machine."""
-        x = squared = 1.0
-        while not 0 < squared < 1:
-            x, y = self.uniform(-1.0, 1.0), self.uniform(-1.0, 1.0)
-            squared = x * x + y * y
-        return mean + sd * x * math.sqrt(-2 * math.log(squared) / squared)
+        """A random number from a normal distribution."""
+        self.draws += 1
+        return mean + sd * normal(self.key, self.entity, self.draws - 1)
 
     def exists(self, entity: int) -> bool:
         """Whether an entity is alive. One that this system has despawned is not."""
@@ -157,17 +155,21 @@ class Context(SystemCall):
                 raise InputError("the obstacles leave no room to stand")
         return entity
 
-    def spawn_child(self, first: int, second: int, at: Pair) -> int:
-        """Like `spawn`, but of the first parent's prefab, and with a `Life` that names both parents.
+    def spawn_child(self, first: int, second: int, at: Pair, mutation_chance: float = 1.0) -> int:
+        """Like `spawn`, but make the child of two organisms of one prefab. It inherits their genes, which may mutate.
 
-        Its genes are random until `ecosim.genetics.inherit` or `set_gene` sets them.
+        With a `second` of 0 it is a clone of the first. `mutation_chance` multiplies each gene's own `rate`.
         """
         table = self._table_of(first)
-        generation = max(self._generation_of(first), self._generation_of(second)) + 1
+        if second and self._table_of(second).number != table.number:
+            raise InputError("the two parents of a child must be of the same prefab")
+        if not 0 <= mutation_chance <= 1:
+            self._refuse_value("mutation_chance", mutation_chance, "from 0 to 1")
         if not self._admits_birth():
             return 0
-        row = add_founder(table, entity := self.entities.index.claim())
-        set_parents(table, row, first, second, generation)
+        index = self.entities.index
+        first_row, second_row = index.row_of(first), index.row_of(second) if second else -1
+        row = add_child(table, entity := index.claim(), first_row, second_row, self.key, float(mutation_chance))
         self._place(table, row, at)
         return entity
 
@@ -182,7 +184,7 @@ class Context(SystemCall):
     def loci(self, entity: int) -> Loci:
         """Describe an entity's genome, for code that treats all genes alike.
 
-        A locus is one number of the genome. The result has arrays of the `min`, `max`, `step` and random `key` of each.
+        A locus is one number of the genome. The result has a length, and arrays of the `min` and `max` of each.
         """
         return self._table_of(entity).loci
 
@@ -197,6 +199,17 @@ class Context(SystemCall):
         if not table.loci.min[locus] <= value <= table.loci.max[locus]:
             self._refuse_value("the gene", value, "within its min and max")
         write_gene(table, self.entities.index.row_of(entity), locus, value)
+
+    def allele(self, entity: int, gene: str, copy: int, locus: int = 0) -> int:
+        """One allele of a gene that has `alleles` or `loci`, as its index among the gene's sorted names.
+
+        `copy` is 0 for the copy that came from the first parent, and in a diploid 1 for the other.
+        """
+        return read_allele(self._table_of(entity), self.row_of(entity), gene, copy, locus)
+
+    def set_allele(self, entity: int, gene: str, copy: int, allele: int, locus: int = 0) -> None:
+        """Change one allele, which its children can then inherit. A newborn's trait and fields change with it."""
+        write_allele(self._table_of(entity), self.row_of(entity), gene, copy, locus, allele)
 
     def post(self, account: str, energy: float, entity: int = 0) -> None:
         """Enter energy gained (+) or lost (-) in the ledger, for the prefab of the running entity or of `entity`."""
@@ -251,10 +264,6 @@ class Context(SystemCall):
             raise IndexError("its genome has no such locus")
         return table
 
-    def _generation_of(self, entity: int) -> int:
-        table, row = self._table_of(entity), self.entities.index.row_of(entity)
-        return int(table.words[table.cell(table.age_column + GENERATION, row)]) if table.age_column >= 0 else 0
-
     def _place(self, table: Table, row: int, at: Pair) -> None:
         if table.position_column < 0:
             raise InputError("that prefab has no position, so it cannot be spawned at one")
@@ -287,12 +296,6 @@ class Context(SystemCall):
     @in_python
     def _refuse_value(self, what: str, value: float, wanted: str) -> NoReturn:
         raise InputError(f"{what} is {value}{NAN_ADVICE if math.isnan(value) else f', but it should be {wanted}'}")
-
-
-def write_gene(table: Table, row: int, locus: int, value: float) -> None:
-    table.floats[gene_cell(table, row, locus)] = value
-    if row >= table.count:
-        express(table, row, locus)
 
 
 _NO_WALLS: Any = np.empty((0, 6)), np.zeros(3, np.int64), np.empty(0, np.int32), 1.0, 1, 1

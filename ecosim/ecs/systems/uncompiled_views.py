@@ -10,9 +10,9 @@ from typing import Any
 
 from ecosim.compiler.guards import source_location
 from ecosim.compiler.vector import Vector
-from ecosim.ecs.births import express
 from ecosim.ecs.component_views import fields_in
 from ecosim.ecs.entities import Entities
+from ecosim.ecs.genes.inheritance import express
 from ecosim.ecs.table import Table
 
 

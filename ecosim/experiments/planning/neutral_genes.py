@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from ecosim.common.settings import Document, plain
+from ecosim.ecs.genes.base import dna_column
 from ecosim.run.simulation import Simulation
 
 CONTROL = "control"
@@ -56,10 +57,18 @@ def copy_starting_values(simulation: Simulation, neutral_names: NeutralNames, sh
     """
     rng = np.random.default_rng(simulation.seed)
     for prefab, names in neutral_names.items():
-        columns = simulation.world.entities.table(prefab).columns
+        table = simulation.world.entities.table(prefab)
+        columns = table.columns
         for gene, neutral in names.items():
-            values = columns[f"genome.{gene}"]
-            columns[f"genome.{neutral}"][:] = values[rng.random(len(values)).argsort()] if shuffled else values
+            count = len(columns["ids"])
+            order = rng.random(count).argsort() if shuffled else np.arange(count)
+            for source, target in zip(_columns_of(gene), _columns_of(neutral), strict=True):
+                if source in table.full_columns:
+                    columns[target][:] = columns[source][order]
+
+
+def _columns_of(gene: str) -> tuple[str, str]:
+    return f"genome.{gene}", dna_column(gene)
 
 
 def rename_neutral_metrics(sample: dict[str, Any], neutral_names: NeutralNames) -> None:
@@ -75,5 +84,7 @@ def rename_neutral_metrics(sample: dict[str, Any], neutral_names: NeutralNames) 
 
 def state_hash_without(simulation: Simulation, added_genes: dict[str, list[str]]) -> str:
     """The state hash that the run would have had without these genes."""
-    left_out = {prefab: {f"genome.{gene}" for gene in genes} for prefab, genes in added_genes.items()}
+    left_out = {
+        prefab: {column for gene in genes for column in _columns_of(gene)} for prefab, genes in added_genes.items()
+    }
     return simulation.world.entities.digest(simulation.tick, left_out).hex()

@@ -6,6 +6,7 @@ have done without selection, and comparing the two could find selection where th
 
 import numpy as np
 
+from ecosim.ecs.genes.numbers import NumberGene
 from ecosim.ecs.table import Table
 from ecosim.experiments.planning.neutral_genes import NeutralNames
 from ecosim.kernels import Array
@@ -72,13 +73,17 @@ def _count_events(table: Table, names: list[str], values: Array, earlier_ids: Ar
     distance = np.full(children.shape, np.nan)
     for column in {"life.first_parent", "life.second_parent"} & table.full_columns.keys():
         distance = np.fmin(distance, abs(children - earlier_values(table.columns[column][born])))
-    far = distance > np.array([gene.mutation for gene in genes]) * (1 + 1e-9) + 1e-12
+    # Only a haploid's number comes whole from a parent. Any other trait may differ from both by any amount.
+    numbers = [gene if isinstance(gene, NumberGene) and table.prefab.ploidy == 1 else None for gene in genes]
+    reach = [gene.mutation if gene and gene.distribution == "uniform" else np.inf for gene in numbers]
+    far = distance > np.array(reach) * (1 + 1e-9) + 1e-12
     # A child with no known parent is a copy of some organism, or else is drawn as a founder.
-    low, high = np.array([gene.founder_range for gene in genes]).T
+    low, high = np.array([gene.founder_range if gene else (-np.inf, np.inf) for gene in numbers]).T
     is_new = np.column_stack([~np.isin(column, others) for column, others in zip(children.T, earlier.T, strict=True)])
     unknown = np.isnan(distance) & is_new
     far |= unknown & ((children < low) | (children > high)) & ~_has_parents(table, born)[:, None]
-    return np.array([changed.sum(axis=0), ((distance > 0) | unknown).sum(axis=0), far.sum(axis=0)])
+    differs = ((distance > 0) | unknown) & np.array([gene is not None for gene in numbers])
+    return np.array([changed.sum(axis=0), differs.sum(axis=0), far.sum(axis=0)])
 
 
 def _has_parents(table: Table, rows: Array) -> Array:

@@ -9,7 +9,6 @@ import numpy as np
 
 import ecosim
 from ecosim import Body, Context, Energy, Fertility, Genome, Life, Mating, Meal, Query, Vector, setting
-from ecosim.genetics import inherit
 from ecosim.kernels import NEARLY_ZERO
 
 
@@ -65,8 +64,7 @@ def mate(
         ctx.post("mating", -2 * births.cost)
         for _child in range(births.children):
             first, second = (body, their_body) if ctx.random() < 0.5 else (their_body, body)
-            if child := ctx.spawn_child(first.id, second.id, place_near(first, ctx)):
-                inherit(child, first.id, second.id, births.mutation_chance, ctx)
+            if child := ctx.spawn_child(first.id, second.id, place_near(first, ctx), births.mutation_chance):
                 kin[child][1].level = births.child_energy
                 ctx.post("born", births.child_energy)
 

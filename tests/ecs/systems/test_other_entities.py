@@ -5,7 +5,6 @@ import pytest
 
 import ecosim
 from ecosim import Body, Context, Energy, Food, Genome, Life, Nearby, Query
-from ecosim.genetics import inherit
 from tests.ecs.systems.meadow import Notes, foxes, load, rabbits, run_both_ways
 
 
@@ -42,7 +41,7 @@ def test_spawning_and_inheriting():
         first = second = 0
         for life in parents:
             first, second = life.id, first
-        inherit(ctx.spawn_child(first, second, (3, 4)), first, second, 0.0, ctx)
+        ctx.spawn_child(first, second, (3, 4), 0.0)
         if ctx.is_a(first, "rabbit") and ctx.tick == 2:
             ctx.stop("sown")
 

@@ -1,0 +1,50 @@
+"""Reading a prefab's table `genome`: which kind each gene is, and the limits on how many there are."""
+
+from ecosim.common.errors import SettingError, UnknownNameError, suggest
+from ecosim.common.settings import Document, check, check_name
+from ecosim.ecs.component import RESERVED
+from ecosim.ecs.genes.named_alleles import AlleleGene
+from ecosim.ecs.genes.numbers import MAX_GENE_LENGTH, NumberGene
+from ecosim.ecs.genes.polygenic import MAX_LOCI, PolygenicGene
+
+MAX_GENES = 1_000
+
+Gene = NumberGene | AlleleGene | PolygenicGene
+_KEYS = {*NumberGene.model_fields, *AlleleGene.model_fields, *PolygenicGene.model_fields}
+
+
+def read_genes(table: Document, ploidy: int, key: str) -> dict[str, Gene]:
+    if len(table) > MAX_GENES:
+        raise SettingError(key, f"found {len(table):,} genes, but the limit is {MAX_GENES:,}")
+    genes: dict[str, Gene] = {}
+    for name in sorted(table):
+        check_name(name, f"{key}.{name}")
+        if name in RESERVED:
+            raise SettingError(f"{key}.{name}", "needs another name, because ecosim uses that one itself")
+        if isinstance(table[name], dict) and table[name].keys() <= _KEYS - {"min", "max", "alleles", "loci"}:
+            problem = f"unknown gene, or a new one without min and max; {suggest(name, table.keys() - {name})}"
+            raise UnknownNameError(f"{key}.{name}", problem, name)
+        if table[name] is not False:
+            genes[name] = _read_gene(table[name], ploidy, f"{key}.{name}")
+    if (numbers := sum(gene.length or 0 for gene in genes.values())) > MAX_GENE_LENGTH:
+        raise SettingError(key, f"its arrays hold {numbers:,} numbers, but the limit is {MAX_GENE_LENGTH:,}")
+    if (loci := sum(gene.loci for gene in genes.values() if isinstance(gene, PolygenicGene))) > MAX_LOCI:
+        raise SettingError(key, f"its traits have {loci:,} loci, but the limit is {MAX_LOCI:,}")
+    return genes
+
+
+def _read_gene(given: object, ploidy: int, key: str) -> Gene:
+    keys = given if isinstance(given, dict) else {}
+    kind = AlleleGene if "alleles" in keys else PolygenicGene if "loci" in keys else NumberGene
+    for name in sorted(keys.keys() & _KEYS - kind.model_fields.keys()):
+        what = {AlleleGene: "with alleles", PolygenicGene: "with loci", NumberGene: "that is a plain number"}[kind]
+        raise SettingError(f"{key}.{name}", f"a gene {what} has only the keys {', '.join(kind.model_fields)}")
+    gene: Gene = check(kind, given, key)
+    if isinstance(gene, AlleleGene):
+        gene._check(ploidy, key)
+    return gene
+
+
+def shown_range(gene: Gene) -> tuple[float, float]:
+    """The range that a gene's colours and charts cover."""
+    return (gene.shown if isinstance(gene, PolygenicGene) else None) or (gene.min, gene.max)
