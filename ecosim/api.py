@@ -41,6 +41,7 @@ from ecosim.ecs.genes.numbers import NumberGene
 from ecosim.ecs.genes.polygenic import PolygenicGene
 from ecosim.ecs.genome import Genome
 from ecosim.ecs.life import Life
+from ecosim.ecs.life_history import Lifespan, MateChoice, Offspring, Sex, SexKind, Viability, Wander
 from ecosim.ecs.obstacles import Obstacle, ObstacleShape
 from ecosim.ecs.systems.context import Context
 from ecosim.ecs.systems.layer import Layer
@@ -85,6 +86,8 @@ __all__ = [
     "InputError",
     "Layer",
     "Life",
+    "Lifespan",
+    "MateChoice",
     "Mating",
     "Meal",
     "Motion",
@@ -93,6 +96,7 @@ __all__ = [
     "NumberGene",
     "Obstacle",
     "ObstacleShape",
+    "Offspring",
     "Patch",
     "PolygenicGene",
     "Query",
@@ -101,6 +105,8 @@ __all__ = [
     "Sense",
     "SettingError",
     "Settings",
+    "Sex",
+    "SexKind",
     "Simulation",
     "Sketch",
     "Start",
@@ -110,6 +116,8 @@ __all__ = [
     "SystemFunction",
     "TextFile",
     "Vector",
+    "Viability",
+    "Wander",
     "World",
     "__version__",
     "add_obstacle_tools",

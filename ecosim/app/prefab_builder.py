@@ -6,6 +6,7 @@ from ecosim.app.plugin import Plugin
 from ecosim.common.errors import InputError, SettingError, TracedSettingError, suggest
 from ecosim.common.settings import Document, check_table, merged
 from ecosim.ecs.component import fields_of, name_of
+from ecosim.ecs.life_history import LIFE_HISTORY_COMPONENTS
 from ecosim.ecs.prefab import OTHER_TABLES, Prefab, read_prefab
 
 # A prefab by name, or every prefab that has a component or all of several.
@@ -18,6 +19,8 @@ class PrefabBuilder:
     def __init__(self, world_file: Document, known: Iterable[type]) -> None:
         self._world_file = world_file
         self._components = {name_of(component): component for component in known}
+        # These names are everyday words, so a mod's own component may take one until a plugin asks for the built-in.
+        self._unclaimed = set(map(name_of, LIFE_HISTORY_COMPONENTS))
         self._declared: dict[str, Document] = {}
         self._additions: list[tuple[Target, Document, Plugin]] = []
         self._managed: list[Target] = []
@@ -27,6 +30,9 @@ class PrefabBuilder:
         """Let tables list a component, and return the name by which they do."""
         fields_of(component)
         name = name_of(component)
+        if name in self._unclaimed:
+            self._unclaimed.remove(name)
+            self._components[name] = component
         if name in OTHER_TABLES or self._components.setdefault(name, component) is not component:
             raise InputError(f"there is a component called '{name}' already")
         return name

@@ -24,7 +24,7 @@ class SystemCaller:
 
     def compile(self, step: ScheduledSystem, linked: LinkedSystem) -> None:
         """Compile a system function. A mod's function that numba cannot compile runs as Python, with a warning."""
-        if self.world.compiles or step.owner.is_built_in:
+        if self.world.compiles or (step.owner.is_built_in and not linked.is_guarded):
             self.world.running = step.name
             writable = (array for each in self.steps if each.linked for array in each.linked.writable_arrays)
             try:

@@ -5,6 +5,7 @@ An array or a struct is packed as its address.
 
 import enum
 import struct
+from types import FunctionType
 from typing import Any
 
 import numba
@@ -14,6 +15,7 @@ from numba import types
 from numba.core import cgutils
 
 from ecosim.compiler.aliasing import tag_as_address, tag_as_field
+from ecosim.compiler.dependencies import is_from_library
 
 WORD = ir.IntType(64)
 _as_float, _as_word = struct.Struct("d"), struct.Struct("q")
@@ -32,7 +34,12 @@ def type_of(value: Any) -> Any:
     """numba's type for a value. It raises TypeError if the value cannot be packed."""
     if isinstance(value, tuple):
         members = [type_of(each) for each in value]
-        return numba.typeof(value) if hasattr(value, "_fields") else types.BaseTuple.from_types(members)
+        has_own_type = hasattr(value, "_fields") and not any(isinstance(each, types.Callable) for each in members)
+        return numba.typeof(value) if has_own_type else types.BaseTuple.from_types(members, type(value))
+    if isinstance(value, FunctionType) and not is_from_library(value):
+        from ecosim.compiler.bound_functions import BoundFunctionType  # which is a `PackedType`
+
+        return BoundFunctionType(value)
     if isinstance(value, np.ndarray) and value.flags.c_contiguous and value.dtype.kind in "biuf":
         return numba.typeof(value)
     if isinstance(value, enum.IntEnum | bool | np.bool_ | str) or value is None:
@@ -59,7 +66,7 @@ def pack(value: Any, kept_alive: list[Any]) -> list[int]:
     kept_alive.append(value)
     if isinstance(value, np.ndarray):
         return [value.__array_interface__["data"][0], *value.shape]
-    return [] if value is None else value._as_words_
+    return [] if value is None or isinstance(value, FunctionType) else value._as_words_
 
 
 def width(kind: Any) -> int:

@@ -8,6 +8,7 @@ from ecosim.compiler.vector import Vector, length
 from ecosim.ecs.component import Component, component, field
 from ecosim.ecs.genome import Genome
 from ecosim.ecs.life import Life
+from ecosim.ecs.life_history import LIFE_HISTORY_COMPONENTS
 from ecosim.ecs.obstacles import Obstacle
 from ecosim.ecs.systems.context import Context
 
@@ -175,4 +176,5 @@ BUILT_IN_COMPONENTS = (
     Obstacle,
     Patch,
     Sense,
+    *LIFE_HISTORY_COMPONENTS,
 )

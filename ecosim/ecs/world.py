@@ -383,6 +383,10 @@ class World(WorldState):
         """Like `key`, but for a further stream that is independent of the system's others. `purpose` names it."""
         return self.streams.key(f"{self.running} {purpose}", self.tick)
 
+    def lasting_key(self, purpose: str) -> int:
+        """A key for `ecosim.kernels.uniform` that depends only on the seed and `purpose`, and so never changes."""
+        return self.streams.key(f"lasting {purpose}", 0)
+
     def parallel(
         self, kernel: Callable[..., object], count: int, *arguments: Any, least: int = ROWS_PER_THREAD
     ) -> None:

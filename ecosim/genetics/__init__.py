@@ -12,7 +12,22 @@ from ecosim.genetics.archive import Archive
 from ecosim.genetics.champion_painter import ChampionPainter
 from ecosim.genetics.classic import Classic, Crossover, Mutation, Selection
 from ecosim.genetics.genomes import HEADINGS, MOVES, GenomeBatch, GenomeSpec, new_key
+from ecosim.genetics.life_cycle import add_life_cycle
 from ecosim.genetics.locomotion import CurveSettings, Limb, LocomotionTask, Trial, TrialState
+from ecosim.genetics.mating import (
+    Choice,
+    Kin,
+    Mate,
+    attraction,
+    can_bear,
+    can_mate,
+    can_pair,
+    choice_of,
+    dispersal,
+    dispersed,
+    is_clonal,
+    litter_size,
+)
 from ecosim.genetics.navigation import NavigationTask, Walk, WalkState, lay_course
 from ecosim.genetics.periodic import PERIOD, PeriodicGenome, curve_at
 from ecosim.genetics.task_and_strategy import CompiledTask, Fitness, Results, Strategy, Task
@@ -23,6 +38,7 @@ __all__ = [
     "PERIOD",
     "Archive",
     "ChampionPainter",
+    "Choice",
     "Classic",
     "CompiledTask",
     "Crossover",
@@ -30,8 +46,10 @@ __all__ = [
     "Fitness",
     "GenomeBatch",
     "GenomeSpec",
+    "Kin",
     "Limb",
     "LocomotionTask",
+    "Mate",
     "Mutation",
     "NavigationTask",
     "PeriodicGenome",
@@ -43,10 +61,20 @@ __all__ = [
     "TrialState",
     "Walk",
     "WalkState",
+    "add_life_cycle",
+    "attraction",
+    "can_bear",
+    "can_mate",
+    "can_pair",
+    "choice_of",
     "crossover",
     "curve_at",
     "curve_mutation",
+    "dispersal",
+    "dispersed",
+    "is_clonal",
     "lay_course",
+    "litter_size",
     "mutation",
     "new_key",
     "segments",

@@ -4,6 +4,7 @@ often it may be compiled again.
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
+from types import FunctionType
 from typing import Any, cast
 
 import numpy as np
@@ -55,7 +56,7 @@ class LinkedSystem:
     def __init__(self, world: World, system: SystemFunction, name: str, queries: ColumnQueries) -> None:
         self._world, self._system, self._name, self._queries = world, system, name, queries
         self.parameters = read_parameters(system)
-        self.is_guarded = not is_built_in(system.function)
+        self.is_guarded = not all(map(is_built_in, (system.function, *_functions_in(self._bound))))
         self.is_compiled, self.is_on_demand = False, system.on_demand
         self._changes = 0
         self._own = [each.requested for each in self.parameters.values() if isinstance(each, ComponentParameter)]
@@ -82,13 +83,13 @@ class LinkedSystem:
         return has_struct or any(component in self._components for component, _ in other._own)
 
     def _find_dependencies(self) -> Dependencies:
-        return dependencies_of(self._system.function, *self._classes)
+        return dependencies_of(self._system.function, *self._parts)
 
     @property
-    def _classes(self) -> tuple[type, ...]:
-        """The classes that its code depends on. Bound values count, as a named tuple's order is compiled in."""
+    def _parts(self) -> tuple[type | FunctionType, ...]:
+        """What else its code depends on: components, bound functions, and bound classes such as named tuples."""
         bound = (type(each) for each in _flattened(self._bound) if not is_from_library(type(each)))
-        return (*self._components, *dict.fromkeys(bound))
+        return (*self._components, *dict.fromkeys(bound), *_functions_in(self._bound))
 
     @property
     def _bound(self) -> tuple[Any, ...]:
@@ -251,7 +252,7 @@ class LinkedSystem:
             or not needs_compiling(self._dependencies, signature := self._loop_signature())
         ):
             return None
-        return CompileJob(function.__module__, function.__name__, self._classes, signature)
+        return CompileJob(function.__module__, function.__name__, self._parts, signature)
 
     def _loop_signature(self) -> LoopSignature:
         line = definition_line(self._system.function)
@@ -358,3 +359,7 @@ def _flattened(value: Any) -> Iterator[Any]:
     yield value
     for each in value if isinstance(value, tuple) else ():
         yield from _flattened(each)
+
+
+def _functions_in(value: Any) -> list[FunctionType]:
+    return [each for each in _flattened(value) if isinstance(each, FunctionType)]

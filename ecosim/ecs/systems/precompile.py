@@ -15,6 +15,7 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from types import FunctionType
 from typing import NamedTuple
 
 import numba
@@ -33,7 +34,7 @@ class CompileJob(NamedTuple):
 
     module: str
     name: str
-    classes: tuple[type, ...]
+    parts: tuple[type | FunctionType, ...]
     signature: LoopSignature
 
 
@@ -62,7 +63,7 @@ def work() -> None:
         Driver.compile()
     for job in jobs:
         function = getattr(importlib.import_module(job.module), job.name).function
-        compiled_loop(function, dependencies_of(function, *job.classes), job.signature)
+        compiled_loop(function, dependencies_of(function, *job.parts), job.signature)
 
 
 @atexit.register

@@ -4,10 +4,11 @@ it wanders, and how long it detours at a wall.
 
 import enum
 import math
+from collections.abc import Iterator
 from typing import Annotated
 
 import ecosim
-from ecosim import Body, Brain, Context, Danger, Mating, Meal, Motion, Query, Sense, Vector, field, setting
+from ecosim import Body, Brain, Context, Danger, Mating, Meal, Motion, Query, Sense, Vector, Wander, field, setting
 
 
 class State(enum.IntEnum):
@@ -60,6 +61,7 @@ def decide(
     meal: Meal,
     mating: Mating,
     behaviour: Behaviour,
+    wander: Wander | None,
     partners: Query[Body, Motion],
     ctx: Context,
     wander_range: float,
@@ -86,7 +88,8 @@ def decide(
     was_wandering = behaviour.state == State.WANDER or behaviour.state == State.COOLDOWN
     has_arrived = (motion.target - body.position).length_squared < 1e-12
     if has_arrived or motion.blocked or not was_wandering:
-        motion.target = random_tile(body.position, wander_range, ctx)
+        reach = wander_range if wander is None else wander.range + ctx.random()  # so that a fraction counts
+        motion.target = random_tile(body.position, reach, ctx)
     behaviour.state = State.COOLDOWN if mating.rest > 0 else State.WANDER
 
 
@@ -163,8 +166,18 @@ def plugin(
     def all_have_brains(world: ecosim.World) -> bool:
         return {each.prefab for each in world.columns(Behaviour)} <= {each.prefab for each in world.columns(Brain)}
 
+    def all_have_own_range(world: ecosim.World) -> bool:
+        others = {each.prefab for component in (Brain, Wander) for each in world.columns(component)}
+        return not all_have_brains(world) and {each.prefab for each in world.columns(Behaviour)} <= others
+
+    def warnings(world: ecosim.World) -> Iterator[str]:
+        for wander, _ in world.columns(Wander, Brain):
+            yield f"prefabs.{wander.prefab}.wander has no effect, because that species has a brain."
+
     def nothing_blocks(world: ecosim.World) -> bool:
         return world.walls is None and not world.columns(Danger)  # one that flees may be stopped by the edge
 
     app.warn_if_set("wander_range", "detour", because="every species has a brain", when=all_have_brains)
+    app.warn_if_set("wander_range", because="every species that wanders has its own range", when=all_have_own_range)
+    app.add_warnings(warnings)
     app.warn_if_set("detour", because="there are no walls", when=nothing_blocks)

@@ -1,5 +1,5 @@
-"""Mating and births in an ecosystem: the reach, duration, energy cost and cooldown of a mating, the number and energy
-of the children, where they appear, and the probability that their genes mutate.
+"""Mating, cloning and births in an ecosystem: the reach, duration, energy cost and cooldown of a mating, the number and
+energy of the children, where they appear, and the probability that their genes mutate.
 """
 
 from collections.abc import Iterator
@@ -8,7 +8,8 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 import ecosim
-from ecosim import Body, Context, Energy, Fertility, Genome, Life, Mating, Meal, Query, Vector, setting
+from ecosim import Body, Context, Energy, Fertility, Genome, Life, Mating, Meal, Offspring, Query, Sex, Vector, setting
+from ecosim.genetics import add_life_cycle, dispersal, dispersed, litter_size
 from ecosim.kernels import NEARLY_ZERO
 
 
@@ -19,6 +20,14 @@ class BirthSettings(NamedTuple):
     children: int
     child_energy: float
     mutation_chance: float
+
+
+Parents = Query[Body, Energy, Mating, Genome, Offspring | None]
+
+
+def price(count: int, births: BirthSettings) -> float:
+    """The energy that a litter costs both parents together, in proportion to its size."""
+    return 2 * births.cost * (1.0 if count == births.children else count / max(births.children, 1))
 
 
 @ecosim.system(parallel=True)
@@ -33,10 +42,12 @@ def mature(life: Life, energy: Energy, fertility: Fertility, mating: Mating, mea
 @ecosim.system
 def mate(
     body: Body,
-    energy: Energy,
     mating: Mating,
+    sex: Sex | None,
+    offspring: Offspring | None,
     _: Fertility,
-    kin: Query[Body, Energy, Mating, Genome],
+    _energy: Energy,
+    kin: Parents,
     ctx: Context,
     reach: float,
     duration: float,
@@ -46,7 +57,7 @@ def mate(
     """A couple that is within reach mates, and at the end has children. The partner with the lower id acts for both."""
     if mating.partner <= body.id or mating.partner not in kin:
         return
-    their_body, their_energy, theirs, _genome = kin[mating.partner]
+    their_body, _their_energy, theirs, _genome, _offspring = kin[mating.partner]
     has_begun = mating.left > 0
     gap = body.position.distance_to(their_body.position) - body.radius - their_body.radius
     if theirs.partner != body.id or not (has_begun or gap <= reach + NEARLY_ZERO):
@@ -58,15 +69,56 @@ def mate(
     mating.left = theirs.left = 0.0
     mating.partner = theirs.partner = 0
     mating.rest = theirs.rest = cooldown
-    if energy.level >= births.cost and their_energy.level >= births.cost:
-        energy.level -= births.cost
-        their_energy.level -= births.cost
-        ctx.post("mating", -2 * births.cost)
-        for _child in range(births.children):
-            first, second = (body, their_body) if ctx.random() < 0.5 else (their_body, body)
-            if child := ctx.spawn_child(first.id, second.id, place_near(first, ctx), births.mutation_chance):
-                kin[child][1].level = births.child_energy
-                ctx.post("born", births.child_energy)
+    if sex is None:
+        take_turns = offspring is None
+        is_mother = take_turns or ctx.random() < 0.5
+    else:
+        take_turns, is_mother = False, not sex.is_male
+    mother, father = (body.id, theirs.id) if is_mother else (theirs.id, body.id)
+    bear_litter(mother, father, take_turns, kin, ctx, births)
+
+
+@ecosim.system
+def bud(
+    mating: Mating,
+    sex: Sex | None,
+    _: Fertility,
+    _offspring: Offspring,
+    kin: Parents,
+    ctx: Context,
+    cooldown: float,
+    births: BirthSettings,
+) -> None:
+    """A clonal organism has a litter alone as soon as it is ready, unless it is male."""
+    if mating.ready and mating.id in kin and (sex is None or not sex.is_male):
+        mating.ready, mating.rest = False, cooldown
+        bear_litter(mating.id, 0, False, kin, ctx, births)
+
+
+def bear_litter(mother: int, father: int, take_turns: bool, kin: Parents, ctx: Context, births: BirthSettings) -> None:
+    """The parents pay for a litter, and it is born. A clone's `father` is 0.
+
+    With `take_turns`, the two are equals, and a coin toss for each child says which is its first parent.
+    """
+    her_body, her_energy, _, _genome, offspring = kin[mother]
+    his_body, his_energy, _his_mating, _his_genome, _his_offspring = kin[father or mother]
+    share = 1.0 if father == 0 else 0.5 if offspring is None else offspring.mother_share
+    count = litter_size(offspring, births.children, ctx)
+    while her_energy.level < price(count, births) * share or his_energy.level < price(count, births) * (1 - share):
+        if offspring is None or count == 0:
+            return
+        count -= 1
+    her_energy.level -= price(count, births) * share
+    his_energy.level -= price(count, births) * (1 - share)
+    ctx.post("mating", -price(count, births))
+
+    sd = dispersal(offspring, -1.0)
+    for _child in range(count):
+        first, second = (his_body, mother) if take_turns and ctx.random() >= 0.5 else (her_body, father)
+        place = place_near(first, ctx) if sd < 0 else dispersed(first, sd, ctx)
+        if child := ctx.spawn_child(first.id, second, place, births.mutation_chance):
+            kin[child][1].level = births.child_energy
+            ctx.post("born", births.child_energy)
 
 
 def place_near(parent: Body, ctx: Context) -> Vector:
@@ -84,7 +136,7 @@ def describe_family(world: ecosim.World, entity: int, card: ecosim.Card) -> None
     card.links(
         "parents",
         [life_of_entity.first_parent, life_of_entity.second_parent],
-        "Its first parent, and then its second. A founder has none",
+        "Its first parent, who is the mother, and then its second. A clone has only one, and a founder none",
     )
     card.links("living children", np.sort(np.concatenate(children)), "Its children that are alive, the eldest first")
 
@@ -96,22 +148,34 @@ def plugin(
     ] = 0.2,
     duration: Annotated[float, setting("Seconds that a mating takes", min=0)] = 1.0,
     cost: Annotated[
-        float, setting("Energy that each parent pays for a mating. If either cannot pay, there are no children", min=0)
+        float,
+        setting(
+            "Energy that each parent pays for a mating. If either cannot pay, there are no children. A prefab's "
+            "`offspring` can share the cost unequally, and change it with the size of the litter",
+            min=0,
+        ),
     ] = 120.0,
     cooldown: Annotated[float, setting("Seconds before a parent can mate again", min=0)] = 5.0,
-    children: Annotated[int, setting("Number of children from each mating", min=0, max=100)] = 2,
+    children: Annotated[
+        int, setting("Number of children from each mating, unless offspring.litter sets it", min=0, max=100)
+    ] = 2,
     child_energy: Annotated[float, setting("Energy that each child is born with", min=0)] = 120.0,
     mutation_chance: Annotated[float, setting("Probability that each gene of each child mutates", min=0, max=1)] = 1.0,
 ) -> None:
     def warnings(world: ecosim.World) -> Iterator[str]:
-        if children * child_energy > 2 * cost and world.columns(Fertility):
+        given = max(children, 1 if world.columns(Fertility, Offspring) else 0) * child_energy
+        if given > 2 * cost and world.columns(Fertility):
             yield (
-                f"mating creates energy: parents pay {2 * cost:g} and their children get {children * child_energy:g}, "
+                f"mating creates energy: parents pay {2 * cost:g} and their children get {given:g}, "
                 "so the population can grow without food. Raise reproduction.cost or lower reproduction.child_energy."
             )
 
     def nothing_mutates(world: ecosim.World) -> bool:
         return not any(gene.mutation for each in world.columns(Fertility) for gene in world.genes(each.prefab).values())
+
+    def add_life_cycles() -> None:
+        for fertility in app.world.columns(Fertility):
+            add_life_cycle(app, fertility.prefab)
 
     app.add_warnings(warnings)
     app.warn_if_set("mutation_chance", because="no gene has a step", when=nothing_mutates)
@@ -123,3 +187,6 @@ def plugin(
     mating = mate.bind(kin=same_species, reach=reach, duration=duration, cooldown=cooldown, births=births)
     app.add_system(mature, phase="reproduce")
     app.add_system(mating.only(where="mating.partner"), phase="reproduce")
+    budding = bud.bind(kin=same_species, cooldown=cooldown, births=births)
+    app.add_system(budding.only(where="offspring.clonal"), phase="reproduce")
+    app.after_prefabs(add_life_cycles)
