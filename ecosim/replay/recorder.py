@@ -212,8 +212,12 @@ class Recorder:
 
     @contextmanager
     def time_lapse(self) -> Iterator[None]:
-        """Give only the last tick within this block a frame, so that a task can run many ticks in one call."""
+        """Give only the last tick within this block a frame, so that a task can run many ticks in one call.
+
+        A tick with an intervention gets one too, since the records must stay in the order of their ticks.
+        """
         simulation = self.simulation
+        simulation.on_run.insert(0, self._end_skipped_ticks)
         simulation.tick_observers.remove(self._tick_observers)
         simulation.on_batch.remove(self._after_batch)
         try:
@@ -221,7 +225,11 @@ class Recorder:
         finally:
             simulation.tick_observers.append(self._tick_observers)
             simulation.on_batch.append(self._after_batch)
-        if simulation.tick > self.tick:
+            simulation.on_run.remove(self._end_skipped_ticks)
+        self._end_skipped_ticks()
+
+    def _end_skipped_ticks(self) -> None:
+        if self.simulation.tick > self.tick:
             self._run_began, self._encoder.follows_python = time.perf_counter(), True
             self._after_batch()
             self._drain_encoder()

@@ -53,7 +53,11 @@ def interventions_to_mark(interventions: Sequence[Intervention]) -> list[tuple[i
 
 def summarise_interventions(interventions: Sequence[Intervention]) -> dict[str, Any]:
     """The field `interventions` of a run's summary, if there were any. A gradual change is listed once."""
-    listed = [{"tick": each.tick, "what": each.what} for each in interventions if not each.is_step]
+    listed = [
+        {"tick": each.tick, "what": each.what} | ({"event": True} if each.by_event else {})
+        for each in interventions
+        if not each.is_step
+    ]
     return {"interventions": listed} if listed else {}
 
 

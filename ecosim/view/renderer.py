@@ -27,6 +27,7 @@ from ecosim.view.painting.shape_surface import ShapeSurface, new_surface
 from ecosim.view.panels.charts import draw_charts
 from ecosim.view.panels.header import draw_header, header_readouts
 from ecosim.view.panels.panel import PanelState
+from ecosim.view.playback.event_captions import EventCaptions
 from ecosim.view.playback.playback import LivePlayback, Playback
 from ecosim.view.playback.selection import Selection
 
@@ -53,6 +54,7 @@ class SceneRenderer:
         self.wanted_parts = LayoutParts()
         self.draw_panel: Callable[[PanelState], pygame.Surface] | None = None
         self.header_indent = 0
+        self.captions = EventCaptions()
         self._size, self._scale, self._textured = size, scale, textured
         self._schemes = colour_schemes(self.scene_info)
         self._scheme_index = 0
@@ -135,6 +137,9 @@ class SceneRenderer:
             for viewport, source in zip(self.viewports, sources, strict=True):
                 viewport.source = source
                 viewport.read()
+        self.captions.follow(sources[0], is_seeking=getattr(self.playback, "held", False))
+        for viewport in self.viewports:
+            viewport.frame = self.captions.added_to(viewport.frame, viewport.source)
         if (scene_info := sources[0].scene_info) is not self.scene_info:
             self.scene_info, self._schemes = scene_info, colour_schemes(scene_info)
             self.camera.set_arena_size(scene_info.size)

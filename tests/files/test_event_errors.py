@@ -1,4 +1,4 @@
-"""A bad event is refused before the run starts, with its file and key; and overrides find an event by name or number."""
+"""A bad event is refused before the run starts, with its file and key. Overrides find an event by name or number."""
 
 import pytest
 
@@ -86,7 +86,7 @@ def test_a_shorter_run_only_warns_of_later_events(world, tmp_path):
 def test_an_override_finds_its_event(world, name):
     overrides = {f"events.{name}.tick": 3, f"events.{name}.set.food.count": 7, "events.0": False}
     simulation = ecosim.load(world(DROUGHT), overrides=overrides).run(5)
-    assert simulation.summary()["interventions"] == [{"tick": 3, "what": "dry: food.count = 7"}]
+    assert simulation.summary()["interventions"] == [{"tick": 3, "what": "dry: food.count = 7", "event": True}]
 
 
 def test_a_world_amends_replaces_or_drops_the_events_that_it_inherits(world, tmp_path):

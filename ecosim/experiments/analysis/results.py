@@ -17,10 +17,12 @@ import pyarrow as pa
 from pyarrow import csv, parquet
 
 from ecosim.common.errors import InputError, describe_error
+from ecosim.common.settings import check
 from ecosim.common.wording import counted
 from ecosim.experiments.file_names import MANIFEST, RUNS, SERIES, START_REPLAY, WORLDS
 from ecosim.experiments.planning.manifest import LABEL_COLUMNS, SweepManifest
 from ecosim.experiments.running.measuring import summary_columns, trait_columns
+from ecosim.files.events import Event
 from ecosim.files.results.provenance import CAME_FROM
 from ecosim.files.text import read_text
 from ecosim.files.toml_text import parse_toml, to_toml
@@ -49,6 +51,8 @@ class SweepResults:
     zero_step: Mapping[str, set[int]] = field(default_factory=dict)
     # The combinations in which the probability of a mutation is 0.
     zero_mutation_rate: Collection[int] = ()
+    # The events of each combination's world.
+    events: Sequence[Sequence[Event]] = ()
 
     @property
     def clock(self) -> str:
@@ -144,9 +148,20 @@ def _read_sweep(folder: Path) -> SweepResults:
     with open_parquet(folder / SERIES) as file:
         names = _metric_names(manifest, file.schema_arrow.names)
     series = partial(_read_series, folder / SERIES, manifest)
-    return SweepResults(
-        manifest, metrics, rows, list(names.values()), series, *_combinations_without_mutation(folder, manifest)
-    )
+    without_mutation = _combinations_without_mutation(folder, manifest)
+    with open_parquet(folder / WORLDS) as file:
+        events = [_events_of(world) for world in _worlds_in(file)]
+    return SweepResults(manifest, metrics, rows, list(names.values()), series, *without_mutation, events)
+
+
+def _worlds_in(file: Any) -> Iterator[dict[str, Any]]:
+    """The world of each combination."""
+    batches = file.iter_batches(16, columns=["world"])
+    return (json.loads(text) for batch in batches for text in batch["world"].to_pylist())
+
+
+def _events_of(world: Mapping[str, Any]) -> list[Event]:
+    return check(list[Event], world["events"], "events") if "events" in world else []
 
 
 def _combinations_without_mutation(folder: Path, manifest: SweepManifest) -> tuple[dict[str, set[int]], list[int]]:
@@ -155,8 +170,7 @@ def _combinations_without_mutation(folder: Path, manifest: SweepManifest) -> tup
     zero_mutation_rate = []
     if any(manifest.genes.values()):
         with open_parquet(folder / WORLDS) as file:
-            worlds = (text for batch in file.iter_batches(16, columns=["world"]) for text in batch["world"].to_pylist())
-            for combination, world in enumerate(map(json.loads, worlds)):
+            for combination, world in enumerate(_worlds_in(file)):
                 if (world.get("reproduction") or {}).get("mutation_chance") == 0:
                     zero_mutation_rate.append(combination)
                 for prefab, table in world["prefabs"].items():
@@ -193,7 +207,7 @@ def _read_series(path: Path, manifest: SweepManifest, names: Sequence[str]) -> R
 def _history(summary: Mapping[str, Any], came_from: Mapping[str, Any] | None) -> list[str]:
     """Sentences on where a single run came from, and on its interventions."""
     sentences = [describe_parent(summary["parent"])] if summary.get("parent") else []
-    if interventions := summary.get("interventions"):
+    if interventions := [each for each in summary.get("interventions", ()) if not each.get("event")]:
         sentences.append(f"It was changed while it ran: {list_changes(interventions)}.")
     if came_from and not sentences:
         sentences.append(f"Its settings alone would give a different run, because {came_from['reason']}.")
@@ -226,7 +240,7 @@ def _read_run(folder: Path) -> SweepResults:
     with _errors_naming(folder / "world.toml"):
         text = read_text(folder / "world.toml")
         world = parse_toml(text, str(folder / "world.toml"))
-        came_from = world.pop(CAME_FROM, None)
+        came_from, events = world.pop(CAME_FROM, None), _events_of(world)
         name, seed = summary.get("world", folder.absolute().name), world["seed"]
         manifest = SweepManifest(
             title=f"{name}, seed {seed}",
@@ -243,4 +257,4 @@ def _read_run(folder: Path) -> SweepResults:
     labels = {"run": 0, "seed": seed, "error": None, "extinct": extinct}
     labels |= {key: summary.get(key) for key in ("state_hash", "ending")}
     metrics = {name: np.array([[value]], float) for name, value in row.items()}
-    return SweepResults(manifest, metrics, [labels], list(series), lambda _: iter([(0, series)]))
+    return SweepResults(manifest, metrics, [labels], list(series), lambda _: iter([(0, series)]), events=[events])

@@ -20,6 +20,7 @@ from ecosim.experiments.analysis.grouping import CombinationGroup
 from ecosim.experiments.analysis.number_format import format_number
 from ecosim.experiments.analysis.sensitivity import FittedCurve
 from ecosim.experiments.analysis.statistics import Estimate
+from ecosim.experiments.report.events import Period
 from ecosim.kernels import Array
 
 # After Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -47,9 +48,24 @@ def chart_style() -> Iterator[None]:
         yield
 
 
-def over_time(clock: str, times: Array, lines: Sequence[Estimate], neutral_lines: Sequence[Estimate]) -> str:
-    """A line with a band for each group, and a dashed line of the same colour for its neutral gene."""
+def over_time(
+    clock: str,
+    times: Array,
+    lines: Sequence[Estimate],
+    neutral_lines: Sequence[Estimate],
+    events: Sequence[set[Period]],
+) -> str:
+    """A line with a band for each group, and a dashed line of the same colour for its neutral gene.
+
+    `events` has each group's. One that they all share is marked in grey, and any other in its group's colour.
+    """
     figure, axes = _new_chart(2.7)
+    shared = set.intersection(*events) if events else set()
+    for periods, colour in [(shared, _TEXT_COLOUR), *zip((each - shared for each in events), COLOURS, strict=False)]:
+        for start, end in sorted(periods):
+            axes.axvline(start, color=colour, linewidth=1, linestyle=":", gid="event")
+            if end > start:
+                axes.axvspan(start, min(end, times[-1]), color=colour, alpha=0.07, linewidth=0)
     for line, colour in zip(lines, COLOURS, strict=False):
         axes.fill_between(times, line.low, line.high, color=colour, alpha=0.16, linewidth=0)
         axes.plot(times, line.mean, color=colour, linewidth=1.6, marker="o" if len(times) == 1 else "")

@@ -28,7 +28,7 @@ from ecosim.experiments.analysis.sensitivity import Sensitivity
 from ecosim.experiments.analysis.statistics import ERROR_RATE, Estimate, average, rate
 from ecosim.experiments.analysis.time_series import mean_time_series
 from ecosim.experiments.planning.variation import describe_values
-from ecosim.experiments.report import figures, sentences
+from ecosim.experiments.report import events, figures, sentences
 from ecosim.files.results.folder import claim_folder
 from ecosim.files.results.tables import REPORT
 
@@ -103,6 +103,10 @@ class _Report:
             "failed": sum(row["error"] is not None for row in rows),
             "ended_early": sum(bool(row["ending"]) for row in rows),
             "varied": {key: self._describe_key(key) for key in manifest.keys},
+            "varied_events": {
+                key: events.event_of_key(key, next(iter(self.results.events), [])) for key in manifest.keys
+            },
+            "events": events.describe_events(self.results.events)[:MAX_ROWS],
             "happened": list(sentences.what_happened(analysis)),
             "claim_results": analysis.claim_results,
             "effects": effects,
@@ -161,11 +165,13 @@ class _Report:
             np.array_equal(one.mean, other.mean) for one, other in zip(lines["best"], lines["champion"], strict=True)
         ):
             names.remove("champion")
+        clock = self.results.clock
+        periods = events.periods_by_group(self.results.events, self.analysis.groups, clock, times.max(initial=0))
         return [
             ReportChart(
                 catalogue.title(name),
                 name,
-                figures.over_time(self.results.clock, times, lines[name], lines.get(neutral_columns.get(name, ""), [])),
+                figures.over_time(clock, times, lines[name], lines.get(neutral_columns.get(name, ""), []), periods),
             )
             for name in names
             if any(line.seeds.any() for line in lines[name])

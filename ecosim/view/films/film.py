@@ -12,10 +12,12 @@ import pygame
 from ecosim.common.errors import InputError
 from ecosim.common.saving import whole_file
 from ecosim.protocols.scene import Recording
+from ecosim.view.playback.event_captions import EventCaptions
 from ecosim.view.playback.playback import Playback
 from ecosim.view.renderer import SceneRenderer
 
-_DEFAULTS = {".gif": (800, 120), ".mp4": (1280, 450)}  # width in pixels, and the maximum number of frames
+# The width in pixels, the maximum number of frames, and about how many of them play in a second.
+_DEFAULTS = {".gif": (800, 120, 17), ".mp4": (1280, 450, 30)}
 _WIDTH_RANGE = (160, 3840)
 _ASPECT = 1.6
 _WIDTH_AT_SCALE_ONE = 1024
@@ -40,7 +42,7 @@ def export(
     suffix = path.suffix.lower()
     if suffix not in _DEFAULTS:
         raise InputError(f"{path}: a film's name must end in .gif or .mp4.")
-    default_width, max_frames = _DEFAULTS[suffix]
+    default_width, max_frames, frames_per_second = _DEFAULTS[suffix]
     ticks = _ticks_to_show(recording.span, first, last, every, max_frames)
     width = default_width if width is None else width
     if not _WIDTH_RANGE[0] <= width <= _WIDTH_RANGE[1]:
@@ -52,14 +54,18 @@ def export(
         Playback(recording), render_size, render_size[0] / _WIDTH_AT_SCALE_ONE, textured=suffix != ".gif"
     )
 
+    frames_done = 0
+    renderer.captions = EventCaptions(lambda: frames_done / frames_per_second)
+
     def frame_at(tick: int) -> pygame.Surface:
         recording.seek(tick)
         return renderer.draw() if render_size == size else pygame.transform.smoothscale(renderer.draw(), size)
 
     def frames() -> Iterator[pygame.Surface]:
-        for done, tick in enumerate(ticks, 1):
+        nonlocal frames_done
+        for tick in ticks:
             yield frame_at(tick)
-            progress(done, len(ticks))
+            progress(frames_done := frames_done + 1, len(ticks))
 
     # The encoders are slow to import, and the window needs neither.
     with whole_file(path) as file:

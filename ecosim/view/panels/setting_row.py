@@ -28,7 +28,7 @@ def group_and_name(setting: LiveSetting) -> tuple[str, str]:
     """Return a setting's group and its name. A long key, such as a prefab's, gives more of its parts to the group."""
     parts = setting.key.replace("_", " ").split(".")
     if setting.featured:
-        return "try these", " ".join(part for part in parts if part not in ("prefabs", "genome"))
+        return "try these", " ".join(part for part in dict.fromkeys(parts) if part not in ("prefabs", "genome"))
     cut = min(len(parts) - 1, max(min(len(parts) - 2, 3), 1))
     return ": ".join(parts[:cut]) or "world", " ".join(parts[cut:])
 
