@@ -96,6 +96,7 @@ nav:
       - reference/editor.md
       - reference/commands.md
       - reference/world-files.md
+      - reference/genetics.md
       - reference/experiments.md
       - reference/settings.md
       - reference/mods.md

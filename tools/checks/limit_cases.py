@@ -45,6 +45,11 @@ def with_genes(genes: dict[str, Any], founders: int) -> Command:
     return world({"prefabs": {"it": {"genome": genes}}, "spawn": {"it": founders}})
 
 
+def crossing_over(crossovers: int) -> Command:
+    chromosome = {"genes": ["speed"], "sites": 2 * crossovers + 1, "recombination": 0.5}
+    return run("forage", {"prefabs.organism.inheritance.chromosomes.one": chromosome}, "--ticks", 200)
+
+
 def array_gene(length: int) -> dict[str, Any]:
     return {"min": 0, "max": 1, "length": length}
 
@@ -128,6 +133,9 @@ CASES = [
     Case("array genes", 10_000, lambda n: with_genes({"a": array_gene(n // 2), "b": array_gene(n - n // 2)}, 1_000)),
     Case("file", 16 * 2**20, lambda n: obstacles(n, "{{ circle = [{}, {}, 0.5] }},\n")),
     Case("overlapping obstacles", 2**20, lambda n: obstacles(n, "{{ rect = [{}, {}, 4000, 4000] }},\n"), refused=False),
+    Case("loci", 100_000, lambda n: with_genes({"z": {"loci": n, "min": 0, "max": 1}}, 1_000)),
+    Case("alleles", 255, lambda n: with_genes({"kind": {"alleles": [f"a{i}" for i in range(n)]}}, 1_000), power=2),
+    Case("crossovers", 10_000, crossing_over),
     Case("extends", 32, extending),
     Case("nesting", 16, nested),
     Case("number", 10**15, lambda n: run("forage", {"behaviour.wander_range": n}), power=0),

@@ -33,9 +33,14 @@ def read_genes(table: Document, ploidy: int, key: str) -> dict[str, Gene]:
     return genes
 
 
+def kind_of(table: Document) -> type[Gene]:
+    """The kind of gene that a table in a world file describes."""
+    return AlleleGene if "alleles" in table else PolygenicGene if "loci" in table else NumberGene
+
+
 def _read_gene(given: object, ploidy: int, key: str) -> Gene:
     keys = given if isinstance(given, dict) else {}
-    kind = AlleleGene if "alleles" in keys else PolygenicGene if "loci" in keys else NumberGene
+    kind = kind_of(keys)
     for name in sorted(keys.keys() & _KEYS - kind.model_fields.keys()):
         what = {AlleleGene: "with alleles", PolygenicGene: "with loci", NumberGene: "that is a plain number"}[kind]
         raise SettingError(f"{key}.{name}", f"a gene {what} has only the keys {', '.join(kind.model_fields)}")

@@ -122,7 +122,7 @@ def verdicts(results: SweepResults, groups: Sequence[CombinationGroup]) -> list[
     for (prefab, gene), from_series in zip(traits, _summarise_series(results, traits), strict=True):
         names = f"{gene}.first", f"{gene}.change", f"{gene}.twin_change", "population"
         no_mutation = results.metric(f"{prefab}.births") == 0
-        no_mutation[list(results.zero_mutation_rate)] = True
+        no_mutation[list(results.zero_mutation_rate.get(f"{prefab}.{gene}", ()))] = True
         births_stopped = results.metric(f"births_stopped.{prefab}") == 1
         arrays = np.array([*(results.metric(f"{prefab}.{name}") for name in names), *from_series])
         treated_differently = bool((results.metric(f"{prefab}.{gene}.twin_differs") == 1).any())

@@ -5,7 +5,7 @@ The folder of one run is read as a sweep of one run.
 
 import json
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -19,6 +19,7 @@ from pyarrow import csv, parquet
 from ecosim.common.errors import InputError, describe_error
 from ecosim.common.settings import check
 from ecosim.common.wording import counted
+from ecosim.ecs.genes.kinds import kind_of
 from ecosim.experiments.file_names import MANIFEST, RUNS, SERIES, START_REPLAY, WORLDS
 from ecosim.experiments.planning.manifest import LABEL_COLUMNS, SweepManifest
 from ecosim.experiments.running.measuring import summary_columns, trait_columns
@@ -49,8 +50,8 @@ class SweepResults:
     series: Callable[[Sequence[str]], RunSeries]
     # For each trait, such as "organism.size", the combinations in which its gene has `step = 0`.
     zero_step: Mapping[str, set[int]] = field(default_factory=dict)
-    # The combinations in which the probability of a mutation is 0.
-    zero_mutation_rate: Collection[int] = ()
+    # Likewise, those in which the probability that it mutates is 0.
+    zero_mutation_rate: Mapping[str, set[int]] = field(default_factory=dict)
     # The events of each combination's world.
     events: Sequence[Sequence[Event]] = ()
 
@@ -164,20 +165,23 @@ def _events_of(world: Mapping[str, Any]) -> list[Event]:
     return check(list[Event], world["events"], "events") if "events" in world else []
 
 
-def _combinations_without_mutation(folder: Path, manifest: SweepManifest) -> tuple[dict[str, set[int]], list[int]]:
+def _combinations_without_mutation(folder: Path, manifest: SweepManifest) -> list[dict[str, set[int]]]:
     """The fields `zero_step` and `zero_mutation_rate` of `SweepResults`."""
-    found: dict[str, set[int]] = {}
-    zero_mutation_rate = []
+    zero_step: dict[str, set[int]] = {}
+    zero_rate: dict[str, set[int]] = {}
     if any(manifest.genes.values()):
         with open_parquet(folder / WORLDS) as file:
             for combination, world in enumerate(_worlds_in(file)):
-                if (world.get("reproduction") or {}).get("mutation_chance") == 0:
-                    zero_mutation_rate.append(combination)
+                # Each life cycle has this setting.
+                chances = [table.get("mutation_chance") for table in world.values() if isinstance(table, dict)]
+                is_off = 0 in chances and not any(chances)
                 for prefab, table in world["prefabs"].items():
                     for name, gene in ((table or {}).get("genome") or {}).items():
                         if gene and gene.get("step") == 0:
-                            found.setdefault(f"{prefab}.{name}", set()).add(combination)
-    return found, zero_mutation_rate
+                            zero_step.setdefault(f"{prefab}.{name}", set()).add(combination)
+                        if gene and (is_off or not kind_of(gene).model_construct(**gene).rate):
+                            zero_rate.setdefault(f"{prefab}.{name}", set()).add(combination)
+    return [zero_step, zero_rate]
 
 
 def _metric_names(manifest: SweepManifest, columns: Sequence[str]) -> dict[str, str]:
