@@ -6,6 +6,7 @@ from ecosim.app.plugin import Plugin
 from ecosim.common.errors import InputError, SettingError, TracedSettingError, suggest
 from ecosim.common.settings import Document, check_table, merged
 from ecosim.ecs.component import fields_of, name_of
+from ecosim.ecs.genes.kinds import without_redefined_genes
 from ecosim.ecs.life_history import LIFE_HISTORY_COMPONENTS
 from ecosim.ecs.prefab import OTHER_TABLES, Prefab, read_prefab
 
@@ -114,7 +115,7 @@ class PrefabBuilder:
             before = table
             for to, addition, _ in self._additions:
                 if _is_target(to, name, table):
-                    table = merged(addition, table)
+                    table = merged(without_redefined_genes(addition, table), table)
         return table
 
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from ecosim.common.errors import InputError, SettingError, TracedSettingError
 from ecosim.common.settings import MAX_NESTING, Document, check_toml_value, merged, shown
 from ecosim.common.shell_quoting import command_line
+from ecosim.ecs.genes.kinds import without_redefined_genes
 from ecosim.files import shipped
 from ecosim.files.events import event_number, with_amendments
 from ecosim.files.redaction import redact_message, redact_setting_error
@@ -71,6 +72,8 @@ class WorldFile:
                     raise layer.blame(error) from None
             elif keys.get("events") is False:
                 keys = keys | {"events": []}
+            if isinstance(old := document.get("prefabs"), dict) and isinstance(new := keys.get("prefabs"), dict):
+                document["prefabs"] = {name: without_redefined_genes(old[name], new.get(name)) for name in old}
             document = merged({key: value for key, value in document.items() if key not in replaced}, keys)
         return document
 

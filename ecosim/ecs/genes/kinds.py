@@ -1,5 +1,7 @@
 """Reading a prefab's table `genome`: which kind each gene is, and the limits on how many there are."""
 
+from typing import Any
+
 from ecosim.common.errors import SettingError, UnknownNameError, suggest
 from ecosim.common.settings import Document, check, check_name
 from ecosim.ecs.component import RESERVED
@@ -36,6 +38,21 @@ def read_genes(table: Document, ploidy: int, key: str) -> dict[str, Gene]:
 def kind_of(table: Document) -> type[Gene]:
     """The kind of gene that a table in a world file describes."""
     return AlleleGene if "alleles" in table else PolygenicGene if "loci" in table else NumberGene
+
+
+def without_redefined_genes(prefab: Any, changes: Any) -> Any:
+    """A prefab's table, less the genes to which `changes` give alleles or loci for the first time.
+
+    Merging those key by key would leave keys that belong to another kind of gene. Neither table has been checked yet.
+    """
+    old, new = (_table_within(each, "genome") for each in (prefab, changes))
+    kinds = {name: kind_of(_table_within(new, name)) for name in old}
+    kept = {name: old[name] for name in old if kinds[name] in (NumberGene, kind_of(_table_within(old, name)))}
+    return prefab if len(kept) == len(old) else prefab | {"genome": kept}
+
+
+def _table_within(table: Any, key: str) -> Document:
+    return table[key] if isinstance(table, dict) and isinstance(table.get(key), dict) else {}
 
 
 def _read_gene(given: object, ploidy: int, key: str) -> Gene:

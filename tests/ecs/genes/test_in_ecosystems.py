@@ -37,6 +37,13 @@ def test_diploid_foragers_record_verify_resume_and_fork(write, cli):
     assert fork.summary()["state_hash"] == changed.run(350).summary()["state_hash"] != whole["state_hash"]
 
 
+def test_an_inherited_gene_can_become_another_kind(write):
+    genes = "speed = { loci = 20, min = 1, max = 3 }\nsize = { alleles = { small = 1, large = 3 } }"
+    simulation = ecosim.load(write("mine.toml", f'extends = "forage"\n[prefabs.organism.genome]\n{genes}'), seed=1)
+    assert set(simulation.population()["body.mass"]) == {1, 3}
+    assert simulation.world.alleles("organism", "speed").shape == (80, 1, 20)
+
+
 def test_a_sweep_judges_alleles_like_any_gene_and_leaves_the_run_as_it_is(write, cli, folder, no_processes):
     write("beetles.toml", BEETLES)
     assert (
