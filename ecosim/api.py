@@ -5,7 +5,7 @@ from ecosim.app.card import Card
 from ecosim.app.drawing.canvas import Canvas
 from ecosim.app.drawing.sketch import Sketch
 from ecosim.app.obstacle_tools import add_obstacle_tools
-from ecosim.app.plugin import Replaces, TextFile
+from ecosim.app.plugin_settings import Replaces, TextFile
 from ecosim.app.scheduled_system import PHASES
 from ecosim.app.snapping import grabs, tidy, tidy_point, tidy_shift
 from ecosim.common.colours import PALETTE
@@ -43,6 +43,7 @@ from ecosim.ecs.genome import Genome
 from ecosim.ecs.life import Life
 from ecosim.ecs.life_history import Lifespan, MateChoice, Offspring, Sex, SexKind, Viability, Wander
 from ecosim.ecs.obstacles import Obstacle, ObstacleShape
+from ecosim.ecs.prefab import Colour
 from ecosim.ecs.systems.context import Context
 from ecosim.ecs.systems.layer import Layer
 from ecosim.ecs.systems.query import Nearby, Query
@@ -50,6 +51,7 @@ from ecosim.ecs.systems.system_class import System
 from ecosim.ecs.systems.system_function import SystemFunction, only, system
 from ecosim.ecs.world import World
 from ecosim.files.founders import Founders
+from ecosim.maps.map_file import MapFile
 from ecosim.protocols.controls import Stroke
 from ecosim.replay import change, open_replay, record, resume, verify
 from ecosim.run.loading import load
@@ -69,6 +71,7 @@ __all__ = [
     "Canvas",
     "Card",
     "Chromosome",
+    "Colour",
     "Component",
     "Context",
     "Costs",
@@ -87,6 +90,7 @@ __all__ = [
     "Layer",
     "Life",
     "Lifespan",
+    "MapFile",
     "MateChoice",
     "Mating",
     "Meal",

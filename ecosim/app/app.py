@@ -2,6 +2,7 @@
 defaults and errors.
 """
 
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -27,7 +28,8 @@ from ecosim.app.offers import Offer, Offers
 from ecosim.app.plugin_loader import PluginLoader
 from ecosim.app.prefab_builder import Target
 from ecosim.app.scheduled_system import AddedSystem
-from ecosim.common.errors import InputError, UnknownNameError, suggest
+from ecosim.common.colours import GROUND_COLOURS
+from ecosim.common.errors import InputError, SettingError, UnknownNameError, suggest
 from ecosim.common.settings import Document, check, check_name, plain
 from ecosim.ecs.component import fields_of
 from ecosim.ecs.counters import Counter
@@ -40,6 +42,7 @@ from ecosim.ecs.systems.system_function import SystemFunction
 from ecosim.ecs.world import World
 from ecosim.kernels import Array
 from ecosim.protocols.controls import Gesture, Stroke, Tool
+from ecosim.protocols.scene import Ground
 
 
 class App(PluginLoader):
@@ -164,8 +167,15 @@ class App(PluginLoader):
         `make(width, height)` returns one number, or an array that is indexed [x, y]. An axis of length 1 is repeated.
         When a change of settings makes it return other values, they replace those of the layer.
         """
+
+        def check_size_is_kept() -> None:
+            if (size := tuple(self.world.size)) != shape:
+                problem = f"a plugin has changed it, so write size = [{size[0]:g}, {size[1]:g}] for the layer '{name}'"
+                raise SettingError("size", problem)
+
         self.add_layer(name)
         shape = layer_shape(name, self.world.size)
+        self.after_prefabs(check_size_is_kept)
         self._put(self.layer_sources, LayerSource(name, shape, make(*shape)), name)
         if not self._record.is_repeating:
             self.world.layers.follow(self.layer_sources)
@@ -206,6 +216,21 @@ class App(PluginLoader):
                 counters.time_axis = counters[name]
         self.add_report(lambda world: {name: world.counters.value(name)})
         return counters[name]
+
+    def add_ground(self, layer: str, low: float = 0.0, high: float = 1.0, colours: Sequence[str] = ()) -> None:
+        """Draw a layer as the ground, with a legend. If there are several, the user chooses which is shown.
+
+        The `colours`, each as "#rrggbb", run evenly from the value `low` to `high`. The usual ones are dim enough for
+        organisms to stand out.
+        """
+        key = f"the ground '{layer}'"
+        if not -math.inf < low < high < math.inf:
+            raise InputError(f"{key} has low={low} and high={high}, but low should be below high")
+        if layer in self.grounds and not self._record.is_repeating:
+            raise InputError(f"the layer '{layer}' is drawn as a ground already")
+        self.check_layer(layer, key)
+        colours = check(tuple[Colour, ...], colours, key) or GROUND_COLOURS
+        self._put(self.grounds, Ground(layer, float(low), float(high), colours), layer)
 
     def add_metric(
         self,
@@ -314,12 +339,19 @@ class App(PluginLoader):
         return lambda prefab: tables[prefab].columns[column]
 
     def add_tool(
-        self, name: str, description: str, gesture: Gesture, edit: Callable[[Stroke], Mapping[str, Any]]
+        self,
+        name: str,
+        description: str,
+        gesture: Gesture,
+        edit: Callable[[Stroke], Mapping[str, Any]],
+        *,
+        layer: str | None = None,
     ) -> None:
         """Add a tool that the user can pick in the window and in the editor.
 
         `description` is its tool tip. `gesture` is "click", "brush" (which is used again as the pointer moves), or a
-        drag that is shown as a "line", "rect", "circle" or "arrow".
+        drag that is shown as a "line", "rect", "circle" or "arrow". It can also be "paint", a brush for which the user
+        picks a radius and a value of `layer`. That layer must have been given to `add_ground`.
 
         `edit(stroke)` is given a `Stroke` and changes nothing itself. It returns the settings to change, by dotted key,
         or `{}` to do nothing. It can refuse by raising `InputError`. Tools of the same name are one tool, and the first
@@ -327,7 +359,9 @@ class App(PluginLoader):
         """
         if gesture not in get_args(Gesture):
             raise InputError(f"the tool '{name}' has an unknown gesture; {suggest(gesture, get_args(Gesture))}")
-        tool = next((tool for tool, _ in self._tools if tool.name == name), Tool(name, description, gesture))
+        if (gesture == "paint" or layer is not None) and layer not in self.grounds:
+            raise InputError(f"the tool '{name}' needs as its `layer` one that has been given to add_ground")
+        tool = next((tool for tool, _ in self._tools if tool.name == name), Tool(name, description, gesture, layer))
         if tool.gesture != gesture:
             raise InputError(f"there is a tool called '{name}' already, and its gesture is '{tool.gesture}'")
         self._declare("tool", name, description)

@@ -23,6 +23,7 @@ from ecosim.common.errors import InputError
 from ecosim.ecs.layers import LayerSource
 from ecosim.ecs.world import World
 from ecosim.protocols.controls import Stroke, Tool
+from ecosim.protocols.scene import Ground
 
 Surface = TypeVar("Surface")  # a `Card` or a `Canvas`
 Edit = Callable[[Stroke], Mapping[str, Any]]
@@ -116,6 +117,7 @@ class AppContents:
         self.changes_in_place = True
         self.metrics: dict[str, Metric] = {}
         self.layer_sources: dict[str, LayerSource] = {}
+        self.grounds: dict[str, Ground] = {}
         self.painters: list[Painter] = []
         self.inspectors: list[SelectionHook[Card]] = []
         self.highlights: list[SelectionHook[Canvas]] = []

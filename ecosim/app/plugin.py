@@ -2,64 +2,23 @@
 world file.
 """
 
+import copy
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from pathlib import PurePath
-from types import ModuleType, UnionType
-from typing import Annotated, Any, NamedTuple, Protocol, Union, get_args, get_origin
+from functools import cached_property
+from types import ModuleType
+from typing import Any, NamedTuple, Protocol
 
 import pydantic
 import xxhash
 
+from ecosim.app.plugin_settings import GivenSetting, KeyOrigins, given_settings, model_of
 from ecosim.common.errors import SettingError
-from ecosim.common.settings import Document, Settings, check, check_table, check_toml_value, plain
+from ecosim.common.settings import Document, check, check_table, check_toml_value, plain
 from ecosim.compiler.dependencies import is_built_in
-
-
-class TextFile(Settings):
-    """The type of a setting that names a text file. The user gives a path, and the plugin gets the file's contents.
-
-    ```python
-    def plugin(app, map: ecosim.TextFile | None = None): ...
-    ```
-
-    Replays and saved worlds hold the text itself, so they do not need the file.
-    """
-
-    name: str
-    """The name of the file, without its folder."""
-    text: str
-    """The contents of the file."""
-
-
-class Replaces:
-    """Add it to a setting's annotation to cancel other settings of the plugin when this one is set later.
-
-    ```python
-    def plugin(app, count: int = 40, rate: Annotated[float | None, ecosim.Replaces("count")] = None): ...
-    ```
-
-    If a world gives `count`, and `--set` or a world that `extends` it then gives `rate`, `count` goes back to its
-    default.
-    """
-
-    def __init__(self, *names: str) -> None:
-        self.names = names
-
-
-class KeyOrigins(Protocol):
-    """Where the keys of a world came from."""
-
-    def rank(self, key: str) -> int:
-        """A number that is larger for a key that was set later."""
-
-    def read_file(self, key: str, path: str) -> str: ...
-
-    def redacted(self, plugin: str, message: str) -> str:
-        """A plugin's message, without the text of any file that was read for it."""
+from ecosim.compiler.vector import Pair
 
 
 class SourceFile(NamedTuple):
@@ -148,7 +107,7 @@ class Plugin:
     def named_tables(self) -> inspect.Parameter | None:
         """The parameter such as `**layers: LayerSettings`, which takes tables whose names the world file chooses."""
         rest = (each for each in self._signature if each.kind is each.VAR_KEYWORD)
-        return next((each for each in rest if _models(each.annotation)), None)
+        return next((each for each in rest if model_of(each.annotation)), None)
 
     @cached_property
     def parameters(self) -> dict[str, inspect.Parameter]:
@@ -157,40 +116,37 @@ class Plugin:
         return own | {name: self.named_tables for name in self.table_names if self.named_tables and name not in own}
 
     def for_table(self, table: object) -> "Plugin":
-        """The plugin as a world has it that gives it this table."""
-        if not (isinstance(table, dict) and self._takes_named_tables):
-            return self
-        return replace(self, table_names=tuple(sorted(table)))
+        """The plugin as a world has it that gives it this table. A named table that is `false` is switched off."""
+        with suppress(Exception):  # an annotation that cannot be evaluated is reported when the plugin is loaded
+            if isinstance(table, dict) and self.named_tables:
+                return replace(self, table_names=tuple(sorted(name for name in table if table[name] is not False)))
+        return self
 
-    @property
-    def _takes_named_tables(self) -> bool:
-        # An annotation that cannot be evaluated is reported when the plugin is loaded.
-        with suppress(Exception):
-            return self.named_tables is not None
-        return False
+    def given_settings(self, table: Document) -> Iterator[GivenSetting]:
+        """Each setting in this table of the plugin's, and in the tables within it."""
+        annotations = {name: each.annotation for name, each in self.for_table(table).parameters.items()}
+        return given_settings(self.name, table, annotations)
 
-    def replaced_by(self, name: str) -> list[str]:
-        """The settings that this one cancels where it is set later."""
-        return _replaced(getattr(self.parameters.get(name), "annotation", None))
+    def with_files_read(self, table: Document, origins: KeyOrigins, arena: Pair | None = None) -> Document:
+        """A copy of the table without the settings that later ones cancel, and with each file in place of its path.
 
-    def file_settings(self) -> list[str]:
-        """The names of the settings that are a `TextFile`."""
-        return [name for name, parameter in self.parameters.items() if TextFile in _parts(parameter.annotation)]
+        Maps are fitted to the size `arena`, which by default is the one that the world's keys give.
+        """
+        table, arena = copy.deepcopy(table), arena or check(Pair, origins.document["size"], "size")
+        for setting in self.given_settings(table):
+            for other in setting.table.keys() & setting.replaced:
+                if origins.rank(f"{setting.table_key}.{other}") < origins.rank(setting.key):
+                    del setting.table[other]
+        for setting in self.given_settings(table):
+            setting.read_file(origins, arena)
+        return table
 
-    def with_files_read(self, table: Document, origins: KeyOrigins) -> Document:
-        """A copy of the table in which each path is replaced by the name and text of its file."""
-        paths = {name: table[name] for name in self.file_settings() if isinstance(table.get(name), str)}
-        return table | {
-            name: {"name": PurePath(path).name, "text": origins.read_file(f"{self.name}.{name}", path)}
-            for name, path in paths.items()
-        }
-
-    def arguments(self, table: object, origins: KeyOrigins) -> Document:
+    def arguments(self, table: object, origins: KeyOrigins, arena: Pair) -> Document:
         """The checked value of every setting: from the table, or else its default."""
-        parameters = self.parameters
-        annotations = {name: parameter.annotation for name, parameter in parameters.items()}
-        given = _without_replaced(check_table(table, self.name, parameters), annotations, self.name, origins)
-        given, arguments = self.with_files_read(given, origins), {}
+        parameters, given = self.parameters, check_table(table, self.name)
+        switched_off = [name for name, value in given.items() if value is False and self.named_tables]
+        check_table(given, self.name, [*parameters, *switched_off])
+        given, arguments = self.with_files_read(given, origins, arena), {}
         for name, parameter in parameters.items():
             if name in given:
                 arguments[name] = check(_annotation(parameter), given[name], f"{self.name}.{name}")
@@ -212,48 +168,6 @@ class Plugin:
                         continue
                 table[name] = value
         return table
-
-
-def _parts(annotation: Any) -> list[Any]:
-    """An annotation, and all that is nested within it."""
-    return [annotation, *(part for argument in get_args(annotation) for part in _parts(argument))]
-
-
-def _models(annotation: Any) -> list[type[Settings]]:
-    """The tables of settings that an annotation allows."""
-    return [part for part in _parts(annotation) if isinstance(part, type) and issubclass(part, Settings)]
-
-
-@lru_cache(maxsize=256)
-def _fields(model: type[Settings]) -> dict[str, Any]:
-    """The annotation of each setting in a nested table."""
-    return {name: field.rebuild_annotation() for name, field in model.model_fields.items()}
-
-
-def _inner_fields(annotation: Any) -> dict[str, Any]:
-    """The same for a setting that is such a table. For any other setting, it is empty."""
-    if get_origin(annotation) in (Annotated, Union, UnionType):
-        return next(filter(None, map(_inner_fields, get_args(annotation))), {})
-    is_table = isinstance(annotation, type) and issubclass(annotation, Settings)
-    return _fields(annotation) if is_table else {}
-
-
-def _replaced(annotation: Any) -> list[str]:
-    return [other for each in _parts(annotation) if isinstance(each, Replaces) for other in each.names]
-
-
-def _without_replaced(table: Document, annotations: Mapping[str, Any], key: str, origins: KeyOrigins) -> Document:
-    """A copy of the table at `key`, and of those within it, without the settings that later ones have cancelled."""
-    kept = dict(table)
-    for name, value in table.items():
-        if name not in kept:
-            continue
-        for other in _replaced(annotations.get(name)):
-            if other in kept and origins.rank(f"{key}.{other}") < origins.rank(f"{key}.{name}"):
-                del kept[other]
-        if isinstance(value, dict) and (fields := _inner_fields(annotations.get(name))):
-            kept[name] = _without_replaced(value, fields, f"{key}.{name}", origins)
-    return kept
 
 
 def _annotation(parameter: inspect.Parameter) -> Any:

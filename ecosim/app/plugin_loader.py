@@ -8,8 +8,9 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, Self
 
 from ecosim.app.contents import AppContents
-from ecosim.app.plugin import KeyOrigins, Plugin
+from ecosim.app.plugin import Plugin
 from ecosim.app.plugin_record import NeedsReloadError, PluginRecord
+from ecosim.app.plugin_settings import KeyOrigins
 from ecosim.app.prefab_builder import PrefabBuilder
 from ecosim.app.read_only_settings import PluginTables, read_only
 from ecosim.app.schedule import Schedule
@@ -57,6 +58,7 @@ class PluginLoader(AppContents):
         # `world.layers` is empty while a plugin is loaded again.
         self._layer_names: list[str] = []
         self._has_users_code = not all(plugin.is_built_in for plugin in plugins.values())
+        world.layers.mods_may_write = self._has_users_code
 
     @property
     def origins(self) -> KeyOrigins:
@@ -171,7 +173,7 @@ class PluginLoader(AppContents):
 
     def _load(self, plugin: Plugin) -> None:
         with self._loading_as(plugin):
-            arguments = plugin.arguments(self._document.get(plugin.name, {}), self._origins)
+            arguments = plugin.arguments(self._document.get(plugin.name, {}), self._origins, self.world.size)
             self._set_table(plugin, arguments)
             plugin.function(self, **arguments)
 
@@ -229,7 +231,8 @@ class PluginLoader(AppContents):
 
         After any exception the app is inconsistent, until a function that `restorer` gave beforehand is called.
         """
-        arguments = {name: self.plugins[name].arguments(table, origins) for name, table in tables.items()}
+        size = self.world.size
+        arguments = {name: self.plugins[name].arguments(table, origins, size) for name, table in tables.items()}
         for name, given in arguments.items():
             self._set_table(self.plugins[name], given)
         self._after_loading_callbacks, self._after_prefabs_callbacks = [], []

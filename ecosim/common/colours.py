@@ -8,6 +8,9 @@ PALETTE = ("#56b4e9", "#f69905", "#fff254", "#b77ba6", "#53fbc1", "#d45c17", "#7
 
 They are made for a dark background, and any two can be told apart with each of the common colour blindnesses.
 """
+# The usual colours of a layer. Their lightness rises all the way, which any eye can follow, but stays below that of
+# organisms.
+GROUND_COLOURS = ("#091420", "#1b3f45", "#585f35")
 
 
 def packed_colour(colour: str) -> int:

@@ -156,6 +156,13 @@ def plain(value: object) -> Any:
     return _adapter(Any).dump_python(value, mode="json", exclude_none=True)
 
 
+def value_at(keys: Any, key: str) -> Any:
+    """What a dotted key leads to within these tables, or None."""
+    for part in key.split("."):
+        keys = keys.get(part) if isinstance(keys, dict) else None
+    return keys
+
+
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Document:
     """A copy of `base` with `changes` applied. Tables merge key by key; any other value replaces what was there."""
     result = dict(base)

@@ -2,6 +2,7 @@
 settings, saving them, and the limit on their size.
 """
 
+import itertools
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -32,14 +33,12 @@ class LayerSource:
     """The values that a plugin's settings give a float layer. They are broadcast to its shape."""
 
     def __init__(self, name: str, shape: tuple[int, int], values: ArrayLike) -> None:
-        self.values = np.array(values, float, order="C")
-        is_shaped = self.values.ndim in (0, 2) and all(
-            side in (1, wanted) for side, wanted in zip(self.values.shape, shape, strict=False)
-        )
-        if not is_shaped:
+        self.values = np.array(values, float, order="C", ndmin=2 * (np.ndim(values) == 0))
+        if self.values.shape not in itertools.product(*((1, side) for side in shape)):
             raise InputError(f"the layer '{name}' has the shape {shape}, but its values have {self.values.shape}")
         if not np.isfinite(self.values).all():
             raise InputError(f"the layer '{name}' was given values that are not finite")
+        self.values.flags.writeable = False
         self.digest = f"{self.values.shape} {xxhash.xxh3_128_hexdigest(self.values.data)}"
 
 
@@ -49,6 +48,7 @@ class Layers(Mapping[str, Array]):
     def __init__(self) -> None:
         self.arrays: dict[str, Array] = {}
         self.sources: dict[str, LayerSource] = {}
+        self.mods_may_write = False
 
     def add(self, name: str, size: Pair, value: float) -> None:
         check_name(name, f"layer '{name}'")
@@ -66,13 +66,21 @@ class Layers(Mapping[str, Array]):
                 self.arrays[name][...] = source.values
             self.sources[name] = source
 
+    def is_steady(self, name: str) -> bool:
+        """Whether no tick can change the layer. Built-in plugins never write to one that has a source."""
+        return name in self.sources and not self.mods_may_write
+
+    def _is_as_filled(self, name: str) -> bool:
+        source = self.sources.get(name)
+        return source is not None and bool((self.arrays[name].view(np.int64) == source.values.view(np.int64)).all())
+
     def edited(self) -> dict[str, Array]:
         """The layers that have a source, but have been written to since they were filled from it."""
-        return {
-            name: self.arrays[name]
-            for name, source in self.sources.items()
-            if (self.arrays[name].view(np.int64) != source.values.view(np.int64)).any()
-        }
+        return {name: self.arrays[name] for name in self.sources if not self._is_as_filled(name)}
+
+    def picture(self, name: str) -> Array:
+        """A layer's present values, in an array that never changes. An axis of length 1 stands for all its tiles."""
+        return self.sources[name].values if self._is_as_filled(name) else self.arrays[name].astype(float)
 
     def to_save(self) -> tuple[dict[str, Array], dict[str, str]]:
         """The arguments for `restore`. They leave out each layer that loading the world would give again."""

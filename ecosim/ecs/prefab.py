@@ -24,6 +24,7 @@ from ecosim.ecs.genome import GeneReference, Genome
 OTHER_TABLES = ("look", "inheritance")
 
 Colour = Annotated[str, pydantic.StringConstraints(pattern=COLOUR_PATTERN)]
+"""The type of a setting that is a colour, such as "#56b4e9"."""
 
 
 class LookSettings(Settings):

@@ -5,17 +5,24 @@ An edit to the keys has the same effect as an override on top of that file.
 
 import copy
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ecosim.app.plugin import Plugin
-from ecosim.common.settings import Document, check_toml_value, merged
+from ecosim.app.plugin_settings import GivenSetting
+from ecosim.common.settings import Document, check_toml_value, merged, value_at
 from ecosim.files import shipped
 from ecosim.files.world_file import nest_dotted_keys
 from ecosim.files.world_settings import LIMIT_KEYS
 
 Plugins = Mapping[str, Plugin]
+
+
+def _plugins_settings(keys: Document, plugins: Plugins) -> Iterator[GivenSetting]:
+    for name, table in keys.items():
+        if name in plugins and isinstance(table, dict):
+            yield from plugins[name].given_settings(table)
 
 
 def with_changes(own: Document, changes: Document, plugins: Plugins) -> Document:
@@ -26,10 +33,9 @@ def with_changes(own: Document, changes: Document, plugins: Plugins) -> Document
     result = merged(copy.deepcopy(own), changes)
     if changes.keys() & LIMIT_KEYS:
         result = {key: value for key, value in result.items() if key in changes or key not in LIMIT_KEYS}
-    for name, table in changes.items():
-        for setting in table if name in plugins and isinstance(table, dict) else ():
-            for other in set(plugins[name].replaced_by(setting)) - table.keys():
-                result[name].pop(other, None)
+    for setting in _plugins_settings(changes, plugins):
+        for other in setting.replaced - setting.table.keys():
+            value_at(result, setting.table_key).pop(other, None)
     return result
 
 
@@ -41,15 +47,9 @@ def with_tool_changes(own: Document, inherited: Document, changes: Mapping[str, 
     result = with_changes(own, check_toml_value(nest_dotted_keys(changes), ""), plugins)
     for key in [key for key, value in changes.items() if value is False]:
         *tables, name = key.split(".")
-        if tables and isinstance(_value_at(own, key), dict | str) and _value_at(inherited, key) is None:
-            del _value_at(result, ".".join(tables))[name]
+        if tables and isinstance(value_at(own, key), dict | str) and value_at(inherited, key) is None:
+            del value_at(result, ".".join(tables))[name]
     return result
-
-
-def _value_at(keys: Any, key: str) -> Any:
-    for part in key.split("."):
-        keys = keys.get(part) if isinstance(keys, dict) else None
-    return keys
 
 
 def with_paths_relative_to(keys: Document, old: Path, new: Path, plugins: Plugins) -> Document:
@@ -72,8 +72,7 @@ def with_paths_relative_to(keys: Document, old: Path, new: Path, plugins: Plugin
             keys["extends"] = relative_path(base)
         else:
             keys["extends"] = shipped.checkout_path(base).as_posix() if shipped.find_namesake(base, new) else base.stem
-    for name, plugin in plugins.items():
-        for setting in plugin.file_settings():
-            if isinstance(path := _value_at(keys, f"{name}.{setting}"), str) and not Path(path).is_absolute():
-                keys[name][setting] = relative_path(old / path)
+    for setting in _plugins_settings(keys, plugins):
+        if setting.path is not None and not Path(setting.path).is_absolute():
+            setting.table[setting.name] = relative_path(old / setting.path)
     return keys

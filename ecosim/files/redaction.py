@@ -11,7 +11,7 @@ from ecosim.common.errors import SettingError, UnknownNameError
 
 # The file's author chooses the keys in these tables, so they are private. In any other table, a key that is not refused
 # as unknown is one of ecosim's.
-_FREELY_NAMED = ("prefabs", "spawn")
+_FREELY_NAMED = ("prefabs", "spawn", "landscape")
 _ADVICE = "for details, run `ecosim check` on that file"
 
 

@@ -5,9 +5,9 @@ import tomllib
 from typing import Any
 
 from ecosim.common.errors import InputError
+from ecosim.common.reading import BACKSLASH_ADVICE
 from ecosim.common.settings import MAX_NESTING, Document, shown
 from ecosim.files.redaction import redact_syntax_error
-from ecosim.files.text import BACKSLASH_ADVICE
 
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 # tomllib's time and memory grow with the square of the parts in a dotted key.

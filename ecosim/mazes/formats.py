@@ -5,7 +5,7 @@ Each format has a module with `read` and `maze_lines`.
 
 from types import ModuleType
 
-from ecosim.app.plugin import TextFile
+from ecosim.app.plugin_settings import TextFile
 from ecosim.mazes import letter_grids, micromouse, moving_ai, wall_lists
 from ecosim.mazes.lines import Line, non_blank_lines
 from ecosim.mazes.maze import Maze

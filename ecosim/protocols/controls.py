@@ -15,8 +15,9 @@ from ecosim.protocols.scene import Recording, SceneSource
 Point = tuple[float, float]
 Value = bool | int | float | str
 # How a tool is used. A click and a brush use one point, and a brush is used again as the pointer moves. The others
-# are dragged from a start to an end, and are named after the outline that is shown during the drag.
-Gesture = Literal["click", "brush", "line", "rect", "circle", "arrow"]
+# are dragged from a start to an end, and are named after the outline that is shown during the drag. "paint"
+# is a brush whose strokes join up, and for which the user chooses a radius and a value.
+Gesture = Literal["click", "brush", "paint", "line", "rect", "circle", "arrow"]
 
 # When a generational world is asked to `advance` by this many ticks or more, only the last of them gets a frame.
 TIME_LAPSE_TICKS = 16
@@ -41,11 +42,15 @@ class LiveSetting:
 
 @dataclass(frozen=True)
 class Tool:
-    """A tool is something that the user can do in the arena with the pointer, such as drawing a wall."""
+    """A tool is something that the user can do in the arena with the pointer, such as drawing a wall.
+
+    While it is chosen, its `layer` is shown as the ground.
+    """
 
     name: str
     description: str
     gesture: Gesture
+    layer: str | None = None
 
     @property
     def no_effect_message(self) -> str:
@@ -60,11 +65,15 @@ class Stroke:
     `start` and `end` are the points (x, y) where the pointer was pressed and released, in the world's units. For a
     click they are the same. `reach` is how far from a thing the pointer may be and still count as pointing at it, in
     the same units.
+
+    With the gesture "paint", each stroke starts where the last one ended. `reach` is then the brush's radius, and
+    `value` is what the user has picked on the scale of the tool's layer.
     """
 
     start: Point
     end: Point
     reach: float
+    value: float = 0.0
 
 
 @dataclass(frozen=True)

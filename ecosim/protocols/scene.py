@@ -8,7 +8,7 @@ A replay stores `SceneInfo`, and the classes within it, as JSON. Their field nam
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol, runtime_checkable
 
 from ecosim.compiler.kernel import Array
@@ -68,6 +68,16 @@ class Look:
     colourings: tuple[Colouring, ...] = ()
     # Whether the world asks for the first colouring to be shown when the window opens.
     chosen: bool = False
+
+
+@dataclass(frozen=True)
+class Ground:
+    """A ground is a layer that can be drawn under everything else. Its `colours` run evenly from `low` to `high`."""
+
+    layer: str
+    low: float
+    high: float
+    colours: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -142,6 +152,8 @@ class SceneInfo:
     `world` is the world's name, `size` is the arena's, and `dt` is the simulated time of a tick. `looks` are in drawing
     order, from the back. `speed` is how many ticks the window runs in each frame when it opens. `first_charts`
     are the titles of the charts and histograms that the world wants before the others.
+
+    The first of the `grounds` is shown when the window opens.
     """
 
     world: str
@@ -154,6 +166,7 @@ class SceneInfo:
     speed: float = 1.0
     events: tuple[EventMark, ...] = ()
     first_charts: tuple[str, ...] = ()
+    grounds: tuple[Ground, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -194,12 +207,16 @@ class Frame:
     `position`, perhaps `radius`, and one for each value that it can be coloured by, such as a gene. `draw_commands`
     holds what plugins drew.
 
-    In a live run the arrays may be the simulation's own: read them before it moves on, and never write to them.
+    `layers` has the values of each ground's layer, indexed [x, y]. An axis of length 1 stands for all its tiles. These
+    arrays never change, so the same object is the same picture.
+
+    In a live run the other arrays may be the simulation's own: read them before it moves on. Never write to any.
     """
 
     tick: int
     entities: Mapping[str, Mapping[str, Array]]
     draw_commands: tuple[DrawCommand, ...] = ()
+    layers: Mapping[str, Array] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -148,7 +148,9 @@ class FrameEncoder(TickObserver):
         self.hashes = HashLog(scene.simulation.world.entities)
         self.commands = DrawCommandEncoder(painter.sketch for painter in self._painters)
         self.has_painters = bool(self._painters)
-        self.paints_in_python = any(each.needs_python for each in self._painters)
+        is_steady = scene.simulation.world.layers.is_steady
+        self.has_changing_ground = not all(is_steady(each.layer) for each in scene.scene_info.grounds)
+        self.paints_in_python = self.has_changing_ground or any(each.needs_python for each in self._painters)
         self.follows_python, self._taken_count = True, 0
 
     @cached_property

@@ -8,6 +8,7 @@ from xxhash import xxh3_128_digest
 from ecosim.app.drawing.sketch import enlarged
 from ecosim.compiler.structs import in_python, shared
 from ecosim.ecs.entities import Entities
+from ecosim.ecs.layers import LayerSource
 from ecosim.ecs.systems.tick_observer import TickObserver
 from ecosim.kernels import Array, no_allocation
 from ecosim.kernels.column_hash import fold_columns
@@ -26,6 +27,7 @@ class HashLog(TickObserver):
     # How many columns of each table are hashed.
     column_counts: Array = shared(np.empty(0, np.int64))
     has_layers: bool = shared(False)
+    has_changing_layers: bool = shared(False)
     # How many ticks it holds, and where the words of each begin and end.
     count: int = shared(0)
     bounds: Array = shared(np.zeros(64, np.int64))
@@ -34,7 +36,10 @@ class HashLog(TickObserver):
     def __init__(self, entities: Entities) -> None:
         self.entities, self.has_layers = entities, bool(entities.layers)
         self.column_counts = np.array([len(table.state_columns) for table in entities.table_list], np.int64)
+        self.has_changing_layers = not all(map(entities.layers.is_steady, entities.layers))
+        # The layers' digests in each tick. If all layers are steady, those of the first tick stand for the others.
         self._layer_digests: list[list[bytes]] = []
+        self._steady_digests: dict[LayerSource, bytes] = {}
 
     @no_allocation
     def after_tick(self) -> None:
@@ -43,7 +48,7 @@ class HashLog(TickObserver):
         if end + 3 > len(self.words) or self.count + 2 > len(self.bounds):
             self._grow(end + 3)
             self._fold()
-        if self.has_layers:
+        if self.has_changing_layers or (self.has_layers and self.count == 0):
             self._hash_layers()
         self.bounds[self.count + 1] = end
         self.count += 1
@@ -66,7 +71,18 @@ class HashLog(TickObserver):
 
     @in_python
     def _hash_layers(self) -> None:
-        self._layer_digests.append([xxh3_128_digest(layer.data) for layer in self.entities.layers.arrays.values()])
+        layers, known, digests = self.entities.layers, self._steady_digests, []
+        self._steady_digests = {}
+        for name, layer in layers.arrays.items():
+            source = layers.sources[name] if layers.is_steady(name) else None
+            digests.append(known[source] if source in known else xxh3_128_digest(layer.data))
+            if source:
+                self._steady_digests[source] = digests[-1]
+        self._layer_digests.append(digests)
+
+    def forget_layers(self) -> None:
+        """Note that a script may have written to the layers. Call `clear` too."""
+        self._steady_digests = {}
 
     def tick_of(self, number: int) -> int:
         return int(self.words[self.bounds[number]])
@@ -75,8 +91,8 @@ class HashLog(TickObserver):
         """The state hashes of the ticks that are numbered from `start` up to `stop`."""
         words = self.words.data
         digests = [xxh3_128_digest(words[begin:end]) for begin, end in pairwise(self.bounds[start : stop + 1].tolist())]
-        for number, layer_digests in enumerate(self._layer_digests[start:stop]):
-            for layer in layer_digests:
+        for number in range(stop - start) if self.has_layers else ():
+            for layer in self._layer_digests[start + number if self.has_changing_layers else 0]:
                 digests[number] = xxh3_128_digest(digests[number] + layer)
         return digests
 

@@ -6,7 +6,7 @@ The header describes the world that the frames and keyframes belong to.
 import json
 import math
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ecosim.common.colours import COLOUR_PATTERN
@@ -16,7 +16,8 @@ from ecosim.files.world_settings import MAX_ARENA_SIDE
 from ecosim.protocols.scene import Look, SceneInfo
 from ecosim.replay.container import DamageError
 from ecosim.replay.frame_coding import Channel, channels_of
-from ecosim.replay.serialisation import errors_as_damage, from_json
+from ecosim.replay.long_texts import long_texts, with_references
+from ecosim.replay.serialisation import errors_as_damage, from_json, to_json
 from ecosim.run.intervention import describe_parent
 from ecosim.run.simulation import Simulation
 
@@ -37,8 +38,15 @@ class Header:
     stage: SceneInfo
     channels: dict[str, list[Channel]]
 
+    def to_bytes(self, written_texts: set[str]) -> bytes:
+        """The header as JSON. `written_texts` are the long texts of earlier headers, and gains this one's."""
+        content = to_json(replace(self, world=with_references(self.world, written_texts)))
+        written_texts.update(long_texts(self.world))
+        return content
+
     @staticmethod
     def from_bytes(content: bytes) -> "Header":
+        """The header as it is stored: its `world` may refer to the texts of earlier headers."""
         with errors_as_damage():
             header = from_json(Header, content)
             # This raises at a number that is not finite, or at a lone surrogate, which could not be printed.
@@ -47,6 +55,7 @@ class Header:
                 describe_parent(header.parent)  # raises unless it has the right form
             looks = header.stage.looks
             is_valid = len({look.prefab for look in looks}) == len(looks) and all(map(header._can_be_drawn, looks))
+            is_valid &= all(ground.low < ground.high and ground.colours for ground in header.stage.grounds)
             if not (is_valid and all(1 <= side <= MAX_ARENA_SIDE for side in header.stage.size)):
                 raise DamageError("corrupt")
         return header

@@ -6,6 +6,7 @@ Playing needs no mods, and simulates nothing.
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from ecosim.protocols.scene import DrawCommand, Frame
 from ecosim.replay import record_kinds
 from ecosim.replay.container import DamageError, LogReader, Record
 from ecosim.replay.frame_coding import FrameDecoder
+from ecosim.replay.layer_coding import LayerDecoder
 from ecosim.replay.metric_rows import as_columns
 from ecosim.replay.record_index import RecordIndex, Warn
 from ecosim.replay.recorded_results import RecordedResults
@@ -65,6 +67,7 @@ class Replay:
         self.path, self._for_charts = path, for_charts
         self.index = RecordIndex(path, records, warn, is_running=is_running)
         self.results = RecordedResults(self.index)
+        self._layers = LayerDecoder(self.index)
         self.header = self.index.first_header
         self.scene_info = self.header.stage
         self._read_frames = lru_cache(1)(Record.content)
@@ -90,6 +93,7 @@ class Replay:
     def check_whole(self) -> None:
         """Read the whole file once and check its checksums, so that `damage` and `span` take account of all of it."""
         self.index.check_checksums()
+        self._layers = LayerDecoder(self.index)
         self._position = -1
         self.seek(self.tick)
 
@@ -171,7 +175,7 @@ class Replay:
         """
         while True:
             try:
-                return self._decoder.frame(self._frame_tick)
+                return replace(self._decoder.frame(self._frame_tick), layers=self._layers.at(self._frame_tick))
             except DamageError as error:
                 self._drop_damaged_frames(error)
                 self.seek(self.tick)

@@ -5,6 +5,7 @@ unfinished.
 import bisect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -13,6 +14,8 @@ from ecosim.common.errors import InputError
 from ecosim.replay import record_kinds
 from ecosim.replay.container import DamageError, Record
 from ecosim.replay.header import Header
+from ecosim.replay.long_texts import digest_of, long_texts, without_references
+from ecosim.replay.serialisation import errors_as_damage
 
 Warn = Callable[[str], None]
 # Ticks are also held as floats, among the metrics, and those are exact only up to here.
@@ -43,7 +46,10 @@ class RecordIndex:
         self.timeline: list[Record] = []
         self._others: list[Record] = []
         self._header_records: dict[Record, Record] = {}
-        self._read_header = lru_cache(8)(lambda record: Header.from_bytes(record.content()))
+        self._read_header = lru_cache(8)(self._header_in)
+        # The long texts of the headers that have been searched so far, by digest.
+        self._texts: dict[str, str] = {}
+        self._searched: set[Record] = set()
         remaining, damage = iter(records), None
         try:
             if (header := next(remaining, None)) is None or header.kind != record_kinds.HEADER:
@@ -58,6 +64,18 @@ class RecordIndex:
             self.truncate(len(self.timeline), damage or "cut off")
         elif not (is_running or self.of_kind(record_kinds.SUMMARY)):
             self.truncate(len(self.timeline), "unfinished, as after a crash")
+
+    def _header_in(self, record: Record) -> Header:
+        header = Header.from_bytes(record.content())
+        with errors_as_damage():
+            return replace(header, world=without_references(header.world, self._find_text))
+
+    def _find_text(self, digest: str) -> str:
+        headers = (each for each in self._others if each.kind == record_kinds.HEADER and each not in self._searched)
+        while digest not in self._texts and (record := next(headers, None)):
+            self._searched.add(record)
+            self._texts |= {digest_of(text): text for text in long_texts(Header.from_bytes(record.content()).world)}
+        return self._texts[digest]
 
     def _add(self, record: Record) -> None:
         if record.kind not in record_kinds.TIMELINE:

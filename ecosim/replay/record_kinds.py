@@ -8,6 +8,9 @@ RESTART = b"FRST"
 FRAMES = b"FRMS"
 # Ticks that have no frames.
 SKIPPED = b"SKIP"
+# The layers that are drawn as the ground: all of them whole, or the rectangles that have changed.
+LAYERS = b"LAYR"
+LAYER_CHANGES = b"LAYC"
 INTERVENTION = b"INTV"
 # The whole state, as the simulation reached it.
 KEYFRAME = b"KEYF"

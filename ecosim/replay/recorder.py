@@ -21,6 +21,7 @@ from ecosim.replay.container import Content
 from ecosim.replay.frame_coding import FrameEncoder
 from ecosim.replay.header import Header, world_document
 from ecosim.replay.keyframe_timing import Checkpoint, is_keyframe_due, is_restart_due, next_check
+from ecosim.replay.layer_coding import LayerEncoder
 from ecosim.replay.metric_rows import MetricRows, blocks_of
 from ecosim.replay.serialisation import pack, to_json
 from ecosim.replay.sinks import Sink, file_sink_for
@@ -85,12 +86,15 @@ class Recorder:
         self._run_began, self._keyframe_seconds = time.perf_counter(), 0.0
         # Both threads take frames from the encoder.
         self._encoder_lock = threading.RLock()
+        self._layer_encoder, self._header_texts = LayerEncoder(), set[str]()
         with self._counted_as_run_time():
             self._add_header()
             # A run that has begun may have been changed by hand, so loading its world would not give this state.
             self._add_keyframe(record_kinds.KEYFRAME if simulation.is_as_loaded else record_kinds.EDIT)
-            self._encoder.paint()
+            self._paint()
             self._add_restart()
+            if watched:  # the opening may be left out, so the next frame has the layers again
+                self._layer_encoder, self._has_new_layers = LayerEncoder(), True
             self._writer.end_opening(MetricRows([*names], rows) for names, rows in simulation.history.blocks())
             if requested:
                 self.flush()  # a file that cannot be made is bad input
@@ -127,7 +131,16 @@ class Recorder:
         mods = {name: plugin.fingerprint for name, plugin in simulation.app.plugins.items() if plugin.is_mod}
         world, channels = world_document(simulation), self._encoder.channels
         header = Header(__version__, world, mods, simulation.parent, scene.scene_info, channels)
-        self._add(record_kinds.HEADER, to_json(header))
+        self._add(record_kinds.HEADER, header.to_bytes(self._header_texts))
+        self._scene, self._has_new_layers = scene, True
+
+    def _paint(self) -> None:
+        """Bring what plugins draw up to date, and record the ground if it has changed."""
+        self._encoder.paint()
+        if self._has_new_layers or self._encoder.has_changing_ground:
+            if record := self._layer_encoder.encode(self._scene.layers(), self._scene.scene_info.grounds):
+                self._add(*record)
+            self._has_new_layers = False
 
     def _tick_observers(self) -> list[TickObserver]:
         return self._encoder.observers
@@ -200,6 +213,9 @@ class Recorder:
         self._state_digest = simulation.world.entities.digest(simulation.tick)
         self._note_plugin_state()
         if (self._state_digest, self._plugin_state_digest) != before:
+            if simulation.world.layers.sources:  # a script may have written to one that is otherwise steady
+                self._encoder.hashes.forget_layers()
+                self._has_new_layers, self._encoder.pause_tick = True, 0
             with self._reporting_unsavable_state():
                 self._add_keyframe(record_kinds.EDIT)
 
@@ -239,7 +255,7 @@ class Recorder:
         encoder, tick = self._encoder, self.simulation.world.clock.tick
         self._last_seen_tick = tick
         if encoder.tick < tick:
-            encoder.paint()
+            self._paint()
             if tick < encoder.pause_tick:
                 encoder.encode()
             else:

@@ -45,6 +45,7 @@ class SimulationScene:
             speed,
             events,
             first_charts,
+            tuple(simulation.app.grounds.values()),
         )
         self._inspector = EntityInspector(simulation, self.drawn)
 
@@ -132,7 +133,10 @@ class SimulationScene:
             table.prefab.name: {name: table.columns[column] for name, column in columns.items()}
             for table, columns in self.drawn.items()
         }
-        return Frame(self.tick, entities, commands)
+        return Frame(self.tick, entities, commands, self.layers())
+
+    def layers(self) -> dict[str, Array]:
+        return {each.layer: self.simulation.world.layers.picture(each.layer) for each in self.scene_info.grounds}
 
     def metrics(self) -> Mapping[str, Array]:
         columns = self.simulation.history.overview.columns()

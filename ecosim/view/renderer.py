@@ -216,13 +216,13 @@ class SceneRenderer:
         if selection.in_other_branch and len(self.viewports) < 2:
             selection.entity, selection.in_other_branch = None, False
         selection.followed = self._follower.continues(selection.followed and selection.entity is not None)
-        if (self.camera.state, self.scheme, astuple(selection)) != self._arenas_key:
+        if (self.camera.state, self.camera.legend.state, self.scheme, astuple(selection)) != self._arenas_key:
             # The branch with the selection is drawn first, since following it moves the shared camera.
             branches = range(len(self.layout.arenas))
             for branch in sorted(branches, key=lambda branch: branch != selection.in_other_branch):
                 arena = self.viewports[branch].draw(self.scheme, self._highlight_in(branch))
                 self._surface.blit(arena, self.layout.arenas[branch])
-            self._arenas_key = (self.camera.state, self.scheme, astuple(selection))
+            self._arenas_key = (self.camera.state, self.camera.legend.state, self.scheme, astuple(selection))
 
     def _highlight_in(self, branch: int) -> SelectionHighlight | None:
         selection, viewport = self.selection, self.viewports[branch]

@@ -61,14 +61,14 @@ def assert_refused_without_the_secret(outcome):
 
 @pytest.fixture
 def opened(monkeypatch):
-    """The names of the text files that ecosim reads."""
-    names, read_text = [], Path.read_text
+    """The names of the files that ecosim reads."""
+    names, read_bytes = [], Path.read_bytes
 
     def spy(path, *arguments, **keywords):
         names.append(path.name)
-        return read_text(path, *arguments, **keywords)
+        return read_bytes(path, *arguments, **keywords)
 
-    monkeypatch.setattr(Path, "read_text", spy)
+    monkeypatch.setattr(Path, "read_bytes", spy)
     return names
 
 

@@ -66,8 +66,12 @@ def picture_of(simulation: ecosim.Simulation, name: str) -> Image.Image:
                 camera.zoom = zoom
             elif zoom:
                 camera.zoom = zoom * max(np.divide(SIZE, scene_info.size)) / camera.scale
-            surface = ArenaView(camera, layout, textured=True).draw(
-                entity_batches(scene_info, frame), commands, colour_schemes(scene_info)[0]
+            surface = ArenaView(camera, layout, textured=True, with_legend=False).draw(
+                entity_batches(scene_info, frame),
+                commands,
+                colour_schemes(scene_info)[0],
+                grounds=scene_info.grounds,
+                layers=frame.layers,
             )
         else:
             figure = ChartSurface(SIZE, layout.px)

@@ -11,7 +11,7 @@ from typing import Any
 import pydantic
 
 import ecosim
-from ecosim import TextFile, Vector
+from ecosim import MapFile, TextFile, Vector
 from ecosim.app.plugin import Plugin
 from ecosim.common.settings import plain
 from ecosim.ecs.component import FieldSpec, fields_of, name_of
@@ -32,6 +32,8 @@ TYPE_NAMES = {
     "string": "text",
     "object": "table",
 }
+
+FILE_TYPES = (TextFile.__name__, MapFile.__name__)
 
 Schema = dict[str, Any]
 
@@ -81,7 +83,7 @@ class SchemaReader:
 
     def inner_rows(self, key: str, schema: Schema) -> Iterator[Row]:
         for each in self.alternatives(schema):
-            if "properties" in each and each["title"] != TextFile.__name__:
+            if "properties" in each and each["title"] not in FILE_TYPES:
                 yield from self.rows(f"{key}.", each)
             elif "items" in each:
                 yield from self.inner_rows(f"{key}[]", each["items"])
@@ -96,7 +98,7 @@ class SchemaReader:
         return ", or ".join(map(self.type_name, self.alternatives(schema)))
 
     def type_name(self, schema: Schema) -> str:
-        if schema.get("title") == TextFile.__name__:
+        if schema.get("title") in FILE_TYPES:
             return "path"
         if "enum" in schema:
             return ", ".join(map(as_toml, schema["enum"]))
@@ -114,7 +116,7 @@ class SchemaReader:
 def plugin_rows(plugin: Plugin) -> list[Row]:
     fields: dict[str, Any] = {
         name: (parameter.annotation, ... if parameter.default is parameter.empty else parameter.default)
-        for name, parameter in plugin.parameters.items()
+        for name, parameter in plugin.for_table({"NAME": {}}).parameters.items()
     }
     return list(SchemaReader(pydantic.create_model(plugin.name, **fields)).rows(f"{plugin.name}."))
 

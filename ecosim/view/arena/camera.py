@@ -7,6 +7,7 @@ import math
 import pygame
 
 from ecosim.compiler.kernel import Array
+from ecosim.view.arena.ground_legend import GroundLegend
 
 _MARGIN = 12
 _MAX_SCALE = 400.0  # pixels to a unit of the world
@@ -22,7 +23,8 @@ class Camera:
     """A camera looks at a region: the whole arena, or a rectangle that a plugin has it follow.
 
     Zoom 1 shows the whole region, at any `view_size` (in pixels). `centre` is the point in the middle of the view, in
-    world units from `region_corner`. Pixels count from the top left of the view.
+    world units from `region_corner`. Pixels count from the top left of the view. `legend` says which layer it shows
+    as the ground.
     """
 
     def __init__(self, arena_size: tuple[float, float]) -> None:
@@ -30,6 +32,7 @@ class Camera:
         self.region_corner = (0.0, 0.0)
         self.following = False
         self._covered = 0
+        self.legend = GroundLegend()
         self.view_size = (640, 640)
         self.fit()
 
@@ -41,7 +44,7 @@ class Camera:
         self.arena_size = _valid_size(arena_size)
 
     def follow(self, region: tuple[float, float, float, float] | None, covered: int) -> None:
-        """Look at a region (x, y, width, height), or with None at the arena. Panes hide `covered` pixels below it."""
+        """Look at a region (x, y, width, height), or with None at the arena. `covered` pixels below it are hidden."""
         self.following, self._covered = region is not None, covered
         x, y, width, height = region or (0.0, 0.0, *self.arena_size)
         if (width, height) != self.region_size:

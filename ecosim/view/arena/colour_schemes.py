@@ -40,7 +40,7 @@ class ColourScheme:
             return np.array([theme.parse(colour) for colour in self.colouring.colours])
         if self.colouring.labels:
             return np.array([theme.category_colour(index) for index in range(len(self.colouring.labels))])
-        return theme.GRADIENT
+        return theme.gradient(self.colouring.colours) if self.colouring.colours else theme.GRADIENT
 
     def palette_indices(self, batch: EntityBatch) -> Array:
         """Return each entity's index in the palette, or one past its end if it has no usable value."""

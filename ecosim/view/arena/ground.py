@@ -1,10 +1,12 @@
-"""The arena's background: its mottled tiles, the grid lines between them, and its border."""
+"""The arena's background: its mottled tiles, the grid lines between them, its border, and a layer's colours."""
 
 import math
 
 import numpy as np
 import pygame
 
+from ecosim.compiler.kernel import Array
+from ecosim.protocols.scene import Ground
 from ecosim.view.arena.camera import Camera
 from ecosim.view.painting import theme
 
@@ -33,3 +35,19 @@ def draw_ground(surface: pygame.Surface, camera: Camera, *, tiled: bool) -> None
         pixels[:, np.flatnonzero(np.diff(columns)) + 1] += line
         pixels[np.flatnonzero(np.diff(rows)) + 1] += line
     pygame.surfarray.pixels2d(surface).T[rect.top : rect.bottom, rect.left : rect.right] = pixels
+
+
+def draw_layer(surface: pygame.Surface, camera: Camera, ground: Ground, values: Array) -> None:
+    """Colour the arena by a layer. Each pixel looks up its tile, so the cost does not depend on the number of tiles."""
+    pixels, tiles = [], []
+    for axis in (0, 1):
+        along = (np.arange(surface.size[axis]) + 0.5 - camera.origin[axis]) / camera.scale
+        if not len(inside := np.flatnonzero((along >= 0) & (along < camera.arena_size[axis]))):
+            return
+        pixels.append(slice(inside[0], inside[-1] + 1))
+        tiles.append(np.unique(np.minimum(along[inside].astype(np.int64), values.shape[axis] - 1), return_counts=True))
+    (columns, widths), (rows, heights) = tiles
+    shares = (values[columns][:, rows] - ground.low) / (ground.high - ground.low)
+    shades = np.rint(np.fmin(np.fmax(shares, 0), 1) * 255).astype(np.uint8)
+    colours = (theme.gradient(ground.colours) & 0xFFFFFF).astype(np.uint32)[shades.T]
+    pygame.surfarray.pixels2d(surface).T[pixels[1], pixels[0]] = colours.repeat(widths, 1).repeat(heights, 0)

@@ -15,7 +15,7 @@ def draw_minimap(surface: pygame.Surface, layout: Layout, camera: Camera) -> Non
     px = layout.px
     scale = px(76) / max(camera.region_size)
     size = [max(round(side * scale), px(6)) for side in camera.region_size]
-    whole = pygame.Rect((0, 0), size).move_to(bottomright=(surface.width - px(20), surface.height - px(20)))
+    whole = pygame.Rect((0, 0), size).move_to(bottomright=(surface.width - px(20), camera.uncovered_size[1] - px(20)))
     fill_rounded(surface, whole.inflate(px(8), px(8)), _BACKGROUND, px(5))
     pygame.draw.rect(surface, theme.rgba(theme.ARENA_BORDER), whole, 1)
     left, top = camera.to_world((0, 0))

@@ -26,7 +26,7 @@ class Viewport:
         self.read()
 
     def read(self) -> None:
-        self.frame = self.source.frame()
+        self.frame, self._grounds = self.source.frame(), self.source.scene_info.grounds
         self.batches = entity_batches(self.source.scene_info, self.frame)
         population = sum(len(batch) for batch in self.batches if batch.look.organism)
         counters = [
@@ -38,7 +38,7 @@ class Viewport:
     def arena_space(self) -> ArenaSpace:
         """How much of the window this frame needs. A plugin's drawing with no entities needs less than a world does."""
         kinds = {command.kind for command in self.frame.draw_commands}
-        if self.batches or kinds & {"focus", "pane", "plot"}:
+        if self.batches or self._grounds or kinds & {"focus", "pane", "plot"}:
             return "full"
         return "small" if kinds & {*UNDER, *OVER, "tint", "caption", "ruler"} else "none"
 
@@ -48,7 +48,9 @@ class Viewport:
 
     def draw(self, scheme: ColourScheme, highlight: SelectionHighlight | None) -> pygame.Surface:
         camera, layout = self._camera, self._layout
-        surface = self._arena_view.draw(self.batches, self.frame.draw_commands, scheme, highlight)
+        surface = self._arena_view.draw(
+            self.batches, self.frame.draw_commands, scheme, highlight, grounds=self._grounds, layers=self.frame.layers
+        )
         overlays.draw_captions(surface, layout, insets.split(self.frame.draw_commands)[0])
         if camera.zoom > 1 and not camera.following:
             draw_minimap(surface, layout, camera)

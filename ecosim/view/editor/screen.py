@@ -81,8 +81,8 @@ class EditorScreen:
             Binding(
                 "Edit",
                 ("Delete",),
-                "Remove all walls",
-                partial(self._edit, world.clear, "There are no walls to remove."),
+                "Remove all walls and paint",
+                partial(self._edit, world.clear, "There are no walls to remove, and no paint."),
             ),
             Binding("World", ("R", "F5"), "Run the world, with any unsaved changes", self._run),
             Binding("World", ("Ctrl+S",), "Save", partial(self._save, dialogs.save)),
@@ -226,7 +226,7 @@ class EditorScreen:
             camera.arena_size = camera.region_size = source.scene_info.size
             camera.fit()
             self._arena_view = ArenaView(camera, self._layout, textured=True)
-        if self._arena_key != (source, camera.state):
+        if self._arena_key != (source, camera.state, camera.legend.state):
             try:
                 frame = source.frame()
             except EcosimError as error:  # from a mod's painter
@@ -236,11 +236,15 @@ class EditorScreen:
                 with np.errstate(all="ignore"):
                     batches = entity_batches(source.scene_info, frame)
                     self._arena_picture = self._arena_view.draw(
-                        batches, frame.draw_commands, colour_schemes(source.scene_info)[0]
+                        batches,
+                        frame.draw_commands,
+                        colour_schemes(source.scene_info)[0],
+                        grounds=source.scene_info.grounds,
+                        layers=frame.layers,
                     )
             if camera.zoom > 1 and not camera.following:
                 draw_minimap(self._arena_picture, self._layout, camera)
-            self._arena_key = source, camera.state
+            self._arena_key = source, camera.state, camera.legend.state
         surface.blit(self._arena_picture, self.arena)
 
     def _draw_header(self, surface: pygame.Surface) -> None:

@@ -73,13 +73,14 @@ def rgba(colour: int) -> pygame.Color:
     return pygame.Color(colour >> 16 & 255, colour >> 8 & 255, colour & 255, colour >> 24)
 
 
-def _gradient(steps: int) -> Array:
-    stops = np.array([parse(stop) for stop in _GRADIENT_STOPS])
+def gradient(colours: Sequence[str], steps: int = 256) -> Array:
+    """Return so many opaque colours, which run evenly through the given ones."""
+    stops = np.array([parse(stop) for stop in colours])
     along = np.linspace(0, len(stops) - 1, steps)
-    colours = np.full(steps, BLACK)
+    mixed = np.full(steps, BLACK)
     for shift in (0, 8, 16):
-        colours |= np.interp(along, np.arange(len(stops)), stops >> shift & 255).astype(np.int64) << shift
-    return colours
+        mixed |= np.interp(along, np.arange(len(stops)), stops >> shift & 255).round().astype(np.int64) << shift
+    return mixed
 
 
-GRADIENT = _gradient(256)
+GRADIENT = gradient(_GRADIENT_STOPS)

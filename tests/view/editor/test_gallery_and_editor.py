@@ -283,7 +283,7 @@ def test_the_editor_says_when_a_tool_or_a_key_does_nothing(visitor, course):
         visitor.drag(editor.arena.center, editor.arena.center)
         yield
         assert editor.notice == "That changed nothing. Drag from one end of a thin wall to the other."
-        for notice in ("", "There are no walls to remove."):
+        for notice in ("", "There are no walls to remove, and no paint."):
             visitor.press(pygame.K_DELETE)
             yield
             assert editor.notice == notice

@@ -1,0 +1,143 @@
+"""A plugin's table of settings, to any depth: which settings cancel others, and reading the files that they name."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path, PurePath
+from types import UnionType
+from typing import Annotated, Any, NamedTuple, Protocol, Union, get_args, get_origin
+
+from ecosim.common.errors import InputError, SettingError
+from ecosim.common.reading import read_bytes
+from ecosim.common.settings import Document, Settings, plain, value_at
+from ecosim.compiler.vector import Pair
+from ecosim.maps.map_file import MAX_MAP_BYTES, MapFile, read_map
+
+
+class TextFile(Settings):
+    """The type of a setting that names a text file. The user gives a path, and the plugin gets the file's contents.
+
+    ```python
+    def plugin(app, map: ecosim.TextFile | None = None): ...
+    ```
+
+    Replays and saved worlds hold the text itself, so they do not need the file.
+    """
+
+    name: str
+    """The name of the file, without its folder."""
+    text: str
+    """The contents of the file."""
+
+
+class Replaces:
+    """Add it to a setting's annotation to cancel other settings of the plugin when this one is set later.
+
+    ```python
+    def plugin(app, count: int = 40, rate: Annotated[float | None, ecosim.Replaces("count")] = None): ...
+    ```
+
+    If a world gives `count`, and `--set` or a world that `extends` it then gives `rate`, `count` goes back to its
+    default.
+    """
+
+    def __init__(self, *names: str) -> None:
+        self.names = names
+
+
+class _SettingsLayer(Protocol):
+    @property
+    def folder(self) -> Path | None:
+        """The folder that its paths start from. The keys of a replay or a sweep have none, and may open no file."""
+
+
+class KeyOrigins(Protocol):
+    """Where the keys of a world came from."""
+
+    stored: Document
+
+    @property
+    def layers(self) -> Sequence[_SettingsLayer]: ...
+
+    @property
+    def document(self) -> Document: ...
+
+    def rank(self, key: str) -> int:
+        """The index of the layer that set a key. It is larger for a key that was set later."""
+
+    def read_file(self, key: str, path: str) -> str: ...
+
+    def redacted(self, plugin: str, message: str) -> str:
+        """A plugin's message, without the text of any file that was read for it."""
+
+
+class GivenSetting(NamedTuple):
+    """A setting that a world gives. It is `table[name]`, and `table_key` is the dotted key of that table."""
+
+    table_key: str
+    table: Document
+    name: str
+    annotation: Any
+
+    @property
+    def key(self) -> str:
+        return f"{self.table_key}.{self.name}"
+
+    @property
+    def replaced(self) -> list[str]:
+        """The names of the settings beside it that it cancels, where it is set later."""
+        return [other for each in _parts(self.annotation) if isinstance(each, Replaces) for other in each.names]
+
+    @property
+    def path(self) -> str | None:
+        """The path of the file that it names, if it does."""
+        is_file = any(part is TextFile or part is MapFile for part in _parts(self.annotation))
+        return value if is_file and isinstance(value := self.table[self.name], str) else None
+
+    def read_file(self, origins: KeyOrigins, arena: Pair) -> None:
+        """Put what the file holds in place of its path, if the setting is one."""
+        if (path := self.path) is None:
+            return
+        folder = origins.layers[origins.rank(self.key)].folder
+        if folder is None and isinstance(stored := value_at(origins.stored, self.key), dict):
+            self.table[self.name] = stored
+        elif folder is None or TextFile in _parts(self.annotation):  # with no folder, this refuses
+            self.table[self.name] = {"name": PurePath(path).name, "text": origins.read_file(self.key, path)}
+        else:
+            self.table[self.name] = plain(_read_map_file(self.key, folder / path, arena))
+
+
+def _read_map_file(key: str, path: Path, arena: Pair) -> MapFile:
+    try:
+        content = read_bytes(path, MAX_MAP_BYTES)
+    except InputError as error:
+        raise SettingError(key, str(error)) from None
+    try:
+        return read_map(path.name, content, arena)
+    except InputError as error:
+        raise SettingError(key, f"{path}: {error}") from None
+
+
+def given_settings(key: str, table: Document, annotations: Mapping[str, Any]) -> Iterator[GivenSetting]:
+    """Each setting of the table at `key`, and of the tables within it. One that is deleted meanwhile is skipped."""
+    for name in [*table]:
+        if name in table and name in annotations:
+            yield (setting := GivenSetting(key, table, name, annotations[name]))
+            if isinstance(inner := table.get(name), dict) and (model := model_of(setting.annotation)):
+                yield from given_settings(setting.key, inner, _annotations_of(model))
+
+
+def model_of(annotation: Any) -> type[Settings] | None:
+    """The class of a setting that is a nested table, or None for any other setting."""
+    if get_origin(annotation) in (Annotated, Union, UnionType):
+        return next(filter(None, map(model_of, get_args(annotation))), None)
+    return annotation if isinstance(annotation, type) and issubclass(annotation, Settings) else None
+
+
+@lru_cache(maxsize=256)
+def _annotations_of(model: type[Settings]) -> dict[str, Any]:
+    return {name: field.rebuild_annotation() for name, field in model.model_fields.items()}
+
+
+def _parts(annotation: Any) -> list[Any]:
+    """An annotation, and all that is nested within it."""
+    return [annotation, *(part for argument in get_args(annotation) for part in _parts(argument))]
