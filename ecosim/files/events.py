@@ -81,8 +81,8 @@ class Event(Settings):
 
     @property
     def changes(self) -> Document:
-        """The new values, by dotted key."""
-        return dict(dotted_items(self.set or {}))
+        """The new values, by dotted key. A file that has been read is one value: a table with its name and contents."""
+        return dict(dotted_items(self.set or {}, lambda _, table: "name" in table))
 
     @property
     def sentence(self) -> str:
@@ -101,7 +101,8 @@ class Event(Settings):
 
     def __str__(self) -> str:
         """What it does, in a few words."""
-        changes = describe_changes(self.changes) + f" over {counted(self.over, self.unit)}" * bool(self.over)
+        values = {key: new.get("name", new) if isinstance(new, dict) else new for key, new in self.changes.items()}
+        changes = describe_changes(values) + f" over {counted(self.over, self.unit)}" * bool(self.over)
         actions = "; ".join(str(each) for each in (changes, self.cull, self.introduce) if each)
         return ": ".join(filter(None, (self.name, actions or self.sentence)))
 

@@ -5,17 +5,20 @@ event can set.
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from ecosim.common.errors import InputError, SettingError, TracedSettingError, suggest
-from ecosim.common.settings import check_name
+from ecosim.common.settings import check_name, value_at
 from ecosim.files.events import MAX_EVENTS, Event, check_form
 from ecosim.files.founders import Founders
-from ecosim.files.world_file import WorldFile
+from ecosim.files.world_file import WorldFile, nest_dotted_keys, stored_world_file
 from ecosim.files.world_settings import LIMIT_KEYS
 from ecosim.replay.events import start_of_gradual_change
+from ecosim.replay.header import world_document
 from ecosim.replay.settings_change import change_settings
-from ecosim.replay.state_transfer import fork_simulation
+from ecosim.replay.state_transfer import fork_simulation, mods_of
 from ecosim.run.event_schedule import GENERATIONS, late_events, warnings_of_late_events
+from ecosim.run.loading import with_files_read
 from ecosim.run.simulation import Simulation
 
 FIXED_KEYS = (*LIMIT_KEYS, "seed", "spawn", "events", "extends", "description", "group", "window", "window_speed")
@@ -42,6 +45,7 @@ def check_events(simulation: Simulation, file: WorldFile) -> None:
             idle_before = _idle_keys(trial, event)
             with _blaming(event, key):
                 trial = fork_simulation(simulation, {}) if trial is simulation else trial
+                _read_files(trial, event, file.layers[file.rank(f"{key}.set")].folder)
                 _try_changes(trial, event)
             simulation.event_warnings += [
                 f"{key}.set.{idle}: in this world, it may have no effect once the run has begun."
@@ -80,6 +84,18 @@ def _check_before_end(simulation: Simulation, file: WorldFile) -> None:
                 f"found {event.time:,}, which is after the run's end, but it should be within its {simulation.limit}",
                 f"make the event earlier, or raise {event.unit}s",
             )
+
+
+def _read_files(trial: Simulation, event: Event, folder: Path | None) -> None:
+    """Put the contents of each file that the event names in place of its path, so that they travel with the world."""
+    texts = {key: value for key, value in event.changes.items() if isinstance(value, str)}
+    if texts and folder and event.set:
+        file = stored_world_file(trial.name, trial.name, world_document(trial))
+        file.add(trial.name, nest_dotted_keys(texts), folder)
+        world = with_files_read(file, mods_of(trial))
+        changes = event.changes | {key: value_at(world, key) for key in texts}
+        event.set.clear()
+        event.set.update(changes)
 
 
 def _try_changes(trial: Simulation, event: Event) -> None:

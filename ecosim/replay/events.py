@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ecosim.common.errors import InputError, RunError, SettingError
-from ecosim.common.settings import Document, describe_changes
+from ecosim.common.settings import Document, describe_changes, value_at
 from ecosim.files.events import Cull, Event, Introduction
 from ecosim.replay.interventions import intervene, post_to_ledger, remove_entities
 from ecosim.run.event_schedule import GradualChange, can_glide, times_of
@@ -50,7 +50,7 @@ def _step(simulation: Simulation, stepping: dict[str, GradualChange]) -> None:
     """A gradual change ends at its target, or if a fork has given its setting another value."""
     changes, settings = {}, simulation.resolved()
     for key, change in stepping.items():
-        time, is_overruled = times_of(simulation.world)[change.unit], _value_of(settings, key) != change.value
+        time, is_overruled = times_of(simulation.world)[change.unit], value_at(settings, key) != change.value
         if not is_overruled and (value := change.value_at(time)) != change.value:
             changes[key] = change.value = value
         if is_overruled or time >= change.began + change.over:
@@ -79,17 +79,9 @@ def _make(simulation: Simulation, event: Event, place: int) -> None:
     intervene(simulation, intervention, stored_world={}, then=change_entities)
 
 
-def _value_of(settings: Document, key: str) -> Any:
-    """The value of the setting with this dotted key, or None if it has none."""
-    value: Any = settings
-    for name in key.split("."):
-        value = value.get(name) if isinstance(value, dict) else None
-    return value
-
-
 def start_of_gradual_change(simulation: Simulation, key: str, target: object) -> Any:
     """The setting's present value. It is an int only if the setting takes whole numbers."""
-    if not can_glide(start := _value_of(simulation.resolved(), key), target):
+    if not can_glide(start := value_at(simulation.resolved(), key), target):
         raise SettingError(key, "with over, it should have a number already, and be set to a number")
     # A prefab's numbers stay as they were written, whereas a plugin's have their setting's type.
     if key.startswith("prefabs."):

@@ -64,7 +64,7 @@ def restore(simulation: Simulation, snapshot: Snapshot, skip: Container[str] = (
     world.clock.organism_ticks = int(snapshot["organism_ticks"])
     first = snapshot["first"]
     simulation.first_sample = first and {str(name): float(value) for name, value in first.items()}
-    # Version 0.2.0 wrote no "events".
+    # Older versions wrote no "events".
     simulation.event_progress = from_json(EventProgress, to_json(snapshot.get("events", {})))
     saved = {name: table for name, table in snapshot["tables"].items() if name in world.entities.tables}
     ids = np.concatenate([np.empty(0, np.int64), *(table["columns"]["ids"] for table in saved.values())])

@@ -84,3 +84,15 @@ def test_a_sweep_varies_events_and_each_run_can_be_repeated(cli, write, world):
     assert "of the event <q>food.count = 10 over 40 ticks</q>" in page
     assert "tick 10 to 30" in page
     assert marks_in_first_chart(page) == 4 + 2
+
+
+def test_a_file_that_an_event_names_is_found_beside_the_world_and_travels_with_the_run(cli, write, folder):
+    (folder / "mazes").mkdir()
+    write("mazes/later.txt", "SOO\nXXO\nFOO\n")
+    write("mazes/two.toml", 'extends = "maze_classic"\n[[events]]\ntick = 5\nset = { maze.file = "later.txt" }')
+    first = cli("mazes/two.toml", "--headless", "--json", "--ticks", 30, "--out", "out", "--record", "run.ecosim").json
+    assert first["interventions"][0]["what"] == 'maze.file = "later.txt"'
+    (folder / "mazes/later.txt").unlink()
+    assert cli("replay", "run.ecosim", "--verify").code == 0
+    assert cli("out/world.toml", "--headless", "--json").json["state_hash"] == first["state_hash"]
+    assert "two.toml: events[0].set.maze.file: " in cli("mazes/two.toml", "--headless").err

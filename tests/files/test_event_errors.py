@@ -62,6 +62,12 @@ def test_an_event_is_checked_in_the_world_that_earlier_events_leave(world):
     assert ecosim.load(world(later), seed=1).run(60).resolved()["food"]["rate"] == 9
 
 
+def test_an_unknown_allele_is_refused(world):
+    event = 'tick = 5\nintroduce = { prefab = "organism", count = 1, genes = { colour = "drak" } }'
+    with pytest.raises(ecosim.InputError, match=r"events\[1\].introduce.genes.colour: .*did you mean 'dark'"):
+        ecosim.load(world(event, top="prefabs.organism.genome.colour.alleles = { light = 1, dark = 0 }"))
+
+
 def test_a_generational_world_refuses_a_cull(world):
     with pytest.raises(ecosim.InputError, match=r"events\[1\].cull: a plugin alone decides"):
         ecosim.load(world('generation = 1\ncull = { prefab = "dot", share = 0.5 }', "dots_inertia"))

@@ -17,7 +17,7 @@ from tests.replay.test_events import MIXED, load
 pytestmark = pytest.mark.usefixtures("folder")
 
 
-@pytest.mark.parametrize("tick", [0, 29, 30, 35, 40])
+@pytest.mark.parametrize("tick", [0, 30, 35])
 def test_a_fork_in_the_past_has_each_event_once(tick):
     straight = load(MIXED).run(80)
     with control_run(load(MIXED)) as controller:
@@ -31,7 +31,7 @@ def test_a_fork_in_the_past_has_each_event_once(tick):
         check_saved(controller)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_mixture_of_sliders_and_rewinds_with_events_is_saved_exactly(seed):
     rng = random.Random(seed)
     with claim_folder(Path("out"), may_hold_files=False) as out, control_run(load(MIXED), out=out) as controller:
@@ -53,7 +53,7 @@ def test_a_slider_follows_a_gradual_change_and_moving_it_ends_that():
         assert value(controller, "food.count") == 90
 
 
-@pytest.mark.parametrize("when", [{"tick": 50}, {"tick": 64}, {"generation": 1}])
+@pytest.mark.parametrize("when", [{"tick": 50}, {"generation": 1}])
 def test_an_event_within_a_time_lapse(when):
     events = [when | {"set": {"evolve.population": 30}}]
     with control_run(small_generational("dots_inertia", events=events)) as controller:

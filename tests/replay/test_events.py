@@ -121,6 +121,12 @@ def test_the_ledger_explains_culls_and_newcomers():
     assert sum(accounts.values()) == pytest.approx(simulation.population()["energy.level"].sum())
 
 
+def test_the_price_equation_still_adds_up():
+    speed = load(MIXED, heredity={}).run(150).summary()["heredity"]["organism"]["speed"]
+    assert speed["arrivals"] > 0.3
+    assert speed["residual"] == pytest.approx(0, abs=1e-9)
+
+
 def test_an_event_does_not_undo_a_stop():
     class Stop(ecosim.System):
         def process(self, dt):

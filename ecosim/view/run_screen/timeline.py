@@ -109,7 +109,8 @@ class Timeline:
         lines = [line for text in texts for line in paragraph(text, px(13), theme.TEXT, px(500), 3)][:_MAX_LINES]
         pitch = lines[0].height + px(4)
         box = pygame.Rect(0, 0, max(line.width for line in lines) + px(20), len(lines) * pitch + px(10))
-        box = box.move_to(midbottom=(x, self._area.top - px(3))).clamp(surface.get_rect())
+        # The side bar's scroll bar would be drawn over it.
+        box = box.move_to(midbottom=(x, self._area.top - px(3))).clamp(surface.get_rect().inflate(-px(52), 0))
         fill_rounded(surface, box, theme.BUTTON_HOVER, px(6))
         for index, line in enumerate(lines):
             blit_at(surface, line, topleft=(box.left + px(10), box.top + px(7) + index * pitch))
