@@ -67,6 +67,7 @@ nav:
       - Acting on a death: recipes/after-death.md
       - A scent: recipes/scent-layer.md
       - A scheduled change: recipes/scheduled-change.md
+      - A drought: recipes/drought.md
       - Spreadsheets and pandas: recipes/spreadsheet.md
       - A metric and its chart: recipes/metric-and-chart.md
       - Recording each death: recipes/each-death.md
@@ -97,6 +98,7 @@ nav:
       - reference/commands.md
       - reference/world-files.md
       - reference/genetics.md
+      - reference/events.md
       - reference/experiments.md
       - reference/settings.md
       - reference/mods.md

@@ -159,6 +159,17 @@ def test_scheduled_change(load):
     assert [each["tick"] for each in simulation.summary()["interventions"]] == [2000, 3000]
 
 
+def test_drought(load, seed):
+    metrics = load().run().metrics()
+    beak, population = metrics["finch.beak.mean"], metrics["finch.population"]
+    before, after = beak[150], beak[300]
+    assert 8.8 < before < 9.6 and 1 < after - before < 2.2 and beak[-1] < after - 0.8
+    assert population.min() < population[150] / 5 and population[400] > population[150] * 2 / 3
+    assert last(load("events.drought=false").run(3000), "finch.beak.mean") == pytest.approx(before, abs=0.4)
+    soft = ecosim.load("soft_seeds.toml", seed=seed).run(3000).metrics()["finch.beak.mean"]
+    assert soft[300] < soft[150] - 0.3
+
+
 def test_spreadsheet(page, command, cli):
     assert cli(*command).code == 0
     exec(next(block.code for block in blocks(page) if block.language == "python"), {})

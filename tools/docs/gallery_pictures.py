@@ -26,6 +26,7 @@ SHOTS = {
     "forage_10k": (0, 100, 3),
     "forage_100k": (0, 30, 3),
     "price": (0, 3_000, 3),
+    "drought": (0, 1_400, 2.5),
     "brains": (0, 1_500, 2.5),
     "predators": (0, 300, 2),
     "wolf_sheep": (0, 25, 2),
