@@ -35,6 +35,7 @@ from ecosim.ecs.clock import NEVER, Alarm
 from ecosim.ecs.component import Component, component, field
 from ecosim.ecs.counters import Counter
 from ecosim.ecs.fixtures import Fixtures
+from ecosim.ecs.gene_bank import Parents
 from ecosim.ecs.genes.chromosomes import Chromosome
 from ecosim.ecs.genes.named_alleles import AlleleGene
 from ecosim.ecs.genes.numbers import NumberGene
@@ -101,6 +102,7 @@ __all__ = [
     "Obstacle",
     "ObstacleShape",
     "Offspring",
+    "Parents",
     "Patch",
     "PolygenicGene",
     "Query",

@@ -92,6 +92,14 @@ class App(PluginLoader):
         """
         return not all(plugin.is_built_in for plugin in self.plugins.values())
 
+    def has_plugin(self, plugin: str) -> bool:
+        """Whether the world has the plugin of this name, whether or not it has loaded yet."""
+        return plugin in self.plugins
+
+    def has_prefab(self, name: str) -> bool:
+        """Whether the world file has a prefab of this name, or a plugin has added one so far."""
+        return name in self._prefab_builder.tables()
+
     def mentions(self, plugin: str) -> bool:
         """Whether the world has the plugin of this name, or has switched it off with `name = false`."""
         return plugin in self.plugins or plugin in self.switched_off
@@ -189,6 +197,15 @@ class App(PluginLoader):
         """
         if self._declare("managed", prefabs):
             self._prefab_builder.manage(prefabs)
+
+    def exclude_from_hash(self, prefab: str, *components: type) -> None:
+        """Leave these components of a prefab out of the state hash. Call it within `after_prefabs`.
+
+        It is for fields that only report what follows from other state. Replays still save them.
+        """
+        if self._declare("excluded from hash", prefab, components):
+            table = self.world.entities.table(prefab)
+            table.exclude_from_hash({table.prefab.components.get(component) for component in components})
 
     def add_counter(self, name: str, *, step: int = 1, column: str | None = None, time_axis: bool = False) -> Counter:
         """Add a counter of the run's progress, which a system raises with `counter.add(amount)`.

@@ -111,13 +111,13 @@ def _age_in_ticks(table: Table, entity: int, dt: float) -> int:
 def _join_parents_groups(table: Table, row: int) -> None:
     """Put a newborn into the inherited groups of its first parent; see `App.add_groups`.
 
-    If that parent has no row in this table, the newborn founds groups of its own.
+    If that parent has no row in this table, the newborn keeps the groups that it was born with: its own, or a bank's.
     """
     parent = table.words[table.cell(table.age_column + FIRST_PARENT, row)]
     parent_row = table.entity_index.row_of(parent)
     for column in table.inherited_columns:
-        group = (table.words[table.cell(column, parent_row)] or parent) if table.row_holds(parent_row, parent) else 0
-        table.words[table.cell(column, row)] = group
+        if table.row_holds(parent_row, parent):
+            table.words[table.cell(column, row)] = table.words[table.cell(column, parent_row)] or parent
 
 
 @no_allocation

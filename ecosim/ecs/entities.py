@@ -19,6 +19,7 @@ from ecosim.ecs.clock import Clock
 from ecosim.ecs.column_queries import ColumnQueries, ColumnQuery
 from ecosim.ecs.component_views import columns_of, row_type
 from ecosim.ecs.entity_index import EntityIndex
+from ecosim.ecs.gene_bank import Parents, add_children
 from ecosim.ecs.layers import Layers
 from ecosim.ecs.prefab import Prefab
 from ecosim.ecs.table import Table
@@ -40,6 +41,8 @@ class PendingSpawn(NamedTuple):
     parents: Array | None = None
     # If they are to be placed at random: the rectangle, and the obstacles to avoid.
     area: tuple[births.Rect, Walls] | None = None
+    # If they are bred: their parents, and the key of the random stream by which they inherit.
+    bred: tuple[Parents, int] | None = None
 
 
 class Entities(Struct):
@@ -149,8 +152,8 @@ class Entities(Struct):
         spawns, dying = self.newborn.copy(), self.dying.copy()
         self.newborn.clear()
         self.dying.clear()
-        for table, ids, values, parents, area in spawns:
-            rows = births.add_newborn(table, ids, values, parents)
+        for table, ids, values, parents, area, bred in spawns:
+            rows = add_children(table, ids, values, *bred) if bred else births.add_newborn(table, ids, values, parents)
             if area and not births.scatter(table, rows.start, rows.stop, *area, self.scatter_key):
                 raise SettingError(f"spawn.{table.prefab.name}", "the obstacles leave no room to stand")
         for ids, cause in dying:
@@ -239,9 +242,9 @@ class Entities(Struct):
         words, end = self._words, 3
         words[0], words[1], words[2] = tick, self.index.last, self.index.mask
         for name, table in self.tables.items():
-            layout = table.state_layout
+            layout = table.hashed_layout
             if excluding:
-                layout = layout[[column not in excluding.get(name, ()) for column in table.state_columns]]
+                layout = layout[[column not in excluding.get(name, ()) for column in table.hashed_columns]]
             end = fold_columns(table.buffer, layout, table.count, self._folded, end)
         if end > len(words):
             self._allocate_hash_buffer(2 * end)

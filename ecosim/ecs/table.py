@@ -1,7 +1,7 @@
 """The storage of one prefab's entities: a row for each entity, and a column for each field."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any, NoReturn
 
 import numpy as np
@@ -53,6 +53,7 @@ class Table(Struct):
     words: Array = shared(_WORDS)
     floats: Array = shared(np.empty(0))
     layout: Array = shared(_PAIRS)
+    hashed_layout: Array = shared(_PAIRS)
     # The address of `addresses`, which lists where each column is. That list never moves, so a table can grow while
     # compiled code uses it.
     first_address: int = shared(0)
@@ -99,8 +100,8 @@ class Table(Struct):
         self.prefab, self.entity_index, self.ledger = prefab, entity_index, ledger
         self.breeding, self.deaths = BreedingStats(), NamedTotals(int)
         self._types = {"ids": (np.dtype(np.int64), ())} | prefab.cell_types
-        # The columns that decide what happens, and so are hashed. Any others come after them.
-        self.state_columns = tuple(self._types)
+        # The columns of its components, which are hashed unless a plugin says otherwise. Any others come after them.
+        self.state_columns = self.hashed_columns = tuple(self._types)
         self.column_numbers = {name: number for number, name in enumerate(self.state_columns)}
         self.loci = Loci(prefab, self.column_numbers, birth_key)
         self.position, self.radius = prefab.spatial_column("position"), prefab.spatial_column("radius")
@@ -138,6 +139,10 @@ class Table(Struct):
         self.full_columns[name] = np.zeros(self.capacity, np.int64)
         self._reallocate(self.capacity)
 
+    def exclude_from_hash(self, components: Container[str | None]) -> None:
+        self.hashed_columns = tuple(name for name in self.hashed_columns if name.partition(".")[0] not in components)
+        self._reallocate(self.capacity)
+
     def allocate_suspect_lines(self) -> None:
         """Make room for `mark_suspect`. The operating system provides the memory only where it is written."""
         if not len(self.suspect_lines):
@@ -169,8 +174,8 @@ class Table(Struct):
         self.old_buffers.append(self.buffer)
         self.capacity, self.layout = capacity, np.array(layout, np.int64)
         self.buffer, self.words, self.floats = buffer, buffer.view(np.int64), buffer.view(float)
-        self.state_layout = self.layout[: len(self.state_columns)]
-        self.addresses[:] = buffer.__array_interface__["data"][0] + self.state_layout[:, 0]
+        self.hashed_layout = self.layout[[self.column_numbers[name] for name in self.hashed_columns]]
+        self.addresses[:] = buffer.__array_interface__["data"][0] + self.layout[: len(self.state_columns), 0]
         strides = [((start >> 3) + word, size >> 3) for start, size in layout[1:] for word in range(size >> 3)]
         self._word_strides = np.array(strides, np.uint64).reshape(-1, 2)
         self._booleans = np.array([start for start, size in layout if size == 1], np.uint64)

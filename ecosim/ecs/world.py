@@ -18,6 +18,7 @@ from ecosim.compiler.vector import Pair
 from ecosim.ecs.births import copy_fields, parent_rows
 from ecosim.ecs.component import AnyComponent, fields_of
 from ecosim.ecs.entities import PendingSpawn
+from ecosim.ecs.gene_bank import GeneBank, Parents, gene_bank_of
 from ecosim.ecs.genes.chromosomes import Chromosome
 from ecosim.ecs.genes.genotypes import alleles_of, columns_for_genes, genotypes_of
 from ecosim.ecs.genes.kinds import Gene
@@ -240,6 +241,7 @@ class World(WorldState):
         within: tuple[float, float, float, float] | None = None,
         genes: Mapping[str, ArrayLike] | None = None,
         fields: Mapping[str, ArrayLike] | None = None,
+        parents: Parents | None = None,
     ) -> Array:
         """Create `count` entities of a prefab, and return their ids. They are born when the running system returns.
 
@@ -253,6 +255,8 @@ class World(WorldState):
 
         A gene with named alleles takes a genotype, such as "dark/light". One with many loci gets random alleles whose
         expected trait is the given number.
+
+        With `parents` in place of `genes`, they are children, who inherit as those of `ctx.spawn_child` do.
 
         If the births would exceed `max_entities`, none of them happens, and the run ends after this tick.
         """
@@ -269,7 +273,18 @@ class World(WorldState):
         if table.position and (table.prefab.scattered or within) and table.position not in values:
             x, y, width, height = map(float, within or (0, 0, *self.size))
             area = (x, y, width, height), self.walls
-        return self._queue_births(PendingSpawn(table, np.empty(count, np.int64), values, area=area))
+        if parents and (genes or np.shape(parents.ids) != (count, 2)):
+            raise InputError(f"spawn takes parents only without genes, and their ids need the shape ({count}, 2)")
+        bred = (parents._replace(ids=np.array(parents.ids)), self.key) if parents else None
+        return self._queue_births(PendingSpawn(table, np.empty(count, np.int64), values, area=area, bred=bred))
+
+    def gene_bank(self, prefab: str, earlier: GeneBank | None = None, keep: ArrayLike | None = None) -> GeneBank:
+        """A copy of what the living of a prefab pass on, for `Parents`: their genes and their inherited groups.
+
+        It also takes over from an `earlier` bank those whose ids are in `keep`. A bank is a dict of arrays, so a system
+        can keep it as an attribute. It is empty if the prefab has nothing to pass on.
+        """
+        return gene_bank_of(self.entities.table(prefab), earlier, keep, self.birth_key)
 
     def hatch(self, parents: Any, rows: ArrayLike, *, fields: Mapping[str, ArrayLike] | None = None) -> Array:
         """Like `spawn`, but each newborn is a copy of a parent, genes included.

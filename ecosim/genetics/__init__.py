@@ -30,6 +30,7 @@ from ecosim.genetics.mating import (
 )
 from ecosim.genetics.navigation import NavigationTask, Walk, WalkState, lay_course
 from ecosim.genetics.periodic import PERIOD, PeriodicGenome, curve_at
+from ecosim.genetics.population import Descent, GeneSequence, Population
 from ecosim.genetics.task_and_strategy import CompiledTask, Fitness, Results, Strategy, Task
 
 __all__ = [
@@ -43,7 +44,9 @@ __all__ = [
     "CompiledTask",
     "Crossover",
     "CurveSettings",
+    "Descent",
     "Fitness",
+    "GeneSequence",
     "GenomeBatch",
     "GenomeSpec",
     "Kin",
@@ -53,6 +56,7 @@ __all__ = [
     "Mutation",
     "NavigationTask",
     "PeriodicGenome",
+    "Population",
     "Results",
     "Selection",
     "Strategy",

@@ -8,6 +8,7 @@ import numpy as np
 
 from ecosim.genetics import crossover, selection
 from ecosim.genetics.genomes import GenomeBatch, GenomeSpec
+from ecosim.genetics.population import ids_or_zeros
 from ecosim.genetics.task_and_strategy import Results, Strategy
 from ecosim.kernels import Array
 
@@ -27,7 +28,7 @@ class Classic(Strategy):
     `elites` fittest genomes carry over unchanged, and `immigrants` more are new random genomes.
     """
 
-    transient = ("select", "cross", "mutations")
+    transient = ("select", "cross", "mutations", "parent_ids")
 
     def __init__(
         self, select: Selection, cross: Crossover, mutations: Sequence[Mutation], elites: int, immigrants: int = 0
@@ -36,12 +37,13 @@ class Classic(Strategy):
         self.elites, self.immigrants = elites, immigrants
         self.parents: tuple[Array, Array, int] | None = None
         # `grown` is each parent's length, including any genes that it grew.
-        self.grown = self.fitness = np.empty(0)
+        self.grown = self.fitness = self.ids = np.empty(0)
 
     def resumed(self) -> None:
         """Check the parents that a replay has restored."""
         if self.parents is not None:
             GenomeBatch(*self.parents).check(self.task.kind, len(self.fitness))
+            self.ids = ids_or_zeros(self.ids, len(self.fitness))
             if (
                 self.grown.shape != self.fitness.shape
                 or not 0 <= self.grown.min() <= self.grown.max() <= self.task.kind.longest
@@ -52,12 +54,13 @@ class Classic(Strategy):
         """Keep this generation as the parents of the next."""
         genomes = results.brood
         self.parents, self.fitness = (genomes.genes, genomes.lengths, genomes.key), results.fitness
-        self.grown = results.lengths(self.task.kind)
+        self.grown, self.ids = results.lengths(self.task.kind), results.ids
 
     def ask(self, count: int, random: np.random.Generator) -> GenomeBatch:
         """Breed `count` genomes, with the elites first and then the immigrants. The first generation is random."""
         spec = self.task.kind
         if self.parents is None:
+            self.parent_ids = None
             return spec.founders(count, random)
         parents = GenomeBatch(*self.parents)
 
@@ -66,14 +69,22 @@ class Classic(Strategy):
 
         # Children are bred for the elites' places too, which spares copying all the others to make room.
         chosen = np.asarray(self.select(self.fitness, count + count % 2, random))
+        mates = None if self.cross is crossover.none else chosen.reshape(-1, 2)[:, ::-1].ravel()[:count]
         first = copies(chosen[:count])
-        second = first if self.cross is crossover.none else copies(chosen.reshape(-1, 2)[:, ::-1].ravel()[:count])
+        second = first if mates is None else copies(mates)
         children = self.cross(first, second, spec, random)
         for mutate in self.mutations:
             children = mutate(children, spec, random)
         self.parents, self.carried = None, min(self.elites, count, len(self.fitness))
         if newcomers := min(self.immigrants, count - self.carried):
             children = children.headed_by(spec.founders(self.carried + newcomers, random))
-        if self.carried:
-            children = children.headed_by(copies(selection.ranked(self.fitness, random)[: self.carried]))
-        return children
+        elites = selection.ranked(self.fitness, random)[: self.carried] if self.carried else chosen[:0]
+        if self.task.population:
+            self._name_parents(chosen[:count], mates, elites, newcomers)
+        return children.headed_by(copies(elites)) if self.carried else children
+
+    def _name_parents(self, first: Array, second: Array | None, elites: Array, newcomers: int) -> None:
+        self.parent_ids = ids = np.zeros((len(first), 2), np.int64)
+        ids[:, 0], ids[:, 1] = self.ids[first], 0 if second is None else self.ids[second]
+        ids[: len(elites) + newcomers] = 0
+        ids[: len(elites), 0] = self.ids[elites]

@@ -32,6 +32,7 @@ from ecosim import (
 from ecosim.genetics import curve_mutation
 from ecosim.genetics.genomes import GenomeBatch
 from ecosim.genetics.periodic import PeriodicGenome, Range
+from ecosim.genetics.population import Population
 from ecosim.genetics.task_and_strategy import CompiledTask, Results
 from ecosim.kernels import Array, kernel, unsigned
 
@@ -126,6 +127,7 @@ class LocomotionTask(CompiledTask):
     transient = (*CompiledTask.transient, "radii", "colours", "clamped", "poses")
 
     kind: PeriodicGenome
+    population: Population
     prefab: str
     """The name of the bodies' prefab."""
     limb_prefab: str
@@ -198,10 +200,9 @@ class LocomotionTask(CompiledTask):
         centres, self.poses = self.first_poses(self.genes)
         slots, poses = np.arange(len(centres)), self.poses.reshape(-1, 4)
         genome, part = np.divmod(np.arange(len(poses)), len(self.radii))
-        self.despawn(self.bodies()[0].ids, "replaced")
         self.despawn(self.limbs().ids, "replaced")
         fields = {"trial.genome": slots, "trial.state": slots < elites, "trial.peak": -centres[:, 1]}
-        self.spawn(self.prefab, len(slots), at=centres, fields=fields)
+        self.population.replace(self.latest(), centres, fields)
         fields = {"limb.end": poses[:, 2:], "limb.radius": self.radii[part], "limb.genome": genome, "limb.part": part}
         self.spawn(self.limb_prefab, len(poses), at=poses[:, :2], fields=fields)
 
@@ -280,7 +281,7 @@ class LocomotionTask(CompiledTask):
             app.without_dials("curves.changes")
         if app.world.generation_size > (limit := min(max_population, MAX_LIMBS // len(self.radii))):
             raise SettingError("evolve.population", f"found {app.world.generation_size:,}, but the limit is {limit:,}")
-        app.add_prefab(self.prefab, genome={}, body={"radius": radius}, look={"colour": FAINT_COLOUR})
+        app.add_prefab(self.prefab, body={"radius": radius}, look={"colour": FAINT_COLOUR})
         app.add_prefab(self.limb_prefab, look={"colour": FAINT_COLOUR})
         app.add_component(Trial, to=self.prefab)
         app.add_component(Limb, to=self.limb_prefab)
@@ -297,6 +298,7 @@ class LocomotionTask(CompiledTask):
             place_limbs.only(self.limb_prefab),
         ):
             app.add_system(system.bind(task=self), phase="move")
+        self.population = Population(app, self, self.prefab)
         app.offer("task", self.prefab, self)
         if curves.changes != CurveSettings.model_fields["changes"].default:
             warning = "curves.changes has no effect, because no mutation is 'reshape'."

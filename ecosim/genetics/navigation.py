@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 import ecosim
 from ecosim import App, Body, Canvas, Context, Fixtures, Goal, Obstacle, Query, Start, Vector, component, field, shared
 from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, random_gene
+from ecosim.genetics.population import Population
 from ecosim.genetics.task_and_strategy import CompiledTask, Results
 from ecosim.kernels import Array, kernel, no_allocation, unsigned
 
@@ -100,6 +101,7 @@ class NavigationTask(CompiledTask):
 
     prefab: str
     """The name of the walkers' prefab."""
+    population: Population
     cell: float
     """The side of the square cells by which the archive strategy tells positions apart."""
     fitness = "shortest"
@@ -228,8 +230,7 @@ class NavigationTask(CompiledTask):
         self.trails[:, 0] = origin
         slots = np.arange(count)
         fields = {"walk.genome": slots, "walk.state": slots < elites, "walk.nearest": self.distance(origin[None])[0]}
-        self.despawn(self._walkers()[0].ids, "replaced")
-        self.spawn(self.prefab, count, at=origin, fields=fields)
+        self.population.replace(genomes, origin, fields)
 
     def resumed(self) -> None:
         """Check the genomes and trails that a replay has restored."""
@@ -290,12 +291,13 @@ class NavigationTask(CompiledTask):
 
         That function takes the task as its parameter `task`. `radius` is the size at which a walker is drawn.
         """
-        app.add_prefab(self.prefab, genome={}, body={"radius": radius}, look={"colour": "#4cc191"})
+        app.add_prefab(self.prefab, body={"radius": radius}, look={"colour": "#4cc191"})
         app.add_component(Walk, to=self.prefab)
         app.add_colouring("state", Walk, "state", colours=("#4cc191", "#4d71e3", "#5b6270", "#ffde65"))
         app.add_system(self, phase="move", reseed=False)
         for system in (watch_course, move_system.only(self.prefab), count_steps):
             app.add_system(system.bind(task=self), phase="move")
+        self.population = Population(app, self, self.prefab)
         app.add_painter(self.paint, steady=True)
         app.add_painter(count_walkers.bind(walks=ecosim.only(self.prefab)))
         app.offer("task", self.prefab, self)

@@ -1,7 +1,7 @@
 """The base classes for the two halves of a generational world: a `Task` tries genomes, and a `Strategy` breeds them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from ecosim import NEVER, Alarm, Struct, System, shared
 from ecosim.genetics.genomes import GenomeBatch, GenomeSpec
+from ecosim.genetics.population import Population
 from ecosim.kernels import Array
 
 
@@ -27,6 +28,8 @@ class Results:
 
     The next generation overwrites this array, so copy whatever you keep of it.
     """
+    ids: Array = field(default_factory=lambda: np.empty(0, np.int64))
+    """The id of each genome's organism, or 0 for each if the task has no `population`."""
 
     def lengths(self, spec: GenomeSpec) -> Array:
         """Each genome's length, including any genes that it grew: one for each step, and the one that killed it."""
@@ -61,6 +64,8 @@ class Task(System):
     """Whether the current generation has ended, and is ready to be scored."""
     keeps_trails = False
     """Whether `outcome` should return trails. A strategy that learns from where its genomes went sets this."""
+    population: Population | None = None
+    """The organisms that stand for its genomes, if it has them. `begin` must then call `population.replace`."""
 
     @cached_property
     def next_check(self) -> Alarm:
@@ -145,6 +150,13 @@ class Strategy(System):
     """The task that it breeds for. `self.task.kind` is the genome spec."""
     carried = 0
     """How many genomes at the start of the batch that `ask` last returned are elites: unchanged parents."""
+    parent_ids: Array | None = None
+    """For each genome that `ask` last returned, a row with the `Results.ids` of its first and its second parent.
+
+    0 stands for no parent. If a strategy leaves this None, its genomes have no pedigree and inherit no named genes.
+    """
+    kept_ids: Array | None = None
+    """The ids of the organisms before the latest generation that it may still name as parents, if there are any."""
 
     def join(self, task: Task) -> None:
         """Called once when the world loads. Raise `SettingError` if the strategy cannot breed this task's genomes."""

@@ -15,5 +15,6 @@ def also_loaded(world: ecosim.World) -> Iterator[tuple[str, str]]:
     """The plugins that any world gets without asking, and when: the two arguments of `app.also_load`."""
     if world.columns(ecosim.Genome, ecosim.Life):
         yield "lines", "window"
+    # A genetic algorithm tries genomes so fast that their pedigree would cost more than the run.
     if not world.generation_size:
         yield "pedigree", "out"

@@ -24,8 +24,6 @@ class HashLog(TickObserver):
     """
 
     entities: Entities = shared(Entities)
-    # How many columns of each table are hashed.
-    column_counts: Array = shared(np.empty(0, np.int64))
     has_layers: bool = shared(False)
     has_changing_layers: bool = shared(False)
     # How many ticks it holds, and where the words of each begin and end.
@@ -35,7 +33,6 @@ class HashLog(TickObserver):
 
     def __init__(self, entities: Entities) -> None:
         self.entities, self.has_layers = entities, bool(entities.layers)
-        self.column_counts = np.array([len(table.state_columns) for table in entities.table_list], np.int64)
         self.has_changing_layers = not all(map(entities.layers.is_steady, entities.layers))
         # The layers' digests in each tick. If all layers are steady, those of the first tick stand for the others.
         self._layer_digests: list[list[bytes]] = []
@@ -59,7 +56,7 @@ class HashLog(TickObserver):
         words[at], words[at + 1], words[at + 2] = entities.clock.tick, entities.index.last, entities.index.mask
         end = at + 3
         for table in entities.table_list:
-            end = fold_columns(table.buffer, table.layout[: self.column_counts[table.number]], table.count, words, end)
+            end = fold_columns(table.buffer, table.hashed_layout, table.count, words, end)
         return int(end)
 
     @in_python

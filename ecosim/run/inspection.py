@@ -16,6 +16,7 @@ from ecosim.app.drawing.canvas import Canvas
 from ecosim.ecs.component import FieldSpec
 from ecosim.ecs.genes.genotypes import describe_copies
 from ecosim.ecs.genome import Genome
+from ecosim.ecs.life import Life
 from ecosim.ecs.table import Table
 from ecosim.kernels import Array
 from ecosim.protocols.scene import DrawCommand, Inspection, InspectorValue
@@ -42,6 +43,8 @@ class EntityInspector:
             return self._last if self._last and self._last.entity == entity else None
         card = Card(self._entities)
         self._write_named_states(card, table, entity)
+        if Life in table.prefab.components:
+            self._write_family(card, table, entity)
         self._call_hooks(self._simulation.app.inspectors, "inspector", table, entity, card)
         return self._inspection(card, table, entity)
 
@@ -86,6 +89,14 @@ class EntityInspector:
                 field = table.prefab.fields[column := f"{title}.{each.field}"]
                 if field.labels:
                     self._write_field(card, each.name, field, table.columns[column][self._row(entity)])
+
+    def _write_family(self, card: Card, table: Table, entity: int) -> None:
+        first, second = table.columns["life.first_parent"], table.columns["life.second_parent"]
+        row, children = self._row(entity), table.columns["ids"][(first == entity) | (second == entity)]
+        card.section("family")
+        order = "Its first parent, who is the mother, and then its second. A clone has only one, and a founder none"
+        card.links("parents", [first[row], second[row]], order)
+        card.links("living children", np.sort(children), "Its children that are alive, the eldest first")
 
     def _inspection(self, card: Card, table: Table, entity: int) -> Inspection:
         """Add a section for each of the entity's components to the card, and return the result."""

@@ -87,7 +87,7 @@ def choices_of(simulation: ecosim.Simulation) -> list[Choice]:
             schema = pydantic.TypeAdapter(parameter.annotation).json_schema()
             found += _ends(schema, schema, f"{name}.{setting}", app.settings[name].get(setting))
             found += [(f"{name}.{setting}", offer) for offer in app.offers.of(setting)]
-    for table in simulation.organisms if not simulation.world.generation_size else ():
+    for table in simulation.populations:
         given = dict(
             dotted_items(read_world(simulation.name).document.get("prefabs", {}), lambda _, each: "gene" in each)
         )
@@ -95,8 +95,8 @@ def choices_of(simulation: ecosim.Simulation) -> list[Choice]:
             key = f"{table.prefab.name}.{column}"
             if key in given and field.kind is float and not column.startswith("genome."):
                 found += [(f"prefabs.{key}", end) for end in (field.min or 0, HUGE if field.max is None else field.max)]
-    if not simulation.world.generation_size:
-        found += [(name, True) for name in ("heredity", "control") if name not in app.plugins]
+    observers = ("pedigree", "control") if simulation.world.generation_size else ("heredity", "control")
+    found += [(name, True) for name in observers if name not in app.plugins]
     return sorted({(key, json.dumps(value)) for key, value in found})
 
 

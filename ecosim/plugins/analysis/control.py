@@ -28,9 +28,8 @@ def plugin(
     if not min <= low <= high <= max:
         raise ecosim.SettingError("control.start", f"[{low:g}, {high:g}] must rise, within min {min:g} and max {max:g}")
     app.add_gene("control", min=min, max=max, start=(low, high), step=step, unit="arbitrary units")
-
-    def check() -> None:
-        if app.world.generation_size:
-            raise ecosim.SettingError("control", "a world that runs in generations has no named genes to add it to")
-
-    app.after_loading(check)
+    app.add_warnings(
+        lambda world: (
+            [] if world.columns(ecosim.Genome) else ["[control] has no effect, because there are no organisms."]
+        )
+    )

@@ -135,7 +135,9 @@ def plugin(app: ecosim.App) -> None:
 
     def add_metrics() -> None:
         if app.world.generation_size:
-            raise ecosim.SettingError("heredity", "a world that runs in generations has no named genes to follow")
+            raise ecosim.SettingError(
+                "heredity", "it follows only ecosystems, and not a genetic algorithm"
+            )
         for genome in app.world.columns(Genome):
             for gene in app.world.traits(genome.prefab):
                 for name in LOGGED:

@@ -5,8 +5,6 @@ energy of the children, where they appear, and the probability that their genes 
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
-import numpy as np
-
 import ecosim
 from ecosim import Body, Context, Energy, Fertility, Genome, Life, Mating, Meal, Offspring, Query, Sex, Vector, setting
 from ecosim.genetics import add_life_cycle, dispersal, dispersed, litter_size
@@ -127,20 +125,6 @@ def place_near(parent: Body, ctx: Context) -> Vector:
     return ctx.slide(parent.position, offset, parent.radius)
 
 
-def describe_family(world: ecosim.World, entity: int, card: ecosim.Card) -> None:
-    life_of_entity = world.get(entity, Life)
-    children = [
-        life.ids[(life.first_parent == entity) | (life.second_parent == entity)] for life in world.columns(Life)
-    ]
-    card.section("family")
-    card.links(
-        "parents",
-        [life_of_entity.first_parent, life_of_entity.second_parent],
-        "Its first parent, who is the mother, and then its second. A clone has only one, and a founder none",
-    )
-    card.links("living children", np.sort(np.concatenate(children)), "Its children that are alive, the eldest first")
-
-
 def plugin(
     app: ecosim.App,
     reach: Annotated[
@@ -179,7 +163,6 @@ def plugin(
 
     app.add_warnings(warnings)
     app.warn_if_set("mutation_chance", because="no gene has a step", when=nothing_mutates)
-    app.add_inspector(describe_family, Life)
     for component in (Life, Mating, Meal):
         app.add_component(component, to=Fertility)
     births = BirthSettings(cost, children, child_energy, mutation_chance)

@@ -9,11 +9,18 @@ from typing import Annotated, Literal
 import numpy as np
 
 import ecosim
-from ecosim import Body, Context, Goal, Start, Vector, mazes, setting, shared
+from ecosim import Body, Context, Goal, Start, Vector, component, field, mazes, setting, shared
 from ecosim.genetics import HEADINGS, GenomeSpec, NavigationTask, Walk, WalkState
 from ecosim.kernels import Array, Walls, first_hit, kernel, no_allocation, touches_wall, unsigned
 
 MAX_CLEARANCE_CELLS = 512
+
+
+@component
+class Stride:
+    """How long a dot's steps are. A gene can set it."""
+
+    scale: float = field(1.0, "The factor on the length of each of its steps", min=0, max=1000)
 
 
 @kernel
@@ -81,9 +88,9 @@ class Dots(NavigationTask):
     def is_in_arena(self, position: Vector) -> bool:
         return 0 <= position.x <= self.size.x and 0 <= position.y <= self.size.y
 
-    def meets_wall(self, start: Vector, step: Vector, ctx: Context) -> bool:
+    def meets_wall(self, start: Vector, step: Vector, scale: float, ctx: Context) -> bool:
         column, row = start * self.cells_per_unit
-        if self.clear[unsigned(int(row)), unsigned(int(column))]:
+        if scale <= 1 and self.clear[unsigned(int(row)), unsigned(int(column))]:
             return False
         return first_hit(ctx.walls, start.x, start.y, step.x, step.y, 0.0)[0] <= 1.0
 
@@ -92,6 +99,11 @@ class Dots(NavigationTask):
         if self.square:
             return max(abs(offset.x), abs(offset.y)) <= self.reach
         return offset.length_squared <= self.reach * self.reach
+
+    def allow_for_strides(self) -> None:
+        """`retrace` knows nothing of strides, so the champion's path must then come from its trail."""
+        if self.columns(Stride):
+            self.keeps_trails = True
 
     def prepare_course(self) -> None:
         self.goal, self.size = Vector(*self.position_of(Goal).tolist()), Vector(*map(float, self.world.size))
@@ -109,17 +121,18 @@ class Dots(NavigationTask):
 
 
 @ecosim.system(leaps=True)
-def move_dot(body: Body, walk: Walk, ctx: Context, task: Dots) -> None:
+def move_dot(body: Body, walk: Walk, stride: Stride | None, ctx: Context, task: Dots) -> None:
     if not task.may_walk(body, walk):
         return
     position, velocity, steps, nearest_squared = body.position, body.velocity, walk.steps, math.inf
-    genome, last_step = walk.genome, task.last_step(walk, ctx)
+    genome, last_step, scale = walk.genome, task.last_step(walk, ctx), 1.0 if stride is None else stride.scale
     while steps < last_step:
         velocity = task.velocity_after(velocity, task.gene(genome, steps))
-        if not task.is_in_arena(position + velocity) or task.meets_wall(position, velocity, ctx):
+        step = velocity * scale
+        if not task.is_in_arena(position + step) or task.meets_wall(position, step, scale, ctx):
             walk.state = WalkState.DEAD
             break
-        position, steps = position + velocity, steps + 1
+        position, steps = position + step, steps + 1
         task.record_trail(genome, steps, position)
         nearest_squared = min((position - task.goal).length_squared, nearest_squared)
         if task.has_arrived(position):
@@ -186,6 +199,8 @@ def plugin(
     )
     task = Dots(spec, table, top_speed, reach, square_goal, cell or 2.4 * (top_speed or step))
     task.install(app, move_dot, radius=3)
+    app.add_component(Stride, to=None)
+    app.after_prefabs(task.allow_for_strides)
     app.add_warnings(task.warnings)
     app.offer("fitness", "classic", classic)
     app.offer("fitness", "inertia", inertia)

@@ -10,13 +10,17 @@ import xxhash
 
 import ecosim
 from ecosim import setting
-from ecosim.genetics import GenomeBatch, GenomeSpec, Results, Task
+from ecosim.genetics import GenomeBatch, GenomeSpec, Population, Results, Task
 from ecosim.kernels import Array
+
+PREFAB = "vector"
+# These plugins follow organisms, so a world that has one of them needs its genomes to be entities.
+NEED_ORGANISMS = "control", "lines", "pedigree"
 
 
 @ecosim.component
 class GenePool:
-    """One entity with this component stands for all the genomes in the state hash, since they are not entities."""
+    """One entity with this component stands for all the genomes in the state hash, since those are in no column."""
 
     digest: int = ecosim.field(0, "A hash of the generation's genes")
 
@@ -37,6 +41,8 @@ class Vectors(Task):
             pool.digest[:] = digest
         else:
             self.spawn(pool.prefab, fields={"gene_pool.digest": digest})
+        if self.population:
+            self.population.replace(genomes)
 
     def retuned(self, changed: frozenset[str]) -> None:
         if not self.kind.symbols:
@@ -72,6 +78,13 @@ def plugin(
     ] = 0,
     low: Annotated[float, setting("Minimum of a gene that is a real number")] = 0.0,
     high: Annotated[float, setting("Maximum of a gene that is a real number")] = 1.0,
+    organisms: Annotated[
+        bool | None,
+        setting(
+            "Whether each genome is an entity of the prefab 'vector', with parents and named genes, which is slower. "
+            "If unset, only in a world that has [prefabs.vector], [control], [lines] or [pedigree]"
+        ),
+    ] = None,
 ) -> None:
     app.without_dials("*")
     if low > high:
@@ -84,5 +97,8 @@ def plugin(
     app.add_component(GenePool, to="gene_pool")
     app.manage("gene_pool")
     app.add_system(task, phase="move", reseed=False)
+    if organisms or (organisms is None and (app.has_prefab(PREFAB) or any(map(app.has_plugin, NEED_ORGANISMS)))):
+        app.add_prefab(PREFAB)
+        task.population = Population(app, task, PREFAB)
     app.offer("task", "vectors", task)
     app.offer("fitness", "sum", lambda measures: measures["genes"].sum(axis=1))

@@ -33,7 +33,6 @@ def test_its_range_can_be_that_of_another_gene():
     [
         ("forage", "control.min=9", "control.min: found 9"),
         ("forage", "control.start=[0, 2]", "control.start: [0, 2] must rise"),
-        ("onemax", "control=true", "runs in generations"),
     ],
 )
 def test_bad_settings_are_named(cli, world, setting, message):

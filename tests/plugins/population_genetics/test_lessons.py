@@ -76,8 +76,7 @@ def test_a_lesson_resumes_exactly_and_its_champion_runs(cli, world):
         ("drift", "vectors.symbols=3", "vectors.symbols: found 3, but [alleles] needs 2"),
         ("hawk_dove", "hawk_dove.cost=20", "hawk_dove.base: found 4, but it should be at least 9"),
         ("breeder", "breeder.heritability=0", "breeder.heritability: found 0"),
-        ("drift", "heredity=true", "heredity: a world that runs in generations"),
-        ("drift", "pedigree=true", "pedigree: a world that runs in generations"),
+        ("drift", "heredity=true", "heredity: it follows"),
     ],
 )
 def test_bad_settings_are_named(cli, world, setting, message):

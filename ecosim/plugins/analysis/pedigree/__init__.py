@@ -156,11 +156,6 @@ def plugin(
             finally:
                 writing.remove(pedigree)
 
-    def check() -> None:
-        if app.world.generation_size:
-            raise ecosim.SettingError("pedigree", "a world that runs in generations keeps no record of parents")
-
     listen(app)
     app.add_output(write, files=["pedigree.parquet", "pedigree.arrows"])
     app.without_dials("*")
-    app.after_loading(check)

@@ -3,7 +3,7 @@ elites. Another plugin, such as dots or birds, supplies the task.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Annotated, Any
 
@@ -41,6 +41,10 @@ def plugin(
         tuple[Annotated[int, setting("Copies", min=0)], ...],
         setting("Number of copies of each of the founders. If unset, one of each"),
     ] = (),
+    genes: Annotated[
+        dict[str, float | str | tuple[float, ...]],
+        setting('Named genes that the whole first generation has: a number, a list, or alleles such as "dark/light"'),
+    ] = {},  # noqa: B006 (settings are only read)
     stop_on_arrival: Annotated[
         bool, setting("Whether the run ends when a genome first reaches the goal, if none has yet")
     ] = False,
@@ -133,7 +137,9 @@ def plugin(
 
     def add_systems() -> None:
         task_name, task = _only_task(app)
-        app.manage(getattr(task, "prefab", ecosim.Genome))
+        if not task.population:
+            app.manage(ecosim.Genome)  # the task spawns whatever organisms it has by itself
+        app.after_prefabs(partial(_check_named_genes, app.world, task, genes))
         spec = task.kind
         genome_bytes = np.dtype(spec.dtype).itemsize * (spec.longest if spec.grows else spec.length)
         if population > (limit := min(app.world.max_entities // 2, MAX_GENOME_BYTES // max(genome_bytes, 1))):
@@ -141,7 +147,7 @@ def plugin(
             raise ecosim.SettingError("evolve.population", problem)
         chosen = guards.choose_strategy(app, strategy, task)
         calls, fitness_name = guards.guarded_calls(app, strategy, chosen, task_name, task), fitness or task.fitness
-        breeding = Breeding(task, chosen, calls, partial(_read_founders, task, founders, copies, population))
+        breeding = Breeding(task, chosen, calls, partial(_read_founders, task, founders, copies, population), genes)
         score, conditions = guards.choose_fitness(app, fitness_name), guards.champion_settings(app, fitness_name)
         scoring = Scoring(breeding, score, conditions, stop_on_arrival)
         # What a mod offers may draw from `random`, and seeding that takes a tenth as long as a small generation.
@@ -197,6 +203,21 @@ def _read_founders(
         except ValueError as error:
             raise ecosim.SettingError(f"evolve.founders[{index}]", str(error)) from None
     return genomes
+
+
+def _check_named_genes(world: ecosim.World, task: Task, genes: Mapping[str, Any]) -> None:
+    for name, value in genes.items():
+        if not task.population:
+            raise ecosim.SettingError("evolve.genes", "the task's genomes are not organisms, and have no named genes")
+        gene = world.genes(task.population.prefab).get(name)
+        if gene and (gene.length or isinstance(value, tuple)):
+            if np.shape(value) != (gene.length,) or not gene.min <= min(value) <= max(value) <= gene.max:
+                wanted = f"a list of {ecosim.counted(gene.length, 'number')}" if gene.length else "one value"
+                raise ecosim.SettingError(
+                    f"evolve.genes.{name}", f"it should be {wanted} from {gene.min:g} to {gene.max:g}"
+                )
+        else:
+            ecosim.Founders.model_construct(genes={name: value}).check(world, task.population.prefab, "evolve")
 
 
 def _add_metrics_and_painters(app: ecosim.App, scoring: Scoring, task: Task, *, is_neutral: bool) -> None:

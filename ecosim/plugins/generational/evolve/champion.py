@@ -34,10 +34,21 @@ def _champion_world(app: ecosim.App, first_settings: Mapping[str, Any]) -> dict[
     evolve = {"population": 1, "founders": [scoring.breeding.task.written(scoring.champion)]}
     if not app.offers.is_built_in("strategy", app.settings["evolve"]["strategy"]):
         evolve |= PLAIN_BREEDING
-    for name, table in (scoring.champion_settings | {"evolve": evolve}).items():
+    for name, table in _with_named_genes(app, scoring, scoring.champion_settings | {"evolve": evolve}).items():
         if isinstance(table, dict):
             tables[name] = tables.get(name, {}) | table
     return {"extends": "world.toml", "description": description, "generations": 1, **tables}
+
+
+def _with_named_genes(app: ecosim.App, scoring: Scoring, tables: dict[str, Any]) -> dict[str, Any]:
+    """A founder's trait from many loci is drawn around the given value, so its range is narrowed to that value."""
+    if not ((population := scoring.breeding.task.population) and (values := scoring.best.get("genome"))):
+        return tables
+    genes = app.world.genes(population.prefab)
+    drawn = {name: value for name, value in values.items() if isinstance(genes.get(name), ecosim.PolygenicGene)}
+    narrowed = {name: {"min": value, "max": value} for name, value in drawn.items()}
+    prefabs = {"prefabs": {population.prefab: {"genome": narrowed}}} if narrowed else {}
+    return tables | prefabs | {"evolve": tables["evolve"] | {"genes": values}}
 
 
 @contextmanager
@@ -87,5 +98,8 @@ def describe_champion(summary: Mapping[str, Any]) -> Iterator[str]:
         elif "reached" in best:
             line += "; it did not reach the goal"
         yield line
+        for name, value in best.get("genome", {}).items():
+            if not isinstance(value, list):
+                yield f"  {name} {value if isinstance(value, str) else format(value, '.4g')}"
         if "dna" in best:
             yield f"DNA: {best['dna']}".replace(", ", ",")

@@ -7,6 +7,7 @@ that an error names the mod. The built-in parts are called directly.
 """
 
 import reprlib
+import warnings
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from functools import partial
@@ -32,6 +33,7 @@ class GuardedCalls(NamedTuple):
 
     ask: Callable[[int, np.random.Generator], GenomeBatch]
     tell: Callable[[Results], None]
+    parent_ids: Callable[[int], Array | None]
     begin: Callable[[GenomeBatch, int], None]
     outcome: Callable[[], Outcome]
     describe: Callable[[Results, int], dict[str, Any]]
@@ -87,12 +89,15 @@ def guarded_calls(app: ecosim.App, strategy_name: str, strategy: Strategy, task_
         outcome = as_task(lambda: _checked_outcome(task.outcome(), task))
         describe = as_task(lambda results, index: dict(task.describe(_copied_results(results), index)))
     if app.offers.is_built_in("strategy", strategy_name):
-        return GuardedCalls(ask, tell, begin, outcome, describe)
+        return GuardedCalls(ask, tell, lambda count: strategy.parent_ids, begin, outcome, describe)
     as_strategy = partial(_supervised, app, "strategy", strategy_name)
     ask = as_strategy(lambda count, random: _checked_genomes(strategy.ask(count, random), task.kind, count))
     tell = as_strategy(lambda results: strategy.tell(_copied_results(results)))
+    parent_ids = as_strategy(partial(_checked_parent_ids, app, strategy_name, strategy, task))
     # The strategy may keep the arrays that it gave, and change them later.
-    return GuardedCalls(ask, tell, lambda genomes, elites: begin(_copied(genomes), elites), outcome, describe)
+    return GuardedCalls(
+        ask, tell, parent_ids, lambda genomes, elites: begin(_copied(genomes), elites), outcome, describe
+    )
 
 
 def _supervised(app: ecosim.App, kind: str, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -113,7 +118,8 @@ def _copied_measures(measures: Mapping[str, Array]) -> dict[str, Array]:
 
 def _copied_results(results: Results) -> Results:
     """The trails are not copied, because they are large and nothing reads them after the strategy has."""
-    return Results(_copied(results.brood), results.fitness.copy(), _copied_measures(results.measures), results.trails)
+    measures = _copied_measures(results.measures)
+    return Results(_copied(results.brood), results.fitness.copy(), measures, results.trails, results.ids.copy())
 
 
 def _score(score: Callable[..., Any], measures: Mapping[str, Array], count: int) -> Array:
@@ -186,6 +192,20 @@ def _checked_genomes(genomes: Any, spec: GenomeSpec, count: int) -> GenomeBatch:
     return GenomeBatch(
         np.require(genes, spec.dtype, ("C", "W")), np.require(lengths, np.int64, ("C", "W")), genomes.key
     )
+
+
+def _checked_parent_ids(app: ecosim.App, name: str, strategy: Strategy, task: Task, count: int) -> Array | None:
+    if task.population is None:
+        return None
+    if strategy.parent_ids is None:
+        if app.world.generations == 1 and app.world.genes(prefab := task.population.prefab):
+            problem = f"the strategy '{name}' sets no parent_ids, so the named genes of '{prefab}' are not inherited."
+            warnings.warn(problem, ecosim.EcosimWarning, stacklevel=1)
+        return None
+    ids, newest = _numbers(strategy.parent_ids, "parent_ids", (count, 2)), task.population.ids.max(initial=0)
+    if len(wrong := ids[~((ids >= 0) & (ids <= newest) & (ids == np.rint(ids)))]):
+        raise RunError(f"it gave {wrong[0]} in parent_ids, which should hold ids from results.ids, or 0")
+    return ids.astype(np.int64)
 
 
 def _valid_genes(genes: Array, spec: GenomeSpec) -> Array:

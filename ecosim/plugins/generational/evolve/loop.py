@@ -5,13 +5,13 @@ In every generational world, the strategy is asked for genomes, the task tries t
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 import ecosim
-from ecosim.genetics import GenomeBatch, Results, Strategy, Task, new_key
+from ecosim.genetics import Descent, GenomeBatch, Results, Strategy, Task, new_key
 from ecosim.kernels import Array
 from ecosim.plugins.generational.evolve.guards import ChampionSettings, GuardedCalls, Score
 
@@ -23,31 +23,50 @@ class Breeding(ecosim.System):
     """This system begins a generation in the tick after the last one ended, so that the end can be seen."""
 
     leaps = True
-    transient = ("calls", "founders")
+    transient = ("calls", "founders", "genes")
 
     def __init__(
-        self, task: Task, strategy: Strategy, calls: GuardedCalls, founders: Callable[[], list[Array]]
+        self,
+        task: Task,
+        strategy: Strategy,
+        calls: GuardedCalls,
+        founders: Callable[[], list[Array]],
+        genes: Mapping[str, Any],
     ) -> None:
         """The founders are read only at the start, since a run that has begun may shrink to fewer genomes."""
         self.task, self.strategy, self.calls, self.founders = task, strategy, calls, founders
-        self.setup, self.next_run = "", task.next_check
+        self.genes, self.setup, self.next_run = genes, "", task.next_check
 
     def start(self) -> None:
-        self.begin(self.founders())
+        self.begin(self.founders(), self.genes)
 
     def process(self, dt: float) -> None:
         if self.task.over:
-            self.begin([])
+            self.begin([], {})
 
-    def begin(self, founders: list[Array]) -> None:
-        genomes = self.calls.ask(self.world.generation_size, self.random)
+    def begin(self, founders: list[Array], named_genes: Mapping[str, Any]) -> None:
+        count, strategy = self.world.generation_size, self.strategy
+        genomes = self.calls.ask(count, self.random)
         for place, genes in enumerate(founders):
             genomes = genomes.widened(len(genes))
             genomes.genes[place, : len(genes)], genomes.lengths[place] = genes, len(genes)
+        descent = Descent(self.calls.parent_ids(count), strategy.carried, strategy.kept_ids, named_genes)
+        self.try_out(_checked_batch(genomes, self.task, count, new_key(self.random)), descent)
+
+    def try_again(self, genomes: GenomeBatch) -> None:
+        """Begin the latest generation again. Each organism is replaced by an unchanged child of its own."""
+        count, ids = len(genomes.lengths), self.organism_ids(len(genomes.lengths))
+        descent = Descent(np.column_stack([ids, np.zeros_like(ids)]), count, self.strategy.kept_ids)
+        self.try_out(_checked_batch(genomes, self.task, count, genomes.key), descent)
+
+    def try_out(self, genomes: GenomeBatch, descent: Descent) -> None:
         self.setup = self.task.setup()
-        self.calls.begin(
-            _checked_batch(genomes, self.task, self.world.generation_size, new_key(self.random)), self.strategy.carried
-        )
+        if self.task.population:
+            self.task.population.descent = descent
+        self.calls.begin(genomes, self.strategy.carried)
+
+    def organism_ids(self, count: int) -> Array:
+        return self.task.population.ids if self.task.population else np.zeros(count, np.int64)
 
 
 def _checked_batch(genomes: GenomeBatch, task: Task, count: int, key: int) -> GenomeBatch:
@@ -87,7 +106,7 @@ class Scoring(ecosim.System):
             return
         genomes, measures, trails = self.breeding.calls.outcome()
         fitness = self.score(measures, len(genomes.lengths))
-        results = Results(genomes, fitness, measures, trails)
+        results = Results(genomes, fitness, measures, trails, self.breeding.organism_ids(len(fitness)))
         world.end_generation(len(fitness))
         if self.setup != self.breeding.setup:
             self.setup, self.best = self.breeding.setup, {}
@@ -107,10 +126,8 @@ class Scoring(ecosim.System):
             self.field_size = None
             breeding.strategy.forget()
             task.forget()
-            self.setup = breeding.setup = task.setup()
-            breeding.calls.begin(
-                _checked_batch(genomes, task, len(genomes.lengths), genomes.key), breeding.strategy.carried
-            )
+            breeding.try_again(genomes)
+            self.setup = breeding.setup
 
     def resumed(self) -> None:
         is_genome = self.champion.ndim == 1 and self.champion.dtype.kind in "iuf"
@@ -122,6 +139,8 @@ class Scoring(ecosim.System):
         index, ordered = int(fitness.argmax()), np.sort(fitness)
         if not self.best or fitness[index] > self.best["fitness"]:
             self.best = {"fitness": float(fitness[index]), **self.breeding.calls.describe(results, index)}
+            if task.population and (genes := task.population.named_genes(index)):
+                self.best["genome"] = genes
             alone = results.brood.take(np.array([index]), task.kind, results.lengths(task.kind)[[index]])
             self.champion = alone.genes[0]
             self.champion_settings, self.field_size = self.settings_for(measures, index), self.world.size
