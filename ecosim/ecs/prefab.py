@@ -117,6 +117,10 @@ def read_prefab(name: str, table: object, known: Mapping[str, type]) -> Prefab:
         prefab.resolved["inheritance"] = plain(inheritance)
         loci = {name: gene.loci for name, gene in prefab.genes.items()}
         prefab.chromosomes = lay_out(inheritance, loci, f"{key}.inheritance")
+        for linked in (gene for chromosome in prefab.chromosomes for gene in chromosome.loci):
+            if getattr(prefab.genes[linked], "crossover", "uniform") != "uniform":
+                problem = "this gene is on a chromosome, whose recombination decides how it is mixed"
+                raise SettingError(f"{key}.genome.{linked}.crossover", problem)
     _infer_gene_units(prefab)
     return prefab
 

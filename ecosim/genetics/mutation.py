@@ -6,28 +6,28 @@ An operator takes a batch of genomes, which it may change, and returns the mutan
 
 import functools
 import math
+from typing import Literal
 
 import numpy as np
 
 from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, new_key, random_gene
-from ecosim.kernels import Array, no_allocation, subroutine, uniform
+from ecosim.kernels import Array, MutationKind, mutated, no_allocation, uniform
 
 MAX_GAP = 256
 
 
-@subroutine
-def _nudge_genes(genes: Array, key: int, genome: int, chance: float, step: float, low: float, high: float) -> None:
-    """With the probability `chance`, add from -step to step to each gene. Clamp it from `low` to `high`."""
-    for gene in range(len(genes)):
-        if uniform(key, genome, 2 * gene) < chance:
-            genes[gene] += step * (2 * uniform(key, genome, 2 * gene + 1) - 1)
-        genes[gene] = min(max(genes[gene], low), high)
-
-
 @no_allocation
-def _nudge_all(genes: Array, lengths: Array, key: int, chance: float, step: float, low: float, high: float) -> None:
+def _nudge_all(
+    genes: Array, lengths: Array, key: int, chance: float, kind: int, step: float, low: float, high: float
+) -> None:
+    """Genes that are left alone are clamped too, since the range may have changed."""
     for genome in range(len(lengths)):
-        _nudge_genes(genes[genome, : lengths[genome]], key, genome, chance, step, low, high)
+        row = genes[genome]
+        for gene in range(lengths[genome]):
+            if uniform(key, genome, 2 * gene) < chance:
+                row[gene] = mutated(row[gene], key, genome, 2 * gene + 1, kind, step, low, high)
+            else:
+                row[gene] = min(max(row[gene], low), high)
 
 
 @functools.lru_cache(maxsize=16)
@@ -70,20 +70,31 @@ def redraw(genomes: GenomeBatch, spec: GenomeSpec, random: np.random.Generator, 
     return genomes
 
 
-def add(genomes: GenomeBatch, spec: GenomeSpec, random: np.random.Generator, chance: float, step: float) -> GenomeBatch:
+def add(
+    genomes: GenomeBatch,
+    spec: GenomeSpec,
+    random: np.random.Generator,
+    chance: float,
+    step: float,
+    distribution: Literal["uniform", "normal"] = "uniform",
+) -> GenomeBatch:
     """With the probability `chance`, add a random amount from -step to step to each gene.
+
+    With the `distribution` "normal", `step` is the standard deviation of the amount instead.
 
     Directions wrap around, and all other genes stop at their limits. Symbols change by whole amounts. For a direction,
     1 is a turn to the next direction. If a symbol stands for a pair, each of its numbers changes by its own amount.
     """
+    kind = int(MutationKind[distribution.upper()])
     if not spec.symbols:
-        _nudge_all(genomes.genes, genomes.lengths, new_key(random), chance, step, spec.low, spec.high)
+        _nudge_all(genomes.genes, genomes.lengths, new_key(random), chance, kind, step, spec.low, spec.high)
         return genomes
 
     def gains(chance: float) -> Array:
         """The amounts are not rounded yet, so only a gene that is left alone has 0."""
         drawn = np.zeros(genomes.genes.shape)
-        _nudge_all(drawn, genomes.lengths, new_key(random), chance, math.floor(step) + 0.5, -np.inf, np.inf)
+        size = float(step) if distribution == "normal" else math.floor(step) + 0.5
+        _nudge_all(drawn, genomes.lengths, new_key(random), chance, kind, size, -np.inf, np.inf)
         return drawn
 
     gain = gains(chance)

@@ -19,7 +19,8 @@ from ecosim.kernels.cells import ALL_SIDES, beside, cell_at, headcount, move_to,
 from ecosim.kernels.contacts import flag_crowded, touching_bodies
 from ecosim.kernels.elementary import exp, log
 from ecosim.kernels.grid import Grid, build_grid
-from ecosim.kernels.meiosis import Stretch, first_stretch, gamete_number, mutation_step, stretch_at
+from ecosim.kernels.meiosis import Stretch, first_stretch, gamete_number, stretch_at
+from ecosim.kernels.operators import CrossoverKind, MutationKind, cut_place, mutated, toss
 from ecosim.kernels.radius_search import neighbour, neighbourhood, neighbours, wrapped
 from ecosim.kernels.rng import gap, normal, roll, shuffled, spacing_of, uniform, uniforms
 from ecosim.kernels.rows import row_of
@@ -32,7 +33,9 @@ __all__ = [
     "ALL_SIDES",
     "NEARLY_ZERO",
     "Array",
+    "CrossoverKind",
     "Grid",
+    "MutationKind",
     "Stretch",
     "Walls",
     "beside",
@@ -41,6 +44,7 @@ __all__ = [
     "call_c",
     "cell_at",
     "cell_of",
+    "cut_place",
     "exp",
     "first_hit",
     "first_stretch",
@@ -53,7 +57,7 @@ __all__ = [
     "kernel",
     "log",
     "move_to",
-    "mutation_step",
+    "mutated",
     "neighbour",
     "neighbourhood",
     "neighbours",
@@ -76,6 +80,7 @@ __all__ = [
     "step_to_any",
     "stretch_at",
     "subroutine",
+    "toss",
     "touches_wall",
     "touching_bodies",
     "touching_walls",

@@ -1,4 +1,4 @@
-"""Where the crossovers of a gamete fall, and how a number mutates.
+"""Where the crossovers of a gamete fall.
 
 A gamete is made from two strands, 0 and 1. It begins on either, and changes over at each crossover. Its crossovers
 depend only on the chromosome's key and the gamete's number, so each gene of a chromosome finds the same ones, and
@@ -6,7 +6,7 @@ ancestry can work them out long after the birth.
 """
 
 from ecosim.compiler.kernel import subroutine
-from ecosim.kernels.rng import gap, normal, uniform
+from ecosim.kernels.rng import gap, uniform
 
 Stretch = tuple[int, int, int]
 """A part of a gamete with no crossover in it: its strand, the site just after its end, and its number."""
@@ -31,9 +31,3 @@ def stretch_at(key: int, spacing: float, gamete: int, earlier: Stretch, site: in
     while end <= site:
         strand, end, number = 1 - strand, end + 1 + gap(key, gamete, number + 1, spacing), number + 1
     return strand, end, number
-
-
-@subroutine
-def mutation_step(key: int, entity: int, draw: int, step: float, is_normal: bool) -> float:
-    """What a mutation adds to a number: from -step to step, or if `is_normal`, with the standard deviation `step`."""
-    return step * (normal(key, entity, draw) if is_normal else 2 * uniform(key, entity, draw) - 1)

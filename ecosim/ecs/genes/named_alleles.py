@@ -15,7 +15,7 @@ from ecosim.common.settings import Settings, check_name, setting, shown
 from ecosim.compiler.structs import shared
 from ecosim.ecs.component import FieldSpec
 from ecosim.ecs.genes.base import UNIT, CompiledGene, Conception, GenePlace, Strand
-from ecosim.kernels import Array, uniform
+from ecosim.kernels import Array, toss, uniform
 
 if TYPE_CHECKING:
     from ecosim.ecs.table import Table
@@ -176,7 +176,7 @@ class CompiledAlleles(CompiledGene):
             if len(self.sites):
                 is_second = self.stretch_with(0, child, copy, (0, 0, 0))[0] == 1
             else:
-                is_second = uniform(key, child, 3 * copy) >= 0.5
+                is_second = toss(key, child, 3 * copy)
             strands = self.strands(conception, copy)
             allele = self.allele(table, strands[1] if is_second else strands[0])
             if self.rate and uniform(key, child, 3 * copy + 1) < self.rate * conception.mutation_chance:

@@ -13,7 +13,7 @@ from ecosim.common.settings import Settings, setting
 from ecosim.compiler.structs import shared
 from ecosim.ecs.component import FieldSpec
 from ecosim.ecs.genes.base import UNIT, CompiledGene, Conception, GenePlace, Strand, check_limits
-from ecosim.kernels import mutation_step, uniform
+from ecosim.kernels import CrossoverKind, MutationKind, cut_place, mutated, toss, uniform
 
 if TYPE_CHECKING:
     from ecosim.ecs.table import Table
@@ -37,6 +37,13 @@ class NumberGene(Settings):
     ] = None
     rate: Annotated[float, setting("Probability that each copy of each number mutates in a child", min=0, max=1)] = 1.0
     distribution: Annotated[Literal["uniform", "normal"], setting("The distribution of a mutation's step")] = "uniform"
+    redraw: Annotated[
+        bool, setting("Whether a mutation draws a new number from min to max, in place of adding a step")
+    ] = False
+    crossover: Annotated[
+        Literal["uniform", "one_point", "midpoint", "none"],
+        setting("How an array is mixed: number by number, joined at a random place or in the middle, or not at all"),
+    ] = "uniform"
     length: Annotated[
         int | None, setting("How many numbers it holds, if it is an array", min=1, max=MAX_GENE_LENGTH)
     ] = None
@@ -45,6 +52,10 @@ class NumberGene(Settings):
     @pydantic.model_validator(mode="after")
     def _in_order(self) -> Self:
         check_limits(self.min, self.max)
+        if self.crossover != "uniform" and not self.length:
+            raise ValueError(f"crossover '{self.crossover}' needs an array, but this gene has no length")
+        if self.redraw and self.distribution != "uniform":
+            raise ValueError(f"a mutation cannot both redraw the number and add a {self.distribution} step to it")
         low, high = self.founder_range
         if not self.min <= low <= high <= self.max:
             raise ValueError(
@@ -75,14 +86,16 @@ class CompiledNumbers(CompiledGene):
     low: float = shared(0.0)
     high: float = shared(0.0)
     step: float = shared(0.0)
-    is_normal: bool = shared(False)
+    crossover_kind: int = shared(0)
+    mutation_kind: int = shared(0)
     founders_low: float = shared(0.0)
     founders_high: float = shared(0.0)
 
     def __init__(self, gene: NumberGene, place: GenePlace) -> None:
         super().__init__(place, gene.loci, gene.rate)
         self.low, self.high, self.step = gene.min, gene.max, gene.mutation
-        self.is_normal = gene.distribution == "normal"
+        self.crossover_kind = CrossoverKind[gene.crossover.upper()]
+        self.mutation_kind = MutationKind.REDRAW if gene.redraw else MutationKind[gene.distribution.upper()]
         self.founders_low, self.founders_high = gene.founder_range
 
     def found(self, table: "Table", row: int, entity: int) -> None:
@@ -97,14 +110,20 @@ class CompiledNumbers(CompiledGene):
         key, child, chance = self.key ^ conception.stream, conception.child, self.rate * conception.mutation_chance
         for copy in range(self.ploidy):
             strands, stretch = self.strands(conception, copy), (0, 0, 0)
+            is_cut, cut, starts_on_second = self.crossover_kind != CrossoverKind.UNIFORM.value, 0, False
+            if is_cut:
+                cut = cut_place(self.crossover_kind, self.loci, uniform(key, child, -1 - 2 * copy))
+                starts_on_second = toss(key, child, -2 - 2 * copy)
             for locus in range(self.loci):
                 draw = 3 * (copy * self.loci + locus)
                 if len(self.sites):
                     stretch = self.stretch_with(locus, child, copy, stretch)
-                is_second = stretch[0] == 1 if len(self.sites) else uniform(key, child, draw) >= 0.5
+                    is_second = stretch[0] == 1
+                else:
+                    is_second = starts_on_second != (locus >= cut) if is_cut else toss(key, child, draw)
                 value = self._copy_at(table, strands[1] if is_second else strands[0], locus)
                 if uniform(key, child, draw + 1) < chance:
-                    value += mutation_step(key, child, draw + 2, self.step, self.is_normal)
+                    value = mutated(value, key, child, draw + 2, self.mutation_kind, self.step, self.low, self.high)
                 self._add_copy(table, (conception.row, copy), locus, min(max(value, self.low), self.high))
 
     def _copy_at(self, table: "Table", strand: Strand, locus: int) -> float:

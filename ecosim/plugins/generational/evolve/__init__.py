@@ -5,7 +5,7 @@ elites. Another plugin, such as dots or birds, supplies the task.
 import math
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
@@ -77,6 +77,10 @@ def plugin(
         float, setting("Probability that each gene mutates, under the mutations 'redraw' and 'add'", min=0, max=1)
     ] = 0.01,
     mutation_step: Annotated[float, setting("Largest change that the mutation 'add' makes to a gene", min=0)] = 1.0,
+    mutation_distribution: Annotated[
+        Literal["uniform", "normal"],
+        setting("The distribution of what 'add' adds. If it is 'normal', mutation_step is the standard deviation"),
+    ] = "uniform",
     segment_chance: Annotated[
         float,
         setting(
@@ -112,7 +116,9 @@ def plugin(
         "crossover": {name: getattr(genetics.crossover, name) for name in ("none", "midpoint", "one_point", "uniform")},
         "mutation": {
             "redraw": partial(genetics.mutation.redraw, chance=mutation_chance),
-            "add": partial(genetics.mutation.add, chance=mutation_chance, step=mutation_step),
+            "add": partial(
+                genetics.mutation.add, chance=mutation_chance, step=mutation_step, distribution=mutation_distribution
+            ),
             **{name: partial(getattr(genetics.segments, name), chance=segment_chance) for name in SEGMENT_MUTATIONS},
         },
     }

@@ -15,7 +15,7 @@ _USED_BY = {
     ("selection", "truncation"): ("pool",),
     ("selection", "tournament"): ("tournament",),
     ("mutation", "redraw", "add"): ("mutation_chance",),
-    ("mutation", "add"): ("mutation_step",),
+    ("mutation", "add"): ("mutation_step", "mutation_distribution"),
     ("mutation", *SEGMENT_MUTATIONS): ("segment_chance",),
 }
 _OPERATORS = ("selection", "crossover", "mutation")
@@ -58,5 +58,6 @@ def _idle_operator_warnings(settings: Mapping[str, Any], task: Task, unused: Map
         yield f"evolve.elites and evolve.immigrants fill the population of {population:,}, so nothing is bred."
     elif "pool" not in unused and settings["pool"] >= population > 1:
         yield f"evolve.pool holds the whole population of {population:,}, so nothing is selected."
-    if "mutation_step" not in unused and task.kind.symbols and 0 < step < 1:
+    is_uniform = "mutation_step" not in unused and settings["mutation_distribution"] == "uniform"
+    if is_uniform and task.kind.symbols and 0 < step < 1:
         yield f"evolve.mutation_step is {step:g}, but the genes are whole numbers, so the mutation 'add' does nothing."
