@@ -28,8 +28,5 @@ def plugin(
     if not min <= low <= high <= max:
         raise ecosim.SettingError("control.start", f"[{low:g}, {high:g}] must rise, within min {min:g} and max {max:g}")
     app.add_gene("control", min=min, max=max, start=(low, high), step=step, unit="arbitrary units")
-    app.add_warnings(
-        lambda world: (
-            [] if world.columns(ecosim.Genome) else ["[control] has no effect, because there are no organisms."]
-        )
-    )
+    warning = "[control] has no effect, because there are no organisms."
+    app.add_warnings(lambda world: [] if world.columns(ecosim.Genome) else [warning])

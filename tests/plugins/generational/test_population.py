@@ -7,6 +7,7 @@ import pytest
 import ecosim
 from ecosim import Genome, Life
 from ecosim.genetics import GeneSequence, Population, Strategy
+from ecosim.run.extra_plugins import load_extra_plugins
 from ecosim.run.scene_source import SimulationScene
 
 SMALL = {"evolve.population": 30}
@@ -117,8 +118,8 @@ def test_named_genes_resume_exactly_with_or_without_lines(strategy, tmp_path):
         middle = simulation.run(generations=6).tick - 3
         simulation.run(generations=6)
     assert ecosim.verify(file) is None
-    for overrides in ({}, {"lines": True}):
-        resumed = ecosim.resume(file, middle, overrides=overrides)
+    for occasion in ("out", "window"):  # the window adds lines
+        load_extra_plugins((resumed := ecosim.resume(file, middle)).app, occasion)
         assert resumed.run(simulation.tick - middle).state_hash() == simulation.state_hash()
         assert np.array_equal(resumed.population()["life.first_parent"], simulation.population()["life.first_parent"])
 
