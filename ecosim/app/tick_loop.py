@@ -124,7 +124,10 @@ class TickLoop(Processor):
             self.bridge.apply_changes()
         if world.ending:
             world.clock.is_pausing = True
-        self._prepare_compiled_code()
+        if step is self._ticked[-1] and world.clock.is_pausing:
+            world.running = ""  # no system runs before `process` is called again
+        else:
+            self._prepare_compiled_code()
 
     def _prepare_compiled_code(self) -> None:
         """Tell compiled code whatever Python code may have changed."""

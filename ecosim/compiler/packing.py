@@ -55,6 +55,9 @@ def type_of(value: Any) -> Any:
 
 def pack(value: Any, kept_alive: list[Any]) -> list[int]:
     """The words of a value. Whatever must stay in memory while they are in use is appended to `kept_alive`."""
+    if isinstance(value, np.ndarray):
+        kept_alive.append(value)
+        return [value.__array_interface__["data"][0], *value.shape]
     if isinstance(value, tuple):
         return [word for each in value for word in pack(each, kept_alive)]
     if isinstance(value, float | np.floating):
@@ -64,8 +67,6 @@ def pack(value: Any, kept_alive: list[Any]) -> list[int]:
     if isinstance(value, str):
         return pack(np.array([*map(ord, value), 0], np.uint32)[:-1], kept_alive)
     kept_alive.append(value)
-    if isinstance(value, np.ndarray):
-        return [value.__array_interface__["data"][0], *value.shape]
     return [] if value is None or isinstance(value, FunctionType) else value._as_words_
 
 

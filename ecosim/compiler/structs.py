@@ -78,18 +78,26 @@ def _is_like(value: Any, default: Any) -> bool:
 
 
 class _SharedNumber(_SharedField):
-    """A numeric field. Compiled code may change it, so Python reads it from the words."""
+    """A field that is a whole number. Compiled code may change it, so Python reads it from the words."""
 
     def __get__(self, struct: "Struct", owner: type) -> Any:
-        if type(self.default) is float:
-            return struct._floats_[self.offset]
-        return struct._integers_[self.offset] if type(self.default) is int else bool(struct._integers_[self.offset])
+        return struct._integers_[self.offset]
 
     def __set__(self, struct: "Struct", value: Any) -> None:
-        if type(self.default) is float:
-            struct._floats_[self.offset] = value
-        else:
-            struct._integers_[self.offset] = value
+        struct._integers_[self.offset] = value
+
+
+class _SharedBool(_SharedNumber):
+    def __get__(self, struct: "Struct", owner: type) -> Any:
+        return struct._integers_[self.offset] != 0
+
+
+class _SharedFloat(_SharedNumber):
+    def __get__(self, struct: "Struct", owner: type) -> Any:
+        return struct._floats_[self.offset]
+
+    def __set__(self, struct: "Struct", value: Any) -> None:
+        struct._floats_[self.offset] = value
 
 
 def shared(default: Any) -> Any:
@@ -99,7 +107,8 @@ def shared(default: Any) -> Any:
     another struct, give that class; for a sequence of structs, give a list with the class in it. Such a field must be
     assigned before compiled code reads it. Compiled code can assign only to numbers, but it can write into an array.
     """
-    return _SharedNumber(default) if type(default) in (bool, int, float) else _SharedField(default)
+    kinds: dict[type, type[_SharedField]] = {bool: _SharedBool, int: _SharedNumber, float: _SharedFloat}
+    return kinds.get(type(default), _SharedField)(default)
 
 
 class Struct:

@@ -11,7 +11,7 @@ from ecosim.common.wording import shortened
 from ecosim.compiler.vector import Pair
 from ecosim.ecs.component_views import check_whole
 from ecosim.ecs.entity_index import EntityIndex
-from ecosim.ecs.genes.base import Conception, is_dna_column
+from ecosim.ecs.genes.base import Conception
 from ecosim.ecs.genes.genotypes import columns_for_genes, complete_genes, express_rows
 from ecosim.ecs.genes.inheritance import found_genome, inherit_genome, redraw_noise
 from ecosim.ecs.prefab import Prefab
@@ -147,14 +147,15 @@ def add_newborn(table: Table, ids: Array, values: Mapping[str, Array], parents: 
     rows = slice(first, first + len(ids))
     table.reserve(rows.stop)
     add_rows(table, ids, ids[:0] if parents is None else parents)
-    genes = {name: value for name, value in values.items() if name.startswith("genome.") or is_dna_column(name)}
+    genes = {name: values[name] for name in table.gene_columns if name in values}
     for name, value in genes.items():
         table.full_columns[name][rows] = value
     if genes and parents is None:
         complete_genes(table, rows, genes)
         express_rows(table, rows.start, rows.stop)
-    for name in values.keys() - genes.keys():
-        table.full_columns[name][rows] = values[name]
+    for name, value in values.items():
+        if name not in genes:
+            table.full_columns[name][rows] = value
     return rows
 
 
@@ -202,7 +203,9 @@ def copy_fields(table: Table, given: Mapping[str, ArrayLike], count: int) -> dic
         if name not in known:
             raise InputError(f"'{table.prefab.name}' has no field '{name}'; {suggest(name, table.prefab.fields)}")
         dtype, shape = known[name]
-        copies[name] = copy = np.array(value if dtype.kind == "f" else check_whole(value, name), dtype)
+        if (copy := np.array(value)).dtype != dtype:
+            copy = (copy if dtype.kind == "f" else check_whole(copy, name)).astype(dtype)
+        copies[name] = copy
         if copy.shape != (count, *shape) and copy.shape != shape:
             raise InputError(f"{name} needs one value or {count}, but got an array of shape {copy.shape}")
     return copies

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from ecosim.ecs.births import add_child, add_founder, add_newborn
 from ecosim.ecs.entity_index import EntityIndex
-from ecosim.ecs.genes.base import dna_column
 from ecosim.ecs.table import Table
 from ecosim.ecs.totals import NamedTotals
 from ecosim.kernels import Array, no_allocation
@@ -34,8 +33,7 @@ class Parents(NamedTuple):
 
 def _gene_columns(table: Table) -> list[str]:
     """The generation counts as one, since a child's follows from its parents'."""
-    starts = "genome.", dna_column(""), "life.generation"
-    return [name for name in table.state_columns if name.startswith(starts)]
+    return table.gene_columns + ["life.generation"] * (table.age_column >= 0)
 
 
 def _group_columns(table: Table) -> list[str]:

@@ -10,6 +10,7 @@ from ecosim.common.errors import InputError, suggest
 from ecosim.compiler.structs import Struct, in_python, shared
 from ecosim.ecs.breeding_stats import BreedingStats
 from ecosim.ecs.entity_index import EntityIndex
+from ecosim.ecs.genes.base import is_dna_column
 from ecosim.ecs.loci import Loci
 from ecosim.ecs.obstacles import Obstacle
 from ecosim.ecs.prefab import Prefab
@@ -103,6 +104,7 @@ class Table(Struct):
         # The columns of its components, which are hashed unless a plugin says otherwise. Any others come after them.
         self.state_columns = self.hashed_columns = tuple(self._types)
         self.column_numbers = {name: number for number, name in enumerate(self.state_columns)}
+        self.gene_columns = [name for name in self.state_columns if name.startswith("genome.") or is_dna_column(name)]
         self.loci = Loci(prefab, self.column_numbers, birth_key)
         self.position, self.radius = prefab.spatial_column("position"), prefab.spatial_column("radius")
         self.position_column = self.column_numbers.get(self.position or "", -1)

@@ -12,14 +12,14 @@ from ecosim import Canvas, SettingError, World
 from ecosim.genetics import segments
 from ecosim.genetics.genomes import GenomeBatch, new_key
 from ecosim.genetics.navigation import NavigationTask
-from ecosim.genetics.population import ids_or_zeros
 from ecosim.genetics.segments import DEGREES, copy_genes, rejoin, reshape, wander
 from ecosim.genetics.task_and_strategy import Results, Strategy, Task
 from ecosim.kernels import Array, bounds_checked, kernel, signed, span, uniform, unsigned
 
 # The columns of `entries`: the cell, where its genome begins in `stored`, how many of those genes lead into
-# the cell, and how often it has been a parent. `lookup[row, column]` is a cell's entry, or 0 if it has none.
-CELL, FIRST, STEPS, CHOSEN = range(4)
+# the cell, how often it has been a parent, and the id of the organism that had that genome.
+# `lookup[row, column]` is a cell's entry, or 0 if it has none.
+CELL, FIRST, STEPS, CHOSEN, ORGANISM = range(5)
 # The entry of the fittest genome that reached the goal.
 CHAMPION = 0
 # The champion's share of the children is halved once it has had this many without getting shorter.
@@ -50,17 +50,15 @@ def admit(
     entries: Array,
     stored: Array,
     places: Array,
-    owners: Array,
     counts: Array,
 ) -> None:
     """Store each genome that got into some cell sooner than any before it, and the `new_champion` (-1 for none).
 
-    `stored[i]` is a gene and `places[i]` is where it was taken. `owners` has the id of each entry's organism.
-    `counts` is how many entries and genes are in use.
+    `stored[i]` is a gene and `places[i]` is where it was taken. `counts` is how many entries and genes are in use.
     """
     entry_of = lookup.reshape(lookup.size)
     for genome in range(len(steps)):
-        needed, trail = -1, trails[genome]
+        needed, trail, organism = -1, trails[genome], ids[genome]
         for place in span(0, steps[genome] + 1):
             step, cell = signed(place), _cell(lookup, cells_per_unit, trail[place, 0], trail[place, 1])
             entry = unsigned(entry_of[cell])
@@ -70,11 +68,12 @@ def admit(
             elif step >= entries[entry, STEPS]:
                 continue
             entries[entry, CELL], entries[entry, FIRST], entries[entry, STEPS] = cell, counts[1], step
-            entries[entry, CHOSEN], owners[entry], needed = entries[entry, CHOSEN] * 3 // 4, ids[genome], step
+            entries[entry, CHOSEN], entries[entry, ORGANISM], needed = entries[entry, CHOSEN] * 3 // 4, organism, step
         if genome == new_champion:
             needed = steps[genome]
             entries[CHAMPION, CHOSEN] *= needed == entries[CHAMPION, STEPS]
-            entries[CHAMPION, FIRST], entries[CHAMPION, STEPS], owners[CHAMPION] = counts[1], needed, ids[genome]
+            entries[CHAMPION, FIRST], entries[CHAMPION, STEPS] = counts[1], needed
+            entries[CHAMPION, ORGANISM] = organism
         for step in range(needed + 1):
             at = counts[1] + step
             stored[at] = genes[genome, step] if step < needed else 0
@@ -159,7 +158,6 @@ def breed(
     entries: Array,
     stored: Array,
     places: Array,
-    owners: Array,
     genes: Array,
     lengths: Array,
     parent_ids: Array,
@@ -178,7 +176,7 @@ def breed(
         meeting = donor = 0
         if len(steps) and (symbols != DEGREES or draw < (0.15 if polishing else 0.4)):
             meeting, donor = _find_shortcut(lookup, cells_per_unit, entries, path, key, genome)
-        parent_ids[genome, 0], parent_ids[genome, 1] = owners[entry], owners[donor] if donor else 0
+        parent_ids[genome, 0], parent_ids[genome, 1] = entries[entry, ORGANISM], entries[donor, ORGANISM] * (donor > 0)
         if donor:
             # Crossover where two paths meet: the donor's genes to there, and the parent's from there on.
             start, cut = entries[donor, FIRST], entries[donor, STEPS]
@@ -217,7 +215,6 @@ class Archive(Strategy):
     def __init__(self, polish: float, reach: int) -> None:
         self.polish, self.reach = polish, reach
         self.lookup: Array | None = None
-        self.owners = np.zeros(1, np.int64)
         self.cached_drawing = -1, Canvas()
 
     def join(self, task: Task) -> None:
@@ -245,13 +242,14 @@ class Archive(Strategy):
                 raise ValueError("the archive's counts do not fit its genes")
             if not 0 <= self.entries.min() <= self.entries[:, FIRST:CHOSEN].max() <= len(self.stored):
                 raise ValueError("the archive points outside itself")
-            self.owners = ids_or_zeros(self.owners, len(self.entries))
+            # Version 0.1.0 did not note the organisms.
+            self.entries = np.pad(self.entries, ((0, 0), (0, ORGANISM + 1 - self.entries.shape[1])))
 
     def _allocate(self) -> Array:
         width, height = self.world.size
         min_side = math.sqrt(width * height / MAX_CELLS)
         self.side = max(self.cell, min_side // 1 + 1 if min_side > 1 else min_side)
-        self.entries, self.owners = np.zeros((1, 4), np.int64), np.zeros(1, np.int64)
+        self.entries = np.zeros((1, ORGANISM + 1), np.int64)
         self.stored, self.places = np.zeros(1, np.int16), np.zeros((1, 2), np.float32)
         self.counts = np.array([1, 1])
         self.best = -np.inf
@@ -269,14 +267,13 @@ class Archive(Strategy):
         else:
             new_champion = -1
         self._reserve(int(steps.sum()) + len(steps), self.lookup.size)
-        archive = 1 / self.side, self.lookup, self.entries, self.stored, self.places, self.owners, self.counts
+        archive = 1 / self.side, self.lookup, self.entries, self.stored, self.places, self.counts
         admit(results.brood.genes, results.trails, steps, results.ids, new_champion, *archive)
 
     def _reserve(self, extra: int, cells: int) -> None:
         count, used = self.counts.tolist()
         if len(self.entries) < min(count + extra, cells + 1):
             self.entries = _enlarged(self.entries, count, min(2 * (count + extra), cells + 1))
-            self.owners = _enlarged(self.owners, count, len(self.entries))
         if len(self.stored) < used + extra:
             used = self.counts[1] = compact(self.entries[:count], self.stored, self.places, np.zeros(used, np.int64))
             self.stored, self.places = (_enlarged(old, used, 2 * (used + extra)) for old in (self.stored, self.places))
@@ -292,11 +289,11 @@ class Archive(Strategy):
         reach = self.reach // 2 + 1 if entries[CHAMPION, STEPS] else 2 * self.reach
         # A champion that has long stopped getting shorter leaves more children for other paths.
         polish = self.polish / (1 + entries[CHAMPION, CHOSEN] / POLISH_HALF_LIFE)
-        width = min(int(entries[:, STEPS].max()) + reach + 16, spec.longest)
+        width = min(int(entries[entries[:, STEPS].argmax(), STEPS]) + reach + 16, spec.longest)
         genomes = GenomeBatch(np.zeros((count, width), np.int16), np.empty(count, np.int64))
         steps = np.empty((0, 2)) if spec.steps is None else spec.steps
-        archive = 1 / self.side, self.lookup, entries, self.stored, self.places, self.owners
-        self.parent_ids, self.kept_ids = np.empty((count, 2), np.int64), self.owners[: len(entries)]
+        archive = 1 / self.side, self.lookup, entries, self.stored, self.places
+        self.parent_ids, self.kept_ids = np.empty((count, 2), np.int64), entries[:, ORGANISM]
         children = genomes.genes, genomes.lengths, self.parent_ids
         breed(new_key(random), spec.symbols, steps, polish, reach, *archive, *children)
         return genomes

@@ -85,6 +85,9 @@ class Classic(Strategy):
 
     def _name_parents(self, first: Array, second: Array | None, elites: Array, newcomers: int) -> None:
         self.parent_ids = ids = np.zeros((len(first), 2), np.int64)
-        ids[:, 0], ids[:, 1] = self.ids[first], 0 if second is None else self.ids[second]
-        ids[: len(elites) + newcomers] = 0
-        ids[: len(elites), 0] = self.ids[elites]
+        ids[:, 0] = self.ids[first]
+        if second is not None:
+            ids[:, 1] = self.ids[second]
+        if unbred := len(elites) + newcomers:
+            ids[:unbred] = 0
+            ids[: len(elites), 0] = self.ids[elites]

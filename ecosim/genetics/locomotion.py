@@ -202,7 +202,7 @@ class LocomotionTask(CompiledTask):
         genome, part = np.divmod(np.arange(len(poses)), len(self.radii))
         self.despawn(self.limbs().ids, "replaced")
         fields = {"trial.genome": slots, "trial.state": slots < elites, "trial.peak": -centres[:, 1]}
-        self.population.replace(self.latest(), centres, fields)
+        self.population.replace(GenomeBatch(self.genes, genomes.lengths), centres, fields)
         fields = {"limb.end": poses[:, 2:], "limb.radius": self.radii[part], "limb.genome": genome, "limb.part": part}
         self.spawn(self.limb_prefab, len(poses), at=poses[:, :2], fields=fields)
 

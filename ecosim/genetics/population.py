@@ -111,14 +111,14 @@ class Population(System, Struct):
         `at` and `fields` are as for `World.spawn`.
         """
         world, count, (parent_ids, unchanged, kept_ids, genes) = self.world, len(genomes.lengths), self.descent
-        own = {"gene_sequence.index": np.arange(count), "gene_sequence.length": genomes.lengths}
-        own["life.generation"], parents = np.array(world.generations), None
+        own, parents = {"life.generation": world.generations, **(fields or {})}, None
+        own["gene_sequence.index"], own["gene_sequence.length"] = np.arange(count), genomes.lengths
         if parent_ids is not None:
-            own["life.first_parent"], own["life.second_parent"] = parent_ids.T
+            own["life.first_parent"], own["life.second_parent"] = parent_ids[:, 0], parent_ids[:, 1]
         if (bank := world.gene_bank(self.prefab, self.bank, kept_ids)) and parent_ids is not None:
             parents = ecosim.Parents(bank, parent_ids, np.arange(count) >= unchanged)
-        self.despawn(world.columns_of(self.prefab, Life).ids, "replaced")
-        ids = self.spawn(self.prefab, count, at=at, genes=genes, fields={**own, **(fields or {})}, parents=parents)
+        world.despawn(world.columns_of(self.prefab, Life).ids, "replaced")
+        ids = world.spawn(self.prefab, count, at=at, genes=genes, fields=own, parents=parents)
         self.ids, self.bank, self.born = ids_or_zeros(ids, count), None if kept_ids is None else bank, world.tick
         self._hold(genomes)
 

@@ -11,7 +11,7 @@ from ecosim.kernels import Array
 
 
 def _without_nan(fitness: Array) -> Array:
-    if np.isnan(fitness).any():
+    if np.count_nonzero(np.isnan(fitness)):  # quicker to call than `any`
         raise RunError("a fitness is NaN, so the genomes cannot be ranked")
     return np.asarray(fitness, float)
 

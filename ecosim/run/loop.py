@@ -291,27 +291,26 @@ class RunLoop:
         return error_type(f"{where}: {self.app.redacted(plugins[name], describe_error(error, *plugins[name].files))}")
 
     @contextmanager
-    def _blaming_plugins(self, error_type: type[EcosimError]) -> Iterator[None]:
-        try:
-            yield
-        except (Exception, SystemExit) as error:
-            if isinstance(error, SettingError) and error_type is InputError:
-                raise
-            raise self.blame_running_plugin(error, error_type) from error
-
-    @contextmanager
     def modifying(self, failure: type[EcosimError]) -> Iterator[None]:
         """A block in which to call plugins' code that may change the world, between two ticks."""
-        with self.app.schedule.active(), self._blaming_plugins(failure):
-            yield
-            self.app.schedule.bridge.apply_changes()
+        with self.app.schedule.active():
+            try:
+                yield
+                self.app.schedule.bridge.apply_changes()
+            except (Exception, SystemExit) as error:
+                if isinstance(error, SettingError) and failure is InputError:
+                    raise
+                raise self.blame_running_plugin(error, failure) from error
 
     @contextmanager
     def observing(self) -> Iterator[None]:
         """A block in which to call plugins' code that measures or draws. The world is read-only in it."""
         app = self.app
-        with app.schedule.bridge.active(), app.session(), app.world.read_only(), self._blaming_plugins(RunError):
-            yield
+        with app.schedule.bridge.active(), app.session(), app.world.read_only():
+            try:
+                yield
+            except (Exception, SystemExit) as error:
+                raise self.blame_running_plugin(error, RunError) from error
 
     def sample(self) -> Sample:
         """The value of each metric at this tick, by its name."""

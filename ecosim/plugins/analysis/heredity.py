@@ -135,9 +135,7 @@ def plugin(app: ecosim.App) -> None:
 
     def add_metrics() -> None:
         if app.world.generation_size:
-            raise ecosim.SettingError(
-                "heredity", "it follows only ecosystems, and not a genetic algorithm"
-            )
+            raise ecosim.SettingError("heredity", "it follows only ecosystems, and not a genetic algorithm")
         for genome in app.world.columns(Genome):
             for gene in app.world.traits(genome.prefab):
                 for name in LOGGED:

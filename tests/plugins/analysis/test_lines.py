@@ -81,7 +81,7 @@ def test_lines_survive_a_change_a_rewind_a_fork_a_save_and_a_resume(tmp_path):
 
 
 def test_a_world_can_refuse_lines_and_one_without_parents_has_none():
-    for sim in (ecosim.load("forage", overrides={"lines": False}), ecosim.load("dots")):
+    for sim in (ecosim.load("forage", overrides={"lines": False}), ecosim.load("onemax")):
         load_extra_plugins(sim.app, "window")
         assert SimulationScene(sim).scene_info.censuses == ()
 

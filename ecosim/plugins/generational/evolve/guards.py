@@ -126,7 +126,7 @@ def _score(score: Callable[..., Any], measures: Mapping[str, Array], count: int)
     fitness = _numbers(score(measures), "the fitness", (count,)).astype(float)
     if "lost" in measures:
         fitness[measures["lost"]] = -np.inf
-    if (undefined := np.isnan(fitness)).any():
+    if np.count_nonzero(undefined := np.isnan(fitness)):
         raise RunError(f"the fitness of genome {undefined.argmax()} is NaN, so the genomes cannot be ranked")
     return fitness
 

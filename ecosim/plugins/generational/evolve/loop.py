@@ -45,13 +45,13 @@ class Breeding(ecosim.System):
             self.begin([], {})
 
     def begin(self, founders: list[Array], named_genes: Mapping[str, Any]) -> None:
-        count, strategy = self.world.generation_size, self.strategy
-        genomes = self.calls.ask(count, self.random)
+        count, strategy, random = self.world.generation_size, self.strategy, self.random
+        genomes = self.calls.ask(count, random)
         for place, genes in enumerate(founders):
             genomes = genomes.widened(len(genes))
             genomes.genes[place, : len(genes)], genomes.lengths[place] = genes, len(genes)
         descent = Descent(self.calls.parent_ids(count), strategy.carried, strategy.kept_ids, named_genes)
-        self.try_out(_checked_batch(genomes, self.task, count, new_key(self.random)), descent)
+        self.try_out(_checked_batch(genomes, self.task, count, new_key(random)), descent)
 
     def try_again(self, genomes: GenomeBatch) -> None:
         """Begin the latest generation again. Each organism is replaced by an unchanged child of its own."""
@@ -150,7 +150,7 @@ class Scoring(ecosim.System):
         if "reached" in measures:
             arrivals = measures["steps"][measures["reached"]]
             self.latest["reached"] = len(arrivals)
-            self.latest["steps"] = float(arrivals.min()) if len(arrivals) else math.nan
+            self.latest["steps"] = float(arrivals[arrivals.argmin()]) if len(arrivals) else math.nan
             if len(arrivals) and self.first_arrival is None:
                 self.first_arrival = self.world.evaluations
                 if self.stop_on_arrival:
