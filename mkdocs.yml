@@ -65,6 +65,7 @@ nav:
       - A brain's inputs and outputs: recipes/brain-input.md
       - A new kind of entity: recipes/new-entity.md
       - Acting on a death: recipes/after-death.md
+      - Your own map: recipes/own-map.md
       - A scent: recipes/scent-layer.md
       - A scheduled change: recipes/scheduled-change.md
       - A drought: recipes/drought.md
@@ -109,6 +110,7 @@ nav:
       - reference/api-genetics.md
       - reference/api-kernels.md
       - reference/api-mazes.md
+      - reference/landscapes.md
       - reference/ecosystem-rules.md
       - reference/genetic-algorithms.md
       - reference/creatures.md

@@ -112,7 +112,7 @@ def _read_map_file(key: str, path: Path, arena: Pair) -> MapFile:
     except InputError as error:
         raise SettingError(key, str(error)) from None
     try:
-        return read_map(path.name, content, arena)
+        return read_map(path.name, content, tuple(arena))
     except InputError as error:
         raise SettingError(key, f"{path}: {error}") from None
 

@@ -99,6 +99,21 @@ def test_costly_trait(load):
     assert attacked[0] == pytest.approx(0.5, abs=0.03) and attacked[-1] > 0.55 and safe[-1] < 0.45
 
 
+def test_own_map(load, page):
+    exec(next(block.code for block in blocks(page) if block.language == "python"), {})
+    simulation, seen = load(), set()
+    fertility = simulation.world.layers["fertility"]
+    for _ in range(30):
+        (food,) = simulation.run(20).columns(ecosim.Food)
+        seen |= {(entity, int(x), int(y)) for entity, (x, y) in zip(food.ids, food.position, strict=True)}
+    assert all(fertility[x, y] > 0 for _, x, y in seen)
+    assert 0.7 < np.mean([x + y < 58 for _, x, y in seen]) < 0.97
+    ecosim.change(simulation, {"landscape.fertility.paint": [{"value": 1, "radius": 6, "path": [[8, 42]]}]})
+    assert any(
+        ((simulation.run(20).columns(ecosim.Food)[0].position - (8, 42)) ** 2).sum(1).min() < 50 for _ in range(30)
+    )
+
+
 def test_infection(load):
     fast, slow = (load(*more).run(600).metrics() for more in ([], ["infection.contagion=0.02"]))
     fast, slow = (metrics["sick"] / metrics["organism.population"] for metrics in (fast, slow))

@@ -5,6 +5,8 @@ from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
+from PIL import Image
+
 import ecosim
 from ecosim.files.toml_text import to_toml
 
@@ -83,6 +85,25 @@ def regions(count: int) -> Command:
     return world({"extends": "forage", "size": [200, 50], "regions": {"areas": areas}})
 
 
+def landscape(layers: dict[str, Any]) -> Command:
+    return world({"extends": "forage", "landscape": layers})
+
+
+def picture(rows: int) -> Command:
+    Image.linear_gradient("L").resize((10_000, rows), Image.Resampling.NEAREST).save("map.png", compress_level=1)
+    return landscape({"a": {"file": "map.png"}})
+
+
+def ascii_grid(side: int) -> Command:
+    rows = "".join(f"{row % 10} " * side for row in range(side))
+    return landscape({"a": {"file": file("map.asc", f"ncols {side}\nnrows {side}\n{rows}")}})
+
+
+def paint(points: int) -> Command:
+    stroke = f"{{ value = 1, radius = 3, path = {[[each % 50, each % 47] for each in range(points)]} }}"
+    return run(file("world.toml", f'extends = "forage"\nlandscape.a.paint = [{stroke}]'), {})
+
+
 def grid(side: int, cell: str = "O") -> Command:
     rng = Random(1)
     cells = "S" + "".join(rng.choices([cell, "X"], [4, 1], k=side * side - 2)) + "F"
@@ -140,6 +161,10 @@ CASES = [
     Case("nesting", 16, nested),
     Case("number", 10**15, lambda n: run("forage", {"behaviour.wander_range": n}), power=0),
     Case("layers", 5_000, lambda n: run("wolf_sheep", {"size": [n, n]}), power=2),
+    Case("picture", 5_000, picture),
+    Case("ascii grid", 5_000, ascii_grid, power=2),
+    Case("landscape", 16, lambda n: landscape({f"layer{number}": {"value": 1} for number in range(n)})),
+    Case("paint", 10_000, paint),
     Case("regions", 64, regions),
     Case("neurons", 64, lambda n: run("brains", {"brains.hidden": n})),
     Case("children", 100, lambda n: run("forage", {"reproduction.children": n}, "--ticks", 200)),

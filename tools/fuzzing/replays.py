@@ -35,6 +35,7 @@ RUNS = [
     ("birds", {"evolve.population": 4, "birds.frames": 5}, []),
     ("walkers", {"evolve.population": 3, "creatures.seconds": 0.1}, []),
     ("onemax", {"evolve.population": 6, "vectors.length": 8}, []),
+    ("forage", SMALL_ARENA | {"landscape.a.gradient": {"x": [0, 1], "y": [0, 2]}, "landscape.b.value": 1}, []),
 ]
 TICKS = 12
 KINDS = [kind for kind in vars(ecosim.replay.record_kinds).values() if isinstance(kind, bytes)]

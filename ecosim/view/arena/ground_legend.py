@@ -20,7 +20,7 @@ from ecosim.view.painting.text import blit_at, label
 Part = Literal["layer", "value", "radius"]
 
 HEIGHT = 50  # pixels at scale 1
-_MAX_WIDTH = 720
+_MAX_WIDTH, _MIN_WIDTH_FOR_ALL = 720, 380
 _RADII = (0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 100, 150, 250)  # tiles
 _VALUE_STEPS = 100
 
@@ -105,13 +105,16 @@ class GroundLegend:
         card = area.inflate(min(px(_MAX_WIDTH) - area.width, -px(24)), -px(8)).move(0, -px(2))
         fill_rounded(surface, card, theme.CARD, px(8))
         inside, ground = card.inflate(-px(12), -px(10)), self.ground
-        button = inside.move_to(width=min(px(130), inside.width // 3))
-        self._parts = {"layer": button}
-        self._draw_button(surface, button, px)
+        # The tool's own button names the layer too, so a narrow strip can do without.
+        has_name = not (self.is_painting and ground) or inside.width >= px(_MIN_WIDTH_FOR_ALL)
+        button = inside.move_to(width=min(px(130), inside.width // 3) * has_name)
+        self._parts = {"layer": button} if has_name else {}
+        if has_name:
+            self._draw_button(surface, button, px)
         if ground is None:
             return
         last = inside.move_to(width=min(px(110), inside.width // 4), right=inside.right - px(8))
-        scale = inside.move_to(left=button.right + px(16), width=max(last.left - button.right - px(36), 1))
+        scale = inside.move_to(left=button.right + px(10), width=max(last.left - button.right - px(24), 1))
         _draw_scale(surface, scale, px, ground)
         if self.is_painting:
             self._parts |= {"value": scale, "radius": last}
@@ -122,15 +125,17 @@ class GroundLegend:
             value = float(values[tuple(min(at, side - 1) for at, side in zip(self.pointed, values.shape, strict=True))])
             if math.isfinite(value):
                 _draw_marker(surface, scale, px, (value - ground.low) / (ground.high - ground.low), "")
-            blit_at(
-                surface, label(f"{format_number(value)} here", px(13), theme.TEXT, last.width), midright=last.midright
-            )
+            text = format_number(value) + " here" * (inside.width >= px(_MIN_WIDTH_FOR_ALL))
+            blit_at(surface, label(text, px(13), theme.TEXT, last.width), midright=last.midright)
 
     def _draw_button(self, surface: pygame.Surface, rect: pygame.Rect, px: Callable[[float], int]) -> None:
+        has_arrow = not self.is_painting and rect.width >= px(100)
         if not self.is_painting:
             fill_rounded(surface, rect, theme.BUTTON, px(6))
+        if has_arrow:
             blit_at(surface, icon("play", px(10), theme.TEXT_MUTED), midright=(rect.right - px(8), rect.centery))
-        name = label(self.ground.layer if self.ground else "no layer", px(13), theme.TEXT, rect.width - px(32))
+        text = self.ground.layer if self.ground else "no layer"
+        name = label(text, px(13), theme.TEXT, rect.width - px(32 if has_arrow else 14))
         blit_at(surface, name, midleft=(rect.left + px(10), rect.centery))
 
 

@@ -94,6 +94,12 @@ def test_a_later_source_replaces_an_earlier_one_and_false_removes_a_layer(load):
     assert not load("value = 5", overrides={"landscape.soil": False}).world.layers
 
 
+def test_how_layers_are_drawn_does_not_change_the_state(load):
+    plain, drawn = (load(f"value = 1\n{more}\n[landscape.rock]") for more in ("", "show_first = true"))
+    assert plain.state_hash() == drawn.state_hash()
+    assert ([*plain.app.grounds], [*drawn.app.grounds]) == (["rock", "soil"], ["soil", "rock"])
+
+
 def test_a_setting_that_names_a_layer_is_checked(load):
     def digging(app, layer="soil"):
         app.check_layer(layer, "digging.layer")

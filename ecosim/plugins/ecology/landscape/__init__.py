@@ -2,7 +2,7 @@
 The layer is drawn as the ground, and can be painted.
 """
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Annotated
 
 import numpy as np
@@ -83,18 +83,19 @@ def _ramp(ends: Ends | None, tiles: int) -> Array:
     return ends[0] + (ends[1] - ends[0]) * (np.arange(tiles) + 0.5) / tiles if ends else np.zeros(1)
 
 
-def _from_file(layer: LayerSettings, file: ecosim.MapFile, width: int, height: int) -> Array:
+@lru_cache(4)  # a change to any other setting finds the same map
+def _from_file(file: ecosim.MapFile, ends: Ends | None, no_data: float | None, width: int, height: int) -> Array:
     values = file.values(width, height)
-    first, last = layer.range or (file.low, file.high)
-    if layer.range:
+    first, last = ends or (file.low, file.high)
+    if ends:
         shares = np.clip((values - file.low) / ((file.high - file.low) or np.inf), 0, 1)
         values = first * (1 - shares) + last * shares
-    return np.where(np.isnan(values), first if layer.no_data is None else layer.no_data, values)
+    return np.where(np.isnan(values), first if no_data is None else no_data, values)
 
 
 def _values(layer: LayerSettings, key: str, width: int, height: int) -> Array:
     if layer.file:
-        values = _from_file(layer, layer.file, width, height)
+        values = _from_file(layer.file, layer.range, layer.no_data, width, height)
     elif layer.gradient:
         values = _ramp(layer.gradient.x, width)[:, None] + _ramp(layer.gradient.y, height)
     else:
@@ -142,11 +143,12 @@ def plugin(app: ecosim.App, /, **layers: Annotated[LayerSettings, setting("A lay
     width, height = app.world.size
     _check_number(len(layers), width * height)
     app.without_dials("*.show_first", "*.file.*")
-    for name, layer in sorted(layers.items(), key=lambda each: not each[1].show_first):
+    for name, layer in layers.items():
         ecosim.check_name(name, key := f"landscape.{name}")
         app.add_map(name, partial(_values, layer, key))
+    for name, layer in sorted(layers.items(), key=lambda each: not each[1].show_first):
         app.add_ground(name, *_colour_range(layer), layer.colours)
-        paint = partial(add_stroke, f"{key}.paint", layer.paint, (int(width), int(height)))
+        paint = partial(add_stroke, f"landscape.{name}.paint", layer.paint, (int(width), int(height)))
         description = f"Drag to paint {name}. Pick the value and the radius under the arena"
         app.add_tool(f"paint {name}", description, "paint", paint, layer=name)
     app.add_clearing(lambda: {f"landscape.{name}.paint": [] for name, layer in layers.items() if layer.paint})
