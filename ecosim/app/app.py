@@ -234,11 +234,13 @@ class App(PluginLoader):
         self.add_report(lambda world: {name: world.counters.value(name)})
         return counters[name]
 
-    def add_ground(self, layer: str, low: float = 0.0, high: float = 1.0, colours: Sequence[str] = ()) -> None:
+    def add_ground(
+        self, layer: str, low: float = 0.0, high: float = 1.0, colours: Sequence[str] = (), *, genes: Sequence[str] = ()
+    ) -> None:
         """Draw a layer as the ground, with a legend. If there are several, the user chooses which is shown.
 
         The `colours`, each as "#rrggbb", run evenly from the value `low` to `high`. The usual ones are dim enough for
-        organisms to stand out.
+        organisms to stand out. Organisms that are coloured by one of the `genes` get the same scale.
         """
         key = f"the ground '{layer}'"
         if not -math.inf < low < high < math.inf:
@@ -247,7 +249,9 @@ class App(PluginLoader):
             raise InputError(f"the layer '{layer}' is drawn as a ground already")
         self.check_layer(layer, key)
         colours = check(tuple[Colour, ...], colours, key) or GROUND_COLOURS
-        self._put(self.grounds, Ground(layer, float(low), float(high), colours), layer)
+        self._put(
+            self.grounds, Ground(layer, float(low), float(high), colours, check(tuple[str, ...], genes, key)), layer
+        )
 
     def add_metric(
         self,

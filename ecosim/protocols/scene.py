@@ -72,12 +72,16 @@ class Look:
 
 @dataclass(frozen=True)
 class Ground:
-    """A ground is a layer that can be drawn under everything else. Its `colours` run evenly from `low` to `high`."""
+    """A ground is a layer that can be drawn under everything else. Its `colours` run evenly from `low` to `high`.
+
+    The colourings that are named in `genes` use the same scale, so an entity whose gene matches the ground blends in.
+    """
 
     layer: str
     low: float
     high: float
     colours: tuple[str, ...]
+    genes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,9 @@ import pytest
 from PIL import Image
 
 import ecosim
+from ecosim.run.scene_source import SimulationScene
+from ecosim.view.arena.colour_schemes import colour_schemes
+from ecosim.view.arena.entity_batch import entity_batches
 from tests.view.editor.test_gallery_and_editor import Visitor
 
 CONTROL = pygame.KMOD_LCTRL
@@ -139,3 +142,20 @@ def test_painting_in_a_run_is_rewound_forked_and_recorded(painter, cli):
     assert cli("replay", "run.ecosim", "--screenshot", "last.png").code == 0
     shades = np.asarray(Image.open("last.png").convert("RGB")).reshape(-1, 3)
     assert 0 < (shades == 51).all(axis=1).sum() * 5 < (shades == 204).all(axis=1).sum()
+
+
+@pytest.mark.parametrize("genes", [[], ["shade"]])
+def test_a_gene_can_be_drawn_in_the_colours_of_the_ground(write, genes):
+    world = (
+        WORLD
+        + f"""colour_genes = {genes}
+    [prefabs.moth]
+    body = {{}}
+    genome.shade = {{ min = 0.2, max = 0.9, start = [0.8, 0.8] }}
+    [spawn]
+    moth = 1
+    """
+    )
+    scene = SimulationScene(ecosim.load(write("world.toml", world)))
+    (moths,) = entity_batches(scene.scene_info, scene.frame())
+    assert (colour_schemes(scene.scene_info)[0].colours(moths)[0] == 0xFFCCCCCC) == bool(genes)

@@ -1,11 +1,12 @@
 """The choices of "Colour by": which comes first, and how a gene, category or group picks an entity's colour."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ecosim.compiler.kernel import Array
-from ecosim.protocols.scene import Colouring, SceneInfo
+from ecosim.protocols.scene import Colouring, Ground, SceneInfo
 from ecosim.view.arena.entity_batch import EntityBatch
 from ecosim.view.painting import theme
 
@@ -65,6 +66,14 @@ class ColourScheme:
         return np.append(self.palette, theme.UNKNOWN)[self.palette_indices(batch)]
 
 
+def _on_scale_of_ground(scheme: ColourScheme, grounds: Sequence[Ground]) -> ColourScheme:
+    for ground in grounds:
+        if scheme.is_gradient and scheme.colouring.name in ground.genes:
+            scale = replace(scheme.colouring, low=ground.low, high=ground.high, colours=ground.colours)
+            return replace(scheme, colouring=scale)
+    return scheme
+
+
 def colour_schemes(scene_info: SceneInfo) -> list[ColourScheme]:
     """Return a scene's schemes, at least one, with the one to show first at the front.
 
@@ -78,7 +87,7 @@ def colour_schemes(scene_info: SceneInfo) -> list[ColourScheme]:
             known = found.get(key, ColourScheme(colouring))
             low, high = min(colouring.low, known.colouring.low), max(colouring.high, known.colouring.high)
             found[key] = ColourScheme(replace(colouring, low=low, high=high), (*known.prefabs, look.prefab))
-    schemes = list(found.values())
+    schemes = [_on_scale_of_ground(scheme, scene_info.grounds) for scheme in found.values()]
     species = [look for look in scene_info.looks if look.organism]
     if len(species) > 1 or all(each.colouring.groups for each in schemes):
         schemes.insert(

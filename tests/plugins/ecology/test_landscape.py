@@ -66,6 +66,7 @@ def test_paint_covers_the_tiles_near_its_path(load, seed):
         ("valeu = 1", "landscape.soil.valeu: unknown key; did you mean 'value'"),
         ("gradient = { x = [1] }", r"landscape.soil.gradient.x\[1\]: is missing"),
         ('colours = ["red"]', r"landscape.soil.colours\[0\]: .* a colour like"),
+        ('colour_genes = ["fur"]', 'landscape.soil.colour_genes: unknown gene "fur"; this world has none'),
         ("colour_range = [1, 1]", "landscape.soil.colour_range: .* should rise"),
         ('[landscape."a b"]', "landscape.a b: .* must start with a letter"),
         ("[landscape]\nvalue = 1", "landscape.value: found 1, but it should be a table"),
@@ -73,7 +74,7 @@ def test_paint_covers_the_tiles_near_its_path(load, seed):
         (f"paint = [{{ value = 1, radius = 1, path = {[[0, 0]] * 10_001} }}]", "paint: found 10,001 points"),
         (f"paint = [{{ value = 1, radius = 999, path = {[[0, 0]] * 9_000} }}]", "paint: its strokes pass over more"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_bad_layer_is_refused_with_its_key(load, keys, message):
     with pytest.raises(ecosim.InputError, match=f"world.toml: .*{message}"):

@@ -62,6 +62,10 @@ class LayerSettings(ecosim.Settings):
         Ends | None,
         setting("The values that get the first colour and the last. If unset, they span the layer's values"),
     ] = None
+    colour_genes: Annotated[
+        tuple[str, ...],
+        setting("Genes that are drawn in the layer's colours, so that an organism that matches blends in"),
+    ] = ()
     show_first: Annotated[bool, setting("Whether this is the layer that is shown when the window opens")] = False
 
     @pydantic.field_validator("colour_range")
@@ -131,6 +135,15 @@ def _warnings(layer: LayerSettings, key: str) -> list[str]:
     return warnings
 
 
+def _check_genes(world: ecosim.World, layers: dict[str, LayerSettings]) -> None:
+    known = sorted({gene for genome in world.columns(ecosim.Genome) for gene in world.traits(genome.prefab)})
+    for name, layer in layers.items():
+        for gene in layer.colour_genes:
+            if gene not in known:
+                problem = f"unknown gene {ecosim.shown(gene)}; this world has {', '.join(known) or 'none'}"
+                raise ecosim.SettingError(f"landscape.{name}.colour_genes", problem)
+
+
 def _check_number(layers: int, tiles: float) -> None:
     if layers > MAX_LAYERS:
         raise ecosim.SettingError("landscape", f"found {layers:,} layers, but the limit is {MAX_LAYERS}")
@@ -147,9 +160,10 @@ def plugin(app: ecosim.App, /, **layers: Annotated[LayerSettings, setting("A lay
         ecosim.check_name(name, key := f"landscape.{name}")
         app.add_map(name, partial(_values, layer, key))
     for name, layer in sorted(layers.items(), key=lambda each: not each[1].show_first):
-        app.add_ground(name, *_colour_range(layer), layer.colours)
+        app.add_ground(name, *_colour_range(layer), layer.colours, genes=layer.colour_genes)
         paint = partial(add_stroke, f"landscape.{name}.paint", layer.paint, (int(width), int(height)))
         description = f"Drag to paint {name}. Pick the value and the radius under the arena"
         app.add_tool(f"paint {name}", description, "paint", paint, layer=name)
+    app.after_prefabs(partial(_check_genes, app.world, layers))
     app.add_clearing(lambda: {f"landscape.{name}.paint": [] for name, layer in layers.items() if layer.paint})
     app.add_warnings(lambda world: [line for name in layers for line in _warnings(layers[name], f"landscape.{name}")])
