@@ -69,6 +69,11 @@ nav:
       - A scent: recipes/scent-layer.md
       - A scheduled change: recipes/scheduled-change.md
       - A drought: recipes/drought.md
+      - Hardy-Weinberg equilibrium: recipes/hardy-weinberg.md
+      - A bottleneck: recipes/bottleneck.md
+      - A recessive lethal: recipes/recessive-lethal.md
+      - Heterozygote advantage: recipes/heterozygote-advantage.md
+      - Linkage: recipes/linkage.md
       - Spreadsheets and pandas: recipes/spreadsheet.md
       - A metric and its chart: recipes/metric-and-chart.md
       - Recording each death: recipes/each-death.md
@@ -114,6 +119,7 @@ nav:
       - reference/ecosystem-rules.md
       - reference/genetic-algorithms.md
       - reference/creatures.md
+      - reference/population-genetics.md
       - reference/pedigree-tables.md
       - reference/statistical-tests.md
       - reference/recording.md

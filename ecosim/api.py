@@ -9,7 +9,15 @@ from ecosim.app.plugin_settings import Replaces, TextFile
 from ecosim.app.scheduled_system import PHASES
 from ecosim.app.snapping import grabs, tidy, tidy_point, tidy_shift
 from ecosim.common.colours import PALETTE
-from ecosim.common.errors import EcosimError, EcosimWarning, InputError, NoSuchEntityError, RunError, SettingError
+from ecosim.common.errors import (
+    EcosimError,
+    EcosimWarning,
+    InputError,
+    NoSuchEntityError,
+    RunError,
+    SettingError,
+    suggest,
+)
 from ecosim.common.saving import whole_file
 from ecosim.common.settings import OR_FALSE, Settings, check_name, setting, shown
 from ecosim.common.wording import counted
@@ -142,6 +150,7 @@ __all__ = [
     "setting",
     "shared",
     "shown",
+    "suggest",
     "system",
     "tidy",
     "tidy_point",

@@ -459,9 +459,9 @@ class App(PluginLoader):
     def also_load(self, plugin: str, *, when: Occasion) -> None:
         """Have an installed plugin loaded too, with its default settings, unless the world has it or switches it off.
 
-        `when` is "window" for a run in the window, "out" for a run with `--out`, or "editor", where the plugin's tools
-        are then offered. A plugin that is loaded for a run may only observe it: it can add no system, gene, layer or
-        prefab.
+        `when` is "always", "window" for a run in the window, "out" for a run with `--out`, or "editor", where the
+        plugin's tools are then offered. A plugin that is loaded for a run may only observe it: it can add no system,
+        gene, layer or prefab.
         """
         if when not in get_args(Occasion):
             raise InputError(f"also_load: unknown value when={when!r}; {suggest(str(when), get_args(Occasion))}")

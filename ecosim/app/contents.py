@@ -27,8 +27,8 @@ from ecosim.protocols.scene import Ground
 
 Surface = TypeVar("Surface")  # a `Card` or a `Canvas`
 Edit = Callable[[Stroke], Mapping[str, Any]]
-# A use of a world that may call for further plugins: a run in the window, a run with `--out`, or the editor.
-Occasion = Literal["window", "out", "editor"]
+# A use of a world that may call for further plugins: any use, a run in the window or with `--out`, or the editor.
+Occasion = Literal["always", "window", "out", "editor"]
 
 
 @dataclass(frozen=True)

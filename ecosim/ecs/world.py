@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from ecosim.common.errors import InputError
 from ecosim.compiler.dependencies import Dependencies, is_built_in
 from ecosim.compiler.vector import Pair
+from ecosim.ecs.allele_counts import count_alleles
 from ecosim.ecs.births import copy_fields, parent_rows
 from ecosim.ecs.component import AnyComponent, fields_of
 from ecosim.ecs.entities import PendingSpawn
@@ -195,6 +196,13 @@ class World(WorldState):
     def genotypes(self, prefab: str, gene: str, rows: ArrayLike | slice = slice(None)) -> Array:
         """Like `alleles`, but a text for each row, such as "dark/light", for a gene with named alleles."""
         return genotypes_of(self.entities.table(prefab), gene, rows)
+
+    def count_alleles(self, prefab: str, gene: str, rows: ArrayLike | slice = slice(None)) -> tuple[Array, int]:
+        """How many copies there are of each allele, indexed [locus, allele], and how many loci are heterozygous.
+
+        The second is a sum over the organisms. With many loci, this is far quicker than counting in `alleles`.
+        """
+        return count_alleles(self.entities.table(prefab), gene, rows)
 
     def unit(self, prefab: str, column: str) -> str:
         """The unit of one of a prefab's fields or genes. `column` is a name such as "body.radius" or "genome.speed"."""

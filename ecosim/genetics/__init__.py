@@ -11,6 +11,7 @@ from ecosim.genetics import crossover, curve_mutation, mutation, segments, selec
 from ecosim.genetics.archive import Archive
 from ecosim.genetics.champion_painter import ChampionPainter
 from ecosim.genetics.classic import Classic, Crossover, Mutation, Selection
+from ecosim.genetics.diversity import expected_heterozygosity, genes_with_alleles, hudson_fst, linkage_disequilibrium
 from ecosim.genetics.genomes import HEADINGS, MOVES, GenomeBatch, GenomeSpec, new_key
 from ecosim.genetics.life_cycle import add_life_cycle
 from ecosim.genetics.locomotion import CurveSettings, Limb, LocomotionTask, Trial, TrialState
@@ -28,6 +29,7 @@ from ecosim.genetics.mating import (
     is_clonal,
     litter_size,
 )
+from ecosim.genetics.measurement import Series, add_measurement
 from ecosim.genetics.navigation import NavigationTask, Walk, WalkState, lay_course
 from ecosim.genetics.periodic import PERIOD, PeriodicGenome, curve_at
 from ecosim.genetics.population import Descent, GeneSequence, Population
@@ -59,6 +61,7 @@ __all__ = [
     "Population",
     "Results",
     "Selection",
+    "Series",
     "Strategy",
     "Task",
     "Trial",
@@ -66,6 +69,7 @@ __all__ = [
     "Walk",
     "WalkState",
     "add_life_cycle",
+    "add_measurement",
     "attraction",
     "can_bear",
     "can_mate",
@@ -76,8 +80,12 @@ __all__ = [
     "curve_mutation",
     "dispersal",
     "dispersed",
+    "expected_heterozygosity",
+    "genes_with_alleles",
+    "hudson_fst",
     "is_clonal",
     "lay_course",
+    "linkage_disequilibrium",
     "litter_size",
     "mutation",
     "new_key",

@@ -7,12 +7,15 @@ A plugin is a module or a package in one of the folders below, and has the name 
 from collections.abc import Iterator
 
 import ecosim
+from ecosim.genetics import genes_with_alleles
 
 SUBJECTS = "ecology", "generational", "population_genetics", "analysis"
 
 
 def also_loaded(world: ecosim.World) -> Iterator[tuple[str, str]]:
     """The plugins that any world gets without asking, and when: the two arguments of `app.also_load`."""
+    if genes_with_alleles(world):
+        yield "frequencies", "always"
     if world.columns(ecosim.Genome, ecosim.Life):
         yield "lines", "window"
     # A genetic algorithm tries genomes so fast that their pedigree would cost more than the run.

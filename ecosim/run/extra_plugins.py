@@ -1,4 +1,4 @@
-"""Loads the plugins that a world does not list, but gets in the window, with `--out` or in the editor.
+"""Loads the plugins that a world does not list, but gets always, in the window, with `--out` or in the editor.
 
 Plugins ask for them with `app.also_load`, and `ecosim/plugins/__init__.py` names those that any world gets.
 """

@@ -10,6 +10,7 @@ from ecosim.ecs.genes.kinds import shown_range
 from ecosim.ecs.table import Table
 from ecosim.kernels import Array
 from ecosim.protocols.scene import Chart, Colouring, DrawCommand, Frame, Inspection, Look, SceneInfo, Series, Shape
+from ecosim.run.gene_colouring import colouring_of
 from ecosim.run.inspection import EntityInspector
 from ecosim.run.limits import Limit
 from ecosim.run.loop import RunLoop
@@ -61,7 +62,7 @@ class SimulationScene:
             raise SettingError(
                 f"prefabs.{prefab.name}.look.shape", 'found "obstacle", but this prefab has no component obstacle'
             )
-        offered = [(Colouring(name, *shown_range(gene)), f"genome.{name}") for name, gene in prefab.traits.items()]
+        offered = [(colouring_of(name, gene, prefab.ploidy), f"genome.{name}") for name, gene in prefab.traits.items()]
         for each in app.colourings:
             if each.component in prefab.components:
                 column = f"{prefab.components[each.component]}.{each.field}"

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ecosim.app.app import App
 from ecosim.common.errors import InputError, suggest
 from ecosim.common.settings import Document, plain
 from ecosim.common.wording import counted
@@ -17,8 +18,10 @@ from ecosim.compiler.vector import Pair
 from ecosim.ecs.births import check_newborn_values
 from ecosim.ecs.component import AnyComponent
 from ecosim.files.mods.discovery import installed_plugins
+from ecosim.files.world_settings import WorldSettings
 from ecosim.kernels import Array
 from ecosim.run.event_loop import EventLoop
+from ecosim.run.extra_plugins import load_extra_plugins
 from ecosim.run.intervention import summarise_interventions, summarise_parent
 from ecosim.run.json_values import json_value
 from ecosim.run.metrics import list_living, summarise_populations, summarise_traits
@@ -38,6 +41,10 @@ class Simulation(EventLoop):
 
     As the last line of a notebook's cell, it shows a picture of the world.
     """
+
+    def __init__(self, name: str, settings: WorldSettings, app: App) -> None:
+        load_extra_plugins(app, "always")
+        super().__init__(name, settings, app)
 
     def metrics(self) -> dict[str, Array]:
         """Every row of the metrics so far, as a dict of NumPy arrays with one array for each column.

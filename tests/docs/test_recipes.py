@@ -94,6 +94,45 @@ def test_some_organisms(load):
     assert [prefab for prefab, causes in trapped.summary()["deaths"].items() if causes.get("trapped")] == ["prey"]
 
 
+def test_hardy_weinberg(load, seed):
+    def shares(metrics, kind):
+        return np.array([metrics[f"genotype.organism.colour.{each}.{kind}"] for each in ("A.A", "A.a", "a.a")]).T
+
+    hybrids, strains = load().run().metrics(), ecosim.load("hardy_weinberg", seed=seed).run(10).metrics()
+    observed = shares(hybrids, "observed")
+    assert observed[9].tolist() == [0, 1, 0] and observed[10] == pytest.approx([0.25, 0.5, 0.25], abs=0.06)
+    assert np.abs(observed - shares(hybrids, "expected"))[10:].max() < 0.07
+    assert shares(strains, "observed")[9:] == pytest.approx(np.array([[0.7, 0, 0.3], [0.49, 0.42, 0.09]]), abs=0.06)
+
+
+def test_bottleneck(load, seed):
+    brief, long = load().run(), ecosim.load("bottleneck", seed=seed).run()
+    after_brief, after_long = (each.metrics()["heterozygosity.organism.markers.expected"] for each in (brief, long))
+    assert after_brief[30] > 0.47 and after_brief[31] / after_brief[30] == pytest.approx(0.9, abs=0.04)
+    assert after_brief[-1] == pytest.approx(0.4, abs=0.03)
+    assert after_long[40] == pytest.approx(0.17, abs=0.09) and after_long[40:].max() < after_long[40] + 0.01
+    assert last(long, "organism.population") == 500
+    assert np.count_nonzero([*long.summary()["allele"]["organism"]["colour"].values()]) <= 3
+
+
+def test_recessive_lethal(load):
+    lethal = load().run(30).metrics()["allele.organism.health.lethal"]
+    assert lethal[[0, 2, 8, 30]] == pytest.approx([0.5, 0.25, 0.1, 0.03], abs=0.025)
+
+
+def test_heterozygote_advantage(load):
+    for more in ([], ["prefabs.organism.genome.blood.start.sickle=0.9"]):
+        sickle = load(*more).run().metrics()["allele.organism.blood.sickle"]
+        assert abs(sickle[0] - 0.25) > 0.2 and np.abs(sickle[50:] - 0.25).max() < 0.05
+
+
+def test_linkage(load):
+    unlinked = "prefabs.organism.inheritance.chromosomes.first.recombination=0.5"
+    tight, free = (load(*more).run(15).metrics()["linkage.organism.colour.wings.D"] for more in ([], [unlinked]))
+    assert tight[:2] == pytest.approx(0.25, abs=0.001) and tight[15] == pytest.approx(0.125, abs=0.025)
+    assert abs(free[15]) < 0.015
+
+
 def test_costly_trait(load):
     attacked, safe = (load(*more).run(5000).metrics()["organism.armour.mean"] for more in ([], ["armour.danger=0"]))
     assert attacked[0] == pytest.approx(0.5, abs=0.03) and attacked[-1] > 0.55 and safe[-1] < 0.45

@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,10 +27,12 @@ class Result(NamedTuple):
     expected: float
     tolerance: float
     measured: float
+    # What a wrong theory would expect. The result holds only if it rules that out.
+    wrong: float = math.inf
 
     @property
     def holds(self) -> bool:
-        return abs(self.measured - self.expected) <= self.tolerance
+        return abs(self.measured - self.expected) <= self.tolerance < abs(self.measured - self.wrong)
 
 
 def drift(size: int = 50, generations: int = 50, replicates: int = 2_000, tolerance: float = 0.019) -> list[Result]:
@@ -133,28 +135,26 @@ def energy(ticks: int = 20_000) -> list[Result]:
     return results
 
 
-ROWS: dict[str, Callable[[], list[Result]]] = {
-    row.__name__: row for row in (drift, fixation, breeder, hawk_dove, price, energy)
-}
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)}; all of them by default")
-    names = parser.parse_args().rows or list(ROWS)
-    if unknown := [name for name in names if name not in ROWS]:
-        parser.error(f"unknown row '{unknown[0]}'; the choices are {', '.join(ROWS)}")
+def check_rows(functions: Sequence[Callable[[], list[Result]]], description: str) -> int:
+    """Run and print the rows that the command line names, and return the exit code."""
+    rows = {row.__name__: row for row in functions}
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(rows)}; all of them by default")
+    names = parser.parse_args().rows or list(rows)
+    if unknown := [name for name in names if name not in rows]:
+        parser.error(f"unknown row '{unknown[0]}'; the choices are {', '.join(rows)}")
     print(f"{'':46}{'expected':>10}{'within':>10}{'measured':>11}")
     missed = False
     for name in names:
         began = time.process_time()
-        for result in ROWS[name]():
+        for result in rows[name]():
             figures = f"{result.expected:10.4g}{result.tolerance:10.4g}{result.measured:11.4g}"
-            print(f"{result.name:46}{figures}  {'holds' if result.holds else 'MISSES'}", flush=True)
+            rival = f"; the wrong theory expects {result.wrong:.4g}" if math.isfinite(result.wrong) else ""
+            print(f"{result.name:46}{figures}  {'holds' if result.holds else 'MISSES'}{rival}", flush=True)
             missed |= not result.holds
         print(f"{name} took {time.process_time() - began:.1f} s of CPU time", file=sys.stderr)
     return int(missed)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(check_rows([drift, fixation, breeder, hawk_dove, price, energy], __doc__))

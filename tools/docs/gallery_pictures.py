@@ -39,13 +39,15 @@ SHOTS = {
     "maze": (150, 25, 0),
     "maze_classic": (10, 40, 0),
     "drift": (200, 0, 0),
+    "hardy_weinberg": (0, 10, 1.5),
+    "bottleneck": (0, 80, 0),
     "fixation": (200, 0, 0),
     "hawk_dove": (150, 0, 0),
     "breeder": (20, 0, 0),
     "onemax": (50, 0, 0),
 } | {name: (40, 45, 0) for name in shipped.worlds() if name.startswith("dots")}
 # The index of the chart to show, where it is not the first. `price` has an arena, but it looks just like forage's.
-CHART_INDICES = {"price": 4, "breeder": 1}
+CHART_INDICES = {"price": 4, "breeder": 1, "bottleneck": 3}
 
 
 def picture_of(simulation: ecosim.Simulation, name: str) -> Image.Image:

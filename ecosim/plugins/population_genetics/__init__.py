@@ -1,1 +1,1 @@
-"""These plugins make the textbook worlds: allele frequencies, the breeder's equation, and hawks and doves."""
+"""These plugins make the textbook worlds, and measure the genetic variety of any world."""

@@ -10,7 +10,7 @@ import numpy as np
 
 import ecosim
 from ecosim import setting
-from ecosim.genetics import Task
+from ecosim.genetics import Task, expected_heterozygosity
 from ecosim.kernels import Array
 
 COLOURS = "#56b4e9", "#e69f00"
@@ -29,10 +29,6 @@ class Alleles(ecosim.System):
     def genes(self) -> Array:
         return self.task.outcome()[0].genes
 
-    def frequencies(self) -> Array:
-        genes = self.genes
-        return genes.sum(axis=0) / len(genes)
-
     def process(self, dt: float) -> None:
         if self.stop_when_fixed and not self.heterozygosity(self.world):
             endings = {0.0: "allele 1 has been lost", 1.0: "allele 1 has become fixed"}
@@ -43,9 +39,8 @@ class Alleles(ecosim.System):
         return int(np.count_nonzero(genes)) / genes.size
 
     def heterozygosity(self, world: ecosim.World) -> float:
-        """The probability that two genomes, drawn with replacement, differ at a locus."""
-        shares = self.frequencies()
-        return 2 * float((shares * (1 - shares)).sum()) / len(shares)
+        ones = np.count_nonzero(genes := self.genes, axis=0)
+        return expected_heterozygosity(np.column_stack((len(genes) - ones, ones)))
 
     def report(self, world: ecosim.World) -> dict[str, Any]:
         return {"alleles": {"frequency": self.frequency(world), "heterozygosity": self.heterozygosity(world)}}

@@ -14,6 +14,7 @@ import pydantic
 import ecosim
 from ecosim import Body, Costs, Energy, Food, Genome, Obstacle, Patch, setting
 from ecosim.kernels import Array
+from ecosim.plugins.ecology.regions.fst import add_fst
 from ecosim.plugins.ecology.regions.tools import RegionTools
 
 MAX_REGIONS = 64
@@ -276,6 +277,7 @@ def plugin(
     app.add_warnings(partial(_warnings, app, areas))
     app.after_loading(check_founders)
     app.after_prefabs(partial(_add_metrics, app, areas))
+    app.after_prefabs(partial(add_fst, app, {name: region.contains for name, region in areas.items()}))
     app.add_report(partial(_report, areas))
     app.add_summary_lines(_summary_lines)
     app.add_painter(paint, steady=True)
