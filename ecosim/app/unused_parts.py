@@ -136,7 +136,7 @@ def unused_plugin(world: World, plugin: Plugin, queries: ColumnQueries) -> Itera
 
 def unused_genes(world: World, settings: Mapping[str, Any], excluding: Container[str]) -> Iterator[str]:
     """Warnings of the genes that nothing has read so far. One that a plugin's `settings` name counts as read."""
-    named = set(_texts(settings))
+    named = set(_texts([*settings.values()]))
     unused: dict[str, list[str]] = {}
     for prefab, table in world.entities.tables.items():
         for gene in table.prefab.genes:
@@ -157,8 +157,12 @@ def _is_used(table: Table, gene: str) -> bool:
 
 
 def _texts(value: Any) -> Iterator[str]:
+    """The texts in some settings, and the names of their tables, such as the "z" of `[survival.traits.z]`."""
     if isinstance(value, str):
         yield value
-    elif isinstance(value, Mapping | list | tuple):
-        for part in value.values() if isinstance(value, Mapping) else value:
+    elif isinstance(value, Mapping):
+        yield from (name for name, part in value.items() if isinstance(part, Mapping))
+        yield from _texts([*value.values()])
+    elif isinstance(value, list | tuple):
+        for part in value:
             yield from _texts(part)

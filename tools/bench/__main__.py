@@ -21,6 +21,7 @@ from typing import Any
 from birds import birds, creatures
 from changes import changes
 from checks import checks
+from cline import cline
 from dots import deap, dots
 from ecosystems import ecosystems, pedigree, predators
 from forage import mesa, million, mod_cost, scale, start
@@ -39,6 +40,7 @@ TARGETS = (
     start,
     mesa,
     mesa_models,
+    cline,
     scale,
     million,
     mod_cost,
