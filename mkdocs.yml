@@ -62,6 +62,10 @@ nav:
       - An infection: recipes/infection.md
       - Steering: recipes/steering.md
       - Reproducing without a mate: recipes/budding.md
+      - The sex ratio: recipes/sex-ratio.md
+      - An invasion: recipes/invasion.md
+      - Your own mate choice: recipes/own-mate-choice.md
+      - Changing a child at birth: recipes/at-birth.md
       - A brain's inputs and outputs: recipes/brain-input.md
       - A new kind of entity: recipes/new-entity.md
       - Acting on a death: recipes/after-death.md
@@ -105,6 +109,7 @@ nav:
       - reference/world-files.md
       - reference/genetics.md
       - reference/events.md
+      - reference/life-cycles.md
       - reference/experiments.md
       - reference/settings.md
       - reference/mods.md

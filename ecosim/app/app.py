@@ -319,7 +319,8 @@ class App(PluginLoader):
         """Let the user colour entities by a field of a component.
 
         A bool or IntEnum field gets a colour for each of its choices. Any other is shown on a scale from `low` to
-        `high`. `colours` replaces the usual colours, each as "#rrggbb".
+        `high`. `colours` replaces the usual colours, each as "#rrggbb". If there are fewer of them than choices, the
+        legend leaves out the last choices.
         """
         if field not in fields_of(component) or fields_of(component)[field].shape:
             numbers = [name for name, declared in fields_of(component).items() if not declared.shape]

@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 import ecosim
-from ecosim import Context, Life, Lifespan, Query, Sex, SexKind
+from ecosim import Context, Energy, Life, Lifespan, Query, Sex, SexKind
 from ecosim.kernels import NEARLY_ZERO, exp
 
-SEX_COLOURS = "#e69f00", "#56b4e9", "#999999"
+SEX_COLOURS = "#e69f00", "#56b4e9"
 LOG_OF_2 = 0.6931471805599453
 # Any risk that has doubled this often is a certainty, and many more doublings would overflow.
 MOST_DOUBLINGS = 500.0
@@ -23,10 +23,12 @@ def decide_sex(sex: Sex, life: Life, mothers: Query[Sex], ctx: Context) -> None:
 
 
 @ecosim.system
-def die_of_old_age(life: Life, lifespan: Lifespan, ctx: Context) -> None:
+def die_of_old_age(life: Life, lifespan: Lifespan, energy: Energy | None, ctx: Context) -> None:
     """The risk of death doubles again and again with age, as in Gompertz's law, and nobody lives past the limit."""
     risk = lifespan.mortality * exp(LOG_OF_2 * min(life.age / lifespan.doubling_time, MOST_DOUBLINGS))
     if life.age + NEARLY_ZERO >= lifespan.limit or ctx.random() >= exp(-risk * ctx.dt):
+        if energy is not None:
+            ctx.post("lost_at_death", -energy.level)
         ctx.despawn(life.id, "old age")
 
 

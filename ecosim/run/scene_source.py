@@ -66,7 +66,7 @@ class SimulationScene:
         for each in app.colourings:
             if each.component in prefab.components:
                 column = f"{prefab.components[each.component]}.{each.field}"
-                labels = prefab.fields[column].labels
+                labels = prefab.fields[column].labels[: len(each.colours) or None]
                 high = len(labels) - 1 if labels else each.high
                 offered.append((Colouring(each.name, 0 if labels else each.low, high, labels, each.colours), column))
         offered = [(replace(each, unit=app.unit(prefab.fields[column].unit)), column) for each, column in offered]

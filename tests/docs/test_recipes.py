@@ -81,6 +81,37 @@ def test_a_recipe_is_short_listed_and_tested(recipe):
     assert name_of_test(recipe) in globals()
 
 
+def test_sex_ratio(load):
+    for start in (0.2, 0.8):
+        males = load(f"prefabs.organism.genome.sons.start={start}").run(20_000).metrics()["organism.sex_ratio"]
+        assert abs(males[0] - start) < 0.1 and 0.4 < males[len(males) // 2 :].mean() < 0.6
+
+
+def test_invasion(load):
+    living = load().run(3000).population("organism")
+    from_core_to_front = living["genome.dispersal"][np.argsort(living["body.position.x"])]
+    assert living["body.position.x"].max() > 80
+    assert from_core_to_front[-100:].mean() > max(3, from_core_to_front[:100].mean())
+
+
+def test_own_mate_choice(load):
+    simulation, gaps = load(), []
+    for _ in range(100):
+        mating, genome = simulation.run(30).world.columns_of("organism", ecosim.Mating, ecosim.Genome)
+        partners = mating.rows_of(mating.partner)
+        for gene in (genome.song, genome.scent):
+            gaps += list(np.abs(gene - gene[partners])[partners >= 0])
+    variety = simulation.metrics()["organism.song.sd"]
+    assert len(gaps) > 100 and max(gaps) < 0.3 and variety[-1] < variety[0]
+
+
+def test_at_birth(load):
+    founders = load().run(0).population("organism")
+    assert (founders["sex.kind"] == (founders["body.position.x"] <= 25)).all()
+    assert 0.35 < last(load().run(2000), "organism.sex_ratio") < 0.65
+    assert last(load("turtles.warming=0.2").run(2000), "organism.sex_ratio") < 1 / 3
+
+
 def test_two_species(load):
     metrics = load().run(6000).metrics()
     hares, tortoises = metrics["hare.population"], metrics["tortoise.population"]

@@ -31,6 +31,8 @@ SHOTS = {
     "predators": (0, 300, 2),
     "wolf_sheep": (0, 25, 2),
     "boids": (0, 100, 1.5),
+    "sex_ratio": (0, 1_500, 1.5),
+    "invasion": (0, 2_500, 1),
     "split": (0, 2_000, 0),
     "birds": (30, 20, 1.2),
     "birds_classic": (100, 100, 1.3),
