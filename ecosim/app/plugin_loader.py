@@ -14,7 +14,14 @@ from ecosim.app.plugin_settings import KeyOrigins
 from ecosim.app.prefab_builder import PrefabBuilder
 from ecosim.app.read_only_settings import PluginTables, read_only
 from ecosim.app.schedule import Schedule
-from ecosim.app.unused_parts import systems_left_out, unused_accounts, unused_genes, unused_plugin, unused_views
+from ecosim.app.unused_parts import (
+    systems_left_out,
+    unused_accounts,
+    unused_genes,
+    unused_life_history,
+    unused_plugin,
+    unused_views,
+)
 from ecosim.common.errors import InputError, SettingError, describe_error
 from ecosim.common.settings import Document
 from ecosim.ecs.validation import set_bounds
@@ -201,6 +208,7 @@ class PluginLoader(AppContents):
         for plugin in self.plugins.values():
             self.unused_additions += systems_left_out(plugin, [step.source for step in self.schedule.steps])
         self.unused_additions += unused_views(self.world, self._components_of_views())
+        self.unused_additions += unused_life_history(self.world, self.schedule.steps)
         self._check_metric_names()
         mod_count = sum(not each.is_built_in for each in self.plugins.values())
         self.schedule.supervisor.validator.may_check_late = mod_count < 2

@@ -11,11 +11,13 @@ from difflib import get_close_matches
 from typing import Any
 
 from ecosim.app.plugin import Plugin
+from ecosim.app.scheduled_system import ScheduledSystem
 from ecosim.common.errors import InputError, suggest, warn
 from ecosim.compiler.dependencies import is_built_in
 from ecosim.ecs.column_queries import ColumnQueries, ColumnQuery
 from ecosim.ecs.component import name_of
 from ecosim.ecs.esper_bridge import Processor
+from ecosim.ecs.life_history import LIFE_HISTORY_COMPONENTS
 from ecosim.ecs.systems.system_class import System
 from ecosim.ecs.systems.system_function import SystemFunction
 from ecosim.ecs.table import Table
@@ -119,6 +121,17 @@ def unused_views(world: World, needs: Iterable[tuple[str, ColumnQuery]]) -> Iter
     for view, components in needs:
         if own := [each for each in absent_components(world, components) if not is_built_in(each)]:
             yield f"{view} is never shown: it needs {_describe_query(world, (own[0],))}."
+
+
+def unused_life_history(world: World, steps: Collection[ScheduledSystem]) -> Iterator[str]:
+    """Warnings of the optional components, such as `Sex`, that no system of this world acts on."""
+    if any(step.runs_users_code and not step.linked for step in steps):
+        return  # what a mod's class reads cannot be known in advance
+    for prefab, table in world.entities.tables.items():
+        for component in filter(table.prefab.components.__contains__, LIFE_HISTORY_COMPONENTS):
+            if not any(step.linked and step.linked.can_reach(table, component) for step in steps):
+                key = f"prefabs.{prefab}.{name_of(component)}"
+                yield f"{key} has no effect, because no plugin of this world applies it to that prefab."
 
 
 def unused_accounts(world: World) -> Iterator[str]:

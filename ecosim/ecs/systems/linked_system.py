@@ -82,6 +82,11 @@ class LinkedSystem:
         has_struct = self.is_guarded and any(isinstance(each, Struct) for each in self._system.values.values())
         return has_struct or any(component in self._components for component, _ in other._own)
 
+    def can_reach(self, table: Table, component: type) -> bool:
+        """Whether it is given that component of the table's entities, as their own or through a query."""
+        found = self._listed, *self._matches.values()
+        return any(table in each.tables and component in dict(each.requested) for each in found)
+
     def _find_dependencies(self) -> Dependencies:
         return dependencies_of(self._system.function, *self._parts)
 

@@ -4,7 +4,6 @@ it wanders, and how long it detours at a wall.
 
 import enum
 import math
-from collections.abc import Iterator
 from typing import Annotated
 
 import ecosim
@@ -170,14 +169,9 @@ def plugin(
         others = {each.prefab for component in (Brain, Wander) for each in world.columns(component)}
         return not all_have_brains(world) and {each.prefab for each in world.columns(Behaviour)} <= others
 
-    def warnings(world: ecosim.World) -> Iterator[str]:
-        for wander, _ in world.columns(Wander, Brain):
-            yield f"prefabs.{wander.prefab}.wander has no effect, because that species has a brain."
-
     def nothing_blocks(world: ecosim.World) -> bool:
         return world.walls is None and not world.columns(Danger)  # one that flees may be stopped by the edge
 
     app.warn_if_set("wander_range", "detour", because="every species has a brain", when=all_have_brains)
     app.warn_if_set("wander_range", because="every species that wanders has its own range", when=all_have_own_range)
-    app.add_warnings(warnings)
     app.warn_if_set("detour", because="there are no walls", when=nothing_blocks)

@@ -190,6 +190,19 @@ def test_a_gene_can_set_the_wander_range_and_a_fraction_of_a_tile_counts(crowd):
         assert np.mean(tiles[is_chosen] == 2) == near(mean_mark * 16 / 25, is_chosen.sum())
 
 
+@pytest.mark.parametrize(
+    ("world", "component", "more"),
+    [
+        ("brains", "wander", {}),
+        ("forage", "viability", {}),
+        *(("forage", each, {"reproduction": False}) for each in ("sex", "offspring", "mate_choice", "lifespan")),
+    ],
+)
+def test_a_component_that_nothing_applies_gets_a_warning(world, component, more):
+    with pytest.warns(ecosim.EcosimWarning, match=f"prefabs.organism.{component} has no effect"):
+        ecosim.load(world, overrides={f"prefabs.organism.{component}": {}} | more)
+
+
 RULE = """
 import ecosim
 from ecosim.genetics import Mate
