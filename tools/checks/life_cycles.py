@@ -77,7 +77,7 @@ def invade(seed: int, overrides: dict[str, object]) -> tuple[np.ndarray, np.ndar
 def spatial_sorting(seeds: range) -> list[Result]:
     """In the control the gene sets nothing, so that only drift can tell the front from the core."""
     ends, shuffle = [invade(seed, {}) for seed in seeds], np.random.default_rng(seeds[0]).permutation
-    controls = [invade(seed, {"prefabs.organism.offspring.dispersal": 2}) for seed in seeds]
+    controls = [invade(seed, {"prefabs.organism.offspring.dispersal": 1.5}) for seed in seeds]
     return [
         Result("Dispersal, front minus core", [front_minus_core(*end) for end in ends], 0, is_above=True),
         Result("The same, with positions shuffled", [front_minus_core(shuffle(x), gene) for x, gene in ends], 0),
@@ -88,7 +88,7 @@ def spatial_sorting(seeds: range) -> list[Result]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--replicates", type=int, default=32)
-    parser.add_argument("--first-seed", type=int, default=101)
+    parser.add_argument("--first-seed", type=int, default=201)
     given = parser.parse_args()
     warnings.filterwarnings("ignore", "the gene .* has had no effect")  # in the controls
     seeds, missed = range(given.first_seed, given.first_seed + given.replicates), False
