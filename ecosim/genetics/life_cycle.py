@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from typing import Any
 
 import ecosim
 from ecosim import Context, Energy, Life, Lifespan, Query, Sex, SexKind
@@ -32,8 +31,9 @@ def die_of_old_age(life: Life, lifespan: Lifespan, energy: Energy | None, ctx: C
         ctx.despawn(life.id, "old age")
 
 
-def _share_of_males(sex: Any, _: ecosim.World) -> float:
-    return float((sex.kind == SexKind.MALE).mean()) if len(sex.ids) else math.nan
+def _share_of_males(prefab: str, world: ecosim.World) -> float:
+    is_male = world.columns_of(prefab, Sex).kind == SexKind.MALE
+    return float(is_male.mean()) if len(is_male) else math.nan
 
 
 def add_life_cycle(app: ecosim.App, prefab: str) -> None:
@@ -43,6 +43,6 @@ def add_life_cycle(app: ecosim.App, prefab: str) -> None:
             if number == 0:  # one colouring serves every prefab
                 app.add_colouring("sex", Sex, "kind", colours=SEX_COLOURS)
             app.add_system(decide_sex.only(prefab), phase="birth")
-            app.add_metric(f"{prefab}.sex_ratio", partial(_share_of_males, sex), "share of males")
+            app.add_metric(f"{prefab}.sex_ratio", partial(_share_of_males, prefab), "share of males")
     if any(each.prefab == prefab for each in app.world.columns(Lifespan)):
         app.add_system(die_of_old_age.only(prefab), phase="live")

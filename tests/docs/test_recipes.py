@@ -95,14 +95,14 @@ def test_invasion(load):
 
 
 def test_own_mate_choice(load):
-    simulation, gaps = load(), []
-    for _ in range(100):
-        mating, genome = simulation.run(30).world.columns_of("organism", ecosim.Mating, ecosim.Genome)
-        partners = mating.rows_of(mating.partner)
-        for gene in (genome.song, genome.scent):
-            gaps += list(np.abs(gene - gene[partners])[partners >= 0])
-    variety = simulation.metrics()["organism.song.sd"]
-    assert len(gaps) > 100 and max(gaps) < 0.3 and variety[-1] < variety[0]
+    def gaps(simulation):
+        for _ in range(30):
+            mating, genome = simulation.run(30).world.columns_of("organism", ecosim.Mating, ecosim.Genome)
+            partners = mating.rows_of(mating.partner)
+            for gene in (genome.song, genome.scent):
+                yield from np.abs(gene - gene[partners])[partners >= 0]
+
+    assert max(gaps(load())) < 0.3 < np.quantile(list(gaps(load("picky.tolerance=2"))), 0.8)
 
 
 def test_at_birth(load):

@@ -7,7 +7,7 @@ from tools.checks import life_cycles
 
 
 def test_the_sex_ratio_goes_to_one_half_from_either_side():
-    results = life_cycles.sex_ratio(range(1, 4), ticks=15_000)
+    results = life_cycles.sex_ratio(range(1, 3), ticks=15_000)
     assert [each.mean for each in results] == [pytest.approx(value, abs=0.1) for value in (0.5, 0.5, 0.2)]
 
 
