@@ -388,9 +388,10 @@ class World(WorldState):
 
     def end_generation(self, evaluations: int) -> None:
         """Count a generation as finished, in which `evaluations` genomes were tried."""
-        for name, amount in (("generations", 1), ("evaluations", evaluations)):
-            if name in self.counters:
-                self.counters[name].add(amount)
+        if generations := self.counters.get("generations"):
+            generations.add(1)
+        if tried := self.counters.get("evaluations"):
+            tried.add(evaluations)
 
     @property
     def random(self) -> np.random.Generator:

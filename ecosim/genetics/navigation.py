@@ -229,7 +229,9 @@ class NavigationTask(CompiledTask):
             self.trails = np.zeros((count, points + 32, 2))
         self.trails[:, 0] = origin
         slots = np.arange(count)
-        fields = {"walk.genome": slots, "walk.state": slots < elites, "walk.nearest": self.distance(origin[None])[0]}
+        fields = {"walk.genome": slots, "walk.nearest": self.distance(origin[None])[0]}
+        if elites:
+            fields["walk.state"] = slots < elites
         self.population.replace(genomes, origin, fields)
 
     def resumed(self) -> None:
@@ -275,9 +277,13 @@ class NavigationTask(CompiledTask):
 
     def setup(self) -> str:
         """A hash of the starts, the goals and the walls."""
-        places = [each.position for component in (Start, Goal) for each in self.columns(component)]
-        walls = [column for each in self.columns(Obstacle) for column in (each.position, each.end, each.radius)]
-        return xxhash.xxh3_64_hexdigest(b"".join(column.tobytes() for column in [*places, *walls]))
+        digest = xxhash.xxh3_64()
+        for place in (*self.columns(Start), *self.columns(Goal)):
+            digest.update(place.position)
+        for wall in self.columns(Obstacle):
+            for column in (wall.position, wall.end, wall.radius):
+                digest.update(column)
+        return digest.hexdigest()
 
     def paint(self, world: ecosim.World, canvas: Canvas) -> None:
         """Draw the champion's path."""

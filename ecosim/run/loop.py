@@ -332,7 +332,10 @@ class RunLoop:
     def _measure_organisms(self) -> Sample:
         sample: Sample = {}
         for table in self.organisms:
-            sample |= measure_organisms(table) if table in self.populations else measure_traits(table)
+            if table in self.populations:
+                sample |= measure_organisms(table)
+            elif table.prefab.traits:
+                sample |= measure_traits(table)
         return sample
 
     def state_hash(self) -> str:
