@@ -12,6 +12,7 @@ from ecosim import Canvas, SettingError, World
 from ecosim.genetics import segments
 from ecosim.genetics.genomes import GenomeBatch, new_key
 from ecosim.genetics.navigation import NavigationTask
+from ecosim.genetics.population import ids_or_zeros
 from ecosim.genetics.segments import DEGREES, copy_genes, rejoin, reshape, wander
 from ecosim.genetics.task_and_strategy import Results, Strategy, Task
 from ecosim.kernels import Array, bounds_checked, kernel, signed, span, uniform, unsigned
@@ -268,7 +269,8 @@ class Archive(Strategy):
             new_champion = -1
         self._reserve(int(steps.sum()) + len(steps), self.lookup.size)
         archive = 1 / self.side, self.lookup, self.entries, self.stored, self.places, self.counts
-        admit(results.brood.genes, results.trails, steps, results.ids, new_champion, *archive)
+        ids = ids_or_zeros(results.ids, len(steps))
+        admit(results.brood.genes, results.trails, steps, ids, new_champion, *archive)
 
     def _reserve(self, extra: int, cells: int) -> None:
         count, used = self.counts.tolist()

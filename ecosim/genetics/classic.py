@@ -54,7 +54,7 @@ class Classic(Strategy):
         """Keep this generation as the parents of the next."""
         genomes = results.brood
         self.parents, self.fitness = (genomes.genes, genomes.lengths, genomes.key), results.fitness
-        self.grown, self.ids = results.lengths(self.task.kind), results.ids
+        self.grown, self.ids = results.lengths(self.task.kind), ids_or_zeros(results.ids, len(self.fitness))
 
     def ask(self, count: int, random: np.random.Generator) -> GenomeBatch:
         """Breed `count` genomes, with the elites first and then the immigrants. The first generation is random."""
@@ -79,7 +79,8 @@ class Classic(Strategy):
         if newcomers := min(self.immigrants, count - self.carried):
             children = children.headed_by(spec.founders(self.carried + newcomers, random))
         elites = selection.ranked(self.fitness, random)[: self.carried] if self.carried else chosen[:0]
-        if self.task.population:
+        self.parent_ids = None
+        if self.ids[0]:
             self._name_parents(chosen[:count], mates, elites, newcomers)
         return children.headed_by(copies(elites)) if self.carried else children
 

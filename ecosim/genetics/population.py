@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 import ecosim
 from ecosim import App, Card, Context, Genome, Life, Struct, System, World, component, field, shared
 from ecosim.genetics.genomes import GenomeBatch
+from ecosim.genetics.task_and_strategy import Task
 from ecosim.kernels import Array
 
 
@@ -36,11 +37,11 @@ class Descent(NamedTuple):
 
 
 class Population(System, Struct):
-    """A task's population has an organism for each genome of the present generation. The task has it as `population`.
+    """A task's population has an organism for each genome of the present generation.
 
     Each organism has a `GeneSequence`, a `Life` that names its parents, and a `Genome` with the prefab's named genes,
     which it inherits from those parents just as in an ecosystem. Bind the population to a system function to call
-    `gene` there.
+    `gene` there. A task makes one as its plugin loads, and a mod finds it as `app.offers.of("population")[prefab]`.
     """
 
     leaps = True
@@ -56,7 +57,7 @@ class Population(System, Struct):
     symbols: Array = shared(np.empty((0, 0), np.int16))
     numbers: Array = shared(np.empty((0, 0)))
 
-    def __init__(self, app: App, task: Any, prefab: str) -> None:
+    def __init__(self, app: App, task: Task, prefab: str) -> None:
         self.task, self.prefab = task, prefab
         self.ids, self.descent = np.empty(0, np.int64), Descent()
         # What the dead that may yet be parents pass on.
@@ -64,6 +65,7 @@ class Population(System, Struct):
         for part in (Genome, Life, GeneSequence):
             app.add_component(part, to=prefab)
         app.manage(prefab)
+        app.offer("population", prefab, self)
         app.add_system(self, phase="live", reseed=False)
         app.add_system(grow_older.only(prefab).bind(population=self), phase="live")
         app.add_inspector(self.describe, GeneSequence)
@@ -123,7 +125,7 @@ class Population(System, Struct):
         self._hold(genomes)
 
     def resumed(self) -> None:
-        """Take the genes from the task. A replay of version 0.1.0 has no ids, so its organisms have no children."""
+        """Take the genes from the task. Version 0.1.0 saved no ids, so the next generation then names no parents."""
         self._hold(genomes := self.task.latest())
         self.ids = ids_or_zeros(self.ids, len(genomes.lengths))
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from ecosim import NEVER, Alarm, Struct, System, shared
 from ecosim.genetics.genomes import GenomeBatch, GenomeSpec
-from ecosim.genetics.population import Population
 from ecosim.kernels import Array
 
 
@@ -29,7 +28,7 @@ class Results:
     The next generation overwrites this array, so copy whatever you keep of it.
     """
     ids: Array = field(default_factory=lambda: np.empty(0, np.int64))
-    """The id of each genome's organism, or 0 for each if the task has no `population`."""
+    """The id of each genome's organism, or 0 for each if the task has no `Population`."""
 
     def lengths(self, spec: GenomeSpec) -> Array:
         """Each genome's length, including any genes that it grew: one for each step, and the one that killed it."""
@@ -64,8 +63,6 @@ class Task(System):
     """Whether the current generation has ended, and is ready to be scored."""
     keeps_trails = False
     """Whether `outcome` should return trails. A strategy that learns from where its genomes went sets this."""
-    population: Population | None = None
-    """The organisms that stand for its genomes, if it has them. `begin` must then call `population.replace`."""
 
     @cached_property
     def next_check(self) -> Alarm:

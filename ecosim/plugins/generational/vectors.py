@@ -29,6 +29,7 @@ class Vectors(Task):
     """This task ends each generation in one tick, and its only measure is the genes themselves."""
 
     fitness = "sum"
+    population: Population | None = None
 
     def __init__(self, spec: GenomeSpec) -> None:
         self.kind = spec

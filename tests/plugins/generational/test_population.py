@@ -23,8 +23,8 @@ def load(world, overrides=None, seed=1, **options):
 
 
 def population_of(app):
-    (task,) = app.offers.of("task").values()
-    return task.population
+    (population,) = app.offers.of("population").values()
+    return population
 
 
 def history(simulation, generations):

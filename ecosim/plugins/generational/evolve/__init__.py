@@ -11,7 +11,7 @@ import numpy as np
 
 import ecosim
 from ecosim import Replaces, genetics, setting
-from ecosim.genetics import Archive, Classic, Selection, Strategy, Task
+from ecosim.genetics import Archive, Classic, Population, Selection, Strategy, Task
 from ecosim.kernels import Array
 from ecosim.plugins.generational.evolve import guards
 from ecosim.plugins.generational.evolve.champion import describe_champion, keep_champion
@@ -143,17 +143,23 @@ def plugin(
 
     def add_systems() -> None:
         task_name, task = _only_task(app)
-        if not task.population:
+        organisms: Population | None = next(iter(app.offers.of("population").values()), None)
+        if not organisms:
             app.manage(ecosim.Genome)  # the task spawns whatever organisms it has by itself
-        app.after_prefabs(partial(_check_named_genes, app.world, task, genes))
+        app.after_prefabs(partial(_check_named_genes, app.world, organisms, genes))
         spec = task.kind
         genome_bytes = np.dtype(spec.dtype).itemsize * (spec.longest if spec.grows else spec.length)
         if population > (limit := min(app.world.max_entities // 2, MAX_GENOME_BYTES // max(genome_bytes, 1))):
             problem = f"found {population:,}, which is too many of these genomes; the limit is {limit:,}"
             raise ecosim.SettingError("evolve.population", problem)
         chosen = guards.choose_strategy(app, strategy, task)
-        calls, fitness_name = guards.guarded_calls(app, strategy, chosen, task_name, task), fitness or task.fitness
-        breeding = Breeding(task, chosen, calls, partial(_read_founders, task, founders, copies, population), genes)
+        calls, fitness_name = (
+            guards.guarded_calls(app, strategy, chosen, task_name, task, organisms),
+            fitness or task.fitness,
+        )
+        breeding = Breeding(
+            task, organisms, chosen, calls, partial(_read_founders, task, founders, copies, population), genes
+        )
         score, conditions = guards.choose_fitness(app, fitness_name), guards.champion_settings(app, fitness_name)
         scoring = Scoring(breeding, score, conditions, stop_on_arrival)
         # What a mod offers may draw from `random`, and seeding that takes a tenth as long as a small generation.
@@ -211,11 +217,11 @@ def _read_founders(
     return genomes
 
 
-def _check_named_genes(world: ecosim.World, task: Task, genes: Mapping[str, Any]) -> None:
+def _check_named_genes(world: ecosim.World, organisms: Population | None, genes: Mapping[str, Any]) -> None:
     for name, value in genes.items():
-        if not task.population:
+        if not organisms:
             raise ecosim.SettingError("evolve.genes", "the task's genomes are not organisms, and have no named genes")
-        gene = world.genes(task.population.prefab).get(name)
+        gene = world.genes(organisms.prefab).get(name)
         if gene and (gene.length or isinstance(value, tuple)):
             if np.shape(value) != (gene.length,) or not gene.min <= min(value) <= max(value) <= gene.max:
                 wanted = f"a list of {ecosim.counted(gene.length, 'number')}" if gene.length else "one value"
@@ -223,7 +229,7 @@ def _check_named_genes(world: ecosim.World, task: Task, genes: Mapping[str, Any]
                     f"evolve.genes.{name}", f"it should be {wanted} from {gene.min:g} to {gene.max:g}"
                 )
         else:
-            ecosim.Founders.model_construct(genes={name: value}).check(world, task.population.prefab, "evolve")
+            ecosim.Founders.model_construct(genes={name: value}).check(world, organisms.prefab, "evolve")
 
 
 def _add_metrics_and_painters(app: ecosim.App, scoring: Scoring, task: Task, *, is_neutral: bool) -> None:

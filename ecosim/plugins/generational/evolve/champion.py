@@ -42,7 +42,7 @@ def _champion_world(app: ecosim.App, first_settings: Mapping[str, Any]) -> dict[
 
 def _with_named_genes(app: ecosim.App, scoring: Scoring, tables: dict[str, Any]) -> dict[str, Any]:
     """A founder's trait from many loci is drawn around the given value, so its range is narrowed to that value."""
-    if not ((population := scoring.breeding.task.population) and (values := scoring.best.get("genome"))):
+    if not ((population := scoring.breeding.population) and (values := scoring.best.get("genome"))):
         return tables
     genes = app.world.genes(population.prefab)
     drawn = {name: value for name, value in values.items() if isinstance(genes.get(name), ecosim.PolygenicGene)}

@@ -18,7 +18,7 @@ import tomlkit
 
 import ecosim
 from ecosim import RunError
-from ecosim.genetics import GenomeBatch, GenomeSpec, PeriodicGenome, Results, Strategy, Task
+from ecosim.genetics import GenomeBatch, GenomeSpec, PeriodicGenome, Population, Results, Strategy, Task
 from ecosim.kernels import Array
 
 Outcome = tuple[GenomeBatch, dict[str, Array], Array | None]
@@ -81,7 +81,9 @@ def choose_strategy(app: ecosim.App, name: str, task: Task) -> Strategy:
     return strategy
 
 
-def guarded_calls(app: ecosim.App, strategy_name: str, strategy: Strategy, task_name: str, task: Task) -> GuardedCalls:
+def guarded_calls(
+    app: ecosim.App, strategy_name: str, strategy: Strategy, task_name: str, task: Task, population: Population | None
+) -> GuardedCalls:
     ask, tell, begin, outcome, describe = strategy.ask, strategy.tell, task.begin, task.outcome, task.describe
     if not app.offers.is_built_in("task", task_name):
         as_task = partial(_supervised, app, "task", task_name)
@@ -93,7 +95,7 @@ def guarded_calls(app: ecosim.App, strategy_name: str, strategy: Strategy, task_
     as_strategy = partial(_supervised, app, "strategy", strategy_name)
     ask = as_strategy(lambda count, random: _checked_genomes(strategy.ask(count, random), task.kind, count))
     tell = as_strategy(lambda results: strategy.tell(_copied_results(results)))
-    parent_ids = as_strategy(partial(_checked_parent_ids, app, strategy_name, strategy, task))
+    parent_ids = as_strategy(partial(_checked_parent_ids, app, strategy_name, strategy, population))
     # The strategy may keep the arrays that it gave, and change them later.
     return GuardedCalls(
         ask, tell, parent_ids, lambda genomes, elites: begin(_copied(genomes), elites), outcome, describe
@@ -194,15 +196,17 @@ def _checked_genomes(genomes: Any, spec: GenomeSpec, count: int) -> GenomeBatch:
     )
 
 
-def _checked_parent_ids(app: ecosim.App, name: str, strategy: Strategy, task: Task, count: int) -> Array | None:
-    if task.population is None:
+def _checked_parent_ids(
+    app: ecosim.App, name: str, strategy: Strategy, population: Population | None, count: int
+) -> Array | None:
+    if population is None:
         return None
     if strategy.parent_ids is None:
-        if app.world.generations == 1 and app.world.genes(prefab := task.population.prefab):
+        if app.world.generations == 1 and app.world.genes(prefab := population.prefab):
             problem = f"the strategy '{name}' sets no parent_ids, so the named genes of '{prefab}' are not inherited."
             warnings.warn(problem, ecosim.EcosimWarning, stacklevel=1)
         return None
-    ids, newest = _numbers(strategy.parent_ids, "parent_ids", (count, 2)), task.population.ids.max(initial=0)
+    ids, newest = _numbers(strategy.parent_ids, "parent_ids", (count, 2)), population.ids.max(initial=0)
     if len(wrong := ids[~((ids >= 0) & (ids <= newest) & (ids == np.rint(ids)))]):
         raise RunError(f"it gave {wrong[0]} in parent_ids, which should hold ids from results.ids, or 0")
     return ids.astype(np.int64)

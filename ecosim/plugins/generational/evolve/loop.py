@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 import ecosim
-from ecosim.genetics import Descent, GenomeBatch, Results, Strategy, Task, new_key
+from ecosim.genetics import Descent, GenomeBatch, Population, Results, Strategy, Task, new_key
 from ecosim.kernels import Array
 from ecosim.plugins.generational.evolve.guards import ChampionSettings, GuardedCalls, Score
 
@@ -28,6 +28,7 @@ class Breeding(ecosim.System):
     def __init__(
         self,
         task: Task,
+        population: Population | None,
         strategy: Strategy,
         calls: GuardedCalls,
         founders: Callable[[], list[Array]],
@@ -35,7 +36,8 @@ class Breeding(ecosim.System):
     ) -> None:
         """The founders are read only at the start, since a run that has begun may shrink to fewer genomes."""
         self.task, self.strategy, self.calls, self.founders = task, strategy, calls, founders
-        self.genes, self.setup, self.next_run = genes, "", task.next_check
+        self.population, self.genes = population, genes
+        self.setup, self.next_run = "", task.next_check
 
     def start(self) -> None:
         self.begin(self.founders(), self.genes)
@@ -61,12 +63,12 @@ class Breeding(ecosim.System):
 
     def try_out(self, genomes: GenomeBatch, descent: Descent) -> None:
         self.setup = self.task.setup()
-        if self.task.population:
-            self.task.population.descent = descent
+        if self.population:
+            self.population.descent = descent
         self.calls.begin(genomes, self.strategy.carried)
 
     def organism_ids(self, count: int) -> Array:
-        return self.task.population.ids if self.task.population else np.zeros(count, np.int64)
+        return self.population.ids if self.population else np.zeros(count, np.int64)
 
 
 def _checked_batch(genomes: GenomeBatch, task: Task, count: int, key: int) -> GenomeBatch:
@@ -139,7 +141,7 @@ class Scoring(ecosim.System):
         index, ordered = int(fitness.argmax()), np.sort(fitness)
         if not self.best or fitness[index] > self.best["fitness"]:
             self.best = {"fitness": float(fitness[index]), **self.breeding.calls.describe(results, index)}
-            if task.population and (genes := task.population.named_genes(index)):
+            if self.breeding.population and (genes := self.breeding.population.named_genes(index)):
                 self.best["genome"] = genes
             alone = results.brood.take(np.array([index]), task.kind, results.lengths(task.kind)[[index]])
             self.champion = alone.genes[0]
