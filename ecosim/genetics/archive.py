@@ -213,6 +213,12 @@ class Archive(Strategy):
 
     transient = ("cached_drawing", "parent_ids", "kept_ids")
 
+    # `_allocate` makes these, and `admit` explains them.
+    entries: Array
+    stored: Array
+    places: Array
+    counts: Array
+
     def __init__(self, polish: float, reach: int) -> None:
         self.polish, self.reach = polish, reach
         self.lookup: Array | None = None

@@ -18,6 +18,6 @@ def also_loaded(world: ecosim.World) -> Iterator[tuple[str, str]]:
         yield "frequencies", "always"
     if world.columns(ecosim.Genome, ecosim.Life):
         yield "lines", "window"
-    # A genetic algorithm tries genomes so fast that their pedigree would cost more than the run.
+    # A genetic algorithm tries genomes so fast that a pedigree slows it by up to two thirds.
     if not world.generation_size:
         yield "pedigree", "out"
