@@ -159,7 +159,7 @@ def _settings_of_prefab(app: App, prefab: Prefab, given: dict[str, Any]) -> Iter
         (component, name), key = column.split("."), f"prefabs.{prefab.name}.{column}"
         value = (given.get(component) or {}).get(name)
         gene = prefab.genes[name] if component == "genome" and value else None
-        if gene and "rate" in value:
+        if gene and "rate" in given[component][name]:
             yield from _slider(f"{key}.rate", gene.rate, _Constraints(f"How often the gene {name} mutates", 0, None, 1))
         if isinstance(gene, NumberGene) and gene.min < gene.max:
             description = with_unit(f"The size of one mutation of the gene {name}", app.unit(field.unit))

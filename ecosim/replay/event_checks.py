@@ -18,6 +18,7 @@ from ecosim.replay.header import world_document
 from ecosim.replay.settings_change import change_settings
 from ecosim.replay.state_transfer import fork_simulation, mods_of
 from ecosim.run.event_schedule import GENERATIONS, late_events, warnings_of_late_events
+from ecosim.run.limits import limit_of
 from ecosim.run.loading import with_files_read
 from ecosim.run.simulation import Simulation
 
@@ -75,13 +76,13 @@ def _check_names(events: list[Event]) -> None:
 
 def _check_before_end(simulation: Simulation, file: WorldFile) -> None:
     """A limit that is set later than the event is a wish for a shorter run, and gets only a warning."""
-    limit_rank = max(file.rank(key) for key in LIMIT_KEYS)
-    for number, event in late_events(simulation.events, simulation.limit).items():
+    limit, limit_rank = limit_of(simulation.settings), max(file.rank(key) for key in LIMIT_KEYS)
+    for number, event in late_events(simulation.events, limit).items():
         rank = file.rank(key := f"events[{number}].{event.unit}")
         if limit_rank <= rank and file.layers[rank].folder is not None:
             raise SettingError(
                 key,
-                f"found {event.time:,}, which is after the run's end, but it should be within its {simulation.limit}",
+                f"found {event.time:,}, which is after the run's end, but it should be within its {limit}",
                 f"make the event earlier, or raise {event.unit}s",
             )
 

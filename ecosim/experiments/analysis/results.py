@@ -149,10 +149,10 @@ def _read_sweep(folder: Path) -> SweepResults:
     with open_parquet(folder / SERIES) as file:
         names = _metric_names(manifest, file.schema_arrow.names)
     series = partial(_read_series, folder / SERIES, manifest)
-    without_mutation = _combinations_without_mutation(folder, manifest)
+    zero_step, zero_rate = _combinations_without_mutation(folder, manifest)
     with open_parquet(folder / WORLDS) as file:
         events = [_events_of(world) for world in _worlds_in(file)]
-    return SweepResults(manifest, metrics, rows, list(names.values()), series, *without_mutation, events)
+    return SweepResults(manifest, metrics, rows, list(names.values()), series, zero_step, zero_rate, events)
 
 
 def _worlds_in(file: Any) -> Iterator[dict[str, Any]]:

@@ -18,7 +18,7 @@ def describe_events(events: Sequence[Sequence[Event]]) -> list[tuple[str, str]]:
         versions = [each[number] for each in events if number < len(each) and each[number].enabled]
         if versions:
             first, times, texts = versions[0], {each.time for each in versions}, {str(each) for each in versions}
-            when = f"{first.unit} {min(times):,}" + f" to {max(times):,}" * (len(times) > 1)
+            when = f"{first.unit} {min(times):,}" + f" to {max(times):,}, as varied" * (len(times) > 1)
             when += f", then every {first.every:,}" if first.every else ""
             text = str(first) + ", for example" * (len(texts) > 1) + ", in some runs" * (len(versions) < len(events))
             described.append((when, text if first.sentence in text else f"{text}. “{first.sentence}”"))

@@ -49,7 +49,7 @@ def _warnings(world: ecosim.World) -> Iterator[str]:
 
 
 def plugin(app: ecosim.App) -> None:
-    app.require("sensing", *["diet"] * ("diet" in app.plugins))
+    app.require("sensing")  # `diet` has loaded too, since plugins load in order of name
     app.add_component(Shell, to=Food)
     app.add_component(Bite, to=None)
     app.add_system(harden, phase="birth")
