@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ecosim.common.errors import InputError, SettingError, TracedSettingError
-from ecosim.common.settings import MAX_NESTING, Document, check_toml_value, merged, shown
+from ecosim.common.settings import MAX_NESTING, Document, check_toml_value, dotted_items, merged, shown
 from ecosim.common.shell_quoting import command_line
 from ecosim.ecs.genes.kinds import without_redefined_genes
 from ecosim.files import shipped
@@ -100,7 +100,7 @@ class WorldFile:
 
     def rank(self, key: str) -> int:
         """The index of the last layer that set the key, or else the longest part of it. It is -1 if none did."""
-        if found := re.match(r"events\[(\d+)\]\.?(\w*)", key):
+        if found := re.match(r"events\[(\d+)\]\.?(.*)", key):
             return self._rank_in_event(int(found[1]), found[2])
         deepest, number = max((_matched_length(layer.keys, key), number) for number, layer in enumerate(self.layers))
         return number if deepest else -1
@@ -111,7 +111,8 @@ class WorldFile:
         for index, layer in enumerate(self.layers):
             if isinstance(given := layer.keys.get("events"), dict):
                 amendments = [keys for name, keys in given.items() if event_number(events, name) == number]
-                rank = index if any(isinstance(keys, dict) and key in keys for keys in amendments) else rank
+                amended = (name for keys in amendments if isinstance(keys, dict) for name, _ in dotted_items(keys))
+                rank = index if any(f"{name}.".startswith(f"{key}.") for name in amended) else rank
             elif given is not None:
                 rank = index
         return rank

@@ -5,7 +5,6 @@ event can set.
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 from ecosim.common.errors import InputError, SettingError, TracedSettingError, suggest
 from ecosim.common.settings import check_name, value_at
@@ -46,7 +45,7 @@ def check_events(simulation: Simulation, file: WorldFile) -> None:
             idle_before = _idle_keys(trial, event)
             with _blaming(event, key):
                 trial = fork_simulation(simulation, {}) if trial is simulation else trial
-                _read_files(trial, event, file.layers[file.rank(f"{key}.set")].folder)
+                _read_files(trial, event, key, file)
                 _try_changes(trial, event)
             simulation.event_warnings += [
                 f"{key}.set.{idle}: in this world, it may have no effect once the run has begun."
@@ -87,14 +86,15 @@ def _check_before_end(simulation: Simulation, file: WorldFile) -> None:
             )
 
 
-def _read_files(trial: Simulation, event: Event, folder: Path | None) -> None:
+def _read_files(trial: Simulation, event: Event, key: str, file: WorldFile) -> None:
     """Put the contents of each file that the event names in place of its path, so that they travel with the world."""
-    texts = {key: value for key, value in event.changes.items() if isinstance(value, str)}
-    if texts and folder and event.set:
-        file = stored_world_file(trial.name, trial.name, world_document(trial))
-        file.add(trial.name, nest_dotted_keys(texts), folder)
-        world = with_files_read(file, mods_of(trial))
-        changes = event.changes | {key: value_at(world, key) for key in texts}
+    texts = {name: value for name, value in event.changes.items() if isinstance(value, str)}
+    if texts and event.set:
+        changed = stored_world_file(trial.name, trial.name, world_document(trial))
+        for name, text in texts.items():
+            changed.add(trial.name, nest_dotted_keys({name: text}), file.layers[file.rank(f"{key}.set.{name}")].folder)
+        world = with_files_read(changed, mods_of(trial))
+        changes = event.changes | {name: value_at(world, name) for name in texts}
         event.set.clear()
         event.set.update(changes)
 

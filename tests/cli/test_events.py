@@ -92,6 +92,7 @@ def test_a_file_that_an_event_names_is_found_beside_the_world_and_travels_with_t
     write("mazes/two.toml", 'extends = "maze_classic"\n[[events]]\ntick = 5\nset = { maze.file = "later.txt" }')
     first = cli("mazes/two.toml", "--headless", "--json", "--ticks", 30, "--out", "out", "--record", "run.ecosim").json
     assert first["interventions"][0]["what"] == 'maze.file = "later.txt"'
+    assert cli("check", "mazes/two.toml", "--set", "events.0.set.evolve.elites=1").code == 0
     (folder / "mazes/later.txt").unlink()
     assert cli("replay", "run.ecosim", "--verify").code == 0
     assert cli("out/world.toml", "--headless", "--json").json["state_hash"] == first["state_hash"]
