@@ -7,7 +7,7 @@ the next generation. A `GenomeSpec` says what a task's genes are. A mod offers i
 The modules `selection`, `crossover`, `mutation`, `segments` and `curve_mutation` hold the built-in operators.
 """
 
-from ecosim.genetics import crossover, curve_mutation, mutation, segments, selection
+from ecosim.genetics import crossover, curve_mutation, mutation, networks, segments, selection
 from ecosim.genetics.archive import Archive
 from ecosim.genetics.champion_painter import ChampionPainter
 from ecosim.genetics.classic import Classic, Crossover, Mutation, Selection
@@ -31,6 +31,7 @@ from ecosim.genetics.mating import (
 )
 from ecosim.genetics.measurement import Series, add_measurement
 from ecosim.genetics.navigation import NavigationTask, Walk, WalkState, lay_course
+from ecosim.genetics.networks import BrainDesign, NetworkGenome
 from ecosim.genetics.periodic import PERIOD, PeriodicGenome, curve_at
 from ecosim.genetics.population import Descent, GeneSequence, Population
 from ecosim.genetics.task_and_strategy import CompiledTask, Fitness, Results, Strategy, Task
@@ -40,6 +41,7 @@ __all__ = [
     "MOVES",
     "PERIOD",
     "Archive",
+    "BrainDesign",
     "ChampionPainter",
     "Choice",
     "Classic",
@@ -57,6 +59,7 @@ __all__ = [
     "Mate",
     "Mutation",
     "NavigationTask",
+    "NetworkGenome",
     "PeriodicGenome",
     "Population",
     "Results",
@@ -88,6 +91,7 @@ __all__ = [
     "linkage_disequilibrium",
     "litter_size",
     "mutation",
+    "networks",
     "new_key",
     "segments",
     "selection",

@@ -20,6 +20,16 @@ from ecosim.kernels.contacts import flag_crowded, touching_bodies
 from ecosim.kernels.elementary import exp, log
 from ecosim.kernels.grid import Grid, build_grid
 from ecosim.kernels.meiosis import Stretch, first_stretch, gamete_number, stretch_at
+from ecosim.kernels.network_growth import (
+    NetworkMutation,
+    compare_networks,
+    cross_networks,
+    found_network,
+    hidden_count,
+    link_count,
+    mutate_network,
+)
+from ecosim.kernels.networks import WEIGHT_LIMIT, NetworkShape, gene_count, heard_by_layers, neuron_count, think
 from ecosim.kernels.operators import CrossoverKind, MutationKind, cut_place, mutated, toss
 from ecosim.kernels.radius_search import neighbour, neighbourhood, neighbours, wrapped
 from ecosim.kernels.rng import gap, normal, roll, shuffled, spacing_of, uniform, uniforms
@@ -32,10 +42,13 @@ NEARLY_ZERO = 1e-9
 __all__ = [
     "ALL_SIDES",
     "NEARLY_ZERO",
+    "WEIGHT_LIMIT",
     "Array",
     "CrossoverKind",
     "Grid",
     "MutationKind",
+    "NetworkMutation",
+    "NetworkShape",
     "Stretch",
     "Walls",
     "beside",
@@ -44,23 +57,32 @@ __all__ = [
     "call_c",
     "cell_at",
     "cell_of",
+    "compare_networks",
+    "cross_networks",
     "cut_place",
     "exp",
     "first_hit",
     "first_stretch",
     "flag_crowded",
+    "found_network",
     "function_addresses",
     "gamete_number",
     "gap",
+    "gene_count",
     "headcount",
+    "heard_by_layers",
+    "hidden_count",
     "index_walls",
     "kernel",
+    "link_count",
     "log",
     "move_to",
+    "mutate_network",
     "mutated",
     "neighbour",
     "neighbourhood",
     "neighbours",
+    "neuron_count",
     "no_allocation",
     "normal",
     "not_inlined",
@@ -80,6 +102,7 @@ __all__ = [
     "step_to_any",
     "stretch_at",
     "subroutine",
+    "think",
     "toss",
     "touches_wall",
     "touching_bodies",

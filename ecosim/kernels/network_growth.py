@@ -8,8 +8,8 @@ The same mutation therefore gives the same numbers in any lineage, and an ecosys
 from typing import NamedTuple
 
 from ecosim.compiler.kernel import Array, not_inlined, subroutine
-from ecosim.kernels.meiosis import mutation_step
 from ecosim.kernels.networks import GENES_PER_LINK, SOURCE, TARGET, WEIGHT, WEIGHT_LIMIT, NetworkShape, neuron_count
+from ecosim.kernels.operators import MutationKind, mutated, toss
 from ecosim.kernels.rng import uniform
 
 # How many random pairs of neurons are tried before a new link is given up.
@@ -172,10 +172,8 @@ def mutate_network(shape: NetworkShape, genes: Array, mutation: NetworkMutation,
     """Change the weights of a network that grows, and perhaps add a neuron, add a link or remove one."""
     for link in range(link_count(genes)):
         if uniform(key, entity, 2 * link) < mutation.rate:
-            weight = genes[GENES_PER_LINK * link + WEIGHT] + mutation_step(
-                key, entity, 2 * link + 1, mutation.step, True
-            )
-            genes[GENES_PER_LINK * link + WEIGHT] = min(max(weight, -WEIGHT_LIMIT), WEIGHT_LIMIT)
+            at, normal, limit = GENES_PER_LINK * link + WEIGHT, MutationKind.NORMAL.value, WEIGHT_LIMIT
+            genes[at] = mutated(genes[at], key, entity, 2 * link + 1, normal, mutation.step, -limit, limit)
     if uniform(key, entity, -1) < mutation.remove_link and link_count(genes):
         _remove_link(shape, genes, int(uniform(key, entity, -2) * link_count(genes)))
     if uniform(key, entity, -3) < mutation.add_neuron and link_count(genes):
@@ -193,7 +191,7 @@ def cross_networks(child: Array, other: Array, key: int, entity: int) -> None:
     count, theirs = link_count(other), 0
     for link in range(link_count(child)):
         theirs = _first_from(other, count, _ends(child, link), theirs)
-        if _has_link(other, count, _ends(child, link), theirs) and uniform(key, entity, link) < 0.5:
+        if _has_link(other, count, _ends(child, link), theirs) and toss(key, entity, link):
             child[GENES_PER_LINK * link + WEIGHT] = other[GENES_PER_LINK * theirs + WEIGHT]
 
 

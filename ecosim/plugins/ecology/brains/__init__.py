@@ -13,12 +13,12 @@ import numpy as np
 
 import ecosim
 from ecosim import Body, Brain, Genome, Mating, Meal, Motion, Sense, only, setting
-from ecosim.kernels import Array
+from ecosim.genetics import BrainDesign
+from ecosim.kernels import WEIGHT_LIMIT, Array, NetworkMutation
 from ecosim.plugins.ecology.brains.inputs import INPUTS, BrainInput
 from ecosim.plugins.ecology.brains.network import Neurons, network, wake, weights_needed
 from ecosim.plugins.ecology.brains.outputs import OUTPUTS, OutputIndices, act, face_somewhere, pair_up, part
 
-WEIGHT_LIMIT = 8.0
 # Large brains lower the entity limit, so that a run stops cleanly before their weights fill the memory.
 MAX_WEIGHTS = 2**29
 
@@ -171,8 +171,24 @@ def plugin(
     agility: Annotated[
         float, setting("Fastest rate at which an organism can turn, in roughly radians per second", min=0)
     ] = 10.0,
+    memory: Annotated[bool, setting("Whether neurons can hear values of the tick before, and so remember")] = False,
+    grows: Annotated[
+        bool, setting("Whether a brain starts with no hidden neuron, and mutation adds neurons and links, as in NEAT")
+    ] = False,
+    most_neurons: Annotated[int, setting("Most hidden neurons that a brain which grows can have", min=1, max=256)] = 32,
+    most_links: Annotated[int, setting("Most links that a brain which grows can have", min=1, max=3_000)] = 128,
+    rate: Annotated[float, setting("Probability that each weight mutates", min=0, max=1)] = 1.0,
+    add_link: Annotated[float, setting("Probability that a child's growing brain gains a link", min=0, max=1)] = 0.1,
+    add_neuron: Annotated[
+        float, setting("Probability that a child's growing brain gains a neuron, in the middle of a link", min=0, max=1)
+    ] = 0.03,
+    remove_link: Annotated[
+        float, setting("Probability that a child's growing brain loses a link", min=0, max=1)
+    ] = 0.03,
 ) -> None:
-    app.without_dials("hidden")
+    app.without_dials("hidden", "memory", "grows", "most_neurons", "most_links")
+    mutation = NetworkMutation(rate, step, add_link, add_neuron, remove_link)
+    app.offer("brain", "brains", BrainDesign(most_neurons if grows else hidden, memory, most_links * grows, mutation))
     wiring = cache(partial(Wiring, app, inputs, hidden, outputs))  # mods may offer more until all have loaded
 
     def add_brains() -> None:
@@ -194,7 +210,7 @@ def plugin(
         _add_systems(app, wiring(), agility)
 
     if app.mentions("evolve") and not any(app.mentions(plugin) for plugin in ("sensing", "movement")):
-        raise ecosim.SettingError("brains", "no prefab can have a brain in a world that runs in generations")
+        return  # the task gives the brain its body
     app.require("sensing", "movement")
     built_in: dict[str, Mapping[str, object]] = {"brain input": INPUTS, "brain output": dict.fromkeys(OUTPUTS)}
     for kind, offers in built_in.items():

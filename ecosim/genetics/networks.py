@@ -1,0 +1,159 @@
+"""A genome that is a neural network: its spec, its links as a list, and the operators for a network that grows.
+
+`ecosim/kernels/networks.py` describes the genes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ecosim import counted
+from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, new_key
+from ecosim.kernels import (
+    WEIGHT_LIMIT,
+    Array,
+    NetworkMutation,
+    NetworkShape,
+    compare_networks,
+    cross_networks,
+    found_network,
+    gene_count,
+    heard_by_layers,
+    kernel,
+    mutate_network,
+    neuron_count,
+    no_allocation,
+)
+
+
+@dataclass(frozen=True)
+class BrainDesign:
+    """A brain's design is what `[brains]` says of it, whatever body it is for.
+
+    A task finds it as `app.offers.of("brain")["brains"]`, and calls `genome_spec` with its own senses and motors.
+    """
+
+    hidden: int
+    """The number of hidden neurons, or the most that a network which grows can have."""
+    memory: bool
+    """Whether a neuron can hear values of the step before."""
+    links: int
+    """The most links that a network which grows can have, or 0 if it is layered."""
+    mutation: NetworkMutation
+    """How a network that grows mutates."""
+
+    def genome_spec(self, inputs: Sequence[str], outputs: Sequence[str]) -> "NetworkGenome":
+        """The spec of the brains that have inputs and outputs with these names."""
+        shape = NetworkShape(len(inputs), self.hidden, len(outputs), self.memory, self.links)
+        return NetworkGenome(shape=shape, inputs=tuple(inputs), outputs=tuple(outputs), mutation=self.mutation)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class NetworkGenome(GenomeSpec):
+    """This genome spec describes a brain, which `ecosim.kernels.think` runs.
+
+    A layered network's genes are plain weights, so any operator for real numbers suits it. A network that grows needs
+    `mutate` and `cross`.
+    """
+
+    length: int = field(init=False)
+    longest: int = field(init=False)
+    shape: NetworkShape
+    """The numbers of its neurons."""
+    inputs: tuple[str, ...]
+    """The name of each input."""
+    outputs: tuple[str, ...]
+    """The name of each output."""
+    mutation: NetworkMutation
+    """How it mutates, if it grows."""
+
+    def __post_init__(self) -> None:
+        derived = dict.fromkeys(("length", "longest", "shortest"), gene_count(self.shape))
+        for name, value in (derived | {"low": -WEIGHT_LIMIT, "high": WEIGHT_LIMIT}).items():
+            object.__setattr__(self, name, value)
+        super().__post_init__()
+
+    def founders(self, count: int, random: np.random.Generator) -> GenomeBatch:
+        """Make `count` networks with weights from -1 to 1. One that grows starts with no hidden neuron."""
+        genes = random.uniform(-1, 1, (count, self.length))
+        if self.shape.links:
+            _found_all(self.shape, genes, new_key(random))
+        return GenomeBatch(genes, np.full(count, self.length))
+
+    def links(self, genes: Array) -> Array:
+        """One network's links, as rows of the target's number, the source's number and the weight."""
+        if self.shape.links:
+            rows = genes.reshape(-1, 3)
+            return rows[np.logical_and.accumulate(rows[:, 0] != 0)]
+        (inputs, hidden, *_), bias = self.shape, neuron_count(self.shape) - 1
+        by_hidden, first, by_outputs = heard_by_layers(self.shape)
+        ends = [
+            (target, source)
+            for target in range(inputs, bias)
+            for source in (bias, *(range(by_hidden) if target < inputs + hidden else range(first, first + by_outputs)))
+        ]
+        return np.column_stack([ends, genes])
+
+    def problem(self, genes: Array) -> str | None:
+        """Say why these numbers are not such a network, or return None if they are one."""
+        if len(genes) != self.length:
+            return f"it has {counted(len(genes), 'gene')}, but it should have {self.length:,}"
+        (targets, sources, weights), bias = self.links(genes).T, neuron_count(self.shape) - 1
+        if not (abs(weights) <= WEIGHT_LIMIT).all():
+            return f"each weight should be a number from {-WEIGHT_LIMIT:g} to {WEIGHT_LIMIT:g}"
+        if not self.shape.links:
+            return None
+        if not (np.isin(targets, range(self.shape.inputs, bias)).all() and np.isin(sources, range(bias + 1)).all()):
+            return f"each link should lead to a neuron from {self.shape.inputs} to {bias - 1}, from one up to {bias}"
+        if (np.diff(targets * (bias + 1) + sources) <= 0).any() or genes[3 * len(targets) :].any():
+            return "its links should be sorted by target and then by source, with none twice, and end in zeros"
+        if not self.shape.memory and ((sources >= targets) & (sources < bias)).any():
+            return "it has a link that leads backwards, which needs brains.memory = true"
+        return None
+
+    def distances(self, genes: Array, others: Array) -> tuple[Array, Array]:
+        """For each pair of a row of `genes` and a row of `others`, all networks that grow, two measures of distance.
+
+        They are the number of links that only one has, and the mean difference in weight of those that both have.
+        """
+        return _compare_all(genes, others)
+
+
+def mutate(genomes: GenomeBatch, spec: NetworkGenome, random: np.random.Generator) -> GenomeBatch:
+    """The mutation for networks that grow: it changes weights, and may add a neuron, add a link or remove one."""
+    _mutate_all(spec.shape, genomes.genes, spec.mutation, new_key(random))
+    return genomes
+
+
+def cross(first: GenomeBatch, second: GenomeBatch, spec: GenomeSpec, random: np.random.Generator) -> GenomeBatch:
+    """The crossover for networks that grow: a child has its first parent's links, with either's weights."""
+    _cross_all(first.genes, second.genes, new_key(random))
+    return first
+
+
+@no_allocation
+def _found_all(shape: NetworkShape, genes: Array, key: int) -> None:
+    for genome in range(len(genes)):
+        found_network(shape, genes[genome], key, genome)
+
+
+@no_allocation
+def _mutate_all(shape: NetworkShape, genes: Array, mutation: NetworkMutation, key: int) -> None:
+    for genome in range(len(genes)):
+        mutate_network(shape, genes[genome], mutation, key, genome)
+
+
+@no_allocation
+def _cross_all(children: Array, others: Array, key: int) -> None:
+    for genome in range(len(children)):
+        cross_networks(children[genome], others[genome], key, genome)
+
+
+@kernel
+def _compare_all(genes: Array, others: Array) -> tuple[Array, Array]:
+    unshared, differences = np.empty((len(genes), len(others))), np.empty((len(genes), len(others)))
+    for row in range(len(genes)):
+        for column in range(len(others)):
+            unshared[row, column], differences[row, column] = compare_networks(genes[row], others[column])
+    return unshared, differences
