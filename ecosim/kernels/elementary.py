@@ -15,9 +15,21 @@ _FRACTION_BITS, _EXPONENT_BIAS = 52, 1023
 _SMALLEST_NORMAL = 2.0**-1022
 _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 
-# The coefficients of two Taylor series, from the highest power down: those of exp(x), and of atanh(x) / x in x squared.
-_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
-_ATANH_SERIES = tuple(1 / (2 * power + 1) for power in range(10, -1, -1))
+# Twelve coefficients each of the Taylor series of (exp(x) - 1 - x) / x^2, and of atanh(x) / x in x squared.
+_EXP_SERIES = tuple(1 / math.factorial(power + 2) for power in range(12))
+_ATANH_SERIES = tuple(1 / (2 * power + 1) for power in range(12))
+
+
+@subroutine
+def _four_terms(series: tuple[float, ...], first: int, x: float) -> float:
+    return (series[first] + series[first + 1] * x) + (series[first + 2] + series[first + 3] * x) * (x * x)
+
+
+@subroutine
+def _sum_of(series: tuple[float, ...], x: float) -> float:
+    """Estrin's scheme, whose parts the processor works out side by side. Horner's takes twice as long."""
+    fourth = (x * x) * (x * x)
+    return _four_terms(series, 0, x) + (_four_terms(series, 4, x) + _four_terms(series, 8, x) * fourth) * fourth
 
 
 @subroutine
@@ -31,9 +43,8 @@ def exp(x: float) -> float:
     if not -746.0 < x < 710.0:
         return 0.0 if x < 0 else x * math.inf
     twos = math.floor(x / (_LN2_HEAD + _LN2_TAIL) + 0.5)
-    rest, total = x - twos * _LN2_HEAD - twos * _LN2_TAIL, 0.0
-    for coefficient in _EXP_SERIES:
-        total = total * rest + coefficient
+    rest = x - twos * _LN2_HEAD - twos * _LN2_TAIL
+    total = 1 + (rest + rest * rest * _sum_of(_EXP_SERIES, rest))
     return total * _power_of_two(twos >> 1) * _power_of_two(twos - (twos >> 1))
 
 
@@ -47,7 +58,6 @@ def log(x: float) -> float:
     # This splits x into a power of two and a factor from the root of a half up to the root of two.
     twos = (bits - _ROOT_HALF_BITS) >> _FRACTION_BITS
     factor = float(np.int64(bits - (twos << _FRACTION_BITS)).view(np.float64))
-    ratio, total = (factor - 1) / (factor + 1), 0.0
-    for coefficient in _ATANH_SERIES:
-        total = total * (ratio * ratio) + coefficient
+    ratio = (factor - 1) / (factor + 1)
+    total = _sum_of(_ATANH_SERIES, ratio * ratio)
     return (twos - lift) * _LN2_HEAD + ((twos - lift) * _LN2_TAIL + 2 * ratio * total)

@@ -120,6 +120,8 @@ class CompiledPolygenic(CompiledGene):
     def _first_locus_from(self, site: int) -> int:
         """The first locus that is at this site or after it, or the number of loci if there is none."""
         low, count = 0, self.loci
+        if self.sites[count - 1] - self.sites[0] == count - 1:  # they lie side by side, as they do by default
+            return min(site - int(self.sites[0]), count)
         while count > 1:
             half = count >> 1
             low, count = low + half * (self.sites[low + half - 1] < site), count - half
