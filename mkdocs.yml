@@ -73,6 +73,7 @@ nav:
       - A scent: recipes/scent-layer.md
       - A scheduled change: recipes/scheduled-change.md
       - A drought: recipes/drought.md
+      - A cline: recipes/cline.md
       - Hardy-Weinberg equilibrium: recipes/hardy-weinberg.md
       - A bottleneck: recipes/bottleneck.md
       - A recessive lethal: recipes/recessive-lethal.md
@@ -125,6 +126,7 @@ nav:
       - reference/genetic-algorithms.md
       - reference/creatures.md
       - reference/population-genetics.md
+      - reference/breeding-and-survival.md
       - reference/pedigree-tables.md
       - reference/statistical-tests.md
       - reference/recording.md

@@ -321,3 +321,9 @@ def test_own_operator(load):
 def test_own_strategy(load):
     best = load().run(generations=40).metrics()["best"]
     assert (np.diff(best) >= 0).all() and best[0] < best[-1] == 100
+
+
+def test_cline(load, seed):
+    scattered, usual = load().run(), ecosim.load("cline", seed=seed).run()
+    assert last(scattered, "slope.organism.z") < 2.5 and 3.8 < last(usual, "slope.organism.z") < 4.2
+    assert last(scattered, "organism.population") < last(usual, "organism.population")

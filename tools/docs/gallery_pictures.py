@@ -27,6 +27,7 @@ SHOTS = {
     "forage_100k": (0, 30, 3),
     "price": (0, 3_000, 3),
     "drought": (0, 1_400, 2.5),
+    "cline": (0, 100, 1),
     "brains": (0, 1_500, 2.5),
     "predators": (0, 300, 2),
     "wolf_sheep": (0, 25, 2),

@@ -112,7 +112,7 @@ def plugin(
 
     def warnings(world: ecosim.World) -> Iterator[str]:
         if not breeders:
-            yield "[breeding] applies to nobody. It needs organisms with a body that do not mate through [reproduction]."
+            yield "[breeding] applies to nobody. It needs organisms with a body that are not in [reproduction]."
 
     def has_no_energy(world: ecosim.World) -> bool:
         return not any(each.prefab in breeders for each in world.columns(Energy))
