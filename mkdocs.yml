@@ -79,6 +79,7 @@ nav:
       - A recessive lethal: recipes/recessive-lethal.md
       - Heterozygote advantage: recipes/heterozygote-advantage.md
       - Linkage: recipes/linkage.md
+      - Common ancestors: recipes/common-ancestors.md
       - Spreadsheets and pandas: recipes/spreadsheet.md
       - A metric and its chart: recipes/metric-and-chart.md
       - Recording each death: recipes/each-death.md
@@ -128,6 +129,7 @@ nav:
       - reference/population-genetics.md
       - reference/breeding-and-survival.md
       - reference/pedigree-tables.md
+      - reference/ancestry.md
       - reference/statistical-tests.md
       - reference/recording.md
       - reference/maze-files.md

@@ -20,6 +20,7 @@ from ecosim.common.errors import (
 )
 from ecosim.common.saving import whole_file
 from ecosim.common.settings import OR_FALSE, Settings, check_name, setting, shown
+from ecosim.common.shell_quoting import how_to_install
 from ecosim.common.wording import counted
 from ecosim.compiler.structs import Struct, in_python, shared
 from ecosim.compiler.vector import Vector
@@ -141,6 +142,7 @@ __all__ = [
     "counted",
     "field",
     "grabs",
+    "how_to_install",
     "in_python",
     "load",
     "only",

@@ -6,8 +6,9 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, BinaryIO, get_args
 
 from numpy.typing import ArrayLike
 
@@ -27,6 +28,7 @@ from ecosim.app.drawing.painters import CanvasPainter, FunctionPainter
 from ecosim.app.offers import Offer, Offers
 from ecosim.app.plugin_loader import PluginLoader
 from ecosim.app.prefab_builder import Target
+from ecosim.app.results import saving_result
 from ecosim.app.scheduled_system import AddedSystem
 from ecosim.common.colours import GROUND_COLOURS
 from ecosim.common.errors import InputError, SettingError, UnknownNameError, suggest
@@ -456,6 +458,21 @@ class App(PluginLoader):
             if not (isinstance(name, str) and re.fullmatch(r"\w[\w .-]*", name)):
                 raise InputError(f"add_output: found {name!r} in files, but it should be a name such as 'log.csv'")
         self._put(self.outputs, Output(self._current_plugin, output, names))
+
+    def add_result(self, file: str, make: Callable[[World], Any], save: Callable[[Any, BinaryIO], object]) -> None:
+        """Add something that describes the world at one tick, and that `--out` saves under this name when a run ends.
+
+        ```python
+        app.add_result("tick.txt", lambda world: str(world.tick), lambda text, file: file.write(text.encode()))
+        ```
+
+        `make(world)` returns it, and may not change the world. `save(result, file)` writes it to a file that is open
+        for bytes. A script gets it at any tick with `simulation.result("tick.txt")`. A run that fails does not save it.
+        """
+        if file in self.results and not self._record.is_repeating:
+            raise InputError(f"there is a result called '{file}' already")
+        self.add_output(partial(saving_result, self, file, save), files=[file])
+        self._put(self.results, (self._current_plugin, make), file)
 
     def also_load(self, plugin: str, *, when: Occasion) -> None:
         """Have an installed plugin loaded too, with its default settings, unless the world has it or switches it off.

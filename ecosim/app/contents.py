@@ -126,6 +126,8 @@ class AppContents:
         self.reports: list[tuple[str, Callable[[World], Mapping[str, Any]]]] = []
         self.summary_lines: list[tuple[str, Callable[[Mapping[str, Any]], Iterable[str]]]] = []
         self.outputs: list[Output] = []
+        # By the name of their file.
+        self.results: dict[str, tuple[str, Callable[[World], Any]]] = {}
         self.extra_plugins: list[ExtraPlugin] = []
         self.warnings: list[tuple[str, Callable[[World], Iterable[str]]]] = []
         self.clear_actions: list[Callable[[], Mapping[str, Any]]] = []

@@ -20,9 +20,11 @@ from ecosim.ecs.births import copy_fields, parent_rows
 from ecosim.ecs.component import AnyComponent, fields_of
 from ecosim.ecs.entities import PendingSpawn
 from ecosim.ecs.gene_bank import GeneBank, Parents, gene_bank_of
+from ecosim.ecs.genes.base import is_dna_column
 from ecosim.ecs.genes.chromosomes import Chromosome
 from ecosim.ecs.genes.genotypes import alleles_of, columns_for_genes, genotypes_of
 from ecosim.ecs.genes.kinds import Gene
+from ecosim.ecs.genes.named_alleles import AlleleGene
 from ecosim.ecs.layers import Layers
 from ecosim.ecs.neighbour_pairs import find_neighbours
 from ecosim.ecs.systems.system_function import SystemFunction
@@ -75,6 +77,11 @@ class World(WorldState):
     @tick.setter
     def tick(self, _: int) -> None:
         raise InputError("it assigned to world.tick, which only ecosim may change")
+
+    @property
+    def seed(self) -> int:
+        """The seed of the run."""
+        return self.streams.seed
 
     @property
     def leap(self) -> int:
@@ -153,6 +160,26 @@ class World(WorldState):
             found = next(each for each in self.columns(*components) if next(iter(each)).prefab == prefab)
             self.entities.queries.by_prefab[query] = found
         return found
+
+    def population(self, prefab: str) -> dict[str, Array]:
+        """A copy of every field of a prefab's entities, in order of id. See `Simulation.population`."""
+        table = self.entities.table(prefab)
+        order = np.argsort(table.columns["ids"])
+        columns = {"id": table.columns["ids"][order]}
+        for name, field in table.prefab.fields.items():
+            if is_dna_column(name):
+                continue
+            cells = table.columns[name][order]
+            if field.length:
+                columns |= {f"{name}.{index}": cells[:, index].copy() for index in range(field.length)}
+            elif field.shape:
+                columns |= {f"{name}.x": cells[:, 0].copy(), f"{name}.y": cells[:, 1].copy()}
+            else:
+                columns[name] = cells
+        for name, gene in table.prefab.genes.items():
+            if isinstance(gene, AlleleGene):
+                columns[f"genotype.{name}"] = genotypes_of(table, name, order)
+        return columns
 
     def get(self, entity: int, component: type[AnyComponent]) -> AnyComponent:
         """One component of the entity with this id, to read or write. It raises `NoSuchEntityError` for the dead."""

@@ -10,9 +10,6 @@ from typing import Any
 import numpy as np
 
 from ecosim.app.contents import GroupColumn
-from ecosim.ecs.genes.base import is_dna_column
-from ecosim.ecs.genes.genotypes import genotypes_of
-from ecosim.ecs.genes.named_alleles import AlleleGene
 from ecosim.ecs.table import Table
 from ecosim.kernels import Array, kernel
 from ecosim.protocols.scene import GroupCounts
@@ -119,23 +116,3 @@ def summarise_populations(tables: Sequence[Table], tick: int) -> dict[str, Any]:
 
 def births_have_stopped(ticks_without: float, generation_time: float = 0) -> bool:
     return ticks_without >= max(BIRTHLESS_TICKS, BIRTHLESS_GENERATIONS * generation_time)
-
-
-def list_living(table: Table) -> dict[str, Array]:
-    """A copy of every field of a table's entities, in order of id. A vector or an array becomes several columns."""
-    order = np.argsort(table.columns["ids"])
-    columns = {"id": table.columns["ids"][order]}
-    for name, field in table.prefab.fields.items():
-        if is_dna_column(name):
-            continue
-        cells = table.columns[name][order]
-        if field.length:
-            columns |= {f"{name}.{index}": cells[:, index].copy() for index in range(field.length)}
-        elif field.shape:
-            columns |= {f"{name}.x": cells[:, 0].copy(), f"{name}.y": cells[:, 1].copy()}
-        else:
-            columns[name] = cells
-    for name, gene in table.prefab.genes.items():
-        if isinstance(gene, AlleleGene):
-            columns[f"genotype.{name}"] = genotypes_of(table, name, order)
-    return columns

@@ -24,7 +24,7 @@ from ecosim.run.event_loop import EventLoop
 from ecosim.run.extra_plugins import load_extra_plugins
 from ecosim.run.intervention import summarise_interventions, summarise_parent
 from ecosim.run.json_values import json_value
-from ecosim.run.metrics import list_living, summarise_populations, summarise_traits
+from ecosim.run.metrics import summarise_populations, summarise_traits
 from ecosim.run.metrics_history import join_blocks, sample_as_block
 from ecosim.run.scene_source import SimulationScene
 from ecosim.run.text_summary import PLUGIN_LINES_KEY
@@ -65,8 +65,20 @@ class Simulation(EventLoop):
         if prefab is None and len(self.organisms) != 1:
             choices = suggest("", self.world.entities.tables)
             raise InputError(f"population: name a prefab, since this world does not have just one species; {choices}")
-        table = self.organisms[0] if prefab is None else self.world.entities.table(prefab)
-        return list_living(table)
+        return self.world.population(self.organisms[0].prefab.name if prefab is None else prefab)
+
+    def result(self, file: str) -> Any:
+        """What `--out` would save in a file if the run ended now, such as "ancestry.trees" or "population.parquet".
+
+        The world needs the plugin that makes it. `App.add_result` adds one.
+        """
+        if file not in (results := self.app.results):
+            known = suggest(file, results) if results else "it needs a plugin such as population, ancestry or vcf"
+            raise InputError(f"this world has no result '{file}'; {known}")
+        plugin, make = results[file]
+        with self.observing():
+            self.app.enter(plugin, f"result '{file}'")
+            return make(self.world)
 
     def _repr_png_(self) -> bytes:
         """A picture of the world at this tick, as the window would draw it. A notebook shows it."""

@@ -216,6 +216,14 @@ def test_brain_input(load):
     assert "age" in layers[0].names and "swell" in layers[-1].names
 
 
+def test_common_ancestors(page, command, cli, seed):
+    assert cli(*command, "--seed", seed).code == 0
+    (script,) = (block.code for block in blocks(page) if block.language == "python")
+    exec(script.replace("rate=1e-7", f"rate=1e-7, random_seed={seed}"), found := {})
+    assert 150 < found["generations"] < 800
+    assert found["mutated"].diversity() == pytest.approx(2e-7 * found["generations"], rel=0.2)
+
+
 def test_new_entity(load):
     simulation = load().run(2000)
     sprung, waiting = simulation.summary()["deaths"]["organism"]["trapped"], len(simulation.population("trap")["id"])

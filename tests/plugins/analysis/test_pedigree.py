@@ -168,7 +168,7 @@ def test_species_with_other_genes_share_it_and_each_death_keeps_its_first_cause(
 
 
 def test_a_gene_that_is_an_array_is_a_list(folder):
-    file = parquet.PedigreeFile(folder / "pedigree.parquet", {"wise": {"weights": True}, "plain": {}})
+    file = parquet.PedigreeFile(folder / "pedigree.parquet", {"wise": {"weights": "array"}, "plain": {}})
     weights = np.arange(6.0).reshape(2, 3)
     file.add("wise", 5, "eaten", {"id": np.array([1, 2]), "genome.weights": weights})
     file.add("plain", None, None, {"id": np.array([3])})

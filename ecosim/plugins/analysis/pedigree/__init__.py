@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 
 import ecosim
-from ecosim import Body, Genome, Life, setting
+from ecosim import AlleleGene, Body, Genome, Life, setting
 from ecosim.kernels import Array
 from ecosim.plugins.analysis.pedigree.births import BirthRecords, Litter
 
@@ -23,8 +23,8 @@ UNKNOWN = -1
 # If the process is killed, the deaths of at most this many ticks are lost.
 MAX_TICKS_WAITING = 1_000
 ANCESTRY_FIELDS = ("first_parent", "second_parent", "generation")
-# Each prefab's genes, and whether each is an array.
-Genes = dict[str, dict[str, bool]]
+# Each prefab's genes, and whether each is a "number", an "array" or has named "alleles".
+Genes = dict[str, dict[str, str]]
 
 
 class Pedigree:
@@ -34,6 +34,7 @@ class Pedigree:
         self.file = file
         self.use_world(world)
         self.births = BirthRecords([self.already_alive(prefab) for prefab in self.genomes])
+        self.newest = int(self.living().max(initial=0))
         self.last_dead = np.empty(0, np.int64)
         self.written_at = world.tick
 
@@ -50,12 +51,12 @@ class Pedigree:
                 self.add(prefab, np.arange(len(self.genomes[prefab].ids)), world.tick, "removed")
             self.file.flush(self.births)
             self.file.change_genes(genes)
+        known, newest = set(self.genomes), self.newest
         self.use_world(world)
-        # No listener hears of those that a world spawns while it is loaded again.
-        known = self.births.ids()
+        # No listener hears of those that are spawned during the change, or of a prefab that it gives a genome.
         for prefab, genome in self.genomes.items():
-            if len(rows := np.flatnonzero(~np.isin(genome.ids, known))):
-                self.births.litters.append(Litter(genome.ids[rows], world.tick, self.places(prefab, rows)))
+            if len(rows := np.flatnonzero(genome.ids > (newest if prefab in known else 0))):
+                self.add_litter(prefab, rows, 0)
 
     def living(self) -> Array:
         return np.concatenate([np.empty(0, np.int64), *(genome.ids for genome in self.genomes.values())])
@@ -80,8 +81,12 @@ class Pedigree:
     def note_births(self, prefab: str, rows: Array) -> None:
         ids = self.genomes[prefab].ids
         originals = None if prefab in self.lives else self.world.hatched_from
-        parents = 0 if originals is None else ids[originals]
-        self.births.litters.append(Litter(ids[rows], self.world.tick, self.places(prefab, rows), parents))
+        self.add_litter(prefab, rows, 0 if originals is None else ids[originals])
+
+    def add_litter(self, prefab: str, rows: Array, parents: Array | int) -> None:
+        ids = self.genomes[prefab].ids[rows]
+        self.births.litters.append(Litter(ids, self.world.tick, self.places(prefab, rows), parents))
+        self.newest = max(self.newest, int(ids.max()))
 
     def note_deaths(self, prefab: str, rows: Array, cause: str) -> None:
         self.flush_if_due()
@@ -95,8 +100,10 @@ class Pedigree:
         columns["died.x"], columns["died.y"] = places[:, 0], places[:, 1]
         for name in ANCESTRY_FIELDS if prefab in self.lives else ():
             columns[name] = getattr(self.lives[prefab], name)[rows]
-        for name in self.file.genes[prefab]:
+        for name, kind in self.file.genes[prefab].items():
             columns[f"genome.{name}"] = genome[name][rows]
+            if kind == "alleles":
+                columns[f"genotype.{name}"] = self.world.genotypes(prefab, name, rows)
         self.file.add(prefab, died, cause, columns)
 
     def flush_if_due(self) -> None:
@@ -132,7 +139,11 @@ def plugin(
 
     def genes_of(world: ecosim.World) -> Genes:
         return {
-            prefab: {name: bool(gene.length) for name, gene in world.genes(prefab).items() if arrays or not gene.length}
+            prefab: {
+                name: "alleles" if isinstance(gene, AlleleGene) else "array" if gene.length else "number"
+                for name, gene in world.genes(prefab).items()
+                if arrays or not gene.length
+            }
             for prefab in (genome.prefab for genome in world.columns(Genome))
         }
 

@@ -24,12 +24,9 @@ class BirthRecords:
     def __init__(self, litters: list[Litter]) -> None:
         self.litters = litters
 
-    def ids(self) -> Array:
-        return np.concatenate([litter.ids for litter in self.litters])
-
     def of(self, ids: Array) -> Litter:
         """The records of these organisms."""
-        known = self.ids()
+        known = np.concatenate([litter.ids for litter in self.litters])
         born, place, parent = np.empty_like(known), np.empty((len(known), 2)), np.empty_like(known)
         end = 0
         for litter in self.litters:

@@ -45,8 +45,8 @@ class PendingRows(NamedTuple):
 class PedigreeFile:
     """The file buffers rows, appends them to the Arrow stream, and converts that to Parquet when it is closed."""
 
-    def __init__(self, path: Path, genes: Mapping[str, Mapping[str, bool]]) -> None:
-        """`genes` has each prefab's genes, and whether each is an array."""
+    def __init__(self, path: Path, genes: Mapping[str, Mapping[str, str]]) -> None:
+        """`genes` has each prefab's genes, and whether each is a "number", an "array" or has named "alleles"."""
         self.path, self.genes = path, genes
         self._schema = _schema_with(genes, pa.schema(COLUMNS))
         self._journal = path.with_suffix(".arrows")
@@ -56,7 +56,7 @@ class PedigreeFile:
         self._waiting: dict[str, list[PendingRows]] = {}
         self._bytes = 0
 
-    def change_genes(self, genes: Mapping[str, Mapping[str, bool]]) -> None:
+    def change_genes(self, genes: Mapping[str, Mapping[str, str]]) -> None:
         """Call this after a flush. If there is a new gene, the rows so far are written again, with null for it."""
         self.genes, old, self._schema = genes, self._schema, _schema_with(genes, self._schema)
         if self._schema == old:
@@ -95,12 +95,7 @@ class PedigreeFile:
         counts, count = [len(batch.columns["id"]) for batch in batches], len(values["id"])
         values = births.columns_for(values["id"]) | values
         values["died"] = np.repeat([-1 if batch.died is None else batch.died for batch in batches], counts)
-        columns = {
-            name: _lists(cells)
-            if pa.types.is_large_list(self._schema.field(name).type)
-            else _numbers(cells, MIN_VALUES.get(name))
-            for name, cells in values.items()
-        }
+        columns = {name: _column(self._schema.field(name), cells) for name, cells in values.items()}
         columns["prefab"] = _texts([prefab], [count])
         columns["cause"] = _texts([batch.cause for batch in batches], counts)
         whole = [columns[each.name] if each.name in columns else pa.nulls(count, each.type) for each in self._schema]
@@ -121,12 +116,21 @@ class PedigreeFile:
         self._journal.unlink()
 
 
-def _schema_with(genes: Mapping[str, Mapping[str, bool]], schema: Any) -> Any:
+def _schema_with(genes: Mapping[str, Mapping[str, str]], schema: Any) -> Any:
     for name in sorted({name for own in genes.values() for name in own}):
+        kinds = {own.get(name) for own in genes.values()}
         if (column := f"genome.{name}") not in schema.names:
-            is_array = any(own.get(name) for own in genes.values())
-            schema = schema.append(pa.field(column, pa.large_list(pa.float64()) if is_array else pa.float64()))
+            schema = schema.append(pa.field(column, pa.large_list(pa.float64()) if "array" in kinds else pa.float64()))
+        if "alleles" in kinds and (column := f"genotype.{name}") not in schema.names:
+            schema = schema.append(pa.field(column, pa.string()))
     return schema
+
+
+def _column(field: Any, cells: Array) -> Any:
+    if pa.types.is_string(field.type):
+        distinct, places = np.unique(cells, return_inverse=True)
+        return _texts(distinct.tolist(), [1] * len(distinct)).take(_numbers(places))
+    return _lists(cells) if pa.types.is_large_list(field.type) else _numbers(cells, MIN_VALUES.get(field.name))
 
 
 def _row_groups(batches: Iterable[Any]) -> Iterator[list[Any]]:
