@@ -7,3 +7,5 @@ MANIFEST = "sweep.json"
 JOURNAL = "journal.sqlite"
 RUNS, SERIES, WORLDS = "runs.parquet", "series.parquet", "worlds.parquet"
 START_REPLAY = "start.replay"
+# It holds a folder for each run that has files of its own.
+RUN_FOLDERS = "runs"

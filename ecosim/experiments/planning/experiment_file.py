@@ -44,6 +44,9 @@ class ExperimentSettings(Settings):
     )
     sample_seed: Annotated[int, setting("The seed from which those random values are drawn")] = 1
     control: Annotated[bool, setting("Whether organisms carry the neutral genes that measure drift")] = True
+    keep: Annotated[
+        tuple[str, ...], setting('Plugins whose files are kept for each run, such as "population" and "pedigree"')
+    ] = ()
     set: Annotated[Document, setting("Keys of the world, each with one value for all runs")] = {}  # noqa: RUF012
     vary: Annotated[Document, setting("Keys of the world, each with the values to try")] = {}  # noqa: RUF012
     claims: Annotated[tuple[Claim, ...], setting("What you expect to find")] = ()
@@ -107,6 +110,9 @@ def _check_keys(settings: ExperimentSettings, varied: list[str]) -> None:
         raise SettingError("ticks", "is missing: say how much further than the replay each run goes")
     if "seed" in settings.set or "seed" in varied:
         raise SettingError("seed", "cannot be set or varied; give seeds = [1, 2, 3] at the top of the file")
+    for name in settings.keep:
+        if settings.set.get(name) is False:
+            raise SettingError("keep", f"names '{name}', which [set] switches off; remove one of the two")
     for key in varied:
         if not all(key.split(".")):
             raise SettingError("vary", f"found {shown(key)}, but a key should be like food.count")

@@ -30,6 +30,8 @@ class SweepManifest(Settings):
     sampled: list[str] = []  # noqa: RUF012
     # The experiment's [set] table.
     fixed: Document = {}  # noqa: RUF012
+    # The plugins whose files are kept in a folder for each run.
+    kept: list[str] = []  # noqa: RUF012
     mods: list[str] = []  # noqa: RUF012
     # A digest of the code of each mod, by its name.
     mod_fingerprints: dict[str, str] = {}  # noqa: RUF012

@@ -15,7 +15,7 @@ from typing import Any
 import xxhash
 
 from ecosim.app.plugin import ModSource
-from ecosim.common.errors import InputError
+from ecosim.common.errors import InputError, suggest
 from ecosim.common.settings import Document, merged
 from ecosim.experiments.file_names import START_REPLAY
 from ecosim.experiments.planning import neutral_genes
@@ -25,12 +25,13 @@ from ecosim.experiments.planning.experiment_file import Experiment, errors_namin
 from ecosim.experiments.planning.manifest import SweepManifest
 from ecosim.experiments.planning.resolved_world import ResolvedWorld
 from ecosim.experiments.planning.variation import describe_values
-from ecosim.experiments.running.job import Job
+from ecosim.experiments.running.job import Job, has_run_folder
 from ecosim.experiments.running.measuring import measure
 from ecosim.experiments.running.mod_bundle import ModBundle
 from ecosim.files import shipped
-from ecosim.files.mods.discovery import read_mods
+from ecosim.files.mods.discovery import installed_plugins, read_mods
 from ecosim.files.mods.missing import suggesting_missing_mod
+from ecosim.files.results.tables import METRICS, SUMMARY, WORLD
 from ecosim.files.world_file import WorldFile, read_world, stored_world_file
 from ecosim.files.world_settings import LIMIT_KEYS
 from ecosim.replay import open_replay, record, resume
@@ -58,10 +59,13 @@ class SweepPlan:
     inputs: list[Path]
     # Whether any combination has a plugin that is not built in.
     has_mods: bool
+    # The files that plugins will write into the folder of a run, as far as they have announced them.
+    run_files: set[str]
 
     def job(self, run: int) -> Job:
         combination, seed_index = divmod(run, len(self.manifest.seeds))
-        return Job(run, self.manifest.seeds[seed_index], self.worlds[combination], self.bundle, __version__)
+        seed, keeps_files = self.manifest.seeds[seed_index], bool(self.manifest.kept)
+        return Job(run, seed, self.worlds[combination], self.bundle, __version__, keeps_files)
 
     def fingerprint(self) -> dict[str, str]:
         """A hash of each thing that decides the results, under the name that an error message gives it.
@@ -78,7 +82,7 @@ class SweepPlan:
             "mods": manifest.mod_fingerprints,
             "replay": manifest.start and manifest.start["state_hash"],
             VERSIONS: [manifest.versions[name] for name in ("ecosim", *_LIBRARIES)],
-        }
+        } | ({"kept files": manifest.kept} if manifest.kept else {})
         return {
             name: xxhash.xxh3_128_hexdigest(json.dumps(part, sort_keys=True).encode()) for name, part in parts.items()
         }
@@ -112,6 +116,7 @@ def plan_sweep(
         combinations=combinations,
         sampled=experiment.variation.sampled,
         fixed=given.set,
+        kept=sorted({*given.keep}),
         mods=[Path(mod.label).name for mod in sources],
         mod_fingerprints={mod.name: mod.fingerprint for mod in sources},
         genes={prefab: list(genes) for prefab, genes in planner.genes.items()},
@@ -121,7 +126,7 @@ def plan_sweep(
         | {name: version(name) for name in _LIBRARIES},
         source=experiment.text,
     )
-    return SweepPlan(manifest, worlds, bundle, planner.inputs, planner.has_mods)
+    return SweepPlan(manifest, worlds, bundle, planner.inputs, planner.has_mods, planner.run_files)
 
 
 class _Planner:
@@ -131,12 +136,13 @@ class _Planner:
     """
 
     def __init__(self, experiment: Experiment, mods: list[ModSource], start: Path, warn: Callable[[str], None]) -> None:
-        self.experiment, self.mods = experiment, mods
+        self.experiment, self.mods, self._warn = experiment, mods, warn
         self.metrics: set[str] = set()
         self.genes: dict[str, dict[str, None]] = {}
         self.causes: dict[str, DeathCauses] = {}
         self.limit_texts: dict[str, None] = {}
         self.has_mods = False
+        self.run_files: set[str] = set()
         self.replay: Path | None = None
         self.parent: dict[str, Any] | None = None
         self._adds_neutral_genes = _may_add_neutral_genes(experiment, mods, warn)
@@ -171,10 +177,12 @@ class _Planner:
         for name, keys in ((str(path), given.set | limits | {"seed": seed}), (origin, values | limits)):
             file.override(keys)
             file.layers[-1] = file.layers[-1]._replace(origin=name, folder=path.parent)
+        self._switch_on_kept(file, values)
         try:
             with suggesting_missing_mod(file, mods := read_mods(self.mods)):
                 simulation = (build_simulation if self.replay else start_simulation)(file, mods, 1)
             self.has_mods |= simulation.app.has_mods
+            self._note_outputs(simulation, values)
             resolved = ResolvedWorld(simulation.name, _world_without_seed(simulation, file), limits)
             if self.replay:
                 resolved.start(seed, self.mods, self.replay)
@@ -184,6 +192,27 @@ class _Planner:
             if str(error).startswith(str(path)):
                 raise
             raise InputError(f"{origin}: {error}") from None
+
+    def _switch_on_kept(self, file: WorldFile, varied: Document) -> None:
+        """Give the world the plugins that `keep` names, unless it has them or a combination switches them off."""
+        known = [*installed_plugins(), *(mod.name for mod in self.mods)]
+        for name in self.experiment.settings.keep:
+            if name not in known:
+                raise InputError(f"{self.experiment.path}: keep: unknown plugin '{name}'; {suggest(name, known)}")
+            if file.document.get(name, False) is False and name not in varied:
+                file.override({name: True})
+                file.layers[-1] = file.layers[-1]._replace(origin=f"{self.experiment.path}: keep")
+
+    def _note_outputs(self, simulation: Simulation, varied: Document) -> None:
+        given, outputs = self.experiment.settings, simulation.app.outputs
+        writers = {output.plugin for output in outputs}
+        for name in sorted({*given.keep} - writers - varied.keys()):
+            raise InputError(f"{self.experiment.path}: keep: the plugin '{name}' writes no files")
+        if has_run_folder(simulation, bool(given.keep)):
+            self.run_files |= {WORLD, METRICS, SUMMARY, *(name for output in outputs for name in output.files)}
+        elif not self.limit_texts:  # so only for the first combination
+            for name in sorted(name for name in writers if given.set.get(name) is True):
+                self._warn(f'The files of {name} are not kept. To keep them for each run, write keep = ["{name}"].')
 
     def _with_neutral_genes(self, resolved: ResolvedWorld, original: Simulation) -> ResolvedWorld:
         """Combinations with the same genes and metrics have the same neutral genes, so those are worked out once."""

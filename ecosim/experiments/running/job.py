@@ -12,6 +12,7 @@ from typing import Any
 
 from ecosim.common.errors import describe_error, warnings_to
 from ecosim.ecs.world_state import NO_COMPILE
+from ecosim.experiments.file_names import RUN_FOLDERS
 from ecosim.experiments.planning.resolved_world import ResolvedWorld
 from ecosim.experiments.running.measuring import measure, reports_fit_in_a_row
 from ecosim.experiments.running.mod_bundle import ModBundle, bundle_cache
@@ -34,6 +35,8 @@ class Job:
     bundle: ModBundle
     # The sweep's version of ecosim. A worker on a cluster may have another.
     version: str
+    # Whether the experiment keeps the files of built-in plugins.
+    keeps_files: bool = False
     # Whether mods' systems are compiled. It is read here, as a worker may not share the sweep's environment variables.
     compiles: bool = field(default_factory=lambda: not os.environ.get(NO_COMPILE))
 
@@ -46,7 +49,7 @@ class JobResult:
     row: dict[str, Any] = field(default_factory=dict)
     series: dict[str, Array] = field(default_factory=dict)
     error: str | None = None
-    # The files that its mods wrote, and its summary if that fits no columns, by path within the sweep's folder.
+    # The files of its own folder, and its summary if that fits no columns, by path within the sweep's folder.
     files: dict[str, bytes] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
 
@@ -69,10 +72,15 @@ def run_job(job: Job) -> JobResult:
             return JobResult(job.run, error=describe_error(error))
 
 
+def has_run_folder(simulation: Simulation, keeps_files: bool) -> bool:
+    """A run gets a folder of its own only if the experiment asks for that, or a mod has an output to write there."""
+    app = simulation.app
+    return keeps_files or not all(app.plugins[output.plugin].is_built_in for output in app.outputs)
+
+
 def _run_and_collect(job: Job, simulation: Simulation) -> JobResult:
-    """A run gets a folder of its own only if a mod has an output to write there."""
-    run_folder, plugins = f"runs/{job.run}", simulation.app.plugins
-    if all(plugins[output.plugin].is_built_in for output in simulation.app.outputs):
+    run_folder = f"{RUN_FOLDERS}/{job.run}"
+    if not has_run_folder(simulation, job.keeps_files):
         row, series = measure(simulation, job.resolved, simulation.limit)
         files: dict[str, bytes] = {}
     else:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ecosim.common.errors import InputError, warn
-from ecosim.experiments.file_names import JOURNAL, MANIFEST, RUNS, SERIES, START_REPLAY, WORLDS
+from ecosim.experiments.file_names import JOURNAL, MANIFEST, RUN_FOLDERS, RUNS, SERIES, START_REPLAY, WORLDS
 from ecosim.experiments.planning.manifest import SweepManifest
 from ecosim.experiments.planning.plan import VERSIONS, ProgressCallback, SweepPlan
 from ecosim.experiments.planning.variation import describe_values
@@ -56,11 +56,13 @@ def run_sweep(
         description = _description_files(plan, path)
         folder.check_free(JOURNAL, WORLDS, *description, *table_names)
         if not continues:
+            _check_run_folders(folder, plan, set())
             folder.clear()
         folder.adopt(JOURNAL, f"{JOURNAL}-wal")
         journal = stack.enter_context(open_journal(path))
         journal.begin(plan.fingerprint())
         finished = journal.finished_runs()
+        _check_run_folders(folder, plan, finished)
         # The tables and the report describe the runs so far, so they are removed if there will be more runs.
         if len(finished) < manifest.runs:
             folder.discard([*table_names, REPORT])
@@ -86,6 +88,13 @@ def run_sweep(
             folder.reserve(name)
         write_run_tables(path, manifest, journal, results, as_csv)
     return SweepSummary(results, len(finished))
+
+
+def _check_run_folders(folder: ResultFolder, plan: SweepPlan, finished: set[int]) -> None:
+    """Refuse now, and not hours later, if a run that is still to be done would replace a file of the user's."""
+    to_do = {str(run) for run in range(plan.manifest.runs) if run not in finished}
+    for run in sorted(to_do.intersection(path.name for path in (folder.path / RUN_FOLDERS).glob("*"))):
+        folder.check_free(*(f"{RUN_FOLDERS}/{run}/{name}" for name in sorted(plan.run_files)))
 
 
 def _write_worlds(path: Path, plan: SweepPlan) -> None:

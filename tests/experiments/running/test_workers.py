@@ -246,10 +246,13 @@ def test_a_dask_cluster_with_other_folders_gives_the_same_tables(
     write("room.txt", "XXXXXXX\nXSOOXFX\nXOXOOOX\nXXXXXXX\n")
     cli("forage", "--headless", "--ticks", 20, "--record", "past.replay")
     mazes = 'world = "maze"\ngenerations = 2\nseeds = 2\n[set]\nmaze.file = "room.txt"'
-    for name, text in {"room.txt": mazes, "past.replay": 'replay = "past.replay"\nticks = 20\nseeds = 2'}.items():
+    forks = 'replay = "past.replay"\nticks = 20\nseeds = 2\nkeep = ["population", "pedigree"]'
+    for name, text in {"room.txt": mazes, "past.replay": forks}.items():
         write("trial.toml", text)
         assert run_without_files("own", name).code == cli(*SWEEP, f"local-{name}").code == 0
         assert rows(f"dask-{name}/runs.parquet") == rows(f"local-{name}/runs.parquet")
+    for kept in ("runs/0/population.parquet", "runs/1/pedigree.parquet"):
+        assert rows(f"dask-past.replay/{kept}") == rows(f"local-past.replay/{kept}") != []
 
 
 @pytest.mark.parametrize("open_but_silent", [False, True])
