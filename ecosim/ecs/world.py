@@ -205,6 +205,10 @@ class World(WorldState):
         """Like `genes`, but only the genes that are single numbers."""
         return MappingProxyType(self.entities.table(prefab).prefab.traits)
 
+    def is_managed(self, prefab: str) -> bool:
+        """Whether a plugin makes and removes all the organisms of a prefab itself, as a genetic algorithm does."""
+        return prefab in self.managed
+
     def ploidy(self, prefab: str) -> int:
         """How many copies of each gene the organisms of a prefab have: 1 or 2."""
         return self.entities.table(prefab).prefab.ploidy

@@ -225,9 +225,10 @@ def test_without_tskit_the_message_names_the_extra(cli, folder, monkeypatch):
     assert outcome.code == 2 and ".[ancestry]" in outcome.err and not (folder / "out/world.toml").exists()
 
 
-def test_a_world_that_names_no_parents_is_refused():
-    with pytest.raises(ecosim.InputError, match="ancestry: no prefab has both"):
-        ecosim.load("boids", overrides={"ancestry": True})
+@pytest.mark.parametrize("world", ["boids", "dots"])
+def test_a_world_without_living_parents_is_refused(world):
+    with pytest.raises(ecosim.InputError, match="ancestry: there is no prefab to follow"):
+        ecosim.load(world, overrides={"ancestry": True})
 
 
 @pytest.mark.parametrize("ploidy", [1, 2])

@@ -9,6 +9,8 @@ import ecosim
 from ecosim import Genome
 from ecosim.plugins.analysis.ancestry.recorder import Recorder, log_birth, prefabs_followed
 
+FOLLOWED = "It follows prefabs that have a `genome` and a `life`, unless a genetic algorithm breeds them"
+
 
 def plugin(app: ecosim.App) -> None:
     # Importing tskit is slow, and it is needed only at the end.
@@ -21,13 +23,13 @@ def plugin(app: ecosim.App) -> None:
 
     def add_systems() -> None:
         if not (prefabs := prefabs_followed(app.world)):
-            raise ecosim.SettingError("ancestry", "no prefab has both a `genome` and a `life`, which names its parents")
+            raise ecosim.SettingError("ancestry", f"there is no prefab to follow. {FOLLOWED}")
         for number, prefab in enumerate(prefabs):
             app.add_system(log_birth.only(prefab).bind(recorder=recorder, prefab=number), phase="birth")
 
     def left_out(world: ecosim.World) -> list[str]:
         return [
-            f"ancestry leaves out {genome.prefab}, because that prefab has no `life` to name its parents."
+            f"ancestry leaves out {genome.prefab}. {FOLLOWED}."
             for genome in world.columns(Genome)
             if genome.prefab not in prefabs_followed(world)
         ]

@@ -19,7 +19,13 @@ MARKER = "marker"
 
 
 def prefabs_followed(world: ecosim.World) -> list[str]:
-    return [genome.prefab for genome, _ in world.columns(Genome, Life)]
+    """A genetic algorithm breeds from the dead, whom simplifying has dropped, so its prefabs are left out."""
+    return [genome.prefab for genome, _ in world.columns(Genome, Life) if not world.is_managed(genome.prefab)]
+
+
+def living_ids(world: ecosim.World) -> Array:
+    ids = (world.columns_of(prefab, Genome).ids for prefab in prefabs_followed(world))
+    return np.concatenate([np.empty(0, np.int64), *ids])
 
 
 class Recorder(ecosim.System, ecosim.Struct):
@@ -67,8 +73,7 @@ class Recorder(ecosim.System, ecosim.Struct):
         return Genealogy(species, self.births[: self.count], self.places[: self.count], self.simplified, self.edges)
 
     def simplified_genealogy(self) -> Genealogy:
-        living = [genome.ids for genome, _ in self.world.columns(Genome, Life)]
-        return simplify(self.genealogy(), np.concatenate([np.empty(0, np.int64), *living]))
+        return simplify(self.genealogy(), living_ids(self.world))
 
     def process(self, dt: float) -> None:
         if self.count >= self.due:
@@ -79,7 +84,7 @@ class Recorder(ecosim.System, ecosim.Struct):
         _, births, places, self.simplified, self.edges = self.simplified_genealogy()
         self.count = len(births)
         self.births[: self.count], self.places[: self.count] = births, places
-        living = sum(len(genome.ids) for genome, _ in self.world.columns(Genome, Life))
+        living = len(living_ids(self.world))
         self.due = self.count + max(len(self.edges) + BIRTHS_PER_ORGANISM * living, MIN_BIRTHS)
 
     def build(self) -> None:
@@ -113,8 +118,9 @@ class Recorder(ecosim.System, ecosim.Struct):
     def _add_unknown_as_founders(self) -> None:
         """Begin with those that are alive already, if ancestry has been switched on during a run."""
         index = IdIndex(self.births[: self.count, ID])
-        for number, (genome, _) in zip(self.species_numbers, self.world.columns(Genome, Life), strict=True):
-            ids = np.sort(genome.ids[index.rows_of(genome.ids) < 0])
+        for number, prefab in zip(self.species_numbers, prefabs_followed(self.world), strict=True):
+            ids = np.sort(self.world.columns_of(prefab, Genome).ids)
+            ids = ids[index.rows_of(ids) < 0]
             self.reserve(self.count + len(ids))
             rows, self.count = slice(self.count, self.count + len(ids)), self.count + len(ids)
             self.births[rows], self.places[rows] = 0, np.nan

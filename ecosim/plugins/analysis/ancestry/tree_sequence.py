@@ -7,7 +7,7 @@ import numpy as np
 import tskit
 
 import ecosim
-from ecosim import Body, Genome, Life
+from ecosim import Body, Genome
 from ecosim.kernels import Array, no_allocation
 from ecosim.plugins.analysis.ancestry.genealogy import (
     CHILD,
@@ -23,6 +23,7 @@ from ecosim.plugins.analysis.ancestry.genealogy import (
     Species,
 )
 from ecosim.plugins.analysis.ancestry.intervals import IdIndex
+from ecosim.plugins.analysis.ancestry.recorder import living_ids, prefabs_followed
 
 # tskit needs a parent to be older than its child. One that was born in the same tick is made this much older.
 WITHIN_A_TICK = 2.0**-10
@@ -42,13 +43,11 @@ def tree_sequence(world: ecosim.World, genealogy: Genealogy) -> Any:
     tables.time_units = "ticks"
     tables.metadata_schema = tables.populations.metadata_schema = tskit.MetadataSchema.permissive_json()
     tables.metadata = {"tick": world.tick, "dt": world.dt}
-    present = {genome.prefab: genome.ids for genome, _ in world.columns(Genome, Life)}
     for species in genealogy.species:
-        tables.populations.add_row(metadata=_describe(world, species, species.prefab in present))
+        tables.populations.add_row(metadata=_describe(world, species, species.prefab in prefabs_followed(world)))
     index = IdIndex(genealogy.births[:, ID])
     _add_individuals(tables, world, genealogy, index)
-    living = np.concatenate([np.empty(0, np.int64), *present.values()])
-    _add_nodes_and_edges(tables, genealogy, np.isin(genealogy.births[:, ID], living), world.tick)
+    _add_nodes_and_edges(tables, genealogy, np.isin(genealogy.births[:, ID], living_ids(world)), world.tick)
     tables.provenances.add_row(json.dumps(_provenance(world)))
     return tables.tree_sequence()
 
@@ -69,7 +68,7 @@ def _describe(world: ecosim.World, species: Species, is_present: bool) -> dict[s
 
 def _add_individuals(tables: Any, world: ecosim.World, genealogy: Genealogy, index: IdIndex) -> None:
     births, places, count = genealogy.births, genealogy.places.copy(), len(genealogy.births)
-    for _, _, body in world.columns(Genome, Life, Body):
+    for _, body in world.columns(Genome, Body):
         rows = index.rows_of(body.ids)
         places[rows[rows >= 0]] = body.position[rows >= 0]
     parents = index.rows_of(births[:, [FIRST_PARENT, SECOND_PARENT]].ravel())
