@@ -4,7 +4,7 @@ import io
 import warnings
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from ecosim.common.errors import InputError
 from ecosim.maps.raster import Raster, measurements
@@ -28,7 +28,7 @@ def read_image(content: bytes) -> Raster:
         raise
     except Image.DecompressionBombError:
         raise InputError(f"it has too many pixels: {_TOO_LARGE}") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         kinds = "a picture (PNG, JPEG, TIFF, GIF, BMP, WebP or PPM) nor an ESRI ASCII grid"
         raise InputError(f"it is neither {kinds}") from None
     except Exception:  # Pillow's decoders raise errors of many kinds
