@@ -116,8 +116,10 @@ class SchemaReader:
 def plugin_rows(plugin: Plugin) -> list[Row]:
     fields: dict[str, Any] = {
         name: (parameter.annotation, ... if parameter.default is parameter.empty else parameter.default)
-        for name, parameter in plugin.for_table({"NAME": {}}).parameters.items()
+        for name, parameter in plugin.parameters.items()
     }
+    if plugin.named_tables:
+        fields["NAME"] = plugin.named_tables.annotation, None
     return list(SchemaReader(pydantic.create_model(plugin.name, **fields)).rows(f"{plugin.name}."))
 
 
