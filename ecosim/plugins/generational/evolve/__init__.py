@@ -138,9 +138,6 @@ def plugin(
             raise ecosim.SettingError(
                 "evolve.population", f"found {population:,}, but the archive takes at most {MAX_ARCHIVE_POPULATION:,}"
             )
-        if app.has_plugin("ancestry"):
-            problem = "it forgets those who have no living descendant, but the archive breeds from them"
-            raise ecosim.SettingError("ancestry", f"{problem}; set evolve.strategy=classic, or use [pedigree]")
         app.add_painter((made := Archive(polish, reach)).paint, steady=True)
         return made
 
