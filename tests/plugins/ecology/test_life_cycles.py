@@ -216,6 +216,30 @@ def plugin(app: ecosim.App, width: float = 0.05) -> None:
 ALIKE = "1.0 if abs(chooser.genome.mark - candidate.genome.mark) < width and candidate.energy.level > 0 else 0.0"
 
 
+ONLY_BREEDING = {"sensing": False, "behaviour": False, "movement": False, "reproduction": False}
+LIFE_CYCLES = {
+    "reproduction": {},
+    "breeding": ONLY_BREEDING | {"breeding": {}, "prefabs.organism.fertility": False},
+    "wright_fisher": ONLY_BREEDING | {"wright_fisher.population.organism": 600, "prefabs.organism.fertility": False},
+}
+
+
+@pytest.mark.parametrize("life_cycle", LIFE_CYCLES)
+def test_sexes_ages_and_a_mods_mate_choice_work_in_every_life_cycle(crowd, write, life_cycle):
+    simulation = crowd(LIFE_CYCLES[life_cycle], [write("alike.py", RULE.format(ALIKE, "*"))], sex={})
+    founders = simulation.run(0).population("organism")
+    while not simulation.world.births("organism"):
+        living = simulation.run(1).population("organism")
+    is_child = living["life.first_parent"] > 0
+    mothers, fathers = (
+        np.searchsorted(founders["id"], living[f"life.{which}_parent"][is_child]) for which in ("first", "second")
+    )
+    assert is_child.sum() > 20 and set(living["sex.kind"][is_child]) == {SexKind.FEMALE, SexKind.MALE}
+    assert not founders["sex.kind"][mothers].any() and founders["sex.kind"][fathers].all()
+    assert np.abs(founders["genome.mark"][mothers] - founders["genome.mark"][fathers]).max() < 0.05
+    assert living["life.age"] == pytest.approx(np.where(is_child, 0, 0.1 * simulation.world.tick))
+
+
 def test_a_mods_mate_choice_gives_the_same_run_compiled_or_not_and_follows_its_settings(crowd, write):
     mod, few = write("alike.py", RULE.format(ALIKE, "organism")), {"spawn.organism": 80}
     compiled = crowd(few, mods=[mod])
