@@ -7,7 +7,7 @@ from collections.abc import Collection, Container, Iterator
 from contextlib import contextmanager
 
 from ecosim.app.birth_phase import check_birth_system
-from ecosim.app.function_system import FunctionSystem
+from ecosim.app.function_system import FunctionSystem, bound_parts
 from ecosim.app.mod_supervisor import ModSupervisor
 from ecosim.app.plugin import Plugin
 from ecosim.app.plugin_record import NeedsReloadError
@@ -17,6 +17,7 @@ from ecosim.app.tick_loop import TickLoop
 from ecosim.app.unused_parts import check_process_is_called
 from ecosim.common.errors import InputError, suggest
 from ecosim.common.wording import shortened
+from ecosim.compiler.dependencies import is_built_in
 from ecosim.ecs.esper_bridge import EsperBridge, Processor
 from ecosim.ecs.systems.linked_system import LinkedSystem
 from ecosim.ecs.systems.parameters import read_parameters
@@ -46,7 +47,9 @@ class Schedule:
         phases: tuple[str, ...] = PHASES
         if isinstance(system, SystemFunction):
             read_parameters(system)
-            phases, title, reseed = (START, BIRTH, *PHASES), system.function.__name__, not plugin.is_built_in
+            phases, title = (START, BIRTH, *PHASES), system.function.__name__
+            bound_functions = (value for _, value in bound_parts(system) if inspect.isfunction(value))
+            reseed = not (plugin.is_built_in and all(map(is_built_in, bound_functions)))
             if phase == BIRTH:
                 check_birth_system(system)
             system = FunctionSystem(system)

@@ -254,6 +254,13 @@ def test_a_mods_mate_choice_gives_the_same_run_compiled_or_not_and_follows_its_s
     assert changed.run(10).world.births("organism") == 0
 
 
+def test_a_mate_choice_that_cannot_be_compiled_still_gives_the_same_run_twice(crowd, write):
+    mod = write("alike.py", "import random\n" + RULE.format("random.random()", "*"))
+    with pytest.warns(ecosim.EcosimWarning, match="alike.py, line 8"):
+        first, second = (crowd({"spawn.organism": 40}, [mod]).run(3) for _ in range(2))
+    assert first.world.births("organism") and first.state_hash() == second.state_hash()
+
+
 @pytest.mark.parametrize(
     ("result", "prefab", "message"),
     [("2.0", "*", "should return a probability"), ("1.0", "organsim", "did you mean 'organism'")],
