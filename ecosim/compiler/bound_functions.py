@@ -4,6 +4,7 @@ import functools
 from types import FunctionType
 from typing import Any
 
+from numba import types
 from numba.extending import models, register_model
 
 from ecosim.compiler.dependencies import Dependencies
@@ -18,7 +19,7 @@ class BoundFunctionType(CalleeType, PackedType):
 
     def __init__(self, function: FunctionType) -> None:
         self.function = function
-        PackedType.__init__(self, f"function {Dependencies(function, follows_functions=True).fingerprint}")
+        types.Type.__init__(self, f"function {Dependencies(function, follows_functions=True).fingerprint}")
 
     @property
     def callee(self) -> Callee:  # type: ignore[override]
