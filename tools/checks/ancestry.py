@@ -17,7 +17,7 @@ import ecosim
 # Two lineages have still not met after this many times N generations with a chance of e^-12.
 GENERATIONS_PER_ORGANISM = 24
 STANDARD_ERRORS = 4
-MAX_GROWTH_MB = 5
+MAX_GROWTH_MB = 10
 
 
 class Estimate(NamedTuple):

@@ -60,7 +60,7 @@ def assert_gives_the_living_genotypes(trees, founders, simulation):
     found = tables.tree_sequence().genotype_matrix(samples=samples, alleles=(*"01234", "?"))
     owners = ids[trees.nodes_individual[samples]][:: moths.metadata["ploidy"]]
     assert sorted(owners) == sorted(living) and len(living) > 10
-    assert (found.T == np.concatenate([living[owner] for owner in owners])).all()
+    assert (np.concatenate([living[owner] for owner in owners]) == found.T).all()
 
 
 def assert_same(first, second):

@@ -48,7 +48,8 @@ class Genealogy(NamedTuple):
         is_valid = (
             all(map(_is_possible, self.species))
             and (self.births.shape, self.places.shape) == ((rows, 5), (rows, 2))
-            and (edges.dtype, edges.shape) == (np.int64, (len(edges), 4))
+            and edges.dtype == np.int64
+            and edges.shape == (len(edges), 4)
             and 0 <= self.simplified <= rows
             and ((self.births[:, SPECIES] >= 0) & (self.births[:, SPECIES] < len(self.species))).all()
             and ((edges[:, PARENT] >= 0) & (edges[:, PARENT] < edges[:, CHILD])).all()
