@@ -3,8 +3,9 @@
 import numpy as np
 
 from ecosim.compiler.kernel import Array, bounds_checked, kernel, signed, span, subroutine, unsigned
+from ecosim.kernels.bits import count_ones
 from ecosim.kernels.grid import Grid, build_grid, ranks_near, rows_near
-from ecosim.kernels.simd import WINDOW, count_bits, inside
+from ecosim.kernels.simd import WINDOW, inside
 
 # The width and height of an arena that wraps round, or None for one that does not.
 Torus = tuple[float, float] | None
@@ -112,7 +113,7 @@ def count_in_grid(grid: Grid, x: float, y: float, radius: float, own_rank: int) 
     for row in rows_near(grid, y, reach):
         first, end = ranks_near(grid, row, x, reach)
         for start in range(signed(first), signed(end), WINDOW):
-            count += count_bits(_window(grid, start, signed(end), x, y, radius, own_rank))
+            count += count_ones(_window(grid, start, signed(end), x, y, radius, own_rank))
     return count
 
 
@@ -127,7 +128,7 @@ def collect_in_grid(
         for start in range(signed(first), signed(end), WINDOW):
             bits = _window(grid, start, signed(end), x, y, radius, own_rank)
             while bits:
-                rank = unsigned(start + count_bits(~bits & (bits - 1)))
+                rank = unsigned(start + count_ones(~bits & (bits - 1)))
                 found[count], offset_x[count], offset_y[count] = grid[1][rank], points[rank, 0] - x, points[rank, 1] - y
                 count, bits = count + unsigned(1), bits & (bits - 1)
     return signed(count)

@@ -86,11 +86,5 @@ def _inside(_: Any, points: Any, first: Any, x: Any, y: Any, radius: Any) -> Any
     return types.int64(points, types.int64, types.float64, types.float64, types.float64), generate
 
 
-def _count_bits(_: Any, bits: Any) -> Any:
-    """`count_bits(bits)` is the number of bits that are set."""
-    return types.int64(types.int64), lambda context, builder, signature, given: builder.ctpop(given[0])
-
-
 closest: Any = intrinsic(_closest)
 inside: Any = intrinsic(_inside)
-count_bits: Any = intrinsic(_count_bits)

@@ -111,7 +111,7 @@ class Nearby(Query[*Components]):
 
         Walls do not hide them. With `wrap`, the arena's opposite edges meet, and every entity must be inside the arena.
         If each entity searches and then moves, give its longest step as `slack`. Those whose turn comes later then find
-        it at its new position. With `random_order`, the first that a loop accepts is a random one of those it would.
+        it at its new position. With `random_order`, they come shuffled, so a loop can stop at the first that suits.
         """
         return _as_neighbours(self, _circle(centre, radius, slack, wrap, random_order))
 
