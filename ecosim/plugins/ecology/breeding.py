@@ -74,9 +74,7 @@ def plugin(
     app: ecosim.App,
     species: Annotated[
         list[str] | None,
-        setting(
-            "The prefabs that breed in this way. If unset, all organisms with a body that [reproduction] leaves out"
-        ),
+        setting("The prefabs that breed in this way. If unset, all organisms with a body and no other way to breed"),
     ] = None,
     chance: Annotated[float, setting("Probability that an organism tries to breed in a tick", min=0, max=1)] = 0.5,
     distance: Annotated[float, setting("How far away a partner may be, in tiles", min=0)] = 1.0,
@@ -112,7 +110,7 @@ def plugin(
 
     def warnings(world: ecosim.World) -> Iterator[str]:
         if not breeders:
-            yield "[breeding] applies to nobody. It needs organisms with a body that are not in [reproduction]."
+            yield "[breeding] applies to nobody. It needs organisms with a body and no other way to breed."
 
     def has_no_energy(world: ecosim.World) -> bool:
         return not any(each.prefab in breeders for each in world.columns(Energy))
@@ -127,14 +125,12 @@ def plugin(
 
 def _breeders(app: ecosim.App, species: list[str] | None) -> list[str]:
     """The prefabs that breed here. None may have a second life cycle, or it would age twice as fast."""
-    courting = {each.prefab for each in app.world.columns(Fertility) if "reproduction" in app.settings}
-    able = [body.prefab for body, _ in app.world.columns(Body, Genome) if body.prefab not in courting]
+    taken = dict.fromkeys(app.settings.get("wright_fisher", {}).get("population", ()), "wright_fisher")
+    if "reproduction" in app.settings:
+        taken |= {fertility.prefab: "reproduction" for fertility in app.world.columns(Fertility)}
+    able = [body.prefab for body, _ in app.world.columns(Body, Genome) if body.prefab not in taken]
     for name in species or ():
         if name not in able:
-            problem = (
-                "has a fertility, so it mates through [reproduction]"
-                if name in courting
-                else "needs a genome and a body"
-            )
+            problem = f"already breeds by [{taken[name]}]" if name in taken else "needs a genome and a body"
             raise ecosim.SettingError("breeding.species", f"'{name}' {problem}")
     return [prefab for prefab in able if species is None or prefab in species]

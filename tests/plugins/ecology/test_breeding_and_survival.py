@@ -176,9 +176,10 @@ def test_bad_settings_are_named(load, overrides, message):
         load(overrides)
 
 
-def test_no_prefab_has_two_life_cycles():
-    with pytest.raises(ecosim.InputError, match=r"breeding\.species.*\[reproduction\]"):
-        ecosim.load("forage", overrides={"breeding.species": ["organism"]})
+@pytest.mark.parametrize(("world", "plugin"), [("forage", "reproduction"), ("hardy_weinberg", "wright_fisher")])
+def test_no_prefab_has_two_life_cycles(world, plugin):
+    with pytest.raises(ecosim.InputError, match=rf"breeding\.species.*\[{plugin}\]"):
+        ecosim.load(world, overrides={"breeding.species": ["organism"]})
 
 
 @pytest.mark.parametrize(

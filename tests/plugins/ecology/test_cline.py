@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 
 import ecosim
 
-WIDTH, TICKS, SEEDS = 7, 25, 20
+WIDTH, TICKS, SEEDS = 7, 25, 40
 
 
 def are_neighbours(position):
