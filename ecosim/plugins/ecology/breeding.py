@@ -5,9 +5,18 @@ from typing import Annotated, NamedTuple
 
 import ecosim
 from ecosim import Body, Context, Energy, Fertility, Genome, Life, Nearby, Offspring, Query, setting
-from ecosim.genetics import mating
-from ecosim.genetics.life_cycle import add_life_cycle
-from ecosim.genetics.mating import Choice, Kin
+from ecosim.genetics import (
+    Choice,
+    Kin,
+    add_life_cycle,
+    can_bear,
+    can_mate,
+    choice_of,
+    dispersal,
+    dispersed,
+    is_clonal,
+    litter_size,
+)
 from ecosim.kernels import NEARLY_ZERO
 
 
@@ -42,22 +51,22 @@ def breed(
     choice: Choice | None,
 ) -> None:
     """A mother may have a litter. Its father is a random one of the neighbours that she can mate with."""
-    if not (ctx.random() < rules.chance and is_adult(life, rules) and mating.can_bear(life.id, kin, choice)):
+    if not (ctx.random() < rules.chance and is_adult(life, rules) and can_bear(life.id, kin, choice)):
         return
     father = 0
-    if not mating.is_clonal(offspring):
+    if not is_clonal(offspring):
         for their_body, their_life in others.within(body.position, rules.distance, random_order=True):
             is_available = is_adult(their_life, rules) and ctx.is_in_sight(body.position, their_body.position)
-            if is_available and mating.can_mate(life.id, their_life.id, kin, choice):
+            if is_available and can_mate(life.id, their_life.id, kin, choice):
                 father = their_life.id
                 break
         if not father:
             return
 
-    litter = mating.litter_size(offspring, rules.litter, ctx)
+    litter = litter_size(offspring, rules.litter, ctx)
     gift = 0.0 if energy is None else energy.level * rules.energy_share / max(litter, 1)
     for _ in range(litter):
-        place = mating.dispersed(body, mating.dispersal(offspring, rules.dispersal), ctx)
+        place = dispersed(body, dispersal(offspring, rules.dispersal), ctx)
         child = ctx.spawn_child(life.id, father, place, rules.mutation_chance)
         if child and energy is not None:
             energy.level -= gift
@@ -103,7 +112,7 @@ def plugin(
         breeders.extend(_breeders(app, species))
         for prefab in breeders:
             add_life_cycle(app, prefab)
-            own, choice = ecosim.only(prefab), mating.choice_of(app, prefab)
+            own, choice = ecosim.only(prefab), choice_of(app, prefab)
             app.add_system(grow_older.only(prefab), phase="reproduce")
             system = breed.only(prefab).bind(others=own, stores=own, kin=own, rules=rules, choice=choice)
             app.add_system(system, phase="reproduce")
