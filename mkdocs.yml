@@ -70,6 +70,8 @@ nav:
       - A new kind of entity: recipes/new-entity.md
       - Acting on a death: recipes/after-death.md
       - Your own map: recipes/own-map.md
+      - Patchy food: recipes/patchy-food.md
+      - Camouflage: recipes/moths.md
       - A scent: recipes/scent-layer.md
       - A scheduled change: recipes/scheduled-change.md
       - A drought: recipes/drought.md
@@ -123,6 +125,7 @@ nav:
       - reference/api-kernels.md
       - reference/api-mazes.md
       - reference/landscapes.md
+      - reference/habitats.md
       - reference/ecosystem-rules.md
       - reference/genetic-algorithms.md
       - reference/creatures.md

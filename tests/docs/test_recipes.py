@@ -15,6 +15,7 @@ import ecosim
 from ecosim.files.toml_text import parse_assignment
 from ecosim.run.scene_source import SimulationScene
 from tests.support.manual import PAGES, blocks, text
+from tools.checks.moths import dark_frequency
 
 RECIPES = [page for page in PAGES if page.startswith("recipes/") and page != "recipes/index"]
 MAX_LINES = 29
@@ -182,6 +183,26 @@ def test_own_map(load, page):
     assert any(
         ((simulation.run(20).columns(ecosim.Food)[0].position - (8, 42)) ** 2).sum(1).min() < 50 for _ in range(30)
     )
+
+
+def test_patchy_food(load):
+    simulation = load().run(3000)
+    population, (food,) = simulation.metrics()["organism.population"], simulation.columns(ecosim.Food)
+    assert population.max() > 200 and 20 <= population[-1] <= 130 and simulation.metrics()["food.items"].min() < 10
+    assert simulation.world.layers["soil"][tuple(food.position.astype(int).T)].all()
+    from_seed = "food.regrowth=false", "food.spread=0.1"
+    overgrazed = load(*from_seed).run()
+    assert last(overgrazed, "food.items") == last(overgrazed, "organism.population") == 0
+    assert last(load(*from_seed, "food.rate=1").run(), "organism.population") > 10
+
+
+def test_moths(load):
+    simulation = load()
+    start, soot, clean_air, end = (dark_frequency(simulation.run(ticks).world) for ticks in (0, 400, 3600, 4000))
+    assert soot < start == pytest.approx(0.15, abs=0.03) and 0.6 < clean_air < 1 and end < clean_air - 0.2
+    with pytest.warns(ecosim.EcosimWarning, match="there is no 'bird'"):
+        without_birds = load("spawn.bird=0")
+    assert dark_frequency(without_birds.run(4000).world) < 0.3
 
 
 def test_infection(load):
