@@ -41,12 +41,12 @@ class GeneFrequencies:
         for allele in self.alleles:
             yield Series(f"allele.{self.name}.{allele}", f"alleles of {self.gene}", "frequency")
         for name, (first, second) in self.genotypes.items():
-            own_chart = f"{self.gene} {self.alleles[first]}/{self.alleles[second]}"
+            own_chart = f"Share of {self.alleles[first]}/{self.alleles[second]} in {self.gene}"
             if self.hardy_weinberg:
-                yield Series(f"{name}.expected", own_chart, "share")
-            yield Series(f"{name}.observed", own_chart if self.hardy_weinberg else f"genotypes of {self.gene}", "share")
+                yield Series(f"{name}.expected", own_chart)
+            yield Series(f"{name}.observed", own_chart if self.hardy_weinberg else f"genotypes of {self.gene}")
         for kind in ("expected", "observed") if self.is_diploid else ("expected",):
-            yield Series(f"heterozygosity.{self.name}.{kind}", f"heterozygosity of {self.gene}", "share")
+            yield Series(f"heterozygosity.{self.name}.{kind}", f"heterozygosity of {self.gene}")
 
     def measure(self, world: ecosim.World) -> dict[str, float]:
         counts, heterozygous = world.count_alleles(self.prefab, self.gene)

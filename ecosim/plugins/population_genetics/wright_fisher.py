@@ -78,8 +78,10 @@ def replace_generation(
         if (energy := adults[child][4]) is not None:
             ctx.post("born", energy.level, child)
 
-    for row in range(len(ids)):
-        ctx.despawn(int(ids[row]), "replaced")
+    for body, _viability, _sex, _offspring, energy in adults:
+        if energy is not None:
+            ctx.post("lost_at_death", -energy.level, body.id)
+        ctx.despawn(body.id, "replaced")
 
 
 def draw(ids: Array, running_totals: Array, ctx: Context) -> int:
@@ -118,6 +120,16 @@ def count_generation(ctx: Context, generations: Counter, every: int) -> None:
         generations.add(1)
 
 
+def check_one_life_cycle(app: ecosim.App, prefab: str) -> None:
+    key = f"wright_fisher.population.{prefab}"
+    if "reproduction" in app.settings and any(each.prefab == prefab for each in app.world.columns(Fertility)):
+        raise ecosim.SettingError(key, "it already breeds by [reproduction]; switch that off, or remove its fertility")
+    if "breeding" in app.settings:
+        species = app.settings["breeding"].get("species")
+        if species is None or prefab in species:
+            raise ecosim.SettingError(key, "it already breeds by [breeding]; switch that off, or set breeding.species")
+
+
 def plugin(
     app: ecosim.App,
     population: Annotated[
@@ -143,11 +155,8 @@ def plugin(
 
     def add_systems() -> None:
         replace = replace_generation.bind(every=every, selfing=selfing, mutation_chance=mutation_chance)
-        for fertility in app.world.columns(Fertility):
-            if fertility.prefab in prefabs and "reproduction" in app.settings:
-                problem = "it already breeds by [reproduction]; switch that off, or take away the prefab's `fertility`"
-                raise ecosim.SettingError(f"wright_fisher.population.{fertility.prefab}", problem)
         for prefab in prefabs:
+            check_one_life_cycle(app, prefab)
             own, choice = ecosim.only(prefab), choice_of(app, prefab)
             add_life_cycle(app, prefab)
             app.add_system(grow_older.only(prefab), phase="reproduce")
