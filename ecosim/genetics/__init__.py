@@ -12,6 +12,7 @@ from ecosim.genetics.archive import Archive
 from ecosim.genetics.champion_painter import ChampionPainter
 from ecosim.genetics.classic import Classic, Crossover, Mutation, Selection
 from ecosim.genetics.diversity import expected_heterozygosity, genes_with_alleles, hudson_fst, linkage_disequilibrium
+from ecosim.genetics.episode import Episode
 from ecosim.genetics.genomes import HEADINGS, MOVES, GenomeBatch, GenomeSpec, new_key
 from ecosim.genetics.life_cycle import add_life_cycle
 from ecosim.genetics.locomotion import CurveSettings, Limb, LocomotionTask, Trial, TrialState
@@ -49,6 +50,7 @@ __all__ = [
     "Crossover",
     "CurveSettings",
     "Descent",
+    "Episode",
     "Fitness",
     "GeneSequence",
     "GenomeBatch",

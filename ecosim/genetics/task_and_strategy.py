@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ecosim import NEVER, Alarm, Struct, System, shared
+from ecosim import NEVER, Alarm, InputError, Struct, System, shared
+from ecosim.genetics.episode import Episode
 from ecosim.genetics.genomes import GenomeBatch, GenomeSpec
 from ecosim.kernels import Array
 
@@ -113,6 +114,10 @@ class Task(System):
         if problem := self.kind.problem(genes := np.array(written, float)):
             raise ValueError(problem)
         return genes.astype(self.kind.dtype)
+
+    def episode(self, random: np.random.Generator) -> Episode:
+        """Begin the trial of one body that is steered from outside. `random` draws its course or its ground."""
+        raise InputError("this world's task has no body that can be steered from outside")
 
 
 class CompiledTask(Task, Struct):
