@@ -35,13 +35,14 @@ from ecosim.genetics.navigation import NavigationTask, Walk, WalkState, lay_cour
 from ecosim.genetics.networks import BrainDesign, NetworkGenome
 from ecosim.genetics.periodic import PERIOD, PeriodicGenome, curve_at
 from ecosim.genetics.population import Descent, GeneSequence, Population
-from ecosim.genetics.task_and_strategy import CompiledTask, Fitness, Results, Strategy, Task
+from ecosim.genetics.task_and_strategy import BehaviourSpace, CompiledTask, Fitness, Results, Strategy, Task
 
 __all__ = [
     "HEADINGS",
     "MOVES",
     "PERIOD",
     "Archive",
+    "BehaviourSpace",
     "BrainDesign",
     "ChampionPainter",
     "Choice",

@@ -15,7 +15,7 @@ import ecosim
 from ecosim import App, Body, Canvas, Context, Fixtures, Goal, Obstacle, Query, Start, Vector, component, field, shared
 from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, random_gene
 from ecosim.genetics.population import Population
-from ecosim.genetics.task_and_strategy import CompiledTask, Results
+from ecosim.genetics.task_and_strategy import BehaviourSpace, CompiledTask, Results
 from ecosim.kernels import Array, kernel, no_allocation, unsigned
 
 # Trails that are kept only because a mod may move the walkers are dropped past this many points.
@@ -96,7 +96,7 @@ class NavigationTask(CompiledTask):
 
     A subclass sets `prefab` and `cell`, and defines `retrace`, `is_in_arena`, `prepare_course` and `distance`. It gives
     `install` a system function that moves one walker, as `move_dot` in `ecosim/plugins/generational/dots.py` does. The
-    measures are `reached`, `steps`, `position`, `distance`, `nearest` and `lost`.
+    measures are `reached`, `steps`, `position`, `distance`, `nearest` and `lost`. The `behaviour` is the position.
     """
 
     prefab: str
@@ -252,7 +252,8 @@ class NavigationTask(CompiledTask):
         seen = walk.genome, walk.state, walk.steps, body.position, walk.nearest
         _by_genome(*seen, self._max_steps(genomes), lost, reached, steps, position, nearest)
         measures = {"lost": lost, "reached": reached, "steps": steps, "position": position, "nearest": nearest}
-        return genomes, measures | {"distance": self.distance(position)}, self.trails if len(self.trails) else None
+        measures["distance"], measures["behaviour"] = self.distance(position), position
+        return genomes, measures, self.trails if len(self.trails) else None
 
     def describe(self, results: Results, index: int) -> dict[str, Any]:
         """Say whether the champion reached the goal, in how many steps, and by which path."""
@@ -297,6 +298,7 @@ class NavigationTask(CompiledTask):
 
         That function takes the task as its parameter `task`. `radius` is the size at which a walker is drawn.
         """
+        self.behaviour = BehaviourSpace(("x", "y"), (0.0, 0.0), app.world.size)
         app.add_prefab(self.prefab, body={"radius": radius}, look={"colour": "#4cc191"})
         app.add_component(Walk, to=self.prefab)
         app.add_colouring("state", Walk, "state", colours=("#4cc191", "#4d71e3", "#5b6270", "#ffde65"))

@@ -1,5 +1,6 @@
 """The base classes for the two halves of a generational world: a `Task` tries genomes, and a `Strategy` breeds them."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +12,32 @@ from ecosim import NEVER, Alarm, InputError, Struct, System, shared
 from ecosim.genetics.episode import Episode
 from ecosim.genetics.genomes import GenomeBatch, GenomeSpec
 from ecosim.kernels import Array
+
+
+@dataclass(frozen=True)
+class BehaviourSpace:
+    """A behaviour space names a few numbers that say *what* a genome did, where its fitness says how well.
+
+    For a robot they are the x and y at which it ended: `BehaviourSpace(("x", "y"), (0, 0), (300, 140))`. Novelty search
+    and MAP-Elites look for genomes that differ in them.
+    """
+
+    names: tuple[str, ...]
+    """The name of each number."""
+    low: tuple[float, ...]
+    """The minimum of each. A behaviour below it counts as the minimum."""
+    high: tuple[float, ...]
+    """The maximum of each. A behaviour above it counts as the maximum."""
+
+    def __post_init__(self) -> None:
+        if not 0 < len(self.names) == len(self.low) == len(self.high):
+            raise ValueError("a BehaviourSpace needs at least one name, and a low and a high for each")
+        if not all(-math.inf < low < high < math.inf for low, high in zip(self.low, self.high, strict=True)):
+            raise ValueError("a BehaviourSpace needs a finite low < high for each name")
+
+    def shares(self, behaviours: Array) -> Array:
+        """Scale rows of behaviour so that `low` is 0 and `high` is 1, and hold them within that. NaN becomes 0."""
+        return np.fmin(np.fmax((behaviours - self.low) / np.subtract(self.high, self.low), 0.0), 1.0)
 
 
 @dataclass(frozen=True)
@@ -52,7 +79,7 @@ class Task(System):
     """
 
     leaps = True
-    transient: ClassVar[tuple[str, ...]] = ("kind",)
+    transient: ClassVar[tuple[str, ...]] = ("kind", "behaviour")
 
     kind: GenomeSpec
     """The genome spec, which says what this task's genes are."""
@@ -60,6 +87,10 @@ class Task(System):
     """The name of the fitness function that is used unless `evolve.fitness` names another."""
     has_goal: ClassVar[bool] = False
     """Whether a genome can reach a goal. If so, the measures must include `reached` and `steps`."""
+    behaviour: BehaviourSpace | None = None
+    """If it is set, the measures must include `behaviour`, with a row for each genome and a column for each name."""
+    is_noisy: bool = False
+    """Whether each generation meets other conditions, such as fresh courses, so its scores hold for it alone."""
     over = False
     """Whether the current generation has ended, and is ready to be scored."""
     keeps_trails = False

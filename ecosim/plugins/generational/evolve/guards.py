@@ -231,6 +231,9 @@ def _checked_outcome(outcome: Any, task: Task) -> Outcome:
         raise RunError("a task with a goal should measure both 'reached' and 'steps'")
     if task.kind.grows and "steps" not in measures:
         raise RunError("a task whose genomes grow should measure 'steps', the number of genes that each one used")
+    if task.behaviour:
+        shape = len(genomes.lengths), len(task.behaviour.names)
+        measures["behaviour"] = _numbers(measures.get("behaviour"), "the measure 'behaviour'", shape)
     for name, column in [*measures.items(), *([] if trails is None else [("trails", np.asarray(trails))])]:
         if column.shape[:1] != genomes.lengths.shape:
             raise RunError(f"it gave the shape {column.shape} for '{name}', which should have a row for each genome")
