@@ -138,7 +138,8 @@ class Plugin:
                 if origins.rank(f"{setting.table_key}.{other}") < origins.rank(setting.key):
                     del setting.table[other]
         for setting in self.given_settings(table):
-            setting.read_file(origins, arena)
+            if (path := setting.path) is not None:
+                setting.table[setting.name] = origins.read_file(setting.key, path, arena if setting.is_map else None)
         return table
 
     def arguments(self, table: object, origins: KeyOrigins, arena: Pair) -> Document:

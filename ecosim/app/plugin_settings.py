@@ -1,16 +1,13 @@
-"""A plugin's table of settings, to any depth: which settings cancel others, and reading the files that they name."""
+"""A plugin's table of settings, to any depth: which settings cancel others, and which name files."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from pathlib import Path, PurePath
 from types import UnionType
 from typing import Annotated, Any, NamedTuple, Protocol, Union, get_args, get_origin
 
-from ecosim.common.errors import InputError, SettingError
-from ecosim.common.reading import read_bytes
-from ecosim.common.settings import Document, Settings, plain, value_at
+from ecosim.common.settings import Document, Settings
 from ecosim.compiler.vector import Pair
-from ecosim.maps.map_file import MAX_MAP_BYTES, MapFile, read_map
+from ecosim.maps.map_file import MapFile
 
 
 class TextFile(Settings):
@@ -44,19 +41,8 @@ class Replaces:
         self.names = names
 
 
-class _SettingsLayer(Protocol):
-    @property
-    def folder(self) -> Path | None:
-        """The folder that its paths start from. The keys of a replay or a sweep have none, and may open no file."""
-
-
 class KeyOrigins(Protocol):
     """Where the keys of a world came from."""
-
-    stored: Document
-
-    @property
-    def layers(self) -> Sequence[_SettingsLayer]: ...
 
     @property
     def document(self) -> Document: ...
@@ -64,7 +50,8 @@ class KeyOrigins(Protocol):
     def rank(self, key: str) -> int:
         """The index of the layer that set a key. It is larger for a key that was set later."""
 
-    def read_file(self, key: str, path: str) -> str: ...
+    def read_file(self, key: str, path: str, map_size: Pair | None) -> Document:
+        """What the file holds that a setting names: a `MapFile` of this size, or with no size a `TextFile`."""
 
     def redacted(self, plugin: str, message: str) -> str:
         """A plugin's message, without the text of any file that was read for it."""
@@ -93,28 +80,9 @@ class GivenSetting(NamedTuple):
         is_file = any(part is TextFile or part is MapFile for part in _parts(self.annotation))
         return value if is_file and isinstance(value := self.table[self.name], str) else None
 
-    def read_file(self, origins: KeyOrigins, arena: Pair) -> None:
-        """Put what the file holds in place of its path, if the setting is one."""
-        if (path := self.path) is None:
-            return
-        folder = origins.layers[origins.rank(self.key)].folder
-        if folder is None and isinstance(stored := value_at(origins.stored, self.key), dict):
-            self.table[self.name] = stored
-        elif folder is None or TextFile in _parts(self.annotation):  # with no folder, this refuses
-            self.table[self.name] = {"name": PurePath(path).name, "text": origins.read_file(self.key, path)}
-        else:
-            self.table[self.name] = plain(_read_map_file(self.key, folder / path, arena))
-
-
-def _read_map_file(key: str, path: Path, arena: Pair) -> MapFile:
-    try:
-        content = read_bytes(path, MAX_MAP_BYTES)
-    except InputError as error:
-        raise SettingError(key, str(error)) from None
-    try:
-        return read_map(path.name, content, tuple(arena))
-    except InputError as error:
-        raise SettingError(key, f"{path}: {error}") from None
+    @property
+    def is_map(self) -> bool:
+        return MapFile in _parts(self.annotation)
 
 
 def given_settings(key: str, table: Document, annotations: Mapping[str, Any]) -> Iterator[GivenSetting]:

@@ -65,9 +65,9 @@ class EditedWorld:
         if overrides:
             file = self._file(text)
             file.override(overrides)
-            overridden, plugins = file.layers[-1].keys, self._start(file).app.plugins
-            changes = with_paths_relative_to(overridden, Path(), path.parent, plugins)
-            text = rewrite_toml(text, with_changes(self._keys(text), changes, plugins), str(path))
+            overridden, app = file.layers[-1].keys, self._start(file).app
+            changes = with_paths_relative_to(overridden, Path(), path.parent, app.plugins, app.world.size)
+            text = rewrite_toml(text, with_changes(self._keys(text), changes, app.plugins), str(path))
         self._load(text)
         self._undo_texts: deque[str] = deque(maxlen=MAX_UNDO_STEPS)
         self._redo_texts: list[str] = []
@@ -229,7 +229,8 @@ class EditedWorld:
 
     def _text_for(self, path: Path) -> str:
         """The text as it must be saved at `path`, so that its relative paths lead to the same files."""
-        keys = with_paths_relative_to(self._keys(self.text), self._original_path.parent, path.parent, self._plugins)
+        folder, arena = self._original_path.parent, self._simulation.world.size
+        keys = with_paths_relative_to(self._keys(self.text), folder, path.parent, self._plugins, arena)
         return rewrite_toml(self.text, keys, str(path))
 
     def save(self) -> None:

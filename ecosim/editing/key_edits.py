@@ -12,9 +12,12 @@ from typing import Any
 from ecosim.app.plugin import Plugin
 from ecosim.app.plugin_settings import GivenSetting
 from ecosim.common.settings import Document, check_toml_value, merged, value_at
+from ecosim.compiler.vector import Pair
 from ecosim.files import shipped
+from ecosim.files.events import with_amendments
 from ecosim.files.world_file import nest_dotted_keys
 from ecosim.files.world_settings import LIMIT_KEYS
+from ecosim.maps.map_file import is_within, read_map_file
 
 Plugins = Mapping[str, Plugin]
 
@@ -30,6 +33,8 @@ def with_changes(own: Document, changes: Document, plugins: Plugins) -> Document
 
     An override can cancel other settings, but keys in one file cannot. So the cancelled ones are removed.
     """
+    if isinstance(own.get("events"), list) and isinstance(changes.get("events"), dict):
+        changes = changes | {"events": with_amendments(own["events"], changes["events"])}
     result = merged(copy.deepcopy(own), changes)
     if changes.keys() & LIMIT_KEYS:
         result = {key: value for key, value in result.items() if key in changes or key not in LIMIT_KEYS}
@@ -52,8 +57,11 @@ def with_tool_changes(own: Document, inherited: Document, changes: Mapping[str, 
     return result
 
 
-def with_paths_relative_to(keys: Document, old: Path, new: Path, plugins: Plugins) -> Document:
-    """A copy of the keys for a file that moves from the folder `old` to `new`. Its paths lead to the same files."""
+def with_paths_relative_to(keys: Document, old: Path, new: Path, plugins: Plugins, arena: Pair) -> Document:
+    """A copy of the keys for a file that moves from the folder `old` to `new`. Its paths lead to the same files.
+
+    A map that would then be out of the world's reach is written into the keys.
+    """
 
     def relative_path(file: Path) -> str:
         # ".." leaves the real folder, not the link by which it was named.
@@ -63,16 +71,29 @@ def with_paths_relative_to(keys: Document, old: Path, new: Path, plugins: Plugin
         except ValueError:  # on another drive
             return real.as_posix()
 
-    keys, worlds = copy.deepcopy(keys), shipped.worlds()
-    if old.resolve() == new.resolve():
-        return keys
-    given = keys.get("extends")
+    def with_files_moved(table: Document) -> Document:
+        table = copy.deepcopy(table)
+        for setting in _plugins_settings(table, plugins):
+            if setting.path is None:
+                continue
+            if setting.is_map and not is_within(old / setting.path, new):
+                setting.table[setting.name] = read_map_file(old / setting.path, arena)
+            elif has_moved and not Path(setting.path).is_absolute():
+                setting.table[setting.name] = relative_path(old / setting.path)
+        return table
+
+    has_moved, worlds = old.resolve() != new.resolve(), shipped.worlds()
+    keys = with_files_moved(keys)
+    events = keys.get("events") or ()
+    for event in events.values() if isinstance(events, dict) else events:
+        if isinstance(event, dict) and isinstance(event.get("set"), dict):
+            changes = nest_dotted_keys(event["set"])
+            if (moved := with_files_moved(changes)) != changes:
+                event["set"] = moved
+    given = keys.get("extends") if has_moved else None
     if isinstance(given, str) and not Path(given).is_absolute() and (base := shipped.find(given, ".toml", worlds, old)):
         if base not in worlds.values():
             keys["extends"] = relative_path(base)
         else:
             keys["extends"] = shipped.checkout_path(base).as_posix() if shipped.find_namesake(base, new) else base.stem
-    for setting in _plugins_settings(keys, plugins):
-        if setting.path is not None and not Path(setting.path).is_absolute():
-            setting.table[setting.name] = relative_path(old / setting.path)
     return keys

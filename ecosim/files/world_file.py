@@ -4,14 +4,14 @@ file set each key.
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ecosim.common.errors import InputError, SettingError, TracedSettingError
-from ecosim.common.settings import MAX_NESTING, Document, check_toml_value, dotted_items, merged, shown
+from ecosim.common.settings import MAX_NESTING, Document, check_toml_value, dotted_items, merged, shown, value_at
 from ecosim.common.shell_quoting import command_line
+from ecosim.compiler.vector import Pair
 from ecosim.ecs.genes.kinds import without_redefined_genes
 from ecosim.files import shipped
 from ecosim.files.events import event_number, with_amendments
@@ -20,6 +20,7 @@ from ecosim.files.results.provenance import CAME_FROM, refuse_if_not_reproducibl
 from ecosim.files.text import read_text
 from ecosim.files.toml_text import parse_toml
 from ecosim.files.world_settings import LIMIT_KEYS
+from ecosim.maps.map_file import is_within, read_map_file
 
 MAX_EXTENDS = 32
 
@@ -33,6 +34,8 @@ class SettingsLayer(NamedTuple):
     folder: Path | None
     # The text of a file that the user did not name, which errors must not quote.
     private_text: str | None = None
+    # Whether the user gave its keys directly, as with --set. A file may have come from somebody else.
+    is_typed: bool = False
 
     def blame(self, error: SettingError) -> TracedSettingError:
         """The error, as one in this layer's keys."""
@@ -96,7 +99,7 @@ class WorldFile:
             if key.count(".") >= MAX_NESTING:
                 raise InputError(f"{self.label}, as overridden: {shown(key)} is nested more than {MAX_NESTING} deep")
         self.add(f"{self.label}, as overridden", nest_dotted_keys(overrides), Path() if stored is None else None)
-        self.stored = stored or {}
+        self.layers[-1], self.stored = self.layers[-1]._replace(is_typed=True), stored or {}
 
     def rank(self, key: str) -> int:
         """The index of the last layer that set the key, or else the longest part of it. It is -1 if none did."""
@@ -117,18 +120,24 @@ class WorldFile:
                 rank = index
         return rank
 
-    def read_file(self, key: str, path: str) -> str:
-        """The text of the file that the setting `key` names. `path` is relative to the layer that set it."""
-        if (folder := self.layers[self.rank(key)].folder) is None:
-            plugin, _, setting = key.rpartition(".")
-            with suppress(LookupError, TypeError):
-                return self.stored[plugin][setting]["text"]
+    def read_file(self, key: str, path: str, map_size: Pair | None) -> Document:
+        """What the file holds that the setting `key` names. `path` is relative to the layer that set it."""
+        layer = self.layers[self.rank(key)]
+        if layer.folder is None:
+            if isinstance(stored := value_at(self.stored, key), dict):
+                return stored
             raise SettingError(key, "it is a path, but a replay or a sweep holds all its texts and opens no other file")
+        file = layer.folder / path
         try:
-            self.texts[key] = read_text(folder / path)
+            if map_size is None:
+                self.texts[key] = read_text(file)
+                return {"name": file.name, "text": self.texts[key]}
+            if not (layer.is_typed or is_within(file, layer.folder)):
+                problem = f"found {shown(path)}, but a map must be in the folder of the file that names it, or below"
+                raise InputError(f"{problem}; copy it there, or name it with --set")
+            return read_map_file(file, map_size)
         except InputError as error:
             raise SettingError(key, str(error)) from None
-        return self.texts[key]
 
     def redacted(self, plugin: str, message: str) -> str:
         """A plugin's error message, without any words from the files that were read for it."""

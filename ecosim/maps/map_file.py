@@ -1,15 +1,18 @@
 """`MapFile`, the type of a setting that names a picture or a grid: how much of the file is kept, and how precisely."""
 
 import base64
+import os
 import zlib
 from functools import lru_cache
+from pathlib import Path
 from typing import Annotated, Self
 
 import numpy as np
 import pydantic
 
 from ecosim.common.errors import InputError
-from ecosim.common.settings import LARGEST_NUMBER, Settings, setting
+from ecosim.common.reading import read_bytes
+from ecosim.common.settings import LARGEST_NUMBER, Document, Settings, plain, setting
 from ecosim.compiler.vector import Pair
 from ecosim.kernels import Array
 from ecosim.maps.ascii_grid import is_grid, read_grid
@@ -72,6 +75,23 @@ def _unpacked(text: str, size: tuple[int, int]) -> Array:
         return np.frombuffer(np.frombuffer(planes, np.uint8).reshape(4, -1).T.tobytes(), "<i4").reshape(size)
     except (ValueError, zlib.error):
         raise ValueError("the stored map is damaged; give the path of its file instead") from None
+
+
+def read_map_file(path: Path, arena: Pair) -> Document:
+    """The keys of the `MapFile` that stands for the picture or grid at this path."""
+    content = read_bytes(path, MAX_MAP_BYTES)
+    try:
+        return plain(read_map(path.name, content, tuple(arena)))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def is_within(file: Path, folder: Path) -> bool:
+    """Whether a world in this folder may name this map.
+
+    Any picture is a valid map, and travels with the results. So a stranger's world must not reach the user's photos.
+    """
+    return Path(os.path.realpath(file)).is_relative_to(os.path.realpath(folder))
 
 
 @lru_cache(8)  # the editor loads the world again after every stroke

@@ -92,7 +92,8 @@ def _read_files(trial: Simulation, event: Event, key: str, file: WorldFile) -> N
     if texts and event.set:
         changed = stored_world_file(trial.name, trial.name, world_document(trial))
         for name, text in texts.items():
-            changed.add(trial.name, nest_dotted_keys({name: text}), file.layers[file.rank(f"{key}.set.{name}")].folder)
+            layer = file.layers[file.rank(f"{key}.set.{name}")]
+            changed.layers.append(layer._replace(keys=nest_dotted_keys({name: text}), private_text=None))
         world = with_files_read(changed, mods_of(trial))
         changes = event.changes | {name: value_at(world, name) for name in texts}
         event.set.clear()

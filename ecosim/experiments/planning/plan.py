@@ -176,7 +176,7 @@ class _Planner:
         # Each goes into a layer of its own, so that an error in a varied value names the combination.
         for name, keys in ((str(path), given.set | limits | {"seed": seed}), (origin, values | limits)):
             file.override(keys)
-            file.layers[-1] = file.layers[-1]._replace(origin=name, folder=path.parent)
+            file.layers[-1] = file.layers[-1]._replace(origin=name, folder=path.parent, is_typed=False)
         self._switch_on_kept(file, values)
         try:
             with suggesting_missing_mod(file, mods := read_mods(self.mods)):

@@ -145,6 +145,32 @@ def test_a_world_that_is_saved_elsewhere_still_finds_its_map(load, folder, draft
     assert rows(ecosim.load("copies/a.toml")) == [[0, 0, 1, 1]] * 2
 
 
+def test_the_editor_keeps_the_maps_of_events_and_amends_events(load, folder, drafts):
+    load('value = 1\n[[events]]\nname = "split"\ntick = 5\nset = { "landscape.soil.file" = "halves.png" }')
+    (folder / "copies").mkdir()
+    EditedWorld(folder / "world.toml", overrides={"events.split.tick": 2}).save_as(folder / "copies/a.toml")
+    (simulation := ecosim.load("copies/a.toml")).run(3)
+    assert rows(simulation) == [[0, 0, 1, 1]] * 2
+
+
+@pytest.mark.parametrize(
+    "keys", ["file = '{}'", "[[events]]\ntick = 1\nset = {{ landscape.soil.file = '{}' }}"], ids=["layer", "event"]
+)
+def test_a_world_cannot_copy_a_picture_from_outside_its_folder(load, write, folder, keys):
+    (folder / "download").mkdir()
+    for path in ("../halves.png", folder / "halves.png", "../missing.png"):
+        world = write("download/world.toml", "size = [4, 2]\n[landscape.soil]\n" + keys.format(path))
+        with pytest.raises(ecosim.InputError, match=r"landscape\.soil\.file: found .* must be in the folder"):
+            ecosim.load(world)
+
+
+def test_an_override_can_name_a_map_anywhere(load, folder, monkeypatch):
+    load("value = 1")
+    (folder / "elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    assert rows(ecosim.load("../world.toml", overrides={"landscape.soil.file": "../halves.png"})) == [[0, 0, 1, 1]] * 2
+
+
 def test_an_error_does_not_name_a_layer_of_a_private_file(write):
     write("private.toml", '[landscape]\nhunter2 = "secret"')
     with pytest.raises(ecosim.InputError, match="line 2") as refusal:
