@@ -14,12 +14,12 @@ from ecosim.genetics.classic import Classic, Crossover, Mutation, Selection
 from ecosim.genetics.diversity import expected_heterozygosity, genes_with_alleles, hudson_fst, linkage_disequilibrium
 from ecosim.genetics.episode import Episode
 from ecosim.genetics.genomes import HEADINGS, MOVES, GenomeBatch, GenomeSpec, new_key
-from ecosim.genetics.life_cycle import add_life_cycle
+from ecosim.genetics.life_cycle import add_life_cycle, grow_older
 from ecosim.genetics.locomotion import CurveSettings, Limb, LocomotionTask, Trial, TrialState
 from ecosim.genetics.mating import (
-    Choice,
     Kin,
     Mate,
+    MatingRule,
     attraction,
     can_bear,
     can_mate,
@@ -30,7 +30,7 @@ from ecosim.genetics.mating import (
     is_clonal,
     litter_size,
 )
-from ecosim.genetics.measurement import Series, add_measurement
+from ecosim.genetics.measurement import MetricSpec, add_measurement
 from ecosim.genetics.navigation import NavigationTask, Walk, WalkState, lay_course
 from ecosim.genetics.networks import BrainDesign, NetworkGenome
 from ecosim.genetics.periodic import PERIOD, PeriodicGenome, curve_at
@@ -45,7 +45,6 @@ __all__ = [
     "BehaviourSpace",
     "BrainDesign",
     "ChampionPainter",
-    "Choice",
     "Classic",
     "CompiledTask",
     "Crossover",
@@ -60,6 +59,8 @@ __all__ = [
     "Limb",
     "LocomotionTask",
     "Mate",
+    "MatingRule",
+    "MetricSpec",
     "Mutation",
     "NavigationTask",
     "NetworkGenome",
@@ -67,7 +68,6 @@ __all__ = [
     "Population",
     "Results",
     "Selection",
-    "Series",
     "Strategy",
     "Task",
     "Trial",
@@ -88,6 +88,7 @@ __all__ = [
     "dispersed",
     "expected_heterozygosity",
     "genes_with_alleles",
+    "grow_older",
     "hudson_fst",
     "is_clonal",
     "lay_course",

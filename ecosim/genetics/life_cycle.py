@@ -13,6 +13,12 @@ LOG_OF_2 = 0.6931471805599453
 MOST_DOUBLINGS = 500.0
 
 
+@ecosim.system(parallel=True)
+def grow_older(life: Life, ctx: Context) -> None:
+    """A life cycle that does not count age itself adds this system."""
+    life.age += ctx.dt
+
+
 @ecosim.system
 def decide_sex(sex: Sex, life: Life, mothers: Query[Sex], ctx: Context) -> None:
     """A child is male with its mother's `male_chance`, and a founder with its own."""
@@ -38,8 +44,8 @@ def _share_of_males(prefab: str, world: ecosim.World) -> float:
 
 def add_life_cycle(app: ecosim.App, prefab: str) -> None:
     """Add these rules for one prefab, as far as it has the components. Call it within `app.after_prefabs`."""
-    for number, sex in enumerate(app.world.columns(Sex)):
-        if sex.prefab == prefab:
+    for number, each in enumerate(app.world.columns(Sex)):
+        if each.prefab == prefab:
             if number == 0:  # one colouring serves every prefab
                 app.add_colouring("sex", Sex, "kind", colours=SEX_COLOURS)
             app.add_system(decide_sex.only(prefab), phase="birth")

@@ -4,7 +4,9 @@ A life cycle, such as `reproduction`, decides who meets whom and when. It uses t
 
 ```python
 @ecosim.system
-def breed(body: Body, life: Life, offspring: Offspring | None, kin: Kin, ctx: Context, choice: Choice | None) -> None:
+def breed(
+    body: Body, life: Life, offspring: Offspring | None, kin: Kin, ctx: Context, choice: MatingRule | None
+) -> None:
     life.age += ctx.dt
     if can_bear(body.id, kin, choice):
         father = 0 if is_clonal(offspring) else ...  # a random one of those for whom can_mate(body.id, it, kin, choice)
@@ -48,7 +50,7 @@ class Mate(NamedTuple):
     mate_choice: MateChoice
 
 
-class Choice(NamedTuple):
+class MatingRule(NamedTuple):
     """How the organisms of one prefab choose their mates."""
 
     # The random stream that settles whether one organism accepts another. It is the same in every tick.
@@ -57,7 +59,7 @@ class Choice(NamedTuple):
     attraction: Callable[[Mate, Mate], float]
 
 
-def choice_of(app: ecosim.App, prefab: str) -> Choice | None:
+def choice_of(app: ecosim.App, prefab: str) -> MatingRule | None:
     """The value to bind for `can_bear` and `can_mate`, or None if any two organisms of the prefab can mate."""
     offered = app.offers.of("mate choice")
     for name in offered.keys() - {"*"}:
@@ -66,10 +68,10 @@ def choice_of(app: ecosim.App, prefab: str) -> Choice | None:
     if not (inspect.isfunction(rule) and len(inspect.signature(rule).parameters) == 2):
         raise ecosim.SettingError("mate choice", "a mod should offer a plain function of the chooser and the candidate")
     is_choosy = any(each.prefab == prefab for kind in (Sex, MateChoice) for each in app.world.columns(kind))
-    return Choice(app.world.lasting_key("mate choice"), rule) if is_choosy or rule is not attraction else None
+    return MatingRule(app.world.lasting_key("mate choice"), rule) if is_choosy or rule is not attraction else None
 
 
-def can_bear(entity: int, kin: Kin, choice: Choice | None) -> bool:
+def can_bear(entity: int, kin: Kin, choice: MatingRule | None) -> bool:
     """Whether an organism can be a mother, as any can but a male."""
     if choice is None:
         return True
@@ -77,7 +79,7 @@ def can_bear(entity: int, kin: Kin, choice: Choice | None) -> bool:
     return sex is None or not sex.is_male
 
 
-def can_mate(mother: int, father: int, kin: Kin, choice: Choice | None) -> bool:
+def can_mate(mother: int, father: int, kin: Kin, choice: MatingRule | None) -> bool:
     """Whether these two are of the right sexes, and the mother accepts the father. He may have to accept her too.
 
     Each organism makes up its mind about another just once, so asking again does not wear down its refusal.
@@ -91,7 +93,7 @@ def can_mate(mother: int, father: int, kin: Kin, choice: Choice | None) -> bool:
     return _accepts(her, him, choice) and (not is_mutual or _accepts(him, her, choice))
 
 
-def can_pair(one: int, other: int, kin: Kin, choice: Choice | None) -> bool:
+def can_pair(one: int, other: int, kin: Kin, choice: MatingRule | None) -> bool:
     """Like `can_mate`, in either order. Either of two hermaphrodites may become the mother, so both must accept."""
     if kin[one][4] is None:
         return can_mate(one, other, kin, choice) and can_mate(other, one, kin, choice)
@@ -103,7 +105,7 @@ def _mate(entity: int, kin: Kin) -> Mate:
     return Mate(genome, life, body, energy, sex, mate_choice)  # type: ignore[arg-type]
 
 
-def _accepts(chooser: Mate, candidate: Mate, choice: Choice) -> bool:
+def _accepts(chooser: Mate, candidate: Mate, choice: MatingRule) -> bool:
     chance = choice.attraction(chooser, candidate)
     if not 0 <= chance <= 1:
         raise ValueError("a mate choice should return a probability, from 0 to 1")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import ecosim
 
 
-class Series(NamedTuple):
+class MetricSpec(NamedTuple):
     """The name of a metric and how it is charted: the arguments of `App.add_metric`, without the function."""
 
     name: str
@@ -17,7 +17,7 @@ class Series(NamedTuple):
 
 
 def add_measurement(
-    app: ecosim.App, series: Iterable[Series], measure: Callable[[ecosim.World], Mapping[str, float]]
+    app: ecosim.App, series: Iterable[MetricSpec], measure: Callable[[ecosim.World], Mapping[str, float]]
 ) -> None:
     """Add a metric for each of the `series`, whose values `measure(world)` returns all at once, by name.
 

@@ -16,8 +16,7 @@ from ecosim.compiler.vector import Pair, Vector
 from ecosim.ecs.births import add_child, add_copy, add_founder, scatter
 from ecosim.ecs.change_request import ChangeRequest
 from ecosim.ecs.entities import Entities
-from ecosim.ecs.genes.inheritance import gene_cell, read_allele, write_allele, write_gene
-from ecosim.ecs.loci import Loci
+from ecosim.ecs.genes.inheritance import read_allele, write_allele
 from ecosim.ecs.systems.matches import MatchedEntities
 from ecosim.ecs.table import Table
 from ecosim.ecs.validation import NAN_ADVICE
@@ -181,25 +180,6 @@ class Context(SystemCall):
         add_copy(table, entity := self.entities.index.claim(), self.row_of(parent))
         return entity
 
-    def loci(self, entity: int) -> Loci:
-        """Describe an entity's genome, for code that treats all genes alike.
-
-        A locus is one number of the genome. The result has a length, and arrays of the `min` and `max` of each.
-        """
-        return self._table_of(entity).loci
-
-    def gene(self, entity: int, locus: int) -> float:
-        """The value at one locus of an entity's genome."""
-        table = self._table_with_locus(entity, locus)
-        return float(table.floats[gene_cell(table, self.entities.index.row_of(entity), locus)])
-
-    def set_gene(self, entity: int, locus: int, value: float) -> None:
-        """Change the value at one locus. For a newborn, this also sets the fields that depend on the gene."""
-        table = self._table_with_locus(entity, locus)
-        if not table.loci.min[locus] <= value <= table.loci.max[locus]:
-            self._refuse_value("the gene", value, "within its min and max")
-        write_gene(table, self.entities.index.row_of(entity), locus, value)
-
     def allele(self, entity: int, gene: str, copy: int, locus: int = 0) -> int:
         """One allele of a gene that has `alleles` or `loci`, as its index among the gene's sorted names.
 
@@ -258,11 +238,6 @@ class Context(SystemCall):
         if (number := self.entities.find(entity)) < 0:
             self._refuse_entity(entity)
         return self.entities.table_list[number]
-
-    def _table_with_locus(self, entity: int, locus: int) -> Table:
-        if not 0 <= locus < len((table := self._table_of(entity)).loci):
-            raise IndexError("its genome has no such locus")
-        return table
 
     def _place(self, table: Table, row: int, at: Pair) -> None:
         if table.position_column < 0:

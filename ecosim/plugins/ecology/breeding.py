@@ -6,14 +6,15 @@ from typing import Annotated, NamedTuple
 import ecosim
 from ecosim import Body, Context, Energy, Fertility, Genome, Life, Nearby, Offspring, Query, setting
 from ecosim.genetics import (
-    Choice,
     Kin,
+    MatingRule,
     add_life_cycle,
     can_bear,
     can_mate,
     choice_of,
     dispersal,
     dispersed,
+    grow_older,
     is_clonal,
     litter_size,
 )
@@ -32,11 +33,6 @@ class BreedingSettings(NamedTuple):
     mutation_chance: float
 
 
-@ecosim.system(parallel=True)
-def grow_older(life: Life, ctx: Context) -> None:
-    life.age += ctx.dt
-
-
 @ecosim.system
 def breed(
     body: Body,
@@ -48,7 +44,7 @@ def breed(
     kin: Kin,
     ctx: Context,
     rules: BreedingSettings,
-    choice: Choice | None,
+    choice: MatingRule | None,
 ) -> None:
     """A mother may have a litter. Its father is a random one of the neighbours that she can mate with."""
     if not (ctx.random() < rules.chance and is_adult(life, rules) and can_bear(life.id, kin, choice)):

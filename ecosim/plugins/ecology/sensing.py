@@ -6,7 +6,7 @@ import math
 
 import ecosim
 from ecosim import Body, Context, Food, Genome, Life, Mating, Nearby, Query, Sense, Vector
-from ecosim.genetics import Choice, Kin, can_pair, choice_of
+from ecosim.genetics import Kin, MatingRule, can_pair, choice_of
 
 
 @ecosim.system(parallel=True)
@@ -31,7 +31,13 @@ def look_for_mate(body: Body, sense: Sense, mating: Mating, mates: Nearby[Body, 
 
 @ecosim.system
 def choose_mate(
-    body: Body, sense: Sense, mating: Mating, mates: Nearby[Body, Sense, Mating], kin: Kin, ctx: Context, choice: Choice
+    body: Body,
+    sense: Sense,
+    mating: Mating,
+    mates: Nearby[Body, Sense, Mating],
+    kin: Kin,
+    ctx: Context,
+    choice: MatingRule,
 ) -> None:
     """Like `look_for_mate`, but pass over those of the wrong sex, and those who refuse or are refused."""
     sense.mate, least = 0, math.inf

@@ -9,7 +9,7 @@ from ecosim import Body, Context, Energy, Genome, Layer, Nearby, Viability, sett
 from ecosim.kernels import exp
 
 
-class Selection(ecosim.Settings):
+class StabilisingSelection(ecosim.Settings):
     """These settings describe stabilising selection on one trait."""
 
     optimum: Annotated[float | str, setting("The best value of the trait, or the name of a layer that holds it")]
@@ -85,7 +85,7 @@ def plugin(
     species: Annotated[
         list[str] | None, setting("The prefabs that it applies to. If unset, all organisms that have a body")
     ] = None,
-    traits: Annotated[dict[str, Selection], setting("Stabilising selection, by the name of a gene")] = {},  # noqa: B006
+    traits: Annotated[dict[str, StabilisingSelection], setting("Stabilising selection, by the name of a gene")] = {},  # noqa: B006
     crowding: Annotated[
         Crowding | None, setting("The cost of neighbours. If unset or false, there is none"), ecosim.OR_FALSE
     ] = None,
@@ -119,7 +119,7 @@ def plugin(
     app.add_colouring("adaptation", Survival, "adaptation")
 
 
-def _selecting(world: ecosim.World, trait: str, selection: Selection) -> ecosim.SystemFunction:
+def _selecting(world: ecosim.World, trait: str, selection: StabilisingSelection) -> ecosim.SystemFunction:
     """The system that selects on one trait, in the species that have it."""
     key, optimum = f"survival.traits.{trait}", selection.optimum
     traits = {each.prefab: world.traits(each.prefab) for each in world.columns(Survival)}

@@ -12,7 +12,13 @@ import numpy as np
 
 import ecosim
 from ecosim import AlleleGene, setting
-from ecosim.genetics import Series, add_measurement, expected_heterozygosity, genes_with_alleles, linkage_disequilibrium
+from ecosim.genetics import (
+    MetricSpec,
+    add_measurement,
+    expected_heterozygosity,
+    genes_with_alleles,
+    linkage_disequilibrium,
+)
 
 # A gene with more alleles than this has too many genotypes for a chart, so they are not measured.
 MAX_ALLELES_FOR_GENOTYPES = 4
@@ -37,16 +43,16 @@ class GeneFrequencies:
             if self.is_diploid and len(self.alleles) <= MAX_ALLELES_FOR_GENOTYPES
         }
 
-    def series(self) -> Iterator[Series]:
+    def series(self) -> Iterator[MetricSpec]:
         for allele in self.alleles:
-            yield Series(f"allele.{self.name}.{allele}", f"alleles of {self.gene}", "frequency")
+            yield MetricSpec(f"allele.{self.name}.{allele}", f"alleles of {self.gene}", "frequency")
         for name, (first, second) in self.genotypes.items():
             own_chart = f"Share of {self.alleles[first]}/{self.alleles[second]} in {self.gene}"
             if self.hardy_weinberg:
-                yield Series(f"{name}.expected", own_chart)
-            yield Series(f"{name}.observed", own_chart if self.hardy_weinberg else f"genotypes of {self.gene}")
+                yield MetricSpec(f"{name}.expected", own_chart)
+            yield MetricSpec(f"{name}.observed", own_chart if self.hardy_weinberg else f"genotypes of {self.gene}")
         for kind in ("expected", "observed") if self.is_diploid else ("expected",):
-            yield Series(f"heterozygosity.{self.name}.{kind}", f"heterozygosity of {self.gene}")
+            yield MetricSpec(f"heterozygosity.{self.name}.{kind}", f"heterozygosity of {self.gene}")
 
     def measure(self, world: ecosim.World) -> dict[str, float]:
         counts, heterozygous = world.count_alleles(self.prefab, self.gene)
@@ -71,9 +77,9 @@ class Linkage:
     def __init__(self, prefab: str, genes: Sequence[str]) -> None:
         self.prefab, self.genes, self.name = prefab, genes, f"linkage.{prefab}.{'.'.join(genes)}"
 
-    def series(self) -> Iterator[Series]:
-        yield Series(f"{self.name}.D", "linkage disequilibrium", "D")
-        yield Series(f"{self.name}.r2", None)
+    def series(self) -> Iterator[MetricSpec]:
+        yield MetricSpec(f"{self.name}.D", "linkage disequilibrium", "D")
+        yield MetricSpec(f"{self.name}.r2", None)
 
     def measure(self, world: ecosim.World) -> dict[str, float]:
         d, r_squared = linkage_disequilibrium(*(world.alleles(self.prefab, gene) == 0 for gene in self.genes))

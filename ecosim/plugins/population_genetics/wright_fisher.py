@@ -24,7 +24,17 @@ from ecosim import (
     Viability,
     setting,
 )
-from ecosim.genetics import Choice, Kin, add_life_cycle, can_mate, choice_of, dispersal, dispersed, is_clonal
+from ecosim.genetics import (
+    Kin,
+    MatingRule,
+    add_life_cycle,
+    can_mate,
+    choice_of,
+    dispersal,
+    dispersed,
+    grow_older,
+    is_clonal,
+)
 from ecosim.kernels import Array
 
 # The adults and their children exist together for a moment, and a world holds at most twice this many entities.
@@ -36,17 +46,12 @@ MOTHERS_PER_CHILD = 20
 PLACEMENT_TRIES = 1_000
 
 
-@ecosim.system(parallel=True)
-def grow_older(life: Life, ctx: Context) -> None:
-    life.age += ctx.dt
-
-
 @ecosim.system
 def replace_generation(
     adults: Query[Body, Viability | None, Sex | None, Offspring | None, Energy | None],
     kin: Kin,
     ctx: Context,
-    choice: Choice | None,
+    choice: MatingRule | None,
     population: int,
     every: int,
     selfing: bool,
@@ -93,7 +98,7 @@ def draw(ids: Array, running_totals: Array, ctx: Context) -> int:
 
 
 def find_father(
-    mother: int, ids: Array, fathers: Array, selfing: bool, kin: Kin, choice: Choice | None, ctx: Context
+    mother: int, ids: Array, fathers: Array, selfing: bool, kin: Kin, choice: MatingRule | None, ctx: Context
 ) -> int:
     """The first candidate with whom she can mate, or 0."""
     for _ in range(CANDIDATES):

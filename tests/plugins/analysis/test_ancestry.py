@@ -180,7 +180,7 @@ def test_switched_on_later_it_begins_with_those_alive_then(load):
 def test_a_damaged_genealogy_is_refused(load, simplifying_often, name, cell, value):
     simulation = load().run(30)
     state = snapshot.take(simulation)
-    state["memory"][f"ancestry.Recorder.{name}"][cell] = value
+    state["memory"][f"ancestry.AncestryRecorder.{name}"][cell] = value
     empty = build_simulation(stored_world_file("", "", world_document(simulation)), mods_of(simulation), 1)
     with pytest.raises(ValueError, match="ancestry is damaged"):
         snapshot.restore(empty, state)

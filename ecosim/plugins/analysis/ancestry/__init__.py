@@ -7,7 +7,7 @@ from typing import Any
 
 import ecosim
 from ecosim import Genome
-from ecosim.plugins.analysis.ancestry.recorder import Recorder, log_birth, prefabs_followed
+from ecosim.plugins.analysis.ancestry.recorder import AncestryRecorder, log_birth, prefabs_followed
 
 FOLLOWED = "It follows prefabs that have a `genome` and a `life`, unless a genetic algorithm breeds them"
 
@@ -19,7 +19,7 @@ def plugin(app: ecosim.App) -> None:
         raise ecosim.SettingError(
             "ancestry", f"it needs the package tskit, which is ecosim's `ancestry` extra: {advice}"
         )
-    recorder = Recorder()
+    recorder = AncestryRecorder()
 
     def add_systems() -> None:
         if not (prefabs := prefabs_followed(app.world)):

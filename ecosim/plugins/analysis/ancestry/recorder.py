@@ -28,7 +28,7 @@ def living_ids(world: ecosim.World) -> Array:
     return np.concatenate([np.empty(0, np.int64), *ids])
 
 
-class Recorder(ecosim.System, ecosim.Struct):
+class AncestryRecorder(ecosim.System, ecosim.Struct):
     """It holds the genealogy in its attributes, so a replay saves it and a change of settings keeps it."""
 
     transient = ("species_numbers",)
@@ -128,7 +128,9 @@ class Recorder(ecosim.System, ecosim.Struct):
 
 
 @ecosim.system
-def log_birth(_genome: Genome, life: Life, body: Body | None, ctx: Context, recorder: Recorder, prefab: int) -> None:
+def log_birth(
+    _genome: Genome, life: Life, body: Body | None, ctx: Context, recorder: AncestryRecorder, prefab: int
+) -> None:
     if body is None:
         recorder.add(prefab, life, ctx.tick, np.nan, np.nan)
     else:

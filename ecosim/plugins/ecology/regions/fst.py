@@ -6,7 +6,7 @@ from typing import Any
 
 import ecosim
 from ecosim import Body
-from ecosim.genetics import Series, add_measurement, genes_with_alleles, hudson_fst
+from ecosim.genetics import MetricSpec, add_measurement, genes_with_alleles, hudson_fst
 from ecosim.kernels import Array
 
 # With more regions than this, there are too many pairs to log.
@@ -21,10 +21,10 @@ def add_fst(app: ecosim.App, regions: Mapping[str, Callable[[ecosim.World, Array
     if len(regions) < 2 or not genes:
         return
 
-    def series() -> Iterator[Series]:
+    def series() -> Iterator[MetricSpec]:
         for prefab, gene in genes:
-            yield Series(f"fst.{prefab}.{gene}", "Fst between regions")
-            yield from (Series(f"pairwise_fst.{prefab}.{gene}.{one}.{other}", None) for one, other in pairs)
+            yield MetricSpec(f"fst.{prefab}.{gene}", "Fst between regions")
+            yield from (MetricSpec(f"pairwise_fst.{prefab}.{gene}.{one}.{other}", None) for one, other in pairs)
 
     def measure(world: ecosim.World) -> dict[str, float]:
         found = {}
