@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ecosim import counted
+from ecosim import Card, counted
 from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, new_key
 from ecosim.kernels import (
     WEIGHT_LIMIT,
@@ -94,6 +94,22 @@ class NetworkGenome(GenomeSpec):
             for source in (bias, *(range(by_hidden) if target < inputs + hidden else range(first, first + by_outputs)))
         ]
         return np.column_stack([ends, genes])
+
+    def describe(self, card: Card, genes: Array, values: Array) -> None:
+        """Draw one network in the inspector, in a section of its own. `values` are those that `think` left."""
+        (inputs, hidden, outputs, *_), bias, links = self.shape, neuron_count(self.shape) - 1, self.links(genes)
+        # As in `think`, a number that is no neuron's stands for the bias.
+        targets, sources = np.where((links[:, :2] >= 0) & (links[:, :2] < bias), links[:, :2], bias).astype(int).T
+        names = [*self.inputs, *(f"h{neuron + 1}" for neuron in range(hidden)), *self.outputs]
+        shown = np.r_[:inputs, inputs + hidden : bias, targets, sources]
+        shown, is_drawn = np.unique(shown[shown < bias]), (targets < bias) & (sources < bias)
+        biases = np.bincount(targets, links[:, 2] * (sources == bias), bias)
+        rows = np.column_stack([np.searchsorted(shown, targets), np.searchsorted(shown, sources), links[:, 2]])
+        card.section("network", "The inputs, hidden neurons and outputs of its brain in the last tick")
+        if self.shape.links:
+            card.value("hidden neurons", f"{len(shown) - inputs - outputs} of at most {hidden}")
+            card.value("links, with biases", f"{len(links):,} of at most {self.shape.links:,}")
+        card.network([names[each] for each in shown], values[shown], rows[is_drawn], inputs, outputs, biases[shown])
 
     def problem(self, genes: Array) -> str | None:
         """Say why these numbers are not such a network, or return None if they are one."""

@@ -249,26 +249,31 @@ class InspectorValue:
 
 
 @dataclass(frozen=True)
-class NeuronLayer:
-    """A neuron layer is one layer of a network, as the inspector draws it.
+class NetworkDiagram:
+    """A network diagram is a neural network as the inspector draws it.
 
-    Except in the first layer, each neuron has a row of `weights`: its bias, then a weight for each neuron of the layer
-    before.
+    The neurons are numbered in the order in which they are worked out: the `inputs` first and the `outputs` last. Each
+    has a name, an activity and a bias. Each link has a target, a source and a weight.
     """
 
     names: tuple[str, ...]
+    inputs: int
+    outputs: int
     activity: Array
+    biases: Array
+    targets: Array
+    sources: Array
     weights: Array
 
 
 @dataclass(frozen=True)
 class Section:
-    """A section is a titled part of the inspector, with values and perhaps the layers of a network."""
+    """A section is a titled part of the inspector, with values and perhaps a network."""
 
     title: str
     description: str = ""
     readings: tuple[InspectorValue, ...] = ()
-    layers: tuple[NeuronLayer, ...] = ()
+    network: NetworkDiagram | None = None
 
 
 @dataclass(frozen=True)

@@ -116,7 +116,7 @@ class EntityInspector:
                     self._write_field(card, name, field, cell)
                 if component is Genome and (copies := describe_copies(table, column.partition(".")[2], row)):
                     card.value(f"{name} alleles", copies, description="What it has inherited, and can pass on")
-        sections = [each for each in card.sections.values() if each.readings or each.layers or each.title != "genome"]
+        sections = [each for each in card.sections.values() if each.readings or each.network or each.title != "genome"]
         # The genome comes right after the untitled section, since most people are looking for it.
         sections.sort(key=lambda section: {"": 0, "genome": 1}.get(section.title, 2))
         return Inspection(entity, prefab.name, self._simulation.tick, tuple(sections))

@@ -233,8 +233,8 @@ def test_brain_input(load):
     after = simulation.run(1).population()["body.radius"]
     assert 0.1 <= after.min() < after.max() <= 0.3 and (before != after).mean() > 0.5
     inspection = SimulationScene(simulation).inspect(int(simulation.population()["id"][0]))
-    (layers,) = (section.layers for section in inspection.sections if section.layers)
-    assert "age" in layers[0].names and "swell" in layers[-1].names
+    (network,) = (section.network for section in inspection.sections if section.network)
+    assert "age" in network.names[: network.inputs] and "swell" in network.names[-network.outputs :]
 
 
 def test_common_ancestors(page, command, cli, seed):

@@ -1,7 +1,6 @@
 """What the inspector shows about one entity of a live run."""
 
 import enum
-import itertools
 
 import numpy as np
 import pytest
@@ -123,13 +122,12 @@ def test_a_brain_shows_the_activity_that_it_acted_on(hidden):
     assert values_of(scene.inspect(1))["network", "activity"].value == "from the next tick"
     sim.run(30)
     for entity in sim.population()["id"][:20].tolist():
-        (layers,) = (section.layers for section in scene.inspect(entity).sections if section.layers)
-        assert [len(layer.names) for layer in layers] == [9, *[hidden] * bool(hidden), 4]
-        assert (layers[0].names[:2], layers[-1].names[-1]) == (("food ahead", "food right"), "spied")
-        assert layers[-1].activity[-1] == acted[entity]
-        for before, layer in itertools.pairwise(layers):
-            total = layer.weights @ np.append(1, before.activity)
-            assert layer.activity == pytest.approx(total / (1 + abs(total)))
+        (network,) = (section.network for section in scene.inspect(entity).sections if section.network)
+        assert (network.inputs, len(network.names), network.outputs) == (9, 13 + hidden, 4)
+        assert (network.names[:2], network.names[-1]) == (("food ahead", "food right"), "spied")
+        assert network.activity[-1] == acted[entity]
+        total = network.biases + np.bincount(network.targets, network.weights * network.activity[network.sources])
+        assert network.activity[9:] == pytest.approx((total / (1 + abs(total)))[9:])
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def gallery() -> GalleryScreen:
 
 def _active_inputs(screen: RunScreen, entity: int) -> int:
     sections = screen.playback.source.inspect(entity).sections
-    return sum(np.count_nonzero(each.layers[0].activity) for each in sections if each.layers)
+    return sum(np.count_nonzero(each.network.activity[: each.network.inputs]) for each in sections if each.network)
 
 
 def _manual_screens() -> Iterator[tuple[str, Screen]]:

@@ -62,7 +62,7 @@ class InspectorPanel(ScrollingPanel):
         same_prefab = next((batch for batch in state.selected_batches if batch.look.prefab == self.shown.prefab), None)
         top = first = self.visible_area.top - self.offset
         sections = SectionDrawer(figure, self.visible_area, self.shown.entity, self._select)
-        for section in sorted(self.shown.sections, key=lambda each: bool(each.title) and not each.layers):
+        for section in sorted(self.shown.sections, key=lambda each: bool(each.title) and not each.network):
             top = sections.draw(section, same_prefab, top) + figure.px(8)
         return top - first - figure.px(8)
 

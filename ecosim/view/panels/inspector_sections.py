@@ -15,7 +15,7 @@ from ecosim.protocols.scene import Colouring, InspectorValue, Section
 from ecosim.view.arena.entity_batch import EntityBatch
 from ecosim.view.charts.axes import Axis
 from ecosim.view.charts.distributions import HISTOGRAM_BINS, bin_counts
-from ecosim.view.charts.network import draw_network, network_height
+from ecosim.view.charts.network import NetworkChart
 from ecosim.view.charts.scales import axis_range
 from ecosim.view.charts.surface import ChartSurface, Entry
 from ecosim.view.painting import theme
@@ -46,8 +46,9 @@ class SectionDrawer:
         figure, px = self.figure, self.figure.px
         width = self.visible_area.width - px(24)
         rows = [self._row(reading, same_prefab, width, brief=not section.title) for reading in section.readings]
-        if section.layers:
-            rows.append((network_height(figure, section.layers), partial(draw_network, figure, layers=section.layers)))
+        if section.network:
+            chart = NetworkChart(figure, section.network, width)
+            rows.append((chart.height, chart.draw))
         if section.title:
             rows.insert(0, self._title(section, width))
         if not rows:
