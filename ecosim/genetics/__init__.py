@@ -11,6 +11,7 @@ from ecosim.genetics import crossover, curve_mutation, mutation, networks, segme
 from ecosim.genetics.archive import Archive
 from ecosim.genetics.champion_painter import ChampionPainter
 from ecosim.genetics.classic import Classic, Crossover, Mutation, Selection
+from ecosim.genetics.cma import DiagonalCMA
 from ecosim.genetics.diversity import expected_heterozygosity, genes_with_alleles, hudson_fst, linkage_disequilibrium
 from ecosim.genetics.episode import Episode
 from ecosim.genetics.genomes import HEADINGS, MOVES, GenomeBatch, GenomeSpec, new_key
@@ -50,6 +51,7 @@ __all__ = [
     "Crossover",
     "CurveSettings",
     "Descent",
+    "DiagonalCMA",
     "Episode",
     "Fitness",
     "GeneSequence",

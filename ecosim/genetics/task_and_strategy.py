@@ -183,6 +183,11 @@ class Strategy(System):
     """The task that it breeds for. `self.task.kind` is the genome spec."""
     carried = 0
     """How many genomes at the start of the batch that `ask` last returned are elites: unchanged parents."""
+    recommended: int | None = None
+    """The index of the genome that it expects to be the best of those that `ask` last returned, if it can tell.
+
+    On a noisy task that genome is the champion, since the highest score is largely luck.
+    """
     parent_ids: Array | None = None
     """For each genome that `ask` last returned, a row with the `Results.ids` of its first and its second parent.
 

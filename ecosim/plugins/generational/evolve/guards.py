@@ -34,6 +34,7 @@ class GuardedCalls(NamedTuple):
     ask: Callable[[int, np.random.Generator], GenomeBatch]
     tell: Callable[[Results], None]
     parent_ids: Callable[[int], Array | None]
+    recommended: Callable[[int], int | None]
     begin: Callable[[GenomeBatch, int], None]
     outcome: Callable[[], Outcome]
     describe: Callable[[Results, int], dict[str, Any]]
@@ -90,15 +91,22 @@ def guarded_calls(
         begin = as_task(task.begin)
         outcome = as_task(lambda: _checked_outcome(task.outcome(), task))
         describe = as_task(lambda results, index: dict(task.describe(_copied_results(results), index)))
+    recommended = partial(_checked_recommendation, strategy)
     if app.offers.is_built_in("strategy", strategy_name):
-        return GuardedCalls(ask, tell, lambda count: strategy.parent_ids, begin, outcome, describe)
+        return GuardedCalls(ask, tell, lambda count: strategy.parent_ids, recommended, begin, outcome, describe)
     as_strategy = partial(_supervised, app, "strategy", strategy_name)
     ask = as_strategy(lambda count, random: _checked_genomes(strategy.ask(count, random), task.kind, count))
     tell = as_strategy(lambda results: strategy.tell(_copied_results(results)))
     parent_ids = as_strategy(partial(_checked_parent_ids, app, strategy_name, strategy, population))
     # The strategy may keep the arrays that it gave, and change them later.
     return GuardedCalls(
-        ask, tell, parent_ids, lambda genomes, elites: begin(_copied(genomes), elites), outcome, describe
+        ask,
+        tell,
+        parent_ids,
+        as_strategy(recommended),
+        lambda genomes, elites: begin(_copied(genomes), elites),
+        outcome,
+        describe,
     )
 
 
@@ -210,6 +218,12 @@ def _checked_parent_ids(
     if len(wrong := ids[~((ids >= 0) & (ids <= newest) & (ids == np.rint(ids)))]):
         raise RunError(f"it gave {wrong[0]} in parent_ids, which should hold ids from results.ids, or 0")
     return ids.astype(np.int64)
+
+
+def _checked_recommendation(strategy: Strategy, count: int) -> int | None:
+    if (index := strategy.recommended) is not None and not (isinstance(index, int | np.integer) and 0 <= index < count):
+        raise RunError(f"it recommended {reprlib.repr(index)}, but the genomes are numbered from 0 to {count - 1}")
+    return index
 
 
 def _valid_genes(genes: Array, spec: GenomeSpec) -> Array:

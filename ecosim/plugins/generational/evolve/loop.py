@@ -17,6 +17,8 @@ from ecosim.plugins.generational.evolve.guards import ChampionSettings, GuardedC
 
 # A larger generation is charted by evenly spaced ranks.
 MAX_CHARTED = 2_000
+# What champion.toml needs of the champion's description.
+_OF_GENOME = "fitness", "genome"
 
 
 class Breeding(ecosim.System):
@@ -81,7 +83,10 @@ def _checked_batch(genomes: GenomeBatch, task: Task, count: int, key: int) -> Ge
 
 
 class Scoring(ecosim.System):
-    """This system scores a generation once it is over, and keeps the champion: the best genome on the present task."""
+    """This system scores a generation once it is over, and keeps the champion: the best genome on the present task.
+
+    On a noisy task the highest score ever is only the luckiest, so the champion is always of the latest generation.
+    """
 
     leaps = True
     transient = ("cached_drawing", "score", "settings_for", "savers")
@@ -124,7 +129,9 @@ class Scoring(ecosim.System):
         breeding_keys = {key for key in changed if key.startswith("evolve.")} - {"evolve.fitness", "evolve.strategy"}
         if changed - breeding_keys or task.setup() != breeding.setup or self.field_size not in (None, self.world.size):
             genomes = task.latest()
-            self.best, self.latest, self.first_arrival, self.world.ending = {}, {}, None, None
+            # The champion of a noisy task is not the best on one course, so it is kept until there is a later one.
+            self.best = {name: value for name, value in self.best.items() if task.is_noisy and name in _OF_GENOME}
+            self.latest, self.first_arrival, self.world.ending = {}, None, None
             self.field_size = None
             breeding.strategy.forget()
             task.forget()
@@ -138,8 +145,9 @@ class Scoring(ecosim.System):
 
     def record_results(self, results: Results) -> None:
         task, fitness, measures = self.breeding.task, results.fitness, results.measures
-        index, ordered = int(fitness.argmax()), np.sort(fitness)
-        if not self.best or fitness[index] > self.best["fitness"]:
+        recommended = self.breeding.calls.recommended(len(fitness)) if task.is_noisy else None
+        index, ordered = int(fitness.argmax() if recommended is None else recommended), np.sort(fitness)
+        if task.is_noisy or not self.best or fitness[index] > self.best["fitness"]:
             self.best = {"fitness": float(fitness[index]), **self.breeding.calls.describe(results, index)}
             if self.breeding.population and (genes := self.breeding.population.named_genes(index)):
                 self.best["genome"] = genes
