@@ -7,11 +7,11 @@ the next generation. A `GenomeSpec` says what a task's genes are. A mod offers i
 The modules `selection`, `crossover`, `mutation`, `segments` and `curve_mutation` hold the built-in operators.
 """
 
-from ecosim.genetics import crossover, curve_mutation, mutation, networks, segments, selection
+from ecosim.genetics import cma, crossover, curve_mutation, mutation, networks, segments, selection
 from ecosim.genetics.archive import Archive
 from ecosim.genetics.champion_painter import ChampionPainter
 from ecosim.genetics.classic import Classic, Crossover, Mutation, Selection
-from ecosim.genetics.cma import DiagonalCMA
+from ecosim.genetics.cma import CMASettings, DiagonalCMA
 from ecosim.genetics.diversity import expected_heterozygosity, genes_with_alleles, hudson_fst, linkage_disequilibrium
 from ecosim.genetics.episode import Episode
 from ecosim.genetics.genomes import HEADINGS, MOVES, GenomeBatch, GenomeSpec, new_key
@@ -45,6 +45,7 @@ __all__ = [
     "Archive",
     "BehaviourSpace",
     "BrainDesign",
+    "CMASettings",
     "ChampionPainter",
     "Classic",
     "CompiledTask",
@@ -83,6 +84,7 @@ __all__ = [
     "can_mate",
     "can_pair",
     "choice_of",
+    "cma",
     "crossover",
     "curve_at",
     "curve_mutation",

@@ -7,11 +7,11 @@ CMA-ES, and that of the covariance is raised by (genes + 2) / 3, as is usual whe
 
 import math
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from ecosim import SettingError
+from ecosim import SettingError, Settings, setting
 from ecosim.genetics import selection
 from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, new_key
 from ecosim.genetics.networks import NetworkGenome
@@ -23,6 +23,25 @@ SMALLEST_POPULATION = 3
 """A generation needs the mean and two genomes to choose between."""
 # The spread of the founders is measured on this many.
 _FOUNDERS_MEASURED = 64
+
+
+class CMASettings(Settings):
+    """These are the settings of the strategy "cma", as in `[evolve.cma]`."""
+
+    step: Annotated[
+        float,
+        setting("Each gene's first standard deviation, as a multiple of that of random founders", min=1e-9, max=100),
+    ] = 0.5
+
+
+def problem(spec: GenomeSpec) -> str | None:
+    """Say why the strategy cannot breed these genomes, or return None if it can."""
+    if isinstance(spec, NetworkGenome) and spec.shape.links:
+        return "'cma' cannot breed brains that grow; set brains.grows = false"
+    if spec.symbols or spec.grows or spec.length != spec.longest:
+        found = "whole numbers" if spec.symbols else "of any length"
+        return f"'cma' needs genomes of a fixed number of real numbers, but this task's are {found}"
+    return None
 
 
 class _Rates(NamedTuple):
@@ -93,13 +112,8 @@ class DiagonalCMA(Strategy):
 
     def join(self, task: Task) -> None:
         """Refuse a task whose genomes are not a fixed number of real numbers."""
-        spec = task.kind
-        if isinstance(spec, NetworkGenome) and spec.shape.links:
-            raise SettingError("evolve.strategy", "'cma' cannot breed brains that grow", "set brains.grows = false")
-        if spec.symbols or spec.grows or spec.length != spec.longest:
-            found = "whole numbers" if spec.symbols else "of any length"
-            problem = f"'cma' needs genomes of a fixed number of real numbers, but this task's are {found}"
-            raise SettingError("evolve.strategy", problem)
+        if reason := problem(task.kind):
+            raise SettingError("evolve.strategy", reason)
         self.task = task
 
     def resumed(self) -> None:

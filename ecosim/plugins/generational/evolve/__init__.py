@@ -11,7 +11,7 @@ import numpy as np
 
 import ecosim
 from ecosim import Replaces, genetics, setting
-from ecosim.genetics import Archive, Classic, Population, Selection, Strategy, Task
+from ecosim.genetics import Archive, Classic, CMASettings, DiagonalCMA, Population, Selection, Strategy, Task
 from ecosim.kernels import Array
 from ecosim.plugins.generational.evolve import guards
 from ecosim.plugins.generational.evolve.champion import describe_champion, keep_champion
@@ -26,7 +26,7 @@ def plugin(
     app: ecosim.App,
     population: Annotated[int, setting("Number of genomes in each generation", min=1, max=2_000_000)] = 100,
     strategy: Annotated[
-        str, setting("The genetic algorithm: 'classic', 'archive', or one that a mod offers")
+        str, setting("The genetic algorithm: 'classic', 'archive', 'cma', or one that a mod offers")
     ] = "classic",
     fitness: Annotated[
         str | None,
@@ -102,6 +102,7 @@ def plugin(
             max=10_000,
         ),
     ] = 60,
+    cma: Annotated[CMASettings, setting("The settings of the strategy 'cma'")] = CMASettings(),  # noqa: B008 (it is frozen)
 ) -> None:
     app.add_counter("generations", column="generation", time_axis=True)
     app.add_counter("evaluations", column="evaluations", step=population)
@@ -170,7 +171,7 @@ def plugin(
         app.add_output(partial(keep_champion, app), files=["champion.toml"])
         report_unused_settings(app, task, offered)
 
-    offered["strategy"] = {"classic": classic, "archive": archive}
+    offered["strategy"] = {"classic": classic, "archive": archive, "cma": partial(DiagonalCMA, cma.step)}
     for kind, by_name in offered.items():
         for name, offer in by_name.items():
             app.offer(kind, name, offer)

@@ -12,6 +12,7 @@ SEGMENT_MUTATIONS = ("regrow", "straighten", "bend")
 _USED_BY = {
     ("strategy", "classic"): ("elites", "immigrants"),
     ("strategy", "archive"): ("polish", "reach"),
+    ("strategy", "cma"): ("cma",),
     ("selection", "truncation"): ("pool",),
     ("selection", "tournament"): ("tournament",),
     ("mutation", "redraw", "add"): ("mutation_chance",),
@@ -25,7 +26,9 @@ def report_unused_settings(app: ecosim.App, task: Task, built_in: Mapping[str, M
     """Call this once the strategy has chosen its operators. `built_in` has the plugin's offers, by kind and name."""
     settings, unused = app.settings["evolve"], dict(_unused(app, task, built_in))
     unfit = [f"mutation={name}" for name in SEGMENT_MUTATIONS if genetics.segments.problem(name, task.kind)]
-    app.without_dials(*unused, *unfit, *(() if task.has_goal else ("strategy",)))
+    app.without_dials(*unused, *unfit, "cma.step", *(() if task.has_goal else ("strategy",)))
+    if genetics.cma.problem(task.kind):
+        app.without_dials("strategy=cma")
     if settings["population"] == 1 and settings["founders"]:
         # It tries one given genome, as champion.toml does, so how the others were bred is beside the point.
         for kind in ("strategy", *_OPERATORS):
@@ -58,6 +61,8 @@ def _idle_operator_warnings(settings: Mapping[str, Any], task: Task, unused: Map
         yield f"evolve.elites and evolve.immigrants fill the population of {population:,}, so nothing is bred."
     elif "pool" not in unused and settings["pool"] >= population > 1:
         yield f"evolve.pool holds the whole population of {population:,}, so nothing is selected."
+    if "cma" not in unused and population < genetics.cma.SMALLEST_POPULATION:
+        yield f"evolve.population is {population}, so the strategy 'cma' has no genomes to choose between."
     is_uniform = "mutation_step" not in unused and settings["mutation_distribution"] == "uniform"
     if is_uniform and task.kind.symbols and 0 < step < 1:
         yield f"evolve.mutation_step is {step:g}, but the genes are whole numbers, so the mutation 'add' does nothing."
