@@ -4,7 +4,6 @@ champions get a pane.
 It serves any locomotion task.
 """
 
-from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 import ecosim
 from ecosim import PALETTE, App, Body, Canvas, Query, Sketch, Struct, Vector, World, shared
 from ecosim.genetics.locomotion import Limb, LocomotionTask, Trial
-from ecosim.genetics.periodic import PERIOD, curve_at
+from ecosim.genetics.periodic import PERIOD, PeriodicGenome, curve_at
 from ecosim.kernels import Array
 
 MAX_PANES = 4
@@ -73,18 +72,19 @@ class ChampionPainter(Struct):
     high: float = shared(0.0)
 
     def __init__(self, task: LocomotionTask) -> None:
-        self._task, spec = task, task.kind
+        self._task = task
         self.side, self.tick, self.radii = task.view, task.tick, np.array(task.radii, float)
         self.length_unit, self.time_unit = task.length_unit, task.time_unit
         self.rulers, self.first_pose = tuple(map(_Item, task.ruled_axes)), np.empty((len(task.radii), 4))
         colours = [*dict.fromkeys(reversed(task.colours))]
         limbs = (_Item("", colour, part) for part, colour in enumerate(task.colours))
         self.limbs = tuple(sorted(limbs, key=lambda limb: colours.index(limb.colour)))
-        coloured = zip(spec.curves, PALETTE, strict=False)
-        self.curves = tuple(_Item(*each, number * spec.stride) for number, each in enumerate(coloured))
-        self.low, self.high = min(low for low, _ in spec.curves.values()), max(high for _, high in spec.curves.values())
-        self._trajectory: Callable[[bytes], tuple[Array, Array]] = lru_cache(2 * MAX_PANES)(
-            lambda genes: task.trajectory(spec.clamped_one(np.frombuffer(genes)))
+        if isinstance(spec := task.kind, PeriodicGenome):
+            coloured, (lows, highs) = zip(spec.curves, PALETTE, strict=False), zip(*spec.curves.values(), strict=True)
+            self.curves = tuple(_Item(*each, number * spec.stride) for number, each in enumerate(coloured))
+            self.low, self.high = min(lows), max(highs)
+        self._trajectory = lru_cache(2 * MAX_PANES)(
+            lambda genes: task.trajectory(task.clamp(np.frombuffer(genes)[None])[0])
         )
         self._genes: Array | None = None
         self._champions: object = None
@@ -98,17 +98,26 @@ class ChampionPainter(Struct):
 
     def _follow_generation(self, world: World, canvas: Canvas) -> None:
         """Prepare what `paint_champions` draws. This painter itself draws nothing."""
-        task, spec = self._task, self._task.kind
+        task = self._task
         if task.genes is not self._genes:
-            self._genes, self.first_genes = task.genes, spec.clamped_one(task.genes[0])
-            longest = self.first_genes[PERIOD : len(spec.curves) * spec.stride : spec.stride].max()
-            whose = "The champion's" if task.elites else "The first one's"
-            self.title = f"{whose} angles" + ("" if task.time_unit else ", by frame")
-            self.span = min(longest, task.ticks * task.tick)
+            self._genes = task.genes
+            if isinstance(task.kind, PeriodicGenome):
+                self._prepare_chart(task.kind)
+            if task.is_noisy:  # earlier champions are tried on this generation's ground
+                self._trajectory.cache_clear()
+                self._champions = None
         if task.champions is not self._champions:
             places = np.linspace(0, len(task.champions) - 1, min(len(task.champions), MAX_PANES)).tolist()
             self.trajectories = tuple(self._trajectory_of(*task.champions[round(place)]) for place in places)
             self._champions = task.champions
+
+    def _prepare_chart(self, spec: PeriodicGenome) -> None:
+        task = self._task
+        self.first_genes = spec.clamped_one(task.genes[0])
+        longest = self.first_genes[PERIOD : len(spec.curves) * spec.stride : spec.stride].max()
+        whose = "The champion's" if task.elites else "The first one's"
+        self.title = f"{whose} angles" + ("" if task.time_unit else ", by frame")
+        self.span = min(longest, task.ticks * task.tick)
 
     def _trajectory_of(self, generation: int, fitness: float, genes: Array) -> _Trajectory:
         score = f"{fitness:,.0f}" if abs(fitness) >= 100 else f"{fitness:.1f}"
@@ -162,7 +171,8 @@ def paint_champions(
             (ends[0], ends[1]), (ends[2], ends[3]) = limb.position, limb.end
     sketch.follow(centre - Vector(0, painter.side / 8), painter.side)
     painter.paint_body(sketch, task, centre, pose)
-    painter.paint_curves(sketch, task.elapsed)
+    if len(painter.curves):
+        painter.paint_curves(sketch, task.elapsed)
     tick = max(min(task.elapsed, task.ticks), 0)
     for trajectory in painter.trajectories:
         centre = Vector(trajectory.centres[tick, 0], trajectory.centres[tick, 1])

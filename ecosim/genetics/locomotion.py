@@ -1,7 +1,8 @@
 """What birds and creatures share: the settings and defaults of their curves, the faint colour of the crowd, and the
 limit on a generation's limbs.
 
-In a locomotion task, such as birds or creatures, a periodic genome moves some limbs for a fixed number of ticks.
+In a locomotion task, such as birds or creatures, a genome moves some limbs for a fixed number of ticks. It is a set
+of curves, or a brain.
 """
 
 import enum
@@ -31,6 +32,7 @@ from ecosim import (
 )
 from ecosim.genetics import curve_mutation
 from ecosim.genetics.genomes import GenomeBatch
+from ecosim.genetics.networks import NetworkGenome
 from ecosim.genetics.periodic import PeriodicGenome, Range
 from ecosim.genetics.population import Population
 from ecosim.genetics.task_and_strategy import CompiledTask, Results
@@ -114,7 +116,7 @@ def _rows_by_genome(genome: Array, state: Array, count: int) -> Array:
 
 
 class LocomotionTask(CompiledTask):
-    """In a locomotion task, each genome's curves move the limbs of a body for a fixed number of ticks, its *trial*.
+    """In a locomotion task, each genome moves the limbs of a body for a fixed number of ticks, its *trial*.
 
     A subclass sets `prefab`, `limb_prefab`, `fitness` and `view`, and defines `first_poses`, `trajectory` and
     `measures`. `ecosim/plugins/generational/birds.py` is an example.
@@ -126,7 +128,7 @@ class LocomotionTask(CompiledTask):
 
     transient = (*CompiledTask.transient, "radii", "colours", "clamped", "poses")
 
-    kind: PeriodicGenome
+    kind: PeriodicGenome | NetworkGenome
     population: Population
     prefab: str
     """The name of the bodies' prefab."""
@@ -146,7 +148,9 @@ class LocomotionTask(CompiledTask):
     # Each genome's pose, which a subclass keeps up to date for `place_limbs`.
     poses: Array = shared(np.empty((0, 0, 4)))
 
-    def __init__(self, spec: PeriodicGenome, ticks: int, tick: float, radii: Array, colours: Sequence[str]) -> None:
+    def __init__(
+        self, spec: PeriodicGenome | NetworkGenome, ticks: int, tick: float, radii: Array, colours: Sequence[str]
+    ) -> None:
         super().__init__(spec)
         self.ticks, self.tick, self.radii, self.colours = ticks, tick, radii, colours
         self.genes = np.empty((0, 0))
@@ -185,9 +189,17 @@ class LocomotionTask(CompiledTask):
         """The `Limb` columns of the generation's limbs."""
         return self.world.columns_of(self.limb_prefab, Limb)
 
+    def clamp(self, genes: Array) -> Array:
+        """Copy rows of genes into valid genomes. A brain that was bred for another network loses all its weights."""
+        if isinstance(self.kind, PeriodicGenome):
+            return self.kind.clamped(genes).genes
+        return (
+            np.array(genes, float) if genes.shape[1] == self.kind.length else np.zeros((len(genes), self.kind.length))
+        )
+
     def set_genes(self, genes: Array) -> None:
         """Clamp a generation's genes to the genome spec, and keep them as `clamped`."""
-        self.clamped = self.kind.clamped(genes).genes
+        self.clamped = self.clamp(genes)
 
     def resumed(self) -> None:
         """Clamp the genes that a replay has restored."""
@@ -227,7 +239,8 @@ class LocomotionTask(CompiledTask):
         earlier, self.champions_setup = self.champions if self.champions_setup == self.setup() else [], self.setup()
         self.champions = [each for each in earlier if each[0].bit_length() < generation.bit_length()]
         self.champions.append((generation, fitness, genes.copy()))
-        measured = {name: float(column[index]) for name, column in results.measures.items() if name != "lost"}
+        columns = results.measures.items()
+        measured = {name: float(column[index]) for name, column in columns if name not in ("lost", "behaviour")}
         return {**({} if results.measures["lost"][index] else measured), "dna": self.written(genes)}
 
     def describe_limb(self, world: World, entity: int, card: Card) -> None:
@@ -247,11 +260,12 @@ class LocomotionTask(CompiledTask):
 
     def written(self, genes: Array) -> list[Any]:
         """Convert a genome to its DNA."""
-        return self.kind.written(self.kind.clamped_one(genes))
+        genes = self.clamp(genes[None])[0]
+        return self.kind.written(genes) if isinstance(self.kind, PeriodicGenome) else super().written(genes)
 
     def read(self, written: list[Any]) -> Array:
         """Convert a DNA to a genome. If it is not a valid one, raise ValueError with the reason."""
-        return self.kind.read(written)
+        return self.kind.read(written) if isinstance(self.kind, PeriodicGenome) else super().read(written)
 
     @staticmethod
     def breeds_without(app: App, mutation: str) -> bool:
@@ -264,21 +278,19 @@ class LocomotionTask(CompiledTask):
     def install(
         self,
         app: App,
-        curves: CurveSettings,
+        curves: CurveSettings | None,
         radius: float,
         max_population: int,
         move_systems: Systems = (),
         pose_systems: Systems = (),
     ) -> None:
-        """Add the task and its prefabs to a world. `radius` is the size at which a body is drawn.
+        """Add the task and its prefabs to a world. `radius` is the size at which a body is drawn. A brain has no
+        `curves`.
 
         In each tick the `move_systems` move the bodies on from the tick `elapsed`. Once that has been counted up, the
         `pose_systems` write `poses`. All of them take the task as their parameter `task`.
         """
         app.require("evolve")
-        app.without_dials("curves.start_*", "curves.most_points")
-        if "reshape" not in app.settings["evolve"]["mutation"]:
-            app.without_dials("curves.changes")
         if app.world.generation_size > (limit := min(max_population, MAX_LIMBS // len(self.radii))):
             raise SettingError("evolve.population", f"found {app.world.generation_size:,}, but the limit is {limit:,}")
         app.add_prefab(self.prefab, body={"radius": radius}, look={"colour": FAINT_COLOUR})
@@ -300,6 +312,13 @@ class LocomotionTask(CompiledTask):
             app.add_system(system.bind(task=self), phase="move")
         self.population = Population(app, self, self.prefab)
         app.offer("task", self.prefab, self)
+        if curves:
+            self._offer_reshape(app, curves)
+
+    def _offer_reshape(self, app: App, curves: CurveSettings) -> None:
+        app.without_dials("curves.start_*", "curves.most_points")
+        if "reshape" not in app.settings["evolve"]["mutation"]:
+            app.without_dials("curves.changes")
         if curves.changes != CurveSettings.model_fields["changes"].default:
             warning = "curves.changes has no effect, because no mutation is 'reshape'."
             app.add_warnings(lambda world: [warning] if self.breeds_without(app, "reshape") else [])

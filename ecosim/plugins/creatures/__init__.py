@@ -1,20 +1,20 @@
-"""Jointed creatures move in pymunk's physics, with motors that follow a periodic genome. The settings give the length
-of a trial, gravity, air and the weights of the goal, and the number of creatures has a limit.
+"""Jointed creatures move in pymunk's physics, with motors that follow a periodic genome or a brain. The settings give
+the length of a trial, gravity and air, and the number of creatures has a limit.
 
 See docs/explanations/birds.md.
 """
 
-from collections.abc import Mapping
 from typing import Annotated
 
 import xxhash
 
 import ecosim
 from ecosim import setting
-from ecosim.genetics import ChampionPainter, CurveSettings
-from ecosim.kernels import Array
+from ecosim.genetics import ChampionPainter, CurveSettings, NetworkGenome, PeriodicGenome, Trial
 from ecosim.plugins.creatures.anatomy import Anatomy, JointSettings, LimbSettings
 from ecosim.plugins.creatures.batch import TrialConditions
+from ecosim.plugins.creatures.goal import GoalWeights
+from ecosim.plugins.creatures.senses import SenseSettings
 from ecosim.plugins.creatures.stepping import StepSettings
 from ecosim.plugins.creatures.task import Creatures, Push
 from ecosim.plugins.creatures.terrain import Terrain
@@ -27,32 +27,7 @@ MAX_TICKS = 100_000
 MAX_STEP_SECONDS = 0.05
 
 
-class GoalWeights(ecosim.Settings):
-    """A creature's fitness is the sum of its measures, each multiplied by its weight here."""
-
-    distance: Annotated[
-        float, setting("Weight of the metres that the creature's centre of mass ends to the right of its start")
-    ] = 0.0
-    body_lengths: Annotated[
-        float, setting("Weight of that distance divided by the longer side of the creature's outline at rest")
-    ] = 0.0
-    height: Annotated[
-        float, setting("Weight of the metres that the creature's centre of mass ends above its start")
-    ] = 0.0
-    peak: Annotated[
-        float, setting("Weight of the greatest height above its start that the creature reached, in metres")
-    ] = 0.0
-    turn: Annotated[float, setting("Weight of the degrees that the first limb has turned anticlockwise by the end")] = (
-        0.0
-    )
-    tilt: Annotated[float, setting("Weight of the most degrees that the first limb was ever turned, either way")] = 0.0
-    effort: Annotated[float, setting("Weight of the work that the motors did or absorbed, in joules")] = 0.0
-
-    def score(self, measures: Mapping[str, Array]) -> Array:
-        return sum(weight * measures[name] for name, weight in self)  # type: ignore[return-value]
-
-
-FLAT = Terrain.model_construct()
+FLAT, USUAL_SENSES = Terrain.model_construct(), SenseSettings.model_construct()
 
 
 def plugin(
@@ -61,8 +36,13 @@ def plugin(
         tuple[LimbSettings, ...], setting("The creature's limbs. The first is the root, from which the others hang")
     ],
     joints: Annotated[tuple[JointSettings, ...], setting("The creature's joints: one for each limb except the first")],
-    curves: Annotated[CurveSettings, setting("The genome's curves, one for each motor. Periods are in seconds")],
     goal: Annotated[GoalWeights, setting("The weight of each measure in the fitness, as in { distance = 1 }")],
+    curves: Annotated[
+        CurveSettings | None,
+        setting("The genome's curves, one for each motor, unless the world has [brains]. Periods are in seconds"),
+        ecosim.OR_FALSE,
+    ] = None,
+    senses: Annotated[SenseSettings, setting("What a creature senses, if the world has [brains]")] = USUAL_SENSES,
     ground: Annotated[Terrain, setting("The ground that the creature stands on")] = FLAT,
     seconds: Annotated[float, setting("How long each creature is tried, in seconds", above=0)] = 10.0,
     height: Annotated[
@@ -88,11 +68,37 @@ def plugin(
         raise ecosim.SettingError("creatures.substeps", problem)
     if not any(weight for _, weight in goal):
         raise ecosim.SettingError("creatures.goal", "every weight is 0, but it should be like { distance = 1 }")
-    spec = curves.genome_spec(anatomy.curves, anatomy.traits, steps_per_unit=1000.0)
-    conditions = TrialConditions(anatomy, spec, ground, stepping, ticks, gravity, height, iterations, strength)
-    settings = limbs, joints, curves.most_points, goal, ground, stepping, ticks, gravity, height, iterations, strength
-    task = Creatures(conditions, world, xxhash.xxh3_64_hexdigest(repr(settings).encode()))
-    task.install(app, curves, radius=limbs[0].radius / 2, max_population=MAX_CREATURES)
+    spec = _brain_spec(app, anatomy, senses) if app.mentions("brains") else _curves_spec(app, anatomy, curves)
+    trial = ground, stepping, ticks, gravity, height, iterations, strength
+    genome = spec.most_points if isinstance(spec, PeriodicGenome) else (spec.shape, senses)
+    setup = xxhash.xxh3_64_hexdigest(repr((limbs, joints, genome, goal, *trial)).encode())
+    task = Creatures(conditions := TrialConditions(anatomy, spec, senses, *trial), goal, world, setup)
+    task.install(app, None if conditions.brain else curves, radius=limbs[0].radius / 2, max_population=MAX_CREATURES)
     app.add_component(Push, to=task.limb_prefab)
+    if conditions.brain:
+        app.add_inspector(task.describe_brain, Trial)
+    if ground.fresh:
+        app.without_dials("ground.pattern")
     ChampionPainter(task).install(app)
     app.offer("fitness", "goal", goal.score)
+
+
+def _curves_spec(app: ecosim.App, anatomy: Anatomy, curves: CurveSettings | None) -> PeriodicGenome:
+    if curves is None:
+        raise ecosim.SettingError("creatures.curves", "is missing. The motors follow curves, unless there is [brains]")
+    app.without_dials("senses.*")
+    return curves.genome_spec(anatomy.curves, anatomy.traits, steps_per_unit=1000.0)
+
+
+def _brain_spec(app: ecosim.App, anatomy: Anatomy, senses: SenseSettings) -> NetworkGenome:
+    app.require("evolve", "brains")
+    if "reshape" in app.settings["evolve"]["mutation"]:
+        problem = "'reshape' changes curves, but with [brains] a creature has none. The world hikers has a brain"
+        raise ecosim.SettingError("evolve.mutation", problem)
+    app.without_dials("curves.*")
+    app.warn_if_set("curves", because="a brain drives the motors")
+    if anatomy.traits:
+        warning = "heritable has no effect in creatures.limbs, because a creature with a brain has fixed lengths."
+        app.add_warnings(lambda world: [warning])
+    spec: NetworkGenome = app.offers.of("brain")["brains"].genome_spec(senses.names(anatomy), list(anatomy.curves))
+    return spec

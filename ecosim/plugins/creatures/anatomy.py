@@ -15,7 +15,6 @@ import pydantic
 
 import ecosim
 from ecosim import setting
-from ecosim.genetics import PeriodicGenome
 from ecosim.kernels import Array
 
 MAX_LIMBS = 64
@@ -87,6 +86,11 @@ class JointSettings(ecosim.Settings):
     ] = None
 
 
+def unit_vectors(degrees: Sequence[float]) -> Array:
+    """A row of x and y for each angle. They are rounded, because the last digits of a sine differ between machines."""
+    return np.array([(math.cos(angle), math.sin(angle)) for angle in map(math.radians, degrees)]).round(13)
+
+
 def _setting_error(key: str, problem: str) -> ecosim.SettingError:
     return ecosim.SettingError(f"creatures.{key}", problem)
 
@@ -107,9 +111,7 @@ class Anatomy:
             [self._limb_index(each.child, index, "child") for index, each in enumerate(joints)], int
         )
         self.order = self._joints_from_root()
-        # Rounded, because the last digits of a sine differ between machines.
-        angles = [math.radians(limb.angle) for limb in limbs]
-        self.directions = np.array([(math.cos(angle), math.sin(angle)) for angle in angles]).round(13)
+        self.directions = unit_vectors([limb.angle for limb in limbs])
         self.curves = {joint.child: joint.limits for joint in joints if joint.torque and joint.mirrors is None}
         self.traits = {limb.name: limb.heritable for limb in limbs if limb.heritable}
         self._check_joints()
@@ -160,11 +162,11 @@ class Anatomy:
         if not self.curves:
             raise _setting_error("joints", "none has a torque above 0, so there is no movement to evolve")
 
-    def lengths(self, genes: Array, spec: PeriodicGenome) -> Array:
-        """The length of each limb, with a row for each genome."""
-        lengths = np.tile([limb.length for limb in self.limbs], (len(genes), 1))
-        for limb, trait in self._inherited.items():
-            lengths[:, limb] = genes[:, spec.length - len(self.traits) + trait]
+    def lengths(self, traits: Array) -> Array:
+        """The length of each limb, with a row for each row of traits. If those are empty, the lengths are as given."""
+        lengths = np.tile([limb.length for limb in self.limbs], (len(traits), 1))
+        for limb, trait in self._inherited.items() if traits.size else ():
+            lengths[:, limb] = traits[:, trait]
         return lengths
 
     def masses(self, lengths: Array) -> Array:

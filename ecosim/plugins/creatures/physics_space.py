@@ -73,6 +73,7 @@ class CreatureSpace:
         return constraint
 
     def add_ground(self, rods: Array, friction: float) -> None:
+        """Add the rods of `Terrain.rods`, in which y increases downwards."""
         ground = cp.cpSpaceGetStaticBody(self._space)
         for x1, y1, x2, y2 in rods.tolist():
-            self._add_shape(cp.cpSegmentShapeNew(ground, (x1, y1), (x2, y2), terrain.RADIUS), friction)
+            self._add_shape(cp.cpSegmentShapeNew(ground, (x1, -y1), (x2, -y2), terrain.RADIUS), friction)

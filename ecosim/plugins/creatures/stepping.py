@@ -1,16 +1,14 @@
-"""One physics step of a creature: how hard motors follow their curves, the air's drag, and when it counts as broken."""
+"""One physics step of a creature: how hard motors pull to their targets, the air's drag, and when it is broken."""
 
 import math
 from typing import NamedTuple
 
 import pymunk
 
-from ecosim.genetics import curve_at
 from ecosim.kernels import (
     Array,
     call_c,
     function_addresses,
-    no_allocation,
     number_from_c,
     pair_from_c,
     pair_to_c,
@@ -25,7 +23,7 @@ CHIPMUNK = function_addresses(pymunk.ffi, pymunk.cp, _FUNCTIONS)
 STEP, SET_RATE, IMPULSE, SET_FORCE, SET_TORQUE, POSITION, ROTATION, ANGLE, VELOCITY, SPIN = range(len(_FUNCTIONS))
 
 RADIANS = math.pi / 180
-# A motor turns at this many times the angle that it is short of its curve, each second.
+# A motor turns at this many times the angle that it is short of its target, each second.
 MOTOR_GAIN = 25.0
 # Drag coefficients: of a flat plate across the flow, and along it.
 DRAG_ACROSS, DRAG_ALONG = 1.28, 0.02
@@ -36,8 +34,8 @@ MAX_SPEED, MAX_FORCE = 1e3, 1e9
 
 # The columns of `limbs`: from its middle to its end at rest; and the rest in SI units.
 HALF_X, HALF_Y, RADIUS, MASS, BREADTH = range(5)
-# The columns of `joints`. A joint with no motor has the SIGN 0, and a mirrored one -1.
-PARENT, CHILD, AT, FIRST_GENE, SIGN, SPEED = range(6)
+# The columns of `joints`. A joint with no motor has the SIGN 0, and a mirrored one -1. Limits are in degrees.
+PARENT, CHILD, AT, TARGET, SIGN, SPEED, LOW, HIGH = range(8)
 # What `progress` holds: the centre of mass with y downwards, and the measures so far.
 X, Y, PEAK, EFFORT, TURN, TILT, BROKEN = range(7)
 
@@ -50,16 +48,35 @@ class StepSettings(NamedTuple):
     air: float
 
 
+class Rig(NamedTuple):
+    """A rig is one creature as the kernels take it. Its first four fields are addresses in pymunk's C library."""
+
+    chipmunk: Array
+    space: int
+    bodies: Array
+    motors: Array
+    limbs: Array
+    joints: Array
+    targets: Array
+    """The angles in degrees that the motors aim at. A mirrored joint has no target of its own."""
+    pose: Array
+    progress: Array
+
+
 @subroutine
-def _drive(
-    chipmunk: Array, bodies: Array, motor: int, joint: Array, genes: Array, step: int, settings: StepSettings
-) -> float:
-    """Aim a motor at its curve. Return the work that it did in the last step."""
+def angle_and_spin(chipmunk: Array, bodies: Array, joint: Array) -> tuple[float, float]:
+    """How far a joint is turned from rest, in radians, and how fast it turns."""
     parent, child = bodies[int(joint[PARENT])], bodies[int(joint[CHILD])]
     angle = number_from_c(chipmunk[ANGLE], child) - number_from_c(chipmunk[ANGLE], parent)
-    spin = number_from_c(chipmunk[SPIN], child) - number_from_c(chipmunk[SPIN], parent)
+    return angle, number_from_c(chipmunk[SPIN], child) - number_from_c(chipmunk[SPIN], parent)
+
+
+@subroutine
+def _drive(chipmunk: Array, bodies: Array, motor: int, joint: Array, targets: Array, settings: StepSettings) -> float:
+    """Aim a motor at its target. Return the work that it did in the last step."""
+    angle, spin = angle_and_spin(chipmunk, bodies, joint)
     # Chipmunk moves the bodies before it solves, so the rate takes hold a step from now.
-    wanted = joint[SIGN] * RADIANS * curve_at(genes, int(joint[FIRST_GENE]), (step + 1) * settings.step)
+    wanted = joint[SIGN] * RADIANS * targets[int(joint[TARGET])]
     rate = min(MOTOR_GAIN, 1 / settings.step) * (wanted - angle - spin * settings.step)
     call_c(chipmunk[SET_RATE], motor, -min(max(rate, -joint[SPEED]), joint[SPEED]))
     return number_from_c(chipmunk[IMPULSE], motor) * abs(spin)
@@ -118,43 +135,36 @@ def _is_intact(limbs: Array, joints: Array, pose: Array) -> bool:
     return True
 
 
-@no_allocation
-def advance(
-    chipmunk: Array,
-    space: int,
-    bodies: Array,
-    motors: Array,
-    limbs: Array,
-    joints: Array,
-    genes: Array,
-    pushes: Array,
-    settings: StepSettings,
-    first: int,
-    stop: int,
-    pose: Array,
-    progress: Array,
-) -> None:
-    """Run the ticks from `first` to `stop`, or until it breaks. `pushes` has a force for each limb, or no rows."""
+@subroutine
+def check_pushes(rig: Rig, pushes: Array) -> None:
+    """A push that the physics could not bear breaks the creature."""
     for part in range(len(pushes)):
         if not abs(pushes[part, 0]) + abs(pushes[part, 1]) < MAX_FORCE:
+            rig.progress[BROKEN] = 1
+
+
+@subroutine
+def step_physics(rig: Rig, pushes: Array, settings: StepSettings) -> None:
+    """Make one physics step towards the rig's `targets`. `pushes` has a force for each limb, or no rows."""
+    chipmunk, bodies, limbs, joints, progress = rig.chipmunk, rig.bodies, rig.limbs, rig.joints, rig.progress
+    for joint in range(len(joints)):
+        if joints[joint, SIGN]:
+            progress[EFFORT] += _drive(chipmunk, bodies, rig.motors[joint], joints[joint], rig.targets, settings)
+    for part in range(len(bodies)):
+        if len(pushes):
+            _push_limb(chipmunk, bodies[part], limbs[part], pushes[part, 0], pushes[part, 1], settings)
+        elif settings.air:
+            _push_limb(chipmunk, bodies[part], limbs[part], 0.0, 0.0, settings)
+    call_c(chipmunk[STEP], rig.space, settings.step)
+    for part in range(len(bodies)):
+        x, y = pair_from_c(chipmunk[VELOCITY], bodies[part])
+        if not abs(x) + abs(y) + abs(number_from_c(chipmunk[SPIN], bodies[part])) < MAX_SPEED:
             progress[BROKEN] = 1
-    for step in range(first * settings.substeps, stop * settings.substeps):
-        if progress[BROKEN]:
-            return
-        for joint in range(len(joints)):
-            if joints[joint, SIGN]:
-                progress[EFFORT] += _drive(chipmunk, bodies, motors[joint], joints[joint], genes, step, settings)
-        for part in range(len(bodies)):
-            if len(pushes):
-                _push_limb(chipmunk, bodies[part], limbs[part], pushes[part, 0], pushes[part, 1], settings)
-            elif settings.air:
-                _push_limb(chipmunk, bodies[part], limbs[part], 0.0, 0.0, settings)
-        call_c(chipmunk[STEP], space, settings.step)
-        for part in range(len(bodies)):
-            x, y = pair_from_c(chipmunk[VELOCITY], bodies[part])
-            if not abs(x) + abs(y) + abs(number_from_c(chipmunk[SPIN], bodies[part])) < MAX_SPEED:
-                progress[BROKEN] = 1
-        if (step + 1) % settings.substeps == 0:
-            _read_pose(chipmunk, bodies, limbs, pose, progress)
-            if not _is_intact(limbs, joints, pose):
-                progress[BROKEN] = 1
+
+
+@subroutine
+def end_tick(rig: Rig) -> None:
+    """Bring the rig's `pose` and `progress` up to date."""
+    _read_pose(rig.chipmunk, rig.bodies, rig.limbs, rig.pose, rig.progress)
+    if not _is_intact(rig.limbs, rig.joints, rig.pose):
+        rig.progress[BROKEN] = 1
