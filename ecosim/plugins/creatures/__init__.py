@@ -40,7 +40,6 @@ def plugin(
     curves: Annotated[
         CurveSettings | None,
         setting("The genome's curves, one for each motor, unless the world has [brains]. Periods are in seconds"),
-        ecosim.OR_FALSE,
     ] = None,
     senses: Annotated[SenseSettings, setting("What a creature senses, if the world has [brains]")] = USUAL_SENSES,
     ground: Annotated[Terrain, setting("The ground that the creature stands on")] = FLAT,
