@@ -17,7 +17,7 @@ from ecosim.compiler.kernel import (
 from ecosim.kernels.c_calls import call_c, function_addresses, number_from_c, pair_from_c, pair_to_c, pointer_addresses
 from ecosim.kernels.cells import ALL_SIDES, beside, cell_at, headcount, move_to, occupants, sides_below, step_to_any
 from ecosim.kernels.contacts import flag_crowded, touching_bodies
-from ecosim.kernels.elementary import exp, log
+from ecosim.kernels.elementary import exp, log, sine_and_cosine, unit_vector
 from ecosim.kernels.grid import Grid, build_grid
 from ecosim.kernels.meiosis import Stretch, first_stretch, gamete_number, stretch_at
 from ecosim.kernels.network_growth import (
@@ -32,6 +32,7 @@ from ecosim.kernels.network_growth import (
 from ecosim.kernels.networks import WEIGHT_LIMIT, NetworkShape, gene_count, heard_by_layers, neuron_count, think
 from ecosim.kernels.operators import CrossoverKind, MutationKind, cut_place, mutated, toss
 from ecosim.kernels.radius_search import neighbour, neighbourhood, neighbours, wrapped
+from ecosim.kernels.rangefinders import cast_rays
 from ecosim.kernels.rng import gap, normal, roll, shuffled, spacing_of, uniform, uniforms
 from ecosim.kernels.rows import row_of
 from ecosim.kernels.walls import Walls, cell_of, first_hit, index_walls, slide, touches_wall, touching_walls
@@ -55,6 +56,7 @@ __all__ = [
     "bounds_checked",
     "build_grid",
     "call_c",
+    "cast_rays",
     "cell_at",
     "cell_of",
     "compare_networks",
@@ -96,6 +98,7 @@ __all__ = [
     "shuffled",
     "sides_below",
     "signed",
+    "sine_and_cosine",
     "slide",
     "spacing_of",
     "span",
@@ -109,6 +112,7 @@ __all__ = [
     "touching_walls",
     "uniform",
     "uniforms",
+    "unit_vector",
     "unsigned",
     "wrapped",
 ]

@@ -1,4 +1,4 @@
-"""The exponential and the logarithm from arithmetic alone, so that they give the same bits on every machine.
+"""The exponential, logarithm, sine and cosine from arithmetic alone, so that they give the same bits on every machine.
 
 The C library's differ in the last digit between Windows, macOS and Linux, and a run would amplify that.
 """
@@ -18,6 +18,9 @@ _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 # Twelve coefficients each of the Taylor series of (exp(x) - 1 - x) / x^2, and of atanh(x) / x in x squared.
 _EXP_SERIES = tuple(1 / math.factorial(power + 2) for power in range(12))
 _ATANH_SERIES = tuple(1 / (2 * power + 1) for power in range(12))
+# The Taylor series of sin(x) / x and of cos(x) in x squared, from the highest power down.
+_SINE_SERIES = tuple((-1) ** power / math.factorial(2 * power + 1) for power in range(8, -1, -1))
+_COSINE_SERIES = tuple((-1) ** power / math.factorial(2 * power) for power in range(8, -1, -1))
 
 
 @subroutine
@@ -61,3 +64,21 @@ def log(x: float) -> float:
     ratio = (factor - 1) / (factor + 1)
     total = _sum_of(_ATANH_SERIES, ratio * ratio)
     return (twos - lift) * _LN2_HEAD + ((twos - lift) * _LN2_TAIL + 2 * ratio * total)
+
+
+@subroutine
+def sine_and_cosine(degrees: float) -> tuple[float, float]:
+    """Both for an angle from 0 to 180 degrees, right to 12 places, and with the same bits on every machine."""
+    off = (90 - degrees) * (math.pi / 180)
+    square, odd, even = off * off, 0.0, 0.0
+    for term in range(len(_SINE_SERIES)):
+        odd, even = odd * square + _SINE_SERIES[term], even * square + _COSINE_SERIES[term]
+    return even, odd * off
+
+
+@subroutine
+def unit_vector(degrees: float) -> tuple[float, float]:
+    """The x and y of any heading, from `sine_and_cosine`. 0 degrees points right, and 90 down."""
+    within_half_turn = degrees - 360 * np.rint(degrees * (1 / 360))
+    sine, cosine = sine_and_cosine(abs(within_half_turn))
+    return cosine, math.copysign(sine, within_half_turn)

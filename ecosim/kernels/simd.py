@@ -28,7 +28,7 @@ def _shuffle(builder: Any, vector: Any, lanes: Sequence[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), len(lanes))(list(lanes)))
 
 
-def _broadcast(builder: Any, value: Any) -> Any:
+def broadcast(builder: Any, value: Any) -> Any:
     return _shuffle(builder, builder.insert_element(ir.VectorType(value.type, 1)(None), value, _WORD(0)), [0] * LANES)
 
 
@@ -36,7 +36,7 @@ def _squared_distances(context: Any, builder: Any, kind: Any, points: Any, first
     """From the centre to each of the eight points from `first` on."""
     both = _load(context, builder, kind, points, builder.shl(first, _WORD(1)), 2 * LANES)
     dx, dy = (
-        builder.fsub(_shuffle(builder, both, range(axis, 2 * LANES, 2)), _broadcast(builder, centre[axis]))
+        builder.fsub(_shuffle(builder, both, range(axis, 2 * LANES, 2)), broadcast(builder, centre[axis]))
         for axis in (0, 1)
     )
     return builder.fadd(builder.fmul(dx, dx), builder.fmul(dy, dy))
@@ -53,11 +53,11 @@ def _closest(_: Any, points: Any, first: Any, own: Any, x: Any, y: Any, value_li
     def generate(context: Any, builder: Any, signature: Any, given: Sequence[Any]) -> Any:
         lanes = _WORDS(list(range(LANES)))
         bits = builder.bitcast(_squared_distances(context, builder, points, given[0], given[1], given[3:5]), _WORDS)
-        counts = builder.icmp_signed("!=", lanes, _broadcast(builder, builder.sub(given[2], given[1])))
+        counts = builder.icmp_signed("!=", lanes, broadcast(builder, builder.sub(given[2], given[1])))
         if value_limit != types.none:
             values, limit = cgutils.unpack_tuple(builder, given[5], 2)
             values = _load(context, builder, value_limit[0], values, given[1], LANES)
-            counts = builder.and_(counts, builder.fcmp_ordered("<=", values, _broadcast(builder, limit)))
+            counts = builder.and_(counts, builder.fcmp_ordered("<=", values, broadcast(builder, limit)))
         keys = builder.select(
             counts, builder.or_(builder.and_(bits, _WORDS([-LANES] * LANES)), lanes), _WORDS([-1] * LANES)
         )
@@ -76,7 +76,7 @@ def _inside(_: Any, points: Any, first: Any, x: Any, y: Any, radius: Any) -> Any
     """
 
     def generate(context: Any, builder: Any, signature: Any, given: Sequence[Any]) -> Any:
-        bits, limit = _WORD(0), _broadcast(builder, builder.fmul(given[4], given[4]))
+        bits, limit = _WORD(0), broadcast(builder, builder.fmul(given[4], given[4]))
         for skipped in map(_WORD, range(0, WINDOW, LANES)):
             squared = _squared_distances(context, builder, points, given[0], builder.add(given[1], skipped), given[2:4])
             eight = builder.bitcast(builder.fcmp_ordered("<=", squared, limit), ir.IntType(LANES))

@@ -106,7 +106,7 @@ def _hit_circle(x: float, y: float, dx: float, dy: float, reach: float) -> float
 
 
 @not_inlined
-def _hit_line(
+def hit_line(
     x: float, y: float, dx: float, dy: float, reach: float, x1: float, y1: float, x2: float, y2: float
 ) -> float:
     """The fraction of a step at which a point comes within `reach` of a line. One that is already there may leave."""
@@ -150,7 +150,7 @@ def first_edge(walls: WallGrid, x: float, y: float, dx: float, dy: float, radius
                 if box:
                     ax, ay = (x2 if edge == 1 else x1), (y2 if edge == 3 else y1)
                     bx, by = (x1 if edge == 0 else x2), (y1 if edge == 2 else y2)
-                fraction = _hit_line(x, y, dx, dy, margin + thick, ax, ay, bx, by)
+                fraction = hit_line(x, y, dx, dy, margin + thick, ax, ay, bx, by)
                 if fraction < first:
                     first, met = fraction, (ax, ay, bx, by)
     return first, met

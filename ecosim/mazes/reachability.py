@@ -35,12 +35,14 @@ def maze_warnings(maze: Maze) -> list[str]:
     return [] if _are_connected(free, starts, ends) else ["the goal cannot be reached from the start"]
 
 
-def course_warnings(walls: Walls, size: tuple[float, float], start: Array, goal: Array, reach: float) -> list[str]:
+def course_warnings(
+    walls: Walls, size: tuple[float, float], start: Array, goal: Array, reach: float, radius: float = 0.0
+) -> list[str]:
     """A list with one warning if obstacles cut the goal off from the start, and otherwise an empty list.
 
     `walls` and `size` are `world.walls` and `world.size`. `start` and `goal` are (x, y), and the goal counts as reached
-    within the distance `reach`, all in tiles. The check samples the arena on a grid, so it can miss a very narrow gap.
-    The warning says how narrow.
+    within the distance `reach`, by a body of this `radius`, all in tiles. The check samples the arena on a grid, so it
+    can miss a very narrow gap. The warning says how narrow.
     """
     if walls is None:
         return []
@@ -48,11 +50,12 @@ def course_warnings(walls: Walls, size: tuple[float, float], start: Array, goal:
     xs, ys = (np.linspace(0, length, math.ceil(length / side) + 1) for length in size)
     points = np.empty((len(ys), len(xs), 2))
     points[:, :, 0], points[:, :, 1] = xs, ys[:, None]
-    free = ~touching_walls(walls, points.reshape(-1, 2), np.full(points.size // 2, side / 2)).reshape(len(ys), -1)
+    radii = np.full(points.size // 2, max(radius, side / 2))
+    free = ~touching_walls(walls, points.reshape(-1, 2), radii).reshape(len(ys), -1)
     # The squares of the distances.
     from_start, from_goal = (np.square(xs - x) + np.square(ys - y)[:, None] for x, y in (start, goal))
     # The nearest free sample, since a wider choice could take in one that is beyond a thin wall.
     nearest = from_start.min(where=free, initial=math.inf)
     if _are_connected(free, from_start <= nearest, from_goal <= max(reach, 2 * side) ** 2):
         return []
-    return [f"the goal cannot be reached from the start, unless by a gap narrower than {2.5 * side:.2g}"]
+    return [f"the goal cannot be reached from the start, unless by a gap narrower than {2 * radii[0] + 1.5 * side:.2g}"]

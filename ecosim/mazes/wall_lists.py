@@ -24,12 +24,13 @@ class WallList:
     """A wall list is a course of thin walls at any angle, which `parse` gives for a file in Lehman's format.
 
     `segments` is an array with a row of x1, y1, x2 and y2 for each wall. `start` and `goal` are (x, y). All are in the
-    file's own units.
+    file's own units. `heading` is the direction in which a robot starts, in degrees: 0 is right, and 90 is down.
     """
 
     segments: Array  # rows of x1, y1, x2, y2
     start: tuple[float, float]
     goal: tuple[float, float]
+    heading: float = 0.0
 
 
 def is_row(text: str) -> bool:
@@ -57,11 +58,11 @@ def read(lines: list[Line]) -> WallList:
     head = [_numbers(row, *part) for row, part in zip(rows, _HEAD, strict=False)]
     if len(head) < len(_HEAD):
         raise rows[-1].error(f"the wall list ends here, without {_HEAD[len(head)][0]}")
-    (count,), (start_x, start_y), _, (goal_x, goal_y) = head
+    (count,), (start_x, start_y), (heading,), (goal_x, goal_y) = head
     if not (count.is_integer() and 0 <= count <= MAX_WALLS):
         raise rows[0].error(f"the number of walls must be a whole number up to {MAX_WALLS:,}")
     walls = rows[len(_HEAD) :]
     segments = [_numbers(wall, "a wall as x1 y1 x2 y2", 4) for wall in walls[: int(count) + 1]]
     if len(walls) != count:
         raise rows[0].error(f"this is not the number of walls, since the list has {len(walls):,}")
-    return WallList(np.array(segments).reshape(-1, 4), (start_x, start_y), (goal_x, goal_y))
+    return WallList(np.array(segments).reshape(-1, 4), (start_x, start_y), (goal_x, goal_y), heading)

@@ -133,6 +133,7 @@ class LinkedSystem:
             )
         tables = self._tables(self._own, system.filter) if self._own else []
         runner.stream, runner.runs_once = self._world.streams[self._name], not self._own
+        runner.leaps = system.leaps
         runner.own = self._listed = MatchedEntities(entities, tables, self._own, system.filter)
         runner.is_shuffled, runner.is_listed = system.random_order, system.random_order or bool(system.filter.where)
         runner.calls = tuple(map(self._new_call, tables if self._own else [None]))

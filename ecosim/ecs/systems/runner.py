@@ -19,6 +19,8 @@ from ecosim.kernels import Array
 
 # A search takes long enough to be worth a thread for fewer rows.
 SEARCHES_PER_THREAD = 4_000
+# In a leap each row stands for many ticks of work.
+LEAPING_ROWS_PER_THREAD = 8
 _TIE_BREAKING_SALT = 0x5DEECE66D
 
 
@@ -34,6 +36,7 @@ class SystemRunner(Struct):
     is_shuffled: bool = shared(False)
     # A table with twice as many rows as this is shared between threads. 0 stands for never.
     rows_per_thread: int = shared(0)
+    leaps: bool = shared(False)
     indexes: tuple[SpatialIndex, ...] = shared([SpatialIndex])
     # The tables and layers in which it may leave a bad value.
     checked: tuple[Table, ...] = shared([Table])
@@ -59,7 +62,7 @@ class SystemRunner(Struct):
         else:
             for number in range(len(self.calls)):
                 count = 1 if self.runs_once else self.calls[number].table.count
-                if 0 < 2 * self.rows_per_thread <= count:
+                if 0 < 2 * self._fewest_rows(number) <= count:
                     self._share_between_threads(number)
                 elif count:
                     self._call(number, 0, count)
@@ -74,6 +77,12 @@ class SystemRunner(Struct):
             if ranges[table.number, 0] < ranges[table.number, 1]:
                 self._call(number, table.count + ranges[table.number, 0], table.count + ranges[table.number, 1])
         self._check_writes()
+
+    def _fewest_rows(self, number: int) -> int:
+        """The fewest rows that are worth a thread in this tick, or 0 if it may use none."""
+        if self.leaps and self.calls[number].entities.clock.leap > 1:
+            return min(self.rows_per_thread, LEAPING_ROWS_PER_THREAD)
+        return self.rows_per_thread
 
     def _check_writes(self) -> None:
         for table in self.checked:
@@ -103,7 +112,7 @@ class SystemRunner(Struct):
     @in_python
     def _share_between_threads(self, number: int) -> None:
         first, count = self.calls[number], self.calls[number].table.count
-        parts = min(self._world.threads, count // self.rows_per_thread)
+        parts = min(self._world.threads, count // self._fewest_rows(number))
         calls = self._calls_for_threads(number, parts)
         for call, (begin, end) in zip(calls, pairwise(count * part // parts for part in range(parts + 1)), strict=True):
             call.tick, call.key, call.begin, call.end = first.tick, first.key, begin, end

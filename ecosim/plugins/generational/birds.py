@@ -23,30 +23,17 @@ from ecosim.genetics import (
     curve_at,
     curve_mutation,
 )
-from ecosim.kernels import Array, no_allocation, span, subroutine, unsigned
+from ecosim.kernels import Array, no_allocation, sine_and_cosine, span, subroutine, unsigned
 
 MAX_BIRDS = 200_000
 # The most frames of wing strokes that are worked out ahead: for one bird, and for all of them together.
 MAX_PLANNED_FRAMES, MAX_PLANNED_FRAMES_IN_ALL = 320, 4_000_000
 BODY, ELBOW, HAND, BONE = "#4cc191", "#4d71e3", "#ef2f32", "#e8eef6"
-# The coefficients of Taylor series, which are right to 12 places. A library's sine differs between machines.
-SINE = tuple((-1) ** power / math.factorial(2 * power + 1) for power in range(8, -1, -1))
-COSINE = tuple((-1) ** power / math.factorial(2 * power) for power in range(8, -1, -1))
 
 # How far out from the body the elbow is, and how far below it; and the same for the hand.
 Wing = tuple[float, float, float, float]
 # The height that a bird gains in a frame, and its minimum height after that frame.
 WingStroke = tuple[float, float]
-
-
-@subroutine
-def sine_and_cosine(degrees: float) -> tuple[float, float]:
-    """The angle must be from 0 to 180 degrees."""
-    off = (90 - degrees) * (math.pi / 180)
-    square, odd, even = off * off, 0.0, 0.0
-    for term in range(len(SINE)):
-        odd, even = odd * square + SINE[term], even * square + COSINE[term]
-    return even, odd * off
 
 
 @subroutine
