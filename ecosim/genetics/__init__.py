@@ -12,6 +12,7 @@ from ecosim.genetics.archive import Archive
 from ecosim.genetics.champion_painter import ChampionPainter
 from ecosim.genetics.classic import Classic, Crossover, Mutation, Selection
 from ecosim.genetics.cma import CMASettings, DiagonalCMA
+from ecosim.genetics.course_task import CourseTask, Walk, WalkState, lay_course
 from ecosim.genetics.diversity import expected_heterozygosity, genes_with_alleles, hudson_fst, linkage_disequilibrium
 from ecosim.genetics.episode import Episode
 from ecosim.genetics.genomes import HEADINGS, MOVES, GenomeBatch, GenomeSpec, new_key
@@ -32,7 +33,7 @@ from ecosim.genetics.mating import (
     litter_size,
 )
 from ecosim.genetics.measurement import MetricSpec, add_measurement
-from ecosim.genetics.navigation import NavigationTask, Walk, WalkState, lay_course
+from ecosim.genetics.navigation import NavigationTask
 from ecosim.genetics.networks import BrainDesign, NetworkGenome
 from ecosim.genetics.periodic import PERIOD, PeriodicGenome, curve_at
 from ecosim.genetics.population import Descent, GeneSequence, Population
@@ -49,6 +50,7 @@ __all__ = [
     "ChampionPainter",
     "Classic",
     "CompiledTask",
+    "CourseTask",
     "Crossover",
     "CurveSettings",
     "Descent",

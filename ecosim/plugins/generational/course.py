@@ -103,7 +103,9 @@ def _drag_start_or_goal(size: Point, start: Point, goal: Point, stroke: ecosim.S
     return {f"course.{name}": ecosim.tidy_point(stroke.end, stroke.reach, size)}
 
 
-def _from_file(found: mazes.Maze | mazes.WallList, cell: float, wall_radius: float) -> tuple[Array, Point, Point | None, Point | None]:
+def _from_file(
+    found: mazes.Maze | mazes.WallList, cell: float, wall_radius: float
+) -> tuple[Array, Point, Point | None, Point | None]:
     """Return the obstacles, the arena's size, the start and the goal that a maze or a wall list gives."""
     if isinstance(found, mazes.WallList):
         points = np.vstack([found.segments.reshape(-1, 2), found.start, found.goal])
