@@ -8,10 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from ecosim.kernels import exp, gap, log, normal, spacing_of
+from ecosim.kernels import exp, gap, log, normal, spacing_of, unit_vector
 from ecosim.kernels.bits import copy_bits, count_ones
 
 quick = settings(deadline=None, derandomize=True, max_examples=300)
+
+
+@quick
+@given(st.floats(-1000, 1000))
+def test_a_unit_vector_is_the_cosine_and_the_sine_and_its_mirror_image_is_exact(degrees):
+    x, y = unit_vector(degrees)
+    assert (x, y) == pytest.approx((math.cos(math.radians(degrees)), math.sin(math.radians(degrees))), abs=1e-12)
+    assert degrees % 180 == 0 or unit_vector(-degrees) == (x, -y)
 
 
 @quick

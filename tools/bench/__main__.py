@@ -30,6 +30,7 @@ from inputs import inputs
 from mesa_models import mesa_models
 from paths import paths
 from replays import recording, seeking
+from robots import neat_python
 from sweeps import batch_run, sweeps
 from timing import PEERS, Figure, print_head, print_row
 from window import window
@@ -52,6 +53,7 @@ TARGETS = (
     window,
     dots,
     deap,
+    neat_python,
     birds,
     creatures,
     predators,

@@ -7,8 +7,17 @@ import numpy as np
 import ecosim
 from ecosim import App, Body, Canvas, Card, Query, Sketch, Vector, World
 from ecosim.genetics import Walk
-from ecosim.kernels import Array, unit_vector
-from ecosim.plugins.generational.robots.drawing import CHAMPION, CHAMPIONS_RAY, NOSE, find_ray_ends, paint_rays
+from ecosim.kernels import Array
+from ecosim.plugins.generational.robots.drawing import (
+    CHAMPION,
+    DOT_RADIUS,
+    NOSE,
+    RAY_RADIUS,
+    SELECTED,
+    find_ray_ends,
+    nose_tip,
+    paint_rays,
+)
 from ecosim.plugins.generational.robots.task import Robots, Steering
 
 
@@ -24,23 +33,18 @@ def paint_robots(robots: Query[Body, Walk, Steering], sketch: Sketch, task: Robo
     """Draw the headings. The champion repeats its own trial, in step with the generation."""
     radius, steps = task.rules.radius, 0
     for body, walk, steering in robots:
-        _paint_nose(sketch, body.position, steering.heading, radius)
+        sketch.line(body.position, nose_tip(body.position, steering.heading, radius), NOSE)
         steps = max(steps, walk.steps)
     if len(task.champion_poses):
         pose = task.champion_poses[min(steps, len(task.champion_poses) - 1)]
         centre = Vector(pose[0], pose[1])
         find_ray_ends(task.rules, task.course, centre.x, centre.y, pose[2], ray_ends)
         for ray in range(ray_ends.shape[1]):
-            sketch.line(centre, (ray_ends[0, ray], ray_ends[1, ray]), CHAMPIONS_RAY)
+            sketch.rod(centre, (ray_ends[0, ray], ray_ends[1, ray]), RAY_RADIUS * radius, CHAMPION)
         for ray in range(ray_ends.shape[1]):
-            sketch.circle((ray_ends[0, ray], ray_ends[1, ray]), radius / 8, CHAMPION)
+            sketch.circle((ray_ends[0, ray], ray_ends[1, ray]), DOT_RADIUS * radius, CHAMPION)
         sketch.circle(centre, radius, CHAMPION)
-        _paint_nose(sketch, centre, pose[2], radius)
-
-
-def _paint_nose(sketch: Sketch, centre: Vector, heading: float, radius: float) -> None:
-    cos, sin = unit_vector(heading)
-    sketch.rod(centre, centre + Vector(cos, sin) * (0.85 * radius), radius / 12, NOSE)
+        sketch.rod(centre, nose_tip(centre, pose[2], radius), DOT_RADIUS * radius, SELECTED)
 
 
 def _paint_selected(task: Robots, world: World, entity: int, canvas: Canvas) -> None:

@@ -6,7 +6,14 @@ from ecosim import Canvas, Vector
 from ecosim.kernels import Array, cast_rays, no_allocation, unit_vector
 from ecosim.plugins.generational.robots.driving import Course, Rules
 
-CHAMPION, CHAMPIONS_RAY, SELECTED, SELECTEDS_RAY, NOSE = "#ffde65", "#ffde6580", "#ffffff", "#ffffff90", "#10141c"
+CHAMPION, SELECTED, NOSE = "#ff9f43", "#ffffff", "#d5dbe6"
+# In radii: how far from a robot's centre the line that shows its heading ends, the width of a ray, and its end's dot.
+NOSE_LENGTH, RAY_RADIUS, DOT_RADIUS = 1.5, 0.03, 0.125
+
+
+def nose_tip(centre: Vector, heading: float, radius: float) -> Vector:
+    cos, sin = unit_vector(heading)
+    return centre + Vector(cos, sin) * (NOSE_LENGTH * radius)
 
 
 @no_allocation
@@ -22,12 +29,12 @@ def find_ray_ends(rules: Rules, course: Course, x: float, y: float, heading: flo
 
 def paint_rays(canvas: Canvas, rules: Rules, course: Course, x: float, y: float, heading: float) -> None:
     find_ray_ends(rules, course, x, y, heading, ends := np.empty((2, len(rules.rays))))
-    canvas.lines((x, y), ends.T, SELECTEDS_RAY)
-    canvas.circles(ends.T, rules.radius / 8, SELECTED)
+    canvas.rods((x, y), ends.T, RAY_RADIUS * rules.radius, SELECTED)
+    canvas.circles(ends.T, DOT_RADIUS * rules.radius, SELECTED)
 
 
 def paint_robot(canvas: Canvas, rules: Rules, course: Course, x: float, y: float, heading: float) -> None:
     """Draw a robot that is no entity."""
     paint_rays(canvas, rules, course, x, y, heading)
     canvas.circles((x, y), rules.radius, SELECTED)
-    canvas.rods((x, y), Vector(x, y) + Vector(*unit_vector(heading)) * (0.85 * rules.radius), rules.radius / 12, NOSE)
+    canvas.lines((x, y), nose_tip(Vector(x, y), heading, rules.radius), NOSE)
