@@ -10,6 +10,7 @@ from ecosim import Body, Context, Goal
 from ecosim.genetics import Walk
 from ecosim.kernels import neuron_count, think
 from ecosim.plugins.generational.robots.task import Steering
+from ecosim.replay.state_transfer import fork_simulation
 from tests.support.plain_robot import PlainRobot
 from tools.checks.robot_paths import LEHMAN, NAVIGATOR, Ground, check_robot_path, ground_of, read_wall_list
 
@@ -151,7 +152,7 @@ def test_the_heading_comes_from_the_settings_or_else_from_a_wall_list(write):
 def test_after_a_wall_is_drawn_the_last_champion_tries_the_new_course():
     simulation = load({"course.obstacles": []}).run(generations=3).run(50)
     before = task_of(simulation).champion
-    fork = simulation.fork({"course.obstacles": [{"segment": [0, 140, 260, 140]}]})
+    fork = fork_simulation(simulation, {"course.obstacles": [{"segment": [0, 140, 260, 140]}]})
     task = task_of(fork)
     assert "best" not in fork.summary() and np.array_equal(task.champion, before)
     assert task_of(simulation).followed[:, 1].min() < 140 and task.followed[:, 1].min() >= 148
@@ -165,7 +166,10 @@ def bring_goal(goal: Goal, ctx: Context) -> None:
 
 
 def test_robots_notice_a_goal_that_a_mod_has_moved():
-    simulation = load(mods=[lambda app: app.add_system(bring_goal)], compile=False).run(generations=1)
+    def mover(app):
+        app.add_system(bring_goal)
+
+    simulation = load(mods=[mover], compile=False).run(generations=1)
     assert set(simulation.columns(Walk)[0].steps) == {3} and len(simulation.summary()["best"]["path"]) == 4
 
 

@@ -68,7 +68,6 @@ class Robots(CourseTask):
     def begin(self, genomes: GenomeBatch, elites: int) -> None:
         super().begin(genomes, elites)
         self.neurons = np.zeros((len(genomes.lengths), neuron_count(self.shape)))
-        self.world.columns_of(self.prefab, Steering).heading[:] = self.heading
 
     def resumed(self) -> None:
         super().resumed()
