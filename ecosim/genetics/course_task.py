@@ -219,10 +219,14 @@ class CourseTask(CompiledTask):
             self.trails = np.zeros((count, points + 32, 2))
         self.trails[:, 0] = origin
         slots = np.arange(count)
-        fields = {"walk.genome": slots, "walk.nearest": self.distance(origin[None])[0]}
+        fields = {"walk.genome": slots, "walk.nearest": self.distance(origin[None])[0], **self.starting_fields()}
         if elites:
             fields["walk.state"] = slots < elites
         self.population.replace(genomes, origin, fields)
+
+    def starting_fields(self) -> dict[str, Any]:
+        """Values of further fields, by column, with which each walker sets out."""
+        return {}
 
     def resumed(self) -> None:
         """Check the genomes and trails that a replay has restored."""

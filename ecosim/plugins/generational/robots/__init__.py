@@ -69,6 +69,6 @@ def plugin(
     inputs = [*(f"ray {angle:g}" for angle in rays), *goal_inputs]
     task = Robots(app.offers.of("brain")["brains"].genome_spec(inputs, OUTPUTS), rules, most_steps, heading)
     task.install(app, drive_robot, radius, then=[finish_driving])
-    app.add_component(Steering, to=task.prefab, heading=heading)
+    app.add_component(Steering, to=task.prefab)
     app.add_warnings(task.warnings)
     add_display(app, task)

@@ -69,6 +69,9 @@ class Robots(CourseTask):
         super().begin(genomes, elites)
         self.neurons = np.zeros((len(genomes.lengths), neuron_count(self.shape)))
 
+    def starting_fields(self) -> dict[str, Any]:
+        return {"steering.heading": self.heading}
+
     def resumed(self) -> None:
         super().resumed()
         if self.neurons.shape != (len(self.lengths), neuron_count(self.shape)):
