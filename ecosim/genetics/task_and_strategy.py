@@ -83,7 +83,7 @@ class Task(System):
 
     kind: GenomeSpec
     """The genome spec, which says what this task's genes are."""
-    fitness: ClassVar[str]
+    fitness: str
     """The name of the fitness function that is used unless `evolve.fitness` names another."""
     has_goal: ClassVar[bool] = False
     """Whether a genome can reach a goal. If so, the measures must include `reached` and `steps`."""

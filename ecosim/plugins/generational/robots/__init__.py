@@ -11,7 +11,9 @@ from ecosim import SettingError, setting
 from ecosim.kernels import touches_wall, unit_vector
 from ecosim.plugins.generational.robots.display import add_display
 from ecosim.plugins.generational.robots.driving import GOAL_INPUTS, OUTPUTS, GoalSense, Rules, make_course
+from ecosim.plugins.generational.robots.random_courses import RandomCourseSettings
 from ecosim.plugins.generational.robots.task import Robots, Steering, drive_robot, finish_driving
+from ecosim.plugins.generational.robots.training import Training
 
 MAX_RAYS = 64
 
@@ -45,6 +47,14 @@ def plugin(
         Literal["quadrants", "direction", "none"],
         setting("What a robot knows of the goal: the quadrant that it is in, its direction and distance, or nothing"),
     ] = "quadrants",
+    random_courses: Annotated[
+        RandomCourseSettings | None,
+        setting(
+            "If set, brains are scored on fresh random courses, and [course] only shows how they cope. A course.file "
+            "is tried alone, without these"
+        ),
+        ecosim.OR_FALSE,
+    ] = None,
 ) -> None:
     app.without_dials("most_steps", "control", "goal_sense", *["acceleration"] * (control == "direct"))
     app.require("brains", "course", "evolve")
@@ -67,7 +77,12 @@ def plugin(
     motion = map(float, (radius, reach, top_speed, top_turn, acceleration * (control == "accelerate")))
     rules = Rules(*motion, slides, directions, float(ray_length), sense)
     inputs = [*(f"ray {angle:g}" for angle in rays), *goal_inputs]
-    task = Robots(app.offers.of("brain")["brains"].genome_spec(inputs, OUTPUTS), rules, most_steps, heading)
+    spec, training = app.offers.of("brain")["brains"].genome_spec(inputs, OUTPUTS), None
+    if random_courses and not app.settings["course"].get("file"):
+        training = Training(random_courses, rules, spec.shape, most_steps)
+    task = Robots(spec, rules, most_steps, heading, training)
+    if training:
+        training.install(app, lambda: task.solved)
     task.install(app, drive_robot, radius, then=[finish_driving])
     app.add_component(Steering, to=task.prefab)
     app.add_warnings(task.warnings)

@@ -14,6 +14,7 @@ from ecosim.kernels import (
     NetworkShape,
     cast_rays,
     index_walls,
+    kernel,
     no_allocation,
     slide,
     subroutine,
@@ -24,6 +25,7 @@ from ecosim.kernels import (
 )
 
 Point = tuple[float, float]
+IndexedWalls = tuple[Array, Array, Array, float, int, int]
 OUTPUTS = "turn", "speed"
 
 
@@ -60,7 +62,7 @@ class Rules(NamedTuple):
 class Course(NamedTuple):
     """A course is all that a robot meets in a trial. `make_course` makes one."""
 
-    walls: tuple[Array, Array, Array, float, int, int]
+    walls: IndexedWalls
     size: Point
     start: Point
     heading: float
@@ -86,10 +88,21 @@ class RobotState(NamedTuple):
 
 def make_course(shapes: Array, size: Point, start: Point, heading: float, goal: Point) -> Course:
     """`shapes` has a row for each obstacle, as `ObstacleShape.row` gives. The arena's edges become walls too."""
-    width, height = map(float, size)
-    edges = [(0, 0, width, 0, 0, 0), (width, 0, width, height, 0, 0), (width, height, 0, height, 0, 0)]
-    walls = index_walls(np.vstack([shapes, *edges, (0, height, 0, 0, 0, 0)]), width, height)
-    return Course(walls, (width, height), _point(start), float(heading), _point(goal))
+    return Course(enclose(shapes, _point(size)), _point(size), _point(start), float(heading), _point(goal))
+
+
+@kernel
+def enclose(shapes: Array, size: Point) -> IndexedWalls:
+    """These obstacles and the four edges of the arena, as walls."""
+    (width, height), rows = size, np.zeros((len(shapes) + 4, 6))
+    for row in range(len(shapes)):
+        for column in range(6):
+            rows[row, column] = shapes[row, column]
+    corners = (0.0, 0.0), (width, 0.0), (width, height), (0.0, height), (0.0, 0.0)
+    for side in range(4):
+        edge = rows[len(shapes) + side]
+        (edge[0], edge[1]), (edge[2], edge[3]) = corners[side], corners[side + 1]
+    return index_walls(rows, width, height)
 
 
 def _point(given: Point) -> Point:

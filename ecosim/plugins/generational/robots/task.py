@@ -1,15 +1,14 @@
 """The task of robots: their component and systems, the course as the world has it now, and the champion's trial."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 import ecosim
 from ecosim import Body, Context, Goal, Start, Vector, component, field, mazes, shared
-from ecosim.genetics import CourseTask, GenomeBatch, NetworkGenome, Results, Walk, WalkState
-from ecosim.kernels import Array, NetworkShape, Walls, kernel, neuron_count, unsigned
+from ecosim.genetics import CourseTask, GenomeBatch, NetworkGenome, Results, Walk, WalkState, new_key
+from ecosim.kernels import Array, NetworkShape, Walls, neuron_count, unsigned
 from ecosim.plugins.generational.robots.driving import (
     NO_COURSE,
     Course,
@@ -19,9 +18,10 @@ from ecosim.plugins.generational.robots.driving import (
     drive,
     has_arrived,
     make_course,
-    squared_distance_to_goal,
 )
 from ecosim.plugins.generational.robots.episode import RobotEpisode
+from ecosim.plugins.generational.robots.random_courses import random_course
+from ecosim.plugins.generational.robots.training import Training
 
 
 @component
@@ -40,7 +40,7 @@ class Robots(CourseTask):
     kind: NetworkGenome
     transient = (
         *CourseTask.transient,
-        *("rules", "shape", "heading", "course", "walls", "brains", "steps_after", "no_trail"),
+        *("rules", "shape", "heading", "course", "walls", "brains", "steps_after", "no_trail", "training"),
     )
 
     rules: Rules = shared(Rules())
@@ -54,11 +54,17 @@ class Robots(CourseTask):
     # The champion's x, y and heading at the start and after each step, on the course as it is now.
     champion_poses: Array = shared(np.empty((0, 3)))
 
-    def __init__(self, spec: NetworkGenome, rules: Rules, most_steps: int, heading: float) -> None:
+    def __init__(
+        self, spec: NetworkGenome, rules: Rules, most_steps: int, heading: float, training: Training | None
+    ) -> None:
         super().__init__(spec, most_steps)
         self.rules, self.shape, self.heading = rules, spec.shape, heading
         self.champion = np.empty(0)
         self.walls: Walls = None
+        self.training, self.is_noisy = training, bool(training and not training.settings.numbers)
+        self.fitness = "arrivals" if training else "shortest"
+        # The champion's test on random courses: the share that it solved, and their numbers from the hardest on.
+        self.solved, self.hardest = math.nan, np.empty(0, np.int64)
 
     def hold(self, genomes: GenomeBatch) -> None:
         self.brains, self.lengths = genomes.genes, genomes.lengths
@@ -78,6 +84,17 @@ class Robots(CourseTask):
             raise ValueError("the neurons do not fit the brains")
         if self.champion.shape not in ((0,), (self.kind.length,)) or self.champion_poses.shape[1] != 3:
             raise ValueError("the champion does not fit the brains")
+        if self.hardest.ndim != 1 or self.hardest.dtype != np.int64:
+            raise ValueError("the hardest courses are no list of numbers")
+
+    def latest(self) -> GenomeBatch:
+        return GenomeBatch(*self.brood)
+
+    def outcome(self) -> tuple[GenomeBatch, dict[str, Array], Array | None]:
+        genomes, measures, trails = super().outcome()
+        if self.training:
+            measures |= self.training.measures(self.world, genomes.genes, genomes.key, self.hardest)
+        return genomes, measures, trails
 
     def is_in_arena(self, position: Vector) -> bool:
         return 0 <= position.x <= self.course.size[0] and 0 <= position.y <= self.course.size[1]
@@ -103,7 +120,10 @@ class Robots(CourseTask):
     def describe(self, results: Results, index: int) -> dict[str, Any]:
         self.champion = results.brood.genes[index].copy()
         self.champion_poses = self.poses_of(self.champion)
-        return super().describe(results, index)
+        if not self.training:
+            return super().describe(results, index)
+        self.solved, self.hardest = self.training.test(self.world, self.champion, results.brood.key)
+        return super().describe(results, index) | {"solved": self.solved}
 
     def retrace(self, genome: int, path: Array) -> None:
         """`describe` has just traced this genome. Its path is of another length if a mod has meddled."""
@@ -115,41 +135,15 @@ class Robots(CourseTask):
             self.champion_poses = self.poses_of(self.champion)
             self.followed = self.champion_poses[:, :2].copy()
 
-    def try_courses(self, genes: Array, courses: Sequence[Course]) -> dict[str, Array]:
-        """Try each row of `genes` on each of these courses, on every core and with no entities.
-
-        The measures `reached`, `steps`, `position`, `distance` and `nearest` are indexed by genome and then by course.
-        """
-        found = np.empty((len(courses), len(genes), 6))
-        for course, rows in zip(courses, found, strict=True):
-            trial = self.rules, course, self.shape, genes, self.most_steps, rows
-            self.world.parallel(_try_course, len(genes), *trial, least=8)
-        found = found.swapaxes(0, 1)
-        counts = {"reached": found[..., 0].astype(bool), "steps": found[..., 1].astype(np.int64)}
-        return counts | {"position": found[..., 2:4], "distance": found[..., 4], "nearest": found[..., 5]}
-
     def episode(self, random: np.random.Generator) -> RobotEpisode:
-        """Begin the trial of one robot that is steered from Python, on the course as it is now."""
+        """Begin the trial of one robot that is steered from Python, on a random course if the world has those."""
         self.prepare_course()
-        return RobotEpisode(self.rules, self.course, self.most_steps, self.kind.inputs)
+        course = random_course(self.training.design, new_key(random)) if self.training else self.course
+        return RobotEpisode(self.rules, course, self.most_steps, self.kind.inputs)
 
     def warnings(self, world: ecosim.World) -> list[str]:
         walls, size, start, _, goal = self.course
         return mazes.course_warnings(walls, size, np.array(start), np.array(goal), self.rules.reach, self.rules.radius)
-
-
-@kernel
-def _try_course(
-    first: int, stop: int, rules: Rules, course: Course, shape: NetworkShape, genes: Array, steps: int, found: Array
-) -> None:
-    neurons, no_trail = np.empty(neuron_count(shape)), np.empty((0, 2))
-    for genome in range(first, stop):
-        neurons[:] = 0.0
-        robot, taken, nearest = drive(rules, course, shape, genes[genome], neurons, at_start(course), steps, no_trail)
-        row = found[genome]
-        row[0], row[1], row[2], row[3] = has_arrived(rules, course, robot), taken, robot.x, robot.y
-        row[4] = math.sqrt(squared_distance_to_goal(course, robot))
-        row[5] = min(nearest, math.sqrt(squared_distance_to_goal(course, at_start(course))))
 
 
 @ecosim.system(leaps=True, parallel=True)
