@@ -91,6 +91,7 @@ nav:
       - Your own fitness: recipes/own-fitness.md
       - Your own mutation: recipes/own-operator.md
       - Your own strategy: recipes/own-strategy.md
+      - Robots on your own course: recipes/own-robots.md
   - Explanations:
       - explanations/concepts.md
       - explanations/forage.md
@@ -128,6 +129,7 @@ nav:
       - reference/habitats.md
       - reference/ecosystem-rules.md
       - reference/genetic-algorithms.md
+      - reference/robots.md
       - reference/creatures.md
       - reference/population-genetics.md
       - reference/breeding-and-survival.md

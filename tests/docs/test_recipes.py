@@ -341,6 +341,12 @@ def test_own_fitness(load):
     assert "".join(" ABCDEFGHIJKLMNOPQRSTUVWXYZ"[gene] for gene in best["genes"]) == "METHINKS IT IS LIKE A WEASEL"
 
 
+def test_own_robots(load):
+    simulation = load().run()
+    best = simulation.summary()["best"]
+    assert best["reached"] and best["steps"] < 150 and simulation.app.offers.of("task")["robot"].shape.inputs == 3
+
+
 def test_own_operator(load):
     metrics = load().run().metrics()
     assert 55 < metrics["best"][0] < 72 and metrics["best"][:50].max() == 100

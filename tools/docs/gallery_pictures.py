@@ -42,6 +42,7 @@ SHOTS = {
     "flyers": (3, 60, 1.6),
     "hikers": (40, 200, 1.2),
     "maze": (150, 25, 0),
+    "robots": (100, 150, 0),
     "maze_classic": (10, 40, 0),
     "drift": (200, 0, 0),
     "hardy_weinberg": (0, 10, 1.5),
