@@ -13,9 +13,9 @@ MAX_SECONDS = 30
 
 
 def _until_arrival(seed: int) -> Result:
-    """CPU seconds on one thread, loading included."""
-    began = time.process_time()
+    """CPU seconds on one thread, without loading, as for the peer."""
     simulation = ecosim.load("robots", seed=seed, threads=1, overrides={"evolve.stop_on_arrival": True})
+    began = time.process_time()
     summary = simulation.run(evaluations=400_000).summary()
     return summary | {"seconds": time.process_time() - began, "arrived": summary["best"]["reached"]}
 

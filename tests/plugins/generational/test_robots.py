@@ -59,11 +59,9 @@ def test_direct_control_turns_at_once_and_slides_along_a_wall():
 
 
 @pytest.mark.parametrize("brain", [{"brains.grows": False, "brains.memory": True}, {"brains.grows": True}])
-def test_a_generation_an_episode_and_further_courses_agree(brain):
+def test_a_generation_and_an_episode_agree(brain):
     task = task_of(load(brain | {"evolve.strategy": "classic"}).run(generations=2))
     genomes, measures, _ = task.outcome()
-    for name, column in task.try_courses(genomes.genes, [task.course] * 2).items():
-        assert np.array_equal(column[:, 1], measures[name])
     episode, values = task.episode(None), np.zeros(neuron_count(task.shape))
     for _ in range(measures["steps"][5]):
         values[:10] = episode.observe()

@@ -33,7 +33,7 @@ def test_a_click_shows_rays_and_a_network_and_a_drawn_wall_stops_the_champion(us
             yield
             inspection = controller.inspect(user.renderer.selection.entity)
             (network,) = (section.network for section in inspection.sections if section.network)
-            rays = shapes(inspection.draw_commands, "rods", SELECTED)
+            rays = shapes(controller.highlight(inspection.entity), "rods", SELECTED)
             assert network.inputs == 10 and len(rays) == 6
             # The network has the inputs of one step ago.
             assert np.median(abs(np.hypot(*(rays[:, 2:4] - rays[:, :2]).T) - 100 * network.activity[:6])) < 8
