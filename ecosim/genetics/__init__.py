@@ -18,6 +18,7 @@ from ecosim.genetics.episode import Episode
 from ecosim.genetics.genomes import HEADINGS, MOVES, GenomeBatch, GenomeSpec, new_key
 from ecosim.genetics.life_cycle import add_life_cycle, grow_older
 from ecosim.genetics.locomotion import CurveSettings, Limb, LocomotionTask, Trial, TrialState
+from ecosim.genetics.map_elites import MapElites, MapElitesSettings
 from ecosim.genetics.mating import (
     Kin,
     Mate,
@@ -34,7 +35,9 @@ from ecosim.genetics.mating import (
 )
 from ecosim.genetics.measurement import MetricSpec, add_measurement
 from ecosim.genetics.navigation import NavigationTask
+from ecosim.genetics.neat import Neat, NeatSettings
 from ecosim.genetics.networks import BrainDesign, NetworkGenome
+from ecosim.genetics.novelty import NoveltySearch, NoveltySettings
 from ecosim.genetics.periodic import PERIOD, PeriodicGenome, curve_at
 from ecosim.genetics.population import Descent, GeneSequence, Population
 from ecosim.genetics.task_and_strategy import BehaviourSpace, CompiledTask, Fitness, Results, Strategy, Task
@@ -63,12 +66,18 @@ __all__ = [
     "Kin",
     "Limb",
     "LocomotionTask",
+    "MapElites",
+    "MapElitesSettings",
     "Mate",
     "MatingRule",
     "MetricSpec",
     "Mutation",
     "NavigationTask",
+    "Neat",
+    "NeatSettings",
     "NetworkGenome",
+    "NoveltySearch",
+    "NoveltySettings",
     "PeriodicGenome",
     "Population",
     "Results",

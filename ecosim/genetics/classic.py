@@ -68,9 +68,8 @@ class Classic(Strategy):
             return parents.take(rows, spec, self.grown[rows])
 
         # Children are bred for the elites' places too, which spares copying all the others to make room.
-        chosen = np.asarray(self.select(self.fitness, count + count % 2, random))
-        mates = None if self.cross is crossover.none else chosen.reshape(-1, 2)[:, ::-1].ravel()[:count]
-        first = copies(chosen[:count])
+        chosen, mates = self.choose_parents(count, random)
+        first = copies(chosen)
         second = first if mates is None else copies(mates)
         children = self.cross(first, second, spec, random)
         for mutate in self.mutations:
@@ -78,11 +77,20 @@ class Classic(Strategy):
         self.parents, self.carried = None, min(self.elites, count, len(self.fitness))
         if newcomers := min(self.immigrants, count - self.carried):
             children = children.headed_by(spec.founders(self.carried + newcomers, random))
-        elites = selection.ranked(self.fitness, random)[: self.carried] if self.carried else chosen[:0]
+        elites = self.choose_elites(self.carried, random) if self.carried else chosen[:0]
         self.parent_ids = None
-        if self.ids[0]:
-            self._name_parents(chosen[:count], mates, elites, newcomers)
+        if self.ids[chosen[0]]:
+            self._name_parents(chosen, mates, elites, newcomers)
         return children.headed_by(copies(elites)) if self.carried else children
+
+    def choose_parents(self, count: int, random: np.random.Generator) -> tuple[Array, Array | None]:
+        """The rows of each child's first and second parent. Without crossover there are no second ones."""
+        chosen = np.asarray(self.select(self.fitness, count + count % 2, random))
+        return chosen[:count], None if self.cross is crossover.none else chosen.reshape(-1, 2)[:, ::-1].ravel()[:count]
+
+    def choose_elites(self, count: int, random: np.random.Generator) -> Array:
+        """The rows of the `count` parents that carry over unchanged."""
+        return selection.ranked(self.fitness, random)[:count]
 
     def _name_parents(self, first: Array, second: Array | None, elites: Array, newcomers: int) -> None:
         self.parent_ids = ids = np.zeros((len(first), 2), np.int64)

@@ -141,6 +141,10 @@ class GenomeBatch(NamedTuple):
         if spec.symbols and _greatest(genes.view(np.uint16).ravel()) >= spec.symbols:
             raise ValueError(f"a gene is outside 0 to {spec.symbols - 1}")
 
+    def check_rows(self, spec: GenomeSpec, count: int) -> None:
+        """As `check`, but let a genome be longer than the spec allows, as one from before a change of settings may."""
+        self.check(GenomeSpec(0, self.genes.shape[-1], spec.symbols), count)
+
     def widened(self, width: int) -> "GenomeBatch":
         """The same genomes, in rows with room for at least `width` genes. It is this batch if that has room already."""
         if width <= self.genes.shape[1]:

@@ -15,12 +15,13 @@ from ecosim.kernels import (
     Array,
     NetworkMutation,
     NetworkShape,
-    compare_networks,
     cross_networks,
     found_network,
     gene_count,
     heard_by_layers,
+    hidden_count,
     kernel,
+    link_count,
     mutate_network,
     neuron_count,
     no_allocation,
@@ -128,12 +129,19 @@ class NetworkGenome(GenomeSpec):
             return "it has a link that leads backwards, which needs brains.memory = true"
         return None
 
-    def distances(self, genes: Array, others: Array) -> tuple[Array, Array]:
-        """For each pair of a row of `genes` and a row of `others`, all networks that grow, two measures of distance.
 
-        They are the number of links that only one has, and the mean difference in weight of those that both have.
-        """
-        return _compare_all(genes, others)
+def is_growing_network(spec: GenomeSpec) -> bool:
+    """Whether this is the spec of a network that grows."""
+    return isinstance(spec, NetworkGenome) and spec.shape.links > 0
+
+
+@kernel
+def mean_size(shape: NetworkShape, genes: Array) -> tuple[float, float]:
+    """The mean numbers of hidden neurons and of links in these rows of genes, which are networks that grow."""
+    neurons = links = 0
+    for genome in range(len(genes)):
+        neurons, links = neurons + hidden_count(shape, genes[genome]), links + link_count(genes[genome])
+    return neurons / len(genes), links / len(genes)
 
 
 def mutate(genomes: GenomeBatch, spec: NetworkGenome, random: np.random.Generator) -> GenomeBatch:
@@ -164,12 +172,3 @@ def _mutate_all(shape: NetworkShape, genes: Array, mutation: NetworkMutation, ke
 def _cross_all(children: Array, others: Array, key: int) -> None:
     for genome in range(len(children)):
         cross_networks(children[genome], others[genome], key, genome)
-
-
-@kernel
-def _compare_all(genes: Array, others: Array) -> tuple[Array, Array]:
-    unshared, differences = np.empty((len(genes), len(others))), np.empty((len(genes), len(others)))
-    for row in range(len(genes)):
-        for column in range(len(others)):
-            unshared[row, column], differences[row, column] = compare_networks(genes[row], others[column])
-    return unshared, differences

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ecosim import NEVER, Alarm, InputError, Struct, System, shared
+from ecosim import NEVER, Alarm, InputError, SettingError, Struct, System, shared
 from ecosim.genetics.episode import Episode
 from ecosim.genetics.genomes import GenomeBatch, GenomeSpec
 from ecosim.kernels import Array
@@ -149,6 +149,14 @@ class Task(System):
     def episode(self, random: np.random.Generator) -> Episode:
         """Begin the trial of one body that is steered from outside. `random` draws its course or its ground."""
         raise InputError("this world's task has no body that can be steered from outside")
+
+
+def behaviour_space_of(task: Task, strategy: str) -> BehaviourSpace:
+    """The task's behaviour space. If it has none, raise the error that says that this strategy needs one."""
+    if task.behaviour is None:
+        problem = f"'{strategy}' needs a task that measures behaviour, as dots, maze, robots and creatures do"
+        raise SettingError("evolve.strategy", problem)
+    return task.behaviour
 
 
 class CompiledTask(Task, Struct):

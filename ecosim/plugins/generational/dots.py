@@ -185,7 +185,8 @@ def plugin(
     unused = ("push", "top_speed") if genome == "headings" else ("step",)
     app.warn_if_set(*unused, because=f"the genes are {genome}")
     strategy = app.settings["evolve"]["strategy"]
-    if unused_by_strategy := {"archive": "length", "classic": "cell"}.get(strategy):
+    unused_by = {"archive": "length"} | dict.fromkeys(("classic", "neat", "novelty", "map_elites"), "cell")
+    if unused_by_strategy := unused_by.get(strategy):
         app.warn_if_set(unused_by_strategy, because=f"the strategy is '{strategy}'")
     if not (length or grows):
         raise ecosim.SettingError("dots.length", "found 0, but a genome that does not grow needs at least 1 gene")

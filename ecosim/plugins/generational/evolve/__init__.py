@@ -3,7 +3,7 @@ elites. Another plugin, such as dots or birds, supplies the task.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -11,22 +11,37 @@ import numpy as np
 
 import ecosim
 from ecosim import Replaces, genetics, setting
-from ecosim.genetics import Archive, Classic, CMASettings, DiagonalCMA, Population, Selection, Strategy, Task
+from ecosim.genetics import (
+    Archive,
+    CMASettings,
+    DiagonalCMA,
+    MapElites,
+    MapElitesSettings,
+    NeatSettings,
+    NetworkGenome,
+    NoveltySettings,
+    Population,
+    Task,
+)
 from ecosim.kernels import Array
 from ecosim.plugins.generational.evolve import guards
 from ecosim.plugins.generational.evolve.champion import describe_champion, keep_champion
 from ecosim.plugins.generational.evolve.loop import Breeding, Scoring
+from ecosim.plugins.generational.evolve.strategies import StrategyMaker, only_task
 from ecosim.plugins.generational.evolve.unused_settings import SEGMENT_MUTATIONS, report_unused_settings
 
 MAX_GENOME_BYTES = 2**31
-MAX_ARCHIVE_POPULATION = 100_000
 
 
 def plugin(
     app: ecosim.App,
     population: Annotated[int, setting("Number of genomes in each generation", min=1, max=2_000_000)] = 100,
     strategy: Annotated[
-        str, setting("The genetic algorithm: 'classic', 'archive', 'cma', or one that a mod offers")
+        str,
+        setting(
+            "The genetic algorithm: 'classic', 'archive', 'cma', 'neat', 'novelty', 'map_elites', or one that a mod "
+            "offers"
+        ),
     ] = "classic",
     fitness: Annotated[
         str | None,
@@ -60,17 +75,15 @@ def plugin(
     elites: Annotated[
         int, setting("How many of the fittest genomes the classic strategy carries over unchanged", min=0)
     ] = 0,
-    immigrants: Annotated[
-        int, setting("How many new random genomes the classic strategy adds to each generation", min=0)
-    ] = 0,
+    immigrants: Annotated[int, setting("How many new random genomes are added to each generation", min=0)] = 0,
     crossover: Annotated[
-        str, setting("How the classic strategy combines two parents: 'none', 'midpoint', 'one_point' or 'uniform'")
+        str, setting("How two parents are combined: 'none', 'midpoint', 'one_point' or 'uniform'")
     ] = "none",
     mutation: Annotated[
         str | tuple[str, ...],
         setting(
-            "How the classic strategy mutates children: 'redraw', 'add', 'regrow', 'straighten', 'bend', one "
-            "that the task offers, or a list of them"
+            "How children mutate: 'redraw', 'add', 'regrow', 'straighten', 'bend', one that the task offers, or a list "
+            "of them"
         ),
     ] = "redraw",
     mutation_chance: Annotated[
@@ -103,6 +116,11 @@ def plugin(
         ),
     ] = 60,
     cma: Annotated[CMASettings, setting("The settings of the strategy 'cma'")] = CMASettings(),  # noqa: B008 (it is frozen)
+    neat: Annotated[NeatSettings, setting("The settings of the strategy 'neat'")] = NeatSettings(),  # noqa: B008
+    novelty: Annotated[NoveltySettings, setting("The settings of the strategy 'novelty'")] = NoveltySettings(),  # noqa: B008
+    map_elites: Annotated[
+        MapElitesSettings, setting("The settings of the strategy 'map_elites'")
+    ] = MapElitesSettings(),  # noqa: B008
 ) -> None:
     app.add_counter("generations", column="generation", time_axis=True)
     app.add_counter("evaluations", column="evaluations", step=population)
@@ -124,26 +142,8 @@ def plugin(
         },
     }
 
-    choose = partial(guards.choose_operator, app)
-
-    def classic() -> Strategy:
-        for name in SEGMENT_MUTATIONS:
-            if name in mutation_names and (problem := genetics.segments.problem(name, _only_task(app)[1].kind)):
-                raise ecosim.SettingError("evolve.mutation", problem)
-        mutations = [choose("mutation", name) for name in mutation_names]
-        select = _with_listeners(choose("selection", selection), list(app.offers.of("parents").values()))
-        return Classic(select, choose("crossover", crossover), mutations, elites, immigrants)
-
-    def archive() -> Strategy:
-        if population > MAX_ARCHIVE_POPULATION:
-            raise ecosim.SettingError(
-                "evolve.population", f"found {population:,}, but the archive takes at most {MAX_ARCHIVE_POPULATION:,}"
-            )
-        app.add_painter((made := Archive(polish, reach)).paint, steady=True)
-        return made
-
     def add_systems() -> None:
-        task_name, task = _only_task(app)
+        task_name, task = only_task(app)
         organisms: Population | None = next(iter(app.offers.of("population").values()), None)
         if not organisms:
             app.manage(ecosim.Genome)  # the task spawns whatever organisms it has by itself
@@ -171,31 +171,20 @@ def plugin(
         app.add_output(partial(keep_champion, app), files=["champion.toml"])
         report_unused_settings(app, task, offered)
 
-    offered["strategy"] = {"classic": classic, "archive": archive, "cma": partial(DiagonalCMA, cma.step)}
+    make = StrategyMaker(app, population, selection, crossover, mutation_names, elites, immigrants)
+    offered["strategy"] = {
+        "classic": make.classic,
+        "archive": partial(make.archive, polish, reach),
+        "cma": partial(DiagonalCMA, cma.step),
+        "neat": partial(make.neat, neat),
+        "novelty": partial(make.novelty, novelty, neat),
+        "map_elites": partial(make.map_elites, map_elites),
+    }
     for kind, by_name in offered.items():
         for name, offer in by_name.items():
             app.offer(kind, name, offer)
     app.add_summary_lines(describe_champion)
     app.after_loading(add_systems)
-
-
-def _only_task(app: ecosim.App) -> tuple[str, Task]:
-    tasks: list[tuple[str, Task]] = list(app.offers.of("task").items())
-    if len(tasks) != 1:
-        raise ecosim.SettingError("evolve", f"needs one task, such as [dots] or [maze], but the world has {len(tasks)}")
-    return tasks[0]
-
-
-def _with_listeners(select: Selection, listeners: list[Callable[[Array, Array], None]]) -> Selection:
-    """Each function that is offered as "parents" is told each generation's fitnesses, and the chosen indices."""
-
-    def select_and_notify(fitness: Array, count: int, random: np.random.Generator) -> Array:
-        chosen = select(fitness, count, random)
-        for listener in listeners:
-            listener(fitness.copy(), chosen.copy())
-        return chosen
-
-    return select_and_notify
 
 
 def _read_founders(
@@ -233,6 +222,11 @@ def _check_named_genes(world: ecosim.World, organisms: Population | None, genes:
             ecosim.Founders.model_construct(genes={name: value}).check(world, organisms.prefab, "evolve")
 
 
+def _mean_network_size(task: Task, part: int, world: ecosim.World) -> float:
+    assert isinstance(task.kind, NetworkGenome)
+    return genetics.networks.mean_size(task.kind.shape, task.latest().genes)[part]
+
+
 def _add_metrics_and_painters(app: ecosim.App, scoring: Scoring, task: Task, *, is_neutral: bool) -> None:
     """A neutral fitness is the same for every genome, so it is logged but not charted."""
 
@@ -248,15 +242,18 @@ def _add_metrics_and_painters(app: ecosim.App, scoring: Scoring, task: Task, *, 
     strategy, fitness_chart = scoring.breeding.strategy, None if is_neutral else "fitness"
     charts = {"best": fitness_chart, "median": fitness_chart, "champion": None}
     charts |= {"steps": "fewest steps", "reached": "reached"} if task.has_goal else {}
+    if isinstance(strategy, Archive | MapElites):
+        # These send ever more genomes exploring, so a generation's scores fall while the search improves.
+        charts = dict.fromkeys(charts) | {"champion": "best fitness so far"}
     if isinstance(strategy, Archive):
-        # The archive sends ever more genomes exploring, so a generation's scores fall while the search improves.
-        charts = dict.fromkeys(charts)
         app.add_metric("champion_steps", champion_steps, "shortest way found", unit="steps")
         app.add_metric("explored", lambda world: strategy.cells_explored, unit="cells")
-        charts["champion"] = "best fitness so far"
     for name, chart in charts.items():
         unit = {"steps": "steps", "reached": "genomes"}.get(name, "score")
         app.add_metric(name, partial(latest, name), chart, unit=unit)
+    if genetics.networks.is_growing_network(task.kind):
+        app.add_metric("hidden_neurons", partial(_mean_network_size, task, 0), "mean hidden neurons", unit="neurons")
+        app.add_metric("links", partial(_mean_network_size, task, 1), "mean links", unit="links")
     if not is_neutral:
         app.add_painter(scoring.paint, steady=True)
     app.add_painter(count_generations, steady=True)

@@ -18,7 +18,7 @@ import tomlkit
 
 import ecosim
 from ecosim import RunError
-from ecosim.genetics import GenomeBatch, GenomeSpec, PeriodicGenome, Population, Results, Strategy, Task
+from ecosim.genetics import GenomeBatch, GenomeSpec, PeriodicGenome, Population, Results, Strategy, Task, networks
 from ecosim.kernels import Array
 
 Outcome = tuple[GenomeBatch, dict[str, Array], Array | None]
@@ -229,6 +229,8 @@ def _checked_recommendation(strategy: Strategy, count: int) -> int | None:
 def _valid_genes(genes: Array, spec: GenomeSpec) -> Array:
     if isinstance(spec, PeriodicGenome):
         return np.isfinite(genes)  # its task clamps each gene to its own limits
+    if networks.is_growing_network(spec):
+        return np.isfinite(genes)  # two of every three genes are the numbers of neurons, and not weights
     symbols, low, high = spec.bounds
     within = (genes >= low) & (genes <= high)
     return within & (genes == np.rint(genes)) if symbols and genes.dtype.kind == "f" else within

@@ -10,9 +10,13 @@ from ecosim.genetics import Task
 SEGMENT_MUTATIONS = ("regrow", "straighten", "bend")
 # The built-in offers that use each group of settings.
 _USED_BY = {
-    ("strategy", "classic"): ("elites", "immigrants"),
+    ("strategy", "classic", "novelty"): ("elites",),
+    ("strategy", "classic", "neat", "novelty", "map_elites"): ("immigrants",),
     ("strategy", "archive"): ("polish", "reach"),
     ("strategy", "cma"): ("cma",),
+    ("strategy", "neat", "novelty"): ("neat",),
+    ("strategy", "novelty"): ("novelty",),
+    ("strategy", "map_elites"): ("map_elites",),
     ("selection", "truncation"): ("pool",),
     ("selection", "tournament"): ("tournament",),
     ("mutation", "redraw", "add"): ("mutation_chance",),
@@ -26,7 +30,10 @@ def report_unused_settings(app: ecosim.App, task: Task, built_in: Mapping[str, M
     """Call this once the strategy has chosen its operators. `built_in` has the plugin's offers, by kind and name."""
     settings, unused = app.settings["evolve"], dict(_unused(app, task, built_in))
     unfit = [f"mutation={name}" for name in SEGMENT_MUTATIONS if genetics.segments.problem(name, task.kind)]
-    app.without_dials(*unused, *unfit, "cma.step", *(() if task.has_goal else ("strategy",)))
+    unfit += [] if task.behaviour else ["strategy=novelty", "strategy=map_elites"]
+    app.without_dials(
+        *unused, *(f"{name}.*" for name in unused), *unfit, "cma.step", *(() if task.has_goal else ("strategy",))
+    )
     if genetics.cma.problem(task.kind):
         app.without_dials("strategy=cma")
     if settings["population"] == 1 and settings["founders"]:
@@ -50,6 +57,15 @@ def _unused(app: ecosim.App, task: Task, built_in: Mapping[str, Mapping[str, Any
         if not any(chosen.get(name) is built_in[kind][name] for name in names):
             reason = f"the {kind} is {' and '.join(map(repr, chosen))}" if chosen else strategy
             yield from ((setting, reason) for setting in settings)
+    is_growing = genetics.networks.is_growing_network(task.kind)
+    if app.offers.chosen("strategy").get("novelty") is built_in["strategy"]["novelty"]:
+        breeder, unused = ("neat", "elites") if is_growing else ("classic", "neat")
+        yield unused, f"novelty search breeds these genomes as the strategy '{breeder}' does"
+    if is_growing and app.offers.chosen("mutation"):
+        sizes = "mutation_chance", "mutation_step", "mutation_distribution"
+        has_own = any(not app.offers.is_built_in("mutation", name) for name in app.offers.chosen("mutation"))
+        for setting in sizes if has_own else ("mutation", *sizes):
+            yield setting, "a brain that grows mutates as [brains] says"
     if not task.has_goal:
         yield "stop_on_arrival", "the task has no goal"
 
@@ -59,6 +75,8 @@ def _idle_operator_warnings(settings: Mapping[str, Any], task: Task, unused: Map
     population, step = settings["population"], settings["mutation_step"]
     if "elites" not in unused and settings["elites"] + settings["immigrants"] >= population:
         yield f"evolve.elites and evolve.immigrants fill the population of {population:,}, so nothing is bred."
+    elif "immigrants" not in unused and settings["immigrants"] >= population:
+        yield f"evolve.immigrants fill the population of {population:,}, so nothing is bred."
     elif "pool" not in unused and settings["pool"] >= population > 1:
         yield f"evolve.pool holds the whole population of {population:,}, so nothing is selected."
     if "cma" not in unused and population < genetics.cma.SMALLEST_POPULATION:
