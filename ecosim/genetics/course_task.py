@@ -123,7 +123,8 @@ class CourseTask(CompiledTask):
 
     def __init__(self, spec: GenomeSpec, most_steps: int) -> None:
         super().__init__(spec)
-        self.most_steps, self.brood = most_steps, (np.empty((0, 0), spec.dtype), self.lengths, 0)
+        self.most_steps = most_steps
+        self.brood: tuple[Array, Array, int] = np.empty((0, 0), spec.dtype), self.lengths, 0
         self.followed = np.empty((0, 2))  # the champion's path
         self.cached_drawing: tuple[Array | None, Canvas] = None, Canvas()
 

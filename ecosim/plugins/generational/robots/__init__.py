@@ -69,13 +69,14 @@ def plugin(
     if not (rays or goal_inputs):
         raise SettingError("robots.rays", "is empty and goal_sense is 'none', so a robot would sense nothing")
     shapes, start, heading, goal = app.offers.of("course")["course"]
-    if touches_wall(make_course(shapes, app.world.size, start, heading, goal).walls, *map(float, start), radius):
+    course = make_course(shapes, app.world.size, start, heading, goal)
+    if touches_wall(course.walls, *course.start, radius):
         problem = f"a robot of radius {radius:g} at {list(start)} would touch a wall or the arena's edge"
         raise SettingError("course.start", problem, "move the start or the wall, or lower robots.radius")
 
     directions = np.array([unit_vector(float(angle)) for angle in rays]).reshape(-1, 2)
-    motion = map(float, (radius, reach, top_speed, top_turn, acceleration * (control == "accelerate")))
-    rules = Rules(*motion, slides, directions, float(ray_length), sense)
+    acceleration *= control == "accelerate"
+    rules = Rules(radius, reach, top_speed, top_turn, acceleration, slides, directions, ray_length, sense)
     inputs = [*(f"ray {angle:g}" for angle in rays), *goal_inputs]
     spec, training = app.offers.of("brain")["brains"].genome_spec(inputs, OUTPUTS), None
     if random_courses and not app.settings["course"].get("file"):

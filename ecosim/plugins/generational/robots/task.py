@@ -76,7 +76,7 @@ class Robots(CourseTask):
         self.neurons = np.zeros((len(genomes.lengths), neuron_count(self.shape)))
 
     def starting_fields(self) -> dict[str, Any]:
-        return {"steering.heading": self.heading}
+        return {"steering.heading": self.heading, "body.radius": self.rules.radius}
 
     def resumed(self) -> None:
         super().resumed()
