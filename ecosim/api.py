@@ -60,6 +60,7 @@ from ecosim.ecs.systems.query import Nearby, Query
 from ecosim.ecs.systems.system_class import System
 from ecosim.ecs.systems.system_function import SystemFunction, only, system
 from ecosim.ecs.world import World
+from ecosim.evaluation.functions import SearchSpace, evaluate, search_space
 from ecosim.files.founders import Founders
 from ecosim.maps.map_file import MapFile
 from ecosim.protocols.controls import Stroke
@@ -117,6 +118,7 @@ __all__ = [
     "Query",
     "Replaces",
     "RunError",
+    "SearchSpace",
     "Sense",
     "SettingError",
     "Settings",
@@ -140,6 +142,7 @@ __all__ = [
     "check_name",
     "component",
     "counted",
+    "evaluate",
     "field",
     "grabs",
     "how_to_install",
@@ -149,6 +152,7 @@ __all__ = [
     "open_replay",
     "record",
     "resume",
+    "search_space",
     "setting",
     "shared",
     "shown",

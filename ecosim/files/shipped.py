@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ecosim.common.errors import InputError, suggest
+from ecosim.common.reading import is_file
 from ecosim.files.text import read_text
 
 _PACKAGE = Path(__file__).parents[1]
@@ -45,7 +46,7 @@ def find(given: str, suffix: str, shipped: dict[str, Path], folder: Path = Path(
     by_checkout_path = {checkout_path(path): path for path in shipped.values()}
     candidates = folder / given, folder / f"{given}{suffix}", by_checkout_path.get(Path(given))
     try:
-        return next((path for path in candidates if path and path.is_file()), None)
+        return next((path for path in candidates if path and is_file(path)), None)
     except OSError:  # a name too long for a path
         return None
 
@@ -73,7 +74,7 @@ def require(kind: str, given: str, folder: Path = Path(), context: str = "", exc
 def find_namesake(shipped: Path, folder: Path) -> Path | None:
     """The file in `folder` that has the name of this shipped file but a different text, if there is one."""
     own = folder / shipped.name
-    return own if own.is_file() and read_text(own) != read_text(shipped) else None
+    return own if is_file(own) and read_text(own) != read_text(shipped) else None
 
 
 def checkout_path(shipped: Path) -> Path:

@@ -81,6 +81,11 @@ class GenomeSpec:
         return read_only(np.array(self.bounds[1:])[:, None])
 
     @property
+    def fewest(self) -> int:
+        """The minimum number of genes in a genome that is to be tried: `shortest`, but 0 only if it grows."""
+        return max(self.shortest, int(not self.grows))
+
+    @property
     def dtype(self) -> type:
         """The NumPy type of the genes: `int16` for symbols, and `float64` for real numbers."""
         return np.int16 if self.symbols else np.float64

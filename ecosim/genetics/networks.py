@@ -5,11 +5,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from ecosim import Card, counted
-from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, new_key
+from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, new_key, read_only
 from ecosim.kernels import (
     WEIGHT_LIMIT,
     Array,
@@ -74,6 +75,12 @@ class NetworkGenome(GenomeSpec):
         for name, value in (derived | {"low": -WEIGHT_LIMIT, "high": WEIGHT_LIMIT}).items():
             object.__setattr__(self, name, value)
         super().__post_init__()
+
+    @cached_property
+    def limits(self) -> Array:
+        """Two rows: each gene's minimum, and each gene's maximum. The last column also applies to all later genes."""
+        weight, neuron = (-WEIGHT_LIMIT, WEIGHT_LIMIT), (0, neuron_count(self.shape) - 1)
+        return read_only(np.array([neuron, neuron, weight] * self.shape.links or [weight]).T)
 
     def founders(self, count: int, random: np.random.Generator) -> GenomeBatch:
         """Make `count` networks with weights from -1 to 1. One that grows starts with no hidden neuron."""

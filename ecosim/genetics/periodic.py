@@ -48,6 +48,29 @@ def _clamp(genes: Array, limits: Array, curves: int, stride: int, clamped: Array
             clamped[genome, gene] = np.rint(clamped[genome, gene])
 
 
+@no_allocation
+def _unpack(numbers: Array, sizes: Array, curves: int, stride: int, genes: Array) -> bool:
+    """Fill in `genes` from the numbers of DNAs, whose lists have these sizes. Return False at one of the wrong form."""
+    traits, first = genes.shape[1] - curves * stride, 0
+    for genome in range(len(genes)):
+        for part in range(sizes.shape[1]):
+            size, row = sizes[genome, part], genes[genome, part * stride :]
+            if part == curves:
+                if size != traits:
+                    return False
+                for gene in range(size):
+                    row[gene] = numbers[first + gene]
+            else:
+                if not POINTS + 1 < size <= stride + 1 or numbers[first + COUNT] != size - POINTS - 1:
+                    return False
+                if numbers[first + size - 1] != numbers[first + POINTS]:
+                    return False
+                for gene in range(stride):
+                    row[gene] = numbers[first + min(gene, size - 1)]
+            first += size
+    return True
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PeriodicGenome(GenomeSpec):
     """This genome spec describes curves that repeat, such as the joint angles of birds and creatures.
@@ -157,6 +180,18 @@ class PeriodicGenome(GenomeSpec):
                 )
             genes += [_within(value, *trait) for value, trait in zip(dna[-1], self.traits.items(), strict=True)]
         return np.array(genes, float)
+
+    def unpacked(self, numbers: Array, sizes: Array, lists: Array) -> GenomeBatch | None:
+        """Convert many DNAs at once, without checking their ranges. If one has the wrong form, return None.
+
+        `numbers` are all their numbers in order, `sizes` the lengths of their lists, and `lists` how many each has.
+        """
+        genes, parts = np.empty((len(lists), self.length)), len(self.curves) + bool(self.traits)
+        if (lists != parts).any() or not _unpack(
+            numbers, sizes.reshape(-1, parts), len(self.curves), self.stride, genes
+        ):
+            return None
+        return GenomeBatch(genes, np.full(len(genes), self.length))
 
     def _read_curve(self, name: str, curve: list[float]) -> list[float]:
         if len(curve) < 4:

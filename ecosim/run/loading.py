@@ -70,7 +70,11 @@ def load(
 
 def start_simulation(file: WorldFile, mods: Mods, threads: int | None, compiles: bool = True) -> Simulation:
     """Build a simulation and place its founders, so that it stands at tick 0."""
-    simulation = build_simulation(file, mods, threads, compiles)
+    return populate_simulation(build_simulation(file, mods, threads, compiles), file)
+
+
+def populate_simulation(simulation: Simulation, file: WorldFile) -> Simulation:
+    """Check and place the founders of a simulation that has just been built from this file."""
     try:
         _check_founders(simulation)
         _check_positions(simulation)

@@ -42,6 +42,8 @@ class RunLoop:
         self.limit = limit_of(settings)
         # The metrics as the first tick began.
         self.first_sample: Sample | None = None
+        # Called once the founders are placed, before the systems start.
+        self.on_start: list[Callable[[], None]] = []
         # Called as `run` or an intervention begins, after each tick, and with each row of metrics.
         self.on_run: list[Callable[[], None]] = []
         self.on_tick: list[Callable[[], None]] = []
@@ -144,6 +146,8 @@ class RunLoop:
             for _, prefab, group in groups:
                 group.spawn(self.world, prefab)
             schedule.bridge.apply_changes()
+            for observer in self.on_start:
+                observer()
             schedule.call_hook("start", skip)
 
     @property

@@ -28,6 +28,7 @@ from forage import mesa, million, mod_cost, scale, start
 from generations import task_mod_cost
 from inputs import inputs
 from mesa_models import mesa_models
+from outside import evaluate
 from paths import paths
 from replays import recording, seeking
 from robots import neat_python
@@ -61,6 +62,7 @@ TARGETS = (
     pedigree,
     sweeps,
     batch_run,
+    evaluate,
 )
 TABLES = paths, inputs
 

@@ -81,10 +81,15 @@ def find_plugin(name: str) -> Plugin | None:
         raise InputError(f"{label} ({point.value}): {describe_error(error, None)}") from error
 
 
+def listed_mods(mods: Iterable[Mod]) -> list[Mod]:
+    """The mods as a list. One mod may be given in place of a list."""
+    return [mods] if isinstance(mods, str | Path) or callable(mods) else list(mods)
+
+
 def read_mods(mods: Iterable[Mod]) -> Mods:
     """Read the mods' files. Their code runs only in `run_mods`, once the seed is known."""
     loaded: dict[str, ModSource | Plugin] = {}
-    for mod in map(_read_mod, [mods] if isinstance(mods, str | Path) or callable(mods) else mods):
+    for mod in map(_read_mod, listed_mods(mods)):
         if mod.name in loaded:
             raise InputError(f"{mod.label}: another mod is called '{mod.name}' too; rename one")
         loaded[mod.name] = mod

@@ -28,6 +28,7 @@ from ecosim.plugins.generational.evolve import guards
 from ecosim.plugins.generational.evolve.champion import describe_champion, keep_champion
 from ecosim.plugins.generational.evolve.loop import Breeding, Scoring
 from ecosim.plugins.generational.evolve.strategies import StrategyMaker, only_task
+from ecosim.plugins.generational.evolve.trials import Trials
 from ecosim.plugins.generational.evolve.unused_settings import SEGMENT_MUTATIONS, report_unused_settings
 
 MAX_GENOME_BYTES = 2**31
@@ -168,6 +169,7 @@ def plugin(
         app.add_system(scoring, phase="reproduce", reseed=app.offers.any_from_mods)
         app.add_system(chosen, phase="reproduce", reseed=not app.offers.is_built_in("strategy", strategy))
         _add_metrics_and_painters(app, scoring, task, is_neutral=fitness_name in app.offers.of("neutral fitness"))
+        app.offer("trials", "evolve", Trials(scoring, is_built_in_task=app.offers.is_built_in("task", task_name)))
         app.add_output(partial(keep_champion, app), files=["champion.toml"])
         report_unused_settings(app, task, offered)
 

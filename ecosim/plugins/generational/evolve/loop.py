@@ -25,7 +25,9 @@ class Breeding(ecosim.System):
     """This system begins a generation in the tick after the last one ended, so that the end can be seen."""
 
     leaps = True
-    transient = ("calls", "founders", "genes")
+    transient = ("calls", "founders", "genes", "given")
+    # The genomes that `ecosim.evaluate` is trying, if it is.
+    given: GenomeBatch | None = None
 
     def __init__(
         self,
@@ -42,7 +44,11 @@ class Breeding(ecosim.System):
         self.setup, self.next_run = "", task.next_check
 
     def start(self) -> None:
-        self.begin(self.founders(), self.genes)
+        if self.given is None:
+            self.begin(self.founders(), self.genes)
+        else:
+            genomes = GenomeBatch(self.given.genes, self.given.lengths, self.generation_key())
+            self.try_out(genomes, Descent(genes=self.genes))
 
     def process(self, dt: float) -> None:
         if self.task.over:
@@ -55,7 +61,11 @@ class Breeding(ecosim.System):
             genomes = genomes.widened(len(genes))
             genomes.genes[place, : len(genes)], genomes.lengths[place] = genes, len(genes)
         descent = Descent(self.calls.parent_ids(count), strategy.carried, strategy.kept_ids, named_genes)
-        self.try_out(_checked_batch(genomes, self.task, count, new_key(random)), descent)
+        self.try_out(_checked_batch(genomes, self.task, count, self.generation_key()), descent)
+
+    def generation_key(self) -> int:
+        """A noisy task's conditions do not depend on what the strategy drew, so `ecosim.evaluate` meets them too."""
+        return self.world.key_for("conditions") if self.task.is_noisy else new_key(self.random)
 
     def try_again(self, genomes: GenomeBatch) -> None:
         """Begin the latest generation again. Each organism is replaced by an unchanged child of its own."""
@@ -89,7 +99,8 @@ class Scoring(ecosim.System):
     """
 
     leaps = True
-    transient = ("cached_drawing", "score", "settings_for", "savers")
+    transient = ("cached_drawing", "score", "settings_for", "savers", "of_given")
+    of_given: Results | None = None
 
     def __init__(self, breeding: Breeding, score: Score, settings_for: ChampionSettings, stop_on_arrival: bool) -> None:
         self.breeding, self.score, self.stop_on_arrival = breeding, score, stop_on_arrival
@@ -115,6 +126,9 @@ class Scoring(ecosim.System):
         fitness = self.score(measures, len(genomes.lengths))
         results = Results(genomes, fitness, measures, trails, self.breeding.organism_ids(len(fitness)))
         world.end_generation(len(fitness))
+        if self.breeding.given is not None:
+            self.of_given = results
+            return
         if self.setup != self.breeding.setup:
             self.setup, self.best = self.breeding.setup, {}
             strategy.forget()
