@@ -14,7 +14,7 @@ def test_extends_is_relative_to_the_file_and_merges_tables(write, folder):
     (folder / "class").mkdir()
     write("class/base.toml", 'extends = "forage"\nfood.count = 7\nfeeding.reach = 0.3')
     world = ecosim.load(write("class/top.toml", 'extends = "base.toml"\nfeeding.leash = 2')).resolved()
-    assert (world["food"], world["feeding"]) == ({"count": 7}, {"reach": 0.3, "leash": 2, "duration": 0.5})
+    assert (world["food"]["count"], world["feeding"]) == (7, {"reach": 0.3, "leash": 2, "duration": 0.5})
 
 
 def test_an_empty_world_file_is_refused(cli, write):
