@@ -47,6 +47,7 @@ from ecosim.ecs.fixtures import Fixtures
 from ecosim.ecs.gene_bank import Parents
 from ecosim.ecs.genes.chromosomes import Chromosome
 from ecosim.ecs.genes.named_alleles import AlleleGene
+from ecosim.ecs.genes.network import NetworkGene
 from ecosim.ecs.genes.numbers import NumberGene
 from ecosim.ecs.genes.polygenic import PolygenicGene
 from ecosim.ecs.genome import Genome
@@ -107,6 +108,7 @@ __all__ = [
     "Meal",
     "Motion",
     "Nearby",
+    "NetworkGene",
     "NoSuchEntityError",
     "NumberGene",
     "Obstacle",

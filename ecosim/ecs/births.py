@@ -14,10 +14,11 @@ from ecosim.ecs.entity_index import EntityIndex
 from ecosim.ecs.genes.base import Conception
 from ecosim.ecs.genes.genotypes import columns_for_genes, complete_genes, express_rows
 from ecosim.ecs.genes.inheritance import found_genome, inherit_genome, redraw_noise
+from ecosim.ecs.genes.network import NetworkGene
 from ecosim.ecs.prefab import Prefab
 from ecosim.ecs.table import Table
 from ecosim.ecs.totals import NamedTotals
-from ecosim.kernels import Array, Walls, no_allocation, subroutine, touches_wall, uniform
+from ecosim.kernels import Array, Walls, links_problem, no_allocation, subroutine, touches_wall, uniform
 
 # The x and y of its top left corner, its width and its height.
 Rect = tuple[float, float, float, float]
@@ -182,6 +183,9 @@ def check_newborn_values(
             raise InputError(f"'{prefab.name}' has no gene '{name}'; {suggest(name, known)}")
         if np.asarray(value).dtype.kind == "U":
             columns_for_genes(prefab, {name: value})
+        elif isinstance(gene := known[name], NetworkGene) and np.shape(value) == (gene.length,):
+            if problem := links_problem(gene.shape, np.asarray(value, float)):
+                raise InputError(f"gene '{name}': {problem}")
         elif not known[name].min <= np.min(value) <= np.max(value) <= known[name].max:
             limits = f"from {known[name].min:g} to {known[name].max:g}"
             raise InputError(f"gene '{name}': found {shortened(str(value))}, but it should be {limits}")

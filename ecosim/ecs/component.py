@@ -11,6 +11,7 @@ from typing import Any, NoReturn, TypeVar, cast
 
 import numpy as np
 
+from ecosim.compiler.kernel import Array
 from ecosim.compiler.vector import Pair, Vector
 
 AnyComponent = TypeVar("AnyComponent")
@@ -31,7 +32,7 @@ class FieldSpec:
     max: float | None = None
     above: float | None = None
     kind: Any = float
-    length: int | None = None  # of a gene that is an array
+    length: int | None = None  # of a field or a gene that is an array
     unit: str = ""
     entity: bool = False  # whether it holds the id of one, or 0
     may_fall_below: bool = False  # whether a system may take it below `min`
@@ -106,7 +107,7 @@ def field(
 
 
 def _zero_of(kind: Any) -> Any:
-    return next(iter(kind)) if _is_enum(kind) else (0.0, 0.0) if kind == Vector else kind()
+    return next(iter(kind)) if _is_enum(kind) else (0.0, 0.0) if kind == Vector else () if kind == Array else kind()
 
 
 class Component:
@@ -134,16 +135,23 @@ def component(cls: type[AnyComponent]) -> type[AnyComponent]:
     Each annotated attribute is a field, of the type `float`, `int`, `bool`, `ecosim.Vector` or an `IntEnum`. Use
     `ecosim.field` to give one a description or a range. The values are stored in NumPy columns, so the class is never
     instantiated: give it to entities with `App.add_component`.
+
+    A field can also be an `ecosim.kernels.Array` of floats. It is as long as its default, or as the list that a prefab
+    gives it.
     """
     fields = {}
     for name, kind in inspect.get_annotations(cls, eval_str=True).items():
         kind = Vector if kind == Pair else kind
-        if kind not in (float, int, bool, Vector) and not _is_enum(kind):
-            raise TypeError(f"{cls.__name__}.{name} must be a float, int, bool, ecosim.Vector or IntEnum")
+        if kind not in (float, int, bool, Vector, Array) and not _is_enum(kind):
+            raise TypeError(f"{cls.__name__}.{name} must be a float, int, bool, ecosim.Vector or IntEnum, or an Array")
         if name in RESERVED or name.startswith("_"):
             raise TypeError(f"{cls.__name__}.{name} needs another name, because ecosim uses that one itself")
         declared = getattr(cls, name, _zero_of(kind))
         fields[name] = replace(declared if isinstance(declared, FieldSpec) else FieldSpec(declared), kind=kind)
+        if kind == Array:
+            if np.ndim(default := fields[name].default) != 1 or not len(default):
+                raise TypeError(f"{cls.__name__}.{name} is an array, so its default should be a tuple of numbers")
+            fields[name] = replace(fields[name], default=tuple(map(float, default)), kind=float, length=len(default))
         if kind not in (float, Vector) and isinstance(default := fields[name].default, float) and default % 1:
             raise TypeError(f"{cls.__name__}.{name} holds whole numbers, so its default cannot be {default}")
         if fields[name].entity and kind is not int:

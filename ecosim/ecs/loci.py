@@ -10,6 +10,7 @@ from ecosim.compiler.name_cache import NameCache
 from ecosim.compiler.structs import Struct, shared
 from ecosim.ecs.genes.base import CompiledGene, GenePlace, dna_column
 from ecosim.ecs.genes.named_alleles import AlleleGene, CompiledAlleles
+from ecosim.ecs.genes.network import CompiledNetwork, NetworkGene
 from ecosim.ecs.genes.numbers import CompiledNumbers, NumberGene
 from ecosim.ecs.genes.polygenic import CompiledPolygenic, PolygenicGene
 from ecosim.ecs.prefab import Prefab
@@ -20,6 +21,7 @@ _COMPILED_KINDS: dict[type, Callable[[Any, GenePlace], CompiledGene]] = {
     NumberGene: CompiledNumbers,
     AlleleGene: CompiledAlleles,
     PolygenicGene: CompiledPolygenic,
+    NetworkGene: CompiledNetwork,
 }
 
 
@@ -33,6 +35,7 @@ class Loci(Struct):
     numbers: tuple[CompiledNumbers, ...] = shared([CompiledNumbers])
     named_alleles: tuple[CompiledAlleles, ...] = shared([CompiledAlleles])
     polygenic: tuple[CompiledPolygenic, ...] = shared([CompiledPolygenic])
+    networks: tuple[CompiledNetwork, ...] = shared([CompiledNetwork])
     # By name, a gene's place among `named_alleles` followed by `polygenic`, or -1.
     with_alleles: NameCache = shared(NameCache)
     min: Array = shared(_FLOATS)
@@ -77,12 +80,12 @@ class Loci(Struct):
             key, chromosome = birth_key(f"gene {name}"), chromosome_of.get(name)
             place = GenePlace(name, key, first[name], *own_columns, prefab.ploidy, chromosome)
             self.compiled[name] = _COMPILED_KINDS[type(gene)](gene, place)
-        numbers, named, polygenic = (
+        numbers, named, polygenic, networks = (
             {name: self.compiled[name] for name, gene in prefab.genes.items() if isinstance(gene, kind)}
             for kind in _COMPILED_KINDS
         )
-        self.numbers, self.named_alleles, self.polygenic = (
-            tuple(each.values()) for each in (numbers, named, polygenic)
+        self.numbers, self.named_alleles, self.polygenic, self.networks = (
+            tuple(each.values()) for each in (numbers, named, polygenic, networks)
         )
         self.with_alleles = _name_cache({name: place for place, name in enumerate(named | polygenic)})
 

@@ -18,6 +18,8 @@ from ecosim.ecs.component import FieldSpec, fields_of
 from ecosim.ecs.genes.base import dna_column
 from ecosim.ecs.genes.chromosomes import Chromosome, InheritanceSettings, lay_out
 from ecosim.ecs.genes.kinds import Gene, read_genes
+from ecosim.ecs.genes.network import NetworkGene
+from ecosim.ecs.genes.numbers import MAX_GENE_LENGTH
 from ecosim.ecs.genome import GeneReference, Genome
 
 # The tables within a prefab's that are not components.
@@ -118,6 +120,9 @@ def read_prefab(name: str, table: object, known: Mapping[str, type]) -> Prefab:
         loci = {name: gene.loci for name, gene in prefab.genes.items()}
         prefab.chromosomes = lay_out(inheritance, loci, f"{key}.inheritance")
         for linked in (gene for chromosome in prefab.chromosomes for gene in chromosome.loci):
+            if isinstance(prefab.genes[linked], NetworkGene):
+                problem = "a network that grows cannot be on a chromosome, since its links have no fixed places"
+                raise SettingError(f"{key}.genome.{linked}", problem)
             if getattr(prefab.genes[linked], "crossover", "uniform") != "uniform":
                 problem = "this gene is on a chromosome, whose recombination decides how it is mixed"
                 raise SettingError(f"{key}.genome.{linked}.crossover", problem)
@@ -157,6 +162,13 @@ def _read_field(prefab: Prefab, column: str, value: object, key: str) -> Any:
         if not isinstance(value, str) or value not in spec.choices:
             raise SettingError(key, f"found {shown(value)}; {suggest(str(value), spec.choices)}")
         return spec.choices[value]
+    if spec.length:
+        if not (numbers := check(tuple[float, ...], value, key)) or len(numbers) > MAX_GENE_LENGTH:
+            raise SettingError(key, f"found {len(numbers):,} numbers, but it should have 1 to {MAX_GENE_LENGTH:,}")
+        for number in numbers:
+            _check_range(spec, number, key, "found")
+        prefab.fields[column] = replace(spec, length=len(numbers))
+        return numbers
     if spec.kind != Vector:
         return _read_number(prefab, column, None, value, key)
     if not isinstance(value, list) or len(value) != 2:

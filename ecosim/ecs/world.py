@@ -196,8 +196,8 @@ class World(WorldState):
     def genes(self, prefab: str) -> Mapping[str, Gene]:
         """The genes of a prefab, by name.
 
-        Each is a `NumberGene`, an `AlleleGene` or a `PolygenicGene`. All have `min`, `max`, `mutation` (the size of one
-        mutation) and `length` (how many numbers the gene holds if it is an array, or else None).
+        Each is a `NumberGene`, an `AlleleGene`, a `PolygenicGene` or a `NetworkGene`. All have `min`, `max`, `mutation`
+        (the size of one mutation) and `length` (how many numbers the gene holds if it is an array, or else None).
         """
         return MappingProxyType(self.entities.table(prefab).prefab.genes)
 

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ecosim import Card, counted
+from ecosim import Card, SettingError, counted
 from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, new_key, read_only
 from ecosim.kernels import (
     WEIGHT_LIMIT,
@@ -18,11 +18,13 @@ from ecosim.kernels import (
     NetworkShape,
     cross_networks,
     found_network,
+    founder_links,
     gene_count,
     heard_by_layers,
     hidden_count,
     kernel,
     link_count,
+    links_problem,
     mutate_network,
     neuron_count,
     no_allocation,
@@ -48,6 +50,9 @@ class BrainDesign:
     def genome_spec(self, inputs: Sequence[str], outputs: Sequence[str]) -> "NetworkGenome":
         """The spec of the brains that have inputs and outputs with these names."""
         shape = NetworkShape(len(inputs), self.hidden, len(outputs), self.memory, self.links)
+        if 0 < self.links < (needed := founder_links(shape)):
+            parts = f"{counted(len(inputs), 'input')} and the bias to each of {counted(len(outputs), 'output')}"
+            raise SettingError("brains.most_links", f"found {self.links:,}, but a founder has {needed:,}: from {parts}")
         return NetworkGenome(shape=shape, inputs=tuple(inputs), outputs=tuple(outputs), mutation=self.mutation)
 
 
@@ -103,8 +108,8 @@ class NetworkGenome(GenomeSpec):
         ]
         return np.column_stack([ends, genes])
 
-    def describe(self, card: Card, genes: Array, values: Array) -> None:
-        """Draw one network in the inspector, in a section of its own. `values` are those that `think` left."""
+    def describe(self, card: Card, genes: Array, values: Array | None) -> None:
+        """Draw one network in the inspector. `values` are those that `think` left, or None if it has not run yet."""
         (inputs, hidden, outputs, *_), bias, links = self.shape, neuron_count(self.shape) - 1, self.links(genes)
         # As in `think`, a number that is no neuron's stands for the bias.
         targets, sources = np.where((links[:, :2] >= 0) & (links[:, :2] < bias), links[:, :2], bias).astype(int).T
@@ -117,23 +122,19 @@ class NetworkGenome(GenomeSpec):
         if self.shape.links:
             card.value("hidden neurons", f"{len(shown) - inputs - outputs} of at most {hidden}")
             card.value("links, with biases", f"{len(links):,} of at most {self.shape.links:,}")
+        if values is None:
+            card.value("activity", "from the next tick")
+            values = np.zeros(bias)
         card.network([names[each] for each in shown], values[shown], rows[is_drawn], inputs, outputs, biases[shown])
 
     def problem(self, genes: Array) -> str | None:
         """Say why these numbers are not such a network, or return None if they are one."""
         if len(genes) != self.length:
             return f"it has {counted(len(genes), 'gene')}, but it should have {self.length:,}"
-        (targets, sources, weights), bias = self.links(genes).T, neuron_count(self.shape) - 1
-        if not (abs(weights) <= WEIGHT_LIMIT).all():
+        if self.shape.links:
+            return links_problem(self.shape, genes)
+        if not (abs(genes) <= WEIGHT_LIMIT).all():
             return f"each weight should be a number from {-WEIGHT_LIMIT:g} to {WEIGHT_LIMIT:g}"
-        if not self.shape.links:
-            return None
-        if not (np.isin(targets, range(self.shape.inputs, bias)).all() and np.isin(sources, range(bias + 1)).all()):
-            return f"each link should lead to a neuron from {self.shape.inputs} to {bias - 1}, from one up to {bias}"
-        if (np.diff(targets * (bias + 1) + sources) <= 0).any() or genes[3 * len(targets) :].any():
-            return "its links should be sorted by target and then by source, with none twice, and end in zeros"
-        if not self.shape.memory and ((sources >= targets) & (sources < bias)).any():
-            return "it has a link that leads backwards, which needs brains.memory = true"
         return None
 
 

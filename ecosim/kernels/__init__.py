@@ -25,11 +25,22 @@ from ecosim.kernels.network_growth import (
     compare_networks,
     cross_networks,
     found_network,
+    founder_links,
     hidden_count,
     link_count,
+    links_problem,
     mutate_network,
 )
-from ecosim.kernels.networks import WEIGHT_LIMIT, NetworkShape, gene_count, heard_by_layers, neuron_count, think
+from ecosim.kernels.networks import (
+    MAX_LINKS,
+    MAX_NEURONS,
+    WEIGHT_LIMIT,
+    NetworkShape,
+    gene_count,
+    heard_by_layers,
+    neuron_count,
+    think,
+)
 from ecosim.kernels.operators import CrossoverKind, MutationKind, cut_place, mutated, toss
 from ecosim.kernels.radius_search import neighbour, neighbourhood, neighbours, wrapped
 from ecosim.kernels.rangefinders import cast_rays
@@ -42,6 +53,8 @@ NEARLY_ZERO = 1e-9
 
 __all__ = [
     "ALL_SIDES",
+    "MAX_LINKS",
+    "MAX_NEURONS",
     "NEARLY_ZERO",
     "WEIGHT_LIMIT",
     "Array",
@@ -67,6 +80,7 @@ __all__ = [
     "first_stretch",
     "flag_crowded",
     "found_network",
+    "founder_links",
     "function_addresses",
     "gamete_number",
     "gap",
@@ -77,6 +91,7 @@ __all__ = [
     "index_walls",
     "kernel",
     "link_count",
+    "links_problem",
     "log",
     "move_to",
     "mutate_network",

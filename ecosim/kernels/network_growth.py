@@ -7,6 +7,8 @@ The same mutation therefore gives the same numbers in any lineage, and an ecosys
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ecosim.compiler.kernel import Array, not_inlined, subroutine
 from ecosim.kernels.networks import GENES_PER_LINK, SOURCE, TARGET, WEIGHT, WEIGHT_LIMIT, NetworkShape, neuron_count
 from ecosim.kernels.operators import MutationKind, mutated, toss
@@ -26,6 +28,21 @@ class NetworkMutation(NamedTuple):
     add_link: float
     add_neuron: float
     remove_link: float
+
+
+def links_problem(shape: NetworkShape, genes: Array) -> str | None:
+    """Say why these genes, of the right length, are not a network that grows, or return None if they are one."""
+    rows, bias = genes.reshape(-1, GENES_PER_LINK), neuron_count(shape) - 1
+    targets, sources, weights = rows[np.logical_and.accumulate(rows[:, TARGET] != 0)].T
+    if not (abs(weights) <= WEIGHT_LIMIT).all():
+        return f"each weight should be a number from {-WEIGHT_LIMIT:g} to {WEIGHT_LIMIT:g}"
+    if not (np.isin(targets, range(shape.inputs, bias)).all() and np.isin(sources, range(bias + 1)).all()):
+        return f"each link should lead to a neuron from {shape.inputs} to {bias - 1}, from one up to {bias}"
+    if (np.diff(targets * (bias + 1) + sources) <= 0).any() or rows[len(targets) :].any():
+        return "its links should be sorted by target and then by source, with none twice, and end in zeros"
+    if not shape.memory and ((sources >= targets) & (sources < bias)).any():
+        return "it has a link that leads backwards, which needs brains.memory = true"
+    return None
 
 
 @subroutine
@@ -98,11 +115,17 @@ def _is_in_use(genes: Array, neuron: int) -> bool:
 
 
 @subroutine
+def founder_links(shape: NetworkShape) -> int:
+    """How many links a founder's network has, if it grows."""
+    return (shape.inputs + 1) * shape.outputs
+
+
+@subroutine
 def found_network(shape: NetworkShape, genes: Array, key: int, entity: int) -> None:
     """Make a founder's network: no hidden neuron, and a random link from each input and the bias to each output."""
     for gene in range(len(genes)):
         genes[gene] = 0.0
-    for link in range(min((shape.inputs + 1) * shape.outputs, len(genes) // GENES_PER_LINK)):
+    for link in range(min(founder_links(shape), len(genes) // GENES_PER_LINK)):
         output, source = divmod(link, shape.inputs + 1)
         genes[GENES_PER_LINK * link + TARGET] = shape.inputs + shape.hidden + output
         genes[GENES_PER_LINK * link + SOURCE] = source if source < shape.inputs else neuron_count(shape) - 1

@@ -16,6 +16,12 @@ from ecosim.compiler.kernel import Array, span, subroutine, unsigned
 WEIGHT_LIMIT = 8.0
 """No weight of a network is further from 0 than this."""
 
+MAX_NEURONS = 256
+"""The most hidden neurons that a network which grows can be allowed."""
+
+MAX_LINKS = 3_000
+"""The most links that a network which grows can be allowed."""
+
 TARGET, SOURCE, WEIGHT = range(3)
 GENES_PER_LINK = 3
 

@@ -16,7 +16,7 @@ from ecosim.common.settings import check_toml_value
 from ecosim.ecs import births
 from ecosim.ecs.breeding_stats import BreedingStats
 from ecosim.ecs.change_request import ChangeRequest
-from ecosim.ecs.genes.base import dna_column
+from ecosim.ecs.genes.base import dna_column, is_dna_column
 from ecosim.ecs.genes.named_alleles import AlleleGene
 from ecosim.ecs.world import World
 from ecosim.files.world_settings import MAX_ENTITIES
@@ -81,9 +81,10 @@ def restore(simulation: Simulation, snapshot: Snapshot, skip: Container[str] = (
         ids = state["columns"]["ids"].astype(np.int64)
         values = {column: cells for column, cells in state["columns"].items() if column in table.full_columns}
         del values["ids"]
-        for column in (f"genome.{gene}" for gene in table.prefab.genes):
-            if column in values and values[column].shape[1:] != table.full_columns[column].shape[1:]:
-                raise InputError(f"prefabs.{name}.{column}: a run that has begun cannot change the length of a gene")
+        for column in (column for column in table.prefab.fields if column in values and not is_dna_column(column)):
+            if values[column].shape[1:] != table.full_columns[column].shape[1:]:
+                what = "gene" if column.startswith("genome.") else "field"
+                raise InputError(f"prefabs.{name}.{column}: a run that has begun cannot change the length of a {what}")
         for gene_name, gene in table.prefab.genes.items():
             # Compiled code uses a named allele as an index.
             alleles = values.get(dna_column(gene_name), ids[:0])

@@ -15,6 +15,8 @@ from ecosim.ecs.builtin_components import Body, Food
 from ecosim.ecs.depenetration import nearest_free_positions
 from ecosim.ecs.genes.base import dna_column
 from ecosim.ecs.genes.genotypes import develop_rows
+from ecosim.ecs.genes.kinds import Gene
+from ecosim.ecs.genes.network import NetworkGene
 from ecosim.ecs.genes.numbers import NumberGene
 from ecosim.ecs.obstacles import Obstacle
 from ecosim.ecs.prefab import Prefab
@@ -66,13 +68,16 @@ def _incompatible_genes(old: Prefab, new: Prefab) -> str | None:
     if [(each.name, each.sites) for each in old.chromosomes] != [(each.name, each.sites) for each in new.chromosomes]:
         return "inheritance.chromosomes"
     for name in sorted(old.genes.keys() & new.genes.keys()):
-        before, after = (
-            None if isinstance(gene, NumberGene) else (gene.loci, gene.allele_names)
-            for gene in (old.genes[name], new.genes[name])
-        )
-        if before != after:
+        if _meaning(old.genes[name]) != _meaning(new.genes[name]):
             return f"genome.{name}"
     return None
+
+
+def _meaning(gene: Gene) -> object:
+    """What decides how the stored alleles of a gene are read."""
+    if isinstance(gene, NetworkGene):
+        return gene.shape
+    return None if isinstance(gene, NumberGene) else (gene.loci, gene.allele_names)
 
 
 def fork_simulation(
@@ -140,7 +145,7 @@ def _apply_prefab_change(table: Table, old: Prefab) -> None:
     for name, gene in table.prefab.genes.items():
         if isinstance(gene, NumberGene):
             np.clip(genes[f"genome.{name}"], gene.min, gene.max, out=genes[f"genome.{name}"])
-        elif gene != old.genes.get(name):
+        elif gene != old.genes.get(name) and not isinstance(gene, NetworkGene):
             develop_rows(table, table.loci.compiled[name], 0, table.count)
     after = births.fields_at_birth(table.prefab, genes, table.count)
     for column in (before.keys() & after.keys()) - genes.keys() - set(map(dna_column, old.genes)):

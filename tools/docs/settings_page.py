@@ -210,6 +210,7 @@ def sections() -> list[Section]:
         model_section(ecosim.NumberGene, "### Genes", prefix="genome.NAME."),
         model_section(ecosim.AlleleGene, "### Genes with named alleles", prefix="genome.NAME."),
         model_section(ecosim.PolygenicGene, "### Traits from many loci", prefix="genome.NAME."),
+        model_section(ecosim.NetworkGene, "### Networks that grow", prefix="genome.NAME."),
         model_section(InheritanceSettings, "### Ploidy and chromosomes", prefix="inheritance."),
         model_section(GeneReference, "### References to genes"),
         *map(component_section, components(mods)),

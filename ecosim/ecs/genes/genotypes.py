@@ -19,7 +19,7 @@ from ecosim.kernels import Array, no_allocation
 
 def alleles_of(table: Table, name: str, rows: Any = slice(None)) -> Array:
     """The index of each allele of a gene, by row, copy and locus."""
-    if (gene := table.prefab.genes.get(name)) is None or isinstance(gene, NumberGene):
+    if not isinstance(gene := table.prefab.genes.get(name), AlleleGene | PolygenicGene):
         table.refuse_gene(name)
     words, ploidy = table.columns[dna_column(name)][rows], table.prefab.ploidy
     if isinstance(gene, AlleleGene):

@@ -46,6 +46,8 @@ def found_genome(table: Table, row: int) -> None:
         named.found(table, row, entity)
     for polygenic in loci.polygenic:
         polygenic.found(table, row, entity)
+    for network in loci.networks:
+        network.found(table, row, entity)
     express(table, row, -1)
 
 
@@ -58,6 +60,8 @@ def inherit_genome(table: Table, conception: Conception) -> None:
         named.inherit(table, conception)
     for polygenic in table.loci.polygenic:
         polygenic.inherit(table, conception)
+    for network in table.loci.networks:
+        network.inherit(table, conception)
     express(table, conception.row, -1)
 
 

@@ -6,13 +6,16 @@ from ecosim.common.errors import SettingError, UnknownNameError, suggest
 from ecosim.common.settings import Document, check, check_name
 from ecosim.ecs.component import RESERVED
 from ecosim.ecs.genes.named_alleles import AlleleGene
+from ecosim.ecs.genes.network import NetworkGene
 from ecosim.ecs.genes.numbers import MAX_GENE_LENGTH, NumberGene
 from ecosim.ecs.genes.polygenic import MAX_LOCI, PolygenicGene
 
 MAX_GENES = 1_000
 
-Gene = NumberGene | AlleleGene | PolygenicGene
-_KEYS = {*NumberGene.model_fields, *AlleleGene.model_fields, *PolygenicGene.model_fields}
+Gene = NumberGene | AlleleGene | PolygenicGene | NetworkGene
+# Each kind but the plain number is told by a key that only it has.
+_KINDS: dict[str, type[Gene]] = {"alleles": AlleleGene, "loci": PolygenicGene, "most_links": NetworkGene}
+_KEYS = {key for kind in (NumberGene, *_KINDS.values()) for key in kind.model_fields}
 
 
 def read_genes(table: Document, ploidy: int, key: str) -> dict[str, Gene]:
@@ -23,7 +26,7 @@ def read_genes(table: Document, ploidy: int, key: str) -> dict[str, Gene]:
         check_name(name, f"{key}.{name}")
         if name in RESERVED:
             raise SettingError(f"{key}.{name}", "needs another name, because ecosim uses that one itself")
-        if isinstance(table[name], dict) and table[name].keys() <= _KEYS - {"min", "max", "alleles", "loci"}:
+        if isinstance(table[name], dict) and table[name].keys() <= _KEYS - {"min", "max", *_KINDS}:
             problem = f"unknown gene, or a new one without min and max; {suggest(name, table.keys() - {name})}"
             raise UnknownNameError(f"{key}.{name}", problem, name)
         if table[name] is not False:
@@ -37,7 +40,7 @@ def read_genes(table: Document, ploidy: int, key: str) -> dict[str, Gene]:
 
 def kind_of(table: Document) -> type[Gene]:
     """The kind of gene that a table in a world file describes."""
-    return AlleleGene if "alleles" in table else PolygenicGene if "loci" in table else NumberGene
+    return next((kind for key, kind in _KINDS.items() if key in table), NumberGene)
 
 
 def without_redefined_genes(prefab: Any, changes: Any) -> Any:
@@ -59,7 +62,12 @@ def _read_gene(given: object, ploidy: int, key: str) -> Gene:
     keys = given if isinstance(given, dict) else {}
     kind = kind_of(keys)
     for name in sorted(keys.keys() & _KEYS - kind.model_fields.keys()):
-        what = {AlleleGene: "with alleles", PolygenicGene: "with loci", NumberGene: "that is a plain number"}[kind]
+        what = {
+            AlleleGene: "with alleles",
+            PolygenicGene: "with loci",
+            NumberGene: "that is a plain number",
+            NetworkGene: "that is a network",
+        }[kind]
         raise SettingError(f"{key}.{name}", f"a gene {what} has only the keys {', '.join(kind.model_fields)}")
     gene: Gene = check(kind, given, key)
     if isinstance(gene, AlleleGene):

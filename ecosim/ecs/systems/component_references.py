@@ -29,6 +29,7 @@ from ecosim.ecs.table import Table
 from ecosim.ecs.validation import bounds_of
 
 _NUMBER = ir.DoubleType()
+_ARRAY = types.Array(types.float64, 1, "C", readonly=True)
 _AXES = {"x": 0, "y": 1}
 
 
@@ -46,6 +47,8 @@ class ComponentType(ObjectType):
     def field_type(self, name: str) -> Any:
         if (field := self.fields.get(name)) is None:
             return types.int64 if name == "id" else None
+        if field.length:
+            return _ARRAY
         if issubclass(field.kind, enum.IntEnum):
             return types.IntEnumMember(field.kind, types.int64)
         return {float: types.float64, int: types.int64, bool: types.boolean, Vector: VECTOR}[field.kind]
@@ -56,13 +59,26 @@ class ComponentType(ObjectType):
         column = builder.inttoptr(load_word(builder, columns, [*self.fields].index(name)), item.as_pointer())
         return builder.gep(column, [builder.add(builder.add(row, row), axis) if field.shape else row], inbounds=True)
 
+    def _entry(self, builder: Any, this: Any, name: str) -> Any:
+        """The address of a field's entry in its table's list of columns."""
+        return builder.ptrtoint(builder.gep(builder.extract_value(this, 1), [WORD([*self.fields].index(name))]), WORD)
+
+    def _array(self, context: Any, builder: Any, this: Any, name: str) -> tuple[Any, Any]:
+        """The first number of a field that is an array, and its length, which differs from prefab to prefab."""
+        table, columns, row = cgutils.unpack_tuple(builder, this, 3)
+        length = _emit(_field_length, context, builder, table, (types.int64, self._entry(builder, this, name)))
+        column = builder.inttoptr(load_word(builder, columns, [*self.fields].index(name)), _NUMBER.as_pointer())
+        return builder.gep(column, [builder.mul(row, length)], inbounds=True), length
+
     def read(self, context: Any, builder: Any, this: Any, name: str) -> Any:
         if name == "id":
             table, _, row = cgutils.unpack_tuple(builder, this, 3)
             words = Table.numba_type().read(context, builder, table, "words")
             ids = context.make_array(Table.numba_type().field_type("words"))(context, builder, words).data
             return tag_as_cell(builder.load(builder.gep(ids, [row])), "id")
-        field = self.fields[name]
+        if (field := self.fields[name]).length:
+            first, length = self._array(context, builder, this, name)
+            return array_at(context, builder, _ARRAY, builder.ptrtoint(first, WORD), [length])
         cells = [self._cell(builder, this, name, WORD(axis)) for axis in range(math.prod(field.shape))]
         values = [tag_as_cell(builder.load(cell), self._tag(name)) for cell in cells]
         if field.shape:
@@ -77,6 +93,8 @@ class ComponentType(ObjectType):
         if (field := self.fields.get(name)) is None:
             cpu_target.typing_context.resolve_getattr(self, name)
             raise errors.TypingError(f"{self.name}.{name} can only be read")
+        if field.length and not isinstance(index, types.Integer):
+            raise errors.TypingError(f"compiled code writes {self.name}.{name} one number at a time")
         value, is_whole_vector = types.unliteral(value), bool(field.shape) and index == types.none
         inner = value.type if isinstance(value, types.Optional) else value
         is_fraction = field.dtype != float and isinstance(inner, types.Float)
@@ -92,25 +110,29 @@ class ComponentType(ObjectType):
             if is_whole_vector:
                 axes = cgutils.unpack_tuple(builder, context.cast(builder, given, value, VECTOR), 2)
                 for axis, number in enumerate(axes):
-                    self._store(context, builder, this, name, WORD(axis), number)
+                    self._store(context, builder, this, name, self._cell(builder, this, name, WORD(axis)), number)
                 return
             given, kind = context.cast(builder, given, value, inner), inner
             if isinstance(inner, types.IntEnumMember):
                 kind = types.int64
             stored = types.boolean if field.kind is bool else numba.from_dtype(field.dtype)
-            axis = WORD(0) if index == types.none else _axis(context, builder, index, key)
-            self._store(context, builder, this, name, axis, context.cast(builder, given, kind, stored))
+            if field.length:
+                first, length = self._array(context, builder, this, name)
+                cell = builder.gep(first, [_index(context, builder, index, key, length, "index is out of bounds")])
+            else:
+                axis = WORD(0) if index == types.none else _axis(context, builder, index, key)
+                cell = self._cell(builder, this, name, axis)
+            self._store(context, builder, this, name, cell, context.cast(builder, given, kind, stored))
 
         return assign
 
-    def _store(self, context: Any, builder: Any, this: Any, name: str, axis: Any, value: Any) -> None:
-        field, cell = self.fields[name], self._cell(builder, this, name, axis)
+    def _store(self, context: Any, builder: Any, this: Any, name: str, cell: Any, value: Any) -> None:
+        field = self.fields[name]
         stored = builder.zext(value, ir.IntType(8)) if field.kind is bool else value
         tag_as_cell(builder.store(stored, cell), self._tag(name))
         if (location := current_location(builder)) and field.kind is not bool:
             with cgutils.if_unlikely(builder, _is_outside(builder, self._tag(name), field, value)):
-                table, columns, row = cgutils.unpack_tuple(builder, this, 3)
-                address = builder.ptrtoint(builder.gep(columns, [WORD([*self.fields].index(name))]), WORD)
+                (table, _, row), address = cgutils.unpack_tuple(builder, this, 3), self._entry(builder, this, name)
                 _emit(
                     _doubt,
                     context,
@@ -133,6 +155,10 @@ def _doubt(table: Table, address: int, row: int, location: int) -> None:
     table.mark_suspect((address - table.first_address) >> 3, row, location)
 
 
+def _field_length(table: Table, address: int) -> int:
+    return int(table.layout[(address - table.first_address) >> 3, 1] >> 3)
+
+
 def _is_outside(builder: Any, column: str, field: FieldSpec, value: Any) -> Any:
     low, high = bounds_of(column, field)
     number = value if field.dtype == float else builder.sitofp(value, _NUMBER)
@@ -143,10 +169,16 @@ def _is_outside(builder: Any, column: str, field: FieldSpec, value: Any) -> Any:
 def _axis(context: Any, builder: Any, kind: Any, index: Any) -> Any:
     if isinstance(kind, types.StringLiteral):
         return WORD(_AXES[kind.literal_value])
+    return _index(context, builder, kind, index, WORD(2), "tuple index out of range")
+
+
+def _index(context: Any, builder: Any, kind: Any, index: Any, length: Any, message: str) -> Any:
+    """Check an index, which may count from the end, and return it as counted from the start."""
     index = context.cast(builder, index, kind, types.int64)
-    with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", builder.add(index, WORD(2)), WORD(4))):
-        context.call_conv.return_user_exc(builder, IndexError, ("tuple index out of range",))
-    return builder.and_(index, WORD(1))
+    index = builder.select(builder.icmp_signed("<", index, WORD(0)), builder.add(index, length), index)
+    with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", index, length)):
+        context.call_conv.return_user_exc(builder, IndexError, (message,))
+    return index
 
 
 def _locus(table: Table, name: str) -> int:
@@ -197,7 +229,7 @@ class GenomeType(ComponentType):
     def field_type(self, name: str) -> Any:
         if name in RESERVED or name.startswith("_"):
             return super().field_type(name)
-        return types.Array(types.float64, 1, "C", readonly=True) if name in self.arrays else types.float64
+        return _ARRAY if name in self.arrays else types.float64
 
     def member(self, name: str) -> Any:
         return _genome_operators().get(name)

@@ -5,7 +5,7 @@ import pytest
 
 import ecosim
 from ecosim import Body, Brain, Energy, Genome, Life
-from ecosim.plugins.ecology.brains.network import weights_needed
+from ecosim.kernels import NetworkShape, gene_count
 from tools.checks import ecosystems
 
 BARE = {"spawn.organism": 0, "food": {"count": 0, "rate": 0}, "metabolism": False}
@@ -25,7 +25,10 @@ def add(sim, at, weights, fields=None):
 @pytest.mark.parametrize(("inputs", "hidden", "outputs"), [(3, 0, 5), (1, 1, 1), (9, 4, 4), (2, 6, 3)])
 def test_a_network_equals_matrix_products(inputs, hidden, outputs):
     random, decided = np.random.default_rng(inputs), []
-    weights, sensed = random.normal(size=(7, weights_needed(inputs, hidden, outputs))), random.normal(size=(inputs, 7))
+    weights, sensed = (
+        random.normal(size=(7, gene_count(NetworkShape(inputs, hidden, outputs)))),
+        random.normal(size=(inputs, 7)),
+    )
     input_names, heard = [f"in{index}" for index in range(inputs)], [f"out{index}" for index in range(outputs)]
 
     def probes(app):

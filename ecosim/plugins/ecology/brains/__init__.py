@@ -1,5 +1,5 @@
-"""A small neural network, whose weights are genes, steers an organism and decides whether it eats or mates. The
-settings give its inputs, outputs, hidden neurons, agility and mutation step, and each weight has a limit.
+"""A small neural network, which is a gene, steers an organism and decides whether it eats or mates. The settings give
+its inputs, outputs and hidden neurons, whether it remembers or grows, how it mutates and what it costs.
 
 A brain takes the place of the `behaviour` state machine. Like that, it only sets an organism's target, meal and
 partner, and other plugins carry those out. No rule helps it to steer.
@@ -12,15 +12,18 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 import ecosim
-from ecosim import Body, Brain, Genome, Mating, Meal, Motion, Sense, only, setting
-from ecosim.genetics import BrainDesign
-from ecosim.kernels import WEIGHT_LIMIT, Array, NetworkMutation
+from ecosim import Body, Brain, Energy, Genome, Mating, Meal, Motion, Sense, only, setting
+from ecosim.genetics import BrainDesign, NetworkGenome
+from ecosim.kernels import MAX_LINKS, MAX_NEURONS, WEIGHT_LIMIT, Array, NetworkMutation, neuron_count
 from ecosim.plugins.ecology.brains.inputs import INPUTS, BrainInput
-from ecosim.plugins.ecology.brains.network import Neurons, network, wake, weights_needed
+from ecosim.plugins.ecology.brains.neurons import BrainMemory, Neurons, describe, forget, thinking, wake
 from ecosim.plugins.ecology.brains.outputs import OUTPUTS, OutputIndices, act, face_somewhere, pair_up, part
+from ecosim.plugins.ecology.brains.size import BrainSize, add_size_measures, pay_for_brain
 
 # Large brains lower the entity limit, so that a run stops cleanly before their weights fill the memory.
 MAX_WEIGHTS = 2**29
+# The longest that any gene can be.
+MAX_LAYERED_WEIGHTS = 10_000
 
 
 class Wire(NamedTuple):
@@ -34,7 +37,7 @@ class Wire(NamedTuple):
 class Wiring:
     """The wiring lists the neurons that every brain has, in order: inputs, hidden neurons and outputs."""
 
-    def __init__(self, app: ecosim.App, inputs: tuple[str, ...], hidden: int, outputs: tuple[str, ...]) -> None:
+    def __init__(self, app: ecosim.App, inputs: tuple[str, ...], outputs: tuple[str, ...], design: BrainDesign) -> None:
         self.inputs: list[Wire] = []
         input_names: list[str] = []
         for name in inputs:
@@ -45,10 +48,9 @@ class Wiring:
             ] or [name]
         self.outputs = [
             Wire(name, app.offers.choose("brain output", name, "brains.outputs"), place)
-            for place, name in enumerate(outputs, len(input_names) + hidden)
+            for place, name in enumerate(outputs, len(input_names) + design.hidden)
         ]
-        self.layers = input_names, [f"h{neuron + 1}" for neuron in range(hidden)], list(outputs)
-        self.shape = len(input_names), hidden, len(outputs)
+        self.spec = design.genome_spec(input_names, outputs)
 
 
 class OfferedInputs(ecosim.System):
@@ -81,27 +83,34 @@ class OfferedOutputs(OfferedInputs):
             wire.offered(self.world, prefab, column.copy())
 
 
-def describe(
-    wiring: Wiring, species: Mapping[str, Neurons], world: ecosim.World, entity: int, card: ecosim.Card
-) -> None:
-    """Show an organism's network in the inspector."""
-    genome, (inputs, hidden, outputs) = world.get(entity, Genome), wiring.shape
-    neurons = species[genome.prefab]
-    card.section("network", "The inputs, hidden neurons and outputs of its brain in the last tick")
-    if not len(found := np.flatnonzero(neurons.ids[: neurons.count] == entity)):
-        card.value("activity", "from the next tick")
-        return
-    input_values, hidden_values, output_values = np.split(neurons.values[found[0]], [inputs, inputs + hidden])
-    first, last = np.split(np.array(genome["weights"]), [hidden * (inputs + 1)])
-    card.layer(wiring.layers[0], input_values)
-    if hidden:
-        card.layer(wiring.layers[1], hidden_values, first.reshape(hidden, -1))
-    card.layer(wiring.layers[2], output_values, last.reshape(outputs, -1))
+def _add_gene_and_components(app: ecosim.App, spec: NetworkGenome, species: tuple[str, ...] | None) -> None:
+    for name in species or ():
+        app.check_prefab(name, "brains.species")
+    for target in [(Genome, Body, Sense, Motion)] if species is None else species:
+        app.add_component(Brain, to=target)
+    for component in (Meal, Mating):
+        app.add_component(component, to=Brain)
+    (inputs, hidden, outputs, memory, links), mutation = spec.shape, spec.mutation
+    gene: dict[str, Any]
+    if links:
+        gene = {"inputs": inputs, "outputs": outputs, "most_neurons": hidden, "most_links": links, "memory": memory}
+        gene |= mutation._asdict()
+        app.add_component(BrainSize, to=Brain)
+    elif spec.length > MAX_LAYERED_WEIGHTS:
+        problem = f"with {inputs:,} inputs it gives {spec.length:,} weights, but the limit is {MAX_LAYERED_WEIGHTS:,}"
+        raise ecosim.SettingError("brains.hidden", problem)
+    else:
+        gene = {"min": -WEIGHT_LIMIT, "max": WEIGHT_LIMIT, "start": (-1, 1), "length": spec.length}
+        gene |= {"step": mutation.step, "rate": mutation.rate}
+    app.add_gene("weights", to=Brain, **gene)
+    if memory:
+        app.add_component(BrainMemory, to=Brain, values=[0.0] * (hidden + outputs))
+    app.world.max_entities = min(app.world.max_entities, MAX_WEIGHTS // spec.length)
 
 
 def _add_systems(app: ecosim.App, wiring: Wiring, agility: float) -> None:
-    add = partial(app.add_system, phase="decide")
-    species = {brain.prefab: Neurons(sum(wiring.shape)) for brain in app.world.columns(Brain)}
+    add, shape = partial(app.add_system, phase="decide"), wiring.spec.shape
+    species = {brain.prefab: Neurons(neuron_count(shape)) for brain in app.world.columns(Brain)}
     add(face_somewhere)
     for prefab, neurons in species.items():
         add(wake.bind(brains=only(prefab), neurons=neurons))
@@ -114,21 +123,25 @@ def _add_systems(app: ecosim.App, wiring: Wiring, agility: float) -> None:
     outputs = OutputIndices(**{name: places.get(name, -1) for name in OUTPUTS})
     reach = app.settings.get("reproduction", {}).get("reach", 0.0)
     for prefab, neurons in species.items():
-        add(network(*wiring.shape).only(prefab).bind(neurons=neurons))
+        add(thinking(shape).only(prefab).bind(neurons=neurons))
         add(part.only(prefab, where="mating.partner"))
         pairing = pair_up.bind(kin=only(prefab), neurons=neurons, outputs=outputs, reach=reach)
         add(pairing.only(prefab, where="sense.mate"))
         add(act.only(prefab).bind(neurons=neurons, outputs=outputs, agility=agility))
     if wires := [wire for wire in wiring.outputs if wire.offered]:
         add(OfferedOutputs(app.running_offer, wires, species))
-    app.add_inspector(partial(describe, wiring, species), Brain)
+    if shape.memory:
+        app.add_system(forget, phase="birth")
+    if shape.links:
+        add_size_measures(app, shape)
+    app.add_inspector(partial(describe, wiring.spec, species), Brain)
 
 
 def _check_prefabs(world: ecosim.World, wiring: Wiring) -> None:
     if not world.columns(Brain):
         problem = "no prefab can have a brain here: a brain needs a genome, a body, a sense and motion"
         raise ecosim.SettingError("brains", problem + ", which no organism has")
-    length = weights_needed(*wiring.shape)
+    length, shape = wiring.spec.length, wiring.spec.shape
     needs: dict[str, tuple[type, ...]] = {"a brain": (Genome, Body, Sense, Motion, Meal, Mating)}
     needs |= {f"the input '{name}'": (each.needs,) for name, each, _ in wiring.inputs if isinstance(each, BrainInput)}
     for prefab in (brain.prefab for brain in world.columns(Brain)):
@@ -140,6 +153,29 @@ def _check_prefabs(world: ecosim.World, wiring: Wiring) -> None:
                     raise ecosim.SettingError("brains", problem + advice)
         if (gene := world.genes(prefab).get("weights")) is None or gene.length != length:
             raise ecosim.SettingError(f"prefabs.{prefab}.genome.weights", f"its brain needs a length of {length}")
+        if (gene.shape if isinstance(gene, ecosim.NetworkGene) else None) != (shape if shape.links else None):
+            raise ecosim.SettingError(f"prefabs.{prefab}.genome.weights", "its shape should be left to [brains]")
+    for memory in world.columns(BrainMemory):
+        if memory.values.shape[1] != (count := shape.hidden + shape.outputs):
+            raise ecosim.SettingError(f"prefabs.{memory.prefab}.brain_memory.values", f"it needs {count} numbers")
+
+
+def _check_task(app: ecosim.App) -> None:
+    if not any(isinstance(task.kind, NetworkGenome) for task in app.offers.of("task").values()):
+        problem = "no prefab can have a brain here, and the task has no use for one"
+        raise ecosim.SettingError("brains", f"{problem}; [robots] and [creatures] have")
+
+
+def _warn_of_unused_design(app: ecosim.App, design: BrainDesign) -> None:
+    if design.links:
+        app.warn_if_set("hidden", because="a brain that grows starts with no hidden neuron; see brains.most_neurons")
+    else:
+        of_growth = "most_neurons", "most_links", "add_link", "add_neuron", "remove_link"
+        app.warn_if_set(*of_growth, because="brains.grows is false")
+    if not design.hidden:
+        app.warn_if_set("memory", "neuron_cost", because="brains.hidden is 0")
+    if not design.mutation.rate:
+        app.warn_if_set("step", because="brains.rate is 0")
 
 
 def plugin(
@@ -167,7 +203,12 @@ def plugin(
             max=64,
         ),
     ] = 4,
-    step: Annotated[float, setting("Largest change that one mutation makes to a weight", min=0)] = 0.3,
+    step: Annotated[
+        float,
+        setting(
+            "Largest change that one mutation makes to a weight, or if the brain grows, its standard deviation", min=0
+        ),
+    ] = 0.3,
     agility: Annotated[
         float, setting("Fastest rate at which an organism can turn, in roughly radians per second", min=0)
     ] = 10.0,
@@ -175,8 +216,10 @@ def plugin(
     grows: Annotated[
         bool, setting("Whether a brain starts with no hidden neuron, and mutation adds neurons and links, as in NEAT")
     ] = False,
-    most_neurons: Annotated[int, setting("Most hidden neurons that a brain which grows can have", min=1, max=256)] = 32,
-    most_links: Annotated[int, setting("Most links that a brain which grows can have", min=1, max=3_000)] = 128,
+    most_neurons: Annotated[
+        int, setting("Most hidden neurons that a brain which grows can have", min=1, max=MAX_NEURONS)
+    ] = 32,
+    most_links: Annotated[int, setting("Most links that a brain which grows can have", min=1, max=MAX_LINKS)] = 128,
     rate: Annotated[float, setting("Probability that each weight mutates", min=0, max=1)] = 1.0,
     add_link: Annotated[float, setting("Probability that a child's growing brain gains a link", min=0, max=1)] = 0.1,
     add_neuron: Annotated[
@@ -185,32 +228,37 @@ def plugin(
     remove_link: Annotated[
         float, setting("Probability that a child's growing brain loses a link", min=0, max=1)
     ] = 0.03,
+    neuron_cost: Annotated[
+        float, setting("Energy that an organism spends each second for each hidden neuron", min=0)
+    ] = 0.0,
+    link_cost: Annotated[
+        float, setting("Energy that an organism spends each second for each link. A bias counts as one", min=0)
+    ] = 0.0,
 ) -> None:
     app.without_dials("hidden", "memory", "grows", "most_neurons", "most_links")
     mutation = NetworkMutation(rate, step, add_link, add_neuron, remove_link)
-    app.offer("brain", "brains", BrainDesign(most_neurons if grows else hidden, memory, most_links * grows, mutation))
-    wiring = cache(partial(Wiring, app, inputs, hidden, outputs))  # mods may offer more until all have loaded
+    design = BrainDesign(most_neurons if grows else hidden, memory, most_links * grows, mutation)
+    app.offer("brain", "brains", design)
+    wiring = cache(partial(Wiring, app, inputs, outputs, design))  # mods may offer more until all have loaded
 
     def add_brains() -> None:
         for key, names in {"inputs": inputs, "outputs": outputs}.items():
             if not names or len(set(names)) < len(names):
                 raise ecosim.SettingError(f"brains.{key}", "should list at least one, and none twice")
-        length = weights_needed(*wiring().shape)
-        for name in species or ():
-            app.check_prefab(name, "brains.species")
-        for target in [(Genome, Body, Sense, Motion)] if species is None else species:
-            app.add_component(Brain, to=target)
-        for component in (Meal, Mating):
-            app.add_component(component, to=Brain)
-        app.add_gene("weights", to=Brain, min=-WEIGHT_LIMIT, max=WEIGHT_LIMIT, start=(-1, 1), step=step, length=length)
-        app.world.max_entities = min(app.world.max_entities, MAX_WEIGHTS // length)
+        _add_gene_and_components(app, wiring().spec, species)
 
     def check_and_add_systems() -> None:
         _check_prefabs(app.world, wiring())
         _add_systems(app, wiring(), agility)
+        if neuron_cost or link_cost:
+            app.add_system(pay_for_brain.bind(shape=wiring().spec.shape, per_neuron=neuron_cost, per_link=link_cost))
 
+    _warn_of_unused_design(app, design)
     if app.mentions("evolve") and not any(app.mentions(plugin) for plugin in ("sensing", "movement")):
-        return  # the task gives the brain its body
+        of_foragers = "species", "inputs", "outputs", "agility", "neuron_cost", "link_cost"
+        app.warn_if_set(*of_foragers, because="the task gives the brain its body, with its own inputs and outputs")
+        app.after_prefabs(partial(_check_task, app))
+        return
     app.require("sensing", "movement")
     built_in: dict[str, Mapping[str, object]] = {"brain input": INPUTS, "brain output": dict.fromkeys(OUTPUTS)}
     for kind, offers in built_in.items():
@@ -218,5 +266,11 @@ def plugin(
             app.offer(kind, name, offered)
     if "turn" not in outputs:
         app.warn_if_set("agility", because="no output is 'turn'")
+    app.warn_if_set(
+        "neuron_cost",
+        "link_cost",
+        because="nothing with a brain has energy",
+        when=lambda world: not world.columns(Brain, Energy),
+    )
     app.after_loading(add_brains)
     app.after_prefabs(check_and_add_systems)

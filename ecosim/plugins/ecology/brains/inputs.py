@@ -11,7 +11,7 @@ from typing import NamedTuple
 import ecosim
 from ecosim import Body, Brain, Context, Danger, Energy, Mating, Nearby, Query, Sense, Vector
 from ecosim.kernels import first_hit
-from ecosim.plugins.ecology.brains.network import Neurons
+from ecosim.plugins.ecology.brains.neurons import Neurons
 
 # The cosine and sine of the angle between the heading and each whisker.
 WHISKER_AHEAD, WHISKER_ASIDE = 0.8, 0.6

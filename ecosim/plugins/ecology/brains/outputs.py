@@ -5,7 +5,7 @@ from typing import NamedTuple
 import ecosim
 from ecosim import Body, Brain, Context, Mating, Meal, Motion, Query, Sense, Vector
 from ecosim.plugins.ecology.brains.inputs import to_the_right
-from ecosim.plugins.ecology.brains.network import Neurons
+from ecosim.plugins.ecology.brains.neurons import Neurons
 
 OUTPUTS = "turn", "speed", "eat", "mate"
 
