@@ -228,15 +228,23 @@ def _unbox(kind: StructType, struct: Any, boxing: Any) -> Any:
     return NativeValue(boxing.builder.inttoptr(address, WORD.as_pointer()))
 
 
-def call_by_address(context: Any, builder: Any, kind: Any, struct: Any, field: str) -> Any:
-    """Generate a call, with a struct as its one argument, of the compiled function whose address is in that field.
+def address_of(kernel: Any, argument_types: tuple[Any, ...]) -> int:
+    """Compile or load a kernel for these types, and return the address for `call_by_address`."""
+    kernel.compile(argument_types)
+    compiled = kernel.overloads[argument_types]
+    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
 
+
+def call_by_address(context: Any, builder: Any, kind: Any, struct: Any, field: str, *more: tuple[Any, Any]) -> Any:
+    """Generate a call of the compiled function whose address is in that field of a struct.
+
+    Its arguments are the struct, and then `more`, each as a type and a value.
     It follows numba's own calling convention, through which an exception passes.
     """
-    convention = context.call_conv
-    pointer = convention.get_function_type(types.none, [kind]).as_pointer()
+    convention, (kinds, values) = context.call_conv, zip((kind, struct), *more, strict=True)
+    pointer = convention.get_function_type(types.none, kinds).as_pointer()
     function = builder.inttoptr(kind.read(context, builder, struct, field), pointer)
-    status, _ = convention.call_function(builder, function, types.none, [kind], [struct])
+    status, _ = convention.call_function(builder, function, types.none, kinds, values)
     with cgutils.if_unlikely(builder, status.is_error):
         convention.return_status_propagate(builder, status)
     return context.get_dummy_value()

@@ -39,6 +39,7 @@ from ecosim.kernels.networks import (
     gene_count,
     heard_by_layers,
     neuron_count,
+    prefetch_links,
     think,
 )
 from ecosim.kernels.operators import CrossoverKind, MutationKind, cut_place, mutated, toss
@@ -108,6 +109,7 @@ __all__ = [
     "pair_from_c",
     "pair_to_c",
     "pointer_addresses",
+    "prefetch_links",
     "roll",
     "row_of",
     "shuffled",

@@ -11,7 +11,8 @@ the source's number and the weight. They are sorted by target and then by source
 
 from typing import NamedTuple
 
-from ecosim.compiler.kernel import Array, span, subroutine, unsigned
+from ecosim.compiler.kernel import Array, signed, subroutine, unsigned
+from ecosim.kernels.prefetch import prefetch
 
 WEIGHT_LIMIT = 8.0
 """No weight of a network is further from 0 than this."""
@@ -82,23 +83,33 @@ def _think_layer(weights: Array, values: Array, first: int, heard: int, target: 
 @subroutine
 def _think_links(links: Array, values: Array) -> None:
     """Neurons' numbers are held within range, since a mod or a damaged replay can put anything into a genome."""
-    bias, target, total = unsigned(len(values) - 1), 0.0, 0.0
+    bias, at, end = unsigned(len(values) - 1), unsigned(0), unsigned(len(links) - WEIGHT)
     values[bias] = 1.0
-    for link in span(0, len(links) // GENES_PER_LINK):
-        at = link * unsigned(GENES_PER_LINK)
-        if links[at] != target:
-            if target:
-                values[_neuron(target, bias)] = _activation(total)
-            target, total = links[at], 0.0
-        if not target:
-            return
-        total += links[at + unsigned(WEIGHT)] * values[_neuron(links[at + unsigned(SOURCE)], bias)]
-    values[_neuron(target, bias)] = _activation(total)
+    while at < end and links[at]:
+        target, total = links[at], 0.0
+        while True:
+            total += links[at + unsigned(WEIGHT)] * values[_neuron(links[at + unsigned(SOURCE)], bias)]
+            at += unsigned(GENES_PER_LINK)
+            if at >= end or links[at] != target:
+                break
+        values[_neuron(target, bias)] = _activation(total)
 
 
 @subroutine
 def _neuron(number: float, last: int) -> int:
-    return unsigned(int(number)) if 0 <= number < last else last
+    return min(unsigned(signed(number)), last)
+
+
+@subroutine
+def prefetch_links(genes: Array) -> None:
+    """In a loop over the rows of an array of networks that grow, begin to load the network two rows on.
+
+    The zeros between networks hide the pattern from the processor, so thousands would wait for memory most of the time.
+    """
+    at = 0
+    while at < len(genes) and genes[unsigned(at)]:
+        prefetch(genes, 2 * len(genes) + at)
+        at += 2 * GENES_PER_LINK
 
 
 @subroutine

@@ -4,17 +4,21 @@ Its trait is an array of links, which `kernels/networks.py` describes. An organi
 diploid, since the mean of two networks' links would be no network.
 """
 
-from typing import TYPE_CHECKING, Annotated, Self
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import pydantic
+from numba import types
 
 from ecosim.common.settings import Settings, setting
-from ecosim.compiler.structs import shared
+from ecosim.compiler.routines import native
+from ecosim.compiler.structs import address_of, call_by_address, shared
 from ecosim.ecs.genes.base import CompiledGene, Conception, GenePlace
 from ecosim.kernels import (
     MAX_LINKS,
     MAX_NEURONS,
     WEIGHT_LIMIT,
+    Array,
     NetworkMutation,
     NetworkShape,
     cross_networks,
@@ -23,6 +27,7 @@ from ecosim.kernels import (
     gene_count,
     mutate_network,
     neuron_count,
+    no_allocation,
     toss,
 )
 from ecosim.kernels.rng import random_bits
@@ -100,34 +105,63 @@ class CompiledNetwork(CompiledGene):
     add_link: float = shared(0.0)
     add_neuron: float = shared(0.0)
     remove_link: float = shared(0.0)
+    # The address of `_make_network`. It takes seconds to compile, which worlds with no such gene are spared.
+    entry: int = shared(0)
 
     def __init__(self, gene: NetworkGene, place: GenePlace) -> None:
         super().__init__(place, gene.length, gene.rate)
         self.inputs, self.hidden, self.outputs, self.memory, self.links = gene.shape
         self.step, self.add_link, self.add_neuron = gene.step, gene.add_link, gene.add_neuron
         self.remove_link = gene.remove_link
+        self.entry = address_of(_make_network, _argument_types())
 
     def found(self, table: "Table", row: int, entity: int) -> None:
-        start = table.cell(self.column, row)
-        found_network(self._shape(), table.floats[start : start + self.loci], self.key, entity)
+        _call_make_network(self, table.floats, table.cell(self.column, row), -1, -1, self.key, entity, 1.0)
 
     def inherit(self, table: "Table", conception: Conception) -> None:
-        """A coin toss says whose links a child gets. Each link that the other parent has too takes either's weight."""
-        key, child, chance = self.key ^ conception.stream, conception.child, conception.mutation_chance
-        main, other = conception.first, conception.second
-        if other >= 0 and toss(~key, child, -1):
-            main, other = other, main
-        floats, own, source = table.floats, table.cell(self.column, conception.row), table.cell(self.column, main)
-        genes = floats[own : own + self.loci]
-        for index in range(self.loci):
-            genes[index] = floats[source + index]
-        if other >= 0:
-            source = table.cell(self.column, other)
-            cross_networks(genes, floats[source : source + self.loci], ~key, child)
-        mutation = NetworkMutation(
-            self.rate * chance, self.step, self.add_link * chance, self.add_neuron * chance, self.remove_link * chance
-        )
-        mutate_network(self._shape(), genes, mutation, random_bits(key, child, 0), child)
+        own, first = table.cell(self.column, conception.row), table.cell(self.column, conception.first)
+        second = table.cell(self.column, conception.second) if conception.second >= 0 else -1
+        key, chance = self.key ^ conception.stream, conception.mutation_chance
+        _call_make_network(self, table.floats, own, first, second, key, conception.child, chance)
 
-    def _shape(self) -> NetworkShape:
-        return NetworkShape(self.inputs, self.hidden, self.outputs, self.memory, self.links)
+
+@no_allocation
+def _make_network(
+    gene: CompiledNetwork, floats: Array, own: int, first: int, second: int, key: int, entity: int, chance: float
+) -> None:
+    """Write a newborn's network at `own`. Its parents' begin at `first` and `second`, which are -1 if it has none.
+
+    A coin toss says whose links a child gets. Each link that the other parent has too takes either's weight.
+    """
+    shape = NetworkShape(gene.inputs, gene.hidden, gene.outputs, gene.memory, gene.links)
+    genes = floats[own : own + gene.loci]
+    if first < 0:
+        found_network(shape, genes, key, entity)
+        return
+    if second >= 0 and toss(key, entity, -1):
+        first, second = second, first
+    for index in range(gene.loci):
+        genes[index] = floats[first + index]
+    if second >= 0:
+        cross_networks(genes, floats[second : second + gene.loci], key, entity)
+    mutation = NetworkMutation(
+        gene.rate * chance, gene.step, gene.add_link * chance, gene.add_neuron * chance, gene.remove_link * chance
+    )
+    mutate_network(shape, genes, mutation, random_bits(key, entity, -2), entity)
+
+
+def _argument_types() -> tuple[Any, ...]:
+    return CompiledNetwork.numba_type(), types.float64[::1], *[types.int64] * 5, types.float64
+
+
+def _define_call(*_: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
+        gene, *others = zip(signature.args, values, strict=True)
+        return call_by_address(context, builder, *gene, "entry", *others)
+
+    return types.none(*_argument_types()), generate
+
+
+@native(_define_call)
+def _call_make_network(*arguments: Any) -> None:
+    _make_network(*arguments)

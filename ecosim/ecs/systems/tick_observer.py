@@ -6,7 +6,7 @@ from typing import Any
 from numba import types
 
 from ecosim.compiler.routines import native
-from ecosim.compiler.structs import Struct, call_by_address, shared
+from ecosim.compiler.structs import Struct, address_of, call_by_address, shared
 
 
 class TickObserver(Struct):
@@ -26,10 +26,7 @@ class TickObserver(Struct):
 
     def compile(self) -> None:
         if not self.entry:
-            kernel: Any = type(self).after_tick
-            kernel.compile(signature := (self.numba_type(),))
-            compiled = kernel.overloads[signature]
-            self.entry = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+            self.entry = address_of(type(self).after_tick, (self.numba_type(),))
 
 
 def _define_notify(observer: Any) -> Any:

@@ -56,6 +56,7 @@ def test_a_network_equals_matrix_products(inputs, hidden, outputs):
         ("neighbour", [0, -1]),
         ("mate", [-1, 0]),
         ("walls", [1 - 2 / 3, 0]),
+        ("rangefinders", [2 / 5, 2 * 2**0.5 / 5, 1, 1, 1]),
         ("energy", [0.5]),
         ("ready", [1]),
     ],

@@ -15,7 +15,7 @@ import ecosim
 from ecosim import Body, Brain, Energy, Genome, Mating, Meal, Motion, Sense, only, setting
 from ecosim.genetics import BrainDesign, NetworkGenome
 from ecosim.kernels import MAX_LINKS, MAX_NEURONS, WEIGHT_LIMIT, Array, NetworkMutation, neuron_count
-from ecosim.plugins.ecology.brains.inputs import INPUTS, BrainInput
+from ecosim.plugins.ecology.brains.inputs import INPUTS, BrainInput, rangefinders
 from ecosim.plugins.ecology.brains.neurons import BrainMemory, Neurons, describe, forget, thinking, wake
 from ecosim.plugins.ecology.brains.outputs import OUTPUTS, OutputIndices, act, face_somewhere, pair_up, part
 from ecosim.plugins.ecology.brains.size import BrainSize, add_size_measures, pay_for_brain
@@ -24,6 +24,7 @@ from ecosim.plugins.ecology.brains.size import BrainSize, add_size_measures, pay
 MAX_WEIGHTS = 2**29
 # The longest that any gene can be.
 MAX_LAYERED_WEIGHTS = 10_000
+MAX_RAYS = 64
 
 
 class Wire(NamedTuple):
@@ -187,8 +188,8 @@ def plugin(
     inputs: Annotated[
         tuple[str, ...],
         setting(
-            "What a brain senses: any of food, mate, neighbour, danger, walls, energy, ready and noise, or an "
-            "input that a mod offers"
+            "What a brain senses: any of food, mate, neighbour, danger, walls, rangefinders, energy, ready and noise, "
+            "or an input that a mod offers"
         ),
     ] = ("food", "mate", "neighbour", "walls", "energy"),
     outputs: Annotated[
@@ -228,6 +229,10 @@ def plugin(
     remove_link: Annotated[
         float, setting("Probability that a child's growing brain loses a link", min=0, max=1)
     ] = 0.03,
+    rays: Annotated[
+        tuple[Annotated[float, setting("An angle", min=-180, max=180)], ...],
+        setting("For the input rangefinders, the angle of each from the heading, in degrees. Below 0 is to the left"),
+    ] = (-90.0, -45.0, 0.0, 45.0, 90.0),
     neuron_cost: Annotated[
         float, setting("Energy that an organism spends each second for each hidden neuron", min=0)
     ] = 0.0,
@@ -242,9 +247,11 @@ def plugin(
     wiring = cache(partial(Wiring, app, inputs, outputs, design))  # mods may offer more until all have loaded
 
     def add_brains() -> None:
-        for key, names in {"inputs": inputs, "outputs": outputs}.items():
+        for key, names in {"inputs": inputs, "outputs": outputs, "rays": rays}.items():
             if not names or len(set(names)) < len(names):
                 raise ecosim.SettingError(f"brains.{key}", "should list at least one, and none twice")
+        if len(rays) > MAX_RAYS:
+            raise ecosim.SettingError("brains.rays", f"found {len(rays):,} angles, but the limit is {MAX_RAYS}")
         _add_gene_and_components(app, wiring().spec, species)
 
     def check_and_add_systems() -> None:
@@ -255,15 +262,20 @@ def plugin(
 
     _warn_of_unused_design(app, design)
     if app.mentions("evolve") and not any(app.mentions(plugin) for plugin in ("sensing", "movement")):
-        of_foragers = "species", "inputs", "outputs", "agility", "neuron_cost", "link_cost"
+        of_foragers = "species", "inputs", "outputs", "agility", "rays", "neuron_cost", "link_cost"
         app.warn_if_set(*of_foragers, because="the task gives the brain its body, with its own inputs and outputs")
         app.after_prefabs(partial(_check_task, app))
         return
     app.require("sensing", "movement")
-    built_in: dict[str, Mapping[str, object]] = {"brain input": INPUTS, "brain output": dict.fromkeys(OUTPUTS)}
+    built_in: dict[str, Mapping[str, object]] = {
+        "brain input": INPUTS | {"rangefinders": rangefinders(rays[:MAX_RAYS])},
+        "brain output": dict.fromkeys(OUTPUTS),
+    }
     for kind, offers in built_in.items():
         for name, offered in offers.items():
             app.offer(kind, name, offered)
+    if "rangefinders" not in inputs:
+        app.warn_if_set("rays", because="no input is 'rangefinders'")
     if "turn" not in outputs:
         app.warn_if_set("agility", because="no output is 'turn'")
     app.warn_if_set(

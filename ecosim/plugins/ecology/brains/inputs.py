@@ -6,11 +6,14 @@ Each input is a system, which writes its numbers into the organism's neurons fro
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 import ecosim
 from ecosim import Body, Brain, Context, Danger, Energy, Mating, Nearby, Query, Sense, Vector
-from ecosim.kernels import first_hit
+from ecosim.kernels import Array, cast_rays, first_hit, unit_vector
 from ecosim.plugins.ecology.brains.neurons import Neurons
 
 # The cosine and sine of the angle between the heading and each whisker.
@@ -65,11 +68,28 @@ def feel_walls(body: Body, sense: Sense, brain: Brain, ctx: Context, neurons: Ne
         aside = to_the_right(brain.heading) * ((2 * side - 1) * WHISKER_ASIDE)
         dx, dy = (brain.heading * WHISKER_AHEAD + aside) * sense.range
         free = min(first_hit(ctx.walls, x, y, dx, dy, 0.0)[0], 1.0)
-        if not 0 <= x + dx <= ctx.size.x:
-            free = min(free, (ctx.size.x * (dx > 0) - x) / dx)
-        if not 0 <= y + dy <= ctx.size.y:
-            free = min(free, (ctx.size.y * (dy > 0) - y) / dy)
-        neurons.values[ctx.row, first + side] = 1 - free
+        neurons.values[ctx.row, first + side] = 1 - cut_at_edges(free, body.position, Vector(dx, dy), ctx.size)
+
+
+@ecosim.system(parallel=True)
+def find_ranges(
+    body: Body, sense: Sense, brain: Brain, ctx: Context, neurons: Neurons, first: int, directions: Array
+) -> None:
+    """For each ray: the share of its length that is clear of walls and of the arena's edge."""
+    ahead, shares = brain.heading * sense.range, neurons.values[ctx.row, first:]
+    cast_rays(ctx.walls, body.position.x, body.position.y, ahead.x, ahead.y, directions, shares)
+    for ray in range(len(directions)):
+        offset = ahead * directions[ray, 0] + to_the_right(ahead) * directions[ray, 1]
+        shares[ray] = cut_at_edges(shares[ray], body.position, offset, ctx.size)
+
+
+def cut_at_edges(share: float, start: Vector, offset: Vector, size: Vector) -> float:
+    """Lower the share of a ray that is clear, if the ray leaves the arena any sooner."""
+    if not 0 <= start.x + offset.x <= size.x:
+        share = min(share, (size.x * (offset.x > 0) - start.x) / offset.x)
+    if not 0 <= start.y + offset.y <= size.y:
+        share = min(share, (size.y * (offset.y > 0) - start.y) / offset.y)
+    return share
 
 
 @ecosim.system(parallel=True)
@@ -94,6 +114,11 @@ class BrainInput(NamedTuple):
     # The names of its numbers, if it has more than one.
     parts: tuple[str, ...] = ()
     needs: type = Body
+
+
+def rangefinders(angles: Sequence[float]) -> BrainInput:
+    directions = np.array([unit_vector(float(angle)) for angle in angles]).reshape(-1, 2)
+    return BrainInput(find_ranges.bind(directions=directions), tuple(f"{angle:g}" for angle in angles))
 
 
 DIRECTION = "ahead", "right"

@@ -62,6 +62,8 @@ def thinking(shape: NetworkShape) -> ecosim.SystemFunction:
         elif shape.links:  # a neuron that no link leads to would keep the value of the last brain in this row
             for neuron in range(count):
                 values[shape.inputs + neuron] = 0.0
+        if shape.links:
+            kernels.prefetch_links(genome.weights)
         kernels.think(shape, genome.weights, values)
         if shape.memory and memory is not None:
             for neuron in range(count):
