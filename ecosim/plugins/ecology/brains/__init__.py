@@ -264,6 +264,8 @@ def plugin(
     if app.mentions("evolve") and not any(app.mentions(plugin) for plugin in ("sensing", "movement")):
         of_foragers = "species", "inputs", "outputs", "agility", "rays", "neuron_cost", "link_cost"
         app.warn_if_set(*of_foragers, because="the task gives the brain its body, with its own inputs and outputs")
+        if not grows:
+            app.warn_if_set("rate", "step", because="a task's layered brain mutates as [evolve] says")
         app.after_prefabs(partial(_check_task, app))
         return
     app.require("sensing", "movement")
