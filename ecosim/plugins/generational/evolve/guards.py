@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import tomlkit
@@ -54,6 +54,8 @@ def champion_settings(app: ecosim.App, fitness: str) -> ChampionSettings:
     """
     if (function := app.offers.of("champion settings").get(fitness)) is None:
         return lambda measures, index: {}
+    if app.offers.is_built_in("champion settings", fitness):
+        return cast(ChampionSettings, function)
 
     def settings(measures: Mapping[str, Array], index: int) -> dict[str, Any]:
         tables: dict[str, Any] = tomlkit.loads(tomlkit.dumps(function(_copied_measures(measures), index))).unwrap()

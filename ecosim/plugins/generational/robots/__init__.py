@@ -53,7 +53,6 @@ def plugin(
             "If set, brains are scored on fresh random courses, and [course] only shows how they cope. A course.file "
             "is tried alone, without these"
         ),
-        ecosim.OR_FALSE,
     ] = None,
 ) -> None:
     app.without_dials("most_steps", "control", "goal_sense", *["acceleration"] * (control == "direct"))
@@ -79,7 +78,7 @@ def plugin(
     rules = Rules(radius, reach, top_speed, top_turn, acceleration, slides, directions, ray_length, sense)
     inputs = [*(f"ray {angle:g}" for angle in rays), *goal_inputs]
     spec, training = app.offers.of("brain")["brains"].genome_spec(inputs, OUTPUTS), None
-    if random_courses and not app.settings["course"].get("file"):
+    if random_courses and random_courses.count and not app.settings["course"].get("file"):
         training = Training(random_courses, rules, spec.shape, most_steps)
     task = Robots(spec, rules, most_steps, heading, training)
     if training:

@@ -23,7 +23,14 @@ Range = tuple[Length, Length]
 class RandomCourseSettings(Settings):
     """These settings describe the courses on which brains are scored, as in `[robots.random_courses]`."""
 
-    count: Annotated[int, setting("Number of courses on which a generation is scored", min=1, max=MAX_COURSES)] = 16
+    count: Annotated[
+        int,
+        setting(
+            "Number of courses on which a generation is scored. With 0, it is scored on [course]",
+            min=0,
+            max=MAX_COURSES,
+        ),
+    ] = 16
     tests: Annotated[
         int, setting("Number of further fresh courses on which each new champion is tested", min=1, max=MAX_COURSES)
     ] = 128
