@@ -51,7 +51,8 @@ def test_random_courses_keep_to_their_ranges_and_can_be_solved():
 def test_a_course_is_blocked_just_where_a_flood_finds_no_way():
     """The flood's grid can miss a gap that is barely wider than the robot."""
     design, blocked = design_of(RandomCourseSettings(), 8.0), []
-    for ground in islice(any_courses(seed=1), 80):
+    for sparse, more in islice(zip(any_courses(seed=1), any_courses(seed=2), strict=True), 50):
+        ground = sparse._replace(obstacles=sparse.obstacles + more.obstacles[4:])
         shapes = np.array([[*wall["segment"], 0, 0] for wall in ground.obstacles[4:]])
         blocked.append(is_blocked(design, shapes))
         assert blocked[-1] <= (not is_solvable(ground)) <= is_blocked(design._replace(radius=8.5), shapes)
@@ -61,13 +62,12 @@ def test_a_course_is_blocked_just_where_a_flood_finds_no_way():
 def test_each_generation_meets_fresh_courses_of_which_half_were_hard_for_the_champion():
     simulation, met = load(), []
 
-    class Listener:
-        def __call__(self, measures, count):
-            met.append(measures["courses"][0].tolist())
-            return score(measures, count)
+    def note_and_score(measures, count):
+        met.append(measures["courses"][0].tolist())
+        return score(measures, count)
 
     scoring = simulation.app.offers.of("scoring")["evolve"]
-    score, scoring.score = scoring.score, Listener()
+    score, scoring.score = scoring.score, note_and_score
     task = task_of(simulation.run(generations=9))
     hardest, champion = task.hardest.copy(), task.champion[None]
     simulation.run(generations=1)
