@@ -9,6 +9,7 @@ from scipy.stats import kstest, uniform
 
 import ecosim
 from ecosim.live.outputs import control_run
+from ecosim.plugins.generational.robots.drawing import CHAMPION
 from ecosim.plugins.generational.robots.random_courses import RandomCourseSettings, design_of, is_blocked, random_course
 from ecosim.view import watch
 from tests.live.driving import advance_by, check_saved
@@ -19,6 +20,7 @@ from tools.results import results_in
 
 pytestmark = pytest.mark.usefixtures("folder")
 
+RAYS = "rods", CHAMPION
 SMALL = {"evolve.population": 12, "robots.most_steps": 250, "robots.random_courses": {"count": 4, "tests": 16}}
 
 
@@ -101,6 +103,16 @@ def test_threads_change_nothing():
     assert (one.state_hash(), one.summary()["best"]) == (three.state_hash(), three.summary()["best"])
 
 
+def test_nearness_is_the_inverse_of_distance():
+    tasks = [task_of(load({"robots.ray_reading": reading})) for reading in ("distance", "nearness")]
+    far, near = (task.episode(np.random.default_rng(1)) for task in tasks)
+    for _ in range(60):
+        assert near.observe() == pytest.approx([*0.25 / far.observe()[:8], *far.observe()[8:]])
+        assert (near.low <= near.observe()).all() and (near.observe() <= near.high).all()
+        for episode in (far, near):
+            episode.step(np.array([0.1, 1.0]))
+
+
 def test_an_episode_is_on_a_random_course():
     task = task_of(load())
     first, same, other = (task.episode(np.random.default_rng(seed)).course.goal for seed in (1, 1, 2))
@@ -151,7 +163,7 @@ def test_a_wall_and_a_dragged_goal_show_the_champion_coping_and_lose_nothing(use
             path = after.champion_poses[:, :2]
             check_robot_path(path, ground, NAVIGATOR, arrives=np.hypot(*(path[-1] - ground.goal)) <= 10)
         assert ground.goal == pytest.approx((60, 30), abs=2) and len(ground.obstacles) == 13
-        rays = [command for command in controller.frame().draw_commands if command.colour == "#ffde6580"]
+        rays = [command for command in controller.frame().draw_commands if (command.kind, command.colour) == RAYS]
         assert sum(len(command.shapes) for command in rays) == 8
 
     with control_run(load().run(generations=10).run(30)) as controller:

@@ -43,6 +43,10 @@ def plugin(
         tuple[Angle, ...], setting("The angle of each rangefinder from the heading, in degrees. Below 0 is to the left")
     ] = (-90.0, -45.0, 0.0, 45.0, 90.0, 180.0),
     ray_length: Annotated[float, setting("How far a rangefinder sees", min=1e-3, max=1e6)] = 100.0,
+    ray_reading: Annotated[
+        Literal["distance", "nearness"],
+        setting("Whether a rangefinder gives a wall's distance, or the inverse, in which near walls count for more"),
+    ] = "distance",
     goal_sense: Annotated[
         Literal["quadrants", "direction", "none"],
         setting("What a robot knows of the goal: the quadrant that it is in, its direction and distance, or nothing"),
@@ -55,7 +59,7 @@ def plugin(
         ),
     ] = None,
 ) -> None:
-    app.without_dials("most_steps", "control", "goal_sense", *["acceleration"] * (control == "direct"))
+    app.without_dials("most_steps", "control", "ray_reading", "goal_sense", *["acceleration"] * (control == "direct"))
     app.require("brains", "course", "evolve")
     if control == "direct":
         app.warn_if_set("acceleration", because="the control is 'direct'")
@@ -75,8 +79,9 @@ def plugin(
 
     directions = np.array([unit_vector(float(angle)) for angle in rays]).reshape(-1, 2)
     acceleration *= control == "accelerate"
-    rules = Rules(radius, reach, top_speed, top_turn, acceleration, slides, directions, ray_length, sense)
-    inputs = [*(f"ray {angle:g}" for angle in rays), *goal_inputs]
+    is_nearness = ray_reading == "nearness"
+    rules = Rules(radius, reach, top_speed, top_turn, acceleration, slides, directions, ray_length, sense, is_nearness)
+    inputs = [*(f"{'near' if is_nearness else 'ray'} {angle:g}" for angle in rays), *goal_inputs]
     spec, training = app.offers.of("brain")["brains"].genome_spec(inputs, OUTPUTS), None
     if random_courses and random_courses.count and not app.settings["course"].get("file"):
         training = Training(random_courses, rules, spec.shape, most_steps)

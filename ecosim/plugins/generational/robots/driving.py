@@ -17,6 +17,7 @@ from ecosim.kernels import (
     kernel,
     no_allocation,
     slide,
+    span,
     subroutine,
     think,
     touches_wall,
@@ -57,6 +58,7 @@ class Rules(NamedTuple):
     rays: Array = np.empty((0, 2))
     ray_length: float = 0.0
     goal_sense: int = 0
+    reads_nearness: bool = False
 
 
 class Course(NamedTuple):
@@ -126,10 +128,18 @@ def has_arrived(rules: Rules, course: Course, robot: RobotState) -> bool:
 
 
 @subroutine
+def nearness(rules: Rules, share: float) -> float:
+    """How near a wall is, given the share of a ray that is clear. It is 1 at a quarter of the ray's length."""
+    return 0.25 / max(share, rules.radius / rules.ray_length)
+
+
+@subroutine
 def sense(rules: Rules, course: Course, robot: RobotState, inputs: Array) -> None:
     """Write the rangefinders, and then the `GOAL_INPUTS`, which no wall blocks."""
     (cos, sin), first, length = unit_vector(robot.heading), len(rules.rays), rules.ray_length
     cast_rays(course.walls, robot.x, robot.y, cos * length, sin * length, rules.rays, inputs)
+    for ray in span(0, first if rules.reads_nearness else 0):
+        inputs[ray] = nearness(rules, inputs[ray])
     dx, dy = course.goal[0] - robot.x, course.goal[1] - robot.y
     ahead, right = dx * cos + dy * sin, dy * cos - dx * sin
     if rules.goal_sense == GoalSense.QUADRANTS.value:

@@ -18,6 +18,7 @@ from ecosim.plugins.generational.robots.driving import (
     at_start,
     has_arrived,
     move,
+    nearness,
     sense,
     squared_distance_to_goal,
 )
@@ -39,6 +40,8 @@ class RobotEpisode(Episode, Struct):
         self.rules, self.course, self.steps_left, self.inputs = rules, course, most_steps, inputs
         self.low = np.array([0.0] * len(rules.rays) + [*GOAL_INPUTS[rules.goal_sense].values()])
         self.high = np.ones(len(inputs))
+        if rules.reads_nearness:
+            self.high[: len(rules.rays)] = nearness(rules, 0.0)
         self.state, self.sensed = np.empty(len(RobotState._fields)), np.empty(len(inputs))
         self._start()
 

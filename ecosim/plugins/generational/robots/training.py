@@ -42,7 +42,7 @@ class Training:
             raise SettingError("robots.random_courses.count", problem, "lower it or evolve.population")
         app.offer("fitness", "arrivals", self.arrivals)
         app.offer("champion settings", "arrivals", self.champion_settings)
-        app.add_metric("solved", lambda world: solved(), "unseen courses that the champion solves", unit="share")
+        app.add_metric("solved", lambda world: solved(), "unseen courses solved", unit="share")
         app.add_summary_lines(self._describe_test)
 
     def _describe_test(self, summary: Mapping[str, Any]) -> Iterator[str]:
