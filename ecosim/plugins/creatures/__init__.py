@@ -67,7 +67,7 @@ def plugin(
         raise ecosim.SettingError("creatures.substeps", problem)
     if not any(weight for _, weight in goal):
         raise ecosim.SettingError("creatures.goal", "every weight is 0, but it should be like { distance = 1 }")
-    spec = _brain_spec(app, anatomy, senses) if app.mentions("brains") else _curves_spec(app, anatomy, curves)
+    spec = _brain_spec(app, anatomy, senses) if app.has_plugin("brains") else _curves_spec(app, anatomy, curves)
     trial = ground, stepping, ticks, gravity, height, iterations, strength
     genome = spec.most_points if isinstance(spec, PeriodicGenome) else (spec.shape, senses)
     setup = xxhash.xxh3_64_hexdigest(repr((limbs, joints, genome, goal, *trial)).encode())
