@@ -13,6 +13,7 @@ from ecosim.ecs.esper_bridge import EsperBridge, Processor
 from ecosim.ecs.systems.driver import SORTED_EVERY_TICKS, SORTED_FROM_ROWS, Driver
 from ecosim.ecs.systems.linked_system import LinkedSystem
 from ecosim.ecs.systems.precompile import compile_ahead
+from ecosim.ecs.systems.system_function import SystemFunction
 from ecosim.ecs.systems.tick_observer import TickObserver
 from ecosim.ecs.world import World
 from ecosim.kernels import Walls, build_grid
@@ -60,6 +61,12 @@ class TickLoop(Processor):
         self._stretch = max_ticks, leaps
         self.world.clock.last_whole_tick = self.world.tick
         self.bridge.process(self.world.dt)
+
+    def begin_tick(self, stop: SystemFunction) -> None:
+        """Run the next tick up to a system, which is not the first. `run` then finishes it, and only then it counts."""
+        self._ticked = self._ticked or self._compile_all()
+        self._driver.stop_entry = next(number for number, step in enumerate(self._ticked) if step.function is stop)
+        self.run(1, leaps=False)
 
     def process(self, dt: float) -> None:
         world = self.world

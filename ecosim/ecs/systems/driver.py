@@ -44,6 +44,9 @@ class Driver(Struct):
     current: int = shared(0)
     observers: tuple[TickObserver, ...] = shared([TickObserver])
     has_run_python: bool = shared(False)
+    # If above 0, `run` returns before this entry and leaves its tick unfinished. The next call goes on from there.
+    stop_entry: int = shared(0)
+    first_entry: int = shared(0)
 
     def __init__(
         self,
@@ -67,7 +70,7 @@ class Driver(Struct):
             clock.tick += 1
             for table in entities.table_list:
                 table.ledger.carry()
-            for number in range(len(self.entries)):
+            for number in range(self.first_entry, self.stop_entry or len(self.entries)):
                 entry = self.entries[number]
                 if clock.tick < entry.next_run.tick:
                     continue
@@ -79,6 +82,11 @@ class Driver(Struct):
                     entry.waiting_tick = clock.tick
                 else:
                     self._run_compiled(number, clock.tick)
+            self.first_entry, self.stop_entry = self.stop_entry, 0
+            if self.first_entry:
+                self._run_waiting_systems()
+                clock.tick -= 1
+                return
             clock.organism_ticks += living if clock.steps < 0 else clock.steps
             if clock.tick % SORTED_EVERY_TICKS == 0 and entities.index.count >= SORTED_FROM_ROWS:
                 self.sort_rows()

@@ -15,6 +15,7 @@ import ecosim
 from ecosim import Body, Brain, Energy, Genome, Mating, Meal, Motion, Sense, only, setting
 from ecosim.genetics import BrainDesign, NetworkGenome
 from ecosim.kernels import MAX_LINKS, MAX_NEURONS, WEIGHT_LIMIT, Array, NetworkMutation, neuron_count
+from ecosim.plugins.ecology.brains.access import BrainAccess
 from ecosim.plugins.ecology.brains.inputs import INPUTS, BrainInput, rangefinders
 from ecosim.plugins.ecology.brains.neurons import BrainMemory, Neurons, describe, forget, thinking, wake
 from ecosim.plugins.ecology.brains.outputs import OUTPUTS, OutputIndices, act, face_somewhere, pair_up, part
@@ -115,17 +116,19 @@ def _add_systems(app: ecosim.App, wiring: Wiring, agility: float) -> None:
     add(face_somewhere)
     for prefab, neurons in species.items():
         add(wake.bind(brains=only(prefab), neurons=neurons))
-        for _, offered, first in wiring.inputs:
-            if isinstance(offered, BrainInput):
-                add(offered.system.only(prefab).bind(neurons=neurons, first=first))
+        for _, sense, first in wiring.inputs:
+            if isinstance(sense, BrainInput):
+                add(sense.system.only(prefab).bind(neurons=neurons, first=first))
     if wires := [wire for wire in wiring.inputs if not isinstance(wire.offered, BrainInput)]:
         add(OfferedInputs(app.running_offer, wires, species))
+    names, offered = (wiring.spec.inputs, wiring.spec.outputs), [wire.first for wire in wires]
     places = {wire.name: wire.first for wire in wiring.outputs}
     outputs = OutputIndices(**{name: places.get(name, -1) for name in OUTPUTS})
     reach = app.settings.get("reproduction", {}).get("reach", 0.0)
     for prefab, neurons in species.items():
         add(thinking(shape).only(prefab).bind(neurons=neurons))
-        add(part.only(prefab, where="mating.partner"))
+        add(parting := part.only(prefab, where="mating.partner"))
+        app.offer("brain access", prefab, BrainAccess(*names, offered, wiring.outputs[0].first, neurons, parting))
         pairing = pair_up.bind(kin=only(prefab), neurons=neurons, outputs=outputs, reach=reach)
         add(pairing.only(prefab, where="sense.mate"))
         add(act.only(prefab).bind(neurons=neurons, outputs=outputs, agility=agility))
