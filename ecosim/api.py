@@ -63,9 +63,11 @@ from ecosim.ecs.systems.system_function import SystemFunction, only, system
 from ecosim.ecs.world import World
 from ecosim.evaluation.functions import SearchSpace, evaluate, search_space
 from ecosim.files.founders import Founders
+from ecosim.files.organism_file import read_organism
 from ecosim.maps.map_file import MapFile
 from ecosim.protocols.controls import Stroke
-from ecosim.replay import change, open_replay, record, resume, verify
+from ecosim.protocols.saved_organism import SavedBrain, SavedOrganism, SavedSequence
+from ecosim.replay import change, introduce, open_replay, record, resume, verify
 from ecosim.run.loading import load
 from ecosim.run.simulation import Simulation
 from ecosim.version import __version__
@@ -120,6 +122,9 @@ __all__ = [
     "Query",
     "Replaces",
     "RunError",
+    "SavedBrain",
+    "SavedOrganism",
+    "SavedSequence",
     "SearchSpace",
     "Sense",
     "SettingError",
@@ -149,9 +154,11 @@ __all__ = [
     "grabs",
     "how_to_install",
     "in_python",
+    "introduce",
     "load",
     "only",
     "open_replay",
+    "read_organism",
     "record",
     "resume",
     "search_space",

@@ -36,6 +36,7 @@ from ecosim.common.settings import Document, check, check_name, plain
 from ecosim.ecs.component import fields_of
 from ecosim.ecs.counters import Counter
 from ecosim.ecs.esper_bridge import Processor
+from ecosim.ecs.genes.saved_genes import BrainGene, BrainSpec
 from ecosim.ecs.genome import Genome
 from ecosim.ecs.layers import LayerSource, layer_shape
 from ecosim.ecs.prefab import Colour
@@ -150,6 +151,13 @@ class App(PluginLoader):
         """
         if self._declare("gene", name, to, plain(gene)):
             self._prefab_builder.add_to(to, {"genome": {name: plain(gene)}}, self.plugins[self._current_plugin])
+
+    def add_brain(self, prefab: str, gene: str, spec: BrainSpec) -> None:
+        """Say that a gene of this prefab is a brain, so that it is saved with the names of its inputs and outputs.
+
+        `spec` is its `genetics.NetworkGenome`.
+        """
+        self._put(self.world.brain_genes, BrainGene(gene, spec), prefab)
 
     def add_prefab(self, name: str, **components: Mapping[str, Any]) -> None:
         """Add a prefab, which is a kind of entity. Each keyword names a component and gives its fields.

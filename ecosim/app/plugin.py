@@ -140,6 +140,8 @@ class Plugin:
         for setting in self.given_settings(table):
             if (path := setting.path) is not None:
                 setting.table[setting.name] = origins.read_file(setting.key, path, arena if setting.is_map else None)
+            for organism in setting.organism_paths:
+                organism.read_file(origins)
         return table
 
     def arguments(self, table: object, origins: KeyOrigins, arena: Pair) -> Document:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, NamedTuple, Protocol, Union, get_args, get_or
 from ecosim.common.settings import Document, Settings
 from ecosim.compiler.vector import Pair
 from ecosim.maps.map_file import MapFile
+from ecosim.protocols.saved_organism import SavedOrganism
 
 
 class TextFile(Settings):
@@ -53,8 +54,25 @@ class KeyOrigins(Protocol):
     def read_file(self, key: str, path: str, map_size: Pair | None) -> Document:
         """What the file holds that a setting names: a `MapFile` of this size, or with no size a `TextFile`."""
 
+    def read_organism(self, key: str, path: str) -> Document: ...
+
     def redacted(self, plugin: str, message: str) -> str:
         """A plugin's message, without the text of any file that was read for it."""
+
+
+class OrganismPath(NamedTuple):
+    """The path of a saved organism's file. It is `holder[place]`, in a table or a list, and has the dotted `key`."""
+
+    key: str
+    holder: Any
+    place: str | int
+
+    @property
+    def path(self) -> str:
+        return str(self.holder[self.place])
+
+    def read_file(self, origins: KeyOrigins) -> None:
+        self.holder[self.place] = origins.read_organism(self.key, self.path)
 
 
 class GivenSetting(NamedTuple):
@@ -79,6 +97,16 @@ class GivenSetting(NamedTuple):
         """The path of the file that it names, if it does."""
         is_file = any(part is TextFile or part is MapFile for part in _parts(self.annotation))
         return value if is_file and isinstance(value := self.table[self.name], str) else None
+
+    @property
+    def organism_paths(self) -> list[OrganismPath]:
+        """The paths of saved organisms that it gives: as its value, or in a list."""
+        if SavedOrganism not in _parts(self.annotation):
+            return []
+        if isinstance(value := self.table[self.name], list):
+            places = (place for place, each in enumerate(value) if isinstance(each, str))
+            return [OrganismPath(f"{self.key}[{place}]", value, place) for place in places]
+        return [OrganismPath(self.key, self.table, self.name)] if isinstance(value, str) else []
 
     @property
     def is_map(self) -> bool:

@@ -1,6 +1,7 @@
 """The command `replay`: its options for watching, exporting and verifying, and what it prints for each."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from functools import partial
 from json import dumps
@@ -12,10 +13,14 @@ from ecosim.cli.output_paths import check_not_the_replay, check_picture
 from ecosim.cli.terminal import catching_interrupts, notify, progress_bar
 from ecosim.common.errors import InputError, warn
 from ecosim.files.mods.discovery import read_mods
+from ecosim.files.organism_file import organism_bytes
 from ecosim.files.results.folder import claim_folder
 from ecosim.files.results.tables import METRICS, SUMMARY, WORLD
 from ecosim.replay import Replay
+from ecosim.replay.record_index import damage_as_input_error
+from ecosim.replay.resimulation import SimulationSpec
 from ecosim.replay.results_export import export_tables, write_simulated_outputs, write_tables
+from ecosim.run.saved_organisms import saved_from
 from ecosim.run.text_summary import describe_run
 
 
@@ -70,7 +75,7 @@ def replay(
     for option, value in {"--until": until, "--every": every, "--width": width}.items():
         if value is not None and not export:
             warn(f"{option} is for a film, so it does nothing without --export.")
-    if mod and not (verify or out):
+    if mod and (screenshot or export or json) and not (verify or out):
         warn("playing a replay runs no mod, so --mod does nothing without --verify or --out.")
     for picture, suffixes in ((screenshot, [".png"]), (export, [".gif", ".mp4"])):
         check_not_the_replay(picture, file)
@@ -95,7 +100,7 @@ def replay(
                 view.export(recording, export, first=tick, last=until, every=every, width=width, progress=show)
             notify(f"Wrote {export}")
         if not (out or screenshot or export or json or verify) and _has_display():
-            show_in_window(recording, file, tick)
+            show_in_window(recording, file, tick, mods=mod or ())
             return 0
         summary, problem = recording.summary(tick), None
         if verify:
@@ -127,6 +132,13 @@ def _export(file: Path, out: Path) -> None:
         export_tables(file, folder)
 
 
+def _organism_file(file: Path, mods: Sequence[str], tick: int, entity: int | None) -> bytes:
+    """A frame has only rounded traits, so the run is simulated from the last keyframe to the tick that is shown."""
+    with ecosim.open_replay(file, warn=notify) as recording, damage_as_input_error(file):
+        resimulation = SimulationSpec(recording, read_mods(mods), None).start_near(tick, after_interventions=False)
+        return organism_bytes(saved_from(resimulation.run_to(tick, after_interventions=False), entity))
+
+
 def _has_display() -> bool:
     from ecosim.view import display_problem
 
@@ -135,8 +147,13 @@ def _has_display() -> bool:
     return not problem
 
 
-def show_in_window(recording: Replay, file: Path, tick: int | None = None, back: str | None = None) -> bool:
-    """Play a replay, and return whether it was interrupted. `back` names the screen that it was opened from."""
+def show_in_window(
+    recording: Replay, file: Path, tick: int | None = None, back: str | None = None, mods: Sequence[str] = ()
+) -> bool:
+    """Play a replay, and return whether it was interrupted. `back` names the screen that it was opened from.
+
+    The `mods` are run only if the user saves an organism.
+    """
     from ecosim.view import play
 
     recording.seek(recording.span[0] if tick is None else tick)
@@ -145,6 +162,7 @@ def show_in_window(recording: Replay, file: Path, tick: int | None = None, back:
             recording,
             reopen=lambda: ecosim.open_replay(file, warn=notify, for_charts=True),
             export=partial(_export, file),
+            recorded_organism=partial(_organism_file, file, mods),
             back=back,
             interrupted=interrupted,
         )

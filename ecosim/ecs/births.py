@@ -22,6 +22,8 @@ from ecosim.kernels import Array, Walls, links_problem, no_allocation, subroutin
 
 # The x and y of its top left corner, its width and its height.
 Rect = tuple[float, float, float, float]
+# For each run of newborns that are copies of one saved organism: its start, its stop, and the cells of its genome.
+SavedRuns = tuple[tuple[int, int, dict[str, Array]], ...]
 
 PLACEMENT_TRIES = 100_000
 # The columns of `Life`, as offsets from `Table.age_column`.
@@ -149,15 +151,28 @@ def add_newborn(table: Table, ids: Array, values: Mapping[str, Array], parents: 
     table.reserve(rows.stop)
     add_rows(table, ids, ids[:0] if parents is None else parents)
     genes = {name: values[name] for name in table.gene_columns if name in values}
-    for name, value in genes.items():
-        table.full_columns[name][rows] = value
     if genes and parents is None:
-        complete_genes(table, rows, genes)
-        express_rows(table, rows.start, rows.stop)
+        set_founder_genes(table, rows, genes)
     for name, value in values.items():
-        if name not in genes:
+        if name not in genes or parents is not None:
             table.full_columns[name][rows] = value
     return rows
+
+
+def set_founder_genes(table: Table, rows: slice, genes: Mapping[str, Array]) -> None:
+    """Write some columns of the genome into newborn rows, and then all that follows from them."""
+    for name, value in genes.items():
+        table.full_columns[name][rows] = value
+    complete_genes(table, rows, genes)
+    express_rows(table, rows.start, rows.stop)
+
+
+def set_saved_genes(table: Table, rows: slice, saved: SavedRuns, values: Mapping[str, Array]) -> None:
+    """Give some of these newborn rows the genes of saved organisms. The fields in `values` stay as they were given."""
+    for start, stop, genes in saved:
+        set_founder_genes(table, slice(rows.start + start, rows.start + stop), genes)
+    for name in values.keys() - table.gene_columns:
+        table.full_columns[name][rows] = values[name]
 
 
 def fields_at_birth(prefab: Prefab, genes: Mapping[str, Array], count: int) -> dict[str, Array]:

@@ -43,6 +43,7 @@ class PendingSpawn(NamedTuple):
     area: tuple[births.Rect, Walls] | None = None
     # If they are bred: their parents, and the key of the random stream by which they inherit.
     bred: tuple[Parents, int] | None = None
+    saved: births.SavedRuns = ()
 
 
 class Entities(Struct):
@@ -152,8 +153,10 @@ class Entities(Struct):
         spawns, dying = self.newborn.copy(), self.dying.copy()
         self.newborn.clear()
         self.dying.clear()
-        for table, ids, values, parents, area, bred in spawns:
+        for table, ids, values, parents, area, bred, saved in spawns:
             rows = add_children(table, ids, values, *bred) if bred else births.add_newborn(table, ids, values, parents)
+            if saved:
+                births.set_saved_genes(table, rows, saved, values)
             if area and not births.scatter(table, rows.start, rows.stop, *area, self.scatter_key):
                 raise SettingError(f"spawn.{table.prefab.name}", "the obstacles leave no room to stand")
         for ids, cause in dying:

@@ -3,9 +3,9 @@ clock and random numbers.
 """
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import groupby, pairwise
 from types import MappingProxyType
 from typing import Any, cast
 
@@ -16,7 +16,7 @@ from ecosim.common.errors import InputError
 from ecosim.compiler.dependencies import Dependencies, is_built_in
 from ecosim.compiler.vector import Pair
 from ecosim.ecs.allele_counts import count_alleles
-from ecosim.ecs.births import copy_fields, parent_rows
+from ecosim.ecs.births import SavedRuns, copy_fields, parent_rows
 from ecosim.ecs.component import AnyComponent, fields_of
 from ecosim.ecs.entities import PendingSpawn
 from ecosim.ecs.gene_bank import GeneBank, Parents, gene_bank_of
@@ -25,6 +25,7 @@ from ecosim.ecs.genes.chromosomes import Chromosome
 from ecosim.ecs.genes.genotypes import alleles_of, columns_for_genes, genotypes_of
 from ecosim.ecs.genes.kinds import Gene
 from ecosim.ecs.genes.named_alleles import AlleleGene
+from ecosim.ecs.genes.saved_genes import saved_columns, saved_row
 from ecosim.ecs.layers import Layers
 from ecosim.ecs.neighbour_pairs import find_neighbours
 from ecosim.ecs.systems.system_function import SystemFunction
@@ -32,6 +33,7 @@ from ecosim.ecs.totals import Ledger
 from ecosim.ecs.world_state import WorldState
 from ecosim.kernels import Array, Walls
 from ecosim.kernels.walls import slide_all
+from ecosim.protocols.saved_organism import SavedOrganism
 
 # Handing work to a thread takes about as long as a kernel needs for a few thousand rows.
 ROWS_PER_THREAD = 12_000
@@ -281,6 +283,7 @@ class World(WorldState):
         genes: Mapping[str, ArrayLike] | None = None,
         fields: Mapping[str, ArrayLike] | None = None,
         parents: Parents | None = None,
+        saved: SavedOrganism | Sequence[SavedOrganism | None] | None = None,
     ) -> Array:
         """Create `count` entities of a prefab, and return their ids. They are born when the running system returns.
 
@@ -296,6 +299,8 @@ class World(WorldState):
         expected trait is the given number.
 
         With `parents` in place of `genes`, they are children, who inherit as those of `ctx.spawn_child` do.
+
+        `saved` is a saved organism whose genes they all get, or a list with one or None for each. `genes` overrule it.
 
         If the births would exceed `max_entities`, none of them happens, and the run ends after this tick.
         """
@@ -315,7 +320,33 @@ class World(WorldState):
         if parents and (genes or np.shape(parents.ids) != (count, 2)):
             raise InputError(f"spawn takes parents only without genes, and their ids need the shape ({count}, 2)")
         bred = (parents._replace(ids=np.array(parents.ids)), self.key) if parents else None
-        return self._queue_births(PendingSpawn(table, np.empty(count, np.int64), values, area=area, bred=bred))
+        runs = self._saved_runs(prefab, count, saved, genes or ()) if saved else ()
+        return self._queue_births(PendingSpawn(table, np.empty(count, np.int64), values, None, area, bred, runs))
+
+    def _saved_runs(
+        self, prefab: str, count: int, saved: SavedOrganism | Sequence[SavedOrganism | None], skip: Container[str]
+    ) -> SavedRuns:
+        each = [saved] * count if isinstance(saved, SavedOrganism) else saved
+        if len(each) != count:
+            raise InputError(f"saved needs one organism or {count}, but got {len(each)}")
+        runs, stop, own = [], 0, self.entities.table(prefab).prefab
+        for _, run in groupby(each, id):
+            start, stop = stop, stop + len(list(run))
+            if organism := each[start]:
+                runs.append((start, stop, saved_columns(own, organism, self.brain_genes.get(prefab), skip)))
+        return tuple(runs)
+
+    def saved(self, entity: int) -> SavedOrganism:
+        """A copy of the named genes and the brain of a living organism, as `spawn` takes it."""
+        table = self.entities.table_of(entity)
+        return saved_row(table, int(self.entities.index.row_of(entity)), self.brain_genes.get(table.prefab.name))
+
+    def check_saved(self, prefab: str, organism: SavedOrganism, skip: Container[str] = ()) -> None:
+        """Raise a `SettingError`, whose key is one of the organism's, unless `spawn` can make copies of it.
+
+        The values of the genes that are named in `skip` are not checked.
+        """
+        saved_columns(self.entities.table(prefab).prefab, organism, self.brain_genes.get(prefab), skip)
 
     def gene_bank(self, prefab: str, earlier: GeneBank | None = None, keep: ArrayLike | None = None) -> GeneBank:
         """A copy of what the living of a prefab pass on, for `Parents`: their genes and their inherited groups.

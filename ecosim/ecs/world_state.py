@@ -16,6 +16,7 @@ from ecosim.ecs.change_request import ChangeRequest
 from ecosim.ecs.clock import Clock
 from ecosim.ecs.counters import Counters
 from ecosim.ecs.entities import Entities
+from ecosim.ecs.genes.saved_genes import BrainGene
 from ecosim.ecs.obstacles import WallIndex
 from ecosim.ecs.random_streams import RandomStreams
 from ecosim.ecs.thread_pool import ThreadPool, default_threads
@@ -42,6 +43,8 @@ class WorldState:
         self.counters = Counters()
         # The prefabs whose entities one plugin alone adds, places and removes; see `App.manage`.
         self.managed: set[str] = set()
+        # By prefab; see `App.add_brain`.
+        self.brain_genes: dict[str, BrainGene] = {}
         self._walls = WallIndex()
         self._read_only = False
 

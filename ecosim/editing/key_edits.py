@@ -15,6 +15,7 @@ from ecosim.common.settings import Document, check_toml_value, merged, value_at
 from ecosim.compiler.vector import Pair
 from ecosim.files import shipped
 from ecosim.files.events import with_amendments
+from ecosim.files.organism_file import organism_paths
 from ecosim.files.world_file import nest_dotted_keys
 from ecosim.files.world_settings import LIMIT_KEYS
 from ecosim.maps.map_file import is_within, read_map_file
@@ -80,6 +81,10 @@ def with_paths_relative_to(keys: Document, old: Path, new: Path, plugins: Plugin
                 setting.table[setting.name] = read_map_file(old / setting.path, arena)
             elif has_moved and not Path(setting.path).is_absolute():
                 setting.table[setting.name] = relative_path(old / setting.path)
+        of_plugins = (each for setting in _plugins_settings(table, plugins) for each in setting.organism_paths)
+        for organism in [*organism_paths(table), *of_plugins]:
+            if has_moved and not Path(organism.path).is_absolute():
+                organism.holder[organism.place] = relative_path(old / organism.path)
         return table
 
     has_moved, worlds = old.resolve() != new.resolve(), shipped.worlds()

@@ -48,7 +48,7 @@ class Introduction(Founders):
 
     def __str__(self) -> str:
         amount = f"{self.per_tile:g} a tile of" if self.count is None else f"{self.count:,}"
-        return f"introduce {amount} {self.prefab}"
+        return f"introduce {amount} {self.prefab}" + (f" from {self.saved.label}" if self.saved else "")
 
 
 class Event(Settings):

@@ -12,6 +12,7 @@ from ecosim.common.settings import OR_FALSE, Settings, setting, shown
 from ecosim.compiler.vector import Pair
 from ecosim.ecs.births import check_newborn_values
 from ecosim.ecs.world import World
+from ecosim.protocols.saved_organism import SavedOrganism
 
 Count = Annotated[int, setting("Number of founders", min=0)]
 Corner = Annotated[float, setting("Tiles", min=0)]
@@ -45,6 +46,9 @@ class Founders(Settings):
         dict[str, Annotated[float | str, pydantic.BeforeValidator(_number_or_text)]],
         setting('Genes that they all have: a number, or alleles such as "dark/light". Their other genes are random'),
     ] = {}  # noqa: RUF012
+    saved: Annotated[
+        SavedOrganism | None, setting("The file of a saved organism, whose genes and brain they all have"), OR_FALSE
+    ] = None
 
     @pydantic.model_validator(mode="after")
     def _has_one_number(self) -> Self:
@@ -78,10 +82,15 @@ class Founders(Settings):
                 check_newborn_values(tables[prefab].prefab, world.size, None, {name: value}, {})
             except InputError as error:
                 raise SettingError(f"{key}.genes.{name}", str(error).removeprefix(f"gene '{name}': ")) from None
+        if self.saved:
+            try:
+                world.check_saved(prefab, self.saved, skip=self.genes)
+            except SettingError as error:
+                raise self.saved.blame(f"{key}.saved", error) from None
 
     def spawn(self, world: World, prefab: str) -> None:
         """Make them, at random places that are clear of obstacles. They are born when the running system returns."""
-        world.spawn(prefab, self.count_in(world.size), within=self.rect, genes=self.genes)
+        world.spawn(prefab, self.count_in(world.size), within=self.rect, genes=self.genes, saved=self.saved)
 
 
 _adapter = functools.cache(pydantic.TypeAdapter)

@@ -9,9 +9,9 @@ from ecosim.common.reading import read_bytes
 MAX_FILE_BYTES = 16 * 2**20
 
 
-def read_text(path: Path, *, verbatim: bool = False) -> str:
+def read_text(path: Path, *, verbatim: bool = False, max_bytes: int = MAX_FILE_BYTES) -> str:
     """Read a UTF-8 file, or raise `InputError`. `verbatim` keeps the line ends and any byte-order mark."""
-    content = read_bytes(path, MAX_FILE_BYTES)
+    content = read_bytes(path, max_bytes)
     try:
         return content.decode() if verbatim else io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
     except UnicodeDecodeError:

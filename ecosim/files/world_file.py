@@ -2,19 +2,22 @@
 file set each key.
 """
 
+import copy
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ecosim.common.errors import InputError, SettingError, TracedSettingError
-from ecosim.common.settings import MAX_NESTING, Document, check_toml_value, dotted_items, merged, shown, value_at
+from ecosim.common.settings import MAX_NESTING, Document, check_toml_value, dotted_items, merged, plain, shown, value_at
 from ecosim.common.shell_quoting import command_line
 from ecosim.compiler.vector import Pair
 from ecosim.ecs.genes.kinds import without_redefined_genes
 from ecosim.files import shipped
 from ecosim.files.events import event_number, with_amendments
+from ecosim.files.organism_file import VERSION_KEY, organism_paths, read_organism
 from ecosim.files.redaction import redact_message, redact_setting_error
 from ecosim.files.results.provenance import CAME_FROM, refuse_if_not_reproducible
 from ecosim.files.text import read_text
@@ -23,6 +26,7 @@ from ecosim.files.world_settings import LIMIT_KEYS
 from ecosim.maps.map_file import is_within, read_map_file
 
 MAX_EXTENDS = 32
+_NO_PATHS = "it is a path, but a replay or a sweep holds all its texts and opens no other file"
 
 
 class SettingsLayer(NamedTuple):
@@ -126,7 +130,7 @@ class WorldFile:
         if layer.folder is None:
             if isinstance(stored := value_at(self.stored, key), dict):
                 return stored
-            raise SettingError(key, "it is a path, but a replay or a sweep holds all its texts and opens no other file")
+            raise SettingError(key, _NO_PATHS)
         file = layer.folder / path
         try:
             if map_size is None:
@@ -138,6 +142,28 @@ class WorldFile:
             return read_map_file(file, map_size)
         except InputError as error:
             raise SettingError(key, str(error)) from None
+
+    def read_organism(self, key: str, path: str) -> Document:
+        """The saved organism in the file that the setting `key` names. `path` is as for `read_file`."""
+        if (folder := self.layers[self.rank(key)].folder) is None:
+            setting, _, place = key.removesuffix("]").partition("[")
+            stored = value_at(self.stored, setting)
+            with suppress(LookupError, TypeError, ValueError):
+                if isinstance(organism := stored[int(place)] if place else stored, dict):
+                    return organism
+            raise SettingError(key, _NO_PATHS)
+        try:
+            return dict(plain(read_organism(folder / path)))
+        except InputError as error:
+            raise SettingError(key, str(error)) from None
+
+    def with_organisms_read(self) -> Document:
+        """The `document`, with each saved organism of `[spawn]` and `[[events]]` in place of its path."""
+        if not any(organism_paths(document := self.document)):
+            return document
+        for organism in list(organism_paths(document := copy.deepcopy(document))):
+            organism.read_file(self)
+        return document
 
     def redacted(self, plugin: str, message: str) -> str:
         """A plugin's error message, without any words from the files that were read for it."""
@@ -209,6 +235,9 @@ def world_from(path: Path, document: Document, private_text: str | None = None) 
         chain.append((path, document, private_text))
         if isinstance(document.get(CAME_FROM), dict):
             del document[CAME_FROM]
+        if VERSION_KEY in document:
+            advice = "Drop it on the window of a running world, or name it in [spawn] or evolve.founders"
+            raise InputError(f"{path}: that is a saved organism, not a world. {advice}")
         if not document:
             raise InputError(f"{path}: it sets nothing; `ecosim new` writes a world to start from")
         if (parent := document.pop("extends", None)) is None:

@@ -9,8 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ecosim import Card, SettingError, counted
+from ecosim import Card, SavedBrain, SettingError, counted
 from ecosim.genetics.genomes import GenomeBatch, GenomeSpec, new_key, read_only
+from ecosim.genetics.saved_brains import fitted_brain, saved_brain
 from ecosim.kernels import (
     WEIGHT_LIMIT,
     Array,
@@ -136,6 +137,14 @@ class NetworkGenome(GenomeSpec):
         if not (abs(genes) <= WEIGHT_LIMIT).all():
             return f"each weight should be a number from {-WEIGHT_LIMIT:g} to {WEIGHT_LIMIT:g}"
         return None
+
+    def saved(self, copies: Sequence[Array]) -> SavedBrain:
+        """A brain as a saved organism has it. `copies` has its genes once, or for a diploid, those of each copy."""
+        return saved_brain(self, copies)
+
+    def fitted(self, brain: SavedBrain) -> list[Array]:
+        """The genes of each copy of a saved brain, as a network of this spec. A `SettingError` says why not."""
+        return fitted_brain(self, brain)
 
 
 def is_growing_network(spec: GenomeSpec) -> bool:

@@ -34,6 +34,8 @@ class Descent(NamedTuple):
     """The organisms of earlier generations that may be parents, now or later."""
     genes: Mapping[str, Any] | None = None
     """Named genes that all the founders have."""
+    saved: Mapping[int, ecosim.SavedOrganism] | None = None
+    """The named genes of the genomes that come from saved organisms, by their index."""
 
 
 class Population(System, Struct):
@@ -112,7 +114,8 @@ class Population(System, Struct):
 
         `at` and `fields` are as for `World.spawn`.
         """
-        world, count, (parent_ids, unchanged, kept_ids, genes) = self.world, len(genomes.lengths), self.descent
+        world, count = self.world, len(genomes.lengths)
+        parent_ids, unchanged, kept_ids, genes, saved = self.descent
         own, parents = {"life.generation": world.generations, **(fields or {})}, None
         own["gene_sequence.index"], own["gene_sequence.length"] = np.arange(count), genomes.lengths
         if parent_ids is not None:
@@ -120,7 +123,8 @@ class Population(System, Struct):
         if (bank := world.gene_bank(self.prefab, self.bank, kept_ids)) and parent_ids is not None:
             parents = ecosim.Parents(bank, parent_ids, np.arange(count) >= unchanged)
         world.despawn(world.columns_of(self.prefab, Life).ids, "replaced")
-        ids = world.spawn(self.prefab, count, at=at, genes=genes, fields=own, parents=parents)
+        each = [saved.get(index) for index in range(count)] if saved else None
+        ids = world.spawn(self.prefab, count, at=at, genes=genes, fields=own, parents=parents, saved=each)
         self.ids, self.bank, self.born = ids_or_zeros(ids, count), None if kept_ids is None else bank, world.tick
         self._hold(genomes)
 

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from ecosim.common.errors import EcosimError, InputError, suggest
+from ecosim.files.organism_file import organism_bytes, read_organism
 from ecosim.files.results.folder import claim_folder
 from ecosim.kernels import Array
 from ecosim.live.branch import Branch
@@ -16,15 +17,16 @@ from ecosim.live.replay_export import save_with_results, write_replay
 from ecosim.live.rewinder import replay_from
 from ecosim.live.sliders import LiveSettingFinder
 from ecosim.live.tools import tools_of
-from ecosim.protocols.controls import TIME_LAPSE_TICKS, Command, LiveSetting, SetValue, Tool
+from ecosim.protocols.controls import TIME_LAPSE_TICKS, AddSaved, Command, LiveSetting, SetValue, Tool
 from ecosim.protocols.scene import DrawCommand, Frame, Inspection, Recording, SceneInfo
 from ecosim.replay.container import DamageError
-from ecosim.replay.interventions import intervene, settings_intervention
+from ecosim.replay.interventions import intervene, saved_intervention, settings_intervention
 from ecosim.replay.results_export import export_tables
 from ecosim.replay.sinks import FileSink
 from ecosim.replay.state_transfer import fork_simulation
 from ecosim.run.intervention import Intervention, interventions_to_mark
 from ecosim.run.limits import Limit
+from ecosim.run.saved_organisms import saved_from
 from ecosim.run.simulation import Simulation
 
 
@@ -175,6 +177,8 @@ class LiveController:
             if command.key not in values:
                 raise InputError(f"{command.key} cannot change during this run")
             return None if values[command.key] == command.value else settings_intervention({command.key: command.value})
+        if isinstance(command, AddSaved):
+            return saved_intervention(self.branch.shown_simulation(), read_organism(command.path), command.at)
         actions = {tool.name: action for tool, action in tools_of(self.branch.shown_simulation()).items()}
         if command.tool not in actions:
             raise InputError(f"there is no tool '{command.tool}', {suggest(command.tool, actions)}")
@@ -213,6 +217,12 @@ class LiveController:
         self._apply_queue()
         with _reporting_damage():
             write_replay(path, self.branch.records(), self.branch.closing_records())
+
+    def organism_file(self, entity: int | None, *, in_other_branch: bool = False) -> bytes:
+        self._apply_queue()
+        branch = self.other_branch if in_other_branch and self.other_branch else self.branch
+        with _reporting_damage():
+            return organism_bytes(saved_from(branch.shown_simulation(), entity))
 
     def export(self, path: Path) -> None:
         """Write the tables of the current branch, and its replay, to a new folder."""

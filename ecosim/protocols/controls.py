@@ -92,7 +92,15 @@ class UseTool:
     stroke: Stroke
 
 
-Command = SetValue | UseTool
+@dataclass(frozen=True)
+class AddSaved:
+    """This command adds a copy of the saved organism in a file. A genetic algorithm takes no notice of the point."""
+
+    path: Path
+    at: Point
+
+
+Command = SetValue | UseTool | AddSaved
 
 
 @runtime_checkable
@@ -142,6 +150,12 @@ class ControllableRun(Recording, Protocol):
 
     def save(self, path: Path) -> None:
         """Write the run so far as a replay, to a new file. It raises an `EcosimError` if it cannot."""
+
+    def organism_file(self, entity: int | None, *, in_other_branch: bool = False) -> bytes:
+        """The contents of the file that saves an organism, or with None the champion, at the tick that is shown.
+
+        It raises an `EcosimError` if there is none to save.
+        """
 
     def recording(self) -> AbstractContextManager[Recording]:
         """A recording of the run so far, which another thread can read while the run goes on."""

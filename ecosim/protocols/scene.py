@@ -157,7 +157,7 @@ class SceneInfo:
     order, from the back. `speed` is how many ticks the window runs in each frame when it opens. `first_charts`
     are the titles of the charts and histograms that the world wants before the others.
 
-    The first of the `grounds` is shown when the window opens.
+    The first of the `grounds` is shown when the window opens. `has_champion` says that a genetic algorithm runs.
     """
 
     world: str
@@ -171,6 +171,7 @@ class SceneInfo:
     events: tuple[EventMark, ...] = ()
     first_charts: tuple[str, ...] = ()
     grounds: tuple[Ground, ...] = ()
+    has_champion: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,23 +7,28 @@ The window, `ecosim.change`, `resume` and `verify` all make theirs here.
 import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ecosim.common.errors import InputError, RunError
-from ecosim.common.settings import check_toml_value, describe_changes, dotted_items, merged
+from ecosim.common.settings import check, check_toml_value, describe_changes, dotted_items, merged, plain
 from ecosim.common.wording import counted
+from ecosim.compiler.vector import Pair
 from ecosim.ecs.births import check_newborn_values
 from ecosim.ecs.builtin_components import Energy
 from ecosim.ecs.change_request import ChangeRequest
 from ecosim.ecs.depenetration import nearest_free_positions
 from ecosim.ecs.table import Table
 from ecosim.ecs.world import World
+from ecosim.files.organism_file import read_organism
 from ecosim.files.world_file import nest_dotted_keys
 from ecosim.kernels import Array
+from ecosim.protocols.saved_organism import SavedOrganism
 from ecosim.replay.settings_change import Undo, change_settings
 from ecosim.run.intervention import Intervention
+from ecosim.run.saved_organisms import breeder_of, check_fits, prefab_for
 from ecosim.run.simulation import Simulation
 
 MAX_REQUESTS_PER_TICK = 100
@@ -46,6 +51,31 @@ def change(run: Simulation | World, settings: Mapping[str, Any]) -> None:
         run.request_change(ChangeRequest(run.running, check_toml_value(settings, "")))
     else:
         raise InputError("ecosim.change takes a simulation, or self.world within a system's start or process")
+
+
+def introduce(simulation: Simulation, path: str | Path, *, at: Pair | None = None, prefab: str | None = None) -> None:
+    """Add a copy of a saved organism to a run, such as `ecosim.introduce(simulation, "fast.toml", at=(10, 20))`.
+
+    In an ecosystem it is put `at` a position, by default the middle of the arena. It is of the `prefab` that you name,
+    or else of its own, or else of the first that it fits. In a genetic algorithm it joins the next generation.
+
+    If it does not fit, an `InputError` says why and nothing changes. Otherwise this is an intervention, and a replay
+    holds the organism itself.
+    """
+    intervene(simulation, saved_intervention(simulation, read_organism(path), at, prefab))
+
+
+def saved_intervention(
+    simulation: Simulation, organism: SavedOrganism, at: Pair | None, prefab: str | None = None
+) -> Intervention:
+    """The intervention that `introduce` makes."""
+    if (prefab := prefab_for(simulation, organism, prefab)) is None:
+        return Intervention(f"added {organism.label} to the next generation", saved=plain(organism))
+    width, height = size = simulation.world.size
+    check_newborn_values(simulation.world.entities.table(prefab).prefab, size, at, {}, {})
+    x, y = map(float, (width / 2, height / 2) if at is None else at)
+    what = f"added {prefab} from {organism.label} at {x:.1f}, {y:.1f}"
+    return Intervention(what, added=((prefab, x, y),), saved=plain(organism))
 
 
 def grant_requests(simulation: Simulation) -> None:
@@ -75,8 +105,8 @@ def _grant(simulation: Simulation, request: ChangeRequest) -> None:
 
 def settings_intervention(settings: Mapping[str, Any], what: str | None = None) -> Intervention:
     """An intervention that changes these settings. Its description is `what`, or else a list of the new values."""
-    plain = check_toml_value(settings, "")
-    return Intervention(what or describe_changes(plain), plain)
+    values = check_toml_value(settings, "")
+    return Intervention(what or describe_changes(values), values)
 
 
 def intervene(
@@ -111,8 +141,11 @@ def intervene(
             observer()
     try:
         remove_entities(simulation, np.array(intervention.removed, np.int64), "removed")
+        organism = _saved_in(intervention)
         for prefab, x, y in intervention.added:
-            _add_entity(simulation, simulation.world.entities.tables[prefab], x, y)
+            _add_entity(simulation, simulation.world.entities.tables[prefab], x, y, organism)
+        if organism and not intervention.added and (breeder := breeder_of(simulation)):
+            breeder.admit(organism)
         if then:
             then()
     except RunError:
@@ -168,8 +201,17 @@ def _check_entities(simulation: Simulation, intervention: Intervention) -> None:
         raise InputError(f"the world is at its limit of {counted(world.max_entities, 'entity', 'entities')}")
     for prefab, x, y in intervention.added:
         check_newborn_values(world.entities.table(prefab).prefab, world.size, (x, y), {}, {})
+    if organism := _saved_in(intervention):
+        for home in {prefab for prefab, _, _ in intervention.added} or [None]:
+            check_fits(simulation, organism, home)
     if not all(0 < entity < 2**62 and world.exists(entity) for entity in intervention.removed):
         raise InputError("what was to be removed is not there any more")
+
+
+def _saved_in(intervention: Intervention) -> SavedOrganism | None:
+    """It is checked again, since it may come from a stranger's replay."""
+    saved = intervention.saved
+    return None if saved is None else check(SavedOrganism, check_toml_value(saved, "saved"), "saved")
 
 
 def remove_entities(simulation: Simulation, entities: Array, cause: str) -> None:
@@ -179,10 +221,10 @@ def remove_entities(simulation: Simulation, entities: Array, cause: str) -> None
         simulation.world.despawn(entities, cause)
 
 
-def _add_entity(simulation: Simulation, table: Table, x: float, y: float) -> None:
+def _add_entity(simulation: Simulation, table: Table, x: float, y: float, saved: SavedOrganism | None) -> None:
     """Add an entity as a founder is added: it has no parents, and does not count as a birth."""
     with simulation.modifying(RunError):
-        simulation.world.spawn(table.prefab.name, at=(x, y))
+        simulation.world.spawn(table.prefab.name, at=(x, y), saved=saved)
         table.births -= 1
     post_to_ledger(simulation, table.columns["ids"][-1:], "added", 1)
     position = table.columns[table.position or ""][-1:]

@@ -39,6 +39,8 @@ class Intervention:
     by_event: bool = False
     # Whether it is only a step of an event's gradual change.
     is_step: bool = False
+    # The saved organism that those who were added are copies of. If none were, it has joined a genetic algorithm.
+    saved: dict[str, Any] | None = None
 
 
 def external_interventions(interventions: Sequence[Intervention]) -> list[Intervention]:

@@ -90,7 +90,7 @@ def build_simulation(file: WorldFile, mods: Mods, threads: int | None, compiles:
     if threads is not None and not 1 <= threads <= MAX_THREADS:
         raise InputError(f"threads: found {threads}, but it should be from 1 to {MAX_THREADS}")
     try:
-        document = file.document
+        document = file.with_organisms_read()
         top_level = {key: value for key, value in document.items() if key in WorldSettings.model_fields}
         settings: WorldSettings = check(WorldSettings, {"seed": new_seed()} | top_level, "")
         if len(settings.prefabs) > MAX_PREFABS:
@@ -121,8 +121,8 @@ def build_simulation(file: WorldFile, mods: Mods, threads: int | None, compiles:
 
 def with_files_read(file: WorldFile, mods: Mods) -> Document:
     """The world's keys, with the text of each file that a setting names in place of its path."""
-    document = file.document
     try:
+        document = file.with_organisms_read()
         plugins = _find_plugins(document, run_mods(mods, RandomStreams(0)))
         with_tables = [plugin for name, plugin in plugins.items() if isinstance(document.get(name), dict)]
         return document | {plugin.name: plugin.with_files_read(document[plugin.name], file) for plugin in with_tables}

@@ -146,11 +146,10 @@ def write_interventions(folder: ResultFolder, interventions: Sequence[Interventi
     These files were not foreseen when the folder was checked, so they take another name if the user has theirs.
     """
     if interventions:
-        rows: list[list[object]] = [["tick", "what", "settings", "added", "removed"]]
+        fields = ["settings", "added", "removed", *["saved"] * any(each.saved for each in interventions)]
+        rows: list[list[object]] = [["tick", "what", *fields]]
         for each in interventions:
-            rows.append(
-                [each.tick, escape_formula(each.what), *map(json.dumps, (each.settings, each.added, each.removed))]
-            )
+            rows.append([each.tick, escape_formula(each.what), *(json.dumps(getattr(each, name)) for name in fields)])
         folder.write(free_name(folder.path / tables.INTERVENTIONS).name, b"".join(map(csv_line, rows)))
     if interventions and start:
         folder.write(free_name(folder.path / tables.START).name, to_toml(start))

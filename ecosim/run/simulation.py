@@ -6,6 +6,7 @@ import copy
 import reprlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from ecosim.compiler.vector import Pair
 from ecosim.ecs.births import check_newborn_values
 from ecosim.ecs.component import AnyComponent
 from ecosim.files.mods.discovery import installed_plugins
+from ecosim.files.organism_file import write_organism
 from ecosim.files.world_settings import WorldSettings
 from ecosim.kernels import Array
 from ecosim.run.event_loop import EventLoop
@@ -26,6 +28,7 @@ from ecosim.run.intervention import summarise_interventions, summarise_parent
 from ecosim.run.json_values import json_value
 from ecosim.run.metrics import summarise_populations, summarise_traits
 from ecosim.run.metrics_history import join_blocks, sample_as_block
+from ecosim.run.saved_organisms import saved_from
 from ecosim.run.scene_source import SimulationScene
 from ecosim.run.text_summary import PLUGIN_LINES_KEY
 from ecosim.run.window_choices import warnings_of_window
@@ -83,7 +86,6 @@ class Simulation(EventLoop):
     def _repr_png_(self) -> bytes:
         """A picture of the world at this tick, as the window would draw it. A notebook shows it."""
         import tempfile
-        from pathlib import Path
 
         from ecosim.view import save_screenshot
 
@@ -110,6 +112,17 @@ class Simulation(EventLoop):
             raise InputError(f"the world is at its limit of {counted(self.world.max_entities, 'entity', 'entities')}")
         with self.esper():
             return int(self.world.spawn(prefab, at=at, genes=genes, fields=fields)[0])
+
+    def save_organism(self, entity: int, path: str | Path, *, overwrite: bool = False) -> None:
+        """Save all that a living organism has inherited to a TOML file, from which it can be put into another world.
+
+        A file that exists raises `InputError`, unless you ask to `overwrite` it.
+        """
+        write_organism(saved_from(self, entity), path, overwrite=overwrite)
+
+    def save_champion(self, path: str | Path, *, overwrite: bool = False) -> None:
+        """Save the champion of a genetic algorithm, as `save_organism` saves one of the living."""
+        write_organism(saved_from(self, None), path, overwrite=overwrite)
 
     def despawn(self, entity: int, cause: str = "removed") -> None:
         """Remove one entity now. For an organism, this counts as a death with that `cause`."""

@@ -14,6 +14,7 @@ from ecosim.view.desktop.main_loop import show
 from ecosim.view.painting.shape_surface import new_surface
 from ecosim.view.playback.playback import LivePlayback, Playback, ReplayPlayback
 from ecosim.view.run_screen.captures import Export, Reopen, save_png
+from ecosim.view.run_screen.saved_organisms import RecordedOrganism
 from ecosim.view.run_screen.screen import Outcome, RunScreen
 
 # How long a frame waits for a background job before it is drawn from a snapshot.
@@ -59,13 +60,17 @@ def play(
     *,
     reopen: Reopen | None = None,
     export: Export | None = None,
+    recorded_organism: RecordedOrganism | None = None,
     back: str | None = None,
     interrupted: Callable[[], bool] = lambda: False,
     screenshot: Path | None = None,
 ) -> None:
     """Show a replay from its current tick. `reopen` opens a second reader of it, from which a GIF can be made."""
+    playback = ReplayPlayback(recording)
     _show_run(
-        lambda: RunScreen(ReplayPlayback(recording), reopen=reopen, export=export, back=back), screenshot, interrupted
+        lambda: RunScreen(playback, reopen=reopen, export=export, recorded_organism=recorded_organism, back=back),
+        screenshot,
+        interrupted,
     )
 
 

@@ -168,6 +168,9 @@ class FakeController(FakeRun):
         with path.open("x") as file:
             file.write(str(self.made))
 
+    def organism_file(self, entity, *, in_other_branch=False):
+        return f"# {entity}".encode()
+
     def recording(self):
         return nullcontext(FakeRecording(0, self.latest))
 

@@ -1,4 +1,4 @@
-"""The Inspect tab: its heading, its Follow button, and its notes when nothing is selected or the entity has died."""
+"""The Inspect tab: its heading, its buttons, and its notes when nothing is selected or the entity has died."""
 
 from collections.abc import Sequence
 
@@ -18,6 +18,10 @@ from ecosim.view.panels.panel import PanelState
 from ecosim.view.panels.scrolling import ScrollingPanel
 from ecosim.view.playback.selection import Selection
 from ecosim.view.widgets.factory import WidgetFactory
+from ecosim.view.widgets.keys import Keyboard
+
+# The key that each button under the heading stands for, and its text. One whose key is unbound is left out.
+_FILE_BUTTONS = {"O": "Save", "Shift+O": "Save champion", "Ctrl+O": "Add saved"}
 
 
 class InspectorPanel(ScrollingPanel):
@@ -29,15 +33,24 @@ class InspectorPanel(ScrollingPanel):
         self._selection = Selection()
         self.shown: Inspection | None = None
         self.note = ""
+        self.keyboard = Keyboard(())
         self._shown_for: tuple[int | None, bool] = None, False
 
     def place(self, widgets: WidgetFactory, area: pygame.Rect) -> None:
-        self.header_height = widgets.px(58)
+        bindings = {key: binding for key in _FILE_BUTTONS if (binding := self.keyboard.get(key))}
+        self.header_height = widgets.px(58 + 30 * bool(bindings))
         super().place(widgets, area)
         rect = pygame.Rect(0, area.top + widgets.px(4), widgets.width_for("Following"), widgets.px(22))
         tip = "Keep the camera on the selection (L)"
         rect.right = area.right - widgets.px(4)
         self.follow_button = widgets.button(rect, lambda: self._selection.toggle_following(), "Follow", tip=tip)
+        self.file_buttons, left = {}, area.left
+        for key, binding in bindings.items():
+            text = _FILE_BUTTONS[key]
+            rect = pygame.Rect(left, area.top + widgets.px(56), widgets.width_for(text), widgets.px(24))
+            if action := binding.action_for(key):
+                self.file_buttons[key] = widgets.button(rect, action, text, tip=binding.tip)
+                left = rect.right + widgets.px(4)
 
     def _select(self, entity: int) -> None:
         self._selection.entity = entity
@@ -52,6 +65,8 @@ class InspectorPanel(ScrollingPanel):
             chosen=selection.followed,
             enabled=bool(found) or selection.followed,
         )
+        if button := self.file_buttons.get("O"):
+            button.set_state(enabled=found)
         if not self.shown:
             advice = "Click anything in the arena to inspect it."
             if not any(map(len, state.batches)):
@@ -99,7 +114,7 @@ class InspectorPanel(ScrollingPanel):
 
     def _draw_heading(self, state: PanelState) -> None:
         figure, px, shown = self.figure, self.figure.px, self.shown
-        bounds = figure.card(pygame.Rect(0, 0, figure.surface.width, self.header_height - px(8)))
+        bounds = figure.card(pygame.Rect(0, 0, figure.surface.width, px(50)))
         title_right = bounds.right - int(self.follow_button.rect.width)
         if shown is None:
             figure.write("Nothing is selected", 16, theme.TEXT_MUTED, title_right - bounds.left, midleft=bounds.midleft)

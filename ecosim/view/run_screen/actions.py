@@ -78,6 +78,17 @@ class RunActions:
         self._tool = tool
         self._enqueue(UseTool(tool.name, stroke))
 
+    def apply(self, command: Command, on_done: Callable[[str | None], object]) -> None:
+        """Apply a command now. `on_done` is given the reason why it was refused, or None, and tells the user."""
+
+        def finish(outcome: _Outcome) -> None:
+            self._submitted.remove(command)
+            on_done(outcome.refusals[-1] if outcome.refusals else None)
+
+        self._flush_and_seek()
+        self._submitted.append(command)
+        self._start_job("Changing the world", lambda controller: controller.submit(command), finish, warns=False)
+
     def end_gesture(self) -> None:
         """End a gesture. Once its strokes have been applied, tell the user if they changed nothing."""
 
@@ -154,7 +165,12 @@ class RunActions:
             self._start_job("Discarding a branch", choose, lambda _: setattr(selection, "in_other_branch", False))
 
     def _start_job(
-        self, description: str, action: Callable[[ControllableRun], object], on_done: Callable[[_Outcome], object]
+        self,
+        description: str,
+        action: Callable[[ControllableRun], object],
+        on_done: Callable[[_Outcome], object],
+        *,
+        warns: bool = True,
     ) -> None:
         def work(controller: ControllableRun) -> _Outcome:
             other, interventions = controller.other_branch, [*controller.interventions()]
@@ -171,7 +187,7 @@ class RunActions:
         def finish(outcome: _Outcome) -> None:
             (refusals, _, old_interventions), selection = outcome, self._renderer.selection
             self._renderer.refresh()
-            if refusals:
+            if refusals and warns:
                 self._messages.warn(refusals[-1])
             if old_interventions is not None:
                 self._old_interventions = old_interventions

@@ -37,6 +37,9 @@ class ScreenCommands:
     save_gif: Action | None
     export_tables: Action | None
     restart: Action | None
+    save_organism: Action | None
+    save_champion: Action | None
+    add_saved: Action | None
 
 
 def key_bindings(renderer: SceneRenderer, actions: RunActions | None, commands: ScreenCommands) -> list[Binding]:
@@ -73,6 +76,8 @@ def _change_keys(actions: RunActions | None, commands: ScreenCommands) -> Iterat
         yield bind(("T", "Shift+T"), "Next or previous tool", _next_and_previous(commands.cycle_tools))
         yield bind(("B",), "Fork the run into two branches", actions.fork)
         yield bind(("Ctrl+S",), "Save the run as a replay", actions.save)
+    if commands.add_saved:
+        yield bind(("Ctrl+O",), "Add a saved organism", commands.add_saved)
     if commands.restart:
         yield bind(("Ctrl+N",), "Restart with a new random seed", commands.restart)
 
@@ -103,6 +108,10 @@ def _window_keys(commands: ScreenCommands) -> Iterator[Binding]:
     yield bind(("P", "F12"), "Save a screenshot", commands.save_screenshot)
     if commands.save_gif:
         yield bind(("G",), "Save a GIF of the last 600 ticks", commands.save_gif)
+    if commands.save_organism:
+        yield bind(("O",), "Save the selected organism", commands.save_organism)
+    if commands.save_champion:
+        yield bind(("Shift+O",), "Save the champion", commands.save_champion)
     if commands.export_tables:
         yield bind(("Ctrl+E",), "Export the run's tables as CSV", commands.export_tables)
     yield bind(("H", "?", "F1"), "Show the list of keys", commands.show_help)

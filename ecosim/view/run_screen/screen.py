@@ -4,6 +4,7 @@ entity or the legend do.
 
 from collections import deque
 from functools import partial
+from pathlib import Path
 from typing import Literal
 
 import pygame
@@ -28,6 +29,13 @@ from ecosim.view.run_screen.captures import Captures, Export, Reopen
 from ecosim.view.run_screen.control_bar import ControlBar
 from ecosim.view.run_screen.key_bindings import ScreenCommands, key_bindings
 from ecosim.view.run_screen.messages import Messages
+from ecosim.view.run_screen.saved_organisms import (
+    ADD_SAVED,
+    OrganismAdder,
+    OrganismSaver,
+    RecordedOrganism,
+    with_saved_tool,
+)
 from ecosim.view.run_screen.timeline import Timeline
 from ecosim.view.widgets.factory import Gui
 from ecosim.view.widgets.help import Help
@@ -43,8 +51,8 @@ class RunScreen:
     """This `Screen` shows a playback. It is done once it has an `outcome`, or the playback has finished.
 
     `back` names the screen that it was opened from, and `again` offers a restart with a new seed. With `ask_to_save`,
-    it asks before changes are lost. `reopen` makes GIFs possible, and `export` tables. `actions`, `settings_panel` and
-    `jobs` are None unless the run is live.
+    it asks before changes are lost. `reopen` makes GIFs possible, `export` tables, and `recorded_organism` the
+    saving of a replay's organisms. `actions`, `adder`, `settings_panel` and `jobs` are None unless the run is live.
     """
 
     def __init__(
@@ -53,6 +61,7 @@ class RunScreen:
         *,
         reopen: Reopen | None = None,
         export: Export | None = None,
+        recorded_organism: RecordedOrganism | None = None,
         back: str | None = None,
         again: bool = False,
         ask_to_save: bool = False,
@@ -69,9 +78,14 @@ class RunScreen:
         self.palette = ToolPalette(self.gestures, ("inspect", "Click anything to inspect it. Drag to pan."))
         self.timeline = Timeline(playback) if isinstance(playback, RewindablePlayback) else None
         self.actions, self.settings_panel, self.jobs = None, None, None
+        self.saver = OrganismSaver(self.renderer, self.gui, self.messages, recorded_organism)
+        self.adder: OrganismAdder | None = None
+        self._can_save = isinstance(playback, LivePlayback) or recorded_organism is not None
         panels = panels_for(playback.source)
         if isinstance(playback, LivePlayback):
             self.actions = RunActions(playback, self.renderer, self.gui, self.messages)
+            self.adder = OrganismAdder(self.actions, self.saver, self.renderer, self.gui, self.messages)
+            self.adder.on_added = self._choose_saved_tool
             self.settings_panel = SettingsPanel(self.gui, self.actions.live_settings, self.actions.set_value)
             self.jobs = playback.jobs
             self.jobs.selection = self.renderer.selection
@@ -80,9 +94,12 @@ class RunScreen:
         self.sidebar = SideBar(panels)
         self.renderer.draw_panel = lambda state: self.sidebar.panel.draw(state)
         self.keyboard = Keyboard(self._bindings(again=again, can_film=reopen is not None, export=export))
+        for inspector in (panel for panel in panels if isinstance(panel, InspectorPanel)):
+            inspector.keyboard = self.keyboard
         self._has_input = self._wants_screenshot = False
 
     def _bindings(self, *, again: bool, can_film: bool, export: Export | None) -> list[Binding]:
+        has_champion = self.playback.source.scene_info.has_champion
         commands = ScreenCommands(
             cycle_tools=self.cycle_tools,
             cycle_colours=self.cycle_colours,
@@ -96,6 +113,9 @@ class RunScreen:
             save_gif=self.captures.save_gif if can_film else None,
             export_tables=partial(self.captures.export_tables, export) if export else None,
             restart=partial(self.leave, "again") if again else None,
+            save_organism=self.saver.save_selection if self._can_save else None,
+            save_champion=self.saver.save_champion if self._can_save and has_champion else None,
+            add_saved=self.adder.ask if self.adder else None,
         )
         return key_bindings(self.renderer, self.actions, commands)
 
@@ -142,8 +162,21 @@ class RunScreen:
         self._wants_screenshot = True
 
     def _use_tool(self, tool: Tool, stroke: Stroke) -> None:
-        if self.actions:
+        if self.adder and tool == ADD_SAVED:
+            self.adder.use_tool(stroke.end)
+        elif self.actions:
             self.actions.use_tool(tool, stroke)
+
+    def _choose_saved_tool(self) -> None:
+        if ADD_SAVED in self.palette.tools:
+            self.palette.choose(ADD_SAVED)
+
+    def _take_dropped_file(self, path: Path) -> None:
+        if self.adder:
+            self.gui.close()
+            self.adder.add(path)
+        else:
+            self.messages.warn("A saved organism can be added only to a live run.")
 
     def _end_gesture(self) -> None:
         if self.actions:
@@ -194,6 +227,7 @@ class RunScreen:
         """Update the layout, and make again the widgets that have moved."""
         renderer, sidebar = self.renderer, self.sidebar
         tools = list(self.playback.controller.tools()) if isinstance(self.playback, LivePlayback) else []
+        tools = with_saved_tool(tools, renderer.scene_info)
         renderer.wanted_parts = LayoutParts(
             legend=sidebar.panel is sidebar.panels[0],
             sidebar=not sidebar.hidden,
@@ -233,6 +267,9 @@ class RunScreen:
         if event.type == pygame.QUIT:
             self.leave("closed")
             return
+        if event.type == pygame.DROPFILE:
+            self._take_dropped_file(Path(event.file))
+            return
         layout = self.renderer.layout
         pressed = event.type in _PRESSES
         taken = self.gui.handle(event)
@@ -259,6 +296,8 @@ class RunScreen:
 
     def frame(self, surface: pygame.Surface) -> None:
         self.keyboard.repeat()
+        if self.adder and self.gestures.tool != ADD_SAVED:
+            self.adder.path = None
         if self.settings_panel and self.actions and self.jobs:
             self.jobs.collect()
             # A change in the past forks the run, which moves what the user is holding. So it waits for release.

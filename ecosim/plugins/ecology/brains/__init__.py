@@ -260,6 +260,8 @@ def plugin(
     def check_and_add_systems() -> None:
         _check_prefabs(app.world, wiring())
         _add_systems(app, wiring(), agility)
+        for brain in app.world.columns(Brain):
+            app.add_brain(brain.prefab, "weights", wiring().spec)
         if neuron_cost or link_cost:
             app.add_system(pay_for_brain.bind(shape=wiring().spec.shape, per_neuron=neuron_cost, per_link=link_cost))
 

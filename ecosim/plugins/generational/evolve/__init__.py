@@ -25,7 +25,9 @@ from ecosim.genetics import (
 )
 from ecosim.kernels import Array
 from ecosim.plugins.generational.evolve import guards
+from ecosim.plugins.generational.evolve.breeder import GenerationalBreeder
 from ecosim.plugins.generational.evolve.champion import describe_champion, keep_champion
+from ecosim.plugins.generational.evolve.given_genomes import Founder, GenomeConverter
 from ecosim.plugins.generational.evolve.loop import Breeding, Scoring
 from ecosim.plugins.generational.evolve.strategies import StrategyMaker, only_task
 from ecosim.plugins.generational.evolve.trials import Trials
@@ -49,8 +51,8 @@ def plugin(
         setting("Name of the fitness function, which the task or a mod offers. If unset, the task's default"),
     ] = None,
     founders: Annotated[
-        tuple[list[Any], ...],
-        setting("Genomes to put in the first generation. The rest of it is random"),
+        tuple[Founder, ...],
+        setting("Genomes, or files of saved organisms, to put in the first generation. The rest of it is random"),
         Replaces("copies"),
     ] = (),
     copies: Annotated[
@@ -159,9 +161,8 @@ def plugin(
             guards.guarded_calls(app, strategy, chosen, task_name, task, organisms),
             fitness or task.fitness,
         )
-        breeding = Breeding(
-            task, organisms, chosen, calls, partial(_read_founders, task, founders, copies, population), genes
-        )
+        converter = GenomeConverter(app.world, task_name, task, organisms)
+        breeding = Breeding(converter, chosen, calls, partial(converter.founders, founders, copies, population), genes)
         score, conditions = guards.choose_fitness(app, fitness_name), guards.champion_settings(app, fitness_name)
         scoring = Scoring(breeding, score, conditions, stop_on_arrival)
         # What a mod offers may draw from `random`, and seeding that takes a tenth as long as a small generation.
@@ -170,6 +171,7 @@ def plugin(
         app.add_system(chosen, phase="reproduce", reseed=not app.offers.is_built_in("strategy", strategy))
         _add_metrics_and_painters(app, scoring, task, is_neutral=fitness_name in app.offers.of("neutral fitness"))
         app.offer("trials", "evolve", Trials(scoring, is_built_in_task=app.offers.is_built_in("task", task_name)))
+        app.offer("breeder", "evolve", GenerationalBreeder(scoring))
         app.add_output(partial(keep_champion, app), files=["champion.toml"])
         report_unused_settings(app, task, offered)
 
@@ -189,24 +191,6 @@ def plugin(
     app.after_loading(add_systems)
 
 
-def _read_founders(
-    task: Task, founders: tuple[list[Any], ...], copies: tuple[int, ...], population: int
-) -> list[Array]:
-    if copies and len(copies) != len(founders):
-        raise ecosim.SettingError(
-            "evolve.copies",
-            f"found {ecosim.counted(len(copies), 'number')} for {ecosim.counted(len(founders), 'founder')}",
-        )
-    if (count := sum(copies) if copies else len(founders)) > population:
-        key = "evolve.copies" if copies else "evolve.founders"
-        raise ecosim.SettingError(key, f"found {count:,}, but the population is {population:,}")
-    genomes = []
-    for index, written in enumerate(founders):
-        try:
-            genomes += [task.read(written)] * (copies[index] if copies else 1)
-        except ValueError as error:
-            raise ecosim.SettingError(f"evolve.founders[{index}]", str(error)) from None
-    return genomes
 
 
 def _check_named_genes(world: ecosim.World, organisms: Population | None, genes: Mapping[str, Any]) -> None:

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 import ecosim
-from ecosim.genetics import Descent, GenomeBatch, Population, Results, Strategy, Task, new_key
+from ecosim.genetics import Descent, GenomeBatch, Results, Strategy, Task, new_key
 from ecosim.kernels import Array
+from ecosim.plugins.generational.evolve.given_genomes import GenomeConverter, GivenGenome, with_given
 from ecosim.plugins.generational.evolve.guards import ChampionSettings, GuardedCalls, Score
 
 # A larger generation is charted by evenly spaced ranks.
@@ -25,42 +26,51 @@ class Breeding(ecosim.System):
     """This system begins a generation in the tick after the last one ended, so that the end can be seen."""
 
     leaps = True
-    transient = ("calls", "founders", "genes", "given")
+    transient = ("calls", "converter", "founders", "genes", "given")
     # The genomes that `ecosim.evaluate` is trying, if it is.
     given: GenomeBatch | None = None
 
     def __init__(
         self,
-        task: Task,
-        population: Population | None,
+        converter: GenomeConverter,
         strategy: Strategy,
         calls: GuardedCalls,
-        founders: Callable[[], list[Array]],
+        founders: Callable[[], list[GivenGenome]],
         genes: Mapping[str, Any],
     ) -> None:
         """The founders are read only at the start, since a run that has begun may shrink to fewer genomes."""
-        self.task, self.strategy, self.calls, self.founders = task, strategy, calls, founders
-        self.population, self.genes = population, genes
-        self.setup, self.next_run = "", task.next_check
+        self.task, self.strategy, self.calls, self.founders = converter.task, strategy, calls, founders
+        self.converter, self.population, self.genes = converter, converter.population, genes
+        self.setup, self.next_run = "", self.task.next_check
+        # The saved organisms that are waiting to join a generation, as plain tables so that replays can save them.
+        self.newcomers: list[dict[str, Any]] = []
 
     def start(self) -> None:
         if self.given is None:
-            self.begin(self.founders(), self.genes)
+            self.begin(dict(enumerate(self.founders())), self.genes)
         else:
             genomes = GenomeBatch(self.given.genes, self.given.lengths, self.generation_key())
             self.try_out(genomes, Descent(genes=self.genes))
 
     def process(self, dt: float) -> None:
         if self.task.over:
-            self.begin([], {})
+            self.begin(self.take_newcomers() if self.newcomers else {}, {})
 
-    def begin(self, founders: list[Array], named_genes: Mapping[str, Any]) -> None:
+    def take_newcomers(self) -> dict[int, GivenGenome]:
+        """They take the last rows, since the first are the elites'. Any that find no room wait."""
+        rows = range(self.world.generation_size - 1, -1, -1)
+        waiting, self.newcomers = self.newcomers[: len(rows)], self.newcomers[len(rows) :]
+        organisms = map(ecosim.SavedOrganism.model_validate, waiting)
+        return dict(zip(rows, map(self.converter.genome, organisms), strict=False))
+
+    def begin(self, given: dict[int, GivenGenome], named_genes: Mapping[str, Any]) -> None:
+        """Try what the strategy breeds, with the `given` genomes in some of its rows. Those have no parents."""
         count, strategy, random = self.world.generation_size, self.strategy, self.random
-        genomes = self.calls.ask(count, random)
-        for place, genes in enumerate(founders):
-            genomes = genomes.widened(len(genes))
-            genomes.genes[place, : len(genes)], genomes.lengths[place] = genes, len(genes)
-        descent = Descent(self.calls.parent_ids(count), strategy.carried, strategy.kept_ids, named_genes)
+        genomes, parent_ids = with_given(self.calls.ask(count, random), given), self.calls.parent_ids(count)
+        if given and parent_ids is not None:
+            (parent_ids := parent_ids.copy())[list(given)] = 0
+        saved = {row: genome.named for row, genome in given.items() if genome.named}
+        descent = Descent(parent_ids, strategy.carried, strategy.kept_ids, named_genes, saved)
         self.try_out(_checked_batch(genomes, self.task, count, self.generation_key()), descent)
 
     def generation_key(self) -> int:
@@ -109,6 +119,8 @@ class Scoring(ecosim.System):
         self.savers: list[Callable[[], None]] = []
         self.best: dict[str, Any] = {}
         self.champion = np.empty(0)
+        # Its named genes in full, with each copy and locus, as a saved organism has them.
+        self.champion_genes: dict[str, Any] = {}
         # What else the champion's score depends on: some tables of settings, and the size of the arena.
         self.champion_settings: dict[str, Any] = {}
         self.field_size: tuple[float, float] | None = None
@@ -164,7 +176,7 @@ class Scoring(ecosim.System):
         if task.is_noisy or not self.best or fitness[index] > self.best["fitness"]:
             self.best = {"fitness": float(fitness[index]), **self.breeding.calls.describe(results, index)}
             if self.breeding.population and (genes := self.breeding.population.named_genes(index)):
-                self.best["genome"] = genes
+                self.best["genome"], self.champion_genes = genes, self.world.saved(int(results.ids[index])).genes
             alone = results.brood.take(np.array([index]), task.kind, results.lengths(task.kind)[[index]])
             self.champion = alone.genes[0]
             self.champion_settings, self.field_size = self.settings_for(measures, index), self.world.size

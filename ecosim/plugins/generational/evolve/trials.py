@@ -4,7 +4,7 @@ from typing import Any
 
 from ecosim.genetics import GenomeBatch, Task
 from ecosim.kernels import Array
-from ecosim.plugins.generational.evolve.given_genomes import read_genomes
+from ecosim.plugins.generational.evolve.outside_genomes import read_genomes
 from ecosim.plugins.generational.evolve.loop import Scoring
 
 
