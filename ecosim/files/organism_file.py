@@ -67,7 +67,11 @@ def _lines(keys: Document) -> Iterator[str]:
     for name, table in keys.items():
         if isinstance(table, dict):
             yield f"\n[{name}]"
-            yield from (f"{key if key.isascii() else _inline(key)} = {_value(value)}" for key, value in table.items())
+            yield from (f"{_key(key)} = {_value(value)}" for key, value in table.items())
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"\w+", name, re.ASCII) else _inline(name)
 
 
 def _inline(value: Any) -> str:

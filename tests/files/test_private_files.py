@@ -48,6 +48,8 @@ PRIVATE = [
     f"1e99 # {SECRET}\n",
 ]
 NAMING = {
+    "saved founders": 'extends = "forage"\nspawn.organism = { count = 1, saved = "private.txt" }',
+    "saved genomes": 'extends = "dots"\nevolve.founders = ["private.txt"]',
     "extends": 'extends = "private.txt"\n[food]',
     "maze": 'extends = "maze"\nmaze.file = "private.txt"',
     "course": 'extends = "dots"\ncourse.file = "private.txt"',
