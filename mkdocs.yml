@@ -64,6 +64,7 @@ nav:
       - Reproducing without a mate: recipes/budding.md
       - The sex ratio: recipes/sex-ratio.md
       - An invasion: recipes/invasion.md
+      - A saved organism: recipes/saved-organism.md
       - Your own mate choice: recipes/own-mate-choice.md
       - Changing a child at birth: recipes/at-birth.md
       - A brain's inputs and outputs: recipes/brain-input.md
@@ -109,6 +110,7 @@ nav:
       - reference/worlds.md
       - reference/window.md
       - reference/inspecting.md
+      - reference/saved-organisms.md
       - reference/editor.md
       - reference/commands.md
       - reference/world-files.md
