@@ -28,7 +28,7 @@ from ecosim.kernels import Array
 from ecosim.protocols.saved_organism import SavedOrganism
 from ecosim.replay.settings_change import Undo, change_settings
 from ecosim.run.intervention import Intervention
-from ecosim.run.saved_organisms import breeder_of, check_fits, prefab_for
+from ecosim.run.saved_organisms import algorithm_of, check_fits, prefab_for
 from ecosim.run.simulation import Simulation
 
 MAX_REQUESTS_PER_TICK = 100
@@ -144,8 +144,8 @@ def intervene(
         organism = _saved_in(intervention)
         for prefab, x, y in intervention.added:
             _add_entity(simulation, simulation.world.entities.tables[prefab], x, y, organism)
-        if organism and not intervention.added and (breeder := breeder_of(simulation)):
-            breeder.admit(organism)
+        if organism and not intervention.added and (algorithm := algorithm_of(simulation)):
+            algorithm.admit(organism)
         if then:
             then()
     except RunError:

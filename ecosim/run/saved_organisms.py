@@ -11,10 +11,10 @@ from ecosim.run.loop import RunLoop
 Result = TypeVar("Result")
 
 
-class Breeder(Protocol):
-    """A breeder saves and takes in the organisms of a genetic algorithm, whose sequences the engine cannot see.
+class GeneticAlgorithm(Protocol):
+    """A genetic algorithm saves and takes in its own organisms, whose sequences the engine cannot see.
 
-    The plugin that runs the algorithm offers one, with the kind "breeder".
+    The plugin that runs it offers this, with the kind "genetic algorithm".
     """
 
     @property
@@ -31,15 +31,15 @@ class Breeder(Protocol):
         """Put it into the next generation."""
 
 
-def breeder_of(simulation: RunLoop) -> Breeder | None:
-    return next(iter(simulation.app.offers.of("breeder").values()), None)
+def algorithm_of(simulation: RunLoop) -> GeneticAlgorithm | None:
+    return next(iter(simulation.app.offers.of("genetic algorithm").values()), None)
 
 
 def _asking(simulation: RunLoop, ask: Callable[[], Result]) -> Result:
     """Call what may be a mod's code. A refusal is passed on as it is, and any other failure names the plugin."""
     with simulation.observing():
-        for name in simulation.app.offers.of("breeder"):
-            simulation.app.enter(simulation.app.offers.owner("breeder", name).name, "saved organisms")
+        for name in simulation.app.offers.of("genetic algorithm"):
+            simulation.app.enter(simulation.app.offers.owner("genetic algorithm", name).name, "saved organisms")
         try:
             return ask()
         except InputError as error:
@@ -49,15 +49,15 @@ def _asking(simulation: RunLoop, ask: Callable[[], Result]) -> Result:
 
 def saved_from(simulation: RunLoop, entity: int | None) -> SavedOrganism:
     """A living organism of the run, or with None its champion."""
-    breeder, origin = breeder_of(simulation), f"{simulation.name}, with the seed {simulation.seed}"
+    algorithm, origin = algorithm_of(simulation), f"{simulation.name}, with the seed {simulation.seed}"
     if entity is None:
-        if not breeder:
+        if not algorithm:
             raise InputError("only a genetic algorithm has a champion")
-        organism = _asking(simulation, breeder.champion)
+        organism = _asking(simulation, algorithm.champion)
         description = f"The champion of {origin}, {organism.description}."
     else:
         prefab = simulation.world.entities.table_of(entity).prefab.name
-        save = breeder.saved if breeder and breeder.prefab == prefab else simulation.world.saved
+        save = algorithm.saved if algorithm and algorithm.prefab == prefab else simulation.world.saved
         organism = _asking(simulation, lambda: save(entity))
         if not (organism.genes or organism.sequence or organism.brain):
             raise InputError(f"{prefab} #{entity} has no genes, so there is nothing to save")
@@ -72,8 +72,8 @@ def check_fits(simulation: RunLoop, organism: SavedOrganism, prefab: str | None)
     try:
         if prefab is not None:
             simulation.world.check_saved(prefab, organism)
-        elif breeder := breeder_of(simulation):
-            _asking(simulation, lambda: breeder.check(organism))
+        elif algorithm := algorithm_of(simulation):
+            _asking(simulation, lambda: algorithm.check(organism))
         else:
             raise InputError("this world has no genetic algorithm")
     except SettingError as error:
@@ -85,9 +85,9 @@ def prefab_for(simulation: RunLoop, organism: SavedOrganism, chosen: str | None)
 
     None means that it joins the genetic algorithm.
     """
-    world, breeder = simulation.world, breeder_of(simulation)
+    world, algorithm = simulation.world, algorithm_of(simulation)
     placed = (table.prefab.name for table in simulation.organisms if table.position)
-    homes: dict[str, str | None] = {breeder.prefab: None} if breeder else {}
+    homes: dict[str, str | None] = {algorithm.prefab: None} if algorithm else {}
     homes |= {name: name for name in placed if name not in world.managed}
     if not homes:
         raise InputError("no organism can be added to this world once it has begun")

@@ -16,7 +16,7 @@ from ecosim.run.limits import Limit
 from ecosim.run.loop import RunLoop
 from ecosim.run.metrics import group_metric_names
 from ecosim.run.metrics_history import join_blocks, sample_as_block
-from ecosim.run.saved_organisms import breeder_of
+from ecosim.run.saved_organisms import algorithm_of
 
 
 class SimulationScene:
@@ -48,7 +48,7 @@ class SimulationScene:
             events,
             first_charts,
             tuple(simulation.app.grounds.values()),
-            breeder_of(simulation) is not None,
+            algorithm_of(simulation) is not None,
         )
         self._inspector = EntityInspector(simulation, self.drawn)
 

@@ -25,7 +25,7 @@ from ecosim.genetics import (
 )
 from ecosim.kernels import Array
 from ecosim.plugins.generational.evolve import guards
-from ecosim.plugins.generational.evolve.breeder import GenerationalBreeder
+from ecosim.plugins.generational.evolve.saving import AlgorithmForSaving
 from ecosim.plugins.generational.evolve.champion import describe_champion, keep_champion
 from ecosim.plugins.generational.evolve.given_genomes import Founder, GenomeConverter
 from ecosim.plugins.generational.evolve.loop import Breeding, Scoring
@@ -171,7 +171,7 @@ def plugin(
         app.add_system(chosen, phase="reproduce", reseed=not app.offers.is_built_in("strategy", strategy))
         _add_metrics_and_painters(app, scoring, task, is_neutral=fitness_name in app.offers.of("neutral fitness"))
         app.offer("trials", "evolve", Trials(scoring, is_built_in_task=app.offers.is_built_in("task", task_name)))
-        app.offer("breeder", "evolve", GenerationalBreeder(scoring))
+        app.offer("genetic algorithm", "evolve", AlgorithmForSaving(scoring))
         app.add_output(partial(keep_champion, app), files=["champion.toml"])
         report_unused_settings(app, task, offered)
 

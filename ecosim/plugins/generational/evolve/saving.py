@@ -6,8 +6,8 @@ from ecosim.genetics import GeneSequence
 from ecosim.plugins.generational.evolve.loop import Scoring
 
 
-class GenerationalBreeder:
-    """This is offered as the world's "breeder". `ecosim/run/saved_organisms.py` describes its methods."""
+class AlgorithmForSaving:
+    """This is offered as the world's "genetic algorithm". `ecosim/run/saved_organisms.py` describes its methods."""
 
     def __init__(self, scoring: Scoring) -> None:
         self._scoring, self._converter = scoring, scoring.breeding.converter
