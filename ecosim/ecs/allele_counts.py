@@ -1,7 +1,8 @@
 """Counting the alleles and the heterozygotes of a gene, straight from its stored bits where it has many loci."""
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ecosim.ecs.genes.base import dna_column
 from ecosim.ecs.genes.genotypes import alleles_of
@@ -15,7 +16,7 @@ LOWEST_BIT_OF_EACH_BYTE = 0x0101010101010101
 ROWS_PER_BATCH = 127
 
 
-def count_alleles(table: Table, name: str, rows: ArrayLike | slice) -> tuple[Array, int]:
+def count_alleles(table: Table, name: str, rows: Any) -> tuple[Array, int]:
     """See `World.count_alleles`."""
     if isinstance(gene := table.prefab.genes.get(name), PolygenicGene):
         picked, ploidy = np.arange(table.count)[rows], table.prefab.ploidy

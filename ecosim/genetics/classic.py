@@ -28,7 +28,7 @@ class Classic(Strategy):
     `elites` fittest genomes carry over unchanged, and `immigrants` more are new random genomes.
     """
 
-    transient = ("select", "cross", "mutations", "parent_ids")
+    transient: tuple[str, ...] = ("select", "cross", "mutations", "parent_ids")
 
     def __init__(
         self, select: Selection, cross: Crossover, mutations: Sequence[Mutation], elites: int, immigrants: int = 0

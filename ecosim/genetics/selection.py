@@ -2,6 +2,8 @@
 
 Each takes the fitnesses and a count, and returns that many indices, which may repeat. A fitness may be negative or
 infinite, but not NaN. Equally fit genomes are equally likely to be chosen, whatever their order.
+
+A world can choose an operator once `plugins/generational/evolve/__init__.py` offers it.
 """
 
 import numpy as np

@@ -48,7 +48,8 @@ class EpisodeEnv(gymnasium.Env[Array, Array]):
         self._world, self._overrides, self._mods = world, dict(overrides or {}), listed_mods(mods)
         # The spaces must be known before the first `reset`.
         self._episode = episode = self._first_episode()
-        self._is_running, self._picture = False, None
+        self._is_running = False
+        self._picture: Any = None
         self.inputs, self.outputs = episode.inputs, episode.outputs
         self.observation_space = gymnasium.spaces.Box(episode.low, episode.high, dtype=np.float64)
         self.action_space = gymnasium.spaces.Box(-1, 1, (len(episode.outputs),), np.float32)

@@ -95,6 +95,12 @@ def test_invasion(load):
     assert from_core_to_front[-100:].mean() > max(3, from_core_to_front[:100].mean())
 
 
+def test_saved_organism(page, load):
+    exec(next(blocks(page)).code)
+    lines = load("lines=true").run(1000).population()["life.line"]
+    assert np.mean(lines <= 5) > 1 / 5
+
+
 def test_own_mate_choice(load):
     def gaps(simulation):
         for _ in range(30):

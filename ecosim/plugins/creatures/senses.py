@@ -47,7 +47,7 @@ class Senses(NamedTuple):
     speed: int
     rays: int
     clock: int
-    count: int
+    total: int
     directions: Array
     """A unit vector for each ray, with y increasing downwards."""
     reach: float
@@ -104,7 +104,7 @@ class SenseSettings(ecosim.Settings):
         for each in self.inputs:
             firsts[each], count = count, count + len(by_input[each])
         directions = unit_vectors(self.rays) * (1, -1) if "rays" in self.inputs else np.empty((0, 2))
-        return Senses(**firsts, count=count, directions=directions, reach=self.reach, turns_per_tick=dt / self.period)
+        return Senses(**firsts, total=count, directions=directions, reach=self.reach, turns_per_tick=dt / self.period)
 
 
 @subroutine
@@ -147,5 +147,5 @@ def sense(rig: Rig, senses: Senses, rods: Array, tick: int, values: Array) -> No
     if senses.clock >= 0:
         turns = tick * senses.turns_per_tick
         values[senses.clock], values[senses.clock + 1] = _zigzag(turns), _zigzag(turns - 0.25)
-    for index in range(senses.count):
+    for index in range(senses.total):
         values[index] = min(max(values[index], -1.0), 1.0)

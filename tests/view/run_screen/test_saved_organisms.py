@@ -42,7 +42,8 @@ def test_the_inspector_saves_the_tick_that_is_shown_and_asks_before_replacing(us
         user.press(pygame.K_HOME)
         yield
         yield from select_organism(user)
-        assert list(buttons := user.screen.sidebar.panel.file_buttons) == ["O", "Ctrl+O"]
+        buttons = user.screen.sidebar.panel.file_buttons
+        assert list(buttons) == ["O", "Ctrl+O"]
         user.click(buttons["O"])
         yield
         user.type("mine")

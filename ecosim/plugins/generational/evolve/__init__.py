@@ -23,12 +23,11 @@ from ecosim.genetics import (
     Population,
     Task,
 )
-from ecosim.kernels import Array
 from ecosim.plugins.generational.evolve import guards
-from ecosim.plugins.generational.evolve.saving import AlgorithmForSaving
 from ecosim.plugins.generational.evolve.champion import describe_champion, keep_champion
 from ecosim.plugins.generational.evolve.given_genomes import Founder, GenomeConverter
 from ecosim.plugins.generational.evolve.loop import Breeding, Scoring
+from ecosim.plugins.generational.evolve.saving import AlgorithmForSaving
 from ecosim.plugins.generational.evolve.strategies import StrategyMaker, only_task
 from ecosim.plugins.generational.evolve.trials import Trials
 from ecosim.plugins.generational.evolve.unused_settings import SEGMENT_MUTATIONS, report_unused_settings
@@ -189,8 +188,6 @@ def plugin(
             app.offer(kind, name, offer)
     app.add_summary_lines(describe_champion)
     app.after_loading(add_systems)
-
-
 
 
 def _check_named_genes(world: ecosim.World, organisms: Population | None, genes: Mapping[str, Any]) -> None:

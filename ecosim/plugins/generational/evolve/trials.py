@@ -4,8 +4,8 @@ from typing import Any
 
 from ecosim.genetics import GenomeBatch, Task
 from ecosim.kernels import Array
-from ecosim.plugins.generational.evolve.outside_genomes import read_genomes
 from ecosim.plugins.generational.evolve.loop import Scoring
+from ecosim.plugins.generational.evolve.outside_genomes import read_genomes
 
 
 class Trials:

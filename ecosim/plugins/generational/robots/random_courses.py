@@ -77,7 +77,7 @@ class CourseDesign(NamedTuple):
 def design_of(settings: RandomCourseSettings, radius: float) -> CourseDesign:
     """Check that a robot can cross the whole width at the start and at the goal, which `is_blocked` relies on."""
     given = settings.model_dump(include=set(CourseDesign._fields))
-    design = CourseDesign(**given | {"tilt": math.degrees(settings.tilt), "radius": radius})
+    design = CourseDesign(**given, radius=radius)._replace(tilt=math.degrees(settings.tilt))
     (width, height), (top, bottom), (left, right) = design.size, design.walls_y, design.ends_x
     room = design.lengths[1] / 2 * unit_vector(design.tilt)[1] + radius
     needs = {
