@@ -68,6 +68,7 @@ nav:
       - Your own mate choice: recipes/own-mate-choice.md
       - Changing a child at birth: recipes/at-birth.md
       - A brain's inputs and outputs: recipes/brain-input.md
+      - Brains that grow: recipes/growing-brains.md
       - A new kind of entity: recipes/new-entity.md
       - Acting on a death: recipes/after-death.md
       - Your own map: recipes/own-map.md
@@ -93,11 +94,15 @@ nav:
       - Your own mutation: recipes/own-operator.md
       - Your own strategy: recipes/own-strategy.md
       - Robots on your own course: recipes/own-robots.md
+      - Optimising with cma: recipes/cma.md
+      - A pyribs archive: recipes/pyribs.md
+      - A policy in Gymnasium: recipes/gymnasium.md
   - Explanations:
       - explanations/concepts.md
       - explanations/forage.md
       - explanations/ecosystems.md
       - explanations/evolution.md
+      - explanations/brains.md
       - explanations/birds.md
       - explanations/lessons.md
       - explanations/benchmark-worlds.md
@@ -123,6 +128,7 @@ nav:
       - reference/systems.md
       - reference/system-classes.md
       - reference/python.md
+      - reference/own-algorithms.md
       - reference/api.md
       - reference/api-genetics.md
       - reference/api-kernels.md
@@ -131,6 +137,7 @@ nav:
       - reference/habitats.md
       - reference/ecosystem-rules.md
       - reference/genetic-algorithms.md
+      - reference/brains.md
       - reference/robots.md
       - reference/creatures.md
       - reference/population-genetics.md

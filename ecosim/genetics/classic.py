@@ -3,6 +3,7 @@ mutation make up a generation.
 """
 
 from collections.abc import Callable, Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class Classic(Strategy):
     `elites` fittest genomes carry over unchanged, and `immigrants` more are new random genomes.
     """
 
-    transient: tuple[str, ...] = ("select", "cross", "mutations", "parent_ids")
+    transient: ClassVar[tuple[str, ...]] = ("select", "cross", "mutations", "parent_ids")
 
     def __init__(
         self, select: Selection, cross: Crossover, mutations: Sequence[Mutation], elites: int, immigrants: int = 0

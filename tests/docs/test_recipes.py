@@ -353,6 +353,32 @@ def test_own_robots(load):
     assert best["reached"] and best["steps"] < 150 and simulation.app.offers.of("task")["robot"].shape.inputs == 3
 
 
+def run_script(page, seed):
+    """The variables that the recipe's script leaves, with this seed in place of its own."""
+    exec(next(blocks(page)).code.replace('"seed": 1', f'"seed": {seed}').replace("seed=1", f"seed={seed}"), names := {})
+    return names
+
+
+def test_cma(page, seed):
+    scores = run_script(page, seed)["scores"]
+    assert scores["reached"].mean() > 0.5 and scores["steps"].min() < 100
+
+
+def test_pyribs(page, seed):
+    archive = run_script(page, seed)["archive"]
+    assert len(archive) > 80 and archive.data("measures")[:, 1].min() < 50
+
+
+def test_gymnasium(page):
+    names = run_script(page, 1)
+    assert sum(names["steered"]) > sum(names["aimless"]) and names["steered"].count(1000) >= 3
+
+
+def test_growing_brains(load):
+    dear, free = (load(*more).run().metrics()["organism.brain.neurons"] for more in ([], ["brains.neuron_cost=0"]))
+    assert dear[0] == 0 < dear[-1] < free[-1] / 1.5
+
+
 def test_own_operator(load):
     metrics = load().run().metrics()
     assert 55 < metrics["best"][0] < 72 and metrics["best"][:50].max() == 100

@@ -30,6 +30,29 @@ def test_every_shipped_world_resumes_to_where_a_straight_run_ends(world):
         np.testing.assert_equal(resumed.metrics(), straight.metrics())
 
 
+@pytest.mark.parametrize(
+    ("world", "change"),
+    [
+        ("moths", {"diet.camouflage.moth.strength": 0}),
+        ("drought", {"food.rate": 1}),
+        ("bottleneck", {"wright_fisher.population.organism": 40}),
+        ("hardy_weinberg", {"wright_fisher.population.organism": 40}),
+        ("sex_ratio", {"food.count": 5}),
+        ("invasion", {"movement.cost": 0}),
+        ("cline", {"breeding.dispersal": 5}),
+        ("robots", {"course.goal": [50, 150]}),
+        ("navigators", {"course.obstacles": []}),
+        ("hikers", {"creatures.gravity": 3}),
+    ],
+)
+def test_a_fork_equals_a_straight_run_with_the_same_change(world, change):
+    original, straight = recorded(ecosim.load(world, seed=3), 30), ecosim.load(world, seed=3).run(10)
+    fork = recorded(ecosim.resume("run.ecosim", 10, overrides=change), 20, "fork.ecosim")
+    ecosim.change(straight, change)
+    assert fork.state_hash() == straight.run(20).state_hash() != original.state_hash()
+    assert ecosim.verify("fork.ecosim") is None
+
+
 def test_a_cut_in_mid_collision_resumes_in_a_new_process(new_process):
     crowd = {"size": [5, 5], "spawn.organism": 300}
     (body,) = recorded(small(**crowd), 13).columns(ecosim.Body)

@@ -28,7 +28,7 @@ from forage import mesa, million, mod_cost, scale, start
 from generations import task_mod_cost
 from inputs import inputs
 from mesa_models import mesa_models
-from outside import evaluate
+from outside import evaluate, gym
 from paths import paths
 from replays import recording, seeking
 from robots import neat_python
@@ -63,6 +63,7 @@ TARGETS = (
     sweeps,
     batch_run,
     evaluate,
+    gym,
 )
 TABLES = paths, inputs
 

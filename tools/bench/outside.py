@@ -1,15 +1,17 @@
 """`ecosim.evaluate` beside the engine's own generations, and Gymnasium's steps beside its CartPole."""
 
+import math
 import statistics
 import time
 import warnings
 from collections.abc import Callable, Iterator
 
+import gymnasium
 from timing import Figure
 
 import ecosim
 
-BATCH = 100
+BATCH, STEPS = 100, 1_000
 SECONDS_A_TURN, SECONDS_A_FIGURE, FEWEST_TURNS = 0.05, 3.0, 3
 
 
@@ -62,3 +64,29 @@ def evaluate() -> Iterator[Figure]:
     for world in ("birds", "dots", "maze", "onemax"):
         yield _beside_the_engine(world, 20)
         yield _beside_the_engine(world, 20, written=True)
+    for world in ("robots", "walkers"):
+        yield _beside_the_engine(world, 2)
+
+
+def _stepping(name: str) -> Callable[[], None]:
+    """A function that takes `STEPS` random actions, through the usual wrappers, and resets as often as it must."""
+    environment = gymnasium.make(name)
+    environment.reset(seed=1)
+    environment.action_space.seed(1)
+    actions = [environment.action_space.sample() for _ in range(STEPS)]
+
+    def take_steps() -> None:
+        for action in actions:
+            _, _, terminated, truncated, _ = environment.step(action)
+            if terminated or truncated:
+                environment.reset()
+
+    return take_steps
+
+
+def gym() -> Iterator[Figure]:
+    names = [f"ecosim.gym:ecosim/{name}-v0" for name in ("Robot", "Walker", "Forager")]
+    cart_pole, *rates = (STEPS / seconds for seconds in _median_seconds(*map(_stepping, ["CartPole-v1", *names])))
+    for name, rate, minimum in zip(names, rates, (30_000, -math.inf, -math.inf), strict=True):
+        what, details = f"Steps a second in `{name.partition('/')[2]}`", f"CartPole makes {round(cart_pole, -3):,.0f}"
+        yield Figure(what, float(f"{rate:.3g}"), "{:,.0f}", minimum, details=details)
