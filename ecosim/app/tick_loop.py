@@ -9,6 +9,7 @@ from ecosim.app.scheduled_system import ScheduledSystem
 from ecosim.app.system_caller import SystemCaller
 from ecosim.common.compile_progress import progress
 from ecosim.compiler import structs
+from ecosim.compiler.guards import take_failure_location
 from ecosim.ecs.esper_bridge import EsperBridge, Processor
 from ecosim.ecs.systems.driver import SORTED_EVERY_TICKS, SORTED_FROM_ROWS, Driver
 from ecosim.ecs.systems.linked_system import LinkedSystem
@@ -73,6 +74,7 @@ class TickLoop(Processor):
         if self._ticked is None:
             self._ticked = self._compile_all()
         self._prepare_compiled_code()
+        take_failure_location()  # an earlier error, as in a kernel that a script called, may have left one
         try:
             self._driver.run(*self._stretch)
         except BaseException as error:

@@ -9,7 +9,7 @@ from ecosim.app.scheduled_system import START, ScheduledSystem
 from ecosim.common.errors import InputError, RunError, warn
 from ecosim.common.reading import files_consulted
 from ecosim.ecs.systems.system_class import System
-from ecosim.evaluation.checkpoint import Checkpoint
+from ecosim.evaluation.starting_state import StartingState
 from ecosim.files.mods.discovery import Mod, read_mods
 from ecosim.files.mods.missing import suggesting_missing_mod
 from ecosim.files.world_file import read_world
@@ -19,7 +19,7 @@ from ecosim.run.loading import MAX_THREADS, build_simulation, populate_simulatio
 DEFAULT_SEED = 0
 
 
-class Trials(Protocol):
+class TrialsOffer(Protocol):
     """What `[evolve]` offers for genomes that were bred elsewhere. The engine itself knows nothing of genomes."""
 
     task: Any
@@ -32,7 +32,7 @@ class Trials(Protocol):
 
 
 class LoadedTask:
-    """A loaded task is a simulation, with a note of its files, and a checkpoint once it has run."""
+    """A loaded task is a simulation, with a note of its files, and its starting state once it has run."""
 
     def __init__(
         self,
@@ -52,14 +52,14 @@ class LoadedTask:
                 self.simulation = build_simulation(file, plugins, every_core if threads is None else threads)
         if not (offered := self.simulation.app.offers.of("trials")):
             raise InputError(f"{file.label}: it has no [evolve], so there is no task to try genomes on")
-        self.trials: Trials = offered["evolve"]
+        self.trials: TrialsOffer = offered["evolve"]
         self._file = file
-        self._checkpoint: Checkpoint | None = None
+        self._starting_state: StartingState | None = None
         self._without_start = {step.name for step in self.simulation.app.schedule.steps if not _has_start(step)}
 
     def score(self, batch: Any) -> dict[str, Array]:
         """Start the world with these genomes, and run it until they are scored. Then call `restore`."""
-        simulation, trials, is_first = self.simulation, self.trials, self._checkpoint is None
+        simulation, trials, is_first = self.simulation, self.trials, self._starting_state is None
         world, schedule = simulation.world, simulation.app.schedule
         trials.give(batch)
         if is_first:
@@ -79,13 +79,13 @@ class LoadedTask:
 
     def restore(self) -> bool:
         """Make ready for another batch. Return False if the world must be loaded again for that."""
-        return self._checkpoint is None or self._checkpoint.restore()
+        return self._starting_state is None or self._starting_state.restore()
 
     def _populate(self) -> None:
-        def take_checkpoint() -> None:
-            self._checkpoint = Checkpoint(simulation.app)
+        def take_starting_state() -> None:
+            self._starting_state = StartingState(simulation.app)
 
-        (simulation := self.simulation).on_start.append(take_checkpoint)
+        (simulation := self.simulation).on_start.append(take_starting_state)
         for warning in populate_simulation(simulation, self._file).warnings():
             warn(warning)
         if any(event.enabled for event in simulation.events):

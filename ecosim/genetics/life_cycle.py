@@ -49,6 +49,6 @@ def add_life_cycle(app: ecosim.App, prefab: str) -> None:
             if number == 0:  # one colouring serves every prefab
                 app.add_colouring("sex", Sex, "kind", colours=SEX_COLOURS)
             app.add_system(decide_sex.only(prefab), phase="birth")
-            app.add_metric(f"{prefab}.sex_ratio", partial(_share_of_males, prefab), "share of males")
+            app.add_metric(f"{prefab}.sex_ratio", partial(_share_of_males, prefab), "share of males", unit="share")
     if any(each.prefab == prefab for each in app.world.columns(Lifespan)):
         app.add_system(die_of_old_age.only(prefab), phase="live")

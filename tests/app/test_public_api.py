@@ -72,6 +72,9 @@ def last_name(node):
     return getattr(node, "id", None) or getattr(node, "attr", None)
 
 
+OF_NAMED_TUPLES = "_asdict", "_fields", "_replace"
+
+
 def overreach(source, package=None):
     """All that it uses beyond the public API. It may import from its own `package`."""
 
@@ -88,7 +91,8 @@ def overreach(source, package=None):
                 yield from (f"{module}.{each.name}" for each in names if not is_open(module, each.name))
             case ast.Attribute(value, name):
                 owner = last_name(value)
-                private = name.startswith("_") and not name.endswith("__") and owner != "self"
+                private = name.startswith("_") and not name.endswith("__") and name not in OF_NAMED_TUPLES
+                private &= owner != "self" and ast.unparse(value) != "super()"
                 if private or (owner in ATTRIBUTES and name not in ATTRIBUTES[owner]):
                     yield f"{owner}.{name}"
             # Under another name, their attributes would go unchecked.

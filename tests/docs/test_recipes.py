@@ -97,8 +97,9 @@ def test_invasion(load):
 
 def test_saved_organism(page, load):
     exec(next(blocks(page)).code)
-    lines = load("lines=true").run(1000).population()["life.line"]
-    assert np.mean(lines <= 5) > 1 / 5
+    metrics = load("lines=true").run(1000).metrics()
+    largest = ((metrics[f"organism.line.{rank}.{part}"][-1] for part in ("id", "share")) for rank in range(1, 6))
+    assert sum(share for founder, share in largest if founder <= 5) > 1 / 5
 
 
 def test_own_mate_choice(load):
@@ -192,7 +193,7 @@ def test_own_map(load, page):
 
 
 def test_patchy_food(load):
-    simulation = load().run(3000)
+    simulation = load().run()
     population, (food,) = simulation.metrics()["organism.population"], simulation.columns(ecosim.Food)
     assert population.max() > 200 and 20 <= population[-1] <= 130 and simulation.metrics()["food.items"].min() < 10
     assert simulation.world.layers["soil"][tuple(food.position.astype(int).T)].all()

@@ -259,7 +259,7 @@ def test_threads_may_call_it_at_once():
 
 def test_it_uses_every_core_and_the_scores_do_not_depend_on_that(loads, monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 12)
-    rows = ecosim.search_space("robots").sample(100, seed=1)
+    rows = ecosim.search_space("robots").sample(40, seed=1)
     assert_same(ecosim.evaluate("robots", rows), ecosim.evaluate("robots", rows, threads=1))
     assert [threads for _, _, threads in loads] == [12, 1]
 

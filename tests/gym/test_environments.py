@@ -116,7 +116,8 @@ def test_a_forager_that_steers_to_food_outlives_one_that_never_eats():
 @pytest.mark.parametrize("name", ["Walker", "Forager"])
 def test_the_seed_decides_an_episode_and_those_after_it(name):
     def two_episodes(seed):
-        env = make(name)
+        # From the flat start, only a long ray sees the bumps.
+        env = make(name, overrides={"creatures.senses": {"rays": [-5], "reach": 20}} if name == "Walker" else {})
         action = np.linspace(-1, 1, env.action_space.shape[0])
         return [play(env, lambda observation: action, each, steps=30)[0].tolist() for each in (seed, None)]
 

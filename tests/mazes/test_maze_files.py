@@ -80,6 +80,7 @@ def test_a_wall_list():
         "segments": [[0, 0, 10, 0], [-1, 5, 10, 5.5]],
         "start": [1, 2.5],
         "goal": [8, 9],
+        "heading": 90,
     }
     assert parse("0\n1 1\n0\n2 2", "m").segments.shape == (0, 4)
 

@@ -9,7 +9,7 @@ import pytest
 import ecosim
 from ecosim.app.plugin_record import NeedsReloadError
 from ecosim.live import control_run
-from ecosim.live.sliders import LiveSettingFinder, plugin_live_settings
+from ecosim.live.sliders import LiveSettingFinder
 from ecosim.protocols.controls import SetValue
 from ecosim.replay import snapshot
 from ecosim.replay.serialisation import pack
@@ -86,8 +86,8 @@ def test_every_slider_gives_what_a_reload_gives(world, mods):
     rng, (in_place, reloaded) = random.Random(f"{world} {mods}"), two_runs(world, mods)
     live_settings = [
         setting
-        for setting in plugin_live_settings(in_place.app)
-        if not mods or setting.key.split(".")[0] in (*mods, "food")
+        for setting in LiveSettingFinder().find(in_place)
+        if setting.key.split(".")[0] in ((*mods, "food") if mods else in_place.app.plugins)
     ]
     chosen = rng.sample(live_settings, min(len(live_settings), 20 if world == "forage" else 8))
     kept_world = [change_both_ways(in_place, reloaded, {setting.key: random_value(setting, rng)}) for setting in chosen]

@@ -41,6 +41,7 @@ def test_a_new_seed_starts_again_in_the_same_window(user, run_command):
     def script():
         window, first = user.window, user.screen
         listed = re.findall(r"`([^`]+)`", "".join(re.findall(r"(?m)^\| (`.*?) \|", manual)))
+        listed.remove("Shift+O")  # only a generational world has a champion to save
         assert sorted(listed) == sorted(key for binding in first.keyboard.bindings for key in binding.keys)
         user.click("Ctrl+N")
         yield

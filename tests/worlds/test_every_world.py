@@ -117,7 +117,8 @@ def test_a_mod_that_raises_at_tick_37_ends_the_run_and_leaves_its_output(cli, wr
 def test_the_champion_is_the_best_that_was_logged_and_scores_that_again(folder, world):
     with results_in(folder, simulation := small(world)):
         best = simulation.run(generations=5).summary()["best"]["fitness"]
-    assert best == simulation.metrics()["best"].max()
+    (task,) = simulation.app.offers.of("task").values()
+    assert best == (simulation.metrics()["champion"][-1] if task.is_noisy else simulation.metrics()["best"].max())
     assert ecosim.load("champion.toml", seed=9).run().summary()["best"]["fitness"] == best
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import pydantic
 
 import ecosim
-from ecosim import MapFile, TextFile, Vector
+from ecosim import MapFile, SavedOrganism, TextFile, Vector
 from ecosim.app.plugin import Plugin
 from ecosim.common.settings import plain
 from ecosim.ecs.component import FieldSpec, fields_of, name_of
@@ -33,7 +33,7 @@ TYPE_NAMES = {
     "object": "table",
 }
 
-FILE_TYPES = (TextFile.__name__, MapFile.__name__)
+FILE_TYPES = (TextFile.__name__, MapFile.__name__, SavedOrganism.__name__)
 
 Schema = dict[str, Any]
 

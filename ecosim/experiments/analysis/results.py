@@ -174,12 +174,15 @@ def _combinations_without_mutation(folder: Path, manifest: SweepManifest) -> lis
             for combination, world in enumerate(_worlds_in(file)):
                 # Each life cycle has this setting.
                 chances = [table.get("mutation_chance") for table in world.values() if isinstance(table, dict)]
-                is_off = 0 in chances and not any(chances)
+                # The manifest also has the genes that plugins add.
+                for prefab, names in manifest.genes.items() if 0 in chances and not any(chances) else ():
+                    for name in names:
+                        zero_rate.setdefault(f"{prefab}.{name}", set()).add(combination)
                 for prefab, table in world["prefabs"].items():
                     for name, gene in ((table or {}).get("genome") or {}).items():
                         if gene and gene.get("step") == 0:
                             zero_step.setdefault(f"{prefab}.{name}", set()).add(combination)
-                        if gene and (is_off or not kind_of(gene).model_construct(**gene).rate):
+                        if gene and not kind_of(gene).model_construct(**gene).rate:
                             zero_rate.setdefault(f"{prefab}.{name}", set()).add(combination)
     return [zero_step, zero_rate]
 

@@ -20,7 +20,7 @@ GOAL_RADIUS = 5  # as it is drawn; dots.reach or robots.reach decides what count
 Point = tuple[float, float]
 
 
-class Layout(NamedTuple):
+class CourseLayout(NamedTuple):
     """The layout is what the settings and the file come to. A task finds it as `app.offers.of("course")["course"]`."""
 
     shapes: Array
@@ -82,7 +82,7 @@ def plugin(
     start = _checked_position("start", start, shapes, app.world.size)
     goal = _checked_position("goal", goal, shapes[:0], app.world.size)
     lay_course(app, shapes, [start], [goal], radii=(4, GOAL_RADIUS))
-    app.offer("course", "course", Layout(shapes, start, heading or 0.0, goal))
+    app.offer("course", "course", CourseLayout(shapes, start, heading or 0.0, goal))
     app.add_tool(
         "move",
         "Drag the start, the goal or an obstacle",

@@ -49,10 +49,11 @@ class GeneFrequencies:
         for name, (first, second) in self.genotypes.items():
             own_chart = f"Share of {self.alleles[first]}/{self.alleles[second]} in {self.gene}"
             if self.hardy_weinberg:
-                yield MetricSpec(f"{name}.expected", own_chart)
-            yield MetricSpec(f"{name}.observed", own_chart if self.hardy_weinberg else f"genotypes of {self.gene}")
+                yield MetricSpec(f"{name}.expected", own_chart, "share")
+            chart = own_chart if self.hardy_weinberg else f"genotypes of {self.gene}"
+            yield MetricSpec(f"{name}.observed", chart, "share")
         for kind in ("expected", "observed") if self.is_diploid else ("expected",):
-            yield MetricSpec(f"heterozygosity.{self.name}.{kind}", f"heterozygosity of {self.gene}")
+            yield MetricSpec(f"heterozygosity.{self.name}.{kind}", f"heterozygosity of {self.gene}", "share")
 
     def measure(self, world: ecosim.World) -> dict[str, float]:
         counts, heterozygous = world.count_alleles(self.prefab, self.gene)

@@ -12,6 +12,7 @@ import pytest
 
 import ecosim
 from ecosim import Body, Context, Energy, Genome, Layer, Nearby, Sense, Vector
+from ecosim.kernels import kernel
 from tests.ecs.systems.meadow import WORLD, Notes, load, run_compiled
 from tests.support.processes import OWN_TERMINAL, press_ctrl_c
 
@@ -116,6 +117,14 @@ def test_a_failure_names_the_mod_the_line_the_entity_and_the_tick(case, compile,
         run_compiled(simulation, 5)
     assert f": line {line}: " in str(failure.value) and problem in str(failure.value)
     assert simulation.tick == 1
+
+
+def test_an_earlier_failure_of_a_kernel_does_not_hide_the_line(monkeypatch):
+    monkeypatch.setattr("ecosim.app.plugin.Plugin.files", [__file__])
+    with pytest.raises(IndexError):
+        kernel(look_up)(99)
+    with pytest.raises(ecosim.RunError, match=f": line {CASES['division'][0]}: "):
+        run_compiled(load(blunder.bind(case="division")), 5)
 
 
 @pytest.mark.parametrize("compile", [True, False])

@@ -11,7 +11,9 @@ SMALL = {"evolve.population": 4, "creatures.seconds": 1}
 
 def episode(**settings):
     overrides = {f"creatures.{key}": value for key, value in settings.items()}
-    return ecosim.load("hikers", overrides=overrides).app.offers.of("task")["creatures"].episode(np.random.default_rng(1))
+    return (
+        ecosim.load("hikers", overrides=overrides).app.offers.of("task")["creatures"].episode(np.random.default_rng(1))
+    )
 
 
 def sensed(episode):

@@ -13,6 +13,7 @@ from ecosim.plugins.generational.robots.drawing import CHAMPION
 from ecosim.plugins.generational.robots.random_courses import RandomCourseSettings, design_of, is_blocked, random_course
 from ecosim.view import watch
 from tests.live.driving import advance_by, check_saved
+from tests.replay.files import system
 from tests.view.conftest import user  # noqa: F401 (it is a fixture)
 from tools.checks.navigators import any_courses, is_solvable, solves
 from tools.checks.robot_paths import NAVIGATOR, Ground, check_robot_path, ground_of
@@ -150,13 +151,19 @@ def test_a_wall_and_a_dragged_goal_show_the_champion_coping_and_lose_nothing(use
         user.drag(user.pixel_of(start), user.pixel_of(end))
         yield from range(3)
 
+    def search_state():
+        strategy = system(controller.branch.simulation, "DiagonalCMA")
+        return strategy.mean.tolist(), strategy.deviations.tolist()
+
     def script():
         user.press(pygame.K_SPACE)
         yield
         for stroke in (("wall", (30, 255), (110, 255)), ("move", (220, 20), (60, 30))):
             before = task_of(controller.branch.simulation)
             champion, poses = before.champion.copy(), before.champion_poses.copy()
+            search = search_state()
             yield from use(*stroke)
+            assert search_state() == search
             after = task_of(controller.branch.simulation)
             assert (after.champion == champion).all() and not np.array_equal(after.champion_poses, poses)
             ground = ground_of(controller.branch.simulation.resolved())
@@ -173,7 +180,4 @@ def test_a_wall_and_a_dragged_goal_show_the_champion_coping_and_lose_nothing(use
         controller.seek(controller.tick - 100)
         controller.fork()
         advance_by(controller, 400)
-        resumed = check_saved(controller)
-    # The search has gone on just as if nobody had touched it.
-    untouched = load().run(generations=resumed.run(generations=1).world.generations)
-    np.testing.assert_array_equal(task_of(resumed).champion, task_of(untouched).champion)
+        check_saved(controller)

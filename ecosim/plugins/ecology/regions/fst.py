@@ -23,7 +23,7 @@ def add_fst(app: ecosim.App, regions: Mapping[str, Callable[[ecosim.World, Array
 
     def series() -> Iterator[MetricSpec]:
         for prefab, gene in genes:
-            yield MetricSpec(f"fst.{prefab}.{gene}", "Fst between regions")
+            yield MetricSpec(f"fst.{prefab}.{gene}", "Fst between regions", "share of variation")
             yield from (MetricSpec(f"pairwise_fst.{prefab}.{gene}.{one}.{other}", None) for one, other in pairs)
 
     def measure(world: ecosim.World) -> dict[str, float]:

@@ -60,6 +60,7 @@ def plugin(
     ] = None,
 ) -> None:
     app.without_dials("most_steps", "control", "ray_reading", "goal_sense", *["acceleration"] * (control == "direct"))
+    app.without_dials(*(f"random_courses.{name}" for name in ("start_y", "goal_y")))  # few values leave room
     app.require("brains", "course", "evolve")
     if control == "direct":
         app.warn_if_set("acceleration", because="the control is 'direct'")

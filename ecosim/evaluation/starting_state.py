@@ -9,8 +9,8 @@ from ecosim.replay import plugin_state
 from ecosim.replay.serialisation import pack, unpack
 
 
-class Checkpoint:
-    """A checkpoint holds the entities, the layers, and what users' plugins remember.
+class StartingState:
+    """The starting state holds the entities, the layers, and what users' plugins remember.
 
     What the built-in plugins remember is left out, since a task's `begin` replaces all of it that decides a score.
     """
