@@ -33,6 +33,7 @@ from ecosim.app.scheduled_system import AddedSystem
 from ecosim.common.colours import GROUND_COLOURS
 from ecosim.common.errors import InputError, SettingError, UnknownNameError, suggest
 from ecosim.common.settings import Document, check, check_name, plain
+from ecosim.common.wording import listed
 from ecosim.ecs.component import fields_of
 from ecosim.ecs.counters import Counter
 from ecosim.ecs.esper_bridge import Processor
@@ -438,7 +439,7 @@ class App(PluginLoader):
         plugin = self.plugins[self._current_plugin]
         given = self.settings[plugin.name]
         changed = [name for name in settings if plain(given.get(name)) != plain(plugin.parameters[name].default)]
-        keys = " and ".join(f"{plugin.name}.{name}" for name in changed)
+        keys = listed(f"{plugin.name}.{name}" for name in changed)
         # A mod can read any plugin's settings.
         caveat = f", unless a mod reads {'it' if len(changed) == 1 else 'them'}" * (
             self.has_mods and plugin.is_built_in

@@ -13,6 +13,7 @@ from typing import Any
 from ecosim.app.plugin import Plugin
 from ecosim.app.scheduled_system import ScheduledSystem
 from ecosim.common.errors import InputError, suggest, warn
+from ecosim.common.wording import listed
 from ecosim.compiler.dependencies import is_built_in
 from ecosim.ecs.column_queries import ColumnQueries, ColumnQuery
 from ecosim.ecs.component import name_of
@@ -63,7 +64,7 @@ def absent_components(world: World, components: ColumnQuery) -> list[type]:
 def _describe_query(world: World, components: ColumnQuery) -> str:
     if absent := absent_components(world, components):
         return f"the component {absent[0].__name__}, which no prefab has"
-    return f"{' and '.join(each.__name__ for each in components)}, which no prefab has together"
+    return f"{listed(each.__name__ for each in components)}, which no prefab has together"
 
 
 def check_process_is_called(kind: type[Processor]) -> None:
@@ -157,7 +158,7 @@ def unused_genes(world: World, settings: Mapping[str, Any], excluding: Container
                 unused.setdefault(gene, []).append(prefab)
     for gene, prefabs in unused.items():
         yield (
-            f"the gene '{gene}' of {' and '.join(prefabs)} has had no effect so far: no system has read it, or a "
+            f"the gene '{gene}' of {listed(prefabs)} has had no effect so far: no system has read it, or a "
             "field that it sets. Any change in it is drift, not selection."
         )
 

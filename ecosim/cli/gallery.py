@@ -18,6 +18,7 @@ from ecosim.cli.terminal import catching_interrupts, notify
 from ecosim.common.console import INTERRUPTED
 from ecosim.common.errors import EcosimError, InputError, MissingModError, TracedSettingError
 from ecosim.common.shell_quoting import command_line
+from ecosim.common.wording import listed
 from ecosim.files import shipped
 from ecosim.files.world_file import find_world
 
@@ -73,7 +74,7 @@ def _open_item(path: Path, to_edit: bool, mods: list[str]) -> int:
     if path.suffix.lower() == ".toml":
         return runs.run_world(str(path), RunOptions(mod=mods), back="gallery")
     if mods:
-        raise InputError(f"A replay plays as it was recorded, with no other mod. Switch off {' and '.join(mods)}.")
+        raise InputError(f"A replay plays as it was recorded, with no other mod. Switch off {listed(mods)}.")
     with ecosim.open_replay(path, warn=notify, for_charts=True) as recording:
         return INTERRUPTED if replays.show_in_window(recording, path, back="gallery") else 0
 

@@ -1,4 +1,6 @@
-"""Plurals, thousands separators and units in messages, and the length at which a quoted value is cut short."""
+"""Plurals, lists, thousands separators and units in messages, and the length at which a quoted value is cut short."""
+
+from collections.abc import Iterable
 
 
 def counted(count: float, singular: str, plural: str = "") -> str:
@@ -7,6 +9,12 @@ def counted(count: float, singular: str, plural: str = "") -> str:
     Give `plural` where that is not the singular with an s.
     """
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def listed(words: Iterable[str]) -> str:
+    """Words as a sentence lists them: "a, b and c"."""
+    *first, last = list(words) or [""]
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def with_unit(name: str, unit: str) -> str:

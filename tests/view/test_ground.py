@@ -159,3 +159,20 @@ def test_a_gene_can_be_drawn_in_the_colours_of_the_ground(write, genes):
     scene = SimulationScene(ecosim.load(write("world.toml", world)))
     (moths,) = entity_batches(scene.scene_info, scene.frame())
     assert (colour_schemes(scene.scene_info)[0].colours(moths)[0] == 0xFFCCCCCC) == bool(genes)
+
+
+def test_food_keeps_the_colouring_that_its_world_chose_whatever_colours_the_organisms(write):
+    mod = write(
+        "ripe.py",
+        """
+        import ecosim
+        def plugin(app):
+            app.add_colouring("ripeness", ecosim.Food, "energy", high=1e-3, colours=["#000000", "#ffffff"])
+        """,
+    )
+    overrides = {"prefabs.food.look.colour_by": "ripeness"}
+    scene = SimulationScene(ecosim.load("forage", seed=1, mods=[mod], overrides=overrides))
+    (food,) = (each for each in entity_batches(scene.scene_info, scene.frame()) if each.look.prefab == "food")
+    schemes = colour_schemes(scene.scene_info)
+    assert schemes[0].colouring.name != "ripeness"
+    assert {int(colour) for scheme in schemes for colour in scheme.colours(food)} == {0xFFFFFFFF}

@@ -2,9 +2,9 @@
 
     python -m tools.checks.hikers [--seeds FIRST COUNT] [--set KEY=VALUE]
 
-All have the body, the budget and, seed by seed, the training grounds of the world `hikers`. There are two kinds of fixed
-rhythm: the curves of `walkers`, bred as they are there, and a brain that has only its clock. Each champion is then tried
-on 40 patterns of bumps that no training has. The exit status is 1 unless the senses beat both kinds.
+All have the body, the budget and, seed by seed, the training grounds of the world `hikers`. There are two kinds of
+fixed rhythm: the curves of `walkers`, bred as they are there, and a brain that has only its clock. Each champion is
+then tried on 40 patterns of bumps that no training has. The exit status is 1 unless the senses beat both kinds.
 """
 
 import argparse

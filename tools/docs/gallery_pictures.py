@@ -43,6 +43,8 @@ SHOTS = {
     "hikers": (40, 200, 1.2),
     "maze": (150, 25, 0),
     "robots": (100, 150, 0),
+    "robots_neat": (30, 200, 0),
+    "navigators": (100, 70, 0),
     "maze_classic": (10, 40, 0),
     "drift": (200, 0, 0),
     "hardy_weinberg": (0, 10, 1.5),

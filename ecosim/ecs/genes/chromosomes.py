@@ -8,7 +8,7 @@ import numpy as np
 
 from ecosim.common.errors import SettingError, UnknownNameError, suggest
 from ecosim.common.settings import Settings, check_name, setting
-from ecosim.common.wording import counted
+from ecosim.common.wording import counted, listed
 from ecosim.kernels import Array, spacing_of
 
 MAX_SITES = 10**12
@@ -99,7 +99,7 @@ def _lay_out_one(name: str, given: ChromosomeSettings, loci: Mapping[str, int], 
         sites[gene] = _sites_between(ends, loci[gene], length, f"{key}.positions.{gene}")
     taken, counts = np.unique(np.concatenate([evenly, *sites.values()]), return_counts=True)
     if len(shared := taken[counts > 1]):
-        genes = " and ".join(f"'{gene}'" for gene in sites if shared[0] in sites[gene])
+        genes = listed(f"'{gene}'" for gene in sites if shared[0] in sites[gene])
         raise SettingError(f"{key}.positions", f"{genes} would share the site {shared[0]:,}")
     return Chromosome(name, length, given.recombination, sites)
 

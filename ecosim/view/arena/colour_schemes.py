@@ -13,7 +13,8 @@ from ecosim.view.painting import theme
 
 @dataclass(frozen=True)
 class ColourScheme:
-    """A scheme is one colouring, and the prefabs that have it. All other prefabs keep their Look's colour.
+    """A scheme is one colouring, and the prefabs that have it. All other prefabs keep their Look's colour,
+    except that one which is no organism, such as food, keeps the colouring that its Look has chosen.
 
     For a colouring by groups, `coloured_groups` has the group that each colour of the palette stands for, or 0.
     """
@@ -61,8 +62,10 @@ class ColourScheme:
         return np.fmin(positions, count).astype(np.int64)
 
     def colours(self, batch: EntityBatch) -> Array:
-        if batch.look.prefab not in self.prefabs:
-            return np.full(len(batch), theme.parse(batch.look.colour))
+        if (look := batch.look).prefab not in self.prefabs:
+            if look.chosen and not look.organism:
+                return ColourScheme(look.colourings[0], (look.prefab,)).colours(batch)
+            return np.full(len(batch), theme.parse(look.colour))
         return np.append(self.palette, theme.UNKNOWN)[self.palette_indices(batch)]
 
 

@@ -12,8 +12,8 @@ def capitalised(text: str) -> str:
 
 
 def titled(name: str) -> str:
-    """Capitalise a name that is all in lower case, and leave any other, such as "pH", as it is."""
-    return name.capitalize() if name.islower() else name
+    """Write a name in lower case as capitalised words, and leave any other, such as "pH", as it is."""
+    return name.replace("_", " ").capitalize() if name.islower() else name
 
 
 def unit_after(value: str, unit: str) -> str:
