@@ -153,12 +153,12 @@ class App(PluginLoader):
         if self._declare("gene", name, to, plain(gene)):
             self._prefab_builder.add_to(to, {"genome": {name: plain(gene)}}, self.plugins[self._current_plugin])
 
-    def add_brain(self, prefab: str, gene: str, spec: BrainSpec) -> None:
+    def add_brain(self, prefab: str, gene: str, spec: BrainSpec, access: Any = None) -> None:
         """Say that a gene of this prefab is a brain, so that it is saved with the names of its inputs and outputs.
 
-        `spec` is its `genetics.NetworkGenome`.
+        `spec` is its `genetics.NetworkGenome`. The plugin `brains` also gives `access`, which `ecosim.gym` steers by.
         """
-        self._put(self.world.brain_genes, BrainGene(gene, spec), prefab)
+        self._put(self.world.brain_genes, BrainGene(gene, spec, access), prefab)
 
     def add_prefab(self, name: str, **components: Mapping[str, Any]) -> None:
         """Add a prefab, which is a kind of entity. Each keyword names a component and gives its fields.

@@ -21,12 +21,17 @@ COLOUR = "#ffde65"
 VIEW = 20.0
 
 
+def _brains(simulation: Simulation) -> dict[str, Any]:
+    """The `BrainAccess` of each species that the plugin `brains` steers."""
+    return {prefab: brain.access for prefab, brain in simulation.world.brain_genes.items() if brain.access}
+
+
 class ForagerEpisode(Episode):
     """The reward is 1 for each tick that the organism survives. Its time is up when the world's run would end."""
 
     def __init__(self, simulation: Simulation, species: str | None) -> None:
         self._simulation = simulation
-        if not (brains := simulation.app.offers.of("brain access")):
+        if not (brains := _brains(simulation)):
             raise InputError(f"{simulation.name}: it has no [brains] in an ecosystem, so there is no forager to steer")
         if species is not None and species not in brains:
             raise InputError(f"species: no prefab '{species}' has a brain; {suggest(species, brains)}")
@@ -60,7 +65,7 @@ class ForagerEpisode(Episode):
     def _begin_tick(self) -> None:
         """An event or a mod may have loaded the world again, so nothing of the last tick's is kept."""
         simulation = self._simulation
-        access: Any = simulation.app.offers.of("brain access").get(self._species)
+        access = _brains(simulation).get(self._species)
         if access is None or (access.inputs, access.outputs) != (self.inputs, self.outputs):
             raise RunError(f"the inputs or outputs of the brains changed at tick {simulation.tick}")
         with simulation.modifying(RunError):

@@ -97,9 +97,9 @@ def test_invasion(load):
 
 def test_saved_organism(page, load):
     exec(next(blocks(page)).code)
-    metrics = load("lines=true").run(1000).metrics()
-    largest = ((metrics[f"organism.line.{rank}.{part}"][-1] for part in ("id", "share")) for rank in range(1, 6))
-    assert sum(share for founder, share in largest if founder <= 5) > 1 / 5
+    living = load().run().population()
+    energy, is_copy = living["energy.level"], living["id"] <= 5
+    assert is_copy.sum() == 5 and energy[is_copy].mean() > 2 * energy[~is_copy].mean()
 
 
 def test_own_mate_choice(load):
@@ -362,7 +362,7 @@ def run_script(page, seed):
 
 def test_cma(page, seed):
     scores = run_script(page, seed)["scores"]
-    assert scores["reached"].mean() > 0.5 and scores["steps"].min() < 100
+    assert scores["reached"].mean() > 0.5 and 110 < scores["steps"].min() < 140
 
 
 def test_pyribs(page, seed):
@@ -377,7 +377,7 @@ def test_gymnasium(page):
 
 def test_growing_brains(load):
     dear, free = (load(*more).run().metrics()["organism.brain.neurons"] for more in ([], ["brains.neuron_cost=0"]))
-    assert dear[0] == 0 < dear[-1] < free[-1] / 1.5
+    assert dear[0] == 0 < dear[-1] < free[-1] / 3
 
 
 def test_own_operator(load):

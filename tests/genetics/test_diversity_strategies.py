@@ -60,14 +60,15 @@ def test_a_stagnant_species_dies_out_unless_it_is_one_of_the_two_fittest():
     for generation in range(4):
         fitness = 9, 8, 7, 1 + generation, 0
         told(neat, [(0, 0)] * 9 + [(place, place) for place in places], [9] * 9 + [*fitness])
-        assert (children_at(neat, places)[2] > 0) == (generation < 3)
-    assert [share > 0 for share in children_at(neat, places)] == [True, True, False, True, False]
+        shares = children_at(neat, places)
+        assert (shares[2] > 0) == (generation < 3)
+    assert [share > 0 for share in shares] == [True, True, False, True, False]
 
 
 def test_neat_grows_valid_networks_in_about_as_many_species_as_it_aims_for():
     settings = GROWING | {"evolve": {"strategy": "neat", "neat": {"species": 5}}, "evolve.population": 60}
     simulation = ecosim.load("robots", seed=1, overrides=settings).run(generations=40)
-    metrics, task = simulation.metrics(), simulation.app.offers.of("task")["robots"]
+    metrics, task = simulation.metrics(), simulation.app.offers.of("task")["robot"]
     assert metrics["hidden_neurons"][0] == 0 and metrics["hidden_neurons"][-1] > 1
     assert 3 <= np.mean(metrics["species"][20:]) <= 7
     assert [task.kind.problem(genes) for genes in task.latest().genes] == [None] * 60
@@ -90,7 +91,7 @@ def test_novelty_search_ignores_fitness(strategy, is_the_same):
     def last_genes(fitness):
         settings = GROWING | {"evolve.strategy": strategy, "evolve.fitness": fitness}
         simulation = ecosim.load("robots", seed=1, overrides=settings, mods=[away]).run(generations=6)
-        return simulation.app.offers.of("task")["robots"].latest().genes
+        return simulation.app.offers.of("task")["robot"].latest().genes
 
     assert np.array_equal(last_genes("shortest"), last_genes("away")) == is_the_same
 

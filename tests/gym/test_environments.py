@@ -70,7 +70,7 @@ def forager_and_twin(env, seed, overrides, mods=()):
     forager = env.unwrapped
     env.reset(seed=seed)
     genes = np.array(forager.simulation.get(forager.forager, ecosim.Genome)["weights"])
-    shape = forager.simulation.app.offers.of("brain")["brains"].genome_spec(forager.inputs, forager.outputs).shape
+    shape = forager.simulation.world.brain_genes["organism"].spec.shape
     _, total, ends = play(env, as_policy(shape, genes), seed)
     twin = ecosim.load("brains", seed=forager.simulation.seed, overrides=overrides, mods=mods)
     return forager.simulation, twin.run(ticks=forager.simulation.tick), total, ends

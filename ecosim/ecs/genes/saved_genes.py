@@ -32,6 +32,8 @@ class BrainGene(NamedTuple):
 
     name: str
     spec: BrainSpec
+    # What `ecosim.gym` needs to take the brain's place, or None.
+    access: Any = None
 
 
 def saved_row(table: Table, row: int, brain: BrainGene | None) -> SavedOrganism:

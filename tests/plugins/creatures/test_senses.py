@@ -12,7 +12,7 @@ SMALL = {"evolve.population": 4, "creatures.seconds": 1}
 def episode(**settings):
     overrides = {f"creatures.{key}": value for key, value in settings.items()}
     return (
-        ecosim.load("hikers", overrides=overrides).app.offers.of("task")["creatures"].episode(np.random.default_rng(1))
+        ecosim.load("hikers", overrides=overrides).app.offers.of("task")["creature"].episode(np.random.default_rng(1))
     )
 
 
@@ -71,7 +71,7 @@ def test_a_joints_angle_follows_its_output():
 def test_each_generation_meets_other_bumps_which_do_not_depend_on_the_strategy():
     def patterns(strategy):
         simulation = ecosim.load("hikers", seed=1, overrides=SMALL | {"evolve.strategy": strategy})
-        return [simulation.run(generations=1).app.offers.of("task")["creatures"].pattern for _ in range(4)]
+        return [simulation.run(generations=1).app.offers.of("task")["creature"].pattern for _ in range(4)]
 
     assert patterns("classic") == patterns("cma") and len(set(patterns("classic"))) == 4
 

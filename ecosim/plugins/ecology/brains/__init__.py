@@ -128,7 +128,8 @@ def _add_systems(app: ecosim.App, wiring: Wiring, agility: float) -> None:
     for prefab, neurons in species.items():
         add(thinking(shape).only(prefab).bind(neurons=neurons))
         add(parting := part.only(prefab, where="mating.partner"))
-        app.offer("brain access", prefab, BrainAccess(*names, offered, wiring.outputs[0].first, neurons, parting))
+        access = BrainAccess(*names, offered, wiring.outputs[0].first, neurons, parting)
+        app.add_brain(prefab, "weights", wiring.spec, access)
         pairing = pair_up.bind(kin=only(prefab), neurons=neurons, outputs=outputs, reach=reach)
         add(pairing.only(prefab, where="sense.mate"))
         add(act.only(prefab).bind(neurons=neurons, outputs=outputs, agility=agility))
@@ -246,7 +247,6 @@ def plugin(
     app.without_dials("hidden", "memory", "grows", "most_neurons", "most_links")
     mutation = NetworkMutation(rate, step, add_link, add_neuron, remove_link)
     design = BrainDesign(most_neurons if grows else hidden, memory, most_links * grows, mutation)
-    app.offer("brain", "brains", design)
     wiring = cache(partial(Wiring, app, inputs, outputs, design))  # mods may offer more until all have loaded
 
     def add_brains() -> None:
@@ -260,13 +260,12 @@ def plugin(
     def check_and_add_systems() -> None:
         _check_prefabs(app.world, wiring())
         _add_systems(app, wiring(), agility)
-        for brain in app.world.columns(Brain):
-            app.add_brain(brain.prefab, "weights", wiring().spec)
         if neuron_cost or link_cost:
             app.add_system(pay_for_brain.bind(shape=wiring().spec.shape, per_neuron=neuron_cost, per_link=link_cost))
 
     _warn_of_unused_design(app, design)
     if app.mentions("evolve") and not any(app.mentions(plugin) for plugin in ("sensing", "movement")):
+        app.offer("brain", "brains", design)
         of_foragers = "species", "inputs", "outputs", "agility", "rays", "neuron_cost", "link_cost"
         app.warn_if_set(*of_foragers, because="the task gives the brain its body, with its own inputs and outputs")
         if not grows:

@@ -5,8 +5,8 @@ A direction is two numbers: how far ahead, and how far to the right.
 Each input is a system, which writes its numbers into the organism's neurons from the index `first` on.
 """
 
+import functools
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -116,7 +116,8 @@ class BrainInput(NamedTuple):
     needs: type = Body
 
 
-def rangefinders(angles: Sequence[float]) -> BrainInput:
+@functools.cache  # a slider can change a setting in place only if the plugin offers the same inputs again
+def rangefinders(angles: tuple[float, ...]) -> BrainInput:
     directions = np.array([unit_vector(float(angle)) for angle in angles]).reshape(-1, 2)
     return BrainInput(find_ranges.bind(directions=directions), tuple(f"{angle:g}" for angle in angles))
 
