@@ -28,16 +28,21 @@ class MapElitesSettings(ecosim.Settings):
         Literal["rare", "any"],
         setting("Which cells give parents: mostly those that have seldom been reached or chosen, or any alike"),
     ] = "rare"
+    keeps: Annotated[
+        Literal["fittest", "newest"],
+        setting("Which genome a cell keeps. With 'newest', only the fittest of the whole map is safe from a worse one"),
+    ] = "fittest"
 
 
 @kernel
-def _compete(cells: Array, fitness: Array, best: Array, visits: Array) -> Array:
+def _compete(cells: Array, fitness: Array, best: Array, visits: Array, keeps_newest: bool) -> Array:
     """Let genomes into their cells, and return the rows of those that now hold one. Of equals, the later wins."""
-    holders = np.full(len(best), -1)
+    holders, top = np.full(len(best), -1), best.argmax()
     for row, cell in enumerate(cells):
         if fitness[row] > -np.inf:
             visits[cell] += 1
-            if fitness[row] >= best[cell]:
+            if fitness[row] >= best[cell] or (keeps_newest and cell != top):
+                top = cell if fitness[row] > best[top] else top
                 best[cell], holders[cell] = fitness[row], row
     return holders[holders >= 0]
 
@@ -112,7 +117,7 @@ class MapElites(Classic):
         self.fitness, self.visits = np.full(count, -np.inf), np.zeros(count)
 
     def tell(self, results: Results) -> None:
-        """Make each genome the elite of its cell, if it is at least as fit as the present one."""
+        """Make each genome the elite of its cell, if it is at least as fit as the present one or newer ones are kept."""
         if not len(self.fitness):
             self._allocate()
         ids, behaviours = ids_or_zeros(results.ids, len(results.fitness)), results.measures["behaviour"]
@@ -122,7 +127,7 @@ class MapElites(Classic):
         side = self.settings.cells
         places = np.minimum((self.space.shares(behaviours) * side).astype(np.int64), side - 1)
         cells = np.ravel_multi_index(tuple(places.T), (side,) * places.shape[1])
-        rows = _compete(cells, fitness, self.fitness, self.visits)
+        rows = _compete(cells, fitness, self.fitness, self.visits, self.settings.keeps == "newest")
         elites, won = genomes.take(rows, self.task.kind, lengths[rows]), cells[rows]
         self.genes = GenomeBatch(self.genes, self.lengths).widened(width := elites.genes.shape[1]).genes
         self.genes[won, :width], self.lengths[won] = elites.genes, elites.lengths

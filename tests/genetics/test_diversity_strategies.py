@@ -109,6 +109,14 @@ def test_each_cell_of_the_map_holds_the_fittest_genome_that_has_ended_in_it(seed
         assert (elites.fitness[cell], *elites.genes[cell]) == (fitness[fittest], *genes[fittest])
 
 
+def test_a_map_that_keeps_the_newest_still_keeps_the_fittest_of_all():
+    elites = joined(MapElites(MapElitesSettings(cells=2, keeps="newest"), crossover.none, []))
+    told(elites, [(0, 0), (0.1, 0), (1, 1), (0.9, 1)], [5, 1, 3, 2])
+    assert elites.genes[elites.filled].tolist() == [[0, 0], [0.9, 1]]
+    told(elites, [(0.8, 1), (0.7, 1), (0.2, 0)], [6, 0, 4])
+    assert elites.genes[elites.filled].tolist() == [[0.2, 0], [0.8, 1]]
+
+
 @pytest.mark.parametrize(("parents", "share"), [("any", 0.5), ("rare", 0.9)])
 def test_rare_cells_give_more_parents(parents, share):
     elites = joined(MapElites(MapElitesSettings(parents=parents), crossover.none, []))
