@@ -10,6 +10,7 @@ then tried on 40 patterns of bumps that no training has. The exit status is 1 un
 import argparse
 import sys
 import tomllib
+import warnings
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,7 @@ def main() -> int:
     parser.add_argument("--seeds", type=int, nargs=2, default=(101, 10), metavar=("FIRST", "COUNT"))
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     options = parser.parse_args()
+    warnings.simplefilter("ignore", ecosim.EcosimWarning)  # curves have no use for the settings of senses and CMA-ES
     overrides, seeds = dict(map(parse_assignment, options.set)), range(options.seeds[0], sum(options.seeds))
     evaluations = ecosim.load("hikers", overrides=overrides).resolved()["evaluations"]
     found, is_ahead = {}, True

@@ -40,7 +40,7 @@ SHOTS = {
     "birds_classic": (100, 100, 1.3),
     "walkers": (3, 400, 1.2),
     "flyers": (3, 60, 1.6),
-    "hikers": (40, 200, 1.2),
+    "hikers": (60, 200, 1.2),
     "maze": (150, 25, 0),
     "robots": (100, 150, 0),
     "robots_neat": (30, 200, 0),

@@ -60,7 +60,7 @@ class SenseSettings(ecosim.Settings):
     inputs: Annotated[
         tuple[Input, ...],
         setting("What a creature senses: any of angles, spins, contacts, tilt, speed, rays and clock"),
-    ] = ("angles", "contacts", "tilt", "speed", "rays", "clock")
+    ] = ("angles", "spins", "contacts", "tilt", "speed", "rays", "clock")
     rays: Annotated[
         tuple[Angle, ...],
         setting("Direction of each rangefinder, in degrees: 0 is right, and -90 is down, however the body is tilted"),
