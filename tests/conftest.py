@@ -20,6 +20,14 @@ def pytest_runtest_setup(item):
         pytest.skip(f"needs POSIX: {mark.args[0]}")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def no_compiling_ahead():
+    """The tests keep every core busy, so further processes that compile would only repeat their work."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ecosim.ecs.systems.precompile.MAX_WORKERS", 0)
+        yield
+
+
 @dataclass
 class Outcome:
     code: int

@@ -184,6 +184,7 @@ for module in pkgutil.walk_packages(ecosim.__path__, "ecosim."):
 def test_other_processes_fill_the_cache_with_built_in_systems(monkeypatch):
     monkeypatch.setattr(loops, "_LOOPS", {})
     monkeypatch.setattr(precompile, "_workers", [])
+    monkeypatch.setattr(precompile, "MAX_WORKERS", 1)
     only_two = {"sensing": False, "behaviour": False, "physics": False, "feeding": False, "reproduction": False}
     file = read_world("forage")
     file.override(only_two | {"food": False, "ledger": False})

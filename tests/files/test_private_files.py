@@ -75,7 +75,7 @@ def opened(monkeypatch):
 
 
 @pytest.mark.parametrize("text", PRIVATE)
-def test_an_error_about_a_file_that_another_names_gives_its_place_but_none_of_its_text(cli, write, text):
+def test_an_error_about_a_file_that_another_names_gives_its_place_but_none_of_its_text(cli, write, no_processes, text):
     write("private.txt", text)
     outcomes = [cli("check", write("theirs.toml", world)) for world in NAMING.values()]
     for key in ("world", "replay"):
