@@ -43,7 +43,7 @@ def distances(settings: dict[str, Any], seeds: range, evaluations: int) -> np.nd
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--seeds", type=int, nargs=2, default=(101, 10), metavar=("FIRST", "COUNT"))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(201, 10), metavar=("FIRST", "COUNT"))
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     options = parser.parse_args()
     warnings.simplefilter("ignore", ecosim.EcosimWarning)  # curves have no use for the settings of senses and CMA-ES
