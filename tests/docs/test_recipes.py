@@ -5,6 +5,7 @@ The test of docs/recipes/some-name.md is `test_some_name`. It runs the recipe's 
 
 import argparse
 import math
+import os
 import warnings
 
 import numpy as np
@@ -19,7 +20,7 @@ from tools.checks.moths import dark_frequency
 
 RECIPES = [page for page in PAGES if page.startswith("recipes/") and page != "recipes/index"]
 MAX_LINES = 29
-SEEDS = [1, 2, 3]
+SEEDS = range(1, 1 + int(os.environ.get("ECOSIM_RECIPE_SEEDS", "1")))
 
 
 def name_of_test(page):

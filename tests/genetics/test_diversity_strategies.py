@@ -70,7 +70,7 @@ def test_neat_grows_valid_networks_in_about_as_many_species_as_it_aims_for():
     simulation = ecosim.load("robots", seed=1, overrides=settings).run(generations=40)
     metrics, task = simulation.metrics(), simulation.app.offers.of("task")["robot"]
     assert metrics["hidden_neurons"][0] == 0 and metrics["hidden_neurons"][-1] > 1
-    assert 3 <= np.mean(metrics["species"][20:]) <= 7
+    assert 3 <= np.mean(metrics["species"][30:]) <= 7
     assert [task.kind.problem(genes) for genes in task.latest().genes] == [None] * 60
 
 
@@ -128,7 +128,7 @@ def test_the_genomes_in_map_csv_get_their_fitness_and_behaviour_again(folder):
     settings = SHORT | {"evolve.strategy": "map_elites"}
     with results_in(folder / "run", simulation := ecosim.load("robots", seed=1, overrides=settings)):
         simulation.run(generations=10)
-    table = pandas.read_csv("run/map.csv", float_precision="round_trip")
+    table = pandas.read_csv("run/map.csv", converters=dict.fromkeys(("fitness", "behaviour.x", "behaviour.y"), float))
     scores = ecosim.evaluate("robots", [*map(json.loads, table["genome"])], overrides=settings)
     assert len(table) == simulation.metrics()["cells_filled"][-1] > 5
     assert scores["fitness"].tolist() == table["fitness"].tolist()

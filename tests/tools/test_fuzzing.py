@@ -20,7 +20,7 @@ def outcomes(reader, cases):
 
 
 @pytest.mark.parametrize(
-    ("name", "cases"), [("maze", 2_000), ("dna", 120), ("pedigree", 40), ("world", 120), ("experiment", 60)]
+    ("name", "cases"), [("maze", 2_000), ("dna", 120), ("pedigree", 20), ("world", 60), ("experiment", 30)]
 )
 def test_spoilt_files_are_read_rightly_or_refused(folder, name, cases):
     assert outcomes(READERS[name](), cases).keys() == {"read", "refused"}

@@ -29,6 +29,15 @@ def _one_of_each_kind():
     return list(kinds.values())
 
 
+def _first_with_each_plugin():
+    firsts = {}
+    for name in WORLDS:
+        for key, table in read_world(name).document.items():
+            if isinstance(table, dict):
+                firsts.setdefault(key, name)
+    return sorted(set(firsts.values()))
+
+
 WORLDS = _one_of_each_kind()
 GENERATIONAL = [name for name in WORLDS if "evolve" in read_world(name).document]
 ECOSYSTEMS = [name for name in WORLDS if name not in GENERATIONAL]
@@ -38,8 +47,9 @@ def small(world, seed=1, mods=(), **overrides):
     return ecosim.load(world, seed=seed, overrides=plugin_pairs.small(world) | overrides, mods=mods, threads=1)
 
 
-@pytest.mark.parametrize("world", WORLDS)
+@pytest.mark.parametrize("world", _first_with_each_plugin())
 def test_each_pair_of_settings_runs_or_is_refused_at_load(world):
+    """`python -m tools.checks.plugin_pairs` does this for every world."""
     covered = plugin_pairs.cover(world)
     assert covered.runs >= 4 and len(covered.refused) < covered.settings
 

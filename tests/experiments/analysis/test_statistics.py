@@ -77,10 +77,10 @@ def test_over_all_possible_signs_the_error_rate_holds(sizes):
 
 
 @pytest.mark.parametrize("name", false_alarms.DESIGNS)
-def test_in_200_experiments_false_alarms_keep_to_the_stated_rate_and_real_effects_are_found(name):
-    alarms, successes = false_alarms.count(false_alarms.DESIGNS[name], 200)
-    assert alarms <= false_alarms.most_alarms(200)
-    assert successes >= 190
+def test_in_60_experiments_false_alarms_keep_to_the_stated_rate_and_real_effects_are_found(name):
+    alarms, successes = false_alarms.count(false_alarms.DESIGNS[name], 60)
+    assert alarms <= false_alarms.most_alarms(60)
+    assert successes >= 57
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -50,7 +50,8 @@ def test_a_falling_creature_senses_its_height_its_speed_and_its_landing():
     for _ in range(10):
         falling.step(at_rest)
     later = sensed(falling)
-    assert 2 * (first["ray -90"] - later["ray -90"]) == pytest.approx(9.81 * 0.2**2 / 2, rel=0.05)
+    # Each step of 0.01 s moves it at the speed that it had before, so it falls a little less than g t² / 2.
+    assert 2 * (first["ray -90"] - later["ray -90"]) == pytest.approx(9.81 * 0.2 * 0.19 / 2, rel=0.01)
     assert 4 * later["speed up"] == pytest.approx(-9.81 * 0.2, rel=0.01)
     assert not any(value for name, value in later.items() if name.endswith("contact"))
     for _ in range(40):
