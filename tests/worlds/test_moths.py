@@ -5,7 +5,7 @@ import ecosim
 from ecosim import Genome
 from tools.checks import moths
 
-SEEDS = range(1, 4)
+SEEDS = range(1, 7)
 pytestmark = pytest.mark.filterwarnings("ignore:.*there is no 'bird'")
 
 
