@@ -192,3 +192,8 @@ def test_a_gap_that_is_too_narrow_for_a_robot_gets_a_warning(cli):
         walls = f"[{{segment = [0, 100, 120, 100]}}, {{segment = [{120 + gap}, 100, 260, 100]}}]"
         outcome = cli("check", "robots", "--set", f"course.obstacles={walls}")
         assert ("cannot be reached" in outcome.out + outcome.err) == is_warned
+
+
+def test_robots_with_the_plugins_of_foragers_get_a_clear_error():
+    with pytest.raises(ecosim.InputError, match="brains: no prefab can have a brain here"):
+        ecosim.load("robots", overrides={"sensing": True, "movement": True})

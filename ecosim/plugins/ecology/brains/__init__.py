@@ -264,8 +264,9 @@ def plugin(
             app.add_system(pay_for_brain.bind(shape=wiring().spec.shape, per_neuron=neuron_cost, per_link=link_cost))
 
     _warn_of_unused_design(app, design)
-    if app.mentions("evolve") and not any(app.mentions(plugin) for plugin in ("sensing", "movement")):
+    if app.mentions("evolve"):  # only a task needs it, and a new offer would make an ecosystem's sliders reload it
         app.offer("brain", "brains", design)
+    if app.mentions("evolve") and not any(app.mentions(plugin) for plugin in ("sensing", "movement")):
         of_foragers = "species", "inputs", "outputs", "agility", "rays", "neuron_cost", "link_cost"
         app.warn_if_set(*of_foragers, because="the task gives the brain its body, with its own inputs and outputs")
         if not grows:
