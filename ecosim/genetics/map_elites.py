@@ -117,7 +117,7 @@ class MapElites(Classic):
         self.fitness, self.visits = np.full(count, -np.inf), np.zeros(count)
 
     def tell(self, results: Results) -> None:
-        """Make each genome the elite of its cell, if it is no less fit than the present one, or the newest is kept."""
+        """Let each genome compete for its cell. The setting `keeps` says which one stays."""
         if not len(self.fitness):
             self._allocate()
         ids, behaviours = ids_or_zeros(results.ids, len(results.fitness)), results.measures["behaviour"]

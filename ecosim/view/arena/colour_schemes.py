@@ -13,8 +13,9 @@ from ecosim.view.painting import theme
 
 @dataclass(frozen=True)
 class ColourScheme:
-    """A scheme is one colouring, and the prefabs that have it. All other prefabs keep their Look's colour,
-    except that one which is no organism, such as food, keeps the colouring that its Look has chosen.
+    """A scheme is one colouring, and the prefabs that have it.
+
+    Other organisms keep their Look's colour. So does anything else, such as food, unless its Look chooses a colouring.
 
     For a colouring by groups, `coloured_groups` has the group that each colour of the palette stands for, or 0.
     """

@@ -13,7 +13,7 @@ LARGEST_OFFERED_INPUT = 1e30
 
 
 class BrainAccess(NamedTuple):
-    """Each species has one. Its neurons can be read and written just before the system `first_to_act`."""
+    """The neurons of one species, which can be read and written just before the system `first_to_act`."""
 
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
